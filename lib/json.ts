@@ -1,0 +1,36 @@
+export type Json = null | boolean | number | string | Json[] | JsonObject;
+export type JsonObject = { [key: string]: Json | undefined };
+export type Path = readonly (string | number)[];
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** The parsed text, or undefined when it is not JSON. */
+export function parseJson(text: string): Json | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The value at a path in untrusted JSON, or undefined. */
+export function dig(value: Json | undefined, ...path: Path): Json | undefined {
+  let found = value;
+  for (const step of path) {
+    if (typeof found !== "object" || found === null || !Object.hasOwn(found, step)) return undefined;
+    found = (found as JsonObject)[step];
+  }
+  return found;
+}
+
+/** The items of a list, or none when the value is something else. */
+export function items(value: Json | undefined): Json[] {
+  return Array.isArray(value) ? value : [];
+}
+
+/** A path as a JSON Pointer. */
+export function pointer(path: Path): string {
+  return path.map((step) => `/${String(step).replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
+}
