@@ -6,7 +6,8 @@ const MIB = 2 ** 20;
 /** Reads a file that the user named, refusing one past the limit before loading it. */
 export function readUserFile(file: string, what: string, limitMib: number): Buffer {
   try {
-    if (statSync(file).size > limitMib * MIB) throw new Error(`it is larger than the limit of ${limitMib} MiB`);
+    if (statSync(file).size > limitMib * MIB)
+      throw new Error(`it is larger than the limit of ${limitMib} MiB`);
     return readFileSync(file);
   } catch (error) {
     throw new SetupError(`Cannot read ${what} ${file}: ${messageOf(error)}.`);

@@ -1,0 +1,78 @@
+import { basename } from "node:path";
+import SwaggerParser from "@apidevtools/swagger-parser";
+import { parse } from "yaml";
+import { dig, isObject, type Json, type JsonObject } from "../json.ts";
+import { specFile } from "../package.ts";
+import { readUserText } from "../read-file.ts";
+import { messageOf, SetupError } from "../setup-error.ts";
+import { type Contract, readContract, schemasOf } from "./contract.ts";
+import { applyOverlay } from "./overlay.ts";
+import { compile } from "./validate.ts";
+
+const LIMIT_MIB = 5;
+
+export interface SpecOptions {
+  /** A newer copy of Vera's OpenAPI document, as JSON or YAML. */
+  spec?: string;
+  /** Overlays to apply after ours, in order. */
+  overlays?: string[];
+}
+
+export async function loadContract({ spec, overlays = [] }: SpecOptions = {}): Promise<Contract> {
+  const file = spec ?? specFile("openapi.yaml");
+  const document = readDocument(file, "the spec");
+  if (!/^3\.[01]\./.test(String(document.openapi))) {
+    throw new SetupError(`${file} is not an OpenAPI 3.0 or 3.1 document: check its "openapi" field.`);
+  }
+  const unusedActions = [specFile("overlay.yaml"), ...overlays].flatMap((overlay) =>
+    applyOverlay(document, readDocument(overlay, "the overlay"), overlay),
+  );
+  refuseOutsideRefs(document, file);
+  const source = {
+    file: spec === undefined ? "built-in" : basename(spec),
+    version: String(dig(document, "info", "version") ?? ""),
+    overlays: ["built-in", ...overlays.map((overlay) => basename(overlay))],
+    unusedActions,
+  };
+
+  // A test vets our own files. A user's are vetted in full here, before anything is paid for.
+  const vet = spec !== undefined || overlays.length > 0;
+  try {
+    const parser = new SwaggerParser();
+    // Both calls dereference in place.
+    await parser[vet ? "validate" : "dereference"](document as never, {
+      resolve: { file: false, http: false },
+      dereference: { circular: "ignore" },
+    });
+    const contract = readContract(document, source);
+    if (vet) schemasOf(contract).forEach(compile);
+    return contract;
+  } catch (error) {
+    const cause = messageOf(error).replace(/\s+/g, " ").trim().slice(0, 300);
+    throw new SetupError(`The spec ${file}, with its overlays, cannot be used: ${cause}`);
+  }
+}
+
+function readDocument(file: string, what: string): JsonObject {
+  const text = readUserText(file, what, LIMIT_MIB);
+  let document: Json;
+  try {
+    // The round trip unshares what YAML aliases share, so that an overlay changes only its target.
+    document = JSON.parse(JSON.stringify(parse(text, { merge: true, logLevel: "error" })));
+  } catch (error) {
+    throw new SetupError(`${file} is neither JSON nor YAML: ${messageOf(error).split("\n")[0]}`);
+  }
+  if (!isObject(document)) throw new SetupError(`${file} cannot be ${what}: it does not hold an object.`);
+  return document;
+}
+
+function refuseOutsideRefs(node: Json | undefined, file: string): void {
+  if (typeof node !== "object" || node === null) return;
+  const ref = dig(node, "$ref");
+  if (typeof ref === "string" && !ref.startsWith("#")) {
+    throw new SetupError(
+      `${file}, with its overlays, has a $ref to another file or a URL (${ref}). Bundle it into one file.`,
+    );
+  }
+  for (const child of Object.values(node)) refuseOutsideRefs(child, file);
+}

@@ -1,0 +1,128 @@
+import { Ajv2020, type ErrorObject, type ValidateFunction } from "ajv/dist/2020.js";
+import addFormats from "ajv-formats";
+import { type Json, pointer } from "../json.ts";
+import { type Schema, typeName } from "./schema.ts";
+
+export interface Problem {
+  /** A JSON Pointer. */
+  path: string;
+  /** What is wrong there. It never quotes the value, which may be a leak. */
+  message: string;
+  /** `forbidden`: a closed object has an extra field. `undocumented`: an object of unstated strictness has one. */
+  kind: "invalid" | "forbidden" | "undocumented";
+}
+
+const ajv = new Ajv2020({
+  allErrors: true,
+  verbose: true,
+  ownProperties: true,
+  strictTypes: false,
+  strictTuples: false,
+  // Compiling the meta-schema is slow; compiling a schema reports a bad one anyway.
+  meta: false,
+  validateSchema: false,
+  code: { optimize: false },
+});
+addFormats.default(ajv);
+ajv.addVocabulary(["x-unstated"]);
+
+const ANNOTATION = /^(x-.*|examples?|nullable|discriminator|xml|externalDocs)$/;
+
+/** Turns an OpenAPI schema into plain JSON Schema, closing unstated objects so that extra fields are seen. */
+function plain(schema: Schema, close: boolean): Schema {
+  if (typeof schema !== "object") return schema;
+  const result: Schema & { "x-unstated"?: true } = Object.fromEntries(
+    Object.entries(schema).filter(([keyword]) => !ANNOTATION.test(keyword)),
+  );
+  if (schema.nullable && schema.type) result.type = [...new Set([schema.type, "null" as const].flat())];
+  if (schema.nullable && schema.enum) result.enum = [...schema.enum, null];
+  if (schema["x-case-insensitive"] && schema.enum) {
+    result.pattern = `^(?:${schema.enum.map((value) => anyCase(String(value))).join("|")})$`;
+    delete result.enum;
+  }
+  if (schema.items) result.items = plain(schema.items, close);
+  if (typeof schema.additionalProperties === "object") {
+    result.additionalProperties = plain(schema.additionalProperties, close);
+  }
+  for (const keyword of ["oneOf", "anyOf", "allOf"] as const) {
+    // Closing a branch would change which branches match.
+    if (schema[keyword]) result[keyword] = schema[keyword].map((branch) => plain(branch, false));
+  }
+  if (schema.properties) {
+    result.properties = Object.fromEntries(
+      Object.entries(schema.properties).map(([name, field]) => [name, plain(field, close)]),
+    );
+    if (close && schema.additionalProperties === undefined && !schema.allOf) {
+      result.additionalProperties = false;
+      result["x-unstated"] = true;
+    }
+  }
+  return result;
+}
+
+function anyCase(word: string): string {
+  return word
+    .replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")
+    .replace(/[a-z]/gi, (letter) => `[${letter.toUpperCase()}${letter.toLowerCase()}]`);
+}
+
+const compiled = new WeakMap<Schema, ValidateFunction>();
+
+/** Compiles on first use. Throws when the schema itself is wrong. */
+export function compile(schema: Schema): ValidateFunction {
+  let validate = compiled.get(schema);
+  if (!validate) {
+    validate = ajv.compile(plain(schema, true));
+    compiled.set(schema, validate);
+  }
+  return validate;
+}
+
+/** Everything that is wrong or undocumented in a value, once for each path. */
+export function problems(schema: Schema, value: Json | undefined): Problem[] {
+  const validate = compile(schema);
+  if (validate(value)) return [];
+  const errors = (validate.errors ?? []).filter((error) => !/\/(oneOf|anyOf)\/\d+\//.test(error.schemaPath));
+  const byPath = new Map<string, Problem>();
+  for (const problem of errors.map(explain)) {
+    if (!byPath.has(problem.path)) byPath.set(problem.path, problem);
+  }
+  return [...byPath.values()];
+}
+
+/** The problems that make a value invalid by the schema as written. */
+export function violations(schema: Schema, value: Json | undefined): Problem[] {
+  return problems(schema, value).filter((problem) => problem.kind !== "undocumented");
+}
+
+function explain({ keyword, instancePath: path, params, data, message, parentSchema }: ErrorObject): Problem {
+  switch (keyword) {
+    case "additionalProperties":
+      return {
+        path: path + pointer([params.additionalProperty]),
+        message: "is not documented",
+        kind: parentSchema?.["x-unstated"] ? "undocumented" : "forbidden",
+      };
+    case "required":
+      return { path: path + pointer([params.missingProperty]), message: "is missing", kind: "invalid" };
+    case "type": {
+      const found = data === undefined ? "missing" : typeName(data);
+      return {
+        path,
+        message: `is ${found}, not of type ${[params.type].flat().join(" or ")}`,
+        kind: "invalid",
+      };
+    }
+    case "enum":
+      return { path, message: `is not one of ${params.allowedValues.join(", ")}`, kind: "invalid" };
+    case "oneOf":
+    case "anyOf":
+      return {
+        path,
+        message: `is ${typeName(data)} that fits none of its documented forms`,
+        kind: "invalid",
+      };
+    default:
+      return { path, message: message ?? `breaks its ${keyword} rule`, kind: "invalid" };
+  }
+}

@@ -1,0 +1,21 @@
+import type { Report } from "../report/model.ts";
+import type { Exchange } from "../wire/exchange.ts";
+import type { Scope } from "./settings.ts";
+
+/** All that judging needs to know of a run. exchanges.har stores it. */
+export interface Recording {
+  runId: string;
+  startedAt: string;
+  durationMs: number;
+  target: string;
+  scope: Scope;
+  /** The arguments that point a rerun at the same target. */
+  targetArguments: string[];
+  /** The names given with `--header`. */
+  headerNames: string[];
+  /** The checks that were tried, and why each other selected one was not. */
+  tried: string[];
+  skipped: Record<string, string>;
+  blockers: Report["blockers"];
+  exchanges: Exchange[];
+}

@@ -1,0 +1,64 @@
+import { applyBaseline, type Baseline, readBaseline, updateBaseline } from "../baseline/index.ts";
+import { compareReports } from "../report/changes.ts";
+import type { Report, Result } from "../report/model.ts";
+import { readReport } from "../report/read.ts";
+import { SetupError } from "../setup-error.ts";
+import { matches, requireMatches } from "./glob.ts";
+import type { VerdictOptions } from "./settings.ts";
+
+export const EXIT_STATUS = { conformant: 0, "non-conformant": 1, error: 2, inconclusive: 3 } as const;
+
+/** The verdict options with their files read. */
+export interface VerdictRules {
+  strict: boolean;
+  require: string[];
+  baseline?: { file: string; entries: Baseline; update: boolean };
+  previous?: Report;
+}
+
+/** Reads and vets the files first, so that a bad one is found before anything is paid for. */
+export function readVerdictRules(options: VerdictOptions, checkIds: string[]): VerdictRules {
+  const { strict = false, require = [], baseline: file, updateBaseline: update = false, previous } = options;
+  requireMatches("--require", require, checkIds);
+  if (update && !file) throw new SetupError("--update-baseline needs --baseline FILE.");
+  return {
+    strict,
+    require,
+    baseline: file
+      ? { file, update, entries: readBaseline(file, checkIds, { mayBeMissing: update }) }
+      : undefined,
+    previous: previous ? readReport(previous, "the previous report") : undefined,
+  };
+}
+
+type Conclusion = Pick<Report, "verdict" | "blockers" | "results" | "baseline" | "changes">;
+
+export function conclude(judged: Result[], runBlockers: string[], rules: VerdictRules): Conclusion {
+  const { results, baseline } = excuse(judged, rules);
+  const exercised = ({ status }: Result): boolean => status !== "skip" && status !== "inconclusive";
+  const blockers = [...runBlockers];
+  for (const { id, message } of results.filter((it) => matches(it.id, rules.require) && !exercised(it))) {
+    blockers.push(`${id} is required, but was not exercised. ${message}`);
+  }
+  if (blockers.length === 0 && !results.some(exercised)) blockers.push("No check was exercised.");
+
+  const failed = results.some(({ status, excused }) => status === "fail" && !excused);
+  const verdict = failed ? "non-conformant" : blockers.length > 0 ? "inconclusive" : "conformant";
+  return {
+    verdict,
+    blockers,
+    results,
+    baseline,
+    changes: rules.previous && compareReports(rules.previous, results),
+  };
+}
+
+function excuse(judged: Result[], { baseline }: VerdictRules): Pick<Report, "results" | "baseline"> {
+  if (!baseline) return { results: judged };
+  const { file, update } = baseline;
+  if (update) updateBaseline(baseline.entries, judged);
+  const ids = judged.map(({ id }) => id);
+  const entries = update ? readBaseline(file, ids, { mayBeMissing: true }) : baseline.entries;
+  const { results, notes } = applyBaseline(entries, judged, new Date());
+  return { results, baseline: { file, notes } };
+}

@@ -1,0 +1,49 @@
+import { type Dispatcher, EnvHttpProxyAgent } from "undici";
+import { messageOf, SetupError } from "../setup-error.ts";
+
+export function isLoopback(url: string): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
+}
+
+/** Honours HTTPS_PROXY, HTTP_PROXY and NO_PROXY unless `direct`. Node itself adds NODE_EXTRA_CA_CERTS. */
+export function createDispatcher(direct: boolean): Dispatcher {
+  try {
+    // One timer in send() bounds the whole request; undici's own are off.
+    return new EnvHttpProxyAgent({
+      headersTimeout: 0,
+      bodyTimeout: 0,
+      ...(direct && { httpProxy: "", httpsProxy: "", noProxy: "*" }),
+    });
+  } catch {
+    // The value is not quoted, as it may hold a password.
+    throw new SetupError("HTTPS_PROXY or HTTP_PROXY is not a URL. Write it as http://HOST:PORT.");
+  }
+}
+
+const TLS_TRUST = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|UNABLE_TO_GET_ISSUER/;
+const NO_ROUTE =
+  /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|EADDRNOTAVAIL|UND_ERR_CONNECT_TIMEOUT)$/;
+
+/** Says why no connection was made, with the remedy. Undefined when one was made, and broke. */
+export function explainUnreachable(error: unknown): string | undefined {
+  const { code = "", syscall, cause } = error as { code?: string; syscall?: string; cause?: unknown };
+  const proxyStatus = /Proxy response \((\d+)\)/.exec(messageOf(error))?.[1];
+  if (proxyStatus === "407") {
+    return "your network's proxy wants a login (407). Put it in the proxy's variable, as http://USER:PASSWORD@HOST:PORT";
+  }
+  if (proxyStatus) {
+    return `your network's proxy refused the connection (${proxyStatus}). Have it allow this host, or list the host in NO_PROXY`;
+  }
+  if (code === "ERR_TLS_CERT_ALTNAME_INVALID" || code === "CERT_HAS_EXPIRED") {
+    return `its TLS certificate is expired or for another name (${code}). Check the URL, or have the certificate replaced`;
+  }
+  if (TLS_TRUST.test(code)) {
+    return `its TLS certificate is not trusted (${code}). For a private CA, set NODE_EXTRA_CA_CERTS to its PEM file`;
+  }
+  if (/^(ERR_SSL_|EPROTO)/.test(code))
+    return `the TLS handshake failed (${code}). Check that the port serves https`;
+  if (NO_ROUTE.test(code) || syscall === "connect" || code === "UND_ERR_PRX_CONN") {
+    return `no connection (${code}). Check the URL, that the server is up, and HTTPS_PROXY and NO_PROXY`;
+  }
+  return cause ? explainUnreachable(cause) : undefined;
+}

@@ -1,0 +1,41 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
+/** Spaces the requests of a whole run, by `--rate` and by the target's `Retry-After`. */
+export class Pacer {
+  readonly #intervalMs: number;
+  readonly #pauseBudgetMs: number;
+  #nextAt = 0;
+  #pausedUntil = 0;
+  #pausedMs = 0;
+  #urgentWaiting = 0;
+
+  constructor(perMinute: number | undefined, pauseBudgetMs: number) {
+    this.#intervalMs = perMinute ? 60_000 / perMinute : 0;
+    this.#pauseBudgetMs = pauseBudgetMs;
+  }
+
+  /** Resolves when a request may go. An urgent one, which races a live answer, goes before the others. */
+  async turn(signal: AbortSignal, urgent = false): Promise<void> {
+    if (urgent) this.#urgentWaiting++;
+    try {
+      for (;;) {
+        const wait = Math.max(this.#nextAt, this.#pausedUntil) - performance.now();
+        if (wait <= 0 && (urgent || this.#urgentWaiting === 0)) break;
+        await sleep(Math.max(wait, 1), undefined, { signal });
+      }
+      this.#nextAt = performance.now() + this.#intervalMs;
+    } finally {
+      if (urgent) this.#urgentWaiting--;
+    }
+  }
+
+  /** Holds every request back. False, with no pause, when that would pass the run's budget for waiting. */
+  pause(ms: number): boolean {
+    const now = performance.now();
+    const added = Math.max(0, now + ms - Math.max(now, this.#pausedUntil));
+    if (this.#pausedMs + added > this.#pauseBudgetMs) return false;
+    this.#pausedMs += added;
+    this.#pausedUntil = Math.max(this.#pausedUntil, now + ms);
+    return true;
+  }
+}

@@ -1,0 +1,57 @@
+import { dig, type Json, parseJson } from "../json.ts";
+import type { Lane } from "../terms.ts";
+import { type Exchange, isStream } from "./exchange.ts";
+import { tooDeep } from "./limits.ts";
+import { SseReader, type Stream } from "./sse.ts";
+
+/** Remembers a reading of an object, since dozens of checks ask for the same one. */
+export function once<K extends object, V>(read: (key: K) => V): (key: K) => V {
+  const known = new WeakMap<K, V>();
+  return (key) => {
+    if (!known.has(key)) known.set(key, read(key));
+    return known.get(key) as V;
+  };
+}
+
+/** The request's body, parsed. */
+export const sentJson = once(({ request }: Exchange): Json | undefined => parseJson(request.body ?? ""));
+
+/** The lane that the request asked for. */
+export function laneOf(exchange: Exchange): Lane {
+  return dig(sentJson(exchange), "stream") === false ? "json" : "streamed";
+}
+
+export const responseText = once(({ response }: Exchange): string =>
+  new TextDecoder().decode(response?.body),
+);
+
+export const responseJson = once((exchange: Exchange): Json | undefined => {
+  const text = responseText(exchange);
+  return tooDeep(text) ? undefined : parseJson(text);
+});
+
+export function errorCode(exchange: Exchange): Json | undefined {
+  return dig(responseJson(exchange), "error", "code");
+}
+
+/** The response's frames with their arrival times, or undefined when it is no stream. */
+export const streamOf = once(({ response }: Exchange): Stream | undefined => {
+  if (!response || !isStream(response, response.body)) return undefined;
+  const reader = new SseReader();
+  let start = 0;
+  for (const { at, end } of response.chunks) {
+    reader.push(response.body.subarray(start, end), at);
+    start = end;
+  }
+  return reader.end();
+});
+
+/** The longest time without a byte, from the response's headers to its last byte or its cut. */
+export function longestGap({ response, ending }: Exchange): number {
+  let [last, longest] = [response?.at ?? ending.at, 0];
+  for (const { at } of [...(response?.chunks ?? []), ...(ending.kind === "complete" ? [] : [ending])]) {
+    longest = Math.max(longest, at - last);
+    last = at;
+  }
+  return longest;
+}

@@ -1,0 +1,129 @@
+import { isUtf8 } from "node:buffer";
+import { createParser } from "eventsource-parser";
+import { isObject, type JsonObject, parseJson } from "../json.ts";
+import type { Api } from "../terms.ts";
+import { tooDeep } from "./limits.ts";
+
+export const DONE = "[DONE]";
+
+export interface Frame {
+  /** From 1. */
+  number: number;
+  /** When its closing blank line arrived. */
+  at: number;
+  data: string;
+  /** Set when the data is one JSON object. */
+  json?: JsonObject;
+  /** The object's `type` when that is a string, or `[DONE]`. */
+  type?: string;
+}
+
+/** Something in the bytes, and the number of the frame that it is in or before. */
+export interface Mark {
+  frame: number;
+  text: string;
+}
+
+export interface Stream {
+  frames: Frame[];
+  /** The first of each legal SSE spelling other than `data: {JSON}\n\n`. */
+  dialects: Mark[];
+  /** The first line that a standard client would drop. */
+  stray?: Mark;
+  /** The first line that is not UTF-8. */
+  badBytes?: Mark;
+  /** A last frame that was never closed by a blank line. */
+  unfinished?: Mark;
+  tooDeep?: boolean;
+}
+
+export function isTerminal(api: Api, frame: Frame): boolean {
+  return frame.type === (api === "v3" ? DONE : "finish");
+}
+
+const [LF, CR] = [10, 13];
+
+/**
+ * Reads SSE from bytes in any division. eventsource-parser says what a standard client sees; lines are split here
+ * because it cannot tell how they were spelt, whether they were UTF-8, or that the last frame was left open.
+ */
+export class SseReader {
+  readonly stream: Stream = { frames: [], dialects: [] };
+  #partLine: Buffer[] = [];
+  #afterCr = false;
+  #atStart = true;
+  #openData: string | undefined;
+  #at = 0;
+  readonly #parser = createParser({
+    onEvent: ({ data, event }) => this.#frame(data, event),
+    onError: ({ type, line = "" }) => {
+      if (type === "unknown-field") this.stream.stray ??= this.#mark(line);
+    },
+  });
+
+  push(bytes: Buffer, at: number): void {
+    if (bytes.length === 0) return;
+    this.#at = at;
+    let start = this.#afterCr && bytes[0] === LF ? 1 : 0;
+    let [lf, cr] = [bytes.indexOf(LF, start), bytes.indexOf(CR, start)];
+    while (lf >= 0 || cr >= 0) {
+      const end = cr >= 0 && (lf < 0 || cr < lf) ? cr : lf;
+      if (end === cr) this.#dialect("CR or CRLF line ends");
+      this.#line(this.#takeLine(bytes.subarray(start, end)));
+      start = end === cr && lf === cr + 1 ? end + 2 : end + 1;
+      // Each search resumes only once it is passed, which keeps a large chunk linear.
+      if (lf >= 0 && lf < start) lf = bytes.indexOf(LF, start);
+      if (cr >= 0 && cr < start) cr = bytes.indexOf(CR, start);
+    }
+    this.#afterCr = bytes.at(-1) === CR;
+    if (start < bytes.length) this.#partLine.push(bytes.subarray(start));
+  }
+
+  end(): Stream {
+    const rest = Buffer.concat(this.#partLine).toString().trim();
+    const open = this.#openData ?? (rest.startsWith(":") ? "" : rest);
+    if (open) this.stream.unfinished = this.#mark(open);
+    return this.stream;
+  }
+
+  #takeLine(tail: Buffer): string {
+    const bytes = this.#partLine.length > 0 ? Buffer.concat([...this.#partLine.splice(0), tail]) : tail;
+    const line = bytes.length > 0 ? bytes.toString() : "";
+    if (line.includes("\uFFFD") && !isUtf8(bytes)) this.stream.badBytes ??= this.#mark(line);
+    const hasBom = this.#atStart && line.startsWith("\uFEFF");
+    this.#atStart = false;
+    if (hasBom) this.#dialect("a byte order mark");
+    return hasBom ? line.slice(1) : line;
+  }
+
+  #line(line: string): void {
+    if (line === "") this.#openData = undefined;
+    else if (line.startsWith("data:")) {
+      if (this.#openData !== undefined) this.#dialect("data over several lines");
+      if (line[5] !== " ") this.#dialect('no space after "data:"');
+      this.#openData ??= line;
+    }
+    this.#parser.feed(`${line}\n`);
+  }
+
+  #frame(data: string, event: string | undefined): void {
+    if (event !== undefined) this.#dialect("event names");
+    const frame: Frame = { number: this.stream.frames.length + 1, at: this.#at, data };
+    if (data === DONE) frame.type = DONE;
+    else if (tooDeep(data)) this.stream.tooDeep = true;
+    else {
+      const json = parseJson(data);
+      if (isObject(json)) frame.json = json;
+      if (typeof frame.json?.type === "string" && frame.json.type !== DONE) frame.type = frame.json.type;
+    }
+    this.stream.frames.push(frame);
+  }
+
+  #dialect(text: string): void {
+    if (!this.stream.dialects.some((seen) => seen.text === text)) this.stream.dialects.push(this.#mark(text));
+  }
+
+  #mark(text: string): Mark {
+    return { frame: this.stream.frames.length + 1, text };
+  }
+}
