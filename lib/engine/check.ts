@@ -78,6 +78,8 @@ interface Declaration {
   probes: string[];
   /** What it needs beyond what its probes need. */
   needs?: Need[];
+  /** Any other reason that it cannot be tried in this run. */
+  locked?: string;
   /** A model can breach it by a slip: one answer warns, and two fail. */
   slip?: boolean;
   /** It leaves an exchange to any more specific check that fails on it, so that one cause is reported once. */

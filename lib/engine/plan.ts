@@ -62,7 +62,8 @@ export function makePlan(
   for (const check of checks) {
     const own = catalogue.probes.filter(({ id }) => matches(id, check.probes));
     const open = own.filter((probe) => !whyLocked(probe));
-    const locked = whyLocked(check) ?? (open.length === 0 ? own.map(whyLocked)[0] : undefined);
+    const locked =
+      check.locked ?? whyLocked(check) ?? (open.length === 0 ? own.map(whyLocked)[0] : undefined);
     if (locked) skipped[check.id] = locked;
     else for (const probe of open) wanted.add(probe);
   }

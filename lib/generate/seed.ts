@@ -10,3 +10,8 @@ export function deriveSeed(seed: number, name: string): number {
 export function draw<T>(arbitrary: fc.Arbitrary<T>, seed: number): T {
   return fc.sample(fc.noBias(arbitrary), { seed, numRuns: 1 })[0] as T;
 }
+
+/** Several, leaning to small and extreme values as fast-check does. */
+export function drawMany<T>(arbitrary: fc.Arbitrary<T>, seed: number, count: number): T[] {
+  return fc.sample(arbitrary, { seed, numRuns: count });
+}

@@ -1,0 +1,30 @@
+import { apiOf } from "../lib/engine/check.ts";
+import type { Call, Catalogue, Context, Probe } from "../lib/engine/probe.ts";
+import { v2 } from "./v2/index.ts";
+import { ORIGIN } from "./v3/http.ts";
+import { v3 } from "./v3/index.ts";
+
+/** Every check and probe, for this contract and scope. */
+export function catalogue(context: Context): Catalogue {
+  const topics = [...v3, ...v2].map((topic) => topic(context));
+  return {
+    checks: topics.flatMap(({ checks = [] }) => checks),
+    probes: topics
+      .flatMap(({ probes = [] }) => probes)
+      .map((probe) => (apiOf(probe.id) === "v3" ? fromBrowser(probe) : probe)),
+  };
+}
+
+/** Adds Origin to each of a probe's requests, so that every v3 response can show a CORS header. */
+function fromBrowser(probe: Probe): Probe {
+  const withOrigin = (call: Call): Call => ({ ...call, headers: { ...ORIGIN, ...call.headers } });
+  return {
+    ...probe,
+    run: (session) =>
+      probe.run({
+        ...session,
+        send: (call) => session.send(withOrigin(call)),
+        sendSpare: (call) => session.sendSpare(withOrigin(call)),
+      }),
+  };
+}

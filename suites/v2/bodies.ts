@@ -1,0 +1,41 @@
+import fc from "fast-check";
+import type { Context } from "../../lib/engine/probe.ts";
+import { draw } from "../../lib/generate/seed.ts";
+import { AWKWARD_TEXTS, sample, valid } from "../../lib/generate/valid.ts";
+import { isObject, type Json, type JsonObject } from "../../lib/json.ts";
+
+/** The smallest body that gets an answer. */
+export function plainBody({ contract }: Context): JsonObject {
+  return sample(contract.v2.request) as JsonObject;
+}
+
+/** Generated metadata, with every optional field and the things that a careless echo changes. */
+export function richMetadata({ contract }: Context, seed: number): JsonObject {
+  const schema = contract.v2.request.properties?.metadata ?? {};
+  const generated = draw(
+    valid({ ...schema, required: Object.keys(schema.properties ?? {}) }).filter(isObject),
+    seed,
+  );
+  const scripts = draw(fc.shuffledSubarray(AWKWARD_TEXTS, { minLength: AWKWARD_TEXTS.length }), seed);
+  const nested: Json = { z: [1, null, { b: false, a: "" }, []], a: {}, Mixed_Case: 1.5 };
+  return {
+    zeta: null,
+    ...generated,
+    source: " Partner  App ",
+    user_id: "Üser 高 7",
+    // Parsing it as a date and writing it again would add digits.
+    timestamp: "2026-01-05T09:30:00Z",
+    scripts,
+    nested,
+    alpha: 0,
+    tenantId: "007",
+  };
+}
+
+/** Members that parsing and writing JSON in JavaScript changes. They go in as text for that reason. */
+const FRAGILE = '"big":9007199254740993,"ratio":1.0,"ids":{"b":1,"7":2}';
+
+/** A body's text with the fragile members last in its `metadata`. */
+export function withFragileMetadata({ metadata, ...rest }: JsonObject): string {
+  return `${JSON.stringify({ ...rest, metadata }).slice(0, -2)},${FRAGILE}}}`;
+}

@@ -1,0 +1,29 @@
+import fc from "fast-check";
+import type { Context } from "../../lib/engine/probe.ts";
+import { deriveSeed, draw } from "../../lib/generate/seed.ts";
+import { sample, validBodies } from "../../lib/generate/valid.ts";
+import type { JsonObject } from "../../lib/json.ts";
+
+/** The smallest body that gets an answer. */
+export function plainBody({ contract }: Context): JsonObject {
+  return sample(contract.v3.request) as JsonObject;
+}
+
+/** Validation comes before the route, so with this id a valid body gets a 404 and costs nothing. */
+export function noSuchThread({ scope }: Context): JsonObject {
+  return { thread_id: draw(fc.uuid({ version: 4 }), deriveSeed(scope.seed, "no such thread")) };
+}
+
+export function freeBody(context: Context): JsonObject {
+  return { ...plainBody(context), ...noSuchThread(context) };
+}
+
+export function randomFreeBodies(context: Context): fc.Arbitrary<JsonObject> {
+  const thread = noSuchThread(context);
+  return validBodies(context.contract.v3.request).map((body) => ({ ...body, ...thread }));
+}
+
+/** One question that invites every tool. */
+export function invitingAll({ contract }: Context): string {
+  return contract.v3.tools.map(({ question }) => question).join(" ");
+}
