@@ -1,0 +1,39 @@
+import type { Json } from "../json.ts";
+import type { Api, KeyRole, Lane } from "../terms.ts";
+import type { Answer } from "./answer.ts";
+import type { Reply } from "./reply.ts";
+
+/** `other` is any method or path that the API does not have, a CORS preflight included. */
+export type Route = "chat" | "resume" | "other";
+
+/** One request as it arrived, whatever edits made of it, and what became of it. */
+export interface Call {
+  /** How many requests came before this one. */
+  index: number;
+  /** When it arrived, by `performance.now()`. */
+  time: number;
+  method: string;
+  path: string;
+  /** Undefined for a path under neither API. */
+  api: Api | undefined;
+  route: Route;
+  /** The lane that the request asked for. */
+  lane: Lane;
+  /** By lower-case name. */
+  headers: Record<string, string>;
+  /** The `x-api-key` header. */
+  key: string | undefined;
+  /** Undefined for a missing or unknown key. */
+  role: KeyRole | undefined;
+  rawBody: string;
+  /** Undefined when the body is not JSON. */
+  body: Json | undefined;
+  /** Whether this is a v3 question that names a thread, known or not. */
+  followUp: boolean;
+  /** The thread id or run id in a resume route's path. */
+  resumeId: string | undefined;
+  /** The answer given or replayed, from the `answer` hook on. */
+  answer?: Answer;
+  /** The reply, from the `reply` hook on. */
+  reply?: Reply;
+}

@@ -1,0 +1,66 @@
+import { once, setMaxListeners } from "node:events";
+import { createServer } from "node:http";
+import { type AddressInfo, isIPv6 } from "node:net";
+import { getRequestListener } from "@hono/node-server";
+import { messageOf, SetupError } from "../setup-error.ts";
+import type { KeyRole } from "../terms.ts";
+import { MOCK_KEYS } from "./accounts.ts";
+import { createApp } from "./app.ts";
+import type { Call } from "./call.ts";
+import type { Edit } from "./edit.ts";
+import { MOCK_REFUSED_QUESTION } from "./model.ts";
+import { DEFAULT_SETTINGS } from "./settings.ts";
+
+export { MOCK_KEYS, MOCK_REFUSED_QUESTION };
+
+export interface MockOptions {
+  /** A free one by default. */
+  port?: number;
+  /** Loopback by default. */
+  host?: string;
+  /** How long an answer takes: 300 by default, and 0 for instant answers. */
+  answerMs?: number;
+  /** Applied in order. */
+  edits?: readonly Edit[];
+}
+
+export interface Mock {
+  url: string;
+  keys: Record<KeyRole, string>;
+  refusedQuestion: string;
+  /** The latest 1,000 requests, oldest first. */
+  calls: Call[];
+  /** Stops at once, ending open streams and timers. */
+  close(): Promise<void>;
+}
+
+export async function serveMock(options: MockOptions = {}): Promise<Mock> {
+  const { port = 0, host = "127.0.0.1", answerMs = DEFAULT_SETTINGS.answerMs, edits = [] } = options;
+  const calls: Call[] = [];
+  const closing = new AbortController();
+  // Every open stream listens to it.
+  setMaxListeners(0, closing.signal);
+  const app = createApp({ ...DEFAULT_SETTINGS, answerMs }, edits, calls, closing.signal);
+  const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
+
+  try {
+    await once(server.listen(port, host), "listening");
+  } catch (error) {
+    throw new SetupError(
+      `Cannot serve the mock on ${host}, port ${port} (${messageOf(error)}). Choose another port or host.`,
+    );
+  }
+
+  return {
+    url: `http://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
+    keys: { ...MOCK_KEYS },
+    refusedQuestion: MOCK_REFUSED_QUESTION,
+    calls,
+    close: () =>
+      new Promise((resolve) => {
+        closing.abort();
+        server.close(() => resolve());
+        server.closeAllConnections();
+      }),
+  };
+}
