@@ -5,15 +5,15 @@ openapi: 3.1.0
 info:
   title: Vera Health API
   version: 1.0.0
-  contact: {name: Vera Health, url: https://www.verahealth.ai}
+  contact: { name: Vera Health, url: https://www.verahealth.ai }
 servers:
-  - {url: https://www.verahealth.ai}
+  - { url: https://www.verahealth.ai }
 security:
   - apiKeyAuth: []
 tags:
-  - {name: v2}
-  - {name: v3}
-  - {name: v1}
+  - { name: v2 }
+  - { name: v3 }
+  - { name: v1 }
 paths:
   /api/chat/v2:
     post:
@@ -31,14 +31,14 @@ paths:
           description: The answer, streamed or whole.
           headers:
             x-thread-id:
-              schema: {type: string, format: uuid}
+              schema: { type: string, format: uuid }
             x-message-id:
-              schema: {type: string, format: uuid}
+              schema: { type: string, format: uuid }
             x-workflow-run-id:
-              schema: {type: string}
+              schema: { type: string }
           content:
             text/event-stream:
-              schema: {type: string}
+              schema: { type: string }
             application/json:
               schema:
                 $ref: "#/components/schemas/ChatResponse"
@@ -84,15 +84,15 @@ paths:
           description: The answer, streamed or whole.
           content:
             text/event-stream:
-              schema: {type: string}
+              schema: { type: string }
             application/json:
               schema:
                 $ref: "#/components/schemas/AgentChatResponse"
           headers:
             x-thread-id:
-              schema: {type: string, format: uuid}
+              schema: { type: string, format: uuid }
             x-vera-request-id:
-              schema: {type: string}
+              schema: { type: string }
         "400":
           description: Invalid body.
           content:
@@ -103,7 +103,7 @@ paths:
           description: No usable key.
           content:
             text/plain:
-              schema: {type: string}
+              schema: { type: string }
         "403":
           description: The key lacks v3 or a named tool.
           content:
@@ -153,22 +153,22 @@ components:
       type: object
       required: [question, metadata]
       properties:
-        question: {type: string, minLength: 1}
+        question: { type: string, minLength: 1 }
         context:
           oneOf:
-            - {type: string}
+            - { type: string }
             - type: array
               items:
                 $ref: "#/components/schemas/ConversationTurn"
         metadata:
           $ref: "#/components/schemas/ChatMetadata"
-        stream: {type: boolean, default: true}
+        stream: { type: boolean, default: true }
     ChatResponse:
       description: A v2 answer in the JSON lane.
       type: object
       required: [answer, metadata, vendor_metadata]
       properties:
-        answer: {type: string}
+        answer: { type: string }
         metadata:
           $ref: "#/components/schemas/ChatMetadata"
         vendor_metadata:
@@ -191,13 +191,13 @@ components:
                   content_policy_stop,
                   question_too_long,
                   stream_failure,
-                  internal_error
+                  internal_error,
                 ]
-            message: {type: string}
+            message: { type: string }
         metadata:
           oneOf:
             - $ref: "#/components/schemas/ChatMetadata"
-            - {type: "null"}
+            - { type: "null" }
     ConversationTurn:
       description: One earlier turn, as context.
       type: object
@@ -206,7 +206,7 @@ components:
         role:
           type: string
           enum: [user, assistant]
-        content: {type: string}
+        content: { type: string }
     ChatMetadata:
       description: The caller's own data, which v2 echoes.
       type: object
@@ -215,12 +215,12 @@ components:
         type:
           type: string
           enum: [metadata]
-        source: {type: string}
-        thread_id: {type: string}
-        message_id: {type: string}
-        variation: {type: string}
-        user_id: {type: string}
-        timestamp: {type: string}
+        source: { type: string }
+        thread_id: { type: string }
+        message_id: { type: string }
+        variation: { type: string }
+        user_id: { type: string }
+        timestamp: { type: string }
       additionalProperties: true
     VendorMetadata:
       description: What Vera adds to a v2 answer.
@@ -229,19 +229,19 @@ components:
         type:
           type: string
           enum: [vendor_metadata]
-        workflow_run_id: {type: string}
-        thread_id: {type: string}
-        message_id: {type: string}
+        workflow_run_id: { type: string }
+        thread_id: { type: string }
+        message_id: { type: string }
         references:
           type: array
-          items: {type: object}
+          items: { type: object }
         progress:
           type: object
           properties:
             steps:
               type: array
-              items: {type: object}
-        doi_reference_map: {type: object}
+              items: { type: object }
+        doi_reference_map: { type: object }
         evidence_levels:
           type: object
           additionalProperties:
@@ -261,14 +261,14 @@ components:
             code:
               type: string
               enum: [rate_limited]
-            message: {type: string}
+            message: { type: string }
     Error:
       description: The flat body of a v2 500.
       type: object
       properties:
-        error: {type: string}
-        message: {type: string}
-        details: {type: string}
+        error: { type: string }
+        message: { type: string }
+        details: { type: string }
     EvidenceLevel:
       description: The grading of one paper.
       type: object
@@ -281,13 +281,13 @@ components:
           strength_tags,
           strength_notes,
           limitations,
-          overall_strength
+          overall_strength,
         ]
       properties:
         schema_version:
           type: integer
           enum: [2]
-        summary: {type: string}
+        summary: { type: string }
         study_characteristics:
           type: object
           required:
@@ -299,7 +299,7 @@ components:
               oxford_level,
               sample_size,
               follow_up_duration,
-              population
+              population,
             ]
           properties:
             study_types:
@@ -319,19 +319,19 @@ components:
                     guideline,
                     narrative_review,
                     editorial,
-                    preclinical
+                    preclinical,
                   ]
-            design_label: {type: string, nullable: true}
+            design_label: { type: string, nullable: true }
             design_label_components:
               type: array
-              items: {type: string}
-            is_guideline: {type: boolean}
+              items: { type: string }
+            is_guideline: { type: boolean }
             oxford_level:
               type: string
               enum: [1a, 1b, 1c, 2a, 2b, 2c, 3a, 3b, "4", "5"]
-            sample_size: {type: integer, nullable: true}
-            follow_up_duration: {type: string, nullable: true}
-            population: {type: string, nullable: true}
+            sample_size: { type: integer, nullable: true }
+            follow_up_duration: { type: string, nullable: true }
+            population: { type: string, nullable: true }
             design:
               type: string
               nullable: true
@@ -379,18 +379,18 @@ components:
                 registered_protocol,
                 rob_assessment,
                 subgroup_sensitivity,
-                validated_measures
+                validated_measures,
               ]
         strength_notes:
           type: array
-          items: {type: string}
+          items: { type: string }
         strength_factors:
           type: array
-          items: {type: string}
+          items: { type: string }
           deprecated: true
         limitations:
           type: array
-          items: {type: string}
+          items: { type: string }
         overall_strength:
           type: string
           enum: [Very High, High, Moderate, Low]
@@ -398,15 +398,15 @@ components:
       description: Tokens spent on the answer.
       type: object
       properties:
-        input_tokens: {type: integer, nullable: true}
-        output_tokens: {type: integer, nullable: true}
+        input_tokens: { type: integer, nullable: true }
+        output_tokens: { type: integer, nullable: true }
     AgentChatRequest:
       description: A v3 request.
       type: object
       required: [question]
       properties:
-        question: {type: string, minLength: 1}
-        thread_id: {type: string, format: uuid}
+        question: { type: string, minLength: 1 }
+        thread_id: { type: string, format: uuid }
         tools:
           type: array
           items:
@@ -414,15 +414,15 @@ components:
         country:
           type: string
           enum: [FR, IT]
-        stream: {type: boolean, default: true}
-        suggestions: {type: boolean, default: false}
+        stream: { type: boolean, default: true }
+        suggestions: { type: boolean, default: false }
     AgentChatResponse:
       description: A v3 answer in the JSON lane.
       type: object
       properties:
-        thread_id: {type: string, format: uuid}
-        message_id: {type: string, format: uuid}
-        answer: {type: string}
+        thread_id: { type: string, format: uuid }
+        message_id: { type: string, format: uuid }
+        answer: { type: string }
         references:
           type: array
           items:
@@ -438,8 +438,8 @@ components:
       type: object
       required: [error, message, code]
       properties:
-        error: {type: string}
-        message: {type: string}
+        error: { type: string }
+        message: { type: string }
         code:
           type: string
           enum: [VALIDATION_ERROR]
@@ -463,9 +463,9 @@ components:
                   internal_error,
                   thread_not_found,
                   answer_in_progress,
-                  conversation_too_long
+                  conversation_too_long,
                 ]
-            message: {type: string}
+            message: { type: string }
     AgentToolId:
       description: The tools that a request may enable.
       type: string
@@ -481,13 +481,13 @@ components:
         kind:
           type: string
           enum: [paper, drug, figure, calculator]
-        title: {type: string}
-        firstAuthor: {type: string}
-        journal: {type: string}
-        year: {type: string}
-        doi: {type: string}
-        imageUrl: {type: string}
-        isGuideline: {type: boolean}
+        title: { type: string }
+        firstAuthor: { type: string }
+        journal: { type: string }
+        year: { type: string }
+        doi: { type: string }
+        imageUrl: { type: string }
+        isGuideline: { type: boolean }
         evidenceStrength:
           type: string
           enum: [Very High, High, Moderate, Low]
@@ -509,9 +509,9 @@ components:
       description: What to ask next.
       type: object
       properties:
-        question_1: {type: string}
-        question_2: {type: string}
-        question_3: {type: string}
+        question_1: { type: string }
+        question_2: { type: string }
+        question_3: { type: string }
       required: [question_1, question_2, question_3]
     AgentToolPayloadMedcalc:
       description: A calculator's run.
@@ -519,19 +519,19 @@ components:
       properties:
         calcId:
           anyOf:
-            - {type: string}
-            - {type: "null"}
+            - { type: string }
+            - { type: "null" }
         title:
           anyOf:
-            - {type: string}
-            - {type: "null"}
+            - { type: string }
+            - { type: "null" }
         inputs:
           type: array
           items:
             type: object
             properties:
-              label: {type: string}
-              value: {type: string}
+              label: { type: string }
+              value: { type: string }
             required: [label, value]
         sourceId:
           type: integer
@@ -542,34 +542,34 @@ components:
       description: A handout.
       type: object
       properties:
-        title: {type: string}
-        content: {type: string}
-        language: {type: string}
+        title: { type: string }
+        content: { type: string }
+        language: { type: string }
       required: [title, content]
     AgentToolPayloadPriorAuth:
       description: A letter.
       type: object
       properties:
-        title: {type: string}
-        content: {type: string}
+        title: { type: string }
+        content: { type: string }
       required: [title, content]
   responses:
     Unauthorized:
       description: No usable key.
       content:
         text/plain:
-          schema: {type: string}
+          schema: { type: string }
     TooManyRequests:
       description: Throttled.
       headers:
         Retry-After:
-          schema: {type: integer}
+          schema: { type: integer }
         RateLimit-Limit:
-          schema: {type: integer}
+          schema: { type: integer }
         RateLimit-Remaining:
-          schema: {type: integer}
+          schema: { type: integer }
         RateLimit-Reset:
-          schema: {type: integer}
+          schema: { type: integer }
       content:
         application/json:
           schema:

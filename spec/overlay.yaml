@@ -14,10 +14,10 @@ actions:
       x-near-misses:
         - threadId: 0b9f6c1e-52d7-4c43-8a55-6f1d2e7b9c30
         - Tools: []
-        - metadata: {source: s, thread_id: t, message_id: m, user_id: u, timestamp: "2026-01-05T09:30:00Z"}
+        - metadata: { source: s, thread_id: t, message_id: m, user_id: u, timestamp: "2026-01-05T09:30:00Z" }
         - context: An earlier conversation.
         - model: default
-        - messages: [{role: user, content: Hello}]
+        - messages: [{ role: user, content: Hello }]
         - temperature: 0
         - user: null
         - _debug: false
@@ -73,20 +73,20 @@ actions:
   - target: $.paths['/api/chat/v3'].post.responses
     description: The codes of each v3 status.
     update:
-      "403": {x-codes: [access_not_enabled, tool_not_enabled]}
-      "404": {x-codes: [thread_not_found]}
-      "409": {x-codes: [answer_in_progress]}
-      "413": {x-codes: [question_too_long, conversation_too_long]}
-      "422": {x-codes: [content_policy_stop]}
-      "500": {x-codes: [internal_error]}
+      "403": { x-codes: [access_not_enabled, tool_not_enabled] }
+      "404": { x-codes: [thread_not_found] }
+      "409": { x-codes: [answer_in_progress] }
+      "413": { x-codes: [question_too_long, conversation_too_long] }
+      "422": { x-codes: [content_policy_stop] }
+      "500": { x-codes: [internal_error] }
 
   - target: $.paths['/api/chat/v2'].post.responses
     description: The codes of each v2 status.
     update:
-      "400": {x-codes: [invalid_request_body]}
-      "413": {x-codes: [question_too_long]}
-      "422": {x-codes: [content_policy_stop]}
-      "500": {x-codes: [internal_error, stream_failure]}
+      "400": { x-codes: [invalid_request_body] }
+      "413": { x-codes: [question_too_long] }
+      "422": { x-codes: [content_policy_stop] }
+      "500": { x-codes: [internal_error, stream_failure] }
 
   # v3 answers
 
@@ -129,17 +129,17 @@ actions:
     description: The frames of the AI SDK's UI message stream v1, and Vera's two data frames.
     update:
       x-frames:
-        start: {properties: {messageId: &string {type: string}, messageMetadata: {}}}
-        finish: {properties: {finishReason: *string, messageMetadata: {}}}
-        message-metadata: {required: [messageMetadata], properties: {messageMetadata: {}}}
-        start-step: &bare {properties: {}}
+        start: { properties: { messageId: &string { type: string }, messageMetadata: {} } }
+        finish: { properties: { finishReason: *string, messageMetadata: {} } }
+        message-metadata: { required: [messageMetadata], properties: { messageMetadata: {} } }
+        start-step: &bare { properties: {} }
         finish-step: *bare
         reset-step: *bare
-        text-start: &part {required: [id], properties: {id: *string, providerMetadata: {}}}
+        text-start: &part { required: [id], properties: { id: *string, providerMetadata: {} } }
         text-delta: &delta
           required: [id, delta]
-          properties: {id: *string, delta: *string, providerMetadata: {}}
-        text-end: {required: [id], properties: {id: *string, providerMetadata: {}, citations: {}}}
+          properties: { id: *string, delta: *string, providerMetadata: {} }
+        text-end: { required: [id], properties: { id: *string, providerMetadata: {}, citations: {} } }
         reasoning-start: *part
         reasoning-delta: *delta
         reasoning-end: *part
@@ -148,8 +148,8 @@ actions:
           properties:
             <<: &call
               toolCallId: *string
-              providerExecuted: {type: boolean}
-              dynamic: {type: boolean}
+              providerExecuted: { type: boolean }
+              dynamic: { type: boolean }
               providerMetadata: {}
               toolMetadata: {}
             toolName: *string
@@ -157,45 +157,46 @@ actions:
             inputEncoding: {}
         tool-input-delta:
           required: [toolCallId, inputTextDelta]
-          properties: {toolCallId: *string, inputTextDelta: *string}
+          properties: { toolCallId: *string, inputTextDelta: *string }
         tool-input-available:
           required: [toolCallId, toolName, input]
-          properties: {<<: *call, toolName: *string, title: *string, input: {}}
+          properties: { <<: *call, toolName: *string, title: *string, input: {} }
         tool-input-error:
           required: [toolCallId, toolName, input, errorText]
-          properties: {<<: *call, toolName: *string, title: *string, input: {}, errorText: *string}
+          properties: { <<: *call, toolName: *string, title: *string, input: {}, errorText: *string }
         tool-output-available:
           required: [toolCallId, output]
-          properties: {<<: *call, output: {}, preliminary: {type: boolean}}
+          properties: { <<: *call, output: {}, preliminary: { type: boolean } }
         tool-output-error:
           required: [toolCallId, errorText]
-          properties: {<<: *call, errorText: *string}
-        tool-output-denied: {required: [toolCallId]}
-        tool-approval-request: {required: [approvalId, toolCallId]}
-        tool-approval-response: {required: [approvalId, approved]}
+          properties: { <<: *call, errorText: *string }
+        tool-output-denied: { required: [toolCallId] }
+        tool-approval-request: { required: [approvalId, toolCallId] }
+        tool-approval-response: { required: [approvalId, approved] }
         source-url:
           required: [sourceId, url]
-          properties: {sourceId: *string, url: *string, title: *string, providerMetadata: {}}
+          properties: { sourceId: *string, url: *string, title: *string, providerMetadata: {} }
         source-document:
           required: [sourceId, mediaType, title]
-          properties: {sourceId: *string, mediaType: *string, title: *string, filename: *string, providerMetadata: {}}
+          properties:
+            { sourceId: *string, mediaType: *string, title: *string, filename: *string, providerMetadata: {} }
         file: &file
           required: [url, mediaType]
-          properties: {url: *string, mediaType: *string, providerMetadata: {}}
+          properties: { url: *string, mediaType: *string, providerMetadata: {} }
         reasoning-file: *file
-        custom: {required: [kind]}
-        steering-message: {required: [id, parts]}
-        error: {required: [errorText], properties: {errorText: *string}}
-        abort: {properties: {reason: *string}}
+        custom: { required: [kind] }
+        steering-message: { required: [id, parts] }
+        error: { required: [errorText], properties: { errorText: *string } }
+        abort: { properties: { reason: *string } }
         data-sources:
           required: [data]
           properties:
             id: *string
-            transient: {type: boolean}
-            data: {type: object, required: [sources], properties: {sources: {type: array}}}
+            transient: { type: boolean }
+            data: { type: object, required: [sources], properties: { sources: { type: array } } }
         data-*:
           required: [data]
-          properties: {id: *string, transient: {type: boolean}, data: {}}
+          properties: { id: *string, transient: { type: boolean }, data: {} }
 
   # v2 answers
 
@@ -211,8 +212,22 @@ actions:
     update:
       x-reference:
         type: object
-        required: [paperId, title, journal, firstAuthor, year, studyTypes, evidenceTier, isGuideline,
-          journalTier, citationCount, citationTrend, isLandmark, isOpenAccess]
+        required:
+          [
+            paperId,
+            title,
+            journal,
+            firstAuthor,
+            year,
+            studyTypes,
+            evidenceTier,
+            isGuideline,
+            journalTier,
+            citationCount,
+            citationTrend,
+            isLandmark,
+            isOpenAccess,
+          ]
 
   - target: $.paths['/api/chat/v2'].post.responses['200'].content['text/event-stream']
     description: The v2 events that the reference lists. It says that there are more, so all stay open.
@@ -221,15 +236,15 @@ actions:
         thread-info:
           required: [threadId, messageId]
           additionalProperties: true
-          properties: {threadId: *string, messageId: *string}
+          properties: { threadId: *string, messageId: *string }
         workflow-run-id:
           required: [workflowRunId]
           additionalProperties: true
-          properties: {workflowRunId: {type: string, minLength: 1}}
+          properties: { workflowRunId: { type: string, minLength: 1 } }
         text-start: {}
-        text-delta: {required: [delta], additionalProperties: true, properties: {delta: *string}}
+        text-delta: { required: [delta], additionalProperties: true, properties: { delta: *string } }
         text-end: {}
-        data-references: &data {required: [data]}
+        data-references: &data { required: [data] }
         data-evidence-levels: *data
         data-doi-reference-map: *data
         data-stop:
@@ -241,6 +256,6 @@ actions:
               required: [code, message]
               additionalProperties: true
               properties:
-                code: {type: string, enum: [content_policy_stop, question_too_long]}
+                code: { type: string, enum: [content_policy_stop, question_too_long] }
                 message: *string
         finish: {}

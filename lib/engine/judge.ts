@@ -1,6 +1,8 @@
 import type { Finding, Place, Result } from "../report/model.ts";
+import { counted } from "../report/text.ts";
 import type { Exchange } from "../wire/exchange.ts";
 import type { Breach, Check, Observation, Subject } from "./check.ts";
+import { matches } from "./glob.ts";
 import { whyFiltered } from "./plan.ts";
 import type { Recording } from "./recording.ts";
 
@@ -29,7 +31,7 @@ export function judge(checks: Check[], recording: Recording, strict: boolean): R
       check.yields && breaches.length > 0 ? owners.get(subject.exchange) : undefined;
     const breached = observations.filter((it) => it.breaches.length > 0 && !ownerOf(it));
     const seen = observations.filter(({ unseen }) => !unseen).length;
-    const findings = findingsOf(check, breached, strict);
+    const findings = findingsOf(check, breached, strict || matches(id, recording.scope.essential ?? []));
     const [first] = findings;
     if (first) {
       const message = `${first.message} (${breached.length} of ${counted(seen, check.noun)})`;
@@ -111,10 +113,6 @@ function describe(subject: Subject, breach: Breach): string {
     : [subject.exchange.intent.label];
   const message = `${[...lead, frame && `frame ${frame}`].filter(Boolean).join(", ")}: ${breach.message}`;
   return message.length > LONGEST_MESSAGE ? `${message.slice(0, LONGEST_MESSAGE)}…` : message;
-}
-
-function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 function sentence(reason: string): string {

@@ -4,6 +4,8 @@ import type { Scope } from "./settings.ts";
 
 /** All that judging needs to know of a run. exchanges.har stores it. */
 export interface Recording {
+  /** The command that made it. */
+  command: Report["command"];
   runId: string;
   startedAt: string;
   durationMs: number;

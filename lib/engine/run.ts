@@ -25,7 +25,7 @@ export async function runPlan(
   { contract, scope }: Context,
   target: Target,
   options: SendOptions,
-): Promise<Omit<Recording, "targetArguments">> {
+): Promise<Omit<Recording, "command" | "targetArguments">> {
   const { timeout = DEFAULTS.timeout, concurrency = DEFAULTS.concurrency, deadline, signal } = options;
   const rate = options.rate ?? (isLoopback(target.baseUrl) ? undefined : DEFAULTS.rate);
   const [runId, startedAt, start] = [randomUUID(), new Date().toISOString(), performance.now()];

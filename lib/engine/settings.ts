@@ -26,6 +26,8 @@ export interface Scope {
   maxTurns?: number;
   /** Seconds of silence after which a proxy on the way would cut a stream. */
   idleTimeout: number;
+  /** Checks whose warnings fail, because a partner cannot go live without them. */
+  essential?: string[];
 }
 
 /** How results become a verdict. */
@@ -60,7 +62,11 @@ export interface SendOptions {
 }
 
 /** Each option is the command line's flag of the same name. */
-export interface RunOptions extends Partial<Scope>, SpecOptions, VerdictOptions, SendOptions {
+export interface RunOptions
+  extends Partial<Omit<Scope, "essential">>,
+    SpecOptions,
+    VerdictOptions,
+    SendOptions {
   baseUrl?: string;
   /** Tests the built-in mock instead, with a fault or a scenario if one is named. */
   mock?: boolean;

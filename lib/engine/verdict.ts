@@ -1,5 +1,7 @@
-import { applyBaseline, type Baseline, readBaseline, updateBaseline } from "../baseline/index.ts";
-import { compareReports } from "../report/changes.ts";
+import { applyBaseline } from "../baseline/apply.ts";
+import { type Baseline, readBaseline } from "../baseline/file.ts";
+import { updateBaseline } from "../baseline/update.ts";
+import { compareReports, isExercised } from "../report/changes.ts";
 import type { Report, Result } from "../report/model.ts";
 import { readReport } from "../report/read.ts";
 import { SetupError } from "../setup-error.ts";
@@ -12,7 +14,7 @@ export const EXIT_STATUS = { conformant: 0, "non-conformant": 1, error: 2, incon
 export interface VerdictRules {
   strict: boolean;
   require: string[];
-  baseline?: { file: string; entries: Baseline; update: boolean };
+  baseline?: Baseline & { update: boolean };
   previous?: Report;
 }
 
@@ -24,9 +26,7 @@ export function readVerdictRules(options: VerdictOptions, checkIds: string[]): V
   return {
     strict,
     require,
-    baseline: file
-      ? { file, update, entries: readBaseline(file, checkIds, { mayBeMissing: update }) }
-      : undefined,
+    baseline: file ? { ...readBaseline(file, checkIds, update), update } : undefined,
     previous: previous ? readReport(previous, "the previous report") : undefined,
   };
 }
@@ -34,13 +34,12 @@ export function readVerdictRules(options: VerdictOptions, checkIds: string[]): V
 type Conclusion = Pick<Report, "verdict" | "blockers" | "results" | "baseline" | "changes">;
 
 export function conclude(judged: Result[], runBlockers: string[], rules: VerdictRules): Conclusion {
-  const { results, baseline } = excuse(judged, rules);
-  const exercised = ({ status }: Result): boolean => status !== "skip" && status !== "inconclusive";
+  const { results, baseline } = excuse(judged, rules, runBlockers.length === 0);
   const blockers = [...runBlockers];
-  for (const { id, message } of results.filter((it) => matches(it.id, rules.require) && !exercised(it))) {
+  for (const { id, message } of results.filter((it) => matches(it.id, rules.require) && !isExercised(it))) {
     blockers.push(`${id} is required, but was not exercised. ${message}`);
   }
-  if (blockers.length === 0 && !results.some(exercised)) blockers.push("No check was exercised.");
+  if (blockers.length === 0 && !results.some(isExercised)) blockers.push("No check was exercised.");
 
   const failed = results.some(({ status, excused }) => status === "fail" && !excused);
   const verdict = failed ? "non-conformant" : blockers.length > 0 ? "inconclusive" : "conformant";
@@ -53,12 +52,14 @@ export function conclude(judged: Result[], runBlockers: string[], rules: Verdict
   };
 }
 
-function excuse(judged: Result[], { baseline }: VerdictRules): Pick<Report, "results" | "baseline"> {
+function excuse(
+  judged: Result[],
+  { baseline }: VerdictRules,
+  ranToEnd: boolean,
+): Pick<Report, "results" | "baseline"> {
   if (!baseline) return { results: judged };
-  const { file, update } = baseline;
-  if (update) updateBaseline(baseline.entries, judged);
-  const ids = judged.map(({ id }) => id);
-  const entries = update ? readBaseline(file, ids, { mayBeMissing: true }) : baseline.entries;
-  const { results, notes } = applyBaseline(entries, judged, new Date());
-  return { results, baseline: { file, notes } };
+  const today = new Date().toISOString().slice(0, 10);
+  const entries = baseline.update ? updateBaseline(baseline, judged, today, ranToEnd) : baseline.entries;
+  const { results, notes } = applyBaseline(entries, judged, today);
+  return { results, baseline: { file: baseline.file, notes } };
 }

@@ -2,6 +2,7 @@ import type { Json } from "../json.ts";
 import type { Api, KeyRole, Lane } from "../terms.ts";
 import type { Answer } from "./answer.ts";
 import type { Reply } from "./reply.ts";
+import type { Wire } from "./wire.ts";
 
 /** `other` is any method or path that the API does not have, a CORS preflight included. */
 export type Route = "chat" | "resume" | "other";
@@ -36,4 +37,6 @@ export interface Call {
   answer?: Answer;
   /** The reply, from the `reply` hook on. */
   reply?: Reply;
+  /** The bytes to send, once every hook has run. */
+  wire?: Wire;
 }

@@ -39,15 +39,6 @@ export type Hook<Value> = (value: Value, call: Call, history: History) => Value;
 /** A change to the mock's behaviour: a hook for each stage that it touches. */
 export type Edit = { [Stage in keyof Stages]?: Hook<Stages[Stage]> };
 
-/** A named way for the mock to behave. */
-export interface Scenario {
-  name: string;
-  summary: string;
-  edit: Edit;
-  /** Set when it breaks a SHOULD, so that a run against it warns. */
-  warns?: boolean;
-}
-
 /** Passes a stage's value through each edit in turn. */
 export function applyEdits<Stage extends keyof Stages>(
   edits: readonly Edit[],

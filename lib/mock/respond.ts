@@ -47,6 +47,7 @@ export function respond(call: Call, { settings: usual, edits, store, calls }: St
   call.reply = reply;
   call.reply = edit("reply", reply);
   const wire = edit("wire", toWire(call.reply, call));
+  call.wire = wire;
 
   // An edit that cuts the wire short does not cut the answer short.
   const unsentMs = (reply.durationMs ?? 0) - (reply.elapsedMs ?? 0) - totalDelay(wire.pieces);

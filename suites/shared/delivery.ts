@@ -21,7 +21,8 @@ const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)} s`;
 /** How streams arrive. The documents promise no timing, so these only warn. */
 export function deliveryChecks(api: Api, { scope }: Context): Check[] {
   const source = `${reference(api, "response 200")}; timing is customary`;
-  const probes = [`${api}.ask.plain*`, `${api}.ask.gzip`];
+  // One stream asked for without compression, and one with.
+  const probes = [`${api}.ask.plain`, api === "v2" ? "v2.ask.gzip" : "v3.ask.tool.drug"];
   return [
     check({
       id: `${api}.stream.live`,

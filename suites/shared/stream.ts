@@ -58,7 +58,7 @@ export function frameBreaches(operation: Operation, { frames }: Stream, kinds: P
 
 /** How a stream stopped short, naming the last frame seen. */
 export function describeShortEnd(
-  { ending, response, api }: Exchange,
+  { ending, response, api, bodyOnly }: Exchange,
   { frames, unfinished }: Stream,
 ): string {
   const last = frames.at(-1);
@@ -66,7 +66,8 @@ export function describeShortEnd(
   const silence = (ending.at - (response?.chunks.at(-1)?.at ?? response?.at ?? 0)) / 1000;
   const cut = `the connection was cut${silence >= 1 ? ` after ${silence.toFixed(1)} s of silence,` : ""}`;
   const how = { cut, garbled: "the body stopped decompressing" }[ending.kind as string] ?? "the body ended";
-  const open = unfinished ? `; ${excerpt(unfinished.text)} has no closing blank line` : "";
+  const doubt = bodyOnly ? " (unless an editor trimmed the file)" : "";
+  const open = unfinished ? `; ${excerpt(unfinished.text)} has no closing blank line${doubt}` : "";
   return `${how} ${after}, with no ${api === "v3" ? "[DONE]" : "finish"}${open}`;
 }
 
@@ -121,8 +122,14 @@ export function streamChecks(api: Api, { contract }: Context): Check[] {
         ({ frames, stream }) => frames.length > 0 && !framingFault(stream),
         "no stream was well framed",
       ),
-      test: ({ stream }) =>
-        stream.dialects.map(({ frame, text }) => ({ frame, path: text, message: `it uses ${text}` })),
+      test({ stream, exchange }) {
+        const doubt = exchange.bodyOnly ? " (unless an editor saved the file so)" : "";
+        return stream.dialects.map(({ frame, text }) => ({
+          frame,
+          path: text,
+          message: `it uses ${text}${doubt}`,
+        }));
+      },
     }),
 
     check({

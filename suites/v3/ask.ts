@@ -46,7 +46,10 @@ function plain(context: Context): Probe {
       const first = await session.send({
         ...call,
         watcher: {
-          onHead: ({ headers }) => void (thread = headers["x-thread-id"]),
+          onHead({ headers }) {
+            thread = headers["x-thread-id"];
+            return false;
+          },
           onFrame() {
             if (racing || !isUuid(thread) || !session.wants("v3.threads.busy")) return;
             racing = interrupt(session, { ...followUp, thread_id: thread }).finally(session.endOverlap);

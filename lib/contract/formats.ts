@@ -1,0 +1,26 @@
+import { readFileSync } from "node:fs";
+import type { Json } from "../json.ts";
+import { specFile } from "../package.ts";
+import type { Schema } from "./schema.ts";
+import { violations } from "./validate.ts";
+
+/** Our own formats, each with a JSON Schema in spec/. */
+type Format = "report" | "exchanges" | "client-protocol";
+
+const loaded = new Map<string, Schema>();
+
+/** A format's schema, or one of its named definitions. */
+export function formatSchema(format: Format, definition?: string): Schema {
+  const key = `${format}#${definition}`;
+  if (!loaded.has(key)) {
+    const schema = JSON.parse(readFileSync(specFile(`${format}.schema.json`), "utf8"));
+    loaded.set(key, definition ? { ...schema.$defs[definition], $defs: schema.$defs } : schema);
+  }
+  return loaded.get(key) as Schema;
+}
+
+/** The first thing wrong with a value, in words. */
+export function firstViolation(schema: Schema, value: Json | undefined): string | undefined {
+  const [first] = violations(schema, value);
+  return first && `${first.path || "it"} ${first.message}`;
+}

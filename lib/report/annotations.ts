@@ -1,0 +1,19 @@
+import type { Report } from "./model.ts";
+import { breached } from "./summary.ts";
+import { printable } from "./text.ts";
+
+/** GitHub Actions workflow commands, one for each breached check and each blocker. */
+export function renderAnnotations(report: Report): string[] {
+  return [
+    ...breached(report).map(({ id, status, excused, message }) =>
+      annotation(excused ? "notice" : status === "fail" ? "error" : "warning", id, message),
+    ),
+    ...report.blockers.map((blocker) => annotation("warning", "Run cut short", blocker)),
+  ];
+}
+
+function annotation(kind: string, title: string, message: string): string {
+  const escaped = (text: string, special: RegExp): string =>
+    printable(text).replace(special, encodeURIComponent);
+  return `::${kind} title=${escaped(title, /[%:,]/g)}::${escaped(message, /%/g)}`;
+}

@@ -1,0 +1,78 @@
+import type { Report, Result } from "./model.ts";
+import {
+  breached,
+  explain,
+  labelOf,
+  notices,
+  runFacts,
+  scopeLine,
+  TIMING_COLUMNS,
+  timingRow,
+  withStatus,
+} from "./summary.ts";
+import { printable } from "./text.ts";
+
+const ENTITIES: Record<string, string> = { "<": "&lt;", ">": "&gt;", "&": "&amp;" };
+
+/** Text that Markdown shows as it is: no markup, HTML, link, mention or list. */
+export function plain(text: string): string {
+  return printable(text)
+    .replace(
+      /[\\`*[\]|~@#$]|(?<![\p{L}\d])_|_(?![\p{L}\d])|:(?=\/\/)|(?<=www)\.|^[-+=]|(?<=^\d+)[.)]/gu,
+      "\\$&",
+    )
+    .replace(/[<>&]/g, (character) => ENTITIES[character] ?? "");
+}
+
+export function table(columns: string[], rows: string[][]): string {
+  const line = (cells: string[]): string => `| ${cells.join(" | ")} |`;
+  return [line(columns), line(columns.map(() => "---")), ...rows.map((row) => line(row.map(plain)))].join(
+    "\n",
+  );
+}
+
+export function list(lines: string[]): string {
+  return lines.map((line) => `- ${plain(line)}`).join("\n");
+}
+
+function codeBlock(command: string): string {
+  const longest = (command.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}sh\n${printable(command)}\n${fence}`;
+}
+
+export function renderMarkdown(report: Report): string {
+  const section = (title: string, columns: string[], rows: string[][]): string[] =>
+    rows.length > 0 ? [`## ${title}`, table(columns, rows)] : [];
+  const blocks = [
+    `# Vera conformance: ${report.verdict}`,
+    plain(scopeLine(report)),
+    ...notices(report).flatMap(({ title, lines }) => [`## ${title}`, list(lines)]),
+    ...breached(report).flatMap((result) => breachBlocks(report, result)),
+    "## Run",
+    list(runFacts(report).map(([name, value]) => `${name}: ${value}`)),
+    ...section(
+      "Not seen",
+      ["Check", "Status", "Why"],
+      withStatus(report, "inconclusive", "skip").map(({ id, status, message }) => [id, status, message]),
+    ),
+    ...section("Stream timing", TIMING_COLUMNS, report.streams.map(timingRow)),
+    ...section(
+      "Passed",
+      ["Check", "Seen"],
+      withStatus(report, "pass").map(({ id, message }) => [id, message]),
+    ),
+  ];
+  return `${blocks.join("\n\n")}\n`;
+}
+
+function breachBlocks(report: Report, result: Result): string[] {
+  const { findings, details } = explain(report, result);
+  const isCommand = ([name]: [string, string]): boolean => name === "rerun" || name === "curl";
+  return [
+    `## ${labelOf(result)} ${plain(result.id)}`,
+    `${result.level}: ${plain(result.statement)}.`,
+    list([...findings, ...details.filter((it) => !isCommand(it)).map((it) => it.join(": "))]),
+    ...details.filter(isCommand).map(([, command]) => codeBlock(command)),
+  ];
+}

@@ -1,0 +1,45 @@
+import { styleText } from "node:util";
+import type { Report, Result } from "./model.ts";
+import { breached, explain, labelOf, notices, runFacts, scopeLine, unseenByReason } from "./summary.ts";
+import { counted, printable } from "./text.ts";
+
+const COLOURS = { conformant: "green", "non-conformant": "red", inconclusive: "yellow" } as const;
+
+/** The report for a terminal. It ends on the verdict, which is where the eye lands. */
+export function renderTerminal(report: Report): string {
+  const verdict = styleText(["bold", COLOURS[report.verdict]], report.verdict.toUpperCase());
+  const blocks = [
+    ...notices(report).map(({ title, lines }) => [styleText("bold", title), ...lines.map(indented)]),
+    ...breached(report).map((result) => breachLines(report, result)),
+    unseenLines(report),
+    runFacts(report).map(([name, value]) => `${styleText("dim", name.padEnd(7))} ${printable(value)}`),
+    [`${verdict}  ${printable(scopeLine(report))}`],
+  ];
+  return blocks
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join("\n"))
+    .join("\n\n");
+}
+
+function indented(line: string): string {
+  return `  ${printable(line)}`;
+}
+
+function breachLines(report: Report, result: Result): string[] {
+  const { findings, details } = explain(report, result);
+  const colour = result.status === "fail" && !result.excused ? "red" : "yellow";
+  return [
+    `${styleText(["bold", colour], labelOf(result))} ${printable(`${result.id}   ${result.statement}`)}`,
+    ...findings.map(indented),
+    ...details.map(([name, value]) => `  ${styleText("dim", name.padEnd(8))} ${printable(value)}`),
+  ];
+}
+
+function unseenLines(report: Report): string[] {
+  return (["inconclusive", "skip"] as const).flatMap((status) =>
+    [...unseenByReason(report, status)].map(([reason, ids]) => {
+      const which = ids.length > 3 ? counted(ids.length, "check") : ids.join(", ");
+      return `${styleText("dim", status.toUpperCase())} ${printable(`${which}: ${reason}`)}`;
+    }),
+  );
+}

@@ -1,0 +1,25 @@
+/** What a terminal or a CI log would act on or hide: controls, bidi marks, and the openings of log commands. */
+const ACTIVE = /[\p{C}\u2028\u2029]|#(?=#(?:vso)?\[)|(?<=^\s*):(?=:)/gu;
+
+/** Text from a server or a user as one visible line that does nothing. */
+export function printable(text: string): string {
+  return text.replace(ACTIVE, (found) => `\\u{${found.codePointAt(0)?.toString(16)}}`);
+}
+
+/** The same, but line ends and tabs are kept. */
+export function printableLines(text: string): string {
+  return text.replace(/[^\t\n]+/g, printable);
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function duration(ms: number): string {
+  return ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
+}
+
+/** "02:14:07 UTC", from an ISO time. */
+export function clockTime(time: string): string {
+  return `${time.slice(11, 19)} UTC`;
+}

@@ -1,0 +1,14 @@
+import { renameSync, rmSync, writeFileSync } from "node:fs";
+import { messageOf, SetupError } from "./setup-error.ts";
+
+/** Writes beside the file and then renames, so that no reader ever finds half of it. */
+export function writeWhole(file: string, text: string): void {
+  const draft = `${file}.${process.pid}.tmp`;
+  try {
+    writeFileSync(draft, text);
+    renameSync(draft, file);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw new SetupError(`Cannot write ${file}: ${messageOf(error)}.`);
+  }
+}

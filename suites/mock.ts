@@ -1,0 +1,47 @@
+import type { Scope } from "../lib/engine/settings.ts";
+import { TOOL_IDS } from "../lib/mock/accounts.ts";
+import { type Mock, serveMock } from "../lib/mock/server.ts";
+import { DEFAULT_SETTINGS } from "../lib/mock/settings.ts";
+import { SetupError } from "../lib/setup-error.ts";
+import type { Behaviour } from "./behaviour.ts";
+import { FAULTS } from "./faults.ts";
+import { SCENARIOS } from "./scenarios/index.ts";
+
+export interface StartMockOptions {
+  /** A free one by default. */
+  port?: number;
+  /** Loopback by default. */
+  host?: string;
+  /** How long an answer takes: 300 by default. */
+  answerMs?: number;
+  /** Names that `list faults` and `list scenarios` print. */
+  fault?: string;
+  scenario?: string;
+}
+
+export type RunningMock = Omit<Mock, "calls">;
+
+function behaviours({ fault, scenario }: StartMockOptions): Behaviour[] {
+  const find = (kind: string, name: string | undefined, known: Behaviour[]): Behaviour[] => {
+    const found = known.filter((it) => it.name === name);
+    if (name !== undefined && found.length === 0)
+      throw new SetupError(`There is no ${kind} named "${name}". "list ${kind}s" shows them.`);
+    return found;
+  };
+  return [...find("scenario", scenario, SCENARIOS), ...find("fault", fault, FAULTS)];
+}
+
+/** Serves the mock until `close` is called. */
+export async function startMock(options: StartMockOptions = {}): Promise<RunningMock> {
+  const { port, host, answerMs } = options;
+  const edits = behaviours(options).map(({ edit }) => edit);
+  const { calls: _, ...mock } = await serveMock({ port, host, answerMs, edits });
+  return mock;
+}
+
+/** What a run can be told about the mock, so that no check is skipped for want of it. */
+export function knownOfMock(options: StartMockOptions): Partial<Scope> {
+  const { questionLimit, maxTurns } = DEFAULT_SETTINGS;
+  const usual = { tools: [...TOOL_IDS], questionLimit: questionLimit.v3, maxTurns };
+  return Object.assign(usual, ...behaviours(options).map((it) => it.options));
+}

@@ -1,0 +1,6 @@
+import type { Scenario } from "../behaviour.ts";
+import { contentScenarios } from "./content.ts";
+import { deliveryScenarios } from "./delivery.ts";
+import { troubleScenarios } from "./trouble.ts";
+
+export const SCENARIOS: Scenario[] = [...deliveryScenarios, ...contentScenarios, ...troubleScenarios];

@@ -1,0 +1,107 @@
+// Servers that refuse or break on purpose, for a client to cope with.
+import { ACCOUNTS } from "../../lib/mock/accounts.ts";
+import type { Call } from "../../lib/mock/call.ts";
+import type { Edit, History } from "../../lib/mock/edit.ts";
+import {
+  all,
+  cutAfter,
+  editAnswer,
+  editFrames,
+  frameType,
+  isStream,
+  replyWith,
+  when,
+  withSettings,
+} from "../../lib/mock/edits.ts";
+import { type ErrorCode, errorReply, rateLimited } from "../../lib/mock/errors.ts";
+import { jsonReply, type Reply, textReply } from "../../lib/mock/reply.ts";
+import type { Scenario } from "../behaviour.ts";
+
+export const THROTTLE_MS = 3000;
+/** Timers may fire a little early. */
+export const TIMER_SLACK_MS = 30;
+const BUSY_MS = 1000;
+
+const CHAT = { route: "chat" } as const;
+const trouble = (name: string, summary: string, edit: Edit): Scenario => ({
+  name,
+  summary,
+  edit,
+  legal: false,
+});
+const always = (reply: Reply): Edit => when(CHAT, replyWith(reply));
+const alwaysError = (code: ErrorCode): Edit =>
+  when(
+    CHAT,
+    replyWith((call) => errorReply(code, call)),
+  );
+
+/** Each success ends a spell of throttling, so that the scenario can be met again. */
+function throttle(call: Call, { calls }: History): Reply | undefined {
+  const chats = calls.filter(({ route }) => route === "chat");
+  const spell = chats.slice(chats.findLastIndex(({ reply }) => reply?.status !== 429) + 1);
+  const left = (spell[0] ?? call).time + THROTTLE_MS - call.time;
+  return left > TIMER_SLACK_MS ? rateLimited(Math.ceil(Math.round(left) / 1000)) : undefined;
+}
+
+export const troubleScenarios: Scenario[] = [
+  trouble(
+    "throttled",
+    "429 with Retry-After: 3, until that time has passed",
+    when(CHAT, { intercept: (_, call, history) => throttle(call, history) }),
+  ),
+  trouble(
+    "dropped-stream",
+    "The connection drops after a few frames; reconnecting replays the answer",
+    all(
+      withSettings({ replayFinished: { v3: true, v2: true } }),
+      when(CHAT, when(isStream, cutAfter(7, "reset"))),
+    ),
+  ),
+  trouble(
+    "ends-mid-dose",
+    "The body ends cleanly in the middle of a dose, and reconnecting gives 204",
+    all(
+      editAnswer(() => ({ text: "The dose of this imaginary drug is 125 mg." })),
+      editFrames((frames) =>
+        frames.slice(0, frames.findLastIndex((it) => frameType(it) === "text-delta") - 1),
+      ),
+      when({ route: "resume" }, replyWith({ status: 204, headers: {} })),
+    ),
+  ),
+  trouble(
+    "busy-thread",
+    "A thread answers 409 for a second after each answer",
+    withSettings({ lockLingerMs: BUSY_MS }),
+  ),
+  trouble("full-thread", "Every follow-up gets 413 conversation_too_long", withSettings({ maxTurns: 1 })),
+  trouble(
+    "question-too-long",
+    "Every question is too long",
+    withSettings({ questionLimit: { v3: 0, v2: 0 } }),
+  ),
+  trouble("refusing", "Every question is declined", {
+    prompt: (prompt) => ({ ...prompt, refusal: "content_policy_stop" }),
+  }),
+  trouble("always-400", "Every question gets the API's 400", alwaysError("invalid_request_body")),
+  trouble(
+    "always-401-text",
+    "Every question gets the plain-text 401",
+    always(textReply(401, "Unauthorized")),
+  ),
+  trouble(
+    "always-401-json",
+    "Every question gets the JSON 401",
+    always(jsonReply(401, { error: "unauthorized" })),
+  ),
+  trouble(
+    "v2-only-key",
+    "The main key gets 403 access_not_enabled on v3",
+    when({ role: "main" }, { account: () => ACCOUNTS.noAccess }),
+  ),
+  trouble(
+    "always-502",
+    "Every question gets a gateway's HTML page",
+    always(textReply(502, "<html><body><h1>502 Bad Gateway</h1></body></html>", "text/html")),
+  ),
+];

@@ -1,0 +1,43 @@
+import { beforeAll, describe, test } from "vitest";
+import { loadContract } from "../lib/contract/load.ts";
+import { selectChecks } from "../lib/engine/plan.ts";
+import { type RunOptions, resolveScope } from "../lib/engine/settings.ts";
+import type { Report } from "../lib/report/model.ts";
+import { explain } from "../lib/report/summary.ts";
+import { printable } from "../lib/report/text.ts";
+import { catalogue } from "./catalogue.ts";
+import { runConformance } from "./run.ts";
+
+/**
+ * Makes each check a test, from one run. A check that was not exercised is skipped with the reason, and a run
+ * that is cut short fails a test of its own. A promise of options suits a server that is still starting.
+ */
+export function describeConformance(options: RunOptions | Promise<RunOptions> = {}): void {
+  describe("Vera conformance", async () => {
+    const given = await options;
+    const scope = resolveScope(given);
+    const { checks } = catalogue({ contract: await loadContract(given), scope });
+    let report: Report;
+    // No time limit of vitest's: the run has its own.
+    beforeAll(async () => {
+      report = await runConformance(given);
+    }, 0);
+
+    for (const { id, statement } of selectChecks(checks, scope)) {
+      test(`${id}: ${statement}`, async ({ skip, annotate }) => {
+        const result = report.results.find((it) => it.id === id);
+        if (!result) throw new Error(`The report has no result for ${id}.`);
+        if (result.status === "pass") return;
+        const { findings, details } = explain(report, result);
+        const text = [...findings, ...details.map((detail) => detail.join(": "))].map(printable).join("\n");
+        if (result.status === "fail" && !result.excused) throw new Error(text);
+        if (result.status === "warn") await annotate(text, "warning");
+        else skip(`${result.excused ? "excused" : result.status}: ${printable(result.message)}`);
+      });
+    }
+
+    test("the run reached its end", () => {
+      if (report.blockers.length > 0) throw new Error(report.blockers.map(printable).join("\n"));
+    });
+  });
+}
