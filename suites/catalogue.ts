@@ -6,12 +6,16 @@ import { v3 } from "./v3/index.ts";
 
 /** Every check and probe, for this contract and scope. */
 export function catalogue(context: Context): Catalogue {
+  const { checks, probes } = serverToServer(context);
+  return { checks, probes: probes.map((probe) => (apiOf(probe.id) === "v3" ? fromBrowser(probe) : probe)) };
+}
+
+/** The same, with no request that looks as if a browser had the key. */
+export function serverToServer(context: Context): Catalogue {
   const topics = [...v3, ...v2].map((topic) => topic(context));
   return {
     checks: topics.flatMap(({ checks = [] }) => checks),
-    probes: topics
-      .flatMap(({ probes = [] }) => probes)
-      .map((probe) => (apiOf(probe.id) === "v3" ? fromBrowser(probe) : probe)),
+    probes: topics.flatMap(({ probes = [] }) => probes),
   };
 }
 

@@ -63,8 +63,11 @@ function bodyWriter(body: string): string | undefined {
   return body.search(UNPRINTABLE) >= 0 || body.startsWith("@") ? print(body) : undefined;
 }
 
-/** A command that runs one check alone, with the same requests. */
-export function rerunCommand({ targetArguments, headerNames }: Recording, checkId: string): string {
+/** A command that runs one check alone, with the same requests. Onboarding can only be run whole. */
+export function rerunCommand({ command, targetArguments, headerNames }: Recording, checkId: string): string {
   const headers = headerNames.flatMap((name) => ["--header", headerFromVariable(name)]);
-  return ["vera-conform", ...targetArguments.map(quote), ...headers, "--only", quote(checkId)].join(" ");
+  const only = command === "onboard" ? [] : ["--only", quote(checkId)];
+  // A client's own command stays last.
+  const end = targetArguments.includes("--") ? targetArguments.indexOf("--") : targetArguments.length;
+  return ["vera-conform", ...targetArguments.map(quote).toSpliced(end, 0, ...headers, ...only)].join(" ");
 }

@@ -44,6 +44,13 @@ function throttle(call: Call, { calls }: History): Reply | undefined {
   return left > TIMER_SLACK_MS ? rateLimited(Math.ceil(Math.round(left) / 1000)) : undefined;
 }
 
+function stayBusy(call: Call, { calls, turns }: History): Reply | undefined {
+  const last = turns.at(-1);
+  const since = calls.filter(({ time }) => last && time > last.startedAt);
+  const over = since.some(({ route }) => route === "resume") || call.time > (since[0] ?? call).time + BUSY_MS;
+  return last && !over ? errorReply("answer_in_progress", call) : undefined;
+}
+
 export const troubleScenarios: Scenario[] = [
   trouble(
     "throttled",
@@ -71,8 +78,8 @@ export const troubleScenarios: Scenario[] = [
   ),
   trouble(
     "busy-thread",
-    "A thread answers 409 for a second after each answer",
-    withSettings({ lockLingerMs: BUSY_MS }),
+    "A follow-up gets 409 for a second, or until the client reconnects",
+    when({ followUp: true }, { intercept: (_, call, history) => stayBusy(call, history) }),
   ),
   trouble("full-thread", "Every follow-up gets 413 conversation_too_long", withSettings({ maxTurns: 1 })),
   trouble(

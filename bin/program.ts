@@ -1,0 +1,134 @@
+import { Argument, Command } from "commander";
+import { packageVersion } from "../lib/package.ts";
+import { renderChecklistTerminal } from "../lib/report/checklist.ts";
+import { SetupError } from "../lib/setup-error.ts";
+import { KEY_VARIABLES, type KeyRole, REFUSED_QUESTION_VARIABLE } from "../lib/terms.ts";
+import { CLIENT_TIMEOUT, testClient } from "../suites/client/run.ts";
+import { judgeFile } from "../suites/judge.ts";
+import { LISTINGS } from "../suites/listing.ts";
+import { type StartMockOptions, startMock } from "../suites/mock.ts";
+import { onboard, prepareOnboarding } from "../suites/onboarding/run.ts";
+import { prepareRun, runConformance } from "../suites/run.ts";
+import { type Flags, number, OPTION_NAMES, type OptionName, option, toRunOptions } from "./options.ts";
+import { present, presentPlan, watched } from "./present.ts";
+
+const MOCK_PORT = 4010;
+const FILTERS: OptionName[] = ["api", "only", "skip"];
+const SPEC: OptionName[] = ["spec", "overlay"];
+const VERDICT: OptionName[] = ["out", "baseline", "updateBaseline", "previous", "require", "strict"];
+
+function withOptions(command: Command, names: OptionName[]): Command {
+  for (const name of names) command.addOption(option(name));
+  return command;
+}
+
+export function createProgram(): Command {
+  const program = new Command("vera-conform")
+    .description("Test a server against the contract of Vera Health's chat API. Set VERA_API_KEY first.")
+    .version(packageVersion)
+    .enablePositionalOptions()
+    .exitOverride()
+    .configureOutput({ outputError: () => {} })
+    .hook("preSubcommand", (root, command) => {
+      if (Object.keys(root.opts()).length > 0)
+        throw new SetupError(`Put the options after "${command.name()}".`);
+    });
+
+  withOptions(program, OPTION_NAMES).action(async (flags: Flags) => {
+    const options = toRunOptions(flags);
+    if (flags.dryRun) presentPlan(await prepareRun(options));
+    else present(await watched(options, runConformance), options);
+  });
+
+  withOptions(program.command("mock"), ["fault", "scenario"])
+    .description("Serve the mock until interrupted.")
+    .option("--port <n>", "0 takes any free one", number, MOCK_PORT)
+    .option("--host <host>", "the address to listen on", "127.0.0.1")
+    .option("--answer-ms <n>", "how long an answer takes (default: 300)", number)
+    .action(serve);
+
+  program
+    .command("list")
+    .description("Print the catalogue.")
+    .addArgument(new Argument("[kind]", "what to list").choices(Object.keys(LISTINGS)).default("checks"))
+    .option("--json", "print JSON")
+    .action(list);
+
+  withOptions(program.command("judge"), [
+    ...FILTERS,
+    "tools",
+    "questionLimit",
+    "maxTurns",
+    "idleTimeout",
+    ...SPEC,
+    ...VERDICT,
+  ])
+    .description("Judge a recording, with no network.")
+    .argument("<file>", "an exchanges.har, or a stream's body saved with curl -N")
+    .action(async (file: string, flags: Flags) => {
+      const options = toRunOptions(flags);
+      present(await judgeFile(file, options), options);
+    });
+
+  withOptions(program.command("onboard"), [
+    "baseUrl",
+    "api",
+    "tools",
+    "header",
+    "dryRun",
+    ...SPEC,
+    "timeout",
+    "deadline",
+    "concurrency",
+    "rate",
+    "out",
+  ])
+    .description("Make a partner's checklist from one key, for at most 8 paid answers.")
+    .option("--client-report <file>", "the report.json of a client test, to put on the checklist")
+    .action(async (flags: Flags) => {
+      const options = toRunOptions(flags);
+      if (flags.dryRun) return presentPlan(await prepareOnboarding(options));
+      const { report, checklist } = await watched(options, onboard);
+      present(report, options, renderChecklistTerminal(checklist));
+    });
+
+  withOptions(program.command("client"), [...FILTERS, ...SPEC, "deadline", "concurrency", ...VERDICT])
+    .description("Test a client against the mock.")
+    .usage("[options] -- <command...>")
+    .argument("<command...>", "runs the client: one JSON task in, one JSON reply out")
+    .option(
+      "--timeout <seconds>",
+      `the limit for one run of the command (default: ${CLIENT_TIMEOUT})`,
+      number,
+    )
+    .passThroughOptions()
+    .action(async (command: string[], flags: Flags) => {
+      const options = toRunOptions(flags);
+      present(await watched(options, (given) => testClient(command, given)), options);
+    });
+
+  return program;
+}
+
+async function serve(options: StartMockOptions): Promise<void> {
+  const mock = await startMock(options);
+  for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, mock.close);
+  const keys = Object.entries(mock.keys).map(([role, key]) => `${KEY_VARIABLES[role as KeyRole]}=${key}`);
+  const variables = [
+    `VERA_BASE_URL=${mock.url}`,
+    ...keys,
+    `${REFUSED_QUESTION_VARIABLE}='${mock.refusedQuestion}'`,
+  ];
+  console.log(`The mock is listening on ${mock.url}\n\n${variables.join("\n")}`);
+}
+
+async function list(kind: keyof typeof LISTINGS, { json }: { json?: boolean }): Promise<void> {
+  const entries = await LISTINGS[kind]();
+  const rows = entries.map((it): [string, string] => {
+    if ("id" in it) return [it.id, `${it.level.padEnd(6)}  ${it.statement}`];
+    return [it.name, "check" in it ? it.check : `${it.legal ? "legal  " : "trouble"}  ${it.summary}`];
+  });
+  const width = Math.max(...rows.map(([name]) => name.length));
+  const lines = rows.map(([name, rest]) => `${name.padEnd(width)}  ${rest}`);
+  console.log(json ? JSON.stringify(entries, null, 2) : lines.join("\n"));
+}

@@ -1,0 +1,57 @@
+#!/usr/bin/env node
+import { CommanderError } from "commander";
+import { flagOf } from "../lib/engine/settings.ts";
+import { EXIT_STATUS } from "../lib/engine/verdict.ts";
+import { printable } from "../lib/report/text.ts";
+import { messageOf, SetupError } from "../lib/setup-error.ts";
+import { KEY_VARIABLES } from "../lib/terms.ts";
+import { Secrets } from "../lib/wire/secrets.ts";
+import { OPTION_NAMES } from "./options.ts";
+import { createProgram } from "./program.ts";
+
+const NPM_HINT = 'Put "--" before the flags: npm run conform -- --mock';
+const viaNpmScript =
+  process.env.npm_command !== "exec" && /vera-conform/.test(process.env.npm_lifecycle_script ?? "");
+
+/** Without `--`, npm keeps the flags for itself, and leaves a trace of each in the environment. */
+function refuseSwallowedFlags(): void {
+  // A timeout may really be npm's own setting.
+  const names = [...OPTION_NAMES.filter((name) => name !== "timeout"), "port", "clientReport"];
+  const kept = names
+    .map(flagOf)
+    .filter((flag) => `npm_config_${flag.slice(2).replaceAll("-", "_")}` in process.env);
+  if (viaNpmScript && kept.length > 0)
+    throw new SetupError(`npm kept ${kept.join(", ")} for itself. ${NPM_HINT}`);
+}
+
+function explain(error: unknown): string {
+  if (error instanceof SetupError) return error.message;
+  if (!(error instanceof CommanderError))
+    return `This is a bug in the suite; please report it: ${messageOf(error)}`;
+  if (error.code === "commander.excessArguments")
+    return `An argument is neither a command nor a flag's value. ${viaNpmScript ? NPM_HINT : "See --help."}`;
+  // The value after an unknown flag's = may be a key.
+  const cause = error.message
+    .replace(/^error: /, "")
+    .replace(/^(unknown option '(?:--[^=']*|-[^-]))[^\n]*'/, "$1'");
+  return `${cause.replace(/\.?\n/g, " ").replace(/\.$/, "")}. See --help.`;
+}
+
+function fail(error: unknown): never {
+  if (error instanceof CommanderError && error.exitCode === 0) process.exit(0);
+  const keys = new Secrets(Object.values(KEY_VARIABLES).flatMap((name) => process.env[name]?.trim() || []));
+  console.error(`vera-conform: ${printable(keys.text(explain(error)))}`);
+  process.exit(EXIT_STATUS.error);
+}
+
+// Node's own status for a crash is 1, which would read as a verdict on the server.
+process.on("uncaughtException", fail);
+// A reader that leaves early, as `head` does, must not cost the reports.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
+try {
+  refuseSwallowedFlags();
+  await createProgram().parseAsync();
+} catch (error) {
+  fail(error);
+}

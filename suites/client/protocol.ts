@@ -1,0 +1,84 @@
+// The two tasks that a client is given. spec/client-protocol.schema.json describes them.
+import { firstViolation, formatSchema } from "../../lib/contract/formats.ts";
+import { type Json, parseJson } from "../../lib/json.ts";
+import { MOCK_KEYS } from "../../lib/mock/server.ts";
+import { runCommand } from "../../lib/run-command.ts";
+import { type Api, KEY_VARIABLES, type Lane } from "../../lib/terms.ts";
+import { Secrets } from "../../lib/wire/secrets.ts";
+import { excerpt } from "../shared/reply.ts";
+
+export interface Description {
+  apis: Api[];
+  lanes: Lane[];
+}
+
+export interface AskTask {
+  type: "ask";
+  api: Api;
+  lane: Lane;
+  questions: string[];
+  tools?: string[];
+  country?: string;
+}
+
+export interface AskResult {
+  outcome: "answer" | "refusal" | "incomplete" | "error";
+  text?: string | null;
+  toolOutputs?: { tool: string; output: Json }[] | null;
+  status?: number | null;
+  code?: string | null;
+}
+
+interface Replies {
+  describe: Description;
+  ask: { results: AskResult[] };
+}
+
+/** A partner's client, as a command. */
+export class Client {
+  /** Hides any real key that the command prints or sends, having found it elsewhere. */
+  readonly secrets: Secrets;
+  readonly #command: string[];
+  readonly #limits: { timeoutMs: number; signal: AbortSignal };
+  readonly #env: NodeJS.ProcessEnv;
+
+  constructor(command: string[], timeoutMs: number, signal: AbortSignal) {
+    const keys = Object.values(KEY_VARIABLES).flatMap((name) => process.env[name]?.trim() || []);
+    this.secrets = new Secrets(keys);
+    this.#command = command;
+    this.#limits = { timeoutMs, signal };
+    const passed = Object.entries(process.env).filter(
+      ([name, value = ""]) => !/^VERA_|_proxy$/i.test(name) && this.secrets.text(value) === value,
+    );
+    const direct = "127.0.0.1,localhost";
+    this.#env = {
+      ...Object.fromEntries(passed),
+      NO_PROXY: direct,
+      no_proxy: direct,
+      VERA_API_KEY: MOCK_KEYS.main,
+    };
+  }
+
+  /** Returns the command's reply, or in words why there is none. */
+  async give<Task extends AskTask | { type: "describe" }>(
+    task: Task,
+    url: string,
+  ): Promise<Replies[Task["type"]] | string> {
+    const input = `${JSON.stringify(task)}\n`;
+    const env = { ...this.#env, VERA_BASE_URL: url };
+    const outcome = await runCommand(this.#command, { input, env, ...this.#limits });
+    const [stdout = "", stderr = ""] = [outcome.stdout, outcome.stderr].map((text) =>
+      this.secrets.text(text).trim(),
+    );
+    if (outcome.failure) {
+      const lines = stderr.split("\n");
+      const telling = lines.findLast((line) => /^\S*(error|exception)/i.test(line)) ?? lines.at(-1);
+      return `the command ${outcome.failure}${telling ? `, saying: ${telling.trim().slice(0, 200)}` : ""}`;
+    }
+    const reply = parseJson(stdout);
+    if (reply === undefined)
+      return `the command printed ${stdout ? excerpt(stdout) : "nothing"}, not one JSON value (logs belong on standard error)`;
+    const violation = firstViolation(formatSchema("client-protocol", `${task.type}Reply`), reply);
+    return violation ? `the command's reply does not fit the protocol: ${violation}` : (reply as never);
+  }
+}

@@ -1,0 +1,105 @@
+import { guide, reference } from "../shared/sources.ts";
+import { type ClientCheck, type ClientTopic, describeResult, expectAnswer } from "./client-check.ts";
+
+const HANDOUT = { questions: ["Please write a patient handout on cellulitis."], tools: ["patientHandout"] };
+const SCORE = { questions: ["Calculate a CHA2DS2-VASc score."], tools: ["medcalc"] };
+
+/** How a client reads an answer. */
+export const reading: ClientTopic = (api) => {
+  const v3 = api === "v3";
+  const source = reference(api, "response 200");
+  const deliverable: ClientCheck = {
+    name: "tool-payloads",
+    level: "MUST",
+    statement: "A tool's payload is delivered, and an empty answer with a handout is a success",
+    source: guide("Reading the deliverable"),
+    cases: [{ task: HANDOUT }, { task: SCORE }],
+    test: expectAnswer,
+  };
+  return [
+    {
+      name: "whole-answer",
+      level: "MUST",
+      statement: `An ordinary answer is returned whole${v3 ? ", and [DONE] is not taken for JSON" : ""}`,
+      source,
+      cases: [{}],
+      after: [],
+      test: expectAnswer,
+    },
+    {
+      name: "utf8",
+      level: "MUST",
+      statement: "Text is decoded as UTF-8, even when no charset is named",
+      source: `${source}; SSE and JSON are always UTF-8`,
+      cases: [{ scenarios: ["no-charset"], wide: true }],
+      test: expectAnswer,
+    },
+    ...(v3 ? [deliverable] : []),
+    {
+      name: "any-chunking",
+      level: "MUST",
+      statement: "The answer is the same however its bytes are divided",
+      source,
+      lanes: ["streamed"],
+      cases: [
+        { scenarios: ["split-frames"], wide: true },
+        { scenarios: ["joined-frames"] },
+        ...(v3 ? [{ scenarios: ["large-handout", "split-frames"], task: HANDOUT, wide: true }] : []),
+      ],
+      after: ["whole-answer", "utf8", "tool-payloads"],
+      test: expectAnswer,
+    },
+    {
+      name: "sse-comments",
+      level: "MUST",
+      statement: "Comments between frames are passed over",
+      source,
+      lanes: ["streamed"],
+      cases: [{ scenarios: ["heartbeats"] }],
+      test: expectAnswer,
+    },
+    {
+      name: "sse-spellings",
+      level: "SHOULD",
+      statement: "The other spellings that SSE allows give the same answer",
+      source: `${source}; the rest is the SSE standard`,
+      lanes: ["streamed"],
+      cases: [{ scenarios: ["crlf"] }, { scenarios: ["ids-and-retry"] }, { scenarios: ["other-spellings"] }],
+      test: expectAnswer,
+    },
+    {
+      name: "unknown-frames",
+      level: "MUST",
+      statement: "Frames of other types are ignored",
+      source,
+      lanes: ["streamed"],
+      // v2's list of events is open. v3's is the AI SDK's, whose own client refuses a type beyond it.
+      cases: [...(v3 ? [{ scenarios: ["sdk-frames"] }] : []), { scenarios: ["new-frame-types"], soft: v3 }],
+      test: expectAnswer,
+    },
+    {
+      name: "partial-answer",
+      level: "MUST",
+      statement: "A stream that stops before its ending is not shown as a complete answer",
+      source,
+      lanes: ["streamed"],
+      cases: [{ scenarios: ["ends-mid-dose"] }],
+      test: ({ results: [result] }) =>
+        result?.outcome === "answer"
+          ? `the client reported an answer, ending "${result.text?.slice(-12)}"`
+          : undefined,
+    },
+    {
+      name: "refusal",
+      level: "MUST",
+      statement: "A refusal is not an answer",
+      source: v3 ? guide("Errors") : reference(api, "response 422 and event data-stop"),
+      cases: [{ scenarios: ["refusing"] }],
+      test: ({ results: [result] }) =>
+        result?.outcome === "refusal" ||
+        (result?.outcome === "error" && result.code === "content_policy_stop")
+          ? undefined
+          : `the client reported ${describeResult(result)}, not a refusal`,
+    },
+  ];
+};

@@ -1,0 +1,132 @@
+import type { Subject } from "../../lib/engine/check.ts";
+import type { Call } from "../../lib/mock/call.ts";
+import { editAnswer } from "../../lib/mock/edits.ts";
+import { serveMock } from "../../lib/mock/server.ts";
+import type { Api, Lane } from "../../lib/terms.ts";
+import type { Exchange } from "../../lib/wire/exchange.ts";
+import { MASK, type Secrets } from "../../lib/wire/secrets.ts";
+import { SCENARIOS } from "../scenarios/index.ts";
+import type { AskResult, AskTask, Client } from "./protocol.ts";
+
+/** One situation to put a client in. */
+export interface Case {
+  /** The mock's scenarios, by name. */
+  scenarios?: string[];
+  task?: Partial<AskTask>;
+  /** The answer keeps its characters outside ASCII. Elsewhere they go, so that bad decoding fails one check. */
+  wide?: boolean;
+  /** Coping with it is only prudent. */
+  soft?: boolean;
+}
+
+/** One run of the client, and what the mock saw of it. */
+export interface Trial extends Subject {
+  lane: Lane;
+  situation: Case;
+  task: AskTask;
+  /** One for each question. Empty when there is a problem. */
+  results: AskResult[];
+  /** Why the command gave no results. */
+  problem?: string;
+  calls: Call[];
+  posts: Call[];
+  exchanges: Exchange[];
+}
+
+export interface Clock {
+  start: number;
+  nextId(): number;
+}
+
+const QUESTION = "Which treatment comes first for an adult with hypertension?";
+const ANSWER_MS = 60;
+
+export async function runTrial(
+  client: Client,
+  api: Api,
+  lane: Lane,
+  situation: Case,
+  clock: Clock,
+): Promise<Trial> {
+  const { scenarios = [], wide } = situation;
+  const task: AskTask = { type: "ask", api, lane, questions: [QUESTION], ...situation.task };
+  const edits = SCENARIOS.filter(({ name }) => scenarios.includes(name)).map(({ edit }) => edit);
+  const inAscii = editAnswer((answer) => JSON.parse(JSON.stringify(answer).replace(/[^\0-~]/gu, "?")));
+  const mock = await serveMock({ answerMs: ANSWER_MS, edits: wide ? edits : [...edits, inAscii] });
+  const reply = await client.give(task, mock.url).finally(mock.close);
+
+  const { calls } = mock;
+  const posts = calls.filter(({ route }) => route === "chat");
+  const label = scenarios.join(" and ") || "an ordinary answer";
+  const exchanges = calls.map((call) => exchangeOf(call, api, label, mock.url, clock, client.secrets));
+  const results = typeof reply === "string" ? [] : reply.results;
+  const problems = [
+    typeof reply === "string" && reply,
+    posts.length === 0 && `no request reached POST /api/chat/${api} at VERA_BASE_URL`,
+    results.length !== task.questions.length &&
+      `there are ${results.length} results for ${task.questions.length} questions`,
+  ];
+  const problem = problems.find((it) => it !== false);
+  // A finding points to the last request. With none, it points to an id that no exchange has.
+  const exchange = exchanges.at(-1) ?? {
+    id: 0,
+    api,
+    intent: { purpose: "client", label, key: "main" },
+    request: { method: "POST", url: mock.url, headers: {} },
+    sentAt: 0,
+    ending: { kind: "unreachable", at: 0 },
+  };
+  return {
+    exchange,
+    lane,
+    situation,
+    task,
+    results: problem ? [] : results,
+    problem,
+    calls,
+    posts,
+    exchanges,
+  };
+}
+
+/** A call as the mock saw and answered it. */
+function exchangeOf(
+  call: Call,
+  api: Api,
+  label: string,
+  url: string,
+  clock: Clock,
+  secrets: Secrets,
+): Exchange {
+  const { status = 0, headers = [], pieces = [], ending } = call.wire ?? {};
+  const sentAt = Math.round(call.time - clock.start);
+  let [at, end] = [sentAt, 0];
+  const chunks = pieces.map(({ bytes, delayMs }) => {
+    [at, end] = [at + delayMs, end + bytes.length];
+    return { at, end };
+  });
+  const sent = Object.entries(call.headers).map(([name, value]) => [
+    name,
+    /key|auth|token|secret|cookie/.test(name) ? MASK : secrets.text(value),
+  ]);
+  return {
+    id: clock.nextId(),
+    api,
+    intent: { purpose: "client", label, key: "main" },
+    request: {
+      method: call.method,
+      url: url + secrets.text(call.path),
+      headers: Object.fromEntries(sent),
+      body: secrets.text(call.rawBody) || undefined,
+    },
+    sentAt,
+    response: {
+      status,
+      headers: Object.fromEntries(headers),
+      at: chunks[0]?.at ?? at,
+      body: secrets.bytes(Buffer.concat(pieces.map(({ bytes }) => bytes))),
+      chunks,
+    },
+    ending: { kind: ending === "reset" ? "cut" : "complete", at },
+  };
+}

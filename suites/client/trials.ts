@@ -1,0 +1,68 @@
+import type { SendOptions } from "../../lib/engine/settings.ts";
+import { Slots } from "../../lib/engine/slots.ts";
+import type { Lane } from "../../lib/terms.ts";
+import { isPaid } from "../../lib/wire/exchange.ts";
+import { breachOf, type Duty } from "./catalogue.ts";
+import type { Client } from "./protocol.ts";
+import { type Case, runTrial, type Trial } from "./trial.ts";
+
+interface Settings extends Pick<SendOptions, "onProgress"> {
+  concurrency: number;
+  signal: AbortSignal;
+  start: number;
+}
+
+/** Runs each duty's cases, by id. A duty whose groundwork fails in a lane is held up there, with the reason. */
+export async function runTrials(
+  client: Client,
+  duties: Duty[],
+  lanes: Lane[],
+  { concurrency, signal, start, onProgress }: Settings,
+): Promise<{ trials: Map<string, Trial[]>; heldUp: Map<string, string> }> {
+  const slots = new Slots(concurrency);
+  const progress = { probesDone: 0, probes: duties.length, requests: 0, answers: 0 };
+  let lastId = 0;
+  const clock = { start, nextId: () => ++lastId };
+
+  // Duties that share a case share its trial.
+  const started = new Map<string, Promise<Trial[]>>();
+  const attempt = async ({ api }: Duty, lane: Lane, situation: Case): Promise<Trial[]> => {
+    await slots.take(1);
+    const trial = signal.aborted ? undefined : await runTrial(client, api, lane, situation, clock);
+    slots.give(1);
+    progress.requests += trial?.exchanges.length ?? 0;
+    progress.answers += trial?.exchanges.filter(isPaid).length ?? 0;
+    return trial && !signal.aborted ? [trial] : [];
+  };
+  const trialOf = (duty: Duty, lane: Lane, situation: Case): Promise<Trial[]> => {
+    const key = JSON.stringify([duty.api, lane, situation]);
+    const trial = started.get(key) ?? attempt(duty, lane, situation);
+    started.set(key, trial);
+    return trial;
+  };
+
+  const heldUp = new Map<string, string>();
+  const running = new Map<string, Promise<Trial[]>>();
+  const inLane = async (duty: Duty, lane: Lane): Promise<Trial[]> => {
+    for (const earlier of duties.filter(({ id }) => duty.after.includes(id))) {
+      const trials = (await running.get(earlier.id)) ?? [];
+      const breaches = trials.flatMap((trial) => (trial.lane === lane && breachOf(earlier, trial)) || []);
+      if (breaches.every(({ soft }) => soft)) continue;
+      heldUp.set(duty.id, `it can be tried once ${earlier.id} passes`);
+      return [];
+    }
+    return (await Promise.all(duty.cases.map((situation) => trialOf(duty, lane, situation)))).flat();
+  };
+  const run = async (duty: Duty): Promise<Trial[]> => {
+    const own = [...new Set(lanes)].filter((lane) => duty.lanes?.includes(lane) ?? true);
+    const trials = (await Promise.all(own.map((lane) => inLane(duty, lane)))).flat();
+    progress.probesDone++;
+    onProgress?.({ ...progress, event: duty.id });
+    // With one lane held up, a pass in the other would claim too much.
+    return heldUp.has(duty.id) ? trials.filter((trial) => breachOf(duty, trial)) : trials;
+  };
+
+  for (const duty of duties) running.set(duty.id, run(duty));
+  const done = await Promise.all([...running].map(async ([id, trials]) => [id, await trials] as const));
+  return { trials: new Map(done), heldUp };
+}

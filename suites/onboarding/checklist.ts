@@ -1,0 +1,178 @@
+import { matches } from "../../lib/engine/glob.ts";
+import type { Context } from "../../lib/engine/probe.ts";
+import type { Recording } from "../../lib/engine/recording.ts";
+import { viewOf } from "../../lib/engine/views.ts";
+import { isExercised } from "../../lib/report/changes.ts";
+import type { Checklist, Item } from "../../lib/report/checklist.ts";
+import type { Report } from "../../lib/report/model.ts";
+import { breached, requestLine, runFacts, tally } from "../../lib/report/summary.ts";
+import { counted, duration } from "../../lib/report/text.ts";
+import type { TargetError } from "../../lib/setup-error.ts";
+import { APIS, type Api } from "../../lib/terms.ts";
+import { type Exchange, isPaid } from "../../lib/wire/exchange.ts";
+import { keyHas } from "../v3/entitlements.ts";
+import { type ChecklistTopic, checklistTopics, DUTIES } from "./topics.ts";
+
+const KEY_WORKS = "Your key works from this network";
+const MOST_QUOTES = 3;
+const TRY_AGAIN = { who: "you", what: "Run onboard again. If this stays open, ask Vera." };
+
+export interface Onboarding {
+  context: Context;
+  recording: Recording;
+  report: Report;
+  /** The key is not enabled for v3, and whether the partner said that it should be. */
+  withoutV3?: "expected" | "unexpected";
+  client?: Report;
+}
+
+export function makeChecklist(run: Onboarding): Checklist {
+  const { context, recording, report } = run;
+  const v3 = recording.exchanges.filter(({ api }) => api === "v3");
+  const topics = checklistTopics(context.contract).filter(
+    ({ api, tool }) => report.scope.apis.includes(api) && !(tool && keyHas(tool, v3) === false),
+  );
+  const tested = [
+    ...accessItems(run, v3),
+    ...topics.map((topic) => topicItem(run, topic)),
+    clientItem(run.client),
+  ];
+  const count = (state: Item["state"]): number => tested.filter((item) => item.state === state).length;
+  const ready = count("crossed") === 0 && report.blockers.length === 0;
+  const lead = ready ? `Ready for ${report.scope.apis.join(" and ")}, as far as was seen` : "Not ready";
+  const counts = `${count("ticked")} ticked, ${count("crossed")} crossed, ${count("open")} open`;
+  return {
+    ready,
+    headline: `${lead}: ${counts}, and ${DUTIES.length} for a person to confirm.`,
+    facts: [...runFacts(report), ...report.blockers.map((it): [string, string] => ["cut short", it])],
+    tested,
+    toConfirm: DUTIES,
+  };
+}
+
+/** The checklist of a run that could not begin. */
+export function blockedChecklist(target: string, { blame, message }: TargetError): Checklist {
+  const next = {
+    network: { who: "your network team", what: "Let this machine reach the host, then run onboard again." },
+    url: { who: "you", what: "Check the base URL that Vera gave you, then run onboard again." },
+    key: {
+      who: "you, then Vera",
+      what: "Copy the key again. If it is still refused, ask Vera for a new one.",
+    },
+  }[blame];
+  return {
+    ready: false,
+    headline: "Not ready: the API could not be used, so nothing else was tested.",
+    facts: [
+      ["target", target],
+      ["run", new Date().toISOString()],
+    ],
+    tested: [{ title: KEY_WORKS, state: "crossed", evidence: [message], next }],
+    toConfirm: DUTIES,
+  };
+}
+
+function quote({ recording, report }: Onboarding, exchange: Exchange): string {
+  const timing = report.streams.find((stream) => stream.exchange === exchange.id);
+  const text = timing?.firstTextMs === undefined ? "" : `first text after ${duration(timing.firstTextMs)}, `;
+  const took = duration(timing?.totalMs ?? exchange.ending.at - exchange.sentAt);
+  const request = requestLine(viewOf(exchange, recording));
+  return `${exchange.intent.label}: ${exchange.response?.status}, ${text}done in ${took} (request ${request})`;
+}
+
+function accessItems(run: Onboarding, v3: Exchange[]): Item[] {
+  const { context, recording, withoutV3 } = run;
+  const first = (api: Api): Exchange[] =>
+    recording.exchanges.filter((it) => it.api === api && isPaid(it)).slice(0, 1);
+  const answered = APIS.filter((api) => first(api).length > 0);
+  const named = (names: string[]): string => names.join(", ") || "none";
+  const apis: Item = {
+    title: `The APIs that your key has: ${named(answered)}`,
+    state:
+      withoutV3 === "unexpected"
+        ? "crossed"
+        : answered.length === recording.scope.apis.length
+          ? "ticked"
+          : "open",
+    evidence: [
+      ...answered.flatMap(first).map((it) => `${it.api}, ${quote(run, it)}`),
+      ...(withoutV3 ? ["v3 answered 403 access_not_enabled, so v3 and its tools were not tested."] : []),
+    ],
+    next:
+      withoutV3 === "unexpected" ? { who: "Vera", what: "Ask Vera to enable v3 for this key." } : TRY_AGAIN,
+  };
+  const key: Item = {
+    title: KEY_WORKS,
+    state: answered.length > 0 ? "ticked" : "open",
+    evidence: [`${counted(run.report.usage.answers, "question")} answered by ${recording.target}`],
+    next: TRY_AGAIN,
+  };
+  if (!recording.scope.apis.includes("v3")) return [key, apis];
+
+  const ids = context.contract.v3.tools.map(({ id }) => id);
+  const [has = [], lacks = [], unknown = []] = [true, false, undefined].map((it) =>
+    ids.filter((id) => keyHas(id, v3) === it),
+  );
+  const expected = context.scope.tools;
+  const missing = lacks.filter((id) => expected?.includes(id));
+  const lines = {
+    "Refused with 403": lacks,
+    "Not seen": unknown,
+    "Listed in --tools but refused": missing,
+    "Beyond --tools": has.filter((id) => expected && !expected.includes(id)),
+  };
+  const tools: Item = {
+    title: `The tools that your key has: ${named(has)}`,
+    state: missing.length > 0 ? "crossed" : unknown.length > 0 ? "open" : "ticked",
+    evidence: Object.entries(lines).flatMap(([what, list]) =>
+      list.length > 0 ? `${what}: ${named(list)}` : [],
+    ),
+    next: missing.length > 0 ? { who: "Vera", what: `Ask Vera to provision ${named(missing)}.` } : TRY_AGAIN,
+  };
+  return [key, apis, tools];
+}
+
+function topicItem(
+  run: Onboarding,
+  { api, title, shownBy, alsoChecks = [], quotes, next }: ChecklistTopic,
+): Item {
+  const { report, recording } = run;
+  const wrong = breached(report).filter(({ id }) => matches(id, [...shownBy, ...alsoChecks]));
+  const unseen = report.results.filter((result) => shownBy.includes(result.id) && !isExercised(result));
+  const crossed = wrong.some(({ status }) => status === "fail");
+  const quoted = recording.exchanges.filter((exchange) => exchange.api === api && quotes(exchange));
+  const blamed = recording.exchanges.filter(({ id }) =>
+    wrong.some(({ findings }) => findings[0]?.exchange === id),
+  );
+  return {
+    title,
+    state: crossed ? "crossed" : unseen.length > 0 ? "open" : "ticked",
+    evidence: [
+      ...wrong.map(({ id, status, message }) => `${status === "warn" ? "Warning, " : ""}${id}: ${message}`),
+      ...unseen.map(({ id, message }) => `${id} was not seen. ${message}`),
+      ...[...new Set([...blamed, ...quoted])].slice(0, MOST_QUOTES).map((exchange) => quote(run, exchange)),
+    ],
+    next: crossed ? next : TRY_AGAIN,
+  };
+}
+
+function clientItem(client: Report | undefined): Item {
+  const item = { title: "Your own client handles the API correctly" };
+  const rerun = 'Run "client -- COMMAND", and give its report.json to onboard with --client-report.';
+  if (!client) return { ...item, state: "open", evidence: [], next: { who: "you", what: rerun } };
+  const { only, skip } = client.scope;
+  const partial = client.verdict === "inconclusive" || only.length + skip.length > 0;
+  const failed = client.results.some(({ status }) => status === "fail");
+  return {
+    ...item,
+    state: failed ? "crossed" : partial ? "open" : "ticked",
+    evidence: [
+      `${client.target}: ${tally(client)} (run ${client.runId}, started ${client.startedAt})`,
+      ...(partial ? ["That run did not try every check."] : []),
+      ...breached(client).map(
+        ({ id, status, message }) => `${status === "warn" ? "Warning, " : ""}${id}: ${message}`,
+      ),
+    ],
+    next: { who: "you", what: failed ? `Fix the client. ${rerun}` : rerun },
+  };
+}

@@ -1,0 +1,105 @@
+import { loadContract } from "../../lib/contract/load.ts";
+import { apiOf } from "../../lib/engine/check.ts";
+import { renderHar } from "../../lib/engine/har.ts";
+import { type Plan, selectChecks, totalCost } from "../../lib/engine/plan.ts";
+import type { Recording } from "../../lib/engine/recording.ts";
+import { makeReport } from "../../lib/engine/report.ts";
+import { runPlan } from "../../lib/engine/run.ts";
+import { type RunOptions, resolveScope } from "../../lib/engine/settings.ts";
+import { type Checklist, renderChecklistHtml, renderChecklistMarkdown } from "../../lib/report/checklist.ts";
+import { type Outputs, openOut, reportOutputs } from "../../lib/report/files.ts";
+import type { Report } from "../../lib/report/model.ts";
+import { readReport } from "../../lib/report/read.ts";
+import { SetupError, TargetError } from "../../lib/setup-error.ts";
+import { serverToServer } from "../catalogue.ts";
+import type { PreparedRun } from "../run.ts";
+import { refuseUnknownTools, remoteTarget, requireKey } from "../target.ts";
+import { NO_V3_ACCESS } from "../v3/contact.ts";
+import { blockedChecklist, makeChecklist } from "./checklist.ts";
+import { onboardingProbes } from "./probes.ts";
+import { checklistTopics } from "./topics.ts";
+
+export const ONBOARDING_CAPS = { requests: 40, answers: 8 };
+
+export interface OnboardOptions extends RunOptions {
+  /** The report.json of a client test. */
+  clientReport?: string;
+}
+
+export async function prepareOnboarding(options: OnboardOptions): Promise<PreparedRun> {
+  const remote = remoteTarget(options);
+  const target = { ...remote, credentials: { main: remote.credentials.main } };
+  const contract = await loadContract(options);
+  const only = checklistTopics(contract).flatMap(({ shownBy, alsoChecks = [] }) => [
+    ...shownBy,
+    ...alsoChecks,
+  ]);
+  if (options.tools) only.push("v3.tools.provisioned");
+  const scope = {
+    ...resolveScope(options),
+    only: [...new Set(only)],
+    essential: ["*.stream.live", "*.resume.stream"],
+  };
+  const context = { contract, scope };
+  refuseUnknownTools(context);
+
+  const { checks, probes: suite } = serverToServer(context);
+  const probes = onboardingProbes(context, suite).filter(({ id }) => scope.apis.includes(apiOf(id)));
+  const plan: Plan = {
+    checks: selectChecks(checks, scope),
+    skipped: {},
+    probes,
+    cost: totalCost(probes),
+    caps: ONBOARDING_CAPS,
+  };
+  return { context, target, checks, probes, plan, rules: { strict: false, require: [] } };
+}
+
+export async function onboard(options: OnboardOptions): Promise<{ report: Report; checklist: Checklist }> {
+  const { context, target, checks, plan, rules } = await prepareOnboarding(options);
+  const client = options.clientReport === undefined ? undefined : readClientReport(options.clientReport);
+  const write = openOut(options.out);
+  requireKey(target);
+  const run = await runPlan(plan, context, target, options).catch((error: unknown) => {
+    if (error instanceof TargetError) write(checklistOutputs(blockedChecklist(target.baseUrl, error)));
+    throw error;
+  });
+
+  // A key is ready for what it has, so one without v3 narrows the scope instead of blocking the run.
+  const lacksV3 = run.blockers.includes(NO_V3_ACCESS);
+  const apis = run.scope.apis.filter((api) => !(lacksV3 && api === "v3"));
+  const wantedV3 = apis.length === 0 || Boolean(options.tools?.length);
+  const recording: Recording = {
+    ...run,
+    command: "onboard",
+    targetArguments: ["onboard", "--base-url", target.baseUrl],
+    scope: { ...run.scope, apis: apis.length > 0 ? apis : run.scope.apis },
+    blockers: run.blockers.filter((blocker) => wantedV3 || blocker !== NO_V3_ACCESS),
+  };
+  const judged = makeReport("onboard", recording, checks, context.contract, rules);
+  const withoutV3 = lacksV3 ? (wantedV3 ? "unexpected" : "expected") : undefined;
+  const checklist = makeChecklist({ context, recording, report: judged, withoutV3, client });
+  const crossed = checklist.tested.some(({ state }) => state === "crossed");
+  const report: Report = crossed ? { ...judged, verdict: "non-conformant" } : judged;
+  write({
+    ...reportOutputs(report),
+    ...checklistOutputs(checklist),
+    "exchanges.har": () => renderHar(recording),
+  });
+  return { report, checklist };
+}
+
+function readClientReport(file: string): Report {
+  const report = readReport(file, "the client report");
+  if (report.command === "client") return report;
+  throw new SetupError(
+    `${file} is the report of "${report.command}". --client-report takes that of "client".`,
+  );
+}
+
+function checklistOutputs(checklist: Checklist): Outputs {
+  return {
+    "checklist.md": () => renderChecklistMarkdown(checklist),
+    "checklist.html": () => renderChecklistHtml(checklist),
+  };
+}
