@@ -18,7 +18,16 @@ export interface SpecOptions {
   overlays?: string[];
 }
 
-export async function loadContract({ spec, overlays = [] }: SpecOptions = {}): Promise<Contract> {
+let builtIn: Promise<Contract> | undefined;
+
+export function loadContract({ spec, overlays = [] }: SpecOptions = {}): Promise<Contract> {
+  if (spec !== undefined || overlays.length > 0) return load(spec, overlays);
+  // Our own files do not change, so runs in one process share them, and their compiled validators.
+  builtIn ??= load(undefined, []);
+  return builtIn;
+}
+
+async function load(spec: string | undefined, overlays: string[]): Promise<Contract> {
   const file = spec ?? specFile("openapi.yaml");
   const document = readDocument(file, "the spec");
   if (!/^3\.[01]\./.test(String(document.openapi))) {

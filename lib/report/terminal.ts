@@ -7,7 +7,7 @@ const COLOURS = { conformant: "green", "non-conformant": "red", inconclusive: "y
 
 /** The report for a terminal. It ends on the verdict, which is where the eye lands. */
 export function renderTerminal(report: Report): string {
-  const verdict = styleText(["bold", COLOURS[report.verdict]], report.verdict.toUpperCase());
+  const verdict = loud(COLOURS[report.verdict], report.verdict.toUpperCase());
   const blocks = [
     ...notices(report).map(({ title, lines }) => [styleText("bold", title), ...lines.map(indented)]),
     ...breached(report).map((result) => breachLines(report, result)),
@@ -21,6 +21,11 @@ export function renderTerminal(report: Report): string {
     .join("\n\n");
 }
 
+/** Nested, because Node 20 colours piped output when given a list of formats. */
+function loud(colour: "green" | "red" | "yellow", text: string): string {
+  return styleText("bold", styleText(colour, text));
+}
+
 function indented(line: string): string {
   return `  ${printable(line)}`;
 }
@@ -29,7 +34,7 @@ function breachLines(report: Report, result: Result): string[] {
   const { findings, details } = explain(report, result);
   const colour = result.status === "fail" && !result.excused ? "red" : "yellow";
   return [
-    `${styleText(["bold", colour], labelOf(result))} ${printable(`${result.id}   ${result.statement}`)}`,
+    `${loud(colour, labelOf(result))} ${printable(`${result.id}   ${result.statement}`)}`,
     ...findings.map(indented),
     ...details.map(([name, value]) => `  ${styleText("dim", name.padEnd(8))} ${printable(value)}`),
   ];
