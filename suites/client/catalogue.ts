@@ -4,7 +4,7 @@ import { APIS, type Api } from "../../lib/terms.ts";
 import type { ClientCheck } from "./client-check.ts";
 import { reading } from "./reading.ts";
 import { recovering } from "./recovering.ts";
-import { sending } from "./sending.ts";
+import { bodies, threads } from "./sending.ts";
 import type { Trial } from "./trial.ts";
 
 export interface Duty extends ClientCheck {
@@ -16,7 +16,7 @@ export interface Duty extends ClientCheck {
 /** Every duty of a client, each after those that it builds on. */
 export function duties(contract: Contract): Duty[] {
   return APIS.flatMap((api) =>
-    [reading, sending, recovering]
+    [bodies, reading, threads, recovering]
       .flatMap((topic) => topic(api, contract))
       .map(({ after = ["whole-answer"], ...duty }) => ({
         ...duty,
@@ -28,7 +28,8 @@ export function duties(contract: Contract): Duty[] {
 }
 
 export function breachOf(duty: Duty, trial: Trial): Breach | undefined {
-  const complaint = trial.problem ?? duty.test(trial);
+  const problem = duty.requestsOnly && trial.posts.length > 0 ? undefined : trial.problem;
+  const complaint = problem ?? duty.test(trial);
   if (!complaint) return undefined;
   const { message, soft } = typeof complaint === "string" ? { message: complaint, soft: false } : complaint;
   const path = trial.situation.scenarios?.join(" and ");

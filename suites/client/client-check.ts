@@ -19,9 +19,10 @@ export interface ClientCheck {
   /** Both by default. */
   lanes?: Lane[];
   cases: Case[];
-  /** Checks that must hold first, or this one would only repeat their failure. */
+  /** Checks that must hold first (by default, whole-answer), or this one would only repeat their failure. */
   after?: string[];
-  /** Called only when the command gave its results. */
+  /** It reads no result, so a command that fails after its request is not its business. */
+  requestsOnly?: boolean;
   test(trial: Trial): Complaint;
 }
 

@@ -23,7 +23,7 @@ export const reading: ClientTopic = (api) => {
       statement: `An ordinary answer is returned whole${v3 ? ", and [DONE] is not taken for JSON" : ""}`,
       source,
       cases: [{}],
-      after: [],
+      after: ["valid-bodies"],
       test: expectAnswer,
     },
     {

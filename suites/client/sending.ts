@@ -27,7 +27,6 @@ const threadChecks: ClientCheck[] = [
     statement: "A follow-up has the thread_id, and has tools and country again",
     source,
     cases: [{ task: { ...TWO, ...SETTINGS } }],
-    after: ["whole-answer", "valid-bodies"],
     test({ posts: [first, second], task }) {
       if (!second) return "the follow-up was not sent";
       const inThread = dig(second.body, "thread_id") === first?.answer?.threadId;
@@ -41,7 +40,7 @@ const threadChecks: ClientCheck[] = [
     statement: "After a 409 the client waits, or reconnects, and sends the follow-up again",
     source,
     cases: [{ scenarios: ["busy-thread"], task: TWO }],
-    after: ["whole-answer", "valid-bodies", "follow-up"],
+    after: ["whole-answer", "follow-up"],
     test(trial) {
       const { calls, posts } = trial;
       const hasty = calls.some(({ reply, time }, at) => {
@@ -58,7 +57,7 @@ const threadChecks: ClientCheck[] = [
     statement: "After 413 conversation_too_long the client starts a new thread; only reporting it warns",
     source,
     cases: [{ scenarios: ["full-thread"], task: TWO }],
-    after: ["whole-answer", "valid-bodies", "follow-up"],
+    after: ["whole-answer", "follow-up"],
     test(trial) {
       const { posts, results } = trial;
       if (posts.filter(({ followUp }) => followUp).length > 1)
@@ -72,29 +71,33 @@ const threadChecks: ClientCheck[] = [
   },
 ];
 
-/** What a client sends. */
-export const sending: ClientTopic = (api, contract) => [
+export const threads: ClientTopic = (api) => (api === "v3" ? threadChecks : []);
+
+export const bodies: ClientTopic = (api, contract) => [
   {
     name: "valid-bodies",
     level: "MUST",
     statement: "A request has the key and a valid JSON body, with the question and settings as given",
     source: reference(api, "request body"),
-    cases: [{ task: { questions: ['Is "38 °C" a fever?\nBack\\slash.'], ...(api === "v3" && SETTINGS) } }],
+    cases: [
+      {},
+      { task: { questions: ['Is "38 °C" a fever?\nBack\\slash.', "Why?"], ...(api === "v3" && SETTINGS) } },
+    ],
     after: [],
+    requestsOnly: true,
     test({ posts, task }) {
-      const faults = posts.flatMap((post) => [
+      const faults = posts.flatMap((post, at) => [
         post.role !== "main" && "x-api-key is not VERA_API_KEY",
         mediaType(post.headers) !== "application/json" && "Content-Type is not application/json",
         post.body === undefined && "the body is not JSON",
         ...violations(contract[api].request, post.body).map(
           ({ path, message }) => `${path || "the body"} ${message}`,
         ),
-        dig(post.body, "question") !== task.questions[0] && "the question is not the task's",
+        !task.questions.some((it) => it === dig(post.body, "question")) && "the question is not the task's",
         (post.api !== api || post.lane !== task.lane) && "the API or the lane is not the task's",
-        ...lostSettings(post, task).map((name) => `${name} is not the task's`),
+        ...(at === 0 ? lostSettings(post, task) : []).map((name) => `${name} is not the task's`),
       ]);
       return faults.find((fault) => fault !== false);
     },
   },
-  ...(api === "v3" ? threadChecks : []),
 ];

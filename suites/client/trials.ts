@@ -47,8 +47,10 @@ export async function runTrials(
     for (const earlier of duties.filter(({ id }) => duty.after.includes(id))) {
       const trials = (await running.get(earlier.id)) ?? [];
       const breaches = trials.flatMap((trial) => (trial.lane === lane && breachOf(earlier, trial)) || []);
-      if (breaches.every(({ soft }) => soft)) continue;
-      heldUp.set(duty.id, `it can be tried once ${earlier.id} passes`);
+      const failed = breaches.some(({ soft }) => !soft);
+      const reason = failed ? `it can be tried once ${earlier.id} passes` : heldUp.get(earlier.id);
+      if (!reason) continue;
+      heldUp.set(duty.id, reason);
       return [];
     }
     return (await Promise.all(duty.cases.map((situation) => trialOf(duty, lane, situation)))).flat();

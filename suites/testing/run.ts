@@ -9,7 +9,10 @@ import { runConformance } from "../run.ts";
 export async function withMock(edits, use, answerMs = 0) {
   const mock = await serveMock({ answerMs, edits: [edits].flat() });
   try {
-    return await use({ baseUrl: mock.url, keys: mock.keys, refusedQuestion: mock.refusedQuestion, seed: 1 }, mock);
+    return await use(
+      { baseUrl: mock.url, keys: mock.keys, refusedQuestion: mock.refusedQuestion, seed: 1 },
+      mock,
+    );
   } finally {
     await mock.close();
   }
@@ -19,7 +22,8 @@ export const runAgainst = (edits, { answerMs = 0, ...options } = {}) =>
   withMock(edits, (target) => runConformance({ ...target, ...knownOfMock({}), ...options }), answerMs);
 
 export const resultOf = (report, id) => report.results.find((result) => result.id === id);
-export const idsWith = (report, status) => report.results.filter((it) => it.status === status).map(({ id }) => id);
+export const idsWith = (report, status) =>
+  report.results.filter((it) => it.status === status).map(({ id }) => id);
 export const messagesWith = (report, status) =>
   report.results.filter((it) => it.status === status).map(({ id, message }) => `${id}: ${message}`);
 

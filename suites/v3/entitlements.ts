@@ -3,7 +3,7 @@ import type { Topic } from "../../lib/engine/probe.ts";
 import { type Exchange, isPaid } from "../../lib/wire/exchange.ts";
 import { expectError, outcomes, posts, type Reply } from "../shared/reply.ts";
 import { guide } from "../shared/sources.ts";
-import { enabledTools } from "./answer.ts";
+import { continuedThread, enabledTools } from "./answer.ts";
 import { blockIfUnusable, isUnusable } from "./auth.ts";
 import { freeBody, plainBody } from "./bodies.ts";
 import { lacksTool } from "./conversation.ts";
@@ -59,6 +59,8 @@ export const entitlements: Topic = (context) => {
           if (reply.status === 404 && reply.intent.noSuchThread && !toolsComeFirst) {
             return unseen("the target looks for the thread before it looks at the tools");
           }
+          if (!reply.ok && reply.status > 403 && continuedThread(reply))
+            return unseen("an error about the thread came first");
           return expectError(reply, 403, "tool_not_enabled");
         },
       }),

@@ -1,0 +1,5 @@
+import { execSync } from "node:child_process";
+
+export function setup() {
+  execSync("npm run --silent build", { stdio: "inherit" });
+}
