@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from "node:v8";
 import { CommanderError } from "commander";
 import { flagOf } from "../lib/engine/settings.ts";
 import { EXIT_STATUS } from "../lib/engine/verdict.ts";
@@ -44,6 +45,8 @@ function fail(error: unknown): never {
   process.exit(EXIT_STATUS.error);
 }
 
+// V8 would recompile undici's HTTP parser in the background, which takes over 100 MB and gains a run nothing.
+setFlagsFromString("--liftoff-only");
 // Node's own status for a crash is 1, which would read as a verdict on the server.
 process.on("uncaughtException", fail);
 // A reader that leaves early, as `head` does, must not cost the reports.

@@ -57,3 +57,9 @@ export async function closedUrl() {
   await once(server.close(), "close");
   return `http://127.0.0.1:${port}`;
 }
+
+/** For `node --import`: prints the process's peak memory as it exits. Linux only; maxRSS would count the parent's. */
+export const PEAK_MEMORY = `data:text/javascript,import fs from "node:fs";
+  process.on("exit", () => console.error(/VmHWM.*/.exec(fs.readFileSync("/proc/self/status", "utf8"))[0]))`;
+
+export const peakMbIn = (stderr) => Number(/VmHWM:\s+(\d+)/.exec(stderr)[1]) / 1000;

@@ -19,14 +19,14 @@ interface Archive {
   log: { entries: Entry[]; _vera: Omit<Recording, "exchanges"> & { version: number } };
 }
 
-export function renderHar({ exchanges, ...run }: Recording): string {
-  const log = {
-    version: "1.2",
-    creator: { name: packageName, version: packageVersion },
-    _vera: { version: VERSION, ...run },
-    entries: exchanges.map((exchange) => toEntry(exchange, Date.parse(run.startedAt))),
-  };
-  return `${JSON.stringify({ log })}\n`;
+/** In parts, an entry to a line, so that a large run is never in memory twice. */
+export function* renderHar({ exchanges, ...run }: Recording): Iterable<string> {
+  const creator = { name: packageName, version: packageVersion };
+  const log = JSON.stringify({ version: "1.2", creator, _vera: { version: VERSION, ...run } });
+  yield `{"log":${log.slice(0, -1)},"entries":[`;
+  for (const [at, exchange] of exchanges.entries())
+    yield `${at > 0 ? "," : ""}\n${JSON.stringify(toEntry(exchange, Date.parse(run.startedAt)))}`;
+  yield "\n]}}\n";
 }
 
 function toEntry({ request, response, ...rest }: Exchange, runStart: number): Entry {

@@ -47,7 +47,8 @@ export async function runPlan(
   };
 
   const dispatcher = createDispatcher(target.direct);
-  const wire = { dispatcher, timeoutMs: timeout * 1000, signal: abort.signal, now };
+  const room = { bytes: LIMITS.runBytes, frames: LIMITS.runFrames };
+  const wire = { dispatcher, timeoutMs: timeout * 1000, signal: abort.signal, now, room };
   const recorder = new Recorder(target, contract, wire, runId);
   const pacer = new Pacer(rate, LIMITS.throttledTimeouts * wire.timeoutMs);
   const sender = new Sender(recorder, budget, pacer, run, options.maxRequests !== undefined);

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { TargetError } from "../setup-error.ts";
 import { KEY_VARIABLES } from "../terms.ts";
 import { type Exchange, isPaid, isSuccess, mediaType } from "../wire/exchange.ts";
-import { inMib, LIMITS } from "../wire/limits.ts";
+import { LIMITS } from "../wire/limits.ts";
 import type { Pacer } from "../wire/pacer.ts";
 import type { Watcher } from "../wire/send.ts";
 import { retryAfterMs, type Trouble, troubleOf } from "../wire/trouble.ts";
@@ -37,7 +37,6 @@ export class Sender {
   /** Kinds of broken answer that have repeated once, and so are not paid for again. */
   readonly #confirmed = new Set<string>();
   #hits = 0;
-  #bytes = 0;
   #reached = false;
   #served = false;
   #keyAccepted = false;
@@ -104,11 +103,6 @@ export class Sender {
     this.#reached ||= ending.kind !== "unreachable";
     if (!response) return;
     this.#served ||= !trouble;
-    // Each arrival time takes memory too, which matters when a body comes a byte at a time.
-    this.#bytes += response.body.length + 16 * response.chunks.length;
-    if (this.#bytes > LIMITS.runBytes) {
-      this.#run.stop(`Gave up: the responses together passed the size limit of ${inMib(LIMITS.runBytes)}.`);
-    }
     if (intent.key !== "main" || request.method !== "POST") return;
     // A 400 proves nothing: a server may validate before it looks at the key.
     this.#keyAccepted ||= isSuccess(exchange) || [403, 404].includes(response.status);

@@ -17,7 +17,7 @@ const FILES = [
   "report.json",
 ] as const;
 
-export type Outputs = Partial<Record<(typeof FILES)[number], () => string>>;
+export type Outputs = Partial<Record<(typeof FILES)[number], () => string | Iterable<string>>>;
 
 export function reportOutputs(report: Report): Outputs {
   return {

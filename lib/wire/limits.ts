@@ -5,10 +5,12 @@ export const LIMITS = {
   /** One body, after decompression. */
   bodyBytes: 16 * MIB,
   /** All the bodies of a run, which are kept for judging. */
-  runBytes: 48 * MIB,
+  runBytes: 32 * MIB,
+  /** Of one stream, and of a whole run. */
   frames: 200_000,
+  runFrames: 300_000,
   jsonDepth: 100,
-  /** How much is kept of a body that passed a limit. */
+  /** How much is kept of a body that passed a limit, or was still arriving when the run stopped. */
   keptBytes: 64 * 1024,
   /** Limit hits and lasting gateway errors after which a run gives up. */
   hits: 6,

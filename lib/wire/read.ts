@@ -21,11 +21,12 @@ export function laneOf(exchange: Exchange): Lane {
   return dig(sentJson(exchange), "stream") === false ? "json" : "streamed";
 }
 
-export const responseText = once(({ response }: Exchange): string =>
-  new TextDecoder().decode(response?.body),
-);
+export function responseText({ response }: Exchange): string {
+  return new TextDecoder().decode(response?.body);
+}
 
 export const responseJson = once((exchange: Exchange): Json | undefined => {
+  if (streamOf(exchange)) return undefined;
   const text = responseText(exchange);
   return tooDeep(text) ? undefined : parseJson(text);
 });

@@ -30,7 +30,9 @@ export class Secrets {
 
   bytes(value: Buffer): Buffer {
     // Latin-1 maps bytes to characters one to one, so invalid UTF-8 survives to be judged.
-    return Buffer.from(this.text(value.toString("latin1")), "latin1");
+    const text = value.toString("latin1");
+    const masked = this.text(text);
+    return masked === text ? value : Buffer.from(masked, "latin1");
   }
 }
 

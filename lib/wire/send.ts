@@ -3,16 +3,10 @@ import { constants, createBrotliDecompress, createUnzip } from "node:zlib";
 import { type Dispatcher, request } from "undici";
 import { messageOf } from "../setup-error.ts";
 import type { Api } from "../terms.ts";
-import {
-  type Chunk,
-  type Ending,
-  isStream,
-  type RecordedRequest,
-  type RecordedResponse,
-} from "./exchange.ts";
-import { inMib, LIMITS, tooDeep } from "./limits.ts";
+import type { Chunk, Ending, RecordedRequest, RecordedResponse } from "./exchange.ts";
 import { explainUnreachable } from "./network.ts";
-import { type Frame, isTerminal, SseReader } from "./sse.ts";
+import { Reading } from "./reading.ts";
+import type { Frame } from "./sse.ts";
 
 export type ResponseHead = Pick<RecordedResponse, "status" | "headers" | "at">;
 
@@ -28,6 +22,8 @@ export interface Wire {
   /** Stops the run. */
   signal: AbortSignal;
   now(): number;
+  /** What the run may still keep in memory for judging. */
+  room: { bytes: number; frames: number };
 }
 
 /** Sends one request and records what comes back, unmasked. It never throws and never follows a redirect. */
@@ -67,7 +63,7 @@ export async function send(
       if (ending) break;
       reading.push(head, chunk, wire.now());
     }
-    reading.end(head);
+    if (!ending) reading.end(head);
   } catch (error) {
     const { code = "" } = error as { code?: string };
     const unreachable = head ? undefined : explainUnreachable(error);
@@ -78,8 +74,14 @@ export async function send(
     reading.close();
     wire.signal.removeEventListener("abort", onStop);
   }
-  const final = end("complete");
-  return { ending: final, response: head && { ...head, ...reading.body(final.kind === "limit") } };
+  let final = end("complete");
+  const abandoned = final.kind === "limit" || (final.kind === "hung-up" && wire.signal.aborted);
+  const overflow = abandoned ? undefined : reading.takeRoom(wire.room);
+  if (overflow) final = { kind: "limit", at: final.at, detail: overflow };
+  return {
+    ending: final,
+    response: head && { ...head, ...reading.body(abandoned || overflow !== undefined) },
+  };
 }
 
 function decompressed(body: Readable, encoding = ""): Readable {
@@ -98,79 +100,4 @@ function explainTimeout({ timeoutMs, now }: Wire, head: ResponseHead | undefined
   return silence > Math.min(10, timeoutMs / 2000)
     ? `the ${limit} ran out after ${silence.toFixed(1)} s of silence`
     : `the ${limit} ran out with the response still arriving`;
-}
-
-/** Collects a body within the limits, and follows it as frames when it is a stream. */
-class Reading {
-  readonly chunks: Chunk[] = [];
-  /** The terminal frame has come. */
-  finished = false;
-  readonly #api: Api;
-  readonly #watcher: Watcher;
-  readonly #stop: (kind: Ending["kind"], detail?: string) => void;
-  readonly #parts: Buffer[] = [];
-  readonly #reader = new SseReader();
-  #size = 0;
-  #framesSeen = 0;
-  #afterEnd: NodeJS.Timeout | undefined;
-
-  constructor(api: Api, watcher: Watcher, stop: (kind: Ending["kind"], detail?: string) => void) {
-    this.#api = api;
-    this.#watcher = watcher;
-    this.#stop = stop;
-  }
-
-  push(head: ResponseHead, chunk: Buffer, at: number): void {
-    this.#parts.push(chunk);
-    this.#size += chunk.length;
-    this.chunks.push({ at, end: this.#size });
-    if (this.#size > LIMITS.bodyBytes) {
-      this.#stop(
-        "limit",
-        `the body passed the size limit of ${inMib(LIMITS.bodyBytes)}, after decompression`,
-      );
-    } else if (head.status < 300) this.#follow(chunk, at);
-  }
-
-  #follow(chunk: Buffer, at: number): void {
-    this.#reader.push(chunk, at);
-    const { stream } = this.#reader;
-    // Taken out as they are seen: they are read again, masked, for judging.
-    for (const frame of stream.frames.splice(0)) {
-      if (++this.#framesSeen > LIMITS.frames) {
-        this.#stop("limit", `the stream passed the limit of ${LIMITS.frames} frames`);
-        return;
-      }
-      if (isTerminal(this.#api, frame) && !stream.tooDeep) {
-        this.finished = true;
-        this.#afterEnd ??= setTimeout(() => this.#stop("complete"), LIMITS.afterEndMs);
-      }
-      if (this.#watcher.onFrame?.(frame)) this.#stop("hung-up", "dropped on purpose");
-    }
-    if (stream.tooDeep) this.#tooDeep();
-  }
-
-  end(head: ResponseHead): void {
-    const body = Buffer.concat(this.#parts);
-    if (!isStream(head, body) && /^\s*[[{]/.test(body.toString("utf8", 0, 64)) && tooDeep(body.toString())) {
-      this.#tooDeep();
-    }
-  }
-
-  close(): void {
-    clearTimeout(this.#afterEnd);
-  }
-
-  /** Of a body that passed a limit only the start is kept, which bounds a run's memory. */
-  body(pastLimit: boolean): Pick<RecordedResponse, "body" | "chunks"> {
-    const size =
-      pastLimit || this.#size > LIMITS.bodyBytes ? Math.min(this.#size, LIMITS.keptBytes) : this.#size;
-    const last = this.chunks.findIndex(({ end }) => end >= size);
-    const chunks = this.chunks.slice(0, last + 1).map(({ at, end }) => ({ at, end: Math.min(end, size) }));
-    return { body: Buffer.concat(this.#parts, size), chunks };
-  }
-
-  #tooDeep(): void {
-    this.#stop("limit", `JSON passed the depth limit of ${LIMITS.jsonDepth} levels`);
-  }
 }

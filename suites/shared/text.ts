@@ -38,12 +38,14 @@ export function textChecks(api: Api, mayBeEmpty: (answer: Answer) => boolean): C
       slip: true,
       over: realAnswers.where(isValid),
       test({ text, frames, exchange }) {
-        const found = DAMAGE.exec(text) ?? DAMAGE.exec(responseText(exchange)) ?? /\p{Surrogate}/u.exec(text);
+        const frame = frames.find(({ data }) => DAMAGE.test(data));
+        const raw = frames.length > 0 ? (frame?.data ?? "") : responseText(exchange);
+        const found = DAMAGE.exec(text) ?? DAMAGE.exec(raw) ?? /\p{Surrogate}/u.exec(text);
         if (!found) return undefined;
         const what = /\uFFFD|\\u/.test(found[0])
           ? "a replacement character (U+FFFD)"
           : "a wrongly decoded character";
-        return { frame: frames.find(({ data }) => DAMAGE.test(data))?.number, message: `it has ${what}` };
+        return { frame: frame?.number, message: `it has ${what}` };
       },
     }),
 

@@ -1,0 +1,96 @@
+import type { Api } from "../terms.ts";
+import { type Chunk, type Ending, isStream, type RecordedResponse } from "./exchange.ts";
+import { inMib, LIMITS, tooDeep } from "./limits.ts";
+import type { ResponseHead, Watcher, Wire } from "./send.ts";
+import { isTerminal, SseReader } from "./sse.ts";
+
+/** Collects a body within the limits, and follows it as frames when it is a stream. */
+export class Reading {
+  readonly chunks: Chunk[] = [];
+  /** The terminal frame has come. */
+  finished = false;
+  /** The size past which nothing more is read after it. */
+  #enough = Number.POSITIVE_INFINITY;
+  readonly #api: Api;
+  readonly #watcher: Watcher;
+  readonly #stop: (kind: Ending["kind"], detail?: string) => void;
+  readonly #parts: Buffer[] = [];
+  readonly #reader = new SseReader();
+  #size = 0;
+  #framesSeen = 0;
+  #afterEnd: NodeJS.Timeout | undefined;
+
+  constructor(api: Api, watcher: Watcher, stop: (kind: Ending["kind"], detail?: string) => void) {
+    this.#api = api;
+    this.#watcher = watcher;
+    this.#stop = stop;
+  }
+
+  push(head: ResponseHead, chunk: Buffer, at: number): void {
+    this.#parts.push(chunk);
+    this.#size += chunk.length;
+    this.chunks.push({ at, end: this.#size });
+    if (this.#size > LIMITS.bodyBytes) {
+      this.#stop(
+        "limit",
+        `the body passed the size limit of ${inMib(LIMITS.bodyBytes)}, after decompression`,
+      );
+    } else if (this.#size > this.#enough) this.#stop("complete");
+    else if (head.status < 300) this.#follow(chunk, at);
+  }
+
+  #follow(chunk: Buffer, at: number): void {
+    this.#reader.push(chunk, at);
+    const { stream } = this.#reader;
+    // Taken out as they are seen: they are read again, masked, for judging.
+    for (const frame of stream.frames.splice(0)) {
+      if (++this.#framesSeen > LIMITS.frames) {
+        this.#stop("limit", `the stream passed the limit of ${LIMITS.frames} frames`);
+        return;
+      }
+      if (isTerminal(this.#api, frame) && !stream.tooDeep) {
+        this.finished = true;
+        this.#enough = Math.min(this.#enough, this.#size + LIMITS.keptBytes);
+        this.#afterEnd ??= setTimeout(() => this.#stop("complete"), LIMITS.afterEndMs);
+      }
+      if (this.#watcher.onFrame?.(frame)) this.#stop("hung-up", "dropped on purpose");
+    }
+    if (stream.tooDeep) this.#tooDeep();
+  }
+
+  end(head: ResponseHead): void {
+    const start = Buffer.concat(this.#parts, Math.min(this.#size, 64));
+    const isJson = !isStream(head, start) && /^\s*[[{]/.test(start.toString());
+    if (isJson && tooDeep(Buffer.concat(this.#parts).toString())) this.#tooDeep();
+  }
+
+  close(): void {
+    clearTimeout(this.#afterEnd);
+  }
+
+  /** Takes this body's share of the run's room, or names the limit that it would pass. */
+  takeRoom(room: Wire["room"]): string | undefined {
+    // Each arrival time takes memory too, which matters when a body comes a byte at a time.
+    const bytes = this.#size + 16 * this.chunks.length;
+    if (bytes > room.bytes)
+      return `the run's responses together passed the size limit of ${inMib(LIMITS.runBytes)}`;
+    if (this.#framesSeen > room.frames)
+      return `the run's streams together passed the limit of ${LIMITS.runFrames} frames`;
+    room.bytes -= bytes;
+    room.frames -= this.#framesSeen;
+    return undefined;
+  }
+
+  /** Of an abandoned body only the start is kept, which bounds a run's memory. */
+  body(abandoned: boolean): Pick<RecordedResponse, "body" | "chunks"> {
+    const size =
+      abandoned || this.#size > LIMITS.bodyBytes ? Math.min(this.#size, LIMITS.keptBytes) : this.#size;
+    const last = this.chunks.findIndex(({ end }) => end >= size);
+    const chunks = this.chunks.slice(0, last + 1).map(({ at, end }) => ({ at, end: Math.min(end, size) }));
+    return { body: Buffer.concat(this.#parts, size), chunks };
+  }
+
+  #tooDeep(): void {
+    this.#stop("limit", `JSON passed the depth limit of ${LIMITS.jsonDepth} levels`);
+  }
+}
