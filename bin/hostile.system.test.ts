@@ -58,7 +58,7 @@ const STREAMS = {
     ending(({ text }) =>
       text.replace(
         /data: ."type":"text-delta".*\n\n/,
-        (it) => it + it.replace(/"delta":".*"/, '"delta":"é"').repeat(120_000),
+        (it) => it + it.replace(/"delta":".*?"(?=[,}])/, '"delta":"é"').repeat(120_000),
       ),
     ),
     3,

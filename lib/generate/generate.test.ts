@@ -1,0 +1,61 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { loadContract } from "../contract/load.ts";
+import { violations } from "../contract/validate.ts";
+import { pointer } from "../json.ts";
+import { isValidBody } from "../mock/validate.ts";
+import { invalidCases, invalidEdges } from "./mistakes.ts";
+import { shrink } from "./shrink.ts";
+import { sample, valid } from "./valid.ts";
+import { validEdgeBodies } from "./valid-edges.ts";
+
+const contract = await loadContract();
+const RUNS = { seed: 1, numRuns: 300 };
+
+// The mock's validator shares nothing with the spec, so it is a second opinion.
+describe.for(["v3", "v2"])("%s", (api) => {
+  const schema = contract[api].request;
+  const expectValid = (body) => {
+    expect([violations(schema, body), isValidBody[api](body)]).toEqual([[], true]);
+  };
+  const expectOneMistake = ({ body, mistake }) => {
+    const found = violations(schema, body);
+    expect([found.length, isValidBody[api](body)]).toEqual([1, false]);
+    expect(pointer(mistake.path).startsWith(found[0].path)).toBe(true);
+  };
+
+  test("generated valid bodies are valid", () => fc.assert(fc.property(valid(schema), expectValid), RUNS));
+
+  test("valid edges are valid", () => validEdgeBodies(schema, {}, 1).forEach(expectValid));
+
+  test("a random mistake breaks exactly one rule, and its twin none", () => {
+    const check = (found) => {
+      expectOneMistake(found);
+      expectValid(found.twin);
+    };
+    fc.assert(fc.property(invalidCases(schema, valid(schema)), check), RUNS);
+  });
+
+  test("each field meets each wrong type among the known edges", () => {
+    const edges = invalidEdges(schema, sample(schema), "qname");
+    edges.forEach(expectOneMistake);
+    const kind = (value) => (value === null ? "null" : Array.isArray(value) ? "array" : typeof value);
+    for (const [name, field] of Object.entries(schema.properties)) {
+      const wrong = edges.filter(
+        ({ mistake }) => mistake.rule === "type" && pointer(mistake.path) === `/${name}`,
+      );
+      const kinds = [
+        ...(field.oneOf ?? [field]).map(({ type }) => type),
+        ...wrong.map(({ mistake }) => kind(mistake.value)),
+      ];
+      expect([...new Set(kinds)].sort()).toEqual(["array", "boolean", "null", "number", "object", "string"]);
+    }
+  });
+});
+
+test("shrinking stops at its bound", async () => {
+  const body = Object.fromEntries([..."abcdefgh"].map((name) => [name, 1]));
+  const options = { allowed: () => true, stillFails: async (it) => "a" in it };
+  expect(await shrink(body, { ...options, tries: 20 })).toEqual({ a: 1 });
+  expect(Object.keys(await shrink(body, { ...options, tries: 3 }))).toHaveLength(5);
+});

@@ -1,0 +1,3 @@
+import { describeConformance } from "./vitest.ts";
+
+describeConformance({ mock: true, profile: "full", require: ["*.limits"] });

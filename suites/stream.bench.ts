@@ -1,0 +1,49 @@
+// Times reading and judging one long stream. docs/performance.md has the method.
+import { createParser } from "eventsource-parser";
+import { loadContract } from "../lib/contract/load.ts";
+import { makeReport } from "../lib/engine/report.ts";
+import { readSavedStream } from "../lib/engine/saved-stream.ts";
+import { resolveScope } from "../lib/engine/settings.ts";
+import { catalogue } from "./catalogue.ts";
+
+const [contract, scope] = [await loadContract(), resolveScope({})];
+const { checks } = catalogue({ contract, scope });
+
+function stream(count) {
+  const deltas = Array.from({ length: count }, (_, at) => ({
+    type: "text-delta",
+    id: "a",
+    delta: `mot n° ${at} `,
+  }));
+  const frames = [{ type: "start" }, { type: "text-start", id: "a" }, ...deltas, { type: "finish" }];
+  return Buffer.from(
+    `${frames.map((frame) => `data: ${JSON.stringify(frame)}\n\n`).join("")}data: [DONE]\n\n`,
+  );
+}
+
+function judge(bytes) {
+  const recording = readSavedStream(bytes, "bench", contract, scope);
+  const { verdict } = makeReport("judge", recording, checks, contract, { strict: true, require: [] });
+  if (verdict !== "conformant") throw new Error(`The stream is ${verdict}.`);
+}
+
+function parse(bytes) {
+  createParser({ onEvent: ({ data }) => data === "[DONE]" || JSON.parse(data) }).feed(bytes.toString());
+}
+
+/** The median of nine, after two to warm up. */
+function time(job, bytes) {
+  const times = Array.from({ length: 11 }, () => {
+    const start = performance.now();
+    job(bytes);
+    return performance.now() - start;
+  });
+  return times.slice(2).sort((a, b) => a - b)[4];
+}
+
+const [short, long] = [stream(10_000), stream(100_000)];
+const [slow, fast, bare] = [time(judge, long), time(judge, short), time(parse, long)];
+console.log(
+  `10,000 frames: ${fast.toFixed(0)} ms, 100,000: ${slow.toFixed(0)} ms, ratio ${(slow / fast).toFixed(1)} (at most 15)`,
+);
+console.log(`Bare parser on 100,000: ${bare.toFixed(0)} ms, ratio ${(slow / bare).toFixed(1)}`);
