@@ -1,5 +1,5 @@
 // Times the installed command. docs/performance.md has the method.
-import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { withMock } from "../suites/testing/run.ts";
@@ -25,9 +25,15 @@ const standard = (url) => timed("node_modules/.bin/vera-conform", "--base-url", 
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 console.log(`Node ${process.version}, ${cpus().length} cores (${cpus()[0].model})`);
 
-const paced = await withMock([], ({ baseUrl }) => standard(baseUrl), ANSWER_MS);
-const { answers } = JSON.parse(readFileSync(join(cwd, "reports/report.json"), "utf8")).usage;
-const floor = (answers * ANSWER_MS) / 1000 / CONCURRENCY;
+const paced = await withMock(
+  [],
+  async ({ baseUrl }, { calls }) => ({
+    ...(await standard(baseUrl)),
+    answers: calls.filter(({ route, reply }) => route === "chat" && reply.durationMs > 0).length,
+  }),
+  ANSWER_MS,
+);
+const floor = (paced.answers * ANSWER_MS) / 1000 / CONCURRENCY;
 console.log(
   `Answers of 2 s: ${paced.seconds.toFixed(1)} s, floor ${floor} s, ratio ${(paced.seconds / floor).toFixed(2)} (at most 1.25)`,
 );

@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { chmodSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { closedUrl } from "../bin/testing/cli.ts";
@@ -26,7 +27,7 @@ function behindNginx(context, directives, use) {
         server { listen ${new URL(baseUrl).host}; location / { proxy_pass ${target.baseUrl}; ${directives} } } }`,
     );
     const nginx = spawn("nginx", ["-p", folder, "-e", "stderr", "-c", config], { stdio: "inherit" });
-    context.onTestFinished(() => nginx.kill());
+    context.onTestFinished(() => nginx.kill() && once(nginx, "exit"));
     await vi.waitFor(() => fetch(baseUrl), 10_000);
     return use({ ...target, baseUrl, concurrency: 8 });
   };

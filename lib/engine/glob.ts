@@ -3,6 +3,7 @@ import { SetupError } from "../setup-error.ts";
 /** `*` stands for anything, and a group's name for all that is in it: `v3.stream` is `v3.stream.*`. */
 export function matches(id: string, globs: readonly string[]): boolean {
   return globs.some((glob) => {
+    if (!glob.includes("*")) return id === glob || id.startsWith(`${glob}.`);
     const source = glob.replace(/[$()+.?[\\\]^{|}]/g, "\\$&").replace(/\*+/g, ".*");
     return new RegExp(`^${source}(\\..*)?$`).test(id);
   });

@@ -82,9 +82,12 @@ export function makePlan(
   return { checks, skipped, probes, cost, caps };
 }
 
-/** Free probes are quick, so they go first; then the longest, so that the run does not end waiting on one. */
-function rank({ cost }: Probe): number {
-  return cost.answers === 0 ? -Number.MAX_SAFE_INTEGER : -cost.answers;
+/**
+ * Free probes are quick, so they go first; then one that needs two slots, while two are easily had; then the
+ * longest, so that the run does not end waiting on one.
+ */
+function rank({ cost, overlaps }: Probe): number {
+  return cost.answers === 0 ? -2 : overlaps ? -1 : 1 / cost.answers;
 }
 
 export function totalCost(probes: Probe[]): Cost {

@@ -5,7 +5,7 @@ import { SetupError } from "../setup-error.ts";
 import type { Api } from "../terms.ts";
 import type { Exchange } from "../wire/exchange.ts";
 import { inMib, LIMITS } from "../wire/limits.ts";
-import { SseReader } from "../wire/sse.ts";
+import { streamOf } from "../wire/read.ts";
 import type { Recording } from "./recording.ts";
 import type { Scope } from "./settings.ts";
 
@@ -18,27 +18,16 @@ export function readSavedStream(bytes: Buffer, file: string, contract: Contract,
   if (bytes.length > LIMITS.bodyBytes)
     throw refuse(`it is larger than the limit of ${inMib(LIMITS.bodyBytes)} for a stream`);
   const body = bytes.subarray(HEADS.exec(bytes.toString("latin1", 0, 65_536))?.[0].length);
-  if (!/(^|[\r\n])(\xEF\xBB\xBF)?data:/.test(body.toString("latin1"))) {
+  if (!/(^|[\r\n])(\xEF\xBB\xBF)?data:/.test(body.toString("latin1", 0, 65_536))) {
     throw refuse(
       'it is neither an exchanges.har nor a stream: no line begins with "data:". Save a stream as UTF-8, with curl -N -o FILE',
     );
   }
-  const reader = new SseReader();
-  reader.push(body, 0);
-  const { frames, tooDeep } = reader.end();
-  if (frames.length > LIMITS.frames) throw refuse(`it passes the limit of ${LIMITS.frames} frames`);
-  if (tooDeep) throw refuse(`its JSON passes the depth limit of ${LIMITS.jsonDepth} levels`);
-
-  const only = (api: Api, other: Api): number =>
-    frames.filter(({ type = "" }) => contract[api].frames.has(type) && !contract[other].frames.has(type))
-      .length;
-  const [named, another] = scope.apis;
-  const api = named && !another ? named : only("v2", "v3") > only("v3", "v2") ? "v2" : "v3";
   const exchange: Exchange = {
     id: 1,
-    api,
+    api: "v3",
     intent: { purpose: "question", label: "the saved stream", key: "main" },
-    request: { method: "POST", url: `http://unknown.invalid${contract[api].path}`, headers: {} },
+    request: { method: "POST", url: "http://unknown.invalid/", headers: {} },
     sentAt: 0,
     response: {
       status: 200,
@@ -50,6 +39,16 @@ export function readSavedStream(bytes: Buffer, file: string, contract: Contract,
     ending: { kind: "complete", at: 0 },
     bodyOnly: true,
   };
+  const { frames = [], tooDeep } = streamOf(exchange) ?? {};
+  if (frames.length > LIMITS.frames) throw refuse(`it passes the limit of ${LIMITS.frames} frames`);
+  if (tooDeep) throw refuse(`its JSON passes the depth limit of ${LIMITS.jsonDepth} levels`);
+
+  const only = (api: Api, other: Api): number =>
+    frames.filter(({ type = "" }) => contract[api].frames.has(type) && !contract[other].frames.has(type))
+      .length;
+  const [named, another] = scope.apis;
+  const api = named && !another ? named : only("v2", "v3") > only("v3", "v2") ? "v2" : "v3";
+  exchange.api = api;
   return {
     command: "judge",
     runId: randomUUID(),

@@ -69,7 +69,7 @@ export class SseReader {
     while (lf >= 0 || cr >= 0) {
       const end = cr >= 0 && (lf < 0 || cr < lf) ? cr : lf;
       if (end === cr) this.#dialect("CR or CRLF line ends");
-      this.#line(this.#takeLine(bytes.subarray(start, end)));
+      this.#line(this.#takeLine(bytes, start, end));
       start = end === cr && lf === cr + 1 ? end + 2 : end + 1;
       // Each search resumes only once it is passed, which keeps a large chunk linear.
       if (lf >= 0 && lf < start) lf = bytes.indexOf(LF, start);
@@ -86,10 +86,14 @@ export class SseReader {
     return this.stream;
   }
 
-  #takeLine(tail: Buffer): string {
-    const bytes = this.#partLine.length > 0 ? Buffer.concat([...this.#partLine.splice(0), tail]) : tail;
-    const line = bytes.length > 0 ? bytes.toString() : "";
-    if (line.includes("\uFFFD") && !isUtf8(bytes)) this.stream.badBytes ??= this.#mark(line);
+  #takeLine(bytes: Buffer, start: number, end: number): string {
+    if (this.#partLine.length > 0) {
+      const joined = Buffer.concat([...this.#partLine.splice(0), bytes.subarray(start, end)]);
+      return this.#takeLine(joined, 0, joined.length);
+    }
+    const line = bytes.toString("utf8", start, end);
+    if (line.includes("\uFFFD") && !isUtf8(bytes.subarray(start, end)))
+      this.stream.badBytes ??= this.#mark(line);
     const hasBom = this.#atStart && line.startsWith("\uFEFF");
     this.#atStart = false;
     if (hasBom) this.#dialect("a byte order mark");

@@ -150,6 +150,10 @@ function toolThread({ contract }: Context, tool: Tool, at: number, mirror: boole
     headers: at % 2 === 0 ? GZIP : undefined,
     satisfied: (answer: Answer) => shows(tool, answer) || !(tool.reported || tool.reference),
   });
+  // A reference may be carried over into later turns, so a tool with no other sign is left off before it is
+  // enabled. The plain questions show nearly the same, so only the full profile pays for that.
+  const leftOff = tool.reported ? "after" : mirror && "before";
+  const answers = leftOff ? 3 : 2;
   // In turn: an empty list, none, another tool, none.
   const others = [[], undefined, contract.v3.tools.slice(0, 1).map((it) => it.id), undefined];
   const disabled = (tools: string[] | undefined): Turn => ({
@@ -161,7 +165,7 @@ function toolThread({ contract }: Context, tool: Tool, at: number, mirror: boole
     id: `v3.ask.tool.${id}${mirror ? ".mirrored" : ""}`,
     round: mirror ? "variations" : "first",
     profile: mirror ? "full" : "standard",
-    cost: { requests: 3, answers: 3 },
+    cost: { requests: answers, answers },
     async run(session) {
       const conversation = new Conversation(session);
       const askDisabled = async (): Promise<void> => {
@@ -170,8 +174,7 @@ function toolThread({ contract }: Context, tool: Tool, at: number, mirror: boole
         if (lacksTool(await conversation.ask(disabled(tools))) && tools?.length)
           await conversation.ask(disabled([]));
       };
-      // A reference may be carried over into later turns, so a tool with no other sign is first left off.
-      if (!tool.reported) await askDisabled();
+      if (leftOff === "before") await askDisabled();
       const first = await conversation.ask(
         enabled(!odd, { tools: [id], suggestions: at % 4 < 2 !== mirror }),
       );
@@ -181,7 +184,7 @@ function toolThread({ contract }: Context, tool: Tool, at: number, mirror: boole
           enabled(odd, { tools: [id, id], country, suggestions: at % 4 < 2 === mirror || at === 1 }),
         );
       }
-      if (tool.reported) await askDisabled();
+      if (leftOff === "after") await askDisabled();
     },
   };
 }

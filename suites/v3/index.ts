@@ -6,7 +6,7 @@ import { unparsable } from "../shared/unparsable.ts";
 import { callsOf } from "./answer.ts";
 import { ask } from "./ask.ts";
 import { auth } from "./auth.ts";
-import { freeBody, plainBody } from "./bodies.ts";
+import { freeBody, invitingAll } from "./bodies.ts";
 import { contact } from "./contact.ts";
 import { entitlements } from "./entitlements.ts";
 import { errorBodies } from "./errors.ts";
@@ -53,5 +53,6 @@ export const v3: Topic[] = [
   threads,
   limits,
   () => refusal("v3", {}),
-  (context) => resume("v3", plainBody(context)),
+  // The stream to drop shows too, as far as it goes, that an empty list enables no tool.
+  (context) => resume("v3", { question: invitingAll(context), tools: [] }),
 ];

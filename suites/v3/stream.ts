@@ -24,7 +24,9 @@ const readable = streams.where(
 );
 
 function firstOfEachType(frames: Frame[]): Frame[] {
-  return [...new Map(frames.toReversed().map((frame) => [frame.type, frame])).values()];
+  const firsts = new Map<string | undefined, Frame>();
+  for (const frame of frames) if (!firsts.has(frame.type)) firsts.set(frame.type, frame);
+  return [...firsts.values()];
 }
 
 export const stream: Topic = (context) => {
