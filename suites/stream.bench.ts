@@ -31,18 +31,16 @@ function parse(bytes) {
   createParser({ onEvent: ({ data }) => data === "[DONE]" || JSON.parse(data) }).feed(bytes.toString());
 }
 
-/** The median of nine, after two to warm up. */
 function time(job, bytes) {
-  const times = Array.from({ length: 11 }, () => {
-    const start = performance.now();
-    job(bytes);
-    return performance.now() - start;
-  });
-  return times.slice(2).sort((a, b) => a - b)[4];
+  const start = performance.now();
+  job(bytes);
+  return performance.now() - start;
 }
 
+// The three take turns, so that a busy spell of the machine falls on all of them.
 const [short, long] = [stream(10_000), stream(100_000)];
-const [slow, fast, bare] = [time(judge, long), time(judge, short), time(parse, long)];
+const rounds = Array.from({ length: 15 }, () => [time(judge, long), time(judge, short), time(parse, long)]);
+const [slow, fast, bare] = [0, 1, 2].map((job) => rounds.map((round) => round[job]).sort((a, b) => a - b)[7]);
 console.log(
   `10,000 frames: ${fast.toFixed(0)} ms, 100,000: ${slow.toFixed(0)} ms, ratio ${(slow / fast).toFixed(1)} (at most 15)`,
 );

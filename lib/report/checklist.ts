@@ -1,6 +1,6 @@
 import { html } from "hono/html";
 import { bullets, facts } from "./html.ts";
-import { list, plain } from "./markdown.ts";
+import { factList, plain } from "./markdown.ts";
 import { type Html, page } from "./page.ts";
 import { printable } from "./text.ts";
 
@@ -55,7 +55,7 @@ export function renderChecklistMarkdown(checklist: Checklist): string {
   const blocks = [
     `# ${TITLE}`,
     `**${plain(checklist.headline)}**`,
-    list(checklist.facts.map((fact) => fact.join(": "))),
+    factList(checklist.facts),
     ...sections(checklist).flatMap(([title, items]) => [`## ${title}`, items.map(entry).join("\n")]),
     plain(SIGNATURE),
   ];

@@ -31,14 +31,24 @@ export function table(columns: string[], rows: string[][]): string {
   );
 }
 
-export function list(lines: string[]): string {
+function list(lines: string[]): string {
   return lines.map((line) => `- ${plain(line)}`).join("\n");
 }
 
+/** More backticks than the text has in a row. */
+function fenceFor(text: string, least: number): string {
+  return "`".repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
+}
+
 function codeBlock(command: string): string {
-  const longest = (command.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
+  const fence = fenceFor(command, 3);
   return `${fence}sh\n${printable(command)}\n${fence}`;
+}
+
+/** The target is set as code, which needs no escapes and so can be copied. */
+export function factList(facts: [string, string][]): string {
+  const code = (text: string): string => `${fenceFor(text, 1)} ${printable(text)} ${fenceFor(text, 1)}`;
+  return facts.map(([name, value]) => `- ${name}: ${(name === "target" ? code : plain)(value)}`).join("\n");
 }
 
 export function renderMarkdown(report: Report): string {
@@ -50,7 +60,7 @@ export function renderMarkdown(report: Report): string {
     ...notices(report).flatMap(({ title, lines }) => [`## ${title}`, list(lines)]),
     ...breached(report).flatMap((result) => breachBlocks(report, result)),
     "## Run",
-    list(runFacts(report).map(([name, value]) => `${name}: ${value}`)),
+    factList(runFacts(report)),
     ...section(
       "Not seen",
       ["Check", "Status", "Why"],

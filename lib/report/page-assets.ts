@@ -45,7 +45,7 @@ article { margin: .8rem 0; box-shadow: 0 0 0 1px var(--line); }
 .bad i { background: var(--fail); }
 .signature { margin-top: 2.5rem; white-space: pre-wrap; }
 [hidden] { display: none !important; }
-@media print { body { font-size: 10pt; print-color-adjust: exact; } main { max-width: none; padding: 0; }
+@media print { html { font-size: 10pt; } body { font-size: 9pt; print-color-adjust: exact; } main { max-width: none; padding: 0; }
   nav, button { display: none; } article { box-shadow: none; } .ticked, .crossed, .open { break-inside: avoid; } }
 `;
 

@@ -112,7 +112,13 @@ export class SseReader {
 
   #frame(data: string, event: string | undefined): void {
     if (event !== undefined) this.#dialect("event names");
-    const frame: Frame = { number: this.stream.frames.length + 1, at: this.#at, data };
+    const frame: Frame = {
+      number: this.stream.frames.length + 1,
+      at: this.#at,
+      data,
+      json: undefined,
+      type: undefined,
+    };
     if (data === DONE) frame.type = DONE;
     else if (tooDeep(data)) this.stream.tooDeep = true;
     else {

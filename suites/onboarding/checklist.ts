@@ -14,7 +14,7 @@ import { keyHas } from "../v3/entitlements.ts";
 import { type ChecklistTopic, checklistTopics, DUTIES } from "./topics.ts";
 
 const KEY_WORKS = "Your key works from this network";
-const MOST_QUOTES = 3;
+const MOST_QUOTES = 2;
 const TRY_AGAIN = { who: "you", what: "Run onboard again. If this stays open, ask Vera." };
 
 export interface Onboarding {
@@ -116,6 +116,7 @@ function accessItems(run: Onboarding, v3: Exchange[]): Item[] {
   const expected = context.scope.tools;
   const missing = lacks.filter((id) => expected?.includes(id));
   const lines = {
+    "Answered when enabled": has,
     "Refused with 403": lacks,
     "Not seen": unknown,
     "Listed in --tools but refused": missing,
