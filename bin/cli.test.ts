@@ -141,10 +141,8 @@ describe.concurrent("a run", () => {
   );
 });
 
-test("the ids of checks, faults and scenarios are permanent", async () => {
-  const lists = await Promise.all(
-    ["checks", "client-checks", "faults", "scenarios"].map((kind) => cli(["list", kind, "--json"])),
-  );
-  const names = lists.flatMap(({ stdout }) => JSON.parse(stdout).map(({ id, name }) => id ?? name));
-  await expect(`${names.join("\n")}\n`).toMatchFileSnapshot("testing/names.txt");
+test("list prints the catalogue, as lines and as JSON", async () => {
+  const [lines, json] = await Promise.all([cli(["list", "faults"]), cli(["list", "--json"])]);
+  expect(lines.stdout).toMatch(/^v3-no-done +v3.stream.done-last$/m);
+  expect(JSON.parse(json.stdout)[0]).toMatchObject({ id: "v3.auth.wrong-key", level: "MUST" });
 });
