@@ -23,3 +23,8 @@ export function readUserText(file: string, what: string, limitMib: number): stri
     throw new SetupError(`Cannot read ${what} ${file}: it is not UTF-8 text. Save it as UTF-8.`);
   }
 }
+
+/** For YAML, where a lone CR ends a line, though the parser would run a comment on through it. */
+export function withLineFeeds(text: string): string {
+  return text.replace(/\r\n?/g, "\n");
+}

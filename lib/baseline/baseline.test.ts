@@ -70,6 +70,7 @@ describe("an entry", () => {
 describe("a file as people save it", () => {
   test.for([
     ["with a BOM and CRLF", `\uFEFF${CLEAN.replaceAll("\n", "\r\n")}`],
+    ["with a comment and CR alone", `# Ours\n${CLEAN}`.replaceAll("\n", "\r")],
     ["with markers and no version", `---\n${CLEAN.replace("version: 1\n", "")}...\n`],
     ["with quotes and spaces", CLEAN.replace(/: (.+)/g, ': " $1 "  ')],
     [

@@ -2,7 +2,7 @@ import { accessSync, constants, existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { type Document, parseDocument } from "yaml";
 import { isObject, type Json } from "../json.ts";
-import { readUserText } from "../read-file.ts";
+import { readUserText, withLineFeeds } from "../read-file.ts";
 import type { Place } from "../report/model.ts";
 import { messageOf, SetupError } from "../setup-error.ts";
 import { LANES } from "../terms.ts";
@@ -31,7 +31,7 @@ export interface Baseline {
 export function readBaseline(file: string, checkIds: string[], toUpdate: boolean): Baseline {
   const text = toUpdate && !existsSync(file) ? "" : readUserText(file, "the baseline", LIMIT_MIB);
   // With this schema every value is text, so `path: 404` and a date need no quotes.
-  const document: Document = parseDocument(text, { schema: "failsafe" });
+  const document: Document = parseDocument(withLineFeeds(text), { schema: "failsafe" });
   try {
     if (toUpdate) accessSync(dirname(file), constants.W_OK);
     const [error] = document.errors;

@@ -3,7 +3,7 @@ import SwaggerParser from "@apidevtools/swagger-parser";
 import { parse } from "yaml";
 import { dig, isObject, type Json, type JsonObject } from "../json.ts";
 import { specFile } from "../package.ts";
-import { readUserText } from "../read-file.ts";
+import { readUserText, withLineFeeds } from "../read-file.ts";
 import { messageOf, SetupError } from "../setup-error.ts";
 import { type Contract, readContract, schemasOf } from "./contract.ts";
 import { applyOverlay } from "./overlay.ts";
@@ -67,7 +67,7 @@ function readDocument(file: string, what: string): JsonObject {
   let document: Json;
   try {
     // The round trip unshares what YAML aliases share, so that an overlay changes only its target.
-    document = JSON.parse(JSON.stringify(parse(text, { merge: true, logLevel: "error" })));
+    document = JSON.parse(JSON.stringify(parse(withLineFeeds(text), { merge: true, logLevel: "error" })));
   } catch (error) {
     throw new SetupError(`${file} is neither JSON nor YAML: ${messageOf(error).split("\n")[0]}`);
   }
