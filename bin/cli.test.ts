@@ -2,8 +2,11 @@ import { existsSync, readdirSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
 import { formatSchema } from "../lib/contract/formats.ts";
 import { problems } from "../lib/contract/validate.ts";
-import { REPORT_FILES, resultOf, scratch, withMock } from "../suites/testing/run.ts";
-import { ALL_KEYS, cli, closedUrl, execute, MAIN_KEY } from "./testing/cli.ts";
+import { execute } from "../lib/testing/execute.ts";
+import { scratch } from "../lib/testing/scratch.ts";
+import { closedUrl } from "../lib/testing/servers.ts";
+import { REPORT_FILES, resultOf, withMock } from "../suites/testing/run.ts";
+import { ALL_KEYS, cli, MAIN_KEY } from "./testing/cli.ts";
 
 describe.concurrent("bad input gets one line and status 2", () => {
   test.for([

@@ -2,8 +2,9 @@
 import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
+import { execute, PEAK_MEMORY, peakMbIn } from "../lib/testing/execute.ts";
 import { withMock } from "../suites/testing/run.ts";
-import { ALL_KEYS, execute, PEAK_MEMORY, peakMbIn } from "./testing/cli.ts";
+import { ALL_KEYS } from "./testing/cli.ts";
 import { install, pack } from "./testing/install.ts";
 
 const [ROUNDS, ANSWER_MS, CONCURRENCY] = [7, 2000, 4];

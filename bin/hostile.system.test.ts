@@ -2,8 +2,11 @@
 import { readdirSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { REPORT_FILES, scratch, withMock } from "../suites/testing/run.ts";
-import { ALL_KEYS, COMMAND, execute, PEAK_MEMORY, peakMbIn, serve } from "./testing/cli.ts";
+import { execute, PEAK_MEMORY, peakMbIn } from "../lib/testing/execute.ts";
+import { scratch } from "../lib/testing/scratch.ts";
+import { serve } from "../lib/testing/servers.ts";
+import { REPORT_FILES, withMock } from "../suites/testing/run.ts";
+import { ALL_KEYS, COMMAND } from "./testing/cli.ts";
 
 const DELTA = 'data: {"type":"text-delta","id":"a","delta":"x"}\n\n';
 const FILLER = gzipSync(Buffer.alloc(2 ** 24, "a"));

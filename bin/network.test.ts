@@ -5,8 +5,10 @@ import { connect } from "node:net";
 import { describe, expect, test } from "vitest";
 import { replyWith, when } from "../lib/mock/edits.ts";
 import { textReply } from "../lib/mock/reply.ts";
-import { REPORT_FILES, scratch, withMock } from "../suites/testing/run.ts";
-import { cli, listen, MAIN_KEY, serve } from "./testing/cli.ts";
+import { scratch } from "../lib/testing/scratch.ts";
+import { listen, serve } from "../lib/testing/servers.ts";
+import { REPORT_FILES, withMock } from "../suites/testing/run.ts";
+import { cli, MAIN_KEY } from "./testing/cli.ts";
 
 const QUICK = ["--only", "v3.auth.wrong-key"];
 

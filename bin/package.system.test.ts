@@ -2,8 +2,9 @@ import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSy
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { REPORT_FILES, scratch } from "../suites/testing/run.ts";
-import { execute } from "./testing/cli.ts";
+import { execute } from "../lib/testing/execute.ts";
+import { scratch } from "../lib/testing/scratch.ts";
+import { REPORT_FILES } from "../suites/testing/run.ts";
 import { copySource, install, pack } from "./testing/install.ts";
 
 const { devDependencies } = JSON.parse(readFileSync("package.json", "utf8"));

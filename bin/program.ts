@@ -81,6 +81,9 @@ export function createProgram(): Command {
     "deadline",
     "concurrency",
     "rate",
+    "maxAnswers",
+    "maxRequests",
+    "seed",
     "out",
   ])
     .description("Make a partner's checklist from one key, for at most 8 paid answers.")

@@ -10,7 +10,7 @@ import { Secrets } from "../lib/wire/secrets.ts";
 import { OPTION_NAMES } from "./options.ts";
 import { createProgram } from "./program.ts";
 
-const NPM_HINT = 'Put "--" before the flags: npm run conform -- --mock';
+const NPM_HINT = `Put "--" before the flags: npm run conform -- --mock (in PowerShell, quote it: '--')`;
 const viaNpmScript =
   process.env.npm_command !== "exec" && /vera-conform/.test(process.env.npm_lifecycle_script ?? "");
 

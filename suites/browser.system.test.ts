@@ -3,8 +3,9 @@ import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 import { expect, test } from "vitest";
 import { mapFrames } from "../lib/mock/edits.ts";
+import { scratch } from "../lib/testing/scratch.ts";
 import { FAULTS } from "./faults.ts";
-import { resultOf, runAgainst, scratch } from "./testing/run.ts";
+import { resultOf, runAgainst } from "./testing/run.ts";
 
 const QUIET = [
   "--disable-background-networking",

@@ -1,9 +1,10 @@
 import { truncateSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { scratch } from "../lib/testing/scratch.ts";
 import { FAULTS } from "./faults.ts";
 import { judgeFile } from "./judge.ts";
 import { hasShared, SHARED } from "./testing/documents.ts";
-import { idsWith, resultOf, runAgainst, scratch } from "./testing/run.ts";
+import { idsWith, resultOf, runAgainst } from "./testing/run.ts";
 
 const STREAM = [
   { type: "start" },
@@ -76,6 +77,7 @@ describe("a saved stream", () => {
       /^$/,
     ],
     ["a BOM and CRLF", `\uFEFF${STREAM.replaceAll("\n", "\r\n")}`, "conformant", /unless an editor saved/],
+    ["spaces at line ends", STREAM.replaceAll("\n", " \n"), "non-conformant", /unless an editor added/],
     ["its end trimmed", STREAM.trim(), "non-conformant", /unless an editor trimmed/],
   ])("with %s", async ([, text, verdict, message], context) => {
     const report = await judgeFile(scratch(context).write("ticket.txt", text), {});

@@ -7,7 +7,6 @@ import { makeReport } from "../lib/engine/report.ts";
 import { readSavedStream } from "../lib/engine/saved-stream.ts";
 import { type RunOptions, resolveScope } from "../lib/engine/settings.ts";
 import { readVerdictRules } from "../lib/engine/verdict.ts";
-import { parseJson } from "../lib/json.ts";
 import { readUserFile } from "../lib/read-file.ts";
 import { openOut, reportOutputs } from "../lib/report/files.ts";
 import type { Report } from "../lib/report/model.ts";
@@ -42,10 +41,7 @@ function readRecording(file: string, contract: Contract, options: RunOptions): R
   const text = new TextDecoder().decode(bytes);
   if (!/^\s*[{[]/.test(text)) return readSavedStream(bytes, file, contract, scope);
 
-  const json = parseJson(text);
-  if (json === undefined)
-    throw new SetupError(`Cannot judge ${file}: it begins as JSON, but is cut short or damaged.`);
-  const recording = parseHar(json, file);
+  const recording = parseHar(text, file);
   if (recording.command === "client")
     throw new SetupError(
       `Cannot judge ${file}: it is from a client test, and holds only the mock's answers.`,

@@ -2,10 +2,11 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync } from "node:fs";
 import { expect, test, vi } from "vitest";
-import { closedUrl } from "../bin/testing/cli.ts";
+import { scratch } from "../lib/testing/scratch.ts";
+import { closedUrl } from "../lib/testing/servers.ts";
 import { onboard } from "./onboarding/run.ts";
 import { runConformance } from "./run.ts";
-import { idsWith, messagesWith, resultOf, scratch, withMock } from "./testing/run.ts";
+import { idsWith, messagesWith, resultOf, withMock } from "./testing/run.ts";
 
 const LIVE = ["v3.stream.live", "v2.stream.live"];
 // The mock, like the AI SDK, asks nginx not to buffer.

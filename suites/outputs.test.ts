@@ -1,13 +1,15 @@
 import { describe, expect, test } from "vitest";
-import { execute, MAIN_KEY, serve } from "../bin/testing/cli.ts";
 import { curlCommand } from "../lib/engine/commands.ts";
 import { longQuestion } from "../lib/generate/long-question.ts";
 import { editFrames, editStatus, mapFrames, when } from "../lib/mock/edits.ts";
 import { renderAnnotations } from "../lib/report/annotations.ts";
 import { compareReports } from "../lib/report/changes.ts";
 import { renderTerminal } from "../lib/report/terminal.ts";
+import { execute } from "../lib/testing/execute.ts";
+import { scratch } from "../lib/testing/scratch.ts";
+import { serve } from "../lib/testing/servers.ts";
 import { FAULTS } from "./faults.ts";
-import { idsWith, REPORT_FILES, resultOf, runAgainst, scratch } from "./testing/run.ts";
+import { idsWith, REPORT_FILES, resultOf, runAgainst } from "./testing/run.ts";
 
 const fault = (name) => FAULTS.find((it) => it.name === name).edit;
 
@@ -73,8 +75,8 @@ test.for([
   const request = { method: "POST", url, headers: { "x-api-key": "***" }, body };
   const command = curlCommand({ request, intent: { key: "main" } }, []);
   expect(command.length).toBeLessThan(1000);
-  await execute("sh", ["-c", command], { env: MAIN_KEY });
-  expect(received).toEqual({ body, key: MAIN_KEY.VERA_API_KEY });
+  await execute("sh", ["-c", command], { env: { VERA_API_KEY: "the-key" } });
+  expect(received).toEqual({ body, key: "the-key" });
 });
 
 test("one cause is reported once: a broken frame fails only the framing", async () => {

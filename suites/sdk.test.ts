@@ -1,6 +1,6 @@
 import { DefaultChatTransport, readUIMessageStream } from "ai";
 import { expect, test } from "vitest";
-import { listen } from "../bin/testing/cli.ts";
+import { listen } from "../lib/testing/servers.ts";
 import { runConformance } from "./run.ts";
 import { idsWith, messagesWith, withMock } from "./testing/run.ts";
 import { createSdkServer, SDK_KEY, SDK_REFUSED } from "./testing/sdk-server.ts";

@@ -4,9 +4,10 @@ import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { loadContract } from "../lib/contract/load.ts";
 import { editBody, editPayload } from "../lib/mock/edits.ts";
+import { scratch } from "../lib/testing/scratch.ts";
 import { runConformance } from "./run.ts";
 import { hasShared, PUBLISHED_SPEC } from "./testing/documents.ts";
-import { idsWith, resultOf, runAgainst, scratch, withMock } from "./testing/run.ts";
+import { idsWith, resultOf, runAgainst, withMock } from "./testing/run.ts";
 
 const OURS = "spec/openapi.yaml";
 const read = (file) => parse(readFileSync(file, "utf8"));

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { scratch } from "../../suites/testing/run.ts";
 import { conclude, readVerdictRules } from "../engine/verdict.ts";
+import { scratch } from "../testing/scratch.ts";
 
 const [LEAK, DONE] = ["v3.payloads.trimmed", "v3.stream.done-last"];
 const UNIT = { tool: "medcalc", lane: "streamed", path: "/output/inputs/*/unit" };

@@ -4,7 +4,7 @@ import type * as Har from "har-format";
 import { firstViolation, formatSchema } from "../contract/formats.ts";
 import { dig, type Json } from "../json.ts";
 import { packageName, packageVersion } from "../package.ts";
-import { SetupError } from "../setup-error.ts";
+import { messageOf, SetupError } from "../setup-error.ts";
 import type { Exchange, RecordedResponse } from "../wire/exchange.ts";
 import type { Recording } from "./recording.ts";
 
@@ -77,13 +77,20 @@ function toContent(response: RecordedResponse | undefined): Har.Content {
     : { ...content, text };
 }
 
-export function parseHar(json: Json, file: string): Recording {
+export function parseHar(text: string, file: string): Recording {
   const refuse = (cause: string): SetupError => new SetupError(`Cannot judge ${file}: ${cause}.`);
+  let json: Json;
+  try {
+    json = JSON.parse(text);
+  } catch (error) {
+    throw refuse(`it begins as JSON, but is cut short or damaged (${messageOf(error)})`);
+  }
   const version = dig(json, "log", "_vera", "version");
   if (dig(json, "log") === undefined) throw refuse("it is JSON, but neither a HAR nor a saved stream");
-  if (typeof version !== "number")
+  if (version === undefined)
     throw refuse(`another program wrote this HAR, so it does not say what each request was meant to try`);
-  if (version > VERSION) throw refuse(`its format (version ${version}) is newer than this suite. Upgrade`);
+  if (Number(version) > VERSION)
+    throw refuse(`its format (version ${version}) is newer than this suite. Upgrade`);
   const violation = firstViolation(formatSchema("exchanges"), json);
   if (violation) throw refuse(`the HAR is damaged (${violation})`);
 

@@ -38,7 +38,7 @@ export function renderHtml(report: Report): string {
       ${facts(runFacts(report))}
     </header>
     ${notices(report).map(({ title, lines }) => html`<h2>${title}</h2>${bullets(lines)}`)}
-    ${toFix.length > 1 && html`<h2>What to fix</h2><ul>${toFix.map(shortcut)}</ul>`}
+    ${toFix.length > 0 && html`<h2>What to fix</h2><ul>${toFix.map(shortcut)}</ul>`}
     <nav aria-label="Filter by status">
       <button type="button" data-filter="all" aria-pressed="true">all ${report.results.length}</button>${filters}
     </nav>

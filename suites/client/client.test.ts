@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
 import { transformSync } from "esbuild";
 import { describe, expect, test } from "vitest";
+import { scratch } from "../../lib/testing/scratch.ts";
 import { LISTINGS } from "../listing.ts";
-import { idsWith, messagesWith, resultOf, scratch } from "../testing/run.ts";
+import { idsWith, messagesWith, resultOf } from "../testing/run.ts";
 import { testClient } from "./run.ts";
 
 const EXAMPLE = readFileSync("docs/examples/client.ts", "utf8");

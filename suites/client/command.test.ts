@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { afterEach, expect, test, vi } from "vitest";
-import { REPORT_FILES, resultOf, scratch } from "../testing/run.ts";
+import { scratch } from "../../lib/testing/scratch.ts";
+import { REPORT_FILES, resultOf } from "../testing/run.ts";
 import { testClient } from "./run.ts";
 
 const node = (script) => [process.execPath, "-e", script];

@@ -1,13 +1,14 @@
 import { describe, expect, test } from "vitest";
-import { serve } from "../../bin/testing/cli.ts";
 import { ACCOUNTS } from "../../lib/mock/accounts.ts";
 import { replyWith, when } from "../../lib/mock/edits.ts";
 import { textReply } from "../../lib/mock/reply.ts";
+import { scratch } from "../../lib/testing/scratch.ts";
+import { serve } from "../../lib/testing/servers.ts";
 import { testClient } from "../client/run.ts";
 import { FAULTS } from "../faults.ts";
 import { judgeFile } from "../judge.ts";
 import { SCENARIOS } from "../scenarios/index.ts";
-import { runAgainst, scratch, withMock } from "../testing/run.ts";
+import { runAgainst, withMock } from "../testing/run.ts";
 import { onboard } from "./run.ts";
 
 const CLIENT = "Your own client handles the API correctly";

@@ -19,7 +19,8 @@ import { blockedChecklist, makeChecklist } from "./checklist.ts";
 import { onboardingProbes } from "./probes.ts";
 import { checklistTopics } from "./topics.ts";
 
-export const ONBOARDING_CAPS = { requests: 40, answers: 8 };
+/** Flags can only lower these. */
+const CAPS = { requests: 40, answers: 8 };
 
 export interface OnboardOptions extends RunOptions {
   /** The report.json of a client test. */
@@ -50,7 +51,10 @@ export async function prepareOnboarding(options: OnboardOptions): Promise<Prepar
     skipped: {},
     probes,
     cost: totalCost(probes),
-    caps: ONBOARDING_CAPS,
+    caps: {
+      requests: Math.min(options.maxRequests ?? CAPS.requests, CAPS.requests),
+      answers: Math.min(options.maxAnswers ?? CAPS.answers, CAPS.answers),
+    },
   };
   return { context, target, checks, probes, plan, rules: { strict: false, require: [] } };
 }

@@ -106,8 +106,11 @@ export function streamChecks(api: Api, { contract }: Context): Check[] {
         // What is unfinished in a stream that the suite itself ended is no fault.
         const ours = exchange.ending.kind === "limit" || exchange.ending.kind === "hung-up";
         const fault = framingFault(ours ? { ...stream, unfinished: undefined } : stream);
-        if (fault && !stream.tooDeep)
-          return { frame: fault.frame, message: `${fault.what}: ${excerpt(fault.text)}` };
+        if (fault && !stream.tooDeep) {
+          const padded = exchange.bodyOnly && /\s$/.test(fault.text);
+          const doubt = padded ? " (unless an editor added the white space)" : "";
+          return { frame: fault.frame, message: `${fault.what}: ${excerpt(fault.text)}${doubt}` };
+        }
         return stream.frames.length > 0 && !stream.tooDeep ? undefined : unseen("no frame could be read");
       },
     }),

@@ -1,6 +1,3 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { serveMock } from "../../lib/mock/server.ts";
 import { knownOfMock } from "../mock.ts";
 import { runConformance } from "../run.ts";
@@ -26,21 +23,5 @@ export const idsWith = (report, status) =>
   report.results.filter((it) => it.status === status).map(({ id }) => id);
 export const messagesWith = (report, status) =>
   report.results.filter((it) => it.status === status).map(({ id, message }) => `${id}: ${message}`);
-
-/** A folder that is removed when the test ends. Pass the test's context. */
-export function scratch({ onTestFinished }) {
-  const folder = mkdtempSync(join(tmpdir(), "vera-"));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  const path = (name) => join(folder, name);
-  return {
-    folder,
-    path,
-    read: (name) => readFileSync(path(name), "utf8"),
-    write(name, content) {
-      writeFileSync(path(name), content);
-      return path(name);
-    },
-  };
-}
 
 export const REPORT_FILES = ["exchanges.har", "junit.xml", "report.html", "report.json", "report.md"];

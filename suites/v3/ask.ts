@@ -7,8 +7,8 @@ import { type Answer, answerOf } from "../shared/answer.ts";
 import { GZIP, LANE_NAMES, settleSlip } from "../shared/ask.ts";
 import { isUuid } from "../shared/reply.ts";
 import { threadOf } from "./answer.ts";
-import { blockIfUnusable } from "./auth.ts";
-import { freeBody, invitingAll, plainBody } from "./bodies.ts";
+import { blockIfUnusable, tryKey } from "./auth.ts";
+import { invitingAll, plainBody } from "./bodies.ts";
 import { Conversation, lacksTool, type Turn } from "./conversation.ts";
 import { shows } from "./tools.ts";
 
@@ -90,13 +90,7 @@ async function interrupt(session: Session, body: JsonObject): Promise<Exchange |
 
 async function trespass(context: Context, session: Session, thread: string): Promise<void> {
   const key = "otherPartner";
-  const control = await session.send({
-    purpose: "valid",
-    label: "a valid body",
-    key,
-    body: freeBody(context),
-    noSuchThread: true,
-  });
+  const control = await tryKey(context, session, key);
   if (blockIfUnusable(session, control)) return;
   for (const stream of [true, false]) {
     const body = { ...plainBody(context), thread_id: thread, stream };

@@ -1,5 +1,5 @@
 import { check, type Evidence, unseen } from "../../lib/engine/check.ts";
-import type { Session, Topic } from "../../lib/engine/probe.ts";
+import type { Context, Session, Topic } from "../../lib/engine/probe.ts";
 import { dig } from "../../lib/json.ts";
 import { KEY_VARIABLES, type KeyRole } from "../../lib/terms.ts";
 import type { Exchange } from "../../lib/wire/exchange.ts";
@@ -13,6 +13,17 @@ import { freeBody, plainBody } from "./bodies.ts";
 export function isUnusable(exchange: Exchange): boolean {
   const refused = exchange.response?.status === 401 || errorCode(exchange) === "access_not_enabled";
   return refused && exchange.intent.key !== "main";
+}
+
+/** A free request that shows whether one of the other keys can use v3. */
+export function tryKey(context: Context, session: Session, key: KeyRole): Promise<Exchange> {
+  return session.send({
+    purpose: "valid",
+    label: "a valid body",
+    key,
+    body: freeBody(context),
+    noSuchThread: true,
+  });
 }
 
 export function blockIfUnusable(session: Session, exchange: Exchange): boolean {

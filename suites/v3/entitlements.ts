@@ -4,7 +4,7 @@ import { type Exchange, isPaid } from "../../lib/wire/exchange.ts";
 import { expectError, outcomes, posts, type Reply } from "../shared/reply.ts";
 import { guide } from "../shared/sources.ts";
 import { continuedThread, enabledTools } from "./answer.ts";
-import { blockIfUnusable, isUnusable } from "./auth.ts";
+import { blockIfUnusable, isUnusable, tryKey } from "./auth.ts";
 import { freeBody, plainBody } from "./bodies.ts";
 import { lacksTool } from "./conversation.ts";
 
@@ -105,13 +105,7 @@ export const entitlements: Topic = (context) => {
         cost: { requests: rotations.length + 2, answers: 0 },
         async run(session) {
           const key = "noTools";
-          const control = await session.send({
-            purpose: "valid",
-            label: "a valid body",
-            key,
-            body: freeBody(context),
-            noSuchThread: true,
-          });
+          const control = await tryKey(context, session, key);
           if (blockIfUnusable(session, control)) return;
           // A thread that does not exist keeps a lax server free, unless the target looks for it first.
           let noSuchThread = !isPaid(control);

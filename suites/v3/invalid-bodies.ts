@@ -1,7 +1,7 @@
 import type { Topic } from "../../lib/engine/probe.ts";
 import { invalidCall, invalidBodies as sharedInvalidBodies } from "../shared/invalid-bodies.ts";
 import { guide, reference } from "../shared/sources.ts";
-import { blockIfUnusable } from "./auth.ts";
+import { blockIfUnusable, tryKey } from "./auth.ts";
 import { freeBody, randomFreeBodies } from "./bodies.ts";
 
 export const invalidBodies: Topic = (context) => {
@@ -47,13 +47,7 @@ export const invalidBodies: Topic = (context) => {
     cost: { requests: 3, answers: 0 },
     async run(session) {
       const key = "noTools";
-      const control = await session.send({
-        purpose: "valid",
-        label: "a valid body",
-        key,
-        body: base,
-        noSuchThread: true,
-      });
+      const control = await tryKey(context, session, key);
       if (blockIfUnusable(session, control)) return;
       // After the known ids, so that a server which checks entitlements first meets one that the key lacks.
       for (const before of [[], context.contract.v3.tools.map(({ id }) => id)]) {
