@@ -6,7 +6,7 @@ import { type Catalogue, type Cost, type Probe, ROUNDS } from "./probe.ts";
 import { type Credentials, type Need, type Scope, type SendOptions, VARIABLES } from "./settings.ts";
 
 /** What each profile may spend, asking again and shrinking included. */
-export const PROFILE_CAPS: Record<Profile, Cost> = {
+const PROFILE_CAPS: Record<Profile, Cost> = {
   free: { requests: 350, answers: 0 },
   standard: { requests: 350, answers: 30 },
   full: { requests: 1000, answers: 70 },

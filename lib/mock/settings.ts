@@ -1,7 +1,7 @@
 import type { Api } from "../terms.ts";
 
 /** What a request must get past, in the usual order. The first that objects gives the reply. */
-export const GATES = ["key", "quota", "body", "access", "tools", "length", "thread", "busy", "full"] as const;
+const GATES = ["key", "quota", "body", "access", "tools", "length", "thread", "busy", "full"] as const;
 export type Gate = (typeof GATES)[number];
 
 export interface Settings {

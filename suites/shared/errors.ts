@@ -34,7 +34,7 @@ export function expectEnvelope(reply: Reply, schema: Schema, codes: string[] = [
 }
 
 /** The same fault under another status is another place. */
-export function inStatus(status: number, { path, message }: Breach): Breach {
+function inStatus(status: number, { path, message }: Breach): Breach {
   return { path: `${status} ${path}`, message: `in the ${status}, ${message}` };
 }
 

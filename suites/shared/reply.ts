@@ -63,7 +63,7 @@ const retries = once(
 );
 
 /** Every attempt at the same request, in order. */
-export function attemptsAt(exchange: Exchange, evidence: Evidence): Exchange[] {
+function attemptsAt(exchange: Exchange, evidence: Evidence): Exchange[] {
   const before = evidence.find(({ id }) => id === exchange.retryOf);
   if (before) return attemptsAt(before, evidence);
   const attempts = [exchange];
