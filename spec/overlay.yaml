@@ -37,12 +37,24 @@ actions:
     description: The letter case of a country is free.
     update:
       x-case-insensitive: true
-      x-near-misses: [US, de, FRA, fr-FR, "FR,IT"]
+      x-near-misses: [US, de, FRA, fr-FR, "FR,IT", "FR "]
 
   - target: $.components.schemas.AgentToolId
     description: Reserved and unreleased tools are no switches; how each real one shows in an answer.
     update:
-      x-near-misses: [retrieve, stop, figure, clinicalTrials, decisionPathway, slideDeck, prior_auth, "*"]
+      x-near-misses:
+        [
+          retrieve,
+          stop,
+          figure,
+          clinicalTrials,
+          decisionPathway,
+          slideDeck,
+          prior_auth,
+          "*",
+          " drug",
+          constructor,
+        ]
       x-tools:
         drug:
           question: Which oral dose of the drug amoxicillin does an adult with pneumonia usually take?

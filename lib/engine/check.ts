@@ -80,6 +80,8 @@ interface Declaration {
   needs?: Need[];
   /** Any other reason that it cannot be tried in this run. */
   locked?: string;
+  /** Why, if it saw nothing, the run shows that it never could have. */
+  whyNot?(evidence: Evidence): string | undefined;
   /** A model can breach it by a slip: one answer warns, and two fail. */
   slip?: boolean;
   /** It leaves an exchange to any more specific check that fails on it, so that one cause is reported once. */

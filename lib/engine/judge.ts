@@ -53,6 +53,8 @@ export function judge(checks: Check[], recording: Recording, strict: boolean): R
         message: recording.skipped[id] ?? `The recording cannot show it: ${reason}.`,
       };
     }
+    const whyNot = check.whyNot?.(evidence[check.api]);
+    if (whyNot) return { ...blank, status: "skip", message: sentence(whyNot) };
     const message =
       recording.blockers.length > 0 && !missed ? "The run did not get that far." : sentence(reason);
     return { ...blank, seen, status: missed?.skip ? "skip" : "inconclusive", message };

@@ -129,7 +129,7 @@ function wrongValues(schema: Schema): Json[] {
   }
   if (schema.format || schema.pattern) {
     const right = String(sample(schema));
-    values.push("thread-1", "", right.slice(0, -1), `${right}0`, `g${right.slice(1)}`);
+    values.push("thread-1", "", right.slice(0, -1), `${right}0`, `g${right.slice(1)}`, `x${right}`);
   }
   if (schema.minLength) values.push("x".repeat(schema.minLength - 1));
   if (schema.maxLength !== undefined && schema.maxLength < 10_000)
@@ -164,7 +164,7 @@ function mistakesAt(schema: Schema, here: Json | undefined, path: Path): fc.Arbi
   }
   for (const branch of branches(schema)) {
     if (branch.enum || branch.format) {
-      // ASCII of some length: the documents are silent on padding and on letters that only fold to a listed value.
+      // Of some length: the documents are silent on letters that only fold to a listed value.
       const words = fc.oneof(
         strangeName,
         text.filter((word) => word.trim().length > 3),

@@ -27,6 +27,7 @@ describe("what a legal server does not show is not passed", () => {
     ["tools-unused", "v3.tools.delivers.medcalc", "inconclusive", /left medcalc unused/],
     ["tools-unused", "v3.payloads.trimmed", "inconclusive", /No tool gave a payload/],
     ["one-tool-key", "v3.tools.delivers.priorAuth", "skip", /key lacks priorAuth/],
+    ["one-tool-key", "v3.payloads.source-id", "skip", /key lacks medcalc/],
     ["nothing-refused", "v3.refusal.json", "inconclusive", /answered VERA_REFUSED_QUESTION/],
     ["no-citations", "v3.references.citations", "inconclusive", /No answer had a citation/],
     ["instant", "v3.threads.busy", "inconclusive", /over too soon/],

@@ -66,12 +66,15 @@ export function refusal(api: Api, base: JsonObject): Catalogue {
         level: "MUST",
         statement: "In the JSON lane, a refusal is 422 content_policy_stop",
         source,
-        probes: [`${api}.refusal.json`],
+        probes: [`${api}.refusal.json`, ...(api === "v3" ? ["v3.threads.later-turns"] : [])],
+        needs: ["refusedQuestion"],
         over: refusals("json"),
-        test: (reply) =>
-          reply.ok
-            ? withoutRefusal(answerOf(reply.exchange))
-            : expectError(reply, 422, "content_policy_stop"),
+        test(reply) {
+          if (reply.ok) return withoutRefusal(answerOf(reply.exchange));
+          if (dig(reply.sent, "thread_id") && [404, 409, 413].includes(reply.status))
+            return unseen("an error about the thread came first");
+          return expectError(reply, 422, "content_policy_stop");
+        },
       }),
 
       check({

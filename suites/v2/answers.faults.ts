@@ -58,6 +58,7 @@ export const answerFaults: FaultTable = {
   },
   "v2.stream.headers": {
     "no-run-id-header": setHeaders({ "x-workflow-run-id": undefined }),
+    "finish-has-other-message": setInFrames("finish", ["messageId"], ONE_ID),
     "message-header-differs": setInFrames("thread-info", ["messageId"], ONE_ID),
     "thread-id-not-uuid": editAnswer(({ threadId }) => ({ threadId: `thr_${threadId}` })),
   },

@@ -12,6 +12,7 @@ import { reference } from "../shared/sources.ts";
 import { plainBody, richMetadata, withFragileMetadata } from "./bodies.ts";
 
 const TURNS = [
+  { role: "assistant", content: "How can I help?" },
   { role: "user", content: "Is a thiazide a fair start for high blood pressure?" },
   { role: "assistant", content: "Yes, it is one of the usual first choices." },
 ];
@@ -39,8 +40,8 @@ export const ask: Topic = (context) => {
     probes: [
       probe("plain", "standard", () => ({ label: "the smallest body", body: base })),
       probe("plain-json", "standard", () => ({
-        label: "the smallest body, JSON lane",
-        body: { ...base, stream: false },
+        label: "no turns of context, JSON lane",
+        body: { ...base, context: [], stream: false },
       })),
       probe("gzip", "standard", (seed) => ({
         label: "context as a string, and extra metadata",
@@ -55,7 +56,7 @@ export const ask: Topic = (context) => {
       probe("turns-streamed", "full", (seed) => ({
         label: "context as turns in any script",
         text: rich(seed, {
-          context: AWKWARD_TEXTS.map((content, at) => ({ ...TURNS[(at + 1) % 2], content })),
+          context: AWKWARD_TEXTS.map((content, at) => ({ ...TURNS[at % 2], content })),
         }),
       })),
       probe("string-json", "full", () => ({
@@ -63,8 +64,8 @@ export const ask: Topic = (context) => {
         body: { ...base, context: SUMMARY, stream: false },
       })),
       probe("shortest", "full", () => ({
-        label: "one character, and no turns of context",
-        body: { ...base, question: "?", context: [] },
+        label: "a question of one character",
+        body: { ...base, question: "?" },
         // The model need not make sense of it, so it is not judged as a question.
         purpose: "valid",
       })),
@@ -83,7 +84,7 @@ export const ask: Topic = (context) => {
         level: "MUST",
         statement: "Every valid body is accepted: context as a string or as turns, and extra metadata fields",
         source: reference("v2", "request body"),
-        probes: ["v2.ask.*"],
+        probes: ["v2.ask.*", "v2.resume"],
         over: outcomes("question", "valid").where(({ status }) => status !== 500),
         test(reply) {
           if (

@@ -27,6 +27,7 @@ export function richMetadata({ contract }: Context, seed: number): JsonObject {
     timestamp: "2026-01-05T09:30:00Z",
     scripts,
     nested,
+    note: "long ".repeat(110),
     alpha: 0,
     tenantId: "007",
   };

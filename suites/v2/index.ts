@@ -44,5 +44,6 @@ export const v2: Topic[] = [
   references,
   limits,
   (context) => refusal("v2", { metadata: richMetadata(context, context.scope.seed) }),
-  (context) => resume("v2", plainBody(context)),
+  // The stream to drop shows too that an empty context is valid.
+  (context) => resume("v2", { ...plainBody(context), context: "" }),
 ];

@@ -8,7 +8,7 @@ export const invalidBodies: Topic = (context) =>
   sharedInvalidBodies("v2", context, {
     base: plainBody(context),
     twins: validBodies(context.contract.v2.request),
-    baseProbe: "v2.ask.plain*",
+    baseProbe: "v2.ask.plain",
     kinds: [
       {
         id: "v2.body.metadata",

@@ -9,7 +9,7 @@ import { LANE_NAMES } from "../shared/ask.ts";
 import { expectStop } from "../shared/refusal.ts";
 import { expectError, outcomes, statusOf } from "../shared/reply.ts";
 import { reference } from "../shared/sources.ts";
-import { plainBody, richMetadata } from "./bodies.ts";
+import { plainBody, richMetadata, withFragileMetadata } from "./bodies.ts";
 
 const source = reference("v2", "response 413");
 const CODE = "question_too_long";
@@ -31,12 +31,13 @@ export const limits: Topic = (context) => {
           ...plainBody(context),
           metadata,
           stream: lane === "streamed",
+          context: "The limit is on the question alone.",
           question: longQuestion(length),
         };
         await session.send({
           purpose,
           label: `a question of ${length} characters, ${LANE_NAMES[lane]}`,
-          body,
+          text: withFragileMetadata(body),
           paid,
         });
       },

@@ -38,6 +38,9 @@ const respell = (from: string | RegExp, to: string): Edit => editText((text) => 
 export const requestFaults: FaultTable = {
   "v2.body.accepted": {
     "text-context-rejected": reject(["context"], (it) => typeof it === "string"),
+    "empty-context-rejected": reject(["context"], (it) => it === ""),
+    "no-turns-rejected": reject(["context"], (it) => Array.isArray(it) && it.length === 0),
+    "assistant-first-rejected": reject(["context", 0, "role"], (it) => it === "assistant"),
     "turns-rejected": reject(["context"], (it) => items(it).length > 0),
     "extra-metadata-rejected": reject(["metadata", "tenantId"], (it) => it !== undefined),
   },
@@ -74,6 +77,7 @@ export const requestFaults: FaultTable = {
     ),
     "timestamp-normalised": respell("09:30:00Z", "09:30:00.000Z"),
     "source-trimmed-in-errors": when({ status: 400 }, respell(" Partner  App ", "Partner  App")),
+    "long-values-cut": respell(/(long ){100}/, ""),
     "null-members-dropped": respell('"zeta":null,', ""),
     "422-echoes-null": when({ status: 422 }, setJson(["metadata"], null)),
     "event-with-other-metadata": mapFrames("finish", (frame) => ({ ...frame, metadata: METADATA })),
@@ -83,6 +87,7 @@ export const requestFaults: FaultTable = {
     "nested-keys-sorted": when({ status: 200 }, respell('{"b":false,"a":""}', '{"a":"","b":false}')),
   },
   "v2.echo.big-integers": {
+    "413-rounds-integers": when({ status: 413 }, respell("9007199254740993", "9007199254740992")),
     "echo-parsed-and-rewritten": editEcho((metadata) => ({ ...metadata })),
   },
   "v2.echo.spelling": {

@@ -95,12 +95,14 @@ export const stream: Topic = (context) => ({
             if (!value) return [{ path: name, message: `${name} is missing or empty` }];
             if (format === "uuid" && !isUuid(value)) return [{ path: name, message: `${name} is no UUID` }];
             const [event = "", field = ""] = SAME_IDS[name] ?? [];
-            return ofType(frames, event)
+            // The reference's example cuts the id on finish short, so only a whole one is compared.
+            const finish = ofType(frames, "finish").filter(({ json }) => isUuid(json?.[field]));
+            return [...ofType(frames, event), ...finish]
               .filter(({ json }) => typeof json?.[field] === "string" && json[field] !== value)
-              .map(({ number }) => ({
+              .map(({ number, type }) => ({
                 path: name,
                 frame: number,
-                message: `${name} differs from ${event}'s ${field}`,
+                message: `${name} differs from ${type}'s ${field}`,
               }));
           },
         ),

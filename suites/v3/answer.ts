@@ -10,6 +10,8 @@ export interface ToolCall {
   frame?: number;
   input?: Part;
   outputs: Part[];
+  /** The input as its deltas spell it, before it is given whole. */
+  draft?: { frame: number; text: string };
   /** The stream says that the call went wrong, so it owes no payload. */
   failed?: boolean;
 }
@@ -24,16 +26,27 @@ export const callsOf = once((answer: Answer): ToolCall[] => {
   }
   const calls: ToolCall[] = [];
   const byId = new Map<Json | undefined, ToolCall>();
+  const callWith = (id: Json | undefined, frame: number): ToolCall => {
+    const call = byId.get(id) ?? { tool: "", frame, outputs: [] };
+    byId.set(id, call);
+    return call;
+  };
   for (const frame of answer.frames) {
     const { type, json = {}, number } = frame;
     if (!type?.startsWith("tool-")) continue;
-    let call = byId.get(json.toolCallId);
-    if (typeof json.toolName === "string" && (call?.tool !== json.toolName || call.input)) {
-      call = { tool: json.toolName, frame: number, outputs: [] };
+    const { toolCallId: id, toolName } = json;
+    let call = callWith(id, number);
+    if (typeof toolName === "string" && (call.tool !== toolName || call.input)) {
+      // An id that is used again is another call. One with no name yet only had a frame out of order.
+      if (call.tool) byId.delete(id);
+      call = Object.assign(callWith(id, number), { tool: toolName });
       calls.push(call);
-      byId.set(json.toolCallId, call);
     }
-    if (!call) continue;
+    if (type === "tool-input-delta")
+      call.draft = {
+        frame: call.draft?.frame ?? number,
+        text: `${call.draft?.text ?? ""}${json.inputTextDelta}`,
+      };
     if (type === "tool-input-available") call.input = partOf(answer, json.input, "/input", frame);
     if (type === "tool-output-available") call.outputs.push(partOf(answer, json.output, "/output", frame));
     if (/-(error|denied)$/.test(type)) call.failed = true;

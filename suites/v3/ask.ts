@@ -1,15 +1,18 @@
 import type { Tool } from "../../lib/contract/contract.ts";
 import type { Context, Probe, Session, Topic } from "../../lib/engine/probe.ts";
+import type { Mistake } from "../../lib/generate/mistakes.ts";
 import { validEdges } from "../../lib/generate/valid-edges.ts";
 import type { JsonObject } from "../../lib/json.ts";
-import { type Exchange, isPaid } from "../../lib/wire/exchange.ts";
+import { isPaid } from "../../lib/wire/exchange.ts";
 import { type Answer, answerOf } from "../shared/answer.ts";
 import { GZIP, LANE_NAMES, settleSlip } from "../shared/ask.ts";
+import { invalidCall } from "../shared/invalid-bodies.ts";
 import { isUuid } from "../shared/reply.ts";
 import { threadOf } from "./answer.ts";
 import { blockIfUnusable, tryKey } from "./auth.ts";
 import { invitingAll, plainBody } from "./bodies.ts";
 import { Conversation, lacksTool, type Turn } from "./conversation.ts";
+import { race } from "./race.ts";
 import { shows } from "./tools.ts";
 
 /**
@@ -36,30 +39,12 @@ function plain(context: Context): Probe {
     id: "v3.ask.plain",
     round: "first",
     profile: "standard",
-    cost: { requests: 7, answers: 2 },
+    cost: { requests: 8, answers: 2 },
     overlaps: true,
     async run(session) {
-      const followUp = { question, tools: [], suggestions: true };
-      let thread: string | undefined;
-      let racing: Promise<Exchange | undefined> | undefined;
+      const followUp = { question, suggestions: true };
       const call = { purpose: "question", label: "no tools, every default", body: { question }, paid: true };
-      const first = await session.send({
-        ...call,
-        watcher: {
-          onHead({ headers }) {
-            thread = headers["x-thread-id"];
-            return false;
-          },
-          onFrame() {
-            if (racing || !isUuid(thread) || !session.wants("v3.threads.busy")) return;
-            racing = interrupt(session, { ...followUp, thread_id: thread }).finally(session.endOverlap);
-            // Awaited below; until then a rejection must not count as unhandled.
-            racing.catch(() => {});
-          },
-        },
-      });
-      const raced = await racing;
-      session.endOverlap();
+      const [first, raced] = await race(session, followUp, (watcher) => session.send({ ...call, watcher }));
       await settleSlip(session, call, first);
 
       const answer = answerOf(first);
@@ -69,23 +54,20 @@ function plain(context: Context): Probe {
       const conversation = new Conversation(session, isUuid(id) ? id : undefined);
       if (!raced || answerOf(raced)?.lane !== "json") {
         await conversation.ask({
-          label: "an empty list of tools, JSON lane",
+          label: "no tools, JSON lane",
           body: { ...followUp, stream: false },
         });
+      }
+      if (conversation.thread && session.wants("v3.body.unknown-field")) {
+        const twin = { ...plainBody(context), thread_id: conversation.thread };
+        const mistake = { rule: "unknown-field", path: ["history"], value: [] } satisfies Mistake;
+        const invalid = invalidCall("v3", { body: { ...twin, history: [] }, mistake }, twin);
+        await session.send({ ...invalid, label: `${invalid.label}, in a follow-up`, noSuchThread: false });
       }
       if (conversation.thread && session.wants("v3.threads.isolated"))
         await trespass(context, session, conversation.thread);
     },
   };
-}
-
-/** Follow-ups in both lanes while the thread is busy. Returns the last. */
-async function interrupt(session: Session, body: JsonObject): Promise<Exchange | undefined> {
-  const call = { purpose: "busy", label: "a follow-up during an answer", paid: true, urgent: true };
-  const streamed = await session.send({ ...call, body });
-  return streamed.response?.status === 409
-    ? session.send({ ...call, body: { ...body, stream: false } })
-    : streamed;
 }
 
 async function trespass(context: Context, session: Session, thread: string): Promise<void> {
@@ -133,7 +115,8 @@ function limitedKey(context: Context): Probe {
 }
 
 /** One tool: enabled in each lane, then invited but not enabled. The full profile mirrors every choice. */
-function toolThread({ contract }: Context, tool: Tool, at: number, mirror: boolean): Probe {
+function toolThread(context: Context, tool: Tool, at: number, mirror: boolean): Probe {
+  const { contract } = context;
   const { id, question } = tool;
   const odd = (at % 2 === 1) !== mirror;
   const countries = validEdges(contract.v3.request.properties?.country ?? {});
@@ -148,8 +131,12 @@ function toolThread({ contract }: Context, tool: Tool, at: number, mirror: boole
   // enabled. The plain questions show nearly the same, so only the full profile pays for that.
   const leftOff = tool.reported ? "after" : mirror && "before";
   const answers = leftOff ? 3 : 2;
-  // In turn: an empty list, none, another tool, none.
-  const others = [[], undefined, contract.v3.tools.slice(0, 1).map((it) => it.id), undefined];
+  // What is enabled while it is left off: in turn no list, an empty one, and every other tool.
+  const rest = contract.v3.tools.map((it) => it.id).filter((other) => other !== id);
+  const inTurn = [rest, undefined, []][at % 3];
+  const instead = mirror ? (inTurn === rest && tool.reported ? undefined : rest) : inTurn;
+  // A tool that answers in text can be asked along with the others, which shows any that it brings in with it.
+  const wider = tool.carrier === "input" ? question : invitingAll(context, tool);
   const disabled = (tools: string[] | undefined): Turn => ({
     label: `${id} invited, but not enabled`,
     body: { question, tools, stream: at % 4 < 2 !== mirror, suggestions: at % 2 === 0 ? false : undefined },
@@ -164,8 +151,7 @@ function toolThread({ contract }: Context, tool: Tool, at: number, mirror: boole
       const conversation = new Conversation(session);
       const askDisabled = async (): Promise<void> => {
         if (!session.wants("v3.tools.only-enabled")) return;
-        const tools = others[(at + (mirror ? 1 : 0)) % others.length]?.filter((other) => other !== id);
-        if (lacksTool(await conversation.ask(disabled(tools))) && tools?.length)
+        if (lacksTool(await conversation.ask(disabled(instead))) && instead?.length)
           await conversation.ask(disabled([]));
       };
       if (leftOff === "before") await askDisabled();
@@ -174,9 +160,11 @@ function toolThread({ contract }: Context, tool: Tool, at: number, mirror: boole
       );
       if (!lacksTool(first)) {
         const country = countries[(at * 3 + 1) % countries.length];
-        await conversation.ask(
-          enabled(odd, { tools: [id, id], country, suggestions: at % 4 < 2 === mirror || at === 1 }),
-        );
+        const suggestions = at % 4 < 2 === mirror || at === 1;
+        await conversation.ask({
+          ...enabled(odd, { question: wider, tools: [id, id], country, suggestions }),
+          plainer: question,
+        });
       }
       if (leftOff === "after") await askDisabled();
     },

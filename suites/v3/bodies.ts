@@ -1,4 +1,5 @@
 import fc from "fast-check";
+import type { Tool } from "../../lib/contract/contract.ts";
 import type { Context } from "../../lib/engine/probe.ts";
 import { deriveSeed, draw } from "../../lib/generate/seed.ts";
 import { sample, validBodies } from "../../lib/generate/valid.ts";
@@ -23,7 +24,7 @@ export function randomFreeBodies(context: Context): fc.Arbitrary<JsonObject> {
   return validBodies(context.contract.v3.request).map((body) => ({ ...body, ...thread }));
 }
 
-/** One question that invites every tool. */
-export function invitingAll({ contract }: Context): string {
-  return contract.v3.tools.map(({ question }) => question).join(" ");
+/** One question that invites every tool, beginning with `first`. */
+export function invitingAll({ contract }: Context, first?: Tool): string {
+  return [...new Set([first ?? [], contract.v3.tools].flat())].map(({ question }) => question).join(" ");
 }

@@ -14,6 +14,8 @@ export interface Turn extends Question {
   body: JsonObject;
   /** Whether the model did what the question invited. If not, it is asked once more. */
   satisfied?(answer: Answer): boolean;
+  /** The question to ask then, if not the same. */
+  plainer?: string;
 }
 
 /** A thread, asked one paid question at a time. */
@@ -37,6 +39,7 @@ export class Conversation {
     }
     const answer = answerOf(exchange);
     if (answer?.whole && turn.satisfied && !turn.satisfied(answer)) {
+      if (turn.plainer) call = this.#call({ ...turn, body: { ...turn.body, question: turn.plainer } });
       exchange = (await this.#send(again(call), true)) ?? exchange;
     }
     await settleSlip({ ...this.#session, sendSpare: (repeat) => this.#send(repeat, true) }, call, exchange);
@@ -51,7 +54,7 @@ export class Conversation {
     return exchange;
   }
 
-  #call({ satisfied: _, ...turn }: Turn): Call {
+  #call({ satisfied: _, plainer: __, ...turn }: Turn): Call {
     const label = this.thread ? `${turn.label}, as a follow-up` : turn.label;
     const body = this.thread ? { ...turn.body, thread_id: this.thread } : turn.body;
     return { purpose: "question", paid: true, ...turn, label, body };

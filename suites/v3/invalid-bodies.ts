@@ -16,6 +16,7 @@ export const invalidBodies: Topic = (context) => {
         statement: "Any unknown field gets 400, whatever its name or value",
         source: reference("v3", "response 400"),
         covers: ({ rule }) => rule === "unknown-field",
+        probes: ["v3.ask.plain"],
       },
       {
         id: "v3.body.thread-id",

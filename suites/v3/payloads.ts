@@ -1,11 +1,12 @@
 import type { Tool } from "../../lib/contract/contract.ts";
-import { check, unseen } from "../../lib/engine/check.ts";
+import { type Check, check, unseen } from "../../lib/engine/check.ts";
 import type { Topic } from "../../lib/engine/probe.ts";
-import { dig } from "../../lib/json.ts";
-import { type Answer, answers, ofType, type Part, realAnswers } from "../shared/answer.ts";
+import { dig, parseJson } from "../../lib/json.ts";
+import { type Answer, answers, ofType, type Part, partOf, realAnswers } from "../shared/answer.ts";
 import { breachesOf } from "../shared/reply.ts";
 import { guide, reference } from "../shared/sources.ts";
 import { callsOf, hasReadableReferences, referencesOf } from "./answer.ts";
+import { keyHas } from "./entitlements.ts";
 
 export interface Payload extends Part {
   tool: string;
@@ -31,20 +32,39 @@ export function payloadsOf(answer: Answer, tools: Tool[]): Payload[] {
   });
 }
 
+/** For a check that only these tools can show. */
+function shownBy(tools: Tool[]): Pick<Check, "probes" | "whyNot"> {
+  const ids = tools.map(({ id }) => id);
+  return {
+    probes: ids.map((id) => `v3.ask.tool.${id}`),
+    whyNot: (evidence) =>
+      ids.every((id) => keyHas(id, evidence) === false) ? `the key lacks ${ids.join(", ")}` : undefined,
+  };
+}
+
 export const payloads: Topic = ({ contract }) => {
   const { tools } = contract.v3;
-  const probes = tools.filter(({ reported }) => reported).map(({ id }) => `v3.ask.tool.${id}`);
+  const reported = tools.filter((tool) => tool.reported);
   const all = answers.each("payload", "no tool gave a payload", (answer) =>
     payloadsOf(answer, tools).filter(({ facts }) => facts.payload),
   );
+  // A deliverable that is streamed in pieces leaves the server that way too.
+  const sent = answers.each("payload", all.none, (answer) => [
+    ...payloadsOf(answer, tools).filter(({ facts }) => facts.payload),
+    ...callsOf(answer).flatMap(({ tool, draft }) => {
+      const facts = tools.find(({ id, carrier }) => id === tool && carrier === "input");
+      const value = draft && parseJson(draft.text);
+      return facts && value
+        ? { ...partOf(answer, value, "/inputTextDelta"), frame: draft.frame, tool, facts }
+        : [];
+    }),
+  ]);
   const deliverables = realAnswers.each("deliverable", "no handout or letter was written", (answer) =>
     payloadsOf(answer, tools)
       .filter(({ facts }) => facts.carrier === "input")
       .slice(0, 1),
   );
-  const deliverableProbes = tools
-    .filter(({ carrier }) => carrier === "input")
-    .map(({ id }) => `v3.ask.tool.${id}`);
+  const written = tools.filter(({ carrier }) => carrier === "input");
 
   return {
     checks: [
@@ -53,8 +73,8 @@ export const payloads: Topic = ({ contract }) => {
         level: "MUST",
         statement: "Tool payloads carry only their documented fields, at every depth",
         source: guide("Verifying which tools ran"),
-        probes,
-        over: all,
+        ...shownBy(reported),
+        over: sent,
         test: ({ facts, value, path }) =>
           breachesOf(facts.payload ?? {}, value, ["forbidden", "undocumented"], path),
       }),
@@ -64,7 +84,7 @@ export const payloads: Topic = ({ contract }) => {
         level: "MUST",
         statement: "A payload has the required fields and the types of its own tool's schema",
         source: reference("v3", "schemas AgentToolPayload…"),
-        probes,
+        ...shownBy(reported),
         over: all.where(({ preliminary }) => !preliminary),
         test: ({ facts, value, path }) => breachesOf(facts.payload ?? {}, value, ["invalid"], path),
       }),
@@ -74,7 +94,7 @@ export const payloads: Topic = ({ contract }) => {
         level: "MUST",
         statement: "A calculator's sourceId resolves to a calculator reference",
         source: reference("v3", "schema AgentToolPayloadMedcalc"),
-        probes: tools.filter((tool) => tool.reported && tool.reference).map(({ id }) => `v3.ask.tool.${id}`),
+        ...shownBy(reported.filter((tool) => tool.reference)),
         over: all.where(
           ({ facts, value, answer }) =>
             facts.reference && answer.whole && Number.isInteger(dig(value, "sourceId")),
@@ -98,7 +118,7 @@ export const payloads: Topic = ({ contract }) => {
         level: "MUST",
         statement: "On a handout or letter turn, the answer text is empty",
         source: guide("Reading the deliverable"),
-        probes: deliverableProbes,
+        ...shownBy(written),
         slip: true,
         over: deliverables,
         test: ({ answer: { text, frames } }) =>
@@ -115,7 +135,7 @@ export const payloads: Topic = ({ contract }) => {
         level: "MUST",
         statement: "On a handout or letter turn, the references are not empty",
         source: guide("Reading the deliverable"),
-        probes: deliverableProbes,
+        ...shownBy(written),
         over: deliverables,
         test({ answer }) {
           if (!hasReadableReferences(answer)) return unseen("the references could not be read");

@@ -71,12 +71,21 @@ export const requestFaults: FaultTable = {
   },
   "v3.body.unknown-field": {
     "unknown-fields-dropped": dropFields((name) => !FIELDS.includes(name)),
+    "unknown-fields-on-follow-up": when(
+      (_, { turns }) => turns.length > 0,
+      dropFields((name) => !FIELDS.includes(name)),
+    ),
     "metadata-accepted": dropFields((name) => name === "metadata"),
     "camel-case-thread-id-accepted": dropFields((name) => name === "threadId"),
     "unknown-null-field-accepted": dropFields((name, value) => !FIELDS.includes(name) && value === null),
   },
   "v3.body.thread-id": {
     "thread-id-not-validated": tolerate(["thread_id"], (it) => isText(it) && it.length !== 36, NO_THREAD),
+    "thread-id-not-anchored": tolerate(
+      ["thread_id"],
+      (it) => isText(it) && it.length === 37 && it[0] === "x",
+      NO_THREAD,
+    ),
     "empty-thread-id-ignored": tolerate(["thread_id"], (it) => it === ""),
   },
   "v3.body.country": {
@@ -90,6 +99,8 @@ export const requestFaults: FaultTable = {
   },
   "v3.tools.unknown-id": {
     "unknown-tools-dropped": editTools((tools) => tools.filter(isTool)),
+    "tool-ids-trimmed": editTools((tools) => tools.map((id) => (isText(id) ? id.trim() : id))),
+    "inherited-name-accepted": editTools((tools) => tools.filter((id) => !(isText(id) && id in {}))),
     "retrieve-accepted": editTools((tools) => tools.filter((id) => id !== "retrieve")),
     "only-first-tool-validated": editTools((tools) => tools.filter((id, at) => at === 0 || isTool(id))),
     "tool-case-ignored": editTools((tools) =>

@@ -38,6 +38,17 @@ export const threadFaults: FaultTable = {
       (_, { turns }) => turns.length > 0 && turns.every((turn) => !turn.running),
       replyWith((call) => errorReply("thread_not_found", call)),
     ),
+    "locked-after-a-drop": all(
+      paced,
+      when(
+        ({ followUp }, { calls, turns }) =>
+          followUp &&
+          calls.some(
+            ({ resumeId, role }) => role === "main" && resumeId && resumeId === turns[0]?.answer.threadId,
+          ),
+        replyWith((call) => errorReply("answer_in_progress", call)),
+      ),
+    ),
     "lock-never-released": withSettings({ lockLingerMs: 600_000 }),
   },
   "v3.threads.unknown": {
@@ -56,6 +67,10 @@ export const threadFaults: FaultTable = {
   },
   "v3.threads.busy": {
     "no-busy-lock": all(paced, withoutGate("busy")),
+    "only-first-answer-locks": all(
+      paced,
+      when((_, { turns }) => turns.length > 1, withoutGate("busy")),
+    ),
     "busy-gets-400": all(paced, changeStatus(409, 400)),
     "busy-with-other-code": all(paced, when({ status: 409 }, setJson(["error", "code"], "thread_not_found"))),
   },

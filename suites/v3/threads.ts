@@ -1,6 +1,7 @@
 import { check, type Evidence, type Outcome, unseen } from "../../lib/engine/check.ts";
 import type { Topic } from "../../lib/engine/probe.ts";
-import { errorCode, laneOf } from "../../lib/wire/read.ts";
+import type { Exchange } from "../../lib/wire/exchange.ts";
+import { errorCode, laneOf, streamOf } from "../../lib/wire/read.ts";
 import { answerOf, ofType } from "../shared/answer.ts";
 import { reusedIds } from "../shared/fresh-ids.ts";
 import { excerpt, expectError, isUuid, outcomes, type Reply, statusOf, successes } from "../shared/reply.ts";
@@ -10,11 +11,22 @@ import { isUnusable } from "./auth.ts";
 import { freeBody } from "./bodies.ts";
 import { chargesForUnknownThreads } from "./contact.ts";
 import { LOCK_GRACE_MS } from "./conversation.ts";
+import { laterTurns } from "./race.ts";
 
 const HEADER = "x-thread-id";
 const source = guide("Follow-up questions");
 /** Two sockets that are ready together are read in either order. */
 const SAME_MOMENT_MS = 5;
+
+/** The reconnect that showed a dropped answer in this thread to be over. */
+function resumedToEnd(reply: Reply, evidence: Evidence): Exchange | undefined {
+  return evidence.find(
+    (it) =>
+      it.intent.purpose === "resume" &&
+      it.request.url.includes(`/${continuedThread(reply)}/`) &&
+      streamOf(it)?.frames.at(-1)?.type === "[DONE]",
+  );
+}
 
 function expectFollowUp(reply: Reply, evidence: Evidence, maxTurns: number | undefined): Outcome {
   const { status, headers, exchange } = reply;
@@ -27,8 +39,8 @@ function expectFollowUp(reply: Reply, evidence: Evidence, maxTurns: number | und
   }
   const turns = earlierTurns(reply, evidence);
   const last = turns.at(-1);
-  const stillLocked =
-    status === 409 && last?.whole && exchange.sentAt - last.exchange.ending.at >= LOCK_GRACE_MS;
+  const end = last?.whole ? last.exchange : resumedToEnd(reply, evidence);
+  const stillLocked = status === 409 && end && exchange.sentAt - end.ending.at >= LOCK_GRACE_MS;
   const fullAtOnce = errorCode(exchange) === "conversation_too_long" && turns.length === 1 && maxTurns !== 1;
   if (status !== 404 && !stillLocked && !fullAtOnce) return unseen(`the follow-up got ${statusOf(reply)}`);
   return {
@@ -79,7 +91,7 @@ export const threads: Topic = (context) => ({
       level: "MUST",
       statement: "Once an answer is over, a follow-up is accepted and keeps the thread's id",
       source,
-      probes: ["v3.ask.plain", "v3.ask.tool.*"],
+      probes: ["v3.ask.plain", "v3.ask.tool.*", "v3.threads.later-turns"],
       over: outcomes("question", "busy").where(
         (reply) => continuedThread(reply) && (reply.ok || reply.intent.purpose === "question"),
         "no thread could be continued",
@@ -125,10 +137,10 @@ export const threads: Topic = (context) => ({
       level: "MUST",
       statement: "A follow-up during an answer gets 409 answer_in_progress",
       source,
-      probes: ["v3.ask.plain"],
+      probes: ["v3.ask.plain", "v3.threads.later-turns"],
       over: outcomes("busy"),
       test(reply, evidence) {
-        const lastText = ofType(earlierTurns(reply, evidence)[0]?.frames ?? [], "text-delta").at(-1);
+        const lastText = ofType(earlierTurns(reply, evidence).at(-1)?.frames ?? [], "text-delta").at(-1);
         const owed = lastText && lastText.at > (reply.exchange.response?.at ?? 0) + SAME_MOMENT_MS;
         if (reply.status !== 409 && !owed) return unseen("the first answer was over too soon");
         // Of two errors, either may win.
@@ -138,6 +150,7 @@ export const threads: Topic = (context) => ({
     }),
   ],
   probes: [
+    laterTurns(context),
     {
       id: "v3.threads.unknown",
       round: "first",

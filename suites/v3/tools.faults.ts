@@ -6,6 +6,7 @@ import {
   editPayload,
   type FaultTable,
   JSON_LANE,
+  mapFrames,
   mapReferences,
   STREAMED,
   sent,
@@ -32,6 +33,12 @@ export const toolFaults: FaultTable = {
     "empty-list-enables-all": when(
       sent(["tools"], (it) => Array.isArray(it) && it.length === 0),
       enable(...TOOL_IDS),
+    ),
+    "medcalc-brings-drug": when({ enables: "medcalc" }, enable("drug")),
+    "handout-brings-letter": when({ enables: "patientHandout" }, enable("priorAuth")),
+    "country-brings-drug": when(
+      sent(["country"], (it) => it !== undefined),
+      enable("drug"),
     ),
     "drug-always-on": enable("drug"),
     "medcalc-on-in-json-lane": when(JSON_LANE, enable("medcalc")),
@@ -70,6 +77,17 @@ export const toolFaults: FaultTable = {
       JSON_LANE,
       editPayload("patientHandout", (it) => ({ ...it, prompt: "Write kindly." })),
     ),
+    "letter-leaks-in-input-deltas": mapFrames("tool-input-available", (frame) => {
+      const { toolCallId, toolName } = frame;
+      const deltas = ['{"notes":"Internal', '"}'].map((inputTextDelta) => ({
+        type: "tool-input-delta",
+        toolCallId,
+        inputTextDelta,
+      }));
+      return toolName === "priorAuth"
+        ? [{ type: "tool-input-start", toolCallId, toolName }, ...deltas, frame]
+        : frame;
+    }),
     "letter-has-language": editPayload("priorAuth", (it) => ({ ...it, language: "en" })),
     "leak-on-follow-up": when(
       { followUp: true },
