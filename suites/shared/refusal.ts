@@ -5,11 +5,11 @@ import { type Api, LANES, type Lane, REFUSED_QUESTION_VARIABLE } from "../../lib
 import { laneOf } from "../../lib/wire/read.ts";
 import { type Answer, answerOf, ofType, streams, textAfter } from "./answer.ts";
 import { LANE_NAMES } from "./ask.ts";
-import { expectError, outcomes, type Reply, statusOf } from "./reply.ts";
+import { expectError, type Reply, statusOf, validOutcomes } from "./reply.ts";
 import { guide, reference } from "./sources.ts";
 
 const refusals = (lane: Lane): Subjects<Reply> =>
-  outcomes("refused").where(({ exchange }) => laneOf(exchange) === lane);
+  validOutcomes("refused").where(({ exchange }) => laneOf(exchange) === lane);
 
 const stopped = streams.each("refusal", "no stream had a stop frame", (answer) =>
   answer.stop ? [{ ...answer, stop: answer.stop }] : [],

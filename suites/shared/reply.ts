@@ -91,6 +91,15 @@ export function outcomes(...purposes: string[]): Subjects<Reply> {
   );
 }
 
+/** The same, less any 400 while an ordinary question gets one too: that cause is reported once, under its own check. */
+export function validOutcomes(purpose: string): Subjects<Reply> {
+  const all = outcomes(purpose);
+  return new Subjects(all.noun, "no such request got past validation", (evidence) => {
+    const tooStrict = evidence.some((it) => it.intent.purpose === "question" && it.response?.status === 400);
+    return all.in(evidence).filter(({ status }) => status !== 400 || !tooStrict);
+  });
+}
+
 /** "404 thread_not_found", for messages. */
 export function statusOf({ status, exchange }: Reply): string {
   const code = errorCode(exchange);

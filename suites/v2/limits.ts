@@ -7,7 +7,7 @@ import { laneOf } from "../../lib/wire/read.ts";
 import { answerOf } from "../shared/answer.ts";
 import { LANE_NAMES } from "../shared/ask.ts";
 import { expectStop } from "../shared/refusal.ts";
-import { expectError, outcomes, statusOf } from "../shared/reply.ts";
+import { expectError, statusOf, validOutcomes } from "../shared/reply.ts";
 import { reference } from "../shared/sources.ts";
 import { plainBody, richMetadata, withFragileMetadata } from "./bodies.ts";
 
@@ -53,7 +53,7 @@ export const limits: Topic = (context) => {
         statement: `A question one character past the limit gets 413, or streamed a 200 with data-stop ${CODE}`,
         source,
         probes: ["v2.limits.too-long-*"],
-        over: outcomes("too-long"),
+        over: validOutcomes("too-long"),
         test(reply) {
           if (laneOf(reply.exchange) === "json") return expectError(reply, 413, CODE);
           return expectStop(reply, CODE, (answer) =>
@@ -68,7 +68,7 @@ export const limits: Topic = (context) => {
         statement: "A question of exactly the limit, in characters and not bytes, is accepted",
         source,
         probes: ["v2.limits.longest-*"],
-        over: outcomes("longest"),
+        over: validOutcomes("longest"),
         test(reply) {
           const stopped = dig(answerOf(reply.exchange)?.stop?.json, "data", "code") === CODE;
           if (!stopped && reply.status !== 400 && reply.status !== 413) return undefined;
