@@ -138,6 +138,8 @@ export const threads: Topic = (context) => ({
       statement: "A follow-up during an answer gets 409 answer_in_progress",
       source,
       probes: ["v3.ask.plain", "v3.threads.later-turns"],
+      // A 409 in one lane says nothing of the other.
+      everySubject: true,
       over: outcomes("busy"),
       test(reply, evidence) {
         const lastText = ofType(earlierTurns(reply, evidence).at(-1)?.frames ?? [], "text-delta").at(-1);
