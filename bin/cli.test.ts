@@ -27,9 +27,11 @@ describe.concurrent("bad input gets one line and status 2", () => {
     [["--mock", "--fault", "nothing"], /no fault named "nothing"/],
     [["--mock", "--header", "Bearer hunter2-hunter2"], /Write 'Name: value'/],
     [["--mock", "--out", "a-file/reports"], /Cannot write reports to a-file/],
+    [["--mock", "--out", "/proc/no/reports"], /Cannot write reports to/],
+    [["judge", "."], /it is a folder/],
     [["--mock", "--previous", "a-file"], /previous report a-file: it is not JSON/],
     [["--strict", "judge", "a-file"], /Put the options after "judge"/],
-    [["jugde"], /neither a command nor/],
+    [["jugde"], /neither a command \(mock, list, judge/],
     [["mock", "--port", "70000"], /Cannot serve the mock/],
   ])("%j", async ([args, message], context) => {
     const { folder, write } = scratch(context);

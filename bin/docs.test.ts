@@ -92,7 +92,12 @@ test.for(PAGES)("the links of %s lead somewhere", (page) => {
   const anchors = (file) =>
     read(file)
       .match(/^#+ .*/gm)
-      .map((line) => line.replace(/^#+ /, "").toLowerCase().replaceAll(" ", "-"));
+      .map((line) =>
+        line
+          .replace(/^#+ |\./g, "")
+          .toLowerCase()
+          .replaceAll(" ", "-"),
+      );
   const broken = [...read(page).matchAll(/]\(([^)#]*)#?([^)]*)\)/g)].filter(([, path, anchor]) => {
     const file = path ? join(dirname(page), path) : page;
     return !existsSync(file) || (anchor && !anchors(file).includes(anchor));

@@ -37,7 +37,7 @@ const DEFINITIONS = {
   scenario: ["--scenario <name>", "give the mock one of its scenarios"],
   allowProduction: ["--allow-production", "run even if the URL is the spec's production server"],
   profile: ["--profile <name>", `${PROFILES.join(", ")} (default: standard)`],
-  api: ["--api <version>", "v2 or v3 (default: both)", globs],
+  api: ["--api <version>", "v2 or v3; repeatable (default: both)", globs],
   only: ["--only <glob>", "only the checks that match; repeatable", globs],
   skip: ["--skip <glob>", "leave out the checks that match; repeatable", globs],
   seed: ["--seed <n>", "gives the same requests again (default: random)", number],

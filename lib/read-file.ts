@@ -6,8 +6,9 @@ const MIB = 2 ** 20;
 /** Reads a file that the user named, refusing one past the limit before loading it. */
 export function readUserFile(file: string, what: string, limitMib: number): Buffer {
   try {
-    if (statSync(file).size > limitMib * MIB)
-      throw new Error(`it is larger than the limit of ${limitMib} MiB`);
+    const stats = statSync(file);
+    if (stats.isDirectory()) throw new Error("it is a folder. Name the file in it");
+    if (stats.size > limitMib * MIB) throw new Error(`it is larger than the limit of ${limitMib} MiB`);
     return readFileSync(file);
   } catch (error) {
     throw new SetupError(`Cannot read ${what} ${file}: ${messageOf(error)}.`);

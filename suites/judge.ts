@@ -29,7 +29,7 @@ export async function judgeFile(file: string, options: RunOptions): Promise<Repo
     options,
     checks.map(({ id }) => id),
   );
-  const write = openOut(options.out, file);
+  const write = openOut(options.out, { input: file });
   const report = makeReport("judge", recording, checks, contract, rules);
   write({ ...reportOutputs(report), "exchanges.har": () => renderHar(recording) });
   return report;

@@ -44,6 +44,15 @@ export function applyBaseline(
     const name = place ? `${check} (${place})` : check;
     if (nowPasses(entry, judged))
       return [{ check, kind: "now-passes", message: `${name} now passes: its entry can go.` }];
+    const findings = judged.find(({ id }) => id === check)?.findings ?? [];
+    if (findings.length > 0 && !findings.some((finding) => covers(entry, check, finding)))
+      return [
+        {
+          check,
+          kind: "unmatched",
+          message: `The entry for ${name} matches none of the places where it fails.`,
+        },
+      ];
     if (!expired(entry)) return [];
     return [
       {

@@ -50,6 +50,13 @@ describe("an entry", () => {
     },
   );
 
+  test("is reported when its check fails only elsewhere, as after a typo", (context) => {
+    const { baseline } = judged(context, CLEAN.replace("medcalc", "medCalc"), [failing(LEAK, UNIT)]);
+    expect(baseline.notes).toMatchObject([
+      { kind: "unmatched", message: expect.stringContaining("medCalc") },
+    ]);
+  });
+
   test("holds on its last day, and excuses nothing after it", (context) => {
     const until = (day) => judged(context, CLEAN.replace("2999-01-31", day), [failing(LEAK, UNIT)]);
     expect(until(new Date().toISOString().slice(0, 10)).verdict).toBe("conformant");

@@ -27,8 +27,14 @@ export function readVerdictRules(options: VerdictOptions, checkIds: string[]): V
     strict,
     require,
     baseline: file ? { ...readBaseline(file, checkIds, update), update } : undefined,
-    previous: previous ? readReport(previous, "the previous report") : undefined,
+    previous: previous ? readPrevious(previous, checkIds) : undefined,
   };
+}
+
+function readPrevious(file: string, checkIds: string[]): Report {
+  const report = readReport(file, "the previous report");
+  if (report.results.some(({ id }) => checkIds.includes(id))) return report;
+  throw new SetupError(`${file} is the report of "${report.command}", and has none of this run's checks.`);
 }
 
 type Conclusion = Pick<Report, "verdict" | "blockers" | "results" | "baseline" | "changes">;

@@ -1,5 +1,5 @@
-import { existsSync, mkdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { messageOf, SetupError } from "../setup-error.ts";
 import { writeWhole } from "../write-file.ts";
 import { renderHtml } from "./html.ts";
@@ -28,18 +28,35 @@ export function reportOutputs(report: Report): Outputs {
   };
 }
 
+/** What only paying again would bring back. */
+const PAID_FOR = ["exchanges.har", "checklist.md", "checklist.html"];
+
+/** Node's recursive mkdir never returns under /proc. */
+function makeFolder(folder: string): void {
+  if (existsSync(folder)) return;
+  if (dirname(folder) !== folder) makeFolder(dirname(folder));
+  mkdirSync(folder);
+}
+
+function holdsPaidRun(folder: string): boolean {
+  const har = join(folder, "exchanges.har");
+  return existsSync(har) && /"command":\s*"(run|onboard)"/.test(readFileSync(har).toString("utf8", 0, 1000));
+}
+
 /**
  * Proves that the folder can be written, and clears an earlier run's reports from it, so that a run which dies
- * leaves none that could pass for its own. `input` is a file that the run reads, and is never touched.
- * Returns the function that writes the new ones.
+ * leaves none that could pass for its own. A `free` command leaves alone what was paid for, and its `input`.
+ * Returns the function that writes the new reports.
  */
-export function openOut(folder: string | undefined, input?: string): (outputs: Outputs) => void {
+export function openOut(folder: string | undefined, free?: { input?: string }): (outputs: Outputs) => void {
   if (folder === undefined) return () => {};
   const isInput = (file: string): boolean =>
-    input !== undefined && existsSync(file) && realpathSync(file) === realpathSync(input);
-  const names = FILES.filter((name) => !isInput(join(folder, name)));
+    free?.input !== undefined && existsSync(file) && realpathSync(file) === realpathSync(free.input);
+  let names: (typeof FILES)[number][];
   try {
-    mkdirSync(folder, { recursive: true });
+    makeFolder(resolve(folder));
+    const kept = free && holdsPaidRun(folder) ? PAID_FOR : [];
+    names = FILES.filter((name) => !kept.includes(name) && !isInput(join(folder, name)));
     const trial = join(folder, `.${process.pid}.tmp`);
     writeFileSync(trial, "");
     for (const file of [trial, ...names.map((name) => join(folder, name))]) rmSync(file, { force: true });

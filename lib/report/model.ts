@@ -95,7 +95,7 @@ export interface StreamTiming {
 /** A baseline entry that needs a person's attention. */
 export interface BaselineNote {
   check: string;
-  kind: "expired" | "now-passes";
+  kind: "expired" | "now-passes" | "unmatched";
   message: string;
 }
 

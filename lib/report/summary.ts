@@ -36,7 +36,9 @@ export function scopeLine(report: Report): string {
   const parts = [
     report.command === "onboard" ? "onboarding" : profile && `profile ${profile}`,
     apis.join(" and "),
-    only.length > 0 && report.command !== "onboard" && `only ${only.join(", ")}`,
+    only.length > 0 &&
+      report.command !== "onboard" &&
+      `only ${only.length > 8 ? "some checks" : only.join(", ")}`,
     skip.length > 0 && `without ${skip.join(", ")}`,
     strict && "strict",
   ];
@@ -60,10 +62,12 @@ export interface Notice {
 
 /** What a report opens with. */
 export function notices({ changes, blockers, baseline, spec }: Report): Notice[] {
+  // A narrower run leaves out dozens, which must not push the rest off the screen.
+  const unseen = changes?.noLongerExercised ?? [];
   const all = [
     { title: "Newly broken", lines: changes?.newlyBroken ?? [] },
     { title: "Newly fixed", lines: changes?.newlyFixed ?? [] },
-    { title: "No longer exercised", lines: changes?.noLongerExercised ?? [] },
+    { title: "No longer exercised", lines: unseen.length > 10 ? [unseen.join(", ")] : unseen },
   ];
   if (changes && all.every(({ lines }) => lines.length === 0))
     all.push({ title: "Since the previous run", lines: ["Nothing has changed."] });

@@ -100,6 +100,21 @@ describe.concurrent("client checks", () => {
     });
   });
 
+  test.for([
+    ["tool-payloads", ' || tool === "priorAuth"', "", /lacks the priorAuth payload/],
+    [
+      "full-thread",
+      "this.thread = undefined;",
+      "this.thread = task.country = undefined;",
+      /new thread lacks country/,
+    ],
+    ["reconnect", "/v3/threads/", "/v3/", /GET .* got 404; send GET \/api\/chat\/v3\/threads/],
+  ])("%s catches a narrower fault", async ([name, from, to, message], context) => {
+    const id = `v3.client.${name}`;
+    const report = await testClient(clientWith(context, STREAMED_ONLY, [from, to]), { only: [id] });
+    expect(resultOf(report, id)).toMatchObject({ status: "fail", message: expect.stringMatching(message) });
+  });
+
   test("a client that takes [DONE] for JSON fails once, and holds up what builds on that", async (context) => {
     const command = clientWith(context, STREAMED_ONLY, ['if (data === "[DONE]") return result;', ""]);
     const only = ["v3.client.whole-answer", "v3.client.utf8", "v3.client.sse-*"];

@@ -70,6 +70,11 @@ test("the command gets no real key and no proxy, and a key that it prints reache
   for (const file of REPORT_FILES) expect(read(`out/${file}`)).not.toContain(key);
 });
 
+test("a server's report is no previous report for a client", async () => {
+  const previous = "suites/testing/released/v1/report.json";
+  await expect(testClient(node(""), { previous })).rejects.toThrow(/none of this run's checks/);
+});
+
 test("a deadline ends the test as inconclusive", async () => {
   const report = await testClient(whenAsked("setInterval(() => {}, 1000)"), { deadline: 2 });
   expect(report).toMatchObject({

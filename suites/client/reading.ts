@@ -2,6 +2,7 @@ import { guide, reference } from "../shared/sources.ts";
 import { type ClientCheck, type ClientTopic, describeResult, expectAnswer } from "./client-check.ts";
 
 const HANDOUT = { questions: ["Please write a patient handout on cellulitis."], tools: ["patientHandout"] };
+const LETTER = { questions: ["Draft a prior-auth letter for denosumab."], tools: ["priorAuth"] };
 const SCORE = { questions: ["Calculate a CHA2DS2-VASc score."], tools: ["medcalc"] };
 
 /** How a client reads an answer. */
@@ -11,9 +12,9 @@ export const reading: ClientTopic = (api) => {
   const deliverable: ClientCheck = {
     name: "tool-payloads",
     level: "MUST",
-    statement: "A tool's payload is delivered, and an empty answer with a handout is a success",
+    statement: "A tool's payload is delivered, and an empty answer with a handout or letter is a success",
     source: guide("Reading the deliverable"),
-    cases: [{ task: HANDOUT }, { task: SCORE }],
+    cases: [{ task: HANDOUT }, { task: LETTER }, { task: SCORE }],
     test: expectAnswer,
   };
   return [

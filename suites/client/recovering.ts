@@ -73,7 +73,7 @@ export const recovering: ClientTopic = (api) => {
       name: "reconnect",
       level: "MUST",
       statement:
-        "After a dropped stream the client reconnects with GET, and does not post the question again",
+        "After a dropped stream the client reconnects with GET, and does not post again; mishandling a replay warns",
       source: reference(api, "introduction"),
       lanes: ["streamed"],
       cases: [{ scenarios: ["dropped-stream"] }],
@@ -81,8 +81,17 @@ export const recovering: ClientTopic = (api) => {
         const { posts, calls, results } = trial;
         if (posts.length > 1) return repeats(posts);
         // The documents tell v3's clients to reconnect, and only offer it to v2's.
-        if (!calls.some(({ route, reply }) => route === "resume" && reply?.status === 200))
-          return { soft: !v3 && results[0]?.outcome !== "answer", message: "the client did not reconnect" };
+        if (!calls.some(({ route, reply }) => route === "resume" && reply?.status === 200)) {
+          const tried = calls.find(({ route }) => route !== "chat");
+          const did = tried
+            ? `${tried.method} ${tried.path} got ${tried.reply?.status}`
+            : "the client did not reconnect";
+          const route = v3 ? "threads/{x-thread-id}/stream" : "stream/{x-workflow-run-id}";
+          return {
+            soft: !v3 && results[0]?.outcome !== "answer",
+            message: `${did}; send GET /api/chat/${api}/${route}, with the key`,
+          };
+        }
         // They do not say that a reconnected stream starts over, as the mock's does.
         const wrong = expectAnswer(trial);
         return wrong && { soft: true, message: `after a replay from the first frame, ${wrong}` };

@@ -35,7 +35,7 @@ export async function testClient(command: string[], options: RunOptions): Promis
     options,
     all.map(({ id }) => id),
   );
-  const write = openOut(options.out);
+  const write = openOut(options.out, {});
 
   const [startedAt, start] = [new Date().toISOString(), performance.now()];
   const overdue = deadline ? AbortSignal.timeout(Math.ceil(deadline * 1000)) : undefined;

@@ -48,6 +48,11 @@ const threadChecks: ClientCheck[] = [
         return reply?.status === 409 && next?.route === "chat" && next.time - time < NO_WAIT_MS;
       });
       if (hasty) return "the follow-up was sent again with no wait";
+      if (posts.length > 2 && trial.results[1]?.status === 409)
+        return {
+          soft: true,
+          message: `the client gave up after ${posts.length - 1} tries, within a second; real answers take far longer`,
+        };
       return posts.at(-1)?.followUp ? expectAnswer(trial) : "the client left the thread";
     },
   },
@@ -56,12 +61,14 @@ const threadChecks: ClientCheck[] = [
     level: "MUST",
     statement: "After 413 conversation_too_long the client starts a new thread; only reporting it warns",
     source,
-    cases: [{ scenarios: ["full-thread"], task: TWO }],
+    cases: [{ scenarios: ["full-thread"], task: { ...TWO, ...SETTINGS } }],
     after: ["whole-answer", "follow-up"],
     test(trial) {
       const { posts, results } = trial;
       if (posts.filter(({ followUp }) => followUp).length > 1)
         return "the follow-up was sent to the full thread again";
+      const lost = posts.slice(2).flatMap((post) => lostSettings(post, trial.task));
+      if (lost.length > 0) return `the new thread lacks ${lost.join(" and ")}`;
       if (results[1]?.code !== "conversation_too_long") return expectAnswer(trial);
       return {
         soft: true,

@@ -5,7 +5,7 @@ import { viewOf } from "../../lib/engine/views.ts";
 import { isExercised } from "../../lib/report/changes.ts";
 import type { Checklist, Item } from "../../lib/report/checklist.ts";
 import type { Report } from "../../lib/report/model.ts";
-import { breached, requestLine, runFacts, tally } from "../../lib/report/summary.ts";
+import { breached, requestLine, runFacts, scopeLine } from "../../lib/report/summary.ts";
 import { counted, duration } from "../../lib/report/text.ts";
 import type { TargetError } from "../../lib/setup-error.ts";
 import { APIS, type Api } from "../../lib/terms.ts";
@@ -15,7 +15,7 @@ import { type ChecklistTopic, checklistTopics, DUTIES } from "./topics.ts";
 
 const KEY_WORKS = "Your key works from this network";
 const MOST_QUOTES = 2;
-const TRY_AGAIN = { who: "you", what: "Run onboard again. If this stays open, ask Vera." };
+const ENABLE_V3 = { who: "Vera", what: "Ask Vera to enable v3 for this key." };
 
 export interface Onboarding {
   context: Context;
@@ -30,13 +30,12 @@ export function makeChecklist(run: Onboarding): Checklist {
   const { context, recording, report } = run;
   const v3 = recording.exchanges.filter(({ api }) => api === "v3");
   const topics = checklistTopics(context.contract).filter(
-    ({ api, tool }) => report.scope.apis.includes(api) && !(tool && keyHas(tool, v3) === false),
+    ({ api, tool }) =>
+      report.scope.apis.includes(api) &&
+      !(api === "v3" && run.withoutV3) &&
+      !(tool && keyHas(tool, v3) === false),
   );
-  const tested = [
-    ...accessItems(run, v3),
-    ...topics.map((topic) => topicItem(run, topic)),
-    clientItem(run.client),
-  ];
+  const tested = [...accessItems(run, v3), ...topics.map((topic) => topicItem(run, topic)), clientItem(run)];
   const count = (state: Item["state"]): number => tested.filter((item) => item.state === state).length;
   const ready = count("crossed") === 0 && report.blockers.length === 0;
   const lead = ready ? `Ready for ${report.scope.apis.join(" and ")}, as far as was seen` : "Not ready";
@@ -72,6 +71,14 @@ export function blockedChecklist(target: string, { blame, message }: TargetError
   };
 }
 
+/** The next step for an item that was not seen. */
+function whenOpen({ withoutV3, report: { blockers } }: Onboarding): Item["next"] {
+  if (withoutV3 === "unexpected") return ENABLE_V3;
+  if (blockers.length === 0) return { who: "you", what: "Run onboard again. If this stays open, ask Vera." };
+  const what = `${blockers[0]} Try from outside your network. If that works, a proxy is the cause; if not, tell Vera.`;
+  return { who: "your network team, then Vera", what };
+}
+
 function quote({ recording, report }: Onboarding, exchange: Exchange): string {
   const timing = report.streams.find((stream) => stream.exchange === exchange.id);
   const text = timing?.firstTextMs === undefined ? "" : `first text after ${duration(timing.firstTextMs)}, `;
@@ -98,16 +105,15 @@ function accessItems(run: Onboarding, v3: Exchange[]): Item[] {
       ...answered.flatMap(first).map((it) => `${it.api}, ${quote(run, it)}`),
       ...(withoutV3 ? ["v3 answered 403 access_not_enabled, so v3 and its tools were not tested."] : []),
     ],
-    next:
-      withoutV3 === "unexpected" ? { who: "Vera", what: "Ask Vera to enable v3 for this key." } : TRY_AGAIN,
+    next: whenOpen(run),
   };
   const key: Item = {
     title: KEY_WORKS,
     state: answered.length > 0 ? "ticked" : "open",
     evidence: [`${counted(run.report.usage.answers, "question")} answered by ${recording.target}`],
-    next: TRY_AGAIN,
+    next: whenOpen(run),
   };
-  if (!recording.scope.apis.includes("v3")) return [key, apis];
+  if (withoutV3 || !recording.scope.apis.includes("v3")) return [key, apis];
 
   const ids = context.contract.v3.tools.map(({ id }) => id);
   const [has = [], lacks = [], unknown = []] = [true, false, undefined].map((it) =>
@@ -128,7 +134,8 @@ function accessItems(run: Onboarding, v3: Exchange[]): Item[] {
     evidence: Object.entries(lines).flatMap(([what, list]) =>
       list.length > 0 ? `${what}: ${named(list)}` : [],
     ),
-    next: missing.length > 0 ? { who: "Vera", what: `Ask Vera to provision ${named(missing)}.` } : TRY_AGAIN,
+    next:
+      missing.length > 0 ? { who: "Vera", what: `Ask Vera to provision ${named(missing)}.` } : whenOpen(run),
   };
   return [key, apis, tools];
 }
@@ -153,23 +160,24 @@ function topicItem(
       ...unseen.map(({ id, message }) => `${id} was not seen. ${message}`),
       ...[...new Set([...blamed, ...quoted])].slice(0, MOST_QUOTES).map((exchange) => quote(run, exchange)),
     ],
-    next: crossed ? next : TRY_AGAIN,
+    next: crossed ? next : whenOpen(run),
   };
 }
 
-function clientItem(client: Report | undefined): Item {
+function clientItem({ client, report }: Onboarding): Item {
   const item = { title: "Your own client handles the API correctly" };
   const rerun = 'Run "client -- COMMAND", and give its report.json to onboard with --client-report.';
   if (!client) return { ...item, state: "open", evidence: [], next: { who: "you", what: rerun } };
   const { only, skip } = client.scope;
-  const partial = client.verdict === "inconclusive" || only.length + skip.length > 0;
+  const elsewhere = !client.scope.apis.some((api) => report.scope.apis.includes(api));
+  const partial = elsewhere || client.verdict === "inconclusive" || only.length + skip.length > 0;
   const failed = client.results.some(({ status }) => status === "fail");
   return {
     ...item,
     state: failed ? "crossed" : partial ? "open" : "ticked",
     evidence: [
-      `${client.target}: ${tally(client)} (run ${client.runId}, started ${client.startedAt})`,
-      ...(partial ? ["That run did not try every check."] : []),
+      `${client.target}: ${scopeLine(client)} (run ${client.runId}, started ${client.startedAt})`,
+      ...(partial ? ["That run did not try every check, or none on an API of this checklist."] : []),
       ...breached(client).map(
         ({ id, status, message }) => `${status === "warn" ? "Warning, " : ""}${id}: ${message}`,
       ),

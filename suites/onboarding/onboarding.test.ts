@@ -94,6 +94,22 @@ describe.concurrent("the checklist", () => {
     expect([report.verdict, checklist.ready]).toEqual(["non-conformant", false]);
   });
 
+  test("names the cause, and who mends it, when a gateway keeps every item open", async () => {
+    const { report, checklist } = await onboarded(named("always-502"), { apis: ["v2"] });
+    expect([report.verdict, checklist.ready]).toEqual(["inconclusive", false]);
+    expect(checklist.tested[0].next).toEqual({
+      who: "your network team, then Vera",
+      what: expect.stringContaining("502"),
+    });
+  });
+
+  test("leaves the client's item open when it was tested on another API", async (context) => {
+    const client = { ...(await runAgainst([], { apis: ["v3"], profile: "free" })), command: "client" };
+    const clientReport = scratch(context).write("report.json", JSON.stringify(client));
+    expect((await onboarded([], { apis: ["v2"], clientReport })).open).toEqual([CLIENT]);
+    expect((await onboarded([], { apis: ["v3"], clientReport })).ticked).toContain(CLIENT);
+  });
+
   test("leaves a tool open when the model does not use it", async () => {
     expect((await onboarded(named("tools-unused"))).open).toContain("The medcalc tool delivers");
   });
