@@ -114,7 +114,8 @@ export function createProgram(): Command {
 }
 
 async function serve(options: StartMockOptions): Promise<void> {
-  const mock = await startMock(options);
+  // Only on a terminal: a pipe that nobody reads would fill, and stall the server.
+  const mock = await startMock({ ...options, log: process.stdout.isTTY ? console.log : undefined });
   for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, mock.close);
   const keys = Object.entries(mock.keys).map(([role, key]) => `${KEY_VARIABLES[role as KeyRole]}=${key}`);
   const variables = [

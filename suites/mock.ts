@@ -1,7 +1,9 @@
 import type { Scope } from "../lib/engine/settings.ts";
 import { TOOL_IDS } from "../lib/mock/accounts.ts";
+import type { Edit } from "../lib/mock/edit.ts";
 import { type Mock, serveMock } from "../lib/mock/server.ts";
 import { DEFAULT_SETTINGS } from "../lib/mock/settings.ts";
+import { duration, printable } from "../lib/report/text.ts";
 import { SetupError } from "../lib/setup-error.ts";
 import type { Behaviour } from "./behaviour.ts";
 import { FAULTS } from "./faults.ts";
@@ -17,6 +19,8 @@ export interface StartMockOptions {
   /** Names that `list faults` and `list scenarios` print. */
   fault?: string;
   scenario?: string;
+  /** Given a line for each request, with the time since the one before, which shows a hasty retry or a repeat. */
+  log?(line: string): void;
 }
 
 export type RunningMock = Omit<Mock, "calls">;
@@ -31,10 +35,26 @@ function behaviours({ fault, scenario }: StartMockOptions): Behaviour[] {
   return [...find("scenario", scenario, SCENARIOS), ...find("fault", fault, FAULTS)];
 }
 
+function logging(log: (line: string) => void): Edit {
+  return {
+    wire(wire, { method, path, time, rawBody }, { calls }) {
+      const last = calls.at(-1);
+      const repeat = rawBody !== "" && rawBody === last?.rawBody ? ", with the same body" : "";
+      log(
+        printable(
+          `${method} ${path} ${wire.status}${last ? `, ${duration(time - last.time)} after the last${repeat}` : ""}`,
+        ),
+      );
+      return wire;
+    },
+  };
+}
+
 /** Serves the mock until `close` is called. */
 export async function startMock(options: StartMockOptions = {}): Promise<RunningMock> {
-  const { port, host, answerMs } = options;
+  const { port, host, answerMs, log } = options;
   const edits = behaviours(options).map(({ edit }) => edit);
+  if (log) edits.push(logging(log));
   const { calls: _, ...mock } = await serveMock({ port, host, answerMs, edits });
   return mock;
 }

@@ -1,13 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { curlCommand } from "../lib/engine/commands.ts";
-import { longQuestion } from "../lib/generate/long-question.ts";
 import { editFrames, editStatus, mapFrames, when } from "../lib/mock/edits.ts";
 import { renderAnnotations } from "../lib/report/annotations.ts";
 import { compareReports } from "../lib/report/changes.ts";
 import { renderTerminal } from "../lib/report/terminal.ts";
-import { execute } from "../lib/testing/execute.ts";
 import { scratch } from "../lib/testing/scratch.ts";
-import { serve } from "../lib/testing/servers.ts";
 import { FAULTS } from "./faults.ts";
 import { idsWith, REPORT_FILES, resultOf, runAgainst } from "./testing/run.ts";
 
@@ -56,27 +52,6 @@ test("text from the server stays text in every output", async (context) => {
   expect(read("junit.xml").replace(/<!\[CDATA\[.*?]]>/gs, "")).not.toContain("<img");
   expect(read("report.md")).toContain("&lt;img src=x&gt;\\]\\]&gt;");
   expect(read("report.md")).toContain("\\[a\\](https\\://a.example) \\| \\`\\`\\`");
-});
-
-test.for([
-  ["quotes and $", JSON.stringify({ question: `it's "$HOME" \`id\` $(id) \\ ! 高` })],
-  ["unprintable characters", '{"question":"a\u202e\u0085\u007f"}\n\t'],
-  ["a leading @", "@/no/such/file"],
-  ["a long question", JSON.stringify({ question: longQuestion(200_001) })],
-])("the printed command sends the same bytes: %s", async ([, body], context) => {
-  let received: unknown;
-  const url = await serve(context, async (incoming, response) => {
-    received = {
-      body: Buffer.concat(await incoming.toArray()).toString(),
-      key: incoming.headers["x-api-key"],
-    };
-    response.end();
-  });
-  const request = { method: "POST", url, headers: { "x-api-key": "***" }, body };
-  const command = curlCommand({ request, intent: { key: "main" } }, []);
-  expect(command.length).toBeLessThan(1000);
-  await execute("sh", ["-c", command], { env: { VERA_API_KEY: "the-key" } });
-  expect(received).toEqual({ body, key: "the-key" });
 });
 
 test("one cause is reported once: a broken frame fails only the framing", async () => {

@@ -1,0 +1,20 @@
+import { expect, test } from "vitest";
+import { startMock } from "./mock.ts";
+
+test("the mock's log shows an early retry of the same request", async (context) => {
+  const lines = [];
+  const { url, keys, close } = await startMock({ scenario: "throttled", log: (line) => lines.push(line) });
+  context.onTestFinished(close);
+  const ask = () =>
+    fetch(`${url}/api/chat/v3`, {
+      method: "POST",
+      headers: { "x-api-key": keys.main },
+      body: '{"question":"Why?"}',
+    });
+  await ask();
+  await ask();
+  expect(lines).toEqual([
+    "POST /api/chat/v3 429",
+    expect.stringMatching(/ 429, [\d.]+ m?s after the last, with the same body$/),
+  ]);
+});
