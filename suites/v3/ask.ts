@@ -1,19 +1,16 @@
-import type { Tool } from "../../lib/contract/contract.ts";
 import type { Context, Probe, Session, Topic } from "../../lib/engine/probe.ts";
 import type { Mistake } from "../../lib/generate/mistakes.ts";
-import { validEdges } from "../../lib/generate/valid-edges.ts";
-import type { JsonObject } from "../../lib/json.ts";
 import { isPaid } from "../../lib/wire/exchange.ts";
-import { type Answer, answerOf } from "../shared/answer.ts";
-import { GZIP, LANE_NAMES, settleSlip } from "../shared/ask.ts";
+import { answerOf } from "../shared/answer.ts";
+import { settleSlip } from "../shared/ask.ts";
 import { invalidCall } from "../shared/invalid-bodies.ts";
 import { isUuid } from "../shared/reply.ts";
 import { threadOf } from "./answer.ts";
 import { blockIfUnusable, tryKey } from "./auth.ts";
 import { invitingAll, plainBody } from "./bodies.ts";
-import { Conversation, lacksTool, type Turn } from "./conversation.ts";
+import { Conversation } from "./conversation.ts";
 import { race } from "./race.ts";
-import { shows } from "./tools.ts";
+import { toolThread } from "./tool-thread.ts";
 
 /**
  * The paid questions. Few of them must cover much, so each varies several things at once: lane, tools, country,
@@ -110,63 +107,6 @@ function limitedKey(context: Context): Probe {
         paid: false,
         body: { question, tools },
       });
-    },
-  };
-}
-
-/** One tool: enabled in each lane, then invited but not enabled. The full profile mirrors every choice. */
-function toolThread(context: Context, tool: Tool, at: number, mirror: boolean): Probe {
-  const { contract } = context;
-  const { id, question } = tool;
-  const odd = (at % 2 === 1) !== mirror;
-  const countries = validEdges(contract.v3.request.properties?.country ?? {});
-  const enabled = (stream: boolean, rest: JsonObject): Turn => ({
-    label: `${id}, ${LANE_NAMES[stream ? "streamed" : "json"]}`,
-    tool: id,
-    body: { question, ...rest, stream },
-    headers: at % 2 === 0 ? GZIP : undefined,
-    satisfied: (answer: Answer) => shows(tool, answer) || !(tool.reported || tool.reference),
-  });
-  // A reference may be carried over into later turns, so a tool with no other sign is left off before it is
-  // enabled. The plain questions show nearly the same, so only the full profile pays for that.
-  const leftOff = tool.reported ? "after" : mirror && "before";
-  const answers = leftOff ? 3 : 2;
-  // What is enabled while it is left off: in turn no list, an empty one, and every other tool.
-  const rest = contract.v3.tools.map((it) => it.id).filter((other) => other !== id);
-  const inTurn = [rest, undefined, []][at % 3];
-  const instead = mirror ? (inTurn === rest && tool.reported ? undefined : rest) : inTurn;
-  // A tool that answers in text can be asked along with the others, which shows any that it brings in with it.
-  const wider = tool.carrier === "input" ? question : invitingAll(context, tool);
-  const disabled = (tools: string[] | undefined): Turn => ({
-    label: `${id} invited, but not enabled`,
-    body: { question, tools, stream: at % 4 < 2 !== mirror, suggestions: at % 2 === 0 ? false : undefined },
-  });
-
-  return {
-    id: `v3.ask.tool.${id}${mirror ? ".mirrored" : ""}`,
-    round: mirror ? "variations" : "first",
-    profile: mirror ? "full" : "standard",
-    cost: { requests: answers, answers },
-    async run(session) {
-      const conversation = new Conversation(session);
-      const askDisabled = async (): Promise<void> => {
-        if (!session.wants("v3.tools.only-enabled")) return;
-        if (lacksTool(await conversation.ask(disabled(instead))) && instead?.length)
-          await conversation.ask(disabled([]));
-      };
-      if (leftOff === "before") await askDisabled();
-      const first = await conversation.ask(
-        enabled(!odd, { tools: [id], suggestions: at % 4 < 2 !== mirror }),
-      );
-      if (!lacksTool(first)) {
-        const country = countries[(at * 3 + 1) % countries.length];
-        const suggestions = at % 4 < 2 === mirror || at === 1;
-        await conversation.ask({
-          ...enabled(odd, { question: wider, tools: [id, id], country, suggestions }),
-          plainer: question,
-        });
-      }
-      if (leftOff === "after") await askDisabled();
     },
   };
 }
