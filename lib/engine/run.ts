@@ -47,7 +47,7 @@ export async function runPlan(
   };
 
   const dispatcher = createDispatcher(target.direct);
-  const room = { bytes: LIMITS.runBytes, frames: LIMITS.runFrames };
+  const room = { bytes: LIMITS.runBytes, frames: LIMITS.frames };
   const wire = { dispatcher, timeoutMs: timeout * 1000, signal: abort.signal, now, room };
   const recorder = new Recorder(target, contract, wire, runId);
   const pacer = new Pacer(rate, LIMITS.throttledTimeouts * wire.timeoutMs);

@@ -6,9 +6,8 @@ export const LIMITS = {
   bodyBytes: 16 * MIB,
   /** All the bodies of a run, which are kept for judging. */
   runBytes: 32 * MIB,
-  /** Of one stream, and of a whole run. */
+  /** Of one stream, and of all the streams of a run. */
   frames: 200_000,
-  runFrames: 300_000,
   jsonDepth: 100,
   /** How much is kept of a body that passed a limit, or was still arriving when the run stopped. */
   keptBytes: 64 * 1024,

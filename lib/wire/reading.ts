@@ -75,7 +75,7 @@ export class Reading {
     if (bytes > room.bytes)
       return `the run's responses together passed the size limit of ${inMib(LIMITS.runBytes)}`;
     if (this.#framesSeen > room.frames)
-      return `the run's streams together passed the limit of ${LIMITS.runFrames} frames`;
+      return `the run's streams together passed the limit of ${LIMITS.frames} frames`;
     room.bytes -= bytes;
     room.frames -= this.#framesSeen;
     return undefined;
