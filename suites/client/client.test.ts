@@ -61,7 +61,12 @@ const BROKEN = {
     "this.thread, ...(!this.thread && { tools, country }) }",
     /lacks tools and country/,
   ],
-  "busy-thread": ["sleep(500 * 2 ** attempt)", "null", /no wait/],
+  // In a burst, since on a busy machine even a plain loop leaves gaps.
+  "busy-thread": [
+    "sleep(500 * 2 ** attempt)",
+    'Promise.all([..."12345"].map(() => send("/api/chat/v3", this.body(task, question))))',
+    /no wait/,
+  ],
   "full-thread": ["this.thread = undefined;", "continue;", /full thread again/],
   "error-shapes": [".catch(() => ({}))", "", /always-401-text.*SyntaxError/],
   "no-resend": ["else return error;", "else if (error.status !== 401) return error;", /posted 6 times/],
@@ -70,7 +75,11 @@ const BROKEN = {
     'const result = await readAnswer(task, response); if (result.code === "question_too_long" && attempt < 2) continue;',
     /posted [26] times/,
   ],
-  "retry-after": ['1000 * (Number(response.headers.get("retry-after")) || 1)', "100", /retried after \d+ ms/],
+  "retry-after": [
+    '1000 * (Number(response.headers.get("retry-after")) || 1)',
+    "100",
+    /retried after [\d.]+ m?s, with Retry-After: 3/,
+  ],
   reconnect: [
     "const again = await send(",
     "const again = await send('/api/chat/' + api, new Conversation().body({ api, lane }, 'Which treatment comes first for an adult with hypertension?')) ?? (",

@@ -30,8 +30,8 @@ test.for([
     node(`console.log('{"apis":["v1"],"lanes":["json"]}')`),
     /\/apis\/0 is not one of v3, v2/,
   ],
-])("a command that %s cannot be tested", async ([, command, message]) => {
-  await expect(testClient(command, { timeout: 2 })).rejects.toThrow(message);
+])("a command that %s cannot be tested", async ([name, command, message]) => {
+  await expect(testClient(command, name === "hangs" ? { timeout: 2 } : {})).rejects.toThrow(message);
 });
 
 test("a client that makes up its result fails", async () => {

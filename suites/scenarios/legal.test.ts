@@ -6,15 +6,20 @@ const legal = SCENARIOS.filter((scenario) => scenario.legal).map((it, at) => ({ 
 
 test("there are at least 25 legal scenarios", () => expect(legal.length).toBeGreaterThanOrEqual(25));
 
-describe.concurrent("a legal server is conformant", () => {
-  test.for(legal)("$name", async ({ edit, options, warns = [], seed }, { expect }) => {
+describe("a legal server is conformant", () => {
+  const conforms = async ({ edit, options, warns = [], seed }, { expect }) => {
     const report = await runAgainst(edit, { ...options, seed, answerMs: 30, concurrency: 8 });
     expect(messagesWith(report, "fail")).toEqual([]);
     expect(report.blockers).toEqual([]);
     expect(idsWith(report, "warn"), messagesWith(report, "warn").join("\n")).toEqual(warns);
     expect(report.verdict).toBe("conformant");
     expect(report.usage.answers).toBeLessThanOrEqual(30);
-  });
+  };
+  const isInstant = ({ name }) => name === "instant";
+
+  test.concurrent.for(legal.filter((it) => !isInstant(it)))("$name", conforms);
+  // Alone, since an instant answer that other tests hold up for a second is a buffered one.
+  test.for(legal.filter(isInstant))("$name", conforms);
 });
 
 describe("what a legal server does not show is not passed", () => {
