@@ -5,8 +5,7 @@ import { flagOf } from "../lib/engine/settings.ts";
 import { EXIT_STATUS } from "../lib/engine/verdict.ts";
 import { printable } from "../lib/report/text.ts";
 import { messageOf, SetupError } from "../lib/setup-error.ts";
-import { KEY_VARIABLES } from "../lib/terms.ts";
-import { Secrets } from "../lib/wire/secrets.ts";
+import { environmentKeys } from "../lib/wire/secrets.ts";
 import { OPTION_NAMES } from "./options.ts";
 import { createProgram } from "./program.ts";
 
@@ -40,8 +39,7 @@ function explain(error: unknown): string {
 
 function fail(error: unknown): never {
   if (error instanceof CommanderError && error.exitCode === 0) process.exit(0);
-  const keys = new Secrets(Object.values(KEY_VARIABLES).flatMap((name) => process.env[name]?.trim() || []));
-  console.error(`vera-conform: ${printable(keys.text(explain(error)))}`);
+  console.error(`vera-conform: ${printable(environmentKeys().text(explain(error)))}`);
   process.exit(EXIT_STATUS.error);
 }
 

@@ -3,7 +3,7 @@ import { loadContract } from "../lib/contract/load.ts";
 import { selectChecks } from "../lib/engine/plan.ts";
 import { type RunOptions, resolveScope } from "../lib/engine/settings.ts";
 import type { Report } from "../lib/report/model.ts";
-import { explain } from "../lib/report/summary.ts";
+import { explainAsText } from "../lib/report/summary.ts";
 import { printable } from "../lib/report/text.ts";
 import { catalogue } from "./catalogue.ts";
 import { runConformance } from "./run.ts";
@@ -28,8 +28,7 @@ export function describeConformance(options: RunOptions | Promise<RunOptions> = 
         const result = report.results.find((it) => it.id === id);
         if (!result) throw new Error(`The report has no result for ${id}.`);
         if (result.status === "pass") return;
-        const { findings, details } = explain(report, result);
-        const text = [...findings, ...details.map((detail) => detail.join(": "))].map(printable).join("\n");
+        const text = explainAsText(report, result);
         if (result.status === "fail" && !result.excused) throw new Error(text);
         if (result.status === "warn") await annotate(text, "warning");
         else skip(`${result.excused ? "excused" : result.status}: ${printable(result.message)}`);

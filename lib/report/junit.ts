@@ -1,6 +1,6 @@
 import junit from "junit-report-builder";
 import type { Report } from "./model.ts";
-import { explain, notices, runFacts, scopeLine } from "./summary.ts";
+import { explainAsText, notices, runFacts, scopeLine } from "./summary.ts";
 import { printable } from "./text.ts";
 
 // Its types put the builder one level too deep for ES modules.
@@ -21,10 +21,7 @@ export function renderJunit(report: Report): string {
   for (const result of report.results) {
     const { id, status, excused, message } = result;
     const test = suite.testCase().className(id.split(".", 2).join(".")).name(id);
-    const { findings, details } = explain(report, result);
-    const text = [`${status}: ${result.statement}`, ...findings, ...details.map((it) => it.join(": "))]
-      .map(printable)
-      .join("\n");
+    const text = `${status}: ${printable(result.statement)}\n${explainAsText(report, result)}`;
     if (status === "fail" && !excused) test.failure(printable(message), result.level).stacktrace(text);
     else if (status === "warn") test.standardOutput(text);
     else if (status !== "pass") test.skipped().standardOutput(text);

@@ -1,6 +1,6 @@
 // What every format says about a report, so that they all say it alike.
 import type { ExchangeView, Finding, Report, Result, Status, StreamTiming } from "./model.ts";
-import { clockTime, counted, duration } from "./text.ts";
+import { clockTime, counted, duration, printable } from "./text.ts";
 
 export const STATUSES: Status[] = ["fail", "warn", "inconclusive", "skip", "pass"];
 
@@ -122,6 +122,12 @@ export function explain(report: Report, result: Result): { findings: string[]; d
     ],
     details: Object.entries(details).filter((detail): detail is [string, string] => detail[1] !== undefined),
   };
+}
+
+/** The same as plain lines, for a test runner. */
+export function explainAsText(report: Report, result: Result): string {
+  const { findings, details } = explain(report, result);
+  return [...findings, ...details.map((detail) => detail.join(": "))].map(printable).join("\n");
 }
 
 export const TIMING_COLUMNS = ["Stream", "Frames", "First frame", "First text", "Longest gap", "Total"];

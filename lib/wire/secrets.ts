@@ -1,3 +1,5 @@
+import { KEY_VARIABLES } from "../terms.ts";
+
 export const MASK = "***";
 
 /** A shorter value would be found by chance, and masking it would corrupt what is judged. */
@@ -34,6 +36,11 @@ export class Secrets {
     const masked = this.text(text);
     return masked === text ? value : Buffer.from(masked, "latin1");
   }
+}
+
+/** The keys in the environment, for text that comes from outside a run. */
+export function environmentKeys(): Secrets {
+  return new Secrets(Object.values(KEY_VARIABLES).flatMap((name) => process.env[name]?.trim() || []));
 }
 
 /** A server may echo a credential without its scheme, or one cookie of several. */

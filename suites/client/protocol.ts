@@ -3,8 +3,8 @@ import { firstViolation, formatSchema } from "../../lib/contract/formats.ts";
 import { type Json, parseJson } from "../../lib/json.ts";
 import { MOCK_KEYS } from "../../lib/mock/server.ts";
 import { runCommand } from "../../lib/run-command.ts";
-import { type Api, KEY_VARIABLES, type Lane } from "../../lib/terms.ts";
-import { Secrets } from "../../lib/wire/secrets.ts";
+import type { Api, Lane } from "../../lib/terms.ts";
+import { environmentKeys, type Secrets } from "../../lib/wire/secrets.ts";
 import { excerpt } from "../shared/reply.ts";
 
 export interface Description {
@@ -37,14 +37,12 @@ interface Replies {
 /** A partner's client, as a command. */
 export class Client {
   /** Hides any real key that the command prints or sends, having found it elsewhere. */
-  readonly secrets: Secrets;
+  readonly secrets: Secrets = environmentKeys();
   readonly #command: string[];
   readonly #limits: { timeoutMs: number; signal: AbortSignal };
   readonly #env: NodeJS.ProcessEnv;
 
   constructor(command: string[], timeoutMs: number, signal: AbortSignal) {
-    const keys = Object.values(KEY_VARIABLES).flatMap((name) => process.env[name]?.trim() || []);
-    this.secrets = new Secrets(keys);
     this.#command = command;
     this.#limits = { timeoutMs, signal };
     const passed = Object.entries(process.env).filter(

@@ -6,7 +6,7 @@ import { dropAndResume } from "../shared/resume.ts";
 import { plainBody as v2Body } from "../v2/bodies.ts";
 import { plainBody } from "../v3/bodies.ts";
 import { Conversation, type Turn } from "../v3/conversation.ts";
-import { shows } from "../v3/tools.ts";
+import { leavesSign, shows } from "../v3/tools.ts";
 
 /** The suite's own probes that are fit for production: one request each, and none generated. */
 const BORROWED = /^v[23]\.(contact|auth\.wrong-key|body\.question)$/;
@@ -62,7 +62,7 @@ async function converse(context: Context, session: Session): Promise<void> {
       label: tool.id,
       tool: tool.id,
       body: { question: tool.question, tools: [tool.id] },
-      satisfied: (answer) => shows(tool, answer) || !(tool.reported || tool.reference),
+      satisfied: (answer) => shows(tool, answer) || !leavesSign(tool),
     });
   }
   for (const shape of [...pending]) await ask(shape, { label: "a plain question", body: plainBody(context) });

@@ -6,6 +6,7 @@ import type { Exchange } from "../../lib/wire/exchange.ts";
 import { isPaid } from "../../lib/wire/exchange.ts";
 import { answerOf } from "../shared/answer.ts";
 import { continuedThread } from "../v3/answer.ts";
+import { leavesSign } from "../v3/tools.ts";
 
 export interface ChecklistTopic {
   api: Api;
@@ -113,18 +114,16 @@ function apiTopics(api: Api): ChecklistTopic[] {
 }
 
 export function checklistTopics({ v3 }: Contract): ChecklistTopic[] {
-  const tools = v3.tools
-    .filter((tool) => tool.reported || tool.reference)
-    .map(
-      ({ id }): ChecklistTopic => ({
-        api: "v3",
-        title: `The ${id} tool delivers`,
-        tool: id,
-        shownBy: [`v3.tools.delivers.${id}`],
-        quotes: (exchange) => exchange.intent.tool === id && isPaid(exchange),
-        next: ASK_VERA,
-      }),
-    );
+  const tools = v3.tools.filter(leavesSign).map(
+    ({ id }): ChecklistTopic => ({
+      api: "v3",
+      title: `The ${id} tool delivers`,
+      tool: id,
+      shownBy: [`v3.tools.delivers.${id}`],
+      quotes: (exchange) => exchange.intent.tool === id && isPaid(exchange),
+      next: ASK_VERA,
+    }),
+  );
   return [...apiTopics("v3"), ...tools, ...apiTopics("v2")];
 }
 

@@ -5,7 +5,7 @@ import type { JsonObject } from "../../lib/json.ts";
 import { GZIP, LANE_NAMES } from "../shared/ask.ts";
 import { invitingAll } from "./bodies.ts";
 import { Conversation, lacksTool, type Turn } from "./conversation.ts";
-import { shows } from "./tools.ts";
+import { leavesSign, shows } from "./tools.ts";
 
 /** The choices of one tool's thread. Its second turn takes the other lane. */
 interface Choices {
@@ -52,7 +52,7 @@ export function toolThread(context: Context, tool: Tool, at: number, mirror: boo
     tool: id,
     body: { question, ...fields, stream },
     headers: gzip ? GZIP : undefined,
-    satisfied: (answer) => shows(tool, answer) || !(tool.reported || tool.reference),
+    satisfied: (answer) => shows(tool, answer) || !leavesSign(tool),
     plainer: question,
   });
   const first = enabled(streamFirst, { tools: [id], suggestions: suggestions[0] });

@@ -18,6 +18,11 @@ function referencesBy(tool: Tool, answer: Answer): Part[] {
   return referencesOf(answer).filter(({ value }) => tool.reference && dig(value, "kind") === tool.reference);
 }
 
+/** Whether a tool leaves any sign in an answer when it runs. */
+export function leavesSign({ reported, reference }: Tool): boolean {
+  return reported || Boolean(reference);
+}
+
 /** Whether an answer shows any sign of the tool. */
 export function shows(tool: Tool, answer: Answer): boolean {
   return (
@@ -123,7 +128,7 @@ export const tools: Topic = ({ contract }) => {
             .map(({ tool, frame }) => ({ tool, frame, message: `${excerpt(tool)} is reported as a call` })),
       }),
 
-      ...all.filter((tool) => tool.reported || tool.reference).map(delivers),
+      ...all.filter(leavesSign).map(delivers),
     ],
   };
 };
