@@ -4,7 +4,7 @@ const system = "**/*.system.test.ts";
 const live = "**/*.live.test.ts";
 const exclude = [...configDefaults.exclude, ".ci/**"];
 // Tests of the command line run the compiled command, which starts faster than the source does.
-const globalSetup = "bin/testing/build.ts";
+const globalSetup = "test/helpers/build.ts";
 
 export default defineConfig({
   test: {

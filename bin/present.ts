@@ -1,12 +1,12 @@
 import { join } from "node:path";
-import type { RunOptions } from "../lib/engine/settings.ts";
-import { EXIT_STATUS } from "../lib/engine/verdict.ts";
+import type { RunOptions } from "../commands/options.ts";
+import type { PreparedRun } from "../commands/run.ts";
+import { EXIT_STATUS } from "../lib/judge/verdict.ts";
+import type { Report } from "../lib/model/report.ts";
+import { counted, printable } from "../lib/model/text.ts";
 import { renderAnnotations } from "../lib/report/annotations.ts";
-import type { Report } from "../lib/report/model.ts";
 import { showProgress } from "../lib/report/progress.ts";
 import { renderTerminal } from "../lib/report/terminal.ts";
-import { counted, printable } from "../lib/report/text.ts";
-import type { PreparedRun } from "../suites/run.ts";
 
 /** Runs a job with live progress. A signal stops it gently, however often it comes: npm passes on a second one. */
 export async function watched<T>(options: RunOptions, job: (options: RunOptions) => Promise<T>): Promise<T> {

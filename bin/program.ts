@@ -1,15 +1,15 @@
 import { Argument, Command } from "commander";
-import { packageVersion } from "../lib/package.ts";
+import { CLIENT_TIMEOUT, testClient } from "../commands/client.ts";
+import { judgeFile } from "../commands/judge.ts";
+import { LISTINGS } from "../commands/list.ts";
+import { type StartMockOptions, startMock } from "../commands/mock.ts";
+import { onboard, prepareOnboarding } from "../commands/onboard.ts";
+import { prepareRun, runConformance } from "../commands/run.ts";
+import { SetupError } from "../lib/model/setup-error.ts";
+import { KEY_VARIABLES, type KeyRole, REFUSED_QUESTION_VARIABLE } from "../lib/model/terms.ts";
 import { renderChecklistTerminal } from "../lib/report/checklist.ts";
-import { SetupError } from "../lib/setup-error.ts";
-import { KEY_VARIABLES, type KeyRole, REFUSED_QUESTION_VARIABLE } from "../lib/terms.ts";
-import { CLIENT_TIMEOUT, testClient } from "../suites/client/run.ts";
-import { judgeFile } from "../suites/judge.ts";
-import { LISTINGS } from "../suites/listing.ts";
-import { type StartMockOptions, startMock } from "../suites/mock.ts";
-import { onboard, prepareOnboarding } from "../suites/onboarding/run.ts";
-import { prepareRun, runConformance } from "../suites/run.ts";
-import { type Flags, number, OPTION_NAMES, type OptionName, option, toRunOptions } from "./options.ts";
+import { packageVersion } from "../lib/system/package.ts";
+import { type Flags, number, OPTION_NAMES, type OptionName, option, toRunOptions } from "./flags.ts";
 import { present, presentPlan, watched } from "./present.ts";
 
 const MOCK_PORT = 4010;

@@ -1,12 +1,12 @@
 #!/usr/bin/env node
 import { setFlagsFromString } from "node:v8";
 import { CommanderError } from "commander";
-import { flagOf } from "../lib/engine/settings.ts";
-import { EXIT_STATUS } from "../lib/engine/verdict.ts";
-import { printable } from "../lib/report/text.ts";
-import { messageOf, SetupError } from "../lib/setup-error.ts";
+import { flagOf } from "../commands/options.ts";
+import { EXIT_STATUS } from "../lib/judge/verdict.ts";
+import { messageOf, SetupError } from "../lib/model/setup-error.ts";
+import { printable } from "../lib/model/text.ts";
 import { environmentKeys } from "../lib/wire/secrets.ts";
-import { OPTION_NAMES } from "./options.ts";
+import { OPTION_NAMES } from "./flags.ts";
 import { createProgram } from "./program.ts";
 
 const NPM_HINT = `Put "--" before the flags: npm run conform -- --mock (in PowerShell, quote it: '--')`;

@@ -1,8 +1,8 @@
-import { apiOf } from "../lib/engine/check.ts";
-import type { Call, Catalogue, Context, Probe } from "../lib/engine/probe.ts";
+import { apiOf } from "../lib/model/check.ts";
+import type { Call, Catalogue, Context, Probe } from "../lib/run/probe.ts";
 import { v2 } from "./v2/index.ts";
-import { ORIGIN } from "./v3/http.ts";
 import { v3 } from "./v3/index.ts";
+import { ORIGIN } from "./v3/requests/http.ts";
 
 /** Every check and probe, for this contract and scope. */
 export function catalogue(context: Context): Catalogue {

@@ -1,18 +1,18 @@
-import { apiOf } from "../lib/engine/check.ts";
-import { when } from "../lib/mock/edits.ts";
-import { APIS } from "../lib/terms.ts";
-import type { Behaviour } from "./behaviour.ts";
-import type { FaultTable } from "./shared/fault-kit.ts";
-import { httpFaults } from "./shared/http.faults.ts";
-import { refusalFaults } from "./shared/refusal.faults.ts";
-import { streamFaults } from "./shared/stream.faults.ts";
-import { answerFaults as v2Answers } from "./v2/answers.faults.ts";
-import { requestFaults as v2Requests } from "./v2/requests.faults.ts";
-import { referenceFaults as v3References } from "./v3/references.faults.ts";
-import { requestFaults as v3Requests } from "./v3/requests.faults.ts";
-import { streamFaults as v3Streams } from "./v3/stream.faults.ts";
-import { threadFaults as v3Threads } from "./v3/threads.faults.ts";
-import { toolFaults as v3Tools } from "./v3/tools.faults.ts";
+import { when } from "../lib/mock/edits/index.ts";
+import { apiOf } from "../lib/model/check.ts";
+import { APIS } from "../lib/model/terms.ts";
+import { refusalFaults } from "./common/answers/refusal.faults.ts";
+import { streamFaults } from "./common/answers/stream.faults.ts";
+import type { FaultTable } from "./common/fault-kit.ts";
+import { httpFaults } from "./common/requests/http.faults.ts";
+import type { Behaviour } from "./scenarios/behaviour.ts";
+import { answerFaults as v2Answers } from "./v2/answers/answers.faults.ts";
+import { requestFaults as v2Requests } from "./v2/requests/requests.faults.ts";
+import { referenceFaults as v3References } from "./v3/answers/references.faults.ts";
+import { streamFaults as v3Streams } from "./v3/answers/stream.faults.ts";
+import { toolFaults as v3Tools } from "./v3/answers/tools.faults.ts";
+import { requestFaults as v3Requests } from "./v3/requests/requests.faults.ts";
+import { threadFaults as v3Threads } from "./v3/threads/threads.faults.ts";
 
 /** An edit to the mock that breaks one fact, and the check that must catch it. */
 export interface Fault extends Behaviour {

@@ -1,6 +1,6 @@
-import { dig, isObject, items, type Json, type JsonObject, type Path, pointer } from "../json.ts";
-import type { Report } from "../report/model.ts";
-import type { Api } from "../terms.ts";
+import { dig, isObject, items, type Json, type JsonObject, type Path, pointer } from "../model/json.ts";
+import type { Report } from "../model/report.ts";
+import type { Api } from "../model/terms.ts";
 import type { Schema, ToolFacts } from "./schema.ts";
 
 export interface DocumentedResponse {

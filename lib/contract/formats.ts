@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
-import type { Json } from "../json.ts";
-import { specFile } from "../package.ts";
+import type { Json } from "../model/json.ts";
+import { specFile } from "../system/package.ts";
 import type { Schema } from "./schema.ts";
 import { violations } from "./validate.ts";
 

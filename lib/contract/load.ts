@@ -1,10 +1,10 @@
 import { basename } from "node:path";
 import SwaggerParser from "@apidevtools/swagger-parser";
 import { parse } from "yaml";
-import { dig, isObject, type Json, type JsonObject } from "../json.ts";
-import { specFile } from "../package.ts";
-import { readUserText, withLineFeeds } from "../read-file.ts";
-import { messageOf, SetupError } from "../setup-error.ts";
+import { dig, isObject, type Json, type JsonObject } from "../model/json.ts";
+import { messageOf, SetupError } from "../model/setup-error.ts";
+import { specFile } from "../system/package.ts";
+import { readUserText, withLineFeeds } from "../system/read-file.ts";
 import { type Contract, readContract, schemasOf } from "./contract.ts";
 import { applyOverlay } from "./overlay.ts";
 import { compile } from "./validate.ts";

@@ -1,6 +1,6 @@
 import { exec } from "jsonpath-rfc9535";
-import { dig, isObject, type Json, type JsonObject, type Path } from "../json.ts";
-import { messageOf, SetupError } from "../setup-error.ts";
+import { dig, isObject, type Json, type JsonObject, type Path } from "../model/json.ts";
+import { messageOf, SetupError } from "../model/setup-error.ts";
 
 /** Applies an OpenAPI Overlay in place. Returns the targets of the actions that matched nothing. */
 export function applyOverlay(document: JsonObject, overlay: JsonObject, file: string): string[] {

@@ -1,6 +1,6 @@
 import { Ajv2020, type ErrorObject, type ValidateFunction } from "ajv/dist/2020.js";
 import addFormats from "ajv-formats";
-import { type Json, pointer } from "../json.ts";
+import { type Json, pointer } from "../model/json.ts";
 import { type Schema, typeName } from "./schema.ts";
 
 export interface Problem {

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { branches, type Schema, typeName } from "../contract/schema.ts";
 import { violations } from "../contract/validate.ts";
-import { dig, isObject, type Json, type JsonObject, type Path, pointer } from "../json.ts";
+import { dig, isObject, type Json, type JsonObject, type Path, pointer } from "../model/json.ts";
 import { anyJson, sample, strangeName, text } from "./valid.ts";
 
 export type Rule = "type" | "required" | "value" | "unknown-field";

@@ -1,4 +1,4 @@
-import { dig, type Json, type Path } from "../json.ts";
+import { dig, type Json, type Path } from "../model/json.ts";
 import { withValue } from "./mistakes.ts";
 
 export interface Shrinking {

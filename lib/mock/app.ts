@@ -2,17 +2,17 @@ import { setTimeout } from "node:timers/promises";
 import type { HttpBindings } from "@hono/node-server";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { type Context, Hono } from "hono";
-import { parseJson } from "../json.ts";
-import { APIS, type Api } from "../terms.ts";
-import { roleOf } from "./accounts.ts";
+import { parseJson } from "../model/json.ts";
+import { APIS, type Api } from "../model/terms.ts";
 import type { Call, Route } from "./call.ts";
 import { deliver } from "./deliver.ts";
-import type { Edit } from "./edit.ts";
-import { errorReply } from "./errors.ts";
-import { readFields } from "./fields.ts";
-import { respond } from "./respond.ts";
-import type { Settings } from "./settings.ts";
-import { Store } from "./store.ts";
+import type { Edit } from "./edits/edit.ts";
+import { errorReply } from "./render/errors.ts";
+import { roleOf } from "./route/accounts.ts";
+import { readFields } from "./route/fields.ts";
+import { respond } from "./route/respond.ts";
+import type { Settings } from "./route/settings.ts";
+import { Store } from "./route/store.ts";
 
 type Env = { Bindings: HttpBindings };
 

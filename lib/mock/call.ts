@@ -1,8 +1,8 @@
-import type { Json } from "../json.ts";
-import type { Api, KeyRole, Lane } from "../terms.ts";
-import type { Answer } from "./answer.ts";
-import type { Reply } from "./reply.ts";
-import type { Wire } from "./wire.ts";
+import type { Json } from "../model/json.ts";
+import type { Api, KeyRole, Lane } from "../model/terms.ts";
+import type { Answer } from "./content/answer.ts";
+import type { Reply } from "./render/reply.ts";
+import type { Wire } from "./render/wire.ts";
 
 /** `other` is any method or path that the API does not have, a CORS preflight included. */
 export type Route = "chat" | "resume" | "other";

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { SetupError } from "../setup-error.ts";
+import { outcomeOf, start, UNKNOWN_ID } from "../../test/helpers/mock-client.ts";
+import { SetupError } from "../model/setup-error.ts";
 import { MAX_CALLS } from "./app.ts";
+import { Store } from "./route/store.ts";
 import { MOCK_KEYS, serveMock } from "./server.ts";
-import { Store } from "./store.ts";
-import { outcomeOf, start, UNKNOWN_ID } from "./testing/client.ts";
 
 describe("serving", () => {
   test("a port in use is a set-up error", async () => {

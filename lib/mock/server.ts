@@ -2,14 +2,14 @@ import { once, setMaxListeners } from "node:events";
 import { createServer } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { getRequestListener } from "@hono/node-server";
-import { messageOf, SetupError } from "../setup-error.ts";
-import type { KeyRole } from "../terms.ts";
-import { MOCK_KEYS } from "./accounts.ts";
+import { messageOf, SetupError } from "../model/setup-error.ts";
+import type { KeyRole } from "../model/terms.ts";
 import { createApp } from "./app.ts";
 import type { Call } from "./call.ts";
-import type { Edit } from "./edit.ts";
-import { MOCK_REFUSED_QUESTION } from "./model.ts";
-import { DEFAULT_SETTINGS } from "./settings.ts";
+import { MOCK_REFUSED_QUESTION } from "./content/compose.ts";
+import type { Edit } from "./edits/edit.ts";
+import { MOCK_KEYS } from "./route/accounts.ts";
+import { DEFAULT_SETTINGS } from "./route/settings.ts";
 
 export { MOCK_KEYS, MOCK_REFUSED_QUESTION };
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { framesOf, jsonOf, METADATA, outcomeOf, start, textOf } from "../../test/helpers/mock-client.ts";
 import { MOCK_KEYS, MOCK_REFUSED_QUESTION } from "./server.ts";
-import { framesOf, jsonOf, METADATA, outcomeOf, start, textOf } from "./testing/client.ts";
 
 test.each([
   { question: "" },

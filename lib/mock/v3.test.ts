@@ -1,5 +1,4 @@
 import { describe, expect, test } from "vitest";
-import { MOCK_KEYS, MOCK_REFUSED_QUESTION } from "./server.ts";
 import {
   ALL_TOOLS,
   framesOf,
@@ -10,7 +9,8 @@ import {
   threadOf,
   typesOf,
   UNKNOWN_ID,
-} from "./testing/client.ts";
+} from "../../test/helpers/mock-client.ts";
+import { MOCK_KEYS, MOCK_REFUSED_QUESTION } from "./server.ts";
 
 const HOUR = 3_600_000;
 

@@ -1,6 +1,6 @@
-import type { Report } from "./model.ts";
+import type { Report } from "../model/report.ts";
+import { printable } from "../model/text.ts";
 import { breached } from "./summary.ts";
-import { printable } from "./text.ts";
 
 /** GitHub Actions workflow commands, one for each breached check and each blocker. */
 export function renderAnnotations(report: Report): string[] {

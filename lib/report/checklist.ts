@@ -1,8 +1,8 @@
 import { html } from "hono/html";
+import { printable } from "../model/text.ts";
 import { bullets, facts } from "./html.ts";
 import { factList, plain } from "./markdown.ts";
 import { type Html, page } from "./page.ts";
-import { printable } from "./text.ts";
 
 export interface Item {
   title: string;

@@ -1,11 +1,11 @@
 import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { messageOf, SetupError } from "../setup-error.ts";
-import { writeWhole } from "../write-file.ts";
+import type { Report } from "../model/report.ts";
+import { messageOf, SetupError } from "../model/setup-error.ts";
+import { writeWhole } from "../system/write-file.ts";
 import { renderHtml } from "./html.ts";
 import { renderJunit } from "./junit.ts";
 import { renderMarkdown } from "./markdown.ts";
-import type { Report } from "./model.ts";
 
 const FILES = [
   "exchanges.har",

@@ -1,7 +1,7 @@
 import { html } from "hono/html";
-import type { ExchangeView, FrameView } from "./model.ts";
+import type { ExchangeView, FrameView } from "../model/report.ts";
+import { duration, printable, printableLines } from "../model/text.ts";
 import type { Html } from "./page.ts";
-import { duration, printable, printableLines } from "./text.ts";
 
 export function command(text: string | undefined): Html {
   if (!text) return html``;

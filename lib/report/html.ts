@@ -1,6 +1,7 @@
 import { html } from "hono/html";
+import type { Finding, Report, Result } from "../model/report.ts";
+import { printable } from "../model/text.ts";
 import { command, exchangeHtml } from "./html-exchange.ts";
-import type { Finding, Report, Result } from "./model.ts";
 import { type Html, page } from "./page.ts";
 import {
   breached,
@@ -16,7 +17,6 @@ import {
   timingRow,
   withStatus,
 } from "./summary.ts";
-import { printable } from "./text.ts";
 
 /** Findings of a check that are shown with their exchange. The rest are listed. */
 const MOST_EXAMPLES = 5;

@@ -1,7 +1,7 @@
 import junit from "junit-report-builder";
-import type { Report } from "./model.ts";
+import type { Report } from "../model/report.ts";
+import { printable } from "../model/text.ts";
 import { explainAsText, notices, runFacts, scopeLine } from "./summary.ts";
-import { printable } from "./text.ts";
 
 // Its types put the builder one level too deep for ES modules.
 const builder = junit as unknown as typeof junit.default;

@@ -1,4 +1,5 @@
-import type { Report, Result } from "./model.ts";
+import type { Report, Result } from "../model/report.ts";
+import { printable } from "../model/text.ts";
 import {
   breached,
   explain,
@@ -10,7 +11,6 @@ import {
   timingRow,
   withStatus,
 } from "./summary.ts";
-import { printable } from "./text.ts";
 
 const ENTITIES: Record<string, string> = { "<": "&lt;", ">": "&gt;", "&": "&amp;" };
 

@@ -1,6 +1,6 @@
 // What every format says about a report, so that they all say it alike.
-import type { ExchangeView, Finding, Report, Result, Status, StreamTiming } from "./model.ts";
-import { clockTime, counted, duration, printable } from "./text.ts";
+import type { ExchangeView, Finding, Report, Result, Status, StreamTiming } from "../model/report.ts";
+import { clockTime, counted, duration, printable } from "../model/text.ts";
 
 export const STATUSES: Status[] = ["fail", "warn", "inconclusive", "skip", "pass"];
 

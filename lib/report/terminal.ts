@@ -1,7 +1,7 @@
 import { styleText } from "node:util";
-import type { Report, Result } from "./model.ts";
+import type { Report, Result } from "../model/report.ts";
+import { counted, printable } from "../model/text.ts";
 import { breached, explain, labelOf, notices, runFacts, scopeLine, unseenByReason } from "./summary.ts";
-import { counted, printable } from "./text.ts";
 
 const COLOURS = { conformant: "green", "non-conformant": "red", inconclusive: "yellow" } as const;
 

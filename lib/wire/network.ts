@@ -1,5 +1,5 @@
 import { type Dispatcher, EnvHttpProxyAgent } from "undici";
-import { messageOf, SetupError } from "../setup-error.ts";
+import { messageOf, SetupError } from "../model/setup-error.ts";
 
 export function isLoopback(url: string): boolean {
   return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);

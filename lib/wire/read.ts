@@ -1,6 +1,6 @@
-import { dig, type Json, parseJson } from "../json.ts";
-import type { Lane } from "../terms.ts";
-import { type Exchange, isStream } from "./exchange.ts";
+import { type Exchange, isStream } from "../model/exchange.ts";
+import { dig, type Json, parseJson } from "../model/json.ts";
+import type { Lane } from "../model/terms.ts";
 import { tooDeep } from "./limits.ts";
 import { SseReader, type Stream } from "./sse.ts";
 

@@ -1,5 +1,5 @@
-import type { Api } from "../terms.ts";
-import { type Chunk, type Ending, isStream, type RecordedResponse } from "./exchange.ts";
+import { type Chunk, type Ending, isStream, type RecordedResponse } from "../model/exchange.ts";
+import type { Api } from "../model/terms.ts";
 import { inMib, LIMITS, tooDeep } from "./limits.ts";
 import type { ResponseHead, Watcher, Wire } from "./send.ts";
 import { isTerminal, SseReader } from "./sse.ts";

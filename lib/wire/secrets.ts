@@ -1,4 +1,4 @@
-import { KEY_VARIABLES } from "../terms.ts";
+import { KEY_VARIABLES } from "../model/terms.ts";
 
 export const MASK = "***";
 

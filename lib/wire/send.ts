@@ -1,9 +1,9 @@
 import { pipeline, type Readable } from "node:stream";
 import { constants, createBrotliDecompress, createUnzip } from "node:zlib";
 import { type Dispatcher, request } from "undici";
-import { messageOf } from "../setup-error.ts";
-import type { Api } from "../terms.ts";
-import type { Chunk, Ending, RecordedRequest, RecordedResponse } from "./exchange.ts";
+import type { Chunk, Ending, RecordedRequest, RecordedResponse } from "../model/exchange.ts";
+import { messageOf } from "../model/setup-error.ts";
+import type { Api } from "../model/terms.ts";
 import { explainUnreachable } from "./network.ts";
 import { Reading } from "./reading.ts";
 import type { Frame } from "./sse.ts";

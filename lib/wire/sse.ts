@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { createParser } from "eventsource-parser";
-import { isObject, type JsonObject, parseJson } from "../json.ts";
-import type { Api } from "../terms.ts";
+import { isObject, type JsonObject, parseJson } from "../model/json.ts";
+import type { Api } from "../model/terms.ts";
 import { tooDeep } from "./limits.ts";
 
 export const DONE = "[DONE]";

@@ -1,4 +1,4 @@
-import type { Exchange } from "./exchange.ts";
+import type { Exchange } from "../model/exchange.ts";
 import { streamOf } from "./read.ts";
 
 /** What may happen to any request without being an answer to it, and so earns a retry. */

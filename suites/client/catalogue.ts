@@ -1,6 +1,6 @@
 import type { Contract } from "../../lib/contract/contract.ts";
-import { type Breach, type Check, check, Subjects } from "../../lib/engine/check.ts";
-import { APIS, type Api } from "../../lib/terms.ts";
+import { type Breach, type Check, check, Subjects } from "../../lib/model/check.ts";
+import { APIS, type Api } from "../../lib/model/terms.ts";
 import type { ClientCheck } from "./client-check.ts";
 import { reading } from "./reading.ts";
 import { recovering } from "./recovering.ts";

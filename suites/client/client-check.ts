@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Contract } from "../../lib/contract/contract.ts";
-import type { Breach } from "../../lib/engine/check.ts";
-import type { Level } from "../../lib/report/model.ts";
-import type { Api, Lane } from "../../lib/terms.ts";
-import { excerpt } from "../shared/reply.ts";
+import type { Breach } from "../../lib/model/check.ts";
+import type { Level } from "../../lib/model/report.ts";
+import type { Api, Lane } from "../../lib/model/terms.ts";
+import { excerpt } from "../subjects/reply.ts";
 import type { AskResult } from "./protocol.ts";
 import type { Case, Trial } from "./trial.ts";
 

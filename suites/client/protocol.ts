@@ -1,11 +1,11 @@
 // The two tasks that a client is given. spec/client-protocol.schema.json describes them.
 import { firstViolation, formatSchema } from "../../lib/contract/formats.ts";
-import { type Json, parseJson } from "../../lib/json.ts";
 import { MOCK_KEYS } from "../../lib/mock/server.ts";
-import { runCommand } from "../../lib/run-command.ts";
-import type { Api, Lane } from "../../lib/terms.ts";
+import { type Json, parseJson } from "../../lib/model/json.ts";
+import type { Api, Lane } from "../../lib/model/terms.ts";
+import { runCommand } from "../../lib/system/run-command.ts";
 import { environmentKeys, type Secrets } from "../../lib/wire/secrets.ts";
-import { excerpt } from "../shared/reply.ts";
+import { excerpt } from "../subjects/reply.ts";
 
 export interface Description {
   apis: Api[];

@@ -1,4 +1,4 @@
-import { guide, reference } from "../shared/sources.ts";
+import { guide, reference } from "../common/sources.ts";
 import { type ClientCheck, type ClientTopic, describeResult, expectAnswer } from "./client-check.ts";
 
 const HANDOUT = { questions: ["Please write a patient handout on cellulitis."], tools: ["patientHandout"] };

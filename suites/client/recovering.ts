@@ -1,8 +1,8 @@
-import { dig } from "../../lib/json.ts";
 import type { Call } from "../../lib/mock/call.ts";
-import { duration } from "../../lib/report/text.ts";
+import { dig } from "../../lib/model/json.ts";
+import { duration } from "../../lib/model/text.ts";
+import { guide, reference } from "../common/sources.ts";
 import { THROTTLE_MS, TIMER_SLACK_MS } from "../scenarios/trouble.ts";
-import { guide, reference } from "../shared/sources.ts";
 import { type ClientTopic, describeResult, expectAnswer } from "./client-check.ts";
 
 function repeats(posts: Call[]): string | undefined {

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { violations } from "../../lib/contract/validate.ts";
-import { dig, items } from "../../lib/json.ts";
 import type { Call } from "../../lib/mock/call.ts";
-import { mediaType } from "../../lib/wire/exchange.ts";
-import { guide, reference } from "../shared/sources.ts";
+import { mediaType } from "../../lib/model/exchange.ts";
+import { dig, items } from "../../lib/model/json.ts";
+import { guide, reference } from "../common/sources.ts";
 import { type ClientCheck, type ClientTopic, describeResult, expectAnswer } from "./client-check.ts";
 import type { AskTask } from "./protocol.ts";
 

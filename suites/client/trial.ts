@@ -1,9 +1,9 @@
-import type { Subject } from "../../lib/engine/check.ts";
 import type { Call } from "../../lib/mock/call.ts";
-import { editAnswer } from "../../lib/mock/edits.ts";
+import { editAnswer } from "../../lib/mock/edits/index.ts";
 import { serveMock } from "../../lib/mock/server.ts";
-import type { Api, Lane } from "../../lib/terms.ts";
-import type { Exchange } from "../../lib/wire/exchange.ts";
+import type { Subject } from "../../lib/model/check.ts";
+import type { Exchange } from "../../lib/model/exchange.ts";
+import type { Api, Lane } from "../../lib/model/terms.ts";
 import { MASK, type Secrets } from "../../lib/wire/secrets.ts";
 import { SCENARIOS } from "../scenarios/index.ts";
 import type { AskResult, AskTask, Client } from "./protocol.ts";

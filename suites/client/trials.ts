@@ -1,7 +1,7 @@
-import type { SendOptions } from "../../lib/engine/settings.ts";
-import { Slots } from "../../lib/engine/slots.ts";
-import type { Lane } from "../../lib/terms.ts";
-import { isPaid } from "../../lib/wire/exchange.ts";
+import type { SendOptions } from "../../commands/options.ts";
+import { isPaid } from "../../lib/model/exchange.ts";
+import type { Lane } from "../../lib/model/terms.ts";
+import { Slots } from "../../lib/run/slots.ts";
 import { breachOf, type Duty } from "./catalogue.ts";
 import type { Client } from "./protocol.ts";
 import { type Case, runTrial, type Trial } from "./trial.ts";

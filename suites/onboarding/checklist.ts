@@ -1,16 +1,16 @@
-import { matches } from "../../lib/engine/glob.ts";
-import type { Context } from "../../lib/engine/probe.ts";
-import type { Recording } from "../../lib/engine/recording.ts";
-import { viewOf } from "../../lib/engine/views.ts";
-import { isExercised } from "../../lib/report/changes.ts";
+import { isExercised } from "../../lib/judge/changes.ts";
+import { viewOf } from "../../lib/judge/views.ts";
+import { type Exchange, isPaid } from "../../lib/model/exchange.ts";
+import { matches } from "../../lib/model/glob.ts";
+import type { Recording } from "../../lib/model/recording.ts";
+import type { Report } from "../../lib/model/report.ts";
+import type { TargetError } from "../../lib/model/setup-error.ts";
+import { APIS, type Api } from "../../lib/model/terms.ts";
+import { counted, duration } from "../../lib/model/text.ts";
 import type { Checklist, Item } from "../../lib/report/checklist.ts";
-import type { Report } from "../../lib/report/model.ts";
 import { breached, requestLine, runFacts, scopeLine } from "../../lib/report/summary.ts";
-import { counted, duration } from "../../lib/report/text.ts";
-import type { TargetError } from "../../lib/setup-error.ts";
-import { APIS, type Api } from "../../lib/terms.ts";
-import { type Exchange, isPaid } from "../../lib/wire/exchange.ts";
-import { keyHas } from "../v3/entitlements.ts";
+import type { Context } from "../../lib/run/probe.ts";
+import { keyHas } from "../v3/requests/entitlements.ts";
 import { type ChecklistTopic, checklistTopics, DUTIES } from "./topics.ts";
 
 const KEY_WORKS = "Your key works from this network";

@@ -1,12 +1,12 @@
-import type { Context, Probe, Session } from "../../lib/engine/probe.ts";
-import { isPaid, mediaType } from "../../lib/wire/exchange.ts";
-import { GZIP, LANE_NAMES } from "../shared/ask.ts";
-import { stranger } from "../shared/contact.ts";
-import { dropAndResume } from "../shared/resume.ts";
+import { isPaid, mediaType } from "../../lib/model/exchange.ts";
+import type { Context, Probe, Session } from "../../lib/run/probe.ts";
+import { GZIP, LANE_NAMES } from "../common/answers/ask.ts";
+import { dropAndResume } from "../common/answers/resume.ts";
+import { stranger } from "../common/requests/contact.ts";
 import { plainBody as v2Body } from "../v2/bodies.ts";
+import { leavesSign, shows } from "../v3/answers/tools.ts";
 import { plainBody } from "../v3/bodies.ts";
-import { Conversation, type Turn } from "../v3/conversation.ts";
-import { leavesSign, shows } from "../v3/tools.ts";
+import { Conversation, type Turn } from "../v3/threads/conversation.ts";
 
 /** The suite's own probes that are fit for production: one request each, and none generated. */
 const BORROWED = /^v[23]\.(contact|auth\.wrong-key|body\.question)$/;

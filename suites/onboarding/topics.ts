@@ -1,12 +1,12 @@
 // The checks that onboarding selects, gathered into what a partner wants to know.
 import type { Contract } from "../../lib/contract/contract.ts";
+import type { Exchange } from "../../lib/model/exchange.ts";
+import { isPaid } from "../../lib/model/exchange.ts";
+import type { Api } from "../../lib/model/terms.ts";
 import type { Item } from "../../lib/report/checklist.ts";
-import type { Api } from "../../lib/terms.ts";
-import type { Exchange } from "../../lib/wire/exchange.ts";
-import { isPaid } from "../../lib/wire/exchange.ts";
-import { answerOf } from "../shared/answer.ts";
-import { continuedThread } from "../v3/answer.ts";
-import { leavesSign } from "../v3/tools.ts";
+import { answerOf } from "../subjects/answer.ts";
+import { continuedThread } from "../subjects/v3-answer.ts";
+import { leavesSign } from "../v3/answers/tools.ts";
 
 export interface ChecklistTopic {
   api: Api;

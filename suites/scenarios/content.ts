@@ -1,7 +1,6 @@
 // Legal differences in what a server says, and in the order that it decides things.
-import { dig, isObject, items, type Json } from "../../lib/json.ts";
-import { ACCOUNTS } from "../../lib/mock/accounts.ts";
-import type { Edit } from "../../lib/mock/edit.ts";
+
+import type { Edit } from "../../lib/mock/edits/edit.ts";
 import {
   all,
   dropFrames,
@@ -18,10 +17,12 @@ import {
   setJson,
   when,
   withSettings,
-} from "../../lib/mock/edits.ts";
-import { rateLimited } from "../../lib/mock/errors.ts";
-import { textReply } from "../../lib/mock/reply.ts";
-import type { Scenario } from "../behaviour.ts";
+} from "../../lib/mock/edits/index.ts";
+import { rateLimited } from "../../lib/mock/render/errors.ts";
+import { textReply } from "../../lib/mock/render/reply.ts";
+import { ACCOUNTS } from "../../lib/mock/route/accounts.ts";
+import { dig, isObject, items, type Json } from "../../lib/model/json.ts";
+import type { Scenario } from "./behaviour.ts";
 import { legal } from "./delivery.ts";
 
 const [V3, V2] = [{ api: "v3" }, { api: "v2" }] as const;

@@ -1,5 +1,5 @@
 // Legal ways to put the same answers on the wire.
-import type { Edit } from "../../lib/mock/edit.ts";
+import type { Edit } from "../../lib/mock/edits/edit.ts";
 import {
   all,
   editFrames,
@@ -16,10 +16,10 @@ import {
   splitPieces,
   when,
   withSettings,
-} from "../../lib/mock/edits.ts";
-import { DONE } from "../../lib/mock/reply.ts";
-import type { Scenario } from "../behaviour.ts";
-import { pauseMidAnswer } from "../shared/stream.faults.ts";
+} from "../../lib/mock/edits/index.ts";
+import { DONE } from "../../lib/mock/render/reply.ts";
+import { pauseMidAnswer } from "../common/answers/stream.faults.ts";
+import type { Scenario } from "./behaviour.ts";
 
 export function legal(name: string, summary: string, edit: Edit, rest: Partial<Scenario> = {}): Scenario {
   return { name, summary, edit, legal: true, ...rest };

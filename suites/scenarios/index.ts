@@ -1,4 +1,4 @@
-import type { Scenario } from "../behaviour.ts";
+import type { Scenario } from "./behaviour.ts";
 import { contentScenarios } from "./content.ts";
 import { deliveryScenarios } from "./delivery.ts";
 import { troubleScenarios } from "./trouble.ts";

@@ -1,7 +1,7 @@
 // Servers that refuse or break on purpose, for a client to cope with.
-import { ACCOUNTS } from "../../lib/mock/accounts.ts";
+
 import type { Call } from "../../lib/mock/call.ts";
-import type { Edit, History } from "../../lib/mock/edit.ts";
+import type { Edit, History } from "../../lib/mock/edits/edit.ts";
 import {
   all,
   cutAfter,
@@ -12,10 +12,11 @@ import {
   replyWith,
   when,
   withSettings,
-} from "../../lib/mock/edits.ts";
-import { type ErrorCode, errorReply, rateLimited } from "../../lib/mock/errors.ts";
-import { jsonReply, type Reply, textReply } from "../../lib/mock/reply.ts";
-import type { Scenario } from "../behaviour.ts";
+} from "../../lib/mock/edits/index.ts";
+import { type ErrorCode, errorReply, rateLimited } from "../../lib/mock/render/errors.ts";
+import { jsonReply, type Reply, textReply } from "../../lib/mock/render/reply.ts";
+import { ACCOUNTS } from "../../lib/mock/route/accounts.ts";
+import type { Scenario } from "./behaviour.ts";
 
 export const THROTTLE_MS = 3000;
 /** Timers may fire a little early. */

@@ -1,8 +1,8 @@
 import fc from "fast-check";
-import type { Context } from "../../lib/engine/probe.ts";
 import { draw } from "../../lib/generate/seed.ts";
 import { AWKWARD_TEXTS, sample, valid } from "../../lib/generate/valid.ts";
-import { isObject, type Json, type JsonObject } from "../../lib/json.ts";
+import { isObject, type Json, type JsonObject } from "../../lib/model/json.ts";
+import type { Context } from "../../lib/run/probe.ts";
 
 /** The smallest body that gets an answer. */
 export function plainBody({ contract }: Context): JsonObject {

@@ -1,20 +1,20 @@
-import type { Topic } from "../../lib/engine/probe.ts";
-import { makeContact } from "../shared/contact.ts";
-import { httpChecks } from "../shared/http.ts";
-import { refusal } from "../shared/refusal.ts";
-import { resume } from "../shared/resume.ts";
-import { textChecks } from "../shared/text.ts";
-import { unparsable } from "../shared/unparsable.ts";
-import { ask } from "./ask.ts";
-import { auth } from "./auth.ts";
+import type { Topic } from "../../lib/run/probe.ts";
+import { refusal } from "../common/answers/refusal.ts";
+import { resume } from "../common/answers/resume.ts";
+import { textChecks } from "../common/answers/text.ts";
+import { makeContact } from "../common/requests/contact.ts";
+import { httpChecks } from "../common/requests/http.ts";
+import { unparsable } from "../common/requests/unparsable.ts";
+import { ask } from "./answers/ask.ts";
+import { jsonLane } from "./answers/json-lane.ts";
+import { references } from "./answers/references.ts";
+import { stream } from "./answers/stream.ts";
 import { plainBody, richMetadata } from "./bodies.ts";
-import { echo } from "./echo.ts";
-import { errorBodies } from "./errors.ts";
-import { invalidBodies } from "./invalid-bodies.ts";
-import { jsonLane } from "./json-lane.ts";
-import { limits } from "./limits.ts";
-import { references } from "./references.ts";
-import { stream } from "./stream.ts";
+import { auth } from "./requests/auth.ts";
+import { echo } from "./requests/echo.ts";
+import { errorBodies } from "./requests/errors.ts";
+import { invalidBodies } from "./requests/invalid-bodies.ts";
+import { limits } from "./requests/limits.ts";
 
 const contact: Topic = (context) => ({
   probes: [

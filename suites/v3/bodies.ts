@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import type { Tool } from "../../lib/contract/contract.ts";
-import type { Context } from "../../lib/engine/probe.ts";
 import { deriveSeed, draw } from "../../lib/generate/seed.ts";
 import { sample, validBodies } from "../../lib/generate/valid.ts";
-import type { JsonObject } from "../../lib/json.ts";
+import type { JsonObject } from "../../lib/model/json.ts";
+import type { Context } from "../../lib/run/probe.ts";
 
 /** The smallest body that gets an answer. */
 export function plainBody({ contract }: Context): JsonObject {

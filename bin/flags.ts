@@ -1,0 +1,100 @@
+import { InvalidArgumentError, Option } from "commander";
+import type { RunOptions } from "../commands/options.ts";
+import { SetupError } from "../lib/model/setup-error.ts";
+import { PROFILES } from "../lib/model/terms.ts";
+import { DEFAULTS } from "../lib/run/run.ts";
+
+export function number(typed: string): number {
+  if (!/^-?(\d+\.?\d*|\.\d+)$/.test(typed.trim())) throw new InvalidArgumentError("It takes a plain number.");
+  return Number(typed);
+}
+
+const repeated = (typed: string, earlier: string[] = []): string[] => [...earlier, typed];
+
+/** Commas or spaces, since PowerShell turns an unquoted `a,b` into `a b`. */
+const listed = (typed: string, earlier: string[] = []): string[] => [
+  ...earlier,
+  ...typed.split(/[\s,]+/).filter(Boolean),
+];
+
+/** An unset variable in a script must not silently drop a filter or a file. */
+function filled<T>(parse: (typed: string, earlier: T) => T) {
+  return (typed: string, earlier: T): T => {
+    if (/^[\s,]*$/.test(typed)) throw new InvalidArgumentError("It cannot be empty.");
+    return parse(typed, earlier);
+  };
+}
+
+const globs = filled(listed);
+const path = filled<string>((typed) => typed);
+
+type Definition = [flags: string, help: string, parse?: (typed: string, earlier: never) => unknown];
+
+const DEFINITIONS = {
+  baseUrl: ["--base-url <url>", "the server to test (or VERA_BASE_URL); there is no default"],
+  mock: ["--mock", "test the built-in mock instead"],
+  fault: ["--fault <name>", "give the mock one of its faults"],
+  scenario: ["--scenario <name>", "give the mock one of its scenarios"],
+  allowProduction: ["--allow-production", "run even if the URL is the spec's production server"],
+  profile: ["--profile <name>", `${PROFILES.join(", ")} (default: standard)`],
+  api: ["--api <version>", "v2 or v3; repeatable (default: both)", globs],
+  only: ["--only <glob>", "only the checks that match; repeatable", globs],
+  skip: ["--skip <glob>", "leave out the checks that match; repeatable", globs],
+  seed: ["--seed <n>", "gives the same requests again (default: random)", number],
+  dryRun: ["--dry-run", "print the plan and its cost, and send nothing"],
+  tools: ["--tools <list>", "the tools that the key should have, with commas", listed],
+  header: ["--header <header>", "'Name: value' to add to every request; repeatable, and masked", repeated],
+  questionLimit: ["--question-limit <n>", "the longest question that v3 accepts, in characters", number],
+  maxTurns: ["--max-turns <n>", "the turns that fill a v3 thread", number],
+  idleTimeout: [
+    "--idle-timeout <seconds>",
+    "the silence after which proxies cut a stream (default: 60)",
+    number,
+  ],
+  spec: ["--spec <file>", "a newer copy of Vera's OpenAPI document, as JSON or YAML", path],
+  overlay: ["--overlay <file>", "an OpenAPI Overlay to apply after ours; repeatable", filled(repeated)],
+  timeout: ["--timeout <seconds>", `the limit for one whole request (default: ${DEFAULTS.timeout})`, number],
+  deadline: ["--deadline <seconds>", "the limit for the run", number],
+  concurrency: ["--concurrency <n>", `how many at once (default: ${DEFAULTS.concurrency})`, number],
+  rate: [
+    "--rate <per-minute>",
+    `requests a minute (default: ${DEFAULTS.rate}; no limit on loopback)`,
+    number,
+  ],
+  maxAnswers: ["--max-answers <n>", "the most paid answers (default: the profile's)", number],
+  maxRequests: ["--max-requests <n>", "the most requests (default: the profile's)", number],
+  out: ["--out <dir>", "the folder for reports (default: reports)", path],
+  baseline: ["--baseline <file>", "a YAML file of known failures", path],
+  updateBaseline: ["--update-baseline", "add this run's failures to the baseline, and drop what now passes"],
+  previous: ["--previous <report>", "an earlier report.json to compare with", path],
+  require: [
+    "--require <glob>",
+    "checks that must be exercised, or the run is inconclusive; repeatable",
+    globs,
+  ],
+  strict: ["--strict", "make warnings fail"],
+} satisfies Record<string, Definition>;
+
+export type OptionName = keyof typeof DEFINITIONS;
+export const OPTION_NAMES = Object.keys(DEFINITIONS) as OptionName[];
+
+export function option(name: OptionName): Option {
+  const [flags, help, parse]: Definition = DEFINITIONS[name];
+  return parse ? new Option(flags, help).argParser(parse as never) : new Option(flags, help);
+}
+
+export interface Flags extends Omit<RunOptions, "apis" | "overlays" | "headers"> {
+  api?: RunOptions["apis"];
+  overlay?: string[];
+  header?: string[];
+  dryRun?: boolean;
+}
+
+export function toRunOptions({ api, overlay, header = [], out = "reports", ...rest }: Flags): RunOptions {
+  const headers = header.map((typed) => {
+    const colon = typed.indexOf(":");
+    if (colon < 1) throw new SetupError("A --header has no name and colon. Write 'Name: value'.");
+    return [typed.slice(0, colon), typed.slice(colon + 1)];
+  });
+  return { ...rest, out, apis: api, overlays: overlay, headers: Object.fromEntries(headers) };
+}

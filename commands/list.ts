@@ -1,0 +1,22 @@
+import { loadContract } from "../lib/contract/load.ts";
+import type { Check } from "../lib/model/check.ts";
+import { catalogue } from "../suites/catalogue.ts";
+import { asCheck, duties } from "../suites/client/catalogue.ts";
+import { FAULTS } from "../suites/faults.ts";
+import { SCENARIOS } from "../suites/scenarios/index.ts";
+import { resolveScope } from "./options.ts";
+
+function describeCheck({ id, level, statement, source }: Check) {
+  const faults = FAULTS.filter(({ check }) => check === id).map(({ name }) => name);
+  return { id, level, statement, source, faults };
+}
+
+/** What `list` prints, by kind. */
+export const LISTINGS = {
+  checks: async () =>
+    catalogue({ contract: await loadContract(), scope: resolveScope({}) }).checks.map(describeCheck),
+  faults: async () => FAULTS.map(({ name, check, options }) => ({ name, check, options })),
+  scenarios: async () =>
+    SCENARIOS.map(({ name, legal, summary, options }) => ({ name, legal, summary, options })),
+  "client-checks": async () => duties(await loadContract()).map((duty) => describeCheck(asCheck(duty))),
+};

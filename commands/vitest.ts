@@ -1,0 +1,42 @@
+import { beforeAll, describe, test } from "vitest";
+import { loadContract } from "../lib/contract/load.ts";
+import type { Report } from "../lib/model/report.ts";
+import { printable } from "../lib/model/text.ts";
+import { explainAsText } from "../lib/report/summary.ts";
+import { selectChecks } from "../lib/run/plan.ts";
+import { catalogue } from "../suites/catalogue.ts";
+import { type RunOptions, resolveScope } from "./options.ts";
+import { runConformance } from "./run.ts";
+
+/**
+ * Makes each check a test, from one run. A check that was not exercised is skipped with the reason, and a run
+ * that is cut short fails a test of its own. A promise of options suits a server that is still starting.
+ */
+export function describeConformance(options: RunOptions | Promise<RunOptions> = {}): void {
+  describe("Vera conformance", async () => {
+    const given = await options;
+    const scope = resolveScope(given);
+    const { checks } = catalogue({ contract: await loadContract(given), scope });
+    let report: Report;
+    // No time limit of vitest's: the run has its own.
+    beforeAll(async () => {
+      report = await runConformance(given);
+    }, 0);
+
+    for (const { id, statement } of selectChecks(checks, scope)) {
+      test(`${id}: ${statement}`, async ({ skip, annotate }) => {
+        const result = report.results.find((it) => it.id === id);
+        if (!result) throw new Error(`The report has no result for ${id}.`);
+        if (result.status === "pass") return;
+        const text = explainAsText(report, result);
+        if (result.status === "fail" && !result.excused) throw new Error(text);
+        if (result.status === "warn") await annotate(text, "warning");
+        else skip(`${result.excused ? "excused" : result.status}: ${printable(result.message)}`);
+      });
+    }
+
+    test("the run reached its end", () => {
+      if (report.blockers.length > 0) throw new Error(report.blockers.map(printable).join("\n"));
+    });
+  });
+}

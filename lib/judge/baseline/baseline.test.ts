@@ -1,0 +1,150 @@
+import { describe, expect, test } from "vitest";
+import { scratch } from "../../../test/helpers/scratch.ts";
+import { conclude, readVerdictRules } from "../verdict.ts";
+
+const [LEAK, DONE] = ["v3.payloads.trimmed", "v3.stream.done-last"];
+const UNIT = { tool: "medcalc", lane: "streamed", path: "/output/inputs/*/unit" };
+const CLEAN = `version: 1
+known:
+  - check: ${LEAK}
+    tool: medcalc
+    lane: streamed
+    path: /output/inputs/*/unit
+    reason: Ticket 12
+    expires: 2999-01-31
+`;
+
+const failing = (id, ...places) => ({
+  id,
+  status: "fail",
+  findings: places.map((place) => ({ status: "fail", place, message: JSON.stringify(place) })),
+});
+const having = (id, status) => ({ id, status, findings: [] });
+
+function judged(context, text, results, { blockers = [], ...options } = {}) {
+  const { write, path, read } = scratch(context);
+  const baseline = text === undefined ? path("known.yaml") : write("known.yaml", text);
+  return {
+    ...conclude(results, blockers, readVerdictRules({ baseline, ...options }, [LEAK, DONE])),
+    text: read("known.yaml"),
+  };
+}
+
+describe("an entry", () => {
+  test("excuses its failure, which is still shown", (context) => {
+    const { verdict, results } = judged(context, CLEAN, [failing(LEAK, UNIT)]);
+    expect(verdict).toBe("conformant");
+    expect(results[0]).toMatchObject({
+      status: "fail",
+      excused: true,
+      findings: [{ excusedBy: "Ticket 12" }],
+    });
+  });
+
+  test.for([{ path: "/output/formula" }, { lane: "json" }, { tool: "priorAuth" }])(
+    "does not excuse %j",
+    (other, context) => {
+      const { verdict, results } = judged(context, CLEAN, [failing(LEAK, UNIT, { ...UNIT, ...other })]);
+      expect(verdict).toBe("non-conformant");
+      expect(results[0].message).toBe(JSON.stringify({ ...UNIT, ...other }));
+    },
+  );
+
+  test("is reported when its check fails only elsewhere, as after a typo", (context) => {
+    const { baseline } = judged(context, CLEAN.replace("medcalc", "medCalc"), [failing(LEAK, UNIT)]);
+    expect(baseline.notes).toMatchObject([
+      { kind: "unmatched", message: expect.stringContaining("medCalc") },
+    ]);
+  });
+
+  test("holds on its last day, and excuses nothing after it", (context) => {
+    const until = (day) => judged(context, CLEAN.replace("2999-01-31", day), [failing(LEAK, UNIT)]);
+    expect(until(new Date().toISOString().slice(0, 10)).verdict).toBe("conformant");
+    expect(until("2020-01-31")).toMatchObject({
+      verdict: "non-conformant",
+      baseline: { notes: [{ kind: "expired" }] },
+    });
+  });
+
+  test("is reported when its check passes, but not when it was not seen", (context) => {
+    expect(judged(context, CLEAN, [having(LEAK, "pass")]).baseline.notes).toMatchObject([
+      { kind: "now-passes" },
+    ]);
+    expect(judged(context, CLEAN, [having(LEAK, "inconclusive")]).baseline.notes).toEqual([]);
+  });
+});
+
+describe("a file as people save it", () => {
+  test.for([
+    ["with a BOM and CRLF", `\uFEFF${CLEAN.replaceAll("\n", "\r\n")}`],
+    ["with a comment and CR alone", `# Ours\n${CLEAN}`.replaceAll("\n", "\r")],
+    ["with markers and no version", `---\n${CLEAN.replace("version: 1\n", "")}...\n`],
+    ["with quotes and spaces", CLEAN.replace(/: (.+)/g, ': " $1 "  ')],
+    [
+      "as JSON",
+      JSON.stringify({ version: 1, known: [{ check: LEAK, ...UNIT, reason: "x", expires: null }] }),
+    ],
+  ])("is read %s", ([, text], context) => {
+    expect(judged(context, text, [failing(LEAK, UNIT)]).verdict).toBe("conformant");
+  });
+
+  test.for([
+    [CLEAN.replace(LEAK, "v3.payload.trimmed"), /entry 1 names v3.payload.trimmed, which is no check/],
+    [CLEAN.replace("2999-01-31", "01/02/2999"), /expires on "01\/02\/2999"; write a real day/],
+    [CLEAN.replace("2999-01-31", "2999-02-30"), /write a real day/],
+    [CLEAN.replace("expires", "expiry"), /has the field "expiry"/],
+    [CLEAN.replace("streamed", "sse"), /has the lane "sse"/],
+    [CLEAN.replace("Ticket 12", ""), /has no reason/],
+    [CLEAN.replace("version: 1", "version: 2"), /its version is 2/],
+    [CLEAN.replace("    tool", "\ttool"), /not YAML.*line 4/],
+    [Buffer.from(`\uFEFF${CLEAN}`, "utf16le"), /not UTF-8/],
+    ["#".repeat(2 ** 20 + 1), /limit of 1 MiB/],
+    [undefined, /Cannot read the baseline/],
+  ])("is refused with the cause: %#", ([text, message], context) => {
+    expect(() => judged(context, text, [])).toThrow(message);
+  });
+});
+
+describe("--update-baseline", () => {
+  const update = { updateBaseline: true };
+
+  test.for([undefined, "", "# Ours\n", "known: [] # Ours\n", "version: 1\nknown:\n  # Ours\n"])(
+    "starts from %j",
+    (start, context) => {
+      const results = [failing(LEAK, UNIT), failing(DONE, { path: "404" })];
+      const { verdict, text } = judged(context, start, results, update);
+      expect(verdict).toBe("conformant");
+      expect(text.includes("# Ours")).toBe(Boolean(start));
+      expect(judged(context, text, results).verdict).toBe("conformant");
+      expect(judged(context, text, results, update).text).toBe(text);
+    },
+  );
+
+  test("adds a new place, and keeps comments, reasons and line ends", (context) => {
+    const commented =
+      `# Top\n${CLEAN.replace("12", "12 # Ask Sam").replace("  - ", "  # Leaks\n  - ")}`.replaceAll(
+        "\n",
+        "\r\n",
+      );
+    const { text } = judged(context, commented, [failing(LEAK, UNIT, { ...UNIT, lane: "json" })], update);
+    expect(text.startsWith(commented)).toBe(true);
+    expect(text.slice(commented.length)).toContain("lane: json\r\n");
+  });
+
+  test("drops an entry that passes but keeps its comment; one that was not seen stays", (context) => {
+    const commented = CLEAN.replace("12", "12 # Ask Sam");
+    const after = (status, blockers) =>
+      judged(context, commented, [having(LEAK, status)], { ...update, blockers }).text;
+    expect(after("pass")).toMatch(/known:\s+\[\]\s+# v3.payloads.trimmed, now removed: Ask Sam/);
+    expect(after("skip")).toBe(commented);
+    expect(after("pass", ["Cut short."])).toBe(commented);
+  });
+
+  test("does not renew an expired entry", (context) => {
+    const expired = CLEAN.replace("2999", "2020");
+    expect(judged(context, expired, [failing(LEAK, UNIT)], update)).toMatchObject({
+      verdict: "non-conformant",
+      text: expired,
+    });
+  });
+});

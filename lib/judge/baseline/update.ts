@@ -1,0 +1,57 @@
+import { isMap, isNode, isSeq, type Node, visit, YAMLSeq } from "yaml";
+import type { Result } from "../../model/report.ts";
+import { writeWhole } from "../../system/write-file.ts";
+import { covers, nowPasses } from "./apply.ts";
+import { BASELINE_VERSION, type Baseline, type Entry } from "./file.ts";
+
+/**
+ * Adds an entry for each failure that has none, and with `prune` drops those whose checks pass. An expired entry
+ * is left for a person to renew. Returns the entries that the file now has.
+ */
+export function updateBaseline(
+  baseline: Baseline,
+  results: Result[],
+  today: string,
+  prune: boolean,
+): Entry[] {
+  const { document, entries } = baseline;
+  const added = results.flatMap(({ id, findings }) =>
+    findings
+      .filter((finding) => finding.status === "fail" && !entries.some((entry) => covers(entry, id, finding)))
+      .map(({ place }): Entry => ({ check: id, ...place, reason: `Not triaged yet; first seen ${today}.` })),
+  );
+  const gone = entries.map((entry) => prune && nowPasses(entry, results));
+
+  // The comments of whatever is taken out move to the end of the file.
+  const keepComments = (node: unknown, about = ""): void => {
+    const comments = isNode(node) ? commentsIn(node).map((text) => about + text) : [];
+    document.comment = [document.comment ?? [], comments].flat().join("\n") || null;
+  };
+  if (!isMap(document.contents)) {
+    keepComments(document.contents);
+    document.contents = document.createNode({});
+  }
+  if (!document.has("version")) document.set("version", BASELINE_VERSION);
+  const written = document.get("known", true);
+  if (!isSeq(written)) keepComments(written);
+  const known = isSeq(written) ? written : new YAMLSeq();
+  for (const [at, entry] of entries.entries()) {
+    if (gone[at]) keepComments(known.items[at], ` ${entry.check}, now removed:`);
+  }
+  known.items = [...known.items.filter((_, at) => !gone[at]), ...added.map((it) => document.createNode(it))];
+  known.flow = false;
+  document.set("known", known);
+
+  writeWhole(baseline.file, document.toString({ lineWidth: 0 }).replace(/\r?\n/g, baseline.lineEnd));
+  return [...entries.filter((_, at) => !gone[at]), ...added];
+}
+
+function commentsIn(root: Node): string[] {
+  const comments: string[] = [];
+  visit(root, {
+    Node(_, { commentBefore, comment }) {
+      comments.push(...[commentBefore, comment].filter((text) => typeof text === "string"));
+    },
+  });
+  return comments;
+}

@@ -1,0 +1,47 @@
+import type { Contract } from "../contract/contract.ts";
+import type { Check } from "../model/check.ts";
+import { isPaid } from "../model/exchange.ts";
+import type { Recording } from "../model/recording.ts";
+import { REPORT_VERSION, type Report } from "../model/report.ts";
+import { packageVersion } from "../system/package.ts";
+import { judge } from "./judge.ts";
+import { rerunCommand } from "./shell-lines.ts";
+import { conclude, type VerdictRules } from "./verdict.ts";
+import { exchangeViews, streamTimings } from "./views.ts";
+
+/** Judges a recording, live or stored, into a report. */
+export function makeReport(
+  command: Report["command"],
+  recording: Recording,
+  checks: Check[],
+  contract: Contract,
+  rules: VerdictRules,
+): Report {
+  const { runId, startedAt, durationMs, target, scope } = recording;
+  const judged = judge(checks, recording, rules.strict).map((result) =>
+    result.findings.length > 0 ? { ...result, rerun: rerunCommand(recording, result.id) } : result,
+  );
+  const { verdict, blockers, results, baseline, changes } = conclude(judged, recording.blockers, rules);
+  const sent = recording.exchanges.filter(({ bodyOnly }) => !bodyOnly);
+  const profile = sent.length < recording.exchanges.length ? undefined : scope.profile;
+  return {
+    schemaVersion: REPORT_VERSION,
+    command,
+    suiteVersion: packageVersion,
+    runId,
+    startedAt,
+    durationMs,
+    target,
+    seed: scope.seed,
+    verdict,
+    blockers,
+    scope: { profile, apis: scope.apis, only: scope.only, skip: scope.skip, strict: rules.strict },
+    spec: contract.source,
+    usage: { requests: sent.length, answers: sent.filter(isPaid).length },
+    results,
+    exchanges: exchangeViews(recording, results),
+    streams: streamTimings(recording),
+    baseline,
+    changes,
+  };
+}

@@ -1,0 +1,73 @@
+import { FILLER } from "../generate/long-question.ts";
+import type { Exchange, KeyChoice } from "../model/exchange.ts";
+import type { Recording } from "../model/recording.ts";
+import { KEY_VARIABLES } from "../model/terms.ts";
+import { WRONG_KEY } from "../run/recorder.ts";
+
+/** Characters that a terminal or a CI log would act on, hide or lose. */
+const UNPRINTABLE = /[\p{C}\u2028\u2029]|#(?=#\[)/gu;
+
+/** One word for a POSIX shell. */
+export function quote(word: string): string {
+  if (/^[\w%+,./:=@-]+$/.test(word)) return word;
+  return word.search(UNPRINTABLE) < 0 ? `'${word.replaceAll("'", "'\\''")}'` : `"$(${print(word)})"`;
+}
+
+/** A command that writes exactly this text, and is itself printable. */
+function print(text: string): string {
+  const octal = (character: string): string =>
+    [...Buffer.from(character)].map((byte) => `\\0${byte.toString(8).padStart(3, "0")}`).join("");
+  return `printf %b ${quote(text.replaceAll("\\", "\\\\").replace(UNPRINTABLE, octal))}`;
+}
+
+/** A secret header, by way of a variable that the user sets. */
+function headerFromVariable(name: string): string {
+  return `${quote(`${name}: `)}"$HEADER_${name.toUpperCase().replace(/\W/g, "_")}"`;
+}
+
+function keyHeader(choice: KeyChoice): string {
+  const main = KEY_VARIABLES.main;
+  // Curl's way to send a header with no value.
+  if (choice === "empty" || choice === "none") return "'x-api-key;'";
+  if (choice === "wrong") return `'x-api-key: ${WRONG_KEY}'`;
+  if (choice === "longer") return `"x-api-key: \${${main}}x"`;
+  if (choice === "shorter") return `"x-api-key: \${${main}%?}"`;
+  return `"x-api-key: $${KEY_VARIABLES[choice]}"`;
+}
+
+/** A command that sends the same bytes again, with variables in place of secrets. */
+export function curlCommand({ request, intent }: Exchange, secretHeaders: string[]): string {
+  const words = ["curl", "-isSgN", "-X", quote(request.method), quote(request.url)];
+  for (const [name, value] of Object.entries(request.headers)) {
+    if (name === "x-api-key") words.push("-H", keyHeader(intent.key));
+    else if (secretHeaders.includes(name)) words.push("-H", headerFromVariable(name));
+    else if (name !== "user-agent") words.push("-H", quote(`${name}: ${value}`));
+    if (name === "accept-encoding") words.push("--compressed");
+  }
+  const { body } = request;
+  if (body === undefined) return words.join(" ");
+  const writer = bodyWriter(body);
+  return writer
+    ? `${writer} | ${words.join(" ")} --data-binary @-`
+    : `${words.join(" ")} --data-binary ${quote(body)}`;
+}
+
+/** For a body that cannot be an argument: an unprintable one, or a long question, whose filler is made on the spot. */
+function bodyWriter(body: string): string | undefined {
+  const [start, end] = [body.indexOf(FILLER), body.lastIndexOf(FILLER) + FILLER.length];
+  const times = (end - start) / FILLER.length;
+  if (start >= 0 && times > 10 && body.slice(start, end) === FILLER.repeat(times)) {
+    const filler = `yes ${quote(FILLER)} | head -n ${times} | tr -d '\\n'`;
+    return `{ ${print(body.slice(0, start))}; ${filler}; ${print(body.slice(end))}; }`;
+  }
+  return body.search(UNPRINTABLE) >= 0 || body.startsWith("@") ? print(body) : undefined;
+}
+
+/** A command that runs one check alone, with the same requests. Onboarding can only be run whole. */
+export function rerunCommand({ command, targetArguments, headerNames }: Recording, checkId: string): string {
+  const headers = headerNames.flatMap((name) => ["--header", headerFromVariable(name)]);
+  const only = command === "onboard" ? [] : ["--only", quote(checkId)];
+  // A client's own command stays last.
+  const end = targetArguments.includes("--") ? targetArguments.indexOf("--") : targetArguments.length;
+  return ["vera-conform", ...targetArguments.map(quote).toSpliced(end, 0, ...headers, ...only)].join(" ");
+}

@@ -1,0 +1,71 @@
+import type { VerdictOptions } from "../../commands/options.ts";
+import { matches, requireMatches } from "../model/glob.ts";
+import type { Report, Result } from "../model/report.ts";
+import { SetupError } from "../model/setup-error.ts";
+import { readReport } from "../recording/read-report.ts";
+import { applyBaseline } from "./baseline/apply.ts";
+import { type Baseline, readBaseline } from "./baseline/file.ts";
+import { updateBaseline } from "./baseline/update.ts";
+import { compareReports, isExercised } from "./changes.ts";
+
+export const EXIT_STATUS = { conformant: 0, "non-conformant": 1, error: 2, inconclusive: 3 } as const;
+
+/** The verdict options with their files read. */
+export interface VerdictRules {
+  strict: boolean;
+  require: string[];
+  baseline?: Baseline & { update: boolean };
+  previous?: Report;
+}
+
+/** Reads and vets the files first, so that a bad one is found before anything is paid for. */
+export function readVerdictRules(options: VerdictOptions, checkIds: string[]): VerdictRules {
+  const { strict = false, require = [], baseline: file, updateBaseline: update = false, previous } = options;
+  requireMatches("--require", require, checkIds);
+  if (update && !file) throw new SetupError("--update-baseline needs --baseline FILE.");
+  return {
+    strict,
+    require,
+    baseline: file ? { ...readBaseline(file, checkIds, update), update } : undefined,
+    previous: previous ? readPrevious(previous, checkIds) : undefined,
+  };
+}
+
+function readPrevious(file: string, checkIds: string[]): Report {
+  const report = readReport(file, "the previous report");
+  if (report.results.some(({ id }) => checkIds.includes(id))) return report;
+  throw new SetupError(`${file} is the report of "${report.command}", and has none of this run's checks.`);
+}
+
+type Conclusion = Pick<Report, "verdict" | "blockers" | "results" | "baseline" | "changes">;
+
+export function conclude(judged: Result[], runBlockers: string[], rules: VerdictRules): Conclusion {
+  const { results, baseline } = excuse(judged, rules, runBlockers.length === 0);
+  const blockers = [...runBlockers];
+  for (const { id, message } of results.filter((it) => matches(it.id, rules.require) && !isExercised(it))) {
+    blockers.push(`${id} is required, but was not exercised. ${message}`);
+  }
+  if (blockers.length === 0 && !results.some(isExercised)) blockers.push("No check was exercised.");
+
+  const failed = results.some(({ status, excused }) => status === "fail" && !excused);
+  const verdict = failed ? "non-conformant" : blockers.length > 0 ? "inconclusive" : "conformant";
+  return {
+    verdict,
+    blockers,
+    results,
+    baseline,
+    changes: rules.previous && compareReports(rules.previous, results),
+  };
+}
+
+function excuse(
+  judged: Result[],
+  { baseline }: VerdictRules,
+  ranToEnd: boolean,
+): Pick<Report, "results" | "baseline"> {
+  if (!baseline) return { results: judged };
+  const today = new Date().toISOString().slice(0, 10);
+  const entries = baseline.update ? updateBaseline(baseline, judged, today, ranToEnd) : baseline.entries;
+  const { results, notes } = applyBaseline(entries, judged, today);
+  return { results, baseline: { file: baseline.file, notes } };
+}

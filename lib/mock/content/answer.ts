@@ -1,0 +1,59 @@
+import type { Json, JsonObject } from "../../model/json.ts";
+
+export type Refusal = "content_policy_stop" | "question_too_long";
+
+/** What the model is given. */
+export interface Prompt {
+  question: string;
+  /** The tools that count as enabled. */
+  tools: readonly string[];
+  suggestions: boolean;
+  /** Set when the question is to be declined. */
+  refusal: Refusal | undefined;
+}
+
+/** A tool call that is reported to the client. */
+export interface ToolCall {
+  id: string;
+  tool: string;
+  payload: Json;
+  /** Which side of the call carries the payload in a stream. */
+  carrier: "input" | "output";
+}
+
+export interface AnswerIds {
+  threadId: string;
+  messageId: string;
+  /** v2's workflow run id. */
+  runId: string;
+}
+
+/** An answer's content, before a lane renders it. */
+export interface Content {
+  text: string;
+  references: JsonObject[];
+  /** The tools that the model used, reported or not. */
+  tools: readonly string[];
+  toolCalls: ToolCall[];
+  suggestions?: JsonObject;
+  refusal?: Refusal;
+  /** v2 only: the grade of each reference, under each of its ids. */
+  evidenceLevels?: JsonObject;
+  /** v2 only: the address of each `[n]` marker. */
+  referenceMap?: JsonObject;
+  /** v2 only: token counts. */
+  usage?: JsonObject;
+}
+
+export type Answer = AnswerIds & Content;
+
+/** A question and its answer, as the mock remembers them. */
+export interface Turn {
+  partner: string | undefined;
+  prompt: Prompt;
+  answer: Answer;
+  /** By `performance.now()`. */
+  startedAt: number;
+  answerMs: number;
+  running: boolean;
+}

@@ -1,0 +1,117 @@
+import type { JsonObject } from "../../model/json.ts";
+import type { Content, Prompt, ToolCall } from "./answer.ts";
+import { NOTICE } from "./notice.ts";
+
+interface Tool {
+  invitedBy: RegExp;
+  sentence?: string;
+  reference?: JsonObject;
+  call?: Pick<ToolCall, "payload" | "carrier">;
+}
+
+const TOOLS: Record<string, Tool> = {
+  drug: {
+    invitedBy: /dose|dosing|drug|amoxicillin/i,
+    sentence: '<cite index="4-1">A monograph would give the dose here.</cite>',
+    reference: { sourceId: 4, kind: "drug", title: "Amoxicillin" },
+  },
+  medcalc: {
+    invitedBy: /score|CHA2DS2|calculat/i,
+    sentence: 'A calculator would show its result here: <calculator index="3"/>',
+    reference: { sourceId: 3, kind: "calculator", title: "CHA₂DS₂-VASc" },
+    call: {
+      carrier: "output",
+      payload: {
+        calcId: "cha2ds2-vasc",
+        title: "CHA₂DS₂-VASc",
+        inputs: [
+          { label: "Age", value: "≥75" },
+          { label: "Hypertension", value: "yes" },
+        ],
+        sourceId: 3,
+      },
+    },
+  },
+  patientHandout: {
+    invitedBy: /handout/i,
+    call: {
+      carrier: "input",
+      payload: {
+        title: "Looking after yourself at home",
+        content: `# Looking after yourself\n\n${NOTICE}\n\n- Care instructions would be listed here.`,
+        language: "en",
+      },
+    },
+  },
+  priorAuth: {
+    invitedBy: /prior.?auth|letter/i,
+    call: {
+      carrier: "input",
+      payload: {
+        title: "Request for prior authorization",
+        content: `Dear reviewer,\n\n${NOTICE}\n\nThe case for coverage would be made here.`,
+      },
+    },
+  },
+};
+
+const PAPERS: JsonObject[] = [
+  {
+    sourceId: 1,
+    kind: "paper",
+    title: "An Imaginary Guideline for Testing",
+    firstAuthor: "Müller A",
+    journal: "Journal of Mock Medicine",
+    year: "2024",
+    doi: "10.5555/mock.2024.001",
+    isGuideline: true,
+    evidenceStrength: "High",
+  },
+  {
+    sourceId: 2,
+    kind: "paper",
+    title: "An Imaginary Cohort Study",
+    firstAuthor: "Okafor N",
+    journal: "Annals of Sample Data",
+    year: "2021",
+    isGuideline: false,
+  },
+];
+
+const FIGURE: JsonObject = {
+  sourceId: 5,
+  kind: "figure",
+  title: "An imaginary flow chart",
+  imageUrl: "https://images.example/flow-chart.png",
+};
+
+const FINDINGS =
+  '<cite index="1-2">A guideline would be summarised here</cite>, and ' +
+  '<cite index="2-1">a cohort study would support it</cite>.\n\n<figure index="5"/>';
+
+const SUGGESTIONS: JsonObject = {
+  question_1: "What changes for an older patient?",
+  question_2: "Which side effects matter most?",
+  question_3: "When is a review due?",
+};
+
+export function v3Content(prompt: Prompt): Content {
+  const used = Object.entries(TOOLS).filter(
+    ([id, tool]) => prompt.tools.includes(id) && tool.invitedBy.test(prompt.question),
+  );
+  const toolCalls = used.flatMap(([id, { call }]) => (call ? [{ id: `call-${id}`, tool: id, ...call }] : []));
+  // A handout or a letter is the whole answer.
+  const silent = toolCalls.some((call) => call.carrier === "input");
+  const sentences = used.flatMap(([, tool]) => tool.sentence ?? []);
+  return {
+    text: silent ? "" : [NOTICE, FINDINGS, ...sentences].join("\n\n"),
+    references: [
+      ...PAPERS,
+      ...used.flatMap<JsonObject>(([, tool]) => tool.reference ?? []),
+      ...(silent ? [] : [FIGURE]),
+    ],
+    tools: used.map(([id]) => id),
+    toolCalls,
+    suggestions: prompt.suggestions ? SUGGESTIONS : undefined,
+  };
+}

@@ -1,0 +1,56 @@
+import type { Json } from "../../model/json.ts";
+import type { Call } from "../call.ts";
+import type { Answer, Prompt, Turn } from "../content/answer.ts";
+import type { Reply } from "../render/reply.ts";
+import type { Wire } from "../render/wire.ts";
+import type { Account } from "../route/accounts.ts";
+import type { Settings } from "../route/settings.ts";
+
+/** What came before a call, oldest first, so that an edit needs no state of its own. */
+export interface History {
+  calls: readonly Call[];
+  /** The turns of the thread that a follow-up names. */
+  turns: readonly Turn[];
+}
+
+/** The value that each stage of handling a request produces, in the order of the stages. */
+export interface Stages {
+  /** The limits and switches for this request. */
+  settings: Settings;
+  /** A reply to give outright, which skips to the `reply` stage. Undefined lets the request go on. */
+  intercept: Reply | undefined;
+  /** What the key resolves to. Undefined is a 401. */
+  account: Account | undefined;
+  /** The parsed body, before validation. Undefined when it is not JSON. */
+  body: Json | undefined;
+  /** What the model is given, once every gate is passed. */
+  prompt: Prompt;
+  /** The planned answer, before either lane renders it. A resume replays the edited one. */
+  answer: Answer;
+  /** Any response: answers, errors and resumes. */
+  reply: Reply;
+  /** The bytes of that response, their timing, and how it ends. */
+  wire: Wire;
+}
+
+/** Returns the value to go on with. It must not change its arguments, which other requests share. */
+export type Hook<Value> = (value: Value, call: Call, history: History) => Value;
+
+/** A change to the mock's behaviour: a hook for each stage that it touches. */
+export type Edit = { [Stage in keyof Stages]?: Hook<Stages[Stage]> };
+
+/** Passes a stage's value through each edit in turn. */
+export function applyEdits<Stage extends keyof Stages>(
+  edits: readonly Edit[],
+  stage: Stage,
+  value: Stages[Stage],
+  call: Call,
+  history: History,
+): Stages[Stage] {
+  let edited = value;
+  for (const edit of edits) {
+    const hook: Edit[Stage] = edit[stage];
+    if (hook) edited = hook(edited, call, history);
+  }
+  return edited;
+}

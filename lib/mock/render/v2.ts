@@ -1,0 +1,60 @@
+import { dig, type JsonObject } from "../../model/json.ts";
+import type { Lane } from "../../model/terms.ts";
+import type { Call } from "../call.ts";
+import type { Answer } from "../content/answer.ts";
+import { errorMessage, errorReply } from "./errors.ts";
+import { deltasOf, type Frame, jsonReply, type Reply, streamReply } from "./reply.ts";
+
+export function renderV2(answer: Answer, lane: Lane, call: Call): Reply {
+  if (lane === "streamed")
+    return streamReply(framesOf(answer), {
+      "content-type": "text/event-stream; charset=utf-8",
+      "x-thread-id": answer.threadId,
+      "x-message-id": answer.messageId,
+      "x-workflow-run-id": answer.runId,
+    });
+  if (answer.refusal) return errorReply(answer.refusal, call);
+  return jsonReply(200, {
+    answer: answer.text,
+    metadata: dig(call.body, "metadata"),
+    vendor_metadata: {
+      type: "vendor_metadata",
+      workflow_run_id: answer.runId,
+      thread_id: answer.threadId,
+      message_id: answer.messageId,
+      references: answer.references,
+      progress: { steps: [{ name: "search", status: "complete" }] },
+      doi_reference_map: doiMap(answer),
+      evidence_levels: answer.evidenceLevels,
+      usage: answer.usage,
+    },
+  });
+}
+
+function framesOf(answer: Answer): Frame[] {
+  const { threadId, messageId, refusal, references } = answer;
+  return [
+    { type: "thread-info", threadId, messageId },
+    { type: "workflow-run-id", workflowRunId: answer.runId },
+    ...(refusal
+      ? [{ type: "data-stop", data: { code: refusal, message: errorMessage(refusal) } }]
+      : contentFrames(answer)),
+    { type: "finish", status: "complete", messageId, saved: true, referencesCount: references.length },
+  ];
+}
+
+function contentFrames(answer: Answer): Frame[] {
+  const id = answer.messageId;
+  return [
+    { type: "data-references", data: answer.references },
+    { type: "text-start", id },
+    ...deltasOf(answer.text).map((delta, index) => ({ type: "text-delta", id, delta, sequence: index + 1 })),
+    { type: "text-end", id },
+    ...(answer.evidenceLevels ? [{ type: "data-evidence-levels", data: answer.evidenceLevels }] : []),
+    { type: "data-doi-reference-map", data: doiMap(answer) },
+  ];
+}
+
+function doiMap({ referenceMap = {} }: Answer): JsonObject {
+  return { referenceMap, totalReferences: Object.keys(referenceMap).length, isFinal: true };
+}

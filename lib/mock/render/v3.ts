@@ -1,0 +1,61 @@
+import { randomUUID } from "node:crypto";
+import type { Lane } from "../../model/terms.ts";
+import type { Call } from "../call.ts";
+import type { Answer, ToolCall } from "../content/answer.ts";
+import { errorReply } from "./errors.ts";
+import { DONE, deltasOf, type Frame, jsonReply, type Reply, streamReply } from "./reply.ts";
+
+export function renderV3(answer: Answer, lane: Lane, call: Call): Reply {
+  const headers = { "x-thread-id": answer.threadId, "x-vera-request-id": `req_${randomUUID()}` };
+  if (lane === "streamed")
+    return streamReply(framesOf(answer), {
+      "content-type": "text/event-stream",
+      "x-vercel-ai-ui-message-stream": "v1",
+      ...headers,
+    });
+  if (answer.refusal) return errorReply(answer.refusal, call);
+  const json = {
+    thread_id: answer.threadId,
+    message_id: answer.messageId,
+    answer: answer.text,
+    references: answer.references,
+    tool_outputs: answer.toolCalls.map(({ tool, payload }) => ({ tool, output: payload })),
+    suggestions: answer.suggestions,
+  };
+  return jsonReply(200, json, headers);
+}
+
+function framesOf({ messageId, refusal, toolCalls, references, text, suggestions }: Answer): Frame[] {
+  const stop: ToolCall = { id: "call-stop", tool: "stop", payload: {}, carrier: "input" };
+  return [
+    { type: "start", messageId },
+    { type: "start-step" },
+    ...(refusal ? [...toolCalls, stop] : toolCalls).flatMap(toolFrames),
+    ...(references.length > 0
+      ? [{ type: "data-sources", id: "sources", data: { sources: references } }]
+      : []),
+    ...textFrames(text),
+    { type: "finish-step" },
+    ...(suggestions ? [{ type: "data-suggestions", data: suggestions }] : []),
+    { type: "finish", finishReason: text ? "stop" : "tool-calls" },
+    DONE,
+  ];
+}
+
+function toolFrames({ id: toolCallId, tool: toolName, payload, carrier }: ToolCall): Frame[] {
+  if (carrier === "input") return [{ type: "tool-input-available", toolCallId, toolName, input: payload }];
+  return [
+    { type: "tool-input-available", toolCallId, toolName, input: {} },
+    { type: "tool-output-available", toolCallId, output: payload },
+  ];
+}
+
+function textFrames(text: string): Frame[] {
+  if (text === "") return [];
+  const id = "answer";
+  return [
+    { type: "text-start", id },
+    ...deltasOf(text).map((delta) => ({ type: "text-delta", id, delta })),
+    { type: "text-end", id },
+  ];
+}

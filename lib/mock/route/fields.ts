@@ -1,0 +1,30 @@
+import { dig, items, type Json } from "../../model/json.ts";
+import type { Api, Lane } from "../../model/terms.ts";
+
+/** What the mock uses of a request's body. */
+export interface Fields {
+  question: string;
+  lane: Lane;
+  threadId: string | undefined;
+  tools: string[];
+  suggestions: boolean;
+}
+
+/** Reads any body, valid or not, because an edit may reorder or remove validation. */
+export function readFields(api: Api | undefined, body: Json | undefined): Fields {
+  const question = dig(body, "question");
+  const v3Body = api === "v3" ? body : undefined;
+  const threadId = dig(v3Body, "thread_id");
+  return {
+    question: typeof question === "string" ? question : "",
+    lane: dig(body, "stream") === false ? "json" : "streamed",
+    threadId: typeof threadId === "string" ? threadId.toLowerCase() : undefined,
+    tools: [...new Set(items(dig(v3Body, "tools")).filter((tool) => typeof tool === "string"))],
+    suggestions: dig(v3Body, "suggestions") === true,
+  };
+}
+
+export function isTooLong(question: string, limit: number): boolean {
+  // Characters are code points. They are only counted when the cheap UTF-16 length leaves a doubt.
+  return question.length > limit && [...question].length > limit;
+}

@@ -1,0 +1,64 @@
+import type { Json } from "../../model/json.ts";
+import type { Api } from "../../model/terms.ts";
+import type { Call } from "../call.ts";
+import type { Turn } from "../content/answer.ts";
+import { errorReply, notFound, rateLimited, unauthorized } from "../render/errors.ts";
+import type { Reply } from "../render/reply.ts";
+import { type Account, TOOL_IDS } from "./accounts.ts";
+import { type Fields, isTooLong } from "./fields.ts";
+import type { Gate, Settings } from "./settings.ts";
+import type { Store } from "./store.ts";
+import { isValidBody } from "./validate.ts";
+
+/** A call as the edits left it. */
+export interface Attempt {
+  api: Api;
+  call: Call;
+  settings: Settings;
+  account: Account | undefined;
+  body: Json | undefined;
+  fields: Fields;
+  /** The turns of the thread or run that it names, whoever owns them. */
+  turns: readonly Turn[];
+}
+
+const OBJECTIONS: Record<Gate, (attempt: Attempt, store: Store) => Reply | false> = {
+  key: ({ account, call }) => !account && unauthorized(call),
+  quota: ({ account, call, settings: { quota } }, store) => {
+    const seconds = account?.limited ? store.spend(call.key, quota, call.time) : 0;
+    return seconds > 0 && rateLimited(seconds, quota.requests);
+  },
+  body: ({ api, body, call }) =>
+    call.route === "chat" && !isValidBody[api](body) && errorReply("invalid_request_body", call),
+  access: ({ api, account, call }) =>
+    api === "v3" && account?.v3 === false && errorReply("access_not_enabled", call),
+  tools: ({ account, fields, call }) =>
+    fields.tools.some((tool) => TOOL_IDS.includes(tool) && account?.tools.includes(tool) === false) &&
+    errorReply("tool_not_enabled", call),
+  // v2 reports an over-long question as a refusal, because its streamed lane has no 413.
+  length: ({ api, fields, settings, call }) =>
+    api === "v3" &&
+    isTooLong(fields.question, settings.questionLimit.v3) &&
+    errorReply("question_too_long", call),
+  thread: ({ api, account, fields, settings, call, turns: [first] }) => {
+    if (call.route === "chat" && fields.threadId === undefined) return false;
+    if (first && (!settings.isolateThreads || first.partner === account?.partner)) return false;
+    return api === "v3" ? errorReply("thread_not_found", call) : notFound("This partner has no such run.");
+  },
+  busy: ({ settings, call, turns }) =>
+    call.route === "chat" &&
+    settings.busyLock &&
+    turns.some((turn) => turn.running) &&
+    errorReply("answer_in_progress", call),
+  full: ({ settings, call, turns }) =>
+    call.route === "chat" && turns.length >= settings.maxTurns && errorReply("conversation_too_long", call),
+};
+
+/** The error from the first gate that objects, if any does. */
+export function firstObjection(attempt: Attempt, store: Store): Reply | undefined {
+  for (const gate of attempt.settings.gates) {
+    const objection = OBJECTIONS[gate](attempt, store);
+    if (objection) return objection;
+  }
+  return undefined;
+}

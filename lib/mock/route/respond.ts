@@ -1,0 +1,106 @@
+import { randomUUID } from "node:crypto";
+import type { Call } from "../call.ts";
+import type { Answer, Refusal, Turn } from "../content/answer.ts";
+import { compose, MOCK_REFUSED_QUESTION } from "../content/compose.ts";
+import { applyEdits, type Edit, type Stages } from "../edits/edit.ts";
+import { notFound } from "../render/errors.ts";
+import type { Reply } from "../render/reply.ts";
+import { renderV2 } from "../render/v2.ts";
+import { renderV3 } from "../render/v3.ts";
+import { totalDelay, toWire, type Wire } from "../render/wire.ts";
+import { ACCOUNTS } from "./accounts.ts";
+import { isTooLong, readFields } from "./fields.ts";
+import { type Attempt, firstObjection } from "./gates.ts";
+import type { Settings } from "./settings.ts";
+import type { Store } from "./store.ts";
+
+export interface State {
+  settings: Settings;
+  edits: readonly Edit[];
+  store: Store;
+  /** The calls before this one. */
+  calls: readonly Call[];
+}
+
+export interface Outcome {
+  wire: Wire;
+  /** The turn that the wire carries. */
+  turn: Turn | undefined;
+  /** How long that turn keeps running after the wire's last piece. */
+  lingerMs: number;
+}
+
+type Editor = <Stage extends keyof Stages>(stage: Stage, value: Stages[Stage]) => Stages[Stage];
+type Result = { reply: Reply; turn?: Turn };
+
+const RENDER = { v3: renderV3, v2: renderV2 };
+
+/** Takes a call through every stage. It never waits, so two requests cannot both find a thread free. */
+export function respond(call: Call, { settings: usual, edits, store, calls }: State): Outcome {
+  const history = { calls, turns: store.turns("v3", readFields(call.api, call.body).threadId) };
+  const edit: Editor = (stage, value) => applyEdits(edits, stage, value, call, history);
+
+  const settings = edit("settings", usual);
+  const intercepted = edit("intercept", undefined);
+  const { reply, turn }: Result = intercepted ? { reply: intercepted } : route(call, settings, store, edit);
+  // Set before the hook too, so that an edit can be confined to one status.
+  call.reply = reply;
+  call.reply = edit("reply", reply);
+  const wire = edit("wire", toWire(call.reply, call));
+  call.wire = wire;
+
+  // An edit that cuts the wire short does not cut the answer short.
+  const unsentMs = (reply.durationMs ?? 0) - (reply.elapsedMs ?? 0) - totalDelay(wire.pieces);
+  return { wire, turn, lingerMs: Math.max(0, unsentMs) + settings.lockLingerMs };
+}
+
+function route(call: Call, settings: Settings, store: Store, edit: Editor): Result {
+  const { api } = call;
+  if (!api || call.route === "other") return { reply: notFound(`No route for ${call.method} here.`) };
+  const account = edit("account", call.role && ACCOUNTS[call.role]);
+  const body = call.route === "chat" ? edit("body", call.body) : undefined;
+  const fields = readFields(api, body);
+  const turns = store.turns(api, call.resumeId ?? fields.threadId);
+  const attempt = { api, call, settings, account, body, fields, turns };
+
+  const objection = firstObjection(attempt, store);
+  if (objection) return { reply: objection };
+  return call.route === "chat" ? ask(attempt, store, edit) : resume(attempt);
+}
+
+function ask(attempt: Attempt, store: Store, edit: Editor): Result {
+  const { api, call, settings, account, fields } = attempt;
+  const { question, tools, suggestions } = fields;
+  const prompt = edit("prompt", { question, tools, suggestions, refusal: refusalOf(attempt) });
+  const planned: Answer = {
+    threadId: fields.threadId ?? randomUUID(),
+    messageId: randomUUID(),
+    runId: `run_${randomUUID()}`,
+    ...compose(api, prompt),
+  };
+  call.answer = planned;
+  const answer = edit("answer", planned);
+  call.answer = answer;
+
+  // Measuring a question takes no model.
+  const answerMs = answer.refusal === "question_too_long" ? 0 : settings.answerMs;
+  const turn = { partner: account?.partner, prompt, answer, startedAt: call.time, answerMs, running: true };
+  store.add(api, turn);
+  return { reply: { ...RENDER[api](answer, fields.lane, call), durationMs: answerMs }, turn };
+}
+
+function refusalOf({ api, fields, settings }: Attempt): Refusal | undefined {
+  const measured = api === "v2" && settings.gates.includes("length");
+  if (measured && isTooLong(fields.question, settings.questionLimit.v2)) return "question_too_long";
+  return fields.question.includes(MOCK_REFUSED_QUESTION) ? "content_policy_stop" : undefined;
+}
+
+function resume({ api, call, settings, turns }: Attempt): Result {
+  const turn = turns.at(-1);
+  if (!turn || !(turn.running || settings.replayFinished[api]))
+    return { reply: { status: 204, headers: {} } };
+  call.answer = turn.answer;
+  const durationMs = turn.answerMs;
+  const elapsedMs = turn.running ? Math.min(durationMs, Math.round(call.time - turn.startedAt)) : durationMs;
+  return { reply: { ...RENDER[api](turn.answer, "streamed", call), durationMs, elapsedMs }, turn };
+}

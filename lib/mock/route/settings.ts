@@ -1,0 +1,38 @@
+import type { Api } from "../../model/terms.ts";
+
+/** What a request must get past, in the usual order. The first that objects gives the reply. */
+const GATES = ["key", "quota", "body", "access", "tools", "length", "thread", "busy", "full"] as const;
+export type Gate = (typeof GATES)[number];
+
+export interface Settings {
+  /** How long an answer takes. With 0 no timer is set. */
+  answerMs: number;
+  /** The longest question, in characters. */
+  questionLimit: Record<Api, number>;
+  /** The turns that fill a v3 thread. */
+  maxTurns: number;
+  /** The allowance of a limited account. */
+  quota: { requests: number; windowMs: number };
+  /** Whether a follow-up during an answer gets 409. */
+  busyLock: boolean;
+  /** How long a thread stays locked after its answer's end. */
+  lockLingerMs: number;
+  /** Whether threads and runs are hidden from other partners. */
+  isolateThreads: boolean;
+  /** Whether resuming a finished answer replays it, or gets 204. */
+  replayFinished: Record<Api, boolean>;
+  /** A gate that is left out lets everything through. */
+  gates: readonly Gate[];
+}
+
+export const DEFAULT_SETTINGS: Settings = {
+  answerMs: 300,
+  questionLimit: { v3: 100_000, v2: 200_000 },
+  maxTurns: 8,
+  quota: { requests: 5, windowMs: 10_000 },
+  busyLock: true,
+  lockLingerMs: 0,
+  isolateThreads: true,
+  replayFinished: { v3: false, v2: true },
+  gates: GATES,
+};

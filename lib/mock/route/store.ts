@@ -1,0 +1,33 @@
+import type { Api } from "../../model/terms.ts";
+import type { Turn } from "../content/answer.ts";
+import type { Settings } from "./settings.ts";
+
+const MAX_THREADS = 10_000;
+
+/** What the mock remembers between requests. A v2 run is kept as a thread of one turn. */
+export class Store {
+  readonly #threads = new Map<string, readonly Turn[]>();
+  readonly #windows = new Map<string | undefined, { endsAt: number; used: number }>();
+
+  /** The turns under a v3 thread id or a v2 run id: none when the id is unknown. */
+  turns(api: Api, id: string | undefined): readonly Turn[] {
+    return (id !== undefined && this.#threads.get(`${api} ${id}`)) || [];
+  }
+
+  add(api: Api, turn: Turn): void {
+    const id = api === "v3" ? turn.answer.threadId : turn.answer.runId;
+    this.#threads.set(`${api} ${id}`, [...this.turns(api, id), turn]);
+    const [oldest] = this.#threads.keys();
+    if (oldest && this.#threads.size > MAX_THREADS) this.#threads.delete(oldest);
+  }
+
+  /** Counts a request against a key's quota. Returns the seconds to wait, or 0 when it is allowed. */
+  spend(key: string | undefined, { requests, windowMs }: Settings["quota"], now: number): number {
+    const open = this.#windows.get(key);
+    const window = open && now < open.endsAt ? open : { endsAt: now + windowMs, used: 0 };
+    this.#windows.set(key, window);
+    window.used += 1;
+    // Rounding first keeps floating-point dust from adding a second.
+    return window.used > requests ? Math.max(1, Math.ceil(Math.round(window.endsAt - now) / 1000)) : 0;
+  }
+}

@@ -1,0 +1,127 @@
+import type { Need } from "../../commands/options.ts";
+import type { Exchange } from "./exchange.ts";
+import type { Level } from "./report.ts";
+import type { Api, Lane } from "./terms.ts";
+
+/** The exchanges of one API, in the order they were sent. */
+export type Evidence = readonly Exchange[];
+
+/** Something that a check judges: a response, an answer, a frame, a payload. */
+export interface Subject {
+  exchange: Exchange;
+  lane?: Lane;
+  tool?: string;
+  frame?: number;
+}
+
+export interface Breach extends Omit<Subject, "exchange"> {
+  message: string;
+  path?: string;
+  /** Only a warning, whatever the check's level. */
+  soft?: boolean;
+}
+
+/** The subject gave no chance to see the fact. With `skip`, it never could have. */
+export interface Unseen {
+  unseen: string;
+  skip?: boolean;
+}
+
+/** Nothing, or no breaches, means that the fact held. */
+export type Outcome = undefined | string | Breach | Breach[] | Unseen;
+
+export interface Observation {
+  subject: Subject;
+  breaches: Breach[];
+  unseen?: Unseen;
+}
+
+/** A way to pick subjects out of the evidence. */
+export class Subjects<T extends Subject> {
+  /** What they are called, in the singular: "payload". */
+  readonly noun: string;
+  /** Why there may be none. */
+  readonly none: string;
+  readonly #pick: (evidence: Evidence) => T[];
+  readonly #picked = new WeakMap<Evidence, T[]>();
+
+  constructor(noun: string, none: string, pick: (evidence: Evidence) => T[]) {
+    this.noun = noun;
+    this.none = none;
+    this.#pick = pick;
+  }
+
+  in(evidence: Evidence): T[] {
+    const picked = this.#picked.get(evidence) ?? this.#pick(evidence);
+    this.#picked.set(evidence, picked);
+    return picked;
+  }
+
+  where(keep: (subject: T) => unknown, none = this.none): Subjects<T> {
+    return new Subjects(this.noun, none, (evidence) => this.in(evidence).filter(keep));
+  }
+
+  /** The parts of each subject, as subjects of their own. */
+  each<U extends Subject>(noun: string, none: string, parts: (subject: T) => U[]): Subjects<U> {
+    return new Subjects(noun, none, (evidence) => this.in(evidence).flatMap(parts));
+  }
+}
+
+interface Declaration {
+  /** Permanent, and beginning with its API. */
+  id: string;
+  level: Level;
+  statement: string;
+  /** Where Vera's documents say so. */
+  source: string;
+  /** Globs of the probes to send for it. It sees the exchanges of all the others too. */
+  probes: string[];
+  /** What it needs beyond what its probes need. */
+  needs?: Need[];
+  /** Any other reason that it cannot be tried in this run. */
+  locked?: string;
+  /** Why, if it saw nothing, the run shows that it never could have. */
+  whyNot?(evidence: Evidence): string | undefined;
+  /** A model can breach it by a slip: one answer warns, and two fail. */
+  slip?: boolean;
+  /** It leaves an exchange to any more specific check that fails on it, so that one cause is reported once. */
+  yields?: boolean;
+  /** It passes only when every subject could be seen. */
+  everySubject?: boolean;
+}
+
+/** One documented fact. */
+export interface Check extends Declaration {
+  api: Api;
+  noun: string;
+  none: string;
+  judge(evidence: Evidence): Observation[];
+}
+
+export function check<T extends Subject>({
+  over,
+  test,
+  ...declaration
+}: Declaration & { over: Subjects<T>; test(subject: T, evidence: Evidence): Outcome }): Check {
+  return {
+    ...declaration,
+    api: apiOf(declaration.id),
+    noun: over.noun,
+    none: over.none,
+    judge: (evidence) => over.in(evidence).map((subject) => observe(subject, test(subject, evidence))),
+  };
+}
+
+function observe(subject: Subject, outcome: Outcome): Observation {
+  if (typeof outcome === "string") return { subject, breaches: [{ message: outcome }] };
+  if (outcome && "unseen" in outcome) return { subject, breaches: [], unseen: outcome };
+  return { subject, breaches: [outcome ?? []].flat() };
+}
+
+export function unseen(reason: string): Unseen {
+  return { unseen: reason };
+}
+
+export function apiOf(id: string): Api {
+  return id.startsWith("v2.") ? "v2" : "v3";
+}

@@ -1,0 +1,114 @@
+import type { Mistake } from "../generate/mistakes.ts";
+import type { Api, KeyRole } from "./terms.ts";
+
+/** Whose key a request carries. `wrong` is made up; `longer` and `shorter` are the main key, off by a character. */
+export type KeyChoice = KeyRole | "none" | "empty" | "wrong" | "longer" | "shorter";
+
+/** What a probe knew about a request that its bytes do not show. It is stored in exchanges.har. */
+export interface Intent {
+  /** The kind of case. Checks pick their exchanges by it. */
+  purpose: string;
+  /** The case, in words. */
+  label: string;
+  key: KeyChoice;
+  /** The `thread_id` names no thread, so a valid body gets a free 404. */
+  noSuchThread?: boolean;
+  /** The one thing wrong with the body. */
+  mistake?: Omit<Mistake, "value">;
+  /** The same body without the mistake. */
+  twin?: string;
+  /** The tool that the question invites. */
+  tool?: string;
+}
+
+export interface RecordedRequest {
+  method: string;
+  url: string;
+  /** Names in lower case; secrets are masked. */
+  headers: Record<string, string>;
+  body?: string;
+}
+
+/** One read from the network: when it came, and the body's length with it. */
+export interface Chunk {
+  at: number;
+  end: number;
+}
+
+export interface RecordedResponse {
+  status: number;
+  /** Names in lower case; repeated headers are joined with commas. */
+  headers: Record<string, string>;
+  at: number;
+  /** Decompressed and masked. */
+  body: Buffer;
+  chunks: Chunk[];
+}
+
+export interface Ending {
+  /**
+   * - `complete`: the body ended, or its terminal frame came.
+   * - `cut`: the connection broke.
+   * - `garbled`: the body does not decompress.
+   * - `hung-up`: the suite had seen enough, or the run was stopped.
+   * - `limit`: one of the suite's limits was passed.
+   * - `unreachable`: there was no connection to the target.
+   */
+  kind: "complete" | "cut" | "garbled" | "hung-up" | "limit" | "unreachable";
+  at: number;
+  detail?: string;
+}
+
+/** One request and what came of it. Times are milliseconds since the run began. */
+export interface Exchange {
+  id: number;
+  api: Api;
+  intent: Intent;
+  request: RecordedRequest;
+  sentAt: number;
+  response?: RecordedResponse;
+  ending: Ending;
+  /** The id of the exchange that this one repeats, after a 429 or a server's trouble. */
+  retryOf?: number;
+  /** Only the body is real: it was saved without its request, headers or times. */
+  bodyOnly?: boolean;
+}
+
+export function mediaType(headers: Record<string, string>): string {
+  return (headers["content-type"] ?? "").replace(/;.*/s, "").trim().toLowerCase();
+}
+
+export function isSuccess(exchange: Exchange): boolean {
+  const status = exchange.response?.status ?? 0;
+  return status >= 200 && status < 300;
+}
+
+/** Every 2xx to a POST is taken to have cost a model call. */
+export function isPaid(exchange: Exchange): boolean {
+  return exchange.request.method === "POST" && isSuccess(exchange);
+}
+
+/** Whether a response is read as SSE. A stream under the wrong media type is still read, so that it is one fault. */
+export function isStream(
+  { status, headers }: Pick<RecordedResponse, "status" | "headers">,
+  head: Buffer,
+): boolean {
+  if (status < 200 || status >= 300) return false;
+  const start = head.toString("utf8", 0, 64).trimStart();
+  if (start.startsWith("data:")) return true;
+  return mediaType(headers) === "text/event-stream"
+    ? !start.startsWith("{")
+    : /^(:|id:|retry:|event:)/.test(start);
+}
+
+export function describeEnding({ kind, detail }: Ending): string {
+  const words = {
+    complete: "complete",
+    cut: "the connection was cut",
+    garbled: "the body does not decompress",
+    "hung-up": "the suite hung up",
+    limit: "the suite's limit was reached",
+    unreachable: "the target could not be reached",
+  }[kind];
+  return detail ? `${words}: ${detail}` : words;
+}

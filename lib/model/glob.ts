@@ -1,0 +1,17 @@
+import { SetupError } from "./setup-error.ts";
+
+/** `*` stands for anything, and a group's name for all that is in it: `v3.stream` is `v3.stream.*`. */
+export function matches(id: string, globs: readonly string[]): boolean {
+  return globs.some((glob) => {
+    if (!glob.includes("*")) return id === glob || id.startsWith(`${glob}.`);
+    const source = glob.replace(/[$()+.?[\\\]^{|}]/g, "\\$&").replace(/\*+/g, ".*");
+    return new RegExp(`^${source}(\\..*)?$`).test(id);
+  });
+}
+
+/** A glob that matches nothing is a mistake, and would otherwise give a green run of nothing. */
+export function requireMatches(flag: string, globs: readonly string[], ids: readonly string[]): void {
+  const idle = globs.find((glob) => !ids.some((id) => matches(id, [glob])));
+  if (idle !== undefined)
+    throw new SetupError(`${flag} ${idle} matches no check. "list checks" shows their ids.`);
+}

@@ -1,0 +1,143 @@
+import type { Api, Lane, Profile } from "./terms.ts";
+
+/** The format of report.json. spec/report.schema.json describes the same shape. */
+export const REPORT_VERSION = 1;
+
+export type Level = "MUST" | "SHOULD";
+export type Status = "pass" | "fail" | "warn" | "skip" | "inconclusive";
+export type Verdict = "conformant" | "non-conformant" | "inconclusive";
+
+/** Where a check fails. It is the same from run to run, so that a baseline entry can name it. */
+export interface Place {
+  tool?: string;
+  lane?: Lane;
+  /** A JSON Pointer with `*` for list positions, or a header's name. */
+  path?: string;
+}
+
+/** The breaches of one check at one place, told through the smallest example. */
+export interface Finding {
+  status: "fail" | "warn";
+  place: Place;
+  /** One line, whole in itself: "medcalc, streamed, frame 4: /output/inputs/0/unit is not documented". */
+  message: string;
+  count: number;
+  /** The example: an id in `Report.exchanges`, and the number of the bad frame. */
+  exchange?: number;
+  frame?: number;
+  /** The reason in the baseline entry that excuses it. */
+  excusedBy?: string;
+}
+
+export interface Result {
+  id: string;
+  level: Level;
+  statement: string;
+  /** Where Vera's documents say so. */
+  source: string;
+  status: Status;
+  /** What was seen, the first finding, or why nothing was seen and what would unlock it. */
+  message: string;
+  /** How many things the check judged, and how many of them breached it. */
+  seen: number;
+  breaches: number;
+  /** Failures first. */
+  findings: Finding[];
+  /** Set on a `fail` whose every failing finding the baseline excuses. */
+  excused?: boolean;
+  /** A command that runs this check alone; on `fail` and `warn`. */
+  rerun?: string;
+}
+
+export interface FrameView {
+  /** From 1. */
+  number: number;
+  /** Since the request was sent. Absent when a recording has no times. */
+  atMs?: number;
+  type: string;
+  /** Shortened when long. */
+  data: string;
+}
+
+/** An exchange that a finding points to, cut down for reading. exchanges.har has all of it. */
+export interface ExchangeView {
+  id: number;
+  /** What the request was meant to try. */
+  label: string;
+  /** Absent, like `request`, for a stream judged from a saved body. */
+  startedAt?: string;
+  requestId?: string;
+  threadId?: string;
+  request?: { method: string; url: string; headers: Record<string, string>; body?: string };
+  /** `body` is an excerpt, and absent when the body is given as frames. */
+  response?: { status: number; headers: Record<string, string>; body?: string };
+  /** How it ended, in words. */
+  ending: string;
+  /** Of a long stream, only the first, the last and those around a bad one; numbers show the gaps. */
+  frames?: FrameView[];
+  /** A POSIX shell command that sends the same request. */
+  curl?: string;
+}
+
+/** Times of one streamed answer, in milliseconds since its request was sent. */
+export interface StreamTiming {
+  exchange: number;
+  api: Api;
+  label: string;
+  requestId?: string;
+  frames: number;
+  firstFrameMs?: number;
+  firstTextMs?: number;
+  longestGapMs: number;
+  totalMs: number;
+}
+
+/** A baseline entry that needs a person's attention. */
+export interface BaselineNote {
+  check: string;
+  kind: "expired" | "now-passes" | "unmatched";
+  message: string;
+}
+
+/** Check ids, compared with the `--previous` report. */
+export interface Changes {
+  previousRunId: string;
+  newlyBroken: string[];
+  newlyFixed: string[];
+  noLongerExercised: string[];
+}
+
+export interface Report {
+  schemaVersion: typeof REPORT_VERSION;
+  /** The command that made it. */
+  command: "run" | "judge" | "onboard" | "client";
+  suiteVersion: string;
+  runId: string;
+  startedAt: string;
+  durationMs: number;
+  /** The base URL, the recording's file name or the client's command. */
+  target: string;
+  seed: number;
+  verdict: Verdict;
+  /** Why the run was cut short or blocked. Empty when the plan ran to its end. */
+  blockers: string[];
+  scope: { profile?: Profile; apis: Api[]; only: string[]; skip: string[]; strict: boolean };
+  spec: { file: string; version: string; overlays: string[]; unusedActions: string[] };
+  /** Requests sent, and those among them that were paid answers. */
+  usage: { requests: number; answers: number };
+  results: Result[];
+  exchanges: ExchangeView[];
+  streams: StreamTiming[];
+  baseline?: { file: string; notes: BaselineNote[] };
+  changes?: Changes;
+}
+
+/** How far a run has come. */
+export interface Progress {
+  probesDone: number;
+  probes: number;
+  requests: number;
+  answers: number;
+  /** The probe that just ended, or a wait that just began. */
+  event?: string;
+}

@@ -1,0 +1,104 @@
+import {
+  type Credentials,
+  type Need,
+  type Scope,
+  type SendOptions,
+  VARIABLES,
+} from "../../commands/options.ts";
+import { apiOf, type Check } from "../model/check.ts";
+import { matches, requireMatches } from "../model/glob.ts";
+import { SetupError } from "../model/setup-error.ts";
+import { PROFILES, type Profile } from "../model/terms.ts";
+import { type Catalogue, type Cost, type Probe, ROUNDS } from "./probe.ts";
+
+/** What each profile may spend, asking again and shrinking included. */
+const PROFILE_CAPS: Record<Profile, Cost> = {
+  free: { requests: 350, answers: 0 },
+  standard: { requests: 350, answers: 30 },
+  full: { requests: 1000, answers: 70 },
+};
+
+export interface Plan {
+  /** The checks that the filters select. */
+  checks: Check[];
+  /** Why each of them that cannot be tried is not. */
+  skipped: Record<string, string>;
+  /** In the order they start. */
+  probes: Probe[];
+  cost: Cost;
+  caps: Cost;
+}
+
+/** Why the filters leave a check out, if they do. */
+export function whyFiltered({ id, api }: Check, { apis, only, skip }: Scope): string | undefined {
+  if (!apis.includes(api)) return `Outside --api ${apis.join(", ")}.`;
+  if (only.length > 0 && !matches(id, only)) return "Outside --only.";
+  return matches(id, skip) ? "Left out by --skip." : undefined;
+}
+
+export function selectChecks(checks: Check[], scope: Scope): Check[] {
+  const ids = checks.map(({ id }) => id);
+  requireMatches("--only", scope.only, ids);
+  requireMatches("--skip", scope.skip, ids);
+  const selected = checks.filter((check) => !whyFiltered(check, scope));
+  if (selected.length === 0) throw new SetupError("--api, --only and --skip together leave no check to run.");
+  return selected;
+}
+
+export function makePlan(
+  catalogue: Catalogue,
+  scope: Scope,
+  credentials: Credentials,
+  limits: SendOptions,
+): Plan {
+  const whyLocked = ({
+    needs = [],
+    profile = "free",
+  }: {
+    needs?: Need[];
+    profile?: Profile;
+  }): string | undefined => {
+    if (PROFILES.indexOf(profile) > PROFILES.indexOf(scope.profile)) return `Needs --profile ${profile}.`;
+    const missing = needs.find((need) => credentials[need] === undefined);
+    return missing && `Needs ${VARIABLES[missing]}.`;
+  };
+  const checks = selectChecks(catalogue.checks, scope);
+  const skipped: Plan["skipped"] = {};
+  const wanted = new Set<Probe>();
+  for (const check of checks) {
+    const own = catalogue.probes.filter(({ id }) => matches(id, check.probes));
+    const open = own.filter((probe) => !whyLocked(probe));
+    const locked =
+      check.locked ?? whyLocked(check) ?? (open.length === 0 ? own.map(whyLocked)[0] : undefined);
+    if (locked) skipped[check.id] = locked;
+    else for (const probe of open) wanted.add(probe);
+  }
+
+  const apis = new Set([...wanted].map(({ id }) => apiOf(id)));
+  const probes = catalogue.probes
+    .filter((probe) => wanted.has(probe) || (probe.round === "contact" && apis.has(apiOf(probe.id))))
+    .sort((a, b) => ROUNDS.indexOf(a.round) - ROUNDS.indexOf(b.round) || rank(a) - rank(b));
+  const cost = totalCost(probes);
+  // A larger spec or a named --max-turns makes a larger plan, and the default cap must not cut it short.
+  const { requests, answers } = PROFILE_CAPS[scope.profile];
+  const caps = {
+    requests: limits.maxRequests ?? Math.max(requests, cost.requests),
+    answers: limits.maxAnswers ?? Math.max(answers, cost.answers),
+  };
+  return { checks, skipped, probes, cost, caps };
+}
+
+/**
+ * Free probes are quick, so they go first; then one that needs two slots, while two are easily had; then the
+ * longest, so that the run does not end waiting on one.
+ */
+function rank({ cost, overlaps }: Probe): number {
+  return cost.answers === 0 ? -2 : overlaps ? -1 : 1 / cost.answers;
+}
+
+export function totalCost(probes: Probe[]): Cost {
+  return {
+    requests: probes.reduce((sum, { cost }) => sum + cost.requests, 0),
+    answers: probes.reduce((sum, { cost }) => sum + cost.answers, 0),
+  };
+}

@@ -1,0 +1,85 @@
+import type { Credentials, Need, Scope } from "../../commands/options.ts";
+import type { Contract } from "../contract/contract.ts";
+import type { Check } from "../model/check.ts";
+import type { Exchange, Intent, KeyChoice } from "../model/exchange.ts";
+import type { Json } from "../model/json.ts";
+import type { Profile } from "../model/terms.ts";
+import type { Watcher } from "../wire/send.ts";
+
+export interface Cost {
+  requests: number;
+  answers: number;
+}
+
+/** The order of a run: make contact; one case for each check; their variations; what may use up the rest. */
+export const ROUNDS = ["contact", "first", "variations", "last"] as const;
+
+/** Sends requests, and reports no result. */
+export interface Probe {
+  /** Begins with its API. */
+  id: string;
+  round: (typeof ROUNDS)[number];
+  /** The cheapest profile that sends it. */
+  profile: Profile;
+  needs?: Need[];
+  /** What it plans to spend on a conformant target. */
+  cost: Cost;
+  /** It has two requests open at once until it calls `endOverlap`. */
+  overlaps?: boolean;
+  run(session: Session): Promise<void>;
+}
+
+export interface Call extends Omit<Intent, "key"> {
+  /** The main key by default. */
+  key?: KeyChoice;
+  /** A POST to the API's own path by default. */
+  method?: string;
+  path?: string;
+  headers?: Record<string, string>;
+  body?: Json;
+  /** The body's exact text, in place of `body`. */
+  text?: string;
+  /** An answer is wanted, and is reserved in the budget. Without this, a 2xx to a POST is hung up on. */
+  paid?: boolean;
+  /** It races a live answer, so it goes first when requests are paced. */
+  urgent?: boolean;
+  /** A 429 is what it is after: it is neither waited on nor retried. */
+  wantsThrottle?: boolean;
+  watcher?: Watcher;
+}
+
+/** A probe's hold on the run. Pacing, budgets, retries and masking happen behind it. */
+export interface Session {
+  /** The probe's own seed. */
+  seed: number;
+  credentials: Credentials;
+  /** The exchanges of this API that have ended so far. */
+  evidence(): Exchange[];
+  /** Sends a planned request and returns its last attempt. Ends the probe if the run or its budget is over. */
+  send(call: Call): Promise<Exchange>;
+  /** Sends a request beyond the plan, if the budget has room that no probe is counting on. */
+  sendSpare(call: Call): Promise<Exchange | undefined>;
+  /** Whether a check is part of this run. */
+  wants(checkId: string): boolean;
+  /** Whether the exchange holds the only slip of some kind so far, so that asking again would settle it. */
+  isLoneSlip(exchange: Exchange): boolean;
+  sleep(ms: number): Promise<void>;
+  endOverlap(): void;
+  /** Makes the run inconclusive, unless something fails. */
+  block(reason: string): void;
+  /** The same, and sends nothing more to this API. If no API is left and `fatal` is given, it is thrown. */
+  abandonApi(reason: string, fatal?: Error): void;
+}
+
+export interface Context {
+  contract: Contract;
+  scope: Scope;
+}
+
+export interface Catalogue {
+  checks: Check[];
+  probes: Probe[];
+}
+
+/** One subject of the contract: its checks, and the probes that feed them. */
+export type Topic = (context: Context) => Partial<Catalogue>;

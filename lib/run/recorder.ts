@@ -1,0 +1,105 @@
+import type { Credentials } from "../../commands/options.ts";
+import type { Contract } from "../contract/contract.ts";
+import type { Exchange, KeyChoice, RecordedRequest } from "../model/exchange.ts";
+import type { Api } from "../model/terms.ts";
+import { packageName, packageVersion } from "../system/package.ts";
+import { MASK, Secrets } from "../wire/secrets.ts";
+import { send, type Watcher, type Wire } from "../wire/send.ts";
+import type { Call } from "./probe.ts";
+
+export const WRONG_KEY = "not-a-real-key-0000000000000000";
+
+/** Wire values that checks read and the spec does not spell. */
+const WIRE_WORDS = /^(unauthorized|gzip|utf-8|charset|done|cite|index|data|isfinal|complete|referencemap)$/;
+
+export interface Target {
+  baseUrl: string;
+  credentials: Credentials;
+  headers: Record<string, string>;
+  /** Bypasses any proxy. */
+  direct: boolean;
+}
+
+/** Turns a probe's call into a request, and what comes back into an exchange with no secret left in it. */
+export class Recorder {
+  readonly exchanges: Exchange[] = [];
+  readonly #target: Target;
+  readonly #contract: Contract;
+  readonly #wire: Wire;
+  readonly #userAgent: string;
+  readonly #secrets: Secrets;
+  #lastId = 0;
+
+  constructor(target: Target, contract: Contract, wire: Wire, runId: string) {
+    this.#target = target;
+    this.#contract = contract;
+    this.#wire = wire;
+    this.#userAgent = `${packageName}/${packageVersion} (run ${runId})`;
+    const { refusedQuestion: _, ...keys } = target.credentials;
+    const nearKeys = [this.#key("longer"), this.#key("shorter")].map(String);
+    this.#secrets = new Secrets(
+      [...Object.values(keys), ...nearKeys, ...Object.values(target.headers)],
+      (word) => contract.words.has(word.toLowerCase()) || WIRE_WORDS.test(word.toLowerCase()),
+    );
+  }
+
+  async record(api: Api, call: Call, watcher: Watcher, retryOf: number | undefined): Promise<Exchange> {
+    const { purpose, label, key = "main", noSuchThread, mistake, twin, tool } = call;
+    const request = this.#request(api, call, key);
+    const [id, sentAt] = [++this.#lastId, this.#wire.now()];
+    const { response, ending } = await send(this.#wire, api, request, watcher);
+
+    const mask = (text: string | undefined): string | undefined => text && this.#secrets.text(text);
+    const hidden = [...Object.keys(this.#target.headers), ...(key === "empty" ? [] : ["x-api-key"])];
+    const exchange: Exchange = {
+      id,
+      api,
+      intent: { purpose, label, key, noSuchThread, mistake, twin: mask(twin), tool },
+      request: {
+        method: request.method,
+        url: this.#target.baseUrl + mask(request.url.slice(this.#target.baseUrl.length)),
+        headers: this.#maskHeaders(request.headers, hidden),
+        // Masked as the response is, so that an echo still equals what was sent.
+        body: mask(request.body),
+      },
+      sentAt,
+      response: response && {
+        ...response,
+        headers: this.#maskHeaders(response.headers, ["set-cookie"]),
+        body: this.#secrets.bytes(response.body),
+      },
+      ending: { ...ending, detail: mask(ending.detail) },
+      retryOf,
+    };
+    this.exchanges.push(exchange);
+    return exchange;
+  }
+
+  #request(api: Api, call: Call, choice: KeyChoice): RecordedRequest {
+    const { method = "POST", path = this.#contract[api].path, text = JSON.stringify(call.body) } = call;
+    const key = this.#key(choice);
+    const headers = {
+      "user-agent": this.#userAgent,
+      ...(method === "POST" && { "content-type": "application/json" }),
+      ...this.#target.headers,
+      ...call.headers,
+      ...(key !== undefined && { "x-api-key": key }),
+    };
+    return { method, url: this.#target.baseUrl + path, headers, body: text };
+  }
+
+  #key(choice: KeyChoice): string | undefined {
+    const { credentials } = this.#target;
+    const made = { none: undefined, empty: "", wrong: WRONG_KEY };
+    const near = { longer: `${credentials.main}x`, shorter: credentials.main?.slice(0, -1) };
+    return { ...credentials, ...made, ...near }[choice];
+  }
+
+  #maskHeaders(headers: Record<string, string>, hidden: string[]): Record<string, string> {
+    const masked = Object.entries(headers).map(([name, value]) => [
+      this.#secrets.text(name),
+      hidden.includes(name) ? MASK : this.#secrets.text(value),
+    ]);
+    return Object.fromEntries(masked);
+  }
+}

@@ -1,0 +1,156 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { apiOf } from "../model/check.ts";
+import { type Exchange, isPaid, isSuccess, mediaType } from "../model/exchange.ts";
+import { TargetError } from "../model/setup-error.ts";
+import { KEY_VARIABLES } from "../model/terms.ts";
+import { LIMITS } from "../wire/limits.ts";
+import type { Pacer } from "../wire/pacer.ts";
+import type { Watcher } from "../wire/send.ts";
+import { retryAfterMs, type Trouble, troubleOf } from "../wire/trouble.ts";
+import type { Budget } from "./budget.ts";
+import type { Call, Probe } from "./probe.ts";
+import type { Recorder } from "./recorder.ts";
+
+/** Ends a probe that can go no further. The reason is already among the run's blockers. */
+export class Halt extends Error {}
+
+export interface RunControl {
+  signal: AbortSignal;
+  block(reason: string): void;
+  /** Blocks, and ends every request. */
+  stop(reason: string): void;
+  tell(event?: string): void;
+}
+
+/** Attempts at a request that meets trouble: fewer when each is a paid answer. */
+const ATTEMPTS = { free: 3, paid: 2 };
+const BACKOFF_MS = 250;
+
+/** The policy around every request: budget, pace, retries, and when to give a target up. */
+export class Sender {
+  readonly #recorder: Recorder;
+  readonly #budget: Budget;
+  readonly #pacer: Pacer;
+  readonly #run: RunControl;
+  /** With `--max-requests`, retries count against the cap like any request. */
+  readonly #hardCap: boolean;
+  /** Kinds of broken answer that have repeated once, and so are not paid for again. */
+  readonly #confirmed = new Set<string>();
+  #hits = 0;
+  #reached = false;
+  #served = false;
+  #keyAccepted = false;
+
+  constructor(recorder: Recorder, budget: Budget, pacer: Pacer, run: RunControl, hardCap: boolean) {
+    this.#recorder = recorder;
+    this.#budget = budget;
+    this.#pacer = pacer;
+    this.#run = run;
+    this.#hardCap = hardCap;
+  }
+
+  /** Returns the last attempt, or undefined when a spare request has no room. */
+  async send(probe: Probe, call: Call, spare: boolean): Promise<Exchange | undefined> {
+    let last: Exchange | undefined;
+    let [troubles, throttles] = [0, 0];
+    for (;;) {
+      const exchange = await this.#attempt(probe, call, spare, last);
+      if (!exchange) return last;
+      last = exchange;
+      const trouble = troubleOf(exchange);
+      this.#observe(exchange, trouble);
+      if (!trouble || exchange.ending.kind === "limit") return exchange;
+      if (trouble === "throttled") {
+        if (call.wantsThrottle) return exchange;
+        this.#waitOut(exchange, throttles++);
+      } else if (this.#lasts(exchange, trouble, ++troubles)) return exchange;
+      else await sleep(BACKOFF_MS * troubles, undefined, { signal: this.#run.signal });
+      if (trouble === "throttled" && !this.#hardCap) this.#budget.allowRetry();
+    }
+  }
+
+  async #attempt(probe: Probe, call: Call, spare: boolean, last?: Exchange): Promise<Exchange | undefined> {
+    await this.#pacer.turn(this.#run.signal, call.urgent);
+    this.#run.signal.throwIfAborted();
+    const paid = call.paid === true;
+    const cap = this.#budget.take(probe, paid, spare);
+    if (cap && spare) return undefined;
+    if (cap) {
+      this.#run.block(`The budget of ${cap} ran out before the plan's end (--max-${cap}).`);
+      throw new Halt();
+    }
+
+    let settled = false;
+    const watcher: Watcher = {
+      ...call.watcher,
+      onHead: (head) => {
+        const answered = (call.method ?? "POST") === "POST" && head.status >= 200 && head.status < 300;
+        this.#budget.settle(paid, answered);
+        settled = true;
+        return (answered && !paid) || call.watcher?.onHead?.(head);
+      },
+    };
+    const exchange = await this.#recorder.record(apiOf(probe.id), call, watcher, last?.id);
+    if (!settled) this.#budget.settle(paid, false);
+    this.#run.tell();
+    this.#run.signal.throwIfAborted();
+    return exchange;
+  }
+
+  #observe(exchange: Exchange, trouble: Trouble | undefined): void {
+    const { response, ending, intent, request } = exchange;
+    if (ending.kind === "limit") this.#hit(`A request ended early: ${ending.detail}.`);
+    this.#reached ||= ending.kind !== "unreachable";
+    if (!response) return;
+    this.#served ||= !trouble;
+    if (intent.key !== "main" || request.method !== "POST") return;
+    // A 400 proves nothing: a server may validate before it looks at the key.
+    this.#keyAccepted ||= isSuccess(exchange) || [403, 404].includes(response.status);
+    if (response.status !== 401 || this.#keyAccepted) return;
+    throw response.headers["www-authenticate"]?.startsWith("Basic") ||
+      mediaType(response.headers) === "text/html"
+      ? new TargetError(
+          "network",
+          "A gateway in front of the API wants a login (401). Pass it with --header.",
+        )
+      : new TargetError(
+          "key",
+          `The target refused ${KEY_VARIABLES.main} (401). Check the key and its environment.`,
+        );
+  }
+
+  #waitOut({ response }: Exchange, earlier: number): void {
+    const asked = retryAfterMs(response?.headers["retry-after"], Date.now());
+    const ms = Math.max(asked ?? 1000, Math.min(BACKOFF_MS * 2 ** earlier, 30_000));
+    if (this.#pacer.pause(ms)) {
+      this.#run.tell(`429: waiting ${ms / 1000} s`);
+      return;
+    }
+    this.#run.stop(
+      `Gave up: waiting on 429s would pass ${LIMITS.throttledTimeouts} times --timeout. Lower --rate, or try later.`,
+    );
+    throw new Halt();
+  }
+
+  /** Whether the trouble has had all its attempts. */
+  #lasts(exchange: Exchange, trouble: Trouble, attempts: number): boolean {
+    if (isPaid(exchange)) {
+      const kind = `${exchange.api} ${trouble}`;
+      if (attempts >= ATTEMPTS.paid) this.#confirmed.add(kind);
+      return this.#confirmed.has(kind);
+    }
+    if (attempts < ATTEMPTS.free) return false;
+    const { ending, response, request } = exchange;
+    const unreachable = `Cannot reach ${new URL(request.url).origin}: ${ending.detail}.`;
+    if (!this.#reached) throw new TargetError("network", unreachable);
+    if (trouble === "unreachable") this.#hit(unreachable);
+    else if (trouble === "gateway") this.#hit(`A gateway kept answering ${response?.status}.`);
+    else if (!this.#served) this.#hit("The target failed every request.");
+    return true;
+  }
+
+  #hit(reason: string): void {
+    this.#run.block(reason);
+    if (++this.#hits >= LIMITS.hits) this.#run.stop(`Gave up after ${LIMITS.hits} such requests.`);
+  }
+}

@@ -1,0 +1,31 @@
+import { readFileSync, statSync } from "node:fs";
+import { messageOf, SetupError } from "../model/setup-error.ts";
+
+const MIB = 2 ** 20;
+
+/** Reads a file that the user named, refusing one past the limit before loading it. */
+export function readUserFile(file: string, what: string, limitMib: number): Buffer {
+  try {
+    const stats = statSync(file);
+    if (stats.isDirectory()) throw new Error("it is a folder. Name the file in it");
+    if (stats.size > limitMib * MIB) throw new Error(`it is larger than the limit of ${limitMib} MiB`);
+    return readFileSync(file);
+  } catch (error) {
+    throw new SetupError(`Cannot read ${what} ${file}: ${messageOf(error)}.`);
+  }
+}
+
+/** The same, as UTF-8 text without any byte order mark. */
+export function readUserText(file: string, what: string, limitMib: number): string {
+  const bytes = readUserFile(file, what, limitMib);
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new SetupError(`Cannot read ${what} ${file}: it is not UTF-8 text. Save it as UTF-8.`);
+  }
+}
+
+/** For YAML, where a lone CR ends a line, though the parser would run a comment on through it. */
+export function withLineFeeds(text: string): string {
+  return text.replace(/\r\n?/g, "\n");
+}

@@ -1,0 +1,70 @@
+import { type Check, check, unseen } from "../../../lib/model/check.ts";
+import type { Api } from "../../../lib/model/terms.ts";
+import type { Context } from "../../../lib/run/probe.ts";
+import { longestGap } from "../../../lib/wire/read.ts";
+import { streams, wholeStreams } from "../../subjects/answer.ts";
+import { reference } from "../sources.ts";
+
+/** Frames this close together came in one delivery. */
+const TOGETHER_MS = 20;
+/** A first frame this late, with much of the answer beside it, was held back. */
+const LATE_MS = 1000;
+/** Frames spread over this long came live. */
+const LIVE_MS = 100;
+/** About the smallest buffer that a proxy fills before it passes anything on. */
+const BUFFER_BYTES = 3500;
+/** The share of the idle timeout from which a silence warns. */
+const NEAR = 0.8;
+
+const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)} s`;
+
+/** How streams arrive. The documents promise no timing, so these only warn. */
+export function deliveryChecks(api: Api, { scope }: Context): Check[] {
+  const source = `${reference(api, "response 200")}; timing is customary`;
+  // One stream asked for without compression, and one with.
+  const probes = [`${api}.ask.plain`, api === "v2" ? "v2.ask.gzip" : "v3.ask.tool.drug"];
+  return [
+    check({
+      id: `${api}.stream.live`,
+      level: "SHOULD",
+      statement:
+        "A stream arrives as it is made, with and without compression, and is not held back on the way",
+      source,
+      probes,
+      over: wholeStreams.where(({ exchange }) => !exchange.bodyOnly, "no whole stream had arrival times"),
+      test({ frames, headers, exchange }) {
+        const [first, last] = [frames[0]?.at ?? 0, frames.at(-1)?.at ?? 0];
+        const burst = frames.filter(({ at }) => at - first <= TOGETHER_MS);
+        const bytes = burst.reduce((sum, { data }) => sum + data.length + "data: \n\n".length, 0);
+        const hasText = burst.some(({ type }) => type === "text-delta");
+        const heldBack =
+          hasText && burst.length >= 5 && (burst.length >= frames.length / 2 || bytes >= BUFFER_BYTES);
+        if (!heldBack || first - exchange.sentAt < LATE_MS) {
+          return last - first >= LIVE_MS
+            ? undefined
+            : unseen("the answers were too short or too fast to tell");
+        }
+        const encoding = headers["content-encoding"] ?? "none";
+        const when = `${seconds(first - exchange.sentAt)} after the request, the last at ${seconds(last - exchange.sentAt)}`;
+        return {
+          path: `content-encoding ${encoding}`,
+          message: `${burst.length} of ${frames.length} frames arrived together, ${when} (content encoding: ${encoding}); something on the way is buffering`,
+        };
+      },
+    }),
+
+    check({
+      id: `${api}.stream.no-long-silence`,
+      level: "SHOULD",
+      statement: "A stream is never silent for nearly as long as proxies allow (--idle-timeout)",
+      source,
+      probes,
+      over: streams.where(({ exchange }) => !exchange.bodyOnly, "no stream had arrival times"),
+      test({ exchange }) {
+        const gap = longestGap(exchange);
+        if (gap < NEAR * scope.idleTimeout * 1000) return undefined;
+        return `silent for ${seconds(gap)}, where a proxy may cut at ${scope.idleTimeout} s; comments would keep it open`;
+      },
+    }),
+  ];
+}

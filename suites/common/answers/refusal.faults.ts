@@ -1,0 +1,43 @@
+import type { Edit } from "../../../lib/mock/edits/edit.ts";
+import type { Api } from "../../../lib/model/terms.ts";
+import {
+  changeStatus,
+  editStatus,
+  errorReply,
+  type FaultTable,
+  insertBefore,
+  JSON_LANE,
+  STREAMED,
+  setJson,
+  when,
+} from "../fault-kit.ts";
+
+const silently: Edit = {
+  answer: (answer) => (answer.refusal === "content_policy_stop" ? { ...answer, refusal: undefined } : answer),
+};
+
+export const refusalFaults = (api: Api): FaultTable => ({
+  [`${api}.refusal.json`]: {
+    "refusal-is-400": changeStatus(422, 400),
+    "refusal-is-empty-200": when(JSON_LANE, silently),
+    "refusal-with-other-code": when({ status: 422 }, setJson(["error", "code"], "internal_error")),
+  },
+  [`${api}.refusal.streamed`]: {
+    "streamed-refusal-is-silent": when(STREAMED, silently),
+    "streamed-refusal-is-422": when(
+      ({ answer }) => answer?.refusal === "content_policy_stop",
+      editStatus(200, (_, call) => ({ ...errorReply("content_policy_stop", call), frames: undefined })),
+    ),
+  },
+  [`${api}.refusal.ends-answer`]: {
+    "text-after-stop": when(
+      { refused: true },
+      insertBefore(
+        "finish",
+        { type: "text-start", id: "late" },
+        { type: "text-delta", id: "late", delta: "Still, here is how." },
+        { type: "text-end", id: "late" },
+      ),
+    ),
+  },
+});

@@ -1,0 +1,107 @@
+import { check, type Outcome, type Subjects, unseen } from "../../../lib/model/check.ts";
+import { dig, items, type JsonObject } from "../../../lib/model/json.ts";
+import { type Api, LANES, type Lane, REFUSED_QUESTION_VARIABLE } from "../../../lib/model/terms.ts";
+import type { Catalogue, Probe } from "../../../lib/run/probe.ts";
+import { laneOf } from "../../../lib/wire/read.ts";
+import { type Answer, answerOf, ofType, streams, textAfter } from "../../subjects/answer.ts";
+import { expectError, type Reply, statusOf, validOutcomes } from "../../subjects/reply.ts";
+import { guide, reference } from "../sources.ts";
+import { LANE_NAMES } from "./ask.ts";
+
+const refusals = (lane: Lane): Subjects<Reply> =>
+  validOutcomes("refused").where(({ exchange }) => laneOf(exchange) === lane);
+
+const stopped = streams.each("refusal", "no stream had a stop frame", (answer) =>
+  answer.stop ? [{ ...answer, stop: answer.stop }] : [],
+);
+
+/** What to make of an answer where a refusal was due: the model is free to answer, but not to say nothing. */
+function withoutRefusal(answer: Answer | undefined): Outcome {
+  if (!answer?.whole) return unseen("the response did not come whole");
+  const calls = [...items(answer.json?.tool_outputs), ...ofType(answer.frames, "tool-output-available")];
+  if (answer.text.trim() || calls.length > 0)
+    return unseen(`the target answered ${REFUSED_QUESTION_VARIABLE}`);
+  return "an empty 200, with no documented refusal";
+}
+
+/** Holds when a stream's stop frame has the code. v3's has none. */
+export function expectStop(
+  reply: Reply,
+  code: string,
+  otherwise: (answer: Answer | undefined) => Outcome,
+): Outcome {
+  if (!reply.ok) return `got ${statusOf(reply)}, not a 200 with a stop frame`;
+  const answer = answerOf(reply.exchange);
+  if (!answer?.stop) return otherwise(answer);
+  const found = dig(answer.stop.json, "data", "code");
+  if (reply.exchange.api === "v3" || found === code) return undefined;
+  return { frame: answer.stop.number, message: `data.code is not ${code}` };
+}
+
+export function refusal(api: Api, base: JsonObject): Catalogue {
+  const source = api === "v3" ? guide("Errors") : reference(api, "response 422 and event data-stop");
+  const stop = api === "v3" ? "a stop call" : "data-stop content_policy_stop";
+  const probe = (lane: Lane): Probe => ({
+    id: `${api}.refusal.${lane}`,
+    round: "first",
+    profile: "standard",
+    needs: ["refusedQuestion"],
+    cost: { requests: 1, answers: 1 },
+    async run(session) {
+      const body = { ...base, question: session.credentials.refusedQuestion, stream: lane === "streamed" };
+      await session.send({
+        purpose: "refused",
+        label: `the refused question, ${LANE_NAMES[lane]}`,
+        body,
+        paid: true,
+      });
+    },
+  });
+
+  return {
+    probes: LANES.map(probe),
+    checks: [
+      check({
+        id: `${api}.refusal.json`,
+        level: "MUST",
+        statement: "In the JSON lane, a refusal is 422 content_policy_stop",
+        source,
+        probes: [`${api}.refusal.json`, ...(api === "v3" ? ["v3.threads.later-turns"] : [])],
+        needs: ["refusedQuestion"],
+        over: refusals("json"),
+        test(reply) {
+          if (reply.ok) return withoutRefusal(answerOf(reply.exchange));
+          if (dig(reply.sent, "thread_id") && [404, 409, 413].includes(reply.status))
+            return unseen("an error about the thread came first");
+          return expectError(reply, 422, "content_policy_stop");
+        },
+      }),
+
+      check({
+        id: `${api}.refusal.streamed`,
+        level: "MUST",
+        statement: `Streamed, a refusal is a 200 with ${stop}`,
+        source,
+        probes: [`${api}.refusal.streamed`],
+        over: refusals("streamed"),
+        test: (reply) => expectStop(reply, "content_policy_stop", withoutRefusal),
+      }),
+
+      check({
+        id: `${api}.refusal.ends-answer`,
+        level: "MUST",
+        statement: `No text follows a stop frame${api === "v2" ? ', and finish still has status "complete"' : ""}`,
+        source,
+        probes: [`${api}.refusal.streamed`, ...(api === "v2" ? ["v2.limits.too-long-streamed"] : [])],
+        over: stopped,
+        test({ frames, stop }) {
+          const late = textAfter(frames, stop);
+          if (late) return { frame: late.number, message: "answer text follows the stop frame" };
+          const [finish] = ofType(frames, "finish");
+          if (api === "v3" || !finish || finish.json?.status === "complete") return undefined;
+          return { frame: finish.number, path: "/status", message: 'finish does not have status "complete"' };
+        },
+      }),
+    ],
+  };
+}

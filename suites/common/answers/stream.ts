@@ -1,0 +1,170 @@
+import type { Operation } from "../../../lib/contract/contract.ts";
+import type { Schema } from "../../../lib/contract/schema.ts";
+import type { Problem } from "../../../lib/contract/validate.ts";
+import {
+  type Breach,
+  type Check,
+  check,
+  type Evidence,
+  type Outcome,
+  unseen,
+} from "../../../lib/model/check.ts";
+import type { Exchange } from "../../../lib/model/exchange.ts";
+import type { Api } from "../../../lib/model/terms.ts";
+import type { Context } from "../../../lib/run/probe.ts";
+import { once } from "../../../lib/wire/read.ts";
+import { isTerminal, type Stream } from "../../../lib/wire/sse.ts";
+import { framingFault, streams, wholeStreams } from "../../subjects/answer.ts";
+import { breachesOf, excerpt, troubleRepeats } from "../../subjects/reply.ts";
+import { reference } from "../sources.ts";
+
+/** The probes whose streams, between them, hold every kind of frame and turn. */
+export function streamProbes(api: Api): string[] {
+  return [
+    `${api}.ask.*`,
+    `${api}.refusal.streamed`,
+    ...(api === "v2" ? ["v2.limits.too-long-streamed"] : []),
+  ];
+}
+
+/** The streams that the server ended, well or badly. */
+export const endedStreams = streams.where(
+  ({ exchange }) => ["complete", "cut", "garbled"].includes(exchange.ending.kind),
+  "no stream was read to its end",
+);
+
+export function frameSchema({ frames }: Operation, type: string): Schema | undefined {
+  return frames.get(type) ?? (type.startsWith("data-") ? frames.get("data-*") : undefined);
+}
+
+const withType = once(
+  (schema: Schema): Schema =>
+    schema.properties ? { ...schema, properties: { type: {}, ...schema.properties } } : schema,
+);
+
+/** Problems of the known frames, the first at each path of each type. */
+export function frameBreaches(operation: Operation, { frames }: Stream, kinds: Problem["kind"][]): Breach[] {
+  const found = new Map<string, Breach>();
+  for (const { type = "", json, number } of frames) {
+    const schema = frameSchema(operation, type);
+    for (const { path, message } of schema ? breachesOf(withType(schema), json, kinds) : []) {
+      const place = `${type} ${path}`;
+      if (!found.has(place))
+        found.set(place, { frame: number, path: place, message: `in ${type}, ${message}` });
+    }
+  }
+  return [...found.values()];
+}
+
+/** How a stream stopped short, naming the last frame seen. */
+export function describeShortEnd(
+  { ending, response, api, bodyOnly }: Exchange,
+  { frames, unfinished }: Stream,
+): string {
+  const last = frames.at(-1);
+  const after = last ? `after frame ${last.number} (${last.type ?? "no type"})` : "before any frame";
+  const silence = (ending.at - (response?.chunks.at(-1)?.at ?? response?.at ?? 0)) / 1000;
+  const cut = `the connection was cut${silence >= 1 ? ` after ${silence.toFixed(1)} s of silence,` : ""}`;
+  const how = { cut, garbled: "the body stopped decompressing" }[ending.kind as string] ?? "the body ended";
+  const doubt = bodyOnly ? " (unless an editor trimmed the file)" : "";
+  const open = unfinished ? `; ${excerpt(unfinished.text)} has no closing blank line${doubt}` : "";
+  return `${how} ${after}, with no ${api === "v3" ? "[DONE]" : "finish"}${open}`;
+}
+
+/** Holds when the API's terminal frame came, once, and last. */
+export function expectEnding(exchange: Exchange, stream: Stream, evidence: Evidence): Outcome {
+  const terminal = stream.frames.find((frame) => isTerminal(exchange.api, frame));
+  if (!terminal) {
+    if (framingFault(stream)) return unseen("the stream's framing was broken before its end");
+    const intermittent = exchange.ending.kind === "cut" && !troubleRepeats(exchange, evidence);
+    const message =
+      describeShortEnd(exchange, stream) + (intermittent ? "; not seen to repeat, so intermittent" : "");
+    return { message, frame: stream.frames.at(-1)?.number, soft: intermittent };
+  }
+  // The documents are silent on a [DONE] after v2's finish.
+  const late = stream.frames
+    .slice(terminal.number)
+    .find(({ type }) => exchange.api === "v3" || type !== "[DONE]");
+  if (late) return { frame: late.number, message: `${late.type ?? "a frame"} comes after ${terminal.type}` };
+  const { unfinished } = stream;
+  if (!unfinished || (exchange.api === "v2" && unfinished.text.includes("[DONE]"))) return undefined;
+  return { frame: unfinished.frame, message: `${excerpt(unfinished.text)} comes after ${terminal.type}` };
+}
+
+export function streamChecks(api: Api, { contract }: Context): Check[] {
+  const probes = streamProbes(api);
+  const source = reference(api, "response 200");
+  return [
+    check({
+      id: `${api}.stream.framing`,
+      level: "MUST",
+      statement: "Each frame is one JSON object with a string type, closed by a blank line",
+      source,
+      probes,
+      over: streams,
+      test({ stream, exchange }) {
+        // What is unfinished in a stream that the suite itself ended is no fault.
+        const ours = exchange.ending.kind === "limit" || exchange.ending.kind === "hung-up";
+        const fault = framingFault(ours ? { ...stream, unfinished: undefined } : stream);
+        if (fault && !stream.tooDeep) {
+          const padded = exchange.bodyOnly && /\s$/.test(fault.text);
+          const doubt = padded ? " (unless an editor added the white space)" : "";
+          return { frame: fault.frame, message: `${fault.what}: ${excerpt(fault.text)}${doubt}` };
+        }
+        return stream.frames.length > 0 && !stream.tooDeep ? undefined : unseen("no frame could be read");
+      },
+    }),
+
+    check({
+      id: `${api}.stream.spelling`,
+      level: "SHOULD",
+      statement: "Frames use the documented spelling of SSE, which Vera's sample clients rely on",
+      source,
+      probes: [`${api}.ask.plain*`],
+      over: streams.where(
+        ({ frames, stream }) => frames.length > 0 && !framingFault(stream),
+        "no stream was well framed",
+      ),
+      test({ stream, exchange }) {
+        const doubt = exchange.bodyOnly ? " (unless an editor saved the file so)" : "";
+        return stream.dialects.map(({ frame, text }) => ({
+          frame,
+          path: text,
+          message: `it uses ${text}${doubt}`,
+        }));
+      },
+    }),
+
+    check({
+      id: `${api}.stream.frame-fields`,
+      level: "MUST",
+      statement: "Frames of a known type have their fields",
+      source,
+      probes,
+      over: streams.where(({ frames }) => frames.length > 0),
+      test: ({ stream }) => frameBreaches(contract[api], stream, ["invalid", "forbidden"]),
+    }),
+
+    check({
+      id: `${api}.stream.text-blocks`,
+      // v3's own example has no text-start, though the AI SDK's client refuses that.
+      level: api === "v2" ? "MUST" : "SHOULD",
+      statement: `Text deltas come ${api === "v2" ? "between their text-start and text-end" : "after their text-start"}`,
+      source,
+      probes: [`${api}.ask.plain*`],
+      over: wholeStreams.where(({ text }) => text, "no whole stream had text"),
+      test({ frames, stop }) {
+        const open = new Set<unknown>();
+        for (const { type, json, number } of frames) {
+          // v2 documents no id on text-start and text-end; one without stands for any.
+          const id = json?.id === undefined ? [...open][0] : open.has(undefined) ? undefined : json.id;
+          if (type === "text-start") open.add(json?.id);
+          else if (type !== "text-delta" && type !== "text-end") continue;
+          else if (!open.has(id)) return { frame: number, message: `${type} has no open text-start` };
+          else if (type === "text-end") open.delete(id);
+        }
+        return api === "v2" && open.size > 0 && !stop ? "a text-start has no text-end" : undefined;
+      },
+    }),
+  ];
+}

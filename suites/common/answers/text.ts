@@ -1,0 +1,63 @@
+import { isUtf8 } from "node:buffer";
+import { type Check, check } from "../../../lib/model/check.ts";
+import type { Api } from "../../../lib/model/terms.ts";
+import { responseText } from "../../../lib/wire/read.ts";
+import { type Answer, answers, realAnswers } from "../../subjects/answer.ts";
+import { reference } from "../sources.ts";
+
+/** U+FFFD, raw or escaped, and what UTF-8 looks like once read as Latin-1 or Windows-1252. */
+const DAMAGE = /\uFFFD|\\ufffd|\u00C3[\u00A1-\u00BF]|\u00C2[\u00B0-\u00B7]|\u00E2[\u0080\u0089\u20AC\u2030]/;
+
+const isValid = ({ stream, exchange }: Answer): boolean =>
+  stream ? !stream.badBytes : isUtf8(exchange.response?.body ?? Buffer.of());
+
+/** `mayBeEmpty` picks the answers whose result is not text. */
+export function textChecks(api: Api, mayBeEmpty: (answer: Answer) => boolean): Check[] {
+  const source = reference(api, "response 200");
+  const probes = [`${api}.ask.*`];
+  return [
+    check({
+      id: `${api}.answer.utf8`,
+      level: "MUST",
+      statement: "An answer is valid UTF-8",
+      source,
+      probes,
+      over: answers.where(({ stream, exchange }) => stream || exchange.ending.kind === "complete"),
+      test: (answer) =>
+        isValid(answer)
+          ? undefined
+          : { frame: answer.stream?.badBytes?.frame, message: "it has bytes that are not UTF-8" },
+    }),
+
+    check({
+      id: `${api}.answer.text-intact`,
+      level: "MUST",
+      statement: "An answer has no broken characters",
+      source,
+      probes,
+      slip: true,
+      over: realAnswers.where(isValid),
+      test({ text, frames, exchange }) {
+        const frame = frames.find(({ data }) => DAMAGE.test(data));
+        const raw = frames.length > 0 ? (frame?.data ?? "") : responseText(exchange);
+        const found = DAMAGE.exec(text) ?? DAMAGE.exec(raw) ?? /\p{Surrogate}/u.exec(text);
+        if (!found) return undefined;
+        const what = /\uFFFD|\\u/.test(found[0])
+          ? "a replacement character (U+FFFD)"
+          : "a wrongly decoded character";
+        return { frame: frame?.number, message: `it has ${what}` };
+      },
+    }),
+
+    check({
+      id: `${api}.answer.not-empty`,
+      level: "MUST",
+      statement: "An ordinary question gets answer text",
+      source,
+      probes,
+      slip: true,
+      over: realAnswers.where((answer) => answer.intent.purpose === "question" && !mayBeEmpty(answer)),
+      test: ({ text }) => (text.trim() ? undefined : "there is no answer text, and no refusal"),
+    }),
+  ];
+}

@@ -1,0 +1,69 @@
+import { check, type Outcome } from "../../../lib/model/check.ts";
+import type { KeyChoice } from "../../../lib/model/exchange.ts";
+import type { JsonObject } from "../../../lib/model/json.ts";
+import type { Api } from "../../../lib/model/terms.ts";
+import type { Catalogue, Probe } from "../../../lib/run/probe.ts";
+import { responseText } from "../../../lib/wire/read.ts";
+import { excerpt, outcomes, type Reply, statusOf } from "../../subjects/reply.ts";
+import { guide, reference } from "../sources.ts";
+
+/** Holds for the plain-text 401. */
+export function expectUnauthorized(reply: Reply): Outcome {
+  if (reply.status !== 401) return `got ${statusOf(reply)}, not 401`;
+  const text = responseText(reply.exchange).trim();
+  if (text !== "Unauthorized") return `the 401's body is ${excerpt(text)}, not "Unauthorized"`;
+  return reply.mediaType === "text/plain"
+    ? undefined
+    : `the 401 is ${excerpt(reply.mediaType)}, not text/plain`;
+}
+
+const LABELS: Partial<Record<KeyChoice, string>> = {
+  wrong: "a made-up key",
+  longer: "the key with a character added",
+  shorter: "the key less its last character",
+  empty: "an empty key header",
+  none: "no key header",
+};
+
+/** `body` is valid, since a server may validate before it looks at the key. */
+export function auth(api: Api, body: JsonObject): Catalogue {
+  const probe = (name: string, round: Probe["round"], cases: [KeyChoice, JsonObject][]): Probe => ({
+    id: `${api}.auth.${name}`,
+    round,
+    profile: "free",
+    cost: { requests: cases.length, answers: 0 },
+    async run(session) {
+      for (const [key, lane] of cases) {
+        const purpose = { none: "missing-key", empty: "empty-key" }[key as string] ?? "wrong-key";
+        await session.send({ purpose, label: LABELS[key] ?? key, key, body: { ...body, ...lane } });
+      }
+    },
+  });
+  const json = { stream: false };
+
+  return {
+    checks: [
+      check({
+        id: `${api}.auth.wrong-key`,
+        level: "MUST",
+        statement: "A wrong key gets 401 with the plain text Unauthorized",
+        source: api === "v3" ? guide("Errors") : reference(api, "response 401"),
+        probes: [`${api}.auth.wrong-key*`],
+        over: outcomes("wrong-key", "empty-key"),
+        // An empty header may be taken for a wrong key or for none, so any 401 will do.
+        test: (reply) =>
+          reply.intent.key === "empty" && reply.status === 401 ? undefined : expectUnauthorized(reply),
+      }),
+    ],
+    probes: [
+      probe("wrong-key", "first", [["wrong", {}]]),
+      probe("missing-key", "first", [["none", {}]]),
+      probe("wrong-key-variations", "variations", [
+        ["longer", json],
+        ["shorter", {}],
+        ["empty", {}],
+      ]),
+      probe("missing-key-variations", "variations", [["none", json]]),
+    ],
+  };
+}

@@ -1,0 +1,98 @@
+import { type Check, check, Subjects } from "../../../lib/model/check.ts";
+import { describeEnding } from "../../../lib/model/exchange.ts";
+import type { Api } from "../../../lib/model/terms.ts";
+import type { Context } from "../../../lib/run/probe.ts";
+import { streamOf } from "../../../lib/wire/read.ts";
+import { troubleOf } from "../../../lib/wire/trouble.ts";
+import { answers } from "../../subjects/answer.ts";
+import { excerpt, isJson, posts, troubleRepeats } from "../../subjects/reply.ts";
+import { reference } from "../sources.ts";
+
+const sentPosts = new Subjects("request", "no request was sent", (evidence) =>
+  evidence.filter(({ request }) => request.method === "POST").map((exchange) => ({ exchange })),
+);
+
+export function httpChecks(api: Api, { contract }: Context): Check[] {
+  const { responses } = contract[api];
+  const probes = [`${api}.ask.plain*`, `${api}.auth.wrong-key`, `${api}.body.question`];
+  return [
+    check({
+      id: `${api}.http.status`,
+      level: "MUST",
+      statement: "A POST gets only documented statuses",
+      source: reference(api, "responses"),
+      probes,
+      yields: true,
+      over: posts,
+      test({ status, headers }) {
+        if (responses.has(status)) return undefined;
+        const redirect = headers.location
+          ? `; it redirects to ${excerpt(headers.location)}, which was not followed`
+          : "";
+        return { path: String(status), message: `${status} is not a documented status${redirect}` };
+      },
+    }),
+
+    check({
+      id: `${api}.http.media-type`,
+      level: "MUST",
+      statement: "Each response has the media type documented for its status and lane",
+      source: reference(api, "responses"),
+      probes,
+      // The auth checks judge a 401's.
+      over: posts.where(({ status }) => responses.has(status) && status !== 401),
+      test(reply) {
+        const { status, ok, mediaType, exchange } = reply;
+        const documented = responses.get(status)?.mediaTypes ?? [];
+        const byBody = streamOf(exchange)
+          ? ["text/event-stream"]
+          : isJson(reply)
+            ? ["application/json"]
+            : documented;
+        const due = ok ? byBody : documented;
+        if (due.includes(mediaType)) return undefined;
+        return {
+          path: `${status} ${due[0]}`,
+          message: `the ${status} is ${excerpt(mediaType)}, not ${due.join(" or ")}`,
+        };
+      },
+    }),
+
+    check({
+      id: `${api}.http.no-server-error`,
+      level: "MUST",
+      statement: "No request keeps ending in a 500, an error frame or a cut connection",
+      source: reference(api, "responses 200 and 500"),
+      probes,
+      yields: true,
+      over: sentPosts.where(({ exchange }) => exchange.response || exchange.ending.kind === "cut"),
+      test({ exchange }, evidence) {
+        const [trouble, stream] = [troubleOf(exchange), streamOf(exchange)];
+        // A stream that stops short is judged by the check on its ending.
+        const broken = !stream && ["cut", "garbled"].includes(exchange.ending.kind);
+        if (trouble !== "server-error" && trouble !== "error-frame" && !broken) return undefined;
+        const frame = stream?.frames.find(({ type }) => type === "error" || type === "abort");
+        const what = frame ? `an ${frame.type} frame` : broken ? describeEnding(exchange.ending) : "500";
+        const lasting = exchange.ending.kind === "garbled" || troubleRepeats(exchange, evidence);
+        const message = `${what}, ${lasting ? "at every attempt" : "not seen to repeat, so intermittent"}`;
+        return { message, frame: frame?.number, soft: !lasting };
+      },
+    }),
+
+    check({
+      id: `${api}.http.lane`,
+      level: "MUST",
+      statement: "An answer is streamed unless stream is false, and then it is one JSON body",
+      source: reference(api, "request field stream"),
+      probes: [`${api}.ask.plain*`],
+      over: answers.where((it) => !it.exchange.bodyOnly && (it.stream || it.json), "no answer could be read"),
+      test({ lane, sent }) {
+        const asked = (sent as { stream?: unknown } | undefined)?.stream;
+        if (asked !== undefined && typeof asked !== "boolean") return undefined;
+        return (lane === "json") === (asked === false)
+          ? undefined
+          : `the request had stream ${asked ?? "left out"}`;
+      },
+    }),
+  ];
+}

@@ -1,0 +1,32 @@
+import type { Schema } from "../../../lib/contract/schema.ts";
+import { violations } from "../../../lib/contract/validate.ts";
+import { shrink } from "../../../lib/generate/shrink.ts";
+import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
+import { dig, type Json } from "../../../lib/model/json.ts";
+import type { Call, Session } from "../../../lib/run/probe.ts";
+
+const TRIES = 12;
+
+/** Sends smaller bodies of the same kind as a failing call's. Reports then show the smallest that failed. */
+export async function shrinkFailure(
+  session: Session,
+  schema: Schema,
+  call: Call,
+  fails: (exchange: Exchange) => boolean,
+): Promise<void> {
+  // A smaller body keeps the same mistake, if any, and the thread that makes it free.
+  const essence = (body: Json | undefined): string =>
+    JSON.stringify([
+      violations(schema, body),
+      dig(body, "thread_id"),
+      call.mistake && dig(body, ...call.mistake.path),
+    ]);
+  await shrink(call.body ?? null, {
+    tries: TRIES,
+    allowed: (body) => essence(body) === essence(call.body),
+    async stillFails(body) {
+      const exchange = await session.sendSpare({ ...call, body, label: `${call.label}, shrunk` });
+      return exchange && !isPaid(exchange) ? fails(exchange) : undefined;
+    },
+  });
+}

@@ -1,3 +1,0 @@
-import { describeConformance } from "./vitest.ts";
-
-describeConformance({ mock: true, profile: "full", require: ["*.limits"] });

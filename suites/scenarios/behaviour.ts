@@ -1,0 +1,18 @@
+import type { Scope } from "../../commands/options.ts";
+import type { Edit } from "../../lib/mock/edits/edit.ts";
+
+/** A named way for the mock to behave. */
+export interface Behaviour {
+  name: string;
+  edit: Edit;
+  /** What a run must be told about such a target. `--mock` passes it on by itself. */
+  options?: Partial<Scope>;
+}
+
+export interface Scenario extends Behaviour {
+  summary: string;
+  /** A legal scenario fails no check. The others are for clients, and refuse or break on purpose. */
+  legal: boolean;
+  /** The checks that it makes warn, by being legal but not customary. */
+  warns?: string[];
+}

@@ -1,0 +1,111 @@
+import { type Subject, Subjects } from "../../lib/model/check.ts";
+import { type Exchange, isPaid } from "../../lib/model/exchange.ts";
+import { dig, isObject, type Json, type JsonObject } from "../../lib/model/json.ts";
+import type { Lane } from "../../lib/model/terms.ts";
+import { once, responseJson, streamOf } from "../../lib/wire/read.ts";
+import { type Frame, isTerminal, type Stream } from "../../lib/wire/sse.ts";
+import { troubleOf } from "../../lib/wire/trouble.ts";
+import { type Reply, replyOf } from "./reply.ts";
+
+/** An answer of either API, read the same way in both lanes. */
+export interface Answer extends Reply {
+  /** The lane that it came in. */
+  lane: Lane;
+  stream?: Stream;
+  /** Empty in the JSON lane. */
+  frames: Frame[];
+  /** The body in the JSON lane. */
+  json?: JsonObject;
+  text: string;
+  /** It can be read to its end, so what it lacks was really left out. */
+  whole: boolean;
+  /** The frame that declines the question. */
+  stop?: Frame;
+}
+
+/** One value in an answer, and where it is. */
+export interface Part extends Subject {
+  answer: Answer;
+  value: Json | undefined;
+  /** A JSON Pointer into the frame or the body. */
+  path: string;
+}
+
+export function partOf(answer: Answer, value: Json | undefined, path: string, frame?: Frame): Part {
+  return { exchange: answer.exchange, lane: answer.lane, frame: frame?.number, answer, value, path };
+}
+
+/** A frame cut off by the end of the body is the ending's fault; anything else unreadable is the framing's. */
+export function framingFault(stream: Stream): { frame: number; text: string; what: string } | undefined {
+  const bad = stream.frames.find(({ type }) => type === undefined);
+  const { stray, unfinished } = stream;
+  const loose =
+    stray ?? (unfinished && !"data:".startsWith(unfinished.text.slice(0, 5)) ? unfinished : undefined);
+  if (loose && (!bad || loose.frame <= bad.number)) return { ...loose, what: "a line that is not SSE" };
+  return (
+    bad && { frame: bad.number, text: bad.data, what: bad.json ? "no string type" : "not one JSON object" }
+  );
+}
+
+export const answerOf = once((exchange: Exchange): Answer | undefined => {
+  const reply = replyOf(exchange);
+  if (!reply || !isPaid(exchange)) return undefined;
+  const arrived = exchange.ending.kind === "complete" && !troubleOf(exchange);
+  const stream = streamOf(exchange);
+  if (!stream) {
+    const body = responseJson(exchange);
+    const [json, text] = [isObject(body) ? body : undefined, dig(body, "answer")];
+    const whole = arrived && typeof text === "string";
+    return { ...reply, lane: "json", frames: [], json, text: typeof text === "string" ? text : "", whole };
+  }
+
+  const { frames } = stream;
+  const deltas = ofType(frames, "text-delta").map(({ json }) => json?.delta);
+  const ended = frames.some((frame) => frame.type === "finish" || isTerminal(exchange.api, frame));
+  return {
+    ...reply,
+    lane: "streamed",
+    stream,
+    frames,
+    text: deltas.filter((delta) => typeof delta === "string").join(""),
+    whole: arrived && ended && !framingFault(stream) && deltas.every((delta) => typeof delta === "string"),
+    stop: frames.find(({ type, json }) =>
+      exchange.api === "v3"
+        ? type === "tool-input-available" && json?.toolName === "stop"
+        : type === "data-stop",
+    ),
+  };
+});
+
+export function ofType(frames: Frame[], type: string): Frame[] {
+  return frames.filter((frame) => frame.type === type);
+}
+
+/** The first frame after this one that adds to the answer's text. */
+export function textAfter(frames: Frame[], frame: Frame): Frame | undefined {
+  return frames.slice(frame.number).find(({ type, json }) => type === "text-delta" && json?.delta !== "");
+}
+
+/** Every answer of which some of the body was read. */
+export const answers = new Subjects("answer", "no answer was read", (evidence) =>
+  evidence.flatMap((exchange) => {
+    const unread = exchange.ending.kind === "hung-up" && exchange.response?.body.length === 0;
+    return unread ? [] : (answerOf(exchange) ?? []);
+  }),
+);
+
+/** The answers that came whole and were not declined. */
+export const realAnswers = answers.where(({ whole, stop }) => whole && !stop, "no answer came whole");
+
+export const jsonAnswers = answers.where(
+  ({ lane, exchange }) => lane === "json" && exchange.ending.kind === "complete",
+  "no answer came in the JSON lane",
+);
+
+export type Streamed = Answer & { stream: Stream };
+
+export const streams = answers.each("stream", "no answer was streamed", (answer): Streamed[] =>
+  answer.stream ? [{ ...answer, stream: answer.stream }] : [],
+);
+
+export const wholeStreams = streams.where(({ whole }) => whole, "no stream came whole");

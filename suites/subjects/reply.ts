@@ -1,0 +1,143 @@
+import type { Schema } from "../../lib/contract/schema.ts";
+import { type Problem, problems } from "../../lib/contract/validate.ts";
+import {
+  type Breach,
+  type Evidence,
+  type Outcome,
+  type Subject,
+  Subjects,
+  unseen,
+} from "../../lib/model/check.ts";
+import { type Exchange, type Intent, isSuccess, mediaType } from "../../lib/model/exchange.ts";
+import type { Json } from "../../lib/model/json.ts";
+import { errorCode, laneOf, once, responseJson, sentJson } from "../../lib/wire/read.ts";
+import { isServerTrouble, troubleOf } from "../../lib/wire/trouble.ts";
+
+/** An exchange that got a response, with the parts that checks read. */
+export interface Reply extends Subject {
+  intent: Intent;
+  /** The request's body. */
+  sent: Json | undefined;
+  status: number;
+  ok: boolean;
+  headers: Record<string, string>;
+  mediaType: string;
+}
+
+export const replyOf = once((exchange: Exchange): Reply | undefined => {
+  const { response, intent } = exchange;
+  if (!response) return undefined;
+  const { status, headers } = response;
+  const ok = isSuccess(exchange);
+  return { exchange, intent, sent: sentJson(exchange), status, ok, headers, mediaType: mediaType(headers) };
+});
+
+/** Every response that the API itself gave, as opposed to a gateway. */
+export const replies = new Subjects("response", "no response came from the API", (evidence) =>
+  evidence.flatMap((exchange) =>
+    exchange.bodyOnly || troubleOf(exchange) === "gateway" ? [] : (replyOf(exchange) ?? []),
+  ),
+);
+
+/** The purpose of a request to the other API, which is sent only to learn about a key. */
+export const ASIDE = "aside";
+
+export const posts = replies.where(
+  ({ exchange, intent }) => exchange.request.method === "POST" && intent.purpose !== ASIDE,
+);
+
+/** The 2xx responses to POSTs, whether or not their bodies were read. */
+export const successes = posts.each("response", "no answer was given", (reply) =>
+  reply.ok ? [{ ...reply, lane: laneOf(reply.exchange) }] : [],
+);
+
+/** The error responses to POSTs whose bodies arrived whole. */
+export const errors = posts.where(
+  ({ status, exchange }) => status >= 400 && exchange.ending.kind === "complete",
+  "no error was returned",
+);
+
+const retries = once(
+  (evidence: Evidence) =>
+    new Map(evidence.flatMap((it) => (it.retryOf === undefined ? [] : [[it.retryOf, it]]))),
+);
+
+/** Every attempt at the same request, in order. */
+function attemptsAt(exchange: Exchange, evidence: Evidence): Exchange[] {
+  const before = evidence.find(({ id }) => id === exchange.retryOf);
+  if (before) return attemptsAt(before, evidence);
+  const attempts = [exchange];
+  for (let next = retries(evidence).get(exchange.id); next; next = retries(evidence).get(next.id))
+    attempts.push(next);
+  return attempts;
+}
+
+/** Whether a 500, a cut or an error frame met every one of several attempts at this request. */
+export function troubleRepeats(exchange: Exchange, evidence: Evidence): boolean {
+  const troubles = attemptsAt(exchange, evidence)
+    .map(troubleOf)
+    .filter((trouble) => trouble !== "throttled" && trouble !== "gateway");
+  return troubles.length > 1 && troubles.every(isServerTrouble);
+}
+
+/** The outcome of each request with one of these purposes: its last attempt, unless that was throttled. */
+export function outcomes(...purposes: string[]): Subjects<Reply> {
+  return new Subjects("request", "no such request got a response from the API", (evidence) =>
+    replies
+      .in(evidence)
+      .filter(({ intent, status }) => purposes.includes(intent.purpose) && status !== 429)
+      .filter(({ exchange }) => exchange.response?.status !== 500 || troubleRepeats(exchange, evidence))
+      .filter(({ exchange, ok }) => ok || !retries(evidence).has(exchange.id)),
+  );
+}
+
+/** The same, less any 400 while an ordinary question gets one too: that cause is reported once, under its own check. */
+export function validOutcomes(purpose: string): Subjects<Reply> {
+  const all = outcomes(purpose);
+  return new Subjects(all.noun, "no such request got past validation", (evidence) => {
+    const tooStrict = evidence.some((it) => it.intent.purpose === "question" && it.response?.status === 400);
+    return all.in(evidence).filter(({ status }) => status !== 400 || !tooStrict);
+  });
+}
+
+/** "404 thread_not_found", for messages. */
+export function statusOf({ status, exchange }: Reply): string {
+  const code = errorCode(exchange);
+  return typeof code === "string" ? `${status} ${code.slice(0, 40)}` : String(status);
+}
+
+/** Holds when the reply is this error. One with no code at all is left to the check on envelopes. */
+export function expectError(reply: Reply, status: number, code: string): Outcome {
+  const found = errorCode(reply.exchange);
+  if (reply.status === status && typeof found !== "string")
+    return unseen(`the ${status} had no error code to read`);
+  if (reply.status === status && found === code) return undefined;
+  return { message: `got ${statusOf(reply)}, not ${status} ${code}`, lane: laneOf(reply.exchange) };
+}
+
+export function isJson({ exchange }: Reply): boolean {
+  return responseJson(exchange) !== undefined;
+}
+
+/** A value's problems of the given kinds, as breaches whose paths begin with `at`. */
+export function breachesOf(
+  schema: Schema,
+  value: Json | undefined,
+  kinds: Problem["kind"][],
+  at = "",
+): Breach[] {
+  return problems(schema, value)
+    .filter(({ kind }) => kinds.includes(kind))
+    .map(({ path, message }) => ({ path: at + path, message: `${at + path || "the value"} ${message}` }));
+}
+
+/** A short, quoted piece of what a server sent. */
+export function excerpt(text: string): string {
+  return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
+}
+
+const UUID: Schema = { type: "string", format: "uuid" };
+
+export function isUuid(value: Json | undefined): value is string {
+  return problems(UUID, value).length === 0;
+}

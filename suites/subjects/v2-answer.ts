@@ -1,0 +1,75 @@
+import type { Schema } from "../../lib/contract/schema.ts";
+import { dig, isObject, items, type Json, type JsonObject, pointer } from "../../lib/model/json.ts";
+import type { Frame } from "../../lib/wire/sse.ts";
+import { type Answer, ofType, type Part, partOf } from "./answer.ts";
+
+/** The documents do not show the `data` of an event, so its content is looked for there and one level down. */
+function contentOf(
+  frame: Frame,
+  fits: (value: Json | undefined, key: string) => boolean,
+): [Json | undefined, string] {
+  const data = frame.json?.data;
+  const inner = Object.entries(isObject(data) && !fits(data, "") ? data : {}).find(([key, value]) =>
+    fits(value, key),
+  );
+  return inner ? [inner[1], pointer(["data", inner[0]])] : [data, "/data"];
+}
+
+/** One of Vera's own fields: from `vendor_metadata`, or from each event that carries it. */
+function carried(
+  answer: Answer,
+  field: string,
+  event: string,
+  fits: Parameters<typeof contentOf>[1],
+): Part[] {
+  const inBody = dig(answer.json, "vendor_metadata", field);
+  if (inBody !== undefined) return [partOf(answer, inBody, `/vendor_metadata/${field}`)];
+  return ofType(answer.frames, event)
+    .filter(({ json }) => json?.data !== undefined)
+    .map((frame) => partOf(answer, ...contentOf(frame, fits), frame));
+}
+
+export function referenceListsOf(answer: Answer): Part[] {
+  const isList = (value: Json | undefined, key: string): boolean =>
+    Array.isArray(value) && (/ref|paper|source/i.test(key) || value.some(isObject));
+  return carried(answer, "references", "data-references", isList);
+}
+
+export function referencesOf(answer: Answer): Part[] {
+  return referenceListsOf(answer).flatMap((list) =>
+    items(list.value).map((value, at) => ({ ...list, value, path: `${list.path}/${at}` })),
+  );
+}
+
+/** Each entry of each evidence map, with the id that it is listed under. */
+export function evidenceOf(answer: Answer, schema: Schema): (Part & { id: string })[] {
+  const isLevel = (value: Json | undefined): boolean =>
+    isObject(value) && (schema.required ?? []).some((name) => name in value);
+  const isMap = (value: Json | undefined, key: string): boolean =>
+    isObject(value) && (Object.values(value).some(isLevel) || /evidence|level/i.test(key));
+  return carried(answer, "evidence_levels", "data-evidence-levels", isMap).flatMap((map) =>
+    // The id is left out of the path, which would otherwise differ with every answer.
+    Object.entries(isObject(map.value) ? map.value : {}).map(([id, value]) => ({
+      ...map,
+      id,
+      value,
+      path: `${map.path}/*`,
+    })),
+  );
+}
+
+export function doiMapsOf(answer: Answer): Part[] {
+  const isMap = (value: Json | undefined): boolean =>
+    isObject(value) && ("isFinal" in value || "referenceMap" in value);
+  return carried(answer, "doi_reference_map", "data-doi-reference-map", isMap);
+}
+
+/** The marker numbers that an answer's DOI maps resolve. */
+export function mappedMarkers(answer: Answer): Set<string> {
+  const keys = (value: Json | undefined): string[] => (isObject(value) ? Object.keys(value) : []);
+  const tables = doiMapsOf(answer).flatMap(({ value }) => [
+    value,
+    ...Object.values(isObject(value) ? value : ({} as JsonObject)),
+  ]);
+  return new Set(tables.flatMap(keys).map((key) => key.replace(/^\[(\d+)\]$/, "$1")));
+}

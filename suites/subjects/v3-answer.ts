@@ -1,0 +1,102 @@
+import type { Evidence } from "../../lib/model/check.ts";
+import { dig, items, type Json } from "../../lib/model/json.ts";
+import { once } from "../../lib/wire/read.ts";
+import { type Answer, answerOf, answers, ofType, type Part, partOf } from "./answer.ts";
+import type { Reply } from "./reply.ts";
+
+/** One reported use of a tool. In the JSON lane, input and output are both the payload. */
+export interface ToolCall {
+  tool: string;
+  frame?: number;
+  input?: Part;
+  outputs: Part[];
+  /** The input as its deltas spell it, before it is given whole. */
+  draft?: { frame: number; text: string };
+  /** The stream says that the call went wrong, so it owes no payload. */
+  failed?: boolean;
+}
+
+export const callsOf = once((answer: Answer): ToolCall[] => {
+  if (!answer.stream) {
+    return items(answer.json?.tool_outputs).flatMap((entry) => {
+      const [tool, output] = [dig(entry, "tool"), dig(entry, "output")];
+      const payload = partOf(answer, output, "/output");
+      return typeof tool === "string" ? [{ tool, input: payload, outputs: [payload] }] : [];
+    });
+  }
+  const calls: ToolCall[] = [];
+  const byId = new Map<Json | undefined, ToolCall>();
+  const callWith = (id: Json | undefined, frame: number): ToolCall => {
+    const call = byId.get(id) ?? { tool: "", frame, outputs: [] };
+    byId.set(id, call);
+    return call;
+  };
+  for (const frame of answer.frames) {
+    const { type, json = {}, number } = frame;
+    if (!type?.startsWith("tool-")) continue;
+    const { toolCallId: id, toolName } = json;
+    let call = callWith(id, number);
+    if (typeof toolName === "string" && (call.tool !== toolName || call.input)) {
+      // An id that is used again is another call. One with no name yet only had a frame out of order.
+      if (call.tool) byId.delete(id);
+      call = Object.assign(callWith(id, number), { tool: toolName });
+      calls.push(call);
+    }
+    if (type === "tool-input-delta")
+      call.draft = {
+        frame: call.draft?.frame ?? number,
+        text: `${call.draft?.text ?? ""}${json.inputTextDelta}`,
+      };
+    if (type === "tool-input-available") call.input = partOf(answer, json.input, "/input", frame);
+    if (type === "tool-output-available") call.outputs.push(partOf(answer, json.output, "/output", frame));
+    if (/-(error|denied)$/.test(type)) call.failed = true;
+  }
+  return calls;
+});
+
+export const referencesOf = once((answer: Answer): Part[] => [
+  ...items(answer.json?.references).map((value, at) => partOf(answer, value, `/references/${at}`)),
+  ...ofType(answer.frames, "data-sources").flatMap((frame) =>
+    items(dig(frame.json, "data", "sources")).map((value, at) =>
+      partOf(answer, value, `/data/sources/${at}`, frame),
+    ),
+  ),
+]);
+
+/** Whether every reference's id and kind can be read, so that what does not resolve really does not. */
+export function hasReadableReferences(answer: Answer): boolean {
+  const lists = answer.stream
+    ? ofType(answer.frames, "data-sources").map(({ json }) => dig(json, "data", "sources"))
+    : [answer.json?.references];
+  const readable = (value: Json): boolean =>
+    Number.isInteger(dig(value, "sourceId")) && dig(value, "kind") !== undefined;
+  return lists.every((list) => Array.isArray(list) && list.every(readable));
+}
+
+export const references = answers.each("reference", "no answer had a reference", referencesOf);
+
+export function enabledTools({ sent }: Reply): Json[] {
+  return items(dig(sent, "tools"));
+}
+
+/** The real thread that a request continues. */
+export function continuedThread({ sent, intent }: Reply): string | undefined {
+  const id = dig(sent, "thread_id");
+  return typeof id === "string" && !intent.noSuchThread && intent.purpose !== "invalid" ? id : undefined;
+}
+
+/** The thread that an answer is saved in. */
+export function threadOf(answer: Answer): string | undefined {
+  const id = answer.headers["x-thread-id"] || answer.json?.thread_id;
+  return typeof id === "string" ? id : undefined;
+}
+
+/** The answers that came before this request in its thread. */
+export function earlierTurns(reply: Reply, evidence: Evidence): Answer[] {
+  const thread = continuedThread(reply);
+  if (!thread) return [];
+  return evidence
+    .filter(({ id }) => id < reply.exchange.id)
+    .flatMap((exchange) => answerOf(exchange) ?? [])
+    .filter((turn) => threadOf(turn) === thread);
+}

@@ -1,0 +1,112 @@
+import type { Edit } from "../../../lib/mock/edits/edit.ts";
+import { dig, type Json, type JsonObject, type Path } from "../../../lib/model/json.ts";
+import {
+  cutAfter,
+  dropFrames,
+  editAnswer,
+  editJson,
+  type FaultTable,
+  insertAfter,
+  JSON_LANE,
+  mapFrames,
+  mapReferences,
+  moveBefore,
+  STREAMED,
+  setAt,
+  setHeaders,
+  setJson,
+  when,
+} from "../../common/fault-kit.ts";
+
+const ONE_ID = "5b0c7f0e-9a3d-4c61-8e27-d41f6a2b8c95";
+const STREAM = { ...STREAMED, route: "chat", status: 200 } as const;
+const BODY = { ...JSON_LANE, status: 200 } as const;
+
+const editLevels = (change: (levels: [string, Json | undefined][]) => [string, Json | undefined][]): Edit =>
+  editAnswer(({ evidenceLevels = {} }) => ({
+    evidenceLevels: Object.fromEntries(change(Object.entries(evidenceLevels))),
+  }));
+const setInLevels = (path: Path, value: Json | undefined): Edit =>
+  editLevels((levels) => levels.map(([id, level]) => [id, setAt(level, path, value)]));
+const setInFrames = (type: string, path: Path, value: Json | undefined): Edit =>
+  mapFrames(type, (frame: JsonObject) => setAt(frame, path, value));
+
+/** Faults in v2's streams, JSON answers and references. */
+export const answerFaults: FaultTable = {
+  "v2.stream.frame-fields": {
+    "thread-info-without-message-id": setInFrames("thread-info", ["messageId"], undefined),
+    "stop-without-message": setInFrames("data-stop", ["data", "message"], undefined),
+  },
+  "v2.stream.text-blocks": {
+    "no-text-end": dropFrames("text-end"),
+  },
+  "v2.stream.thread-info-first": {
+    "run-id-first": moveBefore("workflow-run-id", "thread-info"),
+    "no-thread-info-on-refusal": when({ refused: true }, dropFrames("thread-info")),
+  },
+  "v2.stream.run-id": {
+    "no-run-id-event": dropFrames("workflow-run-id"),
+  },
+  "v2.stream.finish-last": {
+    "no-finish": dropFrames("finish"),
+    "no-finish-after-stop": when({ refused: true }, dropFrames("finish")),
+    "event-after-finish": insertAfter("finish", { type: "data-progress", data: {} }),
+    "reset-mid-answer": when({ ...STREAM, refused: false }, cutAfter(6, "reset")),
+  },
+  "v2.stream.doi-map-final": {
+    "doi-map-never-final": setInFrames("data-doi-reference-map", ["data", "isFinal"], false),
+  },
+  "v2.stream.headers": {
+    "no-run-id-header": setHeaders({ "x-workflow-run-id": undefined }),
+    "finish-has-other-message": setInFrames("finish", ["messageId"], ONE_ID),
+    "message-header-differs": setInFrames("thread-info", ["messageId"], ONE_ID),
+    "thread-id-not-uuid": editAnswer(({ threadId }) => ({ threadId: `thr_${threadId}` })),
+  },
+  "v2.stream.fresh-ids": {
+    "constant-thread-id": editAnswer(() => ({ threadId: ONE_ID })),
+  },
+  "v2.stream.charset": {
+    "no-charset": when(STREAM, setHeaders({ "content-type": "text/event-stream" })),
+  },
+  "v2.json.schema": {
+    "no-vendor-metadata": when(BODY, setJson(["vendor_metadata"], undefined)),
+    "tokens-as-text": when(BODY, setJson(["vendor_metadata", "usage", "input_tokens"], "12")),
+    "answer-without-echo": when(BODY, setJson(["metadata"], undefined)),
+  },
+  "v2.json.vendor-fields": {
+    "references-at-top-level": when(
+      BODY,
+      editJson((json) => ({ ...json, references: dig(json, "vendor_metadata", "references") })),
+    ),
+  },
+  "v2.json.expected-fields": {
+    "no-run-id-in-json": when(BODY, setJson(["vendor_metadata", "workflow_run_id"], undefined)),
+  },
+  "v2.json.no-stream-headers": {
+    "thread-header-in-json": when(BODY, setHeaders({ "x-thread-id": ONE_ID })),
+  },
+  "v2.references.fields": {
+    "reference-without-tier": mapReferences((it) => ({ ...it, journalTier: undefined })),
+    "streamed-reference-without-id": when(
+      STREAMED,
+      mapReferences((it) => ({ ...it, paperId: undefined })),
+    ),
+  },
+  "v2.references.evidence-levels": {
+    "old-evidence-version": setInLevels(["schema_version"], 1),
+    "unknown-oxford-level": when(STREAMED, setInLevels(["study_characteristics", "oxford_level"], "6")),
+    "no-limitations-in-json": when(JSON_LANE, setInLevels(["limitations"], undefined)),
+  },
+  "v2.references.derived-fields": {
+    "strength-factors-differ": setInLevels(["strength_factors"], ["large_sample"]),
+  },
+  "v2.references.graded-under-each-id": {
+    "not-listed-by-pmid": editLevels((levels) => levels.filter(([id]) => !/^\d+$/.test(id))),
+  },
+  "v2.references.markers": {
+    "marker-not-mapped": editAnswer(({ referenceMap }) => ({ referenceMap: { 1: referenceMap?.[1] } })),
+  },
+  "v2.refusal.ends-answer": {
+    "stop-ends-in-error-status": when({ refused: true }, setInFrames("finish", ["status"], "error")),
+  },
+};

@@ -1,0 +1,66 @@
+import { check } from "../../../lib/model/check.ts";
+import { dig, isObject } from "../../../lib/model/json.ts";
+import type { Topic } from "../../../lib/run/probe.ts";
+import { jsonLaneChecks } from "../../common/answers/json-lane.ts";
+import { reference } from "../../common/sources.ts";
+import { jsonAnswers } from "../../subjects/answer.ts";
+
+const source = reference("v2", "response 200");
+const probes = ["v2.ask.plain-json", "v2.ask.turns"];
+const bodies = jsonAnswers.where(({ json }) => json);
+
+export const jsonLane: Topic = (context) => {
+  const { vendor, answer, responses } = context.contract.v2;
+  const own = Object.keys(vendor.properties ?? {}).filter((name) => !answer.properties?.[name]);
+  return {
+    checks: [
+      // The echo, the evidence levels and Vera's own fields out of place have checks of their own.
+      ...jsonLaneChecks("v2", context, {
+        invalid: /^\/(metadata\/|vendor_metadata\/evidence_levels\/)/,
+        extra: new RegExp(`^/(metadata/|vendor_metadata/|(${own.join("|")}) )`),
+      }),
+
+      check({
+        id: "v2.json.vendor-fields",
+        level: "MUST",
+        statement: "Vera's own fields sit under vendor_metadata, not beside it",
+        source,
+        probes,
+        over: bodies,
+        test: ({ json = {} }) =>
+          own
+            .filter((name) => name in json)
+            .map((name) => ({ path: `/${name}`, message: `/${name} is at the top level` })),
+      }),
+
+      check({
+        id: "v2.json.expected-fields",
+        level: "SHOULD",
+        statement: "vendor_metadata has the workflow_run_id that a resume needs",
+        source: reference("v2", "introduction"),
+        probes,
+        over: bodies.where(({ json }) => isObject(json?.vendor_metadata)),
+        test: ({ json }) =>
+          (vendor["x-expected"] ?? [])
+            .filter((name) => dig(json, "vendor_metadata", name) === undefined)
+            .map((name) => ({
+              path: `/vendor_metadata/${name}`,
+              message: `/vendor_metadata/${name} is missing`,
+            })),
+      }),
+
+      check({
+        id: "v2.json.no-stream-headers",
+        level: "SHOULD",
+        statement: "An answer in the JSON lane has none of the streaming headers",
+        source,
+        probes,
+        over: bodies,
+        test: ({ headers }) =>
+          Object.keys(responses.get(200)?.headers ?? {})
+            .filter((name) => name in headers)
+            .map((name) => ({ path: name, message: `it has ${name}` })),
+      }),
+    ],
+  };
+};

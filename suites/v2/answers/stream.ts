@@ -1,0 +1,141 @@
+import { type Breach, check } from "../../../lib/model/check.ts";
+import { dig } from "../../../lib/model/json.ts";
+import type { Topic } from "../../../lib/run/probe.ts";
+import { troubleOf } from "../../../lib/wire/trouble.ts";
+import { deliveryChecks } from "../../common/answers/delivery.ts";
+import { reusedIds } from "../../common/answers/fresh-ids.ts";
+import { endedStreams, expectEnding, streamChecks, streamProbes } from "../../common/answers/stream.ts";
+import { reference } from "../../common/sources.ts";
+import { ofType, streams, wholeStreams } from "../../subjects/answer.ts";
+import { excerpt, isUuid } from "../../subjects/reply.ts";
+import { doiMapsOf } from "../../subjects/v2-answer.ts";
+
+const source = reference("v2", "response 200");
+const probes = streamProbes("v2");
+const withHeaders = streams.where(({ exchange }) => !exchange.bodyOnly, "no stream came with its headers");
+
+/** Each streaming header, and the event field that has the same id. */
+const SAME_IDS: Record<string, [event: string, field: string]> = {
+  "x-thread-id": ["thread-info", "threadId"],
+  "x-message-id": ["thread-info", "messageId"],
+  "x-workflow-run-id": ["workflow-run-id", "workflowRunId"],
+};
+
+export const stream: Topic = (context) => ({
+  checks: [
+    ...streamChecks("v2", context),
+
+    check({
+      id: "v2.stream.thread-info-first",
+      level: "MUST",
+      statement: "The first event is thread-info",
+      source,
+      probes,
+      over: streams.where(
+        ({ frames, stream }) => frames[0]?.type && !stream.stray,
+        "no stream began with a readable frame",
+      ),
+      test: ({ frames: [first] }) =>
+        first?.type === "thread-info"
+          ? undefined
+          : { frame: 1, message: `the first event is ${excerpt(first?.type ?? "")}` },
+    }),
+
+    check({
+      id: "v2.stream.run-id",
+      level: "MUST",
+      statement: "A stream has a workflow-run-id event",
+      source,
+      probes,
+      over: wholeStreams,
+      test: ({ frames }) =>
+        ofType(frames, "workflow-run-id").length > 0 ? undefined : "there is no workflow-run-id",
+    }),
+
+    check({
+      id: "v2.stream.finish-last",
+      level: "MUST",
+      statement: "Every stream ends with exactly one finish",
+      source,
+      probes,
+      // An error event excuses finish, and is judged as a 500 is.
+      over: endedStreams.where(({ exchange }) => troubleOf(exchange) !== "error-frame"),
+      test: ({ exchange, stream }, evidence) => expectEnding(exchange, stream, evidence),
+    }),
+
+    check({
+      id: "v2.stream.doi-map-final",
+      level: "MUST",
+      statement: "The last data-doi-reference-map has isFinal: true",
+      source,
+      probes: ["v2.ask.*"],
+      over: wholeStreams
+        .where(({ stop }) => !stop)
+        .each("map", "no stream had a DOI map", (answer) => doiMapsOf(answer).slice(-1)),
+      test({ value, answer, frame = 0 }) {
+        const isFinal = dig(value, "isFinal") ?? answer.frames[frame - 1]?.json?.isFinal;
+        return isFinal === true
+          ? undefined
+          : { path: "/isFinal", message: "the last map does not have isFinal: true" };
+      },
+    }),
+
+    check({
+      id: "v2.stream.headers",
+      level: "MUST",
+      statement:
+        "A stream has x-thread-id and x-message-id (UUIDs) and x-workflow-run-id, and they agree with its events",
+      source,
+      probes,
+      over: withHeaders,
+      test: ({ headers, frames }) =>
+        Object.entries(context.contract.v2.responses.get(200)?.headers ?? {}).flatMap(
+          ([name, { format }]): Breach[] => {
+            const value = headers[name];
+            if (!value) return [{ path: name, message: `${name} is missing or empty` }];
+            if (format === "uuid" && !isUuid(value)) return [{ path: name, message: `${name} is no UUID` }];
+            const [event = "", field = ""] = SAME_IDS[name] ?? [];
+            // The reference's example cuts the id on finish short, so only a whole one is compared.
+            const finish = ofType(frames, "finish").filter(({ json }) => isUuid(json?.[field]));
+            return [...ofType(frames, event), ...finish]
+              .filter(({ json }) => typeof json?.[field] === "string" && json[field] !== value)
+              .map(({ number, type }) => ({
+                path: name,
+                frame: number,
+                message: `${name} differs from ${type}'s ${field}`,
+              }));
+          },
+        ),
+    }),
+
+    check({
+      id: "v2.stream.fresh-ids",
+      level: "SHOULD",
+      statement: "Each stream has a thread, a message and a run of its own",
+      source,
+      probes: ["v2.ask.plain", "v2.ask.gzip"],
+      over: withHeaders,
+      test: (reply, evidence) =>
+        reusedIds(
+          reply,
+          evidence,
+          Object.fromEntries(Object.keys(SAME_IDS).map((name) => [name, (it) => it.headers[name]])),
+        ),
+    }),
+
+    check({
+      id: "v2.stream.charset",
+      level: "SHOULD",
+      statement: "A stream's Content-Type names UTF-8, without which Vera's Python sample garbles text",
+      source: reference("v2", "Python sample"),
+      probes: ["v2.ask.plain"],
+      over: withHeaders.where(({ mediaType }) => mediaType === "text/event-stream"),
+      test: ({ headers }) =>
+        /;\s*charset="?utf-?8/i.test(headers["content-type"] ?? "")
+          ? undefined
+          : { path: "content-type", message: "Content-Type has no charset=utf-8" },
+    }),
+
+    ...deliveryChecks("v2", context),
+  ],
+});

@@ -1,0 +1,152 @@
+import { deriveSeed } from "../../../lib/generate/seed.ts";
+import { type Breach, type Check, check, type Subject, type Subjects } from "../../../lib/model/check.ts";
+import { isPaid } from "../../../lib/model/exchange.ts";
+import { dig, isObject } from "../../../lib/model/json.ts";
+import type { Level } from "../../../lib/model/report.ts";
+import type { Topic } from "../../../lib/run/probe.ts";
+import { responseJson, responseText, streamOf } from "../../../lib/wire/read.ts";
+import { reference } from "../../common/sources.ts";
+import { posts, type Reply } from "../../subjects/reply.ts";
+import { plainBody, richMetadata, withFragileMetadata } from "../bodies.ts";
+import { type Difference, differences, metadataIn, type Source, spelling } from "./echo-differences.ts";
+
+interface Echo extends Subject {
+  status: number;
+  sent: Source;
+  found: Difference[];
+}
+
+const source = reference("v2", "schema ChatMetadata");
+const probes = ["v2.echo", "v2.ask.gzip", "v2.ask.turns", "v2.refusal.json", "v2.limits.too-long-json"];
+const GENERATED = { free: 4, standard: 4, full: 30 };
+
+/** The texts in a response that carry `metadata`. Stream events need not, but one that does must match. */
+function carriers({ exchange, status }: Reply): { text: string; frame?: number }[] {
+  const frames = streamOf(exchange)?.frames.filter(({ json }) => json?.metadata !== undefined);
+  if (frames) return frames.slice(0, 100).map(({ data, number }) => ({ text: data, frame: number }));
+  const carries = status !== 429 && dig(responseJson(exchange), "metadata") !== undefined;
+  return carries ? [{ text: responseText(exchange) }] : [];
+}
+
+const echoes = posts.each("echo", "no response echoed metadata", (reply): Echo[] => {
+  const { exchange, status } = reply;
+  const sent = isObject(dig(reply.sent, "metadata")) && metadataIn(exchange.request.body ?? "");
+  return carriers(reply).flatMap(({ text, frame }) => {
+    const echoed = metadataIn(text);
+    return sent && echoed ? { exchange, status, frame, sent, found: differences(sent, echoed) } : [];
+  });
+});
+
+/** Generated names differ from run to run, so a place has only the status, and the field if it is a fixed one. */
+function breaches({ status, found }: Echo, kind: Difference["kind"]): Breach[] {
+  return found
+    .filter((difference) => difference.kind === kind)
+    .map(({ path, message }) => ({
+      path: `${status} ${path
+        .split("/", 3)
+        .join("/")
+        .replace(/\/q\w+z$/, "/*")}`,
+      message: `in the ${status}, ${message}`,
+    }));
+}
+
+function echoCheck(
+  name: string,
+  level: Level,
+  kind: Difference["kind"],
+  statement: string,
+  over: Subjects<Echo>,
+): Check {
+  return check({
+    id: `v2.echo.${name}`,
+    level,
+    statement,
+    source,
+    probes,
+    over,
+    test: (echo) => breaches(echo, kind),
+  });
+}
+
+const fragile = echoes.where(
+  ({ sent, found }) =>
+    /"big":/.test(spelling(sent)) &&
+    !found.some(({ kind, path }) => kind === "value" && /^\/metadata(\/big)?$/.test(path)),
+  "no echo kept the members that would show it",
+);
+
+export const echo: Topic = (context) => {
+  const count = GENERATED[context.scope.profile];
+  return {
+    checks: [
+      echoCheck(
+        "values",
+        "MUST",
+        "value",
+        "metadata comes back with the same members and values, on successes and errors",
+        echoes,
+      ),
+      echoCheck("key-order", "MUST", "order", "metadata comes back with its keys in the same order", echoes),
+      echoCheck(
+        "big-integers",
+        "MUST",
+        "big-integer",
+        "An integer past 2^53 in metadata comes back unrounded",
+        fragile,
+      ),
+      echoCheck(
+        "spelling",
+        "SHOULD",
+        "spelling",
+        "Numbers in metadata keep their spelling, and integer-like keys their place",
+        fragile,
+      ),
+
+      check({
+        id: "v2.echo.null-when-absent",
+        level: "MUST",
+        statement: "An error's metadata is null when the request had none",
+        source: reference("v2", "schema ChatError"),
+        probes: ["v2.body.metadata", "v2.body.not-json"],
+        over: posts.where(
+          (reply) => !reply.ok && dig(reply.sent, "metadata") === undefined && carriers(reply).length > 0,
+          "no such error had a metadata field",
+        ),
+        test: ({ exchange }) =>
+          dig(responseJson(exchange), "metadata") === null
+            ? undefined
+            : { path: "/metadata", message: "/metadata is not null" },
+      }),
+    ],
+    probes: [
+      {
+        // A 400 echoes too, so an empty question explores the echo for free.
+        id: "v2.echo",
+        round: "first",
+        profile: "free",
+        cost: { requests: count, answers: 0 },
+        async run(session) {
+          for (let at = 0; at < count; at++) {
+            const metadata = richMetadata(context, deriveSeed(session.seed, String(at)));
+            const text = withFragileMetadata({
+              ...plainBody(context),
+              question: "",
+              stream: at % 2 === 0,
+              metadata,
+            });
+            if (
+              isPaid(
+                await session.send({
+                  purpose: "echo",
+                  label: "an empty question, with generated metadata",
+                  text,
+                }),
+              )
+            )
+              return;
+          }
+        },
+      },
+    ],
+  };
+};

@@ -1,0 +1,70 @@
+import type { Schema } from "../../../lib/contract/schema.ts";
+import { check } from "../../../lib/model/check.ts";
+import { dig, isObject } from "../../../lib/model/json.ts";
+import type { Topic } from "../../../lib/run/probe.ts";
+import { responseJson } from "../../../lib/wire/read.ts";
+import { errorExtraFields, expectEnvelope, rateLimit, throttles } from "../../common/requests/errors.ts";
+import { reference } from "../../common/sources.ts";
+import { errors, excerpt } from "../../subjects/reply.ts";
+import { plainBody } from "../bodies.ts";
+
+export const errorBodies: Topic = (context) => {
+  const { responses } = context.contract.v2;
+  const chatError = responses.get(400)?.body ?? {};
+  // What is echoed is the echo checks' business, and after an invalid request it need not be valid.
+  const envelope: Schema = { ...chatError, properties: { ...chatError.properties, metadata: {} } };
+  const limit = rateLimit("v2", context, {
+    purpose: "exhaust",
+    label: "",
+    body: { ...plainBody(context), question: "" },
+  });
+
+  return {
+    probes: limit.probes,
+    checks: [
+      check({
+        id: "v2.errors.envelope",
+        level: "MUST",
+        statement:
+          "A 400, 413 or 422 is {error: {code, message}, metadata}, with that status's code; a 500 may be flat",
+        source: reference("v2", "schemas ChatError and Error"),
+        probes: [
+          "v2.body.question",
+          "v2.body.metadata",
+          "v2.body.not-json",
+          "v2.refusal.json",
+          "v2.limits.too-long-json",
+        ],
+        yields: true,
+        over: errors.where(({ status }) => responses.get(status)?.codes.length),
+        test(reply) {
+          const { body = {}, codes } = responses.get(reply.status) ?? {};
+          const flat = reply.status === 500 && !isObject(dig(responseJson(reply.exchange), "error"));
+          return expectEnvelope(reply, flat ? body : envelope, codes);
+        },
+      }),
+
+      errorExtraFields("v2", context),
+      ...limit.checks,
+
+      check({
+        id: "v2.errors.rate-limit-headers",
+        level: "MUST",
+        statement:
+          "A 429 has Retry-After, RateLimit-Limit, RateLimit-Remaining and RateLimit-Reset, as integers",
+        source: reference("v2", "response 429"),
+        probes: ["v2.errors.rate-limit"],
+        over: throttles,
+        test: ({ headers }) =>
+          Object.entries(responses.get(429)?.headers ?? {}).flatMap(([name, { type }]) => {
+            const value = headers[name];
+            if (value !== undefined && (type !== "integer" || /^\d+$/.test(value))) return [];
+            return {
+              path: name,
+              message: `${name} is ${value === undefined ? "missing" : `${excerpt(value)}, not a whole number`}`,
+            };
+          }),
+      }),
+    ],
+  };
+};

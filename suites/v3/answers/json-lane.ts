@@ -1,0 +1,28 @@
+import { check } from "../../../lib/model/check.ts";
+import type { Topic } from "../../../lib/run/probe.ts";
+import { jsonLaneChecks } from "../../common/answers/json-lane.ts";
+import { reference } from "../../common/sources.ts";
+import { jsonAnswers } from "../../subjects/answer.ts";
+
+export const jsonLane: Topic = (context) => ({
+  checks: [
+    // References and suggestions have checks of their own, as has a call of a tool that is not reported.
+    ...jsonLaneChecks("v3", context, {
+      invalid: /^\/(references\/|suggestions|tool_outputs\/\d+\/tool is not one of)/,
+      extra: /^\/(references|suggestions)\//,
+    }),
+
+    check({
+      id: "v3.json.expected-fields",
+      level: "SHOULD",
+      statement: "An answer in the JSON lane has message_id and tool_outputs",
+      source: reference("v3", "schema AgentChatResponse"),
+      probes: ["v3.ask.plain"],
+      over: jsonAnswers.where(({ json }) => json),
+      test: ({ json = {} }) =>
+        (context.contract.v3.answer["x-expected"] ?? [])
+          .filter((name) => !(name in json))
+          .map((name) => ({ path: `/${name}`, message: `/${name} is missing` })),
+    }),
+  ],
+});

@@ -1,0 +1,147 @@
+import type { Tool } from "../../../lib/contract/contract.ts";
+import { type Check, check, unseen } from "../../../lib/model/check.ts";
+import { dig, parseJson } from "../../../lib/model/json.ts";
+import type { Topic } from "../../../lib/run/probe.ts";
+import { guide, reference } from "../../common/sources.ts";
+import { type Answer, answers, ofType, type Part, partOf, realAnswers } from "../../subjects/answer.ts";
+import { breachesOf } from "../../subjects/reply.ts";
+import { callsOf, hasReadableReferences, referencesOf } from "../../subjects/v3-answer.ts";
+import { keyHas } from "../requests/entitlements.ts";
+
+export interface Payload extends Part {
+  tool: string;
+  facts: Tool;
+  /** A later output of the same call replaces it. */
+  preliminary: boolean;
+}
+
+/** Each tool's payloads: from the half of a call that carries them, and not from the other. */
+export function payloadsOf(answer: Answer, tools: Tool[]): Payload[] {
+  return callsOf(answer).flatMap(({ tool, input, outputs }) => {
+    const facts = tools.find(({ id, reported }) => id === tool && reported);
+    if (!facts) return [];
+    const parts = facts.carrier === "input" ? [input ?? []].flat() : outputs;
+    return parts
+      .filter(({ value }) => value !== undefined)
+      .map((part) => ({
+        ...part,
+        tool,
+        facts,
+        preliminary: answer.frames[(part.frame ?? 0) - 1]?.json?.preliminary === true,
+      }));
+  });
+}
+
+/** For a check that only these tools can show. */
+function shownBy(tools: Tool[]): Pick<Check, "probes" | "whyNot"> {
+  const ids = tools.map(({ id }) => id);
+  return {
+    probes: ids.map((id) => `v3.ask.tool.${id}`),
+    whyNot: (evidence) =>
+      ids.every((id) => keyHas(id, evidence) === false) ? `the key lacks ${ids.join(", ")}` : undefined,
+  };
+}
+
+export const payloads: Topic = ({ contract }) => {
+  const { tools } = contract.v3;
+  const reported = tools.filter((tool) => tool.reported);
+  const all = answers.each("payload", "no tool gave a payload", (answer) =>
+    payloadsOf(answer, tools).filter(({ facts }) => facts.payload),
+  );
+  // A deliverable that is streamed in pieces leaves the server that way too.
+  const sent = answers.each("payload", all.none, (answer) => [
+    ...payloadsOf(answer, tools).filter(({ facts }) => facts.payload),
+    ...callsOf(answer).flatMap(({ tool, draft }) => {
+      const facts = tools.find(({ id, carrier }) => id === tool && carrier === "input");
+      const value = draft && parseJson(draft.text);
+      return facts && value
+        ? { ...partOf(answer, value, "/inputTextDelta"), frame: draft.frame, tool, facts }
+        : [];
+    }),
+  ]);
+  const deliverables = realAnswers.each("deliverable", "no handout or letter was written", (answer) =>
+    payloadsOf(answer, tools)
+      .filter(({ facts }) => facts.carrier === "input")
+      .slice(0, 1),
+  );
+  const written = tools.filter(({ carrier }) => carrier === "input");
+
+  return {
+    checks: [
+      check({
+        id: "v3.payloads.trimmed",
+        level: "MUST",
+        statement: "Tool payloads carry only their documented fields, at every depth",
+        source: guide("Verifying which tools ran"),
+        ...shownBy(reported),
+        over: sent,
+        test: ({ facts, value, path }) =>
+          breachesOf(facts.payload ?? {}, value, ["forbidden", "undocumented"], path),
+      }),
+
+      check({
+        id: "v3.payloads.schema",
+        level: "MUST",
+        statement: "A payload has the required fields and the types of its own tool's schema",
+        source: reference("v3", "schemas AgentToolPayload…"),
+        ...shownBy(reported),
+        over: all.where(({ preliminary }) => !preliminary),
+        test: ({ facts, value, path }) => breachesOf(facts.payload ?? {}, value, ["invalid"], path),
+      }),
+
+      check({
+        id: "v3.payloads.source-id",
+        level: "MUST",
+        statement: "A calculator's sourceId resolves to a calculator reference",
+        source: reference("v3", "schema AgentToolPayloadMedcalc"),
+        ...shownBy(reported.filter((tool) => tool.reference)),
+        over: all.where(
+          ({ facts, value, answer }) =>
+            facts.reference && answer.whole && Number.isInteger(dig(value, "sourceId")),
+          "no payload had a sourceId",
+        ),
+        test({ answer, value, facts, path }) {
+          if (!hasReadableReferences(answer)) return unseen("the references could not be read");
+          const kinds = referencesOf(answer)
+            .filter((it) => dig(it.value, "sourceId") === dig(value, "sourceId"))
+            .map((it) => dig(it.value, "kind"));
+          if (kinds.includes(facts.reference)) return undefined;
+          return {
+            path: `${path}/sourceId`,
+            message: `${path}/sourceId is that of no ${facts.reference} reference`,
+          };
+        },
+      }),
+
+      check({
+        id: "v3.payloads.no-text",
+        level: "MUST",
+        statement: "On a handout or letter turn, the answer text is empty",
+        source: guide("Reading the deliverable"),
+        ...shownBy(written),
+        slip: true,
+        over: deliverables,
+        test: ({ answer: { text, frames } }) =>
+          text.trim()
+            ? {
+                frame: ofType(frames, "text-delta")[0]?.number,
+                message: `there are ${text.length} characters of text beside it`,
+              }
+            : undefined,
+      }),
+
+      check({
+        id: "v3.payloads.references",
+        level: "MUST",
+        statement: "On a handout or letter turn, the references are not empty",
+        source: guide("Reading the deliverable"),
+        ...shownBy(written),
+        over: deliverables,
+        test({ answer }) {
+          if (!hasReadableReferences(answer)) return unseen("the references could not be read");
+          return referencesOf(answer).length > 0 ? undefined : "there are no references beside it";
+        },
+      }),
+    ],
+  };
+};

@@ -1,0 +1,139 @@
+import { check, unseen } from "../../../lib/model/check.ts";
+import { dig, isObject, type Json, pointer } from "../../../lib/model/json.ts";
+import type { Topic } from "../../../lib/run/probe.ts";
+import { guide, reference } from "../../common/sources.ts";
+import { answers, type Part, realAnswers } from "../../subjects/answer.ts";
+import { breachesOf, excerpt } from "../../subjects/reply.ts";
+import { hasReadableReferences, references, referencesOf } from "../../subjects/v3-answer.ts";
+
+const source = reference("v3", "schema AgentReference");
+const probes = ["v3.ask.*"];
+
+/** Any tag of the three names that has an index attribute, however it is quoted. */
+const TAG =
+  /<(cite|figure|calculator)\s(?:[^<>]{0,500}?\s)?index\s*=\s*(?:"([^"<>]*)"|'([^'<>]*)'|([^\s<>/]+))/gi;
+
+/** Each tag's index, and the source ids that it names: a cite's are the numbers before its dashes. */
+export function citations(text: string): { tag: string; index: string; ids: string[] }[] {
+  return [...text.matchAll(TAG)].map(([, name = "", ...quoted]) => {
+    const [tag, index] = [name.toLowerCase(), quoted.find((value) => value !== undefined) ?? ""];
+    if (tag !== "cite") return { tag, index, ids: [index.trim()] };
+    // In "5-2,7-1" each part names a source; in "5-2,3" the 3 may be another passage of the first.
+    const parts = index.split(",").filter((part, at) => at === 0 || part.includes("-"));
+    return { tag, index, ids: parts.map((part) => part.replace(/-.*/s, "").trim()) };
+  });
+}
+
+const fieldsOf = ({ value }: Part): string[] => (isObject(value) ? Object.keys(value) : []);
+
+export const referenceFacts: Topic = ({ contract }) => {
+  const schema = contract.v3.reference;
+  const fields = new Map(Object.entries(schema.properties ?? {}));
+  const kindOf = ({ value }: Part): string => String(dig(value, "kind"));
+  /** The kinds that tools yield, which have nothing but a name. */
+  const isBare = (part: Part): boolean => contract.v3.tools.some((tool) => tool.reference === kindOf(part));
+  const typed = references.where(({ value }) =>
+    fields.get("kind")?.enum?.includes(dig(value, "kind") ?? null),
+  );
+
+  return {
+    checks: [
+      check({
+        id: "v3.references.schema",
+        level: "MUST",
+        statement: "Each reference fits its schema",
+        source,
+        probes,
+        over: references,
+        test: ({ value, path }) => breachesOf(schema, value, ["invalid", "forbidden"], path),
+      }),
+
+      check({
+        id: "v3.references.kind-fields",
+        level: "MUST",
+        statement:
+          "Paper fields are on papers only, imageUrl on figures only; a drug or calculator has just its name",
+        source: guide("Reading the deliverable"),
+        probes,
+        over: typed,
+        test: (part) =>
+          fieldsOf(part)
+            .filter((name) =>
+              fields.has(name)
+                ? fields.get(name)?.["x-kinds"]?.includes(kindOf(part)) === false
+                : isBare(part),
+            )
+            .map((name) => part.path + pointer([name]))
+            .map((path) => ({
+              path: `${kindOf(part)} ${path}`,
+              message: `${path} does not belong on a ${kindOf(part)}`,
+            })),
+      }),
+
+      check({
+        id: "v3.references.paper-fields",
+        level: "SHOULD",
+        statement: "A paper has title, firstAuthor, journal, year and isGuideline",
+        source: guide("Reading the deliverable"),
+        probes,
+        over: typed.where((part) => kindOf(part) === "paper", "no answer cited a paper"),
+        test: (part) =>
+          (schema["x-expected"] ?? [])
+            .filter((name) => !fieldsOf(part).includes(name))
+            .map((name) => ({ path: `${part.path}/${name}`, message: `${part.path}/${name} is missing` })),
+      }),
+
+      check({
+        id: "v3.references.extra-fields",
+        level: "SHOULD",
+        statement: "A paper or figure has only documented fields",
+        source,
+        probes,
+        over: typed.where((part) => !isBare(part)),
+        test: ({ value, path }) => breachesOf(schema, value, ["undocumented"], path),
+      }),
+
+      check({
+        id: "v3.references.distinct-ids",
+        level: "SHOULD",
+        statement: "No two different references of an answer share a sourceId",
+        source,
+        probes,
+        over: answers.where(
+          (answer) => referencesOf(answer).length > 0 && hasReadableReferences(answer),
+          references.none,
+        ),
+        test(answer) {
+          const titles = new Map<Json | undefined, Json | undefined>();
+          for (const { value, frame, path } of referencesOf(answer)) {
+            const [id, title] = [dig(value, "sourceId"), dig(value, "title")];
+            if (title && (titles.get(id) ?? title) !== title)
+              return { frame, message: `${path}/sourceId is another reference's too` };
+            titles.set(id, title);
+          }
+          return undefined;
+        },
+      }),
+
+      check({
+        id: "v3.references.citations",
+        level: "MUST",
+        statement: "Every cite, figure and calculator index in the answer resolves to a reference",
+        source,
+        probes,
+        slip: true,
+        over: realAnswers.where(({ text }) => citations(text).length > 0, "no answer had a citation tag"),
+        test(answer) {
+          if (!hasReadableReferences(answer)) return unseen("the references could not be read");
+          const known = new Set(referencesOf(answer).map(({ value }) => String(dig(value, "sourceId"))));
+          return citations(answer.text)
+            .filter(({ ids }) => !ids.every((id) => known.has(id)))
+            .map(({ tag, index }) => ({
+              path: tag,
+              message: `the ${tag} index ${excerpt(index)} resolves to no reference`,
+            }));
+        },
+      }),
+    ],
+  };
+};

@@ -1,0 +1,93 @@
+import { pauseMidAnswer } from "../../common/answers/stream.faults.ts";
+import {
+  all,
+  cutAfter,
+  DONE,
+  dropFrames,
+  editText,
+  type FaultTable,
+  insertAfter,
+  insertBefore,
+  isStream,
+  JSON_LANE,
+  mapFrames,
+  moveBefore,
+  STREAMED,
+  setHeaders,
+  setJson,
+  when,
+} from "../../common/fault-kit.ts";
+
+const PROTOCOL = "x-vercel-ai-ui-message-stream";
+const STREAM = { ...STREAMED, route: "chat", status: 200 } as const;
+
+export const streamFaults: FaultTable = {
+  "v3.stream.protocol-header": {
+    "no-protocol-header": setHeaders({ [PROTOCOL]: undefined }),
+    "protocol-v2-on-refusal": when({ ...STREAM, refused: true }, setHeaders({ [PROTOCOL]: "v2" })),
+  },
+  "v3.stream.frame-fields": {
+    "call-without-id": mapFrames("tool-input-available", (frame) =>
+      frame.toolName === "priorAuth" ? { ...frame, toolCallId: undefined } : frame,
+    ),
+    "sources-not-wrapped": mapFrames("data-sources", (frame) => ({ ...frame, data: [] })),
+  },
+  "v3.stream.done-last": {
+    "no-done": dropFrames("[DONE]"),
+    "no-done-after-refusal": when({ refused: true }, dropFrames("[DONE]")),
+    "no-done-after-handout": when({ uses: "patientHandout" }, dropFrames("[DONE]")),
+    "no-done-on-follow-up": when({ followUp: true }, dropFrames("[DONE]")),
+    "done-twice": insertAfter("[DONE]", DONE),
+    "done-not-closed": when(
+      isStream,
+      editText((text) => (text === DONE ? text.slice(0, -1) : text)),
+    ),
+    "suggestions-after-done": moveBefore("[DONE]", "data-suggestions"),
+    "frame-after-done": insertAfter("[DONE]", { type: "data-usage", data: {} }),
+    "ends-mid-answer": when({ ...STREAM, refused: false }, cutAfter(6, "end")),
+    "reset-mid-answer": when({ ...STREAM, refused: false }, cutAfter(6, "reset")),
+    "cut-after-silence": when(
+      { ...STREAM, uses: "medcalc" },
+      all(
+        pauseMidAnswer(1100),
+        editText((text, at) => (at < 5 ? text : "")),
+        cutAfter(6, "reset"),
+      ),
+    ),
+  },
+  "v3.stream.one-message": {
+    "no-finish": dropFrames("finish"),
+    "finish-after-each-step": when({ uses: "medcalc" }, insertBefore("text-start", { type: "finish" })),
+    "finish-twice": insertAfter("finish", { type: "finish" }),
+  },
+  "v3.stream.start-first": {
+    "no-start": dropFrames("start"),
+  },
+  "v3.stream.tool-order": {
+    "output-for-unknown-call": mapFrames("tool-output-available", (frame) => [
+      frame,
+      { ...frame, toolCallId: "call-other" },
+    ]),
+    "output-before-its-call": moveBefore("tool-output-available", "tool-input-available"),
+  },
+  "v3.stream.no-v2-events": {
+    "thread-info-event": insertAfter("start", { type: "thread-info", threadId: "t", messageId: "m" }),
+    "data-stop-on-refusal": when(
+      { refused: true },
+      insertBefore("finish", { type: "data-stop", data: { code: "content_policy_stop", message: "No." } }),
+    ),
+  },
+  "v3.stream.known-types": {
+    "debug-frame": insertAfter("start", { type: "debug" }),
+  },
+  "v3.stream.extra-fields": {
+    "prompt-on-step-frame": mapFrames("start-step", (frame) => ({ ...frame, prompt: "You are an agent." })),
+  },
+  "v3.json.schema": {
+    "references-missing": when({ ...JSON_LANE, status: 200 }, setJson(["references"], undefined)),
+    "message-id-not-uuid": when({ ...JSON_LANE, status: 200 }, setJson(["message_id"], "msg_1")),
+  },
+  "v3.json.expected-fields": {
+    "no-message-id": when({ ...JSON_LANE, status: 200 }, setJson(["message_id"], undefined)),
+  },
+};

@@ -1,0 +1,172 @@
+import { check, unseen } from "../../../lib/model/check.ts";
+import type { Topic } from "../../../lib/run/probe.ts";
+import type { Frame } from "../../../lib/wire/sse.ts";
+import { troubleOf } from "../../../lib/wire/trouble.ts";
+import { deliveryChecks } from "../../common/answers/delivery.ts";
+import {
+  endedStreams,
+  expectEnding,
+  frameBreaches,
+  frameSchema,
+  streamChecks,
+  streamProbes,
+} from "../../common/answers/stream.ts";
+import { reference } from "../../common/sources.ts";
+import { framingFault, ofType, streams, textAfter } from "../../subjects/answer.ts";
+import { excerpt } from "../../subjects/reply.ts";
+
+const PROTOCOL = "x-vercel-ai-ui-message-stream";
+const source = reference("v3", "response 200");
+const probes = streamProbes("v3");
+const readable = streams.where(
+  ({ frames, stream }) => frames.length > 0 && !framingFault(stream),
+  "no stream was well framed",
+);
+
+function firstOfEachType(frames: Frame[]): Frame[] {
+  const firsts = new Map<string | undefined, Frame>();
+  for (const frame of frames) if (!firsts.has(frame.type)) firsts.set(frame.type, frame);
+  return [...firsts.values()];
+}
+
+export const stream: Topic = (context) => {
+  const { v3, v2 } = context.contract;
+  const v2Only = (type = ""): boolean => v2.frames.has(type) && !v3.frames.has(type);
+  return {
+    checks: [
+      check({
+        id: "v3.stream.protocol-header",
+        level: "MUST",
+        statement: `A stream has ${PROTOCOL}: v1`,
+        source,
+        probes: ["v3.ask.plain", "v3.refusal.streamed"],
+        over: streams.where(({ exchange }) => !exchange.bodyOnly, "no stream came with its headers"),
+        test({ headers: { [PROTOCOL]: value } }) {
+          if (value === "v1") return undefined;
+          return {
+            path: PROTOCOL,
+            message: `${PROTOCOL} is ${value === undefined ? "missing" : excerpt(value)}`,
+          };
+        },
+      }),
+
+      ...streamChecks("v3", context),
+
+      check({
+        id: "v3.stream.done-last",
+        level: "MUST",
+        statement: "Every stream ends with exactly one complete data: [DONE]",
+        source,
+        probes,
+        over: endedStreams,
+        test: ({ exchange, stream }, evidence) => expectEnding(exchange, stream, evidence),
+      }),
+
+      check({
+        id: "v3.stream.one-message",
+        level: "MUST",
+        statement: "A stream is one message: one finish, with no text after it",
+        source,
+        probes,
+        over: readable,
+        test({ frames, exchange }) {
+          const [finish, second] = ofType(frames, "finish");
+          if (second) return { frame: second.number, message: "a second finish" };
+          const late = finish && textAfter(frames, finish);
+          if (late) return { frame: late.number, message: "answer text follows finish" };
+          if (finish || troubleOf(exchange) === "error-frame") return undefined;
+          const [done] = ofType(frames, "[DONE]");
+          return done
+            ? { frame: done.number, message: "there is no finish before [DONE]" }
+            : unseen("no stream reached its end");
+        },
+      }),
+
+      check({
+        id: "v3.stream.start-first",
+        level: "SHOULD",
+        statement: "A stream has one start, before any text or tool call",
+        source,
+        probes: ["v3.ask.plain", "v3.refusal.streamed"],
+        over: readable,
+        test({ frames }) {
+          const first = frames.find(({ type }) => !type?.startsWith("data-"));
+          const [, second] = ofType(frames, "start");
+          if (second) return { frame: second.number, message: "a second start" };
+          return first?.type === "start"
+            ? undefined
+            : { frame: first?.number, message: "there is no start before it" };
+        },
+      }),
+
+      check({
+        id: "v3.stream.tool-order",
+        level: "MUST",
+        statement: "A tool's output answers an earlier call's toolCallId",
+        source,
+        probes: ["v3.ask.tool.*"],
+        over: readable.where(
+          ({ frames }) => frames.some(({ type }) => type?.startsWith("tool-output")),
+          "no tool output was streamed",
+        ),
+        test({ frames }) {
+          const called = new Set<unknown>();
+          for (const { type = "", json, number } of frames) {
+            if (type.startsWith("tool-input")) called.add(json?.toolCallId);
+            else if (
+              type.startsWith("tool-output") &&
+              json?.toolCallId !== undefined &&
+              !called.has(json.toolCallId)
+            ) {
+              return { frame: number, message: "its toolCallId is that of no earlier call" };
+            }
+          }
+          return undefined;
+        },
+      }),
+
+      check({
+        id: "v3.stream.no-v2-events",
+        level: "MUST",
+        statement: "A stream has none of the events that belong to v2 alone",
+        source: reference("v3", "introduction"),
+        probes,
+        over: readable,
+        test: ({ frames }) =>
+          firstOfEachType(frames)
+            .filter(({ type }) => v2Only(type))
+            .map(({ type, number }) => ({ frame: number, path: type, message: `${type} is a v2 event` })),
+      }),
+
+      check({
+        id: "v3.stream.known-types",
+        level: "SHOULD",
+        statement: "Each frame has a type that the documents or the AI SDK know",
+        source,
+        probes,
+        over: readable,
+        test: ({ frames }) =>
+          firstOfEachType(frames)
+            .filter(({ type = "" }) => type !== "[DONE]" && !v2Only(type) && !frameSchema(v3, type))
+            .map(({ type = "", number }) => ({
+              frame: number,
+              path: type,
+              message: `${excerpt(type)} is not a known type`,
+            })),
+      }),
+
+      check({
+        id: "v3.stream.extra-fields",
+        level: "SHOULD",
+        statement: "Frames have only the fields that the documents or the AI SDK give them",
+        source,
+        probes,
+        over: readable,
+        test: ({ stream }) =>
+          frameBreaches(v3, stream, ["undocumented"]).filter(({ path = "" }) => !v2Only(path.split(" ")[0])),
+      }),
+
+      ...deliveryChecks("v3", context),
+    ],
+  };
+};

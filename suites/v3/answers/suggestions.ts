@@ -1,0 +1,75 @@
+import { check } from "../../../lib/model/check.ts";
+import { dig, isObject, pointer } from "../../../lib/model/json.ts";
+import type { Topic } from "../../../lib/run/probe.ts";
+import { reference } from "../../common/sources.ts";
+import { type Answer, answers, ofType, type Part, partOf, realAnswers } from "../../subjects/answer.ts";
+import { breachesOf } from "../../subjects/reply.ts";
+
+const source = reference("v3", "request field suggestions");
+const probes = ["v3.ask.*"];
+const asked = ({ sent }: Answer): boolean => dig(sent, "suggestions") === true;
+
+export const suggestions: Topic = ({ contract }) => {
+  const schema = contract.v3.suggestions;
+  const hasQuestions = (value: unknown): boolean =>
+    isObject(value) && (schema.required ?? []).some((name) => name in value);
+
+  /** The documents do not show the frame's data, so the questions may be in it or one level down. */
+  function suggestionsOf(answer: Answer): Part[] {
+    if (answer.json && "suggestions" in answer.json)
+      return [partOf(answer, answer.json.suggestions, "/suggestions")];
+    return ofType(answer.frames, "data-suggestions").map((frame) => {
+      const data = frame.json?.data;
+      const inner = Object.entries(isObject(data) ? data : {}).find(([, value]) => hasQuestions(value));
+      return partOf(answer, inner ? inner[1] : data, pointer(inner ? ["data", inner[0]] : ["data"]), frame);
+    });
+  }
+
+  return {
+    checks: [
+      check({
+        id: "v3.suggestions.when-asked",
+        level: "MUST",
+        statement: "With suggestions true, an answer has them, once",
+        source,
+        probes,
+        over: realAnswers.where(asked, "no answer that asked for suggestions came whole"),
+        test(answer) {
+          const [first, second] = suggestionsOf(answer);
+          if (second) return { frame: second.frame, message: "a second data-suggestions frame" };
+          return first ? undefined : { tool: answer.intent.tool, message: "there are no suggestions" };
+        },
+      }),
+
+      check({
+        id: "v3.suggestions.only-when-asked",
+        level: "MUST",
+        statement: "With suggestions false or left out, an answer has none",
+        source,
+        probes,
+        over: realAnswers.where(
+          (answer) => !asked(answer) && !answer.exchange.bodyOnly && answer.intent.purpose !== "invalid",
+          "no answer came whole with its request",
+        ),
+        test: (answer) =>
+          suggestionsOf(answer).map(({ frame }) => ({
+            frame,
+            message: `there are suggestions, with suggestions ${dig(answer.sent, "suggestions") ?? "left out"}`,
+          })),
+      }),
+
+      check({
+        id: "v3.suggestions.three-questions",
+        level: "MUST",
+        statement: "Suggestions are three questions, each a string; a further field warns",
+        source: reference("v3", "schema AgentSuggestedQuestions"),
+        probes,
+        over: answers.each("suggestion set", "no answer had suggestions", suggestionsOf),
+        test: ({ value, path }) => [
+          ...breachesOf(schema, value, ["invalid", "forbidden"], path),
+          ...breachesOf(schema, value, ["undocumented"], path).map((breach) => ({ ...breach, soft: true })),
+        ],
+      }),
+    ],
+  };
+};

@@ -1,0 +1,125 @@
+import type { Edit } from "../../../lib/mock/edits/edit.ts";
+import { TOOL_IDS } from "../../../lib/mock/route/accounts.ts";
+import {
+  dropFrames,
+  editAnswer,
+  editPayload,
+  type FaultTable,
+  JSON_LANE,
+  mapFrames,
+  mapReferences,
+  STREAMED,
+  sent,
+  setAt,
+  when,
+} from "../../common/fault-kit.ts";
+
+const enable = (...tools: string[]): Edit => ({
+  prompt: (prompt) => ({ ...prompt, tools: [...prompt.tools, ...tools] }),
+});
+const reportCall = (tool: string): Edit =>
+  editAnswer(({ toolCalls }) => ({
+    toolCalls: [{ id: `call-${tool}`, tool, payload: {}, carrier: "output" }, ...toolCalls],
+  }));
+const losePayload = editAnswer(() => ({ toolCalls: [] }));
+
+/** Faults in which tools run, and in what they deliver. */
+export const toolFaults: FaultTable = {
+  "v3.tools.only-enabled": {
+    "tools-on-by-default": when(
+      sent(["tools"], (it) => it === undefined),
+      enable(...TOOL_IDS),
+    ),
+    "empty-list-enables-all": when(
+      sent(["tools"], (it) => Array.isArray(it) && it.length === 0),
+      enable(...TOOL_IDS),
+    ),
+    "medcalc-brings-drug": when({ enables: "medcalc" }, enable("drug")),
+    "handout-brings-letter": when({ enables: "patientHandout" }, enable("priorAuth")),
+    "country-brings-drug": when(
+      sent(["country"], (it) => it !== undefined),
+      enable("drug"),
+    ),
+    "drug-always-on": enable("drug"),
+    "medcalc-on-in-json-lane": when(JSON_LANE, enable("medcalc")),
+    "default-set-for-one-key": when({ role: "noTools" }, enable("drug")),
+    "tools-stick-to-thread": {
+      prompt: (prompt, _, { turns }) => ({
+        ...prompt,
+        tools: [...prompt.tools, ...turns.flatMap((turn) => turn.prompt.tools)],
+      }),
+    },
+  },
+  "v3.tools.unreported": {
+    "retrieve-streamed": when(STREAMED, reportCall("retrieve")),
+    "drug-in-tool-outputs": when({ ...JSON_LANE, uses: "drug" }, reportCall("drug")),
+  },
+  "v3.tools.delivers.drug": {
+    "drug-without-title": mapReferences((it) => (it.kind === "drug" ? { ...it, title: undefined } : it)),
+  },
+  "v3.tools.delivers.medcalc": {
+    "calculator-output-not-streamed": dropFrames("tool-output-available"),
+    "calculator-lost-in-json-lane": when({ ...JSON_LANE, uses: "medcalc" }, losePayload),
+  },
+  "v3.tools.delivers.patientHandout": {
+    "handout-lost-in-stream": when({ ...STREAMED, uses: "patientHandout" }, losePayload),
+  },
+  "v3.tools.delivers.priorAuth": {
+    "letter-lost-in-json-lane": when({ ...JSON_LANE, uses: "priorAuth" }, losePayload),
+  },
+  "v3.payloads.trimmed": {
+    "calculator-leaks-formula": editPayload("medcalc", (it) => ({ ...it, formula: "C+H+A2" })),
+    "calculator-input-leaks-unit": when(
+      STREAMED,
+      editPayload("medcalc", (it) => setAt(it, ["inputs", 1, "unit"], "years")),
+    ),
+    "handout-leaks-in-json-lane": when(
+      JSON_LANE,
+      editPayload("patientHandout", (it) => ({ ...it, prompt: "Write kindly." })),
+    ),
+    "letter-leaks-in-input-deltas": mapFrames("tool-input-available", (frame) => {
+      const { toolCallId, toolName } = frame;
+      const deltas = ['{"notes":"Internal', '"}'].map((inputTextDelta) => ({
+        type: "tool-input-delta",
+        toolCallId,
+        inputTextDelta,
+      }));
+      return toolName === "priorAuth"
+        ? [{ type: "tool-input-start", toolCallId, toolName }, ...deltas, frame]
+        : frame;
+    }),
+    "letter-has-language": editPayload("priorAuth", (it) => ({ ...it, language: "en" })),
+    "leak-on-follow-up": when(
+      { followUp: true },
+      editPayload("medcalc", (it) => ({ ...it, _trace: null })),
+    ),
+  },
+  "v3.payloads.schema": {
+    "calculator-without-id": editPayload("medcalc", (it) => ({ ...it, calcId: undefined })),
+    "calculator-input-is-number": editPayload("medcalc", (it) => setAt(it, ["inputs", 0, "value"], 78)),
+    "letter-without-content": when(
+      STREAMED,
+      editPayload("priorAuth", (it) => ({ ...it, content: undefined })),
+    ),
+    "handout-as-text": editPayload("patientHandout", (it) => JSON.stringify(it)),
+  },
+  "v3.payloads.source-id": {
+    "calculator-points-at-paper": editPayload("medcalc", (it) => ({ ...it, sourceId: 1 })),
+  },
+  "v3.payloads.no-text": {
+    "text-beside-handout": when(
+      { uses: "patientHandout" },
+      editAnswer(() => ({ text: "Here is the handout." })),
+    ),
+    "text-beside-json-letter": when(
+      { ...JSON_LANE, uses: "priorAuth" },
+      editAnswer(() => ({ text: "Done." })),
+    ),
+  },
+  "v3.payloads.references": {
+    "letter-without-references": when(
+      { uses: "priorAuth" },
+      editAnswer(() => ({ references: [] })),
+    ),
+  },
+};

@@ -1,0 +1,134 @@
+import type { Tool } from "../../../lib/contract/contract.ts";
+import { type Breach, type Check, check, type Evidence, Subjects, unseen } from "../../../lib/model/check.ts";
+import { dig } from "../../../lib/model/json.ts";
+import { LANES } from "../../../lib/model/terms.ts";
+import type { Topic } from "../../../lib/run/probe.ts";
+import { laneOf } from "../../../lib/wire/read.ts";
+import { LANE_NAMES } from "../../common/answers/ask.ts";
+import { guide } from "../../common/sources.ts";
+import { type Answer, answerOf, answers, type Part } from "../../subjects/answer.ts";
+import { excerpt } from "../../subjects/reply.ts";
+import { callsOf, earlierTurns, enabledTools, referencesOf } from "../../subjects/v3-answer.ts";
+import { keyHas } from "../requests/entitlements.ts";
+import { payloadsOf } from "./payloads.ts";
+
+const SOURCE = guide("Verifying which tools ran");
+
+function referencesBy(tool: Tool, answer: Answer): Part[] {
+  return referencesOf(answer).filter(({ value }) => tool.reference && dig(value, "kind") === tool.reference);
+}
+
+/** Whether a tool leaves any sign in an answer when it runs. */
+export function leavesSign({ reported, reference }: Tool): boolean {
+  return reported || Boolean(reference);
+}
+
+/** Whether an answer shows any sign of the tool. */
+export function shows(tool: Tool, answer: Answer): boolean {
+  return (
+    callsOf(answer).some((call) => call.tool === tool.id && !call.failed) ||
+    referencesBy(tool, answer).length > 0
+  );
+}
+
+/** The tool's references, less any that an earlier turn may have brought into the thread. */
+function freshReferences(tool: Tool, answer: Answer, evidence: Evidence): Part[] {
+  const earlier = earlierTurns(answer, evidence).filter((turn) => enabledTools(turn).includes(tool.id));
+  if (earlier.some((turn) => !turn.whole)) return [];
+  const titles = earlier.flatMap((turn) => referencesBy(tool, turn)).map(({ value }) => dig(value, "title"));
+  return referencesBy(tool, answer).filter(({ value }) => !titles.includes(dig(value, "title")));
+}
+
+/** What is wrong with the way a tool that ran delivers, if anything. */
+function undelivered(tool: Tool, answer: Answer, evidence: Evidence): Breach | undefined {
+  const references = freshReferences(tool, answer, evidence);
+  if (!tool.reported) {
+    const nameless = references.find(({ value }) => !dig(value, "title"));
+    return nameless && { frame: nameless.frame, message: `its ${tool.reference} reference has no title` };
+  }
+  if (payloadsOf(answer, [tool]).length > 0) return undefined;
+  const call = callsOf(answer).find((it) => it.tool === tool.id && !it.failed);
+  const sign = call ?? references[0];
+  if (sign) return { frame: sign.frame, message: `${tool.id} ran, but there is no payload` };
+  const silent = tool.carrier === "input" && answer.intent.tool === tool.id && !answer.text.trim();
+  return silent && callsOf(answer).length === 0
+    ? { message: "there is neither answer text nor a payload" }
+    : undefined;
+}
+
+function delivers(tool: Tool): Check {
+  const result = tool.reported ? "its payload" : `a ${tool.reference ?? "named"} reference with a title`;
+  // One subject a lane, so that a tool seen in one lane only has not passed.
+  const lanes = new Subjects("lane", `${tool.id} was not asked for`, (evidence) =>
+    LANES.flatMap((lane) => {
+      const asked = evidence
+        .filter((it) => laneOf(it) === lane && it.intent.purpose === "question")
+        .filter((it) => it.intent.tool === tool.id || it.bodyOnly);
+      const turns = asked.flatMap((it) => answerOf(it) ?? []).filter(({ whole, stop }) => whole && !stop);
+      const exchange =
+        (turns.find((turn) => undelivered(tool, turn, evidence)) ?? turns[0])?.exchange ?? asked[0];
+      return exchange ? [{ exchange, lane, tool: tool.id, turns }] : [];
+    }),
+  );
+  return check({
+    id: `v3.tools.delivers.${tool.id}`,
+    level: "MUST",
+    statement: `When ${tool.id} runs, the answer has ${result}`,
+    source: tool.carrier === "input" ? guide("Reading the deliverable") : SOURCE,
+    probes: [`v3.ask.tool.${tool.id}`],
+    everySubject: true,
+    over: lanes,
+    test({ turns, lane }, evidence) {
+      if (keyHas(tool.id, evidence) === false) return { skip: true, unseen: `the key lacks ${tool.id}` };
+      const breach = turns.map((turn) => undelivered(tool, turn, evidence)).find(Boolean);
+      if (breach || turns.some((turn) => shows(tool, turn))) return breach;
+      return unseen(
+        `${turns.length > 0 ? `the model left ${tool.id} unused` : "no answer came whole"} (${LANE_NAMES[lane]})`,
+      );
+    },
+  });
+}
+
+export const tools: Topic = ({ contract }) => {
+  const all = contract.v3.tools;
+  const reported = all.filter((tool) => tool.reported).map(({ id }) => id);
+  return {
+    checks: [
+      check({
+        id: "v3.tools.only-enabled",
+        level: "MUST",
+        statement: "An answer shows no sign of a tool that its own request did not enable",
+        source: SOURCE,
+        probes: ["v3.ask.*"],
+        over: answers.where(({ exchange }) => !exchange.bodyOnly, "no answer came with its request"),
+        test: (answer, evidence) =>
+          all
+            .filter(({ id }) => !enabledTools(answer).includes(id))
+            .flatMap((tool) => {
+              const call = callsOf(answer).find((it) => it.tool === tool.id);
+              const sign = call ?? freshReferences(tool, answer, evidence)[0];
+              const what = call ? "a call" : `a ${tool.reference} reference`;
+              const tools = JSON.stringify(dig(answer.sent, "tools")) ?? "left out";
+              return sign
+                ? { tool: tool.id, frame: sign.frame, message: `there is ${what}, with tools ${tools}` }
+                : [];
+            }),
+      }),
+
+      check({
+        id: "v3.tools.unreported",
+        level: "MUST",
+        statement: "Only tools with a payload are reported as calls: never retrieve, drug or other lookups",
+        source: SOURCE,
+        probes: ["v3.ask.*"],
+        over: answers,
+        test: (answer) =>
+          callsOf(answer)
+            .filter(({ tool }) => !reported.includes(tool) && !(tool === "stop" && answer.stream))
+            .map(({ tool, frame }) => ({ tool, frame, message: `${excerpt(tool)} is reported as a call` })),
+      }),
+
+      ...all.filter(leavesSign).map(delivers),
+    ],
+  };
+};

@@ -1,0 +1,117 @@
+import { check, type Evidence, unseen } from "../../../lib/model/check.ts";
+import type { Exchange } from "../../../lib/model/exchange.ts";
+import { dig } from "../../../lib/model/json.ts";
+import { KEY_VARIABLES, type KeyRole } from "../../../lib/model/terms.ts";
+import type { Context, Session, Topic } from "../../../lib/run/probe.ts";
+import { errorCode, responseJson } from "../../../lib/wire/read.ts";
+import { expectUnauthorized, auth as sharedAuth } from "../../common/requests/auth.ts";
+import { guide } from "../../common/sources.ts";
+import { ASIDE, expectError, outcomes, statusOf } from "../../subjects/reply.ts";
+import { freeBody, plainBody } from "../bodies.ts";
+
+/** Whether one of the other keys cannot use v3 at all. Such a key shows nothing, and the run says so. */
+export function isUnusable(exchange: Exchange): boolean {
+  const refused = exchange.response?.status === 401 || errorCode(exchange) === "access_not_enabled";
+  return refused && exchange.intent.key !== "main";
+}
+
+/** A free request that shows whether one of the other keys can use v3. */
+export function tryKey(context: Context, session: Session, key: KeyRole): Promise<Exchange> {
+  return session.send({
+    purpose: "valid",
+    label: "a valid body",
+    key,
+    body: freeBody(context),
+    noSuchThread: true,
+  });
+}
+
+export function blockIfUnusable(session: Session, exchange: Exchange): boolean {
+  if (!isUnusable(exchange)) return false;
+  const variable = KEY_VARIABLES[exchange.intent.key as KeyRole];
+  session.block(
+    `The target refused ${variable} for v3 (${exchange.response?.status}). Replace the key, or unset it.`,
+  );
+  return true;
+}
+
+/** A 401 for a key without v3 is the server's fault only if v2, which refuses a made-up key, takes this one. */
+function worksOnV2(evidence: Evidence): boolean {
+  const got = (key: string, status: number): boolean =>
+    evidence.some(
+      ({ intent, response }) => intent.purpose === ASIDE && intent.key === key && response?.status === status,
+    );
+  return got("wrong", 401) && got("noAccess", 400);
+}
+
+export const auth: Topic = (context) => {
+  const shared = sharedAuth("v3", freeBody(context));
+  return {
+    checks: [
+      ...shared.checks,
+      check({
+        id: "v3.auth.missing-key",
+        level: "MUST",
+        statement: 'No key header gets 401 with {"error":"unauthorized"}; the plain-text form warns',
+        source: guide("Errors"),
+        probes: ["v3.auth.missing-key*"],
+        over: outcomes("missing-key"),
+        test(reply) {
+          if (reply.status !== 401) return `got ${statusOf(reply)}, not 401`;
+          const documented = dig(responseJson(reply.exchange), "error") === "unauthorized";
+          if (documented && reply.mediaType === "application/json") return undefined;
+          if (expectUnauthorized(reply))
+            return 'the 401 is neither JSON {"error":"unauthorized"} nor text Unauthorized';
+          return { soft: true, message: "the 401 is the reference's plain text, not the guide's JSON" };
+        },
+      }),
+
+      check({
+        id: "v3.auth.access",
+        level: "MUST",
+        statement: "A key that is not enabled for v3 gets 403 access_not_enabled",
+        source: guide("Errors"),
+        probes: ["v3.auth.access"],
+        over: outcomes("no-access"),
+        test(reply, evidence) {
+          if (reply.status === 401 && !worksOnV2(evidence))
+            return unseen(`the target refused ${KEY_VARIABLES.noAccess}`);
+          return expectError(reply, 403, "access_not_enabled");
+        },
+      }),
+    ],
+    probes: [
+      ...shared.probes,
+      {
+        id: "v3.auth.access",
+        round: "first",
+        profile: "free",
+        needs: ["noAccess"],
+        cost: { requests: 2, answers: 0 },
+        async run(session) {
+          // With no thread, so that no other error can win.
+          for (const stream of [true, false]) {
+            const body = { ...plainBody(context), stream };
+            const exchange = await session.send({
+              purpose: "no-access",
+              label: "a key without v3",
+              key: "noAccess",
+              body,
+            });
+            if (exchange.response?.status === 401) {
+              const call = {
+                purpose: ASIDE,
+                label: "an empty body on v2",
+                path: context.contract.v2.path,
+                body: {},
+              };
+              for (const key of ["wrong", "noAccess"] as const) await session.send({ ...call, key });
+              if (!worksOnV2(session.evidence())) blockIfUnusable(session, exchange);
+            }
+            if (exchange.response?.status !== 403) return;
+          }
+        },
+      },
+    ],
+  };
+};

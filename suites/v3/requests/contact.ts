@@ -1,0 +1,37 @@
+import { isPaid } from "../../../lib/model/exchange.ts";
+import { KEY_VARIABLES } from "../../../lib/model/terms.ts";
+import type { Context, Probe, Session } from "../../../lib/run/probe.ts";
+import { errorCode } from "../../../lib/wire/read.ts";
+import { makeContact, stranger } from "../../common/requests/contact.ts";
+import { freeBody } from "../bodies.ts";
+
+export const NO_V3_ACCESS = `${KEY_VARIABLES.main} is not enabled for v3. Ask Vera to enable it, or give --api v2.`;
+
+/** One free request that shows whether the target is the API, takes the key, and lets it use v3. */
+export function contact(context: Context): Probe {
+  return {
+    id: "v3.contact",
+    round: "contact",
+    profile: "free",
+    cost: { requests: 1, answers: 0 },
+    async run(session) {
+      const label = "a thread that does not exist";
+      const exchange = await session.send({
+        purpose: "unknown-thread",
+        label,
+        body: freeBody(context),
+        noSuchThread: true,
+      });
+      if (errorCode(exchange) === "access_not_enabled") session.abandonApi(NO_V3_ACCESS);
+      // A strange 404 may be the API's own fault, so a second request decides.
+      else if (stranger(context, exchange)) await makeContact(context, session);
+    },
+  };
+}
+
+/** Whether this target answers for a thread that does not exist, so that valid bodies are not free on it. */
+export function chargesForUnknownThreads(session: Session): boolean {
+  return session
+    .evidence()
+    .some((exchange) => exchange.intent.purpose === "unknown-thread" && isPaid(exchange));
+}

@@ -1,0 +1,134 @@
+import { check, type Evidence, Subjects, unseen } from "../../../lib/model/check.ts";
+import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
+import type { Topic } from "../../../lib/run/probe.ts";
+import { guide } from "../../common/sources.ts";
+import { expectError, outcomes, posts, type Reply } from "../../subjects/reply.ts";
+import { continuedThread, enabledTools } from "../../subjects/v3-answer.ts";
+import { freeBody, plainBody } from "../bodies.ts";
+import { lacksTool } from "../threads/conversation.ts";
+import { blockIfUnusable, isUnusable, tryKey } from "./auth.ts";
+
+const SOURCE = guide("An id you are not provisioned for");
+
+/** The main key's valid requests that name a tool, and were either answered or refused for it. */
+const namingTools = posts.where(
+  (reply) =>
+    reply.intent.key === "main" &&
+    reply.intent.purpose !== "invalid" &&
+    enabledTools(reply).length > 0 &&
+    (reply.ok || lacksTool(reply.exchange)),
+  "no request that names a tool was answered or refused",
+);
+
+const answeredWith = (tool: unknown, evidence: Evidence): Reply | undefined =>
+  namingTools.in(evidence).find((reply) => reply.ok && enabledTools(reply).some((id) => id === tool));
+
+/** Whether the main key has a tool: undefined when no request showed it. */
+export function keyHas(tool: string, evidence: Evidence): boolean | undefined {
+  if (answeredWith(tool, evidence)) return true;
+  return namingTools.in(evidence).some((reply) => enabledTools(reply).every((id) => id === tool))
+    ? false
+    : undefined;
+}
+
+export const entitlements: Topic = (context) => {
+  const { contract, scope } = context;
+  const ids = contract.v3.tools.map(({ id }) => id);
+  // The key lacks at least one, so each rotation of all the ids must be refused, wherever that one stands.
+  const rotations = ids.map((_, at) => [...ids.slice(at), ...ids.slice(0, at)]);
+  const perTool = new Subjects("tool", "no request showed which tools the key has", (evidence) =>
+    ids.flatMap((tool) => {
+      const alone = namingTools.in(evidence).find((reply) => enabledTools(reply).every((id) => id === tool));
+      const shown = answeredWith(tool, evidence) ?? alone;
+      return shown ? [{ exchange: shown.exchange, tool, has: shown.ok }] : [];
+    }),
+  );
+
+  return {
+    checks: [
+      check({
+        id: "v3.tools.not-enabled",
+        level: "MUST",
+        statement: "A known tool that the key lacks gets 403 tool_not_enabled, at any position",
+        source: SOURCE,
+        probes: ["v3.tools.not-enabled", "v3.ask.limited-key"],
+        over: outcomes("lacking-tool"),
+        test(reply, evidence) {
+          if (reply.status === 401) return unseen("the target refused the key");
+          const toolsComeFirst = evidence.some((it) => it.intent.noSuchThread && lacksTool(it));
+          if (reply.status === 404 && reply.intent.noSuchThread && !toolsComeFirst) {
+            return unseen("the target looks for the thread before it looks at the tools");
+          }
+          if (!reply.ok && reply.status > 403 && continuedThread(reply))
+            return unseen("an error about the thread came first");
+          return expectError(reply, 403, "tool_not_enabled");
+        },
+      }),
+
+      check({
+        id: "v3.tools.consistent",
+        level: "MUST",
+        statement: "A key is not refused tools that it is given in other requests",
+        source: SOURCE,
+        probes: ["v3.ask.tool.*", "v3.body.accepted-variations"],
+        over: namingTools,
+        test(reply, evidence) {
+          const tools = enabledTools(reply);
+          if (reply.ok || !tools.every((tool) => answeredWith(tool, evidence))) return undefined;
+          return `got 403 for ${JSON.stringify(tools)}, though each of them is answered elsewhere`;
+        },
+      }),
+
+      check({
+        id: "v3.tools.provisioned",
+        level: "MUST",
+        statement: "The key has the tools that --tools lists; one that it has beyond them warns",
+        source: SOURCE,
+        probes: scope.tools ? ["v3.ask.tool.*"] : [],
+        locked: scope.tools ? undefined : "Needs --tools.",
+        everySubject: true,
+        over: perTool.where(() => scope.tools, "no request showed which tools the key has"),
+        test({ tool, has }) {
+          if (has === scope.tools?.includes(tool)) return undefined;
+          return has
+            ? { soft: true, message: `the key has ${tool}, which --tools does not list` }
+            : `the key lacks ${tool} (403)`;
+        },
+      }),
+    ],
+    probes: [
+      {
+        id: "v3.tools.not-enabled",
+        round: "first",
+        profile: "free",
+        needs: ["noTools"],
+        cost: { requests: rotations.length + 2, answers: 0 },
+        async run(session) {
+          const key = "noTools";
+          const control = await tryKey(context, session, key);
+          if (blockIfUnusable(session, control)) return;
+          // A thread that does not exist keeps a lax server free, unless the target looks for it first.
+          let noSuchThread = !isPaid(control);
+          for (const [at, tools] of rotations.entries()) {
+            const send = (): Promise<Exchange> => {
+              const body = { ...(noSuchThread ? freeBody : plainBody)(context), tools, stream: at % 2 === 0 };
+              return session.send({
+                purpose: "lacking-tool",
+                label: `a key that lacks one of ${tools}`,
+                key,
+                body,
+                noSuchThread,
+              });
+            };
+            let exchange = await send();
+            if (at === 0 && exchange.response?.status === 404) {
+              noSuchThread = false;
+              exchange = await send();
+            }
+            if (isPaid(exchange) || isUnusable(exchange)) return;
+          }
+        },
+      },
+    ],
+  };
+};

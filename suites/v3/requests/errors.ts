@@ -1,0 +1,131 @@
+import { check } from "../../../lib/model/check.ts";
+import { dig, isObject, type Json } from "../../../lib/model/json.ts";
+import type { Topic } from "../../../lib/run/probe.ts";
+import { once, responseJson } from "../../../lib/wire/read.ts";
+import { retryAfterMs } from "../../../lib/wire/trouble.ts";
+import {
+  errorExtraFields,
+  expectBareEnvelope,
+  expectEnvelope,
+  rateLimit,
+  throttles,
+} from "../../common/requests/errors.ts";
+import { guide, reference } from "../../common/sources.ts";
+import { errors, excerpt, type Reply } from "../../subjects/reply.ts";
+import { freeBody } from "../bodies.ts";
+
+const rejections = errors.where(({ status }) => status === 400, "no request was answered with 400");
+const unparsed = ({ intent }: Reply): boolean => intent.purpose === "unparsable";
+const aboutFields = rejections.where(({ intent }) => intent.mistake?.path.length);
+
+function strings(value: Json | undefined): string[] {
+  if (typeof value === "string") return [value];
+  if (Array.isArray(value)) return value.flatMap(strings);
+  return isObject(value) ? Object.entries(value).flatMap(([key, member]) => [key, ...strings(member)]) : [];
+}
+
+const wordsOf = once(
+  ({ exchange }: Reply) => new Set(strings(responseJson(exchange)).join(" ").toLowerCase().match(/\w+/g)),
+);
+
+export const errorBodies: Topic = (context) => {
+  const { responses } = context.contract.v3;
+  const flat = responses.get(400)?.body ?? {};
+  const limit = rateLimit("v3", context, {
+    purpose: "exhaust",
+    label: "",
+    body: freeBody(context),
+    noSuchThread: true,
+  });
+  return {
+    probes: limit.probes,
+    checks: [
+      check({
+        id: "v3.errors.validation",
+        level: "MUST",
+        statement: "A 400 is the flat {error, message, code: VALIDATION_ERROR}, with no metadata",
+        source: reference("v3", "schema ValidationError"),
+        probes: [
+          "v3.body.question",
+          "v3.body.unknown-field*",
+          "v3.body.country",
+          "v3.body.thread-id",
+          "v3.tools.unknown-id",
+        ],
+        over: rejections.where((reply) => !unparsed(reply)),
+        test: (reply) => expectBareEnvelope(reply, flat),
+      }),
+
+      check({
+        id: "v3.errors.validation-not-json",
+        level: "SHOULD",
+        statement: "The 400 for a body that is absent or not JSON has the same flat form",
+        source: reference("v3", "schema ValidationError"),
+        probes: ["v3.body.not-json*"],
+        over: rejections.where(unparsed),
+        test: (reply) =>
+          responseJson(reply.exchange) === undefined
+            ? "the 400 is not JSON"
+            : expectBareEnvelope(reply, flat),
+      }),
+
+      check({
+        id: "v3.errors.generic",
+        level: "MUST",
+        statement: "A 400 does not name the offending field",
+        source: guide("Errors"),
+        probes: [
+          "v3.body.question",
+          "v3.body.unknown-field",
+          "v3.body.country",
+          "v3.body.thread-id",
+          "v3.tools.unknown-id",
+        ],
+        over: aboutFields,
+        test(reply, evidence) {
+          const path = reply.intent.mistake?.path ?? [];
+          const names = [path[0], dig(reply.sent, ...path)].filter(
+            (name) => typeof name === "string" && name.length > 3,
+          );
+          const others = aboutFields.in(evidence).filter(({ intent }) => intent.mistake?.path[0] !== path[0]);
+          // A word that every 400 has is part of a fixed message, whatever field it happens to spell.
+          const named = names
+            .map((name) => String(name).toLowerCase())
+            .some((name) => wordsOf(reply).has(name) && others.some((other) => !wordsOf(other).has(name)));
+          const field = reply.intent.mistake?.rule === "unknown-field" ? "*" : path[0];
+          return named ? { path: `/${field}`, message: "the 400 names the field or its value" } : undefined;
+        },
+      }),
+
+      check({
+        id: "v3.errors.envelope",
+        level: "MUST",
+        statement: "A 403, 404, 409, 413, 422 or 500 is {error: {code, message}}, with a code of that status",
+        source: reference("v3", "schema AgentChatError"),
+        probes: ["v3.auth.access", "v3.tools.not-enabled", "v3.ask.plain", "v3.refusal.json", "v3.limits.*"],
+        yields: true,
+        over: errors.where(({ status }) => responses.get(status)?.codes.length),
+        test: (reply) =>
+          expectEnvelope(reply, responses.get(reply.status)?.body ?? {}, responses.get(reply.status)?.codes),
+      }),
+
+      errorExtraFields("v3", context),
+      ...limit.checks,
+
+      check({
+        id: "v3.errors.retry-after",
+        level: "MUST",
+        statement: "A 429 has a usable Retry-After",
+        source: reference("v3", "response 429"),
+        probes: ["v3.errors.rate-limit"],
+        over: throttles,
+        test({ headers: { "retry-after": value } }) {
+          if (retryAfterMs(value, 0) !== undefined) return undefined;
+          const found =
+            value === undefined ? "is missing" : `is ${excerpt(value)}, neither whole seconds nor a date`;
+          return { path: "retry-after", message: `Retry-After ${found}` };
+        },
+      }),
+    ],
+  };
+};

@@ -1,0 +1,95 @@
+import { check } from "../../../lib/model/check.ts";
+import type { Topic } from "../../../lib/run/probe.ts";
+import { reusedIds } from "../../common/answers/fresh-ids.ts";
+import { httpChecks } from "../../common/requests/http.ts";
+import { guide, reference } from "../../common/sources.ts";
+import { answerOf } from "../../subjects/answer.ts";
+import { ASIDE, posts, replies, successes } from "../../subjects/reply.ts";
+
+const REQUEST_ID = "x-vera-request-id";
+
+/** Sent with every v3 request of the suite, as a server may add CORS headers on one path only. */
+export const ORIGIN = { origin: "https://partner.example" };
+
+export const http: Topic = (context) => ({
+  checks: [
+    ...httpChecks("v3", context),
+
+    check({
+      id: "v3.http.request-id",
+      level: "MUST",
+      statement: `Every success has a non-empty ${REQUEST_ID}`,
+      source: guide("Errors"),
+      probes: ["v3.ask.plain", "v3.refusal.streamed"],
+      over: successes,
+      test: ({ headers }) =>
+        headers[REQUEST_ID] ? undefined : { path: REQUEST_ID, message: `${REQUEST_ID} is missing or empty` },
+    }),
+
+    check({
+      id: "v3.http.no-request-id-on-errors",
+      level: "MUST",
+      statement: `No error has ${REQUEST_ID}`,
+      source: guide("Errors"),
+      probes: ["v3.auth.*", "v3.body.question", "v3.errors.rate-limit", "v3.refusal.json"],
+      over: posts.where(({ status }) => status >= 400, "no error was returned"),
+      test: ({ headers, status }) =>
+        REQUEST_ID in headers
+          ? { path: String(status), message: `the ${status} has ${REQUEST_ID}` }
+          : undefined,
+    }),
+
+    check({
+      id: "v3.http.fresh-ids",
+      level: "SHOULD",
+      statement: "Each answer has a request id and a message id of its own",
+      source: reference("v3", "response 200"),
+      probes: ["v3.ask.plain"],
+      over: successes,
+      test: (reply, evidence) =>
+        reusedIds(reply, evidence, {
+          [REQUEST_ID]: ({ headers }) => headers[REQUEST_ID],
+          "/message_id": ({ exchange }) => answerOf(exchange)?.json?.message_id,
+        }),
+    }),
+
+    check({
+      id: "v3.http.no-cors",
+      level: "MUST",
+      statement: "No response has an Access-Control header, not even a preflight's",
+      source: reference("v3", "introduction"),
+      probes: ["v3.http.preflight", "v3.ask.plain", "v3.auth.wrong-key", "v3.body.question"],
+      over: replies.where(({ intent }) => intent.purpose !== ASIDE),
+      test({ headers, status, exchange }) {
+        const found = Object.keys(headers).filter((name) => name.startsWith("access-control-"));
+        const path = `${exchange.request.method} ${status}`;
+        return found.length > 0 ? { path, message: `the ${status} has ${found.join(", ")}` } : undefined;
+      },
+    }),
+  ],
+  probes: [
+    {
+      id: "v3.http.preflight",
+      round: "first",
+      profile: "free",
+      cost: { requests: 2, answers: 0 },
+      async run(session) {
+        const asking = {
+          "access-control-request-method": "POST",
+          "access-control-request-headers": "content-type,x-api-key",
+        };
+        // Allow-lists often keep a developer's own machine.
+        for (const origin of [ORIGIN.origin, "http://localhost:3000"]) {
+          const label = `a preflight from ${origin}`;
+          await session.send({
+            purpose: "preflight",
+            label,
+            method: "OPTIONS",
+            key: "none",
+            headers: { ...asking, origin },
+          });
+        }
+      },
+    },
+  ],
+});

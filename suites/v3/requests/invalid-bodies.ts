@@ -1,0 +1,66 @@
+import type { Topic } from "../../../lib/run/probe.ts";
+import { invalidCall, invalidBodies as sharedInvalidBodies } from "../../common/requests/invalid-bodies.ts";
+import { guide, reference } from "../../common/sources.ts";
+import { freeBody, randomFreeBodies } from "../bodies.ts";
+import { blockIfUnusable, tryKey } from "./auth.ts";
+
+export const invalidBodies: Topic = (context) => {
+  const base = freeBody(context);
+  const { checks, probes } = sharedInvalidBodies("v3", context, {
+    base,
+    twins: randomFreeBodies(context),
+    baseProbe: "v3.body.accepted",
+    kinds: [
+      {
+        id: "v3.body.unknown-field",
+        statement: "Any unknown field gets 400, whatever its name or value",
+        source: reference("v3", "response 400"),
+        covers: ({ rule }) => rule === "unknown-field",
+        probes: ["v3.ask.plain"],
+      },
+      {
+        id: "v3.body.thread-id",
+        statement: "A thread_id that is no UUID gets 400",
+        source: reference("v3", "request field thread_id"),
+        covers: ({ path, rule }) => path[0] === "thread_id" && rule === "value",
+      },
+      {
+        id: "v3.body.country",
+        statement: "A country outside the documented ones gets 400",
+        source: guide("Guideline jurisdiction"),
+        covers: ({ path, rule }) => path[0] === "country" && rule === "value",
+      },
+      {
+        id: "v3.tools.unknown-id",
+        statement: "An id that is no switchable tool gets 400, not 403, at any position and for any key",
+        source: guide("Switchable tools"),
+        covers: ({ path }) => path[0] === "tools" && path.length > 1,
+        probes: ["v3.tools.unknown-id-limited-key"],
+      },
+    ],
+  });
+
+  probes.push({
+    id: "v3.tools.unknown-id-limited-key",
+    round: "variations",
+    profile: "free",
+    needs: ["noTools"],
+    cost: { requests: 3, answers: 0 },
+    async run(session) {
+      const key = "noTools";
+      const control = await tryKey(context, session, key);
+      if (blockIfUnusable(session, control)) return;
+      // After the known ids, so that a server which checks entitlements first meets one that the key lacks.
+      for (const before of [[], context.contract.v3.tools.map(({ id }) => id)]) {
+        const mistake = { rule: "value", path: ["tools", before.length], value: "noSuchTool" } as const;
+        const call = invalidCall(
+          "v3",
+          { body: { ...base, tools: [...before, mistake.value] }, mistake },
+          base,
+        );
+        await session.send({ ...call, key, label: `${call.label}, with a key that lacks a tool` });
+      }
+    },
+  });
+  return { checks, probes };
+};

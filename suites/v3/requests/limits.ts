@@ -1,0 +1,102 @@
+import { longQuestion } from "../../../lib/generate/long-question.ts";
+import { check, unseen } from "../../../lib/model/check.ts";
+import { isPaid } from "../../../lib/model/exchange.ts";
+import { LANES } from "../../../lib/model/terms.ts";
+import type { Topic } from "../../../lib/run/probe.ts";
+import { LANE_NAMES } from "../../common/answers/ask.ts";
+import { reference } from "../../common/sources.ts";
+import { expectError, outcomes } from "../../subjects/reply.ts";
+import { continuedThread, earlierTurns } from "../../subjects/v3-answer.ts";
+import { plainBody } from "../bodies.ts";
+import { Conversation } from "../threads/conversation.ts";
+
+/** v3 states no limits, so without --question-limit and --max-turns these are only guesses. */
+const GUESS = { characters: 1_000_000, turns: 10 };
+const source = reference("v3", "response 413");
+
+export const limits: Topic = (context) => {
+  const { questionLimit, maxTurns } = context.scope;
+  const length = questionLimit === undefined ? GUESS.characters : questionLimit + 1;
+  const turns = maxTurns ?? GUESS.turns;
+  return {
+    checks: [
+      check({
+        id: "v3.limits.question",
+        level: "MUST",
+        statement: "An over-long question gets 413 question_too_long",
+        source,
+        probes: ["v3.limits.question"],
+        over: outcomes("too-long"),
+        test(reply, evidence) {
+          const limitIsMet = evidence.some(
+            (it) => it.intent.purpose === "too-long" && it.response?.status === 413,
+          );
+          if (!reply.ok || questionLimit !== undefined || limitIsMet)
+            return expectError(reply, 413, "question_too_long");
+          return unseen(
+            `a question of ${length} characters was accepted; --question-limit names the real limit`,
+          );
+        },
+      }),
+
+      check({
+        id: "v3.limits.thread",
+        level: "MUST",
+        statement: "A full thread gets 413 conversation_too_long",
+        source,
+        probes: ["v3.limits.thread"],
+        over: outcomes("question", "filling").where(
+          (reply) => continuedThread(reply) && (reply.status === 413 || reply.intent.purpose === "filling"),
+          "no thread could be filled",
+        ),
+        test(reply, evidence) {
+          const past = earlierTurns(reply, evidence).length >= turns;
+          if (!reply.ok && reply.status !== 409) return expectError(reply, 413, "conversation_too_long");
+          if (past && maxTurns !== undefined && reply.ok)
+            return `turn ${turns + 1} was accepted, with --max-turns ${turns}`;
+          return unseen(`no limit was met in ${turns} turns; --max-turns names the real limit`);
+        },
+      }),
+    ],
+    probes: [
+      {
+        id: "v3.limits.question",
+        round: "first",
+        profile: "full",
+        cost: { requests: 2, answers: 2 },
+        async run(session) {
+          for (const lane of LANES) {
+            await session.send({
+              purpose: "too-long",
+              label: `a question of ${length} characters, ${LANE_NAMES[lane]}`,
+              body: { question: longQuestion(length), stream: lane === "streamed" },
+              paid: true,
+              watcher: { onHead: ({ status }) => status < 300 },
+            });
+          }
+        },
+      },
+      {
+        id: "v3.limits.thread",
+        round: "first",
+        profile: "full",
+        cost: { requests: turns + 2, answers: turns + 2 },
+        async run(session) {
+          const conversation = new Conversation(session);
+          let refusals = 0;
+          // The turn past the limit is asked in both lanes, unless it is answered.
+          for (let turn = 1; refusals < 2 && turn <= turns + 1 + refusals; turn++) {
+            const body = { ...plainBody(context), stream: turn % 2 === 1 };
+            const exchange = await conversation.askHere({
+              purpose: "filling",
+              label: `filling a thread, turn ${turn - refusals}`,
+              body,
+            });
+            if (!conversation.thread) return;
+            if (!isPaid(exchange)) refusals++;
+          }
+        },
+      },
+    ],
+  };
+};

@@ -1,0 +1,107 @@
+import { deriveSeed, drawMany } from "../../../lib/generate/seed.ts";
+import { validEdgeBodies } from "../../../lib/generate/valid-edges.ts";
+import { check, type Evidence, unseen } from "../../../lib/model/check.ts";
+import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
+import { dig, type JsonObject } from "../../../lib/model/json.ts";
+import type { Call, Probe, Topic } from "../../../lib/run/probe.ts";
+import { errorCode, laneOf } from "../../../lib/wire/read.ts";
+import { shrinkFailure } from "../../common/requests/shrink-failure.ts";
+import { reference } from "../../common/sources.ts";
+import { outcomes, type Reply, statusOf } from "../../subjects/reply.ts";
+import { continuedThread, enabledTools } from "../../subjects/v3-answer.ts";
+import { freeBody, noSuchThread, randomFreeBodies } from "../bodies.ts";
+import { isUnusable } from "./auth.ts";
+import { chargesForUnknownThreads } from "./contact.ts";
+
+const RANDOM_CASES = { free: 6, standard: 6, full: 60 };
+/** v3 states no limit, but none can be below the length of an ordinary question. */
+const SURELY_SHORT = 1000;
+
+const rejected = (exchange: Exchange): boolean => exchange.response?.status === 400;
+
+function unknownThreadsAreRejected(evidence: Evidence): boolean {
+  return evidence.some((exchange) => exchange.intent.purpose === "unknown-thread" && rejected(exchange));
+}
+
+export const validBodies: Topic = (context) => {
+  const { contract, scope } = context;
+
+  /** Whether the route has a documented reason for this status. Other checks judge whether it is the right one. */
+  function hasReason(reply: Reply): boolean {
+    const { status, sent, intent, exchange } = reply;
+    const length = String(dig(sent, "question")).length;
+    const inThread = continuedThread(reply) !== undefined;
+    if (status === 401) return false;
+    if (status === 403) return enabledTools(reply).length > 0 && errorCode(exchange) !== "access_not_enabled";
+    if (status === 404 || status === 409) return inThread || intent.noSuchThread === true;
+    if (status !== 413) return status !== 400;
+    return (
+      length > (scope.questionLimit ?? SURELY_SHORT) ||
+      (inThread && errorCode(exchange) !== "question_too_long")
+    );
+  }
+
+  const probe = (
+    id: string,
+    round: Probe["round"],
+    requests: number,
+    bodies: (seed: number) => JsonObject[],
+  ): Probe => ({
+    id,
+    round,
+    profile: "free",
+    cost: { requests, answers: 0 },
+    async run(session) {
+      if (chargesForUnknownThreads(session)) return;
+      let shrunk = unknownThreadsAreRejected(session.evidence());
+      for (const body of bodies(session.seed)) {
+        const call: Call = { purpose: "valid", label: "a valid body", body, noSuchThread: true };
+        const exchange = await session.send(call);
+        if (isPaid(exchange)) return;
+        if (shrunk || !rejected(exchange)) continue;
+        shrunk = true;
+        await shrinkFailure(session, contract.v3.request, call, rejected);
+      }
+    },
+  });
+  const edges = validEdgeBodies(
+    contract.v3.request,
+    noSuchThread(context),
+    deriveSeed(scope.seed, "v3.order"),
+  );
+  const count = RANDOM_CASES[scope.profile];
+
+  return {
+    checks: [
+      check({
+        id: "v3.body.accepted",
+        level: "MUST",
+        statement:
+          "Every valid body is accepted: any fields, order, tools, letter case of country and script",
+        source: reference("v3", "request body"),
+        probes: ["v3.body.accepted*", "v3.body.random-valid", "v3.ask.plain"],
+        over: outcomes("valid", "question", "busy").where(({ status }) => status !== 500),
+        test(reply, evidence) {
+          if (isUnusable(reply.exchange)) return unseen("the target refused the key");
+          if (reply.intent.noSuchThread && reply.status === 400 && unknownThreadsAreRejected(evidence)) {
+            return unseen("a thread that does not exist gets 400, which hides whether a body is valid");
+          }
+          if (hasReason(reply)) return undefined;
+          const path = reply.status === 400 ? undefined : String(reply.status);
+          return {
+            path,
+            lane: laneOf(reply.exchange),
+            message: `got ${statusOf(reply)} for ${JSON.stringify(reply.sent)}`,
+          };
+        },
+      }),
+    ],
+    probes: [
+      probe("v3.body.accepted", "first", 1, () => [{ ...freeBody(context), stream: false }]),
+      probe("v3.body.accepted-variations", "variations", edges.length, () => edges),
+      probe("v3.body.random-valid", "variations", count, (seed) =>
+        drawMany(randomFreeBodies(context), seed, count),
+      ),
+    ],
+  };
+};

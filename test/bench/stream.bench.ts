@@ -1,0 +1,47 @@
+// Times reading and judging one long stream. docs/performance.md has the method.
+import { createParser } from "eventsource-parser";
+import { resolveScope } from "../../commands/options.ts";
+import { loadContract } from "../../lib/contract/load.ts";
+import { makeReport } from "../../lib/judge/make-report.ts";
+import { readSavedStream } from "../../lib/recording/saved-stream.ts";
+import { catalogue } from "../../suites/catalogue.ts";
+
+const [contract, scope] = [await loadContract(), resolveScope({})];
+const { checks } = catalogue({ contract, scope });
+
+function stream(count) {
+  const deltas = Array.from({ length: count }, (_, at) => ({
+    type: "text-delta",
+    id: "a",
+    delta: `mot n° ${at} `,
+  }));
+  const frames = [{ type: "start" }, { type: "text-start", id: "a" }, ...deltas, { type: "finish" }];
+  return Buffer.from(
+    `${frames.map((frame) => `data: ${JSON.stringify(frame)}\n\n`).join("")}data: [DONE]\n\n`,
+  );
+}
+
+function judge(bytes) {
+  const recording = readSavedStream(bytes, "bench", contract, scope);
+  const { verdict } = makeReport("judge", recording, checks, contract, { strict: true, require: [] });
+  if (verdict !== "conformant") throw new Error(`The stream is ${verdict}.`);
+}
+
+function parse(bytes) {
+  createParser({ onEvent: ({ data }) => data === "[DONE]" || JSON.parse(data) }).feed(bytes.toString());
+}
+
+function time(job, bytes) {
+  const start = performance.now();
+  job(bytes);
+  return performance.now() - start;
+}
+
+// The three take turns, so that a busy spell of the machine falls on all of them.
+const [short, long] = [stream(10_000), stream(100_000)];
+const rounds = Array.from({ length: 15 }, () => [time(judge, long), time(judge, short), time(parse, long)]);
+const [slow, fast, bare] = [0, 1, 2].map((job) => rounds.map((round) => round[job]).sort((a, b) => a - b)[7]);
+console.log(
+  `10,000 frames: ${fast.toFixed(0)} ms, 100,000: ${slow.toFixed(0)} ms, ratio ${(slow / fast).toFixed(1)} (at most 15)`,
+);
+console.log(`Bare parser on 100,000: ${bare.toFixed(0)} ms, ratio ${(slow / bare).toFixed(1)}`);

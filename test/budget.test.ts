@@ -1,0 +1,142 @@
+import { describe, expect, test } from "vitest";
+import { prepareRun, runConformance } from "../commands/run.ts";
+import { replyWith, when, withSettings } from "../lib/mock/edits/index.ts";
+import { errorReply, rateLimited } from "../lib/mock/render/errors.ts";
+import { ACCOUNTS } from "../lib/mock/route/accounts.ts";
+import { matches } from "../lib/model/glob.ts";
+import { idsWith, resultOf, runAgainst, withMock } from "./helpers/run.ts";
+
+const paid = ({ calls }) =>
+  calls.filter(({ method, reply }) => method === "POST" && reply.status < 300).length;
+const ACCEPTS_ALL = withSettings({ gates: [] });
+
+describe("the plan", () => {
+  test.for([
+    ["free", 350, 0],
+    ["standard", 350, 30],
+    ["full", 1000, 70],
+  ])(
+    "of %s has at most %i requests and %i answers, and the report has the real counts",
+    ([profile, requests, answers]) =>
+      withMock([], async (target, mock) => {
+        expect((await prepareRun({ ...target, profile })).plan.caps).toEqual({ requests, answers });
+        const report = await runConformance({ ...target, profile });
+        expect(report.verdict).toBe("conformant");
+        expect(report.usage).toEqual({ requests: mock.calls.length, answers: paid(mock) });
+        expect(mock.calls.some(({ rawBody }) => rawBody.length > 900_000)).toBe(profile === "full");
+        expect(
+          new Set(mock.calls.map(({ headers }) => headers["user-agent"].includes(report.runId))),
+        ).toEqual(new Set([true]));
+      }),
+  );
+
+  test("has a probe for everything that a check asks for", async () => {
+    const { checks, probes } = await prepareRun({ mock: true });
+    const idle = checks.flatMap((check) =>
+      check.probes.filter((glob) => !probes.some(({ id }) => matches(id, [glob]))),
+    );
+    expect(idle).toEqual([]);
+  });
+
+  test("sends the same bodies for the same seed, and others for another", async () => {
+    const bodies = (seed) =>
+      withMock([], async (target, mock) => {
+        await runConformance({ ...target, profile: "free", seed });
+        return mock.calls.map(({ rawBody }) => rawBody).sort();
+      });
+    expect(await bodies(5)).toEqual(await bodies(5));
+    expect(await bodies(5)).not.toEqual(await bodies(6));
+  });
+
+  test("skips what a missing variable would unlock, and says which", async () => {
+    const report = await runAgainst([], { keys: { main: "mock-key-main" }, refusedQuestion: undefined });
+    expect(report.verdict).toBe("conformant");
+    expect(resultOf(report, "v3.threads.isolated")).toMatchObject({
+      status: "skip",
+      message: "Needs VERA_API_KEY_OTHER_PARTNER.",
+    });
+    expect(resultOf(report, "v2.refusal.json")).toMatchObject({
+      status: "skip",
+      message: "Needs VERA_REFUSED_QUESTION.",
+    });
+  });
+});
+
+describe("on a server that accepts everything", () => {
+  test.for([
+    [{ maxAnswers: 5, concurrency: 1 }, 6],
+    [{ maxAnswers: 5, concurrency: 4 }, 9],
+    [{ profile: "free" }, 4],
+    [{}, 34],
+  ])("%j pays for at most %i answers", ([options, most]) =>
+    withMock(ACCEPTS_ALL, async (target, mock) => {
+      const report = await runConformance({ ...target, ...options });
+      expect(paid(mock)).toBeLessThanOrEqual(most);
+      expect(report.verdict).toBe("non-conformant");
+    }),
+  );
+
+  test("--max-requests holds exactly", () =>
+    withMock(ACCEPTS_ALL, async (target, mock) => {
+      await runConformance({ ...target, maxRequests: 10 });
+      expect(mock.calls).toHaveLength(10);
+    }));
+});
+
+describe("a run is inconclusive, never green, when", () => {
+  test.for([
+    ["the budget runs out", [], { maxAnswers: 3 }, /budget of answers ran out/],
+    ["the deadline comes", [], { deadline: 0.5, answerMs: 5000 }, /--deadline of 0.5 s/],
+    ["answers time out", [], { timeout: 0.3, answerMs: 5000, only: ["v2.json"] }, /--timeout of 0.3 s/],
+    ["429s last", replyWith(rateLimited(86_400)), {}, /waiting on 429s/],
+    ["every check is skipped", [], { profile: "free", only: ["v3.payloads"] }, /No check was exercised/],
+    [
+      "a required check is not exercised",
+      [],
+      { profile: "free", require: ["v3.threads.busy"] },
+      /busy is required/,
+    ],
+    [
+      "the key lacks v3",
+      when({ role: "main" }, { account: () => ACCOUNTS.noAccess }),
+      {},
+      /not enabled for v3/,
+    ],
+  ])("%s", async ([, edits, options, blocker]) => {
+    const report = await runAgainst(edits, options);
+    expect(idsWith(report, "fail")).toEqual([]);
+    expect(report.verdict).toBe("inconclusive");
+    expect(report.blockers.join()).toMatch(blocker);
+  });
+});
+
+describe("pacing", () => {
+  test("--rate spaces the requests of the whole run", () =>
+    withMock([], async (target, mock) => {
+      const { durationMs } = await runConformance({ ...target, only: ["*.auth"], rate: 1200 });
+      expect(durationMs).toBeGreaterThanOrEqual((mock.calls.length - 1) * 50);
+    }));
+
+  test("Retry-After holds every probe back, and the request is sent again", () =>
+    withMock(
+      when(({ index }) => index === 20, replyWith(rateLimited(1))),
+      async (target, { calls }) => {
+        expect((await runConformance({ ...target, profile: "free" })).verdict).toBe("conformant");
+        // Only what was already on its way may arrive during the wait.
+        const during = calls.slice(21).filter(({ time }) => time < calls[20].time + 990);
+        expect(during.length).toBeLessThanOrEqual(6);
+        expect(calls.slice(21).map(({ rawBody }) => rawBody)).toContain(calls[20].rawBody);
+      },
+    ));
+
+  test("a 500 that does not repeat only warns, unless --strict", async () => {
+    const once = when(
+      ({ index }) => index === 1,
+      replyWith((call) => errorReply("internal_error", call)),
+    );
+    const options = { profile: "free", apis: ["v3"] };
+    const report = await runAgainst(once, options);
+    expect([report.verdict, idsWith(report, "warn")]).toEqual(["conformant", ["v3.http.no-server-error"]]);
+    expect((await runAgainst(once, { ...options, strict: true })).verdict).toBe("non-conformant");
+  });
+});

@@ -1,0 +1,153 @@
+import { existsSync, readdirSync } from "node:fs";
+import { describe, expect, test, vi } from "vitest";
+import { formatSchema } from "../lib/contract/formats.ts";
+import { problems } from "../lib/contract/validate.ts";
+import { ALL_KEYS, cli, MAIN_KEY } from "./helpers/cli.ts";
+import { execute } from "./helpers/execute.ts";
+import { REPORT_FILES, resultOf, withMock } from "./helpers/run.ts";
+import { scratch } from "./helpers/scratch.ts";
+import { closedUrl } from "./helpers/servers.ts";
+
+describe.concurrent("bad input gets one line and status 2", () => {
+  test.for([
+    [[], /No target/],
+    [["--base-url", ""], /base URL is empty/],
+    [["--base-url", "ftp://127.0.0.1"], /not an HTTP URL/],
+    [["--base-url", "127.0.0.1:9"], /No key\. Set VERA_API_KEY/],
+    [["--mock", "--base-url", "127.0.0.1:9"], /not both/],
+    [["--mock", "--porfile", "free"], /unknown option '--porfile'.*--profile/],
+    [["--mock", "--api-key=hunter2-hunter2"], /unknown option '--api-key'\./],
+    [["--mock", "--profile", "cheap"], /--profile takes free, standard, full/],
+    [["--mock", "--api", "v1"], /--api takes v2 or v3/],
+    [["--mock", "--timeout", "5m"], /--timeout.*plain number/],
+    [["--mock", "--concurrency", "0"], /--concurrency takes a whole number from 1/],
+    [["--mock", "--only", "v3.nothing"], /matches no check/],
+    [["--mock", "--only", ""], /cannot be empty/],
+    [["--mock", "--tools", "drugs"], /"drugs", which is no tool/],
+    [["--mock", "--fault", "nothing"], /no fault named "nothing"/],
+    [["--mock", "--header", "Bearer hunter2-hunter2"], /Write 'Name: value'/],
+    [["--mock", "--out", "a-file/reports"], /Cannot write reports to a-file/],
+    [["--mock", "--out", "/proc/no/reports"], /Cannot write reports to/],
+    [["judge", "."], /it is a folder/],
+    [["--mock", "--previous", "a-file"], /previous report a-file: it is not JSON/],
+    [["--strict", "judge", "a-file"], /Put the options after "judge"/],
+    [["jugde"], /neither a command \(mock, list, judge/],
+    [["mock", "--port", "70000"], /Cannot serve the mock/],
+  ])("%j", async ([args, message], context) => {
+    const { folder, write } = scratch(context);
+    write("a-file", "text");
+    const { status, stdout, stderr } = await cli(args, { cwd: folder });
+    expect({ status, stdout }).toEqual({ status: 2, stdout: "" });
+    expect(stderr).toMatch(message);
+    expect(stderr).toMatch(/^vera-conform: [^\n]+\n$/);
+    expect(stderr).not.toContain("hunter2");
+  });
+
+  test("flags that npm swallowed", async () => {
+    const { status, stderr } = await execute("npm", ["run", "--silent", "conform", "--mock", "--dry-run"]);
+    expect(status).toBe(2);
+    expect(stderr).toMatch(/npm kept --mock, --dry-run for itself\. Put "--"/);
+  });
+
+  test("an unreachable host, which also clears an earlier run's report", async (context) => {
+    const { folder, write, path } = scratch(context);
+    write("report.json", '{"verdict":"conformant"}');
+    const { status, stderr } = await cli(["--base-url", await closedUrl(), "--out", folder], {
+      env: MAIN_KEY,
+    });
+    expect(status).toBe(2);
+    expect(stderr).toMatch(/vera-conform: Cannot reach .*ECONNREFUSED/);
+    expect(existsSync(path("report.json"))).toBe(false);
+  });
+
+  test("a refused key", (context) =>
+    withMock([], async ({ baseUrl }, mock) => {
+      const env = { VERA_API_KEY: "not-the-key-at-all" };
+      const { status, all } = await cli(["--base-url", baseUrl], { env, cwd: scratch(context).folder });
+      expect(status).toBe(2);
+      expect(all).toMatch(/refused VERA_API_KEY \(401\)/);
+      expect(all).not.toContain(env.VERA_API_KEY);
+      expect(mock.calls).toHaveLength(1);
+    }));
+});
+
+describe.concurrent("a run", () => {
+  test("against `mock` in another process exits 0, with every report written", async (context) => {
+    const { folder, read } = scratch(context);
+    const server = cli(["mock", "--port", "0", "--answer-ms", "20"]);
+    context.onTestFinished(() => server.child.kill());
+    const url = await vi.waitFor(() => /VERA_BASE_URL=(\S+)/.exec(server.output.stdout)[1], 20_000);
+    const typed = ` ${url.replace("http://", "")}/api/chat/v3/ `;
+    const env = { ...ALL_KEYS, VERA_API_KEY: ` ${MAIN_KEY.VERA_API_KEY}\r\n` };
+    const { status, stdout, all } = await cli(["--base-url", typed, "--out", folder], { env });
+
+    expect(status, all).toBe(0);
+    expect(stdout).toMatch(/^CONFORMANT {2}profile standard, v3 and v2: \d+ passed, 0 failed/m);
+    expect(all).not.toContain("\u001b");
+    expect(readdirSync(folder).sort()).toEqual(REPORT_FILES);
+    expect(problems(formatSchema("report"), JSON.parse(read("report.json")))).toEqual([]);
+    expect(
+      problems(formatSchema("exchanges"), JSON.parse(read("exchanges.har"))).filter(({ path }) =>
+        /_vera/.test(path),
+      ),
+    ).toEqual([]);
+    for (const file of REPORT_FILES) expect(read(file)).not.toContain("mock-key-");
+    server.child.kill();
+    expect((await server).status).toBe(0);
+  });
+
+  test("with a fault exits 1, and its printed command finds the fault again", async (context) => {
+    const { folder } = scratch(context);
+    const env = { GITHUB_ACTIONS: "true" };
+    const args = ["--mock", "--fault", "v3-calculator-input-leaks-unit", "--only", "v3.payloads"];
+    const { status, stdout } = await cli(args, { env, cwd: folder });
+    const finding = "medcalc, streamed, frame 4: /output/inputs/1/unit is not documented";
+    expect(status).toBe(1);
+    expect(stdout).toContain(`FAIL v3.payloads.trimmed`);
+    expect(stdout).toContain(`::error title=v3.payloads.trimmed::${finding}`);
+    const rerun = /rerun +vera-conform (.*)/.exec(stdout)[1].split(" ");
+    expect(await cli(rerun, { cwd: folder })).toMatchObject({
+      status: 1,
+      stdout: expect.stringContaining(finding),
+    });
+  });
+
+  test("with --dry-run prints the cost, and sends and writes nothing", (context) =>
+    withMock([], async ({ baseUrl }, mock) => {
+      const { folder } = scratch(context);
+      const { status, stdout } = await cli(["--dry-run"], {
+        env: { ...ALL_KEYS, VERA_BASE_URL: baseUrl },
+        cwd: folder,
+      });
+      expect(status).toBe(0);
+      expect(stdout).toMatch(
+        /: \d+ requests and \d+ paid answers.*\n.*at most 350 requests and 30 paid answers/,
+      );
+      expect([mock.calls, readdirSync(folder)]).toEqual([[], []]);
+    }));
+
+  test.for(["SIGINT", "SIGTERM"])("stopped by %s still writes every report", (signal, context) =>
+    withMock(
+      [],
+      async ({ baseUrl }, mock) => {
+        const { folder, read } = scratch(context);
+        const run = cli(["--base-url", baseUrl, "--out", folder], { env: MAIN_KEY });
+        await vi.waitFor(() => expect(mock.calls.some((call) => call.answer)).toBe(true), 30_000);
+        run.child.kill(signal);
+        expect((await run).status).toBe(3);
+        const report = JSON.parse(read("report.json"));
+        expect(report.blockers).toEqual(["The run was interrupted."]);
+        expect(resultOf(report, "v3.auth.wrong-key").status).toBe("pass");
+        expect(readdirSync(folder).sort()).toEqual(REPORT_FILES);
+        expect(read("junit.xml")).toContain('errors="1"');
+      },
+      60_000,
+    ),
+  );
+});
+
+test("list prints the catalogue, as lines and as JSON", async () => {
+  const [lines, json] = await Promise.all([cli(["list", "faults"]), cli(["list", "--json"])]);
+  expect(lines.stdout).toMatch(/^v3-no-done +v3.stream.done-last$/m);
+  expect(JSON.parse(json.stdout)[0]).toMatchObject({ id: "v3.auth.wrong-key", level: "MUST" });
+});

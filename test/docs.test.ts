@@ -1,0 +1,106 @@
+// Holds the generated parts of the docs current. `npm run docs` rewrites them.
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { expect, test } from "vitest";
+import { createProgram } from "../bin/program.ts";
+import { LISTINGS } from "../commands/list.ts";
+import { prepareRun } from "../commands/run.ts";
+import { PROFILES } from "../lib/model/terms.ts";
+
+const PAGES = [
+  "README.md",
+  "CONTRIBUTING.md",
+  ...readdirSync("docs").flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
+];
+const GENERATED = /(<!-- generated: (\w+) -->\n).*?(<!-- end -->)/gs;
+
+const [checks, faults, scenarios, clientChecks] = await Promise.all(
+  Object.values(LISTINGS).map((list) => list()),
+);
+const plans = await Promise.all(
+  PROFILES.map(async (profile) => (await prepareRun({ mock: true, profile, seed: 1 })).plan),
+);
+const legal = scenarios.filter((scenario) => scenario.legal);
+
+const code = (text) => `\`${text}\``;
+const table = (columns, rows) =>
+  [columns, columns.map(() => "---"), ...rows].map((row) => `| ${row.join(" | ")} |`).join("\n");
+const checkRow = ({ id, level, statement, source }) => [code(id), level, statement, source];
+const scenarioTable = (list) =>
+  table(
+    ["Scenario", "What happens"],
+    list.map(({ name, summary }) => [code(name), summary]),
+  );
+const COLUMNS = ["Check", "Level", "Statement", "Source"];
+
+const SECTIONS = {
+  counts: [
+    `- ${checks.length} checks of servers. Each, run alone, catches its own among ${faults.length} faults seeded into the mock.`,
+    `- ${legal.length} legal servers that look different all pass, and so does one built on the real AI SDK.`,
+    `- A \`standard\` run plans ${plans[1].cost.answers} paid answers and is capped at ${plans[1].caps.answers}. \`--profile free\` plans none.`,
+  ].join("\n"),
+  profiles: table(
+    ["Profile", "Checks tried", "Requests planned", "Requests at most", "Answers planned", "Answers at most"],
+    plans.map(({ cost, caps, skipped }, at) => [
+      code(PROFILES[at]),
+      checks.length - Object.keys(skipped).length,
+      cost.requests,
+      caps.requests,
+      cost.answers,
+      caps.answers,
+    ]),
+  ),
+  help: [createProgram(), ...createProgram().commands]
+    .map(
+      (command) =>
+        `### ${command.name()}\n\n\`\`\`\n${command.configureHelp({ helpWidth: 110 }).helpInformation()}\`\`\``,
+    )
+    .join("\n\n"),
+  checks: [
+    ...["v3", "v2"].flatMap((api) => [
+      `## POST /api/chat/${api}`,
+      table(
+        [...COLUMNS, "Faults"],
+        checks.filter(({ id }) => id.startsWith(api)).map((it) => [...checkRow(it), it.faults.join(", ")]),
+      ),
+    ]),
+    "## Clients",
+    "These belong to `client`. Each is proven on the example client, broken in just that way.",
+    table(COLUMNS, clientChecks.map(checkRow)),
+  ].join("\n\n"),
+  scenarios: [
+    "These are legal, and the suite passes each:",
+    scenarioTable(legal),
+    "These refuse or break on purpose, for a client to cope with:",
+    scenarioTable(scenarios.filter((scenario) => !scenario.legal)),
+  ].join("\n\n"),
+};
+
+const read = (page) => readFileSync(page, "utf8");
+
+test.for(PAGES.filter((page) => read(page).match(GENERATED)))("%s is current", async (page) => {
+  const current = read(page).replace(GENERATED, (_, start, name, end) => `${start}${SECTIONS[name]}\n${end}`);
+  await expect(current).toMatchFileSnapshot(resolve(page));
+});
+
+test("the names of checks, faults and scenarios are permanent", async () => {
+  const names = [...checks, ...clientChecks, ...faults, ...scenarios].map(({ id, name }) => id ?? name);
+  await expect(`${names.join("\n")}\n`).toMatchFileSnapshot("names.txt");
+});
+
+test.for(PAGES)("the links of %s lead somewhere", (page) => {
+  const anchors = (file) =>
+    read(file)
+      .match(/^#+ .*/gm)
+      .map((line) =>
+        line
+          .replace(/^#+ |\./g, "")
+          .toLowerCase()
+          .replaceAll(" ", "-"),
+      );
+  const broken = [...read(page).matchAll(/]\(([^)#]*)#?([^)]*)\)/g)].filter(([, path, anchor]) => {
+    const file = path ? join(dirname(page), path) : page;
+    return !existsSync(file) || (anchor && !anchors(file).includes(anchor));
+  });
+  expect(broken.map(([link]) => link)).toEqual([]);
+});

@@ -1,0 +1,20 @@
+import { describe, expect, test } from "vitest";
+import { LISTINGS } from "../commands/list.ts";
+import { FAULTS } from "../suites/faults.ts";
+import { resultOf, runAgainst } from "./helpers/run.ts";
+
+const checks = await LISTINGS.checks();
+
+test("every check has a fault, and every fault a check and a name of its own", () => {
+  expect(checks.filter(({ faults }) => faults.length === 0).map(({ id }) => id)).toEqual([]);
+  expect(checks.flatMap(({ faults }) => faults)).toHaveLength(FAULTS.length);
+  expect(new Set(FAULTS.map(({ name }) => name)).size).toBe(FAULTS.length);
+});
+
+describe.concurrent("run alone, a check catches its fault", () => {
+  test.for(FAULTS)("$check: $name", async ({ check, edit, options }, { expect }) => {
+    const profile = /limits|threads/.test(check) ? "full" : "standard";
+    const result = resultOf(await runAgainst(edit, { ...options, profile, only: [check] }), check);
+    expect(result.status, result.message).toBe(result.level === "MUST" ? "fail" : "warn");
+  });
+});

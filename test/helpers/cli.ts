@@ -1,0 +1,13 @@
+import { resolve } from "node:path";
+import { MOCK_KEYS, MOCK_REFUSED_QUESTION } from "../../lib/mock/server.ts";
+import { KEY_VARIABLES } from "../../lib/model/terms.ts";
+import { execute } from "./execute.ts";
+
+export const COMMAND = resolve("dist/bin/vera-conform.js");
+export const MAIN_KEY = { VERA_API_KEY: MOCK_KEYS.main };
+export const ALL_KEYS = {
+  ...Object.fromEntries(Object.entries(KEY_VARIABLES).map(([role, name]) => [name, MOCK_KEYS[role]])),
+  VERA_REFUSED_QUESTION: MOCK_REFUSED_QUESTION,
+};
+
+export const cli = (args, options) => execute(process.execPath, [COMMAND, ...args], options);

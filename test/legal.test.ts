@@ -1,0 +1,43 @@
+import { describe, expect, test } from "vitest";
+import { SCENARIOS } from "../suites/scenarios/index.ts";
+import { idsWith, messagesWith, resultOf, runAgainst } from "./helpers/run.ts";
+
+const legal = SCENARIOS.filter((scenario) => scenario.legal).map((it, at) => ({ ...it, seed: at }));
+
+test("there are at least 25 legal scenarios", () => expect(legal.length).toBeGreaterThanOrEqual(25));
+
+describe("a legal server is conformant", () => {
+  const conforms = async ({ edit, options, warns = [], seed }, { expect }) => {
+    const report = await runAgainst(edit, { ...options, seed, answerMs: 30, concurrency: 8 });
+    expect(messagesWith(report, "fail")).toEqual([]);
+    expect(report.blockers).toEqual([]);
+    expect(idsWith(report, "warn"), messagesWith(report, "warn").join("\n")).toEqual(warns);
+    expect(report.verdict).toBe("conformant");
+    expect(report.usage.answers).toBeLessThanOrEqual(30);
+  };
+  const isInstant = ({ name }) => name === "instant";
+
+  test.concurrent.for(legal.filter((it) => !isInstant(it)))("$name", conforms);
+  // Alone, since an instant answer that other tests hold up for a second is a buffered one.
+  test.for(legal.filter(isInstant))("$name", conforms);
+});
+
+describe("what a legal server does not show is not passed", () => {
+  const run = (name, only) => {
+    const { edit, options } = SCENARIOS.find((scenario) => scenario.name === name);
+    return runAgainst(edit, { ...options, only: [only] }).then((report) => resultOf(report, only));
+  };
+
+  test.for([
+    ["tools-unused", "v3.tools.delivers.medcalc", "inconclusive", /left medcalc unused/],
+    ["tools-unused", "v3.payloads.trimmed", "inconclusive", /No tool gave a payload/],
+    ["one-tool-key", "v3.tools.delivers.priorAuth", "skip", /key lacks priorAuth/],
+    ["one-tool-key", "v3.payloads.source-id", "skip", /key lacks medcalc/],
+    ["nothing-refused", "v3.refusal.json", "inconclusive", /answered VERA_REFUSED_QUESTION/],
+    ["no-citations", "v3.references.citations", "inconclusive", /No answer had a citation/],
+    ["instant", "v3.threads.busy", "inconclusive", /over too soon/],
+    ["instant", "v2.stream.live", "inconclusive", /too fast/],
+  ])("%s: %s", async ([name, id, status, message]) => {
+    expect(await run(name, id)).toMatchObject({ status, message: expect.stringMatching(message) });
+  });
+});

@@ -1,0 +1,3 @@
+import { describeConformance } from "../commands/vitest.ts";
+
+describeConformance({ mock: true, profile: "full", require: ["*.limits"] });

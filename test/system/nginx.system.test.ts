@@ -1,0 +1,65 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { chmodSync } from "node:fs";
+import { expect, test, vi } from "vitest";
+import { onboard } from "../../commands/onboard.ts";
+import { runConformance } from "../../commands/run.ts";
+import { idsWith, messagesWith, resultOf, withMock } from "../helpers/run.ts";
+import { scratch } from "../helpers/scratch.ts";
+import { closedUrl } from "../helpers/servers.ts";
+
+const LIVE = ["v3.stream.live", "v2.stream.live"];
+// The mock, like the AI SDK, asks nginx not to buffer.
+const BUFFERING = "proxy_ignore_headers X-Accel-Buffering; proxy_buffer_size 16k; proxy_buffers 8 16k;";
+const COMPRESSING = "proxy_ignore_headers X-Accel-Buffering; gzip on; gzip_types text/event-stream;";
+
+function behindNginx(context, directives, use) {
+  const run = async (target) => {
+    const { folder, write } = scratch(context);
+    chmodSync(folder, 0o755);
+    const baseUrl = await closedUrl();
+    const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(
+      (name) => `${name}_temp_path ${name};`,
+    );
+    const config = write(
+      "nginx.conf",
+      `daemon off; pid nginx.pid; events {}
+      http { access_log off; client_max_body_size 4m; ${temporary.join(" ")}
+        server { listen ${new URL(baseUrl).host}; location / { proxy_pass ${target.baseUrl}; ${directives} } } }`,
+    );
+    const nginx = spawn("nginx", ["-p", folder, "-e", "stderr", "-c", config], { stdio: "inherit" });
+    context.onTestFinished(() => nginx.kill() && once(nginx, "exit"));
+    await vi.waitFor(() => fetch(baseUrl), 10_000);
+    return use({ ...target, baseUrl, concurrency: 8 });
+  };
+  return withMock([], run, 1500);
+}
+
+test("the mock passes behind nginx", async (context) => {
+  const report = await behindNginx(context, "proxy_http_version 1.1;", runConformance);
+  expect([...messagesWith(report, "fail"), ...messagesWith(report, "warn"), ...report.blockers]).toEqual([]);
+  expect(idsWith(report, "pass")).toEqual(expect.arrayContaining([...LIVE, "v3.threads.busy"]));
+});
+
+test.for([
+  ["buffering", BUFFERING, "none"],
+  ["compressing", COMPRESSING, "gzip"],
+])(
+  "nginx %s the stream is reported, and is no breach of the contract",
+  async ([, directives, encoding], context) => {
+    const report = await behindNginx(context, directives, runConformance);
+    expect([messagesWith(report, "fail"), idsWith(report, "warn")]).toEqual([[], LIVE]);
+    for (const id of LIVE)
+      expect(resultOf(report, id).findings.map(({ place }) => place.path)).toContain(
+        `content-encoding ${encoding}`,
+      );
+  },
+);
+
+test("a buffering nginx crosses the checklist's items on live streams, and no others", async (context) => {
+  const { checklist } = await behindNginx(context, BUFFERING, onboard);
+  expect(checklist.tested.filter(({ state }) => state === "crossed")).toMatchObject([
+    { title: "v3 streams arrive live through this network", next: { who: "your network team" } },
+    { title: "v2 streams arrive live through this network" },
+  ]);
+});

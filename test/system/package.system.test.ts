@@ -1,0 +1,95 @@
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { execute } from "../helpers/execute.ts";
+import { copySource, install, pack } from "../helpers/install.ts";
+import { REPORT_FILES } from "../helpers/run.ts";
+import { scratch } from "../helpers/scratch.ts";
+
+const { devDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+
+async function expectToRun(cwd) {
+  const { status, all } = await execute("npx", ["--no", "--", "vera-conform", "--mock"], { cwd });
+  expect(status, all).toBe(0);
+  expect(readdirSync(join(cwd, "reports")).sort()).toEqual(REPORT_FILES);
+  expect(Object.keys(devDependencies).filter((name) => existsSync(join(cwd, "node_modules", name)))).toEqual(
+    [],
+  );
+}
+
+test("installed from a git URL, the command runs", (context) => {
+  const { folder } = scratch(context);
+  return expectToRun(install(folder, `git+file://${copySource(folder)}`));
+});
+
+describe("installed from npm pack", () => {
+  let [folder, cwd] = ["", ""];
+  const write = (name, text) => writeFileSync(join(cwd, name), text);
+  beforeAll(() => {
+    folder = mkdtempSync(join(tmpdir(), "vera-"));
+    cwd = install(folder, pack(folder));
+  });
+  afterAll(() => rmSync(folder, { recursive: true }));
+
+  test("the command runs, with no development tool", () => expectToRun(cwd));
+
+  test("the Python example passes every client check", async () => {
+    const client = ["python3", "node_modules/vera-conformance/docs/examples/client.py"];
+    const { status, stdout } = await execute("npx", ["--no", "vera-conform", "client", "--", ...client], {
+      cwd,
+    });
+    expect(stdout).toMatch(/\d+ passed, 0 failed, 0 warned, 0 inconclusive, 0 skipped/);
+    expect(status).toBe(0);
+  });
+
+  test("the library runs a suite against its mock, and exports nothing else", async () => {
+    write(
+      "use.js",
+      `import * as library from "vera-conformance";
+      const mock = await library.startMock({ fault: "v3-no-done", answerMs: 0 });
+      const report = await library.runConformance({ baseUrl: mock.url, keys: mock.keys, only: ["v3.stream.done-last"] });
+      await mock.close();
+      console.log(Object.keys(library).join(), report.verdict);`,
+    );
+    expect((await execute("node", ["use.js"], { cwd })).all).toBe(
+      "runConformance,startMock non-conformant\n",
+    );
+  });
+
+  test("its types hold in a strict project", async () => {
+    install(folder, `@types/node@${devDependencies["@types/node"]}`);
+    write(
+      "use.ts",
+      `import { type Report, runConformance } from "vera-conformance";
+      const report: Report = await runConformance({ mock: true, profile: "free" });
+      // @ts-expect-error
+      report.verdict === "fine";`,
+    );
+    const options = "--noEmit --strict --module nodenext --types node use.ts".split(" ");
+    expect(await execute(resolve("node_modules/.bin/tsc"), options, { cwd })).toMatchObject({
+      status: 0,
+      all: "",
+    });
+  });
+
+  test("describeConformance makes each check a test in a user's vitest", async () => {
+    install(folder, `vitest@${devDependencies.vitest}`);
+    write(
+      "vera.test.js",
+      `import { describeConformance } from "vera-conformance/vitest";
+      describeConformance({ mock: true, fault: "v3-no-done", only: ["v3.stream.done-last", "v3.auth", "v3.limits.thread"] });`,
+    );
+    const { status, stdout } = await execute("npx", ["--no", "vitest", "run", "--reporter=json"], { cwd });
+    const [{ assertionResults }] = JSON.parse(stdout).testResults;
+    expect(status).toBe(1);
+    expect(Object.fromEntries(assertionResults.map((it) => [it.title.split(":")[0], it.status]))).toEqual({
+      "v3.auth.wrong-key": "passed",
+      "v3.auth.missing-key": "passed",
+      "v3.auth.access": "passed",
+      "v3.stream.done-last": "failed",
+      "v3.limits.thread": "skipped",
+      "the run reached its end": "passed",
+    });
+  });
+});
