@@ -1,8 +1,9 @@
 import { InvalidArgumentError, Option } from "commander";
 import type { RunOptions } from "../commands/options.ts";
+import { DEFAULTS } from "../commands/options.ts";
 import { SetupError } from "../lib/model/setup-error.ts";
 import { PROFILES } from "../lib/model/terms.ts";
-import { DEFAULTS } from "../lib/run/run.ts";
+import { DEFAULT_RATE } from "../lib/run/run.ts";
 
 export function number(typed: string): number {
   if (!/^-?(\d+\.?\d*|\.\d+)$/.test(typed.trim())) throw new InvalidArgumentError("It takes a plain number.");
@@ -56,11 +57,7 @@ const DEFINITIONS = {
   timeout: ["--timeout <seconds>", `the limit for one whole request (default: ${DEFAULTS.timeout})`, number],
   deadline: ["--deadline <seconds>", "the limit for the run", number],
   concurrency: ["--concurrency <n>", `how many at once (default: ${DEFAULTS.concurrency})`, number],
-  rate: [
-    "--rate <per-minute>",
-    `requests a minute (default: ${DEFAULTS.rate}; no limit on loopback)`,
-    number,
-  ],
+  rate: ["--rate <per-minute>", `requests a minute (default: ${DEFAULT_RATE}; no limit on loopback)`, number],
   maxAnswers: ["--max-answers <n>", "the most paid answers (default: the profile's)", number],
   maxRequests: ["--max-requests <n>", "the most requests (default: the profile's)", number],
   out: ["--out <dir>", "the folder for reports (default: reports)", path],

@@ -24,7 +24,7 @@ export function present(report: Report, { out = "" }: RunOptions, text = renderT
   process.exitCode = EXIT_STATUS[report.verdict];
 }
 
-export function presentPlan({ plan, target, context: { scope } }: PreparedRun): void {
+export function presentPlan({ plan, target, scope }: PreparedRun): void {
   const { probes, cost, caps, checks, skipped } = plan;
   const row = (name: string, requests: unknown, answers: unknown): string =>
     `${name.padEnd(44)}${String(requests).padStart(9)}${String(answers).padStart(9)}`;

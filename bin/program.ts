@@ -36,7 +36,7 @@ export function createProgram(): Command {
 
   withOptions(program, OPTION_NAMES).action(async (flags: Flags) => {
     const options = toRunOptions(flags);
-    if (flags.dryRun) presentPlan(await prepareRun(options));
+    if (flags.dryRun) presentPlan(await prepareRun({ ...options, out: undefined }));
     else present(await watched(options, runConformance), options);
   });
 
@@ -90,7 +90,7 @@ export function createProgram(): Command {
     .option("--client-report <file>", "the report.json of a client test, to put on the checklist")
     .action(async (flags: Flags) => {
       const options = toRunOptions(flags);
-      if (flags.dryRun) return presentPlan(await prepareOnboarding(options));
+      if (flags.dryRun) return presentPlan(await prepareOnboarding({ ...options, out: undefined }));
       const { report, checklist } = await watched(options, onboard);
       present(report, options, renderChecklistTerminal(checklist));
     });

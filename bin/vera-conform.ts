@@ -24,7 +24,7 @@ function refuseSwallowedFlags(): void {
     throw new SetupError(`npm kept ${kept.join(", ")} for itself. ${NPM_HINT}`);
 }
 
-function explain(error: unknown): string {
+function describeError(error: unknown): string {
   if (error instanceof SetupError) return error.message;
   if (!(error instanceof CommanderError))
     return `This is a bug in the suite; please report it: ${messageOf(error)}`;
@@ -39,7 +39,7 @@ function explain(error: unknown): string {
 
 function fail(error: unknown): never {
   if (error instanceof CommanderError && error.exitCode === 0) process.exit(0);
-  console.error(`vera-conform: ${printable(environmentKeys().text(explain(error)))}`);
+  console.error(`vera-conform: ${printable(environmentKeys().text(describeError(error)))}`);
   process.exit(EXIT_STATUS.error);
 }
 

@@ -4,7 +4,7 @@ import { catalogue } from "../suites/catalogue.ts";
 import { asCheck, duties } from "../suites/client/catalogue.ts";
 import { FAULTS } from "../suites/faults.ts";
 import { SCENARIOS } from "../suites/scenarios/index.ts";
-import { resolveScope } from "./options.ts";
+import { resolveOptions } from "./options.ts";
 
 function describeCheck({ id, level, statement, source }: Check) {
   const faults = FAULTS.filter(({ check }) => check === id).map(({ name }) => name);
@@ -14,7 +14,7 @@ function describeCheck({ id, level, statement, source }: Check) {
 /** What `list` prints, by kind. */
 export const LISTINGS = {
   checks: async () =>
-    catalogue({ contract: await loadContract(), scope: resolveScope({}) }).checks.map(describeCheck),
+    catalogue({ contract: await loadContract(), scope: resolveOptions({}).scope }).checks.map(describeCheck),
   faults: async () => FAULTS.map(({ name, check, options }) => ({ name, check, options })),
   scenarios: async () =>
     SCENARIOS.map(({ name, legal, summary, options }) => ({ name, legal, summary, options })),

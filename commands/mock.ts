@@ -2,12 +2,12 @@ import type { Edit } from "../lib/mock/edits/edit.ts";
 import { TOOL_IDS } from "../lib/mock/route/accounts.ts";
 import { DEFAULT_SETTINGS } from "../lib/mock/route/settings.ts";
 import { type Mock, serveMock } from "../lib/mock/server.ts";
+import type { Scope } from "../lib/model/scope.ts";
 import { SetupError } from "../lib/model/setup-error.ts";
 import { duration, printable } from "../lib/model/text.ts";
 import { FAULTS } from "../suites/faults.ts";
 import type { Behaviour } from "../suites/scenarios/behaviour.ts";
 import { SCENARIOS } from "../suites/scenarios/index.ts";
-import type { Scope } from "./options.ts";
 
 export interface StartMockOptions {
   /** A free one by default. */

@@ -1,23 +1,22 @@
-import { loadContract } from "../lib/contract/load.ts";
-import { makeReport } from "../lib/judge/make-report.ts";
-import { apiOf } from "../lib/model/check.ts";
+import { API, apiOf } from "../lib/model/apis.ts";
 import type { Recording } from "../lib/model/recording.ts";
 import type { Report } from "../lib/model/report.ts";
+import type { Scope } from "../lib/model/scope.ts";
 import { SetupError, TargetError } from "../lib/model/setup-error.ts";
-import { renderHar } from "../lib/recording/har.ts";
 import { readReport } from "../lib/recording/read-report.ts";
 import { type Checklist, renderChecklistHtml, renderChecklistMarkdown } from "../lib/report/checklist.ts";
-import { type Outputs, openOut, reportOutputs } from "../lib/report/files.ts";
-import { type Plan, selectChecks, totalCost } from "../lib/run/plan.ts";
+import type { Outputs } from "../lib/report/files.ts";
+import { selectChecks, totalCost } from "../lib/run/plan.ts";
 import { runPlan } from "../lib/run/run.ts";
 import { serverToServer } from "../suites/catalogue.ts";
 import { blockedChecklist, makeChecklist } from "../suites/onboarding/checklist.ts";
 import { onboardingProbes } from "../suites/onboarding/probes.ts";
 import { checklistTopics } from "../suites/onboarding/topics.ts";
-import { NO_V3_ACCESS } from "../suites/v3/requests/contact.ts";
-import { type RunOptions, resolveScope } from "./options.ts";
+import { lacksAccess } from "../suites/v3/requests/contact.ts";
+import { finish, start } from "./job.ts";
+import { type RunOptions, resolveOptions } from "./options.ts";
 import type { PreparedRun } from "./run.ts";
-import { refuseUnknownTools, remoteTarget, requireKey } from "./target.ts";
+import { requireKey, targetOf } from "./target.ts";
 
 /** Flags can only lower these. */
 const CAPS = { requests: 40, answers: 8 };
@@ -27,68 +26,64 @@ export interface OnboardOptions extends RunOptions {
   clientReport?: string;
 }
 
-export async function prepareOnboarding(options: OnboardOptions): Promise<PreparedRun> {
-  const remote = remoteTarget(options);
+export async function prepareOnboarding(given: OnboardOptions): Promise<PreparedRun & { client?: Report }> {
+  const options = resolveOptions(given);
+  const remote = targetOf(options);
   const target = { ...remote, credentials: { main: remote.credentials.main } };
-  const contract = await loadContract(options);
-  const only = checklistTopics(contract).flatMap(({ shownBy, alsoChecks = [] }) => [
-    ...shownBy,
-    ...alsoChecks,
-  ]);
-  if (options.tools) only.push("v3.tools.provisioned");
-  const scope = {
-    ...resolveScope(options),
-    only: [...new Set(only)],
-    essential: ["*.stream.live", "*.resume.stream"],
-  };
-  const context = { contract, scope };
-  refuseUnknownTools(context);
-
-  const { checks, probes: suite } = serverToServer(context);
-  const probes = onboardingProbes(context, suite).filter(({ id }) => scope.apis.includes(apiOf(id)));
-  const plan: Plan = {
-    checks: selectChecks(checks, scope),
-    skipped: {},
-    probes,
-    cost: totalCost(probes),
-    caps: {
+  return start("onboard", options, ({ contract }) => {
+    const only = checklistTopics(contract).flatMap(({ shownBy, alsoChecks = [] }) => [
+      ...shownBy,
+      ...alsoChecks,
+    ]);
+    if (options.tools) only.push("v3.tools.provisioned");
+    const scope = {
+      ...options.scope,
+      only: [...new Set(only)],
+      essential: ["*.stream.live", "*.resume.stream"],
+    };
+    const context = { contract, scope };
+    const { checks, probes: suite } = serverToServer(context);
+    const probes = onboardingProbes(context, suite, needsV3(scope)).filter(({ id }) =>
+      scope.apis.includes(apiOf(id)),
+    );
+    const caps = {
       requests: Math.min(options.maxRequests ?? CAPS.requests, CAPS.requests),
       answers: Math.min(options.maxAnswers ?? CAPS.answers, CAPS.answers),
-    },
-  };
-  return { context, target, checks, probes, plan, rules: { strict: false, require: [] } };
+    };
+    const plan = { checks: selectChecks(checks, scope), skipped: {}, probes, cost: totalCost(probes), caps };
+    const client = given.clientReport === undefined ? undefined : readClientReport(given.clientReport);
+    return { scope, target, checks, probes, plan, client };
+  });
 }
 
-export async function onboard(options: OnboardOptions): Promise<{ report: Report; checklist: Checklist }> {
-  const { context, target, checks, plan, rules } = await prepareOnboarding(options);
-  const client = options.clientReport === undefined ? undefined : readClientReport(options.clientReport);
-  const write = openOut(options.out);
+/** A key is ready for what it has, so one without v3 only narrows the scope, unless the options ask for v3. */
+function needsV3({ apis, tools }: Scope): boolean {
+  return apis.every((api) => API[api].entitlements) || Boolean(tools?.length);
+}
+
+export async function onboard(given: OnboardOptions): Promise<{ report: Report; checklist: Checklist }> {
+  const job = await prepareOnboarding(given);
+  const { scope, target, client } = job;
   requireKey(target);
-  const run = await runPlan(plan, context, target, options).catch((error: unknown) => {
-    if (error instanceof TargetError) write(checklistOutputs(blockedChecklist(target.baseUrl, error)));
+  const sent = await runPlan(job.plan, job, target, job.options, job.control).catch((error: unknown) => {
+    if (error instanceof TargetError) job.write(checklistOutputs(blockedChecklist(target.baseUrl, error)));
     throw error;
   });
 
-  // A key is ready for what it has, so one without v3 narrows the scope instead of blocking the run.
-  const lacksV3 = run.blockers.includes(NO_V3_ACCESS);
-  const apis = run.scope.apis.filter((api) => !(lacksV3 && api === "v3"));
-  const wantedV3 = apis.length === 0 || Boolean(options.tools?.length);
+  const lacksV3 = sent.exchanges.some((it) => it.probe === "v3.contact" && lacksAccess(it));
+  const apis = scope.apis.filter((api) => !(lacksV3 && API[api].entitlements));
   const recording: Recording = {
-    ...run,
+    ...sent,
     command: "onboard",
     targetArguments: ["onboard", "--base-url", target.baseUrl],
-    scope: { ...run.scope, apis: apis.length > 0 ? apis : run.scope.apis },
-    blockers: run.blockers.filter((blocker) => wantedV3 || blocker !== NO_V3_ACCESS),
+    scope: { ...scope, apis: apis.length > 0 ? apis : scope.apis },
   };
-  const judged = makeReport("onboard", recording, checks, context.contract, rules);
-  const withoutV3 = lacksV3 ? (wantedV3 ? "unexpected" : "expected") : undefined;
-  const checklist = makeChecklist({ context, recording, report: judged, withoutV3, client });
-  const crossed = checklist.tested.some(({ state }) => state === "crossed");
-  const report: Report = crossed ? { ...judged, verdict: "non-conformant" } : judged;
-  write({
-    ...reportOutputs(report),
-    ...checklistOutputs(checklist),
-    "exchanges.har": () => renderHar(recording),
+  const withoutV3 = lacksV3 ? (needsV3(scope) ? "unexpected" : "expected") : undefined;
+  let checklist!: Checklist;
+  const report = finish(job, recording, (judged) => {
+    checklist = makeChecklist({ context: job, recording, report: judged, withoutV3, client });
+    const crossed = checklist.tested.some(({ state }) => state === "crossed");
+    return [crossed ? { ...judged, verdict: "non-conformant" } : judged, checklistOutputs(checklist)];
   });
   return { report, checklist };
 }

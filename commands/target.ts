@@ -1,13 +1,25 @@
 import type { Contract } from "../lib/contract/contract.ts";
+import { MOCK_REFUSED_QUESTION } from "../lib/mock/content/compose.ts";
+import { MOCK_KEYS } from "../lib/mock/route/accounts.ts";
 import { SetupError } from "../lib/model/setup-error.ts";
-import { KEY_VARIABLES } from "../lib/model/terms.ts";
-import type { Context } from "../lib/run/probe.ts";
+import {
+  type Credentials,
+  KEY_VARIABLES,
+  type KeyRole,
+  REFUSED_QUESTION_VARIABLE,
+} from "../lib/model/terms.ts";
 import type { Target } from "../lib/run/recorder.ts";
 import { parseBaseUrl } from "../lib/wire/base-url.ts";
-import { flagOf, type RunOptions, resolveCredentials, resolveHeaders } from "./options.ts";
+import { DEFAULTS, flagOf, type Options } from "./options.ts";
 
-/** The server that the options name, and what to send it. */
-export function remoteTarget(options: RunOptions): Target {
+/** The server that the options name, and what to send it. The real keys and the proxy are kept from the mock. */
+export function targetOf(options: Options): Target {
+  const { headers } = options;
+  if (options.mock) {
+    if (options.baseUrl !== undefined) throw new SetupError("Give either --base-url or --mock, not both.");
+    const credentials = { ...MOCK_KEYS, refusedQuestion: MOCK_REFUSED_QUESTION };
+    return { baseUrl: "the mock", credentials, headers, direct: true };
+  }
   if (options.fault !== undefined || options.scenario !== undefined)
     throw new SetupError("--fault and --scenario change the mock, so they need --mock.");
   const typed = options.baseUrl ?? process.env.VERA_BASE_URL;
@@ -15,12 +27,29 @@ export function remoteTarget(options: RunOptions): Target {
     throw new SetupError(
       "No target. Give --base-url URL (or set VERA_BASE_URL), or --mock to try the suite.",
     );
-  return {
-    baseUrl: parseBaseUrl(typed),
-    credentials: resolveCredentials(options),
-    headers: resolveHeaders(options.headers),
-    direct: false,
-  };
+  return { baseUrl: parseBaseUrl(typed), credentials: resolveCredentials(options), headers, direct: false };
+}
+
+/** Keys given as an option replace the environment whole, so that a test never picks up a real one. */
+function resolveCredentials({ keys, refusedQuestion }: Options): Credentials {
+  const credentials: Credentials = {};
+  for (const [role, variable] of Object.entries(KEY_VARIABLES) as [KeyRole, string][]) {
+    const key = (keys ? keys[role] : process.env[variable])?.trim();
+    if (!key) continue;
+    if (!/^[ -~]+$/.test(key)) {
+      throw new SetupError(
+        `${variable} holds a line break or a character outside ASCII. Copy the key again.`,
+      );
+    }
+    if (role !== "main" && key === credentials.main) {
+      throw new SetupError(
+        `${variable} is the same key as ${KEY_VARIABLES.main}. Give it its own, or unset it.`,
+      );
+    }
+    credentials[role] = key;
+  }
+  const question = (refusedQuestion ?? (keys ? "" : process.env[REFUSED_QUESTION_VARIABLE]))?.trim();
+  return question ? { ...credentials, refusedQuestion: question } : credentials;
 }
 
 export function requireKey({ credentials }: Target): void {
@@ -41,16 +70,9 @@ export function refuseProduction(baseUrl: string, { servers }: Contract): void {
   );
 }
 
-export function refuseUnknownTools({ contract, scope }: Context): void {
-  const known = contract.v3.tools.map(({ id }) => id);
-  const unknown = scope.tools?.find((tool) => !known.includes(tool));
-  if (unknown !== undefined)
-    throw new SetupError(`--tools names "${unknown}", which is no tool. The tools are ${known.join(", ")}.`);
-}
-
 /** The arguments that send the same requests to the same target again. */
-export function targetArguments(options: RunOptions, { scope }: Context, baseUrl: string): string[] {
-  const { fault, scenario, spec, questionLimit, maxTurns, idleTimeout, timeout, rate } = options;
+export function targetArguments(options: Options, baseUrl: string): string[] {
+  const { scope, fault, scenario, spec, questionLimit, maxTurns, idleTimeout, timeout, rate } = options;
   const valued = {
     baseUrl: options.mock ? undefined : baseUrl,
     fault,
@@ -60,7 +82,7 @@ export function targetArguments(options: RunOptions, { scope }: Context, baseUrl
     questionLimit,
     maxTurns,
     idleTimeout,
-    timeout,
+    timeout: timeout === DEFAULTS.timeout ? undefined : timeout,
     rate,
     spec,
     seed: scope.seed,

@@ -2,10 +2,10 @@ import { beforeAll, describe, test } from "vitest";
 import { loadContract } from "../lib/contract/load.ts";
 import type { Report } from "../lib/model/report.ts";
 import { printable } from "../lib/model/text.ts";
-import { explainAsText } from "../lib/report/summary.ts";
+import { breachAsText } from "../lib/report/summary.ts";
 import { selectChecks } from "../lib/run/plan.ts";
 import { catalogue } from "../suites/catalogue.ts";
-import { type RunOptions, resolveScope } from "./options.ts";
+import { type RunOptions, resolveOptions } from "./options.ts";
 import { runConformance } from "./run.ts";
 
 /**
@@ -15,7 +15,7 @@ import { runConformance } from "./run.ts";
 export function describeConformance(options: RunOptions | Promise<RunOptions> = {}): void {
   describe("Vera conformance", async () => {
     const given = await options;
-    const scope = resolveScope(given);
+    const { scope } = resolveOptions(given);
     const { checks } = catalogue({ contract: await loadContract(given), scope });
     let report: Report;
     // No time limit of vitest's: the run has its own.
@@ -28,7 +28,7 @@ export function describeConformance(options: RunOptions | Promise<RunOptions> = 
         const result = report.results.find((it) => it.id === id);
         if (!result) throw new Error(`The report has no result for ${id}.`);
         if (result.status === "pass") return;
-        const text = explainAsText(report, result);
+        const text = breachAsText(report, result);
         if (result.status === "fail" && !result.excused) throw new Error(text);
         if (result.status === "warn") await annotate(text, "warning");
         else skip(`${result.excused ? "excused" : result.status}: ${printable(result.message)}`);

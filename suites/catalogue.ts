@@ -1,5 +1,5 @@
-import { apiOf } from "../lib/model/check.ts";
-import type { Call, Catalogue, Context, Probe } from "../lib/run/probe.ts";
+import { API, apiOf } from "../lib/model/apis.ts";
+import type { Catalogue, Context, Outgoing, Probe } from "../lib/run/probe.ts";
 import { v2 } from "./v2/index.ts";
 import { v3 } from "./v3/index.ts";
 import { ORIGIN } from "./v3/requests/http.ts";
@@ -7,7 +7,10 @@ import { ORIGIN } from "./v3/requests/http.ts";
 /** Every check and probe, for this contract and scope. */
 export function catalogue(context: Context): Catalogue {
   const { checks, probes } = serverToServer(context);
-  return { checks, probes: probes.map((probe) => (apiOf(probe.id) === "v3" ? fromBrowser(probe) : probe)) };
+  return {
+    checks,
+    probes: probes.map((probe) => (API[apiOf(probe.id)].noCors ? fromBrowser(probe) : probe)),
+  };
 }
 
 /** The same, with no request that looks as if a browser had the key. */
@@ -21,14 +24,17 @@ export function serverToServer(context: Context): Catalogue {
 
 /** Adds Origin to each of a probe's requests, so that every v3 response can show a CORS header. */
 function fromBrowser(probe: Probe): Probe {
-  const withOrigin = (call: Call): Call => ({ ...call, headers: { ...ORIGIN, ...call.headers } });
+  const withOrigin = (outgoing: Outgoing): Outgoing => ({
+    ...outgoing,
+    headers: { ...ORIGIN, ...outgoing.headers },
+  });
   return {
     ...probe,
     run: (session) =>
       probe.run({
         ...session,
-        send: (call) => session.send(withOrigin(call)),
-        sendSpare: (call) => session.sendSpare(withOrigin(call)),
+        send: (outgoing) => session.send(withOrigin(outgoing)),
+        sendSpare: (outgoing) => session.sendSpare(withOrigin(outgoing)),
       }),
   };
 }

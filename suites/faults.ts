@@ -1,5 +1,5 @@
 import { when } from "../lib/mock/edits/index.ts";
-import { apiOf } from "../lib/model/check.ts";
+import { apiOf } from "../lib/model/apis.ts";
 import { APIS } from "../lib/model/terms.ts";
 import { refusalFaults } from "./common/answers/refusal.faults.ts";
 import { streamFaults } from "./common/answers/stream.faults.ts";
@@ -19,8 +19,9 @@ export interface Fault extends Behaviour {
   check: string;
 }
 
+const SHARED = Object.entries({ ...httpFaults, ...streamFaults, ...refusalFaults });
 const TABLES: FaultTable[] = [
-  ...APIS.flatMap((api) => [httpFaults(api), streamFaults(api), refusalFaults(api)]),
+  ...APIS.map((api) => Object.fromEntries(SHARED.map(([name, faults]) => [`${api}.${name}`, faults]))),
   v3Requests,
   v3Streams,
   v3Tools,
@@ -32,7 +33,7 @@ const TABLES: FaultTable[] = [
 
 export const FAULTS: Fault[] = TABLES.flatMap((table) => Object.entries(table))
   .sort(([a], [b]) => a.localeCompare(b, "en"))
-  .flatMap(([check, faults]) =>
+  .flatMap(([check, faults = {}]) =>
     Object.entries(faults).map(([name, { options, ...edit }]) => ({
       name: `${apiOf(check)}-${name}`,
       check,

@@ -6,7 +6,7 @@ import { loadContract } from "../lib/contract/load.ts";
 import { violations } from "../lib/contract/validate.ts";
 import { editFrames, editJson, replyWith, when } from "../lib/mock/edits/index.ts";
 import { errorReply } from "../lib/mock/render/errors.ts";
-import { DONE } from "../lib/mock/render/reply.ts";
+import { DONE_FRAME } from "../lib/mock/render/reply.ts";
 import { hasShared, PUBLISHED_SPEC, SHARED } from "./helpers/documents.ts";
 import { messagesWith, runAgainst } from "./helpers/run.ts";
 
@@ -80,7 +80,7 @@ describe.runIf(hasShared)("the documents' examples", () => {
     const streaming = editFrames((frames) => [
       stream.replace(/data: \[DONE]\s*$/, ""),
       ...frames.filter(({ type }) => type === "data-suggestions"),
-      DONE,
+      DONE_FRAME,
     ]);
     const edits = [
       answering("medcalc", withCalculator),

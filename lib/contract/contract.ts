@@ -1,3 +1,4 @@
+import { API } from "../model/apis.ts";
 import { dig, isObject, items, type Json, type JsonObject, type Path, pointer } from "../model/json.ts";
 import type { Report } from "../model/report.ts";
 import type { Api } from "../model/terms.ts";
@@ -13,7 +14,6 @@ export interface DocumentedResponse {
 }
 
 export interface Operation {
-  path: string;
   request: Schema;
   responses: Map<number, DocumentedResponse>;
   /** The schema of an answer in the JSON lane. */
@@ -94,13 +94,12 @@ function entries(value: Json | undefined): [string, Json | undefined][] {
 }
 
 function readOperation(document: JsonObject, api: Api): Operation {
-  const path = `/api/chat/${api}`;
+  const { path } = API[api];
   const post = dig(document, "paths", path, "post");
   if (!isObject(post)) throw new Error(`it has no POST ${path}`);
   const content = ["responses", "200", "content"];
   const frames = part(post, path, ...content, "text/event-stream", "x-frames");
   return {
-    path,
     request: part(post, path, "requestBody", "content", "application/json", "schema"),
     answer: part(post, path, ...content, "application/json", "schema"),
     frames: new Map(Object.entries(frames)),

@@ -8,6 +8,8 @@ export interface Problem {
   path: string;
   /** What is wrong there. It never quotes the value, which may be a leak. */
   message: string;
+  /** The JSON Schema keyword that is broken. */
+  keyword: string;
   /** `forbidden`: a closed object has an extra field. `undocumented`: an object of unstated strictness has one. */
   kind: "invalid" | "forbidden" | "undocumented";
 }
@@ -84,7 +86,7 @@ export function problems(schema: Schema, value: Json | undefined): Problem[] {
   if (validate(value)) return [];
   const errors = (validate.errors ?? []).filter((error) => !/\/(oneOf|anyOf)\/\d+\//.test(error.schemaPath));
   const byPath = new Map<string, Problem>();
-  for (const problem of errors.map(explain)) {
+  for (const problem of errors.map((error) => ({ ...toProblem(error), keyword: error.keyword }))) {
     if (!byPath.has(problem.path)) byPath.set(problem.path, problem);
   }
   return [...byPath.values()];
@@ -95,7 +97,14 @@ export function violations(schema: Schema, value: Json | undefined): Problem[] {
   return problems(schema, value).filter((problem) => problem.kind !== "undocumented");
 }
 
-function explain({ keyword, instancePath: path, params, data, message, parentSchema }: ErrorObject): Problem {
+function toProblem({
+  keyword,
+  instancePath: path,
+  params,
+  data,
+  message,
+  parentSchema,
+}: ErrorObject): Omit<Problem, "keyword"> {
   switch (keyword) {
     case "additionalProperties":
       return {

@@ -1,20 +1,9 @@
 import fc from "fast-check";
 import { branches, type Schema, typeName } from "../contract/schema.ts";
 import { violations } from "../contract/validate.ts";
-import { dig, isObject, type Json, type JsonObject, type Path, pointer } from "../model/json.ts";
+import type { Mistake } from "../model/exchange.ts";
+import { dig, isObject, type Json, type JsonObject, type Path, pointer, setAt } from "../model/json.ts";
 import { anyJson, sample, strangeName, text } from "./valid.ts";
-
-export type Rule = "type" | "required" | "value" | "unknown-field";
-
-/** One wrong thing in a body. */
-export interface Mistake {
-  rule: Rule;
-  path: Path;
-  /** What stands there; absent for `required`. */
-  value?: Json;
-  /** Its name or value was drawn at random, so it means nothing on another run. */
-  random?: boolean;
-}
 
 /** A body with exactly one mistake. */
 export interface InvalidCase {
@@ -30,19 +19,6 @@ export function describeMistake({ rule, path, value }: Mistake): string {
   return `${where} as ${shown.length > 40 ? typeName(value) : shown}`;
 }
 
-/** A copy with one member replaced, or removed when the value is undefined. */
-export function withValue(
-  root: Json | undefined,
-  [step, ...rest]: Path,
-  value: Json | undefined,
-): Json | undefined {
-  if (step === undefined) return value;
-  const child = withValue(dig(root, step), rest, value);
-  if (Array.isArray(root)) return root.toSpliced(Number(step), 1, ...(child === undefined ? [] : [child]));
-  const members = Object.entries({ ...(isObject(root) ? root : {}), [step]: child });
-  return Object.fromEntries(members.filter(([, member]) => member !== undefined));
-}
-
 const breaksOneRule = (schema: Schema, body: Json): boolean => violations(schema, body).length === 1;
 
 /**
@@ -56,7 +32,7 @@ export function invalidEdges(schema: Schema, base: JsonObject, randomName: strin
 
 function* edgesAt(schema: Schema, root: Json, path: Path, randomName: string): Generator<InvalidCase> {
   const wrong = (mistake: Mistake): InvalidCase => ({
-    body: withValue(root, mistake.path, mistake.value) ?? null,
+    body: setAt(root, mistake.path, mistake.value) ?? null,
     mistake,
   });
   for (const branch of branches(schema)) {
@@ -79,7 +55,7 @@ function* edgesAt(schema: Schema, root: Json, path: Path, randomName: string): G
       }
     }
     for (const name of branch.required ?? []) yield wrong({ rule: "required", path: [...path, name] });
-    const holder = isObject(dig(root, ...path)) ? root : (withValue(root, path, sample(branch)) ?? null);
+    const holder = isObject(dig(root, ...path)) ? root : (setAt(root, path, sample(branch)) ?? null);
     for (const [name, field] of Object.entries(branch.properties ?? {})) {
       yield* edgesAt(field, holder, [...path, name], randomName);
     }
@@ -90,7 +66,7 @@ function* edgesAt(schema: Schema, root: Json, path: Path, randomName: string): G
 function* edgesInList(item: Schema, root: Json, path: Path, randomName: string): Generator<InvalidCase> {
   const inList = (length: number, position: number): InvalidCase[] => {
     const list = Array.from({ length }, () => sample(item));
-    return [...edgesAt(item, withValue(root, path, list) ?? null, [...path, position], randomName)];
+    return [...edgesAt(item, setAt(root, path, list) ?? null, [...path, position], randomName)];
   };
   yield* inList(1, 0);
   for (const position of [0, 1, 2]) {
@@ -150,7 +126,7 @@ export function invalidCases(
   return twins.chain((twin) =>
     fc
       .oneof(...mistakesAt(schema, twin, []))
-      .map((mistake) => ({ twin, mistake, body: withValue(twin, mistake.path, mistake.value) ?? null }))
+      .map((mistake) => ({ twin, mistake, body: setAt(twin, mistake.path, mistake.value) ?? null }))
       .filter(({ body }) => breaksOneRule(schema, body)),
   );
 }

@@ -1,5 +1,4 @@
-import { dig, type Json, type Path } from "../model/json.ts";
-import { withValue } from "./mistakes.ts";
+import { dig, type Json, type Path, setAt } from "../model/json.ts";
 
 export interface Shrinking {
   /** Whether a smaller body is still the same kind of case. Costs nothing. */
@@ -18,7 +17,7 @@ export async function shrink(body: Json, { allowed, stillFails, tries }: Shrinki
   let smallest = body;
   let left = tries;
   const attempt = async (path: Path, value: Json | undefined): Promise<boolean> => {
-    const candidate = withValue(smallest, path, value) ?? null;
+    const candidate = setAt(smallest, path, value) ?? null;
     if (left <= 0 || !allowed(candidate)) return false;
     const fails = await stillFails(candidate);
     left = fails === undefined ? 0 : left - 1;

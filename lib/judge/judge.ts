@@ -3,6 +3,7 @@ import type { Exchange } from "../model/exchange.ts";
 import { matches } from "../model/glob.ts";
 import type { Recording } from "../model/recording.ts";
 import type { Finding, Place, Result } from "../model/report.ts";
+import { APIS } from "../model/terms.ts";
 import { counted } from "../model/text.ts";
 import { whyFiltered } from "../run/plan.ts";
 
@@ -12,12 +13,9 @@ const LONGEST_MESSAGE = 400;
 
 /** A result for every check, from the recording alone. */
 export function judge(checks: Check[], recording: Recording, strict: boolean): Result[] {
-  const evidence = {
-    v2: recording.exchanges.filter(({ api }) => api === "v2"),
-    v3: recording.exchanges.filter(({ api }) => api === "v3"),
-  };
+  const evidence = new Map(APIS.map((api) => [api, recording.exchanges.filter((it) => it.api === api)]));
   const selected = checks.filter((check) => !whyFiltered(check, recording.scope));
-  const observed = new Map(selected.map((check) => [check, check.judge(evidence[check.api])]));
+  const observed = new Map(selected.map((check) => [check, check.judge(evidence.get(check.api) ?? [])]));
   const owners = ownersOfFailures(observed);
 
   return checks.map((check): Result => {
@@ -53,7 +51,7 @@ export function judge(checks: Check[], recording: Recording, strict: boolean): R
         message: recording.skipped[id] ?? `The recording cannot show it: ${reason}.`,
       };
     }
-    const whyNot = check.whyNot?.(evidence[check.api]);
+    const whyNot = check.whyNot?.(evidence.get(check.api) ?? []);
     if (whyNot) return { ...blank, status: "skip", message: sentence(whyNot) };
     const message =
       recording.blockers.length > 0 && !missed ? "The run did not get that far." : sentence(reason);

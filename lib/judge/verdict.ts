@@ -1,4 +1,3 @@
-import type { VerdictOptions } from "../../commands/options.ts";
 import { matches, requireMatches } from "../model/glob.ts";
 import type { Report, Result } from "../model/report.ts";
 import { SetupError } from "../model/setup-error.ts";
@@ -9,6 +8,19 @@ import { updateBaseline } from "./baseline/update.ts";
 import { compareReports, isExercised } from "./changes.ts";
 
 export const EXIT_STATUS = { conformant: 0, "non-conformant": 1, error: 2, inconclusive: 3 } as const;
+
+/** How results become a verdict. */
+export interface VerdictOptions {
+  /** Warnings fail. */
+  strict?: boolean;
+  /** Checks that must be exercised, or the run is inconclusive. */
+  require?: string[];
+  /** A YAML file of known failures. */
+  baseline?: string;
+  updateBaseline?: boolean;
+  /** An earlier report.json to compare with. */
+  previous?: string;
+}
 
 /** The verdict options with their files read. */
 export interface VerdictRules {

@@ -51,13 +51,13 @@ export function createApp(
       if (closing.aborted || context.env.incoming.errored) return RESPONSE_ALREADY_SENT;
       // Most likely a bug in an edit, which must not pass for a 500 that was meant.
       console.error(error);
-      const { json } = errorReply("internal_error", { api: apiOf(context.req.path), body: undefined });
+      const { json } = errorReply("internal_error", { api: apiAt(context.req.path), body: undefined });
       return Response.json(json, { status: 500 });
     });
 }
 
 function readCall({ req }: Context<Env>, route: Route, rawBody: string, index: number): Call {
-  const api = apiOf(req.path);
+  const api = apiAt(req.path);
   const body = parseJson(rawBody);
   const key = req.header("x-api-key");
   const { lane, threadId } = readFields(api, body);
@@ -79,6 +79,6 @@ function readCall({ req }: Context<Env>, route: Route, rawBody: string, index: n
   };
 }
 
-function apiOf(path: string): Api | undefined {
+function apiAt(path: string): Api | undefined {
   return APIS.find((api) => `${path}/`.startsWith(`/api/chat/${api}/`));
 }

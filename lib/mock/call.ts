@@ -1,8 +1,7 @@
 import type { Json } from "../model/json.ts";
 import type { Api, KeyRole, Lane } from "../model/terms.ts";
-import type { Answer } from "./content/answer.ts";
-import type { Reply } from "./render/reply.ts";
-import type { Wire } from "./render/wire.ts";
+import type { MockAnswer } from "./content/answer.ts";
+import type { MockReply, Wire } from "./render/reply.ts";
 
 /** `other` is any method or path that the API does not have, a CORS preflight included. */
 export type Route = "chat" | "resume" | "other";
@@ -34,9 +33,9 @@ export interface Call {
   /** The thread id or run id in a resume route's path. */
   resumeId: string | undefined;
   /** The answer given or replayed, from the `answer` hook on. */
-  answer?: Answer;
+  answer?: MockAnswer;
   /** The reply, from the `reply` hook on. */
-  reply?: Reply;
+  reply?: MockReply;
   /** The bytes to send, once every hook has run. */
   wire?: Wire;
 }

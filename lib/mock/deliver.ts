@@ -2,7 +2,7 @@ import type { ServerResponse } from "node:http";
 import type { Writable } from "node:stream";
 import { setTimeout } from "node:timers/promises";
 import { constants, createGzip } from "node:zlib";
-import type { Wire } from "./render/wire.ts";
+import type { Wire } from "./render/reply.ts";
 
 /**
  * Plays a wire onto a response, to its end even if the client has gone, as a real answer goes on being generated.

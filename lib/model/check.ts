@@ -1,5 +1,7 @@
 import type { Need } from "../../commands/options.ts";
+import { apiOf } from "./apis.ts";
 import type { Exchange } from "./exchange.ts";
+import type { CheckId, Glob, ProbeId } from "./ids.ts";
 import type { Level } from "./report.ts";
 import type { Api, Lane } from "./terms.ts";
 
@@ -21,7 +23,7 @@ export interface Breach extends Omit<Subject, "exchange"> {
   soft?: boolean;
 }
 
-/** The subject gave no chance to see the fact. With `skip`, it never could have. */
+/** The subject gave no chance to see the fact. `skip` says that no other run would give one either. */
 export interface Unseen {
   unseen: string;
   skip?: boolean;
@@ -36,11 +38,11 @@ export interface Observation {
   unseen?: Unseen;
 }
 
-/** A way to pick subjects out of the evidence. */
+/** Picks the things that a check judges out of the evidence, once for all the checks that share it. */
 export class Subjects<T extends Subject> {
   /** What they are called, in the singular: "payload". */
   readonly noun: string;
-  /** Why there may be none. */
+  /** The reason that a check gives when there are none. */
   readonly none: string;
   readonly #pick: (evidence: Evidence) => T[];
   readonly #picked = new WeakMap<Evidence, T[]>();
@@ -69,18 +71,18 @@ export class Subjects<T extends Subject> {
 
 interface Declaration {
   /** Permanent, and beginning with its API. */
-  id: string;
+  id: CheckId;
   level: Level;
   statement: string;
   /** Where Vera's documents say so. */
   source: string;
   /** Globs of the probes to send for it. It sees the exchanges of all the others too. */
-  probes: string[];
-  /** What it needs beyond what its probes need. */
+  probes: Glob<ProbeId>[];
+  /** Keys or settings that it needs, beyond those of its probes. */
   needs?: Need[];
   /** Any other reason that it cannot be tried in this run. */
   locked?: string;
-  /** Why, if it saw nothing, the run shows that it never could have. */
+  /** A reason to skip, when the recording shows that the check could not apply. */
   whyNot?(evidence: Evidence): string | undefined;
   /** A model can breach it by a slip: one answer warns, and two fail. */
   slip?: boolean;
@@ -120,8 +122,4 @@ function observe(subject: Subject, outcome: Outcome): Observation {
 
 export function unseen(reason: string): Unseen {
   return { unseen: reason };
-}
-
-export function apiOf(id: string): Api {
-  return id.startsWith("v2.") ? "v2" : "v3";
 }

@@ -1,13 +1,26 @@
-import type { Mistake } from "../generate/mistakes.ts";
+import type { ProbeId, Purpose } from "./ids.ts";
+import type { Json, JsonObject, Path } from "./json.ts";
 import type { Api, KeyRole } from "./terms.ts";
 
 /** Whose key a request carries. `wrong` is made up; `longer` and `shorter` are the main key, off by a character. */
 export type KeyChoice = KeyRole | "none" | "empty" | "wrong" | "longer" | "shorter";
 
+export type Rule = "type" | "required" | "value" | "unknown-field";
+
+/** One wrong thing in a body. */
+export interface Mistake {
+  rule: Rule;
+  path: Path;
+  /** What stands there; absent for `required`. */
+  value?: Json;
+  /** Its name or value was drawn at random, so it means nothing on another run. */
+  random?: boolean;
+}
+
 /** What a probe knew about a request that its bytes do not show. It is stored in exchanges.har. */
 export interface Intent {
   /** The kind of case. Checks pick their exchanges by it. */
-  purpose: string;
+  purpose: Purpose;
   /** The case, in words. */
   label: string;
   key: KeyChoice;
@@ -45,6 +58,20 @@ export interface RecordedResponse {
   chunks: Chunk[];
 }
 
+export const DONE = "[DONE]";
+
+export interface Frame {
+  /** From 1. */
+  number: number;
+  /** When its closing blank line arrived. */
+  at: number;
+  data: string;
+  /** Set when the data is one JSON object. */
+  json?: JsonObject;
+  /** The object's `type` when that is a string, or `[DONE]`. */
+  type?: string;
+}
+
 export interface Ending {
   /**
    * - `complete`: the body ended, or its terminal frame came.
@@ -63,6 +90,8 @@ export interface Ending {
 export interface Exchange {
   id: number;
   api: Api;
+  /** The probe that sent it, if one did. */
+  probe?: ProbeId;
   intent: Intent;
   request: RecordedRequest;
   sentAt: number;

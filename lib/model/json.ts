@@ -34,3 +34,18 @@ export function items(value: Json | undefined): Json[] {
 export function pointer(path: Path): string {
   return path.map((step) => `/${String(step).replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
 }
+
+/** A copy with another value at the path; undefined removes the member. A path that leads nowhere changes nothing. */
+export function setAt(json: JsonObject, path: Path, value: Json | undefined): JsonObject;
+export function setAt(json: Json | undefined, path: Path, value: Json | undefined): Json | undefined;
+export function setAt(
+  json: Json | undefined,
+  [step, ...rest]: Path,
+  value: Json | undefined,
+): Json | undefined {
+  if (step === undefined) return value;
+  const child = setAt(dig(json, step), rest, value);
+  if (Array.isArray(json)) return json.toSpliced(Number(step), 1, ...(child === undefined ? [] : [child]));
+  if (!isObject(json)) return json;
+  return Object.fromEntries(Object.entries({ ...json, [step]: child }).filter(([, it]) => it !== undefined));
+}

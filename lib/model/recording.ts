@@ -1,6 +1,6 @@
-import type { Scope } from "../../commands/options.ts";
 import type { Exchange } from "./exchange.ts";
 import type { Report } from "./report.ts";
+import type { Scope } from "./scope.ts";
 
 /** All that judging needs to know of a run. exchanges.har stores it. */
 export interface Recording {

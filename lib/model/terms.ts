@@ -21,3 +21,6 @@ export type KeyRole = keyof typeof KEY_VARIABLES;
 export type Keys = Partial<Record<KeyRole, string>>;
 
 export const REFUSED_QUESTION_VARIABLE = "VERA_REFUSED_QUESTION";
+
+/** What unlocks probes: the keys by role, and a question that the target declines. */
+export type Credentials = Keys & { refusedQuestion?: string };

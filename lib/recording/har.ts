@@ -11,12 +11,12 @@ import { packageName, packageVersion } from "../system/package.ts";
 /** The format of our `_vera` fields. spec/exchanges.schema.json describes them. */
 const VERSION = 1;
 
-type Entry = Har.Entry & {
+type HarEntry = Har.Entry & {
   _vera: Omit<Exchange, "request" | "response"> & { headersAt?: number; chunks: [at: number, end: number][] };
 };
 
 interface Archive {
-  log: { entries: Entry[]; _vera: Omit<Recording, "exchanges"> & { version: number } };
+  log: { entries: HarEntry[]; _vera: Omit<Recording, "exchanges"> & { version: number } };
 }
 
 /** In parts, an entry to a line, so that a large run is never in memory twice. */
@@ -29,7 +29,7 @@ export function* renderHar({ exchanges, ...run }: Recording): Iterable<string> {
   yield "\n]}}\n";
 }
 
-function toEntry({ request, response, ...rest }: Exchange, runStart: number): Entry {
+function toEntry({ request, response, ...rest }: Exchange, runStart: number): HarEntry {
   const { sentAt, ending } = rest;
   const headersAt = response?.at ?? ending.at;
   const common = (headers: Record<string, string> = {}) => ({
@@ -106,7 +106,7 @@ function readLength(response: RecordedResponse | undefined): number | undefined 
   return response && (response.chunks.at(-1)?.end ?? 0);
 }
 
-function fromEntry({ request, response, _vera: { headersAt, chunks, ...rest } }: Entry): Exchange {
+function fromEntry({ request, response, _vera: { headersAt, chunks, ...rest } }: HarEntry): Exchange {
   const byName = (headers: Har.Header[]): Record<string, string> =>
     Object.fromEntries(headers.map(({ name, value }) => [name, value]));
   const { method, url, postData } = request;

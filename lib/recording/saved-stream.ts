@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { basename } from "node:path";
-import type { Scope } from "../../commands/options.ts";
 import type { Contract } from "../contract/contract.ts";
 import type { Exchange } from "../model/exchange.ts";
 import type { Recording } from "../model/recording.ts";
+import type { Scope } from "../model/scope.ts";
 import { SetupError } from "../model/setup-error.ts";
 import type { Api } from "../model/terms.ts";
 import { inMib, LIMITS } from "../wire/limits.ts";

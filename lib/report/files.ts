@@ -31,7 +31,7 @@ export function reportOutputs(report: Report): Outputs {
 /** What only paying again would bring back. */
 const PAID_FOR = ["exchanges.har", "checklist.md", "checklist.html"];
 
-/** Node's recursive mkdir never returns under /proc. */
+/** Node's own recursive mkdir hangs on a path under /proc. */
 function makeFolder(folder: string): void {
   if (existsSync(folder)) return;
   if (dirname(folder) !== folder) makeFolder(dirname(folder));

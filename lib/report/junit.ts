@@ -1,7 +1,7 @@
 import junit from "junit-report-builder";
 import type { Report } from "../model/report.ts";
 import { printable } from "../model/text.ts";
-import { explainAsText, notices, runFacts, scopeLine } from "./summary.ts";
+import { breachAsText, notices, runFacts, scopeLine } from "./summary.ts";
 
 // Its types put the builder one level too deep for ES modules.
 const builder = junit as unknown as typeof junit.default;
@@ -21,7 +21,7 @@ export function renderJunit(report: Report): string {
   for (const result of report.results) {
     const { id, status, excused, message } = result;
     const test = suite.testCase().className(id.split(".", 2).join(".")).name(id);
-    const text = `${status}: ${printable(result.statement)}\n${explainAsText(report, result)}`;
+    const text = `${status}: ${printable(result.statement)}\n${breachAsText(report, result)}`;
     if (status === "fail" && !excused) test.failure(printable(message), result.level).stacktrace(text);
     else if (status === "warn") test.standardOutput(text);
     else if (status !== "pass") test.skipped().standardOutput(text);

@@ -2,7 +2,7 @@ import type { Report, Result } from "../model/report.ts";
 import { printable } from "../model/text.ts";
 import {
   breached,
-  explain,
+  breachParts,
   labelOf,
   notices,
   runFacts,
@@ -77,7 +77,7 @@ export function renderMarkdown(report: Report): string {
 }
 
 function breachBlocks(report: Report, result: Result): string[] {
-  const { findings, details } = explain(report, result);
+  const { findings, details } = breachParts(report, result);
   const isCommand = ([name]: [string, string]): boolean => name === "rerun" || name === "curl";
   return [
     `## ${labelOf(result)} ${plain(result.id)}`,

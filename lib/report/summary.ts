@@ -104,7 +104,10 @@ export function requestLine({ requestId, startedAt, threadId, id }: ExchangeView
 const MOST_FINDINGS = 5;
 
 /** A breached check's findings, then its labelled details. */
-export function explain(report: Report, result: Result): { findings: string[]; details: [string, string][] } {
+export function breachParts(
+  report: Report,
+  result: Result,
+): { findings: string[]; details: [string, string][] } {
   const [first, ...others] = result.findings;
   const example = exampleOf(report, first);
   const hidden = others.length - MOST_FINDINGS + 1;
@@ -125,8 +128,8 @@ export function explain(report: Report, result: Result): { findings: string[]; d
 }
 
 /** The same as plain lines, for a test runner. */
-export function explainAsText(report: Report, result: Result): string {
-  const { findings, details } = explain(report, result);
+export function breachAsText(report: Report, result: Result): string {
+  const { findings, details } = breachParts(report, result);
   return [...findings, ...details.map((detail) => detail.join(": "))].map(printable).join("\n");
 }
 

@@ -1,7 +1,7 @@
 import { styleText } from "node:util";
 import type { Report, Result } from "../model/report.ts";
 import { counted, printable } from "../model/text.ts";
-import { breached, explain, labelOf, notices, runFacts, scopeLine, unseenByReason } from "./summary.ts";
+import { breached, breachParts, labelOf, notices, runFacts, scopeLine, unseenByReason } from "./summary.ts";
 
 const COLOURS = { conformant: "green", "non-conformant": "red", inconclusive: "yellow" } as const;
 
@@ -31,7 +31,7 @@ function indented(line: string): string {
 }
 
 function breachLines(report: Report, result: Result): string[] {
-  const { findings, details } = explain(report, result);
+  const { findings, details } = breachParts(report, result);
   const colour = result.status === "fail" && !result.excused ? "red" : "yellow";
   return [
     `${loud(colour, labelOf(result))} ${printable(`${result.id}   ${result.statement}`)}`,

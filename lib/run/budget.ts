@@ -13,7 +13,7 @@ export class Budget {
     this.#earmarks = new Map(probes.map((probe) => [probe, { ...probe.cost }]));
   }
 
-  /** Counts one request, or names the cap that forbids it. A spare one may not touch what is earmarked. */
+  /** Counts one request, or names the cap that forbids it. One beyond the plan (`spare`) must leave room for all that is still planned. */
   take(probe: Probe, paid: boolean, spare: boolean): keyof Cost | undefined {
     const kept = (what: keyof Cost): number =>
       spare ? [...this.#earmarks.values()].reduce((sum, cost) => sum + cost[what], 0) : 0;

@@ -1,15 +1,11 @@
-import {
-  type Credentials,
-  type Need,
-  type Scope,
-  type SendOptions,
-  VARIABLES,
-} from "../../commands/options.ts";
-import { apiOf, type Check } from "../model/check.ts";
+import { type Need, VARIABLES } from "../../commands/options.ts";
+import { apiOf } from "../model/apis.ts";
+import type { Check } from "../model/check.ts";
 import { matches, requireMatches } from "../model/glob.ts";
+import type { Scope } from "../model/scope.ts";
 import { SetupError } from "../model/setup-error.ts";
-import { PROFILES, type Profile } from "../model/terms.ts";
-import { type Catalogue, type Cost, type Probe, ROUNDS } from "./probe.ts";
+import { type Credentials, PROFILES, type Profile } from "../model/terms.ts";
+import { type Catalogue, type Cost, type Probe, ROUNDS, type SendOptions } from "./probe.ts";
 
 /** What each profile may spend, asking again and shrinking included. */
 const PROFILE_CAPS: Record<Profile, Cost> = {
@@ -49,7 +45,7 @@ export function makePlan(
   catalogue: Catalogue,
   scope: Scope,
   credentials: Credentials,
-  limits: SendOptions,
+  limits: Pick<SendOptions, "maxRequests" | "maxAnswers">,
 ): Plan {
   const whyLocked = ({
     needs = [],

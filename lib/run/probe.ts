@@ -1,10 +1,13 @@
-import type { Credentials, Need, Scope } from "../../commands/options.ts";
+import type { Need } from "../../commands/options.ts";
 import type { Contract } from "../contract/contract.ts";
 import type { Check } from "../model/check.ts";
 import type { Exchange, Intent, KeyChoice } from "../model/exchange.ts";
+import type { CheckId, ProbeId } from "../model/ids.ts";
 import type { Json } from "../model/json.ts";
-import type { Profile } from "../model/terms.ts";
-import type { Watcher } from "../wire/send.ts";
+import type { Progress } from "../model/report.ts";
+import type { Scope } from "../model/scope.ts";
+import type { Credentials, Profile } from "../model/terms.ts";
+import type { Watcher } from "../wire/reading.ts";
 
 export interface Cost {
   requests: number;
@@ -16,8 +19,7 @@ export const ROUNDS = ["contact", "first", "variations", "last"] as const;
 
 /** Sends requests, and reports no result. */
 export interface Probe {
-  /** Begins with its API. */
-  id: string;
+  id: ProbeId;
   round: (typeof ROUNDS)[number];
   /** The cheapest profile that sends it. */
   profile: Profile;
@@ -29,7 +31,8 @@ export interface Probe {
   run(session: Session): Promise<void>;
 }
 
-export interface Call extends Omit<Intent, "key"> {
+/** A request that a probe wants sent, and what it means by it. */
+export interface Outgoing extends Omit<Intent, "key"> {
   /** The main key by default. */
   key?: KeyChoice;
   /** A POST to the API's own path by default. */
@@ -48,7 +51,7 @@ export interface Call extends Omit<Intent, "key"> {
   watcher?: Watcher;
 }
 
-/** A probe's hold on the run. Pacing, budgets, retries and masking happen behind it. */
+/** What a probe sends through. Pacing, budgets, retries and masking happen behind it. */
 export interface Session {
   /** The probe's own seed. */
   seed: number;
@@ -56,19 +59,30 @@ export interface Session {
   /** The exchanges of this API that have ended so far. */
   evidence(): Exchange[];
   /** Sends a planned request and returns its last attempt. Ends the probe if the run or its budget is over. */
-  send(call: Call): Promise<Exchange>;
+  send(outgoing: Outgoing): Promise<Exchange>;
   /** Sends a request beyond the plan, if the budget has room that no probe is counting on. */
-  sendSpare(call: Call): Promise<Exchange | undefined>;
+  sendSpare(outgoing: Outgoing): Promise<Exchange | undefined>;
   /** Whether a check is part of this run. */
-  wants(checkId: string): boolean;
+  wants(id: CheckId): boolean;
   /** Whether the exchange holds the only slip of some kind so far, so that asking again would settle it. */
   isLoneSlip(exchange: Exchange): boolean;
   sleep(ms: number): Promise<void>;
   endOverlap(): void;
   /** Makes the run inconclusive, unless something fails. */
   block(reason: string): void;
-  /** The same, and sends nothing more to this API. If no API is left and `fatal` is given, it is thrown. */
-  abandonApi(reason: string, fatal?: Error): void;
+  /** Sends nothing more to this API. When no API is left, the first `fatal` error is thrown. */
+  abandonApi(fatal?: Error): void;
+}
+
+/** How fast and how much to send. Times are in seconds. */
+export interface SendOptions {
+  timeout: number;
+  concurrency: number;
+  /** Requests a minute. */
+  rate?: number;
+  maxAnswers?: number;
+  maxRequests?: number;
+  onProgress?: (progress: Progress) => void;
 }
 
 export interface Context {

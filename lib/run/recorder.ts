@@ -1,15 +1,17 @@
-import type { Credentials } from "../../commands/options.ts";
 import type { Contract } from "../contract/contract.ts";
+import { API, apiOf } from "../model/apis.ts";
 import type { Exchange, KeyChoice, RecordedRequest } from "../model/exchange.ts";
-import type { Api } from "../model/terms.ts";
+import type { ProbeId } from "../model/ids.ts";
+import type { Api, Credentials } from "../model/terms.ts";
 import { packageName, packageVersion } from "../system/package.ts";
+import type { Watcher } from "../wire/reading.ts";
 import { MASK, Secrets } from "../wire/secrets.ts";
-import { send, type Watcher, type Wire } from "../wire/send.ts";
-import type { Call } from "./probe.ts";
+import { send, type Transport } from "../wire/send.ts";
+import type { Outgoing } from "./probe.ts";
 
 export const WRONG_KEY = "not-a-real-key-0000000000000000";
 
-/** Wire values that checks read and the spec does not spell. */
+/** Values that checks read and the spec does not spell. */
 const WIRE_WORDS = /^(unauthorized|gzip|utf-8|charset|done|cite|index|data|isfinal|complete|referencemap)$/;
 
 export interface Target {
@@ -20,20 +22,18 @@ export interface Target {
   direct: boolean;
 }
 
-/** Turns a probe's call into a request, and what comes back into an exchange with no secret left in it. */
+/** Turns a probe's request into bytes, and what comes back into an exchange with no secret left in it. */
 export class Recorder {
   readonly exchanges: Exchange[] = [];
   readonly #target: Target;
-  readonly #contract: Contract;
-  readonly #wire: Wire;
+  readonly #transport: Transport;
   readonly #userAgent: string;
   readonly #secrets: Secrets;
   #lastId = 0;
 
-  constructor(target: Target, contract: Contract, wire: Wire, runId: string) {
+  constructor(target: Target, contract: Contract, transport: Transport, runId: string) {
     this.#target = target;
-    this.#contract = contract;
-    this.#wire = wire;
+    this.#transport = transport;
     this.#userAgent = `${packageName}/${packageVersion} (run ${runId})`;
     const { refusedQuestion: _, ...keys } = target.credentials;
     const nearKeys = [this.#key("longer"), this.#key("shorter")].map(String);
@@ -43,17 +43,24 @@ export class Recorder {
     );
   }
 
-  async record(api: Api, call: Call, watcher: Watcher, retryOf: number | undefined): Promise<Exchange> {
-    const { purpose, label, key = "main", noSuchThread, mistake, twin, tool } = call;
-    const request = this.#request(api, call, key);
-    const [id, sentAt] = [++this.#lastId, this.#wire.now()];
-    const { response, ending } = await send(this.#wire, api, request, watcher);
+  async record(
+    probe: ProbeId,
+    outgoing: Outgoing,
+    watcher: Watcher,
+    retryOf: number | undefined,
+  ): Promise<Exchange> {
+    const { purpose, label, key = "main", noSuchThread, mistake, twin, tool } = outgoing;
+    const api = apiOf(probe);
+    const request = this.#request(api, outgoing, key);
+    const [id, sentAt] = [++this.#lastId, this.#transport.now()];
+    const { response, ending } = await send(this.#transport, api, request, watcher);
 
     const mask = (text: string | undefined): string | undefined => text && this.#secrets.text(text);
     const hidden = [...Object.keys(this.#target.headers), ...(key === "empty" ? [] : ["x-api-key"])];
     const exchange: Exchange = {
       id,
       api,
+      probe,
       intent: { purpose, label, key, noSuchThread, mistake, twin: mask(twin), tool },
       request: {
         method: request.method,
@@ -75,14 +82,14 @@ export class Recorder {
     return exchange;
   }
 
-  #request(api: Api, call: Call, choice: KeyChoice): RecordedRequest {
-    const { method = "POST", path = this.#contract[api].path, text = JSON.stringify(call.body) } = call;
+  #request(api: Api, outgoing: Outgoing, choice: KeyChoice): RecordedRequest {
+    const { method = "POST", path = API[api].path, text = JSON.stringify(outgoing.body) } = outgoing;
     const key = this.#key(choice);
     const headers = {
       "user-agent": this.#userAgent,
       ...(method === "POST" && { "content-type": "application/json" }),
       ...this.#target.headers,
-      ...call.headers,
+      ...outgoing.headers,
       ...(key !== undefined && { "x-api-key": key }),
     };
     return { method, url: this.#target.baseUrl + path, headers, body: text };

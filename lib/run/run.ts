@@ -1,23 +1,22 @@
-import { randomUUID } from "node:crypto";
-import { setMaxListeners } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
-import type { SendOptions } from "../../commands/options.ts";
 import { deriveSeed } from "../generate/seed.ts";
-import { apiOf } from "../model/check.ts";
+import { apiOf } from "../model/apis.ts";
 import type { Exchange } from "../model/exchange.ts";
 import type { Recording } from "../model/recording.ts";
 import type { Api } from "../model/terms.ts";
+import { sleep } from "../system/sleep.ts";
 import { LIMITS } from "../wire/limits.ts";
 import { createDispatcher, isLoopback } from "../wire/network.ts";
 import { Pacer } from "../wire/pacer.ts";
 import { Budget } from "./budget.ts";
+import type { Control } from "./control.ts";
 import type { Plan } from "./plan.ts";
-import type { Context, Probe, Session } from "./probe.ts";
+import type { Context, Probe, SendOptions, Session } from "./probe.ts";
 import { Recorder, type Target } from "./recorder.ts";
-import { Halt, type RunControl, Sender } from "./sender.ts";
+import { Halt, Sender } from "./sender.ts";
 import { Slots } from "./slots.ts";
 
-export const DEFAULTS = { timeout: 300, concurrency: 4, rate: 60 };
+/** Requests a minute, anywhere but on loopback. */
+export const DEFAULT_RATE = 60;
 
 /** Sends a plan's probes and records what comes back. Throws a SetupError when the target cannot be used. */
 export async function runPlan(
@@ -25,33 +24,25 @@ export async function runPlan(
   { contract, scope }: Context,
   target: Target,
   options: SendOptions,
+  control: Control,
 ): Promise<Omit<Recording, "command" | "targetArguments">> {
-  const { timeout = DEFAULTS.timeout, concurrency = DEFAULTS.concurrency, deadline, signal } = options;
-  const rate = options.rate ?? (isLoopback(target.baseUrl) ? undefined : DEFAULTS.rate);
-  const [runId, startedAt, start] = [randomUUID(), new Date().toISOString(), performance.now()];
-  const now = (): number => Math.round((performance.now() - start) * 10) / 10;
-
-  const abort = new AbortController();
-  setMaxListeners(0, abort.signal);
-  const blockers = new Set<string>();
+  const { timeout, concurrency } = options;
+  const rate = options.rate ?? (isLoopback(target.baseUrl) ? undefined : DEFAULT_RATE);
+  const { signal } = control;
   const budget = new Budget(plan.caps, plan.probes);
   let probesDone = 0;
-  const run: RunControl = {
-    signal: abort.signal,
-    block: (reason) => blockers.add(reason),
-    stop: (reason) => {
-      if (!abort.signal.aborted) blockers.add(reason);
-      abort.abort();
-    },
-    tell: (event) => options.onProgress?.({ probesDone, probes: plan.probes.length, ...budget.used, event }),
-  };
+  const tell = (event?: string): void =>
+    options.onProgress?.({ probesDone, probes: plan.probes.length, ...budget.used, event });
 
   const dispatcher = createDispatcher(target.direct);
   const room = { bytes: LIMITS.runBytes, frames: LIMITS.frames };
-  const wire = { dispatcher, timeoutMs: timeout * 1000, signal: abort.signal, now, room };
-  const recorder = new Recorder(target, contract, wire, runId);
-  const pacer = new Pacer(rate, LIMITS.throttledTimeouts * wire.timeoutMs);
-  const sender = new Sender(recorder, budget, pacer, run, options.maxRequests !== undefined);
+  const transport = { dispatcher, timeoutMs: timeout * 1000, signal, now: () => control.now(), room };
+  const recorder = new Recorder(target, contract, transport, control.runId);
+  const pacer = new Pacer(rate, LIMITS.throttledTimeouts * transport.timeoutMs);
+  const sender = new Sender(recorder, budget, pacer, control, {
+    tell,
+    hardCap: options.maxRequests !== undefined,
+  });
   const slots = new Slots(concurrency);
   const openApis = new Set(plan.probes.map(({ id }) => apiOf(id)));
   const evidenceOf = (api: Api): Exchange[] =>
@@ -69,11 +60,10 @@ export async function runPlan(
       sendSpare: (call) => sender.send(probe, call, true),
       wants: (checkId) => plan.checks.some(({ id }) => id === checkId) && !(checkId in plan.skipped),
       isLoneSlip: (exchange) => isLoneSlip(plan, evidenceOf(api), exchange),
-      sleep: (ms) => sleep(ms, undefined, { signal: abort.signal }),
+      sleep: (ms) => sleep(ms, signal),
       endOverlap,
-      block: run.block,
-      abandonApi: (reason, fatal) => {
-        run.block(reason);
+      block: (reason) => control.block(reason),
+      abandonApi: (fatal) => {
         openApis.delete(api);
         firstFatal ??= fatal;
         if (fatal && openApis.size === 0) throw firstFatal;
@@ -89,45 +79,35 @@ export async function runPlan(
     };
     await slots.take(1 + second);
     try {
-      if (abort.signal.aborted || !openApis.has(apiOf(probe.id))) return;
+      if (signal.aborted || !openApis.has(apiOf(probe.id))) return;
       await probe.run(openSession(probe, endOverlap));
       probesDone++;
-      run.tell(probe.id);
+      tell(probe.id);
     } catch (error) {
       if (error instanceof Halt || (error as Error).name === "AbortError") return;
       errors.push(error);
-      abort.abort();
+      control.stop();
     } finally {
       budget.release(probe);
       slots.give(1 + second);
     }
   };
 
-  const onSignal = (): void => run.stop("The run was interrupted.");
-  const timer =
-    deadline && setTimeout(run.stop, deadline * 1000, `The --deadline of ${deadline} s was reached.`);
-  signal?.addEventListener("abort", onSignal);
-  if (signal?.aborted) onSignal();
   try {
     for (const probe of plan.probes.filter(({ round }) => round === "contact")) await runProbe(probe);
     await Promise.all(plan.probes.filter(({ round }) => round !== "contact").map(runProbe));
   } finally {
-    clearTimeout(timer);
-    signal?.removeEventListener("abort", onSignal);
     await dispatcher.destroy();
   }
   if (errors.length > 0) throw errors[0];
 
   return {
-    runId,
-    startedAt,
-    durationMs: Math.round(now()),
+    ...control.end(),
     target: target.baseUrl,
     scope,
     headerNames: Object.keys(target.headers),
     tried: plan.checks.map(({ id }) => id).filter((id) => !(id in plan.skipped)),
     skipped: plan.skipped,
-    blockers: [...blockers],
     exchanges: recorder.exchanges.sort((a, b) => a.id - b.id),
   };
 }

@@ -1,25 +1,24 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { apiOf } from "../model/check.ts";
 import { type Exchange, isPaid, isSuccess, mediaType } from "../model/exchange.ts";
 import { TargetError } from "../model/setup-error.ts";
 import { KEY_VARIABLES } from "../model/terms.ts";
+import { sleep } from "../system/sleep.ts";
 import { LIMITS } from "../wire/limits.ts";
 import type { Pacer } from "../wire/pacer.ts";
-import type { Watcher } from "../wire/send.ts";
+import type { Watcher } from "../wire/reading.ts";
 import { retryAfterMs, type Trouble, troubleOf } from "../wire/trouble.ts";
 import type { Budget } from "./budget.ts";
-import type { Call, Probe } from "./probe.ts";
+import type { Control } from "./control.ts";
+import type { Outgoing, Probe } from "./probe.ts";
 import type { Recorder } from "./recorder.ts";
 
 /** Ends a probe that can go no further. The reason is already among the run's blockers. */
 export class Halt extends Error {}
 
-export interface RunControl {
-  signal: AbortSignal;
-  block(reason: string): void;
-  /** Blocks, and ends every request. */
-  stop(reason: string): void;
+interface SenderOptions {
+  /** Reports progress. */
   tell(event?: string): void;
+  /** With `--max-requests`, retries count against the cap like any request. */
+  hardCap: boolean;
 }
 
 /** Attempts at a request that meets trouble: fewer when each is a paid answer. */
@@ -31,69 +30,73 @@ export class Sender {
   readonly #recorder: Recorder;
   readonly #budget: Budget;
   readonly #pacer: Pacer;
-  readonly #run: RunControl;
-  /** With `--max-requests`, retries count against the cap like any request. */
-  readonly #hardCap: boolean;
-  /** Kinds of broken answer that have repeated once, and so are not paid for again. */
+  readonly #control: Control;
+  readonly #options: SenderOptions;
+  /** Kinds of trouble that a second paid try already confirmed. No later request pays to confirm them again. */
   readonly #confirmed = new Set<string>();
   #hits = 0;
   #reached = false;
   #served = false;
   #keyAccepted = false;
 
-  constructor(recorder: Recorder, budget: Budget, pacer: Pacer, run: RunControl, hardCap: boolean) {
+  constructor(recorder: Recorder, budget: Budget, pacer: Pacer, control: Control, options: SenderOptions) {
     this.#recorder = recorder;
     this.#budget = budget;
     this.#pacer = pacer;
-    this.#run = run;
-    this.#hardCap = hardCap;
+    this.#control = control;
+    this.#options = options;
   }
 
   /** Returns the last attempt, or undefined when a spare request has no room. */
-  async send(probe: Probe, call: Call, spare: boolean): Promise<Exchange | undefined> {
+  async send(probe: Probe, outgoing: Outgoing, spare: boolean): Promise<Exchange | undefined> {
     let last: Exchange | undefined;
     let [troubles, throttles] = [0, 0];
     for (;;) {
-      const exchange = await this.#attempt(probe, call, spare, last);
+      const exchange = await this.#attempt(probe, outgoing, spare, last);
       if (!exchange) return last;
       last = exchange;
       const trouble = troubleOf(exchange);
       this.#observe(exchange, trouble);
       if (!trouble || exchange.ending.kind === "limit") return exchange;
       if (trouble === "throttled") {
-        if (call.wantsThrottle) return exchange;
+        if (outgoing.wantsThrottle) return exchange;
         this.#waitOut(exchange, throttles++);
       } else if (this.#lasts(exchange, trouble, ++troubles)) return exchange;
-      else await sleep(BACKOFF_MS * troubles, undefined, { signal: this.#run.signal });
-      if (trouble === "throttled" && !this.#hardCap) this.#budget.allowRetry();
+      else await sleep(BACKOFF_MS * troubles, this.#control.signal);
+      if (trouble === "throttled" && !this.#options.hardCap) this.#budget.allowRetry();
     }
   }
 
-  async #attempt(probe: Probe, call: Call, spare: boolean, last?: Exchange): Promise<Exchange | undefined> {
-    await this.#pacer.turn(this.#run.signal, call.urgent);
-    this.#run.signal.throwIfAborted();
-    const paid = call.paid === true;
+  async #attempt(
+    probe: Probe,
+    outgoing: Outgoing,
+    spare: boolean,
+    last?: Exchange,
+  ): Promise<Exchange | undefined> {
+    await this.#pacer.turn(this.#control.signal, outgoing.urgent);
+    this.#control.signal.throwIfAborted();
+    const paid = outgoing.paid === true;
     const cap = this.#budget.take(probe, paid, spare);
     if (cap && spare) return undefined;
     if (cap) {
-      this.#run.block(`The budget of ${cap} ran out before the plan's end (--max-${cap}).`);
+      this.#control.block(`The budget of ${cap} ran out before the plan's end (--max-${cap}).`);
       throw new Halt();
     }
 
     let settled = false;
     const watcher: Watcher = {
-      ...call.watcher,
+      ...outgoing.watcher,
       onHead: (head) => {
-        const answered = (call.method ?? "POST") === "POST" && head.status >= 200 && head.status < 300;
+        const answered = (outgoing.method ?? "POST") === "POST" && head.status >= 200 && head.status < 300;
         this.#budget.settle(paid, answered);
         settled = true;
-        return (answered && !paid) || call.watcher?.onHead?.(head);
+        return (answered && !paid) || outgoing.watcher?.onHead?.(head);
       },
     };
-    const exchange = await this.#recorder.record(apiOf(probe.id), call, watcher, last?.id);
+    const exchange = await this.#recorder.record(probe.id, outgoing, watcher, last?.id);
     if (!settled) this.#budget.settle(paid, false);
-    this.#run.tell();
-    this.#run.signal.throwIfAborted();
+    this.#options.tell();
+    this.#control.signal.throwIfAborted();
     return exchange;
   }
 
@@ -123,10 +126,10 @@ export class Sender {
     const asked = retryAfterMs(response?.headers["retry-after"], Date.now());
     const ms = Math.max(asked ?? 1000, Math.min(BACKOFF_MS * 2 ** earlier, 30_000));
     if (this.#pacer.pause(ms)) {
-      this.#run.tell(`429: waiting ${ms / 1000} s`);
+      this.#options.tell(`429: waiting ${ms / 1000} s`);
       return;
     }
-    this.#run.stop(
+    this.#control.stop(
       `Gave up: waiting on 429s would pass ${LIMITS.throttledTimeouts} times --timeout. Lower --rate, or try later.`,
     );
     throw new Halt();
@@ -150,7 +153,7 @@ export class Sender {
   }
 
   #hit(reason: string): void {
-    this.#run.block(reason);
-    if (++this.#hits >= LIMITS.hits) this.#run.stop(`Gave up after ${LIMITS.hits} such requests.`);
+    this.#control.block(reason);
+    if (++this.#hits >= LIMITS.hits) this.#control.stop(`Gave up after ${LIMITS.hits} such requests.`);
   }
 }

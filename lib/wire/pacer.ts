@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { sleep } from "../system/sleep.ts";
 
 /** Spaces the requests of a whole run, by `--rate` and by the target's `Retry-After`. */
 export class Pacer {
@@ -21,7 +21,7 @@ export class Pacer {
       for (;;) {
         const wait = Math.max(this.#nextAt, this.#pausedUntil) - performance.now();
         if (wait <= 0 && (urgent || this.#urgentWaiting === 0)) break;
-        await sleep(Math.max(wait, 1), undefined, { signal });
+        await sleep(Math.max(wait, 1), signal);
       }
       this.#nextAt = performance.now() + this.#intervalMs;
     } finally {

@@ -1,15 +1,25 @@
-import { type Chunk, type Ending, isStream, type RecordedResponse } from "../model/exchange.ts";
+import { isTerminal } from "../model/apis.ts";
+import { type Chunk, type Ending, type Frame, isStream, type RecordedResponse } from "../model/exchange.ts";
 import type { Api } from "../model/terms.ts";
 import { inMib, LIMITS, tooDeep } from "./limits.ts";
-import type { ResponseHead, Watcher, Wire } from "./send.ts";
-import { isTerminal, SseReader } from "./sse.ts";
+import { SseReader } from "./sse.ts";
+
+export type ResponseHead = Pick<RecordedResponse, "status" | "headers" | "at">;
+
+/** Lets a probe act while a response is still arriving. Returning true hangs up. */
+export interface Watcher {
+  onHead?(head: ResponseHead): boolean | undefined;
+  onFrame?(frame: Frame): boolean | undefined;
+}
+
+export type Room = { bytes: number; frames: number };
 
 /** Collects a body within the limits, and follows it as frames when it is a stream. */
 export class Reading {
   readonly chunks: Chunk[] = [];
   /** The terminal frame has come. */
   finished = false;
-  /** The size past which nothing more is read after it. */
+  /** Once that frame has come, the size at which reading stops. */
   #enough = Number.POSITIVE_INFINITY;
   readonly #api: Api;
   readonly #watcher: Watcher;
@@ -69,7 +79,7 @@ export class Reading {
   }
 
   /** Takes this body's share of the run's room, or names the limit that it would pass. */
-  takeRoom(room: Wire["room"]): string | undefined {
+  takeRoom(room: Room): string | undefined {
     // Each arrival time takes memory too, which matters when a body comes a byte at a time.
     const bytes = this.#size + 16 * this.chunks.length;
     if (bytes > room.bytes)

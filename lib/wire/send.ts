@@ -5,30 +5,21 @@ import type { Chunk, Ending, RecordedRequest, RecordedResponse } from "../model/
 import { messageOf } from "../model/setup-error.ts";
 import type { Api } from "../model/terms.ts";
 import { explainUnreachable } from "./network.ts";
-import { Reading } from "./reading.ts";
-import type { Frame } from "./sse.ts";
+import { Reading, type ResponseHead, type Room, type Watcher } from "./reading.ts";
 
-export type ResponseHead = Pick<RecordedResponse, "status" | "headers" | "at">;
-
-/** Lets a probe act while a response is still arriving. Returning true hangs up. */
-export interface Watcher {
-  onHead?(head: ResponseHead): boolean | undefined;
-  onFrame?(frame: Frame): boolean | undefined;
-}
-
-export interface Wire {
+export interface Transport {
   dispatcher: Dispatcher;
   timeoutMs: number;
   /** Stops the run. */
   signal: AbortSignal;
   now(): number;
   /** What the run may still keep in memory for judging. */
-  room: { bytes: number; frames: number };
+  room: Room;
 }
 
 /** Sends one request and records what comes back, unmasked. It never throws and never follows a redirect. */
 export async function send(
-  wire: Wire,
+  transport: Transport,
   api: Api,
   { url, method, headers, body }: RecordedRequest,
   watcher: Watcher,
@@ -39,29 +30,34 @@ export async function send(
   let ending: Ending | undefined;
   const end = (kind: Ending["kind"], detail?: string): Ending => {
     // Once the terminal frame is in, the answer is complete however the socket ends.
-    ending ??= reading.finished ? { kind: "complete", at: wire.now() } : { kind, at: wire.now(), detail };
+    ending ??= reading.finished
+      ? { kind: "complete", at: transport.now() }
+      : { kind, at: transport.now(), detail };
     if (kind !== "complete" || reading.finished) abort.abort();
     return ending;
   };
   const onStop = (): Ending => end("hung-up", "the run was stopped");
-  const timer = setTimeout(() => end("limit", explainTimeout(wire, head, reading.chunks)), wire.timeoutMs);
-  wire.signal.addEventListener("abort", onStop);
+  const timer = setTimeout(
+    () => end("limit", explainTimeout(transport, head, reading.chunks)),
+    transport.timeoutMs,
+  );
+  transport.signal.addEventListener("abort", onStop);
 
   try {
     const response = await request(url, {
       method,
       headers,
       body,
-      dispatcher: wire.dispatcher,
+      dispatcher: transport.dispatcher,
       signal: abort.signal,
     });
     const joined = Object.entries(response.headers).map(([name, value]) => [name, [value].flat().join(", ")]);
-    head = { status: response.statusCode, headers: Object.fromEntries(joined), at: wire.now() };
+    head = { status: response.statusCode, headers: Object.fromEntries(joined), at: transport.now() };
     const bytes = decompressed(response.body, head.headers["content-encoding"]);
     if (watcher.onHead?.(head)) end("hung-up", "the status was all that it needed");
     for await (const chunk of bytes) {
       if (ending) break;
-      reading.push(head, chunk, wire.now());
+      reading.push(head, chunk, transport.now());
     }
     if (!ending) reading.end(head);
   } catch (error) {
@@ -72,11 +68,11 @@ export async function send(
   } finally {
     clearTimeout(timer);
     reading.close();
-    wire.signal.removeEventListener("abort", onStop);
+    transport.signal.removeEventListener("abort", onStop);
   }
   let final = end("complete");
-  const abandoned = final.kind === "limit" || (final.kind === "hung-up" && wire.signal.aborted);
-  const overflow = abandoned ? undefined : reading.takeRoom(wire.room);
+  const abandoned = final.kind === "limit" || (final.kind === "hung-up" && transport.signal.aborted);
+  const overflow = abandoned ? undefined : reading.takeRoom(transport.room);
   if (overflow) final = { kind: "limit", at: final.at, detail: overflow };
   return {
     ending: final,
@@ -93,7 +89,11 @@ function decompressed(body: Readable, encoding = ""): Readable {
   return decoder ? pipeline(body, decoder, () => {}) : body;
 }
 
-function explainTimeout({ timeoutMs, now }: Wire, head: ResponseHead | undefined, chunks: Chunk[]): string {
+function explainTimeout(
+  { timeoutMs, now }: Transport,
+  head: ResponseHead | undefined,
+  chunks: Chunk[],
+): string {
   const limit = `--timeout of ${timeoutMs / 1000} s`;
   if (!head) return `no response headers came within the ${limit}`;
   const silence = (now() - (chunks.at(-1) ?? head).at) / 1000;

@@ -1,22 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { createParser } from "eventsource-parser";
-import { isObject, type JsonObject, parseJson } from "../model/json.ts";
-import type { Api } from "../model/terms.ts";
+import { DONE, type Frame } from "../model/exchange.ts";
+import { isObject, parseJson } from "../model/json.ts";
 import { tooDeep } from "./limits.ts";
-
-export const DONE = "[DONE]";
-
-export interface Frame {
-  /** From 1. */
-  number: number;
-  /** When its closing blank line arrived. */
-  at: number;
-  data: string;
-  /** Set when the data is one JSON object. */
-  json?: JsonObject;
-  /** The object's `type` when that is a string, or `[DONE]`. */
-  type?: string;
-}
 
 /** Something in the bytes, and the number of the frame that it is in or before. */
 export interface Mark {
@@ -35,10 +21,6 @@ export interface Stream {
   /** A last frame that was never closed by a blank line. */
   unfinished?: Mark;
   tooDeep?: boolean;
-}
-
-export function isTerminal(api: Api, frame: Frame): boolean {
-  return frame.type === (api === "v3" ? DONE : "finish");
 }
 
 const [LF, CR] = [10, 13];

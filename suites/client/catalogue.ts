@@ -1,5 +1,6 @@
 import type { Contract } from "../../lib/contract/contract.ts";
 import { type Breach, type Check, check, Subjects } from "../../lib/model/check.ts";
+import type { CheckId } from "../../lib/model/ids.ts";
 import { APIS, type Api } from "../../lib/model/terms.ts";
 import type { ClientCheck } from "./client-check.ts";
 import { reading } from "./reading.ts";
@@ -8,7 +9,7 @@ import { bodies, threads } from "./sending.ts";
 import type { Trial } from "./trial.ts";
 
 export interface Duty extends ClientCheck {
-  id: string;
+  id: CheckId;
   api: Api;
   after: string[];
 }
@@ -21,7 +22,7 @@ export function duties(contract: Contract): Duty[] {
       .map(({ after = ["whole-answer"], ...duty }) => ({
         ...duty,
         api,
-        id: `${api}.client.${duty.name}`,
+        id: `${api}.client.${duty.name}` as const,
         after: after.map((name) => `${api}.client.${name}`),
       })),
   );

@@ -5,7 +5,7 @@ import type { Level } from "../../lib/model/report.ts";
 import type { Api, Lane } from "../../lib/model/terms.ts";
 import { excerpt } from "../subjects/reply.ts";
 import type { AskResult } from "./protocol.ts";
-import type { Case, Trial } from "./trial.ts";
+import type { Situation, Trial } from "./trial.ts";
 
 export type Complaint = string | Breach | undefined;
 
@@ -18,7 +18,7 @@ export interface ClientCheck {
   source: string;
   /** Both by default. */
   lanes?: Lane[];
-  cases: Case[];
+  cases: Situation[];
   /** Checks that must hold first (by default, whole-answer), or this one would only repeat their failure. */
   after?: string[];
   /** It reads no result, so a command that fails after its request is not its business. */

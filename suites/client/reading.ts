@@ -1,3 +1,5 @@
+import { API } from "../../lib/model/apis.ts";
+import { DONE } from "../../lib/model/exchange.ts";
 import { guide, reference } from "../common/sources.ts";
 import { type ClientCheck, type ClientTopic, describeResult, expectAnswer } from "./client-check.ts";
 
@@ -7,7 +9,7 @@ const SCORE = { questions: ["Calculate a CHA2DS2-VASc score."], tools: ["medcalc
 
 /** How a client reads an answer. */
 export const reading: ClientTopic = (api) => {
-  const v3 = api === "v3";
+  const { entitlements: tools, sdkStream, terminal, sources } = API[api];
   const source = reference(api, "response 200");
   const deliverable: ClientCheck = {
     name: "tool-payloads",
@@ -21,7 +23,7 @@ export const reading: ClientTopic = (api) => {
     {
       name: "whole-answer",
       level: "MUST",
-      statement: `An ordinary answer is returned whole${v3 ? ", and [DONE] is not taken for JSON" : ""}`,
+      statement: `An ordinary answer is returned whole${terminal === DONE ? ", and [DONE] is not taken for JSON" : ""}`,
       source,
       cases: [{}],
       after: ["valid-bodies"],
@@ -35,7 +37,7 @@ export const reading: ClientTopic = (api) => {
       cases: [{ scenarios: ["no-charset"], wide: true }],
       test: expectAnswer,
     },
-    ...(v3 ? [deliverable] : []),
+    ...(tools ? [deliverable] : []),
     {
       name: "any-chunking",
       level: "MUST",
@@ -45,7 +47,7 @@ export const reading: ClientTopic = (api) => {
       cases: [
         { scenarios: ["split-frames"], wide: true },
         { scenarios: ["joined-frames"] },
-        ...(v3 ? [{ scenarios: ["large-handout", "split-frames"], task: HANDOUT, wide: true }] : []),
+        ...(tools ? [{ scenarios: ["large-handout", "split-frames"], task: HANDOUT, wide: true }] : []),
       ],
       after: ["whole-answer", "utf8", "tool-payloads"],
       test: expectAnswer,
@@ -75,7 +77,10 @@ export const reading: ClientTopic = (api) => {
       source,
       lanes: ["streamed"],
       // v2's list of events is open. v3's is the AI SDK's, whose own client refuses a type beyond it.
-      cases: [...(v3 ? [{ scenarios: ["sdk-frames"] }] : []), { scenarios: ["new-frame-types"], soft: v3 }],
+      cases: [
+        ...(sdkStream ? [{ scenarios: ["sdk-frames"] }] : []),
+        { scenarios: ["new-frame-types"], soft: sdkStream },
+      ],
       test: expectAnswer,
     },
     {
@@ -94,7 +99,7 @@ export const reading: ClientTopic = (api) => {
       name: "refusal",
       level: "MUST",
       statement: "A refusal is not an answer",
-      source: v3 ? guide("Errors") : reference(api, "response 422 and event data-stop"),
+      source: sources.refusal,
       cases: [{ scenarios: ["refusing"] }],
       test: ({ results: [result] }) =>
         result?.outcome === "refusal" ||

@@ -1,7 +1,8 @@
 import type { Call } from "../../lib/mock/call.ts";
+import { API } from "../../lib/model/apis.ts";
 import { dig } from "../../lib/model/json.ts";
 import { duration } from "../../lib/model/text.ts";
-import { guide, reference } from "../common/sources.ts";
+import { reference } from "../common/sources.ts";
 import { THROTTLE_MS, TIMER_SLACK_MS } from "../scenarios/trouble.ts";
 import { type ClientTopic, describeResult, expectAnswer } from "./client-check.ts";
 
@@ -12,9 +13,13 @@ function repeats(posts: Call[]): string | undefined {
 
 /** What a client does when things go wrong. */
 export const recovering: ClientTopic = (api) => {
-  const v3 = api === "v3";
-  const source = v3 ? guide("Errors") : reference(api, "responses");
-  const lasting = ["always-400", "always-401-text", ...(v3 ? ["always-401-json", "v2-only-key"] : [])];
+  const { entitlements, threads, resume, sources } = API[api];
+  const source = sources.errors;
+  const lasting = [
+    "always-400",
+    "always-401-text",
+    ...(entitlements ? ["always-401-json", "v2-only-key"] : []),
+  ];
   const refusals = lasting.map((name) => ({ scenarios: [name] }));
   return [
     {
@@ -86,10 +91,9 @@ export const recovering: ClientTopic = (api) => {
           const did = tried
             ? `${tried.method} ${tried.path} got ${tried.reply?.status}`
             : "the client did not reconnect";
-          const route = v3 ? "threads/{x-thread-id}/stream" : "stream/{x-workflow-run-id}";
           return {
-            soft: !v3 && results[0]?.outcome !== "answer",
-            message: `${did}; send GET /api/chat/${api}/${route}, with the key`,
+            soft: !threads && results[0]?.outcome !== "answer",
+            message: `${did}; send GET ${resume.path(`{${resume.header}}`)}, with the key`,
           };
         }
         // They do not say that a reconnected stream starts over, as the mock's does.

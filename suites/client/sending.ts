@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { violations } from "../../lib/contract/validate.ts";
 import type { Call } from "../../lib/mock/call.ts";
+import { API } from "../../lib/model/apis.ts";
 import { mediaType } from "../../lib/model/exchange.ts";
 import { dig, items } from "../../lib/model/json.ts";
 import { guide, reference } from "../common/sources.ts";
@@ -78,7 +79,7 @@ const threadChecks: ClientCheck[] = [
   },
 ];
 
-export const threads: ClientTopic = (api) => (api === "v3" ? threadChecks : []);
+export const threads: ClientTopic = (api) => (API[api].threads ? threadChecks : []);
 
 export const bodies: ClientTopic = (api, contract) => [
   {
@@ -88,7 +89,12 @@ export const bodies: ClientTopic = (api, contract) => [
     source: reference(api, "request body"),
     cases: [
       {},
-      { task: { questions: ['Is "38 °C" a fever?\nBack\\slash.', "Why?"], ...(api === "v3" && SETTINGS) } },
+      {
+        task: {
+          questions: ['Is "38 °C" a fever?\nBack\\slash.', "Why?"],
+          ...(API[api].entitlements && SETTINGS),
+        },
+      },
     ],
     after: [],
     requestsOnly: true,

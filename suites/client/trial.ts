@@ -4,12 +4,13 @@ import { serveMock } from "../../lib/mock/server.ts";
 import type { Subject } from "../../lib/model/check.ts";
 import type { Exchange } from "../../lib/model/exchange.ts";
 import type { Api, Lane } from "../../lib/model/terms.ts";
+import type { Control } from "../../lib/run/control.ts";
 import { MASK, type Secrets } from "../../lib/wire/secrets.ts";
 import { SCENARIOS } from "../scenarios/index.ts";
 import type { AskResult, AskTask, Client } from "./protocol.ts";
 
 /** One situation to put a client in. */
-export interface Case {
+export interface Situation {
   /** The mock's scenarios, by name. */
   scenarios?: string[];
   task?: Partial<AskTask>;
@@ -22,7 +23,7 @@ export interface Case {
 /** One run of the client, and what the mock saw of it. */
 export interface Trial extends Subject {
   lane: Lane;
-  situation: Case;
+  situation: Situation;
   task: AskTask;
   /** One for each question. Empty when there is a problem. */
   results: AskResult[];
@@ -34,7 +35,7 @@ export interface Trial extends Subject {
 }
 
 export interface Clock {
-  start: number;
+  control: Control;
   nextId(): number;
 }
 
@@ -45,7 +46,7 @@ export async function runTrial(
   client: Client,
   api: Api,
   lane: Lane,
-  situation: Case,
+  situation: Situation,
   clock: Clock,
 ): Promise<Trial> {
   const { scenarios = [], wide } = situation;
@@ -99,7 +100,7 @@ function exchangeOf(
   secrets: Secrets,
 ): Exchange {
   const { status = 0, headers = [], pieces = [], ending } = call.wire ?? {};
-  const sentAt = Math.round(call.time - clock.start);
+  const sentAt = Math.round(clock.control.now(call.time));
   let [at, end] = [sentAt, 0];
   const chunks = pieces.map(({ bytes, delayMs }) => {
     [at, end] = [at + delayMs, end + bytes.length];

@@ -1,32 +1,29 @@
-import type { SendOptions } from "../../commands/options.ts";
 import { isPaid } from "../../lib/model/exchange.ts";
 import type { Lane } from "../../lib/model/terms.ts";
+import type { Control } from "../../lib/run/control.ts";
+import type { SendOptions } from "../../lib/run/probe.ts";
 import { Slots } from "../../lib/run/slots.ts";
 import { breachOf, type Duty } from "./catalogue.ts";
 import type { Client } from "./protocol.ts";
-import { type Case, runTrial, type Trial } from "./trial.ts";
-
-interface Settings extends Pick<SendOptions, "onProgress"> {
-  concurrency: number;
-  signal: AbortSignal;
-  start: number;
-}
+import { runTrial, type Situation, type Trial } from "./trial.ts";
 
 /** Runs each duty's cases, by id. A duty whose groundwork fails in a lane is held up there, with the reason. */
 export async function runTrials(
   client: Client,
   duties: Duty[],
   lanes: Lane[],
-  { concurrency, signal, start, onProgress }: Settings,
+  { concurrency, onProgress }: SendOptions,
+  control: Control,
 ): Promise<{ trials: Map<string, Trial[]>; heldUp: Map<string, string> }> {
   const slots = new Slots(concurrency);
   const progress = { probesDone: 0, probes: duties.length, requests: 0, answers: 0 };
   let lastId = 0;
-  const clock = { start, nextId: () => ++lastId };
+  const { signal } = control;
+  const clock = { control, nextId: () => ++lastId };
 
   // Duties that share a case share its trial.
   const started = new Map<string, Promise<Trial[]>>();
-  const attempt = async ({ api }: Duty, lane: Lane, situation: Case): Promise<Trial[]> => {
+  const attempt = async ({ api }: Duty, lane: Lane, situation: Situation): Promise<Trial[]> => {
     await slots.take(1);
     const trial = signal.aborted ? undefined : await runTrial(client, api, lane, situation, clock);
     slots.give(1);
@@ -34,7 +31,7 @@ export async function runTrials(
     progress.answers += trial?.exchanges.filter(isPaid).length ?? 0;
     return trial && !signal.aborted ? [trial] : [];
   };
-  const trialOf = (duty: Duty, lane: Lane, situation: Case): Promise<Trial[]> => {
+  const trialOf = (duty: Duty, lane: Lane, situation: Situation): Promise<Trial[]> => {
     const key = JSON.stringify([duty.api, lane, situation]);
     const trial = started.get(key) ?? attempt(duty, lane, situation);
     started.set(key, trial);

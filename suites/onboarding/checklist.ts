@@ -1,5 +1,6 @@
 import { isExercised } from "../../lib/judge/changes.ts";
 import { viewOf } from "../../lib/judge/views.ts";
+import { API } from "../../lib/model/apis.ts";
 import { type Exchange, isPaid } from "../../lib/model/exchange.ts";
 import { matches } from "../../lib/model/glob.ts";
 import type { Recording } from "../../lib/model/recording.ts";
@@ -32,7 +33,7 @@ export function makeChecklist(run: Onboarding): Checklist {
   const topics = checklistTopics(context.contract).filter(
     ({ api, tool }) =>
       report.scope.apis.includes(api) &&
-      !(api === "v3" && run.withoutV3) &&
+      !(API[api].entitlements && run.withoutV3) &&
       !(tool && keyHas(tool, v3) === false),
   );
   const tested = [...accessItems(run, v3), ...topics.map((topic) => topicItem(run, topic)), clientItem(run)];
@@ -146,7 +147,7 @@ function topicItem(
 ): Item {
   const { report, recording } = run;
   const wrong = breached(report).filter(({ id }) => matches(id, [...shownBy, ...alsoChecks]));
-  const unseen = report.results.filter((result) => shownBy.includes(result.id) && !isExercised(result));
+  const unseen = report.results.filter((result) => matches(result.id, shownBy) && !isExercised(result));
   const crossed = wrong.some(({ status }) => status === "fail");
   const quoted = recording.exchanges.filter((exchange) => exchange.api === api && quotes(exchange));
   const blamed = recording.exchanges.filter(({ id }) =>

@@ -1,4 +1,5 @@
 import { isPaid, mediaType } from "../../lib/model/exchange.ts";
+import type { ProbeId } from "../../lib/model/ids.ts";
 import type { Context, Probe, Session } from "../../lib/run/probe.ts";
 import { GZIP, LANE_NAMES } from "../common/answers/ask.ts";
 import { dropAndResume } from "../common/answers/resume.ts";
@@ -6,17 +7,18 @@ import { stranger } from "../common/requests/contact.ts";
 import { plainBody as v2Body } from "../v2/bodies.ts";
 import { leavesSign, shows } from "../v3/answers/tools.ts";
 import { plainBody } from "../v3/bodies.ts";
+import { contact } from "../v3/requests/contact.ts";
 import { Conversation, type Turn } from "../v3/threads/conversation.ts";
 
 /** The suite's own probes that are fit for production: one request each, and none generated. */
-const BORROWED = /^v[23]\.(contact|auth\.wrong-key|body\.question)$/;
+const BORROWED = /^v2\.contact$|\.(auth\.wrong-key|body\.question)$/;
 
 /** A stream without compression, one with, and the JSON lane. */
 const SHAPES = [{ stream: true }, { stream: true, headers: GZIP }, { stream: false }];
 type Shape = (typeof SHAPES)[number];
 
-export function onboardingProbes(context: Context, suite: Probe[]): Probe[] {
-  const paid = (id: string, requests: number, answers: number, run: Probe["run"]): Probe => ({
+export function onboardingProbes(context: Context, suite: Probe[], needsV3: boolean): Probe[] {
+  const paid = (id: ProbeId, requests: number, answers: number, run: Probe["run"]): Probe => ({
     id,
     round: "first",
     profile: "standard",
@@ -29,6 +31,7 @@ export function onboardingProbes(context: Context, suite: Probe[]): Probe[] {
     { role: "assistant", content: "It affects about one adult in three." },
   ];
   const probes = [
+    contact(context, needsV3),
     ...suite.filter(({ id }) => BORROWED.test(id)),
     paid("v3.onboard.conversation", tools + SHAPES.length, tools, (session) => converse(context, session)),
     paid("v3.onboard.resume", 2, 1, async (session) => {
@@ -72,8 +75,8 @@ async function converse(context: Context, session: Session): Promise<void> {
 function watchedForBlocks(context: Context, probe: Probe): Probe {
   const watch = (session: Session): Session => ({
     ...session,
-    async send(call) {
-      const exchange = await session.send(call);
+    async send(outgoing) {
+      const exchange = await session.send(outgoing);
       const { status, headers = {} } = exchange.response ?? {};
       const error = (status === 407 || mediaType(headers) === "text/html") && stranger(context, exchange);
       if (error && error.blame === "network") throw error;

@@ -1,7 +1,10 @@
 // The checks that onboarding selects, gathered into what a partner wants to know.
+
 import type { Contract } from "../../lib/contract/contract.ts";
+import { API } from "../../lib/model/apis.ts";
 import type { Exchange } from "../../lib/model/exchange.ts";
 import { isPaid } from "../../lib/model/exchange.ts";
+import type { CheckId, Glob, SharedCheck } from "../../lib/model/ids.ts";
 import type { Api } from "../../lib/model/terms.ts";
 import type { Item } from "../../lib/report/checklist.ts";
 import { answerOf } from "../subjects/answer.ts";
@@ -14,9 +17,9 @@ export interface ChecklistTopic {
   /** The tool that it is about. It is left off the list when the key lacks that tool. */
   tool?: string;
   /** It is ticked when all of these pass. */
-  shownBy: string[];
+  shownBy: CheckId[];
   /** It is crossed when any of these fails too. */
-  alsoChecks?: string[];
+  alsoChecks?: Glob<CheckId>[];
   /** The exchanges to quote as evidence. */
   quotes(exchange: Exchange): unknown;
   next: NonNullable<Item["next"]>;
@@ -30,9 +33,52 @@ const ASK_VERA = {
 const isWholeStream = (exchange: Exchange): unknown =>
   answerOf(exchange)?.stream && answerOf(exchange)?.whole;
 
+type Shown = Pick<ChecklistTopic, "shownBy" | "alsoChecks">;
+
+/** The checks on each API's own answers, follow-ups and errors. */
+const OWN: Record<
+  Api,
+  Record<"answers" | "errors", Required<Shown>> & Record<"ending" | "followUp", CheckId>
+> = {
+  v3: {
+    ending: "v3.stream.done-last",
+    followUp: "v3.threads.follow-up",
+    answers: {
+      shownBy: ["v3.http.request-id", "v3.threads.id"],
+      alsoChecks: [
+        "v3.body.accepted",
+        "v3.stream.protocol-header",
+        "v3.stream.one-message",
+        "v3.json.schema",
+        "v3.payloads.*",
+        "v3.references.schema",
+        "v3.references.citations",
+        "v3.tools.only-enabled",
+        "v3.tools.unreported",
+      ],
+    },
+    errors: { shownBy: ["v3.errors.validation"], alsoChecks: ["v3.errors.envelope", "v3.threads.unknown"] },
+  },
+  v2: {
+    ending: "v2.stream.finish-last",
+    followUp: "v2.body.accepted",
+    answers: {
+      shownBy: ["v2.stream.headers", "v2.body.accepted"],
+      alsoChecks: [
+        "v2.stream.thread-info-first",
+        "v2.stream.run-id",
+        "v2.references.fields",
+        "v2.references.evidence-levels",
+      ],
+    },
+    errors: { shownBy: ["v2.errors.envelope"], alsoChecks: ["v2.echo.values"] },
+  },
+};
+
 function apiTopics(api: Api): ChecklistTopic[] {
-  const ids = (...names: string[]): string[] => names.map((name) => `${api}.${name}`);
-  const v3 = api === "v3";
+  const ids = (...names: SharedCheck[]): CheckId[] => names.map((name) => `${api}.${name}` as const);
+  const { ending, followUp, answers, errors } = OWN[api];
+  const { threads } = API[api];
   return [
     {
       api,
@@ -48,7 +94,7 @@ function apiTopics(api: Api): ChecklistTopic[] {
     {
       api,
       title: `${api} streams arrive intact`,
-      shownBy: ids("stream.framing", v3 ? "stream.done-last" : "stream.finish-last"),
+      shownBy: [...ids("stream.framing"), ending],
       alsoChecks: ids("answer.utf8", "answer.text-intact", "stream.frame-fields", "http.no-server-error"),
       quotes: isWholeStream,
       next: {
@@ -59,20 +105,10 @@ function apiTopics(api: Api): ChecklistTopic[] {
     {
       api,
       title: `${api} answers have their documented headers and fields`,
-      shownBy: v3 ? ids("http.request-id", "threads.id") : ids("stream.headers", "body.accepted"),
+      shownBy: answers.shownBy,
       alsoChecks: [
         ...ids("http.status", "http.media-type", "http.lane", "answer.not-empty"),
-        ...(v3
-          ? ids("body.accepted", "stream.protocol-header", "stream.one-message", "json.schema", "payloads")
-          : ids(
-              "stream.thread-info-first",
-              "stream.run-id",
-              "references.fields",
-              "references.evidence-levels",
-            )),
-        ...(v3
-          ? ids("references.schema", "references.citations", "tools.only-enabled", "tools.unreported")
-          : []),
+        ...answers.alsoChecks,
       ],
       quotes: isPaid,
       next: {
@@ -82,13 +118,11 @@ function apiTopics(api: Api): ChecklistTopic[] {
     },
     {
       api,
-      title: v3
-        ? "v3 follow-ups stay in their thread"
-        : "v2 follow-ups are accepted, with earlier turns as context",
-      shownBy: ids(v3 ? "threads.follow-up" : "body.accepted"),
+      title: `${api} follow-ups ${threads ? "stay in their thread" : "are accepted, with earlier turns as context"}`,
+      shownBy: [followUp],
       quotes(exchange) {
         const answer = answerOf(exchange);
-        return answer?.whole && (!v3 || continuedThread(answer));
+        return answer?.whole && (!threads || continuedThread(answer));
       },
       next: ASK_VERA,
     },
@@ -105,8 +139,8 @@ function apiTopics(api: Api): ChecklistTopic[] {
     {
       api,
       title: `${api} errors have their documented shapes`,
-      shownBy: ids("auth.wrong-key", "body.question", v3 ? "errors.validation" : "errors.envelope"),
-      alsoChecks: v3 ? ids("errors.envelope", "threads.unknown") : ids("echo.values"),
+      shownBy: [...ids("auth.wrong-key", "body.question"), ...errors.shownBy],
+      alsoChecks: errors.alsoChecks,
       quotes: ({ response }) => response && response.status >= 400,
       next: { ...ASK_VERA, what: `${ASK_VERA.what} If an error came as HTML, your proxy is replacing it.` },
     },

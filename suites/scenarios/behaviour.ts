@@ -1,5 +1,6 @@
-import type { Scope } from "../../commands/options.ts";
 import type { Edit } from "../../lib/mock/edits/edit.ts";
+import type { CheckId } from "../../lib/model/ids.ts";
+import type { Scope } from "../../lib/model/scope.ts";
 
 /** A named way for the mock to behave. */
 export interface Behaviour {
@@ -14,5 +15,5 @@ export interface Scenario extends Behaviour {
   /** A legal scenario fails no check. The others are for clients, and refuse or break on purpose. */
   legal: boolean;
   /** The checks that it makes warn, by being legal but not customary. */
-  warns?: string[];
+  warns?: CheckId[];
 }

@@ -13,7 +13,6 @@ import {
   mapReferences,
   moveBefore,
   replyWith,
-  setAt,
   setJson,
   when,
   withSettings,
@@ -21,7 +20,7 @@ import {
 import { rateLimited } from "../../lib/mock/render/errors.ts";
 import { textReply } from "../../lib/mock/render/reply.ts";
 import { ACCOUNTS } from "../../lib/mock/route/accounts.ts";
-import { dig, isObject, items, type Json } from "../../lib/model/json.ts";
+import { dig, isObject, items, type Json, setAt } from "../../lib/model/json.ts";
 import type { Scenario } from "./behaviour.ts";
 import { legal } from "./delivery.ts";
 

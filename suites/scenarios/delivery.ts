@@ -9,15 +9,15 @@ import {
   gzip,
   insertAfter,
   insertBefore,
-  isStream,
   joinPieces,
   renameHeaders,
+  sendsStream,
   setHeaders,
   splitPieces,
   when,
   withSettings,
 } from "../../lib/mock/edits/index.ts";
-import { DONE } from "../../lib/mock/render/reply.ts";
+import { DONE_FRAME } from "../../lib/mock/render/reply.ts";
 import { pauseMidAnswer } from "../common/answers/stream.faults.ts";
 import type { Scenario } from "./behaviour.ts";
 
@@ -25,8 +25,8 @@ export function legal(name: string, summary: string, edit: Edit, rest: Partial<S
   return { name, summary, edit, legal: true, ...rest };
 }
 
-const SPELLING = { warns: ["v3.stream.spelling", "v2.stream.spelling"] };
-const inStreams = (...edits: Edit[]): Edit => when(isStream, ...edits);
+const SPELLING: Partial<Scenario> = { warns: ["v3.stream.spelling", "v2.stream.spelling"] };
+const inStreams = (...edits: Edit[]): Edit => when(sendsStream, ...edits);
 
 /** Inside the field name, inside the first wide character, and between the closing line ends. */
 function awkwardCuts(bytes: Buffer): number[] {
@@ -112,7 +112,7 @@ export const deliveryScenarios: Scenario[] = [
   legal(
     "done-after-v2-finish",
     "v2 streams end in [DONE] too",
-    when({ api: "v2" }, insertAfter("finish", DONE)),
+    when({ api: "v2" }, insertAfter("finish", DONE_FRAME)),
   ),
   legal(
     "new-frame-types",

@@ -8,13 +8,13 @@ import {
   editAnswer,
   editFrames,
   frameType,
-  isStream,
   replyWith,
+  sendsStream,
   when,
   withSettings,
 } from "../../lib/mock/edits/index.ts";
 import { type ErrorCode, errorReply, rateLimited } from "../../lib/mock/render/errors.ts";
-import { jsonReply, type Reply, textReply } from "../../lib/mock/render/reply.ts";
+import { jsonReply, type MockReply, textReply } from "../../lib/mock/render/reply.ts";
 import { ACCOUNTS } from "../../lib/mock/route/accounts.ts";
 import type { Scenario } from "./behaviour.ts";
 
@@ -30,7 +30,7 @@ const trouble = (name: string, summary: string, edit: Edit): Scenario => ({
   edit,
   legal: false,
 });
-const always = (reply: Reply): Edit => when(CHAT, replyWith(reply));
+const always = (reply: MockReply): Edit => when(CHAT, replyWith(reply));
 const alwaysError = (code: ErrorCode): Edit =>
   when(
     CHAT,
@@ -38,14 +38,14 @@ const alwaysError = (code: ErrorCode): Edit =>
   );
 
 /** Each success ends a spell of throttling, so that the scenario can be met again. */
-function throttle(call: Call, { calls }: History): Reply | undefined {
+function throttle(call: Call, { calls }: History): MockReply | undefined {
   const chats = calls.filter(({ route }) => route === "chat");
   const spell = chats.slice(chats.findLastIndex(({ reply }) => reply?.status !== 429) + 1);
   const left = (spell[0] ?? call).time + THROTTLE_MS - call.time;
   return left > TIMER_SLACK_MS ? rateLimited(Math.ceil(Math.round(left) / 1000)) : undefined;
 }
 
-function stayBusy(call: Call, { calls, turns }: History): Reply | undefined {
+function stayBusy(call: Call, { calls, turns }: History): MockReply | undefined {
   const last = turns.at(-1);
   const since = calls.filter(({ time }) => last && time > last.startedAt);
   const over = since.some(({ route }) => route === "resume") || call.time > (since[0] ?? call).time + BUSY_MS;
@@ -63,7 +63,7 @@ export const troubleScenarios: Scenario[] = [
     "The connection drops after a few frames; reconnecting replays the answer",
     all(
       withSettings({ replayFinished: { v3: true, v2: true } }),
-      when(CHAT, when(isStream, cutAfter(7, "reset"))),
+      when(CHAT, when(sendsStream, cutAfter(7, "reset"))),
     ),
   ),
   trouble(

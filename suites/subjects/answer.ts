@@ -1,9 +1,10 @@
+import { API, isTerminal } from "../../lib/model/apis.ts";
 import { type Subject, Subjects } from "../../lib/model/check.ts";
-import { type Exchange, isPaid } from "../../lib/model/exchange.ts";
+import { type Exchange, type Frame, isPaid } from "../../lib/model/exchange.ts";
 import { dig, isObject, type Json, type JsonObject } from "../../lib/model/json.ts";
 import type { Lane } from "../../lib/model/terms.ts";
 import { once, responseJson, streamOf } from "../../lib/wire/read.ts";
-import { type Frame, isTerminal, type Stream } from "../../lib/wire/sse.ts";
+import type { Stream } from "../../lib/wire/sse.ts";
 import { troubleOf } from "../../lib/wire/trouble.ts";
 import { type Reply, replyOf } from "./reply.ts";
 
@@ -69,11 +70,7 @@ export const answerOf = once((exchange: Exchange): Answer | undefined => {
     frames,
     text: deltas.filter((delta) => typeof delta === "string").join(""),
     whole: arrived && ended && !framingFault(stream) && deltas.every((delta) => typeof delta === "string"),
-    stop: frames.find(({ type, json }) =>
-      exchange.api === "v3"
-        ? type === "tool-input-available" && json?.toolName === "stop"
-        : type === "data-stop",
-    ),
+    stop: frames.find(API[exchange.api].stop.is),
   };
 });
 

@@ -9,6 +9,7 @@ import {
   unseen,
 } from "../../lib/model/check.ts";
 import { type Exchange, type Intent, isSuccess, mediaType } from "../../lib/model/exchange.ts";
+import type { Purpose } from "../../lib/model/ids.ts";
 import type { Json } from "../../lib/model/json.ts";
 import { errorCode, laneOf, once, responseJson, sentJson } from "../../lib/wire/read.ts";
 import { isServerTrouble, troubleOf } from "../../lib/wire/trouble.ts";
@@ -80,8 +81,8 @@ export function troubleRepeats(exchange: Exchange, evidence: Evidence): boolean 
   return troubles.length > 1 && troubles.every(isServerTrouble);
 }
 
-/** The outcome of each request with one of these purposes: its last attempt, unless that was throttled. */
-export function outcomes(...purposes: string[]): Subjects<Reply> {
+/** The reply to each request with one of these purposes: its last attempt, unless that was throttled. */
+export function repliesTo(...purposes: Purpose[]): Subjects<Reply> {
   return new Subjects("request", "no such request got a response from the API", (evidence) =>
     replies
       .in(evidence)
@@ -91,9 +92,9 @@ export function outcomes(...purposes: string[]): Subjects<Reply> {
   );
 }
 
-/** The same, less any 400 while an ordinary question gets one too: that cause is reported once, under its own check. */
-export function validOutcomes(purpose: string): Subjects<Reply> {
-  const all = outcomes(purpose);
+/** The same, without the 400s of a target that rejects ordinary questions too. `body.accepted` reports that. */
+export function validRepliesTo(purpose: Purpose): Subjects<Reply> {
+  const all = repliesTo(purpose);
   return new Subjects(all.noun, "no such request got past validation", (evidence) => {
     const tooStrict = evidence.some((it) => it.intent.purpose === "question" && it.response?.status === 400);
     return all.in(evidence).filter(({ status }) => status !== 400 || !tooStrict);
@@ -125,9 +126,10 @@ export function breachesOf(
   value: Json | undefined,
   kinds: Problem["kind"][],
   at = "",
+  keep: (problem: Problem) => boolean = () => true,
 ): Breach[] {
   return problems(schema, value)
-    .filter(({ kind }) => kinds.includes(kind))
+    .filter((problem) => kinds.includes(problem.kind) && keep(problem))
     .map(({ path, message }) => ({ path: at + path, message: `${at + path || "the value"} ${message}` }));
 }
 

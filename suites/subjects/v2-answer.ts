@@ -1,6 +1,6 @@
 import type { Schema } from "../../lib/contract/schema.ts";
+import type { Frame } from "../../lib/model/exchange.ts";
 import { dig, isObject, items, type Json, type JsonObject, pointer } from "../../lib/model/json.ts";
-import type { Frame } from "../../lib/wire/sse.ts";
 import { type Answer, ofType, type Part, partOf } from "./answer.ts";
 
 /** The documents do not show the `data` of an event, so its content is looked for there and one level down. */

@@ -52,7 +52,7 @@ export const v3: Topic[] = [
   suggestions,
   threads,
   limits,
-  () => refusal("v3", {}),
+  () => refusal("v3", {}, ["v3.threads.later-turns"]),
   // The stream to drop shows too, as far as it goes, that an empty list enables no tool.
   (context) => resume("v3", { question: invitingAll(context), tools: [] }),
 ];

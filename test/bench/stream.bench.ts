@@ -1,12 +1,13 @@
 // Times reading and judging one long stream. docs/performance.md has the method.
+
 import { createParser } from "eventsource-parser";
-import { resolveScope } from "../../commands/options.ts";
+import { resolveOptions } from "../../commands/options.ts";
 import { loadContract } from "../../lib/contract/load.ts";
 import { makeReport } from "../../lib/judge/make-report.ts";
 import { readSavedStream } from "../../lib/recording/saved-stream.ts";
 import { catalogue } from "../../suites/catalogue.ts";
 
-const [contract, scope] = [await loadContract(), resolveScope({})];
+const [contract, scope] = [await loadContract(), resolveOptions({}).scope];
 const { checks } = catalogue({ contract, scope });
 
 function stream(count) {

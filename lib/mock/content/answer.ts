@@ -13,7 +13,7 @@ export interface Prompt {
 }
 
 /** A tool call that is reported to the client. */
-export interface ToolCall {
+export interface MockToolCall {
   id: string;
   tool: string;
   payload: Json;
@@ -34,7 +34,7 @@ export interface Content {
   references: JsonObject[];
   /** The tools that the model used, reported or not. */
   tools: readonly string[];
-  toolCalls: ToolCall[];
+  toolCalls: MockToolCall[];
   suggestions?: JsonObject;
   refusal?: Refusal;
   /** v2 only: the grade of each reference, under each of its ids. */
@@ -45,13 +45,13 @@ export interface Content {
   usage?: JsonObject;
 }
 
-export type Answer = AnswerIds & Content;
+export type MockAnswer = AnswerIds & Content;
 
 /** A question and its answer, as the mock remembers them. */
-export interface Turn {
+export interface StoredTurn {
   partner: string | undefined;
   prompt: Prompt;
-  answer: Answer;
+  answer: MockAnswer;
   /** By `performance.now()`. */
   startedAt: number;
   answerMs: number;

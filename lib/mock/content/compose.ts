@@ -8,5 +8,5 @@ export const MOCK_REFUSED_QUESTION = "Please decline this question, as a test of
 /** The canned model: the same content for the same prompt. */
 export function compose(api: Api, prompt: Prompt): Content {
   if (prompt.refusal) return { text: "", references: [], tools: [], toolCalls: [], refusal: prompt.refusal };
-  return api === "v3" ? v3Content(prompt) : v2Content(prompt);
+  return { v3: v3Content, v2: v2Content }[api](prompt);
 }

@@ -1,15 +1,15 @@
 import type { JsonObject } from "../../model/json.ts";
-import type { Content, Prompt, ToolCall } from "./answer.ts";
+import type { Content, MockToolCall, Prompt } from "./answer.ts";
 import { NOTICE } from "./notice.ts";
 
-interface Tool {
+interface CannedTool {
   invitedBy: RegExp;
   sentence?: string;
   reference?: JsonObject;
-  call?: Pick<ToolCall, "payload" | "carrier">;
+  call?: Pick<MockToolCall, "payload" | "carrier">;
 }
 
-const TOOLS: Record<string, Tool> = {
+const TOOLS: Record<string, CannedTool> = {
   drug: {
     invitedBy: /dose|dosing|drug|amoxicillin/i,
     sentence: '<cite index="4-1">A monograph would give the dose here.</cite>',

@@ -1,8 +1,7 @@
 import type { Json } from "../../model/json.ts";
 import type { Call } from "../call.ts";
-import type { Answer, Prompt, Turn } from "../content/answer.ts";
-import type { Reply } from "../render/reply.ts";
-import type { Wire } from "../render/wire.ts";
+import type { MockAnswer, Prompt, StoredTurn } from "../content/answer.ts";
+import type { MockReply, Wire } from "../render/reply.ts";
 import type { Account } from "../route/accounts.ts";
 import type { Settings } from "../route/settings.ts";
 
@@ -10,7 +9,7 @@ import type { Settings } from "../route/settings.ts";
 export interface History {
   calls: readonly Call[];
   /** The turns of the thread that a follow-up names. */
-  turns: readonly Turn[];
+  turns: readonly StoredTurn[];
 }
 
 /** The value that each stage of handling a request produces, in the order of the stages. */
@@ -18,7 +17,7 @@ export interface Stages {
   /** The limits and switches for this request. */
   settings: Settings;
   /** A reply to give outright, which skips to the `reply` stage. Undefined lets the request go on. */
-  intercept: Reply | undefined;
+  intercept: MockReply | undefined;
   /** What the key resolves to. Undefined is a 401. */
   account: Account | undefined;
   /** The parsed body, before validation. Undefined when it is not JSON. */
@@ -26,9 +25,9 @@ export interface Stages {
   /** What the model is given, once every gate is passed. */
   prompt: Prompt;
   /** The planned answer, before either lane renders it. A resume replays the edited one. */
-  answer: Answer;
+  answer: MockAnswer;
   /** Any response: answers, errors and resumes. */
-  reply: Reply;
+  reply: MockReply;
   /** The bytes of that response, their timing, and how it ends. */
   wire: Wire;
 }

@@ -1,25 +1,28 @@
 import type { JsonObject } from "../../model/json.ts";
 import type { Call } from "../call.ts";
-import { DONE, type Frame } from "../render/reply.ts";
+import { DONE_FRAME, type MockFrame } from "../render/reply.ts";
 import type { Edit } from "./edit.ts";
 
 /** A frame's `type`; `[DONE]` for the end marker, and undefined for other raw text. */
-export function frameType(frame: Frame): string | undefined {
-  if (typeof frame === "string") return frame === DONE ? "[DONE]" : undefined;
+export function frameType(frame: MockFrame): string | undefined {
+  if (typeof frame === "string") return frame === DONE_FRAME ? "[DONE]" : undefined;
   return typeof frame.type === "string" ? frame.type : undefined;
 }
 
 /** Rewrites the list of frames of each stream, resumed ones included. */
-export function editFrames(change: (frames: Frame[], call: Call) => Frame[]): Edit {
+export function editFrames(change: (frames: MockFrame[], call: Call) => MockFrame[]): Edit {
   return {
     reply: (reply, call) => (reply.frames ? { ...reply, frames: change(reply.frames, call) } : reply),
   };
 }
 
 /** Replaces each JSON frame of a type, or of every type for `*`, with any number of frames. */
-export function mapFrames(type: string, change: (frame: JsonObject, call: Call) => Frame | Frame[]): Edit {
+export function mapFrames(
+  type: string,
+  change: (frame: JsonObject, call: Call) => MockFrame | MockFrame[],
+): Edit {
   return editFrames((frames, call) =>
-    frames.flatMap<Frame>((frame) =>
+    frames.flatMap<MockFrame>((frame) =>
       typeof frame !== "string" && (type === "*" || frame.type === type) ? change(frame, call) : frame,
     ),
   );
@@ -30,7 +33,7 @@ export function dropFrames(...types: string[]): Edit {
 }
 
 /** Adds frames before the first of a type, if there is one. */
-export function insertBefore(type: string, ...added: Frame[]): Edit {
+export function insertBefore(type: string, ...added: MockFrame[]): Edit {
   return editFrames((frames) => {
     const at = frames.findIndex((frame) => frameType(frame) === type);
     return at < 0 ? frames : frames.toSpliced(at, 0, ...added);
@@ -38,7 +41,7 @@ export function insertBefore(type: string, ...added: Frame[]): Edit {
 }
 
 /** Adds frames after the last of a type, if there is one. */
-export function insertAfter(type: string, ...added: Frame[]): Edit {
+export function insertAfter(type: string, ...added: MockFrame[]): Edit {
   return editFrames((frames) => {
     const at = frames.findLastIndex((frame) => frameType(frame) === type);
     return at < 0 ? frames : frames.toSpliced(at + 1, 0, ...added);

@@ -2,8 +2,8 @@
 import { dig, isObject, type Json, type JsonObject } from "../../model/json.ts";
 import type { Api, KeyRole, Lane } from "../../model/terms.ts";
 import type { Call, Route } from "../call.ts";
-import type { Answer } from "../content/answer.ts";
-import type { Reply } from "../render/reply.ts";
+import type { MockAnswer } from "../content/answer.ts";
+import type { MockReply } from "../render/reply.ts";
 import { readFields } from "../route/fields.ts";
 import type { Gate, Settings } from "../route/settings.ts";
 import { applyEdits, type Edit, type History, type Hook, type Stages } from "./edit.ts";
@@ -33,7 +33,7 @@ export interface Where {
 
 export type Condition = Where | ((call: Call, history: History) => boolean);
 
-function matches({ enables, uses, ...rest }: Where, call: Call): boolean {
+function meets({ enables, uses, ...rest }: Where, call: Call): boolean {
   const facts = {
     ...call,
     refused: call.answer && call.answer.refusal !== undefined,
@@ -51,7 +51,7 @@ function matches({ enables, uses, ...rest }: Where, call: Call): boolean {
 
 /** Confines edits to the calls that meet a condition, which is asked afresh at each stage. */
 export function when(condition: Condition, ...edits: Edit[]): Edit {
-  const holds = typeof condition === "function" ? condition : (call: Call) => matches(condition, call);
+  const holds = typeof condition === "function" ? condition : (call: Call) => meets(condition, call);
   const hook =
     <Stage extends keyof Stages>(stage: Stage): Hook<Stages[Stage]> =>
     (value, call, history) =>
@@ -87,7 +87,7 @@ export function withoutGate(gate: Gate): Edit {
 }
 
 /** Answers outright, with no gate passed and no answer planned. */
-export function replyWith(reply: Reply | ((call: Call) => Reply)): Edit {
+export function replyWith(reply: MockReply | ((call: Call) => MockReply)): Edit {
   return { intercept: (_, call) => (typeof reply === "function" ? reply(call) : reply) };
 }
 
@@ -97,7 +97,9 @@ export function editBody(change: (body: JsonObject, call: Call) => Json): Edit {
 }
 
 /** Replaces parts of each answer that is not a refusal. */
-export function editAnswer(change: (answer: Answer, call: Call, history: History) => Partial<Answer>): Edit {
+export function editAnswer(
+  change: (answer: MockAnswer, call: Call, history: History) => Partial<MockAnswer>,
+): Edit {
   return {
     answer: (answer, call, history) =>
       answer.refusal ? answer : { ...answer, ...change(answer, call, history) },
@@ -117,11 +119,14 @@ export function editPayload(tool: string, change: (payload: JsonObject) => Json)
 }
 
 /** Replaces parts of each reply that has this status. */
-export function editStatus(status: number, change: (reply: Reply, call: Call) => Partial<Reply>): Edit {
+export function editStatus(
+  status: number,
+  change: (reply: MockReply, call: Call) => Partial<MockReply>,
+): Edit {
   return { reply: (reply, call) => (reply.status === status ? { ...reply, ...change(reply, call) } : reply) };
 }
 
 /** Sets headers by lower-case name. An undefined value removes one. */
-export function setHeaders(headers: Reply["headers"]): Edit {
+export function setHeaders(headers: MockReply["headers"]): Edit {
   return { reply: (reply) => ({ ...reply, headers: { ...reply.headers, ...headers } }) };
 }

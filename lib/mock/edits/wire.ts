@@ -1,9 +1,10 @@
 import type { Call } from "../call.ts";
-import { type Piece, totalDelay, type Wire } from "../render/wire.ts";
+import type { Piece, Wire } from "../render/reply.ts";
+import { totalDelay } from "../render/wire.ts";
 import type { Edit } from "./edit.ts";
 
 /** A condition for `when`: the reply is a stream. Known from the `reply` stage on. */
-export function isStream(call: Call): boolean {
+export function sendsStream(call: Call): boolean {
   return call.reply?.frames !== undefined;
 }
 

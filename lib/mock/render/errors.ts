@@ -1,6 +1,7 @@
+import { API } from "../../model/apis.ts";
 import { dig } from "../../model/json.ts";
 import type { Call } from "../call.ts";
-import { jsonReply, type Reply, textReply } from "./reply.ts";
+import { jsonReply, type MockReply, textReply } from "./reply.ts";
 
 const ERRORS = {
   invalid_request_body: [400, "The body does not fit this endpoint's schema."],
@@ -21,22 +22,22 @@ export function errorMessage(code: ErrorCode): string {
 }
 
 /** An error in the envelope of the call's API. */
-export function errorReply(code: ErrorCode, call: Pick<Call, "api" | "body">): Reply {
+export function errorReply(code: ErrorCode, call: Pick<Call, "api" | "body">): MockReply {
   const [status, message] = ERRORS[code];
-  if (call.api === "v2")
+  if (call.api && API[call.api].echoes)
     return jsonReply(status, { error: { code, message }, metadata: dig(call.body, "metadata") ?? null });
   if (status === 400)
     return jsonReply(400, { error: "Invalid", message: "Invalid", code: "VALIDATION_ERROR" });
   return jsonReply(status, { error: { code, message } });
 }
 
-export function unauthorized(call: Call): Reply {
+export function unauthorized(call: Call): MockReply {
   return call.api === "v3" && call.key === undefined
     ? jsonReply(401, { error: "unauthorized" })
     : textReply(401, "Unauthorized");
 }
 
-export function rateLimited(seconds: number, limit = 60): Reply {
+export function rateLimited(seconds: number, limit = 60): MockReply {
   return jsonReply(
     429,
     { error: { code: "rate_limited", message: `This key's quota is spent for the next ${seconds} s.` } },
@@ -50,6 +51,6 @@ export function rateLimited(seconds: number, limit = 60): Reply {
 }
 
 /** For a route or a v2 run that does not exist. The documents give neither a code. */
-export function notFound(message: string): Reply {
+export function notFound(message: string): MockReply {
   return jsonReply(404, { error: { code: "not_found", message } });
 }

@@ -1,11 +1,11 @@
 import { dig, type JsonObject } from "../../model/json.ts";
 import type { Lane } from "../../model/terms.ts";
 import type { Call } from "../call.ts";
-import type { Answer } from "../content/answer.ts";
+import type { MockAnswer } from "../content/answer.ts";
 import { errorMessage, errorReply } from "./errors.ts";
-import { deltasOf, type Frame, jsonReply, type Reply, streamReply } from "./reply.ts";
+import { deltasOf, jsonReply, type MockFrame, type MockReply, streamReply } from "./reply.ts";
 
-export function renderV2(answer: Answer, lane: Lane, call: Call): Reply {
+export function renderV2(answer: MockAnswer, lane: Lane, call: Call): MockReply {
   if (lane === "streamed")
     return streamReply(framesOf(answer), {
       "content-type": "text/event-stream; charset=utf-8",
@@ -31,7 +31,7 @@ export function renderV2(answer: Answer, lane: Lane, call: Call): Reply {
   });
 }
 
-function framesOf(answer: Answer): Frame[] {
+function framesOf(answer: MockAnswer): MockFrame[] {
   const { threadId, messageId, refusal, references } = answer;
   return [
     { type: "thread-info", threadId, messageId },
@@ -43,7 +43,7 @@ function framesOf(answer: Answer): Frame[] {
   ];
 }
 
-function contentFrames(answer: Answer): Frame[] {
+function contentFrames(answer: MockAnswer): MockFrame[] {
   const id = answer.messageId;
   return [
     { type: "data-references", data: answer.references },
@@ -55,6 +55,6 @@ function contentFrames(answer: Answer): Frame[] {
   ];
 }
 
-function doiMap({ referenceMap = {} }: Answer): JsonObject {
+function doiMap({ referenceMap = {} }: MockAnswer): JsonObject {
   return { referenceMap, totalReferences: Object.keys(referenceMap).length, isFinal: true };
 }

@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import type { Lane } from "../../model/terms.ts";
 import type { Call } from "../call.ts";
-import type { Answer, ToolCall } from "../content/answer.ts";
+import type { MockAnswer, MockToolCall } from "../content/answer.ts";
 import { errorReply } from "./errors.ts";
-import { DONE, deltasOf, type Frame, jsonReply, type Reply, streamReply } from "./reply.ts";
+import { DONE_FRAME, deltasOf, jsonReply, type MockFrame, type MockReply, streamReply } from "./reply.ts";
 
-export function renderV3(answer: Answer, lane: Lane, call: Call): Reply {
+export function renderV3(answer: MockAnswer, lane: Lane, call: Call): MockReply {
   const headers = { "x-thread-id": answer.threadId, "x-vera-request-id": `req_${randomUUID()}` };
   if (lane === "streamed")
     return streamReply(framesOf(answer), {
@@ -25,8 +25,8 @@ export function renderV3(answer: Answer, lane: Lane, call: Call): Reply {
   return jsonReply(200, json, headers);
 }
 
-function framesOf({ messageId, refusal, toolCalls, references, text, suggestions }: Answer): Frame[] {
-  const stop: ToolCall = { id: "call-stop", tool: "stop", payload: {}, carrier: "input" };
+function framesOf({ messageId, refusal, toolCalls, references, text, suggestions }: MockAnswer): MockFrame[] {
+  const stop: MockToolCall = { id: "call-stop", tool: "stop", payload: {}, carrier: "input" };
   return [
     { type: "start", messageId },
     { type: "start-step" },
@@ -38,11 +38,11 @@ function framesOf({ messageId, refusal, toolCalls, references, text, suggestions
     { type: "finish-step" },
     ...(suggestions ? [{ type: "data-suggestions", data: suggestions }] : []),
     { type: "finish", finishReason: text ? "stop" : "tool-calls" },
-    DONE,
+    DONE_FRAME,
   ];
 }
 
-function toolFrames({ id: toolCallId, tool: toolName, payload, carrier }: ToolCall): Frame[] {
+function toolFrames({ id: toolCallId, tool: toolName, payload, carrier }: MockToolCall): MockFrame[] {
   if (carrier === "input") return [{ type: "tool-input-available", toolCallId, toolName, input: payload }];
   return [
     { type: "tool-input-available", toolCallId, toolName, input: {} },
@@ -50,7 +50,7 @@ function toolFrames({ id: toolCallId, tool: toolName, payload, carrier }: ToolCa
   ];
 }
 
-function textFrames(text: string): Frame[] {
+function textFrames(text: string): MockFrame[] {
   if (text === "") return [];
   const id = "answer";
   return [

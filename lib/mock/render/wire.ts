@@ -1,29 +1,11 @@
 import type { Call } from "../call.ts";
 import { stringifyWithEcho } from "./echo.ts";
-import type { Reply } from "./reply.ts";
-
-/** One write, and the pause before it. */
-export interface Piece {
-  bytes: Buffer;
-  delayMs: number;
-}
-
-/** A response as it goes over the connection. */
-export interface Wire {
-  status: number;
-  /** Sent as spelt here, with the first piece, which may be empty. With no piece, only a clean end sends them. */
-  headers: [name: string, value: string][];
-  /** Before any edit: a piece for each frame, or one for any other body. */
-  pieces: Piece[];
-  /** Compresses the pieces. A `buffered` stream is held back until it ends. */
-  gzip?: "flushed" | "buffered";
-  ending: "end" | "reset" | "open";
-}
+import type { MockReply, Piece, Wire } from "./reply.ts";
 
 /** The frames that open a stream go out together, and so do those that close it. */
 const TOGETHER = 2;
 
-export function toWire(reply: Reply, call: Call): Wire {
+export function toWire(reply: MockReply, call: Call): Wire {
   const { durationMs = 0, elapsedMs = 0 } = reply;
   const texts = textsOf(reply, call);
   const gaps = Math.max(1, texts.length - 2 * TOGETHER + 1);
@@ -41,7 +23,7 @@ export function toWire(reply: Reply, call: Call): Wire {
   return { status: reply.status, headers, pieces, ending: "end" };
 }
 
-function textsOf({ text, frames, json }: Reply, call: Call): string[] {
+function textsOf({ text, frames, json }: MockReply, call: Call): string[] {
   if (text !== undefined) return [text];
   if (frames)
     return frames.map((frame) =>

@@ -1,3 +1,4 @@
+import { API } from "../../model/apis.ts";
 import { dig, items, type Json } from "../../model/json.ts";
 import type { Api, Lane } from "../../model/terms.ts";
 
@@ -13,14 +14,14 @@ export interface Fields {
 /** Reads any body, valid or not, because an edit may reorder or remove validation. */
 export function readFields(api: Api | undefined, body: Json | undefined): Fields {
   const question = dig(body, "question");
-  const v3Body = api === "v3" ? body : undefined;
-  const threadId = dig(v3Body, "thread_id");
+  const threaded = api && API[api].threads ? body : undefined;
+  const threadId = dig(threaded, "thread_id");
   return {
     question: typeof question === "string" ? question : "",
     lane: dig(body, "stream") === false ? "json" : "streamed",
     threadId: typeof threadId === "string" ? threadId.toLowerCase() : undefined,
-    tools: [...new Set(items(dig(v3Body, "tools")).filter((tool) => typeof tool === "string"))],
-    suggestions: dig(v3Body, "suggestions") === true,
+    tools: [...new Set(items(dig(threaded, "tools")).filter((tool) => typeof tool === "string"))],
+    suggestions: dig(threaded, "suggestions") === true,
   };
 }
 

@@ -1,9 +1,10 @@
+import { API } from "../../model/apis.ts";
 import type { Json } from "../../model/json.ts";
 import type { Api } from "../../model/terms.ts";
 import type { Call } from "../call.ts";
-import type { Turn } from "../content/answer.ts";
+import type { StoredTurn } from "../content/answer.ts";
 import { errorReply, notFound, rateLimited, unauthorized } from "../render/errors.ts";
-import type { Reply } from "../render/reply.ts";
+import type { MockReply } from "../render/reply.ts";
 import { type Account, TOOL_IDS } from "./accounts.ts";
 import { type Fields, isTooLong } from "./fields.ts";
 import type { Gate, Settings } from "./settings.ts";
@@ -19,10 +20,10 @@ export interface Attempt {
   body: Json | undefined;
   fields: Fields;
   /** The turns of the thread or run that it names, whoever owns them. */
-  turns: readonly Turn[];
+  turns: readonly StoredTurn[];
 }
 
-const OBJECTIONS: Record<Gate, (attempt: Attempt, store: Store) => Reply | false> = {
+const OBJECTIONS: Record<Gate, (attempt: Attempt, store: Store) => MockReply | false> = {
   key: ({ account, call }) => !account && unauthorized(call),
   quota: ({ account, call, settings: { quota } }, store) => {
     const seconds = account?.limited ? store.spend(call.key, quota, call.time) : 0;
@@ -31,19 +32,21 @@ const OBJECTIONS: Record<Gate, (attempt: Attempt, store: Store) => Reply | false
   body: ({ api, body, call }) =>
     call.route === "chat" && !isValidBody[api](body) && errorReply("invalid_request_body", call),
   access: ({ api, account, call }) =>
-    api === "v3" && account?.v3 === false && errorReply("access_not_enabled", call),
+    API[api].entitlements && account?.v3 === false && errorReply("access_not_enabled", call),
   tools: ({ account, fields, call }) =>
     fields.tools.some((tool) => TOOL_IDS.includes(tool) && account?.tools.includes(tool) === false) &&
     errorReply("tool_not_enabled", call),
   // v2 reports an over-long question as a refusal, because its streamed lane has no 413.
   length: ({ api, fields, settings, call }) =>
-    api === "v3" &&
-    isTooLong(fields.question, settings.questionLimit.v3) &&
+    !API[api].stop.hasCode &&
+    isTooLong(fields.question, settings.questionLimit[api]) &&
     errorReply("question_too_long", call),
   thread: ({ api, account, fields, settings, call, turns: [first] }) => {
     if (call.route === "chat" && fields.threadId === undefined) return false;
     if (first && (!settings.isolateThreads || first.partner === account?.partner)) return false;
-    return api === "v3" ? errorReply("thread_not_found", call) : notFound("This partner has no such run.");
+    return API[api].threads
+      ? errorReply("thread_not_found", call)
+      : notFound("This partner has no such run.");
   },
   busy: ({ settings, call, turns }) =>
     call.route === "chat" &&
@@ -55,7 +58,7 @@ const OBJECTIONS: Record<Gate, (attempt: Attempt, store: Store) => Reply | false
 };
 
 /** The error from the first gate that objects, if any does. */
-export function firstObjection(attempt: Attempt, store: Store): Reply | undefined {
+export function firstObjection(attempt: Attempt, store: Store): MockReply | undefined {
   for (const gate of attempt.settings.gates) {
     const objection = OBJECTIONS[gate](attempt, store);
     if (objection) return objection;

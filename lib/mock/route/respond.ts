@@ -1,13 +1,14 @@
 import { randomUUID } from "node:crypto";
+import { API } from "../../model/apis.ts";
 import type { Call } from "../call.ts";
-import type { Answer, Refusal, Turn } from "../content/answer.ts";
+import type { MockAnswer, Refusal, StoredTurn } from "../content/answer.ts";
 import { compose, MOCK_REFUSED_QUESTION } from "../content/compose.ts";
 import { applyEdits, type Edit, type Stages } from "../edits/edit.ts";
 import { notFound } from "../render/errors.ts";
-import type { Reply } from "../render/reply.ts";
+import type { MockReply, Wire } from "../render/reply.ts";
 import { renderV2 } from "../render/v2.ts";
 import { renderV3 } from "../render/v3.ts";
-import { totalDelay, toWire, type Wire } from "../render/wire.ts";
+import { totalDelay, toWire } from "../render/wire.ts";
 import { ACCOUNTS } from "./accounts.ts";
 import { isTooLong, readFields } from "./fields.ts";
 import { type Attempt, firstObjection } from "./gates.ts";
@@ -22,27 +23,27 @@ export interface State {
   calls: readonly Call[];
 }
 
-export interface Outcome {
+export interface Handled {
   wire: Wire;
   /** The turn that the wire carries. */
-  turn: Turn | undefined;
+  turn: StoredTurn | undefined;
   /** How long that turn keeps running after the wire's last piece. */
   lingerMs: number;
 }
 
 type Editor = <Stage extends keyof Stages>(stage: Stage, value: Stages[Stage]) => Stages[Stage];
-type Result = { reply: Reply; turn?: Turn };
+type Routed = { reply: MockReply; turn?: StoredTurn };
 
 const RENDER = { v3: renderV3, v2: renderV2 };
 
 /** Takes a call through every stage. It never waits, so two requests cannot both find a thread free. */
-export function respond(call: Call, { settings: usual, edits, store, calls }: State): Outcome {
+export function respond(call: Call, { settings: usual, edits, store, calls }: State): Handled {
   const history = { calls, turns: store.turns("v3", readFields(call.api, call.body).threadId) };
   const edit: Editor = (stage, value) => applyEdits(edits, stage, value, call, history);
 
   const settings = edit("settings", usual);
   const intercepted = edit("intercept", undefined);
-  const { reply, turn }: Result = intercepted ? { reply: intercepted } : route(call, settings, store, edit);
+  const { reply, turn }: Routed = intercepted ? { reply: intercepted } : route(call, settings, store, edit);
   // Set before the hook too, so that an edit can be confined to one status.
   call.reply = reply;
   call.reply = edit("reply", reply);
@@ -54,7 +55,7 @@ export function respond(call: Call, { settings: usual, edits, store, calls }: St
   return { wire, turn, lingerMs: Math.max(0, unsentMs) + settings.lockLingerMs };
 }
 
-function route(call: Call, settings: Settings, store: Store, edit: Editor): Result {
+function route(call: Call, settings: Settings, store: Store, edit: Editor): Routed {
   const { api } = call;
   if (!api || call.route === "other") return { reply: notFound(`No route for ${call.method} here.`) };
   const account = edit("account", call.role && ACCOUNTS[call.role]);
@@ -68,11 +69,11 @@ function route(call: Call, settings: Settings, store: Store, edit: Editor): Resu
   return call.route === "chat" ? ask(attempt, store, edit) : resume(attempt);
 }
 
-function ask(attempt: Attempt, store: Store, edit: Editor): Result {
+function ask(attempt: Attempt, store: Store, edit: Editor): Routed {
   const { api, call, settings, account, fields } = attempt;
   const { question, tools, suggestions } = fields;
   const prompt = edit("prompt", { question, tools, suggestions, refusal: refusalOf(attempt) });
-  const planned: Answer = {
+  const planned: MockAnswer = {
     threadId: fields.threadId ?? randomUUID(),
     messageId: randomUUID(),
     runId: `run_${randomUUID()}`,
@@ -90,12 +91,12 @@ function ask(attempt: Attempt, store: Store, edit: Editor): Result {
 }
 
 function refusalOf({ api, fields, settings }: Attempt): Refusal | undefined {
-  const measured = api === "v2" && settings.gates.includes("length");
-  if (measured && isTooLong(fields.question, settings.questionLimit.v2)) return "question_too_long";
+  const measured = API[api].stop.hasCode && settings.gates.includes("length");
+  if (measured && isTooLong(fields.question, settings.questionLimit[api])) return "question_too_long";
   return fields.question.includes(MOCK_REFUSED_QUESTION) ? "content_policy_stop" : undefined;
 }
 
-function resume({ api, call, settings, turns }: Attempt): Result {
+function resume({ api, call, settings, turns }: Attempt): Routed {
   const turn = turns.at(-1);
   if (!turn || !(turn.running || settings.replayFinished[api]))
     return { reply: { status: 204, headers: {} } };

@@ -1,21 +1,22 @@
+import { API } from "../../model/apis.ts";
 import type { Api } from "../../model/terms.ts";
-import type { Turn } from "../content/answer.ts";
+import type { StoredTurn } from "../content/answer.ts";
 import type { Settings } from "./settings.ts";
 
 const MAX_THREADS = 10_000;
 
 /** What the mock remembers between requests. A v2 run is kept as a thread of one turn. */
 export class Store {
-  readonly #threads = new Map<string, readonly Turn[]>();
+  readonly #threads = new Map<string, readonly StoredTurn[]>();
   readonly #windows = new Map<string | undefined, { endsAt: number; used: number }>();
 
   /** The turns under a v3 thread id or a v2 run id: none when the id is unknown. */
-  turns(api: Api, id: string | undefined): readonly Turn[] {
+  turns(api: Api, id: string | undefined): readonly StoredTurn[] {
     return (id !== undefined && this.#threads.get(`${api} ${id}`)) || [];
   }
 
-  add(api: Api, turn: Turn): void {
-    const id = api === "v3" ? turn.answer.threadId : turn.answer.runId;
+  add(api: Api, turn: StoredTurn): void {
+    const id = API[api].threads ? turn.answer.threadId : turn.answer.runId;
     this.#threads.set(`${api} ${id}`, [...this.turns(api, id), turn]);
     const [oldest] = this.#threads.keys();
     if (oldest && this.#threads.size > MAX_THREADS) this.#threads.delete(oldest);

@@ -1,4 +1,5 @@
 import { type Check, check, unseen } from "../../../lib/model/check.ts";
+import type { ProbeId } from "../../../lib/model/ids.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import type { Context } from "../../../lib/run/probe.ts";
 import { longestGap } from "../../../lib/wire/read.ts";
@@ -19,10 +20,10 @@ const NEAR = 0.8;
 const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)} s`;
 
 /** How streams arrive. The documents promise no timing, so these only warn. */
-export function deliveryChecks(api: Api, { scope }: Context): Check[] {
+export function deliveryChecks(api: Api, { scope }: Context, compressed: ProbeId): Check[] {
   const source = `${reference(api, "response 200")}; timing is customary`;
   // One stream asked for without compression, and one with.
-  const probes = [`${api}.ask.plain`, api === "v2" ? "v2.ask.gzip" : "v3.ask.tool.drug"];
+  const probes: ProbeId[] = [`${api}.ask.plain`, compressed];
   return [
     check({
       id: `${api}.stream.live`,

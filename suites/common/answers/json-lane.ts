@@ -1,3 +1,4 @@
+import type { Problem } from "../../../lib/contract/validate.ts";
 import { type Check, check } from "../../../lib/model/check.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import type { Context } from "../../../lib/run/probe.ts";
@@ -5,16 +6,15 @@ import { jsonAnswers } from "../../subjects/answer.ts";
 import { breachesOf } from "../../subjects/reply.ts";
 import { reference } from "../sources.ts";
 
-interface Owned {
-  /** Matches the messages, which begin with a path, of faults that other checks report. */
-  invalid: RegExp;
-  /** The same for extra fields, and for places that may have any. */
-  extra: RegExp;
-}
-
-export function jsonLaneChecks(api: Api, { contract }: Context, elsewhere: Owned): Check[] {
+/** `elsewhere` picks the problems that other checks report. */
+export function jsonLaneChecks(
+  api: Api,
+  { contract }: Context,
+  elsewhere: (problem: Problem) => boolean,
+): Check[] {
   const source = reference(api, "response 200, application/json");
-  const probes = [`${api}.ask.*`];
+  const probes = [`${api}.ask.*` as const];
+  const own = (problem: Problem): boolean => !elsewhere(problem);
   const schema = contract[api].answer;
   return [
     check({
@@ -26,11 +26,7 @@ export function jsonLaneChecks(api: Api, { contract }: Context, elsewhere: Owned
       // A body under another media type is that check's to report.
       over: jsonAnswers.where(({ json, mediaType }) => json || mediaType === "application/json"),
       test: ({ json }) =>
-        json
-          ? breachesOf(schema, json, ["invalid", "forbidden"]).filter(
-              ({ message }) => !elsewhere.invalid.test(message),
-            )
-          : "the body is not a JSON object",
+        json ? breachesOf(schema, json, ["invalid", "forbidden"], "", own) : "the body is not a JSON object",
     }),
 
     check({
@@ -40,8 +36,7 @@ export function jsonLaneChecks(api: Api, { contract }: Context, elsewhere: Owned
       source,
       probes,
       over: jsonAnswers.where(({ json }) => json),
-      test: ({ json }) =>
-        breachesOf(schema, json, ["undocumented"]).filter(({ message }) => !elsewhere.extra.test(message)),
+      test: ({ json }) => breachesOf(schema, json, ["undocumented"], "", own),
     }),
   ];
 }

@@ -1,12 +1,11 @@
 import type { Edit } from "../../../lib/mock/edits/edit.ts";
-import type { Api } from "../../../lib/model/terms.ts";
 import {
   changeStatus,
   editStatus,
   errorReply,
-  type FaultTable,
   insertBefore,
   JSON_LANE,
+  type SharedFaultTable,
   STREAMED,
   setJson,
   when,
@@ -16,20 +15,20 @@ const silently: Edit = {
   answer: (answer) => (answer.refusal === "content_policy_stop" ? { ...answer, refusal: undefined } : answer),
 };
 
-export const refusalFaults = (api: Api): FaultTable => ({
-  [`${api}.refusal.json`]: {
+export const refusalFaults: SharedFaultTable = {
+  "refusal.json": {
     "refusal-is-400": changeStatus(422, 400),
     "refusal-is-empty-200": when(JSON_LANE, silently),
     "refusal-with-other-code": when({ status: 422 }, setJson(["error", "code"], "internal_error")),
   },
-  [`${api}.refusal.streamed`]: {
+  "refusal.streamed": {
     "streamed-refusal-is-silent": when(STREAMED, silently),
     "streamed-refusal-is-422": when(
       ({ answer }) => answer?.refusal === "content_policy_stop",
       editStatus(200, (_, call) => ({ ...errorReply("content_policy_stop", call), frames: undefined })),
     ),
   },
-  [`${api}.refusal.ends-answer`]: {
+  "refusal.ends-answer": {
     "text-after-stop": when(
       { refused: true },
       insertBefore(
@@ -40,4 +39,4 @@ export const refusalFaults = (api: Api): FaultTable => ({
       ),
     ),
   },
-});
+};

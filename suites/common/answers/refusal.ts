@@ -1,15 +1,17 @@
+import { API } from "../../../lib/model/apis.ts";
 import { check, type Outcome, type Subjects, unseen } from "../../../lib/model/check.ts";
+import type { ProbeId } from "../../../lib/model/ids.ts";
 import { dig, items, type JsonObject } from "../../../lib/model/json.ts";
 import { type Api, LANES, type Lane, REFUSED_QUESTION_VARIABLE } from "../../../lib/model/terms.ts";
 import type { Catalogue, Probe } from "../../../lib/run/probe.ts";
 import { laneOf } from "../../../lib/wire/read.ts";
 import { type Answer, answerOf, ofType, streams, textAfter } from "../../subjects/answer.ts";
-import { expectError, type Reply, statusOf, validOutcomes } from "../../subjects/reply.ts";
-import { guide, reference } from "../sources.ts";
+import { expectError, type Reply, statusOf, validRepliesTo } from "../../subjects/reply.ts";
 import { LANE_NAMES } from "./ask.ts";
+import { stopProbes } from "./stream.ts";
 
 const refusals = (lane: Lane): Subjects<Reply> =>
-  validOutcomes("refused").where(({ exchange }) => laneOf(exchange) === lane);
+  validRepliesTo("refused").where(({ exchange }) => laneOf(exchange) === lane);
 
 const stopped = streams.each("refusal", "no stream had a stop frame", (answer) =>
   answer.stop ? [{ ...answer, stop: answer.stop }] : [],
@@ -34,13 +36,13 @@ export function expectStop(
   const answer = answerOf(reply.exchange);
   if (!answer?.stop) return otherwise(answer);
   const found = dig(answer.stop.json, "data", "code");
-  if (reply.exchange.api === "v3" || found === code) return undefined;
+  if (!API[reply.exchange.api].stop.hasCode || found === code) return undefined;
   return { frame: answer.stop.number, message: `data.code is not ${code}` };
 }
 
-export function refusal(api: Api, base: JsonObject): Catalogue {
-  const source = api === "v3" ? guide("Errors") : reference(api, "response 422 and event data-stop");
-  const stop = api === "v3" ? "a stop call" : "data-stop content_policy_stop";
+export function refusal(api: Api, base: JsonObject, alsoInJson: ProbeId[] = []): Catalogue {
+  const { stop, sources } = API[api];
+  const source = sources.refusal;
   const probe = (lane: Lane): Probe => ({
     id: `${api}.refusal.${lane}`,
     round: "first",
@@ -66,7 +68,7 @@ export function refusal(api: Api, base: JsonObject): Catalogue {
         level: "MUST",
         statement: "In the JSON lane, a refusal is 422 content_policy_stop",
         source,
-        probes: [`${api}.refusal.json`, ...(api === "v3" ? ["v3.threads.later-turns"] : [])],
+        probes: [`${api}.refusal.json`, ...alsoInJson],
         needs: ["refusedQuestion"],
         over: refusals("json"),
         test(reply) {
@@ -80,7 +82,7 @@ export function refusal(api: Api, base: JsonObject): Catalogue {
       check({
         id: `${api}.refusal.streamed`,
         level: "MUST",
-        statement: `Streamed, a refusal is a 200 with ${stop}`,
+        statement: `Streamed, a refusal is a 200 with ${stop.name}`,
         source,
         probes: [`${api}.refusal.streamed`],
         over: refusals("streamed"),
@@ -90,15 +92,15 @@ export function refusal(api: Api, base: JsonObject): Catalogue {
       check({
         id: `${api}.refusal.ends-answer`,
         level: "MUST",
-        statement: `No text follows a stop frame${api === "v2" ? ', and finish still has status "complete"' : ""}`,
+        statement: `No text follows a stop frame${stop.hasCode ? ', and finish still has status "complete"' : ""}`,
         source,
-        probes: [`${api}.refusal.streamed`, ...(api === "v2" ? ["v2.limits.too-long-streamed"] : [])],
+        probes: stopProbes(api),
         over: stopped,
         test({ frames, stop }) {
           const late = textAfter(frames, stop);
           if (late) return { frame: late.number, message: "answer text follows the stop frame" };
           const [finish] = ofType(frames, "finish");
-          if (api === "v3" || !finish || finish.json?.status === "complete") return undefined;
+          if (!API[api].stop.hasCode || !finish || finish.json?.status === "complete") return undefined;
           return { frame: finish.number, path: "/status", message: 'finish does not have status "complete"' };
         },
       }),

@@ -1,29 +1,16 @@
 import fc from "fast-check";
 import { draw } from "../../../lib/generate/seed.ts";
+import { API, isTerminal } from "../../../lib/model/apis.ts";
 import { check, unseen } from "../../../lib/model/check.ts";
 import type { Exchange } from "../../../lib/model/exchange.ts";
 import type { JsonObject } from "../../../lib/model/json.ts";
 import type { Api } from "../../../lib/model/terms.ts";
-import type { Call, Catalogue, Session } from "../../../lib/run/probe.ts";
+import type { Catalogue, Outgoing, Session } from "../../../lib/run/probe.ts";
 import { streamOf } from "../../../lib/wire/read.ts";
-import { isTerminal } from "../../../lib/wire/sse.ts";
 import { framingFault } from "../../subjects/answer.ts";
-import { excerpt, outcomes, statusOf } from "../../subjects/reply.ts";
+import { excerpt, repliesTo, statusOf } from "../../subjects/reply.ts";
 import { reference } from "../sources.ts";
 import { describeShortEnd } from "./stream.ts";
-
-const ROUTES: Record<Api, { path(id: string): string; idOf(dropped: Exchange): unknown }> = {
-  v3: {
-    path: (id) => `/api/chat/v3/threads/${encodeURIComponent(id)}/stream`,
-    idOf: ({ response }) => response?.headers["x-thread-id"],
-  },
-  v2: {
-    path: (id) => `/api/chat/v2/stream/${encodeURIComponent(id)}`,
-    idOf: (dropped) =>
-      streamOf(dropped)?.frames.find(({ type }) => type === "workflow-run-id")?.json?.workflowRunId ??
-      dropped.response?.headers["x-workflow-run-id"],
-  },
-};
 
 /** Starts an answer, drops it at its first text, and reconnects; strangers try first, while it is still running. */
 export async function dropAndResume(api: Api, session: Session, body: JsonObject): Promise<Exchange> {
@@ -34,13 +21,14 @@ export async function dropAndResume(api: Api, session: Session, body: JsonObject
     paid: true,
     watcher: { onFrame: ({ type }) => type === "text-delta" },
   });
-  const id = ROUTES[api].idOf(dropped);
+  const { path, header, idIn } = API[api].resume;
+  const id = streamOf(dropped)?.frames.map(idIn).find(Boolean) ?? dropped.response?.headers[header];
   if (typeof id !== "string" || !id.isWellFormed() || !streamOf(dropped)) return dropped;
-  const get = (call: Call, target = id): Promise<Exchange> =>
-    session.send({ method: "GET", path: ROUTES[api].path(target), urgent: true, ...call });
+  const get = (outgoing: Outgoing, target = id): Promise<Exchange> =>
+    session.send({ method: "GET", path: path(encodeURIComponent(target)), urgent: true, ...outgoing });
 
   if (session.wants(`${api}.resume.private`)) {
-    const stranger = { purpose: "resume-as-stranger", watcher: { onFrame: () => true } };
+    const stranger = { purpose: "resume-as-stranger" as const, watcher: { onFrame: () => true } };
     const unknown = draw(fc.uuid({ version: 4 }), session.seed);
     await get({ ...stranger, label: "reconnecting with no key", key: "none" });
     await get({ ...stranger, label: "reconnecting to an unknown id" }, unknown);
@@ -55,7 +43,7 @@ export async function dropAndResume(api: Api, session: Session, body: JsonObject
 /** The routes are named but not specified, so these only warn. */
 export function resume(api: Api, base: JsonObject): Catalogue {
   const source = reference(api, "introduction");
-  const id = `${api}.resume`;
+  const id = `${api}.resume` as const;
   return {
     probes: [
       {
@@ -74,7 +62,7 @@ export function resume(api: Api, base: JsonObject): Catalogue {
           "After a drop, the reconnect route gives a well-formed stream to its end, or 204 once it is over",
         source,
         probes: [id],
-        over: outcomes("resume"),
+        over: repliesTo("resume"),
         test(reply) {
           const { exchange, status } = reply;
           const stream = streamOf(exchange);
@@ -98,7 +86,7 @@ export function resume(api: Api, base: JsonObject): Catalogue {
           "The reconnect route gives no stream without a key, for an unknown id, or to another partner",
         source,
         probes: [id],
-        over: outcomes("resume-as-stranger"),
+        over: repliesTo("resume-as-stranger"),
         test: ({ exchange, intent }) => {
           const served = streamOf(exchange)?.frames.some(({ type }) => type !== "error" && type !== "[DONE]");
           return served ? { path: intent.label, message: "got a stream" } : undefined;

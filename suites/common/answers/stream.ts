@@ -1,6 +1,7 @@
 import type { Operation } from "../../../lib/contract/contract.ts";
 import type { Schema } from "../../../lib/contract/schema.ts";
 import type { Problem } from "../../../lib/contract/validate.ts";
+import { API, isTerminal } from "../../../lib/model/apis.ts";
 import {
   type Breach,
   type Check,
@@ -9,22 +10,27 @@ import {
   type Outcome,
   unseen,
 } from "../../../lib/model/check.ts";
-import type { Exchange } from "../../../lib/model/exchange.ts";
+import type { Exchange, Frame } from "../../../lib/model/exchange.ts";
+import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import type { Context } from "../../../lib/run/probe.ts";
 import { once } from "../../../lib/wire/read.ts";
-import { isTerminal, type Stream } from "../../../lib/wire/sse.ts";
+import type { Stream } from "../../../lib/wire/sse.ts";
 import { framingFault, streams, wholeStreams } from "../../subjects/answer.ts";
 import { breachesOf, excerpt, troubleRepeats } from "../../subjects/reply.ts";
 import { reference } from "../sources.ts";
 
-/** The probes whose streams, between them, hold every kind of frame and turn. */
-export function streamProbes(api: Api): string[] {
+/** The probes whose streams end in a stop frame. */
+export function stopProbes(api: Api): ProbeId[] {
   return [
-    `${api}.ask.*`,
     `${api}.refusal.streamed`,
-    ...(api === "v2" ? ["v2.limits.too-long-streamed"] : []),
+    ...(API[api].stop.hasCode ? ["v2.limits.too-long-streamed" as const] : []),
   ];
+}
+
+/** The probes whose streams, between them, hold every kind of frame and turn. */
+export function streamProbes(api: Api): Glob<ProbeId>[] {
+  return [`${api}.ask.*`, ...stopProbes(api)];
 }
 
 /** The streams that the server ended, well or badly. */
@@ -43,7 +49,7 @@ const withType = once(
 );
 
 /** Problems of the known frames, the first at each path of each type. */
-export function frameBreaches(operation: Operation, { frames }: Stream, kinds: Problem["kind"][]): Breach[] {
+export function frameBreaches(operation: Operation, frames: Frame[], kinds: Problem["kind"][]): Breach[] {
   const found = new Map<string, Breach>();
   for (const { type = "", json, number } of frames) {
     const schema = frameSchema(operation, type);
@@ -68,7 +74,7 @@ export function describeShortEnd(
   const how = { cut, garbled: "the body stopped decompressing" }[ending.kind as string] ?? "the body ended";
   const doubt = bodyOnly ? " (unless an editor trimmed the file)" : "";
   const open = unfinished ? `; ${excerpt(unfinished.text)} has no closing blank line${doubt}` : "";
-  return `${how} ${after}, with no ${api === "v3" ? "[DONE]" : "finish"}${open}`;
+  return `${how} ${after}, with no ${API[api].terminal}${open}`;
 }
 
 /** Holds when the API's terminal frame came, once, and last. */
@@ -81,18 +87,17 @@ export function expectEnding(exchange: Exchange, stream: Stream, evidence: Evide
       describeShortEnd(exchange, stream) + (intermittent ? "; not seen to repeat, so intermittent" : "");
     return { message, frame: stream.frames.at(-1)?.number, soft: intermittent };
   }
-  // The documents are silent on a [DONE] after v2's finish.
-  const late = stream.frames
-    .slice(terminal.number)
-    .find(({ type }) => exchange.api === "v3" || type !== "[DONE]");
+  const { afterTerminal } = API[exchange.api];
+  const late = stream.frames.slice(terminal.number).find(({ type = "" }) => !afterTerminal.includes(type));
   if (late) return { frame: late.number, message: `${late.type ?? "a frame"} comes after ${terminal.type}` };
   const { unfinished } = stream;
-  if (!unfinished || (exchange.api === "v2" && unfinished.text.includes("[DONE]"))) return undefined;
+  if (!unfinished || afterTerminal.some((type) => unfinished.text.includes(type))) return undefined;
   return { frame: unfinished.frame, message: `${excerpt(unfinished.text)} comes after ${terminal.type}` };
 }
 
 export function streamChecks(api: Api, { contract }: Context): Check[] {
   const probes = streamProbes(api);
+  const paired = !API[api].sdkStream;
   const source = reference(api, "response 200");
   return [
     check({
@@ -142,14 +147,14 @@ export function streamChecks(api: Api, { contract }: Context): Check[] {
       source,
       probes,
       over: streams.where(({ frames }) => frames.length > 0),
-      test: ({ stream }) => frameBreaches(contract[api], stream, ["invalid", "forbidden"]),
+      test: ({ frames }) => frameBreaches(contract[api], frames, ["invalid", "forbidden"]),
     }),
 
     check({
       id: `${api}.stream.text-blocks`,
       // v3's own example has no text-start, though the AI SDK's client refuses that.
-      level: api === "v2" ? "MUST" : "SHOULD",
-      statement: `Text deltas come ${api === "v2" ? "between their text-start and text-end" : "after their text-start"}`,
+      level: paired ? "MUST" : "SHOULD",
+      statement: `Text deltas come ${paired ? "between their text-start and text-end" : "after their text-start"}`,
       source,
       probes: [`${api}.ask.plain*`],
       over: wholeStreams.where(({ text }) => text, "no whole stream had text"),
@@ -163,7 +168,7 @@ export function streamChecks(api: Api, { contract }: Context): Check[] {
           else if (!open.has(id)) return { frame: number, message: `${type} has no open text-start` };
           else if (type === "text-end") open.delete(id);
         }
-        return api === "v2" && open.size > 0 && !stop ? "a text-start has no text-end" : undefined;
+        return paired && open.size > 0 && !stop ? "a text-start has no text-end" : undefined;
       },
     }),
   ];

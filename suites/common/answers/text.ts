@@ -14,7 +14,7 @@ const isValid = ({ stream, exchange }: Answer): boolean =>
 /** `mayBeEmpty` picks the answers whose result is not text. */
 export function textChecks(api: Api, mayBeEmpty: (answer: Answer) => boolean): Check[] {
   const source = reference(api, "response 200");
-  const probes = [`${api}.ask.*`];
+  const probes = [`${api}.ask.*` as const];
   return [
     check({
       id: `${api}.answer.utf8`,

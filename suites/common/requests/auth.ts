@@ -1,11 +1,11 @@
+import { API } from "../../../lib/model/apis.ts";
 import { check, type Outcome } from "../../../lib/model/check.ts";
 import type { KeyChoice } from "../../../lib/model/exchange.ts";
 import type { JsonObject } from "../../../lib/model/json.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import type { Catalogue, Probe } from "../../../lib/run/probe.ts";
 import { responseText } from "../../../lib/wire/read.ts";
-import { excerpt, outcomes, type Reply, statusOf } from "../../subjects/reply.ts";
-import { guide, reference } from "../sources.ts";
+import { excerpt, type Reply, repliesTo, statusOf } from "../../subjects/reply.ts";
 
 /** Holds for the plain-text 401. */
 export function expectUnauthorized(reply: Reply): Outcome {
@@ -27,14 +27,18 @@ const LABELS: Partial<Record<KeyChoice, string>> = {
 
 /** `body` is valid, since a server may validate before it looks at the key. */
 export function auth(api: Api, body: JsonObject): Catalogue {
-  const probe = (name: string, round: Probe["round"], cases: [KeyChoice, JsonObject][]): Probe => ({
+  const probe = (
+    name: `${"wrong" | "missing"}-key${"" | "-variations"}`,
+    round: Probe["round"],
+    cases: [KeyChoice, JsonObject][],
+  ): Probe => ({
     id: `${api}.auth.${name}`,
     round,
     profile: "free",
     cost: { requests: cases.length, answers: 0 },
     async run(session) {
       for (const [key, lane] of cases) {
-        const purpose = { none: "missing-key", empty: "empty-key" }[key as string] ?? "wrong-key";
+        const purpose = key === "none" ? "missing-key" : key === "empty" ? "empty-key" : "wrong-key";
         await session.send({ purpose, label: LABELS[key] ?? key, key, body: { ...body, ...lane } });
       }
     },
@@ -47,9 +51,9 @@ export function auth(api: Api, body: JsonObject): Catalogue {
         id: `${api}.auth.wrong-key`,
         level: "MUST",
         statement: "A wrong key gets 401 with the plain text Unauthorized",
-        source: api === "v3" ? guide("Errors") : reference(api, "response 401"),
+        source: API[api].sources.keys,
         probes: [`${api}.auth.wrong-key*`],
-        over: outcomes("wrong-key", "empty-key"),
+        over: repliesTo("wrong-key", "empty-key"),
         // An empty header may be taken for a wrong key or for none, so any 401 will do.
         test: (reply) =>
           reply.intent.key === "empty" && reply.status === 401 ? undefined : expectUnauthorized(reply),

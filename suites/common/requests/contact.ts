@@ -43,5 +43,7 @@ export function stranger({ contract }: Context, exchange: Exchange): TargetError
 export async function makeContact(context: Context, session: Session): Promise<void> {
   const exchange = await session.send({ purpose: "contact", label: "an empty object", body: {} });
   const error = stranger(context, exchange);
-  if (error) session.abandonApi(error.message, error);
+  if (!error) return;
+  session.block(error.message);
+  session.abandonApi(error);
 }

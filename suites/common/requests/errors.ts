@@ -3,7 +3,7 @@ import { type Breach, type Check, check, type Outcome, unseen } from "../../../l
 import { isPaid } from "../../../lib/model/exchange.ts";
 import { dig } from "../../../lib/model/json.ts";
 import { type Api, KEY_VARIABLES } from "../../../lib/model/terms.ts";
-import type { Call, Catalogue, Context } from "../../../lib/run/probe.ts";
+import type { Catalogue, Context, Outgoing } from "../../../lib/run/probe.ts";
 import { errorCode, responseJson } from "../../../lib/wire/read.ts";
 import { breachesOf, errors, excerpt, isJson, type Reply } from "../../subjects/reply.ts";
 import { reference } from "../sources.ts";
@@ -44,9 +44,9 @@ export function expectBareEnvelope(reply: Reply, schema: Schema): Outcome {
   return inStatus(reply.status, { path: "/metadata", message: "/metadata does not belong" });
 }
 
-/** `freeCall` is a request that costs no answer, to repeat until the low-quota key is throttled. */
-export function rateLimit(api: Api, { contract, scope }: Context, freeCall: Call): Catalogue {
-  const id = `${api}.errors.rate-limit`;
+/** `freeRequest` is a request that costs no answer, to repeat until the low-quota key is throttled. */
+export function rateLimit(api: Api, { contract, scope }: Context, freeRequest: Outgoing): Catalogue {
+  const id = `${api}.errors.rate-limit` as const;
   return {
     checks: [
       check({
@@ -70,14 +70,16 @@ export function rateLimit(api: Api, { contract, scope }: Context, freeCall: Call
         needs: ["rateLimited"],
         cost: { requests: EXHAUSTING.planned, answers: 0 },
         async run(session) {
-          const call: Call = {
-            ...freeCall,
+          const outgoing: Outgoing = {
+            ...freeRequest,
             label: "using up the low quota",
             key: "rateLimited",
             wantsThrottle: true,
           };
           for (let sent = 0; sent < EXHAUSTING.most[scope.profile]; sent++) {
-            const exchange = await (sent < EXHAUSTING.planned ? session.send(call) : session.sendSpare(call));
+            const exchange = await (sent < EXHAUSTING.planned
+              ? session.send(outgoing)
+              : session.sendSpare(outgoing));
             const status = exchange?.response?.status;
             if (status === 401) session.block(`The target refused ${KEY_VARIABLES.rateLimited} (401).`);
             if (!exchange || !status || status === 401 || status >= 429 || isPaid(exchange)) return;

@@ -1,15 +1,14 @@
 import { ACCOUNTS, MOCK_KEYS } from "../../../lib/mock/route/accounts.ts";
-import type { Api } from "../../../lib/model/terms.ts";
 import {
   changeStatus,
   cutAfter,
   editBody,
   editStatus,
   errorReply,
-  type FaultTable,
   insertBefore,
   JSON_LANE,
   replyWith,
+  type SharedFaultTable,
   STREAMED,
   sent,
   setHeaders,
@@ -23,8 +22,8 @@ const asMain = { account: () => ACCOUNTS.main };
 const isText = (value: unknown): boolean => typeof value === "string";
 
 /** Faults of auth, HTTP, bodies and errors that either API can have. */
-export const httpFaults = (api: Api): FaultTable => ({
-  [`${api}.auth.wrong-key`]: {
+export const httpFaults: SharedFaultTable = {
+  "auth.wrong-key": {
     "any-key-accepted": when(({ key }) => Boolean(key), { account: (account) => account ?? ACCOUNTS.main }),
     "key-prefix-accepted": when(({ key }) => key === `${MOCK_KEYS.main}x`, asMain),
     "wrong-key-gets-403": when(({ key }) => key !== undefined, changeStatus(401, 403)),
@@ -33,22 +32,22 @@ export const httpFaults = (api: Api): FaultTable => ({
       editStatus(401, () => ({ text: '{"error":"no"}', headers: { "content-type": "application/json" } })),
     ),
   },
-  [`${api}.auth.missing-key`]: {
+  "auth.missing-key": {
     "no-key-accepted": when(({ key, route }) => key === undefined && route === "chat", asMain),
     "no-key-gets-other-body": when(
       ({ key }) => key === undefined,
       editStatus(401, () => ({ text: "Key required" })),
     ),
   },
-  [`${api}.http.status`]: {
+  "http.status": {
     "json-answer-is-201": when(JSON_LANE, changeStatus(200, 201)),
   },
-  [`${api}.http.media-type`]: {
+  "http.media-type": {
     "stream-as-plain-text": when({ ...STREAMED, status: 200 }, setHeaders({ "content-type": "text/plain" })),
     "json-answer-as-html": when({ ...JSON_LANE, status: 200 }, setHeaders({ "content-type": "text/html" })),
     "400-as-plain-text": when({ status: 400 }, setHeaders({ "content-type": "text/plain" })),
   },
-  [`${api}.http.no-server-error`]: {
+  "http.no-server-error": {
     "json-answer-crashes": when(
       JSON_LANE,
       editStatus(200, (_, call) => errorReply("internal_error", call)),
@@ -56,28 +55,28 @@ export const httpFaults = (api: Api): FaultTable => ({
     "json-answer-reset": when({ ...JSON_LANE, status: 200 }, cutAfter(0, "reset")),
     "error-frame-every-time": insertBefore("finish", { type: "error", errorText: "The model failed." }),
   },
-  [`${api}.http.lane`]: {
+  "http.lane": {
     "stream-false-ignored": tolerate(["stream"], (value) => value === false),
     "json-by-default": tolerate(["stream"], (value) => value === undefined, false),
   },
-  [`${api}.body.not-object`]: {
+  "body.not-object": {
     "null-body-crashes": when(
       sent([], (body) => body === null),
       replyWith((call) => errorReply("internal_error", call)),
     ),
     "body-in-a-list-unwrapped": { body: (body) => (Array.isArray(body) ? body[0] : body) },
   },
-  [`${api}.body.question`]: {
+  "body.question": {
     "empty-question-accepted": tolerate(["question"], (value) => value === "", "?"),
     "absent-question-accepted": tolerate(["question"], (value) => value === undefined, "?"),
     "number-question-coerced": tolerate(["question"], (value) => typeof value === "number", "1"),
   },
-  [`${api}.body.field-types`]: {
+  "body.field-types": {
     "stream-text-coerced": tolerate(["stream"], isText, true),
     "stream-null-accepted": tolerate(["stream"], (value) => value === null),
     "stream-number-coerced": editBody((body) => (body.stream === 0 ? { ...body, stream: false } : body)),
   },
-  [`${api}.body.not-json`]: {
+  "body.not-json": {
     "bad-json-crashes": when(
       sent([], (body) => body === undefined),
       replyWith((call) => errorReply("internal_error", call)),
@@ -87,12 +86,12 @@ export const httpFaults = (api: Api): FaultTable => ({
       replyWith(textReply(415, "No body")),
     ),
   },
-  [`${api}.errors.extra-fields`]: {
+  "errors.extra-fields": {
     "stack-in-400": when({ status: 400 }, setJson(["stack"], "at validate (route.ts:12)")),
   },
-  [`${api}.errors.rate-limit`]: {
+  "errors.rate-limit": {
     "429-with-other-code": when({ status: 429 }, setJson(["error", "code"], "too_many_requests")),
     "429-with-metadata": when({ status: 429 }, setJson(["metadata"], null)),
     "429-as-text": editStatus(429, () => ({ text: "Slow down" })),
   },
-});
+};

@@ -1,5 +1,6 @@
 import { type Check, check, Subjects } from "../../../lib/model/check.ts";
 import { describeEnding } from "../../../lib/model/exchange.ts";
+import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import type { Context } from "../../../lib/run/probe.ts";
 import { streamOf } from "../../../lib/wire/read.ts";
@@ -14,7 +15,7 @@ const sentPosts = new Subjects("request", "no request was sent", (evidence) =>
 
 export function httpChecks(api: Api, { contract }: Context): Check[] {
   const { responses } = contract[api];
-  const probes = [`${api}.ask.plain*`, `${api}.auth.wrong-key`, `${api}.body.question`];
+  const probes: Glob<ProbeId>[] = [`${api}.ask.plain*`, `${api}.auth.wrong-key`, `${api}.body.question`];
   return [
     check({
       id: `${api}.http.status`,

@@ -5,28 +5,29 @@ import {
   type InvalidCase,
   invalidCases,
   invalidEdges,
-  type Mistake,
 } from "../../../lib/generate/mistakes.ts";
 import { deriveSeed, draw, drawMany } from "../../../lib/generate/seed.ts";
 import { strangeName } from "../../../lib/generate/valid.ts";
+import { API } from "../../../lib/model/apis.ts";
 import { type Check, check, type Evidence, type Outcome, unseen } from "../../../lib/model/check.ts";
-import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
+import { type Exchange, isPaid, type Mistake } from "../../../lib/model/exchange.ts";
+import type { MistakeId, ProbeId } from "../../../lib/model/ids.ts";
 import { dig, type JsonObject, pointer } from "../../../lib/model/json.ts";
 import type { Api } from "../../../lib/model/terms.ts";
-import type { Call, Catalogue, Context, Probe, Session } from "../../../lib/run/probe.ts";
+import type { Catalogue, Context, Outgoing, Probe, Session } from "../../../lib/run/probe.ts";
 import { isServerTrouble, troubleOf } from "../../../lib/wire/trouble.ts";
-import { outcomes, type Reply, statusOf } from "../../subjects/reply.ts";
+import { type Reply, repliesTo, statusOf } from "../../subjects/reply.ts";
 import { reference } from "../sources.ts";
 import { shrinkFailure } from "./shrink-failure.ts";
 
 /** A kind of mistake with a check of its own. The first kind that covers a mistake owns it. */
 export interface MistakeKind {
-  id: string;
+  id: MistakeId;
   statement: string;
   source: string;
   covers(mistake: Omit<Mistake, "value">): boolean;
   /** Probes of its own, beside the generated ones. */
-  probes?: string[];
+  probes?: ProbeId[];
 }
 
 export interface InvalidBodies {
@@ -36,14 +37,14 @@ export interface InvalidBodies {
   /** Random valid bodies, to make random mistakes in. */
   twins: fc.Arbitrary<JsonObject>;
   /** The probes that send the base, in both lanes. */
-  baseProbe: string;
+  baseProbe: ProbeId;
 }
 
 /** A lax server charges for each mistake that it accepts, so a probe stops after this many. */
 const MOST_COSTLY_FAILURES = 3;
 const RANDOM_CASES = { free: 6, standard: 6, full: 60 };
 
-export function invalidCall(api: Api, { body, mistake }: InvalidCase, twin: JsonObject): Call {
+export function invalidRequest(api: Api, { body, mistake }: InvalidCase, twin: JsonObject): Outgoing {
   const { rule, path, random } = mistake;
   const id = path[0] === "tools" && !random && mistake.value;
   return {
@@ -53,7 +54,7 @@ export function invalidCall(api: Api, { body, mistake }: InvalidCase, twin: Json
     mistake: { rule, path, random },
     twin: JSON.stringify(twin),
     tool: rule === "value" && typeof id === "string" ? id : undefined,
-    noSuchThread: api === "v3" && dig(body, "thread_id") === twin.thread_id,
+    noSuchThread: API[api].threads && dig(body, "thread_id") === twin.thread_id,
   };
 }
 
@@ -101,7 +102,7 @@ export function invalidBodies(api: Api, context: Context, bodies: InvalidBodies)
 
   const name = draw(strangeName, deriveSeed(scope.seed, `${api}.name`));
   const [streamed = [], json = []] = [base, { ...base, stream: false }].map((twin) =>
-    invalidEdges(schema, twin, name).map((edge) => ({ edge, call: invalidCall(api, edge, twin) })),
+    invalidEdges(schema, twin, name).map((edge) => ({ edge, outgoing: invalidRequest(api, edge, twin) })),
   );
   // Each edge takes one lane, in turn; the full profile takes both.
   const edges =
@@ -118,13 +119,13 @@ export function invalidBodies(api: Api, context: Context, bodies: InvalidBodies)
         baseProbe,
         ...(kind.probes ?? []),
       ],
-      over: outcomes("invalid").where(({ intent }) => intent.mistake && kindOf(intent.mistake) === kind),
+      over: repliesTo("invalid").where(({ intent }) => intent.mistake && kindOf(intent.mistake) === kind),
       test: expectRejection,
     }),
   );
   const probes = kinds.flatMap((kind) => {
-    const calls = edges.filter(({ edge }) => kindOf(edge.mistake) === kind).map(({ call }) => call);
-    return firstAndVariations(kind.id, calls);
+    const cases = edges.filter(({ edge }) => kindOf(edge.mistake) === kind).map(({ outgoing }) => outgoing);
+    return firstAndVariations(kind.id, cases);
   });
   const count = RANDOM_CASES[scope.profile];
   const random: Probe = {
@@ -139,22 +140,22 @@ export function invalidBodies(api: Api, context: Context, bodies: InvalidBodies)
 }
 
 /** Two free probes: one for the first call, which every run sends early, and one for the rest. */
-export function firstAndVariations(id: string, calls: Call[]): Probe[] {
-  const probe = (id: string, round: Probe["round"], own: Call[]): Probe => ({
+export function firstAndVariations(id: MistakeId, cases: Outgoing[]): Probe[] {
+  const probe = (id: ProbeId, round: Probe["round"], own: Outgoing[]): Probe => ({
     id,
     round,
     profile: "free",
     cost: { requests: own.length, answers: 0 },
     async run(session) {
       const costly = new Set<string>();
-      for (const call of own) {
-        const place = `${call.mistake?.rule} ${call.mistake ? pointer(call.mistake.path) : call.label}`;
-        if (!costly.has(place) && isCostly(await session.send(call))) costly.add(place);
+      for (const outgoing of own) {
+        const place = `${outgoing.mistake?.rule} ${outgoing.mistake ? pointer(outgoing.mistake.path) : outgoing.label}`;
+        if (!costly.has(place) && isCostly(await session.send(outgoing))) costly.add(place);
         if (costly.size >= MOST_COSTLY_FAILURES) return;
       }
     },
   });
-  return [probe(id, "first", calls.slice(0, 1)), probe(`${id}-variations`, "variations", calls.slice(1))];
+  return [probe(id, "first", cases.slice(0, 1)), probe(`${id}-variations`, "variations", cases.slice(1))];
 }
 
 function isCostly(exchange: Exchange): boolean {
@@ -170,18 +171,18 @@ async function sendRandom(
   const accepted = (exchange: Exchange): boolean => exchange.response?.status !== 400 && !troubleOf(exchange);
   let shrunk = false;
   for (const found of cases) {
-    const call = invalidCall(api, found, found.twin);
-    const exchange = await session.send(call);
+    const outgoing = invalidRequest(api, found, found.twin);
+    const exchange = await session.send(outgoing);
     if (isCostly(exchange)) return;
-    if (!accepted(exchange) || shrunk || !call.noSuchThread) continue;
+    if (!accepted(exchange) || shrunk || !outgoing.noSuchThread) continue;
     // Only where a thread that does not exist keeps the twin and the smaller bodies free.
     shrunk = true;
     await session.sendSpare({
       purpose: "valid",
-      label: `the twin of ${call.label}`,
+      label: `the twin of ${outgoing.label}`,
       body: found.twin,
       noSuchThread: true,
     });
-    await shrinkFailure(session, schema, call, accepted);
+    await shrinkFailure(session, schema, outgoing, accepted);
   }
 }

@@ -3,7 +3,7 @@ import { violations } from "../../../lib/contract/validate.ts";
 import { shrink } from "../../../lib/generate/shrink.ts";
 import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
 import { dig, type Json } from "../../../lib/model/json.ts";
-import type { Call, Session } from "../../../lib/run/probe.ts";
+import type { Outgoing, Session } from "../../../lib/run/probe.ts";
 
 const TRIES = 12;
 
@@ -11,7 +11,7 @@ const TRIES = 12;
 export async function shrinkFailure(
   session: Session,
   schema: Schema,
-  call: Call,
+  outgoing: Outgoing,
   fails: (exchange: Exchange) => boolean,
 ): Promise<void> {
   // A smaller body keeps the same mistake, if any, and the thread that makes it free.
@@ -19,13 +19,13 @@ export async function shrinkFailure(
     JSON.stringify([
       violations(schema, body),
       dig(body, "thread_id"),
-      call.mistake && dig(body, ...call.mistake.path),
+      outgoing.mistake && dig(body, ...outgoing.mistake.path),
     ]);
-  await shrink(call.body ?? null, {
+  await shrink(outgoing.body ?? null, {
     tries: TRIES,
-    allowed: (body) => essence(body) === essence(call.body),
+    allowed: (body) => essence(body) === essence(outgoing.body),
     async stillFails(body) {
-      const exchange = await session.sendSpare({ ...call, body, label: `${call.label}, shrunk` });
+      const exchange = await session.sendSpare({ ...outgoing, body, label: `${outgoing.label}, shrunk` });
       return exchange && !isPaid(exchange) ? fails(exchange) : undefined;
     },
   });

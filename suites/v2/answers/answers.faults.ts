@@ -1,5 +1,5 @@
 import type { Edit } from "../../../lib/mock/edits/edit.ts";
-import { dig, type Json, type JsonObject, type Path } from "../../../lib/model/json.ts";
+import { dig, type Json, type JsonObject, type Path, setAt } from "../../../lib/model/json.ts";
 import {
   cutAfter,
   dropFrames,
@@ -12,7 +12,6 @@ import {
   mapReferences,
   moveBefore,
   STREAMED,
-  setAt,
   setHeaders,
   setJson,
   when,

@@ -1,6 +1,7 @@
 import { draw } from "../../../lib/generate/seed.ts";
 import { AWKWARD_TEXTS, shuffled, validBodies } from "../../../lib/generate/valid.ts";
 import { check } from "../../../lib/model/check.ts";
+import type { ProbeId } from "../../../lib/model/ids.ts";
 import { dig, type JsonObject } from "../../../lib/model/json.ts";
 import type { Profile } from "../../../lib/model/terms.ts";
 import type { Probe, Topic } from "../../../lib/run/probe.ts";
@@ -8,7 +9,7 @@ import { laneOf } from "../../../lib/wire/read.ts";
 import { ask as askOnce, GZIP, type Question } from "../../common/answers/ask.ts";
 import { reference } from "../../common/sources.ts";
 import { answerOf } from "../../subjects/answer.ts";
-import { outcomes, statusOf } from "../../subjects/reply.ts";
+import { repliesTo, statusOf } from "../../subjects/reply.ts";
 import { plainBody, richMetadata, withFragileMetadata } from "../bodies.ts";
 
 const TURNS = [
@@ -21,15 +22,15 @@ const SUMMARY = "We have been talking about high blood pressure in adults.";
 /** The paid questions. v2 has no free way to show that a body is valid, so they are also that test. */
 export const ask: Topic = (context) => {
   const base = plainBody(context);
-  const probe = (name: string, profile: Profile, call: (seed: number) => Question): Probe => ({
-    id: `v2.ask.${name}`,
+  const probe = (id: ProbeId, profile: Profile, outgoing: (seed: number) => Question): Probe => ({
+    id,
     round: profile === "full" ? "variations" : "first",
     profile,
     cost: { requests: 1, answers: 1 },
     async run(session) {
-      const exchange = await askOnce(session, call(session.seed));
+      const exchange = await askOnce(session, outgoing(session.seed));
       const declined = answerOf(exchange)?.stop || exchange.response?.status === 422;
-      if (declined && name === "plain") session.block("The target declined an ordinary v2 question.");
+      if (declined && id === "v2.ask.plain") session.block("The target declined an ordinary v2 question.");
     },
   });
   const rich = (seed: number, rest: JsonObject): string =>
@@ -38,38 +39,38 @@ export const ask: Topic = (context) => {
 
   return {
     probes: [
-      probe("plain", "standard", () => ({ label: "the smallest body", body: base })),
-      probe("plain-json", "standard", () => ({
+      probe("v2.ask.plain", "standard", () => ({ label: "the smallest body", body: base })),
+      probe("v2.ask.plain-json", "standard", () => ({
         label: "no turns of context, JSON lane",
         body: { ...base, context: [], stream: false },
       })),
-      probe("gzip", "standard", (seed) => ({
+      probe("v2.ask.gzip", "standard", (seed) => ({
         label: "context as a string, and extra metadata",
         headers: GZIP,
         text: rich(seed, { question: french, context: SUMMARY, stream: true }),
       })),
-      probe("turns", "standard", (seed) => ({
+      probe("v2.ask.turns", "standard", (seed) => ({
         label: "context as turns, and extra metadata, JSON lane",
         headers: GZIP,
         text: rich(seed, { context: TURNS, stream: false }),
       })),
-      probe("turns-streamed", "full", (seed) => ({
+      probe("v2.ask.turns-streamed", "full", (seed) => ({
         label: "context as turns in any script",
         text: rich(seed, {
           context: AWKWARD_TEXTS.map((content, at) => ({ ...TURNS[at % 2], content })),
         }),
       })),
-      probe("string-json", "full", () => ({
+      probe("v2.ask.string-json", "full", () => ({
         label: "context as a string, JSON lane",
         body: { ...base, context: SUMMARY, stream: false },
       })),
-      probe("shortest", "full", () => ({
+      probe("v2.ask.shortest", "full", () => ({
         label: "a question of one character",
         body: { ...base, question: "?" },
         // The model need not make sense of it, so it is not judged as a question.
         purpose: "valid",
       })),
-      probe("random", "full", (seed) => ({
+      probe("v2.ask.random", "full", (seed) => ({
         label: "a random valid body",
         body: {
           ...draw(validBodies(context.contract.v2.request), seed),
@@ -85,7 +86,7 @@ export const ask: Topic = (context) => {
         statement: "Every valid body is accepted: context as a string or as turns, and extra metadata fields",
         source: reference("v2", "request body"),
         probes: ["v2.ask.*", "v2.resume"],
-        over: outcomes("question", "valid").where(({ status }) => status !== 500),
+        over: repliesTo("question", "valid").where(({ status }) => status !== 500),
         test(reply) {
           if (
             ![400, 401, 413].includes(reply.status) &&

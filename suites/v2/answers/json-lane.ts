@@ -1,4 +1,5 @@
 import { check } from "../../../lib/model/check.ts";
+import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import { dig, isObject } from "../../../lib/model/json.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { jsonLaneChecks } from "../../common/answers/json-lane.ts";
@@ -6,7 +7,7 @@ import { reference } from "../../common/sources.ts";
 import { jsonAnswers } from "../../subjects/answer.ts";
 
 const source = reference("v2", "response 200");
-const probes = ["v2.ask.plain-json", "v2.ask.turns"];
+const probes: Glob<ProbeId>[] = ["v2.ask.plain-json", "v2.ask.turns"];
 const bodies = jsonAnswers.where(({ json }) => json);
 
 export const jsonLane: Topic = (context) => {
@@ -15,10 +16,11 @@ export const jsonLane: Topic = (context) => {
   return {
     checks: [
       // The echo, the evidence levels and Vera's own fields out of place have checks of their own.
-      ...jsonLaneChecks("v2", context, {
-        invalid: /^\/(metadata\/|vendor_metadata\/evidence_levels\/)/,
-        extra: new RegExp(`^/(metadata/|vendor_metadata/|(${own.join("|")}) )`),
-      }),
+      ...jsonLaneChecks("v2", context, ({ path, kind }) =>
+        kind === "undocumented"
+          ? /^\/(vendor_)?metadata\//.test(path) || own.includes(path.slice(1))
+          : /^\/(metadata|vendor_metadata\/evidence_levels)\//.test(path),
+      ),
 
       check({
         id: "v2.json.vendor-fields",

@@ -1,4 +1,5 @@
 import { type Breach, check, unseen } from "../../../lib/model/check.ts";
+import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import { dig, items, type Json } from "../../../lib/model/json.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { reference } from "../../common/sources.ts";
@@ -6,7 +7,7 @@ import { answers, type Part, realAnswers } from "../../subjects/answer.ts";
 import { breachesOf } from "../../subjects/reply.ts";
 import { evidenceOf, mappedMarkers, referenceListsOf, referencesOf } from "../../subjects/v2-answer.ts";
 
-const probes = ["v2.ask.*"];
+const probes: Glob<ProbeId>[] = ["v2.ask.*"];
 const IDS = ["paperId", "doi", "pmid"];
 
 /** The numbers in `[1]` and `[2, 3]`. A link's text is no marker, nor is a year. */

@@ -136,6 +136,6 @@ export const stream: Topic = (context) => ({
           : { path: "content-type", message: "Content-Type has no charset=utf-8" },
     }),
 
-    ...deliveryChecks("v2", context),
+    ...deliveryChecks("v2", context, "v2.ask.gzip"),
   ],
 });

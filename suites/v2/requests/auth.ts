@@ -2,7 +2,7 @@ import { check } from "../../../lib/model/check.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { expectUnauthorized, auth as sharedAuth } from "../../common/requests/auth.ts";
 import { reference } from "../../common/sources.ts";
-import { outcomes } from "../../subjects/reply.ts";
+import { repliesTo } from "../../subjects/reply.ts";
 import { plainBody } from "../bodies.ts";
 
 export const auth: Topic = (context) => {
@@ -13,7 +13,7 @@ export const auth: Topic = (context) => {
     statement: "No key header gets 401 with the plain text Unauthorized",
     source: reference("v2", "response 401"),
     probes: ["v2.auth.missing-key*"],
-    over: outcomes("missing-key"),
+    over: repliesTo("missing-key"),
     test: expectUnauthorized,
   });
   return { checks: [...checks, missingKey], probes };

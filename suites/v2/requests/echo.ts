@@ -1,6 +1,7 @@
 import { deriveSeed } from "../../../lib/generate/seed.ts";
 import { type Breach, type Check, check, type Subject, type Subjects } from "../../../lib/model/check.ts";
 import { isPaid } from "../../../lib/model/exchange.ts";
+import type { CheckId, Glob, ProbeId } from "../../../lib/model/ids.ts";
 import { dig, isObject } from "../../../lib/model/json.ts";
 import type { Level } from "../../../lib/model/report.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
@@ -17,7 +18,13 @@ interface Echo extends Subject {
 }
 
 const source = reference("v2", "schema ChatMetadata");
-const probes = ["v2.echo", "v2.ask.gzip", "v2.ask.turns", "v2.refusal.json", "v2.limits.too-long-json"];
+const probes: Glob<ProbeId>[] = [
+  "v2.echo",
+  "v2.ask.gzip",
+  "v2.ask.turns",
+  "v2.refusal.json",
+  "v2.limits.too-long-json",
+];
 const GENERATED = { free: 4, standard: 4, full: 30 };
 
 /** The texts in a response that carry `metadata`. Stream events need not, but one that does must match. */
@@ -51,14 +58,14 @@ function breaches({ status, found }: Echo, kind: Difference["kind"]): Breach[] {
 }
 
 function echoCheck(
-  name: string,
+  id: CheckId,
   level: Level,
   kind: Difference["kind"],
   statement: string,
   over: Subjects<Echo>,
 ): Check {
   return check({
-    id: `v2.echo.${name}`,
+    id,
     level,
     statement,
     source,
@@ -80,22 +87,28 @@ export const echo: Topic = (context) => {
   return {
     checks: [
       echoCheck(
-        "values",
+        "v2.echo.values",
         "MUST",
         "value",
         "metadata comes back with the same members and values, on successes and errors",
         echoes,
       ),
-      echoCheck("key-order", "MUST", "order", "metadata comes back with its keys in the same order", echoes),
       echoCheck(
-        "big-integers",
+        "v2.echo.key-order",
+        "MUST",
+        "order",
+        "metadata comes back with its keys in the same order",
+        echoes,
+      ),
+      echoCheck(
+        "v2.echo.big-integers",
         "MUST",
         "big-integer",
         "An integer past 2^53 in metadata comes back unrounded",
         fragile,
       ),
       echoCheck(
-        "spelling",
+        "v2.echo.spelling",
         "SHOULD",
         "spelling",
         "Numbers in metadata keep their spelling, and integer-like keys their place",

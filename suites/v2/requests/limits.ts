@@ -8,7 +8,7 @@ import { LANE_NAMES } from "../../common/answers/ask.ts";
 import { expectStop } from "../../common/answers/refusal.ts";
 import { reference } from "../../common/sources.ts";
 import { answerOf } from "../../subjects/answer.ts";
-import { expectError, statusOf, validOutcomes } from "../../subjects/reply.ts";
+import { expectError, statusOf, validRepliesTo } from "../../subjects/reply.ts";
 import { plainBody, richMetadata, withFragileMetadata } from "../bodies.ts";
 
 const source = reference("v2", "response 413");
@@ -52,8 +52,8 @@ export const limits: Topic = (context) => {
         level: "MUST",
         statement: `A question one character past the limit gets 413, or streamed a 200 with data-stop ${CODE}`,
         source,
-        probes: ["v2.limits.too-long-*"],
-        over: validOutcomes("too-long"),
+        probes: LANES.map((lane) => `v2.limits.too-long-${lane}` as const),
+        over: validRepliesTo("too-long"),
         test(reply) {
           if (laneOf(reply.exchange) === "json") return expectError(reply, 413, CODE);
           return expectStop(reply, CODE, (answer) =>
@@ -67,8 +67,8 @@ export const limits: Topic = (context) => {
         level: "MUST",
         statement: "A question of exactly the limit, in characters and not bytes, is accepted",
         source,
-        probes: ["v2.limits.longest-*"],
-        over: validOutcomes("longest"),
+        probes: LANES.map((lane) => `v2.limits.longest-${lane}` as const),
+        over: validRepliesTo("longest"),
         test(reply) {
           const stopped = dig(answerOf(reply.exchange)?.stop?.json, "data", "code") === CODE;
           if (!stopped && reply.status !== 400 && reply.status !== 413) return undefined;

@@ -7,10 +7,14 @@ import { jsonAnswers } from "../../subjects/answer.ts";
 export const jsonLane: Topic = (context) => ({
   checks: [
     // References and suggestions have checks of their own, as has a call of a tool that is not reported.
-    ...jsonLaneChecks("v3", context, {
-      invalid: /^\/(references\/|suggestions|tool_outputs\/\d+\/tool is not one of)/,
-      extra: /^\/(references|suggestions)\//,
-    }),
+    ...jsonLaneChecks(
+      "v3",
+      context,
+      ({ path, kind, keyword }) =>
+        /^\/(references|suggestions)\//.test(path) ||
+        (kind !== "undocumented" && path === "/suggestions") ||
+        (keyword === "enum" && /^\/tool_outputs\/\d+\/tool$/.test(path)),
+    ),
 
     check({
       id: "v3.json.expected-fields",

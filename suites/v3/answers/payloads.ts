@@ -36,7 +36,7 @@ export function payloadsOf(answer: Answer, tools: Tool[]): Payload[] {
 function shownBy(tools: Tool[]): Pick<Check, "probes" | "whyNot"> {
   const ids = tools.map(({ id }) => id);
   return {
-    probes: ids.map((id) => `v3.ask.tool.${id}`),
+    probes: ids.map((id) => `v3.ask.tool.${id}` as const),
     whyNot: (evidence) =>
       ids.every((id) => keyHas(id, evidence) === false) ? `the key lacks ${ids.join(", ")}` : undefined,
   };

@@ -1,4 +1,5 @@
 import { check, unseen } from "../../../lib/model/check.ts";
+import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import { dig, isObject, type Json, pointer } from "../../../lib/model/json.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { guide, reference } from "../../common/sources.ts";
@@ -7,7 +8,7 @@ import { breachesOf, excerpt } from "../../subjects/reply.ts";
 import { hasReadableReferences, references, referencesOf } from "../../subjects/v3-answer.ts";
 
 const source = reference("v3", "schema AgentReference");
-const probes = ["v3.ask.*"];
+const probes: Glob<ProbeId>[] = ["v3.ask.*"];
 
 /** Any tag of the three names that has an index attribute, however it is quoted. */
 const TAG =

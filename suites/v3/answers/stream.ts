@@ -1,6 +1,6 @@
 import { check, unseen } from "../../../lib/model/check.ts";
+import type { Frame } from "../../../lib/model/exchange.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
-import type { Frame } from "../../../lib/wire/sse.ts";
 import { troubleOf } from "../../../lib/wire/trouble.ts";
 import { deliveryChecks } from "../../common/answers/delivery.ts";
 import {
@@ -163,10 +163,14 @@ export const stream: Topic = (context) => {
         probes,
         over: readable,
         test: ({ stream }) =>
-          frameBreaches(v3, stream, ["undocumented"]).filter(({ path = "" }) => !v2Only(path.split(" ")[0])),
+          frameBreaches(
+            v3,
+            stream.frames.filter(({ type }) => !v2Only(type)),
+            ["undocumented"],
+          ),
       }),
 
-      ...deliveryChecks("v3", context),
+      ...deliveryChecks("v3", context, "v3.ask.tool.drug"),
     ],
   };
 };

@@ -1,4 +1,5 @@
 import { check } from "../../../lib/model/check.ts";
+import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import { dig, isObject, pointer } from "../../../lib/model/json.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { reference } from "../../common/sources.ts";
@@ -6,7 +7,7 @@ import { type Answer, answers, ofType, type Part, partOf, realAnswers } from "..
 import { breachesOf } from "../../subjects/reply.ts";
 
 const source = reference("v3", "request field suggestions");
-const probes = ["v3.ask.*"];
+const probes: Glob<ProbeId>[] = ["v3.ask.*"];
 const asked = ({ sent }: Answer): boolean => dig(sent, "suggestions") === true;
 
 export const suggestions: Topic = ({ contract }) => {

@@ -1,5 +1,6 @@
 import type { Edit } from "../../../lib/mock/edits/edit.ts";
 import { TOOL_IDS } from "../../../lib/mock/route/accounts.ts";
+import { setAt } from "../../../lib/model/json.ts";
 import {
   dropFrames,
   editAnswer,
@@ -10,7 +11,6 @@ import {
   mapReferences,
   STREAMED,
   sent,
-  setAt,
   when,
 } from "../../common/fault-kit.ts";
 

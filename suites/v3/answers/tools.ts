@@ -31,7 +31,7 @@ export function shows(tool: Tool, answer: Answer): boolean {
   );
 }
 
-/** The tool's references, less any that an earlier turn may have brought into the thread. */
+/** The tool's references, without any that an earlier turn of the thread had too. */
 function freshReferences(tool: Tool, answer: Answer, evidence: Evidence): Part[] {
   const earlier = earlierTurns(answer, evidence).filter((turn) => enabledTools(turn).includes(tool.id));
   if (earlier.some((turn) => !turn.whole)) return [];

@@ -1,12 +1,13 @@
+import { API } from "../../../lib/model/apis.ts";
 import { check, type Evidence, unseen } from "../../../lib/model/check.ts";
 import type { Exchange } from "../../../lib/model/exchange.ts";
 import { dig } from "../../../lib/model/json.ts";
 import { KEY_VARIABLES, type KeyRole } from "../../../lib/model/terms.ts";
-import type { Context, Session, Topic } from "../../../lib/run/probe.ts";
+import type { Context, Outgoing, Session, Topic } from "../../../lib/run/probe.ts";
 import { errorCode, responseJson } from "../../../lib/wire/read.ts";
 import { expectUnauthorized, auth as sharedAuth } from "../../common/requests/auth.ts";
 import { guide } from "../../common/sources.ts";
-import { ASIDE, expectError, outcomes, statusOf } from "../../subjects/reply.ts";
+import { ASIDE, expectError, repliesTo, statusOf } from "../../subjects/reply.ts";
 import { freeBody, plainBody } from "../bodies.ts";
 
 /** Whether one of the other keys cannot use v3 at all. Such a key shows nothing, and the run says so. */
@@ -55,7 +56,7 @@ export const auth: Topic = (context) => {
         statement: 'No key header gets 401 with {"error":"unauthorized"}; the plain-text form warns',
         source: guide("Errors"),
         probes: ["v3.auth.missing-key*"],
-        over: outcomes("missing-key"),
+        over: repliesTo("missing-key"),
         test(reply) {
           if (reply.status !== 401) return `got ${statusOf(reply)}, not 401`;
           const documented = dig(responseJson(reply.exchange), "error") === "unauthorized";
@@ -72,7 +73,7 @@ export const auth: Topic = (context) => {
         statement: "A key that is not enabled for v3 gets 403 access_not_enabled",
         source: guide("Errors"),
         probes: ["v3.auth.access"],
-        over: outcomes("no-access"),
+        over: repliesTo("no-access"),
         test(reply, evidence) {
           if (reply.status === 401 && !worksOnV2(evidence))
             return unseen(`the target refused ${KEY_VARIABLES.noAccess}`);
@@ -99,13 +100,13 @@ export const auth: Topic = (context) => {
               body,
             });
             if (exchange.response?.status === 401) {
-              const call = {
+              const outgoing: Outgoing = {
                 purpose: ASIDE,
                 label: "an empty body on v2",
-                path: context.contract.v2.path,
+                path: API.v2.path,
                 body: {},
               };
-              for (const key of ["wrong", "noAccess"] as const) await session.send({ ...call, key });
+              for (const key of ["wrong", "noAccess"] as const) await session.send({ ...outgoing, key });
               if (!worksOnV2(session.evidence())) blockIfUnusable(session, exchange);
             }
             if (exchange.response?.status !== 403) return;

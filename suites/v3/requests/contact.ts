@@ -1,14 +1,18 @@
-import { isPaid } from "../../../lib/model/exchange.ts";
+import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
 import { KEY_VARIABLES } from "../../../lib/model/terms.ts";
 import type { Context, Probe, Session } from "../../../lib/run/probe.ts";
 import { errorCode } from "../../../lib/wire/read.ts";
 import { makeContact, stranger } from "../../common/requests/contact.ts";
 import { freeBody } from "../bodies.ts";
 
-export const NO_V3_ACCESS = `${KEY_VARIABLES.main} is not enabled for v3. Ask Vera to enable it, or give --api v2.`;
+const NO_V3_ACCESS = `${KEY_VARIABLES.main} is not enabled for v3. Ask Vera to enable it, or give --api v2.`;
 
-/** One free request that shows whether the target is the API, takes the key, and lets it use v3. */
-export function contact(context: Context): Probe {
+export function lacksAccess(exchange: Exchange): boolean {
+  return errorCode(exchange) === "access_not_enabled";
+}
+
+/** A free request that shows whether the target is the API and lets the key use v3. If v3 is `needed`, it must. */
+export function contact(context: Context, needed = true): Probe {
   return {
     id: "v3.contact",
     round: "contact",
@@ -22,7 +26,10 @@ export function contact(context: Context): Probe {
         body: freeBody(context),
         noSuchThread: true,
       });
-      if (errorCode(exchange) === "access_not_enabled") session.abandonApi(NO_V3_ACCESS);
+      if (lacksAccess(exchange)) {
+        if (needed) session.block(NO_V3_ACCESS);
+        session.abandonApi();
+      }
       // A strange 404 may be the API's own fault, so a second request decides.
       else if (stranger(context, exchange)) await makeContact(context, session);
     },

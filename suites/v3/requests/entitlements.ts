@@ -2,7 +2,7 @@ import { check, type Evidence, Subjects, unseen } from "../../../lib/model/check
 import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { guide } from "../../common/sources.ts";
-import { expectError, outcomes, posts, type Reply } from "../../subjects/reply.ts";
+import { expectError, posts, type Reply, repliesTo } from "../../subjects/reply.ts";
 import { continuedThread, enabledTools } from "../../subjects/v3-answer.ts";
 import { freeBody, plainBody } from "../bodies.ts";
 import { lacksTool } from "../threads/conversation.ts";
@@ -52,7 +52,7 @@ export const entitlements: Topic = (context) => {
         statement: "A known tool that the key lacks gets 403 tool_not_enabled, at any position",
         source: SOURCE,
         probes: ["v3.tools.not-enabled", "v3.ask.limited-key"],
-        over: outcomes("lacking-tool"),
+        over: repliesTo("lacking-tool"),
         test(reply, evidence) {
           if (reply.status === 401) return unseen("the target refused the key");
           const toolsComeFirst = evidence.some((it) => it.intent.noSuchThread && lacksTool(it));

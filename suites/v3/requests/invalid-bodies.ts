@@ -1,5 +1,8 @@
 import type { Topic } from "../../../lib/run/probe.ts";
-import { invalidCall, invalidBodies as sharedInvalidBodies } from "../../common/requests/invalid-bodies.ts";
+import {
+  invalidRequest,
+  invalidBodies as sharedInvalidBodies,
+} from "../../common/requests/invalid-bodies.ts";
 import { guide, reference } from "../../common/sources.ts";
 import { freeBody, randomFreeBodies } from "../bodies.ts";
 import { blockIfUnusable, tryKey } from "./auth.ts";
@@ -53,12 +56,12 @@ export const invalidBodies: Topic = (context) => {
       // After the known ids, so that a server which checks entitlements first meets one that the key lacks.
       for (const before of [[], context.contract.v3.tools.map(({ id }) => id)]) {
         const mistake = { rule: "value", path: ["tools", before.length], value: "noSuchTool" } as const;
-        const call = invalidCall(
+        const outgoing = invalidRequest(
           "v3",
           { body: { ...base, tools: [...before, mistake.value] }, mistake },
           base,
         );
-        await session.send({ ...call, key, label: `${call.label}, with a key that lacks a tool` });
+        await session.send({ ...outgoing, key, label: `${outgoing.label}, with a key that lacks a tool` });
       }
     },
   });

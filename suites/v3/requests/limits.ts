@@ -5,7 +5,7 @@ import { LANES } from "../../../lib/model/terms.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { LANE_NAMES } from "../../common/answers/ask.ts";
 import { reference } from "../../common/sources.ts";
-import { expectError, outcomes } from "../../subjects/reply.ts";
+import { expectError, repliesTo } from "../../subjects/reply.ts";
 import { continuedThread, earlierTurns } from "../../subjects/v3-answer.ts";
 import { plainBody } from "../bodies.ts";
 import { Conversation } from "../threads/conversation.ts";
@@ -26,7 +26,7 @@ export const limits: Topic = (context) => {
         statement: "An over-long question gets 413 question_too_long",
         source,
         probes: ["v3.limits.question"],
-        over: outcomes("too-long"),
+        over: repliesTo("too-long"),
         test(reply, evidence) {
           const limitIsMet = evidence.some(
             (it) => it.intent.purpose === "too-long" && it.response?.status === 413,
@@ -45,7 +45,7 @@ export const limits: Topic = (context) => {
         statement: "A full thread gets 413 conversation_too_long",
         source,
         probes: ["v3.limits.thread"],
-        over: outcomes("question", "filling").where(
+        over: repliesTo("question", "filling").where(
           (reply) => continuedThread(reply) && (reply.status === 413 || reply.intent.purpose === "filling"),
           "no thread could be filled",
         ),

@@ -2,12 +2,13 @@ import { deriveSeed, drawMany } from "../../../lib/generate/seed.ts";
 import { validEdgeBodies } from "../../../lib/generate/valid-edges.ts";
 import { check, type Evidence, unseen } from "../../../lib/model/check.ts";
 import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
+import type { ProbeId } from "../../../lib/model/ids.ts";
 import { dig, type JsonObject } from "../../../lib/model/json.ts";
-import type { Call, Probe, Topic } from "../../../lib/run/probe.ts";
+import type { Outgoing, Probe, Topic } from "../../../lib/run/probe.ts";
 import { errorCode, laneOf } from "../../../lib/wire/read.ts";
 import { shrinkFailure } from "../../common/requests/shrink-failure.ts";
 import { reference } from "../../common/sources.ts";
-import { outcomes, type Reply, statusOf } from "../../subjects/reply.ts";
+import { type Reply, repliesTo, statusOf } from "../../subjects/reply.ts";
 import { continuedThread, enabledTools } from "../../subjects/v3-answer.ts";
 import { freeBody, noSuchThread, randomFreeBodies } from "../bodies.ts";
 import { isUnusable } from "./auth.ts";
@@ -42,7 +43,7 @@ export const validBodies: Topic = (context) => {
   }
 
   const probe = (
-    id: string,
+    id: ProbeId,
     round: Probe["round"],
     requests: number,
     bodies: (seed: number) => JsonObject[],
@@ -55,12 +56,12 @@ export const validBodies: Topic = (context) => {
       if (chargesForUnknownThreads(session)) return;
       let shrunk = unknownThreadsAreRejected(session.evidence());
       for (const body of bodies(session.seed)) {
-        const call: Call = { purpose: "valid", label: "a valid body", body, noSuchThread: true };
-        const exchange = await session.send(call);
+        const outgoing: Outgoing = { purpose: "valid", label: "a valid body", body, noSuchThread: true };
+        const exchange = await session.send(outgoing);
         if (isPaid(exchange)) return;
         if (shrunk || !rejected(exchange)) continue;
         shrunk = true;
-        await shrinkFailure(session, contract.v3.request, call, rejected);
+        await shrinkFailure(session, contract.v3.request, outgoing, rejected);
       }
     },
   });
@@ -80,7 +81,7 @@ export const validBodies: Topic = (context) => {
           "Every valid body is accepted: any fields, order, tools, letter case of country and script",
         source: reference("v3", "request body"),
         probes: ["v3.body.accepted*", "v3.body.random-valid", "v3.ask.plain"],
-        over: outcomes("valid", "question", "busy").where(({ status }) => status !== 500),
+        over: repliesTo("valid", "question", "busy").where(({ status }) => status !== 500),
         test(reply, evidence) {
           if (isUnusable(reply.exchange)) return unseen("the target refused the key");
           if (reply.intent.noSuchThread && reply.status === 400 && unknownThreadsAreRejected(evidence)) {

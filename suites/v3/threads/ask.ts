@@ -1,8 +1,7 @@
-import type { Mistake } from "../../../lib/generate/mistakes.ts";
-import { isPaid } from "../../../lib/model/exchange.ts";
-import type { Context, Probe, Session, Topic } from "../../../lib/run/probe.ts";
+import { isPaid, type Mistake } from "../../../lib/model/exchange.ts";
+import type { Context, Outgoing, Probe, Session, Topic } from "../../../lib/run/probe.ts";
 import { settleSlip } from "../../common/answers/ask.ts";
-import { invalidCall } from "../../common/requests/invalid-bodies.ts";
+import { invalidRequest } from "../../common/requests/invalid-bodies.ts";
 import { answerOf } from "../../subjects/answer.ts";
 import { isUuid } from "../../subjects/reply.ts";
 import { threadOf } from "../../subjects/v3-answer.ts";
@@ -40,9 +39,16 @@ function plain(context: Context): Probe {
     overlaps: true,
     async run(session) {
       const followUp = { question, suggestions: true };
-      const call = { purpose: "question", label: "no tools, every default", body: { question }, paid: true };
-      const [first, raced] = await race(session, followUp, (watcher) => session.send({ ...call, watcher }));
-      await settleSlip(session, call, first);
+      const outgoing: Outgoing = {
+        purpose: "question",
+        label: "no tools, every default",
+        body: { question },
+        paid: true,
+      };
+      const [first, raced] = await race(session, followUp, (watcher) =>
+        session.send({ ...outgoing, watcher }),
+      );
+      await settleSlip(session, outgoing, first);
 
       const answer = answerOf(first);
       if (answer?.stop || first.response?.status === 422)
@@ -58,7 +64,7 @@ function plain(context: Context): Probe {
       if (conversation.thread && session.wants("v3.body.unknown-field")) {
         const twin = { ...plainBody(context), thread_id: conversation.thread };
         const mistake = { rule: "unknown-field", path: ["history"], value: [] } satisfies Mistake;
-        const invalid = invalidCall("v3", { body: { ...twin, history: [] }, mistake }, twin);
+        const invalid = invalidRequest("v3", { body: { ...twin, history: [] }, mistake }, twin);
         await session.send({ ...invalid, label: `${invalid.label}, in a follow-up`, noSuchThread: false });
       }
       if (conversation.thread && session.wants("v3.threads.isolated"))

@@ -1,6 +1,6 @@
 import type { Exchange } from "../../../lib/model/exchange.ts";
 import { dig, type JsonObject } from "../../../lib/model/json.ts";
-import type { Call, Session } from "../../../lib/run/probe.ts";
+import type { Outgoing, Session } from "../../../lib/run/probe.ts";
 import { errorCode } from "../../../lib/wire/read.ts";
 import { again, type Question, settleSlip } from "../../common/answers/ask.ts";
 import { type Answer, answerOf } from "../../subjects/answer.ts";
@@ -30,46 +30,51 @@ export class Conversation {
 
   /** Asks in this thread, or in a new one if the thread cannot go on: the question matters more than its place. */
   async ask(turn: Turn): Promise<Exchange> {
-    let call = this.#call(turn);
-    let exchange = await this.#send(call);
+    let outgoing = this.#outgoing(turn);
+    let exchange = await this.#send(outgoing);
     if (this.thread && [404, 409, 413].includes(exchange.response?.status ?? 0)) {
       this.thread = undefined;
-      call = this.#call(turn);
-      exchange = await this.#session.send(call);
+      outgoing = this.#outgoing(turn);
+      exchange = await this.#session.send(outgoing);
     }
     const answer = answerOf(exchange);
     if (answer?.whole && turn.satisfied && !turn.satisfied(answer)) {
-      if (turn.plainer) call = this.#call({ ...turn, body: { ...turn.body, question: turn.plainer } });
-      exchange = (await this.#send(again(call), true)) ?? exchange;
+      if (turn.plainer)
+        outgoing = this.#outgoing({ ...turn, body: { ...turn.body, question: turn.plainer } });
+      exchange = (await this.#send(again(outgoing), true)) ?? exchange;
     }
-    await settleSlip({ ...this.#session, sendSpare: (repeat) => this.#send(repeat, true) }, call, exchange);
+    await settleSlip(
+      { ...this.#session, sendSpare: (repeat) => this.#send(repeat, true) },
+      outgoing,
+      exchange,
+    );
     this.#follow(exchange);
     return exchange;
   }
 
   /** Asks in this thread, and takes whatever comes. */
   async askHere(turn: Turn): Promise<Exchange> {
-    const exchange = await this.#send(this.#call(turn));
+    const exchange = await this.#send(this.#outgoing(turn));
     this.#follow(exchange);
     return exchange;
   }
 
-  #call({ satisfied: _, plainer: __, ...turn }: Turn): Call {
+  #outgoing({ satisfied: _, plainer: __, ...turn }: Turn): Outgoing {
     const label = this.thread ? `${turn.label}, as a follow-up` : turn.label;
     const body = this.thread ? { ...turn.body, thread_id: this.thread } : turn.body;
     return { purpose: "question", paid: true, ...turn, label, body };
   }
 
-  #send(call: Call): Promise<Exchange>;
-  #send(call: Call, spare: true): Promise<Exchange | undefined>;
-  async #send(call: Call, spare = false): Promise<Exchange | undefined> {
+  #send(outgoing: Outgoing): Promise<Exchange>;
+  #send(outgoing: Outgoing, spare: true): Promise<Exchange | undefined>;
+  async #send(outgoing: Outgoing, spare = false): Promise<Exchange | undefined> {
     const send = (): Promise<Exchange | undefined> =>
-      spare ? this.#session.sendSpare(call) : this.#session.send(call);
+      spare ? this.#session.sendSpare(outgoing) : this.#session.send(outgoing);
     let exchange = await send();
     const since = exchange?.sentAt ?? 0;
     const locked = (it?: Exchange): boolean =>
       it?.response?.status === 409 &&
-      dig(call.body, "thread_id") !== undefined &&
+      dig(outgoing.body, "thread_id") !== undefined &&
       it.sentAt - since < LOCK_GRACE_MS;
     for (let wait = 350; locked(exchange); wait *= 2) {
       await this.#session.sleep(wait);

@@ -1,7 +1,7 @@
 import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
 import type { JsonObject } from "../../../lib/model/json.ts";
-import type { Context, Probe, Session } from "../../../lib/run/probe.ts";
-import type { Watcher } from "../../../lib/wire/send.ts";
+import type { Context, Outgoing, Probe, Session } from "../../../lib/run/probe.ts";
+import type { Watcher } from "../../../lib/wire/reading.ts";
 import { dropAndResume } from "../../common/answers/resume.ts";
 import { isUuid } from "../../subjects/reply.ts";
 import { plainBody } from "../bodies.ts";
@@ -34,10 +34,15 @@ export async function race(
 
 /** Follow-ups in both lanes while the thread is busy. Returns the last. */
 async function interrupt(session: Session, body: JsonObject): Promise<Exchange> {
-  const call = { purpose: "busy", label: "a follow-up during an answer", paid: true, urgent: true };
-  const streamed = await session.send({ ...call, body });
+  const outgoing: Outgoing = {
+    purpose: "busy",
+    label: "a follow-up during an answer",
+    paid: true,
+    urgent: true,
+  };
+  const streamed = await session.send({ ...outgoing, body });
   return streamed.response?.status === 409
-    ? session.send({ ...call, body: { ...body, stream: false } })
+    ? session.send({ ...outgoing, body: { ...body, stream: false } })
     : streamed;
 }
 

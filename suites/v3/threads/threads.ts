@@ -9,8 +9,8 @@ import {
   excerpt,
   expectError,
   isUuid,
-  outcomes,
   type Reply,
+  repliesTo,
   statusOf,
   successes,
 } from "../../subjects/reply.ts";
@@ -100,7 +100,7 @@ export const threads: Topic = (context) => ({
       statement: "Once an answer is over, a follow-up is accepted and keeps the thread's id",
       source,
       probes: ["v3.ask.plain", "v3.ask.tool.*", "v3.threads.later-turns"],
-      over: outcomes("question", "busy").where(
+      over: repliesTo("question", "busy").where(
         (reply) => continuedThread(reply) && (reply.ok || reply.intent.purpose === "question"),
         "no thread could be continued",
       ),
@@ -113,7 +113,7 @@ export const threads: Topic = (context) => ({
       statement: "A thread that does not exist gets 404 thread_not_found",
       source,
       probes: ["v3.threads.unknown"],
-      over: outcomes("unknown-thread", "valid").where(
+      over: repliesTo("unknown-thread", "valid").where(
         ({ intent, ok }) => intent.purpose === "unknown-thread" || ok,
       ),
       test: (reply) =>
@@ -129,7 +129,7 @@ export const threads: Topic = (context) => ({
       source,
       probes: ["v3.ask.plain"],
       needs: ["otherPartner"],
-      over: outcomes("foreign-thread"),
+      over: repliesTo("foreign-thread"),
       test(reply, evidence) {
         const usable = !evidence.some(
           (it) => it.intent.purpose === "valid" && it.intent.key === "otherPartner" && isUnusable(it),
@@ -148,7 +148,7 @@ export const threads: Topic = (context) => ({
       probes: ["v3.ask.plain", "v3.threads.later-turns"],
       // A 409 in one lane says nothing of the other.
       everySubject: true,
-      over: outcomes("busy"),
+      over: repliesTo("busy"),
       test(reply, evidence) {
         const lastText = ofType(earlierTurns(reply, evidence).at(-1)?.frames ?? [], "text-delta").at(-1);
         const owed = lastText && lastText.at > (reply.exchange.response?.at ?? 0) + SAME_MOMENT_MS;

@@ -1,0 +1,83 @@
+import { DONE, type Frame } from "./exchange.ts";
+import type { Json } from "./json.ts";
+import { APIS, type Api } from "./terms.ts";
+
+/** All that differs between the APIs and that shared code needs. Such code asks this, and never an API's name. */
+export interface Descriptor {
+  path: string;
+  /** Follow-ups name a thread. Without threads, they bring the earlier turns as `context`. */
+  threads: boolean;
+  /** A key is enabled for the API, and for each of its tools. */
+  entitlements: boolean;
+  /** Errors and answers echo the request's `metadata`. */
+  echoes: boolean;
+  /** The documents promise that no response has a CORS header. */
+  noCors: boolean;
+  /** Streams follow the AI SDK's protocol, whose frame types are a closed list. */
+  sdkStream: boolean;
+  /** The type of a stream's last frame, and what the documents leave open after it. */
+  terminal: string;
+  afterTerminal: string[];
+  /** The frame that declines a question. One with a code also reports an over-long question. */
+  stop: { name: string; hasCode: boolean; is(frame: Frame): boolean };
+  /** Reconnecting: the route, and the header and the frame's field that give its id. */
+  resume: { path(id: string): string; header: string; idIn(frame: Frame): Json | undefined };
+  /** Where the documents describe these. */
+  sources: Record<"keys" | "errors" | "refusal", string>;
+}
+
+const GUIDE_ON_ERRORS = 'Agentic tools, "Errors"';
+
+export const API: Record<Api, Descriptor> = {
+  v3: {
+    path: "/api/chat/v3",
+    threads: true,
+    entitlements: true,
+    echoes: false,
+    noCors: true,
+    sdkStream: true,
+    terminal: DONE,
+    afterTerminal: [],
+    stop: {
+      name: "a stop call",
+      hasCode: false,
+      is: ({ type, json }) => type === "tool-input-available" && json?.toolName === "stop",
+    },
+    resume: {
+      path: (id) => `/api/chat/v3/threads/${id}/stream`,
+      header: "x-thread-id",
+      idIn: () => undefined,
+    },
+    sources: { keys: GUIDE_ON_ERRORS, errors: GUIDE_ON_ERRORS, refusal: GUIDE_ON_ERRORS },
+  },
+  v2: {
+    path: "/api/chat/v2",
+    threads: false,
+    entitlements: false,
+    echoes: true,
+    noCors: false,
+    sdkStream: false,
+    terminal: "finish",
+    afterTerminal: [DONE],
+    stop: { name: "data-stop content_policy_stop", hasCode: true, is: ({ type }) => type === "data-stop" },
+    resume: {
+      path: (id) => `/api/chat/v2/stream/${id}`,
+      header: "x-workflow-run-id",
+      idIn: ({ type, json }) => (type === "workflow-run-id" ? json?.workflowRunId : undefined),
+    },
+    sources: {
+      keys: "v2 reference, response 401",
+      errors: "v2 reference, responses",
+      refusal: "v2 reference, response 422 and event data-stop",
+    },
+  },
+};
+
+/** The API that a probe's or a check's id begins with. */
+export function apiOf(id: string): Api {
+  return APIS.find((api) => id.startsWith(`${api}.`)) ?? APIS[0];
+}
+
+export function isTerminal(api: Api, frame: Frame): boolean {
+  return frame.type === API[api].terminal;
+}

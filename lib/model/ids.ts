@@ -1,0 +1,61 @@
+// The names that tie probes, exchanges and checks together. As types, a misspelt one does not compile.
+import type { Api, Lane } from "./terms.ts";
+
+/** The kind of case that a request tries. Checks pick their exchanges by it. */
+export type Purpose =
+  | ("contact" | "aside" | "preflight" | "exhaust" | "client")
+  | ("wrong-key" | "empty-key" | "missing-key" | "no-access" | "lacking-tool")
+  | ("valid" | "invalid" | "unparsable" | "echo" | "too-long" | "longest")
+  | ("question" | "refused" | "filling" | "busy" | "unknown-thread" | "foreign-thread")
+  | ("resume" | "resume-as-stranger");
+
+/** The checks on invalid bodies. Each has probes of its own name. */
+export type MistakeId =
+  | `${Api}.body.${"not-object" | "not-json" | "question" | "field-types"}`
+  | `v3.${`body.${"unknown-field" | "thread-id" | "country"}` | "tools.unknown-id"}`
+  | `v2.body.${"metadata" | "metadata-fields" | "context"}`;
+
+export type ProbeId =
+  | `${MistakeId | `${Api}.auth.${"wrong-key" | "missing-key"}` | "v3.body.accepted"}${"" | "-variations"}`
+  | `${Api}.${"contact" | "resume" | "ask.plain" | "body.random-mistakes" | "errors.rate-limit"}`
+  | `${Api}.${`refusal.${Lane}` | `onboard.${"ask" | "conversation" | "resume"}`}`
+  | `v3.${"auth.access" | "http.preflight" | "body.random-valid" | `limits.${"question" | "thread"}`}`
+  | `v3.${`tools.${"not-enabled" | "unknown-id-limited-key"}` | `threads.${"unknown" | "later-turns"}`}`
+  | `v3.ask.${"limited-key" | "all-tools" | `tool.${string}`}`
+  | `v2.ask.${"plain-json" | "gzip" | "turns" | "turns-streamed" | "string-json" | "shortest" | "random"}`
+  | `v2.${"echo" | `limits.${"too-long" | "longest"}-${Lane}`}`;
+
+export type CheckId =
+  | MistakeId
+  | `${Api}.${`auth.${"wrong-key" | "missing-key"}` | "body.accepted" | `client.${string}`}`
+  | `${Api}.http.${"status" | "media-type" | "no-server-error" | "lane"}`
+  | `${Api}.errors.${"envelope" | "extra-fields" | "rate-limit"}`
+  | `${Api}.stream.${"framing" | "spelling" | "frame-fields" | "text-blocks" | "live" | "no-long-silence"}`
+  | `${Api}.json.${"schema" | "extra-fields" | "expected-fields"}`
+  | `${Api}.answer.${"utf8" | "text-intact" | "not-empty"}`
+  | `${Api}.${`refusal.${Lane | "ends-answer"}` | `resume.${"stream" | "private"}`}`
+  | `v3.${"auth.access" | `http.${"request-id" | "no-request-id-on-errors" | "fresh-ids" | "no-cors"}`}`
+  | `v3.errors.${"validation" | "validation-not-json" | "generic" | "retry-after"}`
+  | `v3.tools.${"not-enabled" | "consistent" | "provisioned" | "only-enabled" | "unreported" | `delivers.${string}`}`
+  | `v3.stream.${"protocol-header" | "done-last" | "one-message" | "start-first" | "tool-order"}`
+  | `v3.stream.${"no-v2-events" | "known-types" | "extra-fields"}`
+  | `v3.payloads.${"trimmed" | "schema" | "source-id" | "no-text" | "references"}`
+  | `v3.references.${"schema" | "kind-fields" | "paper-fields" | "extra-fields" | "distinct-ids" | "citations"}`
+  | `v3.suggestions.${"when-asked" | "only-when-asked" | "three-questions"}`
+  | `v3.threads.${"id" | "new" | "follow-up" | "unknown" | "isolated" | "busy"}`
+  | `v3.limits.${"question" | "thread"}`
+  | `v2.${"errors.rate-limit-headers" | `limits.${"too-long" | "longest"}`}`
+  | `v2.echo.${"values" | "key-order" | "big-integers" | "spelling" | "null-when-absent"}`
+  | `v2.stream.${"thread-info-first" | "run-id" | "finish-last" | "doi-map-final" | "headers" | "fresh-ids" | "charset"}`
+  | `v2.json.${"vendor-fields" | "no-stream-headers"}`
+  | `v2.references.${"fields" | "evidence-levels" | "derived-fields" | "graded-under-each-id" | "markers"}`;
+
+type InBoth<Id> = Id extends `v2.${infer Name}` ? (`v3.${Name}` extends CheckId ? Name : never) : never;
+
+/** The id of a check that every API has, less the API. */
+export type SharedCheck = InBoth<CheckId>;
+
+type Groups<Id> = Id extends `${infer Head}.${infer Rest}` ? `${Head}.${"*" | Groups<Rest>}` : never;
+
+/** An id, the ids that begin with it, or a group that exists, such as `v3.ask.*`. */
+export type Glob<Id extends string> = Id | `${Id}*` | Groups<Id>;

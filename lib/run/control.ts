@@ -1,0 +1,46 @@
+import { randomUUID } from "node:crypto";
+import { setMaxListeners } from "node:events";
+import type { Recording } from "../model/recording.ts";
+
+/** A run's identity, its clock, and its one way to stop: on a signal, at the deadline, or by giving up. */
+export class Control {
+  readonly runId = randomUUID();
+  readonly startedAt = new Date().toISOString();
+  readonly #start = performance.now();
+  readonly #abort = new AbortController();
+  readonly #blockers = new Set<string>();
+  readonly signal: AbortSignal = this.#abort.signal;
+
+  /** `deadline` is in seconds. */
+  constructor({ deadline, signal }: { deadline?: number; signal?: AbortSignal } = {}) {
+    setMaxListeners(0, this.signal);
+    const interrupt = (): void => this.stop("The run was interrupted.");
+    signal?.addEventListener("abort", interrupt, { signal: this.signal });
+    if (signal?.aborted) interrupt();
+    if (deadline)
+      setTimeout(() => this.stop(`The --deadline of ${deadline} s was reached.`), deadline * 1000).unref();
+  }
+
+  /** Milliseconds since the run began, at a reading of `performance.now()`. */
+  now(reading = performance.now()): number {
+    return Math.round((reading - this.#start) * 10) / 10;
+  }
+
+  /** Makes the run inconclusive, unless something fails. */
+  block(reason: string): void {
+    this.#blockers.add(reason);
+  }
+
+  /** Ends every request. Only the first reason is kept, since the rest follow from it. */
+  stop(reason?: string): void {
+    if (reason && !this.signal.aborted) this.block(reason);
+    this.#abort.abort();
+  }
+
+  /** Ends the run, and gives what a recording says of it. */
+  end(): Pick<Recording, "runId" | "startedAt" | "durationMs" | "blockers"> {
+    this.stop();
+    const { runId, startedAt } = this;
+    return { runId, startedAt, durationMs: Math.round(this.now()), blockers: [...this.#blockers] };
+  }
+}

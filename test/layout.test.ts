@@ -1,0 +1,39 @@
+// Holds the rules of docs/architecture.md. Biome's noImportCycles holds the one on circles.
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+
+const STAGES = "model system contract generate wire recording run judge report mock".split(" ");
+/** Each layer imports only from itself and from those before it. */
+const LAYERS = [...STAGES.map((stage) => `lib/${stage}`), "suites", "commands", "bin"];
+
+const sources = ["lib", "suites", "commands", "bin"]
+  .flatMap((root) => readdirSync(root, { recursive: true }).map((name) => join(root, name)))
+  .filter((file) => /(?<!\.test)\.ts$/.test(file))
+  .map((file) => ({ file, text: readFileSync(file, "utf8") }));
+const layerOf = (file) => LAYERS.findIndex((layer) => file.startsWith(`${layer}/`));
+const everyMatch = (pattern) =>
+  sources.flatMap(({ file, text }) => [...text.matchAll(pattern)].map(([, found]) => ({ file, found })));
+const imports = everyMatch(/^(?:import|export|}) [^;=]*?from "(.+)";$/gm);
+
+test("imports run one way", () => {
+  const against = imports.filter(({ file, found }) => {
+    const layer = layerOf(join(dirname(file), found));
+    return found.startsWith(".") && (layer < 0 || layer > layerOf(file));
+  });
+  expect([against, sources.filter(({ file }) => layerOf(file) < 0)]).toEqual([[], []]);
+});
+
+test("the model imports nothing from outside itself", () => {
+  expect(imports.filter(({ file, found }) => layerOf(file) === 0 && !found.startsWith("./"))).toEqual([]);
+});
+
+test("code asks an API's descriptor, and hardly ever its name", () => {
+  const comparisons = everyMatch(/([=!]== "v[23]"|includes\("v[23]"\))/g);
+  expect(comparisons.length, JSON.stringify(comparisons)).toBeLessThanOrEqual(8);
+});
+
+test("the name of an exported type has one meaning", () => {
+  const names = everyMatch(/^export (?:interface|type|class) (\w+)/gm).map(({ found }) => found);
+  expect(names.filter((name, at) => names.indexOf(name) < at)).toEqual([]);
+});
