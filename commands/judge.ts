@@ -5,7 +5,7 @@ import { SetupError } from "../lib/model/setup-error.ts";
 import { parseHar } from "../lib/recording/har.ts";
 import { readSavedStream } from "../lib/recording/saved-stream.ts";
 import { selectChecks } from "../lib/run/plan.ts";
-import { readUserFile } from "../lib/system/read-file.ts";
+import { readUserFile } from "../lib/system/files.ts";
 import { catalogue } from "../suites/catalogue.ts";
 import { finish, start } from "./job.ts";
 import { type Options, type RunOptions, resolveOptions } from "./options.ts";

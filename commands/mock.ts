@@ -2,7 +2,7 @@ import type { Edit } from "../lib/mock/edits/edit.ts";
 import { TOOL_IDS } from "../lib/mock/route/accounts.ts";
 import { DEFAULT_SETTINGS } from "../lib/mock/route/settings.ts";
 import { type Mock, serveMock } from "../lib/mock/server.ts";
-import type { Scope } from "../lib/model/scope.ts";
+import type { Scope } from "../lib/model/recording.ts";
 import { SetupError } from "../lib/model/setup-error.ts";
 import { duration, printable } from "../lib/model/text.ts";
 import { FAULTS } from "../suites/faults.ts";

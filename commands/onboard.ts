@@ -1,7 +1,6 @@
 import { API, apiOf } from "../lib/model/apis.ts";
-import type { Recording } from "../lib/model/recording.ts";
+import type { Recording, Scope } from "../lib/model/recording.ts";
 import type { Report } from "../lib/model/report.ts";
-import type { Scope } from "../lib/model/scope.ts";
 import { SetupError, TargetError } from "../lib/model/setup-error.ts";
 import { readReport } from "../lib/recording/read-report.ts";
 import { type Checklist, renderChecklistHtml, renderChecklistMarkdown } from "../lib/report/checklist.ts";

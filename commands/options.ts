@@ -1,16 +1,9 @@
 import { randomInt } from "node:crypto";
 import type { SpecOptions } from "../lib/contract/load.ts";
 import type { VerdictOptions } from "../lib/judge/verdict.ts";
-import type { Scope } from "../lib/model/scope.ts";
+import type { Scope } from "../lib/model/recording.ts";
 import { SetupError } from "../lib/model/setup-error.ts";
-import {
-  APIS,
-  type Credentials,
-  KEY_VARIABLES,
-  type Keys,
-  PROFILES,
-  REFUSED_QUESTION_VARIABLE,
-} from "../lib/model/terms.ts";
+import { APIS, KEY_VARIABLES, type Keys, PROFILES } from "../lib/model/terms.ts";
 import type { SendOptions } from "../lib/run/probe.ts";
 
 /** Each option is the command line's flag of the same name. Times are in seconds. */
@@ -93,13 +86,6 @@ export function resolveOptions(options: RunOptions, defaults: RunOptions = {}): 
   const scope = { profile, apis: ordered, only, skip, seed, tools, questionLimit, maxTurns, idleTimeout };
   return { ...options, timeout, concurrency, headers: resolveHeaders(options.headers), scope };
 }
-
-export type Need = keyof Credentials;
-
-export const VARIABLES: Record<Need, string> = {
-  ...KEY_VARIABLES,
-  refusedQuestion: REFUSED_QUESTION_VARIABLE,
-};
 
 const OWN_HEADERS =
   /^(x-api-key|content-(type|length)|transfer-encoding|connection|keep-alive|upgrade|expect)$/;

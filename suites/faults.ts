@@ -1,4 +1,4 @@
-import { when } from "../lib/mock/edits/index.ts";
+import { when } from "../lib/mock/edits/when.ts";
 import { apiOf } from "../lib/model/apis.ts";
 import { APIS } from "../lib/model/terms.ts";
 import { refusalFaults } from "./common/answers/refusal.faults.ts";

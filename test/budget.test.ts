@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { prepareRun, runConformance } from "../commands/run.ts";
-import { replyWith, when, withSettings } from "../lib/mock/edits/index.ts";
+import { replyWith, withSettings } from "../lib/mock/edits/requests.ts";
+import { when } from "../lib/mock/edits/when.ts";
 import { errorReply, rateLimited } from "../lib/mock/render/errors.ts";
 import { ACCOUNTS } from "../lib/mock/route/accounts.ts";
 import { matches } from "../lib/model/glob.ts";

@@ -1,10 +1,14 @@
 // A server that answers with the examples in Vera's documents, completed with what they leave out, is conformant.
+
 import { readFileSync } from "node:fs";
 import SwaggerParser from "@apidevtools/swagger-parser";
 import { beforeAll, describe, expect, test } from "vitest";
 import { loadContract } from "../lib/contract/load.ts";
 import { violations } from "../lib/contract/validate.ts";
-import { editFrames, editJson, replyWith, when } from "../lib/mock/edits/index.ts";
+import { editFrames } from "../lib/mock/edits/frames.ts";
+import { editJson } from "../lib/mock/edits/replies.ts";
+import { replyWith } from "../lib/mock/edits/requests.ts";
+import { when } from "../lib/mock/edits/when.ts";
 import { errorReply } from "../lib/mock/render/errors.ts";
 import { DONE_FRAME } from "../lib/mock/render/reply.ts";
 import { hasShared, PUBLISHED_SPEC, SHARED } from "./helpers/documents.ts";

@@ -1,6 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { compareReports } from "../lib/judge/changes.ts";
-import { editFrames, editStatus, mapFrames, when } from "../lib/mock/edits/index.ts";
+import { editFrames, mapFrames } from "../lib/mock/edits/frames.ts";
+import { editStatus } from "../lib/mock/edits/replies.ts";
+import { when } from "../lib/mock/edits/when.ts";
 import { renderAnnotations } from "../lib/report/annotations.ts";
 import { renderTerminal } from "../lib/report/terminal.ts";
 import { FAULTS } from "../suites/faults.ts";

@@ -86,7 +86,7 @@ export function problems(schema: Schema, value: Json | undefined): Problem[] {
   if (validate(value)) return [];
   const errors = (validate.errors ?? []).filter((error) => !/\/(oneOf|anyOf)\/\d+\//.test(error.schemaPath));
   const byPath = new Map<string, Problem>();
-  for (const problem of errors.map((error) => ({ ...toProblem(error), keyword: error.keyword }))) {
+  for (const problem of errors.map(toProblem)) {
     if (!byPath.has(problem.path)) byPath.set(problem.path, problem);
   }
   return [...byPath.values()];
@@ -97,41 +97,23 @@ export function violations(schema: Schema, value: Json | undefined): Problem[] {
   return problems(schema, value).filter((problem) => problem.kind !== "undocumented");
 }
 
-function toProblem({
-  keyword,
-  instancePath: path,
-  params,
-  data,
-  message,
-  parentSchema,
-}: ErrorObject): Omit<Problem, "keyword"> {
-  switch (keyword) {
-    case "additionalProperties":
-      return {
-        path: path + pointer([params.additionalProperty]),
-        message: "is not documented",
-        kind: parentSchema?.["x-unstated"] ? "undocumented" : "forbidden",
-      };
-    case "required":
-      return { path: path + pointer([params.missingProperty]), message: "is missing", kind: "invalid" };
-    case "type": {
-      const found = data === undefined ? "missing" : typeName(data);
-      return {
-        path,
-        message: `is ${found}, not of type ${[params.type].flat().join(" or ")}`,
-        kind: "invalid",
-      };
-    }
-    case "enum":
-      return { path, message: `is not one of ${params.allowedValues.join(", ")}`, kind: "invalid" };
-    case "oneOf":
-    case "anyOf":
-      return {
-        path,
-        message: `is ${typeName(data)} that fits none of its documented forms`,
-        kind: "invalid",
-      };
-    default:
-      return { path, message: message ?? `breaks its ${keyword} rule`, kind: "invalid" };
-  }
+function toProblem({ keyword, instancePath, params, data, message, parentSchema }: ErrorObject): Problem {
+  const member = params.additionalProperty ?? params.missingProperty;
+  const misfit = (): string => `is ${typeName(data)} that fits none of its documented forms`;
+  const wordings: Record<string, () => string> = {
+    additionalProperties: () => "is not documented",
+    required: () => "is missing",
+    type: () =>
+      `is ${data === undefined ? "missing" : typeName(data)}, not of type ${[params.type].flat().join(" or ")}`,
+    enum: () => `is not one of ${params.allowedValues.join(", ")}`,
+    oneOf: misfit,
+    anyOf: misfit,
+  };
+  const extra = parentSchema?.["x-unstated"] ? "undocumented" : "forbidden";
+  return {
+    keyword,
+    path: instancePath + pointer(member === undefined ? [] : [member]),
+    message: wordings[keyword]?.() ?? message ?? `breaks its ${keyword} rule`,
+    kind: keyword === "additionalProperties" ? extra : "invalid",
+  };
 }

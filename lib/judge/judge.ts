@@ -1,6 +1,7 @@
-import type { Breach, Check, Observation, Subject } from "../model/check.ts";
+import type { Check, Observation, Subject } from "../model/check.ts";
 import type { Exchange } from "../model/exchange.ts";
 import { matches } from "../model/glob.ts";
+import type { Breach } from "../model/outcome.ts";
 import type { Recording } from "../model/recording.ts";
 import type { Finding, Place, Result } from "../model/report.ts";
 import { APIS } from "../model/terms.ts";

@@ -2,8 +2,9 @@ import { describe, expect, test } from "vitest";
 import { outcomeOf, start, UNKNOWN_ID } from "../../test/helpers/mock-client.ts";
 import { SetupError } from "../model/setup-error.ts";
 import { MAX_CALLS } from "./app.ts";
+import { MOCK_KEYS } from "./route/accounts.ts";
 import { Store } from "./route/store.ts";
-import { MOCK_KEYS, serveMock } from "./server.ts";
+import { serveMock } from "./server.ts";
 
 describe("serving", () => {
   test("a port in use is a set-up error", async () => {

@@ -11,8 +11,6 @@ import type { Edit } from "./edits/edit.ts";
 import { MOCK_KEYS } from "./route/accounts.ts";
 import { DEFAULT_SETTINGS } from "./route/settings.ts";
 
-export { MOCK_KEYS, MOCK_REFUSED_QUESTION };
-
 export interface MockOptions {
   /** A free one by default. */
   port?: number;

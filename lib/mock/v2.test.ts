@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { framesOf, jsonOf, METADATA, outcomeOf, start, textOf } from "../../test/helpers/mock-client.ts";
-import { MOCK_KEYS, MOCK_REFUSED_QUESTION } from "./server.ts";
+import { MOCK_REFUSED_QUESTION } from "./content/compose.ts";
+import { MOCK_KEYS } from "./route/accounts.ts";
 
 test.each([
   { question: "" },

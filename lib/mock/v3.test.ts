@@ -10,7 +10,8 @@ import {
   typesOf,
   UNKNOWN_ID,
 } from "../../test/helpers/mock-client.ts";
-import { MOCK_KEYS, MOCK_REFUSED_QUESTION } from "./server.ts";
+import { MOCK_REFUSED_QUESTION } from "./content/compose.ts";
+import { MOCK_KEYS } from "./route/accounts.ts";
 
 const HOUR = 3_600_000;
 

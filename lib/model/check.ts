@@ -1,9 +1,9 @@
-import type { Need } from "../../commands/options.ts";
 import { apiOf } from "./apis.ts";
 import type { Exchange } from "./exchange.ts";
 import type { CheckId, Glob, ProbeId } from "./ids.ts";
+import type { Breach, Outcome, Unseen } from "./outcome.ts";
 import type { Level } from "./report.ts";
-import type { Api, Lane } from "./terms.ts";
+import type { Api, Lane, Need } from "./terms.ts";
 
 /** The exchanges of one API, in the order they were sent. */
 export type Evidence = readonly Exchange[];
@@ -15,22 +15,6 @@ export interface Subject {
   tool?: string;
   frame?: number;
 }
-
-export interface Breach extends Omit<Subject, "exchange"> {
-  message: string;
-  path?: string;
-  /** Only a warning, whatever the check's level. */
-  soft?: boolean;
-}
-
-/** The subject gave no chance to see the fact. `skip` says that no other run would give one either. */
-export interface Unseen {
-  unseen: string;
-  skip?: boolean;
-}
-
-/** Nothing, or no breaches, means that the fact held. */
-export type Outcome = undefined | string | Breach | Breach[] | Unseen;
 
 export interface Observation {
   subject: Subject;
@@ -118,8 +102,4 @@ function observe(subject: Subject, outcome: Outcome): Observation {
   if (typeof outcome === "string") return { subject, breaches: [{ message: outcome }] };
   if (outcome && "unseen" in outcome) return { subject, breaches: [], unseen: outcome };
   return { subject, breaches: [outcome ?? []].flat() };
-}
-
-export function unseen(reason: string): Unseen {
-  return { unseen: reason };
 }

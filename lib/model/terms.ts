@@ -24,3 +24,9 @@ export const REFUSED_QUESTION_VARIABLE = "VERA_REFUSED_QUESTION";
 
 /** What unlocks probes: the keys by role, and a question that the target declines. */
 export type Credentials = Keys & { refusedQuestion?: string };
+export type Need = keyof Credentials;
+
+export const VARIABLES: Record<Need, string> = {
+  ...KEY_VARIABLES,
+  refusedQuestion: REFUSED_QUESTION_VARIABLE,
+};

@@ -2,7 +2,7 @@ import { firstViolation, formatSchema } from "../contract/formats.ts";
 import { dig, parseJson } from "../model/json.ts";
 import { REPORT_VERSION, type Report } from "../model/report.ts";
 import { SetupError } from "../model/setup-error.ts";
-import { readUserText } from "../system/read-file.ts";
+import { readUserText } from "../system/files.ts";
 
 const LIMIT_MIB = 64;
 

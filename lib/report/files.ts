@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync, writeFileSyn
 import { dirname, join, resolve } from "node:path";
 import type { Report } from "../model/report.ts";
 import { messageOf, SetupError } from "../model/setup-error.ts";
-import { writeWhole } from "../system/write-file.ts";
+import { writeWhole } from "../system/files.ts";
 import { renderHtml } from "./html.ts";
 import { renderJunit } from "./junit.ts";
 import { renderMarkdown } from "./markdown.ts";

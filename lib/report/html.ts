@@ -13,8 +13,7 @@ import {
   runFacts,
   STATUSES,
   scopeLine,
-  TIMING_COLUMNS,
-  timingRow,
+  timingTable,
   withStatus,
 } from "./summary.ts";
 
@@ -94,10 +93,11 @@ function row(result: Result): Html {
   </tr>`;
 }
 
-function timings({ streams }: Report): Html {
+function timings(report: Report): Html {
+  const [columns, rows] = timingTable(report);
   const cells = (values: string[]): Html[] => values.map((value) => html`<td>${printable(value)}</td>`);
   return html`<h2>Stream timing</h2><table>
-    <tr>${TIMING_COLUMNS.map((name) => html`<th>${name}</th>`)}</tr>
-    ${streams.map((stream) => html`<tr>${cells(timingRow(stream))}</tr>`)}
+    <tr>${columns.map((name) => html`<th>${name}</th>`)}</tr>
+    ${rows.map((it) => html`<tr>${cells(it)}</tr>`)}
   </table>`;
 }

@@ -7,8 +7,7 @@ import {
   notices,
   runFacts,
   scopeLine,
-  TIMING_COLUMNS,
-  timingRow,
+  timingTable,
   withStatus,
 } from "./summary.ts";
 
@@ -66,7 +65,7 @@ export function renderMarkdown(report: Report): string {
       ["Check", "Status", "Why"],
       withStatus(report, "inconclusive", "skip").map(({ id, status, message }) => [id, status, message]),
     ),
-    ...section("Stream timing", TIMING_COLUMNS, report.streams.map(timingRow)),
+    ...section("Stream timing", ...timingTable(report)),
     ...section(
       "Passed",
       ["Check", "Seen"],

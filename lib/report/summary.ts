@@ -1,5 +1,5 @@
 // What every format says about a report, so that they all say it alike.
-import type { ExchangeView, Finding, Report, Result, Status, StreamTiming } from "../model/report.ts";
+import type { ExchangeView, Finding, Report, Result, Status } from "../model/report.ts";
 import { clockTime, counted, duration, printable } from "../model/text.ts";
 
 export const STATUSES: Status[] = ["fail", "warn", "inconclusive", "skip", "pass"];
@@ -133,13 +133,13 @@ export function breachAsText(report: Report, result: Result): string {
   return [...findings, ...details.map((detail) => detail.join(": "))].map(printable).join("\n");
 }
 
-export const TIMING_COLUMNS = ["Stream", "Frames", "First frame", "First text", "Longest gap", "Total"];
-
-export function timingRow(stream: StreamTiming): string[] {
-  const times = [stream.firstFrameMs, stream.firstTextMs, stream.longestGapMs, stream.totalMs];
-  return [
-    `${stream.api}: ${stream.label}`,
-    String(stream.frames),
-    ...times.map((ms) => (ms === undefined ? "none" : duration(ms))),
-  ];
+/** The streams' timing as a table. */
+export function timingTable({ streams }: Report): [columns: string[], rows: string[][]] {
+  const time = (ms: number | undefined): string => (ms === undefined ? "none" : duration(ms));
+  const rows = streams.map((it) => [
+    `${it.api}: ${it.label}`,
+    String(it.frames),
+    ...[it.firstFrameMs, it.firstTextMs, it.longestGapMs, it.totalMs].map(time),
+  ]);
+  return [["Stream", "Frames", "First frame", "First text", "Longest gap", "Total"], rows];
 }

@@ -1,10 +1,9 @@
-import { type Need, VARIABLES } from "../../commands/options.ts";
 import { apiOf } from "../model/apis.ts";
 import type { Check } from "../model/check.ts";
 import { matches, requireMatches } from "../model/glob.ts";
-import type { Scope } from "../model/scope.ts";
+import type { Scope } from "../model/recording.ts";
 import { SetupError } from "../model/setup-error.ts";
-import { type Credentials, PROFILES, type Profile } from "../model/terms.ts";
+import { type Credentials, PROFILES, type Profile, VARIABLES } from "../model/terms.ts";
 import { type Catalogue, type Cost, type Probe, ROUNDS, type SendOptions } from "./probe.ts";
 
 /** What each profile may spend, asking again and shrinking included. */
@@ -47,13 +46,8 @@ export function makePlan(
   credentials: Credentials,
   limits: Pick<SendOptions, "maxRequests" | "maxAnswers">,
 ): Plan {
-  const whyLocked = ({
-    needs = [],
-    profile = "free",
-  }: {
-    needs?: Need[];
-    profile?: Profile;
-  }): string | undefined => {
+  const whyLocked = ({ needs = [], cost, ...rest }: Partial<Omit<Probe, "id">>) => {
+    const profile = rest.profile ?? (cost?.answers ? "standard" : "free");
     if (PROFILES.indexOf(profile) > PROFILES.indexOf(scope.profile)) return `Needs --profile ${profile}.`;
     const missing = needs.find((need) => credentials[need] === undefined);
     return missing && `Needs ${VARIABLES[missing]}.`;
@@ -73,7 +67,9 @@ export function makePlan(
   const apis = new Set([...wanted].map(({ id }) => apiOf(id)));
   const probes = catalogue.probes
     .filter((probe) => wanted.has(probe) || (probe.round === "contact" && apis.has(apiOf(probe.id))))
-    .sort((a, b) => ROUNDS.indexOf(a.round) - ROUNDS.indexOf(b.round) || rank(a) - rank(b));
+    .sort(
+      (a, b) => ROUNDS.indexOf(a.round ?? "first") - ROUNDS.indexOf(b.round ?? "first") || rank(a) - rank(b),
+    );
   const cost = totalCost(probes);
   // A larger spec or a named --max-turns makes a larger plan, and the default cap must not cut it short.
   const { requests, answers } = PROFILE_CAPS[scope.profile];

@@ -1,12 +1,11 @@
-import type { Need } from "../../commands/options.ts";
 import type { Contract } from "../contract/contract.ts";
 import type { Check } from "../model/check.ts";
 import type { Exchange, Intent, KeyChoice } from "../model/exchange.ts";
 import type { CheckId, ProbeId } from "../model/ids.ts";
 import type { Json } from "../model/json.ts";
+import type { Scope } from "../model/recording.ts";
 import type { Progress } from "../model/report.ts";
-import type { Scope } from "../model/scope.ts";
-import type { Credentials, Profile } from "../model/terms.ts";
+import type { Credentials, Need, Profile } from "../model/terms.ts";
 import type { Watcher } from "../wire/reading.ts";
 
 export interface Cost {
@@ -20,9 +19,10 @@ export const ROUNDS = ["contact", "first", "variations", "last"] as const;
 /** Sends requests, and reports no result. */
 export interface Probe {
   id: ProbeId;
-  round: (typeof ROUNDS)[number];
-  /** The cheapest profile that sends it. */
-  profile: Profile;
+  /** By default, `first`. */
+  round?: (typeof ROUNDS)[number];
+  /** The cheapest profile that sends it: by default `free`, or `standard` if it pays for an answer. */
+  profile?: Profile;
   needs?: Need[];
   /** What it plans to spend on a conformant target. */
   cost: Cost;
@@ -49,6 +49,15 @@ export interface Outgoing extends Omit<Intent, "key"> {
   /** A 429 is what it is after: it is neither waited on nor retried. */
   wantsThrottle?: boolean;
   watcher?: Watcher;
+}
+
+/** A probe that sends these requests in turn. */
+export function sending(id: ProbeId, requests: Outgoing[], rest: Partial<Probe> = {}): Probe {
+  const cost = { requests: requests.length, answers: requests.filter(({ paid }) => paid).length };
+  const run: Probe["run"] = async (session) => {
+    for (const outgoing of requests) await session.send(outgoing);
+  };
+  return { id, cost, run, ...rest };
 }
 
 /** What a probe sends through. Pacing, budgets, retries and masking happen behind it. */

@@ -31,7 +31,7 @@ export class Recorder {
   readonly #secrets: Secrets;
   #lastId = 0;
 
-  constructor(target: Target, contract: Contract, transport: Transport, runId: string) {
+  constructor(target: Target, { words }: Contract, transport: Transport, runId: string) {
     this.#target = target;
     this.#transport = transport;
     this.#userAgent = `${packageName}/${packageVersion} (run ${runId})`;
@@ -39,7 +39,7 @@ export class Recorder {
     const nearKeys = [this.#key("longer"), this.#key("shorter")].map(String);
     this.#secrets = new Secrets(
       [...Object.values(keys), ...nearKeys, ...Object.values(target.headers)],
-      (word) => contract.words.has(word.toLowerCase()) || WIRE_WORDS.test(word.toLowerCase()),
+      (word) => words.has(word.toLowerCase()) || WIRE_WORDS.test(word.toLowerCase()),
     );
   }
 

@@ -39,10 +39,8 @@ export async function runPlan(
   const transport = { dispatcher, timeoutMs: timeout * 1000, signal, now: () => control.now(), room };
   const recorder = new Recorder(target, contract, transport, control.runId);
   const pacer = new Pacer(rate, LIMITS.throttledTimeouts * transport.timeoutMs);
-  const sender = new Sender(recorder, budget, pacer, control, {
-    tell,
-    hardCap: options.maxRequests !== undefined,
-  });
+  const hardCap = options.maxRequests !== undefined;
+  const sender = new Sender({ recorder, budget, pacer, control, tell, hardCap });
   const slots = new Slots(concurrency);
   const openApis = new Set(plan.probes.map(({ id }) => apiOf(id)));
   const evidenceOf = (api: Api): Exchange[] =>

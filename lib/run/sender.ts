@@ -14,7 +14,11 @@ import type { Recorder } from "./recorder.ts";
 /** Ends a probe that can go no further. The reason is already among the run's blockers. */
 export class Halt extends Error {}
 
-interface SenderOptions {
+interface Parts {
+  recorder: Pick<Recorder, "record">;
+  budget: Budget;
+  pacer: Pacer;
+  control: Control;
   /** Reports progress. */
   tell(event?: string): void;
   /** With `--max-requests`, retries count against the cap like any request. */
@@ -27,11 +31,7 @@ const BACKOFF_MS = 250;
 
 /** The policy around every request: budget, pace, retries, and when to give a target up. */
 export class Sender {
-  readonly #recorder: Recorder;
-  readonly #budget: Budget;
-  readonly #pacer: Pacer;
-  readonly #control: Control;
-  readonly #options: SenderOptions;
+  readonly #run: Parts;
   /** Kinds of trouble that a second paid try already confirmed. No later request pays to confirm them again. */
   readonly #confirmed = new Set<string>();
   #hits = 0;
@@ -39,12 +39,8 @@ export class Sender {
   #served = false;
   #keyAccepted = false;
 
-  constructor(recorder: Recorder, budget: Budget, pacer: Pacer, control: Control, options: SenderOptions) {
-    this.#recorder = recorder;
-    this.#budget = budget;
-    this.#pacer = pacer;
-    this.#control = control;
-    this.#options = options;
+  constructor(run: Parts) {
+    this.#run = run;
   }
 
   /** Returns the last attempt, or undefined when a spare request has no room. */
@@ -62,8 +58,8 @@ export class Sender {
         if (outgoing.wantsThrottle) return exchange;
         this.#waitOut(exchange, throttles++);
       } else if (this.#lasts(exchange, trouble, ++troubles)) return exchange;
-      else await sleep(BACKOFF_MS * troubles, this.#control.signal);
-      if (trouble === "throttled" && !this.#options.hardCap) this.#budget.allowRetry();
+      else await sleep(BACKOFF_MS * troubles, this.#run.control.signal);
+      if (trouble === "throttled" && !this.#run.hardCap) this.#run.budget.allowRetry();
     }
   }
 
@@ -73,13 +69,13 @@ export class Sender {
     spare: boolean,
     last?: Exchange,
   ): Promise<Exchange | undefined> {
-    await this.#pacer.turn(this.#control.signal, outgoing.urgent);
-    this.#control.signal.throwIfAborted();
+    await this.#run.pacer.turn(this.#run.control.signal, outgoing.urgent);
+    this.#run.control.signal.throwIfAborted();
     const paid = outgoing.paid === true;
-    const cap = this.#budget.take(probe, paid, spare);
+    const cap = this.#run.budget.take(probe, paid, spare);
     if (cap && spare) return undefined;
     if (cap) {
-      this.#control.block(`The budget of ${cap} ran out before the plan's end (--max-${cap}).`);
+      this.#run.control.block(`The budget of ${cap} ran out before the plan's end (--max-${cap}).`);
       throw new Halt();
     }
 
@@ -88,15 +84,15 @@ export class Sender {
       ...outgoing.watcher,
       onHead: (head) => {
         const answered = (outgoing.method ?? "POST") === "POST" && head.status >= 200 && head.status < 300;
-        this.#budget.settle(paid, answered);
+        this.#run.budget.settle(paid, answered);
         settled = true;
         return (answered && !paid) || outgoing.watcher?.onHead?.(head);
       },
     };
-    const exchange = await this.#recorder.record(probe.id, outgoing, watcher, last?.id);
-    if (!settled) this.#budget.settle(paid, false);
-    this.#options.tell();
-    this.#control.signal.throwIfAborted();
+    const exchange = await this.#run.recorder.record(probe.id, outgoing, watcher, last?.id);
+    if (!settled) this.#run.budget.settle(paid, false);
+    this.#run.tell();
+    this.#run.control.signal.throwIfAborted();
     return exchange;
   }
 
@@ -125,11 +121,11 @@ export class Sender {
   #waitOut({ response }: Exchange, earlier: number): void {
     const asked = retryAfterMs(response?.headers["retry-after"], Date.now());
     const ms = Math.max(asked ?? 1000, Math.min(BACKOFF_MS * 2 ** earlier, 30_000));
-    if (this.#pacer.pause(ms)) {
-      this.#options.tell(`429: waiting ${ms / 1000} s`);
+    if (this.#run.pacer.pause(ms)) {
+      this.#run.tell(`429: waiting ${ms / 1000} s`);
       return;
     }
-    this.#control.stop(
+    this.#run.control.stop(
       `Gave up: waiting on 429s would pass ${LIMITS.throttledTimeouts} times --timeout. Lower --rate, or try later.`,
     );
     throw new Halt();
@@ -153,7 +149,7 @@ export class Sender {
   }
 
   #hit(reason: string): void {
-    this.#control.block(reason);
-    if (++this.#hits >= LIMITS.hits) this.#control.stop(`Gave up after ${LIMITS.hits} such requests.`);
+    this.#run.control.block(reason);
+    if (++this.#hits >= LIMITS.hits) this.#run.control.stop(`Gave up after ${LIMITS.hits} such requests.`);
   }
 }

@@ -12,6 +12,7 @@ export interface Watcher {
   onFrame?(frame: Frame): boolean | undefined;
 }
 
+type Stop = (kind: Ending["kind"], detail?: string) => void;
 export type Room = { bytes: number; frames: number };
 
 /** Collects a body within the limits, and follows it as frames when it is a stream. */
@@ -23,14 +24,14 @@ export class Reading {
   #enough = Number.POSITIVE_INFINITY;
   readonly #api: Api;
   readonly #watcher: Watcher;
-  readonly #stop: (kind: Ending["kind"], detail?: string) => void;
+  readonly #stop: Stop;
   readonly #parts: Buffer[] = [];
   readonly #reader = new SseReader();
   #size = 0;
   #framesSeen = 0;
   #afterEnd: NodeJS.Timeout | undefined;
 
-  constructor(api: Api, watcher: Watcher, stop: (kind: Ending["kind"], detail?: string) => void) {
+  constructor(api: Api, watcher: Watcher, stop: Stop) {
     this.#api = api;
     this.#watcher = watcher;
     this.#stop = stop;

@@ -1,6 +1,7 @@
 import type { Contract } from "../../lib/contract/contract.ts";
-import { type Breach, type Check, check, Subjects } from "../../lib/model/check.ts";
+import { type Check, check, Subjects } from "../../lib/model/check.ts";
 import type { CheckId } from "../../lib/model/ids.ts";
+import type { Breach } from "../../lib/model/outcome.ts";
 import { APIS, type Api } from "../../lib/model/terms.ts";
 import type { ClientCheck } from "./client-check.ts";
 import { reading } from "./reading.ts";

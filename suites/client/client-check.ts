@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Contract } from "../../lib/contract/contract.ts";
-import type { Breach } from "../../lib/model/check.ts";
+import type { Breach } from "../../lib/model/outcome.ts";
 import type { Level } from "../../lib/model/report.ts";
 import type { Api, Lane } from "../../lib/model/terms.ts";
 import { excerpt } from "../subjects/reply.ts";

@@ -1,6 +1,7 @@
 // The two tasks that a client is given. spec/client-protocol.schema.json describes them.
+
 import { firstViolation, formatSchema } from "../../lib/contract/formats.ts";
-import { MOCK_KEYS } from "../../lib/mock/server.ts";
+import { MOCK_KEYS } from "../../lib/mock/route/accounts.ts";
 import { type Json, parseJson } from "../../lib/model/json.ts";
 import type { Api, Lane } from "../../lib/model/terms.ts";
 import { runCommand } from "../../lib/system/run-command.ts";

@@ -1,5 +1,5 @@
 import type { Call } from "../../lib/mock/call.ts";
-import { editAnswer } from "../../lib/mock/edits/index.ts";
+import { editAnswer } from "../../lib/mock/edits/answers.ts";
 import { serveMock } from "../../lib/mock/server.ts";
 import type { Subject } from "../../lib/model/check.ts";
 import type { Exchange } from "../../lib/model/exchange.ts";

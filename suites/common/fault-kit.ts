@@ -1,16 +1,12 @@
-// What fault tables are written in: the mock's edits, and a few that only faults need.
+// What fault tables are written in, beside the mock's own edits.
 
-import type { Call } from "../../lib/mock/call.ts";
+import { isDeepStrictEqual } from "node:util";
 import type { Edit } from "../../lib/mock/edits/edit.ts";
-import { editBody, editStatus, replyWith, when } from "../../lib/mock/edits/index.ts";
-import { errorReply } from "../../lib/mock/render/errors.ts";
+import { editBody, failWith } from "../../lib/mock/edits/requests.ts";
+import { when } from "../../lib/mock/edits/when.ts";
 import type { CheckId, SharedCheck } from "../../lib/model/ids.ts";
 import { dig, type Json, type Path, setAt } from "../../lib/model/json.ts";
-import type { Scope } from "../../lib/model/scope.ts";
-
-export * from "../../lib/mock/edits/index.ts";
-export { errorReply, rateLimited } from "../../lib/mock/render/errors.ts";
-export { DONE_FRAME, jsonReply, textReply } from "../../lib/mock/render/reply.ts";
+import type { Scope } from "../../lib/model/recording.ts";
 
 /** An edit, with any options that a run needs in order to see it. */
 export type FaultEdit = Edit & { options?: Partial<Scope> };
@@ -18,12 +14,14 @@ export type FaultEdit = Edit & { options?: Partial<Scope> };
 /** For each check's id, the faults that it must catch, by name. Each is confined to its check's API. */
 export type FaultTable = { [Id in CheckId]?: Record<string, FaultEdit> };
 
-export const STREAMED = { lane: "streamed" } as const;
-export const JSON_LANE = { lane: "json" } as const;
-
-/** A condition: the request's value at this path passes the test. */
-export function sent(path: Path, test: (value: Json | undefined) => boolean): (call: Call) => boolean {
-  return (call) => call.route === "chat" && test(dig(call.body, ...path));
+/** Confines an edit to the questions whose value at this path is the one given, or passes the test given. */
+export function whenSent(
+  path: Path,
+  wanted: Json | undefined | ((value: Json | undefined) => boolean),
+  edit: Edit,
+): Edit {
+  const test = typeof wanted === "function" ? wanted : (value: unknown) => isDeepStrictEqual(value, wanted);
+  return when((call) => call.route === "chat" && test(dig(call.body, ...path)), edit);
 }
 
 /** Mends a wrong value before validation sees it. With no replacement, the value is dropped. */
@@ -36,14 +34,7 @@ export function tolerate(path: Path, wrong: (value: Json | undefined) => boolean
 
 /** Refuses a valid value as invalid. */
 export function reject(path: Path, refused: (value: Json | undefined) => boolean): Edit {
-  return when(
-    (call) => call.role === "main" && sent(path, refused)(call),
-    replyWith((call) => errorReply("invalid_request_body", call)),
-  );
-}
-
-export function changeStatus(from: number, to: number): Edit {
-  return editStatus(from, () => ({ status: to }));
+  return when({ role: "main" }, whenSent(path, refused, failWith("invalid_request_body")));
 }
 
 /** The same for the checks that every API has, by their ids less the API. */

@@ -20,8 +20,6 @@ type Shape = (typeof SHAPES)[number];
 export function onboardingProbes(context: Context, suite: Probe[], needsV3: boolean): Probe[] {
   const paid = (id: ProbeId, requests: number, answers: number, run: Probe["run"]): Probe => ({
     id,
-    round: "first",
-    profile: "standard",
     cost: { requests, answers },
     run,
   });

@@ -1,6 +1,6 @@
 import type { Edit } from "../../lib/mock/edits/edit.ts";
 import type { CheckId } from "../../lib/model/ids.ts";
-import type { Scope } from "../../lib/model/scope.ts";
+import type { Scope } from "../../lib/model/recording.ts";
 
 /** A named way for the mock to behave. */
 export interface Behaviour {

@@ -1,22 +1,17 @@
 // Legal differences in what a server says, and in the order that it decides things.
 
-import type { Edit } from "../../lib/mock/edits/edit.ts";
 import {
-  all,
-  dropFrames,
   editAnswer,
-  editJson,
   editPayload,
-  insertAfter,
-  insertBefore,
-  mapFrames,
-  mapReferences,
-  moveBefore,
-  replyWith,
-  setJson,
-  when,
-  withSettings,
-} from "../../lib/mock/edits/index.ts";
+  setAnswer,
+  setInPayload,
+  setInReferences,
+} from "../../lib/mock/edits/answers.ts";
+import type { Edit } from "../../lib/mock/edits/edit.ts";
+import { dropFrames, insertAfter, insertBefore, mapFrames, moveBefore } from "../../lib/mock/edits/frames.ts";
+import { editJson, setJson } from "../../lib/mock/edits/replies.ts";
+import { replyWith, withSettings } from "../../lib/mock/edits/requests.ts";
+import { all, when } from "../../lib/mock/edits/when.ts";
 import { rateLimited } from "../../lib/mock/render/errors.ts";
 import { textReply } from "../../lib/mock/render/reply.ts";
 import { ACCOUNTS } from "../../lib/mock/route/accounts.ts";
@@ -35,10 +30,10 @@ export const contentScenarios: Scenario[] = [
     "optional-fields-absent",
     "No optional field is sent",
     all(
-      mapReferences((it) => ({ ...it, doi: undefined, evidenceStrength: undefined, imageUrl: undefined })),
+      setInReferences({ doi: undefined, evidenceStrength: undefined, imageUrl: undefined }),
       editPayload("medcalc", ({ calcId, title }) => ({ calcId, title })),
       editPayload("patientHandout", ({ title, content }) => ({ title, content })),
-      editAnswer(() => ({ evidenceLevels: undefined, usage: undefined })),
+      setAnswer({ evidenceLevels: undefined, usage: undefined }),
       when(V3, dropFrames("start-step", "finish-step")),
       mapFrames("start", () => ({ type: "start" })),
     ),
@@ -47,12 +42,9 @@ export const contentScenarios: Scenario[] = [
     "nullable-fields-null",
     "Every field that may be null is",
     all(
-      editPayload("medcalc", (it) => ({ ...it, calcId: null, title: null })),
-      when(
-        V2,
-        mapReferences((it) => ({ ...it, pmid: null, journalTier: null, citationTrend: null })),
-      ),
-      editAnswer(() => ({ usage: { input_tokens: null, output_tokens: null } })),
+      setInPayload("medcalc", { calcId: null, title: null }),
+      when(V2, setInReferences({ pmid: null, journalTier: null, citationTrend: null })),
+      setAnswer({ usage: { input_tokens: null, output_tokens: null } }),
     ),
   ),
   legal(
@@ -61,7 +53,7 @@ export const contentScenarios: Scenario[] = [
     when(
       V3,
       dropFrames("start-step", "finish-step", "text-start", "text-end"),
-      mapReferences((it) => ({ ...it, journal: undefined })),
+      setInReferences({ journal: undefined }),
     ),
     { warns: ["v3.stream.text-blocks", "v3.references.paper-fields"] },
   ),

@@ -1,22 +1,20 @@
 // Legal ways to put the same answers on the wire.
+
 import type { Edit } from "../../lib/mock/edits/edit.ts";
+import { editFrames, insertAfter, insertBefore } from "../../lib/mock/edits/frames.ts";
+import { setHeaders } from "../../lib/mock/edits/replies.ts";
+import { withSettings } from "../../lib/mock/edits/requests.ts";
+import { all, when } from "../../lib/mock/edits/when.ts";
 import {
-  all,
-  editFrames,
   editPieces,
   editText,
   endWith,
   gzip,
-  insertAfter,
-  insertBefore,
   joinPieces,
   renameHeaders,
   sendsStream,
-  setHeaders,
   splitPieces,
-  when,
-  withSettings,
-} from "../../lib/mock/edits/index.ts";
+} from "../../lib/mock/edits/wire.ts";
 import { DONE_FRAME } from "../../lib/mock/render/reply.ts";
 import { pauseMidAnswer } from "../common/answers/stream.faults.ts";
 import type { Scenario } from "./behaviour.ts";

@@ -1,18 +1,12 @@
 // Servers that refuse or break on purpose, for a client to cope with.
 
 import type { Call } from "../../lib/mock/call.ts";
+import { setAnswer } from "../../lib/mock/edits/answers.ts";
 import type { Edit, History } from "../../lib/mock/edits/edit.ts";
-import {
-  all,
-  cutAfter,
-  editAnswer,
-  editFrames,
-  frameType,
-  replyWith,
-  sendsStream,
-  when,
-  withSettings,
-} from "../../lib/mock/edits/index.ts";
+import { editFrames, frameType } from "../../lib/mock/edits/frames.ts";
+import { failWith, replyWith, withSettings } from "../../lib/mock/edits/requests.ts";
+import { all, when } from "../../lib/mock/edits/when.ts";
+import { cutAfter, sendsStream } from "../../lib/mock/edits/wire.ts";
 import { type ErrorCode, errorReply, rateLimited } from "../../lib/mock/render/errors.ts";
 import { jsonReply, type MockReply, textReply } from "../../lib/mock/render/reply.ts";
 import { ACCOUNTS } from "../../lib/mock/route/accounts.ts";
@@ -31,11 +25,7 @@ const trouble = (name: string, summary: string, edit: Edit): Scenario => ({
   legal: false,
 });
 const always = (reply: MockReply): Edit => when(CHAT, replyWith(reply));
-const alwaysError = (code: ErrorCode): Edit =>
-  when(
-    CHAT,
-    replyWith((call) => errorReply(code, call)),
-  );
+const alwaysError = (code: ErrorCode): Edit => when(CHAT, failWith(code));
 
 /** Each success ends a spell of throttling, so that the scenario can be met again. */
 function throttle(call: Call, { calls }: History): MockReply | undefined {
@@ -70,7 +60,7 @@ export const troubleScenarios: Scenario[] = [
     "ends-mid-dose",
     "The body ends cleanly in the middle of a dose, and reconnecting gives 204",
     all(
-      editAnswer(() => ({ text: "The dose of this imaginary drug is 125 mg." })),
+      setAnswer({ text: "The dose of this imaginary drug is 125 mg." }),
       editFrames((frames) =>
         frames.slice(0, frames.findLastIndex((it) => frameType(it) === "text-delta") - 1),
       ),

@@ -105,4 +105,10 @@ export const streams = answers.each("stream", "no answer was streamed", (answer)
   answer.stream ? [{ ...answer, stream: answer.stream }] : [],
 );
 
+/** The streams that came with their request, headers and times. */
+export const sentStreams = streams.where(
+  ({ exchange }) => !exchange.bodyOnly,
+  "no stream came with its headers",
+);
+
 export const wholeStreams = streams.where(({ whole }) => whole, "no stream came whole");

@@ -1,16 +1,11 @@
 import type { Schema } from "../../lib/contract/schema.ts";
 import { type Problem, problems } from "../../lib/contract/validate.ts";
-import {
-  type Breach,
-  type Evidence,
-  type Outcome,
-  type Subject,
-  Subjects,
-  unseen,
-} from "../../lib/model/check.ts";
+import { type Evidence, type Subject, Subjects } from "../../lib/model/check.ts";
 import { type Exchange, type Intent, isSuccess, mediaType } from "../../lib/model/exchange.ts";
 import type { Purpose } from "../../lib/model/ids.ts";
 import type { Json } from "../../lib/model/json.ts";
+import { dig } from "../../lib/model/json.ts";
+import { type Breach, breachAt, type Outcome, unseen } from "../../lib/model/outcome.ts";
 import { errorCode, laneOf, once, responseJson, sentJson } from "../../lib/wire/read.ts";
 import { isServerTrouble, troubleOf } from "../../lib/wire/trouble.ts";
 
@@ -133,6 +128,12 @@ export function breachesOf(
     .map(({ path, message }) => ({ path: at + path, message: `${at + path || "the value"} ${message}` }));
 }
 
+/** A breach for each field that the schema expects, without requiring it, and the value lacks. */
+export function unexpectedGaps(schema: Schema, value: Json | undefined, at = ""): Breach[] {
+  const lacking = (schema["x-expected"] ?? []).filter((name) => dig(value, name) === undefined);
+  return lacking.map((name) => breachAt(`${at}/${name}`, "is missing"));
+}
+
 /** A short, quoted piece of what a server sent. */
 export function excerpt(text: string): string {
   return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
@@ -142,4 +143,16 @@ const UUID: Schema = { type: "string", format: "uuid" };
 
 export function isUuid(value: Json | undefined): value is string {
   return problems(UUID, value).length === 0;
+}
+
+/** A breach for each of the ids that an earlier answer had too. */
+export function reusedIds(
+  reply: Reply,
+  evidence: Evidence,
+  ids: Record<string, (reply: Reply) => Json | undefined>,
+): Breach[] {
+  const earlier = successes.in(evidence).filter(({ exchange }) => exchange.id < reply.exchange.id);
+  return Object.entries(ids)
+    .filter(([, read]) => read(reply) && earlier.some((other) => read(other) === read(reply)))
+    .map(([path]) => ({ path, message: `${path} is the same as an earlier answer's` }));
 }

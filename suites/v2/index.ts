@@ -2,6 +2,7 @@ import type { Topic } from "../../lib/run/probe.ts";
 import { refusal } from "../common/answers/refusal.ts";
 import { resume } from "../common/answers/resume.ts";
 import { textChecks } from "../common/answers/text.ts";
+import { auth, expectUnauthorized } from "../common/requests/auth.ts";
 import { makeContact } from "../common/requests/contact.ts";
 import { httpChecks } from "../common/requests/http.ts";
 import { unparsable } from "../common/requests/unparsable.ts";
@@ -10,28 +11,23 @@ import { jsonLane } from "./answers/json-lane.ts";
 import { references } from "./answers/references.ts";
 import { stream } from "./answers/stream.ts";
 import { plainBody, richMetadata } from "./bodies.ts";
-import { auth } from "./requests/auth.ts";
 import { echo } from "./requests/echo.ts";
 import { errorBodies } from "./requests/errors.ts";
 import { invalidBodies } from "./requests/invalid-bodies.ts";
 import { limits } from "./requests/limits.ts";
 
-const contact: Topic = (context) => ({
-  probes: [
-    {
-      id: "v2.contact",
-      round: "contact",
-      profile: "free",
-      cost: { requests: 1, answers: 0 },
-      run: (session) => makeContact(context, session),
-    },
-  ],
-});
+const cost = { requests: 1, answers: 0 };
 
 /** POST /api/chat/v2, in the order that reports list it. */
 export const v2: Topic[] = [
-  contact,
-  auth,
+  (context) => ({
+    probes: [{ id: "v2.contact", round: "contact", cost, run: (it) => makeContact(context, it) }],
+  }),
+  (context) =>
+    auth("v2", plainBody(context), {
+      statement: "No key header gets 401 with the plain text Unauthorized",
+      test: expectUnauthorized,
+    }),
   (context) => ({ checks: httpChecks("v2", context) }),
   ask,
   invalidBodies,

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
-import { MOCK_KEYS, MOCK_REFUSED_QUESTION } from "../../lib/mock/server.ts";
+import { MOCK_REFUSED_QUESTION } from "../../lib/mock/content/compose.ts";
+import { MOCK_KEYS } from "../../lib/mock/route/accounts.ts";
 import { KEY_VARIABLES } from "../../lib/model/terms.ts";
 import { execute } from "./execute.ts";
 

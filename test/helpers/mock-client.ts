@@ -1,5 +1,6 @@
 import { onTestFinished } from "vitest";
-import { MOCK_KEYS, serveMock } from "../../lib/mock/server.ts";
+import { MOCK_KEYS } from "../../lib/mock/route/accounts.ts";
+import { serveMock } from "../../lib/mock/server.ts";
 
 export const METADATA = {
   source: "test",

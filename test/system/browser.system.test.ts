@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 import { expect, test } from "vitest";
-import { mapFrames } from "../../lib/mock/edits/index.ts";
+import { mapFrames } from "../../lib/mock/edits/frames.ts";
 import { FAULTS } from "../../suites/faults.ts";
 import { resultOf, runAgainst } from "../helpers/run.ts";
 import { scratch } from "../helpers/scratch.ts";

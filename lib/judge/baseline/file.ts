@@ -5,7 +5,7 @@ import { isObject, type Json } from "../../model/json.ts";
 import type { Place } from "../../model/report.ts";
 import { messageOf, SetupError } from "../../model/setup-error.ts";
 import { LANES } from "../../model/terms.ts";
-import { readUserText, withLineFeeds } from "../../system/read-file.ts";
+import { readUserText, withLineFeeds } from "../../system/files.ts";
 
 export const BASELINE_VERSION = "1";
 const LIMIT_MIB = 1;

@@ -1,6 +1,6 @@
 import { isMap, isNode, isSeq, type Node, visit, YAMLSeq } from "yaml";
 import type { Result } from "../../model/report.ts";
-import { writeWhole } from "../../system/write-file.ts";
+import { writeWhole } from "../../system/files.ts";
 import { covers, nowPasses } from "./apply.ts";
 import { BASELINE_VERSION, type Baseline, type Entry } from "./file.ts";
 

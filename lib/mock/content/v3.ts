@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../model/json.ts";
 import type { Content, MockToolCall, Prompt } from "./answer.ts";
-import { NOTICE } from "./notice.ts";
+import { NOTICE } from "./answer.ts";
 
 interface CannedTool {
   invitedBy: RegExp;

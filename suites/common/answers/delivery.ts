@@ -1,5 +1,6 @@
-import { type Check, check, unseen } from "../../../lib/model/check.ts";
+import { type Check, check } from "../../../lib/model/check.ts";
 import type { ProbeId } from "../../../lib/model/ids.ts";
+import { unseen } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import type { Context } from "../../../lib/run/probe.ts";
 import { longestGap } from "../../../lib/wire/read.ts";

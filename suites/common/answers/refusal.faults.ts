@@ -1,15 +1,9 @@
 import type { Edit } from "../../../lib/mock/edits/edit.ts";
-import {
-  changeStatus,
-  editStatus,
-  errorReply,
-  insertBefore,
-  JSON_LANE,
-  type SharedFaultTable,
-  STREAMED,
-  setJson,
-  when,
-} from "../fault-kit.ts";
+import { insertBefore } from "../../../lib/mock/edits/frames.ts";
+import { changeStatus, editStatus, setJson } from "../../../lib/mock/edits/replies.ts";
+import { JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
+import { errorReply } from "../../../lib/mock/render/errors.ts";
+import type { SharedFaultTable } from "../fault-kit.ts";
 
 const silently: Edit = {
   answer: (answer) => (answer.refusal === "content_policy_stop" ? { ...answer, refusal: undefined } : answer),

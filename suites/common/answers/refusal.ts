@@ -1,7 +1,8 @@
 import { API } from "../../../lib/model/apis.ts";
-import { check, type Outcome, type Subjects, unseen } from "../../../lib/model/check.ts";
+import { check, type Subjects } from "../../../lib/model/check.ts";
 import type { ProbeId } from "../../../lib/model/ids.ts";
 import { dig, items, type JsonObject } from "../../../lib/model/json.ts";
+import { type Outcome, unseen } from "../../../lib/model/outcome.ts";
 import { type Api, LANES, type Lane, REFUSED_QUESTION_VARIABLE } from "../../../lib/model/terms.ts";
 import type { Catalogue, Probe } from "../../../lib/run/probe.ts";
 import { laneOf } from "../../../lib/wire/read.ts";
@@ -45,18 +46,12 @@ export function refusal(api: Api, base: JsonObject, alsoInJson: ProbeId[] = []):
   const source = sources.refusal;
   const probe = (lane: Lane): Probe => ({
     id: `${api}.refusal.${lane}`,
-    round: "first",
-    profile: "standard",
     needs: ["refusedQuestion"],
     cost: { requests: 1, answers: 1 },
     async run(session) {
       const body = { ...base, question: session.credentials.refusedQuestion, stream: lane === "streamed" };
-      await session.send({
-        purpose: "refused",
-        label: `the refused question, ${LANE_NAMES[lane]}`,
-        body,
-        paid: true,
-      });
+      const label = `the refused question, ${LANE_NAMES[lane]}`;
+      await session.send({ purpose: "refused", label, body, paid: true });
     },
   });
 

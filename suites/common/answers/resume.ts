@@ -1,9 +1,10 @@
 import fc from "fast-check";
 import { draw } from "../../../lib/generate/seed.ts";
 import { API, isTerminal } from "../../../lib/model/apis.ts";
-import { check, unseen } from "../../../lib/model/check.ts";
+import { check } from "../../../lib/model/check.ts";
 import type { Exchange } from "../../../lib/model/exchange.ts";
 import type { JsonObject } from "../../../lib/model/json.ts";
+import { unseen } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import type { Catalogue, Outgoing, Session } from "../../../lib/run/probe.ts";
 import { streamOf } from "../../../lib/wire/read.ts";
@@ -48,8 +49,6 @@ export function resume(api: Api, base: JsonObject): Catalogue {
     probes: [
       {
         id,
-        round: "first",
-        profile: "standard",
         cost: { requests: 5, answers: 1 },
         run: async (session) => void (await dropAndResume(api, session, base)),
       },

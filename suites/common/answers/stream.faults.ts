@@ -1,24 +1,18 @@
-import { ACCOUNTS } from "../../../lib/mock/route/accounts.ts";
+import { editAnswer } from "../../../lib/mock/edits/answers.ts";
+import { dropFrames, insertAfter, insertBefore, mapFrames } from "../../../lib/mock/edits/frames.ts";
+import { setJson } from "../../../lib/mock/edits/replies.ts";
+import { withSettings } from "../../../lib/mock/edits/requests.ts";
+import { all, JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
 import {
-  all,
   cutAfter,
-  dropFrames,
-  editAnswer,
   editPieces,
   editText,
   gzip,
-  insertAfter,
-  insertBefore,
-  JSON_LANE,
   joinPieces,
-  mapFrames,
-  type SharedFaultTable,
-  STREAMED,
   sendsStream,
-  setJson,
-  when,
-  withSettings,
-} from "../fault-kit.ts";
+} from "../../../lib/mock/edits/wire.ts";
+import { ACCOUNTS } from "../../../lib/mock/route/accounts.ts";
+import type { SharedFaultTable } from "../fault-kit.ts";
 
 const ANSWER = { route: "chat", status: 200 } as const;
 const slow = withSettings({ answerMs: 1200 });

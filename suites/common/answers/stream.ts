@@ -2,16 +2,10 @@ import type { Operation } from "../../../lib/contract/contract.ts";
 import type { Schema } from "../../../lib/contract/schema.ts";
 import type { Problem } from "../../../lib/contract/validate.ts";
 import { API, isTerminal } from "../../../lib/model/apis.ts";
-import {
-  type Breach,
-  type Check,
-  check,
-  type Evidence,
-  type Outcome,
-  unseen,
-} from "../../../lib/model/check.ts";
+import { type Check, check, type Evidence } from "../../../lib/model/check.ts";
 import type { Exchange, Frame } from "../../../lib/model/exchange.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
+import { type Breach, type Outcome, unseen } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import type { Context } from "../../../lib/run/probe.ts";
 import { once } from "../../../lib/wire/read.ts";

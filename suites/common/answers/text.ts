@@ -15,13 +15,13 @@ const isValid = ({ stream, exchange }: Answer): boolean =>
 export function textChecks(api: Api, mayBeEmpty: (answer: Answer) => boolean): Check[] {
   const source = reference(api, "response 200");
   const probes = [`${api}.ask.*` as const];
+  const usual = { source, probes };
   return [
     check({
       id: `${api}.answer.utf8`,
       level: "MUST",
       statement: "An answer is valid UTF-8",
-      source,
-      probes,
+      ...usual,
       over: answers.where(({ stream, exchange }) => stream || exchange.ending.kind === "complete"),
       test: (answer) =>
         isValid(answer)
@@ -33,8 +33,7 @@ export function textChecks(api: Api, mayBeEmpty: (answer: Answer) => boolean): C
       id: `${api}.answer.text-intact`,
       level: "MUST",
       statement: "An answer has no broken characters",
-      source,
-      probes,
+      ...usual,
       slip: true,
       over: realAnswers.where(isValid),
       test({ text, frames, exchange }) {
@@ -53,8 +52,7 @@ export function textChecks(api: Api, mayBeEmpty: (answer: Answer) => boolean): C
       id: `${api}.answer.not-empty`,
       level: "MUST",
       statement: "An ordinary question gets answer text",
-      source,
-      probes,
+      ...usual,
       slip: true,
       over: realAnswers.where((answer) => answer.intent.purpose === "question" && !mayBeEmpty(answer)),
       test: ({ text }) => (text.trim() ? undefined : "there is no answer text, and no refusal"),

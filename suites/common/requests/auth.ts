@@ -1,9 +1,11 @@
 import { API } from "../../../lib/model/apis.ts";
-import { check, type Outcome } from "../../../lib/model/check.ts";
+import { type Check, check } from "../../../lib/model/check.ts";
 import type { KeyChoice } from "../../../lib/model/exchange.ts";
 import type { JsonObject } from "../../../lib/model/json.ts";
+import type { Outcome } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";
-import type { Catalogue, Probe } from "../../../lib/run/probe.ts";
+import type { Catalogue } from "../../../lib/run/probe.ts";
+import { type Outgoing, sending } from "../../../lib/run/probe.ts";
 import { responseText } from "../../../lib/wire/read.ts";
 import { excerpt, type Reply, repliesTo, statusOf } from "../../subjects/reply.ts";
 
@@ -26,23 +28,16 @@ const LABELS: Partial<Record<KeyChoice, string>> = {
 };
 
 /** `body` is valid, since a server may validate before it looks at the key. */
-export function auth(api: Api, body: JsonObject): Catalogue {
-  const probe = (
-    name: `${"wrong" | "missing"}-key${"" | "-variations"}`,
-    round: Probe["round"],
-    cases: [KeyChoice, JsonObject][],
-  ): Probe => ({
-    id: `${api}.auth.${name}`,
-    round,
-    profile: "free",
-    cost: { requests: cases.length, answers: 0 },
-    async run(session) {
-      for (const [key, lane] of cases) {
-        const purpose = key === "none" ? "missing-key" : key === "empty" ? "empty-key" : "wrong-key";
-        await session.send({ purpose, label: LABELS[key] ?? key, key, body: { ...body, ...lane } });
-      }
-    },
-  });
+export function auth(
+  api: Api,
+  body: JsonObject,
+  missing: Pick<Check, "statement"> & { test(reply: Reply): Outcome },
+): Catalogue {
+  const request = (key: KeyChoice, lane: JsonObject = {}): Outgoing => {
+    const purpose = key === "none" ? "missing-key" : key === "empty" ? "empty-key" : "wrong-key";
+    return { purpose, label: LABELS[key] ?? key, key, body: { ...body, ...lane } };
+  };
+  const later = { round: "variations" } as const;
   const json = { stream: false };
 
   return {
@@ -58,16 +53,25 @@ export function auth(api: Api, body: JsonObject): Catalogue {
         test: (reply) =>
           reply.intent.key === "empty" && reply.status === 401 ? undefined : expectUnauthorized(reply),
       }),
+
+      check({
+        id: `${api}.auth.missing-key`,
+        level: "MUST",
+        source: API[api].sources.keys,
+        probes: [`${api}.auth.missing-key*`],
+        over: repliesTo("missing-key"),
+        ...missing,
+      }),
     ],
     probes: [
-      probe("wrong-key", "first", [["wrong", {}]]),
-      probe("missing-key", "first", [["none", {}]]),
-      probe("wrong-key-variations", "variations", [
-        ["longer", json],
-        ["shorter", {}],
-        ["empty", {}],
-      ]),
-      probe("missing-key-variations", "variations", [["none", json]]),
+      sending(`${api}.auth.wrong-key`, [request("wrong")]),
+      sending(`${api}.auth.missing-key`, [request("none")]),
+      sending(
+        `${api}.auth.wrong-key-variations`,
+        [request("longer", json), request("shorter"), request("empty")],
+        later,
+      ),
+      sending(`${api}.auth.missing-key-variations`, [request("none", json)], later),
     ],
   };
 }

@@ -1,7 +1,8 @@
 import type { Schema } from "../../../lib/contract/schema.ts";
-import { type Breach, type Check, check, type Outcome, unseen } from "../../../lib/model/check.ts";
+import { type Check, check } from "../../../lib/model/check.ts";
 import { isPaid } from "../../../lib/model/exchange.ts";
 import { dig } from "../../../lib/model/json.ts";
+import { type Breach, breachAt, type Outcome, unseen } from "../../../lib/model/outcome.ts";
 import { type Api, KEY_VARIABLES } from "../../../lib/model/terms.ts";
 import type { Catalogue, Context, Outgoing } from "../../../lib/run/probe.ts";
 import { errorCode, responseJson } from "../../../lib/wire/read.ts";
@@ -25,10 +26,7 @@ export function expectEnvelope(reply: Reply, schema: Schema, codes: string[] = [
   const breaches = breachesOf(schema, responseJson(exchange), ["invalid", "forbidden"]);
   const code = errorCode(exchange);
   if (breaches.length === 0 && typeof code === "string" && codes.length > 0 && !codes.includes(code)) {
-    breaches.push({
-      path: "/error/code",
-      message: `/error/code is ${excerpt(code)}, not ${codes.join(" or ")}`,
-    });
+    breaches.push(breachAt("/error/code", `is ${excerpt(code)}, not ${codes.join(" or ")}`));
   }
   return breaches.map((breach) => inStatus(status, breach));
 }
@@ -41,7 +39,7 @@ function inStatus(status: number, { path, message }: Breach): Breach {
 /** For errors from layers that come before the route, which have no `metadata`. */
 export function expectBareEnvelope(reply: Reply, schema: Schema): Outcome {
   if (dig(responseJson(reply.exchange), "metadata") === undefined) return expectEnvelope(reply, schema);
-  return inStatus(reply.status, { path: "/metadata", message: "/metadata does not belong" });
+  return inStatus(reply.status, breachAt("/metadata", "does not belong"));
 }
 
 /** `freeRequest` is a request that costs no answer, to repeat until the low-quota key is throttled. */
@@ -66,7 +64,6 @@ export function rateLimit(api: Api, { contract, scope }: Context, freeRequest: O
       {
         id,
         round: "last",
-        profile: "free",
         needs: ["rateLimited"],
         cost: { requests: EXHAUSTING.planned, answers: 0 },
         async run(session) {

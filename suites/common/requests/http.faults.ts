@@ -1,22 +1,12 @@
+import { insertBefore } from "../../../lib/mock/edits/frames.ts";
+import { changeStatus, editStatus, setHeaders, setJson } from "../../../lib/mock/edits/replies.ts";
+import { editBody, failWith, replyWith } from "../../../lib/mock/edits/requests.ts";
+import { JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
+import { cutAfter } from "../../../lib/mock/edits/wire.ts";
+import { errorReply } from "../../../lib/mock/render/errors.ts";
+import { textReply } from "../../../lib/mock/render/reply.ts";
 import { ACCOUNTS, MOCK_KEYS } from "../../../lib/mock/route/accounts.ts";
-import {
-  changeStatus,
-  cutAfter,
-  editBody,
-  editStatus,
-  errorReply,
-  insertBefore,
-  JSON_LANE,
-  replyWith,
-  type SharedFaultTable,
-  STREAMED,
-  sent,
-  setHeaders,
-  setJson,
-  textReply,
-  tolerate,
-  when,
-} from "../fault-kit.ts";
+import { type SharedFaultTable, tolerate, whenSent } from "../fault-kit.ts";
 
 const asMain = { account: () => ACCOUNTS.main };
 const isText = (value: unknown): boolean => typeof value === "string";
@@ -60,10 +50,7 @@ export const httpFaults: SharedFaultTable = {
     "json-by-default": tolerate(["stream"], (value) => value === undefined, false),
   },
   "body.not-object": {
-    "null-body-crashes": when(
-      sent([], (body) => body === null),
-      replyWith((call) => errorReply("internal_error", call)),
-    ),
+    "null-body-crashes": whenSent([], null, failWith("internal_error")),
     "body-in-a-list-unwrapped": { body: (body) => (Array.isArray(body) ? body[0] : body) },
   },
   "body.question": {
@@ -77,10 +64,7 @@ export const httpFaults: SharedFaultTable = {
     "stream-number-coerced": editBody((body) => (body.stream === 0 ? { ...body, stream: false } : body)),
   },
   "body.not-json": {
-    "bad-json-crashes": when(
-      sent([], (body) => body === undefined),
-      replyWith((call) => errorReply("internal_error", call)),
-    ),
+    "bad-json-crashes": whenSent([], undefined, failWith("internal_error")),
     "no-body-gets-415": when(
       ({ rawBody, route }) => route === "chat" && rawBody === "",
       replyWith(textReply(415, "No body")),

@@ -9,10 +9,11 @@ import {
 import { deriveSeed, draw, drawMany } from "../../../lib/generate/seed.ts";
 import { strangeName } from "../../../lib/generate/valid.ts";
 import { API } from "../../../lib/model/apis.ts";
-import { type Check, check, type Evidence, type Outcome, unseen } from "../../../lib/model/check.ts";
+import { type Check, check, type Evidence } from "../../../lib/model/check.ts";
 import { type Exchange, isPaid, type Mistake } from "../../../lib/model/exchange.ts";
 import type { MistakeId, ProbeId } from "../../../lib/model/ids.ts";
 import { dig, type JsonObject, pointer } from "../../../lib/model/json.ts";
+import { type Outcome, unseen } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import type { Catalogue, Context, Outgoing, Probe, Session } from "../../../lib/run/probe.ts";
 import { isServerTrouble, troubleOf } from "../../../lib/wire/trouble.ts";
@@ -72,7 +73,7 @@ export function expectRejection(reply: Reply, evidence: Evidence): Outcome {
 }
 
 /** The checks and probes on bodies with exactly one mistake. */
-export function invalidBodies(api: Api, context: Context, bodies: InvalidBodies): Catalogue {
+export function mistakenBodies(api: Api, context: Context, bodies: InvalidBodies): Catalogue {
   const { contract, scope } = context;
   const { base, baseProbe } = bodies;
   const schema = contract[api].request;
@@ -131,7 +132,6 @@ export function invalidBodies(api: Api, context: Context, bodies: InvalidBodies)
   const random: Probe = {
     id: `${api}.body.random-mistakes`,
     round: "variations",
-    profile: "free",
     cost: { requests: count, answers: 0 },
     run: (session) =>
       sendRandom(api, session, schema, drawMany(invalidCases(schema, bodies.twins), session.seed, count)),
@@ -144,7 +144,6 @@ export function firstAndVariations(id: MistakeId, cases: Outgoing[]): Probe[] {
   const probe = (id: ProbeId, round: Probe["round"], own: Outgoing[]): Probe => ({
     id,
     round,
-    profile: "free",
     cost: { requests: own.length, answers: 0 },
     async run(session) {
       const costly = new Set<string>();
@@ -177,12 +176,8 @@ async function sendRandom(
     if (!accepted(exchange) || shrunk || !outgoing.noSuchThread) continue;
     // Only where a thread that does not exist keeps the twin and the smaller bodies free.
     shrunk = true;
-    await session.sendSpare({
-      purpose: "valid",
-      label: `the twin of ${outgoing.label}`,
-      body: found.twin,
-      noSuchThread: true,
-    });
+    const label = `the twin of ${outgoing.label}`;
+    await session.sendSpare({ purpose: "valid", label, body: found.twin, noSuchThread: true });
     await shrinkFailure(session, schema, outgoing, accepted);
   }
 }

@@ -1,21 +1,11 @@
+import { editAnswer, setAnswer, setInReferences } from "../../../lib/mock/edits/answers.ts";
 import type { Edit } from "../../../lib/mock/edits/edit.ts";
+import { dropFrames, insertAfter, mapFrames, moveBefore } from "../../../lib/mock/edits/frames.ts";
+import { editJson, setHeaders, setJson } from "../../../lib/mock/edits/replies.ts";
+import { JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
+import { cutAfter } from "../../../lib/mock/edits/wire.ts";
 import { dig, type Json, type JsonObject, type Path, setAt } from "../../../lib/model/json.ts";
-import {
-  cutAfter,
-  dropFrames,
-  editAnswer,
-  editJson,
-  type FaultTable,
-  insertAfter,
-  JSON_LANE,
-  mapFrames,
-  mapReferences,
-  moveBefore,
-  STREAMED,
-  setHeaders,
-  setJson,
-  when,
-} from "../../common/fault-kit.ts";
+import type { FaultTable } from "../../common/fault-kit.ts";
 
 const ONE_ID = "5b0c7f0e-9a3d-4c61-8e27-d41f6a2b8c95";
 const STREAM = { ...STREAMED, route: "chat", status: 200 } as const;
@@ -62,7 +52,7 @@ export const answerFaults: FaultTable = {
     "thread-id-not-uuid": editAnswer(({ threadId }) => ({ threadId: `thr_${threadId}` })),
   },
   "v2.stream.fresh-ids": {
-    "constant-thread-id": editAnswer(() => ({ threadId: ONE_ID })),
+    "constant-thread-id": setAnswer({ threadId: ONE_ID }),
   },
   "v2.stream.charset": {
     "no-charset": when(STREAM, setHeaders({ "content-type": "text/event-stream" })),
@@ -85,11 +75,8 @@ export const answerFaults: FaultTable = {
     "thread-header-in-json": when(BODY, setHeaders({ "x-thread-id": ONE_ID })),
   },
   "v2.references.fields": {
-    "reference-without-tier": mapReferences((it) => ({ ...it, journalTier: undefined })),
-    "streamed-reference-without-id": when(
-      STREAMED,
-      mapReferences((it) => ({ ...it, paperId: undefined })),
-    ),
+    "reference-without-tier": setInReferences({ journalTier: undefined }),
+    "streamed-reference-without-id": when(STREAMED, setInReferences({ paperId: undefined })),
   },
   "v2.references.evidence-levels": {
     "old-evidence-version": setInLevels(["schema_version"], 1),

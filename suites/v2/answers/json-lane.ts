@@ -1,10 +1,12 @@
 import { check } from "../../../lib/model/check.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
-import { dig, isObject } from "../../../lib/model/json.ts";
+import { isObject } from "../../../lib/model/json.ts";
+import { breachAt } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { jsonLaneChecks } from "../../common/answers/json-lane.ts";
 import { reference } from "../../common/sources.ts";
 import { jsonAnswers } from "../../subjects/answer.ts";
+import { unexpectedGaps } from "../../subjects/reply.ts";
 
 const source = reference("v2", "response 200");
 const probes: Glob<ProbeId>[] = ["v2.ask.plain-json", "v2.ask.turns"];
@@ -30,9 +32,7 @@ export const jsonLane: Topic = (context) => {
         probes,
         over: bodies,
         test: ({ json = {} }) =>
-          own
-            .filter((name) => name in json)
-            .map((name) => ({ path: `/${name}`, message: `/${name} is at the top level` })),
+          own.filter((name) => name in json).map((name) => breachAt(`/${name}`, "is at the top level")),
       }),
 
       check({
@@ -42,13 +42,7 @@ export const jsonLane: Topic = (context) => {
         source: reference("v2", "introduction"),
         probes,
         over: bodies.where(({ json }) => isObject(json?.vendor_metadata)),
-        test: ({ json }) =>
-          (vendor["x-expected"] ?? [])
-            .filter((name) => dig(json, "vendor_metadata", name) === undefined)
-            .map((name) => ({
-              path: `/vendor_metadata/${name}`,
-              message: `/vendor_metadata/${name} is missing`,
-            })),
+        test: ({ json }) => unexpectedGaps(vendor, json?.vendor_metadata, "/vendor_metadata"),
       }),
 
       check({

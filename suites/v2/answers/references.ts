@@ -1,6 +1,7 @@
-import { type Breach, check, unseen } from "../../../lib/model/check.ts";
+import { check } from "../../../lib/model/check.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import { dig, items, type Json } from "../../../lib/model/json.ts";
+import { type Breach, breachAt, unseen } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { reference } from "../../common/sources.ts";
 import { answers, type Part, realAnswers } from "../../subjects/answer.ts";
@@ -31,10 +32,7 @@ function underived({ value, path }: Part): Breach[] {
     .filter(
       ([, found, due]) => found != null && due !== undefined && JSON.stringify(found) !== JSON.stringify(due),
     )
-    .map(([name]) => ({
-      path: `${path}/${name}`,
-      message: `${path}/${name} disagrees with what it is derived from`,
-    }));
+    .map(([name]) => breachAt(`${path}/${name}`, "disagrees with what it is derived from"));
 }
 
 export const references: Topic = ({ contract }) => {

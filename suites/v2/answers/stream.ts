@@ -1,18 +1,18 @@
-import { type Breach, check } from "../../../lib/model/check.ts";
+import { check } from "../../../lib/model/check.ts";
 import { dig } from "../../../lib/model/json.ts";
+import { type Breach, breachAt } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { troubleOf } from "../../../lib/wire/trouble.ts";
 import { deliveryChecks } from "../../common/answers/delivery.ts";
-import { reusedIds } from "../../common/answers/fresh-ids.ts";
 import { endedStreams, expectEnding, streamChecks, streamProbes } from "../../common/answers/stream.ts";
 import { reference } from "../../common/sources.ts";
-import { ofType, streams, wholeStreams } from "../../subjects/answer.ts";
-import { excerpt, isUuid } from "../../subjects/reply.ts";
+import { ofType, sentStreams, streams, wholeStreams } from "../../subjects/answer.ts";
+import { excerpt, isUuid, reusedIds } from "../../subjects/reply.ts";
 import { doiMapsOf } from "../../subjects/v2-answer.ts";
 
 const source = reference("v2", "response 200");
 const probes = streamProbes("v2");
-const withHeaders = streams.where(({ exchange }) => !exchange.bodyOnly, "no stream came with its headers");
+const usual = { source, probes };
 
 /** Each streaming header, and the event field that has the same id. */
 const SAME_IDS: Record<string, [event: string, field: string]> = {
@@ -29,8 +29,7 @@ export const stream: Topic = (context) => ({
       id: "v2.stream.thread-info-first",
       level: "MUST",
       statement: "The first event is thread-info",
-      source,
-      probes,
+      ...usual,
       over: streams.where(
         ({ frames, stream }) => frames[0]?.type && !stream.stray,
         "no stream began with a readable frame",
@@ -45,8 +44,7 @@ export const stream: Topic = (context) => ({
       id: "v2.stream.run-id",
       level: "MUST",
       statement: "A stream has a workflow-run-id event",
-      source,
-      probes,
+      ...usual,
       over: wholeStreams,
       test: ({ frames }) =>
         ofType(frames, "workflow-run-id").length > 0 ? undefined : "there is no workflow-run-id",
@@ -56,8 +54,7 @@ export const stream: Topic = (context) => ({
       id: "v2.stream.finish-last",
       level: "MUST",
       statement: "Every stream ends with exactly one finish",
-      source,
-      probes,
+      ...usual,
       // An error event excuses finish, and is judged as a 500 is.
       over: endedStreams.where(({ exchange }) => troubleOf(exchange) !== "error-frame"),
       test: ({ exchange, stream }, evidence) => expectEnding(exchange, stream, evidence),
@@ -85,15 +82,14 @@ export const stream: Topic = (context) => ({
       level: "MUST",
       statement:
         "A stream has x-thread-id and x-message-id (UUIDs) and x-workflow-run-id, and they agree with its events",
-      source,
-      probes,
-      over: withHeaders,
+      ...usual,
+      over: sentStreams,
       test: ({ headers, frames }) =>
         Object.entries(context.contract.v2.responses.get(200)?.headers ?? {}).flatMap(
           ([name, { format }]): Breach[] => {
             const value = headers[name];
-            if (!value) return [{ path: name, message: `${name} is missing or empty` }];
-            if (format === "uuid" && !isUuid(value)) return [{ path: name, message: `${name} is no UUID` }];
+            if (!value) return [breachAt(name, "is missing or empty")];
+            if (format === "uuid" && !isUuid(value)) return [breachAt(name, "is no UUID")];
             const [event = "", field = ""] = SAME_IDS[name] ?? [];
             // The reference's example cuts the id on finish short, so only a whole one is compared.
             const finish = ofType(frames, "finish").filter(({ json }) => isUuid(json?.[field]));
@@ -114,7 +110,7 @@ export const stream: Topic = (context) => ({
       statement: "Each stream has a thread, a message and a run of its own",
       source,
       probes: ["v2.ask.plain", "v2.ask.gzip"],
-      over: withHeaders,
+      over: sentStreams,
       test: (reply, evidence) =>
         reusedIds(
           reply,
@@ -129,7 +125,7 @@ export const stream: Topic = (context) => ({
       statement: "A stream's Content-Type names UTF-8, without which Vera's Python sample garbles text",
       source: reference("v2", "Python sample"),
       probes: ["v2.ask.plain"],
-      over: withHeaders.where(({ mediaType }) => mediaType === "text/event-stream"),
+      over: sentStreams.where(({ mediaType }) => mediaType === "text/event-stream"),
       test: ({ headers }) =>
         /;\s*charset="?utf-?8/i.test(headers["content-type"] ?? "")
           ? undefined

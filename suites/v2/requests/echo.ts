@@ -1,8 +1,9 @@
 import { deriveSeed } from "../../../lib/generate/seed.ts";
-import { type Breach, type Check, check, type Subject, type Subjects } from "../../../lib/model/check.ts";
+import { type Check, check, type Subject, type Subjects } from "../../../lib/model/check.ts";
 import { isPaid } from "../../../lib/model/exchange.ts";
 import type { CheckId, Glob, ProbeId } from "../../../lib/model/ids.ts";
 import { dig, isObject } from "../../../lib/model/json.ts";
+import { type Breach, breachAt } from "../../../lib/model/outcome.ts";
 import type { Level } from "../../../lib/model/report.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { responseJson, responseText, streamOf } from "../../../lib/wire/read.ts";
@@ -126,17 +127,13 @@ export const echo: Topic = (context) => {
           "no such error had a metadata field",
         ),
         test: ({ exchange }) =>
-          dig(responseJson(exchange), "metadata") === null
-            ? undefined
-            : { path: "/metadata", message: "/metadata is not null" },
+          dig(responseJson(exchange), "metadata") === null ? undefined : breachAt("/metadata", "is not null"),
       }),
     ],
     probes: [
       {
         // A 400 echoes too, so an empty question explores the echo for free.
         id: "v2.echo",
-        round: "first",
-        profile: "free",
         cost: { requests: count, answers: 0 },
         async run(session) {
           for (let at = 0; at < count; at++) {
@@ -147,16 +144,8 @@ export const echo: Topic = (context) => {
               stream: at % 2 === 0,
               metadata,
             });
-            if (
-              isPaid(
-                await session.send({
-                  purpose: "echo",
-                  label: "an empty question, with generated metadata",
-                  text,
-                }),
-              )
-            )
-              return;
+            const label = "an empty question, with generated metadata";
+            if (isPaid(await session.send({ purpose: "echo", label, text }))) return;
           }
         },
       },

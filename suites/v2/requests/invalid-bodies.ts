@@ -1,11 +1,11 @@
 import { validBodies } from "../../../lib/generate/valid.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
-import { invalidBodies as sharedInvalidBodies } from "../../common/requests/invalid-bodies.ts";
+import { mistakenBodies } from "../../common/requests/invalid-bodies.ts";
 import { reference } from "../../common/sources.ts";
 import { plainBody } from "../bodies.ts";
 
 export const invalidBodies: Topic = (context) =>
-  sharedInvalidBodies("v2", context, {
+  mistakenBodies("v2", context, {
     base: plainBody(context),
     twins: validBodies(context.contract.v2.request),
     baseProbe: "v2.ask.plain",

@@ -1,6 +1,7 @@
 import { longQuestion } from "../../../lib/generate/long-question.ts";
-import { check, unseen } from "../../../lib/model/check.ts";
+import { check } from "../../../lib/model/check.ts";
 import { dig } from "../../../lib/model/json.ts";
+import { unseen } from "../../../lib/model/outcome.ts";
 import { LANES, type Lane } from "../../../lib/model/terms.ts";
 import type { Probe, Topic } from "../../../lib/run/probe.ts";
 import { laneOf } from "../../../lib/wire/read.ts";
@@ -22,7 +23,6 @@ export const limits: Topic = (context) => {
     const paid = purpose === "longest" || lane === "streamed";
     return {
       id: `v2.limits.${purpose}-${lane}`,
-      round: "first",
       profile: purpose === "longest" ? "full" : "standard",
       cost: { requests: 1, answers: paid ? 1 : 0 },
       async run(session) {

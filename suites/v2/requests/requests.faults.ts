@@ -1,23 +1,12 @@
 import type { Edit } from "../../../lib/mock/edits/edit.ts";
+import { mapFrames } from "../../../lib/mock/edits/frames.ts";
+import { changeStatus, editJson, editStatus, setHeaders, setJson } from "../../../lib/mock/edits/replies.ts";
+import { withoutGate, withSettings } from "../../../lib/mock/edits/requests.ts";
+import { JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
+import { editText } from "../../../lib/mock/edits/wire.ts";
+import { errorReply } from "../../../lib/mock/render/errors.ts";
 import { dig, isObject, items, type Json, type JsonObject } from "../../../lib/model/json.ts";
-import {
-  changeStatus,
-  editJson,
-  editStatus,
-  editText,
-  errorReply,
-  type FaultTable,
-  JSON_LANE,
-  mapFrames,
-  reject,
-  STREAMED,
-  setHeaders,
-  setJson,
-  tolerate,
-  when,
-  withoutGate,
-  withSettings,
-} from "../../common/fault-kit.ts";
+import { type FaultTable, reject, tolerate } from "../../common/fault-kit.ts";
 
 const METADATA = {
   source: "s",

@@ -3,6 +3,7 @@ import type { Topic } from "../../../lib/run/probe.ts";
 import { jsonLaneChecks } from "../../common/answers/json-lane.ts";
 import { reference } from "../../common/sources.ts";
 import { jsonAnswers } from "../../subjects/answer.ts";
+import { unexpectedGaps } from "../../subjects/reply.ts";
 
 export const jsonLane: Topic = (context) => ({
   checks: [
@@ -23,10 +24,7 @@ export const jsonLane: Topic = (context) => ({
       source: reference("v3", "schema AgentChatResponse"),
       probes: ["v3.ask.plain"],
       over: jsonAnswers.where(({ json }) => json),
-      test: ({ json = {} }) =>
-        (context.contract.v3.answer["x-expected"] ?? [])
-          .filter((name) => !(name in json))
-          .map((name) => ({ path: `/${name}`, message: `/${name} is missing` })),
+      test: ({ json }) => unexpectedGaps(context.contract.v3.answer, json),
     }),
   ],
 });

@@ -1,6 +1,7 @@
 import type { Tool } from "../../../lib/contract/contract.ts";
-import { type Check, check, unseen } from "../../../lib/model/check.ts";
+import { type Check, check } from "../../../lib/model/check.ts";
 import { dig, parseJson } from "../../../lib/model/json.ts";
+import { breachAt, unseen } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { guide, reference } from "../../common/sources.ts";
 import { type Answer, answers, ofType, type Part, partOf, realAnswers } from "../../subjects/answer.ts";
@@ -106,10 +107,7 @@ export const payloads: Topic = ({ contract }) => {
             .filter((it) => dig(it.value, "sourceId") === dig(value, "sourceId"))
             .map((it) => dig(it.value, "kind"));
           if (kinds.includes(facts.reference)) return undefined;
-          return {
-            path: `${path}/sourceId`,
-            message: `${path}/sourceId is that of no ${facts.reference} reference`,
-          };
+          return breachAt(`${path}/sourceId`, `is that of no ${facts.reference} reference`);
         },
       }),
 

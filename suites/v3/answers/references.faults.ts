@@ -1,15 +1,9 @@
+import { editAnswer, mapReferences } from "../../../lib/mock/edits/answers.ts";
 import type { Edit } from "../../../lib/mock/edits/edit.ts";
+import { mapFrames } from "../../../lib/mock/edits/frames.ts";
+import { JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
 import type { JsonObject } from "../../../lib/model/json.ts";
-import {
-  editAnswer,
-  type FaultTable,
-  JSON_LANE,
-  mapFrames,
-  mapReferences,
-  STREAMED,
-  sent,
-  when,
-} from "../../common/fault-kit.ts";
+import { type FaultTable, whenSent } from "../../common/fault-kit.ts";
 
 const onKind = (kind: string, fields: JsonObject): Edit =>
   mapReferences((it) => (it.kind === kind ? { ...it, ...fields } : it));
@@ -55,14 +49,8 @@ export const referenceFaults: FaultTable = {
     "suggestions-twice": mapFrames("data-suggestions", (frame) => [frame, frame]),
   },
   "v3.suggestions.only-when-asked": {
-    "suggestions-by-default": when(
-      sent(["suggestions"], (it) => it === undefined),
-      suggest(true),
-    ),
-    "suggestions-when-false": when(
-      sent(["suggestions"], (it) => it === false),
-      suggest(true),
-    ),
+    "suggestions-by-default": whenSent(["suggestions"], undefined, suggest(true)),
+    "suggestions-when-false": whenSent(["suggestions"], false, suggest(true)),
   },
   "v3.suggestions.three-questions": {
     "two-suggestions": editSuggestions({ question_3: undefined }),

@@ -1,14 +1,16 @@
-import { check, unseen } from "../../../lib/model/check.ts";
+import { check } from "../../../lib/model/check.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import { dig, isObject, type Json, pointer } from "../../../lib/model/json.ts";
+import { unseen } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { guide, reference } from "../../common/sources.ts";
 import { answers, type Part, realAnswers } from "../../subjects/answer.ts";
-import { breachesOf, excerpt } from "../../subjects/reply.ts";
+import { breachesOf, excerpt, unexpectedGaps } from "../../subjects/reply.ts";
 import { hasReadableReferences, references, referencesOf } from "../../subjects/v3-answer.ts";
 
 const source = reference("v3", "schema AgentReference");
 const probes: Glob<ProbeId>[] = ["v3.ask.*"];
+const usual = { source, probes };
 
 /** Any tag of the three names that has an index attribute, however it is quoted. */
 const TAG =
@@ -43,8 +45,7 @@ export const referenceFacts: Topic = ({ contract }) => {
         id: "v3.references.schema",
         level: "MUST",
         statement: "Each reference fits its schema",
-        source,
-        probes,
+        ...usual,
         over: references,
         test: ({ value, path }) => breachesOf(schema, value, ["invalid", "forbidden"], path),
       }),
@@ -78,18 +79,14 @@ export const referenceFacts: Topic = ({ contract }) => {
         source: guide("Reading the deliverable"),
         probes,
         over: typed.where((part) => kindOf(part) === "paper", "no answer cited a paper"),
-        test: (part) =>
-          (schema["x-expected"] ?? [])
-            .filter((name) => !fieldsOf(part).includes(name))
-            .map((name) => ({ path: `${part.path}/${name}`, message: `${part.path}/${name} is missing` })),
+        test: ({ value, path }) => unexpectedGaps(schema, value, path),
       }),
 
       check({
         id: "v3.references.extra-fields",
         level: "SHOULD",
         statement: "A paper or figure has only documented fields",
-        source,
-        probes,
+        ...usual,
         over: typed.where((part) => !isBare(part)),
         test: ({ value, path }) => breachesOf(schema, value, ["undocumented"], path),
       }),
@@ -98,8 +95,7 @@ export const referenceFacts: Topic = ({ contract }) => {
         id: "v3.references.distinct-ids",
         level: "SHOULD",
         statement: "No two different references of an answer share a sourceId",
-        source,
-        probes,
+        ...usual,
         over: answers.where(
           (answer) => referencesOf(answer).length > 0 && hasReadableReferences(answer),
           references.none,
@@ -120,8 +116,7 @@ export const referenceFacts: Topic = ({ contract }) => {
         id: "v3.references.citations",
         level: "MUST",
         statement: "Every cite, figure and calculator index in the answer resolves to a reference",
-        source,
-        probes,
+        ...usual,
         slip: true,
         over: realAnswers.where(({ text }) => citations(text).length > 0, "no answer had a citation tag"),
         test(answer) {

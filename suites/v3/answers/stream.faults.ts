@@ -1,22 +1,16 @@
-import { pauseMidAnswer } from "../../common/answers/stream.faults.ts";
 import {
-  all,
-  cutAfter,
-  DONE_FRAME,
   dropFrames,
-  editText,
-  type FaultTable,
   insertAfter,
   insertBefore,
-  JSON_LANE,
   mapFrames,
   moveBefore,
-  STREAMED,
-  sendsStream,
-  setHeaders,
-  setJson,
-  when,
-} from "../../common/fault-kit.ts";
+} from "../../../lib/mock/edits/frames.ts";
+import { setHeaders, setJson } from "../../../lib/mock/edits/replies.ts";
+import { all, JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
+import { cutAfter, editText, sendsStream } from "../../../lib/mock/edits/wire.ts";
+import { DONE_FRAME } from "../../../lib/mock/render/reply.ts";
+import { pauseMidAnswer } from "../../common/answers/stream.faults.ts";
+import type { FaultTable } from "../../common/fault-kit.ts";
 
 const PROTOCOL = "x-vercel-ai-ui-message-stream";
 const STREAM = { ...STREAMED, route: "chat", status: 200 } as const;

@@ -1,5 +1,6 @@
-import { check, unseen } from "../../../lib/model/check.ts";
+import { check } from "../../../lib/model/check.ts";
 import type { Frame } from "../../../lib/model/exchange.ts";
+import { breachAt, unseen } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { troubleOf } from "../../../lib/wire/trouble.ts";
 import { deliveryChecks } from "../../common/answers/delivery.ts";
@@ -12,12 +13,13 @@ import {
   streamProbes,
 } from "../../common/answers/stream.ts";
 import { reference } from "../../common/sources.ts";
-import { framingFault, ofType, streams, textAfter } from "../../subjects/answer.ts";
+import { framingFault, ofType, sentStreams, streams, textAfter } from "../../subjects/answer.ts";
 import { excerpt } from "../../subjects/reply.ts";
 
 const PROTOCOL = "x-vercel-ai-ui-message-stream";
 const source = reference("v3", "response 200");
 const probes = streamProbes("v3");
+const usual = { source, probes };
 const readable = streams.where(
   ({ frames, stream }) => frames.length > 0 && !framingFault(stream),
   "no stream was well framed",
@@ -40,13 +42,10 @@ export const stream: Topic = (context) => {
         statement: `A stream has ${PROTOCOL}: v1`,
         source,
         probes: ["v3.ask.plain", "v3.refusal.streamed"],
-        over: streams.where(({ exchange }) => !exchange.bodyOnly, "no stream came with its headers"),
+        over: sentStreams,
         test({ headers: { [PROTOCOL]: value } }) {
           if (value === "v1") return undefined;
-          return {
-            path: PROTOCOL,
-            message: `${PROTOCOL} is ${value === undefined ? "missing" : excerpt(value)}`,
-          };
+          return breachAt(PROTOCOL, `is ${value === undefined ? "missing" : excerpt(value)}`);
         },
       }),
 
@@ -56,8 +55,7 @@ export const stream: Topic = (context) => {
         id: "v3.stream.done-last",
         level: "MUST",
         statement: "Every stream ends with exactly one complete data: [DONE]",
-        source,
-        probes,
+        ...usual,
         over: endedStreams,
         test: ({ exchange, stream }, evidence) => expectEnding(exchange, stream, evidence),
       }),
@@ -66,8 +64,7 @@ export const stream: Topic = (context) => {
         id: "v3.stream.one-message",
         level: "MUST",
         statement: "A stream is one message: one finish, with no text after it",
-        source,
-        probes,
+        ...usual,
         over: readable,
         test({ frames, exchange }) {
           const [finish, second] = ofType(frames, "finish");
@@ -142,8 +139,7 @@ export const stream: Topic = (context) => {
         id: "v3.stream.known-types",
         level: "SHOULD",
         statement: "Each frame has a type that the documents or the AI SDK know",
-        source,
-        probes,
+        ...usual,
         over: readable,
         test: ({ frames }) =>
           firstOfEachType(frames)
@@ -159,8 +155,7 @@ export const stream: Topic = (context) => {
         id: "v3.stream.extra-fields",
         level: "SHOULD",
         statement: "Frames have only the fields that the documents or the AI SDK give them",
-        source,
-        probes,
+        ...usual,
         over: readable,
         test: ({ stream }) =>
           frameBreaches(

@@ -1,18 +1,16 @@
-import type { Edit } from "../../../lib/mock/edits/edit.ts";
-import { TOOL_IDS } from "../../../lib/mock/route/accounts.ts";
-import { setAt } from "../../../lib/model/json.ts";
 import {
-  dropFrames,
   editAnswer,
   editPayload,
-  type FaultTable,
-  JSON_LANE,
-  mapFrames,
   mapReferences,
-  STREAMED,
-  sent,
-  when,
-} from "../../common/fault-kit.ts";
+  setAnswer,
+  setInPayload,
+} from "../../../lib/mock/edits/answers.ts";
+import type { Edit } from "../../../lib/mock/edits/edit.ts";
+import { dropFrames, mapFrames } from "../../../lib/mock/edits/frames.ts";
+import { JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
+import { TOOL_IDS } from "../../../lib/mock/route/accounts.ts";
+import { setAt } from "../../../lib/model/json.ts";
+import { type FaultTable, whenSent } from "../../common/fault-kit.ts";
 
 const enable = (...tools: string[]): Edit => ({
   prompt: (prompt) => ({ ...prompt, tools: [...prompt.tools, ...tools] }),
@@ -21,25 +19,16 @@ const reportCall = (tool: string): Edit =>
   editAnswer(({ toolCalls }) => ({
     toolCalls: [{ id: `call-${tool}`, tool, payload: {}, carrier: "output" }, ...toolCalls],
   }));
-const losePayload = editAnswer(() => ({ toolCalls: [] }));
+const losePayload = setAnswer({ toolCalls: [] });
 
 /** Faults in which tools run, and in what they deliver. */
 export const toolFaults: FaultTable = {
   "v3.tools.only-enabled": {
-    "tools-on-by-default": when(
-      sent(["tools"], (it) => it === undefined),
-      enable(...TOOL_IDS),
-    ),
-    "empty-list-enables-all": when(
-      sent(["tools"], (it) => Array.isArray(it) && it.length === 0),
-      enable(...TOOL_IDS),
-    ),
+    "tools-on-by-default": whenSent(["tools"], undefined, enable(...TOOL_IDS)),
+    "empty-list-enables-all": whenSent(["tools"], [], enable(...TOOL_IDS)),
     "medcalc-brings-drug": when({ enables: "medcalc" }, enable("drug")),
     "handout-brings-letter": when({ enables: "patientHandout" }, enable("priorAuth")),
-    "country-brings-drug": when(
-      sent(["country"], (it) => it !== undefined),
-      enable("drug"),
-    ),
+    "country-brings-drug": whenSent(["country"], (it) => it !== undefined, enable("drug")),
     "drug-always-on": enable("drug"),
     "medcalc-on-in-json-lane": when(JSON_LANE, enable("medcalc")),
     "default-set-for-one-key": when({ role: "noTools" }, enable("drug")),
@@ -68,14 +57,14 @@ export const toolFaults: FaultTable = {
     "letter-lost-in-json-lane": when({ ...JSON_LANE, uses: "priorAuth" }, losePayload),
   },
   "v3.payloads.trimmed": {
-    "calculator-leaks-formula": editPayload("medcalc", (it) => ({ ...it, formula: "C+H+A2" })),
+    "calculator-leaks-formula": setInPayload("medcalc", { formula: "C+H+A2" }),
     "calculator-input-leaks-unit": when(
       STREAMED,
       editPayload("medcalc", (it) => setAt(it, ["inputs", 1, "unit"], "years")),
     ),
     "handout-leaks-in-json-lane": when(
       JSON_LANE,
-      editPayload("patientHandout", (it) => ({ ...it, prompt: "Write kindly." })),
+      setInPayload("patientHandout", { prompt: "Write kindly." }),
     ),
     "letter-leaks-in-input-deltas": mapFrames("tool-input-available", (frame) => {
       const { toolCallId, toolName } = frame;
@@ -88,38 +77,23 @@ export const toolFaults: FaultTable = {
         ? [{ type: "tool-input-start", toolCallId, toolName }, ...deltas, frame]
         : frame;
     }),
-    "letter-has-language": editPayload("priorAuth", (it) => ({ ...it, language: "en" })),
-    "leak-on-follow-up": when(
-      { followUp: true },
-      editPayload("medcalc", (it) => ({ ...it, _trace: null })),
-    ),
+    "letter-has-language": setInPayload("priorAuth", { language: "en" }),
+    "leak-on-follow-up": when({ followUp: true }, setInPayload("medcalc", { _trace: null })),
   },
   "v3.payloads.schema": {
-    "calculator-without-id": editPayload("medcalc", (it) => ({ ...it, calcId: undefined })),
+    "calculator-without-id": setInPayload("medcalc", { calcId: undefined }),
     "calculator-input-is-number": editPayload("medcalc", (it) => setAt(it, ["inputs", 0, "value"], 78)),
-    "letter-without-content": when(
-      STREAMED,
-      editPayload("priorAuth", (it) => ({ ...it, content: undefined })),
-    ),
+    "letter-without-content": when(STREAMED, setInPayload("priorAuth", { content: undefined })),
     "handout-as-text": editPayload("patientHandout", (it) => JSON.stringify(it)),
   },
   "v3.payloads.source-id": {
-    "calculator-points-at-paper": editPayload("medcalc", (it) => ({ ...it, sourceId: 1 })),
+    "calculator-points-at-paper": setInPayload("medcalc", { sourceId: 1 }),
   },
   "v3.payloads.no-text": {
-    "text-beside-handout": when(
-      { uses: "patientHandout" },
-      editAnswer(() => ({ text: "Here is the handout." })),
-    ),
-    "text-beside-json-letter": when(
-      { ...JSON_LANE, uses: "priorAuth" },
-      editAnswer(() => ({ text: "Done." })),
-    ),
+    "text-beside-handout": when({ uses: "patientHandout" }, setAnswer({ text: "Here is the handout." })),
+    "text-beside-json-letter": when({ ...JSON_LANE, uses: "priorAuth" }, setAnswer({ text: "Done." })),
   },
   "v3.payloads.references": {
-    "letter-without-references": when(
-      { uses: "priorAuth" },
-      editAnswer(() => ({ references: [] })),
-    ),
+    "letter-without-references": when({ uses: "priorAuth" }, setAnswer({ references: [] })),
   },
 };

@@ -1,6 +1,7 @@
 import type { Tool } from "../../../lib/contract/contract.ts";
-import { type Breach, type Check, check, type Evidence, Subjects, unseen } from "../../../lib/model/check.ts";
+import { type Check, check, type Evidence, Subjects } from "../../../lib/model/check.ts";
 import { dig } from "../../../lib/model/json.ts";
+import { type Breach, unseen } from "../../../lib/model/outcome.ts";
 import { LANES } from "../../../lib/model/terms.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { laneOf } from "../../../lib/wire/read.ts";

@@ -1,7 +1,8 @@
 import { API } from "../../../lib/model/apis.ts";
-import { check, type Evidence, unseen } from "../../../lib/model/check.ts";
+import { check, type Evidence } from "../../../lib/model/check.ts";
 import type { Exchange } from "../../../lib/model/exchange.ts";
 import { dig } from "../../../lib/model/json.ts";
+import { unseen } from "../../../lib/model/outcome.ts";
 import { KEY_VARIABLES, type KeyRole } from "../../../lib/model/terms.ts";
 import type { Context, Outgoing, Session, Topic } from "../../../lib/run/probe.ts";
 import { errorCode, responseJson } from "../../../lib/wire/read.ts";
@@ -18,13 +19,8 @@ export function isUnusable(exchange: Exchange): boolean {
 
 /** A free request that shows whether one of the other keys can use v3. */
 export function tryKey(context: Context, session: Session, key: KeyRole): Promise<Exchange> {
-  return session.send({
-    purpose: "valid",
-    label: "a valid body",
-    key,
-    body: freeBody(context),
-    noSuchThread: true,
-  });
+  const body = freeBody(context);
+  return session.send({ purpose: "valid", label: "a valid body", key, body, noSuchThread: true });
 }
 
 export function blockIfUnusable(session: Session, exchange: Exchange): boolean {
@@ -46,26 +42,20 @@ function worksOnV2(evidence: Evidence): boolean {
 }
 
 export const auth: Topic = (context) => {
-  const shared = sharedAuth("v3", freeBody(context));
+  const shared = sharedAuth("v3", freeBody(context), {
+    statement: 'No key header gets 401 with {"error":"unauthorized"}; the plain-text form warns',
+    test(reply) {
+      if (reply.status !== 401) return `got ${statusOf(reply)}, not 401`;
+      const documented = dig(responseJson(reply.exchange), "error") === "unauthorized";
+      if (documented && reply.mediaType === "application/json") return undefined;
+      if (expectUnauthorized(reply))
+        return 'the 401 is neither JSON {"error":"unauthorized"} nor text Unauthorized';
+      return { soft: true, message: "the 401 is the reference's plain text, not the guide's JSON" };
+    },
+  });
   return {
     checks: [
       ...shared.checks,
-      check({
-        id: "v3.auth.missing-key",
-        level: "MUST",
-        statement: 'No key header gets 401 with {"error":"unauthorized"}; the plain-text form warns',
-        source: guide("Errors"),
-        probes: ["v3.auth.missing-key*"],
-        over: repliesTo("missing-key"),
-        test(reply) {
-          if (reply.status !== 401) return `got ${statusOf(reply)}, not 401`;
-          const documented = dig(responseJson(reply.exchange), "error") === "unauthorized";
-          if (documented && reply.mediaType === "application/json") return undefined;
-          if (expectUnauthorized(reply))
-            return 'the 401 is neither JSON {"error":"unauthorized"} nor text Unauthorized';
-          return { soft: true, message: "the 401 is the reference's plain text, not the guide's JSON" };
-        },
-      }),
 
       check({
         id: "v3.auth.access",
@@ -85,8 +75,6 @@ export const auth: Topic = (context) => {
       ...shared.probes,
       {
         id: "v3.auth.access",
-        round: "first",
-        profile: "free",
         needs: ["noAccess"],
         cost: { requests: 2, answers: 0 },
         async run(session) {

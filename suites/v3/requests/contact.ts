@@ -16,16 +16,11 @@ export function contact(context: Context, needed = true): Probe {
   return {
     id: "v3.contact",
     round: "contact",
-    profile: "free",
     cost: { requests: 1, answers: 0 },
     async run(session) {
       const label = "a thread that does not exist";
-      const exchange = await session.send({
-        purpose: "unknown-thread",
-        label,
-        body: freeBody(context),
-        noSuchThread: true,
-      });
+      const body = freeBody(context);
+      const exchange = await session.send({ purpose: "unknown-thread", label, body, noSuchThread: true });
       if (lacksAccess(exchange)) {
         if (needed) session.block(NO_V3_ACCESS);
         session.abandonApi();

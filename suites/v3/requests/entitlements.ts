@@ -1,5 +1,6 @@
-import { check, type Evidence, Subjects, unseen } from "../../../lib/model/check.ts";
+import { check, type Evidence, Subjects } from "../../../lib/model/check.ts";
 import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
+import { unseen } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { guide } from "../../common/sources.ts";
 import { expectError, posts, type Reply, repliesTo } from "../../subjects/reply.ts";
@@ -99,8 +100,6 @@ export const entitlements: Topic = (context) => {
     probes: [
       {
         id: "v3.tools.not-enabled",
-        round: "first",
-        profile: "free",
         needs: ["noTools"],
         cost: { requests: rotations.length + 2, answers: 0 },
         async run(session) {

@@ -1,15 +1,32 @@
 import { check } from "../../../lib/model/check.ts";
+import { breachAt } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
-import { reusedIds } from "../../common/answers/fresh-ids.ts";
+import { type Outgoing, sending } from "../../../lib/run/probe.ts";
 import { httpChecks } from "../../common/requests/http.ts";
 import { guide, reference } from "../../common/sources.ts";
 import { answerOf } from "../../subjects/answer.ts";
-import { ASIDE, posts, replies, successes } from "../../subjects/reply.ts";
+import { ASIDE, posts, replies, reusedIds, successes } from "../../subjects/reply.ts";
 
 const REQUEST_ID = "x-vera-request-id";
 
+const ASKING = {
+  "access-control-request-method": "POST",
+  "access-control-request-headers": "content-type,x-api-key",
+};
+
 /** Sent with every v3 request of the suite, as a server may add CORS headers on one path only. */
 export const ORIGIN = { origin: "https://partner.example" };
+
+// Allow-lists often keep a developer's own machine.
+const preflights = [ORIGIN.origin, "http://localhost:3000"].map(
+  (origin): Outgoing => ({
+    purpose: "preflight",
+    label: `a preflight from ${origin}`,
+    method: "OPTIONS",
+    key: "none",
+    headers: { ...ASKING, origin },
+  }),
+);
 
 export const http: Topic = (context) => ({
   checks: [
@@ -22,8 +39,7 @@ export const http: Topic = (context) => ({
       source: guide("Errors"),
       probes: ["v3.ask.plain", "v3.refusal.streamed"],
       over: successes,
-      test: ({ headers }) =>
-        headers[REQUEST_ID] ? undefined : { path: REQUEST_ID, message: `${REQUEST_ID} is missing or empty` },
+      test: ({ headers }) => (headers[REQUEST_ID] ? undefined : breachAt(REQUEST_ID, "is missing or empty")),
     }),
 
     check({
@@ -67,29 +83,5 @@ export const http: Topic = (context) => ({
       },
     }),
   ],
-  probes: [
-    {
-      id: "v3.http.preflight",
-      round: "first",
-      profile: "free",
-      cost: { requests: 2, answers: 0 },
-      async run(session) {
-        const asking = {
-          "access-control-request-method": "POST",
-          "access-control-request-headers": "content-type,x-api-key",
-        };
-        // Allow-lists often keep a developer's own machine.
-        for (const origin of [ORIGIN.origin, "http://localhost:3000"]) {
-          const label = `a preflight from ${origin}`;
-          await session.send({
-            purpose: "preflight",
-            label,
-            method: "OPTIONS",
-            key: "none",
-            headers: { ...asking, origin },
-          });
-        }
-      },
-    },
-  ],
+  probes: [sending("v3.http.preflight", preflights)],
 });

@@ -1,15 +1,12 @@
 import type { Topic } from "../../../lib/run/probe.ts";
-import {
-  invalidRequest,
-  invalidBodies as sharedInvalidBodies,
-} from "../../common/requests/invalid-bodies.ts";
+import { invalidRequest, mistakenBodies } from "../../common/requests/invalid-bodies.ts";
 import { guide, reference } from "../../common/sources.ts";
 import { freeBody, randomFreeBodies } from "../bodies.ts";
 import { blockIfUnusable, tryKey } from "./auth.ts";
 
 export const invalidBodies: Topic = (context) => {
   const base = freeBody(context);
-  const { checks, probes } = sharedInvalidBodies("v3", context, {
+  const { checks, probes } = mistakenBodies("v3", context, {
     base,
     twins: randomFreeBodies(context),
     baseProbe: "v3.body.accepted",
@@ -46,7 +43,6 @@ export const invalidBodies: Topic = (context) => {
   probes.push({
     id: "v3.tools.unknown-id-limited-key",
     round: "variations",
-    profile: "free",
     needs: ["noTools"],
     cost: { requests: 3, answers: 0 },
     async run(session) {

@@ -1,8 +1,10 @@
 import { longQuestion } from "../../../lib/generate/long-question.ts";
-import { check, unseen } from "../../../lib/model/check.ts";
+import { check } from "../../../lib/model/check.ts";
 import { isPaid } from "../../../lib/model/exchange.ts";
-import { LANES } from "../../../lib/model/terms.ts";
+import { unseen } from "../../../lib/model/outcome.ts";
+import { LANES, type Lane } from "../../../lib/model/terms.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
+import { type Outgoing, sending } from "../../../lib/run/probe.ts";
 import { LANE_NAMES } from "../../common/answers/ask.ts";
 import { reference } from "../../common/sources.ts";
 import { expectError, repliesTo } from "../../subjects/reply.ts";
@@ -18,6 +20,13 @@ export const limits: Topic = (context) => {
   const { questionLimit, maxTurns } = context.scope;
   const length = questionLimit === undefined ? GUESS.characters : questionLimit + 1;
   const turns = maxTurns ?? GUESS.turns;
+  const tooLong = (lane: Lane): Outgoing => ({
+    purpose: "too-long",
+    label: `a question of ${length} characters, ${LANE_NAMES[lane]}`,
+    body: { question: longQuestion(length), stream: lane === "streamed" },
+    paid: true,
+    watcher: { onHead: ({ status }) => status < 300 },
+  });
   return {
     checks: [
       check({
@@ -59,26 +68,9 @@ export const limits: Topic = (context) => {
       }),
     ],
     probes: [
-      {
-        id: "v3.limits.question",
-        round: "first",
-        profile: "full",
-        cost: { requests: 2, answers: 2 },
-        async run(session) {
-          for (const lane of LANES) {
-            await session.send({
-              purpose: "too-long",
-              label: `a question of ${length} characters, ${LANE_NAMES[lane]}`,
-              body: { question: longQuestion(length), stream: lane === "streamed" },
-              paid: true,
-              watcher: { onHead: ({ status }) => status < 300 },
-            });
-          }
-        },
-      },
+      sending("v3.limits.question", LANES.map(tooLong), { profile: "full" }),
       {
         id: "v3.limits.thread",
-        round: "first",
         profile: "full",
         cost: { requests: turns + 2, answers: turns + 2 },
         async run(session) {

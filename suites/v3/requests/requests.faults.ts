@@ -1,24 +1,12 @@
 import type { Edit } from "../../../lib/mock/edits/edit.ts";
+import { changeStatus, editStatus, setHeaders, setJson } from "../../../lib/mock/edits/replies.ts";
+import { editBody, failWith, withoutGate } from "../../../lib/mock/edits/requests.ts";
+import { JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
+import { errorReply } from "../../../lib/mock/render/errors.ts";
+import { textReply } from "../../../lib/mock/render/reply.ts";
 import { ACCOUNTS, TOOL_IDS } from "../../../lib/mock/route/accounts.ts";
 import { dig, items, type Json } from "../../../lib/model/json.ts";
-import {
-  changeStatus,
-  editBody,
-  editStatus,
-  errorReply,
-  type FaultTable,
-  JSON_LANE,
-  reject,
-  replyWith,
-  STREAMED,
-  sent,
-  setHeaders,
-  setJson,
-  textReply,
-  tolerate,
-  when,
-  withoutGate,
-} from "../../common/fault-kit.ts";
+import { type FaultTable, reject, tolerate, whenSent } from "../../common/fault-kit.ts";
 
 const FIELDS = ["question", "thread_id", "tools", "country", "stream", "suggestions"];
 const NO_THREAD = "0b9f6c1e-52d7-4c43-8a55-6f1d2e7b9c30";
@@ -107,16 +95,13 @@ export const requestFaults: FaultTable = {
       tools.map((id) => TOOL_IDS.find((it) => isText(id) && it.toLowerCase() === id.toLowerCase()) ?? id),
     ),
     "unknown-tool-is-403-for-limited-key": when(
-      (call) => call.role === "noTools" && sent(["tools"], (it) => !items(it).every(isTool))(call),
-      replyWith((call) => errorReply("tool_not_enabled", call)),
+      ({ role, body }) => role === "noTools" && !items(dig(body, "tools")).every(isTool),
+      failWith("tool_not_enabled"),
     ),
   },
   "v3.tools.not-enabled": {
     "entitlements-not-checked": withoutGate("tools"),
-    "only-first-tool-entitled": when(
-      sent(["tools", 0], (it) => it === "drug"),
-      withoutGate("tools"),
-    ),
+    "only-first-tool-entitled": whenSent(["tools", 0], "drug", withoutGate("tools")),
     "lacking-tool-gets-400": when(
       { code: "tool_not_enabled" },
       editStatus(403, (_, call) => errorReply("invalid_request_body", call)),
@@ -141,8 +126,9 @@ export const requestFaults: FaultTable = {
     "400-with-metadata": when({ status: 400 }, setJson(["metadata"], null)),
   },
   "v3.errors.validation-not-json": {
-    "bad-json-has-own-envelope": when(
-      sent([], (body) => body === undefined),
+    "bad-json-has-own-envelope": whenSent(
+      [],
+      undefined,
       editStatus(400, () => ({ json: { error: "Malformed JSON" } })),
     ),
   },

@@ -1,9 +1,10 @@
 import { deriveSeed, drawMany } from "../../../lib/generate/seed.ts";
 import { validEdgeBodies } from "../../../lib/generate/valid-edges.ts";
-import { check, type Evidence, unseen } from "../../../lib/model/check.ts";
+import { check, type Evidence } from "../../../lib/model/check.ts";
 import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
 import type { ProbeId } from "../../../lib/model/ids.ts";
 import { dig, type JsonObject } from "../../../lib/model/json.ts";
+import { unseen } from "../../../lib/model/outcome.ts";
 import type { Outgoing, Probe, Topic } from "../../../lib/run/probe.ts";
 import { errorCode, laneOf } from "../../../lib/wire/read.ts";
 import { shrinkFailure } from "../../common/requests/shrink-failure.ts";
@@ -50,7 +51,6 @@ export const validBodies: Topic = (context) => {
   ): Probe => ({
     id,
     round,
-    profile: "free",
     cost: { requests, answers: 0 },
     async run(session) {
       if (chargesForUnknownThreads(session)) return;

@@ -33,8 +33,6 @@ function plain(context: Context): Probe {
   const question = invitingAll(context);
   return {
     id: "v3.ask.plain",
-    round: "first",
-    profile: "standard",
     cost: { requests: 8, answers: 2 },
     overlaps: true,
     async run(session) {
@@ -56,10 +54,7 @@ function plain(context: Context): Probe {
       const id = answer?.whole ? threadOf(answer) : undefined;
       const conversation = new Conversation(session, isUuid(id) ? id : undefined);
       if (!raced || answerOf(raced)?.lane !== "json") {
-        await conversation.ask({
-          label: "no tools, JSON lane",
-          body: { ...followUp, stream: false },
-        });
+        await conversation.ask({ label: "no tools, JSON lane", body: { ...followUp, stream: false } });
       }
       if (conversation.thread && session.wants("v3.body.unknown-field")) {
         const twin = { ...plainBody(context), thread_id: conversation.thread };
@@ -79,10 +74,8 @@ async function trespass(context: Context, session: Session, thread: string): Pro
   if (blockIfUnusable(session, control)) return;
   for (const stream of [true, false]) {
     const body = { ...plainBody(context), thread_id: thread, stream };
-    if (
-      isPaid(await session.send({ purpose: "foreign-thread", label: "another partner's thread", key, body }))
-    )
-      return;
+    const label = "another partner's thread";
+    if (isPaid(await session.send({ purpose: "foreign-thread", label, key, body }))) return;
   }
 }
 
@@ -90,8 +83,6 @@ async function trespass(context: Context, session: Session, thread: string): Pro
 function limitedKey(context: Context): Probe {
   return {
     id: "v3.ask.limited-key",
-    round: "first",
-    profile: "standard",
     needs: ["noTools"],
     cost: { requests: 2, answers: 1 },
     async run(session) {

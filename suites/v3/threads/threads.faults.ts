@@ -1,19 +1,9 @@
 import { randomUUID } from "node:crypto";
-import {
-  all,
-  changeStatus,
-  editAnswer,
-  errorReply,
-  type FaultTable,
-  JSON_LANE,
-  replyWith,
-  STREAMED,
-  setHeaders,
-  setJson,
-  when,
-  withoutGate,
-  withSettings,
-} from "../../common/fault-kit.ts";
+import { editAnswer, setAnswer } from "../../../lib/mock/edits/answers.ts";
+import { changeStatus, setHeaders, setJson } from "../../../lib/mock/edits/replies.ts";
+import { failWith, withoutGate, withSettings } from "../../../lib/mock/edits/requests.ts";
+import { all, JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
+import type { FaultTable } from "../../common/fault-kit.ts";
 
 const ONE_ID = "5b0c7f0e-9a3d-4c61-8e27-d41f6a2b8c95";
 // A follow-up can only race an answer that takes time.
@@ -29,14 +19,14 @@ export const threadFaults: FaultTable = {
   "v3.threads.new": {
     "one-thread-for-all": all(
       withSettings({ busyLock: false, maxTurns: 1000 }),
-      editAnswer(() => ({ threadId: ONE_ID })),
+      setAnswer({ threadId: ONE_ID }),
     ),
   },
   "v3.threads.follow-up": {
     "follow-up-starts-new-thread": editAnswer(() => ({ threadId: randomUUID() })),
     "threads-forgotten": when(
       (_, { turns }) => turns.length > 0 && turns.every((turn) => !turn.running),
-      replyWith((call) => errorReply("thread_not_found", call)),
+      failWith("thread_not_found"),
     ),
     "locked-after-a-drop": all(
       paced,
@@ -46,7 +36,7 @@ export const threadFaults: FaultTable = {
           calls.some(
             ({ resumeId, role }) => role === "main" && resumeId && resumeId === turns[0]?.answer.threadId,
           ),
-        replyWith((call) => errorReply("answer_in_progress", call)),
+        failWith("answer_in_progress"),
       ),
     ),
     "lock-never-released": withSettings({ lockLingerMs: 600_000 }),

@@ -1,8 +1,8 @@
-import { check, type Evidence, type Outcome, unseen } from "../../../lib/model/check.ts";
+import { check, type Evidence } from "../../../lib/model/check.ts";
 import type { Exchange } from "../../../lib/model/exchange.ts";
+import { breachAt, type Outcome, unseen } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { errorCode, laneOf, streamOf } from "../../../lib/wire/read.ts";
-import { reusedIds } from "../../common/answers/fresh-ids.ts";
 import { guide, reference } from "../../common/sources.ts";
 import { answerOf, ofType } from "../../subjects/answer.ts";
 import {
@@ -11,6 +11,7 @@ import {
   isUuid,
   type Reply,
   repliesTo,
+  reusedIds,
   statusOf,
   successes,
 } from "../../subjects/reply.ts";
@@ -69,13 +70,8 @@ export const threads: Topic = (context) => ({
       test({ headers: { [HEADER]: id }, exchange }) {
         const inBody = answerOf(exchange)?.json?.thread_id;
         if (!isUuid(id))
-          return {
-            path: HEADER,
-            message: `${HEADER} is ${id === undefined ? "missing" : `${excerpt(id)}, no UUID`}`,
-          };
-        return isUuid(inBody) && inBody !== id
-          ? { path: "/thread_id", message: `/thread_id differs from ${HEADER}` }
-          : undefined;
+          return breachAt(HEADER, `is ${id === undefined ? "missing" : `${excerpt(id)}, no UUID`}`);
+        return isUuid(inBody) && inBody !== id ? breachAt("/thread_id", `differs from ${HEADER}`) : undefined;
       },
     }),
 
@@ -163,18 +159,12 @@ export const threads: Topic = (context) => ({
     laterTurns(context),
     {
       id: "v3.threads.unknown",
-      round: "first",
-      profile: "free",
       cost: { requests: 1, answers: 0 },
       async run(session) {
         if (chargesForUnknownThreads(session)) return;
         const label = "a thread that does not exist, JSON lane";
-        await session.send({
-          purpose: "unknown-thread",
-          label,
-          body: { ...freeBody(context), stream: false },
-          noSuchThread: true,
-        });
+        const body = { ...freeBody(context), stream: false };
+        await session.send({ purpose: "unknown-thread", label, body, noSuchThread: true });
       },
     },
   ],

@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from "node:fs";
+import { appendFileSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { messageOf, SetupError } from "../model/setup-error.ts";
 
 const MIB = 2 ** 20;
@@ -28,4 +28,17 @@ export function readUserText(file: string, what: string, limitMib: number): stri
 /** For YAML, where a lone CR ends a line, though the parser would run a comment on through it. */
 export function withLineFeeds(text: string): string {
   return text.replace(/\r\n?/g, "\n");
+}
+
+/** Writes beside the file and then renames, so that no reader ever finds half of it. */
+export function writeWhole(file: string, text: string | Iterable<string>): void {
+  const draft = `${file}.${process.pid}.tmp`;
+  try {
+    writeFileSync(draft, "");
+    for (const part of typeof text === "string" ? [text] : text) appendFileSync(draft, part);
+    renameSync(draft, file);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw new SetupError(`Cannot write ${file}: ${messageOf(error)}.`);
+  }
 }

@@ -1,0 +1,64 @@
+import { dig } from "../../model/json.ts";
+import type { Api, KeyRole, Lane } from "../../model/terms.ts";
+import type { Call, Route } from "../call.ts";
+import { readFields } from "../route/fields.ts";
+import { applyEdits, type Edit, type History, type Hook, type Stages } from "./edit.ts";
+
+/** The calls that match every property given. */
+export interface Where {
+  api?: Api;
+  route?: Route;
+  lane?: Lane;
+  role?: KeyRole;
+  followUp?: boolean;
+  /** A tool that the request lists. */
+  enables?: string;
+  /** A tool that the model used. Known from the `answer` stage on. */
+  uses?: string;
+  /** Whether the question was declined. Known from the `answer` stage on. */
+  refused?: boolean;
+  /** Known from the `reply` stage on. */
+  status?: number;
+  /** The `error.code` of the reply. Known from the `reply` stage on. */
+  code?: string;
+}
+
+export const STREAMED = { lane: "streamed" } as const;
+export const JSON_LANE = { lane: "json" } as const;
+
+export type Condition = Where | ((call: Call, history: History) => boolean);
+
+const STAGES = ["settings", "intercept", "account", "body", "prompt", "answer", "reply", "wire"] as const;
+
+function meets({ enables, uses, ...rest }: Where, call: Call): boolean {
+  const facts = {
+    ...call,
+    refused: call.answer && call.answer.refusal !== undefined,
+    status: call.reply?.status,
+    code: dig(call.reply?.json, "error", "code"),
+  };
+  return (
+    Object.entries(rest).every(
+      ([name, wanted]) => wanted === undefined || facts[name as keyof typeof rest] === wanted,
+    ) &&
+    (enables === undefined || readFields(call.api, call.body).tools.includes(enables)) &&
+    (uses === undefined || call.answer?.tools.includes(uses) === true)
+  );
+}
+
+/** Confines edits to the calls that meet a condition, which is asked afresh at each stage. */
+export function when(condition: Condition, ...edits: Edit[]): Edit {
+  const holds = typeof condition === "function" ? condition : (call: Call) => meets(condition, call);
+  const hook =
+    <Stage extends keyof Stages>(stage: Stage): Hook<Stages[Stage]> =>
+    (value, call, history) =>
+      edits.some((edit) => edit[stage]) && holds(call, history)
+        ? applyEdits(edits, stage, value, call, history)
+        : value;
+  return Object.fromEntries(STAGES.map((stage) => [stage, hook(stage)]));
+}
+
+/** Several edits as one, applied in order. */
+export function all(...edits: Edit[]): Edit {
+  return when(() => true, ...edits);
+}

@@ -1,0 +1,29 @@
+import type { Lane } from "./terms.ts";
+
+export interface Breach {
+  lane?: Lane;
+  tool?: string;
+  frame?: number;
+  message: string;
+  path?: string;
+  /** Only a warning, whatever the check's level. */
+  soft?: boolean;
+}
+
+/** The subject gave no chance to see the fact. `skip` says that no other run would give one either. */
+export interface Unseen {
+  unseen: string;
+  skip?: boolean;
+}
+
+/** Nothing, or no breaches, means that the fact held. */
+export type Outcome = undefined | string | Breach | Breach[] | Unseen;
+
+/** A breach whose message begins with its place: "/answer is missing". */
+export function breachAt(path: string, what: string): Breach {
+  return { path, message: `${path} ${what}` };
+}
+
+export function unseen(reason: string): Unseen {
+  return { unseen: reason };
+}
