@@ -3,26 +3,33 @@ import type { Exchange } from "../model/exchange.ts";
 import { matches } from "../model/glob.ts";
 import type { Breach } from "../model/outcome.ts";
 import type { Recording } from "../model/recording.ts";
-import type { Finding, Place, Result } from "../model/report.ts";
+import type { Finding, Place } from "../model/report.ts";
 import { APIS } from "../model/terms.ts";
 import { counted } from "../model/text.ts";
 import { whyFiltered } from "../run/plan.ts";
+import type { Judged } from "./fixed.ts";
 
 /** More places than this in one check are a flood, and the rest are counted as one. */
 const MOST_FINDINGS = 50;
 const LONGEST_MESSAGE = 400;
 
 /** A result for every check, from the recording alone. */
-export function judge(checks: Check[], recording: Recording, strict: boolean): Result[] {
+export function judge(checks: Check[], recording: Recording, strict: boolean): Judged[] {
   const evidence = new Map(APIS.map((api) => [api, recording.exchanges.filter((it) => it.api === api)]));
   const selected = checks.filter((check) => !whyFiltered(check, recording.scope));
   const observed = new Map(selected.map((check) => [check, check.judge(evidence.get(check.api) ?? [])]));
   const owners = ownersOfFailures(observed);
 
-  return checks.map((check): Result => {
+  return checks.map((check): Judged => {
     const { id, level, statement, source } = check;
-    const blank = { id, level, statement, source, seen: 0, breaches: 0, findings: [] };
+    const { impact = level === "MUST" ? "major" : "minor", slip } = check;
     const observations = observed.get(check);
+    const clean = (observations ?? []).filter(({ unseen, breaches }) => !unseen && breaches.length === 0);
+    const held = clean.map(({ subject }) => ({
+      ...placeOf(subject, { message: "" }),
+      case: subject.exchange.intent.label,
+    }));
+    const blank = { id, level, impact, slip, statement, source, seen: 0, breaches: 0, findings: [], held };
     if (!observations)
       return { ...blank, status: "skip", message: whyFiltered(check, recording.scope) ?? "" };
 
@@ -42,7 +49,13 @@ export function judge(checks: Check[], recording: Recording, strict: boolean): R
       return { ...blank, seen, status: "inconclusive", message: `Its breaches are reported under ${owner}.` };
     const missed = observations.find(({ unseen }) => unseen)?.unseen;
     if (seen > 0 && !(missed && check.everySubject)) {
-      return { ...blank, seen, status: "pass", message: `Held for ${counted(seen, check.noun)}.` };
+      return {
+        ...blank,
+        seen,
+        example: clean[0]?.subject.exchange.id,
+        status: "pass",
+        message: `Held for ${counted(seen, check.noun)}.`,
+      };
     }
     const reason = missed?.unseen ?? check.none;
     if (!recording.tried.includes(id)) {
@@ -93,7 +106,18 @@ function findingsOf(check: Check, breached: Observation[], strict: boolean): Fin
       const message =
         describe(subject, breach) + (loneSlip ? "; seen once, so perhaps the model's slip" : "");
       const frame = breach.frame ?? subject.frame;
-      byPlace.set(key, { status, place, message, count: 1, exchange: subject.exchange.id, frame });
+      byPlace.set(key, {
+        status,
+        place,
+        message,
+        count: 1,
+        exchange: subject.exchange.id,
+        frame,
+        at: breach.path,
+        expected: breach.expected,
+        got: breach.got,
+        case: subject.exchange.intent.label,
+      });
     }
   }
   return [...byPlace.values()].sort((a, b) => a.status.localeCompare(b.status));

@@ -6,6 +6,7 @@ import { applyBaseline } from "./baseline/apply.ts";
 import { type Baseline, readBaseline } from "./baseline/file.ts";
 import { updateBaseline } from "./baseline/update.ts";
 import { compareReports, isExercised } from "./changes.ts";
+import type { Judged } from "./fixed.ts";
 
 export const EXIT_STATUS = { conformant: 0, "non-conformant": 1, error: 2, inconclusive: 3 } as const;
 
@@ -51,8 +52,12 @@ function readPrevious(file: string, checkIds: string[]): Report {
 
 type Conclusion = Pick<Report, "verdict" | "blockers" | "results" | "baseline" | "changes">;
 
-export function conclude(judged: Result[], runBlockers: string[], rules: VerdictRules): Conclusion {
-  const { results, baseline } = excuse(judged, rules, runBlockers.length === 0);
+export function conclude(judged: Judged[], runBlockers: string[], rules: VerdictRules): Conclusion {
+  const { results, baseline } = excuse(
+    judged.map(({ held: _, ...result }) => result),
+    rules,
+    runBlockers.length === 0,
+  );
   const blockers = [...runBlockers];
   for (const { id, message } of results.filter((it) => matches(it.id, rules.require) && !isExercised(it))) {
     blockers.push(`${id} is required, but was not exercised. ${message}`);

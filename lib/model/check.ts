@@ -2,7 +2,7 @@ import { apiOf } from "./apis.ts";
 import type { Exchange } from "./exchange.ts";
 import type { CheckId, Glob, ProbeId } from "./ids.ts";
 import type { Breach, Outcome, Unseen } from "./outcome.ts";
-import type { Level } from "./report.ts";
+import type { Impact, Level } from "./report.ts";
 import type { Api, Lane, Need } from "./terms.ts";
 
 /** The exchanges of one API, in the order they were sent. */
@@ -57,6 +57,8 @@ interface Declaration {
   /** Permanent, and beginning with its API. */
   id: CheckId;
   level: Level;
+  /** By default `major` for a MUST, and `minor` for a SHOULD. */
+  impact?: Impact;
   statement: string;
   /** Where Vera's documents say so. */
   source: string;

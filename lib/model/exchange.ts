@@ -24,6 +24,8 @@ export interface Intent {
   /** The case, in words. */
   label: string;
   key: KeyChoice;
+  /** In traffic that we did not send: a name for the key, the same wherever that key is. */
+  caller?: string;
   /** The `thread_id` names no thread, so a valid body gets a free 404. */
   noSuchThread?: boolean;
   /** The one thing wrong with the body. */

@@ -6,6 +6,8 @@ export interface Breach {
   frame?: number;
   message: string;
   path?: string;
+  expected?: string;
+  got?: string;
   /** Only a warning, whatever the check's level. */
   soft?: boolean;
 }

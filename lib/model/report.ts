@@ -7,10 +7,24 @@ export type Level = "MUST" | "SHOULD";
 export type Status = "pass" | "fail" | "warn" | "skip" | "inconclusive";
 export type Verdict = "conformant" | "non-conformant" | "inconclusive";
 
+/** How bad a breach is, worst first. A level says only how sure the documents are. */
+export const IMPACTS = ["critical", "major", "minor"] as const;
+export type Impact = (typeof IMPACTS)[number];
+
+/** One request of a conversation. Times are milliseconds since the conversation began, so overlaps show. */
+export interface StepView {
+  exchange: number;
+  label: string;
+  status?: number;
+  startMs: number;
+  endMs: number;
+}
+
 /** Where a check fails. It is the same from run to run, so that a baseline entry can name it. */
 export interface Place {
   tool?: string;
   lane?: Lane;
+  turn?: "first" | "follow-up";
   /** A JSON Pointer with `*` for list positions, or a header's name. */
   path?: string;
 }
@@ -25,6 +39,15 @@ export interface Finding {
   /** The example: an id in `Report.exchanges`, and the number of the bad frame. */
   exchange?: number;
   frame?: number;
+  /** Where in the example's frame or body: an exact JSON Pointer, or a header's name. */
+  at?: string;
+  /** What was due and what came, in a few words each, where the check can say. */
+  expected?: string;
+  got?: string;
+  /** The example's label, by which a later run knows that it sent the same case again. */
+  case?: string;
+  /** The requests of the example's thread, up to it. */
+  steps?: StepView[];
   /** The reason in the baseline entry that excuses it. */
   excusedBy?: string;
 }
@@ -32,6 +55,10 @@ export interface Finding {
 export interface Result {
   id: string;
   level: Level;
+  /** Absent from reports of releases that had no impacts. */
+  impact?: Impact;
+  /** The model or the papers decide it, so `breaches` of `seen` answers is a rate. */
+  slip?: boolean;
   statement: string;
   /** Where Vera's documents say so. */
   source: string;
@@ -41,6 +68,8 @@ export interface Result {
   /** How many things the check judged, and how many of them breached it. */
   seen: number;
   breaches: number;
+  /** On a pass: an exchange on which it held. */
+  example?: number;
   /** Failures first. */
   findings: Finding[];
   /** Set on a `fail` whose every failing finding the baseline excuses. */
@@ -125,6 +154,8 @@ export interface Report {
   spec: { file: string; version: string; overlays: string[]; unusedActions: string[] };
   /** Requests sent, and those among them that were paid answers. */
   usage: { requests: number; answers: number };
+  /** How many pairs of settings, and of steps, the paid turns covered. */
+  coverage?: Record<"settings" | "steps", { covered: number; of: number }>;
   results: Result[];
   exchanges: ExchangeView[];
   streams: StreamTiming[];
