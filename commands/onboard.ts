@@ -65,7 +65,8 @@ export async function onboard(given: OnboardOptions): Promise<{ report: Report; 
   const { scope, target, client } = job;
   requireKey(target);
   const sent = await runPlan(job.plan, job, target, job.options, job.control).catch((error: unknown) => {
-    if (error instanceof TargetError) job.write(checklistOutputs(blockedChecklist(target.baseUrl, error)));
+    if (error instanceof TargetError)
+      job.write(checklistOutputs(blockedChecklist(target.baseUrl, scope.apis, error)));
     throw error;
   });
 
@@ -81,8 +82,9 @@ export async function onboard(given: OnboardOptions): Promise<{ report: Report; 
   let checklist!: Checklist;
   const report = finish(job, recording, (judged) => {
     checklist = makeChecklist({ context: job, recording, report: judged, withoutV3, client });
-    const crossed = checklist.tested.some(({ state }) => state === "crossed");
-    return [crossed ? { ...judged, verdict: "non-conformant" } : judged, checklistOutputs(checklist)];
+    const crossed = checklist.tested.filter(({ state }) => state === "crossed").map(({ title }) => title);
+    const verdict = crossed.length > 0 ? "non-conformant" : judged.verdict;
+    return [{ ...judged, verdict, crossed }, checklistOutputs(checklist)];
   });
   return { report, checklist };
 }

@@ -1,4 +1,5 @@
 // Holds the generated parts of the docs current. `npm run docs` rewrites them.
+
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { expect, test } from "vitest";
@@ -6,6 +7,7 @@ import { createProgram } from "../bin/program.ts";
 import { LISTINGS } from "../commands/list.ts";
 import { prepareRun } from "../commands/run.ts";
 import { PROFILES } from "../lib/model/terms.ts";
+import { untestable } from "../lib/report/untestable.ts";
 
 const PAGES = [
   "README.md",
@@ -68,6 +70,10 @@ const SECTIONS = {
     "These belong to `client`. Each is proven on the example client, broken in just that way.",
     table(COLUMNS, clientChecks.map(checkRow)),
   ].join("\n\n"),
+  untestable: table(
+    ["Promise", "Why not"],
+    untestable().map(({ promise, why }) => [promise, why]),
+  ),
   scenarios: [
     "These are legal, and the suite passes each:",
     scenarioTable(legal),

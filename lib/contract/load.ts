@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { basename } from "node:path";
 import SwaggerParser from "@apidevtools/swagger-parser";
 import { parse } from "yaml";
@@ -29,19 +30,22 @@ export function loadContract({ spec, overlays = [] }: SpecOptions = {}): Promise
 
 async function load(spec: string | undefined, overlays: string[]): Promise<Contract> {
   const file = spec ?? specFile("openapi.yaml");
-  const document = readDocument(file, "the spec");
+  const { document, sha256 } = readDocument(file, "the spec");
   if (!/^3\.[01]\./.test(String(document.openapi))) {
     throw new SetupError(`${file} is not an OpenAPI 3.0 or 3.1 document: check its "openapi" field.`);
   }
-  const unusedActions = [specFile("overlay.yaml"), ...overlays].flatMap((overlay) =>
-    applyOverlay(document, readDocument(overlay, "the overlay"), overlay),
+  const layers = [specFile("overlay.yaml"), ...overlays].map((overlay) =>
+    readDocument(overlay, "the overlay"),
   );
+  const unusedActions = layers.flatMap((layer) => applyOverlay(document, layer.document, layer.file));
   refuseOutsideRefs(document, file);
   const source = {
     file: spec === undefined ? "built-in" : basename(spec),
     version: String(dig(document, "info", "version") ?? ""),
     overlays: ["built-in", ...overlays.map((overlay) => basename(overlay))],
     unusedActions,
+    sha256,
+    overlaySha256: layers.map((layer) => layer.sha256),
   };
 
   // A test vets our own files. A user's are vetted in full here, before anything is paid for.
@@ -62,7 +66,7 @@ async function load(spec: string | undefined, overlays: string[]): Promise<Contr
   }
 }
 
-function readDocument(file: string, what: string): JsonObject {
+function readDocument(file: string, what: string): { file: string; document: JsonObject; sha256: string } {
   const text = readUserText(file, what, LIMIT_MIB);
   let document: Json;
   try {
@@ -72,7 +76,7 @@ function readDocument(file: string, what: string): JsonObject {
     throw new SetupError(`${file} is neither JSON nor YAML: ${messageOf(error).split("\n")[0]}`);
   }
   if (!isObject(document)) throw new SetupError(`${file} cannot be ${what}: it does not hold an object.`);
-  return document;
+  return { file, document, sha256: createHash("sha256").update(text).digest("hex") };
 }
 
 function refuseOutsideRefs(node: Json | undefined, file: string): void {

@@ -4,6 +4,7 @@ import { isPaid } from "../model/exchange.ts";
 import type { Recording } from "../model/recording.ts";
 import { REPORT_VERSION, type Report } from "../model/report.ts";
 import { packageVersion } from "../system/package.ts";
+import { compareReports } from "./changes.ts";
 import { judge } from "./judge.ts";
 import { rerunCommand } from "./shell-lines.ts";
 import { conclude, type VerdictRules } from "./verdict.ts";
@@ -21,7 +22,7 @@ export function makeReport(
   const judged = judge(checks, recording, rules.strict).map((result) =>
     result.findings.length > 0 ? { ...result, rerun: rerunCommand(recording, result.id) } : result,
   );
-  const { verdict, blockers, results, baseline, changes } = conclude(judged, recording.blockers, rules);
+  const { verdict, blockers, results, baseline } = conclude(judged, recording.blockers, rules);
   const sent = recording.exchanges.filter(({ bodyOnly }) => !bodyOnly);
   const profile = sent.length < recording.exchanges.length ? undefined : scope.profile;
   return {
@@ -42,6 +43,6 @@ export function makeReport(
     exchanges: exchangeViews(recording, results),
     streams: streamTimings(recording),
     baseline,
-    changes,
+    changes: rules.previous && compareReports(rules.previous, results),
   };
 }

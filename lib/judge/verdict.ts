@@ -5,7 +5,7 @@ import { readReport } from "../recording/read-report.ts";
 import { applyBaseline } from "./baseline/apply.ts";
 import { type Baseline, readBaseline } from "./baseline/file.ts";
 import { updateBaseline } from "./baseline/update.ts";
-import { compareReports, isExercised } from "./changes.ts";
+import { isExercised } from "./changes.ts";
 import type { Judged } from "./fixed.ts";
 
 export const EXIT_STATUS = { conformant: 0, "non-conformant": 1, error: 2, inconclusive: 3 } as const;
@@ -50,7 +50,7 @@ function readPrevious(file: string, checkIds: string[]): Report {
   throw new SetupError(`${file} is the report of "${report.command}", and has none of this run's checks.`);
 }
 
-type Conclusion = Pick<Report, "verdict" | "blockers" | "results" | "baseline" | "changes">;
+type Conclusion = Pick<Report, "verdict" | "blockers" | "results" | "baseline">;
 
 export function conclude(judged: Judged[], runBlockers: string[], rules: VerdictRules): Conclusion {
   const { results, baseline } = excuse(
@@ -66,13 +66,7 @@ export function conclude(judged: Judged[], runBlockers: string[], rules: Verdict
 
   const failed = results.some(({ status, excused }) => status === "fail" && !excused);
   const verdict = failed ? "non-conformant" : blockers.length > 0 ? "inconclusive" : "conformant";
-  return {
-    verdict,
-    blockers,
-    results,
-    baseline,
-    changes: rules.previous && compareReports(rules.previous, results),
-  };
+  return { verdict, blockers, results, baseline };
 }
 
 function excuse(

@@ -29,6 +29,21 @@ export interface Place {
   path?: string;
 }
 
+export interface ExcerptLine {
+  text: string;
+  /** The fault is here. */
+  marked?: boolean;
+  /** The value of a leaked field. It follows `text`, and pages show it only when asked. */
+  folded?: string;
+}
+
+/** The few lines of an exchange around a fault. */
+export interface Excerpt {
+  /** `stray` is a line of a stream that belongs to no frame. */
+  part: "request" | "head" | "body" | "frame" | "stray";
+  lines: ExcerptLine[];
+}
+
 /** The breaches of one check at one place, told through the smallest example. */
 export interface Finding {
   status: "fail" | "warn";
@@ -48,9 +63,13 @@ export interface Finding {
   case?: string;
   /** The requests of the example's thread, up to it. */
   steps?: StepView[];
+  excerpt?: Excerpt;
   /** The reason in the baseline entry that excuses it. */
   excusedBy?: string;
 }
+
+/** An earlier finding, as much as a later run needs to tell that it is gone. */
+export type KnownFinding = Pick<Finding, "status" | "place" | "case">;
 
 export interface Result {
   id: string;
@@ -76,6 +95,16 @@ export interface Result {
   excused?: boolean;
   /** A command that runs this check alone; on `fail` and `warn`. */
   rerun?: string;
+  /** Its status in each of `Report.earlierRuns`. A pass that left out the failing case counts as inconclusive. */
+  history?: Status[];
+  /** Of a slip: its counts in each of those runs. */
+  slipHistory?: Pick<Result, "seen" | "breaches">[];
+  /** When the run began that first found the breach, if none has shown it fixed since. */
+  brokenSince?: string;
+  /** Earlier findings whose cases this run did not show to hold. */
+  unresolved?: KnownFinding[];
+  /** Its status in the `--previous` report, when that is of another target. */
+  elsewhere?: Status;
 }
 
 export interface FrameView {
@@ -86,9 +115,11 @@ export interface FrameView {
   type: string;
   /** Shortened when long. */
   data: string;
+  /** The frames of the same type that follow it, and are left out. */
+  repeats?: { count: number; untilMs?: number };
 }
 
-/** An exchange that a finding points to, cut down for reading. exchanges.har has all of it. */
+/** An exchange that a finding or a pass points to, cut down for reading. exchanges.har has all of it. */
 export interface ExchangeView {
   id: number;
   /** What the request was meant to try. */
@@ -104,6 +135,10 @@ export interface ExchangeView {
   ending: string;
   /** Of a long stream, only the first, the last and those around a bad one; numbers show the gaps. */
   frames?: FrameView[];
+  /** The first line of a stream that belongs to no frame, and the number that the next frame has. */
+  stray?: { beforeFrame: number; text: string };
+  /** From the request to the end. */
+  durationMs?: number;
   /** A POSIX shell command that sends the same request. */
   curl?: string;
 }
@@ -121,6 +156,21 @@ export interface StreamTiming {
   totalMs: number;
 }
 
+export interface Spread {
+  medianMs: number;
+  worstMs: number;
+}
+
+/** How long the whole answers of one API and lane took. In the JSON lane, the first text comes with the end. */
+export interface LaneTiming {
+  api: Api;
+  lane: Lane;
+  answers: number;
+  /** Absent when no answer had text. */
+  firstText?: Spread;
+  end: Spread;
+}
+
 /** A baseline entry that needs a person's attention. */
 export interface BaselineNote {
   check: string;
@@ -128,12 +178,21 @@ export interface BaselineNote {
   message: string;
 }
 
-/** Check ids, compared with the `--previous` report. */
+/** Check ids, compared with the `--previous` report, the worst first. */
 export interface Changes {
   previousRunId: string;
+  previousStartedAt?: string;
+  /** The previous report's target, when it is not this one's. The two then share no history. */
+  otherTarget?: string;
+  previousTiming?: LaneTiming[];
   newlyBroken: string[];
   newlyFixed: string[];
   noLongerExercised: string[];
+  stillBroken?: string[];
+  /** They come and go, so they are in none of the lists above. */
+  flaky?: string[];
+  /** They passed, but the case that failed was not seen to hold. */
+  notRetried?: string[];
 }
 
 export interface Report {
@@ -146,19 +205,35 @@ export interface Report {
   durationMs: number;
   /** The base URL, the recording's file name or the client's command. */
   target: string;
+  /** The target was the built-in mock. */
+  mock?: boolean;
   seed: number;
   verdict: Verdict;
   /** Why the run was cut short or blocked. Empty when the plan ran to its end. */
   blockers: string[];
   scope: { profile?: Profile; apis: Api[]; only: string[]; skip: string[]; strict: boolean };
-  spec: { file: string; version: string; overlays: string[]; unusedActions: string[] };
+  spec: {
+    file: string;
+    version: string;
+    overlays: string[];
+    unusedActions: string[];
+    /** Of the document's text, and of each overlay's. */
+    sha256?: string;
+    overlaySha256?: string[];
+  };
   /** Requests sent, and those among them that were paid answers. */
   usage: { requests: number; answers: number };
   /** How many pairs of settings, and of steps, the paid turns covered. */
   coverage?: Record<"settings" | "steps", { covered: number; of: number }>;
+  /** Breaches come first, the worst at the top. */
   results: Result[];
   exchanges: ExchangeView[];
   streams: StreamTiming[];
+  timing?: LaneTiming[];
+  /** The runs on this target that each result's `history` covers, oldest first. */
+  earlierRuns?: Pick<Report, "runId" | "startedAt">[];
+  /** Of `onboard`: the crossed items of its checklist. They decide its verdict, even where no check fails. */
+  crossed?: string[];
   baseline?: { file: string; notes: BaselineNote[] };
   changes?: Changes;
 }

@@ -18,6 +18,14 @@ import { Slots } from "./slots.ts";
 /** Requests a minute, anywhere but on loopback. */
 export const DEFAULT_RATE = 60;
 
+/** The rate in force, if any. */
+export function rateFor(
+  { baseUrl, direct }: Target,
+  { rate }: Pick<SendOptions, "rate">,
+): number | undefined {
+  return rate ?? (direct || isLoopback(baseUrl) ? undefined : DEFAULT_RATE);
+}
+
 /** Sends a plan's probes and records what comes back. Throws a SetupError when the target cannot be used. */
 export async function runPlan(
   plan: Plan,
@@ -27,7 +35,7 @@ export async function runPlan(
   control: Control,
 ): Promise<Omit<Recording, "command" | "targetArguments">> {
   const { timeout, concurrency } = options;
-  const rate = options.rate ?? (isLoopback(target.baseUrl) ? undefined : DEFAULT_RATE);
+  const rate = rateFor(target, options);
   const { signal } = control;
   const budget = new Budget(plan.caps, plan.probes);
   let probesDone = 0;

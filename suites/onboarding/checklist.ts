@@ -12,7 +12,7 @@ import type { Checklist, Item } from "../../lib/report/checklist.ts";
 import { breached, requestLine, runFacts, scopeLine } from "../../lib/report/summary.ts";
 import type { Context } from "../../lib/run/probe.ts";
 import { keyHas } from "../v3/requests/entitlements.ts";
-import { type ChecklistTopic, checklistTopics, DUTIES } from "./topics.ts";
+import { type ChecklistTopic, checklistTopics, dutiesFor } from "./topics.ts";
 
 const KEY_WORKS = "Your key works from this network";
 const MOST_QUOTES = 2;
@@ -37,21 +37,22 @@ export function makeChecklist(run: Onboarding): Checklist {
       !(tool && keyHas(tool, v3) === false),
   );
   const tested = [...accessItems(run, v3), ...topics.map((topic) => topicItem(run, topic)), clientItem(run)];
+  const toConfirm = dutiesFor(report.scope.apis);
   const count = (state: Item["state"]): number => tested.filter((item) => item.state === state).length;
   const ready = count("crossed") === 0 && report.blockers.length === 0;
   const lead = ready ? `Ready for ${report.scope.apis.join(" and ")}, as far as was seen` : "Not ready";
   const counts = `${count("ticked")} ticked, ${count("crossed")} crossed, ${count("open")} open`;
   return {
     ready,
-    headline: `${lead}: ${counts}, and ${DUTIES.length} for a person to confirm.`,
+    headline: `${lead}: ${counts}, and ${toConfirm.length} for a person to confirm.`,
     facts: [...runFacts(report), ...report.blockers.map((it): [string, string] => ["cut short", it])],
     tested,
-    toConfirm: DUTIES,
+    toConfirm,
   };
 }
 
 /** The checklist of a run that could not begin. */
-export function blockedChecklist(target: string, { blame, message }: TargetError): Checklist {
+export function blockedChecklist(target: string, apis: Api[], { blame, message }: TargetError): Checklist {
   const next = {
     network: { who: "your network team", what: "Let this machine reach the host, then run onboard again." },
     url: { who: "you", what: "Check the base URL that Vera gave you, then run onboard again." },
@@ -68,7 +69,7 @@ export function blockedChecklist(target: string, { blame, message }: TargetError
       ["run", new Date().toISOString()],
     ],
     tested: [{ title: KEY_WORKS, state: "crossed", evidence: [message], next }],
-    toConfirm: DUTIES,
+    toConfirm: dutiesFor(apis),
   };
 }
 

@@ -161,32 +161,38 @@ export function checklistTopics({ v3 }: Contract): ChecklistTopic[] {
   return [...apiTopics("v3"), ...tools, ...apiTopics("v2")];
 }
 
-const duty = (title: string, who: string, what: string): Item => ({
-  title,
-  state: "open",
-  evidence: [],
-  next: { who, what },
-});
-
-export const DUTIES: Item[] = [
-  duty(
-    "A written testing agreement covers v3",
-    "your contract owner",
-    "v3 is a preview for integration testing, with no promise of uptime or stability. Confirm the agreement before using it.",
-  ),
-  duty(
-    "The key never reaches a browser",
-    "your security reviewer",
-    "Confirm that only your servers hold the key and call the API.",
-  ),
-  duty(
-    "You know that request text is traced",
-    "your privacy reviewer",
-    "v3 questions go to the model's provider and into Vera's traces. Confirm that what you send may go there.",
-  ),
-  duty(
-    "Image links are not stored",
-    "your engineer",
-    "A figure's imageUrl may stop working. Confirm that you fetch it as you render the answer.",
-  ),
+/** What no test can see. One that names an API binds only those who use it. */
+const DUTIES: { api?: Api; title: string; who: string; what: string }[] = [
+  {
+    api: "v3",
+    title: "A written testing agreement covers v3",
+    who: "your contract owner",
+    what: "v3 is a preview for integration testing, with no promise of uptime or stability. Confirm the agreement before using it.",
+  },
+  {
+    title: "The key never reaches a browser",
+    who: "your security reviewer",
+    what: "Confirm that only your servers hold the key and call the API.",
+  },
+  {
+    api: "v3",
+    title: "You know that request text is traced",
+    who: "your privacy reviewer",
+    what: "v3 questions go to the model's provider and into Vera's traces. Confirm that what you send may go there.",
+  },
+  {
+    api: "v3",
+    title: "Image links are not stored",
+    who: "your engineer",
+    what: "A figure's imageUrl may stop working. Confirm that you fetch it as you render the answer.",
+  },
 ];
+
+export function dutiesFor(apis: Api[]): Item[] {
+  return DUTIES.filter(({ api }) => !api || apis.includes(api)).map(({ title, who, what }) => ({
+    title,
+    state: "open",
+    evidence: [],
+    next: { who, what },
+  }));
+}
