@@ -3,6 +3,7 @@ import type { RunOptions } from "../commands/options.ts";
 import { DEFAULTS } from "../commands/options.ts";
 import { SetupError } from "../lib/model/setup-error.ts";
 import { PROFILES } from "../lib/model/terms.ts";
+import { printable } from "../lib/model/text.ts";
 import { DEFAULT_RATE } from "../lib/run/run.ts";
 
 export function number(typed: string): number {
@@ -41,6 +42,7 @@ const DEFINITIONS = {
   api: ["--api <version>", "v2 or v3; repeatable (default: both)", globs],
   only: ["--only <glob>", "only the checks that match; repeatable", globs],
   skip: ["--skip <glob>", "leave out the checks that match; repeatable", globs],
+  probe: ["--probe <id>", "also send this probe, as a rerun line does; repeatable", globs],
   seed: ["--seed <n>", "gives the same requests again (default: random)", number],
   dryRun: ["--dry-run", "print the plan and its cost, and send nothing"],
   tools: ["--tools <list>", "the tools that the key should have, with commas", listed],
@@ -80,18 +82,35 @@ export function option(name: OptionName): Option {
   return parse ? new Option(flags, help).argParser(parse as never) : new Option(flags, help);
 }
 
-export interface Flags extends Omit<RunOptions, "apis" | "overlays" | "headers"> {
+export interface Flags extends Omit<RunOptions, "apis" | "probes" | "overlays" | "headers"> {
   api?: RunOptions["apis"];
+  probe?: string[];
   overlay?: string[];
   header?: string[];
   dryRun?: boolean;
 }
 
-export function toRunOptions({ api, overlay, header = [], out = "reports", ...rest }: Flags): RunOptions {
+export function toRunOptions({
+  api,
+  probe,
+  overlay,
+  header = [],
+  out = "reports",
+  ...rest
+}: Flags): RunOptions {
   const headers = header.map((typed) => {
     const colon = typed.indexOf(":");
     if (colon < 1) throw new SetupError("A --header has no name and colon. Write 'Name: value'.");
     return [typed.slice(0, colon), typed.slice(colon + 1)];
   });
-  return { ...rest, out, apis: api, overlays: overlay, headers: Object.fromEntries(headers) };
+  const onNotice = (line: string): void => console.error(printable(line));
+  return {
+    ...rest,
+    out,
+    apis: api,
+    probes: probe,
+    overlays: overlay,
+    headers: Object.fromEntries(headers),
+    onNotice,
+  };
 }

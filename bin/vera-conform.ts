@@ -1,10 +1,12 @@
 #!/usr/bin/env node
 import { setFlagsFromString } from "node:v8";
 import { CommanderError } from "commander";
+import { FlawedRun } from "../commands/job.ts";
 import { flagOf } from "../commands/options.ts";
 import { EXIT_STATUS } from "../lib/judge/verdict.ts";
 import { messageOf, SetupError } from "../lib/model/setup-error.ts";
 import { printable } from "../lib/model/text.ts";
+import { renderTerminal } from "../lib/report/terminal.ts";
 import { environmentKeys } from "../lib/wire/secrets.ts";
 import { OPTION_NAMES } from "./flags.ts";
 import { createProgram } from "./program.ts";
@@ -39,6 +41,7 @@ function describeError(error: unknown): string {
 
 function fail(error: unknown): never {
   if (error instanceof CommanderError && error.exitCode === 0) process.exit(0);
+  if (error instanceof FlawedRun) console.log(`\n${renderTerminal(error.report)}`);
   console.error(`vera-conform: ${printable(environmentKeys().text(describeError(error)))}`);
   process.exit(EXIT_STATUS.error);
 }

@@ -7,11 +7,11 @@ import type { Check } from "../lib/model/check.ts";
 import type { Recording, Scope } from "../lib/model/recording.ts";
 import type { Report } from "../lib/model/report.ts";
 import { SetupError } from "../lib/model/setup-error.ts";
-import { renderHar } from "../lib/recording/har.ts";
-import { type Outputs, openOut, reportOutputs } from "../lib/report/files.ts";
+import { OutFolder, type Outputs, reportOutputs } from "../lib/report/files.ts";
 import { Control } from "../lib/run/control.ts";
 import type { Context } from "../lib/run/probe.ts";
 import type { Options } from "./options.ts";
+import { rerunLine } from "./rerun.ts";
 
 /** A command under way. */
 export interface Job extends Context {
@@ -19,7 +19,10 @@ export interface Job extends Context {
   options: Options;
   rules: VerdictRules;
   control: Control;
-  write(outputs: Outputs): void;
+  /** Absent when no files are wanted. */
+  out?: OutFolder;
+  /** What has gone wrong on our side without ending the command. */
+  flaws: string[];
 }
 
 /** What a command works out from its options and the contract, before anything is sent. */
@@ -47,18 +50,55 @@ export async function start<T extends Work>(
     options,
     work.checks.map(({ id }) => id),
   );
-  const write = openOut(options.out, work.free);
-  return { ...context, ...work, command, options, rules, write, control: new Control(options) };
+  const writer = { pays: !work.free && !options.mock, writesChecklist: command === "onboard", ...work.free };
+  const out = options.out === undefined ? undefined : new OutFolder(options.out, writer);
+  return { ...context, ...work, command, options, rules, out, flaws: [], control: new Control(options) };
 }
 
-/** Judges a recording, applies the baseline and writes the reports. `amend` lets a command add what is its own. */
+/** The run has a verdict, but something went wrong on our side: a file, a probe or a check. The exit status is 2. */
+export class FlawedRun extends SetupError {
+  readonly report: Report;
+
+  constructor(report: Report, flaws: string[]) {
+    const more = flaws.length > 3 ? [`There are ${flaws.length - 3} more like these.`] : [];
+    super([...flaws.slice(0, 3), ...more].join(" "));
+    this.report = report;
+  }
+}
+
+/**
+ * Stores a recording, judges it, applies the baseline and writes the reports. `amend` lets a command add what is its
+ * own. Whatever goes wrong, all that can be written is written before a FlawedRun is thrown.
+ */
 export function finish(
   job: Job & Work,
   recording: Recording,
   amend: (judged: Report) => [Report, Outputs?] = (judged) => [judged],
 ): Report {
+  const { out, options, flaws } = job;
   job.control.stop();
-  const [report, outputs] = amend(makeReport(job.command, recording, job.checks, job.contract, job.rules));
-  job.write({ ...reportOutputs(report), ...outputs, "exchanges.har": () => renderHar(recording) });
+  out?.record(recording);
+  const judged = judgeDespiteBaseline(job, recording);
+  const results = judged.results.map((result) =>
+    result.findings.length > 0 ? { ...result, rerun: rerunLine(result, recording, job) } : result,
+  );
+  const [report, outputs] = amend({ ...judged, results });
+  out?.write({ ...reportOutputs(report), ...outputs });
+  if (out?.kept) options.onNotice?.(out.kept);
+  const all = [...flaws, ...(out?.failures ?? [])];
+  if (all.length > 0) throw new FlawedRun(report, all);
   return report;
+}
+
+/** A baseline that cannot be rewritten must not cost the verdict, so it is then applied as it was. */
+function judgeDespiteBaseline(job: Job & Work, recording: Recording): Report {
+  const { command, checks, contract, rules } = job;
+  try {
+    return makeReport(command, recording, checks, contract, rules);
+  } catch (error) {
+    if (!(error instanceof SetupError && rules.baseline?.update)) throw error;
+    job.flaws.push(error.message);
+    const baseline = { ...rules.baseline, update: false };
+    return makeReport(command, recording, checks, contract, { ...rules, baseline });
+  }
 }

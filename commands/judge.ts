@@ -11,7 +11,7 @@ import { finish, start } from "./job.ts";
 import { type Options, type RunOptions, resolveOptions } from "./options.ts";
 
 /** Above the largest HAR that a run can write. */
-const LIMIT_MIB = 128;
+const LIMIT_MIB = 512;
 
 /** Judges an exchanges.har or a saved stream, with no network. */
 export async function judgeFile(file: string, given: RunOptions): Promise<Report> {
@@ -29,10 +29,10 @@ export async function judgeFile(file: string, given: RunOptions): Promise<Report
 function readRecording(file: string, contract: Contract, options: Options): Recording {
   const bytes = readUserFile(file, "the recording", LIMIT_MIB);
   const { scope } = options;
-  const text = new TextDecoder().decode(bytes);
+  const text = new TextDecoder().decode(bytes.subarray(0, 1000));
   if (!/^\s*[{[]/.test(text)) return readSavedStream(bytes, file, contract, scope);
 
-  const recording = parseHar(text, file);
+  const recording = parseHar(bytes, file);
   if (recording.command === "client")
     throw new SetupError(
       `Cannot judge ${file}: it is from a client test, and holds only the mock's answers.`,

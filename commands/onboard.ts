@@ -6,7 +6,6 @@ import { readReport } from "../lib/recording/read-report.ts";
 import { type Checklist, renderChecklistHtml, renderChecklistMarkdown } from "../lib/report/checklist.ts";
 import type { Outputs } from "../lib/report/files.ts";
 import { selectChecks, totalCost } from "../lib/run/plan.ts";
-import { runPlan } from "../lib/run/run.ts";
 import { serverToServer } from "../suites/catalogue.ts";
 import { blockedChecklist, makeChecklist } from "../suites/onboarding/checklist.ts";
 import { onboardingProbes } from "../suites/onboarding/probes.ts";
@@ -15,6 +14,7 @@ import { lacksAccess } from "../suites/v3/requests/contact.ts";
 import { finish, start } from "./job.ts";
 import { type RunOptions, resolveOptions } from "./options.ts";
 import type { PreparedRun } from "./run.ts";
+import { record } from "./run.ts";
 import { requireKey, targetOf } from "./target.ts";
 
 /** Flags can only lower these. */
@@ -64,9 +64,9 @@ export async function onboard(given: OnboardOptions): Promise<{ report: Report; 
   const job = await prepareOnboarding(given);
   const { scope, target, client } = job;
   requireKey(target);
-  const sent = await runPlan(job.plan, job, target, job.options, job.control).catch((error: unknown) => {
+  const sent = await record(job).catch((error: unknown) => {
     if (error instanceof TargetError)
-      job.write(checklistOutputs(blockedChecklist(target.baseUrl, scope.apis, error)));
+      job.out?.write(checklistOutputs(blockedChecklist(target.baseUrl, scope.apis, error)));
     throw error;
   });
 
@@ -74,8 +74,6 @@ export async function onboard(given: OnboardOptions): Promise<{ report: Report; 
   const apis = scope.apis.filter((api) => !(lacksV3 && API[api].entitlements));
   const recording: Recording = {
     ...sent,
-    command: "onboard",
-    targetArguments: ["onboard", "--base-url", target.baseUrl],
     scope: { ...scope, apis: apis.length > 0 ? apis : scope.apis },
   };
   const withoutV3 = lacksV3 ? (needsV3(scope) ? "unexpected" : "expected") : undefined;

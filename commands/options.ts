@@ -1,6 +1,7 @@
 import { randomInt } from "node:crypto";
 import type { SpecOptions } from "../lib/contract/load.ts";
 import type { VerdictOptions } from "../lib/judge/verdict.ts";
+import type { Check } from "../lib/model/check.ts";
 import type { Scope } from "../lib/model/recording.ts";
 import { SetupError } from "../lib/model/setup-error.ts";
 import { APIS, KEY_VARIABLES, type Keys, PROFILES } from "../lib/model/terms.ts";
@@ -11,7 +12,7 @@ export interface RunOptions
   extends Partial<Omit<Scope, "essential">>,
     SpecOptions,
     VerdictOptions,
-    Partial<SendOptions> {
+    Partial<Omit<SendOptions, "onExchange">> {
   baseUrl?: string;
   /** By role. Without this, keys come from the VERA_API_KEY variables. */
   keys?: Keys;
@@ -25,6 +26,14 @@ export interface RunOptions
   fault?: string;
   scenario?: string;
   allowProduction?: boolean;
+  /** Waits this long for a target that is still starting. */
+  wait?: number;
+  /** A team's own checks, or the modules that export them. */
+  checks?: (string | Check)[];
+  /** The config file that these options came from, for reports and rerun lines to name. */
+  config?: string;
+  /** Given what is worth telling a person, and is no result. */
+  onNotice?: (line: string) => void;
   /** The folder for reports. Without it, none are written. */
   out?: string;
 }
@@ -48,6 +57,7 @@ const RANGES = {
   maxTurns: { min: 1, max: 1000, whole: true },
   idleTimeout: { min: 0.001, max: LONGEST, whole: false },
   timeout: { min: 0.001, max: LONGEST / 5, whole: false },
+  wait: { min: 0, max: LONGEST, whole: false },
   deadline: { min: 0.001, max: LONGEST, whole: false },
   concurrency: { min: 1, max: 64, whole: true },
   rate: { min: 0.01, max: 1_000_000, whole: false },
@@ -81,9 +91,20 @@ export function resolveOptions(options: RunOptions, defaults: RunOptions = {}): 
   if (!PROFILES.includes(profile)) throw new SetupError(`--profile takes ${PROFILES.join(", ")}.`);
   if (apis.length === 0 || apis.some((api) => !APIS.includes(api)))
     throw new SetupError("--api takes v2 or v3.");
-  const { seed = randomInt(1_000_000), tools, questionLimit, maxTurns } = filled;
+  const { seed = randomInt(1_000_000), probes, tools, questionLimit, maxTurns } = filled;
   const ordered = APIS.filter((api) => apis.includes(api));
-  const scope = { profile, apis: ordered, only, skip, seed, tools, questionLimit, maxTurns, idleTimeout };
+  const scope = {
+    profile,
+    apis: ordered,
+    only,
+    skip,
+    probes,
+    seed,
+    tools,
+    questionLimit,
+    maxTurns,
+    idleTimeout,
+  };
   return { ...options, timeout, concurrency, headers: resolveHeaders(options.headers), scope };
 }
 

@@ -1,4 +1,7 @@
+import { type Exchange, isPaid } from "../lib/model/exchange.ts";
+import type { Recording } from "../lib/model/recording.ts";
 import type { Report } from "../lib/model/report.ts";
+import { messageOf, SetupError } from "../lib/model/setup-error.ts";
 import { makePlan, type Plan } from "../lib/run/plan.ts";
 import type { Catalogue } from "../lib/run/probe.ts";
 import type { Target } from "../lib/run/recorder.ts";
@@ -7,7 +10,8 @@ import { catalogue } from "../suites/catalogue.ts";
 import { finish, type Job, start } from "./job.ts";
 import { knownOfMock, startMock } from "./mock.ts";
 import { type RunOptions, resolveOptions } from "./options.ts";
-import { refuseProduction, requireKey, targetArguments, targetOf } from "./target.ts";
+import { targetArguments } from "./rerun.ts";
+import { refuseProduction, requireKey, targetOf } from "./target.ts";
 
 export type PreparedRun = Job & Catalogue & { target: Target; plan: Plan };
 
@@ -28,11 +32,47 @@ export async function prepareRun(given: RunOptions): Promise<PreparedRun> {
  */
 export async function runConformance(given: RunOptions = {}): Promise<Report> {
   const job = await prepareRun(given);
-  const { options, target, plan, control } = job;
+  const { options, target } = job;
   requireKey(target);
   const { fault, scenario } = options;
   const mock = options.mock ? await startMock({ fault, scenario }) : undefined;
   const baseUrl = mock?.url ?? target.baseUrl;
-  const sent = await runPlan(plan, job, { ...target, baseUrl }, options, control).finally(mock?.close);
-  return finish(job, { ...sent, command: "run", targetArguments: targetArguments(options, baseUrl) });
+  return finish(job, await record({ ...job, target: { ...target, baseUrl } }).finally(mock?.close));
+}
+
+/** Sends the plan, and keeps each exchange on disk as it ends. Rejects only if the run could not start. */
+export async function record(job: PreparedRun): Promise<Recording> {
+  const { command, options, scope, target, plan, control, out } = job;
+  const run = {
+    command,
+    runId: control.runId,
+    startedAt: control.startedAt,
+    durationMs: 0,
+    target: target.baseUrl,
+    scope,
+    targetArguments: targetArguments(command, options, target.baseUrl),
+    headerNames: Object.keys(target.headers),
+    tried: plan.checks.map(({ id }) => id).filter((id) => !(id in plan.skipped)),
+    skipped: plan.skipped,
+    blockers: [],
+  };
+  const exchanges: Exchange[] = [];
+  const onExchange = (exchange: Exchange): void => {
+    exchanges.push(exchange);
+    out?.append(exchange);
+  };
+  out?.begin(run);
+  try {
+    return { ...run, ...(await runPlan(plan, job, target, { ...options, onExchange }, control)) };
+  } catch (error) {
+    if (error instanceof SetupError && !exchanges.some(isPaid)) {
+      out?.discard();
+      throw error;
+    }
+    const bug = "A probe stopped on a bug in the suite; please report it: ";
+    const flaw = `${error instanceof SetupError ? "" : bug}${messageOf(error)}`;
+    job.flaws.push(flaw);
+    control.block(flaw);
+    return { ...run, ...control.end(), exchanges: exchanges.sort((a, b) => a.id - b.id) };
+  }
 }

@@ -10,7 +10,7 @@ import {
 } from "../lib/model/terms.ts";
 import type { Target } from "../lib/run/recorder.ts";
 import { parseBaseUrl } from "../lib/wire/base-url.ts";
-import { DEFAULTS, flagOf, type Options } from "./options.ts";
+import type { Options } from "./options.ts";
 
 /** The server that the options name, and what to send it. The real keys and the proxy are kept from the mock. */
 export function targetOf(options: Options): Target {
@@ -68,30 +68,4 @@ export function refuseProduction(baseUrl: string, { servers }: Contract): void {
     `${baseUrl} is the spec's production server, and the suite sends hundreds of invalid requests. ` +
       `Use "onboard" there, or give --allow-production.`,
   );
-}
-
-/** The arguments that send the same requests to the same target again. */
-export function targetArguments(options: Options, baseUrl: string): string[] {
-  const { scope, fault, scenario, spec, questionLimit, maxTurns, idleTimeout, timeout, rate } = options;
-  const valued = {
-    baseUrl: options.mock ? undefined : baseUrl,
-    fault,
-    scenario,
-    profile: scope.profile === "standard" ? undefined : scope.profile,
-    tools: options.tools?.join(","),
-    questionLimit,
-    maxTurns,
-    idleTimeout,
-    timeout: timeout === DEFAULTS.timeout ? undefined : timeout,
-    rate,
-    spec,
-    seed: scope.seed,
-  };
-  return [
-    ...(["mock", "allowProduction"] as const).filter((name) => options[name]).map(flagOf),
-    ...Object.entries(valued).flatMap(([name, value]) =>
-      value === undefined ? [] : [flagOf(name), `${value}`],
-    ),
-    ...(options.overlays ?? []).flatMap((overlay) => ["--overlay", overlay]),
-  ];
 }

@@ -5,6 +5,7 @@ import { printable } from "../lib/model/text.ts";
 import { breachAsText } from "../lib/report/summary.ts";
 import { selectChecks } from "../lib/run/plan.ts";
 import { catalogue } from "../suites/catalogue.ts";
+import { FlawedRun } from "./job.ts";
 import { type RunOptions, resolveOptions } from "./options.ts";
 import { runConformance } from "./run.ts";
 
@@ -20,7 +21,10 @@ export function describeConformance(options: RunOptions | Promise<RunOptions> = 
     let report: Report;
     // No time limit of vitest's: the run has its own.
     beforeAll(async () => {
-      report = await runConformance(given);
+      report = await runConformance(given).catch((error: unknown) => {
+        if (!(error instanceof FlawedRun)) throw error;
+        return { ...error.report, blockers: [...new Set([...error.report.blockers, error.message])] };
+      });
     }, 0);
 
     for (const { id, statement } of selectChecks(checks, scope)) {

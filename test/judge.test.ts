@@ -90,7 +90,7 @@ describe("a saved stream", () => {
 
 test("judging into a run's folder leaves what was paid for", async (context) => {
   const { folder, read, write } = scratch(context);
-  await runAgainst([], { out: folder, only: ["v3.auth.wrong-key"] });
+  await runAgainst([], { out: folder, only: ["v2.stream.charset"] });
   write("checklist.md", "Signed");
   const har = read("exchanges.har");
   await judgeFile(write("ticket.txt", STREAM), { out: folder });
@@ -115,8 +115,8 @@ test("a file that cannot be judged gets the cause", async (context) => {
   ];
   for (const [content, message] of cases)
     await expect(judgeFile(write("file", content), {})).rejects.toThrow(message);
-  truncateSync(path("file"), 2 ** 28);
-  await expect(judgeFile(path("file"), {})).rejects.toThrow(/limit of 128 MiB/);
+  truncateSync(path("file"), 2 ** 30);
+  await expect(judgeFile(path("file"), {})).rejects.toThrow(/limit of 512 MiB/);
 });
 
 describe.runIf(hasShared)("streams recorded from the AI SDK", () => {

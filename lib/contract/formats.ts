@@ -19,8 +19,8 @@ export function formatSchema(format: Format, definition?: string): Schema {
   return loaded.get(key) as Schema;
 }
 
-/** The first thing wrong with a value, in words. */
-export function firstViolation(schema: Schema, value: Json | undefined): string | undefined {
+/** The first thing wrong with a value, in words. `at` is where the value stands in its file. */
+export function firstViolation(schema: Schema, value: Json | undefined, at = ""): string | undefined {
   const [first] = violations(schema, value);
-  return first && `${first.path || "it"} ${first.message}`;
+  return first && `${at + first.path || "it"} ${first.message}`;
 }

@@ -1,4 +1,5 @@
 import type { Check, Observation, Subject } from "../model/check.ts";
+import { apisOf } from "../model/check.ts";
 import type { Exchange } from "../model/exchange.ts";
 import { matches } from "../model/glob.ts";
 import type { Breach } from "../model/outcome.ts";
@@ -17,7 +18,9 @@ const LONGEST_MESSAGE = 400;
 export function judge(checks: Check[], recording: Recording, strict: boolean): Judged[] {
   const evidence = new Map(APIS.map((api) => [api, recording.exchanges.filter((it) => it.api === api)]));
   const selected = checks.filter((check) => !whyFiltered(check, recording.scope));
-  const observed = new Map(selected.map((check) => [check, check.judge(evidence.get(check.api) ?? [])]));
+  const observe = (check: Check): Observation[] =>
+    apisOf(check).flatMap((api) => check.judge(evidence.get(api) ?? []));
+  const observed = new Map(selected.map((check) => [check, observe(check)]));
   const owners = ownersOfFailures(observed);
 
   return checks.map((check): Judged => {

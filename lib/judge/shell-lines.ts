@@ -21,7 +21,7 @@ function print(text: string): string {
 }
 
 /** A secret header, by way of a variable that the user sets. */
-function headerFromVariable(name: string): string {
+export function headerFromVariable(name: string): string {
   return `${quote(`${name}: `)}"$HEADER_${name.toUpperCase().replace(/\W/g, "_")}"`;
 }
 

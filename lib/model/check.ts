@@ -81,9 +81,15 @@ interface Declaration {
 /** One documented fact. */
 export interface Check extends Declaration {
   api: Api;
+  /** Set on a team's own check, which may judge more than one API. */
+  apis?: Api[];
   noun: string;
   none: string;
   judge(evidence: Evidence): Observation[];
+}
+
+export function apisOf({ api, apis = [api] }: Check): Api[] {
+  return apis;
 }
 
 export function check<T extends Subject>({

@@ -26,6 +26,7 @@ export type ProbeId =
   | `v2.${"echo" | `limits.${"too-long" | "longest"}-${Lane}`}`;
 
 export type CheckId =
+  | `own.${string}`
   | MistakeId
   | `${Api}.${`auth.${"wrong-key" | "missing-key"}` | "body.accepted" | `client.${string}`}`
   | `${Api}.http.${"status" | "media-type" | "no-server-error" | "lane"}`

@@ -8,6 +8,8 @@ export interface Scope {
   apis: Api[];
   only: string[];
   skip: string[];
+  /** Probes to send besides those that the checks name. */
+  probes?: string[];
   seed: number;
   /** The tools that the main key should have. */
   tools?: string[];

@@ -1,12 +1,15 @@
 import { isUtf8 } from "node:buffer";
+import { existsSync, readFileSync } from "node:fs";
 import { STATUS_CODES } from "node:http";
 import type * as Har from "har-format";
 import { firstViolation, formatSchema } from "../contract/formats.ts";
 import type { Exchange, RecordedResponse } from "../model/exchange.ts";
+import { isPaid } from "../model/exchange.ts";
 import { dig, type Json } from "../model/json.ts";
 import type { Recording } from "../model/recording.ts";
 import { messageOf, SetupError } from "../model/setup-error.ts";
 import { packageName, packageVersion } from "../system/package.ts";
+import { splitHar } from "./split-har.ts";
 
 /** The format of our `_vera` fields. spec/exchanges.schema.json describes them. */
 const VERSION = 1;
@@ -15,18 +18,30 @@ type HarEntry = Har.Entry & {
   _vera: Omit<Exchange, "request" | "response"> & { headersAt?: number; chunks: [at: number, end: number][] };
 };
 
+/** All of a recording but its exchanges. */
+export type RunFacts = Omit<Recording, "exchanges">;
+
 interface Archive {
-  log: { entries: HarEntry[]; _vera: Omit<Recording, "exchanges"> & { version: number } };
+  log: { _vera: RunFacts & { version: number; unfinished?: boolean } };
+}
+
+export const HAR_END = "\n]}}\n";
+
+export function harStart(run: RunFacts, marks: { unfinished?: true } = {}): string {
+  const creator = { name: packageName, version: packageVersion };
+  const log = JSON.stringify({ version: "1.2", creator, _vera: { version: VERSION, ...marks, ...run } });
+  return `{"log":${log.slice(0, -1)},"entries":[`;
+}
+
+export function harEntry(exchange: Exchange, { startedAt }: RunFacts, position: number): string {
+  return `${position > 0 ? "," : ""}\n${JSON.stringify(toEntry(exchange, Date.parse(startedAt)))}`;
 }
 
 /** In parts, an entry to a line, so that a large run is never in memory twice. */
 export function* renderHar({ exchanges, ...run }: Recording): Iterable<string> {
-  const creator = { name: packageName, version: packageVersion };
-  const log = JSON.stringify({ version: "1.2", creator, _vera: { version: VERSION, ...run } });
-  yield `{"log":${log.slice(0, -1)},"entries":[`;
-  for (const [at, exchange] of exchanges.entries())
-    yield `${at > 0 ? "," : ""}\n${JSON.stringify(toEntry(exchange, Date.parse(run.startedAt)))}`;
-  yield "\n]}}\n";
+  yield harStart(run);
+  for (const [at, exchange] of exchanges.entries()) yield harEntry(exchange, run, at);
+  yield HAR_END;
 }
 
 function toEntry({ request, response, ...rest }: Exchange, runStart: number): HarEntry {
@@ -77,29 +92,67 @@ function toContent(response: RecordedResponse | undefined): Har.Content {
     : { ...content, text };
 }
 
-export function parseHar(text: string, file: string): Recording {
-  const refuse = (cause: string): SetupError => new SetupError(`Cannot judge ${file}: ${cause}.`);
-  let json: Json;
+/** Reads a HAR of ours, an entry at a time. */
+export function parseHar(bytes: Buffer, file: string): Recording {
   try {
-    json = JSON.parse(text);
+    const { outline, entries, cutShort } = splitHar(bytes);
+    const { unfinished, ...run } = readFacts(parse(outline));
+    // Only a run that is killed while it writes leaves half an entry.
+    if (cutShort && !unfinished) throw new Error("it begins as a HAR, but is cut short");
+    const exchanges = entries.map(readEntry).sort((a, b) => a.id - b.id);
+    const durationMs = unfinished ? Math.max(0, ...exchanges.map(({ ending }) => ending.at)) : run.durationMs;
+    return { ...run, durationMs: Math.round(durationMs), exchanges };
   } catch (error) {
-    throw refuse(`it begins as JSON, but is cut short or damaged (${messageOf(error)})`);
+    throw new SetupError(`Cannot judge ${file}: ${messageOf(error)}.`);
   }
-  const version = dig(json, "log", "_vera", "version");
-  if (dig(json, "log") === undefined) throw refuse("it is JSON, but neither a HAR nor a saved stream");
-  if (version === undefined)
-    throw refuse(`another program wrote this HAR, so it does not say what each request was meant to try`);
-  if (Number(version) > VERSION)
-    throw refuse(`its format (version ${version}) is newer than this suite. Upgrade`);
-  const violation = firstViolation(formatSchema("exchanges"), json);
-  if (violation) throw refuse(`the HAR is damaged (${violation})`);
+}
 
-  const { entries, _vera } = (json as unknown as Archive).log;
-  const { version: _, ...run } = _vera;
-  const exchanges = entries.map(fromEntry);
-  const edited = exchanges.find(({ response }) => response?.body.length !== readLength(response));
-  if (edited) throw refuse(`the body of exchange ${edited.id} no longer has its recorded length`);
-  return { ...run, exchanges };
+/**
+ * The id of the run in a HAR, if that run paid for an answer. A file that cannot be understood may be precious too,
+ * so it gives an empty id.
+ */
+export function paidRunIn(file: string): string | undefined {
+  if (!existsSync(file)) return undefined;
+  try {
+    const { outline, entries } = splitHar(readFileSync(file));
+    const { command, targetArguments, runId } = readFacts(parse(outline));
+    if (command === "client" || command === "judge" || targetArguments.includes("--mock")) return undefined;
+    return entries.some((entry, at) => isPaid(readEntry(entry, at))) ? runId : undefined;
+  } catch {
+    return "";
+  }
+}
+
+function parse(text: string): Json {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new Error(`it begins as JSON, but is cut short or damaged (${messageOf(error)})`);
+  }
+}
+
+function readFacts(json: Json): RunFacts & { unfinished?: boolean } {
+  const version = dig(json, "log", "_vera", "version");
+  if (dig(json, "log") === undefined) throw new Error("it is JSON, but neither a HAR nor a saved stream");
+  if (version === undefined)
+    throw new Error("another program wrote this HAR, so it does not say what each request was meant to try");
+  if (Number(version) > VERSION)
+    throw new Error(`its format (version ${version}) is newer than this suite. Upgrade`);
+  const violation = firstViolation(formatSchema("exchanges"), json);
+  if (violation) throw new Error(`the HAR is damaged (${violation})`);
+  const { version: _, ...facts } = (json as unknown as Archive).log._vera;
+  return facts;
+}
+
+function readEntry(bytes: Buffer, position: number): Exchange {
+  const json = parse(bytes.toString());
+  const schema = formatSchema("exchanges").properties?.log?.properties?.entries?.items ?? {};
+  const violation = firstViolation(schema, json, `/log/entries/${position}`);
+  if (violation) throw new Error(`the HAR is damaged (${violation})`);
+  const exchange = fromEntry(json as unknown as HarEntry);
+  if (exchange.response?.body.length !== readLength(exchange.response))
+    throw new Error(`the body of exchange ${exchange.id} no longer has its recorded length`);
+  return exchange;
 }
 
 function readLength(response: RecordedResponse | undefined): number | undefined {

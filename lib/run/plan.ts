@@ -1,5 +1,6 @@
 import { apiOf } from "../model/apis.ts";
 import type { Check } from "../model/check.ts";
+import { apisOf } from "../model/check.ts";
 import { matches, requireMatches } from "../model/glob.ts";
 import type { Scope } from "../model/recording.ts";
 import { SetupError } from "../model/setup-error.ts";
@@ -25,8 +26,9 @@ export interface Plan {
 }
 
 /** Why the filters leave a check out, if they do. */
-export function whyFiltered({ id, api }: Check, { apis, only, skip }: Scope): string | undefined {
-  if (!apis.includes(api)) return `Outside --api ${apis.join(", ")}.`;
+export function whyFiltered(check: Check, { apis, only, skip }: Scope): string | undefined {
+  const { id } = check;
+  if (!apisOf(check).some((api) => apis.includes(api))) return `Outside --api ${apis.join(", ")}.`;
   if (only.length > 0 && !matches(id, only)) return "Outside --only.";
   return matches(id, skip) ? "Left out by --skip." : undefined;
 }
@@ -56,12 +58,22 @@ export function makePlan(
   const skipped: Plan["skipped"] = {};
   const wanted = new Set<Probe>();
   for (const check of checks) {
-    const own = catalogue.probes.filter(({ id }) => matches(id, check.probes));
+    const own = catalogue.probes.filter(
+      ({ id }) => scope.apis.includes(apiOf(id)) && matches(id, check.probes),
+    );
     const open = own.filter((probe) => !whyLocked(probe));
     const locked =
       check.locked ?? whyLocked(check) ?? (open.length === 0 ? own.map(whyLocked)[0] : undefined);
     if (locked) skipped[check.id] = locked;
     else for (const probe of open) wanted.add(probe);
+  }
+  for (const id of scope.probes ?? []) {
+    const probe = catalogue.probes.find((it) => it.id === id);
+    const locked = probe
+      ? whyLocked(probe)
+      : "There is no such probe with this --profile, --seed and --spec.";
+    if (!probe || locked) throw new SetupError(`Cannot send --probe ${id}. ${locked}`);
+    wanted.add(probe);
   }
 
   const apis = new Set([...wanted].map(({ id }) => apiOf(id)));

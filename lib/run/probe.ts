@@ -91,6 +91,8 @@ export interface SendOptions {
   rate?: number;
   maxAnswers?: number;
   maxRequests?: number;
+  /** Given each exchange as it ends, before anything reads it. */
+  onExchange?: (exchange: Exchange) => void;
   onProgress?: (progress: Progress) => void;
 }
 

@@ -29,9 +29,17 @@ export class Recorder {
   readonly #transport: Transport;
   readonly #userAgent: string;
   readonly #secrets: Secrets;
+  readonly #onExchange: ((exchange: Exchange) => void) | undefined;
   #lastId = 0;
 
-  constructor(target: Target, { words }: Contract, transport: Transport, runId: string) {
+  constructor(
+    target: Target,
+    { words }: Contract,
+    transport: Transport,
+    runId: string,
+    onExchange?: (exchange: Exchange) => void,
+  ) {
+    this.#onExchange = onExchange;
     this.#target = target;
     this.#transport = transport;
     this.#userAgent = `${packageName}/${packageVersion} (run ${runId})`;
@@ -78,6 +86,7 @@ export class Recorder {
       ending: { ...ending, detail: mask(ending.detail) },
       retryOf,
     };
+    this.#onExchange?.(exchange);
     this.exchanges.push(exchange);
     return exchange;
   }

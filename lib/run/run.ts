@@ -2,6 +2,7 @@ import { deriveSeed } from "../generate/seed.ts";
 import { apiOf } from "../model/apis.ts";
 import type { Exchange } from "../model/exchange.ts";
 import type { Recording } from "../model/recording.ts";
+import { SetupError } from "../model/setup-error.ts";
 import type { Api } from "../model/terms.ts";
 import { sleep } from "../system/sleep.ts";
 import { LIMITS } from "../wire/limits.ts";
@@ -45,7 +46,7 @@ export async function runPlan(
   const dispatcher = createDispatcher(target.direct);
   const room = { bytes: LIMITS.runBytes, frames: LIMITS.frames };
   const transport = { dispatcher, timeoutMs: timeout * 1000, signal, now: () => control.now(), room };
-  const recorder = new Recorder(target, contract, transport, control.runId);
+  const recorder = new Recorder(target, contract, transport, control.runId, options.onExchange);
   const pacer = new Pacer(rate, LIMITS.throttledTimeouts * transport.timeoutMs);
   const hardCap = options.maxRequests !== undefined;
   const sender = new Sender({ recorder, budget, pacer, control, tell, hardCap });
@@ -92,7 +93,8 @@ export async function runPlan(
     } catch (error) {
       if (error instanceof Halt || (error as Error).name === "AbortError") return;
       errors.push(error);
-      control.stop();
+      // A bug in one probe must not cut off the answers that others are paying for.
+      if (error instanceof SetupError) control.stop();
     } finally {
       budget.release(probe);
       slots.give(1 + second);

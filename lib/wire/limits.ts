@@ -9,6 +9,7 @@ export const LIMITS = {
   /** Of one stream, and of all the streams of a run. */
   frames: 200_000,
   jsonDepth: 100,
+  harEntries: 20_000,
   /** How much is kept of a body that passed a limit, or was still arriving when the run stopped. */
   keptBytes: 64 * 1024,
   /** Limit hits and lasting gateway errors after which a run gives up. */
