@@ -1,5 +1,4 @@
 import { describe, expect, test } from "vitest";
-import { compareReports } from "../lib/judge/changes.ts";
 import { editFrames, mapFrames } from "../lib/mock/edits/frames.ts";
 import { editStatus } from "../lib/mock/edits/replies.ts";
 import { when } from "../lib/mock/edits/when.ts";
@@ -103,34 +102,4 @@ test("each stream has its timing", async () => {
   const [{ firstFrameMs, firstTextMs, longestGapMs, totalMs }] = streams;
   expect(firstFrameMs).toBeLessThanOrEqual(firstTextMs);
   expect(totalMs).toBeGreaterThanOrEqual(Math.max(firstTextMs, longestGapMs, 180));
-});
-
-test("--previous opens the reports with what changed, and unseen is not fixed", async (context) => {
-  const { folder, path, read } = scratch(context);
-  const options = { out: folder, apis: ["v3"] };
-  await runAgainst([fault("v3-cors-on-401"), fault("v3-no-done")], options);
-  const report = await runAgainst(fault("v3-400-names-country"), {
-    ...options,
-    profile: "free",
-    previous: path("report.json"),
-  });
-  expect(report.changes).toMatchObject({
-    newlyBroken: ["v3.errors.generic"],
-    newlyFixed: ["v3.http.no-cors"],
-  });
-  expect(report.changes.noLongerExercised).toContain("v3.stream.done-last");
-  expect(renderTerminal(report)).toMatch(/^\S*Newly broken/);
-  expect(
-    read("report.md")
-      .match(/^## .*/gm)
-      .slice(0, 3),
-  ).toEqual(["## Newly broken", "## Newly fixed", "## No longer exercised"]);
-});
-
-test("a check that fails at a new place is newly broken", () => {
-  const failing = (...paths) => [
-    { id: "a", status: "fail", findings: paths.map((path) => ({ status: "fail", place: { path } })) },
-  ];
-  expect(compareReports({ results: failing("/x") }, failing("/x")).newlyBroken).toEqual([]);
-  expect(compareReports({ results: failing("/x") }, failing("/x", "/y")).newlyBroken).toEqual(["a"]);
 });

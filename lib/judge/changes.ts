@@ -1,29 +1,139 @@
-import type { Changes, Report, Result } from "../model/report.ts";
+// Compares a run with the previous one, and carries each check's history from report to report.
+import type { Changes, KnownFinding, Report, Result, Status } from "../model/report.ts";
+import { isFixed, type Judged } from "./fixed.ts";
+import { timingOf } from "./timing.ts";
 
-export function isExercised({ status }: Result): boolean {
+const MOST_EARLIER_RUNS = 30;
+/** A check is flaky if it broke twice, with a pass between, in this many runs that saw it. */
+const FLAKY_WITHIN = 10;
+
+export type Trend = keyof Changes &
+  ("flaky" | `newly${string}` | "stillBroken" | "notRetried" | "noLongerExercised");
+
+export function isExercised({ status }: Pick<Result, "status">): boolean {
   return status !== "skip" && status !== "inconclusive";
 }
 
-/** Each place where a check is breached, and how badly. */
-function breachesOf(result: Result | undefined): string[] {
-  return (result?.findings ?? []).map(({ status, place }) =>
-    JSON.stringify([status, place.tool, place.lane, place.path]),
+/** A slip that only warns is a rate. It comes and goes by nature, so it neither breaks nor is fixed. */
+function isBreach(status: Status, { slip }: Result): boolean {
+  return status === "fail" || (status === "warn" && !slip);
+}
+
+function knownFindings(result: Result | undefined): KnownFinding[] {
+  const found = result?.findings.filter(({ status }) => isBreach(status, result)) ?? [];
+  return [
+    ...found.map((it) => ({ status: it.status, place: it.place, case: it.case })),
+    ...(result?.unresolved ?? []),
+  ];
+}
+
+/** A part of the place that the earlier one leaves out matches any, as earlier releases named fewer. */
+function isAtPlaceOf(now: KnownFinding, earlier: KnownFinding): boolean {
+  return (["tool", "lane", "turn", "path"] as const).every((part) =>
+    [undefined, now.place[part]].includes(earlier.place[part]),
   );
 }
 
-/** A check is newly broken if it is breached at a new place too, and fixed only if it was seen to pass. */
-export function compareReports(previous: Report, results: Result[]): Changes {
-  const earlier = new Map(previous.results.map((result) => [result.id, result]));
-  const ids = (changed: (now: Result, before: Result | undefined) => boolean | undefined): string[] =>
-    results.filter((result) => changed(result, earlier.get(result.id))).map(({ id }) => id);
+/** The earlier findings that this run neither found again nor showed to be gone. */
+function unresolvedOf(now: Judged, earlier: KnownFinding[], ranToEnd: boolean): KnownFinding[] {
+  const found = knownFindings(now);
+  // One place can be mended while another still fails.
+  const elsewhere: Judged = isExercised(now) ? { ...now, status: "pass" } : now;
+  return earlier.filter(
+    (old) =>
+      !found.some((it) => isAtPlaceOf(it, old)) &&
+      !isFixed(elsewhere, { ...old.place, case: old.case }, ranToEnd),
+  );
+}
+
+function isFlaky(result: Result): boolean {
+  const broken = [...(result.history ?? []), shownStatus(result)]
+    .filter((status) => isExercised({ status }))
+    .slice(-FLAKY_WITHIN)
+    .map((status) => isBreach(status, result));
+  return broken.filter((now, at) => now && !broken[at - 1]).length > 1;
+}
+
+function trendOf(now: Result, before: Result | undefined): Trend | undefined {
+  if (!isExercised(now)) return before && isExercised(before) ? "noLongerExercised" : undefined;
+  const earlier = knownFindings(before);
+  const broken = isBreach(now.status, now);
+  const isKnown = (it: KnownFinding): boolean =>
+    earlier.some((old) => old.status === "fail" && it.status === "warn") ||
+    earlier.some((old) => old.status === it.status && isAtPlaceOf(it, old));
+  const isNew = broken && !knownFindings({ ...now, unresolved: [] }).every(isKnown);
+  if (isNew && earlier.length > 0) return "newlyBroken";
+  if (isFlaky(now)) return "flaky";
+  if (broken) return isNew ? "newlyBroken" : "stillBroken";
+  if (earlier.length === 0) return undefined;
+  return now.unresolved ? "notRetried" : "newlyFixed";
+}
+
+/** What a result adds to the history. */
+function shownStatus({ status, unresolved }: Result): Status {
+  return status === "pass" && unresolved ? "inconclusive" : status;
+}
+
+/** A value for each of the last `count` runs. A check that is newer than some of them has `blank` there. */
+function lastOf<T>(values: T[], count: number, blank: T): T[] {
+  return Array.from({ length: count }, (_, at) => values[values.length - count + at] ?? blank);
+}
+
+function withHistory(now: Result, before: Result | undefined, report: Report, previous: Report): Result {
+  const runs = report.earlierRuns?.length ?? 0;
+  // The same recording, judged again, is not one more night.
+  const added = before && previous.runId !== report.runId ? [before] : [];
+  const history = lastOf([...(before?.history ?? []), ...added.map(shownStatus)], runs, "skip");
+  const counts = [...(before?.slipHistory ?? []), ...added.map(({ seen, breaches }) => ({ seen, breaches }))];
+  // A case that no run sends any more is forgotten along with the last run that failed on it.
+  const remembered = [...history, now.status].some((status) => isBreach(status, now));
+  const unresolved = remembered ? now.unresolved : undefined;
+  const since =
+    knownFindings(before).length > 0 ? (before?.brokenSince ?? previous.startedAt) : report.startedAt;
   return {
-    previousRunId: previous.runId,
-    newlyBroken: ids(
-      (now, before) =>
-        !(now.status === "warn" && before?.status === "fail") &&
-        breachesOf(now).some((breach) => !breachesOf(before).includes(breach)),
-    ),
-    newlyFixed: ids((now, before) => now.status === "pass" && breachesOf(before).length > 0),
-    noLongerExercised: ids((now, before) => before && isExercised(before) && !isExercised(now)),
+    ...now,
+    history,
+    slipHistory: now.slip ? lastOf(counts, runs, { seen: 0, breaches: 0 }) : undefined,
+    unresolved,
+    brokenSince: isBreach(now.status, now) || unresolved ? since : undefined,
   };
+}
+
+/** The built-in mock takes a new port each time. */
+function isSameTarget(a: Report, b: Report): boolean {
+  return a.target === b.target || (a.mock === true && b.mock === true);
+}
+
+/** The report with what has changed since `previous`, and with its history if that is of the same target. */
+export function compared(report: Report, judged: Judged[], previous: Report, ranToEnd: boolean): Report {
+  const sameTarget = isSameTarget(report, previous);
+  const { runId, startedAt } = previous;
+  const runs = [...(previous.earlierRuns ?? []), ...(runId === report.runId ? [] : [{ runId, startedAt }])];
+  const dated = { ...report, earlierRuns: sameTarget ? runs.slice(-MOST_EARLIER_RUNS) : undefined };
+  const trends: Record<Trend, string[]> = {
+    newlyBroken: [],
+    stillBroken: [],
+    flaky: [],
+    newlyFixed: [],
+    notRetried: [],
+    noLongerExercised: [],
+  };
+  const results = report.results.map((result) => {
+    const before = previous.results.find(({ id }) => id === result.id);
+    const held = judged.find(({ id }) => id === result.id)?.held ?? [];
+    const left = unresolvedOf({ ...result, held }, knownFindings(before), ranToEnd);
+    const open = { ...result, unresolved: left.length > 0 ? left : undefined };
+    const now = sameTarget ? withHistory(open, before, dated, previous) : open;
+    const trend = trendOf(now, before);
+    if (trend) trends[trend].push(result.id);
+    return sameTarget ? now : { ...result, elsewhere: before?.status };
+  });
+  const changes = {
+    previousRunId: runId,
+    previousStartedAt: startedAt,
+    otherTarget: sameTarget ? undefined : previous.target,
+    previousTiming: timingOf(previous),
+    ...trends,
+  };
+  return { ...dated, results, changes };
 }

@@ -2,13 +2,14 @@ import type { Contract } from "../contract/contract.ts";
 import type { Check } from "../model/check.ts";
 import { isPaid } from "../model/exchange.ts";
 import type { Recording } from "../model/recording.ts";
-import { REPORT_VERSION, type Report } from "../model/report.ts";
+import { REPORT_VERSION, type Report, type Result, worstFirst } from "../model/report.ts";
 import { packageVersion } from "../system/package.ts";
-import { compareReports } from "./changes.ts";
+import { compared } from "./changes.ts";
 import { judge } from "./judge.ts";
 import { rerunCommand } from "./shell-lines.ts";
+import { laneTimings, streamTimings } from "./timing.ts";
 import { conclude, type VerdictRules } from "./verdict.ts";
-import { exchangeViews, streamTimings } from "./views.ts";
+import { withEvidence } from "./views.ts";
 
 /** Judges a recording, live or stored, into a report. */
 export function makeReport(
@@ -25,7 +26,7 @@ export function makeReport(
   const { verdict, blockers, results, baseline } = conclude(judged, recording.blockers, rules);
   const sent = recording.exchanges.filter(({ bodyOnly }) => !bodyOnly);
   const profile = sent.length < recording.exchanges.length ? undefined : scope.profile;
-  return {
+  const report: Report = {
     schemaVersion: REPORT_VERSION,
     command,
     suiteVersion: packageVersion,
@@ -33,16 +34,23 @@ export function makeReport(
     startedAt,
     durationMs,
     target,
+    mock: recording.targetArguments.includes("--mock") || undefined,
     seed: scope.seed,
     verdict,
     blockers,
     scope: { profile, apis: scope.apis, only: scope.only, skip: scope.skip, strict: rules.strict },
     spec: contract.source,
     usage: { requests: sent.length, answers: sent.filter(isPaid).length },
-    results,
-    exchanges: exchangeViews(recording, results),
+    ...withEvidence(recording, worstFirst(results.map((it) => reworded(it, recording)))),
     streams: streamTimings(recording),
+    timing: laneTimings(recording),
     baseline,
-    changes: rules.previous && compareReports(rules.previous, results),
   };
+  return rules.previous ? compared(report, judged, rules.previous, recording.blockers.length === 0) : report;
+}
+
+/** Onboarding selects its own checks, so it must not blame a flag that nobody gave. */
+function reworded(result: Result, { command }: Recording): Result {
+  const unasked = command === "onboard" && /^Outside --(only|api)/.test(result.message);
+  return unasked ? { ...result, message: "Not part of this onboarding." } : result;
 }

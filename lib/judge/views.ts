@@ -1,36 +1,54 @@
-import { describeEnding, type Exchange, isPaid } from "../model/exchange.ts";
+import { describeEnding, type Exchange } from "../model/exchange.ts";
 import type { Recording } from "../model/recording.ts";
-import type { ExchangeView, FrameView, Result, StreamTiming } from "../model/report.ts";
-import { longestGap, responseText, streamOf } from "../wire/read.ts";
+import type { ExchangeView, FrameView, Report, Result } from "../model/report.ts";
+import { shortened } from "../model/text.ts";
+import { responseText, streamOf } from "../wire/read.ts";
+import { excerptOf, strayOf } from "./evidence/excerpt.ts";
+import { leakedFields } from "./evidence/leaks.ts";
 import { curlCommand } from "./shell-lines.ts";
 
-const LONGEST_BODY = 2000;
-const LONGEST_FRAME = 400;
-/** Frames shown at each end of a long stream, and on each side of a bad one. */
-const SHOWN = { atEnds: 15, around: 3 };
+const LONGEST_BODY = 1500;
+const LONGEST_FRAME = { plain: 160, bad: 400 };
+/** Rows shown at each end of a long stream, and frames on each side of a bad one. */
+const SHOWN = { atEnds: 15, around: 1 };
+/** A pause this long starts a new row, so that it shows. */
+const SILENCE_MS = 2000;
+/** Findings of one check that get an excerpt. Every finding has its exchange. */
+const MOST_EXCERPTS = 5;
 
-function shortened(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length)}… (${text.length} characters)` : text;
-}
-
-/** The exchanges that findings point to. */
-export function exchangeViews(recording: Recording, results: Result[]): ExchangeView[] {
-  const findings = results.flatMap((result) => result.findings);
-  return recording.exchanges.flatMap((exchange) => {
-    const own = findings.filter((finding) => finding.exchange === exchange.id);
-    const badFrames = own.flatMap(({ frame }) => frame ?? []);
-    return own.length > 0 ? [viewOf(exchange, recording, badFrames)] : [];
-  });
+/** The results with an excerpt at each fault, and the exchanges that they point to. */
+export function withEvidence(recording: Recording, results: Result[]): Pick<Report, "results" | "exchanges"> {
+  const byId = new Map<number | undefined, Exchange>(recording.exchanges.map((it) => [it.id, it]));
+  const leaked = leakedFields(results);
+  const shown = results.map((result) => ({
+    ...result,
+    findings: result.findings.map((finding, at) => {
+      const exchange = at < MOST_EXCERPTS ? byId.get(finding.exchange) : undefined;
+      return { ...finding, excerpt: exchange && excerptOf(result, finding, exchange, leaked) };
+    }),
+  }));
+  const findings = shown.flatMap((result) => result.findings);
+  const wanted = new Set([
+    ...results.map(({ example }) => example),
+    ...findings.flatMap(({ exchange, steps = [] }) => [exchange, ...steps.map((step) => step.exchange)]),
+  ]);
+  const badFrames = ({ id }: Exchange): number[] =>
+    findings.flatMap(({ exchange, frame }) => (exchange === id && frame ? frame : []));
+  const exchanges = recording.exchanges.filter(({ id }) => wanted.has(id));
+  return { results: shown, exchanges: exchanges.map((it) => viewOf(it, recording, badFrames(it))) };
 }
 
 export function viewOf(exchange: Exchange, recording: Recording, badFrames: number[] = []): ExchangeView {
   const { id, intent, request, response, ending, sentAt, bodyOnly } = exchange;
   const frames = frameViews(exchange, badFrames);
-  const view = { id, label: intent.label, ending: describeEnding(ending), frames };
+  const line = strayOf(exchange);
+  const stray = line && { beforeFrame: line.frame, text: shortened(line.text, LONGEST_FRAME.bad) };
+  const view = { id, label: intent.label, ending: describeEnding(ending), frames, stray };
   if (bodyOnly) return view;
   return {
     ...view,
     startedAt: new Date(Date.parse(recording.startedAt) + sentAt).toISOString(),
+    durationMs: Math.round(ending.at - sentAt),
     requestId: response?.headers["x-vera-request-id"],
     threadId: response?.headers["x-thread-id"],
     request: { ...request, body: request.body && shortened(request.body, LONGEST_BODY) },
@@ -43,40 +61,29 @@ export function viewOf(exchange: Exchange, recording: Recording, badFrames: numb
   };
 }
 
+/** A row for each frame, where one row stands for a run of frames of the same type. */
 function frameViews(exchange: Exchange, badFrames: number[]): FrameView[] | undefined {
   const frames = streamOf(exchange)?.frames;
   if (!frames?.length) return undefined;
-  const shown = (number: number): boolean =>
-    number <= SHOWN.atEnds ||
-    number > frames.length - SHOWN.atEnds ||
+  const since = (at: number): number | undefined =>
+    exchange.bodyOnly ? undefined : Math.round(at - exchange.sentAt);
+  const nearBad = (number: number): boolean =>
     badFrames.some((bad) => Math.abs(bad - number) <= SHOWN.around);
-  return frames
-    .filter(({ number }) => shown(number))
-    .map(({ number, at, type = "(no type)", data }) => ({
-      number,
-      atMs: exchange.bodyOnly ? undefined : Math.round(at - exchange.sentAt),
-      type: shortened(type, 40),
-      data: shortened(data, LONGEST_FRAME),
-    }));
-}
-
-/** The timing of each streamed answer that was read, and not just hung up on. */
-export function streamTimings({ exchanges }: Recording): StreamTiming[] {
-  return exchanges.flatMap((exchange) => {
-    const frames = streamOf(exchange)?.frames;
-    if (!frames || exchange.bodyOnly || !isPaid(exchange) || exchange.ending.kind === "hung-up") return [];
-    const { id, api, intent, response, ending, sentAt } = exchange;
-    const since = (at: number | undefined): number | undefined => at && Math.round(at - sentAt);
+  const starts = frames.filter(({ number, type, at }) => {
+    const last = frames[number - 2];
+    return (
+      !last || last.type !== type || at - last.at >= SILENCE_MS || nearBad(number) || nearBad(last.number)
+    );
+  });
+  return starts.flatMap(({ number, at, type = "(no type)", data }, row) => {
+    if (row >= SHOWN.atEnds && row < starts.length - SHOWN.atEnds && !nearBad(number)) return [];
+    const count = (starts[row + 1]?.number ?? frames.length + 1) - number - 1;
     return {
-      exchange: id,
-      api,
-      label: intent.label,
-      requestId: response?.headers["x-vera-request-id"],
-      frames: frames.length,
-      firstFrameMs: since(frames[0]?.at),
-      firstTextMs: since(frames.find(({ type }) => type === "text-delta")?.at),
-      longestGapMs: Math.round(longestGap(exchange)),
-      totalMs: since((ending.kind === "complete" && frames.at(-1)?.at) || ending.at) ?? 0,
+      number,
+      atMs: since(at),
+      type: shortened(type, 40),
+      data: shortened(data, LONGEST_FRAME[badFrames.includes(number) ? "bad" : "plain"]),
+      repeats: count > 0 ? { count, untilMs: since(frames[number + count - 1]?.at ?? at) } : undefined,
     };
   });
 }

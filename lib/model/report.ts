@@ -30,8 +30,10 @@ export interface Place {
 }
 
 export interface ExcerptLine {
+  before?: string;
   text: string;
-  /** The fault is here. */
+  after?: string;
+  /** The fault is in `text`. */
   marked?: boolean;
   /** The value of a leaked field. It follows `text`, and pages show it only when asked. */
   folded?: string;
@@ -40,7 +42,7 @@ export interface ExcerptLine {
 /** The few lines of an exchange around a fault. */
 export interface Excerpt {
   /** `stray` is a line of a stream that belongs to no frame. */
-  part: "request" | "head" | "body" | "frame" | "stray";
+  part: "request" | "head" | "body" | "frame" | "stray" | "answer";
   lines: ExcerptLine[];
 }
 
@@ -105,6 +107,20 @@ export interface Result {
   unresolved?: KnownFinding[];
   /** Its status in the `--previous` report, when that is of another target. */
   elsewhere?: Status;
+}
+
+/** Whether a check judges the caller, and not the server. */
+export function isClientCheck({ id }: Pick<Result, "id">): boolean {
+  return id.split(".")[1] === "client";
+}
+
+/** Failures, warnings, excused failures, then the rest as they were. Within each, the worst impact leads. */
+export function worstFirst(results: Result[]): Result[] {
+  const rank = ({ status, excused, impact = "major" }: Result): number => {
+    const group = ["fail", "warn", "excused"].indexOf(excused ? "excused" : status);
+    return group < 0 ? Number.MAX_SAFE_INTEGER : group * IMPACTS.length + IMPACTS.indexOf(impact);
+  };
+  return results.toSorted((a, b) => rank(a) - rank(b));
 }
 
 export interface FrameView {

@@ -1,0 +1,29 @@
+import type { Path } from "../../model/json.ts";
+import type { Finding, Result } from "../../model/report.ts";
+
+export type IsLeaked = (path: Path) => boolean;
+
+/** The steps of the JSON Pointer in a finding's place, which may follow a word: "400 /error/code". */
+export function stepsOf(at: string | undefined): string[] | undefined {
+  const steps = at?.match(/(?:^| )\/(.*)/s)?.[1]?.split("/");
+  return steps?.map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
+}
+
+/** The fault is that the field is there at all, so its value may be something that nobody was meant to see. */
+export function isLeak({ impact }: Result, { message }: Finding): boolean {
+  return impact === "critical" || message.includes("is not documented");
+}
+
+/** Whether a field is one that leaked anywhere in the run, at any position in a list and under any parent. */
+export function leakedFields(results: Result[]): IsLeaked {
+  const leaks = results.flatMap((result) =>
+    result.findings.filter((it) => isLeak(result, it)).map(({ place }) => stepsOf(place.path) ?? []),
+  );
+  const endsWith = (path: Path, steps: string[]): boolean =>
+    steps.length > 0 &&
+    steps.length <= path.length &&
+    steps.every((step, at) => step === "*" || step === String(path.at(at - steps.length)));
+  // A payload that is streamed in pieces leaks inside a string, where no pointer reaches.
+  const inPieces = leaks.some(([first]) => first === "inputTextDelta");
+  return (path) => leaks.some((steps) => endsWith(path, steps)) || (inPieces && path[0] === "inputTextDelta");
+}

@@ -1,0 +1,86 @@
+// Lays out a JSON text around one place in it. Values keep their spelling, so a rounded number is shown as it came.
+import { getNodePath, type Node } from "jsonc-parser";
+import type { ExcerptLine } from "../../model/report.ts";
+import { shortened } from "../../model/text.ts";
+import type { IsLeaked } from "./leaks.ts";
+
+/** Neighbours shown on each side of the way to the fault. */
+const AROUND = 2;
+const LONGEST = { neighbour: 60, marked: 300 };
+
+/** Where a pointer leads. When its last steps lead nowhere, `lacks` is the first of them. */
+export interface Spot {
+  node: Node;
+  depth: number;
+  lacks?: string;
+}
+
+/** An object's values or a list's items. */
+export function membersOf({ type, children = [] }: Node): Node[] {
+  return type === "object" ? children.flatMap((member) => member.children?.[1] ?? []) : children;
+}
+
+function nameOf({ parent }: Node): string | undefined {
+  return parent?.type === "property" ? parent.children?.[0]?.value : undefined;
+}
+
+function containerOf({ parent }: Node): Node | undefined {
+  return parent?.type === "property" ? parent.parent : parent;
+}
+
+export function memberOf(node: Node, step: string): Node | undefined {
+  return membersOf(node).findLast((member, at) => (nameOf(member) ?? String(at)) === step);
+}
+
+/** Every spot that a pointer leads to: several if it has a `*`. */
+export function spotsOf(node: Node, [step, ...rest]: string[], depth = 0): Spot[] {
+  if (step === undefined || !node.children) return [{ node, depth }];
+  const next = step === "*" ? membersOf(node) : [memberOf(node, step) ?? []].flat();
+  return next.length > 0
+    ? next.flatMap((it) => spotsOf(it, rest, depth + 1))
+    : [{ node, depth, lacks: step }];
+}
+
+/** Without a spot, only the top level is laid out. */
+export function outline(text: string, root: Node, spot: Spot | undefined, isLeaked: IsLeaked): ExcerptLine[] {
+  const way: Node[] = [];
+  for (let node: Node | undefined = spot?.node ?? root; node; node = containerOf(node)) way.push(node);
+  const spelling = ({ offset, length }: Node): string => text.slice(offset, offset + length);
+  const isFolded = (node: Node): boolean => isLeaked(getNodePath(node));
+  const holdsLeak = (node: Node): boolean => membersOf(node).some((it) => isFolded(it) || holdsLeak(it));
+
+  function linesOf(node: Node, before: string): ExcerptLine[] {
+    const name =
+      nameOf(node) === undefined ? "" : `${shortened(JSON.stringify(nameOf(node)), LONGEST.neighbour)}: `;
+    const lacks = node === spot?.node ? spot.lacks : undefined;
+    const marked = node === spot?.node && lacks === undefined;
+    const longest = marked ? LONGEST.marked : LONGEST.neighbour;
+    const [open, close] = node.type === "array" ? "[]" : "{}";
+    if (isFolded(node))
+      return [{ before, text: name, folded: shortened(spelling(node), longest), marked: way.includes(node) }];
+    if (marked || !node.children || !way.includes(node)) {
+      const whole = !node.children || (node.length <= longest && !holdsLeak(node));
+      return [
+        { before, text: name + (whole ? shortened(spelling(node), longest) : `${open}…${close}`), marked },
+      ];
+    }
+    const inner = `${before}  `;
+    const members = membersOf(node);
+    const onWay = members.findIndex((member) => way.includes(member));
+    const from = Math.max(0, onWay - AROUND);
+    const to = Math.min(members.length, Math.max(onWay, AROUND) + AROUND + 1);
+    const gap = (count: number): ExcerptLine[] =>
+      count > 0 ? [{ before: inner, text: `… ${count} more` }] : [];
+    return [
+      { before, text: name + open },
+      ...gap(from),
+      ...members.slice(from, to).flatMap((member) => linesOf(member, inner)),
+      ...gap(members.length - to),
+      ...(lacks === undefined
+        ? []
+        : [{ before: inner, text: `(no ${JSON.stringify(lacks)} here)`, marked: true }]),
+      { before, text: `${close}` },
+    ];
+  }
+  return linesOf(root, "").map((line) => ({ ...line, marked: line.marked || undefined }));
+}
