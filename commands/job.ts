@@ -40,11 +40,11 @@ export async function start<T extends Work>(
   options: Options,
   prepare: (context: Context) => T,
 ): Promise<Job & T> {
-  const context = { contract: await loadContract(options), scope: options.scope };
-  const known = context.contract.v3.tools.map(({ id }) => id);
-  const unknown = options.tools?.find((tool) => !known.includes(tool));
-  if (unknown !== undefined)
-    throw new SetupError(`--tools names "${unknown}", which is no tool. The tools are ${known.join(", ")}.`);
+  const { scope, questions } = options;
+  const context = { contract: await loadContract(options), scope, questions };
+  const tools = context.contract.v3.tools.map(({ id }) => id);
+  requireTools("--tools", options.tools ?? [], tools);
+  requireTools("questions", Object.keys(questions ?? {}), [...tools, "none"]);
   const work = prepare(context);
   const rules = readVerdictRules(
     options,
@@ -53,6 +53,12 @@ export async function start<T extends Work>(
   const writer = { pays: !work.free && !options.mock, writesChecklist: command === "onboard", ...work.free };
   const out = options.out === undefined ? undefined : new OutFolder(options.out, writer);
   return { ...context, ...work, command, options, rules, out, flaws: [], control: new Control(options) };
+}
+
+function requireTools(option: string, named: string[], known: string[]): void {
+  const unknown = named.find((tool) => !known.includes(tool));
+  if (unknown !== undefined)
+    throw new SetupError(`${option} names "${unknown}", which is no tool. It takes ${known.join(", ")}.`);
 }
 
 /** The run has a verdict, but something went wrong on our side: a file, a probe or a check. The exit status is 2. */

@@ -5,7 +5,7 @@ import type { Check } from "../lib/model/check.ts";
 import type { Scope } from "../lib/model/recording.ts";
 import { SetupError } from "../lib/model/setup-error.ts";
 import { APIS, KEY_VARIABLES, type Keys, PROFILES } from "../lib/model/terms.ts";
-import type { SendOptions } from "../lib/run/probe.ts";
+import type { Questions, SendOptions } from "../lib/run/probe.ts";
 
 /** Each option is the command line's flag of the same name. Times are in seconds. */
 export interface RunOptions
@@ -28,6 +28,7 @@ export interface RunOptions
   allowProduction?: boolean;
   /** Waits this long for a target that is still starting. */
   wait?: number;
+  questions?: Questions;
   /** A team's own checks, or the modules that export them. */
   checks?: (string | Check)[];
   /** The config file that these options came from, for reports and rerun lines to name. */

@@ -15,7 +15,9 @@ const HEADS = /^(?:HTTP\/[\d.]+ \d{3}.*\r?\n(?:.+\r?\n)*\r?\n)+/;
 export function readSavedStream(bytes: Buffer, file: string, contract: Contract, scope: Scope): Recording {
   const refuse = (cause: string): SetupError => new SetupError(`Cannot judge ${file}: ${cause}.`);
   if (bytes.length > LIMITS.bodyBytes)
-    throw refuse(`it is larger than the limit of ${inMib(LIMITS.bodyBytes)} for a stream`);
+    throw refuse(
+      `it is larger than the limit of ${inMib(LIMITS.bodyBytes)} for a stream. Save one answer to a file`,
+    );
   const body = bytes.subarray(HEADS.exec(bytes.toString("latin1", 0, 65_536))?.[0].length);
   if (!/(^|[\r\n])(\xEF\xBB\xBF)?data:/.test(body.toString("latin1", 0, 65_536))) {
     throw refuse(
@@ -39,8 +41,12 @@ export function readSavedStream(bytes: Buffer, file: string, contract: Contract,
     bodyOnly: true,
   };
   const { frames = [], tooDeep } = streamOf(exchange) ?? {};
-  if (frames.length > LIMITS.frames) throw refuse(`it passes the limit of ${LIMITS.frames} frames`);
-  if (tooDeep) throw refuse(`its JSON passes the depth limit of ${LIMITS.jsonDepth} levels`);
+  if (frames.length > LIMITS.frames)
+    throw refuse(`it passes the limit of ${LIMITS.frames} frames. Save one answer to a file`);
+  if (tooDeep)
+    throw refuse(
+      `its JSON passes the depth limit of ${LIMITS.jsonDepth} levels. Remove that frame to judge the rest`,
+    );
 
   const only = (api: Api, other: Api): number =>
     frames.filter(({ type = "" }) => contract[api].frames.has(type) && !contract[other].frames.has(type))

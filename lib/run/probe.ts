@@ -96,9 +96,14 @@ export interface SendOptions {
   onProgress?: (progress: Progress) => void;
 }
 
+/** A team's own questions, by the id of the tool that they invite, or under `none`. */
+export type Questions = Partial<Record<string, string[]>>;
+
 export interface Context {
   contract: Contract;
   scope: Scope;
+  /** Each list is never empty, and replaces the built-in questions of its kind. */
+  questions?: Questions;
 }
 
 export interface Catalogue {

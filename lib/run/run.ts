@@ -7,7 +7,9 @@ import type { Api } from "../model/terms.ts";
 import { sleep } from "../system/sleep.ts";
 import { LIMITS } from "../wire/limits.ts";
 import { createDispatcher, isLoopback } from "../wire/network.ts";
+import { inNoProxyRange } from "../wire/no-proxy.ts";
 import { Pacer } from "../wire/pacer.ts";
+import { emptyRoom } from "../wire/room.ts";
 import { Budget } from "./budget.ts";
 import type { Control } from "./control.ts";
 import type { Plan } from "./plan.ts";
@@ -43,8 +45,8 @@ export async function runPlan(
   const tell = (event?: string): void =>
     options.onProgress?.({ probesDone, probes: plan.probes.length, ...budget.used, event });
 
-  const dispatcher = createDispatcher(target.direct);
-  const room = { bytes: LIMITS.runBytes, frames: LIMITS.frames };
+  const dispatcher = createDispatcher(target.direct || inNoProxyRange(target.baseUrl));
+  const room = emptyRoom();
   const transport = { dispatcher, timeoutMs: timeout * 1000, signal, now: () => control.now(), room };
   const recorder = new Recorder(target, contract, transport, control.runId, options.onExchange);
   const pacer = new Pacer(rate, LIMITS.throttledTimeouts * transport.timeoutMs);

@@ -4,10 +4,16 @@ const MIB = 2 ** 20;
 export const LIMITS = {
   /** One body, after decompression. */
   bodyBytes: 16 * MIB,
-  /** All the bodies of a run, which are kept for judging. */
-  runBytes: 32 * MIB,
-  /** Of one stream, and of all the streams of a run. */
+  /** Of one stream. */
   frames: 200_000,
+  /** What a run keeps for judging. Together these fit a heap of 512 MB. */
+  run: {
+    bytes: 256 * MIB,
+    /** The bytes that stay parsed: all but the wrapping of deltas. */
+    content: 32 * MIB,
+    /** Frames, or reads from the network where those are more. */
+    frames: 2_000_000,
+  },
   jsonDepth: 100,
   harEntries: 20_000,
   /** How much is kept of a body that passed a limit, or was still arriving when the run stopped. */
@@ -19,6 +25,21 @@ export const LIMITS = {
   /** How long to read on after the terminal frame, to see what should not be there. */
   afterEndMs: 1000,
 } as const;
+
+const LOOP = "No real answer is so large: look for a loop in the server, or leave the case out with --skip";
+const SPLIT = "Split the run with --api or --only";
+
+/** What is said when a limit is passed, with the way out. */
+export const PASSED = {
+  body: `the body passed the size limit of ${inMib(LIMITS.bodyBytes)}, after decompression. ${LOOP}`,
+  frames: `the stream passed the limit of ${LIMITS.frames} frames. ${LOOP}`,
+  depth: `JSON passed the depth limit of ${LIMITS.jsonDepth} levels. ${LOOP}`,
+  run: {
+    bytes: `the run's responses together passed the size limit of ${inMib(LIMITS.run.bytes)}. ${SPLIT}`,
+    content: `the run's text and payloads together passed the size limit of ${inMib(LIMITS.run.content)}. ${SPLIT}`,
+    frames: `the run's streams together passed the limit of ${LIMITS.run.frames} frames. ${SPLIT}`,
+  },
+};
 
 export function inMib(bytes: number): string {
   return `${bytes / MIB} MiB`;

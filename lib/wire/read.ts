@@ -38,7 +38,7 @@ export function errorCode(exchange: Exchange): Json | undefined {
 /** The response's frames with their arrival times, or undefined when it is no stream. */
 export const streamOf = once(({ response }: Exchange): Stream | undefined => {
   if (!response || !isStream(response, response.body)) return undefined;
-  const reader = new SseReader();
+  const reader = new SseReader(response.body);
   let start = 0;
   for (const { at, end } of response.chunks) {
     reader.push(response.body.subarray(start, end), at);

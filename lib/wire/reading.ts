@@ -1,7 +1,9 @@
 import { isTerminal } from "../model/apis.ts";
 import { type Chunk, type Ending, type Frame, isStream, type RecordedResponse } from "../model/exchange.ts";
 import type { Api } from "../model/terms.ts";
-import { inMib, LIMITS, tooDeep } from "./limits.ts";
+import { LIMITS, PASSED, tooDeep } from "./limits.ts";
+import type { Room } from "./room.ts";
+import { contentBeyondBytes } from "./room.ts";
 import { SseReader } from "./sse.ts";
 
 export type ResponseHead = Pick<RecordedResponse, "status" | "headers" | "at">;
@@ -13,7 +15,6 @@ export interface Watcher {
 }
 
 type Stop = (kind: Ending["kind"], detail?: string) => void;
-export type Room = { bytes: number; frames: number };
 
 /** Collects a body within the limits, and follows it as frames when it is a stream. */
 export class Reading {
@@ -29,6 +30,7 @@ export class Reading {
   readonly #reader = new SseReader();
   #size = 0;
   #framesSeen = 0;
+  #beyondBytes = 0;
   #afterEnd: NodeJS.Timeout | undefined;
 
   constructor(api: Api, watcher: Watcher, stop: Stop) {
@@ -41,12 +43,8 @@ export class Reading {
     this.#parts.push(chunk);
     this.#size += chunk.length;
     this.chunks.push({ at, end: this.#size });
-    if (this.#size > LIMITS.bodyBytes) {
-      this.#stop(
-        "limit",
-        `the body passed the size limit of ${inMib(LIMITS.bodyBytes)}, after decompression`,
-      );
-    } else if (this.#size > this.#enough) this.#stop("complete");
+    if (this.#size > LIMITS.bodyBytes) this.#stop("limit", PASSED.body);
+    else if (this.#size > this.#enough) this.#stop("complete");
     else if (head.status < 300) this.#follow(chunk, at);
   }
 
@@ -56,9 +54,10 @@ export class Reading {
     // Taken out as they are seen: they are read again, masked, for judging.
     for (const frame of stream.frames.splice(0)) {
       if (++this.#framesSeen > LIMITS.frames) {
-        this.#stop("limit", `the stream passed the limit of ${LIMITS.frames} frames`);
+        this.#stop("limit", PASSED.frames);
         return;
       }
+      this.#beyondBytes += contentBeyondBytes(frame);
       if (isTerminal(this.#api, frame) && !stream.tooDeep) {
         this.finished = true;
         this.#enough = Math.min(this.#enough, this.#size + LIMITS.keptBytes);
@@ -79,17 +78,10 @@ export class Reading {
     clearTimeout(this.#afterEnd);
   }
 
-  /** Takes this body's share of the run's room, or names the limit that it would pass. */
-  takeRoom(room: Room): string | undefined {
-    // Each arrival time takes memory too, which matters when a body comes a byte at a time.
-    const bytes = this.#size + 16 * this.chunks.length;
-    if (bytes > room.bytes)
-      return `the run's responses together passed the size limit of ${inMib(LIMITS.runBytes)}`;
-    if (this.#framesSeen > room.frames)
-      return `the run's streams together passed the limit of ${LIMITS.frames} frames`;
-    room.bytes -= bytes;
-    room.frames -= this.#framesSeen;
-    return undefined;
+  /** What keeping this body takes of the run's room. */
+  get share(): Room {
+    const content = Math.max(0, this.#size + this.#beyondBytes);
+    return { bytes: this.#size, content, frames: Math.max(this.#framesSeen, this.chunks.length) };
   }
 
   /** Of an abandoned body only the start is kept, which bounds a run's memory. */
@@ -102,6 +94,6 @@ export class Reading {
   }
 
   #tooDeep(): void {
-    this.#stop("limit", `JSON passed the depth limit of ${LIMITS.jsonDepth} levels`);
+    this.#stop("limit", PASSED.depth);
   }
 }

@@ -1,11 +1,15 @@
-import { pipeline, type Readable } from "node:stream";
-import { constants, createBrotliDecompress, createUnzip } from "node:zlib";
+import { maxHeaderSize } from "node:http";
 import { type Dispatcher, request } from "undici";
 import type { Chunk, Ending, RecordedRequest, RecordedResponse } from "../model/exchange.ts";
 import { messageOf } from "../model/setup-error.ts";
 import type { Api } from "../model/terms.ts";
+import { decompressed } from "./decompress.ts";
 import { explainUnreachable } from "./network.ts";
-import { Reading, type ResponseHead, type Room, type Watcher } from "./reading.ts";
+import { Reading, type ResponseHead, type Watcher } from "./reading.ts";
+import type { Room } from "./room.ts";
+import { takeRoom } from "./room.ts";
+
+const RAISE = "If the target is only slow, raise --timeout";
 
 export interface Transport {
   dispatcher: Dispatcher;
@@ -53,7 +57,7 @@ export async function send(
     });
     const joined = Object.entries(response.headers).map(([name, value]) => [name, [value].flat().join(", ")]);
     head = { status: response.statusCode, headers: Object.fromEntries(joined), at: transport.now() };
-    const bytes = decompressed(response.body, head.headers["content-encoding"]);
+    const bytes = decompressed(response.body, head.headers["content-encoding"], (why) => end("garbled", why));
     if (watcher.onHead?.(head)) end("hung-up", "the status was all that it needed");
     for await (const chunk of bytes) {
       if (ending) break;
@@ -63,7 +67,9 @@ export async function send(
   } catch (error) {
     const { code = "" } = error as { code?: string };
     const unreachable = head ? undefined : explainUnreachable(error);
+    const unreadable = explainUnreadable(code, messageOf(error));
     if (unreachable) end("unreachable", unreachable);
+    else if (unreadable) end("limit", unreadable);
     else end(/^(Z_|ERR__ERROR)/.test(String(code)) ? "garbled" : "cut", messageOf(error));
   } finally {
     clearTimeout(timer);
@@ -72,7 +78,7 @@ export async function send(
   }
   let final = end("complete");
   const abandoned = final.kind === "limit" || (final.kind === "hung-up" && transport.signal.aborted);
-  const overflow = abandoned ? undefined : reading.takeRoom(transport.room);
+  const overflow = abandoned ? undefined : takeRoom(transport.room, reading.share);
   if (overflow) final = { kind: "limit", at: final.at, detail: overflow };
   return {
     ending: final,
@@ -80,13 +86,13 @@ export async function send(
   };
 }
 
-function decompressed(body: Readable, encoding = ""): Readable {
-  // A flush at the end lets a truncated body show as what it is: a stream without its ending.
-  const decoder = /^(x-)?gzip$|^deflate$/i.test(encoding)
-    ? createUnzip({ finishFlush: constants.Z_SYNC_FLUSH })
-    : /^br$/i.test(encoding) && createBrotliDecompress({ finishFlush: constants.BROTLI_OPERATION_FLUSH });
-  // Errors reach the reader through the stream that it iterates.
-  return decoder ? pipeline(body, decoder, () => {}) : body;
+/** A response that is legal HTTP, but that undici does not read. It must not pass for a cut connection. */
+function explainUnreadable(code: string, message: string): string | undefined {
+  if (code === "UND_ERR_HEADERS_OVERFLOW")
+    return `the response's headers passed the limit of ${maxHeaderSize / 1024} KiB, which Node's clients share. Make them smaller, or set NODE_OPTIONS=--max-http-header-size=BYTES`;
+  if (code === "UND_ERR_SOCKET" && message === "bad response")
+    return "the target sent a 100 Continue that was not asked for, which neither the suite nor Node's fetch can read. Turn it off in the server or its gateway";
+  return undefined;
 }
 
 function explainTimeout(
@@ -95,9 +101,9 @@ function explainTimeout(
   chunks: Chunk[],
 ): string {
   const limit = `--timeout of ${timeoutMs / 1000} s`;
-  if (!head) return `no response headers came within the ${limit}`;
+  if (!head) return `no response headers came within the ${limit}. ${RAISE}`;
   const silence = (now() - (chunks.at(-1) ?? head).at) / 1000;
   return silence > Math.min(10, timeoutMs / 2000)
-    ? `the ${limit} ran out after ${silence.toFixed(1)} s of silence`
-    : `the ${limit} ran out with the response still arriving`;
+    ? `the ${limit} ran out after ${silence.toFixed(1)} s of silence. ${RAISE}`
+    : `the ${limit} ran out with the response still arriving. ${RAISE}`;
 }

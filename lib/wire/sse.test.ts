@@ -4,8 +4,7 @@ import { SseReader } from "./sse.ts";
 
 const RUNS = { seed: 1, numRuns: 1000 };
 
-function read(bytes, cuts = []) {
-  const reader = new SseReader();
+function read(bytes, cuts = [], reader = new SseReader()) {
   const starts = [0, ...cuts.map((cut) => cut % (bytes.length + 1))].sort((a, b) => a - b);
   for (const [at, start] of starts.entries()) reader.push(bytes.subarray(start, starts[at + 1]), 0);
   return reader.end();
@@ -54,6 +53,31 @@ test("frames come back as they were written, with any line ends", () => {
     fc.property(frames, fc.constantFrom("\n", "\r\n", "\r"), fc.array(fc.nat()), (sent, end, cuts) => {
       const text = sent.map((frame) => `data: ${JSON.stringify(frame)}${end}${end}`).join("");
       expect(read(Buffer.from(text), cuts).frames.map(({ json }) => json)).toEqual(sent);
+    }),
+    RUNS,
+  );
+});
+
+test("a delta that is kept as its place in the body reads as it would if it were parsed", () => {
+  const delta = fc
+    .tuple(
+      fc.constantFrom("data: ", "data:", "data:  "),
+      fc.constantFrom("", "\ndata: "),
+      fc.string({ unit: "binary" }),
+    )
+    .map(([field, fold, text]) => `${field}{"type":"text-delta",${fold}"delta":${JSON.stringify(text)}}`)
+    .chain((line) => fc.constantFrom("\n\n", "\r\n\r\n", "\r\r", "\n: c\n\n").map((end) => line + end));
+  const parts = fc.array(
+    fc.oneof(
+      token,
+      delta.map((text) => Buffer.from(text)),
+    ),
+  );
+  const plain = ({ frames }) => frames.map(({ number, type, data, json }) => ({ number, type, data, json }));
+  fc.assert(
+    fc.property(fc.constantFrom("", "\uFEFF"), parts, fc.array(fc.nat()), (mark, pieces, cuts) => {
+      const bytes = Buffer.concat([Buffer.from(mark), ...pieces]);
+      expect(plain(read(bytes, cuts, new SseReader(bytes)))).toEqual(plain(read(bytes)));
     }),
     RUNS,
   );

@@ -1,8 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import { createParser } from "eventsource-parser";
 import { DONE, type Frame } from "../model/exchange.ts";
+import type { JsonObject } from "../model/json.ts";
 import { isObject, parseJson } from "../model/json.ts";
-import { tooDeep } from "./limits.ts";
+import { LIMITS, tooDeep } from "./limits.ts";
 
 /** Something in the bytes, and the number of the frame that it is in or before. */
 export interface Mark {
@@ -25,6 +26,41 @@ export interface Stream {
 
 const [LF, CR] = [10, 13];
 
+/** Deltas are nearly all of a stream's frames. */
+export function isDelta({ type }: Pick<Frame, "type">): boolean {
+  return type === "text-delta" || type === "tool-input-delta" || type === "reasoning-delta";
+}
+
+/**
+ * A delta that keeps only its place in the body, and is read from there whenever it is asked for. Parsed, the deltas
+ * of one run could fill the heap. Spreading one copies neither `data` nor `json`.
+ */
+class StoredDelta implements Frame {
+  readonly number: number;
+  readonly at: number;
+  readonly type: string | undefined;
+  readonly #bytes: Buffer;
+  readonly #start: number;
+  readonly #end: number;
+
+  constructor({ number, at, type }: Frame, bytes: Buffer, start: number, end: number) {
+    this.number = number;
+    this.at = at;
+    this.type = type;
+    this.#bytes = bytes;
+    this.#start = start;
+    this.#end = end;
+  }
+
+  get data(): string {
+    return this.#bytes.toString("utf8", this.#start, this.#end);
+  }
+
+  get json(): JsonObject {
+    return JSON.parse(this.data);
+  }
+}
+
 /**
  * Reads SSE from bytes in any division. eventsource-parser says what a standard client sees; lines are split here
  * because it cannot tell how they were spelt, whether they were UTF-8, or that the last frame was left open.
@@ -36,6 +72,14 @@ export class SseReader {
   #atStart = true;
   #openData: string | undefined;
   #at = 0;
+  readonly #body: Buffer | undefined;
+  /** The bytes pushed so far, and where the current line and the latest data are among them. */
+  #size = 0;
+  #lineStart = 0;
+  #dataStart = 0;
+  #dataEnd = 0;
+  /** One copy of each type, which every frame would otherwise hold for itself. */
+  readonly #types = new Map<string | undefined, string | undefined>();
   readonly #parser = createParser({
     onEvent: ({ data, event }) => this.#frame(data, event),
     onError: ({ type, line = "" }) => {
@@ -43,20 +87,29 @@ export class SseReader {
     },
   });
 
+  /** Given the whole body that will be pushed, it keeps deltas small. */
+  constructor(body?: Buffer) {
+    this.#body = body;
+  }
+
   push(bytes: Buffer, at: number): void {
     if (bytes.length === 0) return;
     this.#at = at;
     let start = this.#afterCr && bytes[0] === LF ? 1 : 0;
+    this.#lineStart += start;
     let [lf, cr] = [bytes.indexOf(LF, start), bytes.indexOf(CR, start)];
-    while (lf >= 0 || cr >= 0) {
+    // One frame past the limit is enough to tell that it was passed.
+    while ((lf >= 0 || cr >= 0) && this.stream.frames.length <= LIMITS.frames) {
       const end = cr >= 0 && (lf < 0 || cr < lf) ? cr : lf;
       if (end === cr) this.#dialect("CR or CRLF line ends");
-      this.#line(this.#takeLine(bytes, start, end));
+      this.#line(this.#takeLine(bytes, start, end), this.#size + end);
       start = end === cr && lf === cr + 1 ? end + 2 : end + 1;
+      this.#lineStart = this.#size + start;
       // Each search resumes only once it is passed, which keeps a large chunk linear.
       if (lf >= 0 && lf < start) lf = bytes.indexOf(LF, start);
       if (cr >= 0 && cr < start) cr = bytes.indexOf(CR, start);
     }
+    this.#size += bytes.length;
     this.#afterCr = bytes.at(-1) === CR;
     if (start < bytes.length) this.#partLine.push(bytes.subarray(start));
   }
@@ -79,15 +132,18 @@ export class SseReader {
     const hasBom = this.#atStart && line.startsWith("\uFEFF");
     this.#atStart = false;
     if (hasBom) this.#dialect("a byte order mark");
+    if (hasBom) this.#lineStart += Buffer.byteLength("\uFEFF");
     return hasBom ? line.slice(1) : line;
   }
 
-  #line(line: string): void {
+  #line(line: string, end: number): void {
     if (line === "") this.#openData = undefined;
     else if (line.startsWith("data:")) {
       if (this.#openData !== undefined) this.#dialect("data over several lines");
       if (line[5] !== " ") this.#dialect('no space after "data:"');
       this.#openData ??= line;
+      this.#dataStart = this.#lineStart + "data:".length + Number(line[5] === " ");
+      this.#dataEnd = end;
     }
     this.#parser.feed(`${line}\n`);
   }
@@ -103,12 +159,22 @@ export class SseReader {
     };
     if (data === DONE) frame.type = DONE;
     else if (tooDeep(data)) this.stream.tooDeep = true;
-    else {
+    // Only an object is wanted, and a parse that fails is slow.
+    else if (/^\s*{/.test(data)) {
       const json = parseJson(data);
       if (isObject(json)) frame.json = json;
       if (typeof frame.json?.type === "string" && frame.json.type !== DONE) frame.type = frame.json.type;
     }
-    this.stream.frames.push(frame);
+    this.stream.frames.push(this.#body && isDelta(frame) ? this.#stored(frame, this.#body) : frame);
+  }
+
+  #stored(frame: Frame, body: Buffer): Frame {
+    if (!this.#types.has(frame.type)) this.#types.set(frame.type, frame.type);
+    frame.type = this.#types.get(frame.type);
+    if (!frame.data.includes("\n")) return new StoredDelta(frame, body, this.#dataStart, this.#dataEnd);
+    // Data over several lines is not in the body as one piece.
+    const joined = Buffer.from(frame.data);
+    return new StoredDelta(frame, joined, 0, joined.length);
   }
 
   #dialect(text: string): void {

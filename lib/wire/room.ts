@@ -1,0 +1,29 @@
+import type { Frame } from "../model/exchange.ts";
+import { LIMITS, PASSED } from "./limits.ts";
+import { isDelta } from "./sse.ts";
+
+/** What a run may still keep for judging, or one response's share of that. */
+export type Room = Record<keyof typeof LIMITS.run, number>;
+
+/** A parsed frame takes about this much memory beyond its text. */
+const FRAME_BYTES = 100;
+
+export function emptyRoom(): Room {
+  return { ...LIMITS.run };
+}
+
+/** By how much a frame's share of `Room.content` differs from its bytes. Of a delta, only the text stays. */
+export function contentBeyondBytes(frame: Frame): number {
+  if (!isDelta(frame)) return FRAME_BYTES;
+  const text = frame.json?.delta ?? frame.json?.inputTextDelta;
+  return typeof text === "string" ? text.length - `data: ${frame.data}\n\n`.length : 0;
+}
+
+/** Takes a share out of the room, or names the limit that it would pass. */
+export function takeRoom(room: Room, share: Room): string | undefined {
+  const kinds = Object.keys(room) as (keyof Room)[];
+  const lacking = kinds.find((kind) => share[kind] > room[kind]);
+  if (lacking) return PASSED.run[lacking];
+  for (const kind of kinds) room[kind] -= share[kind];
+  return undefined;
+}
