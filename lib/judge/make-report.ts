@@ -29,6 +29,7 @@ export function makeReport(
   const report: Report = {
     schemaVersion: REPORT_VERSION,
     command,
+    traffic: recording.traffic,
     suiteVersion: packageVersion,
     runId,
     startedAt,

@@ -103,6 +103,8 @@ export interface Exchange {
   retryOf?: number;
   /** Only the body is real: it was saved without its request, headers or times. */
   bodyOnly?: boolean;
+  /** The body was saved without the times at which its parts arrived. */
+  untimed?: boolean;
 }
 
 export function mediaType(headers: Record<string, string>): string {

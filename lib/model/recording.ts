@@ -17,6 +17,8 @@ export interface Scope {
   maxTurns?: number;
   /** Seconds of silence after which a proxy on the way would cut a stream. */
   idleTimeout: number;
+  /** A gateway adds the key, so none is sent. */
+  keyless?: boolean;
   /** Checks whose warnings fail, because a partner cannot go live without them. */
   essential?: string[];
 }
@@ -25,6 +27,7 @@ export interface Scope {
 export interface Recording {
   /** The command that made it. */
   command: Report["command"];
+  traffic?: Report["traffic"];
   runId: string;
   startedAt: string;
   durationMs: number;

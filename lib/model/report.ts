@@ -211,10 +211,21 @@ export interface Changes {
   notRetried?: string[];
 }
 
+/** Requests that the suite did not send. Both sides of them are judged: `isClientCheck` says whose a result is. */
+export interface Traffic {
+  /** Where they were seen: by the proxy, in another program's file, or by the mocks of a client test. */
+  source: "proxy" | "file" | "client";
+  /** Questions, answers and other private values were replaced by their lengths, after judging. */
+  blanked: boolean;
+  /** Exchanges that were judged and counted, but not stored. */
+  omitted?: number;
+}
+
 export interface Report {
   schemaVersion: typeof REPORT_VERSION;
   /** The command that made it. */
-  command: "run" | "judge" | "onboard" | "client";
+  command: "run" | "judge" | "onboard" | "client" | "proxy";
+  traffic?: Traffic;
   suiteVersion: string;
   runId: string;
   startedAt: string;
