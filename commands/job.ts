@@ -45,6 +45,11 @@ export async function start<T extends Work>(
   const tools = context.contract.v3.tools.map(({ id }) => id);
   requireTools("--tools", options.tools ?? [], tools);
   requireTools("questions", Object.keys(questions ?? {}), [...tools, "none"]);
+  const { unknownFormats } = context.contract;
+  if (unknownFormats.length > 0)
+    options.onNotice?.(
+      `The spec has formats that are unknown, and so not checked: ${unknownFormats.join(", ")}.`,
+    );
   const work = prepare(context);
   const rules = readVerdictRules(
     options,

@@ -1,5 +1,7 @@
 import { API, apiOf } from "../lib/model/apis.ts";
+import { APIS } from "../lib/model/terms.ts";
 import type { Catalogue, Context, Outgoing, Probe } from "../lib/run/probe.ts";
+import { requiredHeaderChecks } from "./common/requests/required-headers.ts";
 import { v2 } from "./v2/index.ts";
 import { v3 } from "./v3/index.ts";
 import { ORIGIN } from "./v3/requests/http.ts";
@@ -17,7 +19,10 @@ export function catalogue(context: Context): Catalogue {
 export function serverToServer(context: Context): Catalogue {
   const topics = [...v3, ...v2].map((topic) => topic(context));
   return {
-    checks: topics.flatMap(({ checks = [] }) => checks),
+    checks: [
+      ...topics.flatMap(({ checks = [] }) => checks),
+      ...APIS.flatMap((api) => requiredHeaderChecks(api, context)),
+    ],
     probes: topics.flatMap(({ probes = [] }) => probes),
   };
 }

@@ -2,12 +2,14 @@ import { readFileSync } from "node:fs";
 import SwaggerParser from "@apidevtools/swagger-parser";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { runConformance } from "../commands/run.ts";
+import { prepareRun, runConformance } from "../commands/run.ts";
 import { loadContract } from "../lib/contract/load.ts";
+import { problems, violations } from "../lib/contract/validate.ts";
 import { editPayload } from "../lib/mock/edits/answers.ts";
+import { setHeaders } from "../lib/mock/edits/replies.ts";
 import { editBody } from "../lib/mock/edits/requests.ts";
 import { hasShared, PUBLISHED_SPEC } from "./helpers/documents.ts";
-import { idsWith, resultOf, runAgainst, withMock } from "./helpers/run.ts";
+import { idsWith, messagesWith, resultOf, runAgainst, withMock } from "./helpers/run.ts";
 import { scratch } from "./helpers/scratch.ts";
 
 const OURS = "spec/openapi.yaml";
@@ -97,6 +99,52 @@ describe("a changed spec", () => {
       overlays: ["built-in", "mine.yaml"],
       unusedActions: [expect.stringContaining("imageUrl"), "$.components.schemas.Gone"],
     });
+  });
+
+  test("may be recursive, in a request and in an answer", async (context) => {
+    const tree = { $ref: "#/components/schemas/Tree" };
+    const spec = changed(context, (schemas) => {
+      const children = { type: "array", items: { ...tree, description: "A branch." } };
+      schemas.Tree = { type: "object", properties: { size: { type: "integer" }, children } };
+      schemas.AgentChatRequest.properties.tree = tree;
+      schemas.AgentToolPayloadMedcalc.properties.tree = tree;
+    });
+    const { v3 } = await loadContract({ spec });
+    const { payload } = v3.tools.find(({ id }) => id === "medcalc");
+    const found = problems(payload.properties.tree, { children: [{ children: [{ size: "1", leak: 1 }] }] });
+    expect(found.map(({ path }) => path).sort()).toEqual([
+      "/children/0/children/0/leak",
+      "/children/0/children/0/size",
+    ]);
+    const takesValid = editBody(({ tree, ...body }) =>
+      tree === undefined || violations(payload.properties.tree, tree).length === 0 ? body : { ...body, tree },
+    );
+    const report = await runAgainst(takesValid, { profile: "free", only: ["v3.body"], spec });
+    expect([report.verdict, messagesWith(report, "fail")]).toEqual(["conformant", []]);
+  });
+
+  test("may have a format that no validator knows, which is named and not checked", async (context) => {
+    const doi = { type: "string", format: "doi" };
+    const spec = changed(context, (schemas) => {
+      schemas.AgentReference.properties.cites = { type: "array", prefixItems: [doi], items: doi };
+    });
+    const notices = [];
+    await prepareRun({ mock: true, spec, onNotice: (line) => notices.push(line) });
+    expect(notices).toEqual([expect.stringMatching(/not checked: doi\.$/)]);
+  });
+
+  test.for([
+    [{ "x-region": "3" }, "pass", /Held/],
+    [{ "x-region": "eu" }, "fail", /x-region is a string, not of type integer on a 200/],
+    [{}, "fail", /x-region is missing on a 200/],
+  ])("has a header that an overlay requires checked: %j", async ([headers, status, message], context) => {
+    const update = { headers: { "X-Region": { required: true, schema: { type: "integer" } } } };
+    const actions = [{ target: "$.paths['/api/chat/v2'].post.responses['200']", update }];
+    const overlays = [scratch(context).write("mine.yaml", JSON.stringify({ overlay: "1.0.0", actions }))];
+    const only = ["v2.http.required-headers", "v2.json.no-stream-headers"];
+    const report = await runAgainst(setHeaders(headers), { only, overlays });
+    expect(resultOf(report, only[0])).toMatchObject({ status, message: expect.stringMatching(message) });
+    expect(resultOf(report, only[1]).status).toBe("pass");
   });
 
   test.for([

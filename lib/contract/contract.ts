@@ -3,12 +3,15 @@ import { dig, isObject, items, type Json, type JsonObject, type Path, pointer } 
 import type { Report } from "../model/report.ts";
 import type { Api } from "../model/terms.ts";
 import type { Schema, ToolFacts } from "./schema.ts";
+import { isKnownFormat } from "./validate.ts";
 
 export interface DocumentedResponse {
   mediaTypes: string[];
   /** The schema of its JSON body. */
   body?: Schema;
+  /** The headers that the spec lists, and apart from them those that it marks as required. */
   headers: Record<string, Schema>;
+  requiredHeaders: Record<string, Schema>;
   /** The values of `error.code` that belong to this status. */
   codes: string[];
 }
@@ -37,6 +40,8 @@ export interface Contract {
   servers: string[];
   /** Every word of the document, in lower case. None of them can be a secret. */
   words: Set<string>;
+  /** The formats that the document uses and no validator knows. */
+  unknownFormats: string[];
   v3: Operation & { tools: Tool[]; reference: Schema; suggestions: Schema };
   v2: Operation & { vendor: Schema; reference: Schema; evidenceLevel: Schema; questionLimit: number };
 }
@@ -48,14 +53,13 @@ export function readContract(document: JsonObject, source: Report["spec"]): Cont
   const vendor = part(v2.answer, "the v2 answer", "properties", "vendor_metadata");
   const questionLimit = part(v2.request, "the v2 request", "properties", "question")["x-length-limit"];
   if (questionLimit === undefined) throw new Error("the v2 question has no x-length-limit");
+  const text = JSON.stringify(document);
+  const formats = new Set([...text.matchAll(/"format":"(.*?)"/g)].map(([, format = ""]) => format));
   return {
     source,
+    unknownFormats: [...formats].filter((format) => !isKnownFormat(format)),
     servers: items(document.servers).map((server) => String(dig(server, "url"))),
-    words: new Set(
-      JSON.stringify(document)
-        .toLowerCase()
-        .match(/[\w/-]+/g),
-    ),
+    words: new Set(text.toLowerCase().match(/[\w/-]+/g)),
     v3: {
       ...v3,
       tools: readTools(document, v3),
@@ -78,7 +82,10 @@ export function schemasOf({ v3, v2 }: Contract): Schema[] {
     request,
     reference,
     ...frames.values(),
-    ...[...responses.values()].flatMap(({ body, headers }) => [body ?? {}, ...Object.values(headers)]),
+    ...[...responses.values()].flatMap(({ body, headers, requiredHeaders }) => [
+      body ?? {},
+      ...Object.values({ ...headers, ...requiredHeaders }),
+    ]),
   ]);
   return [...shared, ...v3.tools.flatMap((tool) => tool.payload ?? [])];
 }
@@ -108,14 +115,17 @@ function readOperation(document: JsonObject, api: Api): Operation {
 }
 
 function readResponse(response: Json | undefined): DocumentedResponse {
-  const headers = entries(dig(response, "headers")).map(([name, header]) => [
-    name.toLowerCase(),
-    dig(header, "schema") ?? {},
-  ]);
+  const headers = (required: boolean): Record<string, Schema> =>
+    Object.fromEntries(
+      entries(dig(response, "headers"))
+        .filter(([, header]) => (dig(header, "required") === true) === required)
+        .map(([name, header]) => [name.toLowerCase(), (dig(header, "schema") ?? {}) as Schema]),
+    );
   return {
     mediaTypes: entries(dig(response, "content")).map(([type]) => type),
     body: dig(response, "content", "application/json", "schema") as Schema | undefined,
-    headers: Object.fromEntries(headers),
+    headers: headers(false),
+    requiredHeaders: headers(true),
     codes: items(dig(response, "x-codes")).map(String),
   };
 }

@@ -1,13 +1,14 @@
 import { createHash } from "node:crypto";
 import { basename } from "node:path";
 import SwaggerParser from "@apidevtools/swagger-parser";
-import { parse } from "yaml";
-import { dig, isObject, type Json, type JsonObject } from "../model/json.ts";
+import { dig, isObject, type Json, type JsonObject, parseJson } from "../model/json.ts";
 import { messageOf, SetupError } from "../model/setup-error.ts";
-import { readUserText, withLineFeeds } from "../system/files.ts";
+import { readUserText } from "../system/files.ts";
 import { specFile } from "../system/package.ts";
+import { DEEPEST, parseYaml, TOO_DEEP } from "../system/yaml.ts";
 import { type Contract, readContract, schemasOf } from "./contract.ts";
 import { applyOverlay } from "./overlay.ts";
+import { boundReferences } from "./references.ts";
 import { compile } from "./validate.ts";
 
 const LIMIT_MIB = 5;
@@ -38,7 +39,6 @@ async function load(spec: string | undefined, overlays: string[]): Promise<Contr
     readDocument(overlay, "the overlay"),
   );
   const unusedActions = layers.flatMap((layer) => applyOverlay(document, layer.document, layer.file));
-  refuseOutsideRefs(document, file);
   const source = {
     file: spec === undefined ? "built-in" : basename(spec),
     version: String(dig(document, "info", "version") ?? ""),
@@ -51,11 +51,11 @@ async function load(spec: string | undefined, overlays: string[]): Promise<Contr
   // A test vets our own files. A user's are vetted in full here, before anything is paid for.
   const vet = spec !== undefined || overlays.length > 0;
   try {
+    boundReferences(document);
     const parser = new SwaggerParser();
     // Both calls dereference in place.
     await parser[vet ? "validate" : "dereference"](document as never, {
       resolve: { file: false, http: false },
-      dereference: { circular: "ignore" },
     });
     const contract = readContract(document, source);
     if (vet) schemasOf(contract).forEach(compile);
@@ -70,22 +70,18 @@ function readDocument(file: string, what: string): { file: string; document: Jso
   const text = readUserText(file, what, LIMIT_MIB);
   let document: Json;
   try {
+    document = parseJson(text) ?? parseYaml(text).document.toJS();
+    if (nestsDeeper(document, DEEPEST)) throw new Error(TOO_DEEP);
     // The round trip unshares what YAML aliases share, so that an overlay changes only its target.
-    document = JSON.parse(JSON.stringify(parse(withLineFeeds(text), { merge: true, logLevel: "error" })));
+    document = JSON.parse(JSON.stringify(document));
   } catch (error) {
-    throw new SetupError(`${file} is neither JSON nor YAML: ${messageOf(error).split("\n")[0]}`);
+    throw new SetupError(`${file} cannot be ${what}, as JSON or YAML: ${messageOf(error)}.`);
   }
   if (!isObject(document)) throw new SetupError(`${file} cannot be ${what}: it does not hold an object.`);
   return { file, document, sha256: createHash("sha256").update(text).digest("hex") };
 }
 
-function refuseOutsideRefs(node: Json | undefined, file: string): void {
-  if (typeof node !== "object" || node === null) return;
-  const ref = dig(node, "$ref");
-  if (typeof ref === "string" && !ref.startsWith("#")) {
-    throw new SetupError(
-      `${file}, with its overlays, has a $ref to another file or a URL (${ref}). Bundle it into one file.`,
-    );
-  }
-  for (const child of Object.values(node)) refuseOutsideRefs(child, file);
+function nestsDeeper(node: Json | undefined, levels: number): boolean {
+  if (typeof node !== "object" || node === null) return false;
+  return levels === 0 || Object.values(node).some((child) => nestsDeeper(child, levels - 1));
 }

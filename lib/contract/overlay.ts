@@ -1,49 +1,101 @@
 import { exec } from "jsonpath-rfc9535";
 import { dig, isObject, type Json, type JsonObject, type Path } from "../model/json.ts";
 import { messageOf, SetupError } from "../model/setup-error.ts";
+import { typeName } from "./schema.ts";
 
-/** Applies an OpenAPI Overlay in place. Returns the targets of the actions that matched nothing. */
+/** Characters of JSON that one overlay may add. A copy of a copy doubles each time. */
+const MOST_ADDED = 5_000_000;
+
+/** Applies an OpenAPI Overlay 1.0 or 1.1 in place. Returns the targets of the actions that matched nothing. */
 export function applyOverlay(document: JsonObject, overlay: JsonObject, file: string): string[] {
   if (overlay.overlay === undefined || !Array.isArray(overlay.actions)) {
     throw new SetupError(`${file} is not an OpenAPI Overlay: it needs an "overlay" version and "actions".`);
   }
   const unused: string[] = [];
+  let added = 0;
   for (const [index, action] of overlay.actions.entries()) {
     const where = `${file}, action ${index + 1}`;
     if (!isObject(action) || typeof action.target !== "string")
       throw new SetupError(`${where} has no target.`);
-    const { target, update, remove } = action;
-    if (update === undefined && remove !== true) throw new SetupError(`${where} needs "update" or "remove".`);
-
-    const paths = select(document, target, where);
-    if (paths.length === 0) unused.push(target);
-    // Backwards, so that removing a list item does not move the next match.
-    for (const path of paths.reverse()) {
-      const node = dig(document, ...path);
-      if (remove === true) drop(document, path);
-      else if (Array.isArray(node)) merge(node, Array.isArray(update) ? update : [update ?? null]);
-      else if (isObject(node) && isObject(update)) merge(node, update);
-      else throw new SetupError(`${where} cannot update ${target}: target the object or list that holds it.`);
+    const paths = select(document, action.target, where);
+    if (paths.length === 0) unused.push(action.target);
+    if (action.remove === true) {
+      remove(document, paths);
+      continue;
+    }
+    const value = newValue(document, action, where);
+    added += JSON.stringify(value).length * paths.length;
+    if (added > MOST_ADDED)
+      throw new SetupError(
+        `${where} takes the overlay past ${MOST_ADDED} added characters. Use a $ref instead.`,
+      );
+    for (const path of paths) {
+      if (!update(document, path, value))
+        throw new SetupError(
+          `${where} cannot update ${action.target}: ${typeName(value)} does not fit there.`,
+        );
     }
   }
   return unused;
 }
 
-function select(document: JsonObject, target: string, where: string): Path[] {
-  const paths: Path[] = [];
-  try {
-    exec(document as Parameters<typeof exec>[0], target, (_value, path) => paths.push([...path]));
-  } catch (error) {
-    throw new SetupError(`${where} has a target that is not JSONPath: ${messageOf(error)}`);
-  }
-  return paths;
+/** What an action puts at its targets. */
+function newValue(document: JsonObject, { update, copy, $ref }: JsonObject, where: string): Json {
+  if ($ref !== undefined)
+    throw new SetupError(
+      `${where} is a reusable action of Overlay 1.2, which is not supported. Write it out.`,
+    );
+  if (update !== undefined && copy === undefined) return update;
+  if (update !== undefined || typeof copy !== "string")
+    throw new SetupError(`${where} needs one of "update", "copy" and "remove".`);
+  const [source, ...more] = select(document, copy, where);
+  if (!source || more.length > 0)
+    throw new SetupError(`${where} copies ${copy}, which must match exactly one node.`);
+  return structuredClone(dig(document, ...source) ?? null);
 }
 
-function drop(document: JsonObject, path: Path): void {
-  const parent = dig(document, ...path.slice(0, -1));
-  const last = path.at(-1) ?? "";
-  if (Array.isArray(parent)) parent.splice(Number(last), 1);
-  else if (isObject(parent)) delete parent[last];
+/** The path of each node that matches, once. */
+function select(document: JsonObject, query: string, where: string): Path[] {
+  const paths = new Map<string, Path>();
+  try {
+    exec(document as Parameters<typeof exec>[0], query, (_, path) =>
+      paths.set(JSON.stringify(path), path.map(unescaped)),
+    );
+  } catch (error) {
+    throw new SetupError(`${where} has ${query}, which is not JSONPath: ${messageOf(error)}`);
+  }
+  return [...paths.values()];
+}
+
+/** The library gives each key as it would stand between single quotes. */
+function unescaped(step: string | number): string | number {
+  if (typeof step === "number") return step;
+  return step.replace(/\\(?:u\w{4}|.)/g, (it) => (it === "\\'" ? "'" : JSON.parse(`"${it}"`)));
+}
+
+function remove(document: JsonObject, paths: Path[]): void {
+  // Every parent is found first, and later items go first, since each removal moves what follows it.
+  const places = paths.map((path) => ({
+    parent: dig(document, ...path.slice(0, -1)),
+    last: path.at(-1) ?? "",
+  }));
+  const position = (last: string | number): number => (typeof last === "number" ? last : 0);
+  for (const { parent, last } of places.sort((a, b) => position(b.last) - position(a.last))) {
+    if (Array.isArray(parent)) parent.splice(position(last), 1);
+    else if (isObject(parent)) delete parent[last];
+  }
+}
+
+/** Returns whether the value fits the node at the path. */
+function update(document: JsonObject, path: Path, value: Json): boolean {
+  const node = dig(document, ...path);
+  const isPlain = (it: Json | undefined): boolean => typeof it !== "object" || it === null;
+  if (Array.isArray(node)) merge(node, [value].flat());
+  else if (isObject(node) && isObject(value)) merge(node, value);
+  else if (isPlain(node) && isPlain(value))
+    (dig(document, ...path.slice(0, -1)) as JsonObject)[path.at(-1) ?? ""] = value;
+  else return false;
+  return true;
 }
 
 /** Objects merge, lists gain the items that they lack, and anything else is replaced. */

@@ -39,6 +39,8 @@ export interface Schema {
   "x-length-limit"?: number;
   "x-near-misses"?: Json[];
   "x-reference"?: Schema;
+  /** In place of a recursive $ref: the schema that it leads back to. */
+  "x-repeats"?: () => Schema;
   "x-sample"?: Json;
   "x-sample-format"?: string;
   "x-tools"?: Record<string, ToolFacts>;

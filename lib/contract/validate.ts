@@ -29,11 +29,15 @@ addFormats.default(ajv);
 ajv.addVocabulary(["x-unstated"]);
 
 const ANNOTATION = /^(x-.*|examples?|nullable|discriminator|xml|externalDocs)$/;
+const HOLDS_SCHEMAS =
+  /^((one|any|all)Of|not|if|then|else|contains|propertyNames|items|prefixItems|additionalProperties|unevaluated\w+)$/;
+const HOLDS_NAMED_SCHEMAS = /^(properties|patternProperties|dependentSchemas)$/;
+const CLOSED_WITHIN = /^(items|properties|additionalProperties)$/;
 
 /** Turns an OpenAPI schema into plain JSON Schema, closing unstated objects so that extra fields are seen. */
 function plain(schema: Schema, close: boolean): Schema {
   if (typeof schema !== "object") return schema;
-  const result: Schema & { "x-unstated"?: true } = Object.fromEntries(
+  const result: Schema & { "x-unstated"?: true; $ref?: string } = Object.fromEntries(
     Object.entries(schema).filter(([keyword]) => !ANNOTATION.test(keyword)),
   );
   if (schema.nullable && schema.type) result.type = [...new Set([schema.type, "null" as const].flat())];
@@ -42,24 +46,41 @@ function plain(schema: Schema, close: boolean): Schema {
     result.pattern = `^(?:${schema.enum.map((value) => anyCase(String(value))).join("|")})$`;
     delete result.enum;
   }
-  if (schema.items) result.items = plain(schema.items, close);
-  if (typeof schema.additionalProperties === "object") {
-    result.additionalProperties = plain(schema.additionalProperties, close);
-  }
-  for (const keyword of ["oneOf", "anyOf", "allOf"] as const) {
+  // JSON Schema leaves a format that a validator does not know unchecked.
+  if (schema.format && !isKnownFormat(schema.format)) delete result.format;
+  if (schema["x-repeats"]) result.$ref = idOf(schema["x-repeats"](), close);
+  for (const [keyword, inner] of Object.entries(result)) {
     // Closing a branch would change which branches match.
-    if (schema[keyword]) result[keyword] = schema[keyword].map((branch) => plain(branch, false));
-  }
-  if (schema.properties) {
-    result.properties = Object.fromEntries(
-      Object.entries(schema.properties).map(([name, field]) => [name, plain(field, close)]),
-    );
-    if (close && schema.additionalProperties === undefined && !schema.allOf) {
-      result.additionalProperties = false;
-      result["x-unstated"] = true;
+    const convert = (it: Schema): Schema => plain(it, close && CLOSED_WITHIN.test(keyword));
+    if (HOLDS_SCHEMAS.test(keyword))
+      Object.assign(result, { [keyword]: Array.isArray(inner) ? inner.map(convert) : convert(inner) });
+    if (HOLDS_NAMED_SCHEMAS.test(keyword)) {
+      const named = Object.entries<Schema>(inner).map(([name, it]) => [name, convert(it)]);
+      Object.assign(result, { [keyword]: Object.fromEntries(named) });
     }
   }
+  if (close && schema.properties && schema.additionalProperties === undefined && !schema.allOf) {
+    result.additionalProperties = false;
+    result["x-unstated"] = true;
+  }
   return result;
+}
+
+export function isKnownFormat(format: string): boolean {
+  return Object.hasOwn(ajv.formats, format);
+}
+
+const ids = { closed: new WeakMap<Schema, string>(), open: new WeakMap<Schema, string>() };
+let lastId = 0;
+
+/** The name by which Ajv knows a schema that refers to itself. */
+function idOf(schema: Schema, close: boolean): string {
+  const known = ids[close ? "closed" : "open"];
+  if (!known.has(schema)) {
+    known.set(schema, `recursive-${++lastId}`);
+    ajv.addSchema(plain(schema, close), known.get(schema));
+  }
+  return known.get(schema) as string;
 }
 
 function anyCase(word: string): string {

@@ -57,16 +57,6 @@ const STREAMS = {
     3,
     /depth limit of 100/,
   ],
-  "huge answers": [
-    ending(({ text }) =>
-      text.replace(
-        /data: ."type":"text-delta".*\n\n/,
-        (it) => it + it.replace(/"delta":".*?"(?=[,}])/, '"delta":"é"').repeat(120_000),
-      ),
-    ),
-    3,
-    /together passed/,
-  ],
   "frames without end after the last": [
     (response, real) => pour(DELTA)(response, { ...real, opening: real.text }),
     1,

@@ -1,0 +1,100 @@
+// Each of these runs in a heap of 512 MB. Times are printed, and docs/performance.md has them.
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { parse } from "yaml";
+import { harStart } from "../../lib/recording/har.ts";
+import { ALL_KEYS, COMMAND } from "../helpers/cli.ts";
+import { execute, PEAK_MEMORY, peakMbIn } from "../helpers/execute.ts";
+import { withMock } from "../helpers/run.ts";
+import { scratch } from "../helpers/scratch.ts";
+
+async function inSmallHeap(context, cwd, ...args) {
+  const start = performance.now();
+  const node = ["--max-old-space-size=512", "--import", PEAK_MEMORY, COMMAND];
+  const run = execute(process.execPath, [...node, ...args], { env: ALL_KEYS, cwd });
+  context.onTestFinished(() => run.child.kill("SIGKILL"));
+  const outcome = await run;
+  expect(outcome.status, outcome.all).not.toBeNull();
+  const seconds = ((performance.now() - start) / 1000).toFixed(1);
+  await context.annotate(`${seconds} s, ${Math.round(peakMbIn(outcome.stderr))} MB`);
+  return outcome;
+}
+
+/** Lengthens each streamed answer to about this many deltas, which go out in one write. */
+const lengthened = (deltas) => ({
+  wire(wire) {
+    const at = wire.pieces.findLastIndex(({ bytes }) => bytes.includes('"type":"text-delta"'));
+    if (at < 0) return wire;
+    const last = JSON.parse(wire.pieces[at].bytes.toString().slice("data:".length));
+    const words = [" fièvre", " and", " then", " rest."].map(
+      (delta) => `data: ${JSON.stringify({ ...last, delta })}\n\n`,
+    );
+    const more = { bytes: Buffer.from(words.join("").repeat(deltas / words.length)), delayMs: 0 };
+    return { ...wire, pieces: wire.pieces.toSpliced(at + 1, 0, more) };
+  },
+});
+
+async function runWith(context, deltas, ...args) {
+  const { folder, read } = scratch(context);
+  // Thousands of frames in one write are what a buffering proxy sends.
+  const flags = ["--seed", "1", "--skip", "*.stream.live", ...args];
+  const { status, all } = await withMock(
+    lengthened(deltas),
+    ({ baseUrl }) => inSmallHeap(context, folder, "--base-url", baseUrl, ...flags),
+    300,
+  );
+  const { results } = JSON.parse(read("reports/report.json"));
+  return { folder, status, all, breached: results.filter((it) => it.breaches > 0).map(({ id }) => id) };
+}
+
+test("standard gives the same verdict at ten times the usual size, and again from its recording", async (context) => {
+  const [usual, large] = [await runWith(context, 5500), await runWith(context, 55_000)];
+  expect([usual.status, large.status], large.all).toEqual([0, 0]);
+  expect(large.breached).toEqual(usual.breached);
+  expect((await inSmallHeap(context, large.folder, "judge", "reports/exchanges.har")).status).toBe(0);
+});
+
+function doubling() {
+  const spec = parse(readFileSync("spec/openapi.yaml", "utf8"));
+  const { schemas } = spec.components;
+  const to = (level) => ({ $ref: `#/components/schemas/Level${level}` });
+  schemas.Level0 = { type: "string" };
+  for (let level = 1; level <= 25; level++)
+    schemas[`Level${level}`] = { type: "object", properties: { a: to(level - 1), b: to(level - 1) } };
+  schemas.AgentChatResponse.properties.tree = to(25);
+  return JSON.stringify(spec);
+}
+
+const MIB = 2 ** 20;
+const nested = (open, close) => open.repeat(1_000_000) + close.repeat(1_000_000);
+const har = (entries) => `${harStart({})}${entries}]}}`;
+const [JUDGE, SPEC] = [["judge"], ["--mock", "--dry-run", "--spec"]];
+
+test.for([
+  [
+    "two million empty frames",
+    JUDGE,
+    () => "data:\n\n".repeat(2_200_000),
+    /limit of 200000 frames. Save one/,
+  ],
+  ["a JSON spec nested a million deep", SPEC, () => `{"a":${nested("[", "]")}}`, /100 levels deep/],
+  ["a YAML spec nested a million deep", SPEC, () => `a: ${nested("[", "]")}`, /100 levels deep/],
+  ["a YAML spec of a million nested lists", SPEC, () => `${"- ".repeat(1_000_000)}a`, /100 levels deep/],
+  ["25 schemas that each refer twice to the one before", SPEC, doubling, /Level\d+.*written out/],
+  [
+    "a 115 MiB HAR of empty entries",
+    JUDGE,
+    () => har(`${"{},".repeat((115 * MIB) / 3)}{}`),
+    /entries. Save a shorter/,
+  ],
+  [
+    "a 115 MiB HAR of one entry",
+    JUDGE,
+    () => har(`{"a":[${"{},".repeat((115 * MIB) / 3)}{}]}`),
+    /Remove that entry/,
+  ],
+])("%s is refused by name", async ([, args, content, message], context) => {
+  const { folder, write } = scratch(context);
+  const { status, stderr } = await inSmallHeap(context, folder, ...args, write("input", content()));
+  expect([status, stderr]).toEqual([2, expect.stringMatching(message)]);
+});
