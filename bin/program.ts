@@ -1,5 +1,6 @@
 import { Argument, Command } from "commander";
 import { CLIENT_TIMEOUT, testClient } from "../commands/client.ts";
+import { explainFile } from "../commands/explain.ts";
 import { judgeFile } from "../commands/judge.ts";
 import { LISTINGS } from "../commands/list.ts";
 import { type StartMockOptions, startMock } from "../commands/mock.ts";
@@ -70,6 +71,16 @@ export function createProgram(): Command {
       present(await judgeFile(file, options), options);
     });
 
+  withOptions(program.command("explain"), SPEC)
+    .description("Say why a request's body would be rejected, with no network.")
+    .argument("<file>", "the body, or - for standard input")
+    .option("--api <version>", "v2 or v3 (default: by the body's fields)", (typed) => [typed])
+    .action(async (file: string, flags: Flags) => {
+      const { valid, lines } = await explainFile(file, toRunOptions(flags));
+      console.log(lines.join("\n"));
+      process.exitCode = valid ? 0 : 1;
+    });
+
   withOptions(program.command("onboard"), [
     "baseUrl",
     "api",
@@ -113,10 +124,16 @@ export function createProgram(): Command {
   return program;
 }
 
+/** Scripts read the variables from standard output, so their log goes to standard error, and is dropped if unread. */
+function logLine(line: string): void {
+  const stream = process.stdout.isTTY ? process.stdout : process.stderr;
+  if (!stream.writableNeedDrain) stream.write(`${line}\n`);
+}
+
 async function serve(options: StartMockOptions): Promise<void> {
-  // Only on a terminal: a pipe that nobody reads would fill, and stall the server.
-  const mock = await startMock({ ...options, log: process.stdout.isTTY ? console.log : undefined });
-  for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, mock.close);
+  const mock = await startMock({ ...options, log: logLine });
+  for (const signal of ["SIGINT", "SIGTERM"])
+    process.on(signal, () => mock.close().then(() => process.exit()));
   const keys = Object.entries(mock.keys).map(([role, key]) => `${KEY_VARIABLES[role as KeyRole]}=${key}`);
   const variables = [
     `VERA_BASE_URL=${mock.url}`,

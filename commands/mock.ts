@@ -1,3 +1,6 @@
+import type { Contract } from "../lib/contract/contract.ts";
+import { explain, reasonLine } from "../lib/contract/explain/explain.ts";
+import { loadContract } from "../lib/contract/load.ts";
 import type { Edit } from "../lib/mock/edits/edit.ts";
 import { TOOL_IDS } from "../lib/mock/route/accounts.ts";
 import { DEFAULT_SETTINGS } from "../lib/mock/route/settings.ts";
@@ -19,7 +22,10 @@ export interface StartMockOptions {
   /** Names that `list faults` and `list scenarios` print. */
   fault?: string;
   scenario?: string;
-  /** Given a line for each request, with the time since the one before, which shows a hasty retry or a repeat. */
+  /**
+   * Given a line for each request, with the time since the one before, which shows a hasty retry or a repeat; and
+   * after a 400, a line for each mistake in the body.
+   */
   log?(line: string): void;
 }
 
@@ -35,9 +41,9 @@ function behaviours({ fault, scenario }: StartMockOptions): Behaviour[] {
   return [...find("scenario", scenario, SCENARIOS), ...find("fault", fault, FAULTS)];
 }
 
-function logging(log: (line: string) => void): Edit {
+function logging(log: (line: string) => void, contract: Contract): Edit {
   return {
-    wire(wire, { method, path, time, rawBody }, { calls }) {
+    wire(wire, { method, path, time, rawBody, api }, { calls }) {
       const last = calls.at(-1);
       const repeat = rawBody !== "" && rawBody === last?.rawBody ? ", with the same body" : "";
       log(
@@ -45,6 +51,8 @@ function logging(log: (line: string) => void): Edit {
           `${method} ${path} ${wire.status}${last ? `, ${duration(time - last.time)} after the last${repeat}` : ""}`,
         ),
       );
+      const reasons = api && wire.status === 400 ? explain(rawBody, api, contract) : [];
+      for (const reason of reasons) log(`  ${printable(reasonLine(rawBody, reason))}`);
       return wire;
     },
   };
@@ -54,7 +62,7 @@ function logging(log: (line: string) => void): Edit {
 export async function startMock(options: StartMockOptions = {}): Promise<RunningMock> {
   const { port, host, answerMs, log } = options;
   const edits = behaviours(options).map(({ edit }) => edit);
-  if (log) edits.push(logging(log));
+  if (log) edits.push(logging(log, await loadContract()));
   const { calls: _, ...mock } = await serveMock({ port, host, answerMs, edits });
   return mock;
 }

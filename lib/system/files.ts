@@ -17,11 +17,27 @@ export function readUserFile(file: string, what: string, limitMib: number): Buff
 
 /** The same, as UTF-8 text without any byte order mark. */
 export function readUserText(file: string, what: string, limitMib: number): string {
-  const bytes = readUserFile(file, what, limitMib);
+  return decoded(readUserFile(file, what, limitMib), `${what} ${file}`);
+}
+
+/** The same, from standard input. */
+export async function readInputText(what: string, limitMib: number): Promise<string> {
+  const parts: Buffer[] = [];
+  let size = 0;
+  for await (const part of process.stdin) {
+    parts.push(part);
+    size += part.length;
+    if (size > limitMib * MIB)
+      throw new SetupError(`Cannot read ${what}: it is larger than the limit of ${limitMib} MiB.`);
+  }
+  return decoded(Buffer.concat(parts), what);
+}
+
+function decoded(bytes: Buffer, what: string): string {
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch {
-    throw new SetupError(`Cannot read ${what} ${file}: it is not UTF-8 text. Save it as UTF-8.`);
+    throw new SetupError(`Cannot read ${what}: it is not UTF-8 text. Save it as UTF-8.`);
   }
 }
 

@@ -1,0 +1,47 @@
+import { adviceOf, apiByLook, explain, MOST_REASONS, positionOf } from "../lib/contract/explain/explain.ts";
+import { loadContract } from "../lib/contract/load.ts";
+import { isTooLong } from "../lib/mock/route/fields.ts";
+import { dig, parseJson } from "../lib/model/json.ts";
+import { SetupError } from "../lib/model/setup-error.ts";
+import { counted, printable } from "../lib/model/text.ts";
+import { readInputText, readUserText } from "../lib/system/files.ts";
+import { environmentKeys } from "../lib/wire/secrets.ts";
+import type { RunOptions } from "./options.ts";
+import { resolveOptions } from "./options.ts";
+
+const LIMIT_MIB = 8;
+
+export interface Explanation {
+  valid: boolean;
+  /** For a person to read. */
+  lines: string[];
+}
+
+/** Says whether a request's body is valid, and why not. The file `-` is standard input. */
+export async function explainFile(file: string, given: RunOptions): Promise<Explanation> {
+  const options = resolveOptions(given);
+  const [named, another] = options.apis ? options.scope.apis : [];
+  if (another) throw new SetupError("explain takes one --api: the one that the body is sent to.");
+  const contract = await loadContract(options);
+  const text =
+    file === "-" ? await readInputText("the body", LIMIT_MIB) : readUserText(file, "the body", LIMIT_MIB);
+  const api = named ?? apiByLook(text, contract);
+  const reasons = explain(text, api, contract);
+
+  const verdict =
+    reasons.length > 0
+      ? `Not a valid ${api} body: ${reasons.length < MOST_REASONS ? "" : "at least "}${counted(reasons.length, "mistake")}.`
+      : `A valid ${api} body.`;
+  const question = dig(parseJson(text), "question");
+  const limit = contract[api].request.properties?.question?.["x-length-limit"];
+  const tooLong = limit !== undefined && typeof question === "string" && isTooLong(question, limit);
+  const lines = [
+    ...reasons.map((reason) => `${positionOf(text, reason)}: ${reason.message}${adviceOf(reason)}`),
+    ...(tooLong
+      ? [`The question is over ${limit} characters, so it will be refused as question_too_long.`]
+      : []),
+    `${verdict}${named ? "" : ` It was read as ${api} by its fields; --api says otherwise.`}`,
+  ];
+  const keys = environmentKeys();
+  return { valid: reasons.length === 0, lines: lines.map((line) => printable(keys.text(line))) };
+}

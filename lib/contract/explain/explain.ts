@@ -1,0 +1,220 @@
+// Why a request's body is invalid. Vera's own 400 is generic on purpose.
+
+import { findNodeAtLocation, getNodeValue, type Node, parseTree } from "jsonc-parser";
+import { API } from "../../model/apis.ts";
+import type { Mistake, Rule } from "../../model/exchange.ts";
+import type { Json, JsonObject, Path } from "../../model/json.ts";
+import { dig, isFieldName, isObject, items, parseJson, pointer } from "../../model/json.ts";
+import type { Api } from "../../model/terms.ts";
+import { APIS } from "../../model/terms.ts";
+import { counted } from "../../model/text.ts";
+import type { Contract } from "../contract.ts";
+import type { Schema } from "../schema.ts";
+import { branches, typeName } from "../schema.ts";
+import { violations } from "../validate.ts";
+import { didYouMean, meantType, nearest, nearestValue } from "./meant.ts";
+import { readSyntax } from "./syntax.ts";
+
+/** One mistake in a body. It quotes no value that could be private. */
+export interface Reason extends Pick<Mistake, "path"> {
+  rule: Rule | "syntax";
+  /** What is wrong, beginning with where: "/threadId is not a field of v3…". */
+  message: string;
+  /** What was probably meant, or what to do. */
+  meant?: string;
+  /** Where it is in the text. */
+  offset: number;
+}
+
+type Unplaced = Omit<Reason, "offset">;
+
+/** Looking for a line in a long text is slow, and nobody reads more. */
+export const MOST_REASONS = 200;
+
+/** The mistakes in a body, in the order of its text. There are none exactly when the contract's validator accepts it. */
+export function explain(text: string, api: Api, contract: Contract): Reason[] {
+  const sent = parseJson(text);
+  if (sent !== undefined && violations(contract[api].request, sent).length === 0) return [];
+  const { root, slips } = readTree(text);
+  const body = sent !== undefined ? sent : root && jsonOf(root);
+  const inSyntax = slips.map(
+    ({ message, ...rest }): Reason => ({
+      ...rest,
+      rule: "syntax",
+      path: [],
+      message: `the body is not JSON: ${message}`,
+    }),
+  );
+  const inFields =
+    body === undefined ? [] : reasonsAt(contract[api].request, body, [], { api, contract, body }, true);
+  const placed = inFields
+    .slice(0, MOST_REASONS)
+    .map((reason) => ({ ...reason, offset: offsetOf(root, reason) }));
+  return [...inSyntax, ...placed].sort((a, b) => a.offset - b.offset).slice(0, MOST_REASONS);
+}
+
+/** "line 2, column 3" */
+export function positionOf(text: string, { offset }: Reason): string {
+  const lines = text.slice(0, offset).split(/\r\n?|\n/);
+  return `line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}`;
+}
+
+/** A reason as one line. A slip of syntax has no path, so it gives its position. */
+export function reasonLine(text: string, reason: Reason): string {
+  const where = reason.rule === "syntax" ? ` (${positionOf(text, reason)})` : "";
+  return `${reason.message}${where}${adviceOf(reason)}`;
+}
+
+export function adviceOf({ meant }: Reason): string {
+  return meant ? `. ${meant}` : "";
+}
+
+/** The API whose own fields a body has most of. */
+export function apiByLook(text: string, contract: Contract): Api {
+  const { root } = readTree(text, true);
+  const names = (root?.children ?? []).map(({ children }) => String(children?.[0]?.value));
+  return likeliest(names, contract);
+}
+
+function likeliest(names: string[], contract: Contract): Api {
+  const score = (api: Api): number =>
+    names.filter((name) => nearest(name, fieldsOf(contract[api].request))).length;
+  return APIS.reduce((best, api) => (score(api) > score(best) ? api : best));
+}
+
+function readTree(text: string, broken = false): ReturnType<typeof readSyntax> {
+  try {
+    return broken ? { root: parseTree(text), slips: [] } : readSyntax(text);
+  } catch {
+    // The parser recurses, so very deep nesting overflows the stack.
+    const slips =
+      parseJson(text) === undefined ? [{ offset: 0, message: "it nests too deeply to say where" }] : [];
+    return { slips };
+  }
+}
+
+function jsonOf(root: Node): Json {
+  return JSON.parse(JSON.stringify(getNodeValue(root)));
+}
+
+/** A field's name, or else its value; for what is missing, the object that lacks it. */
+function offsetOf(root: Node | undefined, { path, rule }: Unplaced): number {
+  const node = root && findNodeAtLocation(root, path.slice(0, rule === "required" ? -1 : undefined));
+  return (rule === "unknown-field" ? node?.parent : node)?.offset ?? 0;
+}
+
+function fieldsOf({ properties = {} }: Schema): string[] {
+  return Object.keys(properties);
+}
+
+interface Request {
+  api: Api;
+  contract: Contract;
+  body: Json;
+}
+
+/** Follows the value into whichever form of the schema has its type, so that each mistake gets its own path. */
+function reasonsAt(
+  schema: Schema,
+  value: Json | undefined,
+  path: Path,
+  request: Request,
+  required: boolean,
+): Unplaced[] {
+  const [violation] = violations(schema, value);
+  if (!violation) return [];
+  const where = pointer(path) || "the body";
+  const forms = formsOf(schema);
+  const form = forms.find(
+    ({ type }) => !type || typeName(value).endsWith(type === "integer" ? "number" : `${type}`),
+  );
+  if (!form) {
+    const due = forms.map(({ type = "" }) => `${/^[aio]/.test(`${type}`) ? "an" : "a"} ${type}`).join(" or ");
+    return [
+      {
+        rule: "type",
+        path,
+        message: `${where} is ${typeName(value)}, and must be ${due}`,
+        meant: meantType(value, schema, required),
+      },
+    ];
+  }
+  const { items: item } = form;
+  const inside = isObject(value)
+    ? inObject(form, value, path, request)
+    : items(value).flatMap((it, at) => (item ? reasonsAt(item, it, [...path, at], request, true) : []));
+  if (inside.length > 0) return inside;
+  const optional = required ? undefined : "Leave the field out if you have none";
+  if (form.enum) {
+    const near = nearestValue(value, form);
+    const isHarmless =
+      near || form["x-near-misses"]?.includes(value ?? null) || /^[a-z]{0,2}$/i.test(String(value));
+    const found = isHarmless ? `is ${JSON.stringify(value)}, and ` : "";
+    const choices = form.enum.map((it) => JSON.stringify(it)).join(", ");
+    const message = `${where} ${found}must be ${form.enum.length > 1 ? "one of " : ""}${choices}`;
+    return [{ rule: "value", path, message, meant: near ? didYouMean(near) : optional }];
+  }
+  if (value === "") return [{ rule: "value", path, message: `${where} must not be empty`, meant: optional }];
+  if (form.format === "uuid") {
+    const meant = `Send the ${API[request.api].resume.header} of an earlier answer, or leave the field out to start a thread`;
+    return [{ rule: "value", path, message: `${where} must be a UUID`, meant }];
+  }
+  return [
+    { rule: "value", path, message: `${pointer(path) + violation.path || where} ${violation.message}` },
+  ];
+}
+
+const forms = new WeakMap<Schema, Schema[]>();
+
+/** Remembered, since a validator is compiled for each new schema. */
+function formsOf(schema: Schema): Schema[] {
+  if (!forms.has(schema)) forms.set(schema, branches(schema));
+  return forms.get(schema) as Schema[];
+}
+
+function inObject(schema: Schema, object: JsonObject, path: Path, request: Request): Unplaced[] {
+  const { properties = {}, required = [], additionalProperties } = schema;
+  const { api, contract, body } = request;
+  const strange = Object.keys(object).filter((name) => !Object.hasOwn(properties, name));
+  const isClosed = additionalProperties === false;
+  const other = path.length === 0 ? APIS.find((it) => it !== api) : undefined;
+  const isOthers = (name: string): boolean =>
+    other !== undefined && fieldsOf(contract[other].request).includes(name);
+  const elsewhere =
+    other && likeliest(Object.keys(body ?? {}), contract) === other && strange.some(isOthers)
+      ? `This looks like a ${other} body: send it to ${API[other].path}`
+      : undefined;
+
+  const unknown = (isClosed ? strange : []).map((name): Unplaced => {
+    const near = nearest(name, fieldsOf(schema));
+    const shown = near || isFieldName(name) ? name : `[${counted(name.length, "character")}]`;
+    const meant = isOthers(name)
+      ? (elsewhere ?? `It belongs to ${other}`)
+      : near
+        ? didYouMean(near)
+        : `The fields are ${fieldsOf(schema).join(", ")}`;
+    const message = `${pointer([...path, shown])} is an unknown field, and ${api} takes none`;
+    return { rule: "unknown-field", path: [...path, name], message, meant };
+  });
+  const missing = required
+    .filter((name) => dig(object, name) === undefined)
+    .map((name): Unplaced => {
+      const misspelt = strange.find((it) => nearest(it, fieldsOf(schema)) === name);
+      const parts = properties[name]?.required;
+      const meant = misspelt
+        ? `Rename ${JSON.stringify(misspelt)} to "${name}"`
+        : (elsewhere ?? (parts && `It needs ${parts.join(", ")}`));
+      return {
+        rule: "required",
+        path: [...path, name],
+        message: `${pointer([...path, name])} is missing, and is required`,
+        meant,
+      };
+    });
+  const wrong = Object.entries(properties)
+    .filter(([name]) => dig(object, name) !== undefined)
+    .flatMap(([name, field]) =>
+      reasonsAt(field, object[name], [...path, name], request, required.includes(name)),
+    );
+  return [...missing, ...unknown, ...wrong];
+}
