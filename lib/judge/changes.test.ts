@@ -9,7 +9,7 @@ const NIGHTS = {
   W: ["warn"],
   S: ["skip"],
   // Passes without the case that fails.
-  N: ["pass", { held: [{ case: "another case" }] }],
+  N: ["pass", { subjects: [{ case: "another case" }] }],
   // Fails at a second place too.
   G: ["fail", { paths: ["/x", "/y"] }],
 };

@@ -1,6 +1,9 @@
 // Compares a run with the previous one, and carries each check's history from report to report.
+
 import type { Changes, KnownFinding, Report, Result, Status } from "../model/report.ts";
 import { isFixed, type Judged } from "./fixed.ts";
+import type { Sighting } from "./places.ts";
+import { covers } from "./places.ts";
 import { timingOf } from "./timing.ts";
 
 const MOST_EARLIER_RUNS = 30;
@@ -27,21 +30,18 @@ function knownFindings(result: Result | undefined): KnownFinding[] {
   ];
 }
 
-/** A part of the place that the earlier one leaves out matches any, as earlier releases named fewer. */
-function isAtPlaceOf(now: KnownFinding, earlier: KnownFinding): boolean {
-  return (["tool", "lane", "turn", "path"] as const).every((part) =>
-    [undefined, now.place[part]].includes(earlier.place[part]),
-  );
+/** Places narrow and widen from run to run, so findings are compared by the exact spots of this run's breaches. */
+function breachesOf(now: Judged): Sighting[] {
+  return now.sightings.filter(({ status }) => isBreach(status, now));
 }
 
 /** The earlier findings that this run neither found again nor showed to be gone. */
 function unresolvedOf(now: Judged, earlier: KnownFinding[], ranToEnd: boolean): KnownFinding[] {
-  const found = knownFindings(now);
   // One place can be mended while another still fails.
   const elsewhere: Judged = isExercised(now) ? { ...now, status: "pass" } : now;
   return earlier.filter(
     (old) =>
-      !found.some((it) => isAtPlaceOf(it, old)) &&
+      !breachesOf(now).some((it) => covers(old.place, it)) &&
       !isFixed(elsewhere, { ...old.place, case: old.case }, ranToEnd),
   );
 }
@@ -54,14 +54,14 @@ function isFlaky(result: Result): boolean {
   return broken.filter((now, at) => now && !broken[at - 1]).length > 1;
 }
 
-function trendOf(now: Result, before: Result | undefined): Trend | undefined {
+function trendOf(now: Result, breaches: Sighting[], before: Result | undefined): Trend | undefined {
   if (!isExercised(now)) return before && isExercised(before) ? "noLongerExercised" : undefined;
   const earlier = knownFindings(before);
   const broken = isBreach(now.status, now);
-  const isKnown = (it: KnownFinding): boolean =>
+  const isKnown = (it: Sighting): boolean =>
     earlier.some((old) => old.status === "fail" && it.status === "warn") ||
-    earlier.some((old) => old.status === it.status && isAtPlaceOf(it, old));
-  const isNew = broken && !knownFindings({ ...now, unresolved: [] }).every(isKnown);
+    earlier.some((old) => old.status === it.status && covers(old.place, it));
+  const isNew = broken && !breaches.every(isKnown);
   if (isNew && earlier.length > 0) return "newlyBroken";
   if (isFlaky(now)) return "flaky";
   if (broken) return isNew ? "newlyBroken" : "stillBroken";
@@ -120,11 +120,12 @@ export function compared(report: Report, judged: Judged[], previous: Report, ran
   };
   const results = report.results.map((result) => {
     const before = previous.results.find(({ id }) => id === result.id);
-    const held = judged.find(({ id }) => id === result.id)?.held ?? [];
-    const left = unresolvedOf({ ...result, held }, knownFindings(before), ranToEnd);
+    const { sightings = [], subjects = [] } = judged.find(({ id }) => id === result.id) ?? {};
+    const whole = { ...result, sightings, subjects };
+    const left = unresolvedOf(whole, knownFindings(before), ranToEnd);
     const open = { ...result, unresolved: left.length > 0 ? left : undefined };
     const now = sameTarget ? withHistory(open, before, dated, previous) : open;
-    const trend = trendOf(now, before);
+    const trend = trendOf(now, breachesOf(whole), before);
     if (trend) trends[trend].push(result.id);
     return sameTarget ? now : { ...result, elsewhere: before?.status };
   });

@@ -1,22 +1,36 @@
 import type { Place, Result } from "../model/report.ts";
-
-/** A case on which a check was seen to hold. */
-export interface Held extends Omit<Place, "path"> {
-  case: string;
-}
+import type { Seen, Sighting } from "./places.ts";
+import { findingsOf } from "./places.ts";
 
 /** A result, with what only judging needs. Reports leave that out. */
 export interface Judged extends Result {
-  held: Held[];
+  sightings: Sighting[];
+  subjects: Seen[];
+  /** How often it was breached, in words: "2 of 19 answers". */
+  rate?: string;
+}
+
+/** A result with the findings, status and message that its sightings give. */
+export function summed(result: Judged): Judged {
+  const findings = findingsOf(result.sightings, result.subjects, result.slip === true);
+  const [first] = findings;
+  if (!first) return result;
+  const message = `${first.message} (${result.rate})`;
+  return { ...result, findings, status: first.status, message, ...(first.excusedBy && { excused: true }) };
 }
 
 /**
- * Whether an earlier failure is shown to be gone: its case was sent again, and held. A pass alone shows nothing,
- * since a narrower or shorter run may have left that case out. Without a `case`, as earlier releases stored them,
- * it is enough that the check held at the same place in a run that reached its end.
+ * Whether an earlier failure is shown to be gone: in a run that reached its end, its case was sent again, and held.
+ * A pass alone shows nothing, since a narrower run may have left that case out. Earlier releases stored no `case`;
+ * then the check must have held at the same place.
  */
-export function isFixed(now: Judged, earlier: Partial<Held>, ranToEnd: boolean): boolean {
-  if (now.status !== "pass" || (earlier.case === undefined && !ranToEnd)) return false;
+export function isFixed(now: Judged, earlier: Place & { case?: string }, ranToEnd: boolean): boolean {
+  if (now.status !== "pass" || !ranToEnd) return false;
   const parts = ["case", "tool", "lane", "turn"] as const;
-  return now.held.some((held) => parts.every((part) => [undefined, held[part]].includes(earlier[part])));
+  const { path } = earlier;
+  const samePath = ({ variant = "" }: Seen): boolean =>
+    earlier.case !== undefined || !path || path.startsWith(variant);
+  return now.subjects.some(
+    (it) => samePath(it) && parts.every((part) => [undefined, it[part]].includes(earlier[part])),
+  );
 }

@@ -34,3 +34,59 @@ test("breaches at one place are one finding, shown by the smallest request", () 
     { place: { path: "/list/*" }, count: 2, exchange: small.id },
   ]);
 });
+
+test("a check that throws costs only its own result", () => {
+  const throwing = madeUpCheck("v3.a", ({ nothing }) => nothing.at);
+  expect(judged([throwing, madeUpCheck("v3.b")], [madeUp({ status: 200 })])).toMatchObject([
+    { status: "inconclusive", error: expect.stringMatching(/undefined/) },
+    { status: "pass" },
+  ]);
+});
+
+test("a check yields only to those that it names, and never what is inside an answer", () => {
+  const checks = (status, yieldsTo) => [
+    madeUpCheck("v3.a", is(status), { yieldsTo }),
+    madeUpCheck("v3.b", is(status)),
+  ];
+  expect(statuses(checks(418, ["v3.b"]), [madeUp({ status: 418 })])[0]).toBe("inconclusive");
+  expect(statuses(checks(418, ["v3.c"]), [madeUp({ status: 418 })])).toEqual(["fail", "fail"]);
+  expect(statuses(checks(200, ["v3.b"]), [madeUp({ status: 200 })])).toEqual(["fail", "fail"]);
+});
+
+const answer = (text, sent = {}) => madeUp({ status: 200, text, sent });
+const isBad = ({ response }) => (response.body.toString() === "bad" ? "it is bad" : undefined);
+const JSON_LANE = { stream: false };
+
+test.for([
+  ["two of a kind", [answer("bad"), answer("bad")], "warn"],
+  ["three of a kind", [answer("bad"), answer("bad"), answer("bad")], "fail"],
+  ["three, and a clean one of that kind", [answer("bad"), answer("bad"), answer("bad"), answer("")], "warn"],
+  [
+    "three, and a clean one of another kind",
+    [answer("bad"), answer("bad"), answer("bad"), answer("", JSON_LANE)],
+    "fail",
+  ],
+  ["three of two kinds", [answer("bad"), answer("bad"), answer("bad", JSON_LANE)], "warn"],
+])("a slip in %s", ([, exchanges, status]) => {
+  const [result] = judged([madeUpCheck("v3.a", isBad, { slip: true })], exchanges);
+  expect(result).toMatchObject({
+    status,
+    message: expect.stringContaining(`of ${exchanges.length} answers`),
+  });
+});
+
+test("a place says what narrows the failure, and no more", () => {
+  const [handout, followUp] = [{ tools: ["patientHandout"] }, { thread_id: "t" }];
+  const all = [{}, handout, followUp, { ...handout, ...followUp }].flatMap((it) => [
+    it,
+    { ...it, ...JSON_LANE },
+  ]);
+  const places = (fails) =>
+    judged(
+      [madeUpCheck("v3.a", isBad)],
+      all.map((sent) => answer(fails(sent) ? "bad" : "", sent)),
+    )[0].findings.map(({ place }) => place);
+  expect(places(() => true)).toEqual([{}]);
+  expect(places(({ tools }) => tools)).toEqual([{ tool: "patientHandout" }]);
+  expect(places((it) => it.thread_id && it.stream === false)).toEqual([{ lane: "json", turn: "follow-up" }]);
+});

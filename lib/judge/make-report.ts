@@ -8,7 +8,7 @@ import { compared } from "./changes.ts";
 import { judge } from "./judge.ts";
 import { rerunCommand } from "./shell-lines.ts";
 import { laneTimings, streamTimings } from "./timing.ts";
-import { conclude, type VerdictRules } from "./verdict.ts";
+import { blockersOf, conclude, type VerdictRules } from "./verdict.ts";
 import { withEvidence } from "./views.ts";
 
 /** Judges a recording, live or stored, into a report. */
@@ -23,7 +23,7 @@ export function makeReport(
   const judged = judge(checks, recording, rules.strict).map((result) =>
     result.findings.length > 0 ? { ...result, rerun: rerunCommand(recording, result.id) } : result,
   );
-  const { verdict, blockers, results, baseline } = conclude(judged, recording.blockers, rules);
+  const { verdict, blockers, results, baseline } = conclude(judged, blockersOf(recording), rules);
   const sent = recording.exchanges.filter(({ bodyOnly }) => !bodyOnly);
   const profile = sent.length < recording.exchanges.length ? undefined : scope.profile;
   const report: Report = {
@@ -47,7 +47,9 @@ export function makeReport(
     timing: laneTimings(recording),
     baseline,
   };
-  return rules.previous ? compared(report, judged, rules.previous, recording.blockers.length === 0) : report;
+  return rules.previous
+    ? compared(report, judged, rules.previous, blockersOf(recording).length === 0)
+    : report;
 }
 
 /** Onboarding selects its own checks, so it must not blame a flag that nobody gave. */

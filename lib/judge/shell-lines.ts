@@ -32,6 +32,7 @@ function keyHeader(choice: KeyChoice): string {
   if (choice === "wrong") return `'x-api-key: ${WRONG_KEY}'`;
   if (choice === "longer") return `"x-api-key: \${${main}}x"`;
   if (choice === "shorter") return `"x-api-key: \${${main}%?}"`;
+  if (choice === "recased") return `"x-api-key: $(printf %s "$${main}" | tr a-zA-Z A-Za-z)"`;
   return `"x-api-key: $${KEY_VARIABLES[choice]}"`;
 }
 

@@ -1,7 +1,11 @@
+import { isPaid } from "../model/exchange.ts";
 import { matches, requireMatches } from "../model/glob.ts";
-import type { Report, Result } from "../model/report.ts";
+import type { Recording } from "../model/recording.ts";
+import type { Report } from "../model/report.ts";
 import { SetupError } from "../model/setup-error.ts";
+import { APIS } from "../model/terms.ts";
 import { readReport } from "../recording/read-report.ts";
+import { troubleOf } from "../wire/trouble.ts";
 import { applyBaseline } from "./baseline/apply.ts";
 import { type Baseline, readBaseline } from "./baseline/file.ts";
 import { updateBaseline } from "./baseline/update.ts";
@@ -52,31 +56,42 @@ function readPrevious(file: string, checkIds: string[]): Report {
 
 type Conclusion = Pick<Report, "verdict" | "blockers" | "results" | "baseline">;
 
+/** What keeps a recording from being called conformant, whatever its checks say. */
+export function blockersOf({ blockers, exchanges }: Recording): string[] {
+  const answers = exchanges.filter(isPaid);
+  const failed = APIS.filter((api) => {
+    const own = answers.filter((it) => it.api === api);
+    return own.length > 0 && own.every(troubleOf);
+  });
+  return [
+    ...blockers,
+    ...failed.map((api) => `No ${api} answer came whole: each ended in an error or a cut.`),
+  ];
+}
+
 export function conclude(judged: Judged[], runBlockers: string[], rules: VerdictRules): Conclusion {
-  const { results, baseline } = excuse(
-    judged.map(({ held: _, ...result }) => result),
-    rules,
-    runBlockers.length === 0,
-  );
+  const { results: excused, baseline } = withBaseline(judged, rules, runBlockers.length === 0);
+  const results = excused.map(({ sightings: _, subjects: __, rate: ___, ...result }) => result);
   const blockers = [...runBlockers];
   for (const { id, message } of results.filter((it) => matches(it.id, rules.require) && !isExercised(it))) {
     blockers.push(`${id} is required, but was not exercised. ${message}`);
   }
-  if (blockers.length === 0 && !results.some(isExercised)) blockers.push("No check was exercised.");
-
   const failed = results.some(({ status, excused }) => status === "fail" && !excused);
+  if (!failed && blockers.length === 0 && !results.some(({ status }) => status === "pass"))
+    blockers.push(results.some(isExercised) ? "No check passed." : "No check was exercised.");
+
   const verdict = failed ? "non-conformant" : blockers.length > 0 ? "inconclusive" : "conformant";
   return { verdict, blockers, results, baseline };
 }
 
-function excuse(
-  judged: Result[],
+function withBaseline(
+  judged: Judged[],
   { baseline }: VerdictRules,
   ranToEnd: boolean,
-): Pick<Report, "results" | "baseline"> {
+): { results: Judged[]; baseline?: Report["baseline"] } {
   if (!baseline) return { results: judged };
   const today = new Date().toISOString().slice(0, 10);
   const entries = baseline.update ? updateBaseline(baseline, judged, today, ranToEnd) : baseline.entries;
-  const { results, notes } = applyBaseline(entries, judged, today);
+  const { results, notes } = applyBaseline(entries, judged, today, ranToEnd);
   return { results, baseline: { file: baseline.file, notes } };
 }

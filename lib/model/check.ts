@@ -14,6 +14,8 @@ export interface Subject {
   lane?: Lane;
   tool?: string;
   frame?: number;
+  /** Which of the check's cases it is, such as a status or the field that was wrong. Places begin with it. */
+  variant?: string;
 }
 
 export interface Observation {
@@ -70,10 +72,10 @@ interface Declaration {
   locked?: string;
   /** A reason to skip, when the recording shows that the check could not apply. */
   whyNot?(evidence: Evidence): string | undefined;
-  /** A model can breach it by a slip: one answer warns, and two fail. */
-  slip?: boolean;
-  /** It leaves an exchange to any more specific check that fails on it, so that one cause is reported once. */
-  yields?: boolean;
+  /** The model or the papers can breach it by a slip: every breach is one, or `some` that say so. */
+  slip?: true | "some";
+  /** It leaves an exchange to these checks when they fail on it, since they then report the same cause. */
+  yieldsTo?: Glob<CheckId>[];
   /** It passes only when every subject could be seen. */
   everySubject?: boolean;
 }
@@ -102,12 +104,15 @@ export function check<T extends Subject>({
     api: apiOf(declaration.id),
     noun: over.noun,
     none: over.none,
-    judge: (evidence) => over.in(evidence).map((subject) => observe(subject, test(subject, evidence))),
+    judge: (evidence) =>
+      over
+        .in(evidence)
+        .map((subject) => observe(subject, test(subject, evidence), declaration.slip === true)),
   };
 }
 
-function observe(subject: Subject, outcome: Outcome): Observation {
-  if (typeof outcome === "string") return { subject, breaches: [{ message: outcome }] };
-  if (outcome && "unseen" in outcome) return { subject, breaches: [], unseen: outcome };
-  return { subject, breaches: [outcome ?? []].flat() };
+function observe(subject: Subject, outcome: Outcome, slips: boolean): Observation {
+  if (typeof outcome === "object" && "unseen" in outcome) return { subject, breaches: [], unseen: outcome };
+  const breaches = typeof outcome === "string" ? [{ message: outcome }] : [outcome ?? []].flat();
+  return { subject, breaches: slips ? breaches.map((it) => ({ slip: !it.soft, ...it })) : breaches };
 }

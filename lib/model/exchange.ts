@@ -1,9 +1,9 @@
-import type { ProbeId, Purpose } from "./ids.ts";
+import type { ProbeId, Purpose, StepKind } from "./ids.ts";
 import type { Json, JsonObject, Path } from "./json.ts";
 import type { Api, KeyRole } from "./terms.ts";
 
-/** Whose key a request carries. `wrong` is made up; `longer` and `shorter` are the main key, off by a character. */
-export type KeyChoice = KeyRole | "none" | "empty" | "wrong" | "longer" | "shorter";
+/** Whose key a request carries. `wrong` is made up; the last three are near misses of the main key. */
+export type KeyChoice = KeyRole | "none" | "empty" | "wrong" | "longer" | "shorter" | "recased";
 
 export type Rule = "type" | "required" | "value" | "unknown-field";
 
@@ -34,6 +34,11 @@ export interface Intent {
   twin?: string;
   /** The tool that the question invites. */
   tool?: string;
+  /** The conversation that it is part of, and the kind of step that it is there. */
+  walk?: string;
+  step?: StepKind;
+  /** The question asks for every code word of its conversation. */
+  recalls?: boolean;
 }
 
 export interface RecordedRequest {

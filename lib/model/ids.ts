@@ -3,11 +3,25 @@ import type { Api, Lane } from "./terms.ts";
 
 /** The kind of case that a request tries. Checks pick their exchanges by it. */
 export type Purpose =
-  | ("contact" | "aside" | "preflight" | "exhaust" | "client")
+  | ("contact" | "witness" | "aside" | "preflight" | "exhaust" | "client")
   | ("wrong-key" | "empty-key" | "missing-key" | "no-access" | "lacking-tool")
   | ("valid" | "invalid" | "unparsable" | "echo" | "too-long" | "longest")
   | ("question" | "refused" | "filling" | "busy" | "unknown-thread" | "foreign-thread")
   | ("resume" | "resume-as-stranger");
+
+/** What a walk can do next. */
+export const STEP_KINDS = [
+  "ask",
+  "again",
+  "drop",
+  "together",
+  "interrupt",
+  "reconnect",
+  "reject",
+  "refuse",
+  "stranger",
+] as const;
+export type StepKind = (typeof STEP_KINDS)[number];
 
 /** The checks on invalid bodies. Each has probes of its own name. */
 export type MistakeId =

@@ -10,6 +10,8 @@ export interface Breach {
   got?: string;
   /** Only a warning, whatever the check's level. */
   soft?: boolean;
+  /** The model or the papers may be the cause, so it warns, and fails only as a habit. */
+  slip?: boolean;
 }
 
 /** The subject gave no chance to see the fact. `skip` says that no other run would give one either. */

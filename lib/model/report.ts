@@ -93,6 +93,8 @@ export interface Result {
   example?: number;
   /** Failures first. */
   findings: Finding[];
+  /** What the check threw, if it did. It is then inconclusive. */
+  error?: string;
   /** Set on a `fail` whose every failing finding the baseline excuses. */
   excused?: boolean;
   /** A command that runs this check alone; on `fail` and `warn`. */

@@ -10,13 +10,14 @@ export class Budget {
 
   constructor(caps: Cost, probes: Probe[]) {
     this.#caps = { ...caps };
-    this.#earmarks = new Map(probes.map((probe) => [probe, { ...probe.cost }]));
+    this.#earmarks = new Map(
+      probes.filter(({ optional }) => !optional).map((probe) => [probe, { ...probe.cost }]),
+    );
   }
 
   /** Counts one request, or names the cap that forbids it. One beyond the plan (`spare`) must leave room for all that is still planned. */
   take(probe: Probe, paid: boolean, spare: boolean): keyof Cost | undefined {
-    const kept = (what: keyof Cost): number =>
-      spare ? [...this.#earmarks.values()].reduce((sum, cost) => sum + cost[what], 0) : 0;
+    const kept = (what: keyof Cost): number => (spare ? this.#earmarked(what) : 0);
     if (this.used.requests + kept("requests") >= this.#caps.requests) return "requests";
     // A free request can turn out paid, so none goes once the cap is passed.
     const answers = this.used.answers + this.#reserved + (paid ? 1 + kept("answers") : 0);
@@ -38,7 +39,16 @@ export class Budget {
     if (answered) this.used.answers++;
   }
 
-  /** Makes room to repeat a request. */
+  /** The answers that no probe is counting on. */
+  get spareAnswers(): number {
+    return this.#caps.answers - this.used.answers - this.#reserved - this.#earmarked("answers");
+  }
+
+  #earmarked(what: keyof Cost): number {
+    return [...this.#earmarks.values()].reduce((sum, cost) => sum + cost[what], 0);
+  }
+
+  /** Makes room for a request that only trouble made necessary. */
   allowRetry(): void {
     this.#caps.requests++;
   }

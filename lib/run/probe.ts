@@ -7,6 +7,7 @@ import type { Scope } from "../model/recording.ts";
 import type { Progress } from "../model/report.ts";
 import type { Credentials, Need, Profile } from "../model/terms.ts";
 import type { Watcher } from "../wire/reading.ts";
+import type { AskAgain } from "./slips.ts";
 
 export interface Cost {
   requests: number;
@@ -26,6 +27,10 @@ export interface Probe {
   needs?: Need[];
   /** What it plans to spend on a conformant target. */
   cost: Cost;
+  /** It is sent only if the budget has answers to spare. */
+  optional?: boolean;
+  /** Free requests that show whether its API is up, the most telling first. */
+  witnesses?: Outgoing[];
   /** It has two requests open at once until it calls `endOverlap`. */
   overlaps?: boolean;
   run(session: Session): Promise<void>;
@@ -73,8 +78,8 @@ export interface Session {
   sendSpare(outgoing: Outgoing): Promise<Exchange | undefined>;
   /** Whether a check is part of this run. */
   wants(id: CheckId): boolean;
-  /** Whether the exchange holds the only slip of some kind so far, so that asking again would settle it. */
-  isLoneSlip(exchange: Exchange): boolean;
+  /** Asks again, within the budget, until it is known whether the exchange's slips are habits. */
+  settleSlips(exchange: Exchange, askAgain: AskAgain): Promise<void>;
   sleep(ms: number): Promise<void>;
   endOverlap(): void;
   /** Makes the run inconclusive, unless something fails. */

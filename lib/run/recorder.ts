@@ -44,7 +44,7 @@ export class Recorder {
     this.#transport = transport;
     this.#userAgent = `${packageName}/${packageVersion} (run ${runId})`;
     const { refusedQuestion: _, ...keys } = target.credentials;
-    const nearKeys = [this.#key("longer"), this.#key("shorter")].map(String);
+    const nearKeys = (["longer", "shorter", "recased"] as const).flatMap((it) => this.#key(it) ?? []);
     this.#secrets = new Secrets(
       [...Object.values(keys), ...nearKeys, ...Object.values(target.headers)],
       (word) => words.has(word.toLowerCase()) || WIRE_WORDS.test(word.toLowerCase()),
@@ -57,7 +57,7 @@ export class Recorder {
     watcher: Watcher,
     retryOf: number | undefined,
   ): Promise<Exchange> {
-    const { purpose, label, key = "main", noSuchThread, mistake, twin, tool } = outgoing;
+    const { purpose, label, key = "main", noSuchThread, mistake, twin, tool, walk, step, recalls } = outgoing;
     const api = apiOf(probe);
     const request = this.#request(api, outgoing, key);
     const [id, sentAt] = [++this.#lastId, this.#transport.now()];
@@ -69,7 +69,7 @@ export class Recorder {
       id,
       api,
       probe,
-      intent: { purpose, label, key, noSuchThread, mistake, twin: mask(twin), tool },
+      intent: { purpose, label, key, noSuchThread, mistake, twin: mask(twin), tool, walk, step, recalls },
       request: {
         method: request.method,
         url: this.#target.baseUrl + mask(request.url.slice(this.#target.baseUrl.length)),
@@ -107,7 +107,8 @@ export class Recorder {
   #key(choice: KeyChoice): string | undefined {
     const { credentials } = this.#target;
     const made = { none: undefined, empty: "", wrong: WRONG_KEY };
-    const near = { longer: `${credentials.main}x`, shorter: credentials.main?.slice(0, -1) };
+    const { main } = credentials;
+    const near = { longer: main && `${main}x`, shorter: main?.slice(0, -1), recased: main && recased(main) };
     return { ...credentials, ...made, ...near }[choice];
   }
 
@@ -118,4 +119,9 @@ export class Recorder {
     ]);
     return Object.fromEntries(masked);
   }
+}
+
+/** Each letter in its other case. */
+export function recased(key: string): string {
+  return key.replace(/[a-z]/gi, (letter) => (letter < "a" ? letter.toLowerCase() : letter.toUpperCase()));
 }

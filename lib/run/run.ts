@@ -16,10 +16,12 @@ import type { Plan } from "./plan.ts";
 import type { Context, Probe, SendOptions, Session } from "./probe.ts";
 import { Recorder, type Target } from "./recorder.ts";
 import { Halt, Sender } from "./sender.ts";
+import { slipSettler } from "./slips.ts";
 import { Slots } from "./slots.ts";
 
 /** Requests a minute, anywhere but on loopback. */
 export const DEFAULT_RATE = 60;
+const LONGEST_OUTAGE_MS = 60_000;
 
 /** The rate in force, if any. */
 export function rateFor(
@@ -51,9 +53,13 @@ export async function runPlan(
   const recorder = new Recorder(target, contract, transport, control.runId, options.onExchange);
   const pacer = new Pacer(rate, LIMITS.throttledTimeouts * transport.timeoutMs);
   const hardCap = options.maxRequests !== undefined;
-  const sender = new Sender({ recorder, budget, pacer, control, tell, hardCap });
+  const witnesses = Object.fromEntries(
+    plan.probes.flatMap((it) => (it.witnesses ? [[apiOf(it.id), it.witnesses]] : [])),
+  );
+  const outageMs = Math.min(LONGEST_OUTAGE_MS, transport.timeoutMs);
+  const sender = new Sender({ recorder, budget, pacer, control, tell, witnesses, outageMs, hardCap });
+  const settleSlips = slipSettler(plan.checks, () => budget.spareAnswers);
   const slots = new Slots(concurrency);
-  const openApis = new Set(plan.probes.map(({ id }) => apiOf(id)));
   const evidenceOf = (api: Api): Exchange[] =>
     recorder.exchanges.filter((exchange) => exchange.api === api).sort((a, b) => a.id - b.id);
   const errors: unknown[] = [];
@@ -68,14 +74,14 @@ export async function runPlan(
       send: async (call) => (await sender.send(probe, call, false)) as Exchange,
       sendSpare: (call) => sender.send(probe, call, true),
       wants: (checkId) => plan.checks.some(({ id }) => id === checkId) && !(checkId in plan.skipped),
-      isLoneSlip: (exchange) => isLoneSlip(plan, evidenceOf(api), exchange),
+      settleSlips: (exchange, askAgain) => settleSlips(() => evidenceOf(api), exchange, askAgain),
       sleep: (ms) => sleep(ms, signal),
       endOverlap,
       block: (reason) => control.block(reason),
       abandonApi: (fatal) => {
-        openApis.delete(api);
+        sender.closed.add(api);
         firstFatal ??= fatal;
-        if (fatal && openApis.size === 0) throw firstFatal;
+        if (fatal && plan.probes.every(({ id }) => sender.closed.has(apiOf(id)))) throw firstFatal;
       },
     };
   };
@@ -88,7 +94,7 @@ export async function runPlan(
     };
     await slots.take(1 + second);
     try {
-      if (signal.aborted || !openApis.has(apiOf(probe.id))) return;
+      if (signal.aborted || sender.closed.has(apiOf(probe.id))) return;
       await probe.run(openSession(probe, endOverlap));
       probesDone++;
       tell(probe.id);
@@ -120,13 +126,4 @@ export async function runPlan(
     skipped: plan.skipped,
     exchanges: recorder.exchanges.sort((a, b) => a.id - b.id),
   };
-}
-
-function isLoneSlip({ checks }: Plan, evidence: Exchange[], exchange: Exchange): boolean {
-  return checks
-    .filter(({ slip, api }) => slip && api === exchange.api)
-    .some((check) => {
-      const slips = check.judge(evidence).filter(({ breaches }) => breaches.length > 0);
-      return slips.length > 0 && slips.every(({ subject }) => subject.exchange === exchange);
-    });
 }

@@ -1,6 +1,7 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { madeUp, madeUpProbe } from "../../test/helpers/made-up.ts";
 import { Pacer } from "../wire/pacer.ts";
+import { retryAfterMs } from "../wire/trouble.ts";
 import { Budget } from "./budget.ts";
 import { Control } from "./control.ts";
 import { Sender } from "./sender.ts";
@@ -10,20 +11,31 @@ afterEach(() => vi.useRealTimers());
 
 const probe = madeUpProbe("v3.a", 1, 0);
 
-/** Sends one request to a target that gives these responses in turn, and then the last again. */
-async function sent(responses, { requests = 9, hardCap = false } = {}) {
+const WITNESS = { purpose: "witness" };
+
+/** Sends one request to a target that gives these responses in turn, and then the last again. `plain` answers witnesses. */
+async function sent(responses, { requests = 9, hardCap = false, plain = () => ({ status: 404 }) } = {}) {
   const [times, control] = [[], new Control()];
-  const record = async (_probe, _outgoing, watcher, retryOf) => {
-    const exchange = madeUp({ ...(responses[times.length] ?? responses.at(-1)), retryOf });
-    times.push(control.now());
+  const record = async (_probe, { purpose }, watcher, retryOf) => {
+    const own = () => responses[times.push(control.now()) - 1] ?? responses.at(-1);
+    const exchange = madeUp({ ...(purpose === "witness" ? plain(control.now()) : own()), retryOf });
     if (exchange.response) watcher.onHead(exchange.response);
     return exchange;
   };
   const [budget, pacer] = [new Budget({ requests, answers: 9 }, [probe]), new Pacer(undefined, 10_000)];
-  const sender = new Sender({ recorder: { record }, budget, pacer, control, tell() {}, hardCap });
+  const sender = new Sender({
+    recorder: { record },
+    budget,
+    pacer,
+    control,
+    tell() {},
+    hardCap,
+    witnesses: { v3: [WITNESS] },
+    outageMs: 60_000,
+  });
   const pending = sender.send(probe, {}, false).catch((error) => error);
   await vi.runAllTimersAsync();
-  return { last: await pending, times, blockers: control.end().blockers };
+  return { last: await pending, times, closed: [...sender.closed], blockers: control.end().blockers };
 }
 
 const throttled = (seconds) => ({ status: 429, headers: { "retry-after": String(seconds) } });
@@ -49,4 +61,32 @@ test("a 500 is tried three times, with growing pauses", async () => {
 
 test("a key that was never accepted is a set-up error", async () => {
   expect((await sent([{ status: 401 }])).last).toMatchObject({ blame: "key" });
+});
+
+test("an outage is waited out, and the request is then sent again", async () => {
+  const { last, times, blockers } = await sent([{}, { status: 404 }], {
+    plain: (now) => (now < 1500 ? {} : { status: 404 }),
+  });
+  expect([last.response.status, times.length, blockers]).toEqual([404, 2, []]);
+  expect(times[1]).toBeGreaterThanOrEqual(1500);
+});
+
+test("an API that stays down for a minute is given up, alone", async () => {
+  const down = { status: 503 };
+  expect(await sent([down], { plain: () => down })).toMatchObject({
+    closed: ["v3"],
+    blockers: [expect.stringMatching(/503.*60 s/)],
+  });
+});
+
+test("Retry-After is read as seconds, or as a date in GMT in any of HTTP's three forms", () => {
+  vi.stubEnv("TZ", "Asia/Tokyo");
+  const forms = [
+    "37",
+    "Sun, 06 Nov 1994 08:49:37 GMT",
+    "Sunday, 06-Nov-94 08:49:37 GMT",
+    "Sun Nov  6 08:49:37 1994",
+  ];
+  expect(forms.map((it) => retryAfterMs(it, Date.UTC(1994, 10, 6, 8, 49)))).toEqual(forms.map(() => 37_000));
+  vi.unstubAllEnvs();
 });

@@ -7,26 +7,20 @@ export class Pacer {
   #nextAt = 0;
   #pausedUntil = 0;
   #pausedMs = 0;
-  #urgentWaiting = 0;
 
   constructor(perMinute: number | undefined, pauseBudgetMs: number) {
     this.#intervalMs = perMinute ? 60_000 / perMinute : 0;
     this.#pauseBudgetMs = pauseBudgetMs;
   }
 
-  /** Resolves when a request may go. An urgent one, which races a live answer, goes before the others. */
+  /**
+   * Resolves when a request may go. An urgent one belongs with another that is open, so it does not wait for its
+   * turn; those after it wait that much longer, and the rate still holds.
+   */
   async turn(signal: AbortSignal, urgent = false): Promise<void> {
-    if (urgent) this.#urgentWaiting++;
-    try {
-      for (;;) {
-        const wait = Math.max(this.#nextAt, this.#pausedUntil) - performance.now();
-        if (wait <= 0 && (urgent || this.#urgentWaiting === 0)) break;
-        await sleep(Math.max(wait, 1), signal);
-      }
-      this.#nextAt = performance.now() + this.#intervalMs;
-    } finally {
-      if (urgent) this.#urgentWaiting--;
-    }
+    const wait = (): number => Math.max(urgent ? 0 : this.#nextAt, this.#pausedUntil) - performance.now();
+    while (wait() > 0) await sleep(Math.max(wait(), 1), signal);
+    this.#nextAt = Math.max(this.#nextAt, performance.now()) + this.#intervalMs;
   }
 
   /** Holds every request back. False, with no pause, when that would pass the run's budget for waiting. */

@@ -1,29 +1,87 @@
-import type { Exchange } from "../model/exchange.ts";
-import { streamOf } from "./read.ts";
+import type { Evidence } from "../model/check.ts";
+import type { Exchange, Frame } from "../model/exchange.ts";
+import { isPaid } from "../model/exchange.ts";
+import { once, streamOf } from "./read.ts";
 
 /** What may happen to any request without being an answer to it, and so earns a retry. */
 export type Trouble = "throttled" | "gateway" | "server-error" | "error-frame" | "cut" | "unreachable";
 
-export function troubleOf(exchange: Exchange): Trouble | undefined {
+/** A frame by which a stream says that it failed, though its status was 200. */
+export function isFailureFrame({ type, json }: Frame): boolean {
+  return type === "error" || type === "abort" || (type === "finish" && json?.finishReason === "error");
+}
+
+export const troubleOf = once((exchange: Exchange): Trouble | undefined => {
   const status = exchange.response?.status ?? 0;
   if (status === 429) return "throttled";
   if (status === 500) return "server-error";
-  if (status >= 502 && status <= 504) return "gateway";
+  // 520 to 530 are a CDN's own.
+  if ((status >= 502 && status <= 504) || (status >= 520 && status <= 530)) return "gateway";
   const { kind } = exchange.ending;
   if (kind === "cut" || kind === "unreachable") return kind;
-  const failed = streamOf(exchange)?.frames.some(({ type }) => type === "error" || type === "abort");
-  return failed ? "error-frame" : undefined;
-}
+  return streamOf(exchange)?.frames.some(isFailureFrame) ? "error-frame" : undefined;
+});
 
 /** Whether the trouble is the server's own, which fails if it repeats. */
 export function isServerTrouble(trouble: Trouble | undefined): boolean {
   return trouble === "server-error" || trouble === "error-frame" || trouble === "cut";
 }
 
+/** The exchange that repeats each one, by the id of the one repeated. */
+export const repeatsIn = once(
+  (evidence: Evidence) =>
+    new Map(evidence.flatMap((it) => (it.retryOf === undefined ? [] : [[it.retryOf, it]]))),
+);
+
+/** Every try at the same request that reached the server, in order. */
+function triesAt(exchange: Exchange, evidence: Evidence): Exchange[] {
+  const before =
+    exchange.retryOf === undefined ? undefined : evidence.find(({ id }) => id === exchange.retryOf);
+  if (before) return triesAt(before, evidence);
+  const tries = [exchange];
+  for (let next = repeatsIn(evidence).get(exchange.id); next; next = repeatsIn(evidence).get(next.id))
+    tries.push(next);
+  return tries.filter((it) => !troubleOf(it) || isServerTrouble(troubleOf(it)));
+}
+
+/** Whether every try met the server's trouble while, between the last two, another request got through. */
+function repeats(exchange: Exchange, evidence: Evidence): boolean {
+  const tries = triesAt(exchange, evidence);
+  const [before, last] = tries.slice(-2);
+  if (!before || !last || !tries.every(troubleOf)) return false;
+  return evidence.some((it) => it.id > before.id && it.id < last.id && it.response && !troubleOf(it));
+}
+
+/**
+ * What became of a 500, a cut or a failure frame. It is `lasting` if it repeated on a target that was up. Repeating
+ * an answer is paid for, so one that was not repeated counts as lasting once another of its kind has.
+ */
+export function courseOf(
+  exchange: Exchange,
+  evidence: Evidence,
+): "lasting" | "passed" | "outage" | "untried" {
+  const tries = triesAt(exchange, evidence);
+  if (!tries.every(troubleOf)) return "passed";
+  if (tries.length > 1) return repeats(exchange, evidence) ? "lasting" : "outage";
+  const alike = (it: Exchange): boolean => isPaid(it) && troubleOf(it) === troubleOf(exchange);
+  return isPaid(exchange) && evidence.some((it) => alike(it) && repeats(it, evidence))
+    ? "lasting"
+    : "untried";
+}
+
+export const COURSES: Record<ReturnType<typeof courseOf>, string> = {
+  lasting: "it repeats while other requests get through",
+  passed: "another try went well",
+  outage: "nothing else got through either",
+  untried: "it was not tried again",
+};
+
 /** The wait that `Retry-After` asks for, in milliseconds: whole seconds, or an HTTP date. */
 export function retryAfterMs(value: string | undefined, now: number): number | undefined {
   if (value === undefined) return undefined;
   if (/^\d+$/.test(value)) return Number(value) * 1000;
-  const date = /^[A-Z][a-z]{2}.* \d\d:\d\d:\d\d/.test(value) ? Date.parse(value) : Number.NaN;
+  // Every HTTP date is in GMT, but the asctime form does not say so.
+  const zoned = value.endsWith(" GMT") ? value : `${value} GMT`;
+  const date = /^[A-Z][a-z]{2}.* \d\d:\d\d:\d\d/.test(value) ? Date.parse(zoned) : Number.NaN;
   return Number.isNaN(date) ? undefined : Math.max(0, date - now);
 }

@@ -1,13 +1,15 @@
 import type { Schema } from "../../lib/contract/schema.ts";
 import { type Problem, problems } from "../../lib/contract/validate.ts";
+import { API } from "../../lib/model/apis.ts";
 import { type Evidence, type Subject, Subjects } from "../../lib/model/check.ts";
 import { type Exchange, type Intent, isSuccess, mediaType } from "../../lib/model/exchange.ts";
-import type { Purpose } from "../../lib/model/ids.ts";
+import type { CheckId, Glob, Purpose } from "../../lib/model/ids.ts";
 import type { Json } from "../../lib/model/json.ts";
 import { dig } from "../../lib/model/json.ts";
 import { type Breach, breachAt, type Outcome, unseen } from "../../lib/model/outcome.ts";
+import type { Api } from "../../lib/model/terms.ts";
 import { errorCode, laneOf, once, responseJson, sentJson } from "../../lib/wire/read.ts";
-import { isServerTrouble, troubleOf } from "../../lib/wire/trouble.ts";
+import { courseOf, repeatsIn, troubleOf } from "../../lib/wire/trouble.ts";
 
 /** An exchange that got a response, with the parts that checks read. */
 export interface Reply extends Subject {
@@ -48,32 +50,36 @@ export const successes = posts.each("response", "no answer was given", (reply) =
 );
 
 /** The error responses to POSTs whose bodies arrived whole. */
-export const errors = posts.where(
+export const errors = byStatus(posts).where(
   ({ status, exchange }) => status >= 400 && exchange.ending.kind === "complete",
   "no error was returned",
 );
 
-const retries = once(
-  (evidence: Evidence) =>
-    new Map(evidence.flatMap((it) => (it.retryOf === undefined ? [] : [[it.retryOf, it]]))),
-);
-
-/** Every attempt at the same request, in order. */
-function attemptsAt(exchange: Exchange, evidence: Evidence): Exchange[] {
-  const before = evidence.find(({ id }) => id === exchange.retryOf);
-  if (before) return attemptsAt(before, evidence);
-  const attempts = [exchange];
-  for (let next = retries(evidence).get(exchange.id); next; next = retries(evidence).get(next.id))
-    attempts.push(next);
-  return attempts;
+/** Replies told apart by their status, so that the same fault under another status is another place. */
+export function byStatus(some: Subjects<Reply>): Subjects<Reply> {
+  return some.each(some.noun, some.none, (reply) => [{ ...reply, variant: String(reply.status) }]);
 }
 
-/** Whether a 500, a cut or an error frame met every one of several attempts at this request. */
-export function troubleRepeats(exchange: Exchange, evidence: Evidence): boolean {
-  const troubles = attemptsAt(exchange, evidence)
-    .map(troubleOf)
-    .filter((trouble) => trouble !== "throttled" && trouble !== "gateway");
-  return troubles.length > 1 && troubles.every(isServerTrouble);
+/** The checks that say which status a request is owed. A general check leaves a wrong one to them. */
+export function statusChecks(api: Api): Glob<CheckId>[] {
+  const own = API[api].threads
+    ? ([
+        "v3.threads.unknown",
+        "v3.threads.isolated",
+        "v3.threads.busy",
+        "v3.threads.follow-up",
+        "v3.tools.unknown-id",
+        "v3.tools.not-enabled",
+      ] as const)
+    : [];
+  return [
+    `${api}.auth.*`,
+    `${api}.body.*`,
+    `${api}.limits.*`,
+    `${api}.refusal.json`,
+    `${api}.refusal.streamed`,
+    ...own,
+  ];
 }
 
 /** The reply to each request with one of these purposes: its last attempt, unless that was throttled. */
@@ -82,8 +88,10 @@ export function repliesTo(...purposes: Purpose[]): Subjects<Reply> {
     replies
       .in(evidence)
       .filter(({ intent, status }) => purposes.includes(intent.purpose) && status !== 429)
-      .filter(({ exchange }) => exchange.response?.status !== 500 || troubleRepeats(exchange, evidence))
-      .filter(({ exchange, ok }) => ok || !retries(evidence).has(exchange.id)),
+      .filter(
+        ({ exchange }) => exchange.response?.status !== 500 || courseOf(exchange, evidence) === "lasting",
+      )
+      .filter(({ exchange, ok }) => ok || !repeatsIn(evidence).has(exchange.id)),
   );
 }
 
@@ -102,13 +110,19 @@ export function statusOf({ status, exchange }: Reply): string {
   return typeof code === "string" ? `${status} ${code.slice(0, 40)}` : String(status);
 }
 
+/** The breach of a reply that is not the one expected. */
+export function mismatch(reply: Reply, expected: string, detail = ""): Breach {
+  const got = statusOf(reply);
+  return { expected, got, message: `got ${got}, not ${expected}${detail}` };
+}
+
 /** Holds when the reply is this error. One with no code at all is left to the check on envelopes. */
 export function expectError(reply: Reply, status: number, code: string): Outcome {
   const found = errorCode(reply.exchange);
   if (reply.status === status && typeof found !== "string")
     return unseen(`the ${status} had no error code to read`);
   if (reply.status === status && found === code) return undefined;
-  return { message: `got ${statusOf(reply)}, not ${status} ${code}`, lane: laneOf(reply.exchange) };
+  return { ...mismatch(reply, `${status} ${code}`), lane: laneOf(reply.exchange) };
 }
 
 export function isJson({ exchange }: Reply): boolean {

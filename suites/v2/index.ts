@@ -3,7 +3,7 @@ import { refusal } from "../common/answers/refusal.ts";
 import { resume } from "../common/answers/resume.ts";
 import { textChecks } from "../common/answers/text.ts";
 import { auth, expectUnauthorized } from "../common/requests/auth.ts";
-import { makeContact } from "../common/requests/contact.ts";
+import { EMPTY_BODY, makeContact } from "../common/requests/contact.ts";
 import { httpChecks } from "../common/requests/http.ts";
 import { unparsable } from "../common/requests/unparsable.ts";
 import { ask } from "./answers/ask.ts";
@@ -21,7 +21,15 @@ const cost = { requests: 1, answers: 0 };
 /** POST /api/chat/v2, in the order that reports list it. */
 export const v2: Topic[] = [
   (context) => ({
-    probes: [{ id: "v2.contact", round: "contact", cost, run: (it) => makeContact(context, it) }],
+    probes: [
+      {
+        id: "v2.contact",
+        round: "contact",
+        cost,
+        witnesses: [EMPTY_BODY],
+        run: (it) => makeContact(context, it),
+      },
+    ],
   }),
   (context) =>
     auth("v2", plainBody(context), {

@@ -21,7 +21,8 @@ export function madeUpResult(id, status, { paths = ["/x"], ...rest } = {}) {
     seen: 10,
     breaches: breached ? 1 : 0,
     findings: breached ? paths.map(finding) : [],
-    held: status === "pass" ? [{ case: "a case" }] : [],
+    sightings: breached ? paths.map((path) => ({ ...finding(path), spot: {}, detail: path })) : [],
+    subjects: status === "pass" ? [{ case: "a case", details: [] }] : [],
     ...rest,
   };
 }

@@ -1,66 +1,53 @@
-import type { BaselineNote, Finding, Result } from "../../model/report.ts";
+import type { BaselineNote } from "../../model/report.ts";
+import type { Judged } from "../fixed.ts";
+import { isFixed, summed } from "../fixed.ts";
+import { covers } from "../places.ts";
 import type { Entry } from "./file.ts";
 
-const PLACE = ["tool", "lane", "path"] as const;
-
-export function covers(entry: Entry, checkId: string, { place }: Finding): boolean {
-  return (
-    entry.check === checkId && PLACE.every((part) => [undefined, place[part]?.trim()].includes(entry[part]))
-  );
+/** Marks the failures that entries excuse. */
+export function excuse(entries: Entry[], results: Judged[]): Judged[] {
+  return results.map((result) => {
+    const own = entries.filter(({ check }) => check === result.id);
+    if (result.status !== "fail" || own.length === 0) return result;
+    const sightings = result.sightings.map((it) => {
+      const entry = it.status === "fail" && own.find((place) => covers(place, it));
+      return entry ? { ...it, excusedBy: entry.reason } : it;
+    });
+    return summed({ ...result, sightings });
+  });
 }
 
-/** Only a pass shows that a failure is gone: a check that was not exercised shows nothing. */
-export function nowPasses(entry: Entry, results: Result[]): boolean {
-  return results.some(({ id, status }) => id === entry.check && status === "pass");
+export function nowPasses(entry: Entry, results: Judged[], ranToEnd: boolean): boolean {
+  return results.some((result) => result.id === entry.check && isFixed(result, entry, ranToEnd));
 }
 
-/** Marks the failures that entries excuse, and notes the entries that need attention. `today` is YYYY-MM-DD. */
+/** Excuses what the entries in force cover, and notes those that need attention. `today` is YYYY-MM-DD. */
 export function applyBaseline(
   entries: Entry[],
-  judged: Result[],
+  judged: Judged[],
   today: string,
-): { results: Result[]; notes: BaselineNote[] } {
+  ranToEnd: boolean,
+): { results: Judged[]; notes: BaselineNote[] } {
   const expired = ({ expires }: Entry): boolean => expires !== undefined && expires < today;
-  const results = judged.map((result): Result => {
-    if (result.status !== "fail") return result;
-    const findings = result.findings.map((finding) => {
-      const entry = entries.find((it) => !expired(it) && covers(it, result.id, finding));
-      return entry && finding.status === "fail" ? { ...finding, excusedBy: entry.reason } : finding;
-    });
-    const standing = findings.find(({ status, excusedBy }) => status === "fail" && !excusedBy);
-    if (!standing) return { ...result, findings, excused: true };
-    // What is not excused leads, so that a new leak is not hidden behind a known one.
-    if (standing === findings[0]) return { ...result, findings };
-    return {
-      ...result,
-      message: standing.message,
-      findings: [standing, ...findings.filter((it) => it !== standing)],
-    };
-  });
-
   const notes = entries.flatMap((entry): BaselineNote[] => {
-    const { check, expires } = entry;
-    const place = PLACE.flatMap((part) => entry[part] ?? []).join(", ");
+    const { check, tool, lane, turn, path, expires } = entry;
+    const place = [tool, lane, turn, path].filter(Boolean).join(", ");
     const name = place ? `${check} (${place})` : check;
-    if (nowPasses(entry, judged))
-      return [{ check, kind: "now-passes", message: `${name} now passes: its entry can go.` }];
-    const findings = judged.find(({ id }) => id === check)?.findings ?? [];
-    if (findings.length > 0 && !findings.some((finding) => covers(entry, check, finding)))
-      return [
-        {
-          check,
-          kind: "unmatched",
-          message: `The entry for ${name} matches none of the places where it fails.`,
-        },
-      ];
-    if (!expired(entry)) return [];
-    return [
-      {
-        check,
-        kind: "expired",
-        message: `The entry for ${name} expired on ${expires}, and excuses nothing.`,
-      },
-    ];
+    const note = (kind: BaselineNote["kind"], message: string): BaselineNote[] => [{ check, kind, message }];
+    if (nowPasses(entry, judged, ranToEnd))
+      return note("now-passes", `${name} now passes: its entry can go.`);
+    const sightings = judged.find(({ id }) => id === check)?.sightings ?? [];
+    if (sightings.some(({ status }) => status === "fail") && !sightings.some((it) => covers(entry, it)))
+      return note("unmatched", `The entry for ${name} matches none of the places where it fails.`);
+    return expired(entry)
+      ? note("expired", `The entry for ${name} expired on ${expires}, and excuses nothing.`)
+      : [];
   });
-  return { results, notes };
+  return {
+    results: excuse(
+      entries.filter((it) => !expired(it)),
+      judged,
+    ),
+    notes,
+  };
 }

@@ -1,5 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { madeUp, madeUpCheck, SCOPE } from "../../../test/helpers/made-up.ts";
 import { scratch } from "../../../test/helpers/scratch.ts";
+import { judge } from "../judge.ts";
 import { conclude, readVerdictRules } from "../verdict.ts";
 
 const [LEAK, DONE] = ["v3.payloads.trimmed", "v3.stream.done-last"];
@@ -14,21 +16,44 @@ known:
     expires: 2999-01-31
 `;
 
-const failing = (id, ...places) => ({
-  id,
-  status: "fail",
-  findings: places.map((place) => ({ status: "fail", place, message: JSON.stringify(place) })),
-});
-const having = (id, status) => ({ id, status, findings: [] });
+/** Judges made-up answers, one at each place, of which the first `bad` breach the check. */
+function resultOf(id, places, bad) {
+  const exchanges = places.map(({ tool, lane, turn, case: label = "a case" }) =>
+    madeUp({
+      status: 200,
+      intent: { tool, label },
+      sent: { stream: lane !== "json", thread_id: turn && "t" },
+    }),
+  );
+  const check = madeUpCheck(id, (exchange) => {
+    const at = exchanges.indexOf(exchange);
+    return at < bad ? { path: places[at].path, message: JSON.stringify(places[at]) } : undefined;
+  });
+  return judge([check], { scope: SCOPE, tried: [], skipped: {}, blockers: [], exchanges }, false)[0];
+}
+const failing = (id, ...places) => resultOf(id, places, places.length);
+const having = (id, status) => resultOf(id, status === "pass" ? [UNIT] : [], 0);
 
 function judged(context, text, results, { blockers = [], ...options } = {}) {
   const { write, path, read } = scratch(context);
   const baseline = text === undefined ? path("known.yaml") : write("known.yaml", text);
   return {
-    ...conclude(results, blockers, readVerdictRules({ baseline, ...options }, [LEAK, DONE])),
+    ...conclude(
+      [...results, having("v3.other", "pass")],
+      blockers,
+      readVerdictRules({ baseline, ...options }, [LEAK, DONE]),
+    ),
     text: read("known.yaml"),
   };
 }
+
+test("a run in which nothing passed is not conformant, though every failure is excused", (context) => {
+  const rules = readVerdictRules({ baseline: scratch(context).write("known.yaml", CLEAN) }, [LEAK]);
+  expect(conclude([failing(LEAK, UNIT)], [], rules)).toMatchObject({
+    verdict: "inconclusive",
+    blockers: ["No check passed."],
+  });
+});
 
 describe("an entry", () => {
   test("excuses its failure, which is still shown", (context) => {
@@ -46,7 +71,7 @@ describe("an entry", () => {
     (other, context) => {
       const { verdict, results } = judged(context, CLEAN, [failing(LEAK, UNIT, { ...UNIT, ...other })]);
       expect(verdict).toBe("non-conformant");
-      expect(results[0].message).toBe(JSON.stringify({ ...UNIT, ...other }));
+      expect(results[0].message).toContain(JSON.stringify({ ...UNIT, ...other }));
     },
   );
 
@@ -95,7 +120,7 @@ describe("a file as people save it", () => {
     [CLEAN.replace("expires", "expiry"), /has the field "expiry"/],
     [CLEAN.replace("streamed", "sse"), /has the lane "sse"/],
     [CLEAN.replace("Ticket 12", ""), /has no reason/],
-    [CLEAN.replace("version: 1", "version: 2"), /its version is 2/],
+    [CLEAN.replace("version: 1", "version: 3"), /its version is 3/],
     [CLEAN.replace("    tool", "\ttool"), /not YAML.*line 4/],
     [Buffer.from(`\uFEFF${CLEAN}`, "utf16le"), /not UTF-8/],
     ["#".repeat(2 ** 20 + 1), /limit of 1 MiB/],
@@ -126,9 +151,10 @@ describe("--update-baseline", () => {
         "\n",
         "\r\n",
       );
-    const { text } = judged(context, commented, [failing(LEAK, UNIT, { ...UNIT, lane: "json" })], update);
-    expect(text.startsWith(commented)).toBe(true);
-    expect(text.slice(commented.length)).toContain("lane: json\r\n");
+    const results = [resultOf(LEAK, [UNIT, { ...UNIT, lane: "json" }, { ...UNIT, turn: "follow-up" }], 2)];
+    const { text } = judged(context, commented, results, update);
+    expect(text.startsWith(commented.replace("version: 1", "version: 2"))).toBe(true);
+    expect(text.slice(commented.length)).toContain("turn: first\r\n");
   });
 
   test("drops an entry that passes but keeps its comment; one that was not seen stays", (context) => {
@@ -138,6 +164,19 @@ describe("--update-baseline", () => {
     expect(after("pass")).toMatch(/known:\s+\[\]\s+# v3.payloads.trimmed, now removed: Ask Sam/);
     expect(after("skip")).toBe(commented);
     expect(after("pass", ["Cut short."])).toBe(commented);
+  });
+
+  test("writes one entry for one cause, which excuses no other place and goes only when its case holds", (context) => {
+    const handouts = [
+      { tool: "patientHandout", case: "a handout" },
+      { tool: "patientHandout", turn: "follow-up" },
+    ];
+    const all = [...handouts, {}, { turn: "follow-up" }];
+    const { text } = judged(context, "", [resultOf(DONE, all, 2)], update);
+    expect(text.match(/- check/g)).toHaveLength(1);
+    expect(judged(context, text, [resultOf(DONE, all, 4)]).verdict).toBe("non-conformant");
+    expect(judged(context, text, [resultOf(DONE, all.slice(1), 0)], update).text).toBe(text);
+    expect(judged(context, text, [resultOf(DONE, all, 0)], update).text).not.toContain(DONE);
   });
 
   test("does not renew an expired entry", (context) => {

@@ -7,13 +7,17 @@ import { messageOf, SetupError } from "../../model/setup-error.ts";
 import { LANES } from "../../model/terms.ts";
 import { readUserText, withLineFeeds } from "../../system/files.ts";
 
-export const BASELINE_VERSION = "1";
+/** Version 2 adds `turn` and `case`, so a file of version 1 is read as it stands. */
+export const BASELINE_VERSION = "2";
+const TURNS = ["first", "follow-up"] as const;
 const LIMIT_MIB = 1;
-const FIELDS = ["check", "tool", "lane", "path", "reason", "expires"];
+const FIELDS = ["check", "tool", "lane", "turn", "path", "case", "reason", "expires"];
 
 /** A known failure. A part of its place that is left out stands for any. */
 export interface Entry extends Place {
   check: string;
+  /** The request that showed it. The entry can go once that is sent again and holds. It narrows nothing. */
+  case?: string;
   reason: string;
   /** The last day, in UTC, on which it excuses anything. */
   expires?: string;
@@ -47,10 +51,10 @@ const isBlank = (value: Json | undefined): boolean => !value || value === "null"
 
 function listed(root: Json): Json[] {
   if (isBlank(root)) return [];
-  if (!isObject(root)) throw new Error('it must hold "version: 1" and a list under "known:"');
+  if (!isObject(root)) throw new Error('it must hold "version: 2" and a list under "known:"');
   const { version = BASELINE_VERSION, known, ...rest } = root;
-  if (Number(version) !== Number(BASELINE_VERSION))
-    throw new Error(`its version is ${version}, and this suite reads version ${BASELINE_VERSION}`);
+  if (![1, Number(BASELINE_VERSION)].includes(Number(version)))
+    throw new Error(`its version is ${version}, and this suite reads versions 1 and ${BASELINE_VERSION}`);
   const [stray] = Object.keys(rest);
   if (stray !== undefined) throw new Error(`"${stray}" is not one of its fields (version, known)`);
   if (isBlank(known)) return [];
@@ -74,7 +78,10 @@ function readEntry(written: Json, number: number, checkIds: string[]): Entry {
   const lane = LANES.find((it) => it === fields.lane?.toLowerCase());
   if (fields.lane && !lane)
     throw wrong(`has the lane "${fields.lane}"; the lanes are ${LANES.join(" and ")}`);
+  const turn = TURNS.find((it) => it === fields.turn?.toLowerCase());
+  if (fields.turn && !turn)
+    throw wrong(`has the turn "${fields.turn}"; the turns are ${TURNS.join(" and ")}`);
   if (expires && new Date(expires).toJSON()?.slice(0, 10) !== expires)
     throw wrong(`expires on "${expires}"; write a real day as YYYY-MM-DD`);
-  return { check, reason, tool, lane, path, expires };
+  return { check, reason, tool, lane, turn, path, case: fields.case, expires };
 }

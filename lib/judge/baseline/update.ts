@@ -1,26 +1,27 @@
 import { isMap, isNode, isSeq, type Node, visit, YAMLSeq } from "yaml";
-import type { Result } from "../../model/report.ts";
 import { writeWhole } from "../../system/files.ts";
-import { covers, nowPasses } from "./apply.ts";
+import type { Judged } from "../fixed.ts";
+import { excuse, nowPasses } from "./apply.ts";
 import { BASELINE_VERSION, type Baseline, type Entry } from "./file.ts";
 
 /**
- * Adds an entry for each failure that has none, and with `prune` drops those whose checks pass. An expired entry
+ * Adds an entry for each failure that has none, and drops those whose cases held. An expired entry
  * is left for a person to renew. Returns the entries that the file now has.
  */
 export function updateBaseline(
   baseline: Baseline,
-  results: Result[],
+  results: Judged[],
   today: string,
-  prune: boolean,
+  ranToEnd: boolean,
 ): Entry[] {
   const { document, entries } = baseline;
-  const added = results.flatMap(({ id, findings }) =>
+  const reason = `Not triaged yet; first seen ${today}.`;
+  const added = excuse(entries, results).flatMap(({ id, findings }) =>
     findings
-      .filter((finding) => finding.status === "fail" && !entries.some((entry) => covers(entry, id, finding)))
-      .map(({ place }): Entry => ({ check: id, ...place, reason: `Not triaged yet; first seen ${today}.` })),
+      .filter(({ status, excusedBy }) => status === "fail" && !excusedBy)
+      .map((finding): Entry => ({ check: id, ...finding.place, case: finding.case, reason })),
   );
-  const gone = entries.map((entry) => prune && nowPasses(entry, results));
+  const gone = entries.map((entry) => nowPasses(entry, results, ranToEnd));
 
   // The comments of whatever is taken out move to the end of the file.
   const keepComments = (node: unknown, about = ""): void => {
@@ -31,7 +32,7 @@ export function updateBaseline(
     keepComments(document.contents);
     document.contents = document.createNode({});
   }
-  if (!document.has("version")) document.set("version", BASELINE_VERSION);
+  if (!document.has("version") || added.length > 0) document.set("version", BASELINE_VERSION);
   const written = document.get("known", true);
   if (!isSeq(written)) keepComments(written);
   const known = isSeq(written) ? written : new YAMLSeq();

@@ -20,7 +20,7 @@ export async function ask(session: Session, outgoing: Question): Promise<Exchang
 }
 
 export async function settleSlip(session: Session, outgoing: Outgoing, exchange: Exchange): Promise<void> {
-  if (session.isLoneSlip(exchange)) await session.sendSpare(again(outgoing));
+  await session.settleSlips(exchange, () => session.sendSpare(again(outgoing)));
 }
 
 export function again(outgoing: Outgoing): Outgoing {

@@ -10,8 +10,9 @@ import type { Api } from "../../../lib/model/terms.ts";
 import type { Context } from "../../../lib/run/probe.ts";
 import { once } from "../../../lib/wire/read.ts";
 import type { Stream } from "../../../lib/wire/sse.ts";
+import { COURSES, courseOf } from "../../../lib/wire/trouble.ts";
 import { framingFault, streams, wholeStreams } from "../../subjects/answer.ts";
-import { breachesOf, excerpt, troubleRepeats } from "../../subjects/reply.ts";
+import { breachesOf, excerpt } from "../../subjects/reply.ts";
 import { reference } from "../sources.ts";
 
 /** The probes whose streams end in a stop frame. */
@@ -76,10 +77,16 @@ export function expectEnding(exchange: Exchange, stream: Stream, evidence: Evide
   const terminal = stream.frames.find((frame) => isTerminal(exchange.api, frame));
   if (!terminal) {
     if (framingFault(stream)) return unseen("the stream's framing was broken before its end");
-    const intermittent = exchange.ending.kind === "cut" && !troubleRepeats(exchange, evidence);
-    const message =
-      describeShortEnd(exchange, stream) + (intermittent ? "; not seen to repeat, so intermittent" : "");
-    return { message, frame: stream.frames.at(-1)?.number, soft: intermittent };
+    const course = exchange.ending.kind === "cut" ? courseOf(exchange, evidence) : undefined;
+    const message = describeShortEnd(exchange, stream) + (course ? `; ${COURSES[course]}` : "");
+    const got = stream.frames.at(-1);
+    return {
+      message,
+      frame: got?.number,
+      expected: `${API[exchange.api].terminal} last`,
+      got: got?.type ?? "nothing",
+      soft: course && course !== "lasting",
+    };
   }
   const { afterTerminal } = API[exchange.api];
   const late = stream.frames.slice(terminal.number).find(({ type = "" }) => !afterTerminal.includes(type));

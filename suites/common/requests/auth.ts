@@ -7,11 +7,11 @@ import type { Api } from "../../../lib/model/terms.ts";
 import type { Catalogue } from "../../../lib/run/probe.ts";
 import { type Outgoing, sending } from "../../../lib/run/probe.ts";
 import { responseText } from "../../../lib/wire/read.ts";
-import { excerpt, type Reply, repliesTo, statusOf } from "../../subjects/reply.ts";
+import { excerpt, mismatch, type Reply, repliesTo } from "../../subjects/reply.ts";
 
 /** Holds for the plain-text 401. */
 export function expectUnauthorized(reply: Reply): Outcome {
-  if (reply.status !== 401) return `got ${statusOf(reply)}, not 401`;
+  if (reply.status !== 401) return mismatch(reply, "401");
   const text = responseText(reply.exchange).trim();
   if (text !== "Unauthorized") return `the 401's body is ${excerpt(text)}, not "Unauthorized"`;
   return reply.mediaType === "text/plain"

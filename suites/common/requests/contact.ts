@@ -1,6 +1,6 @@
 import type { Exchange } from "../../../lib/model/exchange.ts";
 import { TargetError } from "../../../lib/model/setup-error.ts";
-import type { Context, Session } from "../../../lib/run/probe.ts";
+import type { Context, Outgoing, Session } from "../../../lib/run/probe.ts";
 import { errorCode } from "../../../lib/wire/read.ts";
 import { excerpt, replyOf } from "../../subjects/reply.ts";
 
@@ -39,9 +39,12 @@ export function stranger({ contract }: Context, exchange: Exchange): TargetError
   );
 }
 
-/** Sends a body that any real server rejects, and gives the API up if something else answers. */
+/** Any real server rejects it, at no cost. */
+export const EMPTY_BODY: Outgoing = { purpose: "contact", label: "an empty object", body: {} };
+
+/** Sends an empty body, and gives the API up if something else answers. */
 export async function makeContact(context: Context, session: Session): Promise<void> {
-  const exchange = await session.send({ purpose: "contact", label: "an empty object", body: {} });
+  const exchange = await session.send(EMPTY_BODY);
   const error = stranger(context, exchange);
   if (!error) return;
   session.block(error.message);

@@ -18,10 +18,7 @@ export const throttles = errors.where(({ status }) => status === 429, "no reques
 export function expectEnvelope(reply: Reply, schema: Schema, codes: string[] = []): Outcome {
   const { status, exchange, mediaType } = reply;
   if (!isJson(reply)) {
-    const path = String(status);
-    return mediaType === "application/json"
-      ? { path, message: `the ${status} is not JSON` }
-      : unseen("no error was JSON");
+    return mediaType === "application/json" ? `the ${status} is not JSON` : unseen("no error was JSON");
   }
   const breaches = breachesOf(schema, responseJson(exchange), ["invalid", "forbidden"]);
   const code = errorCode(exchange);
@@ -31,9 +28,8 @@ export function expectEnvelope(reply: Reply, schema: Schema, codes: string[] = [
   return breaches.map((breach) => inStatus(status, breach));
 }
 
-/** The same fault under another status is another place. */
-function inStatus(status: number, { path, message }: Breach): Breach {
-  return { path: `${status} ${path}`, message: `in the ${status}, ${message}` };
+function inStatus(status: number, breach: Breach): Breach {
+  return { ...breach, message: `in the ${status}, ${breach.message}` };
 }
 
 /** For errors from layers that come before the route, which have no `metadata`. */
@@ -57,7 +53,7 @@ export function rateLimit(api: Api, { contract, scope }: Context, freeRequest: O
         test: (reply) =>
           isJson(reply)
             ? expectBareEnvelope(reply, contract[api].responses.get(429)?.body ?? {})
-            : { path: "429", message: "the 429 is not JSON" },
+            : "the 429 is not JSON",
       }),
     ],
     probes: [

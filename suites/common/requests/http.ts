@@ -4,9 +4,9 @@ import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import type { Context } from "../../../lib/run/probe.ts";
 import { streamOf } from "../../../lib/wire/read.ts";
-import { troubleOf } from "../../../lib/wire/trouble.ts";
+import { COURSES, courseOf, isFailureFrame, troubleOf } from "../../../lib/wire/trouble.ts";
 import { answers } from "../../subjects/answer.ts";
-import { excerpt, isJson, posts, troubleRepeats } from "../../subjects/reply.ts";
+import { byStatus, excerpt, isJson, posts, statusChecks } from "../../subjects/reply.ts";
 import { reference } from "../sources.ts";
 
 const sentPosts = new Subjects("request", "no request was sent", (evidence) =>
@@ -23,14 +23,14 @@ export function httpChecks(api: Api, { contract }: Context): Check[] {
       statement: "A POST gets only documented statuses",
       source: reference(api, "responses"),
       probes,
-      yields: true,
-      over: posts,
+      yieldsTo: statusChecks(api),
+      over: byStatus(posts),
       test({ status, headers }) {
         if (responses.has(status)) return undefined;
         const redirect = headers.location
           ? `; it redirects to ${excerpt(headers.location)}, which was not followed`
           : "";
-        return { path: String(status), message: `${status} is not a documented status${redirect}` };
+        return { got: String(status), message: `${status} is not a documented status${redirect}` };
       },
     }),
 
@@ -41,7 +41,7 @@ export function httpChecks(api: Api, { contract }: Context): Check[] {
       source: reference(api, "responses"),
       probes,
       // The auth checks judge a 401's.
-      over: posts.where(({ status }) => responses.has(status) && status !== 401),
+      over: byStatus(posts).where(({ status }) => responses.has(status) && status !== 401),
       test(reply) {
         const { status, ok, mediaType, exchange } = reply;
         const documented = responses.get(status)?.mediaTypes ?? [];
@@ -53,7 +53,9 @@ export function httpChecks(api: Api, { contract }: Context): Check[] {
         const due = ok ? byBody : documented;
         if (due.includes(mediaType)) return undefined;
         return {
-          path: `${status} ${due[0]}`,
+          path: due[0],
+          expected: due.join(" or "),
+          got: mediaType,
           message: `the ${status} is ${excerpt(mediaType)}, not ${due.join(" or ")}`,
         };
       },
@@ -65,18 +67,28 @@ export function httpChecks(api: Api, { contract }: Context): Check[] {
       statement: "No request keeps ending in a 500, an error frame or a cut connection",
       source: reference(api, "responses 200 and 500"),
       probes,
-      yields: true,
-      over: sentPosts.where(({ exchange }) => exchange.response || exchange.ending.kind === "cut"),
+      yieldsTo: statusChecks(api),
+      over: sentPosts.where(
+        ({ exchange }) =>
+          troubleOf(exchange) !== "gateway" && (exchange.response || exchange.ending.kind === "cut"),
+      ),
       test({ exchange }, evidence) {
         const [trouble, stream] = [troubleOf(exchange), streamOf(exchange)];
         // A stream that stops short is judged by the check on its ending.
         const broken = !stream && ["cut", "garbled"].includes(exchange.ending.kind);
         if (trouble !== "server-error" && trouble !== "error-frame" && !broken) return undefined;
-        const frame = stream?.frames.find(({ type }) => type === "error" || type === "abort");
-        const what = frame ? `an ${frame.type} frame` : broken ? describeEnding(exchange.ending) : "500";
-        const lasting = exchange.ending.kind === "garbled" || troubleRepeats(exchange, evidence);
-        const message = `${what}, ${lasting ? "at every attempt" : "not seen to repeat, so intermittent"}`;
-        return { message, frame: frame?.number, soft: !lasting };
+        const frame = stream?.frames.find(isFailureFrame);
+        const named =
+          frame?.type === "finish" ? 'a finish with finishReason "error"' : `an ${frame?.type} frame`;
+        const got = frame ? named : broken ? describeEnding(exchange.ending) : "500";
+        if (exchange.ending.kind === "garbled") return { got, message: got };
+        const course = courseOf(exchange, evidence);
+        return {
+          got,
+          message: `${got}; ${COURSES[course]}`,
+          frame: frame?.number,
+          soft: course !== "lasting",
+        };
       },
     }),
 

@@ -17,7 +17,7 @@ import { type Outcome, unseen } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import type { Catalogue, Context, Outgoing, Probe, Session } from "../../../lib/run/probe.ts";
 import { isServerTrouble, troubleOf } from "../../../lib/wire/trouble.ts";
-import { type Reply, repliesTo, statusOf } from "../../subjects/reply.ts";
+import { mismatch, type Reply, repliesTo } from "../../subjects/reply.ts";
 import { reference } from "../sources.ts";
 import { shrinkFailure } from "./shrink-failure.ts";
 
@@ -59,14 +59,22 @@ export function invalidRequest(api: Api, { body, mistake }: InvalidCase, twin: J
   };
 }
 
+/** Told apart by where the mistake is. A random name means nothing on another run, so it is left out. */
+const invalidReplies = repliesTo("invalid").each(
+  "request",
+  "no such request got a response from the API",
+  (reply) => {
+    const { path = [], random, rule } = reply.intent.mistake ?? {};
+    return [
+      { ...reply, variant: pointer(random && rule === "unknown-field" ? [...path.slice(0, -1), "*"] : path) },
+    ];
+  },
+);
+
 /** A 400 counts only if the same body without the mistake is not refused too. */
 export function expectRejection(reply: Reply, evidence: Evidence): Outcome {
-  const { mistake, twin, tool } = reply.intent;
-  if (reply.status !== 400) {
-    const randomName = mistake?.random && mistake.rule === "unknown-field";
-    const path = mistake && pointer(randomName ? [...mistake.path.slice(0, -1), "*"] : mistake.path);
-    return { path, tool, message: `got ${statusOf(reply)}, not 400` };
-  }
+  const { twin, tool } = reply.intent;
+  if (reply.status !== 400) return { ...mismatch(reply, "400"), tool };
   const twinRefused =
     twin && evidence.some(({ request, response }) => request.body === twin && response?.status === 400);
   return twinRefused ? unseen("the same body without the mistake got 400 too") : undefined;
@@ -120,7 +128,7 @@ export function mistakenBodies(api: Api, context: Context, bodies: InvalidBodies
         baseProbe,
         ...(kind.probes ?? []),
       ],
-      over: repliesTo("invalid").where(({ intent }) => intent.mistake && kindOf(intent.mistake) === kind),
+      over: invalidReplies.where(({ intent }) => intent.mistake && kindOf(intent.mistake) === kind),
       test: expectRejection,
     }),
   );

@@ -41,7 +41,9 @@ const echoes = posts.each("echo", "no response echoed metadata", (reply): Echo[]
   const sent = isObject(dig(reply.sent, "metadata")) && metadataIn(exchange.request.body ?? "");
   return carriers(reply).flatMap(({ text, frame }) => {
     const echoed = metadataIn(text);
-    return sent && echoed ? { exchange, status, frame, sent, found: differences(sent, echoed) } : [];
+    return sent && echoed
+      ? { exchange, status, variant: String(status), frame, sent, found: differences(sent, echoed) }
+      : [];
   });
 });
 
@@ -50,10 +52,10 @@ function breaches({ status, found }: Echo, kind: Difference["kind"]): Breach[] {
   return found
     .filter((difference) => difference.kind === kind)
     .map(({ path, message }) => ({
-      path: `${status} ${path
+      path: path
         .split("/", 3)
         .join("/")
-        .replace(/\/q\w+z$/, "/*")}`,
+        .replace(/\/q\w+z$/, "/*"),
       message: `in the ${status}, ${message}`,
     }));
 }

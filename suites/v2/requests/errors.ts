@@ -6,7 +6,7 @@ import type { Topic } from "../../../lib/run/probe.ts";
 import { responseJson } from "../../../lib/wire/read.ts";
 import { errorExtraFields, expectEnvelope, rateLimit, throttles } from "../../common/requests/errors.ts";
 import { reference } from "../../common/sources.ts";
-import { errors, excerpt } from "../../subjects/reply.ts";
+import { errors, excerpt, statusChecks } from "../../subjects/reply.ts";
 import { plainBody } from "../bodies.ts";
 
 export const errorBodies: Topic = (context) => {
@@ -36,7 +36,7 @@ export const errorBodies: Topic = (context) => {
           "v2.refusal.json",
           "v2.limits.too-long-json",
         ],
-        yields: true,
+        yieldsTo: statusChecks("v2"),
         over: errors.where(({ status }) => responses.get(status)?.codes.length),
         test(reply) {
           const { body = {}, codes } = responses.get(reply.status) ?? {};

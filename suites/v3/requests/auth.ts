@@ -8,7 +8,7 @@ import type { Context, Outgoing, Session, Topic } from "../../../lib/run/probe.t
 import { errorCode, responseJson } from "../../../lib/wire/read.ts";
 import { expectUnauthorized, auth as sharedAuth } from "../../common/requests/auth.ts";
 import { guide } from "../../common/sources.ts";
-import { ASIDE, expectError, repliesTo, statusOf } from "../../subjects/reply.ts";
+import { ASIDE, expectError, mismatch, repliesTo } from "../../subjects/reply.ts";
 import { freeBody, plainBody } from "../bodies.ts";
 
 /** Whether one of the other keys cannot use v3 at all. Such a key shows nothing, and the run says so. */
@@ -45,7 +45,7 @@ export const auth: Topic = (context) => {
   const shared = sharedAuth("v3", freeBody(context), {
     statement: 'No key header gets 401 with {"error":"unauthorized"}; the plain-text form warns',
     test(reply) {
-      if (reply.status !== 401) return `got ${statusOf(reply)}, not 401`;
+      if (reply.status !== 401) return mismatch(reply, "401");
       const documented = dig(responseJson(reply.exchange), "error") === "unauthorized";
       if (documented && reply.mediaType === "application/json") return undefined;
       if (expectUnauthorized(reply))

@@ -2,7 +2,7 @@ import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
 import { KEY_VARIABLES } from "../../../lib/model/terms.ts";
 import type { Context, Probe, Session } from "../../../lib/run/probe.ts";
 import { errorCode } from "../../../lib/wire/read.ts";
-import { makeContact, stranger } from "../../common/requests/contact.ts";
+import { EMPTY_BODY, makeContact, stranger } from "../../common/requests/contact.ts";
 import { freeBody } from "../bodies.ts";
 
 const NO_V3_ACCESS = `${KEY_VARIABLES.main} is not enabled for v3. Ask Vera to enable it, or give --api v2.`;
@@ -17,6 +17,7 @@ export function contact(context: Context, needed = true): Probe {
     id: "v3.contact",
     round: "contact",
     cost: { requests: 1, answers: 0 },
+    witnesses: [{ purpose: "witness", label: "", body: freeBody(context), noSuchThread: true }, EMPTY_BODY],
     async run(session) {
       const label = "a thread that does not exist";
       const body = freeBody(context);

@@ -11,7 +11,7 @@ import {
   throttles,
 } from "../../common/requests/errors.ts";
 import { guide, reference } from "../../common/sources.ts";
-import { errors, excerpt, type Reply } from "../../subjects/reply.ts";
+import { errors, excerpt, type Reply, statusChecks } from "../../subjects/reply.ts";
 import { freeBody } from "../bodies.ts";
 
 const rejections = errors.where(({ status }) => status === 400, "no request was answered with 400");
@@ -103,7 +103,7 @@ export const errorBodies: Topic = (context) => {
         statement: "A 403, 404, 409, 413, 422 or 500 is {error: {code, message}}, with a code of that status",
         source: reference("v3", "schema AgentChatError"),
         probes: ["v3.auth.access", "v3.tools.not-enabled", "v3.ask.plain", "v3.refusal.json", "v3.limits.*"],
-        yields: true,
+        yieldsTo: statusChecks("v3"),
         over: errors.where(({ status }) => responses.get(status)?.codes.length),
         test: (reply) =>
           expectEnvelope(reply, responses.get(reply.status)?.body ?? {}, responses.get(reply.status)?.codes),

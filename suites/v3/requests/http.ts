@@ -5,7 +5,7 @@ import { type Outgoing, sending } from "../../../lib/run/probe.ts";
 import { httpChecks } from "../../common/requests/http.ts";
 import { guide, reference } from "../../common/sources.ts";
 import { answerOf } from "../../subjects/answer.ts";
-import { ASIDE, posts, replies, reusedIds, successes } from "../../subjects/reply.ts";
+import { ASIDE, byStatus, posts, replies, reusedIds, successes } from "../../subjects/reply.ts";
 
 const REQUEST_ID = "x-vera-request-id";
 
@@ -48,11 +48,8 @@ export const http: Topic = (context) => ({
       statement: `No error has ${REQUEST_ID}`,
       source: guide("Errors"),
       probes: ["v3.auth.*", "v3.body.question", "v3.errors.rate-limit", "v3.refusal.json"],
-      over: posts.where(({ status }) => status >= 400, "no error was returned"),
-      test: ({ headers, status }) =>
-        REQUEST_ID in headers
-          ? { path: String(status), message: `the ${status} has ${REQUEST_ID}` }
-          : undefined,
+      over: byStatus(posts).where(({ status }) => status >= 400, "no error was returned"),
+      test: ({ headers, status }) => (REQUEST_ID in headers ? `the ${status} has ${REQUEST_ID}` : undefined),
     }),
 
     check({
@@ -75,11 +72,14 @@ export const http: Topic = (context) => ({
       statement: "No response has an Access-Control header, not even a preflight's",
       source: reference("v3", "introduction"),
       probes: ["v3.http.preflight", "v3.ask.plain", "v3.auth.wrong-key", "v3.body.question"],
-      over: replies.where(({ intent }) => intent.purpose !== ASIDE),
-      test({ headers, status, exchange }) {
+      over: replies.each("response", replies.none, (reply) =>
+        reply.intent.purpose === ASIDE
+          ? []
+          : [{ ...reply, variant: `${reply.exchange.request.method} ${reply.status}` }],
+      ),
+      test({ headers, status }) {
         const found = Object.keys(headers).filter((name) => name.startsWith("access-control-"));
-        const path = `${exchange.request.method} ${status}`;
-        return found.length > 0 ? { path, message: `the ${status} has ${found.join(", ")}` } : undefined;
+        return found.length > 0 ? `the ${status} has ${found.join(", ")}` : undefined;
       },
     }),
   ],

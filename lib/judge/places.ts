@@ -1,0 +1,108 @@
+// Where a check fails. A breach is seen at one exact spot; a finding's place keeps only what narrows the failure.
+
+import type { Subject } from "../model/check.ts";
+import type { Breach } from "../model/outcome.ts";
+import type { Finding, Place } from "../model/report.ts";
+import { laneOf } from "../wire/read.ts";
+import { toolOfTurn, turnOf } from "../wire/turn.ts";
+
+/** All that is known of where a subject stands. */
+export interface Spot extends Omit<Place, "path"> {
+  /** Which of the check's cases it is, such as a status or the field that was wrong. */
+  variant?: string;
+}
+
+/** The breaches at one exact spot. */
+export interface Sighting extends Finding {
+  spot: Spot;
+  /** The breach's own path, with `*` for list positions. */
+  detail?: string;
+}
+
+/** A subject that was judged, and the details of its breaches. */
+export interface Seen extends Spot {
+  case: string;
+  details: (string | undefined)[];
+}
+
+const PARTS = ["variant", "tool", "lane", "turn"] as const;
+/** Every choice of parts, the shortest first. */
+const CHOICES = Array.from({ length: 2 ** PARTS.length }, (_, bits) =>
+  PARTS.filter((_, at) => bits & (1 << at)),
+).sort((a, b) => a.length - b.length);
+
+const anyPosition = (path: string | undefined): string | undefined =>
+  path?.replace(/\/\d+(?=\/|$)/g, "/*").slice(0, 200);
+
+export function spotOf(subject: Subject, breach: Partial<Breach> = {}): Spot {
+  const { exchange } = subject;
+  return {
+    variant: anyPosition(subject.variant),
+    tool: (breach.tool ?? subject.tool ?? toolOfTurn(exchange))?.slice(0, 100),
+    lane: breach.lane ?? subject.lane ?? (exchange.request.method === "POST" ? laneOf(exchange) : undefined),
+    turn: turnOf(exchange),
+  };
+}
+
+export function detailOf({ path }: Breach): string | undefined {
+  return anyPosition(path);
+}
+
+export function placeOf({ variant, tool, lane, turn }: Spot, detail: string | undefined): Place {
+  const path = [variant, detail].filter(Boolean).join(" ");
+  return { ...(tool && { tool }), ...(lane && { lane }), ...(turn && { turn }), ...(path && { path }) };
+}
+
+/** Whether a place, where a part that is left out stands for any, takes in a sighting. */
+export function covers(place: Place, { spot, detail }: Sighting): boolean {
+  const paths = [undefined, spot.variant, detail, placeOf(spot, detail).path].map((path) => path?.trim());
+  const parts = ["tool", "lane", "turn"] as const;
+  return (
+    paths.includes(place.path) && parts.every((part) => [undefined, spot[part]?.trim()].includes(place[part]))
+  );
+}
+
+/**
+ * For sightings of one fault: the fewest places that take them all in, and none of the subjects that were free of
+ * it. When nothing tells the two apart, or there is nothing to compare, each keeps the place that its check gave.
+ */
+function narrowed(sightings: Sighting[], free: Spot[]): Place[] {
+  const cut = (spot: Spot, parts: (keyof Spot)[]): Spot =>
+    Object.fromEntries(parts.map((part) => [part, spot[part]]));
+  const count = (parts: (keyof Spot)[]): number =>
+    new Set(sightings.map(({ spot }) => JSON.stringify(cut(spot, parts)))).size;
+  const tellsApart = (parts: (keyof Spot)[]): boolean =>
+    !sightings.some(({ spot }) =>
+      free.some((it) => parts.every((part) => [undefined, it[part]].includes(spot[part]))),
+    );
+  const alone = free.length === 0 && sightings.length === 1 && sightings[0]?.count === 1;
+  const [best] = alone ? [] : CHOICES.filter(tellsApart).sort((a, b) => count(a) - count(b));
+  return sightings.map(({ spot, detail, place }) => (best ? placeOf(cut(spot, best), detail) : place));
+}
+
+/** More places than this in one check are a flood, and the rest are counted as one. */
+export const MOST_PLACES = 50;
+
+/** One finding for each cause, told through its first sighting. What is not excused leads, so that nothing hides it. */
+export function findingsOf(sightings: Sighting[], seen: Seen[], slips: boolean): Finding[] {
+  const causes = new Map<string, Sighting[]>();
+  for (const it of sightings) {
+    const key = JSON.stringify([it.status, it.excusedBy, it.detail]);
+    causes.set(key, [...(causes.get(key) ?? []), it]);
+  }
+  const findings = new Map<string, Finding>();
+  for (const cause of causes.values()) {
+    const free = seen.filter(({ details }) => !details.includes(cause[0]?.detail));
+    // Slips fall at random, so where they fell says nothing.
+    const scattered = slips && cause[0]?.status === "warn";
+    const places = scattered ? cause.map(({ detail }) => placeOf({}, detail)) : narrowed(cause, free);
+    for (const [at, { spot: _, detail: __, ...finding }] of cause.entries()) {
+      const key = JSON.stringify([finding.status, finding.excusedBy, places[at]]);
+      const known = findings.get(key);
+      if (known) known.count += finding.count;
+      else findings.set(key, { ...finding, place: places[at] ?? {} });
+    }
+  }
+  const rank = ({ status, excusedBy }: Finding): number => (status === "warn" ? 2 : excusedBy ? 1 : 0);
+  return [...findings.values()].sort((a, b) => rank(a) - rank(b));
+}

@@ -1,0 +1,99 @@
+import type { Check, Evidence, Observation, Subject } from "../model/check.ts";
+import type { Exchange } from "../model/exchange.ts";
+import type { Breach } from "../model/outcome.ts";
+import type { StepView } from "../model/report.ts";
+import { isHabit, kindOf, tallySlips } from "../run/slips.ts";
+import { courseOf, troubleOf } from "../wire/trouble.ts";
+import type { Sighting } from "./places.ts";
+import { detailOf, MOST_PLACES, placeOf, spotOf } from "./places.ts";
+
+const LONGEST_MESSAGE = 400;
+
+/** The requests of an exchange's walk, up to its end. */
+function stepsTo(exchange: Exchange, evidence: Evidence): StepView[] | undefined {
+  const { walk } = exchange.intent;
+  const steps = evidence.filter(
+    (it) => walk !== undefined && it.intent.walk === walk && it.id <= exchange.id,
+  );
+  const since = (at: number): number => Math.round(at - (steps[0]?.sentAt ?? 0));
+  if (steps.length < 2) return undefined;
+  return steps.map(({ id, intent, response, sentAt, ending }) => ({
+    exchange: id,
+    label: intent.label,
+    status: response?.status,
+    startMs: since(sentAt),
+    endMs: since(ending.at),
+  }));
+}
+
+/** "medcalc, streamed, frame 4: …" for part of an answer; otherwise the request's label leads. */
+function describe(subject: Subject, breach: Breach): string {
+  const frame = breach.frame ?? subject.frame;
+  const lead = subject.lane
+    ? [breach.tool ?? subject.tool, subject.lane === "json" ? "JSON lane" : "streamed"]
+    : [subject.exchange.intent.label];
+  const message = `${[...lead, frame && `frame ${frame}`].filter(Boolean).join(", ")}: ${breach.message}`;
+  return message.length > LONGEST_MESSAGE ? `${message.slice(0, LONGEST_MESSAGE)}…` : message;
+}
+
+/** A check's breaches, gathered by their exact spot, and each given its weight. */
+export function sightingsOf(
+  check: Check,
+  observations: Observation[],
+  evidence: Evidence,
+  strict: boolean,
+): Sighting[] {
+  const tallies = check.slip ? tallySlips(observations) : undefined;
+  // The first example of each spot is kept: a fixed case before a random one, then the shortest walk and body.
+  const breached = observations
+    .filter(({ breaches }) => breaches.length > 0)
+    .map((it) => ({ ...it, steps: stepsTo(it.subject.exchange, evidence) }));
+  const weigh = ({ subject: { exchange }, steps = [] }: (typeof breached)[number]): number =>
+    (exchange.intent.mistake?.random ? 1e12 : 0) + steps.length * 1e8 + (exchange.request.body?.length ?? 0);
+
+  const sightings = new Map<string, Sighting>();
+  const details = new Set<string | undefined>();
+  for (const { subject, breaches, steps } of breached.sort((a, b) => weigh(a) - weigh(b))) {
+    const { exchange } = subject;
+    // A 500 that does not last may come from the host, and not the server's own code.
+    const passing = troubleOf(exchange) === "server-error" && courseOf(exchange, evidence) !== "lasting";
+    for (const breach of breaches) {
+      const tally = breach.slip ? tallies?.get(kindOf(subject)) : undefined;
+      const warns = check.level === "SHOULD" || breach.soft || passing || (breach.slip && !isHabit(tally));
+      const status = warns && !strict ? "warn" : "fail";
+      const flood = details.size >= MOST_PLACES && !details.has(detailOf(breach));
+      const [spot, detail] = flood ? [{}, "(other places)"] : [spotOf(subject, breach), detailOf(breach)];
+      details.add(detail);
+      const key = JSON.stringify([status, spot, detail]);
+      const known = sightings.get(key);
+      if (known) {
+        known.count++;
+        continue;
+      }
+      const habit = `; a habit, as all ${tally?.slipped.size} answers of this kind show it`;
+      const given = {
+        variant: spot.variant,
+        tool: (breach.tool ?? subject.tool) && spot.tool,
+        lane: (breach.lane ?? subject.lane) && spot.lane,
+      };
+      sightings.set(key, {
+        status,
+        place: placeOf(given, detail),
+        message:
+          describe(subject, breach) +
+          (tally ? (isHabit(tally) ? habit : "; a slip, not shown to be a habit") : ""),
+        count: 1,
+        exchange: exchange.id,
+        frame: breach.frame ?? subject.frame,
+        at: breach.path,
+        expected: breach.expected,
+        got: breach.got,
+        case: exchange.intent.label,
+        steps,
+        spot,
+        detail,
+      });
+    }
+  }
+  return [...sightings.values()];
+}

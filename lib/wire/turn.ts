@@ -1,0 +1,30 @@
+// What sets one turn apart from another, read from the bytes. Places and kinds of answer are made of these.
+
+import { API } from "../model/apis.ts";
+import type { Exchange } from "../model/exchange.ts";
+import { isPaid } from "../model/exchange.ts";
+import { dig, items } from "../model/json.ts";
+import type { Place } from "../model/report.ts";
+import { once, sentJson, streamOf } from "./read.ts";
+
+/** The tools that a request enables, each once. */
+export function toolsOf(exchange: Exchange): string[] {
+  const named = items(dig(sentJson(exchange), "tools")).filter((id) => typeof id === "string");
+  return [...new Set(named)].sort();
+}
+
+/** A follow-up names a thread, or brings its earlier turns as `context`. */
+export function turnOf(exchange: Exchange): Place["turn"] {
+  if (exchange.request.method !== "POST" || exchange.intent.noSuchThread || exchange.bodyOnly)
+    return undefined;
+  const earlier = dig(sentJson(exchange), API[exchange.api].threads ? "thread_id" : "context");
+  return (typeof earlier === "string" ? earlier : items(earlier)).length > 0 ? "follow-up" : "first";
+}
+
+/** The tool of a turn that reached the model: the one that it was about, `stop` if it was declined, or `none`. */
+export const toolOfTurn = once((exchange: Exchange): string | undefined => {
+  const stopped = streamOf(exchange)?.frames.some(API[exchange.api].stop.is);
+  if (stopped || exchange.response?.status === 422) return "stop";
+  if (!isPaid(exchange) || exchange.bodyOnly) return undefined;
+  return exchange.intent.tool ?? (toolsOf(exchange).join("+") || "none");
+});
