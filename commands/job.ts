@@ -1,15 +1,18 @@
 // Every command that reports starts and finishes here.
 
+import { isDeepStrictEqual } from "node:util";
 import { loadContract } from "../lib/contract/load.ts";
 import { makeReport } from "../lib/judge/make-report.ts";
 import { readVerdictRules, type VerdictRules } from "../lib/judge/verdict.ts";
 import type { Check } from "../lib/model/check.ts";
+import type { Exchange } from "../lib/model/exchange.ts";
 import type { Recording, Scope } from "../lib/model/recording.ts";
 import type { Report } from "../lib/model/report.ts";
 import { SetupError } from "../lib/model/setup-error.ts";
 import { OutFolder, type Outputs, reportOutputs } from "../lib/report/files.ts";
 import { Control } from "../lib/run/control.ts";
 import type { Context } from "../lib/run/probe.ts";
+import { distinctiveKeys, type Secrets } from "../lib/wire/secrets.ts";
 import type { Options } from "./options.ts";
 import { rerunLine } from "./rerun.ts";
 
@@ -83,22 +86,41 @@ export class FlawedRun extends SetupError {
  */
 export function finish(
   job: Job & Work,
-  recording: Recording,
+  given: Recording,
   amend: (judged: Report) => [Report, Outputs?] = (judged) => [judged],
 ): Report {
   const { out, options, flaws } = job;
   job.control.stop();
+  // A run masks each exchange as it ends. A file that is judged may never have been masked.
+  const keys = distinctiveKeys(options.keys);
+  const recording = job.free?.input ? withoutKeys(given, keys) : given;
   out?.record(recording);
   const judged = judgeDespiteBaseline(job, recording);
   const results = judged.results.map((result) =>
     result.findings.length > 0 ? { ...result, rerun: rerunLine(result, recording, job) } : result,
   );
-  const [report, outputs] = amend({ ...judged, results });
+  // Every output is made from this report, whatever a check decoded or joined to word its findings.
+  const [report, outputs] = amend(keys.within({ ...judged, results }));
   out?.write({ ...reportOutputs(report), ...outputs });
   if (out?.kept) options.onNotice?.(out.kept);
-  const all = [...flaws, ...(out?.failures ?? [])];
+  const thrown = report.results.flatMap(({ id, error }) =>
+    error === undefined ? [] : `${id} threw: ${error}.`,
+  );
+  const all = [...flaws, ...thrown, ...(out?.failures ?? [])];
   if (all.length > 0) throw new FlawedRun(report, all);
   return report;
+}
+
+function withoutKeys(recording: Recording, keys: Secrets): Recording {
+  // An exchange with no key in it stays the same object, since its readings are remembered.
+  const masked = (exchange: Exchange): Exchange => {
+    const { chunks = [], ...rest } = exchange.response ?? {};
+    const texts = { ...exchange, response: exchange.response && rest };
+    const clean = keys.within(texts);
+    if (isDeepStrictEqual(clean, texts)) return exchange;
+    return { ...clean, response: clean.response && { ...clean.response, chunks } } as Exchange;
+  };
+  return { ...recording, exchanges: recording.exchanges.map(masked) };
 }
 
 /** A baseline that cannot be rewritten must not cost the verdict, so it is then applied as it was. */

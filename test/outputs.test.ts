@@ -50,7 +50,7 @@ test("text from the server stays text in every output", async (context) => {
   expect(terminal).not.toMatch(/^\s*::/m);
   expect(renderAnnotations(report).join("")).not.toContain("\n");
   expect(read("report.html")).not.toContain("<img");
-  expect(read("junit.xml").replace(/<!\[CDATA\[.*?]]>/gs, "")).not.toContain("<img");
+  expect(read("junit.xml")).not.toContain("<img");
   expect(read("report.md")).toContain("&lt;img src=x&gt;\\]\\]&gt;");
   expect(read("report.md")).toContain("\\[a\\](https\\://a.example) \\| \\`\\`\\`");
 });

@@ -1,36 +1,67 @@
-import junit from "junit-report-builder";
-import type { Report } from "../model/report.ts";
-import { printable } from "../model/text.ts";
+import XmlBuilder from "fast-xml-builder";
+import type { Report, Result } from "../model/report.ts";
+import { printable, printableLines } from "../model/text.ts";
 import { breachAsText, notices, runFacts, scopeLine } from "./summary.ts";
 
-// Its types put the builder one level too deep for ES modules.
-const builder = junit as unknown as typeof junit.default;
+/** `@` marks an attribute. */
+interface TestCase {
+  "@classname": string;
+  "@name": string;
+  failure?: { "@message": string; "@type": string; "#text": string };
+  error?: { "@message": string; "@type": string };
+  skipped?: "";
+  "system-out"?: string;
+}
+
+// XML has no spelling for most control characters, so they are made visible before it escapes the rest.
+const builder = new XmlBuilder({
+  format: true,
+  ignoreAttributes: false,
+  attributeNamePrefix: "@",
+  suppressEmptyNode: true,
+  suppressBooleanAttributes: false,
+  attributeValueProcessor: (_, value) => printable(String(value)),
+  tagValueProcessor: (_, value) => printableLines(String(value)),
+});
 
 /** A test case for each check, and one for the run itself, so that a run cut short is not green. */
 export function renderJunit(report: Report): string {
-  const xml = builder.newBuilder();
-  const suite = xml
-    .testSuite()
-    .name("vera-conformance")
-    .timestamp(new Date(report.startedAt))
-    .time(report.durationMs / 1000);
+  const testcase = report.results.map((result) => caseOf(report, result));
+  if (report.blockers.length > 0) {
+    const error = { "@message": report.blockers.join(" "), "@type": "inconclusive" };
+    testcase.push({ "@classname": "run", "@name": "run", error });
+  }
+  const count = (kind: keyof TestCase): number => testcase.filter((it) => kind in it).length;
+  // The schema allows `skipped` and `timestamp` on a suite, but not on the list of suites.
+  const totals = {
+    "@name": "vera-conformance",
+    "@tests": testcase.length,
+    "@failures": count("failure"),
+    "@errors": count("error"),
+    "@time": report.durationMs / 1000,
+  };
   const opening = notices(report).map(({ title, lines }) => [title, lines.join("; ")]);
   const facts = [["verdict", `${report.verdict}, ${scopeLine(report)}`], ...opening, ...runFacts(report)];
-  for (const [name = "", value = ""] of facts) suite.property(name, printable(value));
+  const testsuite = {
+    ...totals,
+    "@skipped": count("skipped"),
+    "@timestamp": report.startedAt.slice(0, "2027-01-01T00:00:00".length),
+    properties: { property: facts.map(([name, value]) => ({ "@name": name, "@value": value })) },
+    testcase,
+  };
+  return builder.build({
+    "?xml": { "@version": "1.0", "@encoding": "UTF-8" },
+    testsuites: { ...totals, testsuite },
+  });
+}
 
-  for (const result of report.results) {
-    const { id, status, excused, message } = result;
-    const test = suite.testCase().className(id.split(".", 2).join(".")).name(id);
-    const text = `${status}: ${printable(result.statement)}\n${breachAsText(report, result)}`;
-    if (status === "fail" && !excused) test.failure(printable(message), result.level).stacktrace(text);
-    else if (status === "warn") test.standardOutput(text);
-    else if (status !== "pass") test.skipped().standardOutput(text);
-  }
-  if (report.blockers.length > 0)
-    suite
-      .testCase()
-      .className("run")
-      .name("run")
-      .error(printable(report.blockers.join(" ")), "inconclusive");
-  return xml.build();
+function caseOf(report: Report, result: Result): TestCase {
+  const { id, status, excused, message, level, statement, error } = result;
+  const names = { "@classname": id.split(".", 2).join("."), "@name": id };
+  if (error !== undefined) return { ...names, error: { "@message": message, "@type": "check" } };
+  if (status === "pass") return names;
+  const text = `${status}: ${printable(statement)}\n${breachAsText(report, result)}`;
+  if (status === "fail" && !excused)
+    return { ...names, failure: { "@message": message, "@type": level, "#text": text } };
+  return { ...names, ...(status !== "warn" && { skipped: "" }), "system-out": text };
 }

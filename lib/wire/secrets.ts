@@ -1,4 +1,6 @@
+import type { Keys } from "../model/terms.ts";
 import { KEY_VARIABLES } from "../model/terms.ts";
+import { maskDecoded } from "./decoded.ts";
 
 export const MASK = "***";
 
@@ -7,7 +9,7 @@ const SHORTEST = 4;
 /** Below this length a secret is masked only where it stands as a word of its own. */
 const DISTINCTIVE = 12;
 
-/** Hides keys and header values in whatever comes back. */
+/** Hides keys and header values in whatever comes back, however it is escaped or divided, and in Base64. */
 export class Secrets {
   readonly #pattern: RegExp | undefined;
 
@@ -16,7 +18,7 @@ export class Secrets {
     const forms = values
       .flatMap(parts)
       .filter((secret) => secret.length >= SHORTEST && !/^\d{1,5}$/.test(secret) && !isPublic(secret))
-      .flatMap(spellings)
+      .flatMap((secret) => [secret, Buffer.from(secret).toString("base64").replace(/=+$/, "")])
       .sort((a, b) => b.length - a.length);
     const patterns = [...new Set(forms)].map((form) => {
       const literal = form.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
@@ -27,7 +29,21 @@ export class Secrets {
 
   /** Keeps the length, so that byte offsets and their arrival times stay true. */
   text(value: string): string {
-    return this.#pattern ? value.replace(this.#pattern, (found) => "*".repeat(found.length)) : value;
+    const pattern = this.#pattern;
+    return pattern
+      ? maskDecoded(value, (text) => text.replace(pattern, (found) => "*".repeat(found.length)))
+      : value;
+  }
+
+  /** A copy of plain data with every string masked. */
+  within<T>(data: T): T {
+    if (typeof data === "string") return this.text(data) as T;
+    if (typeof data !== "object" || data === null) return data;
+    if (Buffer.isBuffer(data)) return this.bytes(data) as T;
+    if (Array.isArray(data)) return data.map((item) => this.within(item)) as T;
+    return Object.fromEntries(
+      Object.entries(data).map(([name, it]) => [this.text(name), this.within(it)]),
+    ) as T;
   }
 
   bytes(value: Buffer): Buffer {
@@ -40,7 +56,17 @@ export class Secrets {
 
 /** The keys in the environment, for text that comes from outside a run. */
 export function environmentKeys(): Secrets {
-  return new Secrets(Object.values(KEY_VARIABLES).flatMap((name) => process.env[name]?.trim() || []));
+  return new Secrets(keysInEnvironment());
+}
+
+/** The keys that are long enough to be masked anywhere in a report, where a key such as `test` would spoil other words. */
+export function distinctiveKeys(keys: Keys | undefined): Secrets {
+  const all = keys ? Object.values(keys).map((key) => key?.trim() ?? "") : keysInEnvironment();
+  return new Secrets(all.filter((key) => key.length >= DISTINCTIVE));
+}
+
+function keysInEnvironment(): string[] {
+  return Object.values(KEY_VARIABLES).flatMap((name) => process.env[name]?.trim() || []);
 }
 
 /** A server may echo a credential without its scheme, or one cookie of several. */
@@ -48,18 +74,4 @@ function parts(value: string): string[] {
   const token = /^(?:Bearer|Basic|Token) +(\S+)$/i.exec(value)?.slice(1) ?? [];
   const cookies = [...value.matchAll(/(?:^|; *)[\w-]+=([^;]{8,})/g)].map(([, cookie = ""]) => cookie);
   return [value, ...token, ...cookies];
-}
-
-/** The secret as JSON, a URL, HTML or Base64 would spell it. */
-function spellings(secret: string): string[] {
-  const json = JSON.stringify(secret).slice(1, -1);
-  return [
-    secret,
-    json,
-    json.replaceAll("/", "\\/"),
-    json.replace(/[<>&]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`),
-    encodeURIComponent(secret),
-    secret.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;").replaceAll('"', "&quot;"),
-    Buffer.from(secret).toString("base64").replace(/=+$/, ""),
-  ];
 }
