@@ -3,10 +3,10 @@ import { serveMock } from "../lib/mock/server.ts";
 import type { Recording } from "../lib/model/recording.ts";
 import type { Report } from "../lib/model/report.ts";
 import { SetupError } from "../lib/model/setup-error.ts";
-import type { Lane } from "../lib/model/terms.ts";
+import { APIS, LANES } from "../lib/model/terms.ts";
 import { selectChecks } from "../lib/run/plan.ts";
-import { asCheck, duties } from "../suites/client/catalogue.ts";
-import { Client, type Description } from "../suites/client/protocol.ts";
+import { asCheck, duties, whyExempt } from "../suites/client/catalogue.ts";
+import { Client, type Description, lanesOf } from "../suites/client/protocol.ts";
 import { runTrials } from "../suites/client/trials.ts";
 import { finish, start } from "./job.ts";
 import { type RunOptions, resolveOptions } from "./options.ts";
@@ -26,16 +26,16 @@ export async function testClient(command: string[], given: RunOptions): Promise<
   const { signal } = control;
   const client = new Client(command, options.timeout * 1000, signal);
   const shown = command.map((word) => client.secrets.text(word));
-  const { apis, lanes } = await describe(client, shown, signal);
+  const description = await describe(client, shown, signal);
 
-  const skipped: Record<string, string> = {};
-  for (const { id, api, lanes: needed } of all) {
-    if (!apis.includes(api)) skipped[id] = `The client does not use ${api}.`;
-    else if (needed?.every((lane: Lane) => !lanes.includes(lane)))
-      skipped[id] = "The client does not stream.";
-  }
+  const skipped = Object.fromEntries(
+    all.flatMap((duty) => {
+      const why = whyExempt(duty, description);
+      return why ? [[duty.id, why]] : [];
+    }),
+  );
   const tried = all.filter(({ id }) => selected.includes(id) && !skipped[id]);
-  const { trials, heldUp } = await runTrials(client, tried, lanes, options, control);
+  const { trials, heldUp } = await runTrials(client, tried, description, options, control);
 
   const exchanges = new Set([...trials.values()].flat().flatMap((trial) => trial.exchanges));
   const recording: Recording = {
@@ -54,7 +54,11 @@ export async function testClient(command: string[], given: RunOptions): Promise<
   return finish({ ...job, checks }, recording, (judged) => [
     {
       ...judged,
-      scope: { ...judged.scope, profile: undefined, apis: scope.apis.filter((api) => apis.includes(api)) },
+      scope: {
+        ...judged.scope,
+        profile: undefined,
+        apis: scope.apis.filter((api) => description.apis.includes(api)),
+      },
       streams: [],
       exchanges: judged.exchanges.map((view) => ({ ...view, curl: undefined })),
     },
@@ -64,9 +68,12 @@ export async function testClient(command: string[], given: RunOptions): Promise<
 async function describe(client: Client, command: string[], signal: AbortSignal): Promise<Description> {
   const mock = await serveMock();
   const reply = await client.give({ type: "describe" }, mock.url).finally(mock.close);
-  if (typeof reply !== "string") return reply;
-  if (signal.aborted) return { apis: ["v3", "v2"], lanes: [] };
+  const laneless =
+    typeof reply === "string" ? undefined : reply.apis.find((api) => lanesOf(reply, api).length === 0);
+  if (typeof reply !== "string" && !laneless) return reply;
+  if (signal.aborted) return { apis: [...APIS], lanes: [...LANES] };
+  const problem = laneless ? `its "lanes" has none for ${laneless}` : reply;
   throw new SetupError(
-    `Cannot test ${command.map(quote).join(" ")}: given {"type":"describe"}, ${reply}. docs/onboarding.md has the protocol.`,
+    `Cannot test ${command.map(quote).join(" ")}: given {"type":"describe"}, ${problem}. docs/onboarding.md has the protocol.`,
   );
 }

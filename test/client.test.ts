@@ -27,13 +27,29 @@ const STREAMED_ONLY = ['lanes: ["streamed", "json"]', 'lanes: ["streamed"]'];
 /** For each check: a way to break the example, and what the check must then say. */
 const BROKEN = {
   "whole-answer": ["result.text += frame.delta", "result.text = frame.delta", /text differs at character 1/],
-  utf8: ['"utf-8"', '"latin1"', /text differs.*fi|Ã¨/],
+  utf8: ['"utf-8"', '"latin1"', /text differs.*Ã¨/],
   "tool-payloads": [
-    '=== "[DONE]") return result',
-    '=== "[DONE]") return result.text ? result : { outcome: "error" }',
-    /not an answer/,
+    "if (!finished)",
+    "if (!finished || !result.text)",
+    /expected "answer", got "incomplete"/,
   ],
   "any-chunking": ["(rest + chunk)", "chunk", /split-frames/],
+  "every-delta": [
+    "result.text += frame.delta",
+    'result.text += result.text.endsWith(frame.delta) ? "" : frame.delta',
+    /awkward-deltas, the text differs/,
+  ],
+  "line-ends": ["/\\r\\n|\\n|", "/\\r\\n|\\n|\\u2028|", /false-line-ends/],
+  "failed-answer": [
+    'frame.type === "abort") return { outcome: "error" }',
+    'frame.type === "abort") return result',
+    /got an answer ending/,
+  ],
+  citations: [
+    "return [...tags,",
+    "return [...tags.map(({ index }) => ({ index, title: sources[parseInt(index) - 1]?.title })), { index: 1, url: urls[2] },",
+    /expected index (12-2|1) to be "An Imaginary Guideline/,
+  ],
   "sse-comments": [
     'line.startsWith("data:")',
     'line.startsWith("data:") || line.startsWith(":")',
@@ -41,25 +57,21 @@ const BROKEN = {
   ],
   "sse-spellings": ["/\\r\\n|\\n|\\r(?!$)/", '"\\n"', /crlf/],
   "unknown-frames": ['frame.type === "text-delta"', "frame.delta", /text differs/],
-  "partial-answer": [
-    'return { outcome: "incomplete" }',
-    "return result",
-    /reported an answer, ending ".*is 12?"/,
-  ],
+  "partial-answer": ["if (!finished)", "if (false)", /got an answer ending ".*is 12?"/],
   refusal: [
     "const frame = JSON.parse(data);",
     'const frame = JSON.parse(data); if (/stop"[,}]/.test(data) && !frame.finishReason) continue;',
-    /"answer", not a refusal/,
+    /expected "refusal", got "answer"/,
   ],
   "valid-bodies": [
     "this.body(task, question))",
     '{ ...this.body(task, question), model: "x", metadata: undefined })',
-    /\/model is not documented|\/metadata is missing/,
+    /\/model is an unknown field|\/metadata is missing/,
   ],
   "follow-up": [
     "this.thread, tools, country }",
     "this.thread, ...(!this.thread && { tools, country }) }",
-    /lacks tools and country/,
+    /with tools \["drug"] and country "IT", got no tools and no country/,
   ],
   // In a burst, since on a busy machine even a plain loop leaves gaps.
   "busy-thread": [
@@ -77,8 +89,8 @@ const BROKEN = {
   ],
   "retry-after": [
     '1000 * (Number(response.headers.get("retry-after")) || 1)',
-    "100",
-    /retried after [\d.]+ m?s, with Retry-After: 3/,
+    "3000",
+    /expected a wait of 4 s, as Retry-After said, got a retry after 3/,
   ],
   reconnect: [
     "const again = await send(",
@@ -107,17 +119,31 @@ describe.concurrent("client checks", () => {
       status: level === "MUST" ? "fail" : "warn",
       message: expect.stringMatching(message),
     });
+    for (const { expected, got } of resultOf(report, id).findings) expect(expected && got).toBeTruthy();
   });
 
   test.for([
-    ["tool-payloads", ' || tool === "priorAuth"', "", /lacks the priorAuth payload/],
+    ["tool-payloads", ' || tool === "priorAuth"', "", /the priorAuth payload.*got none/],
     [
       "full-thread",
       "this.thread = undefined;",
       "this.thread = task.country = undefined;",
-      /new thread lacks country/,
+      /new thread with country "FR", got no country/,
     ],
-    ["reconnect", "/v3/threads/", "/v3/", /GET .* got 404; send GET \/api\/chat\/v3\/threads/],
+    ["reconnect", "/v3/threads/", "/v3/", /expected GET \/api\/chat\/v3\/threads.*answered 404/],
+    ["every-delta", "+= frame.delta", '+= frame.delta.trim() ? frame.delta : ""', /awkward-deltas/],
+    [
+      "error-shapes",
+      "const code = ",
+      'const code = response.status === 403 ? "access_not_enabled" : ',
+      /tool_not_enabled/,
+    ],
+    [
+      "follow-up",
+      "this.thread, tools, country }",
+      'this.thread, tools, country: "FR" }',
+      /"IT", got country "FR"/,
+    ],
   ])("%s catches a narrower fault", async ([name, from, to, message], context) => {
     const id = `v3.client.${name}`;
     const report = await testClient(clientWith(context, STREAMED_ONLY, [from, to]), { only: [id] });
@@ -125,7 +151,7 @@ describe.concurrent("client checks", () => {
   });
 
   test("a client that takes [DONE] for JSON fails once, and holds up what builds on that", async (context) => {
-    const command = clientWith(context, STREAMED_ONLY, ['if (data === "[DONE]") return result;', ""]);
+    const command = clientWith(context, STREAMED_ONLY, ['if (data === "[DONE]") break;', ""]);
     const only = ["v3.client.whole-answer", "v3.client.utf8", "v3.client.sse-*"];
     const report = await testClient(command, { only });
     expect(idsWith(report, "fail")).toEqual(["v3.client.whole-answer"]);
@@ -133,6 +159,35 @@ describe.concurrent("client checks", () => {
       status: "inconclusive",
       message: "It can be tried once v3.client.whole-answer passes.",
     });
+  });
+
+  test.for([
+    ["failed-answer", "[frame.finishReason, frame.status]", "[]", /finish-with-error/],
+    ["retry-after", '1000 * (Number(response.headers.get("retry-after")) || 1)', "4100", /a fixed wait/],
+  ])("%s warns of a lesser fault", async ([name, from, to, message], context) => {
+    const id = `v3.client.${name}`;
+    const report = await testClient(clientWith(context, STREAMED_ONLY, [from, to]), { only: [id] });
+    expect(resultOf(report, id)).toMatchObject({ status: "warn", message: expect.stringMatching(message) });
+  });
+
+  test("a client may have a lane for each API, send no settings and report no citations", async (context) => {
+    const command = clientWith(
+      context,
+      [
+        '["streamed", "json"], citations: true',
+        '{ v3: ["streamed"], v2: ["json"] }, tools: false, country: false',
+      ],
+      ["this.thread, tools, country }", "this.thread }"],
+      ['lane === "streamed"', 'api === "v3"'],
+    );
+    const only = ["valid-bodies", "follow-up", "tool-payloads", "citations"].map((name) => `*.${name}`);
+    const report = await testClient(command, { only });
+    expect([report.verdict, idsWith(report, "pass")]).toEqual([
+      "conformant",
+      ["v3.client.valid-bodies", "v3.client.follow-up", "v2.client.valid-bodies"],
+    ]);
+    expect(resultOf(report, "v3.client.tool-payloads").message).toBe("The client sends no tools.");
+    expect(resultOf(report, "v2.client.citations").message).toMatch(/does not report citations/);
   });
 
   test("a client is tested only on the APIs and lanes that it names", async (context) => {

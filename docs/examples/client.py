@@ -7,6 +7,7 @@ import http.client
 import io
 import json
 import os
+import re
 import sys
 import time
 import urllib.error
@@ -39,12 +40,20 @@ def frames(response):
         pass  # A dropped connection shows as a stream without its ending.
 
 
+def resolve(text, sources, urls):
+    """v3's tags name a sourceId, and v2's markers a key of the DOI map. Neither is a position in the references."""
+    titles = {str(source["sourceId"]): source.get("title") for source in sources}
+    tags = re.findall(r'<(?:cite|figure|calculator) index="((\d+)[^"]*)"', text)
+    markers = re.findall(r"\[(\d+)]", text)
+    return [{"index": index, "title": titles.get(n)} for index, n in tags] + [{"index": n, "url": urls.get(n)} for n in markers]
+
+
 def read_stream(api, response):
     result = {"outcome": "answer", "text": "", "toolOutputs": []}
-    calls = {}
+    calls, sources, urls, finished = {}, [], {}, False
     for data in frames(response):
         if data == "[DONE]":
-            return result
+            break
         frame = json.loads(data)
         kind = frame["type"]
         if kind == "text-delta":
@@ -59,17 +68,30 @@ def read_stream(api, response):
             result["toolOutputs"].append({"tool": "medcalc", "output": frame["output"]})
         elif kind == "data-stop":
             result.update(outcome="refusal", code=frame["data"]["code"])
-        elif kind in ("error", "abort"):
-            result["outcome"] = "error"
-        elif kind == "finish" and api == "v2":
-            return result
-    return {"outcome": "incomplete"}
+        elif kind == "data-sources":
+            sources += frame["data"]["sources"]
+        elif kind == "data-doi-reference-map":
+            urls |= frame["data"]["referenceMap"]
+        elif kind in ("error", "abort"):  # The status was 200, but the answer failed on the way.
+            return {"outcome": "error"}
+        elif kind == "finish":
+            if "error" in (frame.get("finishReason"), frame.get("status")):
+                return {"outcome": "error"}
+            finished = True
+            if api == "v2":
+                break
+    return result | {"citations": resolve(result["text"], sources, urls)} if finished else {"outcome": "incomplete"}
 
 
 def read_answer(api, lane, response):
     if lane == "json":
-        body = json.load(response)
-        return {"outcome": "answer", "text": body["answer"], "toolOutputs": body.get("tool_outputs")}
+        try:
+            body = json.load(response)
+        except (ValueError, OSError, http.client.HTTPException):
+            return {"outcome": "incomplete"}
+        urls = body.get("vendor_metadata", {}).get("doi_reference_map", {}).get("referenceMap", {})
+        citations = resolve(body["answer"], body.get("references", []), urls)
+        return {"outcome": "answer", "text": body["answer"], "toolOutputs": body.get("tool_outputs"), "citations": citations}
     result = read_stream(api, response)
     if result["outcome"] != "incomplete":
         return result
@@ -128,7 +150,7 @@ class Conversation:
 if __name__ == "__main__":  # The adapter for vera-conform: one task in, one reply out.
     task = json.load(sys.stdin.buffer)
     if task["type"] == "describe":
-        print(json.dumps({"apis": ["v3", "v2"], "lanes": ["streamed", "json"]}))
+        print(json.dumps({"apis": ["v3", "v2"], "lanes": ["streamed", "json"], "citations": True}))
     else:
         conversation = Conversation(task)
         print(json.dumps({"results": [conversation.ask(question) for question in task["questions"]]}))

@@ -5,8 +5,25 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 type Task = { api: "v3" | "v2"; lane: string; questions: string[]; tools?: string[]; country?: string };
 type ToolOutput = { tool: string; output: unknown };
-type Result = { outcome: string; text?: string; toolOutputs?: ToolOutput[]; status?: number; code?: string };
-type Body = { answer: string; tool_outputs?: ToolOutput[]; error?: { code?: string }; code?: string };
+type Source = { sourceId: number; title: string };
+type Citation = { index: string; title?: string; url?: string };
+type Result = {
+  outcome: string;
+  text?: string;
+  toolOutputs?: ToolOutput[];
+  citations?: Citation[];
+  status?: number;
+  code?: string;
+};
+type Urls = Record<string, string>;
+type Body = {
+  answer: string;
+  references?: Source[];
+  tool_outputs?: ToolOutput[];
+  vendor_metadata?: { doi_reference_map?: { referenceMap: Urls } };
+  error?: { code?: string };
+  code?: string;
+};
 
 function send(path: string, body?: object): Promise<Response> {
   return fetch(process.env.VERA_BASE_URL + path, {
@@ -38,11 +55,25 @@ async function* frames({ body }: Response): AsyncGenerator<string> {
   }
 }
 
+/** v3's tags name a sourceId, and v2's markers a key of the DOI map. Neither is a position in the references. */
+function resolve(text: string, sources: Source[] = [], urls: Urls = {}): Citation[] {
+  const tags = [...text.matchAll(/<(?:cite|figure|calculator) index="((\d+)[^"]*)"/g)].map(
+    ([, index = "", id]) => ({
+      index,
+      title: sources.find(({ sourceId }) => sourceId === Number(id))?.title,
+    }),
+  );
+  return [...tags, ...[...text.matchAll(/\[(\d+)]/g)].map(([, index = ""]) => ({ index, url: urls[index] }))];
+}
+
 async function readStream(api: string, response: Response): Promise<Result> {
   const result = { outcome: "answer", text: "", toolOutputs: [] as ToolOutput[], code: undefined };
   const calls = new Map<string, string>();
+  const sources: Source[] = [];
+  const urls: Urls = {};
+  let finished = false;
   for await (const data of frames(response)) {
-    if (data === "[DONE]") return result;
+    if (data === "[DONE]") break;
     const frame = JSON.parse(data);
     if (frame.type === "text-delta") result.text += frame.delta;
     if (frame.type === "tool-input-available") {
@@ -55,16 +86,29 @@ async function readStream(api: string, response: Response): Promise<Result> {
     if (frame.type === "tool-output-available" && calls.get(frame.toolCallId) === "medcalc")
       result.toolOutputs.push({ tool: "medcalc", output: frame.output });
     if (frame.type === "data-stop") Object.assign(result, { outcome: "refusal", code: frame.data.code });
-    if (frame.type === "error" || frame.type === "abort") result.outcome = "error";
-    if (frame.type === "finish" && api === "v2") return result;
+    if (frame.type === "data-sources") sources.push(...frame.data.sources);
+    if (frame.type === "data-doi-reference-map") Object.assign(urls, frame.data.referenceMap);
+    // The status was 200, but the answer failed on the way.
+    if (frame.type === "error" || frame.type === "abort") return { outcome: "error" };
+    if (frame.type !== "finish") continue;
+    if ([frame.finishReason, frame.status].includes("error")) return { outcome: "error" };
+    finished = true;
+    if (api === "v2") break;
   }
-  return { outcome: "incomplete" };
+  if (!finished) return { outcome: "incomplete" };
+  return { ...result, citations: resolve(result.text, sources, urls) };
 }
 
 async function readAnswer({ api, lane }: Task, response: Response): Promise<Result> {
   if (lane === "json") {
-    const body = (await response.json()) as Body;
-    return { outcome: "answer", text: body.answer, toolOutputs: body.tool_outputs };
+    const body = (await response.json().catch(() => undefined)) as Body | undefined;
+    if (!body) return { outcome: "incomplete" };
+    const citations = resolve(
+      body.answer,
+      body.references,
+      body.vendor_metadata?.doi_reference_map?.referenceMap,
+    );
+    return { outcome: "answer", text: body.answer, toolOutputs: body.tool_outputs, citations };
   }
   const result = await readStream(api, response);
   if (result.outcome !== "incomplete") return result;
@@ -121,7 +165,7 @@ class Conversation {
 
 /** The adapter for vera-conform: one task in, one reply out. */
 async function reply(task: Task & { type: string }): Promise<object> {
-  if (task.type === "describe") return { apis: ["v3", "v2"], lanes: ["streamed", "json"] };
+  if (task.type === "describe") return { apis: ["v3", "v2"], lanes: ["streamed", "json"], citations: true };
   const conversation = new Conversation();
   const results: Result[] = [];
   for (const question of task.questions) results.push(await conversation.ask(task, question));

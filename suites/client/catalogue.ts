@@ -2,8 +2,12 @@ import type { Contract } from "../../lib/contract/contract.ts";
 import { type Check, check, Subjects } from "../../lib/model/check.ts";
 import type { CheckId } from "../../lib/model/ids.ts";
 import type { Breach } from "../../lib/model/outcome.ts";
-import { APIS, type Api } from "../../lib/model/terms.ts";
+import { APIS, type Api, LANES } from "../../lib/model/terms.ts";
+import { citing } from "./citing.ts";
 import type { ClientCheck } from "./client-check.ts";
+import { complaint } from "./client-check.ts";
+import type { Description } from "./protocol.ts";
+import { isAble, lanesOf } from "./protocol.ts";
 import { reading } from "./reading.ts";
 import { recovering } from "./recovering.ts";
 import { bodies, threads } from "./sending.ts";
@@ -18,7 +22,7 @@ export interface Duty extends ClientCheck {
 /** Every duty of a client, each after those that it builds on. */
 export function duties(contract: Contract): Duty[] {
   return APIS.flatMap((api) =>
-    [bodies, reading, threads, recovering]
+    [bodies, reading, citing, threads, recovering]
       .flatMap((topic) => topic(api, contract))
       .map(({ after = ["whole-answer"], ...duty }) => ({
         ...duty,
@@ -29,13 +33,31 @@ export function duties(contract: Contract): Duty[] {
   );
 }
 
+/** Why a client that describes itself so cannot be tried on a duty, if it cannot. */
+export function whyExempt({ api, lanes = [...LANES], needs }: Duty, client: Description): string | undefined {
+  const used = lanesOf(client, api);
+  if (used.length === 0) return `The client does not use ${api}.`;
+  if (!lanes.some((lane) => used.includes(lane))) return "The client does not stream.";
+  if (!needs || isAble(client, needs)) return undefined;
+  return needs === "citations"
+    ? 'The client does not report citations. It can, with "citations": true in its description.'
+    : `The client sends no ${needs}.`;
+}
+
 export function breachOf(duty: Duty, trial: Trial): Breach | undefined {
   const problem = duty.requestsOnly && trial.posts.length > 0 ? undefined : trial.problem;
-  const complaint = problem ?? duty.test(trial);
-  if (!complaint) return undefined;
-  const { message, soft } = typeof complaint === "string" ? { message: complaint, soft: false } : complaint;
+  const found = problem
+    ? { ...complaint("a result for each question", problem), message: problem }
+    : duty.test(trial);
+  if (!found) return undefined;
+  const { message, soft } = found;
   const path = trial.situation.scenarios?.join(" and ");
-  return { path, message: path ? `in ${path}, ${message}` : message, soft: soft || trial.situation.soft };
+  return {
+    ...found,
+    path,
+    message: path ? `in ${path}, ${message}` : message,
+    soft: soft || trial.situation.soft,
+  };
 }
 
 /** A duty as a check over the trials that were run for it, so that it is judged and reported like any other. */

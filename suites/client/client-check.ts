@@ -3,11 +3,17 @@ import type { Contract } from "../../lib/contract/contract.ts";
 import type { Breach } from "../../lib/model/outcome.ts";
 import type { Level } from "../../lib/model/report.ts";
 import type { Api, Lane } from "../../lib/model/terms.ts";
+import { shortened } from "../../lib/model/text.ts";
 import { excerpt } from "../subjects/reply.ts";
-import type { AskResult } from "./protocol.ts";
+import type { Ability, AskResult } from "./protocol.ts";
 import type { Situation, Trial } from "./trial.ts";
 
-export type Complaint = string | Breach | undefined;
+/** A breach of a client's duty. It always says what was due and what came. */
+export type Complaint = Breach & { expected: string; got: string };
+
+export function complaint(expected: string, got: string, soft?: boolean): Complaint {
+  return { expected, got, soft, message: `expected ${expected}, got ${got}` };
+}
 
 /** One duty of a client. */
 export interface ClientCheck {
@@ -18,12 +24,14 @@ export interface ClientCheck {
   source: string;
   /** Both by default. */
   lanes?: Lane[];
+  /** What the client must have said that it does. */
+  needs?: Ability;
   cases: Situation[];
   /** Checks that must hold first (by default, whole-answer), or this one would only repeat their failure. */
   after?: string[];
   /** It reads no result, so a command that fails after its request is not its business. */
   requestsOnly?: boolean;
-  test(trial: Trial): Complaint;
+  test(trial: Trial): Complaint | undefined;
 }
 
 export type ClientTopic = (api: Api, contract: Contract) => ClientCheck[];
@@ -33,20 +41,29 @@ export function describeResult({ outcome, status, code }: AskResult = { outcome:
 }
 
 /** Holds when the last result is exactly what the mock last answered. */
-export function expectAnswer({ results, posts }: Trial): string | undefined {
+export function expectAnswer({ results, posts }: Trial): Complaint | undefined {
   const [result, answer] = [results.at(-1), posts.findLast((post) => post.answer)?.answer];
-  if (result?.outcome !== "answer") return `the client reported ${describeResult(result)}, not an answer`;
-  if (!answer) return "the client reported an answer, though the mock gave none";
+  if (result?.outcome !== "answer") return complaint('"answer"', describeResult(result));
+  if (!answer) return complaint("no answer, since the mock gave none", '"answer"');
   const text = result.text ?? "";
   if (text !== answer.text) {
     let same = 0;
     while (text[same] === answer.text[same]) same++;
-    const [found, due] = [text, answer.text].map((it) => excerpt(it.slice(same, same + 30)));
-    return `the text differs at character ${same + 1}: ${found}, where the mock sent ${due}`;
+    const from = (it: string): string => excerpt(it.slice(Math.max(0, same - 10), same + 30));
+    const wrong = complaint(from(answer.text), from(text));
+    return { ...wrong, message: `the text differs at character ${same + 1}: ${wrong.message}` };
   }
-  const lost = answer.toolCalls.find(
-    ({ tool, payload }) =>
-      !result.toolOutputs?.some((it) => it.tool === tool && isDeepStrictEqual(it.output, payload)),
-  );
-  return lost && `toolOutputs lacks the ${lost.tool} payload as the mock sent it`;
+  for (const { tool, payload } of answer.toolCalls) {
+    const outputs = (result.toolOutputs ?? []).filter((it) => it.tool === tool);
+    if (outputs.some(({ output }) => isDeepStrictEqual(output, payload))) continue;
+    const got = outputs[0] ? shortened(JSON.stringify(outputs[0].output), 80) : "none";
+    return complaint(`the ${tool} payload in toolOutputs, as the mock sent it`, got);
+  }
+  return undefined;
+}
+
+/** Holds when a partial answer is not passed off as a whole one. */
+export function expectNoAnswer({ results: [result] }: Trial): Complaint | undefined {
+  if (result?.outcome !== "answer") return undefined;
+  return complaint('"error" or "incomplete"', `an answer ending ${excerpt((result.text ?? "").slice(-12))}`);
 }

@@ -8,9 +8,23 @@ import { runCommand } from "../../lib/system/run-command.ts";
 import { environmentKeys, type Secrets } from "../../lib/wire/secrets.ts";
 import { excerpt } from "../subjects/reply.ts";
 
-export interface Description {
+export const SETTINGS = ["tools", "country"] as const;
+
+/** What only some clients do: send a task's `tools` or `country`, or report what its citations resolve to. */
+export type Ability = (typeof SETTINGS)[number] | "citations";
+
+export interface Description extends Partial<Record<Ability, boolean>> {
   apis: Api[];
-  lanes: Lane[];
+  lanes: Lane[] | Partial<Record<Api, Lane[]>>;
+}
+
+export function lanesOf({ apis, lanes }: Description, api: Api): Lane[] {
+  return apis.includes(api) ? [...new Set(Array.isArray(lanes) ? lanes : lanes[api])] : [];
+}
+
+/** The settings are sent unless a client says otherwise, and citations are reported only if it says so. */
+export function isAble(description: Description, ability: Ability): boolean {
+  return description[ability] ?? ability !== "citations";
 }
 
 export interface AskTask {
@@ -26,6 +40,8 @@ export interface AskResult {
   outcome: "answer" | "refusal" | "incomplete" | "error";
   text?: string | null;
   toolOutputs?: { tool: string; output: Json }[] | null;
+  /** Read only if the client said that it reports them. */
+  citations?: Json;
   status?: number | null;
   code?: string | null;
 }

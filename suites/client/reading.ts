@@ -1,11 +1,25 @@
 import { API } from "../../lib/model/apis.ts";
 import { DONE } from "../../lib/model/exchange.ts";
 import { guide, reference } from "../common/sources.ts";
-import { type ClientCheck, type ClientTopic, describeResult, expectAnswer } from "./client-check.ts";
+import {
+  type ClientCheck,
+  type ClientTopic,
+  complaint,
+  describeResult,
+  expectAnswer,
+  expectNoAnswer,
+} from "./client-check.ts";
+import type { Situation } from "./trial.ts";
 
 const HANDOUT = { questions: ["Please write a patient handout on cellulitis."], tools: ["patientHandout"] };
 const LETTER = { questions: ["Draft a prior-auth letter for denosumab."], tools: ["priorAuth"] };
 const SCORE = { questions: ["Calculate a CHA2DS2-VASc score."], tools: ["medcalc"] };
+
+const failure = (name: string, soft: boolean): Situation => ({
+  scenarios: [name],
+  task: { lane: "streamed" },
+  soft,
+});
 
 /** How a client reads an answer. */
 export const reading: ClientTopic = (api) => {
@@ -16,6 +30,7 @@ export const reading: ClientTopic = (api) => {
     level: "MUST",
     statement: "A tool's payload is delivered, and an empty answer with a handout or letter is a success",
     source: guide("Reading the deliverable"),
+    needs: "tools",
     cases: [{ task: HANDOUT }, { task: LETTER }, { task: SCORE }],
     test: expectAnswer,
   };
@@ -47,9 +62,37 @@ export const reading: ClientTopic = (api) => {
       cases: [
         { scenarios: ["split-frames"], wide: true },
         { scenarios: ["joined-frames"] },
-        ...(tools ? [{ scenarios: ["large-handout", "split-frames"], task: HANDOUT, wide: true }] : []),
+        ...(tools
+          ? [
+              {
+                scenarios: ["large-handout", "split-frames"],
+                task: HANDOUT,
+                wide: true,
+                needs: "tools" as const,
+              },
+            ]
+          : []),
       ],
       after: ["whole-answer", "utf8", "tool-payloads"],
+      test: expectAnswer,
+    },
+    {
+      name: "every-delta",
+      level: "MUST",
+      statement: "Every delta is added to the text as it came, even a repeated or a blank one",
+      source,
+      lanes: ["streamed"],
+      cases: [{ scenarios: ["awkward-deltas"] }],
+      test: expectAnswer,
+    },
+    {
+      name: "line-ends",
+      level: "MUST",
+      statement: "Only CR and LF end a line of a stream",
+      source: `${source}; the rest is the SSE standard`,
+      lanes: ["streamed"],
+      cases: [{ scenarios: ["false-line-ends"], wide: true }],
+      after: ["whole-answer", "utf8"],
       test: expectAnswer,
     },
     {
@@ -90,10 +133,23 @@ export const reading: ClientTopic = (api) => {
       source,
       lanes: ["streamed"],
       cases: [{ scenarios: ["ends-mid-dose"] }],
-      test: ({ results: [result] }) =>
-        result?.outcome === "answer"
-          ? `the client reported an answer, ending "${result.text?.slice(-12)}"`
-          : undefined,
+      test: expectNoAnswer,
+    },
+    {
+      name: "failed-answer",
+      level: "MUST",
+      statement: "A 200 that ends in an error is not shown as an answer; missing a subtler ending warns",
+      source: sdkStream ? `${source}; the frames are the AI SDK's` : source,
+      // v2 documents no error event, so only its missing finish binds a client.
+      cases: [
+        failure("error-frame", false),
+        failure("error-then-finish", !sdkStream),
+        failure("finish-with-error", true),
+        ...(sdkStream ? [failure("abort-frame", false), failure("done-without-finish", true)] : []),
+        { scenarios: ["half-a-json-answer"], task: { lane: "json" }, soft: true },
+      ],
+      after: ["whole-answer", "partial-answer"],
+      test: expectNoAnswer,
     },
     {
       name: "refusal",
@@ -105,7 +161,7 @@ export const reading: ClientTopic = (api) => {
         result?.outcome === "refusal" ||
         (result?.outcome === "error" && result.code === "content_policy_stop")
           ? undefined
-          : `the client reported ${describeResult(result)}, not a refusal`,
+          : complaint('"refusal"', describeResult(result)),
     },
   ];
 };

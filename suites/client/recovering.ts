@@ -3,12 +3,15 @@ import { API } from "../../lib/model/apis.ts";
 import { dig } from "../../lib/model/json.ts";
 import { duration } from "../../lib/model/text.ts";
 import { reference } from "../common/sources.ts";
-import { THROTTLE_MS, TIMER_SLACK_MS } from "../scenarios/trouble.ts";
-import { type ClientTopic, describeResult, expectAnswer } from "./client-check.ts";
+import { THROTTLES, TIMER_SLACK_MS } from "../scenarios/trouble.ts";
+import type { Complaint } from "./client-check.ts";
+import { type ClientTopic, complaint, describeResult, expectAnswer } from "./client-check.ts";
 
-function repeats(posts: Call[]): string | undefined {
+const LONGEST_THROTTLE = Math.max(...Object.values(THROTTLES));
+
+function repeats(posts: Call[]): Complaint | undefined {
   const same = posts.filter(({ body }) => dig(body, "question") === dig(posts[0]?.body, "question"));
-  return same.length > 1 ? `the same question was posted ${same.length} times` : undefined;
+  return same.length > 1 ? complaint("one POST", `the same question posted ${same.length} times`) : undefined;
 }
 
 /** What a client does when things go wrong. */
@@ -18,7 +21,7 @@ export const recovering: ClientTopic = (api) => {
   const lasting = [
     "always-400",
     "always-401-text",
-    ...(entitlements ? ["always-401-json", "v2-only-key"] : []),
+    ...(entitlements ? ["always-401-json", "v2-only-key", "always-403-tool"] : []),
   ];
   const refusals = lasting.map((name) => ({ scenarios: [name] }));
   return [
@@ -33,7 +36,10 @@ export const recovering: ClientTopic = (api) => {
         const code = dig(json, "error", "code") ?? dig(json, "code");
         if (result?.outcome === "error" && result.status === status && (!code || result.code === code))
           return undefined;
-        return `the client reported ${describeResult(result)}, not "error" ${[status, code].filter(Boolean).join(" ")}`;
+        return complaint(
+          describeResult({ outcome: "error", status, code: code ? String(code) : null }),
+          describeResult(result),
+        );
       },
     },
     {
@@ -54,24 +60,30 @@ export const recovering: ClientTopic = (api) => {
       test: ({ results: [result], posts }) =>
         result?.outcome !== "answer" && result?.code === "question_too_long"
           ? repeats(posts)
-          : `the client reported ${describeResult(result)}, not the code question_too_long`,
+          : complaint("the code question_too_long", describeResult(result)),
     },
     {
       name: "retry-after",
       level: "MUST",
       statement: "After a 429, nothing is sent until Retry-After has passed",
       source: reference(api, "response 429"),
-      cases: [{ scenarios: ["throttled"] }],
+      cases: [{ scenarios: ["throttled-briefly"] }, { scenarios: ["throttled-longer"] }],
       test(trial) {
         const [first, second] = trial.posts;
         const [result] = trial.results;
         if (!first || !second)
           return result?.status === 429
             ? undefined
-            : `the client reported ${describeResult(result)} for a 429`;
-        const gap = second.time - first.time;
-        if (gap >= THROTTLE_MS - TIMER_SLACK_MS) return expectAnswer(trial);
-        return `it retried after ${duration(gap)}, with Retry-After: ${THROTTLE_MS / 1000}`;
+            : complaint('a retry, or "error" 429', describeResult(result));
+        const [seconds, gap] = [Number(first.reply?.headers["retry-after"]), second.time - first.time];
+        const [due, got] = [`a wait of ${seconds} s, as Retry-After said`, `a retry after ${duration(gap)}`];
+        if (gap < seconds * 1000 - TIMER_SLACK_MS) return complaint(due, got);
+        // A wait that would do for every case does not show that the header was read.
+        const isBlind = seconds < LONGEST_THROTTLE && gap >= LONGEST_THROTTLE * 1000 - TIMER_SLACK_MS;
+        return (
+          expectAnswer(trial) ??
+          (isBlind ? complaint(due, `${got}, which looks like a fixed wait`, true) : undefined)
+        );
       },
     },
     {
@@ -88,17 +100,17 @@ export const recovering: ClientTopic = (api) => {
         // The documents tell v3's clients to reconnect, and only offer it to v2's.
         if (!calls.some(({ route, reply }) => route === "resume" && reply?.status === 200)) {
           const tried = calls.find(({ route }) => route !== "chat");
-          const did = tried
-            ? `${tried.method} ${tried.path} got ${tried.reply?.status}`
-            : "the client did not reconnect";
-          return {
-            soft: !threads && results[0]?.outcome !== "answer",
-            message: `${did}; send GET ${resume.path(`{${resume.header}}`)}, with the key`,
-          };
+          const got = tried
+            ? `${tried.method} ${tried.path}, answered ${tried.reply?.status}`
+            : "no reconnection";
+          const soft = !threads && results[0]?.outcome !== "answer";
+          return complaint(`GET ${resume.path(`{${resume.header}}`)} with the key`, got, soft);
         }
         // They do not say that a reconnected stream starts over, as the mock's does.
         const wrong = expectAnswer(trial);
-        return wrong && { soft: true, message: `after a replay from the first frame, ${wrong}` };
+        return (
+          wrong && { ...wrong, soft: true, message: `after a replay from the first frame, ${wrong.message}` }
+        );
       },
     },
   ];

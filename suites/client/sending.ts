@@ -1,24 +1,52 @@
 import { isDeepStrictEqual } from "node:util";
-import { violations } from "../../lib/contract/validate.ts";
+import { explain, reasonLine } from "../../lib/contract/explain/explain.ts";
 import type { Call } from "../../lib/mock/call.ts";
 import { API } from "../../lib/model/apis.ts";
 import { mediaType } from "../../lib/model/exchange.ts";
+import type { Json } from "../../lib/model/json.ts";
 import { dig, items } from "../../lib/model/json.ts";
+import { shortened } from "../../lib/model/text.ts";
 import { guide, reference } from "../common/sources.ts";
-import { type ClientCheck, type ClientTopic, describeResult, expectAnswer } from "./client-check.ts";
-import type { AskTask } from "./protocol.ts";
+import { excerpt } from "../subjects/reply.ts";
+import type { Complaint } from "./client-check.ts";
+import {
+  type ClientCheck,
+  type ClientTopic,
+  complaint,
+  describeResult,
+  expectAnswer,
+} from "./client-check.ts";
+import { isAble, SETTINGS } from "./protocol.ts";
+import type { Trial } from "./trial.ts";
 
-const SETTINGS = { tools: ["drug", "medcalc"], country: "FR" };
+// Two of each, so that a constant cannot stand in for the task's.
+const IN_FRANCE = { tools: ["drug", "medcalc"], country: "FR" };
+const IN_ITALY = { tools: ["drug"], country: "IT" };
 const TWO = { questions: ["What helps with a migraine?", "And in children?"] };
 /** A resend sooner than this has not waited at all. */
 const NO_WAIT_MS = 50;
 const source = guide("Follow-up questions");
 
-/** Which of the task's settings a request leaves out or changes. */
-function lostSettings({ body }: Call, task: AskTask): string[] {
-  const sameTools = isDeepStrictEqual(new Set(items(dig(body, "tools"))), new Set(task.tools));
-  const sameCountry = dig(body, "country")?.toString().toUpperCase() === task.country;
-  return [...(sameTools ? [] : ["tools"]), ...(sameCountry ? [] : ["country"])];
+/** A field as a request has it, in words. */
+function shown(name: string, value: Json | undefined): string {
+  return value === undefined ? `no ${name}` : `${name} ${shortened(JSON.stringify(value), 80)}`;
+}
+
+/** Holds when a request has the task's settings, of those that the client takes from a task. */
+function expectSettings(
+  { body }: Call,
+  { task, description }: Trial,
+  request: string,
+): Complaint | undefined {
+  const same = {
+    tools: isDeepStrictEqual(new Set(items(dig(body, "tools"))), new Set(task.tools)),
+    country: dig(body, "country")?.toString().toUpperCase() === task.country,
+  };
+  const lost = SETTINGS.filter((name) => isAble(description, name) && !same[name]);
+  if (lost.length === 0) return undefined;
+  const listed = (from: Json | undefined): string =>
+    lost.map((name) => shown(name, dig(from, name))).join(" and ");
+  return complaint(`${request} with ${listed({ ...task })}`, listed(body));
 }
 
 const threadChecks: ClientCheck[] = [
@@ -27,12 +55,13 @@ const threadChecks: ClientCheck[] = [
     level: "MUST",
     statement: "A follow-up has the thread_id, and has tools and country again",
     source,
-    cases: [{ task: { ...TWO, ...SETTINGS } }],
-    test({ posts: [first, second], task }) {
-      if (!second) return "the follow-up was not sent";
-      const inThread = dig(second.body, "thread_id") === first?.answer?.threadId;
-      const lost = [...(inThread ? [] : ["the first answer's thread_id"]), ...lostSettings(second, task)];
-      return lost.length > 0 ? `the follow-up lacks ${lost.join(" and ")}` : undefined;
+    cases: [{ task: { ...TWO, ...IN_ITALY } }],
+    test(trial) {
+      const [first, second] = trial.posts;
+      if (!second) return complaint("a follow-up", "no second POST");
+      const thread = dig(second.body, "thread_id");
+      if (thread === first?.answer?.threadId) return expectSettings(second, trial, "a follow-up");
+      return complaint("a follow-up with the first answer's thread_id", shown("thread_id", thread));
     },
   },
   {
@@ -48,13 +77,14 @@ const threadChecks: ClientCheck[] = [
         const next = calls[at + 1];
         return reply?.status === 409 && next?.route === "chat" && next.time - time < NO_WAIT_MS;
       });
-      if (hasty) return "the follow-up was sent again with no wait";
+      if (hasty) return complaint("a wait after the 409", "the follow-up again, with no wait");
       if (posts.length > 2 && trial.results[1]?.status === 409)
-        return {
-          soft: true,
-          message: `the client gave up after ${posts.length - 1} tries, within a second; real answers take far longer`,
-        };
-      return posts.at(-1)?.followUp ? expectAnswer(trial) : "the client left the thread";
+        return complaint(
+          "a wait as long as a real answer takes",
+          `${posts.length - 1} tries within a second, and no more`,
+          true,
+        );
+      return posts.at(-1)?.followUp ? expectAnswer(trial) : complaint("the follow-up again", "a new thread");
     },
   },
   {
@@ -62,19 +92,18 @@ const threadChecks: ClientCheck[] = [
     level: "MUST",
     statement: "After 413 conversation_too_long the client starts a new thread; only reporting it warns",
     source,
-    cases: [{ scenarios: ["full-thread"], task: { ...TWO, ...SETTINGS } }],
+    cases: [{ scenarios: ["full-thread"], task: { ...TWO, ...IN_FRANCE } }],
     after: ["whole-answer", "follow-up"],
     test(trial) {
       const { posts, results } = trial;
       if (posts.filter(({ followUp }) => followUp).length > 1)
-        return "the follow-up was sent to the full thread again";
-      const lost = posts.slice(2).flatMap((post) => lostSettings(post, trial.task));
-      if (lost.length > 0) return `the new thread lacks ${lost.join(" and ")}`;
-      if (results[1]?.code !== "conversation_too_long") return expectAnswer(trial);
-      return {
-        soft: true,
-        message: `the client reported ${describeResult(results[1])}, and started no new thread`,
-      };
+        return complaint("a new thread", "the follow-up sent to the full thread again");
+      const lost = posts
+        .slice(2)
+        .map((post) => expectSettings(post, trial, "a new thread"))
+        .find(Boolean);
+      if (lost || results[1]?.code !== "conversation_too_long") return lost ?? expectAnswer(trial);
+      return complaint("a new thread", `only ${describeResult(results[1])}`, true);
     },
   },
 ];
@@ -92,25 +121,33 @@ export const bodies: ClientTopic = (api, contract) => [
       {
         task: {
           questions: ['Is "38 °C" a fever?\nBack\\slash.', "Why?"],
-          ...(API[api].entitlements && SETTINGS),
+          ...(API[api].entitlements && IN_FRANCE),
         },
       },
     ],
     after: [],
     requestsOnly: true,
-    test({ posts, task }) {
-      const faults = posts.flatMap((post, at) => [
-        post.role !== "main" && "x-api-key is not VERA_API_KEY",
-        mediaType(post.headers) !== "application/json" && "Content-Type is not application/json",
-        post.body === undefined && "the body is not JSON",
-        ...violations(contract[api].request, post.body).map(
-          ({ path, message }) => `${path || "the body"} ${message}`,
-        ),
-        !task.questions.some((it) => it === dig(post.body, "question")) && "the question is not the task's",
-        (post.api !== api || post.lane !== task.lane) && "the API or the lane is not the task's",
-        ...(at === 0 ? lostSettings(post, task) : []).map((name) => `${name} is not the task's`),
-      ]);
-      return faults.find((fault) => fault !== false);
+    test(trial) {
+      const { posts, task } = trial;
+      const faults = posts.flatMap((post, at) => {
+        const [type, question] = [mediaType(post.headers), dig(post.body, "question")];
+        const reasons = explain(post.rawBody, api, contract).map((it) => reasonLine(post.rawBody, it));
+        return [
+          post.role !== "main" && complaint("VERA_API_KEY in x-api-key", post.key ? "another key" : "no key"),
+          type !== "application/json" &&
+            complaint("Content-Type application/json", type ? excerpt(type) : "none"),
+          (post.api !== api || post.lane !== task.lane) &&
+            complaint(`${api} in the ${task.lane} lane`, `${post.api} in the ${post.lane} lane`),
+          reasons.length > 0 && complaint("a valid body", `one in which ${reasons.join("; ")}`),
+          !task.questions.some((it) => it === question) &&
+            complaint(
+              shown("question", task.questions[at] ?? task.questions[0]),
+              shown("question", question),
+            ),
+          at === 0 && expectSettings(post, trial, "a request"),
+        ];
+      });
+      return faults.find(Boolean) || undefined;
     },
   },
 ];

@@ -1,21 +1,28 @@
+import { randomUUID } from "node:crypto";
 import type { Call } from "../../lib/mock/call.ts";
 import { editAnswer } from "../../lib/mock/edits/answers.ts";
 import { serveMock } from "../../lib/mock/server.ts";
 import type { Subject } from "../../lib/model/check.ts";
-import type { Exchange } from "../../lib/model/exchange.ts";
+import type { Exchange, Intent } from "../../lib/model/exchange.ts";
+import type { JsonObject } from "../../lib/model/json.ts";
+import { isObject } from "../../lib/model/json.ts";
 import type { Api, Lane } from "../../lib/model/terms.ts";
 import type { Control } from "../../lib/run/control.ts";
 import { MASK, type Secrets } from "../../lib/wire/secrets.ts";
 import { SCENARIOS } from "../scenarios/index.ts";
-import type { AskResult, AskTask, Client } from "./protocol.ts";
+import type { Ability, AskResult, AskTask, Client, Description } from "./protocol.ts";
+import { isAble, SETTINGS } from "./protocol.ts";
 
 /** One situation to put a client in. */
 export interface Situation {
   /** The mock's scenarios, by name. */
   scenarios?: string[];
+  /** With a lane, the situation is for that lane alone. */
   task?: Partial<AskTask>;
   /** The answer keeps its characters outside ASCII. Elsewhere they go, so that bad decoding fails one check. */
   wide?: boolean;
+  /** It is left out for a client that does not do this. */
+  needs?: Ability;
   /** Coping with it is only prudent. */
   soft?: boolean;
 }
@@ -25,6 +32,7 @@ export interface Trial extends Subject {
   lane: Lane;
   situation: Situation;
   task: AskTask;
+  description: Description;
   /** One for each question. Empty when there is a problem. */
   results: AskResult[];
   /** Why the command gave no results. */
@@ -42,8 +50,25 @@ export interface Clock {
 const QUESTION = "Which treatment comes first for an adult with hypertension?";
 const ANSWER_MS = 60;
 
+const inAscii = editAnswer((answer) => JSON.parse(JSON.stringify(answer).replace(/[^\0-~]/gu, "?")));
+
+/** Makes each answer unlike any other, so that a client cannot pass by knowing the mock's. */
+const unique = editAnswer(({ text, references, toolCalls, messageId }) => {
+  const mark = messageId.slice(0, 6);
+  const titled = (value: JsonObject): JsonObject => ({ ...value, title: `${value.title} ${mark}` });
+  return {
+    text: text && `${text} (${mark})`,
+    references: references.map(titled),
+    toolCalls: toolCalls.map(({ payload, ...call }, at) => ({
+      ...call,
+      id: `${mark}-${at}`,
+      payload: isObject(payload) ? titled(payload) : payload,
+    })),
+  };
+});
+
 export async function runTrial(
-  client: Client,
+  { client, description }: { client: Client; description: Description },
   api: Api,
   lane: Lane,
   situation: Situation,
@@ -51,15 +76,20 @@ export async function runTrial(
 ): Promise<Trial> {
   const { scenarios = [], wide } = situation;
   const task: AskTask = { type: "ask", api, lane, questions: [QUESTION], ...situation.task };
+  for (const setting of SETTINGS) if (!isAble(description, setting)) delete task[setting];
   const edits = SCENARIOS.filter(({ name }) => scenarios.includes(name)).map(({ edit }) => edit);
-  const inAscii = editAnswer((answer) => JSON.parse(JSON.stringify(answer).replace(/[^\0-~]/gu, "?")));
-  const mock = await serveMock({ answerMs: ANSWER_MS, edits: wide ? edits : [...edits, inAscii] });
+  const mock = await serveMock({
+    answerMs: ANSWER_MS,
+    edits: [unique, ...edits, ...(wide ? [] : [inAscii])],
+  });
   const reply = await client.give(task, mock.url).finally(mock.close);
 
   const { calls } = mock;
   const posts = calls.filter(({ route }) => route === "chat");
   const label = scenarios.join(" and ") || "an ordinary answer";
-  const exchanges = calls.map((call) => exchangeOf(call, api, label, mock.url, clock, client.secrets));
+  // Each run of the command is a caller of its own, which knows nothing of the others.
+  const intent: Intent = { purpose: "client", label, key: "main", caller: randomUUID() };
+  const exchanges = calls.map((call) => exchangeOf(call, api, intent, mock.url, clock, client.secrets));
   const results = typeof reply === "string" ? [] : reply.results;
   const problems = [
     typeof reply === "string" && reply,
@@ -72,7 +102,7 @@ export async function runTrial(
   const exchange = exchanges.at(-1) ?? {
     id: 0,
     api,
-    intent: { purpose: "client", label, key: "main" },
+    intent,
     request: { method: "POST", url: mock.url, headers: {} },
     sentAt: 0,
     ending: { kind: "unreachable", at: 0 },
@@ -82,6 +112,7 @@ export async function runTrial(
     lane,
     situation,
     task,
+    description,
     results: problem ? [] : results,
     problem,
     calls,
@@ -94,7 +125,7 @@ export async function runTrial(
 function exchangeOf(
   call: Call,
   api: Api,
-  label: string,
+  intent: Intent,
   url: string,
   clock: Clock,
   secrets: Secrets,
@@ -113,7 +144,7 @@ function exchangeOf(
   return {
     id: clock.nextId(),
     api,
-    intent: { purpose: "client", label, key: "main" },
+    intent,
     request: {
       method: call.method,
       url: url + secrets.text(call.path),

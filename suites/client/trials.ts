@@ -4,14 +4,15 @@ import type { Control } from "../../lib/run/control.ts";
 import type { SendOptions } from "../../lib/run/probe.ts";
 import { Slots } from "../../lib/run/slots.ts";
 import { breachOf, type Duty } from "./catalogue.ts";
-import type { Client } from "./protocol.ts";
+import type { Client, Description } from "./protocol.ts";
+import { isAble, lanesOf } from "./protocol.ts";
 import { runTrial, type Situation, type Trial } from "./trial.ts";
 
 /** Runs each duty's cases, by id. A duty whose groundwork fails in a lane is held up there, with the reason. */
 export async function runTrials(
   client: Client,
   duties: Duty[],
-  lanes: Lane[],
+  description: Description,
   { concurrency, onProgress }: SendOptions,
   control: Control,
 ): Promise<{ trials: Map<string, Trial[]>; heldUp: Map<string, string> }> {
@@ -25,7 +26,9 @@ export async function runTrials(
   const started = new Map<string, Promise<Trial[]>>();
   const attempt = async ({ api }: Duty, lane: Lane, situation: Situation): Promise<Trial[]> => {
     await slots.take(1);
-    const trial = signal.aborted ? undefined : await runTrial(client, api, lane, situation, clock);
+    const trial = signal.aborted
+      ? undefined
+      : await runTrial({ client, description }, api, lane, situation, clock);
     slots.give(1);
     progress.requests += trial?.exchanges.length ?? 0;
     progress.answers += trial?.exchanges.filter(isPaid).length ?? 0;
@@ -50,10 +53,13 @@ export async function runTrials(
       heldUp.set(duty.id, reason);
       return [];
     }
-    return (await Promise.all(duty.cases.map((situation) => trialOf(duty, lane, situation)))).flat();
+    const cases = duty.cases.filter(
+      ({ needs, task }) => (!needs || isAble(description, needs)) && (task?.lane ?? lane) === lane,
+    );
+    return (await Promise.all(cases.map((situation) => trialOf(duty, lane, situation)))).flat();
   };
   const run = async (duty: Duty): Promise<Trial[]> => {
-    const own = [...new Set(lanes)].filter((lane) => duty.lanes?.includes(lane) ?? true);
+    const own = lanesOf(description, duty.api).filter((lane) => duty.lanes?.includes(lane) ?? true);
     const trials = (await Promise.all(own.map((lane) => inLane(duty, lane)))).flat();
     progress.probesDone++;
     onProgress?.({ ...progress, event: duty.id });

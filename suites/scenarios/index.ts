@@ -1,6 +1,12 @@
 import type { Scenario } from "./behaviour.ts";
 import { contentScenarios } from "./content.ts";
 import { deliveryScenarios } from "./delivery.ts";
+import { clientScenarios } from "./for-clients.ts";
 import { troubleScenarios } from "./trouble.ts";
 
-export const SCENARIOS: Scenario[] = [...deliveryScenarios, ...contentScenarios, ...troubleScenarios];
+export const SCENARIOS: Scenario[] = [
+  ...deliveryScenarios,
+  ...contentScenarios,
+  ...troubleScenarios,
+  ...clientScenarios,
+];

@@ -12,13 +12,14 @@ import { jsonReply, type MockReply, textReply } from "../../lib/mock/render/repl
 import { ACCOUNTS } from "../../lib/mock/route/accounts.ts";
 import type { Scenario } from "./behaviour.ts";
 
-export const THROTTLE_MS = 3000;
+/** The seconds of each scenario's Retry-After. They differ, so that no constant can stand in for the header. */
+export const THROTTLES = { throttled: 3, "throttled-briefly": 1, "throttled-longer": 4 };
 /** Timers may fire a little early. */
 export const TIMER_SLACK_MS = 30;
 const BUSY_MS = 1000;
 
 const CHAT = { route: "chat" } as const;
-const trouble = (name: string, summary: string, edit: Edit): Scenario => ({
+export const trouble = (name: string, summary: string, edit: Edit): Scenario => ({
   name,
   summary,
   edit,
@@ -28,10 +29,10 @@ const always = (reply: MockReply): Edit => when(CHAT, replyWith(reply));
 const alwaysError = (code: ErrorCode): Edit => when(CHAT, failWith(code));
 
 /** Each success ends a spell of throttling, so that the scenario can be met again. */
-function throttle(call: Call, { calls }: History): MockReply | undefined {
+function throttle(seconds: number, call: Call, { calls }: History): MockReply | undefined {
   const chats = calls.filter(({ route }) => route === "chat");
   const spell = chats.slice(chats.findLastIndex(({ reply }) => reply?.status !== 429) + 1);
-  const left = (spell[0] ?? call).time + THROTTLE_MS - call.time;
+  const left = (spell[0] ?? call).time + seconds * 1000 - call.time;
   return left > TIMER_SLACK_MS ? rateLimited(Math.ceil(Math.round(left) / 1000)) : undefined;
 }
 
@@ -43,10 +44,12 @@ function stayBusy(call: Call, { calls, turns }: History): MockReply | undefined 
 }
 
 export const troubleScenarios: Scenario[] = [
-  trouble(
-    "throttled",
-    "429 with Retry-After: 3, until that time has passed",
-    when(CHAT, { intercept: (_, call, history) => throttle(call, history) }),
+  ...Object.entries(THROTTLES).map(([name, seconds]) =>
+    trouble(
+      name,
+      `429 with Retry-After: ${seconds}, until that time has passed`,
+      when(CHAT, { intercept: (_, call, history) => throttle(seconds, call, history) }),
+    ),
   ),
   trouble(
     "dropped-stream",
@@ -97,6 +100,7 @@ export const troubleScenarios: Scenario[] = [
     "The main key gets 403 access_not_enabled on v3",
     when({ role: "main" }, { account: () => ACCOUNTS.noAccess }),
   ),
+  trouble("always-403-tool", "Every question gets 403 tool_not_enabled", alwaysError("tool_not_enabled")),
   trouble(
     "always-502",
     "Every question gets a gateway's HTML page",
