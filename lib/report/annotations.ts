@@ -5,8 +5,12 @@ import { breached } from "./summary.ts";
 /** GitHub Actions workflow commands, one for each breached check and each blocker. */
 export function renderAnnotations(report: Report): string[] {
   return [
-    ...breached(report).map(({ id, status, excused, message }) =>
-      annotation(excused ? "notice" : status === "fail" ? "error" : "warning", id, message),
+    ...breached(report).map(({ id, status, excused, impact, message }) =>
+      annotation(
+        excused ? "notice" : status === "fail" ? "error" : "warning",
+        id,
+        impact ? `${impact}: ${message}` : message,
+      ),
     ),
     ...report.blockers.map((blocker) => annotation("warning", "Run cut short", blocker)),
   ];

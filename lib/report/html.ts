@@ -11,11 +11,10 @@ import {
   notices,
   requestLine,
   runFacts,
-  STATUSES,
   scopeLine,
-  timingTable,
   withStatus,
 } from "./summary.ts";
+import { timingTable } from "./trends.ts";
 
 /** Findings of a check that are shown with their exchange. The rest are listed. */
 const MOST_EXAMPLES = 5;
@@ -23,7 +22,7 @@ const MOST_EXAMPLES = 5;
 export function renderHtml(report: Report): string {
   const toFix = breached(report);
   const others = withStatus(report, "inconclusive", "skip", "pass");
-  const filters = STATUSES.map(
+  const filters = (["fail", "warn", "inconclusive", "skip", "pass"] as const).map(
     (status) =>
       html`<button type="button" data-filter="${status}" aria-pressed="false">${status} ${withStatus(report, status).length}</button>`,
   );

@@ -1,7 +1,8 @@
 import XmlBuilder from "fast-xml-builder";
 import type { Report, Result } from "../model/report.ts";
+import { worstFirst } from "../model/report.ts";
 import { printable, printableLines } from "../model/text.ts";
-import { breachAsText, notices, runFacts, scopeLine } from "./summary.ts";
+import { breachAsText, changeNotices, notices, runFacts, scopeLine } from "./summary.ts";
 
 /** `@` marks an attribute. */
 interface TestCase {
@@ -26,7 +27,7 @@ const builder = new XmlBuilder({
 
 /** A test case for each check, and one for the run itself, so that a run cut short is not green. */
 export function renderJunit(report: Report): string {
-  const testcase = report.results.map((result) => caseOf(report, result));
+  const testcase = worstFirst(report.results).map((result) => caseOf(report, result));
   if (report.blockers.length > 0) {
     const error = { "@message": report.blockers.join(" "), "@type": "inconclusive" };
     testcase.push({ "@classname": "run", "@name": "run", error });
@@ -40,7 +41,10 @@ export function renderJunit(report: Report): string {
     "@errors": count("error"),
     "@time": report.durationMs / 1000,
   };
-  const opening = notices(report).map(({ title, lines }) => [title, lines.join("; ")]);
+  const opening = [...changeNotices(report), ...notices(report)].map(({ title, lines }) => [
+    title,
+    lines.join("; "),
+  ]);
   const facts = [["verdict", `${report.verdict}, ${scopeLine(report)}`], ...opening, ...runFacts(report)];
   const testsuite = {
     ...totals,

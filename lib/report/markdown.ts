@@ -1,15 +1,17 @@
 import type { Report, Result } from "../model/report.ts";
 import { printable } from "../model/text.ts";
+import { headline, sideOf } from "./headline.ts";
 import {
   breached,
   breachParts,
+  changeNotices,
   labelOf,
   notices,
   runFacts,
   scopeLine,
-  timingTable,
   withStatus,
 } from "./summary.ts";
+import { historyLine, timingTable } from "./trends.ts";
 
 const ENTITIES: Record<string, string> = { "<": "&lt;", ">": "&gt;", "&": "&amp;" };
 
@@ -51,13 +53,23 @@ export function factList(facts: [string, string][]): string {
 }
 
 export function renderMarkdown(report: Report): string {
+  const { title, tested, caveats, reason, first } = headline(report);
   const section = (title: string, columns: string[], rows: string[][]): string[] =>
     rows.length > 0 ? [`## ${title}`, table(columns, rows)] : [];
   const blocks = [
     `# Vera conformance: ${report.verdict}`,
-    plain(scopeLine(report)),
-    ...notices(report).flatMap(({ title, lines }) => [`## ${title}`, list(lines)]),
-    ...breached(report).flatMap((result) => breachBlocks(report, result)),
+    `**${plain(title)}.** ${plain(reason)}`,
+    list([
+      [`Tested: ${tested}.`, ...caveats].join(" "),
+      first.result ? `${first.advice}: ${first.result.id}, ${first.result.message}` : first.advice,
+      scopeLine(report),
+    ]),
+    ...breached(report).flatMap((result) => (result.excused ? [] : breachBlocks(report, result))),
+    ...[...changeNotices(report), ...notices(report)].flatMap((it) => [
+      `## ${plain(it.title)}`,
+      list(it.lines),
+    ]),
+    ...breached(report).flatMap((result) => (result.excused ? breachBlocks(report, result) : [])),
     "## Run",
     factList(runFacts(report)),
     ...section(
@@ -65,11 +77,14 @@ export function renderMarkdown(report: Report): string {
       ["Check", "Status", "Why"],
       withStatus(report, "inconclusive", "skip").map(({ id, status, message }) => [id, status, message]),
     ),
-    ...section("Stream timing", ...timingTable(report)),
+    ...section("Timing", ...timingTable(report)),
     ...section(
       "Passed",
       ["Check", "Seen"],
-      withStatus(report, "pass").map(({ id, message }) => [id, message]),
+      withStatus(report, "pass").map((it) => [
+        it.id,
+        [it.message, historyLine(report, it) ?? []].flat().join(" "),
+      ]),
     ),
   ];
   return `${blocks.join("\n\n")}\n`;
@@ -77,10 +92,11 @@ export function renderMarkdown(report: Report): string {
 
 function breachBlocks(report: Report, result: Result): string[] {
   const { findings, details } = breachParts(report, result);
+  const side = sideOf(report, result);
   const isCommand = ([name]: [string, string]): boolean => name === "rerun" || name === "curl";
   return [
     `## ${labelOf(result)} ${plain(result.id)}`,
-    `${result.level}: ${plain(result.statement)}.`,
+    `${[result.level, result.impact, side && `the ${side}'s`].filter(Boolean).join(", ")}: ${plain(result.statement)}.`,
     list([...findings, ...details.filter((it) => !isCommand(it)).map((it) => it.join(": "))]),
     ...details.filter(isCommand).map(([, command]) => codeBlock(command)),
   ];

@@ -1,17 +1,17 @@
 // What every format says about a report, so that they all say it alike.
-import type { ExchangeView, Finding, Report, Result, Status } from "../model/report.ts";
-import { clockTime, counted, duration, printable } from "../model/text.ts";
 
-export const STATUSES: Status[] = ["fail", "warn", "inconclusive", "skip", "pass"];
+import type { ExchangeView, Finding, Report, Result, Status } from "../model/report.ts";
+import { worstFirst } from "../model/report.ts";
+import { clockTime, counted, duration, printable } from "../model/text.ts";
+import { changeGroups, differences, historyDetail, historyLine, NO_CHANGE } from "./trends.ts";
 
 export function withStatus({ results }: Report, ...statuses: Status[]): Result[] {
   return statuses.flatMap((status) => results.filter((result) => result.status === status));
 }
 
-/** Failures, excused failures, then warnings. */
+/** Failures, warnings, then excused failures, each with the worst first. */
 export function breached(report: Report): Result[] {
-  const failures = withStatus(report, "fail").sort((a, b) => Number(a.excused ?? 0) - Number(b.excused ?? 0));
-  return [...failures, ...withStatus(report, "warn")];
+  return worstFirst(withStatus(report, "fail", "warn"));
 }
 
 export function labelOf({ status, excused }: Result): string {
@@ -45,14 +45,21 @@ export function scopeLine(report: Report): string {
   return `${parts.filter(Boolean).join(", ")}: ${tally(report)}`;
 }
 
-export function runFacts({ usage, spec, ...report }: Report): [name: string, value: string][] {
-  const answers = counted(usage.answers, report.command === "client" ? "mock answer" : "paid answer");
-  return [
-    ["target", report.target],
-    ["usage", `${counted(usage.requests, "request")}, ${answers}, ${duration(report.durationMs)}`],
-    ["run", `${report.runId}, seed ${report.seed}, started ${report.startedAt}`],
-    ["spec", `${spec.file} ${spec.version}, overlays: ${spec.overlays.join(", ")}`],
-  ];
+export function runFacts({ usage, spec, coverage, ...report }: Report): [name: string, value: string][] {
+  const isMock = report.mock || report.command === "client" || report.traffic?.source === "client";
+  const answers = counted(usage.answers, isMock ? "mock answer" : report.traffic ? "answer" : "paid answer");
+  const pairs = Object.entries(coverage ?? {}).map(
+    ([what, it]) => `${it.covered} of ${it.of} pairs of ${what}`,
+  );
+  const hash = spec.sha256 ? ` (SHA-256 ${spec.sha256.slice(0, 12)})` : "";
+  const facts = {
+    target: report.target,
+    usage: `${counted(usage.requests, "request")}, ${answers}, ${duration(report.durationMs)}`,
+    coverage: pairs.join(", "),
+    run: `${report.runId}, seed ${report.seed}, started ${report.startedAt}`,
+    spec: `${spec.file} ${spec.version}${hash}, overlays: ${spec.overlays.join(", ")}`,
+  };
+  return Object.entries(facts).filter(([, value]) => value);
 }
 
 export interface Notice {
@@ -60,31 +67,64 @@ export interface Notice {
   lines: string[];
 }
 
-/** What a report opens with. */
-export function notices({ changes, blockers, baseline, spec }: Report): Notice[] {
-  // A narrower run leaves out dozens, which must not push the rest off the screen.
-  const unseen = changes?.noLongerExercised ?? [];
-  const all = [
-    { title: "Newly broken", lines: changes?.newlyBroken ?? [] },
-    { title: "Newly fixed", lines: changes?.newlyFixed ?? [] },
-    { title: "No longer exercised", lines: unseen.length > 10 ? [unseen.join(", ")] : unseen },
-  ];
-  if (changes && all.every(({ lines }) => lines.length === 0))
-    all.push({ title: "Since the previous run", lines: ["Nothing has changed."] });
-  all.push(
-    { title: "The run was cut short or blocked", lines: blockers },
-    { title: "Baseline", lines: baseline?.notes.map(({ message }) => message) ?? [] },
+/** Lines of one kind that are listed. A narrower run leaves out dozens of checks, which must not bury the rest. */
+const MOST_LISTED = 10;
+
+function listed(lines: string[]): string[] {
+  const more = lines.length - MOST_LISTED;
+  return more > 1 ? [...lines.slice(0, MOST_LISTED), `and ${more} more, in report.html`] : lines;
+}
+
+/** What has changed since the previous report, or how its target differs. */
+export function changeNotices(report: Report): Notice[] {
+  const { changes } = report;
+  if (!changes) return [];
+  if (changes.otherTarget !== undefined) {
+    const lines = differences(report).map(
+      ({ id, status, elsewhere = "absent", statement }) =>
+        `${id}: ${status} here, ${elsewhere} there. ${statement}`,
+    );
+    const title = `Beside ${changes.otherTarget}, another target, whose history is not carried over`;
+    return [{ title, lines: lines.length > 0 ? listed(lines) : ["No check differs."] }];
+  }
+  const line = (result: Result): string => {
+    const detail = historyDetail(report, result);
+    return `${result.id}: ${result.statement}${detail ? ` (${detail})` : ""}`;
+  };
+  const groups = changeGroups(report).map(({ title, results }) => ({
+    title,
+    lines: listed(results.map(line)),
+  }));
+  return groups.length > 0 ? groups : [{ title: "Since the previous run", lines: [NO_CHANGE] }];
+}
+
+/** Drops each later sentence that an earlier line has said: the same advice follows many causes. */
+export function adviceOnce(lines: string[]): string[] {
+  const said = new Set<string>();
+  return lines.map((line) => {
+    const [cause, ...advice] = line.split(/(?<=\.) (?=[A-Z])/);
+    return [cause, ...advice.filter((sentence) => !said.has(sentence) && said.add(sentence))].join(" ");
+  });
+}
+
+/** What needs a person's attention, apart from the checks. */
+export function notices({ blockers, baseline, spec }: Report): Notice[] {
+  return [
+    { title: "The run was cut short or blocked", lines: adviceOnce(blockers) },
+    { title: "Baseline", lines: adviceOnce(baseline?.notes.map(({ message }) => message) ?? []) },
     { title: "Overlay actions that no longer apply", lines: spec.unusedActions },
-  );
-  return all.filter(({ lines }) => lines.length > 0);
+  ].filter(({ lines }) => lines.length > 0);
+}
+
+export function groupedBy<T>(items: T[], keyOf: (item: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>(items.map((item) => [keyOf(item), []]));
+  for (const item of items) groups.get(keyOf(item))?.push(item);
+  return groups;
 }
 
 /** The checks that saw nothing, gathered by the reason. */
-export function unseenByReason(report: Report, status: "skip" | "inconclusive"): Map<string, string[]> {
-  const reasons = new Map<string, string[]>();
-  for (const { id, message } of withStatus(report, status))
-    reasons.set(message, [...(reasons.get(message) ?? []), id]);
-  return reasons;
+export function unseenByReason(report: Report, status: "skip" | "inconclusive"): Map<string, Result[]> {
+  return groupedBy(withStatus(report, status), ({ message }) => message);
 }
 
 export function findingLine({ message, count, excusedBy }: Finding): string {
@@ -112,6 +152,8 @@ export function breachParts(
   const example = exampleOf(report, first);
   const hidden = others.length - MOST_FINDINGS + 1;
   const details = {
+    steps: first?.steps?.map(({ label }) => label).join(" → "),
+    history: historyLine(report, result),
     source: result.source,
     request: example && requestLine(example),
     rerun: result.rerun,
@@ -131,15 +173,4 @@ export function breachParts(
 export function breachAsText(report: Report, result: Result): string {
   const { findings, details } = breachParts(report, result);
   return [...findings, ...details.map((detail) => detail.join(": "))].map(printable).join("\n");
-}
-
-/** The streams' timing as a table. */
-export function timingTable({ streams }: Report): [columns: string[], rows: string[][]] {
-  const time = (ms: number | undefined): string => (ms === undefined ? "none" : duration(ms));
-  const rows = streams.map((it) => [
-    `${it.api}: ${it.label}`,
-    String(it.frames),
-    ...[it.firstFrameMs, it.firstTextMs, it.longestGapMs, it.totalMs].map(time),
-  ]);
-  return [["Stream", "Frames", "First frame", "First text", "Longest gap", "Total"], rows];
 }

@@ -1,0 +1,124 @@
+// What a reader needs before anything else: what was tested, the verdict with its reason, and what to do first.
+import { IMPACTS, isClientCheck, type Report, type Result } from "../model/report.ts";
+import { counted } from "../model/text.ts";
+import { breached, unseenByReason, withStatus } from "./summary.ts";
+import { trendOf } from "./trends.ts";
+
+export interface Headline {
+  /** "The client is non-conformant". */
+  title: string;
+  /** "A client". */
+  tested: string;
+  /** What such a verdict does not say. */
+  caveats: string[];
+  reason: string;
+  /** With the check to start from, if there is one. */
+  first: { advice: string; result?: Result };
+}
+
+const TESTED: Record<Report["command"] | "mock", { subject: string; tested: string; caveat?: string }> = {
+  run: { subject: "server", tested: "A server" },
+  mock: { subject: "mock", tested: "The built-in mock" },
+  onboard: { subject: "server", tested: "A key and its server, from a partner's network" },
+  client: {
+    subject: "client",
+    tested: "A client",
+    caveat: "It ran against the mock, so this says nothing about Vera's service.",
+  },
+  proxy: {
+    subject: "traffic",
+    tested: "Traffic through the proxy",
+    caveat: "The server and its caller are both judged, on only what they happened to send.",
+  },
+  judge: {
+    subject: "recording",
+    tested: "A file",
+    caveat: "Nothing was sent: only what it shows is judged.",
+  },
+};
+
+const ONBOARDING = {
+  conformant: "has passed",
+  "non-conformant": "is blocked",
+  inconclusive: "is inconclusive",
+};
+
+export function headline(report: Report): Headline {
+  const { command, mock, verdict, traffic } = report;
+  const { subject, tested, caveat } = TESTED[mock && command === "run" ? "mock" : command];
+  const caveats = [
+    caveat,
+    mock && command !== "client" && "The answers were the mock's, so this says nothing about Vera's service.",
+    traffic?.blanked && "Questions, answers and other private values were blanked after judging.",
+    traffic?.omitted && `${counted(traffic.omitted, "exchange")} counted here could not be stored.`,
+  ];
+  return {
+    title: command === "onboard" ? `Onboarding ${ONBOARDING[verdict]}` : `The ${subject} is ${verdict}`,
+    tested,
+    caveats: caveats.filter((it): it is string => Boolean(it)),
+    reason: reasonOf(report),
+    first: firstStep(report),
+  };
+}
+
+/** Whose duty a check is, in a report that judges both sides. */
+export function sideOf({ results }: Report, result: Result): "caller" | "server" | undefined {
+  if (results.every(isClientCheck) || !results.some(isClientCheck)) return undefined;
+  return isClientCheck(result) ? "caller" : "server";
+}
+
+function failures(report: Report): Result[] {
+  return breached(report).filter(({ status, excused }) => status === "fail" && !excused);
+}
+
+/** "3 checks failed: 1 critical, 2 major; 1 newly broken." */
+function failedSentence(report: Report, failed: Result[]): string {
+  const countsOf = (kinds: readonly string[], kindOf: (result: Result) => string | undefined): string =>
+    kinds
+      .map((kind) => [failed.filter((result) => kindOf(result) === kind).length, kind] as const)
+      .flatMap(([count, kind]) => (count > 0 ? `${count} ${kind}` : []))
+      .join(", ");
+  const parts = [
+    countsOf(IMPACTS, ({ impact = "major" }) => impact),
+    countsOf(["by the server", "by the caller"], (it) => `by the ${sideOf(report, it)}`),
+    countsOf(["newly broken"], (it) => (trendOf(report, it) === "newlyBroken" ? "newly broken" : undefined)),
+  ];
+  return `${counted(failed.length, "check")} failed: ${parts.filter(Boolean).join("; ")}.`;
+}
+
+function reasonOf(report: Report): string {
+  const { blockers, crossed = [], results } = report;
+  const failed = failures(report);
+  const excused = results.filter((it) => it.excused).length;
+  const but = excused > 0 ? ` but ${excused} that the baseline excuses` : "";
+  const undecided = withStatus(report, "inconclusive").length;
+  const sentences = [
+    blockers.length > 0 && failed.length === 0 && "The run was cut short or blocked.",
+    crossed.length > 0 && `The checklist has ${counted(crossed.length, "crossed item")}.`,
+    failed.length > 0 && failedSentence(report, failed),
+    failed.length + crossed.length === 0 &&
+      `${counted(withStatus(report, "pass").length, "check")} held, and none failed${but}.`,
+    blockers.length > 0 && failed.length > 0 && "The run was cut short or blocked, so more may be wrong.",
+    undecided > 0 && `${counted(undecided, "check")} could not be decided.`,
+  ];
+  return sentences.filter(Boolean).join(" ");
+}
+
+function firstStep(report: Report): Headline["first"] {
+  const [failure] = failures(report);
+  const [crossed] = report.crossed ?? [];
+  const [blocker] = report.blockers;
+  const [warning] = breached(report).filter(({ status }) => status === "warn");
+  if (failure) return { advice: "Start with the worst failure", result: failure };
+  if (crossed) return { advice: `Open checklist.html, which says who must act on "${crossed}".` };
+  if (blocker) return { advice: `Clear what held the run up, and run it again. ${blocker}` };
+  if (warning)
+    return { advice: "Nothing blocks. When there is time, read the worst warning", result: warning };
+  const [locked] = [...unseenByReason(report, "skip")]
+    .filter(([reason]) => reason.startsWith("Needs "))
+    .sort(([, a], [, b]) => b.length - a.length);
+  const more = locked
+    ? ` To try ${counted(locked[1].length, "more check")}, the run n${locked[0].slice(1)}`
+    : "";
+  return { advice: `Nothing ${breached(report).length > 0 ? "new " : ""}needs fixing.${more}` };
+}

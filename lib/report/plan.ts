@@ -1,0 +1,41 @@
+import { counted } from "../model/text.ts";
+import { type Plan, totalCost } from "../run/plan.ts";
+import type { Probe } from "../run/probe.ts";
+import { groupedBy } from "./summary.ts";
+import { columns } from "./terminal.ts";
+
+function topicOf({ id }: Probe): string {
+  return id.split(".")[1] ?? id;
+}
+
+function timeLine({ requests, answers }: Plan["cost"], rate: number | undefined): string {
+  if (rate === undefined) return "No --rate is in force, so it takes only as long as the target does.";
+  const seconds = Math.ceil((60 * requests) / rate);
+  const time = seconds < 120 ? counted(seconds, "second") : counted(Math.round(seconds / 60), "minute");
+  return `At ${rate} requests a minute, that takes about ${time}${answers > 0 ? ", or more if answers are slow" : ""}.`;
+}
+
+/** What a run would send, by topic, and how long that would take. `rate` is in requests a minute. */
+export function planLines(plan: Plan, target: string, seed: number, rate: number | undefined): string[] {
+  const { cost, caps, checks, skipped } = plan;
+  const probes = plan.probes.filter((probe) => probe.cost.requests > 0);
+  const rows = [...new Set(probes.map(topicOf))].map((topic) => {
+    const { requests, answers } = totalCost(probes.filter((probe) => topicOf(probe) === topic));
+    return [topic, `${requests}`, `${answers}`];
+  });
+  const reasons = Object.values(skipped);
+  const spending = ({ requests, answers }: Plan["cost"]): string =>
+    `${counted(requests, "request")} and ${counted(answers, "paid answer")}`;
+  const isCapped = cost.requests > caps.requests || cost.answers > caps.answers;
+  return [
+    ...columns([["Topic", "Requests", "Answers"], ...rows]),
+    "",
+    ...(reasons.length > 0 ? [`Skipping ${counted(reasons.length, "check")}:`] : []),
+    ...[...groupedBy(reasons, String)].map(([why, { length }]) => `${String(length).padStart(4)}  ${why}`),
+    `Planned for ${target}, seed ${seed}: ${spending(cost)}, for ${counted(checks.length - reasons.length, "check")}.`,
+    `With asking again and shrinking, at most ${spending(caps)}.`,
+    timeLine(cost, rate),
+    ...(isCapped ? ["The caps are below the plan, so the run would be cut short."] : []),
+    "Nothing was sent.",
+  ];
+}

@@ -1,0 +1,139 @@
+import { stripVTControlCharacters } from "node:util";
+import { describe, expect, test } from "vitest";
+import { madeUpProbe } from "../../test/helpers/made-up.ts";
+import { madeUpReport, madeUpResult } from "../../test/helpers/made-up-report.ts";
+import { renderAnnotations } from "./annotations.ts";
+import { headline } from "./headline.ts";
+import { renderJunit } from "./junit.ts";
+import { renderMarkdown } from "./markdown.ts";
+import { planLines } from "./plan.ts";
+import { renderTerminal } from "./terminal.ts";
+
+const terminal = (results, rest) => stripVTControlCharacters(renderTerminal(madeUpReport(results, rest)));
+const changes = (lists) => ({
+  previousRunId: "0",
+  newlyBroken: [],
+  newlyFixed: [],
+  noLongerExercised: [],
+  ...lists,
+});
+
+function failure(id, finding, rest) {
+  const result = madeUpResult(id, "fail", rest);
+  return { ...result, findings: [{ ...result.findings[0], ...finding }] };
+}
+
+test("every output leads with the worst", () => {
+  const report = madeUpReport(
+    [
+      madeUpResult("v3.a.warned", "warn", { impact: "critical" }),
+      madeUpResult("v3.a.minor", "fail", { impact: "minor" }),
+      madeUpResult("v3.a.critical", "fail", { impact: "critical" }),
+    ],
+    { changes: changes({ newlyBroken: ["v3.a.minor"] }) },
+  );
+  const outputs = [renderTerminal, renderMarkdown, (it) => renderAnnotations(it).join("\n")];
+  for (const render of outputs)
+    expect([...new Set(render(report).match(/(?<=v3\.a\.)\w+/g))]).toEqual(["critical", "minor", "warned"]);
+  expect(renderJunit(report).match(/(?<=name="v3\.a\.)\w+/g)).toEqual(["critical", "minor", "warned"]);
+});
+
+describe("the terminal", () => {
+  test("gives a failure its impact, steps, source and request", () => {
+    const steps = ["ask (streamed)", "follow up (JSON)"].map((label) => ({ label }));
+    const exchanges = [{ id: 1, requestId: "req_1", startedAt: "2027-01-01T02:14:07Z", curl: "curl URL" }];
+    const result = failure("v3.a.b", { steps, exchange: 1 }, { rerun: "again" });
+    expect(terminal([result], { exchanges }).split("\n\n")[0].split("\n")).toEqual([
+      "FAIL v3.a.b   major   What v3.a.b promises",
+      "  /x is wrong (1 of 10 answers)",
+      "  steps    ask (streamed) → follow up (JSON)",
+      "  source   The guide",
+      "  request  req_1 at 02:14:07 UTC",
+      "  rerun    again",
+      "  curl     curl URL",
+    ]);
+  });
+
+  test("gives an excused failure one line, with its reason and its trend", () => {
+    const result = failure(
+      "v3.a.b",
+      { excusedBy: "Ticket 4" },
+      { excused: true, brokenSince: "2026-12-24T02" },
+    );
+    const lines = terminal([result], { changes: changes({ stillBroken: ["v3.a.b"] }) }).split("\n");
+    expect(lines.filter((line) => line.includes("v3.a.b"))).toEqual([
+      "EXCUSED v3.a.b   major   Ticket 4   (Broken since 2026-12-24)",
+    ]);
+  });
+
+  test("points to the report for a long curl line", () => {
+    const exchanges = [{ id: 1, curl: `curl ${"x".repeat(500)}` }];
+    expect(terminal([failure("v3.a.b", { exchange: 1 })], { exchanges })).toMatch(
+      /curl .*report.html#v3.a.b$/m,
+    );
+  });
+
+  test("gives advice once", () => {
+    const blockers = ["One timed out. Raise --timeout.", "Another timed out. Raise --timeout."];
+    expect(terminal([], { blockers })).toContain("  One timed out. Raise --timeout.\n  Another timed out.\n");
+  });
+
+  test("shows a slip's rate over the nights, the coverage, and timing beside the previous run's", () => {
+    const lane = (ms) => [{ api: "v3", lane: "json", answers: 2, end: { medianMs: ms, worstMs: 2 * ms } }];
+    const history = {
+      history: ["pass", "warn"],
+      slipHistory: [0, 2].map((breaches) => ({ seen: 10, breaches })),
+    };
+    const text = terminal([madeUpResult("v3.a.b", "warn", { slip: true, ...history })], {
+      coverage: { settings: { covered: 40, of: 50 }, steps: { covered: 7, of: 9 } },
+      timing: lane(2000),
+      changes: changes({ previousTiming: lane(1000) }),
+    });
+    expect(text).toContain("a slip in 3 of 30 (10%) over 3 runs");
+    expect(text).toContain("40 of 50 pairs of settings, 7 of 9 pairs of steps");
+    expect(text).toMatch(/^v3, JSON .* 2.0 s \(was 1.0 s\) +4.0 s \(was 2.0 s\)$/m);
+  });
+
+  test("sets another target beside this one, and calls nothing newly broken", () => {
+    const text = terminal([madeUpResult("v3.a.b", "fail", { elsewhere: "pass" })], {
+      changes: changes({ otherTarget: "https://production.example", newlyBroken: ["v3.a.b"] }),
+    });
+    expect(text).toContain("v3.a.b: fail here, pass there.");
+    expect(text).not.toMatch(/newly broken/i);
+  });
+});
+
+test.for([
+  [{}, "The server is conformant"],
+  [{ mock: true }, "The mock is conformant"],
+  [{ command: "client" }, "The client is conformant"],
+  [{ command: "proxy", mock: true }, "The traffic is conformant"],
+  [{ command: "judge" }, "The recording is conformant"],
+  [{ command: "onboard", verdict: "non-conformant", crossed: ["A tool"] }, "Onboarding is blocked"],
+])("the headline of %j names what was tested", ([rest, title]) => {
+  expect(headline(madeUpReport([], rest)).title).toBe(title);
+});
+
+test("the headline of traffic says whose the failures are, and that it was blanked", () => {
+  const results = [madeUpResult("v3.client.valid-bodies", "fail"), madeUpResult("v3.a.b", "pass")];
+  const traffic = { source: "proxy", blanked: true };
+  expect(headline(madeUpReport(results, { command: "proxy", traffic }))).toMatchObject({
+    reason: "1 check failed: 1 major; 1 by the caller.",
+    caveats: expect.arrayContaining([expect.stringContaining("blanked")]),
+  });
+});
+
+test("a dry run sums the probes by topic, and gives the time at the rate in force", () => {
+  const probes = [
+    madeUpProbe("v3.body.a", 100, 0),
+    madeUpProbe("v2.body.a", 70, 0),
+    madeUpProbe("v3.ask.a", 10, 9),
+  ];
+  const cost = { requests: 180, answers: 9 };
+  const lines = planLines({ probes, cost, caps: cost, checks: [], skipped: {} }, "URL", 1, 30);
+  expect(lines.slice(1, 3).map((line) => line.split(/ +/))).toEqual([
+    ["body", "170", "0"],
+    ["ask", "10", "9"],
+  ]);
+  expect(lines.join("\n")).toContain("At 30 requests a minute, that takes about 6 minutes");
+});
