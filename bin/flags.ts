@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option } from "commander";
-import type { RunOptions } from "../commands/options.ts";
-import { DEFAULTS } from "../commands/options.ts";
-import { SetupError } from "../lib/model/setup-error.ts";
+import { CONFIG_FILE } from "../commands/config/apply.ts";
+import type { Flags, RunOptions } from "../commands/options.ts";
+import { DEFAULTS, fromFlags } from "../commands/options.ts";
 import { PROFILES } from "../lib/model/terms.ts";
 import { printable } from "../lib/model/text.ts";
 import { DEFAULT_RATE } from "../lib/run/run.ts";
@@ -33,11 +33,13 @@ const path = filled<string>((typed) => typed);
 type Definition = [flags: string, help: string, parse?: (typed: string, earlier: never) => unknown];
 
 const DEFINITIONS = {
+  config: ["--config <file>", `a YAML file of these options (default: ${CONFIG_FILE}, if it is there)`, path],
   baseUrl: ["--base-url <url>", "the server to test (or VERA_BASE_URL); there is no default"],
   mock: ["--mock", "test the built-in mock instead"],
   fault: ["--fault <name>", "give the mock one of its faults"],
   scenario: ["--scenario <name>", "give the mock one of its scenarios"],
   allowProduction: ["--allow-production", "run even if the URL is the spec's production server"],
+  wait: ["--wait <seconds>", "wait this long for a target that is still starting", number],
   profile: ["--profile <name>", `${PROFILES.join(", ")} (default: standard)`],
   api: ["--api <version>", "v2 or v3; repeatable (default: both)", globs],
   only: ["--only <glob>", "only the checks that match; repeatable", globs],
@@ -82,35 +84,10 @@ export function option(name: OptionName): Option {
   return parse ? new Option(flags, help).argParser(parse as never) : new Option(flags, help);
 }
 
-export interface Flags extends Omit<RunOptions, "apis" | "probes" | "overlays" | "headers"> {
-  api?: RunOptions["apis"];
-  probe?: string[];
-  overlay?: string[];
-  header?: string[];
-  dryRun?: boolean;
+export function notify(line: string): void {
+  console.error(printable(line));
 }
 
-export function toRunOptions({
-  api,
-  probe,
-  overlay,
-  header = [],
-  out = "reports",
-  ...rest
-}: Flags): RunOptions {
-  const headers = header.map((typed) => {
-    const colon = typed.indexOf(":");
-    if (colon < 1) throw new SetupError("A --header has no name and colon. Write 'Name: value'.");
-    return [typed.slice(0, colon), typed.slice(colon + 1)];
-  });
-  const onNotice = (line: string): void => console.error(printable(line));
-  return {
-    ...rest,
-    out,
-    apis: api,
-    probes: probe,
-    overlays: overlay,
-    headers: Object.fromEntries(headers),
-    onNotice,
-  };
+export function toRunOptions(flags: Flags): RunOptions {
+  return { out: "reports", ...fromFlags(flags), onNotice: notify };
 }

@@ -5,17 +5,18 @@ import { judgeFile } from "../commands/judge.ts";
 import { LISTINGS } from "../commands/list.ts";
 import { type StartMockOptions, startMock } from "../commands/mock.ts";
 import { onboard, prepareOnboarding } from "../commands/onboard.ts";
+import type { Flags } from "../commands/options.ts";
 import { prepareRun, runConformance } from "../commands/run.ts";
 import { SetupError } from "../lib/model/setup-error.ts";
 import { KEY_VARIABLES, type KeyRole, REFUSED_QUESTION_VARIABLE } from "../lib/model/terms.ts";
 import { renderChecklistTerminal } from "../lib/report/checklist.ts";
 import { packageVersion } from "../lib/system/package.ts";
-import { type Flags, number, OPTION_NAMES, type OptionName, option, toRunOptions } from "./flags.ts";
+import { number, OPTION_NAMES, type OptionName, option, toRunOptions } from "./flags.ts";
 import { present, presentPlan, watched } from "./present.ts";
 
 const MOCK_PORT = 4010;
 const FILTERS: OptionName[] = ["api", "only", "skip"];
-const SPEC: OptionName[] = ["spec", "overlay"];
+const SPEC: OptionName[] = ["config", "spec", "overlay"];
 const VERDICT: OptionName[] = ["out", "baseline", "updateBaseline", "previous", "require", "strict"];
 
 function withOptions(command: Command, names: OptionName[]): Command {
@@ -48,8 +49,7 @@ export function createProgram(): Command {
     .option("--answer-ms <n>", "how long an answer takes (default: 300)", number)
     .action(serve);
 
-  program
-    .command("list")
+  withOptions(program.command("list"), ["config"])
     .description("Print the catalogue.")
     .addArgument(new Argument("[kind]", "what to list").choices(Object.keys(LISTINGS)).default("checks"))
     .option("--json", "print JSON")
@@ -83,6 +83,7 @@ export function createProgram(): Command {
 
   withOptions(program.command("onboard"), [
     "baseUrl",
+    "wait",
     "api",
     "tools",
     "header",
@@ -143,8 +144,11 @@ async function serve(options: StartMockOptions): Promise<void> {
   console.log(`The mock is listening on ${mock.url}\n\n${variables.join("\n")}`);
 }
 
-async function list(kind: keyof typeof LISTINGS, { json }: { json?: boolean }): Promise<void> {
-  const entries = await LISTINGS[kind]();
+async function list(
+  kind: keyof typeof LISTINGS,
+  { json, checks }: Flags & { json?: boolean },
+): Promise<void> {
+  const entries = await LISTINGS[kind](checks);
   const rows = entries.map((it): [string, string] => {
     if ("id" in it) return [it.id, `${it.level.padEnd(6)}  ${it.statement}`];
     return [it.name, "check" in it ? it.check : `${it.legal ? "legal  " : "trouble"}  ${it.summary}`];

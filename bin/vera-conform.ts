@@ -3,17 +3,22 @@ import { setFlagsFromString } from "node:v8";
 import { CommanderError } from "commander";
 import { FlawedRun } from "../commands/job.ts";
 import { flagOf } from "../commands/options.ts";
+import { suggestion } from "../lib/contract/explain/meant.ts";
 import { EXIT_STATUS } from "../lib/judge/verdict.ts";
-import { messageOf, SetupError } from "../lib/model/setup-error.ts";
+import { messageOf, SetupError, UnknownName } from "../lib/model/setup-error.ts";
 import { printable } from "../lib/model/text.ts";
 import { renderTerminal } from "../lib/report/terminal.ts";
 import { environmentKeys } from "../lib/wire/secrets.ts";
+import { useConfig } from "./config.ts";
 import { OPTION_NAMES } from "./flags.ts";
 import { createProgram } from "./program.ts";
 
 const NPM_HINT = `Put "--" before the flags: npm run conform -- --mock (in PowerShell, quote it: '--')`;
 const viaNpmScript =
   process.env.npm_command !== "exec" && /vera-conform/.test(process.env.npm_lifecycle_script ?? "");
+
+const program = createProgram();
+const whereConfigured = useConfig(program);
 
 /** Without `--`, npm keeps the flags for itself, and leaves a trace of each in the environment. */
 function refuseSwallowedFlags(): void {
@@ -27,7 +32,9 @@ function refuseSwallowedFlags(): void {
 }
 
 function describeError(error: unknown): string {
-  if (error instanceof SetupError) return error.message;
+  if (error instanceof FlawedRun) return error.message;
+  const meant = error instanceof UnknownName ? suggestion(error.typed, error.known) : "";
+  if (error instanceof SetupError) return error.message + meant + whereConfigured(error.message);
   if (!(error instanceof CommanderError))
     return `This is a bug in the suite; please report it: ${messageOf(error)}`;
   if (error.code === "commander.excessArguments")
@@ -55,7 +62,7 @@ for (const stream of [process.stdout, process.stderr]) stream.on("error", () => 
 
 try {
   refuseSwallowedFlags();
-  await createProgram().parseAsync();
+  await program.parseAsync();
 } catch (error) {
   fail(error);
 }

@@ -1,4 +1,19 @@
+export type { Check, Evidence, Subject, Subjects } from "../lib/model/check.ts";
+export type { Exchange, Frame } from "../lib/model/exchange.ts";
+export { type Breach, breachAt, type Outcome, unseen } from "../lib/model/outcome.ts";
 export type { Report, Result } from "../lib/model/report.ts";
+export { type OwnCheck, ownCheck as check } from "../suites/own.ts";
+export {
+  type Answer,
+  answers,
+  jsonAnswers,
+  type Part,
+  realAnswers,
+  type Streamed,
+  streams,
+} from "../suites/subjects/answer.ts";
+export { errors, type Reply, replies, successes } from "../suites/subjects/reply.ts";
+export { references } from "../suites/subjects/v3-answer.ts";
 export { type RunningMock, type StartMockOptions, startMock } from "./mock.ts";
 export type { RunOptions } from "./options.ts";
 export { runConformance } from "./run.ts";

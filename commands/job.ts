@@ -5,15 +5,18 @@ import { loadContract } from "../lib/contract/load.ts";
 import { makeReport } from "../lib/judge/make-report.ts";
 import { readVerdictRules, type VerdictRules } from "../lib/judge/verdict.ts";
 import type { Check } from "../lib/model/check.ts";
+import { apisOf } from "../lib/model/check.ts";
 import type { Exchange } from "../lib/model/exchange.ts";
+import { matches } from "../lib/model/glob.ts";
 import type { Recording, Scope } from "../lib/model/recording.ts";
 import type { Report } from "../lib/model/report.ts";
-import { SetupError } from "../lib/model/setup-error.ts";
+import { SetupError, UnknownName } from "../lib/model/setup-error.ts";
 import { OutFolder, type Outputs, reportOutputs } from "../lib/report/files.ts";
 import { Control } from "../lib/run/control.ts";
 import type { Context } from "../lib/run/probe.ts";
 import { distinctiveKeys, type Secrets } from "../lib/wire/secrets.ts";
 import type { Options } from "./options.ts";
+import { loadOwnChecks } from "./own-checks.ts";
 import { rerunLine } from "./rerun.ts";
 
 /** A command under way. */
@@ -44,18 +47,19 @@ export async function start<T extends Work>(
   prepare: (context: Context) => T,
 ): Promise<Job & T> {
   const { scope, questions } = options;
-  const context = { contract: await loadContract(options), scope, questions };
-  const tools = context.contract.v3.tools.map(({ id }) => id);
+  const contract = await loadContract(options);
+  const context = { contract, scope, questions, ownChecks: await loadOwnChecks(options.checks) };
+  const tools = contract.v3.tools.map(({ id }) => id);
   requireTools("--tools", options.tools ?? [], tools);
   requireTools("questions", Object.keys(questions ?? {}), [...tools, "none"]);
-  const { unknownFormats } = context.contract;
+  const { unknownFormats } = contract;
   if (unknownFormats.length > 0)
     options.onNotice?.(
       `The spec has formats that are unknown, and so not checked: ${unknownFormats.join(", ")}.`,
     );
   const work = prepare(context);
   const rules = readVerdictRules(
-    options,
+    { ...options, require: requiredOf(options, work.checks, work.scope ?? scope) },
     work.checks.map(({ id }) => id),
   );
   const writer = { pays: !work.free && !options.mock, writesChecklist: command === "onboard", ...work.free };
@@ -63,10 +67,23 @@ export async function start<T extends Work>(
   return { ...context, ...work, command, options, rules, out, flaws: [], control: new Control(options) };
 }
 
+/** A glob such as `*.stream.framing` requires nothing of an API that is left out, unless it names no other. */
+function requiredOf({ require = [] }: Options, checks: Check[], { apis }: Scope): string[] {
+  const inScope = checks.filter((check) => apisOf(check).some((api) => apis.includes(api)));
+  return require.flatMap((glob) => {
+    const ids = inScope.map(({ id }) => id).filter((id) => matches(id, [glob]));
+    return ids.length > 0 ? ids : glob;
+  });
+}
+
 function requireTools(option: string, named: string[], known: string[]): void {
   const unknown = named.find((tool) => !known.includes(tool));
   if (unknown !== undefined)
-    throw new SetupError(`${option} names "${unknown}", which is no tool. It takes ${known.join(", ")}.`);
+    throw new UnknownName(
+      `${option} names "${unknown}", which is no tool. It takes ${known.join(", ")}.`,
+      unknown,
+      known,
+    );
 }
 
 /** The run has a verdict, but something went wrong on our side: a file, a probe or a check. The exit status is 2. */

@@ -16,10 +16,10 @@ const LIMIT_MIB = 512;
 /** Judges an exchanges.har or a saved stream, with no network. */
 export async function judgeFile(file: string, given: RunOptions): Promise<Report> {
   const options = resolveOptions(given, { seed: 0 });
-  const job = await start("judge", options, ({ contract }) => {
+  const job = await start("judge", options, ({ contract, ownChecks }) => {
     const recording = readRecording(file, contract, options);
     const { scope } = recording;
-    const { checks } = catalogue({ contract, scope });
+    const { checks } = catalogue({ contract, scope, ownChecks });
     selectChecks(checks, scope);
     return { recording, scope, checks, free: { input: file } };
   });

@@ -4,7 +4,9 @@ import { catalogue } from "../suites/catalogue.ts";
 import { asCheck, duties } from "../suites/client/catalogue.ts";
 import { FAULTS } from "../suites/faults.ts";
 import { SCENARIOS } from "../suites/scenarios/index.ts";
+import type { RunOptions } from "./options.ts";
 import { resolveOptions } from "./options.ts";
+import { loadOwnChecks } from "./own-checks.ts";
 
 function describeCheck({ id, level, statement, source }: Check) {
   const faults = FAULTS.filter(({ check }) => check === id).map(({ name }) => name);
@@ -13,8 +15,10 @@ function describeCheck({ id, level, statement, source }: Check) {
 
 /** What `list` prints, by kind. */
 export const LISTINGS = {
-  checks: async () =>
-    catalogue({ contract: await loadContract(), scope: resolveOptions({}).scope }).checks.map(describeCheck),
+  checks: async (own?: RunOptions["checks"]) => {
+    const [contract, ownChecks] = [await loadContract(), await loadOwnChecks(own)];
+    return catalogue({ contract, scope: resolveOptions({}).scope, ownChecks }).checks.map(describeCheck);
+  },
   faults: async () => FAULTS.map(({ name, check, options }) => ({ name, check, options })),
   scenarios: async () =>
     SCENARIOS.map(({ name, legal, summary, options }) => ({ name, legal, summary, options })),

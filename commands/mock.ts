@@ -6,7 +6,7 @@ import { TOOL_IDS } from "../lib/mock/route/accounts.ts";
 import { DEFAULT_SETTINGS } from "../lib/mock/route/settings.ts";
 import { type Mock, serveMock } from "../lib/mock/server.ts";
 import type { Scope } from "../lib/model/recording.ts";
-import { SetupError } from "../lib/model/setup-error.ts";
+import { UnknownName } from "../lib/model/setup-error.ts";
 import { duration, printable } from "../lib/model/text.ts";
 import { FAULTS } from "../suites/faults.ts";
 import type { Behaviour } from "../suites/scenarios/behaviour.ts";
@@ -35,7 +35,11 @@ function behaviours({ fault, scenario }: StartMockOptions): Behaviour[] {
   const find = (kind: string, name: string | undefined, known: Behaviour[]): Behaviour[] => {
     const found = known.filter((it) => it.name === name);
     if (name !== undefined && found.length === 0)
-      throw new SetupError(`There is no ${kind} named "${name}". "list ${kind}s" shows them.`);
+      throw new UnknownName(
+        `There is no ${kind} named "${name}". "list ${kind}s" shows them.`,
+        name,
+        known.map((it) => it.name),
+      );
     return found;
   };
   return [...find("scenario", scenario, SCENARIOS), ...find("fault", fault, FAULTS)];

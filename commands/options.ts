@@ -31,12 +31,32 @@ export interface RunOptions
   questions?: Questions;
   /** A team's own checks, or the modules that export them. */
   checks?: (string | Check)[];
-  /** The config file that these options came from, for reports and rerun lines to name. */
+  /** A config file, for the options that are not given. */
   config?: string;
+  /** The flags that came from that file, once it has been read. */
+  configured?: string[];
   /** Given what is worth telling a person, and is no result. */
   onNotice?: (line: string) => void;
   /** The folder for reports. Without it, none are written. */
   out?: string;
+}
+
+/** The options as the command line and the config file name them. */
+export interface Flags extends Omit<RunOptions, "apis" | "probes" | "overlays" | "headers"> {
+  api?: RunOptions["apis"];
+  probe?: string[];
+  overlay?: string[];
+  header?: string[];
+  dryRun?: boolean;
+}
+
+export function fromFlags({ api, probe, overlay, header = [], ...rest }: Flags): RunOptions {
+  const headers = header.map((typed) => {
+    const colon = typed.indexOf(":");
+    if (colon < 1) throw new SetupError("A --header has no name and colon. Write 'Name: value'.");
+    return [typed.slice(0, colon), typed.slice(colon + 1)];
+  });
+  return { ...rest, apis: api, probes: probe, overlays: overlay, headers: Object.fromEntries(headers) };
 }
 
 /** The options once they are checked, with their defaults. Everything after the command line takes this value. */
@@ -52,7 +72,7 @@ export const DEFAULTS = { timeout: 300, concurrency: 4 };
 /** The longest time that a timer can hold, in seconds. */
 const LONGEST = 2_000_000;
 
-const RANGES = {
+export const RANGES = {
   seed: { min: -Number.MAX_SAFE_INTEGER, max: Number.MAX_SAFE_INTEGER, whole: true },
   questionLimit: { min: 1, max: 10_000_000, whole: true },
   maxTurns: { min: 1, max: 1000, whole: true },

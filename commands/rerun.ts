@@ -1,4 +1,5 @@
 // The command that sends a failing case again, as it must be typed where the suite is running.
+
 import { join } from "node:path";
 import { headerFromVariable, quote } from "../lib/judge/shell-lines.ts";
 import type { Check } from "../lib/model/check.ts";
@@ -6,6 +7,7 @@ import { matches } from "../lib/model/glob.ts";
 import type { Recording } from "../lib/model/recording.ts";
 import type { Report, Result } from "../lib/model/report.ts";
 import { launcher } from "../lib/system/package.ts";
+import { OWN_ID } from "../suites/own.ts";
 import { DEFAULTS, flagOf, type Options } from "./options.ts";
 
 type Flag = [name: string, value?: string];
@@ -23,9 +25,8 @@ function flagsOf(values: Record<string, string | number | boolean | string[] | u
 /** The options that change how a recording is judged. `judge` may be given others than the run had. */
 function judgingFlags(options: Options): Flag[] {
   const { config, spec, overlays: overlay, questionLimit, maxTurns, idleTimeout, strict } = options;
-  const checks = options.checks?.filter((it) => typeof it === "string");
   const tools = options.tools?.join(",");
-  return flagsOf({ config, spec, overlay, checks, tools, questionLimit, maxTurns, idleTimeout, strict });
+  return flagsOf({ config, spec, overlay, tools, questionLimit, maxTurns, idleTimeout, strict });
 }
 
 /** The arguments that send the same requests to the same target again. */
@@ -59,14 +60,14 @@ function missingProbes({ findings, status }: Result, check: Check | undefined, {
   return [...new Set(probes)].filter((probe) => !matches(probe, check?.probes ?? []));
 }
 
-/** Undefined for traffic that the suite did not send. Onboarding can only be run whole. */
+/** Undefined for traffic that the suite did not send, and for an own check that no file names. Onboarding can only be run whole. */
 export function rerunLine(
   result: Result,
   recording: Recording,
   { options, checks }: { options: Options; checks: Check[] },
 ): string | undefined {
   const { command, targetArguments: recorded, headerNames } = recording;
-  if (recorded.length === 0) return undefined;
+  if (recorded.length === 0 || (OWN_ID.test(result.id) && !options.config)) return undefined;
   // A client's own command stays last.
   const end = recorded.includes("--") ? recorded.indexOf("--") : recorded.length;
   const whole = command === "onboard";
@@ -83,7 +84,10 @@ export function rerunLine(
   });
   return [
     ...[...launcher(), ...kept, ...([...given, ...own].flat() as string[])].map(quote),
-    ...headerNames.flatMap((name) => ["--header", headerFromVariable(name)]),
+    ...(options.configured?.includes("header") ? [] : headerNames).flatMap((name) => [
+      "--header",
+      headerFromVariable(name),
+    ]),
     ...recorded.slice(end).map(quote),
   ].join(" ");
 }

@@ -6,7 +6,9 @@ import { makePlan, type Plan } from "../lib/run/plan.ts";
 import type { Catalogue } from "../lib/run/probe.ts";
 import type { Target } from "../lib/run/recorder.ts";
 import { runPlan } from "../lib/run/run.ts";
+import { waitForTarget } from "../lib/run/wait.ts";
 import { catalogue } from "../suites/catalogue.ts";
+import { withConfig } from "./config/apply.ts";
 import { finish, type Job, start } from "./job.ts";
 import { knownOfMock, startMock } from "./mock.ts";
 import { type RunOptions, resolveOptions } from "./options.ts";
@@ -16,7 +18,8 @@ import { refuseProduction, requireKey, targetOf } from "./target.ts";
 export type PreparedRun = Job & Catalogue & { target: Target; plan: Plan };
 
 /** Vets everything and plans the run. Nothing is sent. */
-export async function prepareRun(given: RunOptions): Promise<PreparedRun> {
+export async function prepareRun(asked: RunOptions): Promise<PreparedRun> {
+  const given = withConfig(asked);
   const options = resolveOptions(given, given.mock ? knownOfMock(given) : {});
   const target = targetOf(options);
   return start("run", options, (context) => {
@@ -61,6 +64,7 @@ export async function record(job: PreparedRun): Promise<Recording> {
     exchanges.push(exchange);
     out?.append(exchange);
   };
+  await waitForTarget(target, scope.apis, options, control);
   out?.begin(run);
   try {
     return { ...run, ...(await runPlan(plan, job, target, { ...options, onExchange }, control)) };

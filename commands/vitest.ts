@@ -5,8 +5,10 @@ import { printable } from "../lib/model/text.ts";
 import { breachAsText } from "../lib/report/summary.ts";
 import { selectChecks } from "../lib/run/plan.ts";
 import { catalogue } from "../suites/catalogue.ts";
+import { withConfig } from "./config/apply.ts";
 import { FlawedRun } from "./job.ts";
 import { type RunOptions, resolveOptions } from "./options.ts";
+import { loadOwnChecks } from "./own-checks.ts";
 import { runConformance } from "./run.ts";
 
 /**
@@ -15,9 +17,10 @@ import { runConformance } from "./run.ts";
  */
 export function describeConformance(options: RunOptions | Promise<RunOptions> = {}): void {
   describe("Vera conformance", async () => {
-    const given = await options;
+    const given = withConfig(await options);
     const { scope } = resolveOptions(given);
-    const { checks } = catalogue({ contract: await loadContract(given), scope });
+    const [contract, ownChecks] = [await loadContract(given), await loadOwnChecks(given.checks)];
+    const { checks } = catalogue({ contract, scope, ownChecks });
     let report: Report;
     // No time limit of vitest's: the run has its own.
     beforeAll(async () => {

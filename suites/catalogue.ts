@@ -2,6 +2,7 @@ import { API, apiOf } from "../lib/model/apis.ts";
 import { APIS } from "../lib/model/terms.ts";
 import type { Catalogue, Context, Outgoing, Probe } from "../lib/run/probe.ts";
 import { requiredHeaderChecks } from "./common/requests/required-headers.ts";
+import { withUsualProbes } from "./own.ts";
 import { v2 } from "./v2/index.ts";
 import { v3 } from "./v3/index.ts";
 import { ORIGIN } from "./v3/requests/http.ts";
@@ -10,7 +11,7 @@ import { ORIGIN } from "./v3/requests/http.ts";
 export function catalogue(context: Context): Catalogue {
   const { checks, probes } = serverToServer(context);
   return {
-    checks,
+    checks: [...checks, ...(context.ownChecks ?? []).map((own) => withUsualProbes(own, checks))],
     probes: probes.map((probe) => (API[apiOf(probe.id)].noCors ? fromBrowser(probe) : probe)),
   };
 }

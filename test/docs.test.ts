@@ -8,6 +8,7 @@ import { LISTINGS } from "../commands/list.ts";
 import { prepareRun } from "../commands/run.ts";
 import { PROFILES } from "../lib/model/terms.ts";
 import { untestable } from "../lib/report/untestable.ts";
+import { configSchema } from "./helpers/config-schema.ts";
 
 const PAGES = [
   "README.md",
@@ -92,6 +93,12 @@ test.for(PAGES.filter((page) => read(page).match(GENERATED)))("%s is current", a
 test("the names of checks, faults and scenarios are permanent", async () => {
   const names = [...checks, ...clientChecks, ...faults, ...scenarios].map(({ id, name }) => id ?? name);
   await expect(`${names.join("\n")}\n`).toMatchFileSnapshot("names.txt");
+});
+
+test("the config file's schema has every flag", async () => {
+  await expect(`${JSON.stringify(await configSchema(), null, 2)}\n`).toMatchFileSnapshot(
+    "../spec/config.schema.json",
+  );
 });
 
 test.for(PAGES)("the links of %s lead somewhere", (page) => {

@@ -1,20 +1,17 @@
-# Copy to .github/workflows/ in a repository that has vera-conformance as a dependency. See docs/nightly.md.
+# Copy to .github/workflows/, in a repository with vera-conformance as a dependency and a vera-conform.yaml.
 name: Vera conformance
-
 on:
   schedule:
     - cron: "17 2 * * *"
   workflow_dispatch:
-
 permissions:
   contents: read
   actions: read
-
 # Two runs at once would share the keys' quotas.
 concurrency: vera-conformance
 
 jobs:
-  staging:
+  nightly:
     runs-on: ubuntu-latest
     timeout-minutes: 40
     steps:
@@ -23,7 +20,6 @@ jobs:
         with:
           node-version: 24
       - run: npm ci
-
       - name: Fetch the latest report
         env:
           GH_TOKEN: ${{ github.token }}
@@ -31,30 +27,18 @@ jobs:
           run=$(gh api "repos/$GITHUB_REPOSITORY/actions/artifacts?name=vera-reports" \
             --jq '[.artifacts[] | select(.expired | not)][0].workflow_run.id // empty')
           if [ -n "$run" ]; then gh run download "$run" --name vera-reports --dir previous; fi
-
-      - name: Run the suite
+      - run: npx --no -- vera-conform
         env:
-          VERA_BASE_URL: ${{ vars.VERA_BASE_URL }}
-          VERA_REFUSED_QUESTION: ${{ vars.VERA_REFUSED_QUESTION }}
           VERA_API_KEY: ${{ secrets.VERA_API_KEY }}
           VERA_API_KEY_OTHER_PARTNER: ${{ secrets.VERA_API_KEY_OTHER_PARTNER }}
           VERA_API_KEY_NO_ACCESS: ${{ secrets.VERA_API_KEY_NO_ACCESS }}
           VERA_API_KEY_NO_TOOLS: ${{ secrets.VERA_API_KEY_NO_TOOLS }}
           VERA_API_KEY_RATE_LIMITED: ${{ secrets.VERA_API_KEY_RATE_LIMITED }}
-        run: |
-          # The deadline comes before the job's own, so that a slow night still leaves its reports.
-          flags=(--deadline 1800 --require '*.stream.framing')
-          if [ -f previous/report.json ]; then flags+=(--previous previous/report.json); fi
-          if [ -f vera-baseline.yaml ]; then flags+=(--baseline vera-baseline.yaml); fi
-          npx --no -- vera-conform "${flags[@]}"
-
-      - name: Write the summary
+          VERA_REFUSED_QUESTION: ${{ vars.VERA_REFUSED_QUESTION }}
+      - run: cat reports/report.md >> "$GITHUB_STEP_SUMMARY"
         if: always() && hashFiles('reports/report.md') != ''
-        run: cat reports/report.md >> "$GITHUB_STEP_SUMMARY"
-
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: always() && hashFiles('reports/report.json') != ''
         with:
           name: vera-reports
           path: reports/
-          retention-days: 30

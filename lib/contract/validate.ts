@@ -28,7 +28,7 @@ const ajv = new Ajv2020({
 addFormats.default(ajv);
 ajv.addVocabulary(["x-unstated"]);
 
-const ANNOTATION = /^(x-.*|examples?|nullable|discriminator|xml|externalDocs)$/;
+const ANNOTATION = /^(x-.*|examples?|nullable|discriminator|xml|externalDocs|\$schema)$/;
 const HOLDS_SCHEMAS =
   /^((one|any|all)Of|not|if|then|else|contains|propertyNames|items|prefixItems|additionalProperties|unevaluated\w+)$/;
 const HOLDS_NAMED_SCHEMAS = /^(properties|patternProperties|dependentSchemas)$/;

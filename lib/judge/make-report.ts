@@ -6,7 +6,6 @@ import { REPORT_VERSION, type Report, type Result, worstFirst } from "../model/r
 import { packageVersion } from "../system/package.ts";
 import { compared } from "./changes.ts";
 import { judge } from "./judge.ts";
-import { rerunCommand } from "./shell-lines.ts";
 import { laneTimings, streamTimings } from "./timing.ts";
 import { blockersOf, conclude, type VerdictRules } from "./verdict.ts";
 import { withEvidence } from "./views.ts";
@@ -20,9 +19,7 @@ export function makeReport(
   rules: VerdictRules,
 ): Report {
   const { runId, startedAt, durationMs, target, scope } = recording;
-  const judged = judge(checks, recording, rules.strict).map((result) =>
-    result.findings.length > 0 ? { ...result, rerun: rerunCommand(recording, result.id) } : result,
-  );
+  const judged = judge(checks, recording, rules.strict);
   const { verdict, blockers, results, baseline } = conclude(judged, blockersOf(recording), rules);
   const sent = recording.exchanges.filter(({ bodyOnly }) => !bodyOnly);
   const profile = sent.length < recording.exchanges.length ? undefined : scope.profile;

@@ -1,8 +1,9 @@
 import { FILLER } from "../generate/long-question.ts";
+import { API } from "../model/apis.ts";
 import type { Exchange, KeyChoice } from "../model/exchange.ts";
-import type { Recording } from "../model/recording.ts";
 import { KEY_VARIABLES } from "../model/terms.ts";
 import { WRONG_KEY } from "../run/recorder.ts";
+import { turnOf } from "../wire/turn.ts";
 
 /** Characters that a terminal or a CI log would act on, hide or lose. */
 const UNPRINTABLE = /[\p{C}\u2028\u2029]|#(?=#\[)/gu;
@@ -36,8 +37,26 @@ function keyHeader(choice: KeyChoice): string {
   return `"x-api-key: $${KEY_VARIABLES[choice]}"`;
 }
 
+/** What must have been sent before a request, for it to get the same response. */
+function earlierRequest(exchange: Exchange): string | undefined {
+  const { request, intent, response, api } = exchange;
+  if (response?.status === 429) return "enough to use up the quota of this key";
+  if (intent.noSuchThread) return undefined;
+  if (request.method === "GET") return "the question with this id, whose answer must still be running";
+  if (!API[api].threads || turnOf(exchange) !== "follow-up") return undefined;
+  const running = intent.purpose === "busy" || response?.status === 409;
+  return `the turns of this thread${running ? ", the last of which must still be running" : ""}`;
+}
+
 /** A command that sends the same bytes again, with variables in place of secrets. */
-export function curlCommand({ request, intent }: Exchange, secretHeaders: string[]): string {
+export function curlCommand(exchange: Exchange, secretHeaders: string[]): string {
+  const needs = earlierRequest(exchange);
+  // The command `:` does nothing. A comment would be taken for arguments by an interactive zsh.
+  const note = needs ? `: ${quote(`Needs an earlier request: ${needs}`)}; ` : "";
+  return note + curlAlone(exchange, secretHeaders);
+}
+
+function curlAlone({ request, intent }: Exchange, secretHeaders: string[]): string {
   const words = ["curl", "-isSgN", "-X", quote(request.method), quote(request.url)];
   for (const [name, value] of Object.entries(request.headers)) {
     if (name === "x-api-key") words.push("-H", keyHeader(intent.key));
@@ -62,13 +81,4 @@ function bodyWriter(body: string): string | undefined {
     return `{ ${print(body.slice(0, start))}; ${filler}; ${print(body.slice(end))}; }`;
   }
   return body.search(UNPRINTABLE) >= 0 || body.startsWith("@") ? print(body) : undefined;
-}
-
-/** A command that runs one check alone, with the same requests. Onboarding can only be run whole. */
-export function rerunCommand({ command, targetArguments, headerNames }: Recording, checkId: string): string {
-  const headers = headerNames.flatMap((name) => ["--header", headerFromVariable(name)]);
-  const only = command === "onboard" ? [] : ["--only", quote(checkId)];
-  // A client's own command stays last.
-  const end = targetArguments.includes("--") ? targetArguments.indexOf("--") : targetArguments.length;
-  return ["vera-conform", ...targetArguments.map(quote).toSpliced(end, 0, ...headers, ...only)].join(" ");
 }

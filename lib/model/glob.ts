@@ -1,4 +1,4 @@
-import { SetupError } from "./setup-error.ts";
+import { UnknownName } from "./setup-error.ts";
 
 /** `*` stands for anything, and a group's name for all that is in it: `v3.stream` is `v3.stream.*`. */
 export function matches(id: string, globs: readonly string[]): boolean {
@@ -12,6 +12,8 @@ export function matches(id: string, globs: readonly string[]): boolean {
 /** A glob that matches nothing is a mistake, and would otherwise give a green run of nothing. */
 export function requireMatches(flag: string, globs: readonly string[], ids: readonly string[]): void {
   const idle = globs.find((glob) => !ids.some((id) => matches(id, [glob])));
-  if (idle !== undefined)
-    throw new SetupError(`${flag} ${idle} matches no check. "list checks" shows their ids.`);
+  if (idle === undefined) return;
+  const groups = ids.map((id) => id.replace(/\.[^.]*$/, ""));
+  const known = [...ids, ...groups].flatMap((name) => [name, `${name}.*`, name.replace(/^\w+/, "*")]);
+  throw new UnknownName(`${flag} ${idle} matches no check. "list checks" shows their ids.`, idle, known);
 }

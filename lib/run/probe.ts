@@ -109,6 +109,7 @@ export interface Context {
   scope: Scope;
   /** Each list is never empty, and replaces the built-in questions of its kind. */
   questions?: Questions;
+  ownChecks?: Check[];
 }
 
 export interface Catalogue {

@@ -20,7 +20,7 @@ const folded = (word: string): string => word.toLowerCase().replace(/[\s_-]/g, "
 
 /** The one among `words` that was probably meant: the same but for case and separators, or nearly so. */
 export function nearest(typed: string, words: string[]): string | undefined {
-  if (typed.length > 30) return undefined;
+  if (typed.length > 50) return undefined;
   const gap = (word: string): number => {
     const [a, b] = [folded(typed), folded(word)];
     if (SYNONYMS[word]?.some((other) => folded(other) === a)) return 0.5;
@@ -37,6 +37,12 @@ export function nearest(typed: string, words: string[]): string | undefined {
 /** The listed value that was probably meant. */
 export function nearestValue(value: Json | undefined, schema: Schema): string | undefined {
   return typeof value === "string" ? nearest(value, (schema.enum ?? []).map(String)) : undefined;
+}
+
+/** A sentence to add to a message about an unknown name, if there is a guess. */
+export function suggestion(typed: string, known: readonly string[]): string {
+  const meant = nearest(typed, [...known]);
+  return meant ? ` ${didYouMean(meant)}` : "";
 }
 
 export function didYouMean(value: Json): string {

@@ -1,0 +1,36 @@
+import { existsSync } from "node:fs";
+import { pathToFileURL } from "node:url";
+import type { Check } from "../lib/model/check.ts";
+import { isObject } from "../lib/model/json.ts";
+import { messageOf, SetupError } from "../lib/model/setup-error.ts";
+import { OWN_ID } from "../suites/own.ts";
+
+/** A team's own checks, given as they are or by the modules that export them, alone or in lists. */
+export async function loadOwnChecks(given: (string | Check)[] = []): Promise<Check[]> {
+  const found = await Promise.all(given.map((it) => (typeof it === "string" ? checksIn(it) : [it])));
+  const checks = [...new Set(found.flat())];
+  if (!checks.every(isOwnCheck)) throw new SetupError("checks takes modules, and what check() returns.");
+  const twice = checks.find(({ id }, at) => checks.findIndex((it) => it.id === id) < at);
+  if (twice) throw new SetupError(`checks has two with the id ${twice.id}. Give each its own.`);
+  return checks;
+}
+
+function isOwnCheck(value: unknown): value is Check {
+  const { id = "", judge } = (value ?? {}) as Partial<Check>;
+  return OWN_ID.test(id) && typeof judge === "function";
+}
+
+async function checksIn(file: string): Promise<Check[]> {
+  try {
+    if (!existsSync(file)) throw new Error("there is no such file");
+    const exported: unknown[] = Object.values(await import(pathToFileURL(file).href)).flat();
+    const bare = exported.find((it) => isObject(it) && "id" in it && "test" in it);
+    if (bare) throw new Error("it exports a check that was not made with check()");
+    if (!exported.some(isOwnCheck)) throw new Error("it exports no check");
+    return exported.filter(isOwnCheck);
+  } catch (error) {
+    throw new SetupError(
+      `Cannot load the checks in ${file}: ${messageOf(error).split("\n")[0]?.replace(/\.$/, "")}.`,
+    );
+  }
+}

@@ -1,0 +1,21 @@
+# Copy to .github/workflows/. To test the pull request's own deploy, add its URL as VERA_BASE_URL.
+name: Vera smoke
+on: pull_request
+permissions:
+  contents: read
+
+jobs:
+  smoke:
+    # A fork's pull request gets no secrets.
+    if: ${{ !github.event.pull_request.head.repo.fork }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 24
+      - run: npm ci
+      - run: npx --no -- vera-conform --profile smoke
+        env:
+          VERA_API_KEY: ${{ secrets.VERA_API_KEY }}
