@@ -49,6 +49,13 @@ const DEFINITIONS = {
   dryRun: ["--dry-run", "print the plan and its cost, and send nothing"],
   tools: ["--tools <list>", "the tools that the key should have, with commas", listed],
   header: ["--header <header>", "'Name: value' to add to every request; repeatable, and masked", repeated],
+  cert: ["--cert <file>", "a client certificate, as PEM", path],
+  certKey: [
+    "--cert-key <file>",
+    "its private key, as PEM; a passphrase comes from VERA_CERT_PASSPHRASE",
+    path,
+  ],
+  keyless: ["--keyless", "a gateway adds the key: send none, and skip the checks on keys"],
   questionLimit: ["--question-limit <n>", "the longest question that v3 accepts, in characters", number],
   maxTurns: ["--max-turns <n>", "the turns that fill a v3 thread", number],
   idleTimeout: [

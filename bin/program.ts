@@ -17,6 +17,7 @@ import { present, presentPlan, watched } from "./present.ts";
 const MOCK_PORT = 4010;
 const FILTERS: OptionName[] = ["api", "only", "skip"];
 const SPEC: OptionName[] = ["config", "spec", "overlay"];
+const NETWORK: OptionName[] = ["header", "cert", "certKey", "keyless"];
 const VERDICT: OptionName[] = ["out", "baseline", "updateBaseline", "previous", "require", "strict"];
 
 function withOptions(command: Command, names: OptionName[]): Command {
@@ -85,8 +86,9 @@ export function createProgram(): Command {
     "baseUrl",
     "wait",
     "api",
+    "skip",
     "tools",
-    "header",
+    ...NETWORK,
     "dryRun",
     ...SPEC,
     "timeout",

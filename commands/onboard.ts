@@ -1,4 +1,6 @@
 import { API, apiOf } from "../lib/model/apis.ts";
+import type { Check } from "../lib/model/check.ts";
+import { matches } from "../lib/model/glob.ts";
 import type { Recording, Scope } from "../lib/model/recording.ts";
 import type { Report } from "../lib/model/report.ts";
 import { SetupError, TargetError } from "../lib/model/setup-error.ts";
@@ -28,7 +30,8 @@ export interface OnboardOptions extends RunOptions {
 export async function prepareOnboarding(given: OnboardOptions): Promise<PreparedRun & { client?: Report }> {
   const options = resolveOptions(given);
   const remote = targetOf(options);
-  const target = { ...remote, credentials: { main: remote.credentials.main } };
+  const { main } = remote.credentials;
+  const target = { ...remote, credentials: main ? { main } : {} };
   return start("onboard", options, ({ contract }) => {
     const only = checklistTopics(contract).flatMap(({ shownBy, alsoChecks = [] }) => [
       ...shownBy,
@@ -42,14 +45,18 @@ export async function prepareOnboarding(given: OnboardOptions): Promise<Prepared
     };
     const context = { contract, scope };
     const { checks, probes: suite } = serverToServer(context);
-    const probes = onboardingProbes(context, suite, needsV3(scope)).filter(({ id }) =>
-      scope.apis.includes(apiOf(id)),
-    );
+    const selected = selectChecks(checks, scope);
+    // A probe that is named after checks, as v3.onboard.resume is after v3.resume.*, goes when they are all skipped.
+    const isWanted = (probe: string): boolean => {
+      const isOwn = ({ id }: Check): boolean => matches(id, [probe.replace(".onboard", "")]);
+      return scope.apis.includes(apiOf(probe)) && (selected.some(isOwn) || !checks.some(isOwn));
+    };
+    const probes = onboardingProbes(context, suite, needsV3(scope)).filter(({ id }) => isWanted(id));
     const caps = {
       requests: Math.min(options.maxRequests ?? CAPS.requests, CAPS.requests),
       answers: Math.min(options.maxAnswers ?? CAPS.answers, CAPS.answers),
     };
-    const plan = { checks: selectChecks(checks, scope), skipped: {}, probes, cost: totalCost(probes), caps };
+    const plan = { checks: selected, skipped: {}, probes, cost: totalCost(probes), caps };
     const client = given.clientReport === undefined ? undefined : readClientReport(given.clientReport);
     return { scope, target, checks, probes, plan, client };
   });

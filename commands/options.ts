@@ -6,11 +6,13 @@ import type { Scope } from "../lib/model/recording.ts";
 import { SetupError } from "../lib/model/setup-error.ts";
 import { APIS, KEY_VARIABLES, type Keys, PROFILES } from "../lib/model/terms.ts";
 import type { Questions, SendOptions } from "../lib/run/probe.ts";
+import type { CertificateOptions } from "../lib/wire/certificate.ts";
 
 /** Each option is the command line's flag of the same name. Times are in seconds. */
 export interface RunOptions
   extends Partial<Omit<Scope, "essential">>,
     SpecOptions,
+    CertificateOptions,
     VerdictOptions,
     Partial<Omit<SendOptions, "onExchange">> {
   baseUrl?: string;
@@ -112,7 +114,7 @@ export function resolveOptions(options: RunOptions, defaults: RunOptions = {}): 
   if (!PROFILES.includes(profile)) throw new SetupError(`--profile takes ${PROFILES.join(", ")}.`);
   if (apis.length === 0 || apis.some((api) => !APIS.includes(api)))
     throw new SetupError("--api takes v2 or v3.");
-  const { seed = randomInt(1_000_000), probes, tools, questionLimit, maxTurns } = filled;
+  const { seed = randomInt(1_000_000), probes, tools, questionLimit, maxTurns, keyless } = filled;
   const ordered = APIS.filter((api) => apis.includes(api));
   const scope = {
     profile,
@@ -125,6 +127,7 @@ export function resolveOptions(options: RunOptions, defaults: RunOptions = {}): 
     questionLimit,
     maxTurns,
     idleTimeout,
+    keyless,
   };
   return { ...options, timeout, concurrency, headers: resolveHeaders(options.headers), scope };
 }

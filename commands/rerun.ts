@@ -31,16 +31,19 @@ function judgingFlags(options: Options): Flag[] {
 
 /** The arguments that send the same requests to the same target again. */
 export function targetArguments(command: Report["command"], options: Options, baseUrl: string): string[] {
-  const { scope, mock, allowProduction, fault, scenario, rate, config } = options;
+  const { scope, mock, allowProduction, fault, scenario, rate, config, cert, certKey, keyless } = options;
   // A default is spelt out only where a config file could say otherwise.
   const unusual = <T>(value: T, usual: T): T | undefined => (config || value !== usual ? value : undefined);
   const flags = flagsOf({
     mock,
     baseUrl: mock ? undefined : baseUrl,
     allowProduction,
+    cert,
+    certKey,
+    keyless,
     fault,
     scenario,
-    ...(command === "run" ? { profile: unusual(scope.profile, "standard") } : {}),
+    ...(command === "run" ? { profile: unusual(scope.profile, "standard") } : { skip: scope.skip }),
     api: options.apis,
     timeout: unusual(options.timeout, DEFAULTS.timeout),
     concurrency: unusual(options.concurrency, DEFAULTS.concurrency),

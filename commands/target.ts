@@ -10,12 +10,14 @@ import {
 } from "../lib/model/terms.ts";
 import type { Target } from "../lib/run/recorder.ts";
 import { parseBaseUrl } from "../lib/wire/base-url.ts";
+import { readCertificate } from "../lib/wire/certificate.ts";
 import type { Options } from "./options.ts";
 
 /** The server that the options name, and what to send it. The real keys and the proxy are kept from the mock. */
 export function targetOf(options: Options): Target {
-  const { headers } = options;
+  const { headers, keyless } = options;
   if (options.mock) {
+    if (keyless) throw new SetupError("--keyless needs a gateway that adds the key, and --mock has none.");
     if (options.baseUrl !== undefined) throw new SetupError("Give either --base-url or --mock, not both.");
     const credentials = { ...MOCK_KEYS, refusedQuestion: MOCK_REFUSED_QUESTION };
     return { baseUrl: "the mock", credentials, headers, direct: true };
@@ -27,15 +29,18 @@ export function targetOf(options: Options): Target {
     throw new SetupError(
       "No target. Give --base-url URL (or set VERA_BASE_URL), or --mock to try the suite.",
     );
-  return { baseUrl: parseBaseUrl(typed), credentials: resolveCredentials(options), headers, direct: false };
+  const [baseUrl, certificate] = [parseBaseUrl(typed), readCertificate(options)];
+  if (certificate && !baseUrl.startsWith("https:"))
+    throw new SetupError("--cert needs a base URL with https.");
+  return { baseUrl, credentials: resolveCredentials(options), headers, direct: false, certificate, keyless };
 }
 
 /** Keys given as an option replace the environment whole, so that a test never picks up a real one. */
-function resolveCredentials({ keys, refusedQuestion }: Options): Credentials {
+function resolveCredentials({ keys, refusedQuestion, keyless }: Options): Credentials {
   const credentials: Credentials = {};
   for (const [role, variable] of Object.entries(KEY_VARIABLES) as [KeyRole, string][]) {
     const key = (keys ? keys[role] : process.env[variable])?.trim();
-    if (!key) continue;
+    if (!key || keyless) continue;
     if (!/^[ -~]+$/.test(key)) {
       throw new SetupError(
         `${variable} holds a line break or a character outside ASCII. Copy the key again.`,
@@ -52,9 +57,11 @@ function resolveCredentials({ keys, refusedQuestion }: Options): Credentials {
   return question ? { ...credentials, refusedQuestion: question } : credentials;
 }
 
-export function requireKey({ credentials }: Target): void {
-  if (!credentials.main)
-    throw new SetupError(`No key. Set ${KEY_VARIABLES.main}; keys never come from arguments.`);
+export function requireKey({ credentials, keyless }: Target): void {
+  if (!credentials.main && !keyless)
+    throw new SetupError(
+      `No key. Set ${KEY_VARIABLES.main}; keys never come from arguments. If a gateway adds it, give --keyless.`,
+    );
 }
 
 export function refuseProduction(baseUrl: string, { servers }: Contract): void {

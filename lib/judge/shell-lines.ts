@@ -49,15 +49,33 @@ function earlierRequest(exchange: Exchange): string | undefined {
 }
 
 /** A command that sends the same bytes again, with variables in place of secrets. */
-export function curlCommand(exchange: Exchange, secretHeaders: string[]): string {
+export function curlCommand(
+  exchange: Exchange,
+  secretHeaders: string[],
+  targetArguments: string[] = [],
+): string {
   const needs = earlierRequest(exchange);
   // The command `:` does nothing. A comment would be taken for arguments by an interactive zsh.
   const note = needs ? `: ${quote(`Needs an earlier request: ${needs}`)}; ` : "";
-  return note + curlAlone(exchange, secretHeaders);
+  return note + curlAlone(exchange, secretHeaders, targetArguments);
 }
 
-function curlAlone({ request, intent }: Exchange, secretHeaders: string[]): string {
-  const words = ["curl", "-isSgN", "-X", quote(request.method), quote(request.url)];
+function curlAlone(
+  { request, intent }: Exchange,
+  secretHeaders: string[],
+  targetArguments: string[],
+): string {
+  const passOn = (ours: string, curls: string): string[] =>
+    targetArguments.flatMap((file, at) => (targetArguments[at - 1] === ours ? [curls, quote(file)] : []));
+  const words = [
+    "curl",
+    "-isSgN",
+    ...passOn("--cert", "--cert"),
+    ...passOn("--cert-key", "--key"),
+    "-X",
+    quote(request.method),
+    quote(request.url),
+  ];
   for (const [name, value] of Object.entries(request.headers)) {
     if (name === "x-api-key") words.push("-H", keyHeader(intent.key));
     else if (secretHeaders.includes(name)) words.push("-H", headerFromVariable(name));

@@ -57,7 +57,10 @@ export function viewOf(exchange: Exchange, recording: Recording, badFrames: numb
       headers: response.headers,
       body: frames ? undefined : shortened(responseText(exchange), LONGEST_BODY),
     },
-    curl: curlCommand(exchange, recording.headerNames),
+    // Of traffic that we did not send, neither the key nor the whole request is known.
+    curl: recording.traffic
+      ? undefined
+      : curlCommand(exchange, recording.headerNames, recording.targetArguments),
   };
 }
 

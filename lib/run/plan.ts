@@ -2,9 +2,10 @@ import { apiOf } from "../model/apis.ts";
 import type { Check } from "../model/check.ts";
 import { apisOf } from "../model/check.ts";
 import { matches, requireMatches } from "../model/glob.ts";
+import type { CheckId, Glob } from "../model/ids.ts";
 import type { Scope } from "../model/recording.ts";
 import { SetupError } from "../model/setup-error.ts";
-import { type Credentials, PROFILES, type Profile, VARIABLES } from "../model/terms.ts";
+import { type Credentials, KEY_VARIABLES, PROFILES, type Profile, VARIABLES } from "../model/terms.ts";
 import { type Catalogue, type Cost, type Probe, ROUNDS, type SendOptions } from "./probe.ts";
 
 /** What each profile may spend, asking again and shrinking included. */
@@ -25,11 +26,16 @@ export interface Plan {
   caps: Cost;
 }
 
+/** The checks and probes that send a wrong key or none. A gateway would put the right one in its place. */
+const ON_KEYS: Glob<CheckId>[] = ["v3.auth.*", "v2.auth.*", "v3.resume.private", "v2.resume.private"];
+export const KEYLESS = "Left out by --keyless: a gateway adds the key.";
+
 /** Why the filters leave a check out, if they do. */
-export function whyFiltered(check: Check, { apis, only, skip }: Scope): string | undefined {
+export function whyFiltered(check: Check, { apis, only, skip, keyless }: Scope): string | undefined {
   const { id } = check;
   if (!apisOf(check).some((api) => apis.includes(api))) return `Outside --api ${apis.join(", ")}.`;
   if (only.length > 0 && !matches(id, only)) return "Outside --only.";
+  if (keyless && matches(id, ON_KEYS)) return KEYLESS;
   return matches(id, skip) ? "Left out by --skip." : undefined;
 }
 
@@ -38,7 +44,10 @@ export function selectChecks(checks: Check[], scope: Scope): Check[] {
   requireMatches("--only", scope.only, ids);
   requireMatches("--skip", scope.skip, ids);
   const selected = checks.filter((check) => !whyFiltered(check, scope));
-  if (selected.length === 0) throw new SetupError("--api, --only and --skip together leave no check to run.");
+  if (selected.length === 0)
+    throw new SetupError(
+      `--api, --only${scope.keyless ? ", --keyless" : ""} and --skip together leave no check to run.`,
+    );
   return selected;
 }
 
@@ -48,7 +57,9 @@ export function makePlan(
   credentials: Credentials,
   limits: Pick<SendOptions, "maxRequests" | "maxAnswers">,
 ): Plan {
-  const whyLocked = ({ needs = [], cost, ...rest }: Partial<Omit<Probe, "id">>) => {
+  const whyLocked = ({ needs = [], cost, ...rest }: Partial<Omit<Probe, "id">> & { id: string }) => {
+    const needsKeys = matches(rest.id, ON_KEYS) || needs.some((need) => need in KEY_VARIABLES);
+    if (scope.keyless && needsKeys) return KEYLESS;
     const profile = rest.profile ?? (cost?.answers ? "standard" : "free");
     if (PROFILES.indexOf(profile) > PROFILES.indexOf(scope.profile)) return `Needs --profile ${profile}.`;
     const missing = needs.find((need) => credentials[need] === undefined);

@@ -4,6 +4,7 @@ import type { Exchange, KeyChoice, RecordedRequest } from "../model/exchange.ts"
 import type { ProbeId } from "../model/ids.ts";
 import type { Api, Credentials } from "../model/terms.ts";
 import { packageName, packageVersion } from "../system/package.ts";
+import type { Certificate } from "../wire/certificate.ts";
 import type { Watcher } from "../wire/reading.ts";
 import { MASK, Secrets } from "../wire/secrets.ts";
 import { send, type Transport } from "../wire/send.ts";
@@ -20,6 +21,9 @@ export interface Target {
   headers: Record<string, string>;
   /** Bypasses any proxy. */
   direct: boolean;
+  certificate?: Certificate;
+  /** A gateway adds the key. */
+  keyless?: boolean;
 }
 
 /** Turns a probe's request into bytes, and what comes back into an exchange with no secret left in it. */

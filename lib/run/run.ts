@@ -47,7 +47,7 @@ export async function runPlan(
   const tell = (event?: string): void =>
     options.onProgress?.({ probesDone, probes: plan.probes.length, ...budget.used, event });
 
-  const dispatcher = createDispatcher(target.direct || inNoProxyRange(target.baseUrl));
+  const dispatcher = createDispatcher(target.direct || inNoProxyRange(target.baseUrl), target.certificate);
   const room = emptyRoom();
   const transport = { dispatcher, timeoutMs: timeout * 1000, signal, now: () => control.now(), room };
   const recorder = new Recorder(target, contract, transport, control.runId, options.onExchange);

@@ -4,6 +4,7 @@ import { TargetError } from "../model/setup-error.ts";
 import type { Api } from "../model/terms.ts";
 import { KEY_VARIABLES } from "../model/terms.ts";
 import { sleep } from "../system/sleep.ts";
+import { CERTIFICATE_REMEDY, wantsCertificate } from "../wire/certificate.ts";
 import { LIMITS } from "../wire/limits.ts";
 import type { Pacer } from "../wire/pacer.ts";
 import type { Watcher } from "../wire/reading.ts";
@@ -199,8 +200,12 @@ export class Sender {
   #observe(exchange: Exchange): void {
     const { response, ending, intent, request } = exchange;
     if (ending.kind === "limit") this.#hit("run", `A request ended early: ${ending.detail}.`);
-    this.#reached ||= ending.kind !== "unreachable";
+    this.#reached ||= ending.kind !== "unreachable" && !isShutOut(exchange);
     if (!response) return;
+    if (!this.#keyAccepted && wantsCertificate(response)) {
+      const refusal = `A gateway in front of the API wants a client certificate (${response.status}).`;
+      throw new TargetError("network", `${refusal} ${CERTIFICATE_REMEDY}.`);
+    }
     if (intent.key !== "main" || request.method !== "POST") return;
     // A 400 proves nothing: a server may validate before it looks at the key.
     this.#keyAccepted ||= isSuccess(exchange) || [403, 404].includes(response.status);
@@ -213,7 +218,9 @@ export class Sender {
         )
       : new TargetError(
           "key",
-          `The target refused ${KEY_VARIABLES.main} (401). Check the key and its environment.`,
+          "x-api-key" in request.headers
+            ? `The target refused ${KEY_VARIABLES.main} (401). Check the key and its environment.`
+            : "The target wants a key (401). With --keyless, a gateway must add a valid x-api-key.",
         );
   }
 
@@ -238,7 +245,10 @@ export class Sender {
       return this.#confirmed.has(kind);
     }
     if (attempts < ATTEMPTS.free) return false;
-    if (!this.#reached) throw new TargetError("network", describeTrouble(exchange));
+    if (!this.#reached) {
+      const hint = isShutOut(exchange) ? ` It may want a client certificate. ${CERTIFICATE_REMEDY}.` : "";
+      throw new TargetError("network", describeTrouble(exchange) + hint);
+    }
     if (!isServerTrouble(trouble)) this.#hit(exchange.api, describeTrouble(exchange));
     return true;
   }
@@ -256,6 +266,11 @@ export class Sender {
 
 function isDown(witness: Exchange | undefined): witness is Exchange {
   return witness !== undefined && (troubleOf(witness) !== undefined || !witness.response);
+}
+
+/** Some servers just close a connection that brings no certificate that they trust. */
+function isShutOut({ request, response, ending }: Exchange): boolean {
+  return !response && ending.kind === "cut" && request.url.startsWith("https:");
 }
 
 function isKeyRefused({ intent, request, response }: Exchange): boolean {

@@ -1,17 +1,22 @@
 import { type Dispatcher, EnvHttpProxyAgent } from "undici";
 import { messageOf, SetupError } from "../model/setup-error.ts";
+import type { Certificate } from "./certificate.ts";
+import { CERTIFICATE_REMEDY } from "./certificate.ts";
 
 export function isLoopback(url: string): boolean {
   return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
 }
 
 /** Honours HTTPS_PROXY, HTTP_PROXY and NO_PROXY unless `direct`. Node itself adds NODE_EXTRA_CA_CERTS. */
-export function createDispatcher(direct: boolean): Dispatcher {
+export function createDispatcher(direct: boolean, certificate?: Certificate): Dispatcher {
   try {
     // One timer in send() bounds the whole request; undici's own are off.
     return new EnvHttpProxyAgent({
       headersTimeout: 0,
       bodyTimeout: 0,
+      // The first is for a direct connection, and the second for one through a proxy's tunnel.
+      connect: certificate,
+      requestTls: certificate,
       ...(direct && { httpProxy: "", httpsProxy: "", noProxy: "*" }),
     });
   } catch {
@@ -20,6 +25,8 @@ export function createDispatcher(direct: boolean): Dispatcher {
   }
 }
 
+/** What a server sends when it wants a client certificate, or a better one. */
+const TLS_ALERT = /ALERT_(\w*CERTIFICATE\w*|UNKNOWN_CA|ACCESS_DENIED|HANDSHAKE_FAILURE)/;
 const TLS_TRUST = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|UNABLE_TO_GET_ISSUER/;
 const NO_ROUTE =
   /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|EADDRNOTAVAIL|UND_ERR_CONNECT_TIMEOUT)$/;
@@ -34,6 +41,10 @@ export function explainUnreachable(error: unknown): string | undefined {
   if (proxyStatus) {
     return `your network's proxy refused the connection (${proxyStatus}). Have it allow this host, or list the host in NO_PROXY`;
   }
+  // Node reports some alerts only in the message of an EPROTO.
+  const alert = TLS_ALERT.exec(`${code} ${messageOf(error).toUpperCase().replaceAll(" ", "_")}`);
+  if (alert)
+    return `it ended the TLS handshake, as a server does that wants a client certificate. ${CERTIFICATE_REMEDY}`;
   if (code === "ERR_TLS_CERT_ALTNAME_INVALID" || code === "CERT_HAS_EXPIRED") {
     return `its TLS certificate is expired or for another name (${code}). Check the URL, or have the certificate replaced`;
   }

@@ -10,12 +10,17 @@ import { APIS, type Api } from "../../lib/model/terms.ts";
 import { counted, duration } from "../../lib/model/text.ts";
 import type { Checklist, Item } from "../../lib/report/checklist.ts";
 import { breached, requestLine, runFacts, scopeLine } from "../../lib/report/summary.ts";
+import { KEYLESS } from "../../lib/run/plan.ts";
 import type { Context } from "../../lib/run/probe.ts";
 import { keyHas } from "../v3/requests/entitlements.ts";
 import { type ChecklistTopic, checklistTopics, dutiesFor } from "./topics.ts";
 
 const KEY_WORKS = "Your key works from this network";
 const MOST_QUOTES = 2;
+const UNSKIP = {
+  who: "you",
+  what: "Nothing, if you do not rely on this. To test it, run onboard without --skip.",
+};
 const ENABLE_V3 = { who: "Vera", what: "Ask Vera to enable v3 for this key." };
 
 export interface Onboarding {
@@ -148,7 +153,11 @@ function topicItem(
 ): Item {
   const { report, recording } = run;
   const wrong = breached(report).filter(({ id }) => matches(id, [...shownBy, ...alsoChecks]));
-  const unseen = report.results.filter((result) => matches(result.id, shownBy) && !isExercised(result));
+  // Behind a gateway that adds the key, a wrong one is nothing that the partner can meet.
+  const unseen = report.results.filter(
+    (result) => matches(result.id, shownBy) && !isExercised(result) && result.message !== KEYLESS,
+  );
+  const skipped = unseen.length > 0 && unseen.every(({ id }) => matches(id, report.scope.skip));
   const crossed = wrong.some(({ status }) => status === "fail");
   const quoted = recording.exchanges.filter((exchange) => exchange.api === api && quotes(exchange));
   const blamed = recording.exchanges.filter(({ id }) =>
@@ -162,7 +171,7 @@ function topicItem(
       ...unseen.map(({ id, message }) => `${id} was not seen. ${message}`),
       ...[...new Set([...blamed, ...quoted])].slice(0, MOST_QUOTES).map((exchange) => quote(run, exchange)),
     ],
-    next: crossed ? next : whenOpen(run),
+    next: crossed ? next : skipped ? UNSKIP : whenOpen(run),
   };
 }
 

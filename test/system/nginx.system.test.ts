@@ -1,12 +1,8 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { chmodSync } from "node:fs";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { onboard } from "../../commands/onboard.ts";
 import { runConformance } from "../../commands/run.ts";
+import { startNginx } from "../helpers/nginx.ts";
 import { idsWith, messagesWith, resultOf, withMock } from "../helpers/run.ts";
-import { scratch } from "../helpers/scratch.ts";
-import { closedUrl } from "../helpers/servers.ts";
 
 const LIVE = ["v3.stream.live", "v2.stream.live"];
 // The mock, like the AI SDK, asks nginx not to buffer.
@@ -15,22 +11,8 @@ const COMPRESSING = "proxy_ignore_headers X-Accel-Buffering; gzip on; gzip_types
 
 function behindNginx(context, directives, use) {
   const run = async (target) => {
-    const { folder, write } = scratch(context);
-    chmodSync(folder, 0o755);
-    const baseUrl = await closedUrl();
-    const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(
-      (name) => `${name}_temp_path ${name};`,
-    );
-    const config = write(
-      "nginx.conf",
-      `daemon off; pid nginx.pid; events {}
-      http { access_log off; client_max_body_size 4m; ${temporary.join(" ")}
-        server { listen ${new URL(baseUrl).host}; location / { proxy_pass ${target.baseUrl}; ${directives} } } }`,
-    );
-    const nginx = spawn("nginx", ["-p", folder, "-e", "stderr", "-c", config], { stdio: "inherit" });
-    context.onTestFinished(() => nginx.kill() && once(nginx, "exit"));
-    await vi.waitFor(() => fetch(baseUrl), 10_000);
-    return use({ ...target, baseUrl, concurrency: 8 });
+    const server = (host) => `listen ${host}; location / { proxy_pass ${target.baseUrl}; ${directives} }`;
+    return use({ ...target, baseUrl: `http://${await startNginx(context, server)}`, concurrency: 8 });
   };
   return withMock([], run, 1500);
 }
