@@ -62,8 +62,10 @@ export function judge(checks: Check[], recording: Recording, strict: boolean): J
     );
     const judged = observations.filter(({ unseen }) => !unseen);
     // A slip's rate is in answers, however many subjects each one has.
-    const count = (some: Observation[]): number =>
-      slip ? new Set(some.map(({ subject }) => subject.exchange)).size : some.length;
+    const count = (some: Observation[]): number => {
+      const units = slip ? [...new Map(some.map((it) => [it.subject.exchange, it])).values()] : some;
+      return units.reduce((sum, { times = 1 }) => sum + times, 0);
+    };
     const [seen, breaches] = [count(judged), count(judged.filter((it) => it.breaches.length > 0))];
     const subjects = judged.map(({ subject, breaches }) => ({
       ...spotOf(subject),
@@ -109,7 +111,10 @@ function withoutRevokedKey(exchanges: Exchange[]): Exchange[] {
 }
 
 /** The exchanges that this check leaves to another, which it names and which fails on them. */
-function ownersOf({ yieldsTo = [], api }: Check, observed: Map<Check, Observation[]>): Map<Exchange, string> {
+export function ownersOf(
+  { yieldsTo = [], api }: Check,
+  observed: Map<Check, Observation[]>,
+): Map<Exchange, string> {
   const owners = new Map<Exchange, string>();
   for (const [other, observations] of observed) {
     if (other.api !== api || !matches(other.id, yieldsTo) || other.level !== "MUST") continue;

@@ -51,9 +51,10 @@ export function sightingsOf(
   const weigh = ({ subject: { exchange }, steps = [] }: (typeof breached)[number]): number =>
     (exchange.intent.mistake?.random ? 1e12 : 0) + steps.length * 1e8 + (exchange.request.body?.length ?? 0);
 
+  const isSample = breached.some(({ times = 1 }) => times > 1);
   const sightings = new Map<string, Sighting>();
   const details = new Set<string | undefined>();
-  for (const { subject, breaches, steps } of breached.sort((a, b) => weigh(a) - weigh(b))) {
+  for (const { subject, breaches, steps, times = 1 } of breached.sort((a, b) => weigh(a) - weigh(b))) {
     const { exchange } = subject;
     // A 500 that does not last may come from the host, and not the server's own code.
     const passing = troubleOf(exchange) === "server-error" && courseOf(exchange, evidence) !== "lasting";
@@ -67,10 +68,10 @@ export function sightingsOf(
       const key = JSON.stringify([status, spot, detail]);
       const known = sightings.get(key);
       if (known) {
-        known.count++;
+        known.count += times;
         continue;
       }
-      const habit = `; a habit, as all ${tally?.slipped.size} answers of this kind show it`;
+      const habit = `; a habit, as all ${isSample ? "" : `${tally?.slipped.size} `}answers of this kind show it`;
       const given = {
         variant: spot.variant,
         tool: (breach.tool ?? subject.tool) && spot.tool,
@@ -82,7 +83,7 @@ export function sightingsOf(
         message:
           describe(subject, breach) +
           (tally ? (isHabit(tally) ? habit : "; a slip, not shown to be a habit") : ""),
-        count: 1,
+        count: times,
         exchange: exchange.id,
         frame: breach.frame ?? subject.frame,
         at: breach.path,

@@ -8,7 +8,7 @@ import { longestGap, streamOf } from "../wire/read.ts";
 type AnswerTiming = { api: Api; lane: Lane; firstTextMs?: number; totalMs: number };
 
 function isTimed(exchange: Exchange): boolean {
-  return isPaid(exchange) && !exchange.bodyOnly && exchange.ending.kind !== "hung-up";
+  return isPaid(exchange) && !exchange.bodyOnly && !exchange.untimed && exchange.ending.kind !== "hung-up";
 }
 
 /** The timing of each streamed answer that was read, and not just hung up on. */

@@ -69,7 +69,7 @@ function frameViews(exchange: Exchange, badFrames: number[]): FrameView[] | unde
   const frames = streamOf(exchange)?.frames;
   if (!frames?.length) return undefined;
   const since = (at: number): number | undefined =>
-    exchange.bodyOnly ? undefined : Math.round(at - exchange.sentAt);
+    exchange.bodyOnly || exchange.untimed ? undefined : Math.round(at - exchange.sentAt);
   const nearBad = (number: number): boolean =>
     badFrames.some((bad) => Math.abs(bad - number) <= SHOWN.around);
   const starts = frames.filter(({ number, type, at }) => {

@@ -22,6 +22,8 @@ export interface Observation {
   subject: Subject;
   breaches: Breach[];
   unseen?: Unseen;
+  /** How many alike it stands for, in traffic that is too long to keep. One by default. */
+  times?: number;
 }
 
 /** Picks the things that a check judges out of the evidence, once for all the checks that share it. */

@@ -144,7 +144,7 @@ export function describeEnding({ kind, detail }: Ending): string {
     complete: "complete",
     cut: "the connection was cut",
     garbled: "the body does not decompress",
-    "hung-up": "the suite hung up",
+    "hung-up": "it was not read to its end",
     limit: "the suite's limit was reached",
     unreachable: "the target could not be reached",
   }[kind];

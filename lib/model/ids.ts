@@ -3,7 +3,7 @@ import type { Api, Lane } from "./terms.ts";
 
 /** The kind of case that a request tries. Checks pick their exchanges by it. */
 export type Purpose =
-  | ("contact" | "witness" | "aside" | "preflight" | "exhaust" | "client")
+  | ("contact" | "witness" | "aside" | "preflight" | "exhaust" | "client" | "traffic")
   | ("wrong-key" | "empty-key" | "missing-key" | "no-access" | "lacking-tool")
   | ("valid" | "invalid" | "unparsable" | "echo" | "too-long" | "longest")
   | ("question" | "refused" | "filling" | "busy" | "unknown-thread" | "foreign-thread")
