@@ -38,7 +38,9 @@ export function useConfig(program: Command): (message: string) => string {
     const isNamed = ({ key }: NamedSetting): boolean =>
       new RegExp(`(--|^(the )?)${key.replace("-", ".")}(?![\\w-])`, "i").test(message.split(". ")[0] ?? "");
     const isQuoted = ({ value }: NamedSetting): boolean =>
-      [value].flat().some((it) => typeof it === "string" && /[./\\]/.test(it) && message.includes(it));
+      [value]
+        .flat()
+        .some((it) => typeof it === "string" && message.includes(/[./\\]/.test(it) ? it : `"${it}"`));
     const setting = used.find(isNamed) ?? used.find(isQuoted);
     return setting ? ` (${setting.key} is set in ${file}, line ${setting.line}.)` : "";
   };

@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { execute } from "../helpers/execute.ts";
 import { copySource, install, pack } from "../helpers/install.ts";
-import { REPORT_FILES } from "../helpers/run.ts";
+import { idsWith, REPORT_FILES, resultOf } from "../helpers/run.ts";
 import { scratch } from "../helpers/scratch.ts";
 
 const { devDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -20,7 +20,7 @@ async function expectToRun(cwd) {
 
 test("installed from a git URL, the command runs", (context) => {
   const { folder } = scratch(context);
-  return expectToRun(install(folder, `git+file://${copySource(folder)}`));
+  return expectToRun(install(folder, "--allow-git=all", `git+file://${copySource(folder)}`));
 });
 
 describe("installed from npm pack", () => {
@@ -53,15 +53,35 @@ describe("installed from npm pack", () => {
       console.log(Object.keys(library).join(), report.verdict);`,
     );
     expect((await execute("node", ["use.js"], { cwd })).all).toBe(
-      "runConformance,startMock non-conformant\n",
+      "answers,breachAt,check,errors,jsonAnswers,realAnswers,references,replies,runConformance,startMock,streams,successes,unseen non-conformant\n",
     );
+  });
+
+  test("the example's own checks run from its config file, and their rerun line works as pasted", async () => {
+    const examples = join(cwd, "node_modules/vera-conformance/docs/examples");
+    const config = ["--config", join(examples, "vera-conform.yaml")];
+    const run = await execute("npx", ["--no", "--", "vera-conform", ...config, "--mock", "--out", "own"], {
+      cwd,
+    });
+    const report = (folder) => JSON.parse(readFileSync(join(cwd, folder, "report.json"), "utf8"));
+    expect([run.status, idsWith(report("own"), "fail")], run.all).toEqual([1, ["own.hsts"]]);
+    expect(resultOf(report("own"), "own.latency").status).toBe("pass");
+    const { rerun } = resultOf(report("own"), "own.hsts");
+    expect([rerun, (await execute("sh", ["-c", rerun], { cwd })).status]).toEqual([
+      expect.stringMatching(/^npx /),
+      1,
+    ]);
+    expect(idsWith(report("own/rerun"), "fail")).toEqual(["own.hsts"]);
   });
 
   test("its types hold in a strict project", async () => {
     install(folder, `@types/node@${devDependencies["@types/node"]}`);
     write(
       "use.ts",
-      `import { type Report, runConformance } from "vera-conformance";
+      `import { check, realAnswers, type Report, runConformance } from "vera-conformance";
+      check({ id: "own.short", statement: "", over: realAnswers, test: ({ text }) => text.at(9000) });
+      // @ts-expect-error
+      check({ id: "mine", statement: "", over: realAnswers, test: () => undefined });
       const report: Report = await runConformance({ mock: true, profile: "free" });
       // @ts-expect-error
       report.verdict === "fine";`,

@@ -1,0 +1,20 @@
+import { expect, test } from "vitest";
+import { madeUp } from "../../test/helpers/made-up.ts";
+import { curlCommand } from "./shell-lines.ts";
+
+const followUp = { thread_id: "7d1f0c52" };
+
+test.for([
+  [{ status: 200 }, /^curl /],
+  [{ status: 404, sent: followUp, intent: { noSuchThread: true } }, /^curl /],
+  [{ status: 200, api: "v2", sent: { context: [{}] } }, /^curl /],
+  [{ status: 200, sent: followUp }, /^: 'Needs an earlier request: the turns of this thread'; curl /],
+  [{ status: 200, sent: followUp, intent: { purpose: "busy" } }, /^: 'Needs .*still be running'; curl /],
+  [
+    { status: 200, request: { method: "GET", url: "http://127.0.0.1/", headers: {} } },
+    /^: 'Needs .*the question/,
+  ],
+  [{ status: 429 }, /^: 'Needs .*quota/],
+])("a curl line says when it needs an earlier request: %j", ([exchange, line]) => {
+  expect(curlCommand(madeUp(exchange), [])).toMatch(line);
+});

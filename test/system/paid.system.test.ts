@@ -1,0 +1,85 @@
+// Whatever happens to a run, the answers that it paid for can still be judged.
+import { existsSync, readdirSync } from "node:fs";
+import { expect, test, vi } from "vitest";
+import { isPaid } from "../../lib/model/exchange.ts";
+import { parseHar } from "../../lib/recording/har.ts";
+import { COMMAND, cli, MAIN_KEY } from "../helpers/cli.ts";
+import { execute } from "../helpers/execute.ts";
+import { REPORT_FILES, resultOf, withMock } from "../helpers/run.ts";
+import { scratch } from "../helpers/scratch.ts";
+
+const FEW = ["--only", "v3.stream.protocol-header"];
+const paidIn = (har) => parseHar(Buffer.from(har), "the HAR").exchanges.filter(isPaid).length;
+
+test("after SIGKILL, judge reads the answers that had ended", (context) =>
+  withMock(
+    [],
+    async ({ baseUrl }) => {
+      const { folder: cwd, read } = scratch(context);
+      const run = cli(["--base-url", baseUrl, "--concurrency", "2"], { env: MAIN_KEY, cwd });
+      context.onTestFinished(() => run.child.kill("SIGKILL"));
+      await vi.waitFor(() => expect(paidIn(read("reports/exchanges.har"))).toBeGreaterThan(9), {
+        timeout: 60_000,
+        interval: 200,
+      });
+      run.child.kill("SIGKILL");
+      await run;
+      const { status, all } = await cli(["judge", "reports/exchanges.har"], { cwd });
+      expect([status, all]).toEqual([3, expect.stringContaining("did not finish")]);
+      const report = JSON.parse(read("reports/report.json"));
+      expect(report.usage.answers).toBeGreaterThan(9);
+      expect(resultOf(report, "v3.stream.done-last").status).toBe("pass");
+    },
+    600,
+  ));
+
+test("when large files cannot be written, the verdict is printed and the small ones are", async (context) => {
+  const { folder: cwd, path } = scratch(context);
+  // In blocks of 512 bytes. To a program, a write past it fails as one to a full disk does.
+  const limited = ["-c", 'ulimit -f 40; exec "$@"', "sh", process.execPath, COMMAND];
+  const { status, stdout, stderr } = await execute(
+    "sh",
+    [...limited, "--mock", "--profile", "free", "--api", "v3"],
+    { cwd },
+  );
+  expect([status, stdout]).toEqual([2, expect.stringMatching(/conformant/i)]);
+  expect(stderr).toMatch(/Cannot write reports.exchanges.har/);
+  expect(readdirSync(path("reports"))).toContain("report.md");
+  expect(readdirSync(path("reports")).filter((name) => name.endsWith(".tmp"))).toEqual([]);
+  expect((await cli(["judge", "reports/exchanges.har", "--out", "again"], { cwd })).status).toBe(3);
+});
+
+test("a paid run gives way only to a newer paid one, and no old report passes for new", (context) =>
+  withMock([], async ({ baseUrl }) => {
+    const { folder: cwd, path, read } = scratch(context);
+    const run = (args, env = MAIN_KEY) => cli(args, { env, cwd });
+    const target = ["--base-url", baseUrl, ...FEW];
+    await run(target);
+    const [har, report] = [read("reports/exchanges.har"), read("reports/report.json")];
+    const kept = () => [read("reports/exchanges.har"), read("reports/last-paid/report.json")];
+
+    expect((await run(target, { VERA_API_KEY: "mistyped-key" })).status).toBe(2);
+    expect([readdirSync(path("reports")).sort(), kept()]).toEqual([
+      ["exchanges.har", "last-paid"],
+      [har, report],
+    ]);
+    for (const args of [
+      ["--mock", ...FEW],
+      ["--base-url", baseUrl, "--only", "v3.auth.wrong-key"],
+    ]) {
+      expect((await run(args)).stderr).toContain("The last paid run is kept");
+      expect(kept()).toEqual([har, report]);
+      expect(read("reports/report.json")).not.toBe(report);
+    }
+
+    await run(target);
+    expect(readdirSync(path("reports")).sort()).toEqual(REPORT_FILES);
+    expect(read("reports/exchanges.har")).not.toBe(har);
+  }));
+
+test("a run with no key leaves no old report either", async (context) => {
+  const { folder: cwd, path } = scratch(context);
+  await cli(["--mock", "--only", "v3.auth"], { cwd });
+  expect((await cli(["--base-url", "http://127.0.0.1:9"], { cwd })).stderr).toContain("No key");
+  expect(existsSync(path("reports/report.json"))).toBe(false);
+});
