@@ -10,6 +10,7 @@ import type { Recording } from "../model/recording.ts";
 import { messageOf, SetupError } from "../model/setup-error.ts";
 import { packageName, packageVersion } from "../system/package.ts";
 import { splitHar } from "./split-har.ts";
+import { withinLimits } from "./within-limits.ts";
 
 /** The format of our `_vera` fields. spec/exchanges.schema.json describes them. */
 const VERSION = 1;
@@ -99,7 +100,8 @@ export function parseHar(bytes: Buffer, file: string): Recording {
     const { unfinished, ...run } = readFacts(parse(outline));
     // Only a run that is killed while it writes leaves half an entry.
     if (cutShort && !unfinished) throw new Error("it begins as a HAR, but is cut short");
-    const exchanges = entries.map(readEntry).sort((a, b) => a.id - b.id);
+    const bounded = withinLimits();
+    const exchanges = entries.map((entry, at) => bounded(readEntry(entry, at))).sort((a, b) => a.id - b.id);
     const durationMs = unfinished ? Math.max(0, ...exchanges.map(({ ending }) => ending.at)) : run.durationMs;
     return { ...run, durationMs: Math.round(durationMs), exchanges };
   } catch (error) {

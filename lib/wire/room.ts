@@ -1,6 +1,6 @@
-import type { Frame } from "../model/exchange.ts";
+import type { Frame, RecordedResponse } from "../model/exchange.ts";
+import { isDelta } from "./deltas.ts";
 import { LIMITS, PASSED } from "./limits.ts";
-import { isDelta } from "./sse.ts";
 
 /** What a run may still keep for judging, or one response's share of that. */
 export type Room = Record<keyof typeof LIMITS.run, number>;
@@ -8,8 +8,9 @@ export type Room = Record<keyof typeof LIMITS.run, number>;
 /** A parsed frame takes about this much memory beyond its text. */
 const FRAME_BYTES = 100;
 
-export function emptyRoom(): Room {
-  return { ...LIMITS.run };
+export function emptyRoom(scale = 1): Room {
+  const { bytes, content, frames } = LIMITS.run;
+  return { bytes: bytes * scale, content: content * scale, frames: frames * scale };
 }
 
 /** By how much a frame's share of `Room.content` differs from its bytes. Of a delta, only the text stays. */
@@ -17,6 +18,16 @@ export function contentBeyondBytes(frame: Frame): number {
   if (!isDelta(frame)) return FRAME_BYTES;
   const text = frame.json?.delta ?? frame.json?.inputTextDelta;
   return typeof text === "string" ? text.length - `data: ${frame.data}\n\n`.length : 0;
+}
+
+/** A recorded body's share, as it was counted while it arrived. */
+export function shareOf({ body, chunks }: RecordedResponse, frames: Frame[] = []): Room {
+  const content = frames.reduce((sum, frame) => sum + contentBeyondBytes(frame), body.length);
+  return {
+    bytes: body.length,
+    content: Math.max(0, content),
+    frames: Math.max(frames.length, chunks.length),
+  };
 }
 
 /** Takes a share out of the room, or names the limit that it would pass. */

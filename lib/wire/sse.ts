@@ -1,8 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { createParser } from "eventsource-parser";
 import { DONE, type Frame } from "../model/exchange.ts";
-import type { JsonObject } from "../model/json.ts";
 import { isObject, parseJson } from "../model/json.ts";
+import { DeltaStore, isDelta } from "./deltas.ts";
 import { LIMITS, tooDeep } from "./limits.ts";
 
 /** Something in the bytes, and the number of the frame that it is in or before. */
@@ -26,41 +26,6 @@ export interface Stream {
 
 const [LF, CR] = [10, 13];
 
-/** Deltas are nearly all of a stream's frames. */
-export function isDelta({ type }: Pick<Frame, "type">): boolean {
-  return type === "text-delta" || type === "tool-input-delta" || type === "reasoning-delta";
-}
-
-/**
- * A delta that keeps only its place in the body, and is read from there whenever it is asked for. Parsed, the deltas
- * of one run could fill the heap. Spreading one copies neither `data` nor `json`.
- */
-class StoredDelta implements Frame {
-  readonly number: number;
-  readonly at: number;
-  readonly type: string | undefined;
-  readonly #bytes: Buffer;
-  readonly #start: number;
-  readonly #end: number;
-
-  constructor({ number, at, type }: Frame, bytes: Buffer, start: number, end: number) {
-    this.number = number;
-    this.at = at;
-    this.type = type;
-    this.#bytes = bytes;
-    this.#start = start;
-    this.#end = end;
-  }
-
-  get data(): string {
-    return this.#bytes.toString("utf8", this.#start, this.#end);
-  }
-
-  get json(): JsonObject {
-    return JSON.parse(this.data);
-  }
-}
-
 /**
  * Reads SSE from bytes in any division. eventsource-parser says what a standard client sees; lines are split here
  * because it cannot tell how they were spelt, whether they were UTF-8, or that the last frame was left open.
@@ -72,14 +37,12 @@ export class SseReader {
   #atStart = true;
   #openData: string | undefined;
   #at = 0;
-  readonly #body: Buffer | undefined;
+  readonly #deltas: DeltaStore | undefined;
   /** The bytes pushed so far, and where the current line and the latest data are among them. */
   #size = 0;
   #lineStart = 0;
   #dataStart = 0;
   #dataEnd = 0;
-  /** One copy of each type, which every frame would otherwise hold for itself. */
-  readonly #types = new Map<string | undefined, string | undefined>();
   readonly #parser = createParser({
     onEvent: ({ data, event }) => this.#frame(data, event),
     onError: ({ type, line = "" }) => {
@@ -89,7 +52,7 @@ export class SseReader {
 
   /** Given the whole body that will be pushed, it keeps deltas small. */
   constructor(body?: Buffer) {
-    this.#body = body;
+    this.#deltas = body && new DeltaStore(body);
   }
 
   push(bytes: Buffer, at: number): void {
@@ -165,16 +128,8 @@ export class SseReader {
       if (isObject(json)) frame.json = json;
       if (typeof frame.json?.type === "string" && frame.json.type !== DONE) frame.type = frame.json.type;
     }
-    this.stream.frames.push(this.#body && isDelta(frame) ? this.#stored(frame, this.#body) : frame);
-  }
-
-  #stored(frame: Frame, body: Buffer): Frame {
-    if (!this.#types.has(frame.type)) this.#types.set(frame.type, frame.type);
-    frame.type = this.#types.get(frame.type);
-    if (!frame.data.includes("\n")) return new StoredDelta(frame, body, this.#dataStart, this.#dataEnd);
-    // Data over several lines is not in the body as one piece.
-    const joined = Buffer.from(frame.data);
-    return new StoredDelta(frame, joined, 0, joined.length);
+    const stored = isDelta(frame) && this.#deltas?.keep(frame, this.#dataStart, this.#dataEnd);
+    this.stream.frames.push(stored || frame);
   }
 
   #dialect(text: string): void {

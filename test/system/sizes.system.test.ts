@@ -1,10 +1,12 @@
 // Each of these runs in a heap of 512 MB. Times are printed, and docs/performance.md has them.
+
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { harStart } from "../../lib/recording/har.ts";
+import { harStart, parseHar, renderHar } from "../../lib/recording/har.ts";
 import { ALL_KEYS, COMMAND } from "../helpers/cli.ts";
 import { execute, PEAK_MEMORY, peakMbIn } from "../helpers/execute.ts";
+import { madeUp } from "../helpers/made-up.ts";
 import { withMock } from "../helpers/run.ts";
 import { scratch } from "../helpers/scratch.ts";
 
@@ -68,6 +70,13 @@ function doubling() {
 const MIB = 2 ** 20;
 const nested = (open, close) => open.repeat(1_000_000) + close.repeat(1_000_000);
 const har = (entries) => `${harStart({})}${entries}]}}`;
+const emptyFrames = () => {
+  const exchanges = Array.from({ length: 68 }, () =>
+    madeUp({ status: 200, text: "data:\n\n".repeat(199_000) }),
+  );
+  const run = parseHar(readFileSync("test/released/v1/exchanges.har"), "the released HAR");
+  return [...renderHar({ ...run, exchanges })].join("");
+};
 const [JUDGE, SPEC] = [["judge"], ["--mock", "--dry-run", "--spec"]];
 
 test.for([
@@ -93,6 +102,7 @@ test.for([
     () => har(`{"a":[${"{},".repeat((115 * MIB) / 3)}{}]}`),
     /Remove that entry/,
   ],
+  ["a 115 MiB HAR of empty frames", JUDGE, emptyFrames, /more than can be judged at once. Save a shorter/],
 ])("%s is refused by name", async ([, args, content, message], context) => {
   const { folder, write } = scratch(context);
   const { status, stderr } = await inSmallHeap(context, folder, ...args, write("input", content()));

@@ -1,0 +1,24 @@
+import type { Exchange } from "../model/exchange.ts";
+import { inMib, LIMITS } from "../wire/limits.ts";
+import { streamOf } from "../wire/read.ts";
+import { emptyRoom, shareOf, takeRoom } from "../wire/room.ts";
+
+/** A run also keeps the start of each body that it gave up on, which takes none of its room. */
+const SLACK = 1.1;
+
+/** Returns a function to pass a file's exchanges through, in turn. It throws once they are more than a run can hold. */
+export function withinLimits(): (exchange: Exchange) => Exchange {
+  const room = emptyRoom(SLACK);
+  return (exchange) => {
+    const { id, response } = exchange;
+    if (!response) return exchange;
+    const frames = response.body.length > LIMITS.bodyBytes ? undefined : (streamOf(exchange)?.frames ?? []);
+    if (!frames || frames.length > LIMITS.frames)
+      throw new Error(
+        `the response of entry ${id} passes the limit of ${frames ? `${LIMITS.frames} frames` : inMib(LIMITS.bodyBytes)}. Remove that entry`,
+      );
+    if (takeRoom(room, shareOf(response, frames)))
+      throw new Error(`by entry ${id}, it holds more than can be judged at once. Save a shorter stretch`);
+    return exchange;
+  };
+}
