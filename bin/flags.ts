@@ -72,6 +72,7 @@ const DEFINITIONS = {
   maxAnswers: ["--max-answers <n>", "the most paid answers (default: the profile's)", number],
   maxRequests: ["--max-requests <n>", "the most requests (default: the profile's)", number],
   out: ["--out <dir>", "the folder for reports (default: reports)", path],
+  keepText: ["--keep-text", "let questions and answers into what is printed and written; never keys"],
   baseline: ["--baseline <file>", "a YAML file of known failures", path],
   updateBaseline: ["--update-baseline", "add this run's failures to the baseline, and drop what now passes"],
   previous: ["--previous <report>", "an earlier report.json to compare with", path],

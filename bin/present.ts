@@ -1,8 +1,11 @@
 import { join } from "node:path";
+import type { RunningMock } from "../commands/mock.ts";
 import type { RunOptions } from "../commands/options.ts";
 import type { PreparedRun } from "../commands/run.ts";
+import type { News } from "../commands/traffic.ts";
 import { EXIT_STATUS } from "../lib/judge/verdict.ts";
 import type { Report } from "../lib/model/report.ts";
+import { KEY_VARIABLES } from "../lib/model/terms.ts";
 import { printable } from "../lib/model/text.ts";
 import { renderAnnotations } from "../lib/report/annotations.ts";
 import { planLines } from "../lib/report/plan.ts";
@@ -30,4 +33,17 @@ export function presentPlan({ plan, target, scope, options }: PreparedRun): void
   console.log(
     planLines(plan, target.baseUrl, scope.seed, rateFor(target, options)).map(printable).join("\n"),
   );
+}
+
+export function presentProxy(url: string, target: string, mock?: RunningMock): void {
+  const variables = [`VERA_BASE_URL=${url}`, ...(mock ? [`${KEY_VARIABLES.main}=${mock.keys.main}`] : [])];
+  console.log(
+    `The proxy is listening on ${url}, in front of ${printable(target)}. Point your service at it:\n`,
+  );
+  console.log(`${variables.join("\n")}\n\nFindings print as they happen. Ctrl+C writes the reports.\n`);
+}
+
+export function presentNews({ side, check, finding }: News): void {
+  const label = finding.excusedBy ? "EXCUSED" : finding.status.toUpperCase();
+  console.log(printable(`${label} ${side}  ${check}  ${finding.message}`));
 }

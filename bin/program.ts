@@ -6,17 +6,20 @@ import { LISTINGS } from "../commands/list.ts";
 import { type StartMockOptions, startMock } from "../commands/mock.ts";
 import { onboard, prepareOnboarding } from "../commands/onboard.ts";
 import type { Flags } from "../commands/options.ts";
+import { proxy } from "../commands/proxy.ts";
 import { prepareRun, runConformance } from "../commands/run.ts";
 import { SetupError } from "../lib/model/setup-error.ts";
 import { KEY_VARIABLES, type KeyRole, REFUSED_QUESTION_VARIABLE } from "../lib/model/terms.ts";
 import { renderChecklistTerminal } from "../lib/report/checklist.ts";
 import { packageVersion } from "../lib/system/package.ts";
 import { number, OPTION_NAMES, type OptionName, option, toRunOptions } from "./flags.ts";
-import { present, presentPlan, watched } from "./present.ts";
+import { present, presentNews, presentPlan, presentProxy, watched } from "./present.ts";
 
 const MOCK_PORT = 4010;
 const FILTERS: OptionName[] = ["api", "only", "skip"];
 const SPEC: OptionName[] = ["config", "spec", "overlay"];
+/** What judging is told about the target. */
+const KNOWN: OptionName[] = ["tools", "questionLimit", "maxTurns", "idleTimeout"];
 const NETWORK: OptionName[] = ["header", "cert", "certKey", "keyless"];
 const VERDICT: OptionName[] = ["out", "baseline", "updateBaseline", "previous", "require", "strict"];
 
@@ -37,7 +40,10 @@ export function createProgram(): Command {
         throw new SetupError(`Put the options after "${command.name()}".`);
     });
 
-  withOptions(program, OPTION_NAMES).action(async (flags: Flags) => {
+  withOptions(
+    program,
+    OPTION_NAMES.filter((name) => name !== "keepText"),
+  ).action(async (flags: Flags) => {
     const options = toRunOptions(flags);
     if (flags.dryRun) presentPlan(await prepareRun({ ...options, out: undefined }));
     else present(await watched(options, runConformance), options);
@@ -56,20 +62,34 @@ export function createProgram(): Command {
     .option("--json", "print JSON")
     .action(list);
 
-  withOptions(program.command("judge"), [
-    ...FILTERS,
-    "tools",
-    "questionLimit",
-    "maxTurns",
-    "idleTimeout",
-    ...SPEC,
-    ...VERDICT,
-  ])
+  withOptions(program.command("judge"), [...FILTERS, ...KNOWN, ...SPEC, ...VERDICT, "keepText"])
     .description("Judge a recording, with no network.")
-    .argument("<file>", "an exchanges.har, or a stream's body saved with curl -N")
+    .argument("<file>", "a HAR of ours or of another program, a saved stream or a saved JSON answer")
     .action(async (file: string, flags: Flags) => {
       const options = toRunOptions(flags);
       present(await judgeFile(file, options), options);
+    });
+
+  withOptions(program.command("proxy"), [
+    "baseUrl",
+    "mock",
+    "fault",
+    "scenario",
+    ...NETWORK,
+    ...FILTERS,
+    ...KNOWN,
+    ...SPEC,
+    "deadline",
+    ...VERDICT,
+    "keepText",
+  ])
+    .description("Pass a service's traffic to the target unchanged, and judge both sides until interrupted.")
+    .option("--port <n>", "the port to listen on (default: any free one)", number)
+    .option("--host <host>", "the address to listen on", "127.0.0.1")
+    .option("--answer-ms <n>", "how long an answer of the mock takes (default: 300)", number)
+    .action(async (flags: Flags) => {
+      const options = { ...toRunOptions(flags), onListening: presentProxy, onNews: presentNews };
+      present(await watched(options, proxy), options);
     });
 
   withOptions(program.command("explain"), SPEC)

@@ -2,7 +2,6 @@ import { adviceOf, apiByLook, explain, MOST_REASONS, positionOf } from "../lib/c
 import { loadContract } from "../lib/contract/load.ts";
 import { isTooLong } from "../lib/mock/route/fields.ts";
 import { dig, parseJson } from "../lib/model/json.ts";
-import { SetupError } from "../lib/model/setup-error.ts";
 import { counted, printable } from "../lib/model/text.ts";
 import { readInputText, readUserText } from "../lib/system/files.ts";
 import { environmentKeys } from "../lib/wire/secrets.ts";
@@ -20,8 +19,8 @@ export interface Explanation {
 /** Says whether a request's body is valid, and why not. The file `-` is standard input. */
 export async function explainFile(file: string, given: RunOptions): Promise<Explanation> {
   const options = resolveOptions(given);
-  const [named, another] = options.apis ? options.scope.apis : [];
-  if (another) throw new SetupError("explain takes one --api: the one that the body is sent to.");
+  const [first, second] = options.scope.apis;
+  const named = second ? undefined : first;
   const contract = await loadContract(options);
   const text =
     file === "-" ? await readInputText("the body", LIMIT_MIB) : readUserText(file, "the body", LIMIT_MIB);

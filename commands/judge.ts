@@ -1,43 +1,153 @@
-import type { Contract } from "../lib/contract/contract.ts";
-import type { Recording } from "../lib/model/recording.ts";
-import type { Report } from "../lib/model/report.ts";
-import { SetupError } from "../lib/model/setup-error.ts";
+import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import { basename, join } from "node:path";
+import { API } from "../lib/model/apis.ts";
+import { dig, isObject, parseJson } from "../lib/model/json.ts";
+import type { Recording, Scope } from "../lib/model/recording.ts";
+import type { Report, Traffic } from "../lib/model/report.ts";
+import { messageOf, SetupError } from "../lib/model/setup-error.ts";
+import { APIS } from "../lib/model/terms.ts";
+import { counted } from "../lib/model/text.ts";
 import { parseHar } from "../lib/recording/har.ts";
-import { readSavedStream } from "../lib/recording/saved-stream.ts";
+import type { HarParts } from "../lib/recording/split-har.ts";
+import { splitHar } from "../lib/recording/split-har.ts";
 import { selectChecks } from "../lib/run/plan.ts";
+import type { Context } from "../lib/run/probe.ts";
 import { readUserFile } from "../lib/system/files.ts";
+import { readForeignHar } from "../lib/traffic/foreign-har.ts";
+import type { Overheard } from "../lib/traffic/route.ts";
+import { conversationOf } from "../lib/traffic/route.ts";
+import { readSavedAnswer } from "../lib/traffic/saved-answer.ts";
 import { catalogue } from "../suites/catalogue.ts";
 import { finish, start } from "./job.ts";
-import { type Options, type RunOptions, resolveOptions } from "./options.ts";
+import type { RunOptions } from "./options.ts";
+import { resolveOptions } from "./options.ts";
+import type { TrafficFacts } from "./traffic.ts";
+import { TrafficJudge, trafficChecks } from "./traffic.ts";
 
 /** Above the largest HAR that a run can write. */
 const LIMIT_MIB = 512;
+const BATCH = 100;
 
-/** Judges an exchanges.har or a saved stream, with no network. */
-export async function judgeFile(file: string, given: RunOptions): Promise<Report> {
-  const options = resolveOptions(given, { seed: 0 });
-  const job = await start("judge", options, ({ contract, ownChecks }) => {
-    const recording = readRecording(file, contract, options);
-    const { scope } = recording;
-    const { checks } = catalogue({ contract, scope, ownChecks });
-    selectChecks(checks, scope);
-    return { recording, scope, checks, free: { input: file } };
-  });
-  return finish(job, job.recording);
+/** What a file holds, when it is traffic that the suite did not send. */
+interface TrafficFile extends Partial<TrafficFacts> {
+  source: Traffic["source"];
+  exchanges: Overheard[];
+  scope?: Scope;
+  blockers?: string[];
 }
 
-function readRecording(file: string, contract: Contract, options: Options): Recording {
-  const bytes = readUserFile(file, "the recording", LIMIT_MIB);
-  const { scope } = options;
-  const text = new TextDecoder().decode(bytes.subarray(0, 1000));
-  if (!/^\s*[{[]/.test(text)) return readSavedStream(bytes, file, contract, scope);
-
-  const recording = parseHar(bytes, file);
-  if (recording.command === "client")
-    throw new SetupError(
-      `Cannot judge ${file}: it is from a client test, and holds only the mock's answers.`,
+/** Judges a HAR, a saved stream or a saved JSON answer, with no network. A folder stands for its exchanges.har. */
+export async function judgeFile(named: string, given: RunOptions): Promise<Report> {
+  const file = existsSync(join(named, "exchanges.har")) ? join(named, "exchanges.har") : named;
+  const options = resolveOptions(given, { seed: 0 });
+  const job = await start("judge", options, (context) => {
+    const read = readFile(file, context);
+    // An option that is given replaces the recorded one.
+    const given = Object.entries(options.scope).filter(
+      ([name]) => options[name as keyof RunOptions] !== undefined,
     );
-  // An option that is given replaces the recorded one.
-  const given = Object.entries(scope).filter(([name]) => options[name as keyof RunOptions] !== undefined);
-  return { ...recording, scope: { ...recording.scope, ...Object.fromEntries(given) } };
+    const scope: Scope = { ...(read.scope ?? options.scope), ...Object.fromEntries(given) };
+    const checks =
+      "source" in read
+        ? trafficChecks({ ...context, scope }, read.source)
+        : catalogue({ ...context, scope }).checks;
+    selectChecks(checks, scope);
+    return { read, scope, checks, free: { input: file } };
+  });
+  const { read, scope } = job;
+  if (!("source" in read)) return finish(job, { ...read, scope });
+
+  const { source, exchanges, blockers = [], ...facts } = read;
+  const { runId = randomUUID(), startedAt = job.control.startedAt, target = basename(file) } = facts;
+  const traffic = new TrafficJudge(job, source, {
+    runId,
+    startedAt,
+    target,
+    targetArguments: facts.targetArguments ?? ["judge", file],
+  });
+  for (const blocker of blockers) traffic.blockers.add(blocker);
+  const heard = asTheyEnded(exchanges);
+  for (let at = 0; at < heard.length; at += BATCH) traffic.add(heard.slice(at, at + BATCH));
+  return traffic.finish(Math.round(heard.at(-1)?.exchange.ending.at ?? 0));
+}
+
+/** In the order that a proxy would have judged them. One waits while another of its conversation is still open. */
+function asTheyEnded(exchanges: Overheard[]): { exchange: Overheard; waits: boolean }[] {
+  const firstOpen = new Map<string | undefined, number>();
+  const lastFirst = exchanges
+    .toSorted((a, b) => b.ending.at - a.ending.at || b.id - a.id)
+    .map((exchange) => {
+      const id = conversationOf(exchange.api, exchange.request, exchange.response?.headers);
+      const opened = firstOpen.get(id) ?? Number.POSITIVE_INFINITY;
+      firstOpen.set(id, Math.min(opened, exchange.sentAt));
+      return { exchange, waits: id !== undefined && opened < exchange.ending.at };
+    });
+  return lastFirst.reverse();
+}
+
+function readFile(file: string, context: Context): Recording | TrafficFile {
+  const bytes = readUserFile(file, "the recording", LIMIT_MIB);
+  try {
+    const parts = /^\s*[{[]/.test(new TextDecoder().decode(bytes.subarray(0, 1000)))
+      ? splitHar(bytes)
+      : undefined;
+    const log = parts && dig(parseJson(parts.outline), "log");
+    if (!parts || !isObject(log)) {
+      const exchange = readSavedAnswer(bytes, context.contract, context.scope.apis);
+      return {
+        source: "file",
+        exchanges: [exchange],
+        targetArguments: ["judge", file, "--api", exchange.api],
+      };
+    }
+    return log._vera === undefined ? fromOthers(parts) : fromOurs(parseHar(parts));
+  } catch (error) {
+    throw new SetupError(`Cannot judge ${file}: ${messageOf(error)}.`);
+  }
+}
+
+function fromOthers(parts: HarParts): TrafficFile {
+  if (parts.cutShort) throw new Error("it begins as a HAR, but is cut short");
+  const read = readForeignHar(parts);
+  if (read.exchanges.length > 0) return { source: "file", ...read };
+  const paths = APIS.flatMap((api) => [API[api].path, API[api].resume.path("ID")]);
+  const entries =
+    parts.entries.length === 1 ? "its one entry is not" : `none of its ${parts.entries.length} entries is`;
+  throw new Error(
+    `it is a HAR, but ${entries} a call to Vera's API. Looked for a URL that ends in ${paths.join(", ")}`,
+  );
+}
+
+function fromOurs(recording: Recording): Recording | TrafficFile {
+  const { command, traffic, runId, startedAt, target, blockers } = recording;
+  if (command !== "client" && !traffic) return recording;
+  if (traffic?.blanked)
+    throw new Error(
+      `its questions and answers were blanked after judging, so it cannot be judged again. Read the report beside it, or run ${command} with --keep-text`,
+    );
+  // A client test's filters name duties that need its script.
+  const scope = traffic ? recording.scope : { ...recording.scope, only: [], skip: [] };
+  // An earlier release named no callers, but gave each run of a client a mock of its own.
+  const exchanges = recording.exchanges.map(({ intent, ...rest }) => ({
+    ...rest,
+    caller: intent.caller ?? new URL(rest.request.url).host,
+  }));
+  const read = {
+    source: traffic?.source ?? "client",
+    runId,
+    startedAt,
+    target,
+    scope,
+    blockers,
+    exchanges,
+  } as const;
+  if (!traffic?.omitted) return read;
+  // With turns missing from its threads, what the server knew of them cannot be told.
+  const gap = `The recording has only examples: ${counted(traffic.omitted, "more exchange")} were judged but not stored.`;
+  return {
+    ...read,
+    blockers: [...blockers, gap],
+    scope: { ...scope, skip: [...scope.skip, "*.threads.*", "*.resume.*"] },
+  };
 }

@@ -104,13 +104,13 @@ test("a file that cannot be judged gets the cause", async (context) => {
   const har = read("exchanges.har");
   const cases = [
     [har.slice(0, -40), /cut short/],
-    ['{"log":{"version":"1.2","entries":[]}}', /another program wrote this HAR/],
+    ['{"log":{"version":"1.2","entries":[]}}', /none of its 0 entries/],
     [har.replace('"version":1,', '"version":2,'), /newer than this suite/],
     [har.replace('"sentAt"', '"sent"'), /damaged \(\/log\/entries\/0\/_vera\/sentAt is missing/],
     [har.replace('Unauthorized"}', 'No"}'), /no longer has its recorded length/],
-    [read("report.json"), /neither a HAR nor a saved stream/],
+    [read("report.json"), /neither a HAR nor an answer/],
     ["", /no line begins with "data:"/],
-    [Buffer.from(`\uFEFF${STREAM}`, "utf16le"), /Save a stream as UTF-8/],
+    [Buffer.from(`\uFEFF${STREAM}`, "utf16le"), /Save it as UTF-8/],
     [STREAM + ":".repeat(2 ** 24), /limit of 16 MiB/],
   ];
   for (const [content, message] of cases)

@@ -7,8 +7,9 @@ import type { Exchange, RecordedResponse } from "../model/exchange.ts";
 import { isPaid } from "../model/exchange.ts";
 import { dig, type Json } from "../model/json.ts";
 import type { Recording } from "../model/recording.ts";
-import { messageOf, SetupError } from "../model/setup-error.ts";
+import { messageOf } from "../model/setup-error.ts";
 import { packageName, packageVersion } from "../system/package.ts";
+import type { HarParts } from "./split-har.ts";
 import { splitHar } from "./split-har.ts";
 import { withinLimits } from "./within-limits.ts";
 
@@ -93,20 +94,15 @@ function toContent(response: RecordedResponse | undefined): Har.Content {
     : { ...content, text };
 }
 
-/** Reads a HAR of ours, an entry at a time. */
-export function parseHar(bytes: Buffer, file: string): Recording {
-  try {
-    const { outline, entries, cutShort } = splitHar(bytes);
-    const { unfinished, ...run } = readFacts(parse(outline));
-    // Only a run that is killed while it writes leaves half an entry.
-    if (cutShort && !unfinished) throw new Error("it begins as a HAR, but is cut short");
-    const bounded = withinLimits();
-    const exchanges = entries.map((entry, at) => bounded(readEntry(entry, at))).sort((a, b) => a.id - b.id);
-    const durationMs = unfinished ? Math.max(0, ...exchanges.map(({ ending }) => ending.at)) : run.durationMs;
-    return { ...run, durationMs: Math.round(durationMs), exchanges };
-  } catch (error) {
-    throw new SetupError(`Cannot judge ${file}: ${messageOf(error)}.`);
-  }
+/** Reads a HAR of ours, an entry at a time. Throws with the cause. */
+export function parseHar({ outline, entries, cutShort }: HarParts): Recording {
+  const { unfinished, ...run } = readFacts(parse(outline));
+  // Only a run that is killed while it writes leaves half an entry.
+  if (cutShort && !unfinished) throw new Error("it begins as a HAR, but is cut short");
+  const bounded = withinLimits();
+  const exchanges = entries.map((entry, at) => bounded(readEntry(entry, at))).sort((a, b) => a.id - b.id);
+  const durationMs = unfinished ? Math.max(0, ...exchanges.map(({ ending }) => ending.at)) : run.durationMs;
+  return { ...run, durationMs: Math.round(durationMs), exchanges };
 }
 
 /**
@@ -118,7 +114,8 @@ export function paidRunIn(file: string): string | undefined {
   try {
     const { outline, entries } = splitHar(readFileSync(file));
     const { command, targetArguments, runId } = readFacts(parse(outline));
-    if (command === "client" || command === "judge" || targetArguments.includes("--mock")) return undefined;
+    if (["client", "judge", "proxy"].includes(command) || targetArguments.includes("--mock"))
+      return undefined;
     return entries.some((entry, at) => isPaid(readEntry(entry, at))) ? runId : undefined;
   } catch {
     return "";
@@ -135,9 +132,6 @@ function parse(text: string): Json {
 
 function readFacts(json: Json): RunFacts & { unfinished?: boolean } {
   const version = dig(json, "log", "_vera", "version");
-  if (dig(json, "log") === undefined) throw new Error("it is JSON, but neither a HAR nor a saved stream");
-  if (version === undefined)
-    throw new Error("another program wrote this HAR, so it does not say what each request was meant to try");
   if (Number(version) > VERSION)
     throw new Error(`its format (version ${version}) is newer than this suite. Upgrade`);
   const violation = firstViolation(formatSchema("exchanges"), json);

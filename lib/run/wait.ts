@@ -27,7 +27,7 @@ export async function waitForTarget(
   if (!wait) return;
   const { signal } = control;
   const end = control.now() + wait * 1000;
-  const dispatcher = createDispatcher(target.direct || inNoProxyRange(target.baseUrl));
+  const dispatcher = createDispatcher(target.direct || inNoProxyRange(target.baseUrl), target.certificate);
   const headers = { "content-type": "application/json", ...target.headers };
   try {
     for (let tries = 0; !signal.aborted; tries++) {

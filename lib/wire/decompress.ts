@@ -16,19 +16,22 @@ const DECODERS = new Map([
 /** Codings that are known and cannot be undone here. Any other word, such as `none`, is ignored, as fetch ignores it. */
 const UNREADABLE = /^(zstd|(x-)?compress)$/;
 
-/** Undoes each coding of `Content-Encoding`, the last first. `refuse` is told of a list that cannot be undone. */
-export function decompressed(body: Readable, header = "", refuse?: (why: string) => void): Readable {
+/** What undoes each coding of `Content-Encoding`, the last first, or in words why the list cannot be undone. */
+export function decodersOf(header: string): (() => Transform)[] | string {
   const codings = header.toLowerCase().split(/\s*,\s*/);
-  const decoders = codings.flatMap((coding) => DECODERS.get(coding) ?? []);
+  const decoders = codings.flatMap((coding) => DECODERS.get(coding) ?? []).reverse();
   const unreadable = codings.find((coding) => UNREADABLE.test(coding));
-  if (unreadable || decoders.length > MOST_CODINGS) {
-    refuse?.(
-      unreadable
-        ? `the suite does not read ${unreadable}`
-        : `it has more than ${MOST_CODINGS} content codings`,
-    );
+  if (unreadable) return `the suite does not read ${unreadable}`;
+  return decoders.length > MOST_CODINGS ? `it has more than ${MOST_CODINGS} content codings` : decoders;
+}
+
+/** `refuse` is told of codings that cannot be undone. */
+export function decompressed(body: Readable, header = "", refuse?: (why: string) => void): Readable {
+  const decoders = decodersOf(header);
+  if (typeof decoders === "string") {
+    refuse?.(decoders);
     return body;
   }
   // Errors reach the reader through the stream that it iterates.
-  return decoders.reduceRight((coded, decoder) => pipeline(coded, decoder(), () => {}), body);
+  return decoders.reduce((coded, decoder) => pipeline(coded, decoder(), () => {}), body);
 }

@@ -65,7 +65,7 @@ export function distinctiveKeys(keys: Keys | undefined): Secrets {
   return new Secrets(all.filter((key) => key.length >= DISTINCTIVE));
 }
 
-function keysInEnvironment(): string[] {
+export function keysInEnvironment(): string[] {
   return Object.values(KEY_VARIABLES).flatMap((name) => process.env[name]?.trim() || []);
 }
 

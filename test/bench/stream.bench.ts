@@ -4,8 +4,9 @@ import { createParser } from "eventsource-parser";
 import { resolveOptions } from "../../commands/options.ts";
 import { loadContract } from "../../lib/contract/load.ts";
 import { makeReport } from "../../lib/judge/make-report.ts";
-import { readSavedStream } from "../../lib/recording/saved-stream.ts";
+import { readSavedAnswer } from "../../lib/traffic/saved-answer.ts";
 import { catalogue } from "../../suites/catalogue.ts";
+import { withIntent } from "../../suites/traffic/intent.ts";
 
 const [contract, scope] = [await loadContract(), resolveOptions({}).scope];
 const { checks } = catalogue({ contract, scope });
@@ -23,7 +24,9 @@ function stream(count) {
 }
 
 function judge(bytes) {
-  const recording = readSavedStream(bytes, "bench", contract, scope);
+  const exchange = withIntent(readSavedAnswer(bytes, contract, scope.apis), { contract }, false);
+  const facts = { startedAt: new Date().toISOString(), scope, targetArguments: [], headerNames: [] };
+  const recording = { ...facts, tried: [], skipped: {}, blockers: [], exchanges: [exchange] };
   const { verdict } = makeReport("judge", recording, checks, contract, { strict: true, require: [] });
   if (verdict !== "conformant") throw new Error(`The stream is ${verdict}.`);
 }

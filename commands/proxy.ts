@@ -1,0 +1,130 @@
+import { setImmediate, setTimeout } from "node:timers/promises";
+import type { Report } from "../lib/model/report.ts";
+import { messageOf, SetupError } from "../lib/model/setup-error.ts";
+import { counted } from "../lib/model/text.ts";
+import { decoded } from "../lib/traffic/decode.ts";
+import type { Copy } from "../lib/traffic/relay/copier.ts";
+import { startRelay } from "../lib/traffic/relay/relay.ts";
+import { isLoopback } from "../lib/wire/network.ts";
+import { inNoProxyRange } from "../lib/wire/no-proxy.ts";
+import { start } from "./job.ts";
+import type { RunningMock } from "./mock.ts";
+import { startMock } from "./mock.ts";
+import type { RunOptions } from "./options.ts";
+import { resolveOptions } from "./options.ts";
+import { targetOf } from "./target.ts";
+import type { News } from "./traffic.ts";
+import { TrafficJudge, trafficChecks } from "./traffic.ts";
+
+export interface ProxyOptions extends RunOptions {
+  /** A free one by default. */
+  port?: number;
+  /** Loopback by default. */
+  host?: string;
+  /** How long the mock's answers take. */
+  answerMs?: number;
+  onListening?(url: string, target: string, mock?: RunningMock): void;
+  /** Given each breach once, when it is first seen. */
+  onNews?(news: News): void;
+}
+
+/** Exchanges are judged together up to these, which is cheaper than one by one. */
+const BATCH = { exchanges: 100, bytes: 2 ** 20 };
+/** Streams that end together are all delivered before judging takes the processor. */
+const SETTLE_MS = 100;
+
+/** Passes traffic to the target and judges both sides of it, until the signal or the deadline. */
+export async function proxy(given: ProxyOptions): Promise<Report> {
+  const { port = 0, host = "127.0.0.1", answerMs, onListening, onNews } = given;
+  const options = resolveOptions(given, { seed: 0 });
+  // The callers bring their own keys.
+  const target = targetOf({ ...options, keys: {} });
+  const job = await start("proxy", options, (context) => ({
+    checks: trafficChecks(context, "proxy"),
+    free: {},
+  }));
+  const { control } = job;
+  const mock = options.mock
+    ? await startMock({ fault: options.fault, scenario: options.scenario, answerMs })
+    : undefined;
+  const { runId, startedAt } = control;
+  const traffic = new TrafficJudge(job, "proxy", {
+    runId,
+    startedAt,
+    target: target.baseUrl,
+    targetArguments: [],
+  });
+
+  const queue: Copy[] = [];
+  let judging: Promise<void> | undefined;
+  const { headers, certificate } = target;
+  const baseUrl = mock?.url ?? target.baseUrl;
+  const direct = target.direct || inNoProxyRange(baseUrl);
+  const clockStart = performance.timeOrigin + performance.now() - control.now();
+  const relay = await startRelay(
+    { host, port, baseUrl, headers, direct, certificate, clockStart },
+    (copy) => {
+      queue.push(copy);
+      judging ??= judgeQueue();
+    },
+  ).catch(async (error: unknown) => {
+    await mock?.close();
+    throw error;
+  });
+
+  const unreachable = new Set<string | undefined>();
+  async function judgeQueue(): Promise<void> {
+    await setTimeout(SETTLE_MS);
+    while (queue.length > 0) {
+      let [count, bytes] = [0, 0];
+      while (count < Math.min(queue.length, BATCH.exchanges) && bytes < BATCH.bytes)
+        bytes += queue[count++]?.size ?? 0;
+      const copies = queue.splice(0, count);
+      await judgeBatch(copies).catch(() =>
+        traffic.blockers.add("Some exchanges were not judged, for a bug in the suite."),
+      );
+      relay.release(bytes);
+      await setImmediate();
+    }
+    judging = undefined;
+  }
+  async function judgeBatch(copies: Copy[]): Promise<void> {
+    const heard = [];
+    for (const { waits, size: _, response, ...rest } of copies) {
+      const { kind, detail } = rest.ending;
+      if (kind === "unreachable" && !unreachable.has(detail)) {
+        unreachable.add(detail);
+        options.onNotice?.(`Cannot reach ${target.baseUrl}, so callers get 502: ${detail}.`);
+      }
+      const body =
+        response && Buffer.from(response.body.buffer, response.body.byteOffset, response.body.length);
+      heard.push({
+        exchange: await decoded({ ...rest, response: response && body && { ...response, body } }),
+        waits,
+      });
+    }
+    for (const news of traffic.add(heard)) onNews?.(news);
+  }
+
+  const isItself = isLoopback(baseUrl) && new URL(baseUrl).port === new URL(relay.url).port;
+  if (control.signal.aborted || isItself) relay.stop();
+  else {
+    control.signal.addEventListener("abort", relay.stop);
+    traffic.begin();
+    onListening?.(relay.url, target.baseUrl, mock);
+  }
+  const missed = await relay.ended.catch((error: unknown) => {
+    job.flaws.push(`The proxy stopped on a bug in the suite; please report it: ${messageOf(error)}`);
+    return 0;
+  });
+  await mock?.close();
+  if (isItself)
+    throw new SetupError(`${baseUrl} is the proxy's own address. Give --base-url the server behind it.`);
+  await judging;
+  if (missed > 0)
+    traffic.blockers.add(
+      `${counted(missed, "exchange")} passed unjudged, being too large or coming faster than judging went.`,
+    );
+  // A signal or the deadline is how a proxy ends, so neither cuts it short.
+  return traffic.finish(control.end().durationMs, { mock: options.mock });
+}

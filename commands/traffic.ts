@@ -1,0 +1,197 @@
+import { applyBaseline } from "../lib/judge/baseline/apply.ts";
+import { judge } from "../lib/judge/judge.ts";
+import { API } from "../lib/model/apis.ts";
+import type { Check } from "../lib/model/check.ts";
+import type { Exchange } from "../lib/model/exchange.ts";
+import { isPaid } from "../lib/model/exchange.ts";
+import type { Recording } from "../lib/model/recording.ts";
+import type { Finding, Report, Traffic } from "../lib/model/report.ts";
+import { isClientCheck } from "../lib/model/report.ts";
+import { messageOf } from "../lib/model/setup-error.ts";
+import type { Api } from "../lib/model/terms.ts";
+import { APIS } from "../lib/model/terms.ts";
+import { selectChecks, whyFiltered } from "../lib/run/plan.ts";
+import type { Context } from "../lib/run/probe.ts";
+import { withoutBody } from "../lib/traffic/decode.ts";
+import { Privacy } from "../lib/traffic/privacy/privacy.ts";
+import { conversation } from "../lib/traffic/recent.ts";
+import type { Overheard } from "../lib/traffic/route.ts";
+import { Sample } from "../lib/traffic/sample.ts";
+import { SAVED_URL } from "../lib/traffic/saved-answer.ts";
+import { inMib, LIMITS, tooDeep } from "../lib/wire/limits.ts";
+import { keysInEnvironment } from "../lib/wire/secrets.ts";
+import { troubleOf } from "../lib/wire/trouble.ts";
+import { catalogue } from "../suites/catalogue.ts";
+import { callerChecks } from "../suites/traffic/callers.ts";
+import { withIntent } from "../suites/traffic/intent.ts";
+import { finish, type Job } from "./job.ts";
+
+// Judging traffic that we did not send, for `proxy` and `judge`.
+
+/** The server's checks and the caller's. A client test's mocks break on purpose, so there only the caller is judged. */
+export function trafficChecks(context: Context, source: Traffic["source"]): Check[] {
+  const checks = [...(source === "client" ? [] : catalogue(context).checks), ...callerChecks(context)];
+  selectChecks(checks, context.scope);
+  return checks;
+}
+
+/** A breach, as it is first seen. */
+export interface News {
+  /** Whose it is. */
+  side: "server" | "caller";
+  check: string;
+  finding: Finding;
+}
+
+export type TrafficFacts = Pick<Recording, "runId" | "startedAt" | "target" | "targetArguments">;
+
+/** Past this many, exchanges are judged without waiting for the rest of their conversation. */
+const MOST_WAITING = 200;
+
+export class TrafficJudge {
+  /** What keeps the traffic from being called conformant. */
+  readonly blockers = new Set<string>();
+  readonly #job: Job & { checks: Check[] };
+  readonly #source: Traffic["source"];
+  readonly #facts: TrafficFacts;
+  readonly #sample: Sample;
+  readonly #told = new Set<string>();
+  readonly #apis = new Set<Api>();
+  readonly #counts = { exchanges: 0, responses: 0, requests: 0, answers: 0 };
+  #waiting: Exchange[] = [];
+  #journalled = 0;
+
+  constructor(job: Job & { checks: Check[] }, source: Traffic["source"], facts: TrafficFacts) {
+    const { contract, checks, scope, options } = job;
+    [this.#job, this.#source, this.#facts] = [job, source, facts];
+    const secrets = [...keysInEnvironment(), ...Object.values(options.headers)];
+    const selected = checks.filter((check) => !whyFiltered(check, scope));
+    this.#sample = new Sample(selected, new Privacy(contract, options.keepText === true, secrets));
+  }
+
+  /** Judges exchanges that have ended. One that `waits` is held until another of its conversation comes that does not. */
+  add(heard: { exchange: Overheard; waits: boolean }[]): News[] {
+    const ready: Exchange[] = [];
+    for (const { exchange: overheard, waits } of heard) {
+      const exchange = withIntent(
+        this.#withinLimits(overheard),
+        this.#job,
+        this.#source === "proxy" && !this.#job.scope.keyless,
+      );
+      this.#count(exchange);
+      this.#waiting.push(exchange);
+      if (waits && this.#waiting.length <= MOST_WAITING) continue;
+      const isReady = (it: Exchange): boolean => conversation(it) === conversation(exchange);
+      ready.push(...this.#waiting.filter(isReady));
+      this.#waiting = this.#waiting.filter((it) => !isReady(it));
+    }
+    return this.#judge(ready);
+  }
+
+  /** Starts the recording on disk, so that a proxy that is killed leaves what it had stored. */
+  begin(): void {
+    const { exchanges: _, ...facts } = this.#recording();
+    this.#job.out?.begin(facts);
+  }
+
+  finish(durationMs: number, extra: Partial<Report> = {}): Report {
+    const { checks, flaws, options, scope } = this.#job;
+    this.#judge(this.#waiting.splice(0));
+    const { exchanges, responses, requests, answers } = this.#counts;
+    if (exchanges === 0)
+      this.blockers.add(`No request came for ${APIS.map((api) => API[api].path).join(" or ")}.`);
+    else if (responses === 0) this.blockers.add("No request got a response from the API.");
+    for (const [id, error] of this.#sample.errors)
+      flaws.push(`${id} threw${options.keepText ? `: ${messageOf(error)}` : "; --keep-text shows what"}.`);
+    const seen = scope.apis.filter((api) => this.#apis.has(api));
+    const job = { ...this.#job, checks: checks.map((check) => this.#sample.replaying(check)) };
+    return finish(job, { ...this.#recording(), durationMs }, (judged) => [
+      {
+        ...judged,
+        ...extra,
+        scope: { ...judged.scope, profile: undefined, apis: seen.length > 0 ? seen : scope.apis },
+        usage: { requests, answers },
+      },
+    ]);
+  }
+
+  #withinLimits(exchange: Overheard): Overheard {
+    const { request, response } = exchange;
+    if (tooDeep(request.body ?? ""))
+      return { ...exchange, request: { ...request, body: undefined }, bodyOnly: true };
+    if (!response || !isOversized(response.body)) return exchange;
+    this.blockers.add(
+      `A body was not judged: it passed the limit of ${inMib(LIMITS.bodyBytes)} or ${LIMITS.frames} frames.`,
+    );
+    return withoutBody(exchange, "its body is too large to judge");
+  }
+
+  #count(exchange: Exchange): void {
+    const counts = this.#counts;
+    this.#apis.add(exchange.api);
+    counts.exchanges++;
+    if (exchange.response && troubleOf(exchange) !== "gateway") counts.responses++;
+    if (exchange.request.url === SAVED_URL) return;
+    counts.requests++;
+    if (isPaid(exchange)) counts.answers++;
+  }
+
+  #judge(exchanges: Exchange[]): News[] {
+    const { checks, rules, out } = this.#job;
+    const isNews = exchanges.length > 0 && this.#sample.add(exchanges);
+    for (const stored of this.#sample.exchanges.slice(this.#journalled)) out?.append(stored);
+    this.#journalled = this.#sample.exchanges.length;
+    if (!isNews || this.#source !== "proxy") return [];
+
+    const judged = judge(
+      checks.map((check) => this.#sample.replaying(check)),
+      this.#recording(),
+      rules.strict,
+    );
+    const today = new Date().toISOString().slice(0, 10);
+    return applyBaseline(rules.baseline?.entries ?? [], judged, today, false).results.flatMap((result) =>
+      result.sightings.flatMap((finding): News[] => {
+        const key = JSON.stringify([
+          result.id,
+          finding.status,
+          finding.spot.variant,
+          finding.detail,
+          finding.excusedBy,
+        ]);
+        if (this.#told.has(key)) return [];
+        this.#told.add(key);
+        return [{ side: isClientCheck(result) ? "caller" : "server", check: result.id, finding }];
+      }),
+    );
+  }
+
+  #recording(): Recording {
+    const { command, scope, checks, options } = this.#job;
+    const exchanges = this.#sample.exchanges.toSorted((a, b) => a.id - b.id);
+    const omitted = this.#counts.exchanges - exchanges.length;
+    // One reason for all, so that they take one line.
+    const reason =
+      this.#source === "proxy" ? "The traffic did not show it." : "The recording cannot show it.";
+    return {
+      ...this.#facts,
+      command,
+      traffic: { source: this.#source, blanked: !options.keepText, omitted: omitted || undefined },
+      durationMs: 0,
+      scope,
+      headerNames: [],
+      tried: [],
+      skipped: Object.fromEntries(checks.map(({ id }) => [id, reason])),
+      blockers: [...this.blockers],
+      exchanges,
+    };
+  }
+}
+
+/** Frames are counted in the bytes, since reading too many is what the limit prevents. */
+function isOversized(body: Buffer): boolean {
+  if (body.length > LIMITS.bodyBytes) return true;
+  if (body.length <= LIMITS.frames * "data:".length) return false;
+  let frames = 0;
+  for (let at = body.indexOf("data:"); at >= 0; at = body.indexOf("data:", at + 1)) frames++;
+  return frames > LIMITS.frames;
+}

@@ -1,0 +1,122 @@
+// Reads the HAR of a browser, or of a proxy such as mitmproxy or Charles.
+
+import { isUtf8 } from "node:buffer";
+import type { Json, Path } from "../model/json.ts";
+import { dig, items, parseJson } from "../model/json.ts";
+import type { HarParts } from "../recording/split-har.ts";
+import { withoutBody } from "./decode.ts";
+import type { Overheard } from "./route.ts";
+import { byName, routeOf } from "./route.ts";
+
+/** Where an entry has no time, it is taken to come this long after the one before. */
+const APART_MS = 120_000;
+
+/** The entries that are calls to Vera's API, in the order they began, and when the first did. */
+export function readForeignHar({ entries }: HarParts): { startedAt: string; exchanges: Overheard[] } {
+  let last = Date.now();
+  const all = entries.flatMap((bytes, at) => {
+    const entry = parseJson(bytes.toString());
+    // The parser's own message would quote the text.
+    if (entry === undefined) throw new Error(`entry ${at + 1} of the HAR is not JSON`);
+    const began = Date.parse(textAt(entry, "startedDateTime"));
+    last = began > 0 ? began : last + APART_MS;
+    return readEntry(entry, last) ?? [];
+  });
+  all.sort((a, b) => a.sentAt - b.sentAt);
+  const start = all[0]?.sentAt ?? last;
+  const exchanges = all.map(({ sentAt, response, ending, ...rest }, at) => {
+    const chunks = response?.chunks.map((chunk) => ({ ...chunk, at: chunk.at - start })) ?? [];
+    return {
+      ...rest,
+      id: at + 1,
+      sentAt: sentAt - start,
+      response: response && { ...response, at: response.at - start, chunks },
+      ending: { ...ending, at: ending.at - start },
+    };
+  });
+  return { startedAt: new Date(start).toISOString(), exchanges };
+}
+
+function textAt(json: Json | undefined, ...path: Path): string {
+  const found = dig(json, ...path);
+  return typeof found === "string" || typeof found === "number" ? String(found) : "";
+}
+
+/** HAR writes -1 for a number that it does not know. */
+function amountAt(json: Json | undefined, ...path: Path): number {
+  return Math.min(Math.max(0, Number(textAt(json, ...path)) || 0), 1e10);
+}
+
+/** HTTP/2's pseudo-headers, such as `:path`, are left out. */
+function headersOf(message: Json | undefined, mimeType: string): Record<string, string> {
+  const listed = items(dig(message, "headers")).map((it): [string, string] => [
+    textAt(it, "name"),
+    textAt(it, "value").trim(),
+  ]);
+  const headers = byName(listed.filter(([name]) => !name.startsWith(":")));
+  return mimeType.includes("/") && listed.length === 0 ? { "content-type": mimeType } : headers;
+}
+
+function readEntry(entry: Json, sentAt: number): Overheard | undefined {
+  const [sent, received] = [dig(entry, "request"), dig(entry, "response")];
+  const [url, method] = [textAt(sent, "url"), textAt(sent, "method").toUpperCase()];
+  const status = Math.trunc(amountAt(received, "status"));
+  const api = URL.canParse(url) ? routeOf(url)?.api : undefined;
+  // A browser lists each redirect, its own included, before the request that it led to.
+  if (!api || (status >= 300 && status < 400)) return undefined;
+
+  const [postData, content] = [dig(sent, "postData"), dig(received, "content")];
+  const headers = headersOf(sent, textAt(postData, "mimeType"));
+  const body = new TextDecoder().decode(bytesOf(postData)) || undefined;
+  const length = headers["content-length"];
+  const isRequestLost =
+    body === undefined ? method === "POST" && length !== "0" : isClipped(body, Number(length));
+  const responseHeaders = headersOf(received, textAt(content, "mimeType"));
+  const hasHead = items(dig(received, "headers")).length > 0;
+  const bytes = bytesOf(content);
+  const endAt = sentAt + amountAt(entry, "time");
+  // With no times for the parts, they all count as the earliest, so that no thread seems busy for longer than it was.
+  const at = Math.max(sentAt, endAt - amountAt(entry, "timings", "receive"));
+  const chunks = bytes.length > 0 ? [{ at, end: bytes.length }] : [];
+  const exchange: Overheard = {
+    id: 0,
+    api,
+    request: { method, url, headers, body },
+    sentAt,
+    response: status >= 200 ? { status, headers: responseHeaders, at, body: bytes, chunks } : undefined,
+    ending: { kind: "complete", at: endAt },
+    untimed: true,
+    bodyOnly: isRequestLost || (status >= 200 && !hasHead) || undefined,
+  };
+  if (!exchange.response) return withoutBody(exchange, "the file has no response");
+  if (bytes.length === 0 && status !== 204 && responseHeaders["content-length"] !== "0")
+    return withoutBody(exchange, "the file does not have the body");
+  // Chromium's note of what went wrong.
+  const error = /ERR_\w+/.exec(textAt(received, "_error"))?.[0];
+  if (error)
+    return {
+      ...exchange,
+      ending: { kind: error === "ERR_ABORTED" ? "hung-up" : "cut", at: endAt, detail: error },
+    };
+  if (!isClipped(bytes, amountAt(content, "size"))) return exchange;
+  return {
+    ...exchange,
+    ending: { kind: "hung-up", at: endAt, detail: "the file has only the start of the body" },
+  };
+}
+
+/** Tools keep only so much of a long body. Whole JSON that is shorter than it was has merely been edited. */
+function isClipped(body: string | Buffer, size: number): boolean {
+  return size > Buffer.byteLength(body) && parseJson(body.toString()) === undefined;
+}
+
+function bytesOf(content: Json | undefined): Buffer {
+  const text = textAt(content, "text");
+  if (/^base64$/i.test(textAt(content, "encoding"))) return Buffer.from(text, "base64");
+  // mitmproxy reads a stream that names no charset as Latin-1. There is then one character for each byte of its size.
+  const isMisread =
+    text.length === amountAt(content, "size") &&
+    !/[^\0-\xff]/.test(text) &&
+    isUtf8(Buffer.from(text, "latin1"));
+  return Buffer.from(text, isMisread ? "latin1" : "utf8");
+}

@@ -1,0 +1,147 @@
+import { once } from "node:events";
+import { request } from "node:http";
+import { connect } from "node:net";
+import { buffer, text } from "node:stream/consumers";
+import { setTimeout } from "node:timers/promises";
+import { gzipSync } from "node:zlib";
+import { describe, expect, test, vi } from "vitest";
+import { closedUrl, serve } from "../../../test/helpers/servers.ts";
+import { createDispatcher } from "../../wire/network.ts";
+import { forward, pairs } from "./forward.ts";
+
+async function inFrontOf(context, target, prefix = "") {
+  const baseUrl = (typeof target === "string" ? target : await serve(context, target)) + prefix;
+  const upstream = { dispatcher: createDispatcher(true), baseUrl, headers: {} };
+  context.onTestFinished(() => upstream.dispatcher.destroy());
+  return serve(context, (incoming, outgoing) => forward(incoming, outgoing, upstream));
+}
+
+const ask = async (url, options, body) => (await once(request(url, options).end(body), "response"))[0];
+const without = (raw, names) => pairs(raw).filter(([name]) => !names.test(name));
+
+describe.concurrent("the proxy", () => {
+  test("changes no status, header or byte, in either direction", async (context) => {
+    const [sent, answer] = [Buffer.of(0xff, 0, 0x7b), gzipSync("fièvre")];
+    const headers = [
+      "X-Odd-CASE",
+      "caf\xe9",
+      "Set-Cookie",
+      "a=1",
+      "Content-Encoding",
+      "gzip",
+      "set-cookie",
+      "b=2",
+    ];
+    let seen = {};
+    const target = async (incoming, outgoing) => {
+      seen = {
+        url: incoming.url,
+        method: incoming.method,
+        raw: incoming.rawHeaders,
+        body: await buffer(incoming),
+      };
+      outgoing.sendDate = false;
+      outgoing.writeHead(307, "Over There", headers).write(answer);
+      outgoing.addTrailers({ "x-sum": "1" });
+      outgoing.end();
+    };
+    const url = await inFrontOf(context, target, "/base");
+    const response = await ask(
+      url,
+      { method: "PUT", path: "//elsewhere.example/a%2f?b=1", headers: { "X-Key": ["1", "2"] } },
+      sent,
+    );
+    expect([response.statusCode, response.statusMessage, await buffer(response)]).toEqual([
+      307,
+      "Over There",
+      answer,
+    ]);
+    expect(without(response.rawHeaders, /^(connection|keep-alive|transfer-encoding)$/i).flat()).toEqual(
+      headers,
+    );
+    expect(response.trailers).toEqual({ "x-sum": "1" });
+    expect(seen).toMatchObject({ url: "/base//elsewhere.example/a%2f?b=1", method: "PUT", body: sent });
+    expect(without(seen.raw, /^(host|connection|content-length)$/i).flat()).toEqual([
+      "X-Key",
+      "1",
+      "X-Key",
+      "2",
+    ]);
+  });
+
+  test("passes on the head and each chunk as it comes", async (context) => {
+    let source = {};
+    const url = await inFrontOf(context, (_, outgoing) => {
+      source = outgoing;
+      outgoing.flushHeaders();
+    });
+    const chunks = (await ask(url))[Symbol.asyncIterator]();
+    for (const part of ["da", "ta: 1\n\n"]) {
+      source.write(part);
+      expect(String((await chunks.next()).value)).toBe(part);
+    }
+  });
+
+  test("reads no faster than its caller does, and loses nothing by waiting", async (context) => {
+    const [block, BLOCKS] = [Buffer.alloc(2 ** 20), 64];
+    let written = 0;
+    const url = await inFrontOf(context, async (_, outgoing) => {
+      for (; written < BLOCKS; written++) if (!outgoing.write(block)) await once(outgoing, "drain");
+      outgoing.end();
+    });
+    const response = await ask(url);
+    await setTimeout(500);
+    expect(written).toBeLessThan(BLOCKS / 2);
+    expect((await buffer(response)).length).toBe(BLOCKS * block.length);
+  });
+
+  test.for([false, true])(
+    "hangs up on the target when the caller does (answering: %s)",
+    async (answering, context) => {
+      let source = {};
+      const url = await inFrontOf(context, (_, outgoing) => {
+        source = outgoing;
+        if (answering) outgoing.write("a");
+      });
+      const call = request(url)
+        .on("error", () => {})
+        .end();
+      await (answering ? once(call, "response") : vi.waitFor(() => expect(source.socket).toBeDefined()));
+      call.destroy();
+      await once(source, "close");
+      expect(source.writableEnded).toBe(false);
+    },
+  );
+
+  test("passes on a cut as a cut, after the bytes that came before it", async (context) => {
+    const url = await inFrontOf(context, ({ url, socket }, outgoing) => {
+      if (url !== "/early") outgoing.write("half a dose");
+      socket.end();
+    });
+    let got = "";
+    const response = (await ask(url)).on("data", (part) => {
+      got += part;
+    });
+    await expect(once(response, "end")).rejects.toThrow("aborted");
+    expect(got).toBe("half a dose");
+    await expect(ask(`${url}/early`)).rejects.toThrow("socket hang up");
+  });
+
+  test("passes on a body that ends by closing, to a caller that speaks HTTP/1.0", async (context) => {
+    const url = await inFrontOf(context, ({ socket }) =>
+      socket.end(`HTTP/1.1 200 OK\r\n\r\n${"a".repeat(2 ** 22)}`),
+    );
+    const socket = connect(Number(new URL(url).port), "127.0.0.1");
+    socket.write("GET / HTTP/1.0\r\n\r\n");
+    await setTimeout(200);
+    expect((await text(socket)).split("\r\n\r\n")[1]).toHaveLength(2 ** 22);
+  });
+
+  test("answers 502 when the target is away", async (context) => {
+    const response = await ask(await inFrontOf(context, await closedUrl()), { method: "POST" }, "{}");
+    expect([response.statusCode, await text(response)]).toEqual([
+      502,
+      expect.stringMatching(/cannot reach.*ECONNREFUSED/),
+    ]);
+  });
+});

@@ -1,0 +1,141 @@
+// Passes one request to the target and its response back, as they come and unchanged.
+
+import type { IncomingMessage, ServerResponse } from "node:http";
+import type { Dispatcher } from "undici";
+import type { Ending } from "../../model/exchange.ts";
+import { messageOf } from "../../model/setup-error.ts";
+import { explainUnreachable } from "../../wire/network.ts";
+
+export type HeaderList = [name: string, value: string][];
+
+export interface Upstream {
+  dispatcher: Dispatcher;
+  baseUrl: string;
+  /** To set on every request. */
+  headers: Record<string, string>;
+}
+
+/** Told of each part as it passes. */
+export interface Tap {
+  requestPart(bytes: Buffer): void;
+  requestEnd(): void;
+  head(status: number, headers: HeaderList): void;
+  responsePart(bytes: Buffer): void;
+  /** Called once. */
+  end(kind: Ending["kind"], detail?: string): void;
+}
+
+/** These describe one connection, and not the message. Node itself answers `Expect`. */
+const HOP_BY_HOP =
+  /^(connection|keep-alive|proxy-(connection|authorization)|te|transfer-encoding|upgrade|expect)$/;
+
+export function pairs(raw: readonly (string | Buffer)[]): HeaderList {
+  const texts = raw.map((it) => it.toString("latin1"));
+  return texts.flatMap((name, at): HeaderList => (at % 2 === 0 ? [[name, texts[at + 1] ?? ""]] : []));
+}
+
+function endToEnd(headers: HeaderList, replaced: string[] = []): HeaderList {
+  const named = headers.flatMap(([name, value]) =>
+    /^connection$/i.test(name) ? value.toLowerCase().split(/\s*,\s*/) : [],
+  );
+  const dropped = [...named, ...replaced];
+  return headers.filter(
+    ([name]) => !HOP_BY_HOP.test(name.toLowerCase()) && !dropped.includes(name.toLowerCase()),
+  );
+}
+
+/** The proxy's own reply, which must not look like one of Vera's. */
+export function refuse(response: ServerResponse, status: number, why: string): void {
+  response
+    .writeHead(status, { "content-type": "text/plain; charset=utf-8" })
+    .end(`vera-conform proxy: ${why}\n`);
+}
+
+export function forward(
+  request: IncomingMessage,
+  response: ServerResponse,
+  upstream: Upstream,
+  tap?: Tap,
+): void {
+  const { origin, pathname } = new URL(upstream.baseUrl);
+  let controller: Dispatcher.DispatchController | undefined;
+  let isOver = false;
+  const end = (kind: Ending["kind"], detail?: string): void => {
+    if (!isOver) tap?.end(kind, detail);
+    isOver = true;
+  };
+  const hangUp = (): void => controller?.abort(new Error("the caller hung up"));
+  response.sendDate = false;
+  response.on("drain", () => controller?.resume());
+  response.on("close", () => {
+    if (isOver) return;
+    end("hung-up", "the caller hung up");
+    hangUp();
+  });
+
+  async function* body(): AsyncGenerator<Buffer> {
+    // The caller's connection must outlive a target that is away, to be given its 502.
+    for await (const bytes of request.iterator({ destroyOnReturn: false })) {
+      tap?.requestPart(bytes);
+      yield bytes;
+    }
+    tap?.requestEnd();
+  }
+  const hasBody = "transfer-encoding" in request.headers || Number(request.headers["content-length"]) > 0;
+  if (!hasBody) tap?.requestEnd();
+
+  async function answerUnreachable(why: string): Promise<void> {
+    // The body is still read, so that the caller's side can be judged.
+    if (hasBody) for await (const _ of body());
+    end("unreachable", why);
+    refuse(response, 502, `cannot reach ${origin}: ${why}.`);
+  }
+
+  const kept = endToEnd(pairs(request.rawHeaders), ["host", ...Object.keys(upstream.headers)]);
+  const options = {
+    origin,
+    path: pathname.replace(/\/$/, "") + request.url,
+    method: request.method ?? "GET",
+    headers: [...kept, ...Object.entries(upstream.headers)].flat(),
+    // undici takes any async iterable, though its types name only streams.
+    body: hasBody ? (body() as unknown as IncomingMessage) : null,
+  };
+  upstream.dispatcher.dispatch(options, {
+    onRequestStart(started) {
+      controller = started;
+      if (isOver) hangUp();
+    },
+    onResponseStart({ rawHeaders }, status, _, statusText) {
+      if (status < 200) return;
+      const headers = pairs(rawHeaders as Buffer[]);
+      tap?.head(status, headers);
+      // An empty write sends the head now, yet in one packet with any bytes that came with it.
+      response.writeHead(status, statusText, endToEnd(headers).flat()).write(Buffer.of());
+    },
+    onResponseData(flow, bytes) {
+      if (!response.write(bytes)) flow.pause();
+      tap?.responsePart(bytes);
+    },
+    onResponseEnd({ rawTrailers }) {
+      response.addTrailers(pairs((rawTrailers ?? []) as Buffer[]));
+      response.end();
+      end("complete");
+    },
+    onResponseError(_, error) {
+      if (isOver) return;
+      const why = response.headersSent ? undefined : explainUnreachable(error);
+      if (why) return void answerUnreachable(why).catch(() => response.destroy());
+      end("cut", messageOf(error));
+      cutOff(response);
+    },
+  });
+}
+
+/** Lets what was written arrive, and then breaks the connection, so that the caller sees the cut where it was. */
+function cutOff(response: ServerResponse): void {
+  const { socket, req } = response;
+  // In HTTP/1.0 a body ends by closing, so only a reset tells the two apart.
+  if (req.httpVersion === "1.0") socket?.write("", () => socket.resetAndDestroy());
+  else if (socket) socket.destroySoon();
+  else response.destroy();
+}

@@ -1,0 +1,52 @@
+// The thread that carries the traffic. Judging has another, so however slow or broken that is, no byte waits for it.
+
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { parentPort, workerData } from "node:worker_threads";
+import { createDispatcher } from "../../wire/network.ts";
+import { Copier } from "./copier.ts";
+import { forward, refuse } from "./forward.ts";
+import type { RelayNews, RelayOrder, RelaySettings } from "./relay.ts";
+
+/** How long open answers may go on once the proxy is stopped. */
+const GRACE_MS = 2000;
+
+const { host, port, baseUrl, headers, direct, certificate, clockStart }: RelaySettings = workerData;
+const post = (news: RelayNews): void => parentPort?.postMessage(news);
+const now = (): number => Math.round((performance.timeOrigin + performance.now() - clockStart) * 10) / 10;
+
+const upstream = { dispatcher: createDispatcher(direct, certificate), baseUrl, headers };
+const copier = new Copier(now, (copy) => post({ copy }));
+let open = 0;
+let onIdle: (() => void) | undefined;
+
+// How long a request may take is for the caller and the target to say.
+const server = createServer({ requestTimeout: 0, keepAliveTimeout: 75_000 }, (request, response) => {
+  // A whole URL in place of a path comes from a client that has this as its HTTP_PROXY, and may be for any host.
+  if (!request.url?.startsWith("/"))
+    return refuse(
+      response,
+      400,
+      "it forwards only to its one target. Use its URL as the base URL, and not as HTTP_PROXY.",
+    );
+  forward(request, response, upstream, copier.tap(request, baseUrl));
+  open++;
+  response.on("close", () => --open === 0 && onIdle?.());
+});
+
+async function stop(): Promise<void> {
+  const idle = new Promise<void>((resolve) => {
+    onIdle = resolve;
+  });
+  server.close();
+  setTimeout(() => server.closeAllConnections(), GRACE_MS);
+  // A pipelined request that never had its turn is never closed.
+  setTimeout(() => onIdle?.(), 2 * GRACE_MS);
+  if (open > 0) await idle;
+  post({ missed: copier.missed });
+}
+
+parentPort?.on("message", (order: RelayOrder) => (order === "stop" ? stop() : copier.release(order.release)));
+await once(server.listen(port, host), "listening");
+post({ port: (server.address() as AddressInfo).port });

@@ -1,0 +1,54 @@
+import { API } from "../model/apis.ts";
+import type { Exchange, RecordedRequest } from "../model/exchange.ts";
+import type { Api } from "../model/terms.ts";
+import { APIS } from "../model/terms.ts";
+
+// Which requests are Vera's, and which conversation each belongs to.
+
+/** An exchange that we did not send, before anything is inferred from it. */
+export interface Overheard extends Omit<Exchange, "intent"> {
+  /** Who sent it, where the key is no longer there to tell. */
+  caller?: string;
+}
+
+export interface ApiRoute {
+  api: Api;
+  /** Without any prefix or query. */
+  path: string;
+  /** The id in a reconnect route. */
+  id?: string;
+}
+
+const PATTERNS = APIS.map((api) => ({
+  api,
+  pattern: new RegExp(`(${API[api].path}|${API[api].resume.path("([^/]+)")})/?$`),
+}));
+
+/** The route at the end of a URL or a path. A gateway may put any prefix before it. */
+export function routeOf(url: string): ApiRoute | undefined {
+  for (const { api, pattern } of PATTERNS) {
+    const [, path, id] = pattern.exec(url.replace(/[?#].*/s, "")) ?? [];
+    if (path) return { api, path, id };
+  }
+  return undefined;
+}
+
+/** The thread, or v2's run. The body is searched and not parsed, since the proxy asks while traffic waits. */
+export function conversationOf(
+  api: Api,
+  { url, body = "" }: Pick<RecordedRequest, "url" | "body">,
+  responseHeaders: Record<string, string> = {},
+): string | undefined {
+  const named = API[api].threads ? /"thread_id"\s*:\s*"([\w-]+)"/.exec(body)?.[1] : undefined;
+  return (routeOf(url)?.id ?? named ?? responseHeaders[API[api].resume.header])?.toLowerCase();
+}
+
+/** Names in lower case, with repeated headers joined. */
+export function byName(headers: [name: string, value: string][]): Record<string, string> {
+  const joined = new Map<string, string>();
+  for (const [typed, value] of headers) {
+    const name = typed.toLowerCase();
+    joined.set(name, joined.has(name) ? `${joined.get(name)}, ${value}` : value);
+  }
+  return Object.fromEntries(joined);
+}

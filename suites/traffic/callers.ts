@@ -1,0 +1,215 @@
+// The duties of a client that its requests alone can show, so that no script is needed. No message quotes a body.
+
+import { isDeepStrictEqual } from "node:util";
+import type { Contract } from "../../lib/contract/contract.ts";
+import { reasonLine } from "../../lib/contract/explain/explain.ts";
+import { API, isTerminal } from "../../lib/model/apis.ts";
+import type { Check, Evidence, Subject } from "../../lib/model/check.ts";
+import { check, Subjects } from "../../lib/model/check.ts";
+import type { Exchange } from "../../lib/model/exchange.ts";
+import { isSuccess, mediaType } from "../../lib/model/exchange.ts";
+import type { Json, Path } from "../../lib/model/json.ts";
+import { dig, isFieldName, pointer, setAt } from "../../lib/model/json.ts";
+import type { Outcome } from "../../lib/model/outcome.ts";
+import { unseen } from "../../lib/model/outcome.ts";
+import { duration } from "../../lib/model/text.ts";
+import type { Context } from "../../lib/run/probe.ts";
+import { routeOf } from "../../lib/traffic/route.ts";
+import { errorCode, sentJson, streamOf } from "../../lib/wire/read.ts";
+import { isFailureFrame, retryAfterMs } from "../../lib/wire/trouble.ts";
+import { duties } from "../client/catalogue.ts";
+import type { Complaint } from "../client/client-check.ts";
+import { complaint } from "../client/client-check.ts";
+import { TIMER_SLACK_MS } from "../scenarios/trouble.ts";
+import { reasonsIn } from "./intent.ts";
+
+/** A question that comes again later than this may be a person's, and not a retry. */
+const RETRY_MS = 60_000;
+/** A request that leaves this soon after a 429 came may have been on its way already. */
+const IN_FLIGHT_MS = 100;
+/** A longer Retry-After is the server's mistake. */
+const LONGEST_WAIT_MS = 86_400_000;
+
+/** A request, and the earlier one of the same caller that it must take into account. */
+interface Sequel extends Subject {
+  earlier: Exchange;
+}
+
+const requests = new Subjects("request", "no request was seen", (evidence) =>
+  evidence
+    .filter(({ bodyOnly, request }) => !bodyOnly && request.method !== "OPTIONS")
+    .map((exchange) => ({ exchange })),
+);
+
+const isPost = ({ request }: Exchange): boolean => request.method === "POST";
+
+/** The same user's same question. */
+function sameQuestion(a: Exchange, b: Exchange): boolean {
+  const same = (...path: Path): boolean =>
+    isDeepStrictEqual(dig(sentJson(a), ...path), dig(sentJson(b), ...path));
+  return isPost(a) && isPost(b) && same("question") && same("metadata", "user_id");
+}
+
+/** The same but for what a client makes anew for each try. */
+function sameBody(a: Exchange, b: Exchange): boolean {
+  const lasting = (it: Exchange): Json | undefined =>
+    ["message_id", "timestamp"].reduce(
+      (json, name) =>
+        typeof dig(json, "metadata", name) === "string" ? setAt(json, ["metadata", name], "") : json,
+      sentJson(it),
+    );
+  return (
+    sameQuestion(a, b) &&
+    (sentJson(a) === undefined
+      ? a.request.body === b.request.body
+      : isDeepStrictEqual(lasting(a), lasting(b)))
+  );
+}
+
+/** Each request that comes after one that `matters`, within the time that it gives. A repeat of it is preferred. */
+function after(matters: (earlier: Exchange) => number | false, repeats = sameQuestion): Subjects<Sequel> {
+  return new Subjects("request", "no request came after such a response", (evidence) => {
+    const notable = evidence.flatMap((it) => {
+      const within = it.response && !it.bodyOnly && matters(it);
+      return within ? [{ it, within }] : [];
+    });
+    return requests.in(evidence).flatMap(({ exchange }) => {
+      const before = notable
+        .filter(({ it, within }) => {
+          const since = exchange.sentAt - (isSuccess(it) ? it.ending.at : (it.response?.at ?? 0));
+          return (
+            it.intent.caller === exchange.intent.caller &&
+            it.id < exchange.id &&
+            since >= -1 &&
+            since < within
+          );
+        })
+        .map(({ it }) => it);
+      const earlier = before.findLast((it) => repeats(it, exchange)) ?? before.at(-1);
+      return earlier ? { exchange, earlier } : [];
+    });
+  });
+}
+
+function waitOf({ response }: Exchange): number | undefined {
+  if (response?.status !== 429) return undefined;
+  const wait = retryAfterMs(response.headers["retry-after"], Date.parse(response.headers.date ?? ""));
+  return wait !== undefined && wait <= LONGEST_WAIT_MS ? wait : undefined;
+}
+
+/** How a request was turned down for good, if it was. */
+function rejectionOf(exchange: Exchange): string | undefined {
+  const stop = streamOf(exchange)?.frames.find(API[exchange.api].stop.is);
+  if ([errorCode(exchange), dig(stop?.json, "data", "code")].includes("question_too_long")) return TOO_LONG;
+  const status = exchange.response?.status ?? 0;
+  return stop || status === 422 ? "a refusal" : [400, 401, 403].includes(status) ? `a ${status}` : undefined;
+}
+const TOO_LONG = "question_too_long";
+
+/** A stream that stopped short, and could have been resumed. */
+function isDropped(exchange: Exchange): boolean {
+  const { api, response, ending } = exchange;
+  const frames = streamOf(exchange)?.frames;
+  const isOver = frames?.some((it) => it.type === "finish" || isTerminal(api, it) || isFailureFrame(it));
+  const isUnknown = exchange.untimed && ending.kind === "hung-up";
+  return (
+    isPost(exchange) &&
+    frames !== undefined &&
+    !isOver &&
+    !isUnknown &&
+    Boolean(response?.headers[API[api].resume.header])
+  );
+}
+
+const isResumeOf = (dropped: Exchange, { request }: Exchange): boolean =>
+  request.method === "GET" &&
+  routeOf(request.url)?.id === dropped.response?.headers[API[dropped.api].resume.header];
+
+const throttled = after((it) => waitOf(it) !== undefined && (waitOf(it) ?? 0) + RETRY_MS);
+const rejected = after((it) => ![undefined, TOO_LONG].includes(rejectionOf(it)) && RETRY_MS, sameBody);
+const tooLong = after((it) => rejectionOf(it) === TOO_LONG && RETRY_MS);
+const dropped = after(
+  (it) => isDropped(it) && RETRY_MS,
+  (a, b) => sameQuestion(a, b) || isResumeOf(a, b),
+);
+
+function expectValid({ exchange }: Subject, contract: Contract): Complaint[] {
+  const { request, response, intent } = exchange;
+  const status = response?.status ?? 0;
+  const faults = reasonsIn(exchange, contract).map((reason) => ({
+    ...complaint("a valid body", reason.message),
+    path: pointer(reason.path.map((step) => (isFieldName(String(step)) ? step : "*"))) || reason.rule,
+    message: reasonLine(request.body ?? "", reason),
+  }));
+  if (intent.key === "none") faults.push({ ...complaint("a key in x-api-key", "none"), path: "x-api-key" });
+  // The documents' samples all send it, but only a server that insists shows that it is needed.
+  if (mediaType(request.headers) !== "application/json" && Object.keys(request.headers).length > 0) {
+    const got = request.headers["content-type"] ? "another type" : "none";
+    faults.push({ ...complaint("Content-Type application/json", got, status !== 415), path: "content-type" });
+  }
+  return faults;
+}
+
+function expectWait({ exchange, earlier }: Sequel): Outcome {
+  const [wait, gap] = [waitOf(earlier) ?? 0, Math.max(0, exchange.sentAt - (earlier.response?.at ?? 0))];
+  if (gap >= wait - TIMER_SLACK_MS) return undefined;
+  const due = `a wait of ${duration(wait)}, as Retry-After said`;
+  if (sameQuestion(earlier, exchange)) return complaint(due, `a retry after ${duration(gap)}`);
+  if (gap < IN_FLIGHT_MS) return unseen("the request may have been on its way already");
+  // Another process may share the key, and not know of the 429.
+  return complaint(due, `another request with that key after ${duration(gap)}`, true);
+}
+
+function expectNoRepeat({ exchange, earlier }: Sequel, repeats: typeof sameBody): Outcome {
+  return repeats(earlier, exchange)
+    ? complaint(`no repeat after ${rejectionOf(earlier)}`, "the same request again")
+    : undefined;
+}
+
+function expectReconnect({ exchange, earlier }: Sequel, evidence: Evidence): Outcome {
+  if (isResumeOf(earlier, exchange)) return undefined;
+  if (!sameQuestion(earlier, exchange)) return unseen("no request took up a dropped stream");
+  const tries = evidence.filter((it) => it.id < exchange.id && isResumeOf(earlier, it));
+  if (tries.length > 0 && !tries.some((it) => it.response?.status === 200 && it.ending.kind === "complete"))
+    return undefined;
+  const { path, header } = API[exchange.api].resume;
+  // A caller that hung up itself may have been told to by its user.
+  return complaint(
+    `GET ${path(`{${header}}`)}`,
+    "the question posted again, for a second paid answer",
+    earlier.ending.kind === "hung-up",
+  );
+}
+
+/** They have the ids, levels and sources of the same duties in a client test. */
+export function callerChecks({ contract }: Context): Check[] {
+  return duties(contract).flatMap(({ name, id, level, statement, source }) => {
+    const declared = { id, level, statement, source, probes: [] };
+    const checks: Record<string, () => Check> = {
+      "valid-bodies": () =>
+        check({
+          ...declared,
+          statement: "A request has the key and a valid JSON body",
+          over: requests.where(({ exchange }) => isPost(exchange)),
+          test: (subject) => expectValid(subject, contract),
+        }),
+      "retry-after": () => check({ ...declared, over: throttled, test: expectWait }),
+      "no-resend": () => check({ ...declared, over: rejected, test: (it) => expectNoRepeat(it, sameBody) }),
+      "question-too-long": () =>
+        check({
+          ...declared,
+          statement: "After question_too_long, the question is not sent again unchanged",
+          over: tooLong,
+          test: (it) => expectNoRepeat(it, sameQuestion),
+        }),
+      reconnect: () =>
+        check({
+          ...declared,
+          statement: "After a dropped stream the client reconnects with GET, and does not post again",
+          over: dropped,
+          test: expectReconnect,
+        }),
+    };
+    return checks[name]?.() ?? [];
+  });
+}

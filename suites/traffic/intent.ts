@@ -1,0 +1,138 @@
+// No probe says what a request of someone else's was meant to try, so this reads it from the bytes. Where they leave
+// a doubt the purpose is `traffic`, which only the checks on every response pick.
+
+import { createHmac, randomBytes } from "node:crypto";
+import type { Contract } from "../../lib/contract/contract.ts";
+import type { Reason } from "../../lib/contract/explain/explain.ts";
+import { explain } from "../../lib/contract/explain/explain.ts";
+import { isTooLong } from "../../lib/mock/route/fields.ts";
+import { API, isTerminal } from "../../lib/model/apis.ts";
+import type { Exchange, Intent } from "../../lib/model/exchange.ts";
+import { isSuccess, mediaType } from "../../lib/model/exchange.ts";
+import { dig, isObject } from "../../lib/model/json.ts";
+import type { Context } from "../../lib/run/probe.ts";
+import type { Overheard } from "../../lib/traffic/route.ts";
+import { routeOf } from "../../lib/traffic/route.ts";
+import { errorCode, sentJson, streamOf } from "../../lib/wire/read.ts";
+import { toolsOf, turnOf } from "../../lib/wire/turn.ts";
+import { answerOf } from "../subjects/answer.ts";
+import { shows } from "../v3/answers/tools.ts";
+
+/** Labels for keys must not be guessable from a recording. */
+const SALT = randomBytes(16);
+
+export const reasonsIn = (exchange: Pick<Exchange, "api" | "request">, contract: Contract): Reason[] =>
+  explain(exchange.request.body ?? "", exchange.api, contract);
+
+/** `seesKeys`: a request with no key header really reached the target with none. People take keys out of files. */
+export function withIntent(
+  { caller, ...heard }: Overheard,
+  { contract }: Context,
+  seesKeys: boolean,
+): Exchange {
+  const key = heard.request.headers["x-api-key"];
+  const status = heard.response?.status;
+  const isKeyless = key === undefined && (seesKeys || status === 401);
+  const exchange: Exchange = {
+    ...heard,
+    intent: {
+      purpose: "traffic",
+      label: "a request",
+      key: isKeyless ? "none" : status === 401 ? (key ? "wrong" : "empty") : "main",
+      caller:
+        caller ??
+        createHmac("sha256", SALT)
+          .update(key ?? "")
+          .digest("hex")
+          .slice(0, 12),
+    },
+  };
+  // Once its last frame is in, an answer is complete however the connection ends.
+  if (streamOf(exchange)?.frames.some((frame) => isTerminal(exchange.api, frame)))
+    exchange.ending = { kind: "complete", at: exchange.ending.at };
+  Object.assign(exchange.intent, caseOf(exchange, contract));
+  return exchange;
+}
+
+type Case = Partial<Intent> & Pick<Intent, "label">;
+
+function caseOf(exchange: Exchange, contract: Contract): Case {
+  const { request, intent, response, bodyOnly } = exchange;
+  const isResume = routeOf(request.url)?.id !== undefined;
+  if (request.method === "OPTIONS") return { purpose: "preflight", label: "a preflight" };
+  if (isResume && request.method === "GET") {
+    if (intent.key === "none") return { purpose: "resume-as-stranger", label: "a reconnection with no key" };
+    return { purpose: isSuccess(exchange) ? "resume" : "traffic", label: "a reconnection" };
+  }
+  if (request.method !== "POST") return { label: "a request with another method" };
+  if (bodyOnly) return { purpose: isSuccess(exchange) ? "question" : "traffic", label: "a saved answer" };
+
+  const [reason] = reasonsIn(exchange, contract);
+  // A server may validate a body before it looks at the key.
+  if (intent.key === "none" && (!reason || response?.status === 401))
+    return { purpose: response?.status === 400 ? "traffic" : "missing-key", label: "a request with no key" };
+  if (response?.status === 401)
+    return { purpose: intent.key === "wrong" ? "wrong-key" : "empty-key", label: "a key that is refused" };
+  return reason ? invalidCase(exchange, reason) : validCase(exchange, contract);
+}
+
+function invalidCase(exchange: Exchange, { rule, path }: Reason): Case {
+  const status = exchange.response?.status ?? 0;
+  // Which of two errors wins is open, except that v3 validates before its route looks for the thread.
+  const isDecided =
+    status === 400 || isSuccess(exchange) || (API[exchange.api].threads && [404, 409, 422].includes(status));
+  const label = rule === "syntax" ? "a body that is not JSON" : "an invalid body";
+  // Other letters have FR or IT as their capitals, and the documents do not say whether those count.
+  const folds =
+    /^(FR|IT)$/.test(String(dig(sentJson(exchange), "country")).toUpperCase()) &&
+    path[0] === "country" &&
+    rule === "value";
+  if (!isDecided || folds) return { label };
+  return rule === "syntax"
+    ? { purpose: "unparsable", label }
+    : { purpose: "invalid", label, mistake: { rule, path } };
+}
+
+function validCase(exchange: Exchange, contract: Contract): Case {
+  const { api, response, request } = exchange;
+  const label = turnOf(exchange) === "follow-up" ? "a follow-up" : "a question";
+  const stop = streamOf(exchange)?.frames.find(API[api].stop.is);
+  const limit = contract[api].request.properties?.question?.["x-length-limit"];
+  if (limit !== undefined && isTooLong(String(dig(sentJson(exchange), "question")), limit))
+    return { purpose: response?.status === 403 ? "traffic" : "too-long", label: "an over-long question" };
+  if (response?.status === 422 || (stop && dig(stop.json, "data", "code") !== "question_too_long"))
+    return { purpose: "refused", label: "a declined question" };
+  // Which APIs and tools a key has is not known here.
+  if (errorCode(exchange) === "access_not_enabled") return { label };
+  const isJson = mediaType(request.headers) === "application/json";
+  if (!isSuccess(exchange) && (!isJson || isDoubtful(exchange, contract))) return { label };
+  return { purpose: "question", label, tool: toolShown(exchange, contract) };
+}
+
+/** Whether a valid body has something that the documents are silent on, so that a server may reject it. */
+function isDoubtful(exchange: Exchange, contract: Contract): boolean {
+  const sent = sentJson(exchange);
+  const { properties = {} } = contract[exchange.api].request;
+  const [thread, metadata] = [dig(sent, "thread_id"), dig(sent, "metadata")];
+  return (
+    String(dig(sent, "question")).trim() === "" ||
+    Object.keys(sent ?? {}).some((name) => !Object.hasOwn(properties, name)) ||
+    (thread !== undefined &&
+      !/^[\da-f]{8}-[\da-f]{4}-[1-8][\da-f]{3}-[89ab][\da-f]{3}-[\da-f]{12}$/.test(String(thread))) ||
+    (isObject(metadata) &&
+      (Object.values(metadata).includes("") ||
+        !/^\d{4}-\d\d-\d\dT[\d:.]+Z$/.test(String(metadata.timestamp))))
+  );
+}
+
+/** The tool that an answer is about. One that it only could have used says nothing. */
+function toolShown(exchange: Exchange, contract: Contract): string | undefined {
+  const answer = API[exchange.api].entitlements ? answerOf(exchange) : undefined;
+  const enabled = contract.v3.tools.filter(({ id }) => toolsOf(exchange).includes(id));
+  const shown = enabled.filter((tool) => answer && shows(tool, answer));
+  return (
+    shown.find(({ carrier }) => carrier === "input") ??
+    shown.find(({ reported }) => reported) ??
+    shown[0]
+  )?.id;
+}

@@ -1,0 +1,263 @@
+// `judge` on other programs' files. The proxy judges the same way.
+
+import { beforeAll, describe, expect, test } from "vitest";
+import { judgeFile } from "../commands/judge.ts";
+import { idsWith, messagesWith, resultOf, withMock } from "./helpers/run.ts";
+import { scratch } from "./helpers/scratch.ts";
+import { entry, harOf, METADATA, overheard } from "./helpers/traffic.ts";
+
+const Q = { question: "Why?" };
+let [stream, json, v2, rejected] = [];
+
+beforeAll(() =>
+  withMock([], async ({ baseUrl }) => {
+    stream = await overheard(baseUrl, "v3", Q);
+    json = await overheard(baseUrl, "v3", { ...Q, stream: false });
+    v2 = await overheard(baseUrl, "v2", { ...Q, stream: false, metadata: METADATA });
+    rejected = await overheard(baseUrl, "v3", { ...Q, threadId: "1" });
+  }),
+);
+
+const judgeText = (context, text, options = {}) => judgeFile(scratch(context).write("file", text), options);
+const judgeHar = (context, entries, options) => judgeText(context, harOf(entries), options);
+const breaches = (report) => [...messagesWith(report, "fail"), ...messagesWith(report, "warn")];
+const altered = (given, change) => {
+  const made = entry(given);
+  change(made);
+  return made;
+};
+
+describe("another program's HAR", () => {
+  test("is judged on both sides, and what it cannot show has one reason", async (context) => {
+    const report = await judgeHar(
+      context,
+      [stream, json, v2].map((it, at) => entry({ ...it, at })),
+    );
+    expect([report.verdict, breaches(report), report.usage]).toEqual([
+      "conformant",
+      [],
+      { requests: 3, answers: 3 },
+    ]);
+    expect(idsWith(report, "pass")).toEqual(
+      expect.arrayContaining(["v3.stream.done-last", "v2.echo.values", "v3.client.valid-bodies"]),
+    );
+    const unseen = report.results.filter(({ status }) => status !== "pass");
+    expect(new Set(unseen.map(({ status, message }) => `${status} ${message}`))).toEqual(
+      new Set(["skip The recording cannot show it."]),
+    );
+  });
+
+  test.for(
+    Object.entries({
+      "a byte order mark": () => `\uFEFF${harOf([entry(stream)])}`,
+      "a prefix, a query and other sites": () =>
+        harOf([
+          entry({ path: "/api/chat/v30", text: "<p>" }),
+          entry({ ...stream, path: "/gate/api/chat/v3?a=1" }),
+          { request: { url: "data:," } },
+        ]),
+      "HTTP/2's headers": () =>
+        harOf([
+          entry({
+            ...stream,
+            headers: { ":status": "200", ...stream.headers },
+            requestHeaders: { ":path": "/" },
+          }),
+        ]),
+      "a body in Base64": () =>
+        harOf([
+          altered(stream, ({ response }) =>
+            Object.assign(response.content, {
+              text: Buffer.from(stream.text).toString("base64"),
+              encoding: "base64",
+            }),
+          ),
+        ]),
+      "a stream read as Latin-1": () =>
+        harOf([
+          altered(stream, ({ response }) =>
+            Object.assign(response.content, { text: Buffer.from(stream.text).toString("latin1") }),
+          ),
+        ]),
+      "the key taken out": () => harOf([altered(stream, ({ request }) => request.headers.shift())]),
+      "a slow answer, whose frames have no times": () =>
+        harOf([
+          altered(stream, (it) =>
+            Object.assign(it, { time: 90_000, timings: { wait: 5000, receive: 85_000 } }),
+          ),
+        ]),
+    }),
+  )("gives the same results with %s", async ([, make], context) => {
+    const statuses = ({ results }) => results.map(({ id, status }) => `${id} ${status}`);
+    expect(statuses(await judgeText(context, make()))).toEqual(
+      statuses(await judgeHar(context, [entry(stream)])),
+    );
+  });
+
+  test.for(
+    Object.entries({
+      "no response body": ({ response }) => delete response.content.text,
+      "the start of one": ({ response }) =>
+        Object.assign(response.content, { text: stream.text.slice(0, 300) }),
+    }),
+  )("with %s, has its headers judged and its ending not", async ([, change], context) => {
+    const report = await judgeHar(context, [altered(stream, change)]);
+    expect(breaches(report)).toEqual([]);
+    expect(["v3.http.request-id", "v3.stream.done-last"].map((id) => resultOf(report, id).status)).toEqual([
+      "pass",
+      "skip",
+    ]);
+  });
+
+  test("with no request body, blames neither side for it", async (context) => {
+    const report = await judgeHar(
+      context,
+      [json, v2, rejected].map((it) => altered(it, ({ request }) => delete request.postData)),
+    );
+    expect([breaches(report), resultOf(report, "v3.json.schema").status]).toEqual([[], "pass"]);
+  });
+});
+
+describe("whose fault it is", () => {
+  const reply = (status, code, headers) => ({
+    status,
+    headers: { "content-type": "application/json", ...headers },
+    text: JSON.stringify({ error: { code, message: "No." } }),
+  });
+  const throttle = { sent: Q, ...reply(429, "rate_limited", { "retry-after": "5" }) };
+  const dropped = () =>
+    altered(
+      { ...stream, text: stream.text.split("\n\n").slice(0, 5).join("\n\n").concat("\n\n") },
+      ({ response }) => Object.assign(response, { _error: "net::ERR_CONNECTION_RESET" }),
+    );
+  const resumed = () =>
+    entry({
+      ...stream,
+      at: 1,
+      sent: undefined,
+      path: `/api/chat/v3/threads/${stream.headers["x-thread-id"]}/stream`,
+    });
+
+  test.for([
+    [
+      "a deserved 400",
+      () => [entry(rejected)],
+      { "client.valid-bodies": "fail", "body.unknown-field": "pass" },
+    ],
+    [
+      "an undeserved 400",
+      () => [entry({ ...rejected, sent: Q })],
+      { "client.valid-bodies": "pass", "body.accepted": "fail" },
+    ],
+    [
+      "a 400 that the documents allow",
+      () => [entry({ ...rejected, sent: { question: " " } })],
+      { "body.accepted": "skip" },
+    ],
+    [
+      "an invalid body that is answered",
+      () => [entry({ ...stream, sent: rejected.sent })],
+      { "client.valid-bodies": "fail", "body.unknown-field": "fail" },
+    ],
+    [
+      "a key that is refused",
+      () => [
+        entry({ sent: Q, status: 401, headers: { "content-type": "text/plain" }, text: "Unauthorized" }),
+      ],
+      { "body.accepted": "skip", "auth.wrong-key": "pass" },
+    ],
+    ["a hasty retry", () => [entry(throttle), entry({ ...stream, at: 2 })], { "client.retry-after": "fail" }],
+    [
+      "a patient one",
+      () => [entry(throttle), entry({ ...stream, at: 5.1 })],
+      { "client.retry-after": "pass" },
+    ],
+    [
+      "another key meanwhile",
+      () => [entry(throttle), entry({ ...stream, at: 2, key: "another-key" })],
+      { "client.retry-after": "skip" },
+    ],
+    [
+      "a resend",
+      () => [entry(rejected), entry({ ...rejected, at: 1 })],
+      { "client.valid-bodies": "fail", "client.no-resend": "warn" },
+    ],
+    [
+      "a corrected body",
+      () => [entry(rejected), entry({ ...stream, at: 1 })],
+      { "client.valid-bodies": "fail", "client.no-resend": "pass" },
+    ],
+    [
+      "a long question again",
+      () =>
+        [0, 1].map((at) =>
+          entry({ at, sent: { question: "a".repeat(9999) }, ...reply(413, "question_too_long") }),
+        ),
+      { "client.question-too-long": "fail" },
+    ],
+    ["a POST after a drop", () => [dropped(), entry({ ...json, at: 1 })], { "client.reconnect": "fail" }],
+    ["a GET after a drop", () => [dropped(), resumed()], { "client.reconnect": "pass" }],
+  ])("%s", async ([, entries, due], context) => {
+    const report = await judgeHar(context, entries());
+    expect(
+      Object.fromEntries(Object.keys(due).map((id) => [id, resultOf(report, `v3.${id}`).status])),
+    ).toEqual(due);
+    expect(idsWith(report, "fail").filter((id) => !(id.slice(3) in due))).toEqual([]);
+  });
+
+  test("an invalid body has the reasons that explain gives", async (context) => {
+    const { findings } = resultOf(await judgeHar(context, [entry(rejected)]), "v3.client.valid-bodies");
+    expect(findings[0].message).toContain(
+      '/threadId is an unknown field, and v3 takes none. Did you mean "thread_id"?',
+    );
+  });
+});
+
+test("long traffic is counted whole, and only its start and its examples are stored", async (context) => {
+  const { folder, path, read, write } = scratch(context);
+  const entries = Array.from({ length: 300 }, (_, at) =>
+    entry({ ...rejected, at: at * 100, sent: at < 250 ? rejected.sent : {} }),
+  );
+  const report = await judgeFile(write("long.har", harOf(entries)), { out: folder, keepText: true });
+  const { seen, breaches, findings } = resultOf(report, "v3.client.valid-bodies");
+  expect([seen, breaches, findings.map(({ count }) => count)]).toEqual([300, 300, [50, 250]]);
+  expect([JSON.parse(read("exchanges.har")).log.entries.length, report.traffic.omitted]).toEqual([201, 99]);
+  expect((await judgeFile(path("exchanges.har"), {})).blockers).toEqual([
+    expect.stringMatching(/only examples/),
+  ]);
+});
+
+test("a blanked recording is not judged again, and a whole one gives the same results", async (context) => {
+  const { path, write } = scratch(context);
+  const file = write("in.har", harOf([entry(stream), entry({ ...rejected, at: 1 })]));
+  await judgeFile(file, { out: path("blanked") });
+  await expect(judgeFile(path("blanked"), {})).rejects.toThrow(/were blanked.*--keep-text/);
+  const first = await judgeFile(file, { out: path("whole"), keepText: true });
+  const again = await judgeFile(path("whole"), { keepText: true });
+  expect([breaches(again), idsWith(again, "pass")]).toEqual([breaches(first), idsWith(first, "pass")]);
+});
+
+test("a saved JSON answer is judged as its API's", async (context) => {
+  for (const [{ text }, id] of [
+    [json, "v3.json.schema"],
+    [v2, "v2.json.schema"],
+  ]) {
+    const report = await judgeText(context, `HTTP/2 200\r\nvia: a\r\n\r\n${text}\n`);
+    expect([breaches(report), resultOf(report, id).status]).toEqual([[], "pass"]);
+  }
+  const broken = await judgeText(context, `\uFEFF${json.text.replace('"sourceId":1', '"sourceId":"1"')}`);
+  expect(idsWith(broken, "fail")).toEqual(["v3.references.schema"]);
+});
+
+test.for([
+  [
+    harOf([entry({ path: "/", text: "<p>" })]),
+    /its one entry is not a call.*Looked for a URL that ends in \/api\/chat\/v3,/,
+  ],
+  ['{"name":"a"}', /neither a HAR nor an answer. Looked for/],
+  ['data: {"choices":[]}\n\ndata: [DONE]\n\n', /not of Vera's: looked for/],
+  ['{"question":"Why?"}', /"explain" takes those/],
+  ['{"answer": Okafor}', /cut short or damaged\.$/],
+])("file %# has nothing to judge, and the message says what was looked for", ([text, message], context) =>
+  expect(judgeText(context, text)).rejects.toThrow(message),
+);
