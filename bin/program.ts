@@ -121,7 +121,7 @@ export function createProgram(): Command {
     "out",
   ])
     .description("Make a partner's checklist from one key, for at most 8 paid answers.")
-    .option("--client-report <file>", "the report.json of a client test, to put on the checklist")
+    .option("--client-report <file>", "the report.json of client or proxy, to put on the checklist")
     .action(async (flags: Flags) => {
       const options = toRunOptions(flags);
       if (flags.dryRun) return presentPlan(await prepareOnboarding({ ...options, out: undefined }));

@@ -3,10 +3,12 @@ import type { Check } from "../lib/model/check.ts";
 import { matches } from "../lib/model/glob.ts";
 import type { Recording, Scope } from "../lib/model/recording.ts";
 import type { Report } from "../lib/model/report.ts";
+import { isClientCheck } from "../lib/model/report.ts";
 import { SetupError, TargetError } from "../lib/model/setup-error.ts";
 import { readReport } from "../lib/recording/read-report.ts";
-import { type Checklist, renderChecklistHtml, renderChecklistMarkdown } from "../lib/report/checklist.ts";
+import { type Checklist, renderChecklistMarkdown } from "../lib/report/checklist.ts";
 import type { Outputs } from "../lib/report/files.ts";
+import { renderChecklistHtml } from "../lib/report/pages/checklist.ts";
 import { selectChecks, totalCost } from "../lib/run/plan.ts";
 import { serverToServer } from "../suites/catalogue.ts";
 import { blockedChecklist, makeChecklist } from "../suites/onboarding/checklist.ts";
@@ -23,7 +25,7 @@ import { requireKey, targetOf } from "./target.ts";
 const CAPS = { requests: 40, answers: 8 };
 
 export interface OnboardOptions extends RunOptions {
-  /** The report.json of a client test. */
+  /** The report.json of a client test, or of the proxy. */
   clientReport?: string;
 }
 
@@ -73,7 +75,9 @@ export async function onboard(given: OnboardOptions): Promise<{ report: Report; 
   requireKey(target);
   const sent = await record(job).catch((error: unknown) => {
     if (error instanceof TargetError)
-      job.out?.write(checklistOutputs(blockedChecklist(target.baseUrl, scope.apis, error)));
+      job.out?.write(
+        checklistOutputs(blockedChecklist(job.control.runId, target.baseUrl, scope.apis, error)),
+      );
     throw error;
   });
 
@@ -96,9 +100,9 @@ export async function onboard(given: OnboardOptions): Promise<{ report: Report; 
 
 function readClientReport(file: string): Report {
   const report = readReport(file, "the client report");
-  if (report.command === "client") return report;
+  if (report.command === "client" || report.results.some(isClientCheck)) return report;
   throw new SetupError(
-    `${file} is the report of "${report.command}". --client-report takes that of "client".`,
+    `${file} is the report of "${report.command}". --client-report takes that of "client" or "proxy".`,
   );
 }
 

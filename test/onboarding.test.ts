@@ -8,6 +8,7 @@ import { textReply } from "../lib/mock/render/reply.ts";
 import { ACCOUNTS } from "../lib/mock/route/accounts.ts";
 import { FAULTS } from "../suites/faults.ts";
 import { SCENARIOS } from "../suites/scenarios/index.ts";
+import { madeUpReport, madeUpResult } from "./helpers/made-up-report.ts";
 import { runAgainst, withMock } from "./helpers/run.ts";
 import { scratch } from "./helpers/scratch.ts";
 import { serve } from "./helpers/servers.ts";
@@ -74,6 +75,7 @@ describe.concurrent("the checklist", () => {
     const { report, checklist, ticked, open } = await onboarded(v2Only);
     expect([report.verdict, open]).toEqual(["conformant", [CLIENT]]);
     expect(checklist.headline).toMatch(/^Ready for v2,/);
+    expect(checklist.toConfirm.map(({ title }) => title)).toEqual(["The key never reaches a browser"]);
     expect(ticked.filter((title) => /v3|tool/.test(title))).toEqual([]);
     expect((await onboarded(v2Only, { tools: ["drug"] })).crossed).toEqual([
       "The APIs that your key has: v2",
@@ -105,7 +107,7 @@ describe.concurrent("the checklist", () => {
   });
 
   test("leaves the client's item open when it was tested on another API", async (context) => {
-    const client = { ...(await runAgainst([], { apis: ["v3"], profile: "free" })), command: "client" };
+    const client = madeUpReport([madeUpResult("v3.client.whole-answer", "pass")], { command: "client" });
     const clientReport = scratch(context).write("report.json", JSON.stringify(client));
     expect((await onboarded([], { apis: ["v2"], clientReport })).open).toEqual([CLIENT]);
     expect((await onboarded([], { apis: ["v3"], clientReport })).ticked).toContain(CLIENT);

@@ -13,8 +13,6 @@ const LONGEST_FRAME = { plain: 160, bad: 400 };
 const SHOWN = { atEnds: 15, around: 1 };
 /** A pause this long starts a new row, so that it shows. */
 const SILENCE_MS = 2000;
-/** Findings of one check that get an excerpt. Every finding has its exchange. */
-const MOST_EXCERPTS = 5;
 
 /** The results with an excerpt at each fault, and the exchanges that they point to. */
 export function withEvidence(recording: Recording, results: Result[]): Pick<Report, "results" | "exchanges"> {
@@ -22,8 +20,8 @@ export function withEvidence(recording: Recording, results: Result[]): Pick<Repo
   const leaked = leakedFields(results);
   const shown = results.map((result) => ({
     ...result,
-    findings: result.findings.map((finding, at) => {
-      const exchange = at < MOST_EXCERPTS ? byId.get(finding.exchange) : undefined;
+    findings: result.findings.map((finding) => {
+      const exchange = byId.get(finding.exchange);
       return { ...finding, excerpt: exchange && excerptOf(result, finding, exchange, leaked) };
     }),
   }));

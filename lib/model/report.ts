@@ -42,7 +42,7 @@ export interface ExcerptLine {
 /** The few lines of an exchange around a fault. */
 export interface Excerpt {
   /** `stray` is a line of a stream that belongs to no frame. */
-  part: "request" | "head" | "body" | "frame" | "stray" | "answer";
+  part: "request" | "head" | "body" | "frame" | "stray" | "answer" | "ending";
   lines: ExcerptLine[];
 }
 

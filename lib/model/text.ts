@@ -27,3 +27,8 @@ export function duration(ms: number): string {
 export function clockTime(time: string): string {
   return `${time.slice(11, 19)} UTC`;
 }
+
+/** "2027-01-04", from an ISO time. */
+export function day(time: string): string {
+  return time.slice(0, 10);
+}

@@ -1,8 +1,6 @@
-import { html } from "hono/html";
 import { printable } from "../model/text.ts";
-import { bullets, facts } from "./html.ts";
 import { factList, plain } from "./markdown.ts";
-import { type Html, page } from "./page.ts";
+import { groupedBy } from "./summary.ts";
 
 export interface Item {
   title: string;
@@ -13,7 +11,10 @@ export interface Item {
 }
 
 export interface Checklist {
+  /** A person's ticks are kept under it, so that they show on no other run. */
+  runId: string;
   ready: boolean;
+  /** The verdict, a colon, and its reason. */
   headline: string;
   facts: [name: string, value: string][];
   tested: Item[];
@@ -21,62 +22,86 @@ export interface Checklist {
   toConfirm: Item[];
 }
 
-const TITLE = "Vera onboarding checklist";
+/** The items that wait on one next step, so that it is said once. */
+export interface Action {
+  next?: Item["next"];
+  items: Item[];
+}
+
+interface Stage {
+  title: string;
+  actions: Action[];
+}
+
+export const CHECKLIST_TITLE = "Vera onboarding checklist";
 const MARKS = { ticked: "✓", crossed: "✗", open: "☐" };
 const SIGNATURE = "Confirmed by: ______________________________    Date: ______________";
 
-function sections({ tested, toConfirm }: Checklist): [string, Item[]][] {
-  return [
-    ["Tested", tested],
-    ["For a person to confirm", toConfirm],
+function stage(title: string, items: Item[]): Stage {
+  const nextOf = (item: Item | undefined): Item["next"] =>
+    item?.state === "ticked" ? undefined : item?.next;
+  const groups = [...groupedBy(items, (item) => JSON.stringify(nextOf(item) ?? null)).values()];
+  return { title, actions: groups.map((group) => ({ next: nextOf(group[0]), items: group })) };
+}
+
+/** The items in the order that a reader needs them. When a run was cut short, what it did not see is what blocks. */
+export function stagesOf({
+  tested,
+  toConfirm,
+  ready,
+}: Checklist): Record<"blocking" | "unseen" | "duties" | "ticked", Stage> {
+  const [crossed = [], open = [], ticked = []] = ["crossed", "open", "ticked"].map((state) =>
+    tested.filter((item) => item.state === state),
+  );
+  const isCutShort = !ready && crossed.length === 0;
+  return {
+    blocking: stage("What blocks", isCutShort ? open : crossed),
+    unseen: stage("Not seen yet", isCutShort ? [] : open),
+    duties: stage("For a person to confirm", toConfirm),
+    ticked: stage("Seen to work", ticked),
+  };
+}
+
+function shownStages(checklist: Checklist): Stage[] {
+  return Object.values(stagesOf(checklist)).filter(({ actions }) => actions.length > 0);
+}
+
+function nextLine({ next }: Action): string[] {
+  return next ? [`Next (${next.who}): ${next.what}`] : [];
+}
+
+export function renderChecklistTerminal(checklist: Checklist): string {
+  const entry = ({ state, title, evidence }: Item): string[] => [
+    `${MARKS[state]} ${title}`,
+    ...(state === "ticked" ? [] : evidence.map((line) => `    ${line}`)),
   ];
-}
-
-function nextStep({ state, next }: Item): string[] {
-  return state === "ticked" || !next ? [] : [`Next (${next.who}): ${next.what}`];
-}
-
-export function renderChecklistTerminal({ tested, toConfirm, headline }: Checklist): string {
-  const lines = [...tested, ...toConfirm].flatMap((item) => [
-    `${MARKS[item.state]} ${item.title}`,
-    ...(item.state === "ticked" || toConfirm.includes(item) ? [] : [...item.evidence, ...nextStep(item)]).map(
-      (line) => `    ${printable(line)}`,
+  const lines = (action: Action): string[] => [
+    ...action.items.flatMap(entry),
+    ...(action.items.some((it) => checklist.toConfirm.includes(it)) ? [] : nextLine(action)).map(
+      (it) => `  ${it}`,
     ),
+  ];
+  const blocks = shownStages(checklist).flatMap(({ title, actions }) => [
+    title,
+    ...actions.flatMap(lines),
+    "",
   ]);
-  return [...lines, "", headline].join("\n");
+  return [...blocks, checklist.headline].map(printable).join("\n");
 }
 
 export function renderChecklistMarkdown(checklist: Checklist): string {
-  const entry = (item: Item): string =>
-    [
-      `- [${item.state === "ticked" ? "x" : " "}] ${MARKS[item.state]} **${plain(item.title)}** (${item.state})`,
-      ...[...item.evidence, ...nextStep(item)].map((line) => `  - ${plain(line)}`),
-    ].join("\n");
+  const entry = ({ state, title, evidence }: Item): string[] => [
+    `- [${state === "ticked" ? "x" : " "}] ${MARKS[state]} **${plain(title)}** (${state})`,
+    ...evidence.map((line) => `  - ${plain(line)}`),
+  ];
+  const lines = (action: Action): string =>
+    [...action.items.flatMap(entry), ...nextLine(action).map((line) => `- ${plain(line)}`)].join("\n");
   const blocks = [
-    `# ${TITLE}`,
+    `# ${CHECKLIST_TITLE}`,
     `**${plain(checklist.headline)}**`,
     factList(checklist.facts),
-    ...sections(checklist).flatMap(([title, items]) => [`## ${title}`, items.map(entry).join("\n")]),
+    ...shownStages(checklist).flatMap(({ title, actions }) => [`## ${title}`, ...actions.map(lines)]),
     plain(SIGNATURE),
   ];
   return `${blocks.join("\n\n")}\n`;
-}
-
-export function renderChecklistHtml(checklist: Checklist): string {
-  const entry = (item: Item): Html => html`<article class="${item.state}">
-    <h3><span class="badge">${MARKS[item.state]} ${item.state.toUpperCase()}</span> ${item.title}</h3>
-    ${item.evidence.length > 0 && html`<div class="soft">${bullets(item.evidence)}</div>`}
-    ${nextStep(item).map((line) => html`<p>${printable(line)}</p>`)}
-  </article>`;
-  return page(
-    TITLE,
-    html`
-    <header class="${checklist.ready ? "pass" : "fail"}">
-      <h1>${TITLE}</h1>
-      <p><strong>${checklist.headline}</strong></p>
-      ${facts(checklist.facts)}
-    </header>
-    ${sections(checklist).map(([title, items]) => html`<h2>${title}</h2>${items.map(entry)}`)}
-    <p class="signature">${SIGNATURE}</p>`,
-  );
 }

@@ -17,9 +17,9 @@ import { messageOf, SetupError } from "../model/setup-error.ts";
 import { paidRunIn, type RunFacts, renderHar } from "../recording/har.ts";
 import { Journal } from "../recording/journal.ts";
 import { writeWhole } from "../system/files.ts";
-import { renderHtml } from "./html.ts";
 import { renderJunit } from "./junit.ts";
 import { renderMarkdown } from "./markdown.ts";
+import { renderHtml } from "./pages/report.ts";
 
 const HAR = "exchanges.har";
 /** The recording of a run that has paid for nothing, while exchanges.har holds one that did. */

@@ -1,7 +1,8 @@
 // What has changed since the previous report, in words.
+
 import { isExercised, type Trend } from "../judge/changes.ts";
 import type { LaneTiming, Report, Result } from "../model/report.ts";
-import { counted, duration } from "../model/text.ts";
+import { counted, day, duration } from "../model/text.ts";
 
 const TITLES: Record<Trend, string> = {
   newlyBroken: "Newly broken",
@@ -12,10 +13,6 @@ const TITLES: Record<Trend, string> = {
   noLongerExercised: "No longer exercised",
 };
 const TRENDS = Object.keys(TITLES) as Trend[];
-
-export function day(time: string): string {
-  return time.slice(0, 10);
-}
 
 /** Two targets share no history, so nothing in one has broken or been fixed since the other. */
 export function trendOf({ changes }: Report, { id }: Result): Trend | undefined {
@@ -87,7 +84,9 @@ export interface TimingRow {
 
 export const TIMING_COLUMNS = ["First text, median", "First text, worst", "End, median", "End, worst"];
 
-export function timingRows({ timing = [], changes }: Report): TimingRow[] {
+export function timingRows({ timing = [], changes, command }: Report): TimingRow[] {
+  // A client test would time only its mocks.
+  if (command === "client") return [];
   const times = (it: LaneTiming | undefined): (string | undefined)[] =>
     [it?.firstText, it?.end]
       .flatMap((spread) => [spread?.medianMs, spread?.worstMs])

@@ -36,7 +36,7 @@ export function duties(contract: Contract): Duty[] {
 /** Why a client that describes itself so cannot be tried on a duty, if it cannot. */
 export function whyExempt({ api, lanes = [...LANES], needs }: Duty, client: Description): string | undefined {
   const used = lanesOf(client, api);
-  if (used.length === 0) return `The client does not use ${api}.`;
+  if (used.length === 0) return notUsed(api);
   if (!lanes.some((lane) => used.includes(lane))) return "The client does not stream.";
   if (!needs || isAble(client, needs)) return undefined;
   return needs === "citations"
@@ -65,4 +65,8 @@ export function asCheck(duty: Duty, trials: Trial[] = [], whyNone = "it was not 
   const { id, level, statement, source } = duty;
   const over = new Subjects("trial", whyNone, () => trials);
   return check({ id, level, statement, source, probes: [], over, test: (trial) => breachOf(duty, trial) });
+}
+
+export function notUsed(api: Api): string {
+  return `The client does not use ${api}.`;
 }

@@ -9,10 +9,11 @@ import type { TargetError } from "../../lib/model/setup-error.ts";
 import { APIS, type Api } from "../../lib/model/terms.ts";
 import { counted, duration } from "../../lib/model/text.ts";
 import type { Checklist, Item } from "../../lib/report/checklist.ts";
-import { breached, requestLine, runFacts, scopeLine } from "../../lib/report/summary.ts";
+import { breached, requestLine, runFacts } from "../../lib/report/summary.ts";
 import { KEYLESS } from "../../lib/run/plan.ts";
 import type { Context } from "../../lib/run/probe.ts";
 import { keyHas } from "../v3/requests/entitlements.ts";
+import { apisUsed, clientItem } from "./client-item.ts";
 import { type ChecklistTopic, checklistTopics, dutiesFor } from "./topics.ts";
 
 const KEY_WORKS = "Your key works from this network";
@@ -41,13 +42,19 @@ export function makeChecklist(run: Onboarding): Checklist {
       !(API[api].entitlements && run.withoutV3) &&
       !(tool && keyHas(tool, v3) === false),
   );
-  const tested = [...accessItems(run, v3), ...topics.map((topic) => topicItem(run, topic)), clientItem(run)];
-  const toConfirm = dutiesFor(report.scope.apis);
+  const tested = [
+    ...accessItems(run, v3),
+    ...topics.map((topic) => topicItem(run, topic)),
+    clientItem(run.client, report.scope.apis),
+  ];
+  const used = apisUsed(report.scope.apis, run.client);
+  const toConfirm = dutiesFor(used);
   const count = (state: Item["state"]): number => tested.filter((item) => item.state === state).length;
   const ready = count("crossed") === 0 && report.blockers.length === 0;
-  const lead = ready ? `Ready for ${report.scope.apis.join(" and ")}, as far as was seen` : "Not ready";
+  const lead = ready ? `Ready for ${used.join(" and ")}, as far as was seen` : "Not ready";
   const counts = `${count("ticked")} ticked, ${count("crossed")} crossed, ${count("open")} open`;
   return {
+    runId: report.runId,
     ready,
     headline: `${lead}: ${counts}, and ${toConfirm.length} for a person to confirm.`,
     facts: [...runFacts(report), ...report.blockers.map((it): [string, string] => ["cut short", it])],
@@ -57,7 +64,12 @@ export function makeChecklist(run: Onboarding): Checklist {
 }
 
 /** The checklist of a run that could not begin. */
-export function blockedChecklist(target: string, apis: Api[], { blame, message }: TargetError): Checklist {
+export function blockedChecklist(
+  runId: string,
+  target: string,
+  apis: Api[],
+  { blame, message }: TargetError,
+): Checklist {
   const next = {
     network: { who: "your network team", what: "Let this machine reach the host, then run onboard again." },
     url: { who: "you", what: "Check the base URL that Vera gave you, then run onboard again." },
@@ -67,14 +79,16 @@ export function blockedChecklist(target: string, apis: Api[], { blame, message }
     },
   }[blame];
   return {
+    runId,
     ready: false,
     headline: "Not ready: the API could not be used, so nothing else was tested.",
     facts: [
       ["target", target],
-      ["run", new Date().toISOString()],
+      ["run", `${runId}, ended ${new Date().toISOString()}`],
     ],
     tested: [{ title: KEY_WORKS, state: "crossed", evidence: [message], next }],
-    toConfirm: dutiesFor(apis),
+    // Unless --api names one, nobody knows yet which APIs the key has.
+    toConfirm: dutiesFor(apis.length === 1 ? apis : []),
   };
 }
 
@@ -172,27 +186,5 @@ function topicItem(
       ...[...new Set([...blamed, ...quoted])].slice(0, MOST_QUOTES).map((exchange) => quote(run, exchange)),
     ],
     next: crossed ? next : skipped ? UNSKIP : whenOpen(run),
-  };
-}
-
-function clientItem({ client, report }: Onboarding): Item {
-  const item = { title: "Your own client handles the API correctly" };
-  const rerun = 'Run "client -- COMMAND", and give its report.json to onboard with --client-report.';
-  if (!client) return { ...item, state: "open", evidence: [], next: { who: "you", what: rerun } };
-  const { only, skip } = client.scope;
-  const elsewhere = !client.scope.apis.some((api) => report.scope.apis.includes(api));
-  const partial = elsewhere || client.verdict === "inconclusive" || only.length + skip.length > 0;
-  const failed = client.results.some(({ status }) => status === "fail");
-  return {
-    ...item,
-    state: failed ? "crossed" : partial ? "open" : "ticked",
-    evidence: [
-      `${client.target}: ${scopeLine(client)} (run ${client.runId}, started ${client.startedAt})`,
-      ...(partial ? ["That run did not try every check, or none on an API of this checklist."] : []),
-      ...breached(client).map(
-        ({ id, status, message }) => `${status === "warn" ? "Warning, " : ""}${id}: ${message}`,
-      ),
-    ],
-    next: { who: "you", what: failed ? `Fix the client. ${rerun}` : rerun },
   };
 }

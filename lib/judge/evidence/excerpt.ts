@@ -1,6 +1,8 @@
 // Finds the fault that a finding speaks of in its exchange.
-import { type Node, type ParseError, parseTree } from "jsonc-parser";
+
+import { findNodeAtOffset, type Node, type ParseError, parseTree } from "jsonc-parser";
 import type { Exchange, Frame } from "../../model/exchange.ts";
+import { DONE, describeEnding } from "../../model/exchange.ts";
 import { dig, pointer } from "../../model/json.ts";
 import {
   type Excerpt,
@@ -20,6 +22,8 @@ import { memberOf, membersOf, outline, type Spot, spotsOf } from "./outline.ts";
 const CONTEXT = 120;
 /** A tree takes many times the memory of its text. */
 const LONGEST_PARSED = 2 ** 20;
+
+const SAYS_ABSENT = /missing|dropped|lacks|\bno\b|not have/;
 
 interface Parsed {
   text: string;
@@ -56,14 +60,19 @@ export function excerptOf(
   const steps = stepsOf(finding.at) ?? stepsOf(said.match(/ \/[\w/*]+/)?.[0]);
   const inJson = (part: Excerpt["part"], { text, root, errorAt = 0 }: Parsed, path = steps): Excerpt => {
     if (!root) return { part, lines: [around(text, errorAt, CONTEXT)] };
-    const spot = path && bestSpot(root, path, finding, isLeak(result, finding));
+    const best = path && bestSpot(root, path, finding, isLeak(result, finding));
+    // With no pointer that leads anywhere, the fault is where the text has the name that the finding gives.
+    const isAstray = !best || (best.lacks !== undefined && !SAYS_ABSENT.test(said));
+    const spot = isAstray ? spotWith(root, text, best ? path.at(-1) : said.match(/"[^"]+"/)?.[0]) : best;
     return { part, lines: outline(text, root, spot, leaked) };
   };
 
   const stray = strayOf(exchange);
   if (stray && said.includes(JSON.stringify(stray.text.slice(0, 12)).slice(0, -1)))
     return { part: "stray", lines: [around(stray.text, 0, 2 * CONTEXT)] };
+  if (/(ended|cut).* after frame/.test(said)) return atEnd(exchange);
   const frame = streamOf(exchange)?.frames[(finding.frame ?? 0) - 1];
+  if (frame?.data === DONE) return { part: "frame", lines: [{ text: DONE, marked: true }] };
   if (frame) {
     const damaged = /U\+FFFD|UTF-8/.test(said) ? frame.data.indexOf("\uFFFD") : -1;
     if (damaged >= 0) return { part: "frame", lines: [around(frame.data, damaged, 1)] };
@@ -75,13 +84,31 @@ export function excerptOf(
     return inJson("request", parsed(request.body), isMistake ? intent.mistake?.path.map(String) : steps);
   if (isClientCheck(result)) return undefined;
   if (steps && parsedBody(exchange).text) return inJson("body", parsedBody(exchange));
-  return inAnswer(exchange, said) ?? inHead(exchange, finding, said, leaked);
+  const named = inAnswer(exchange, said) ?? inHead(exchange, finding, said, leaked);
+  return named ?? (parsedBody(exchange).root && inJson("body", parsedBody(exchange)));
+}
+
+function spotWith(root: Node, text: string, needle: string | undefined): Spot | undefined {
+  const node = needle && text.includes(needle) && findNodeAtOffset(root, text.indexOf(needle));
+  return node
+    ? { node: node.parent?.type === "property" ? (node.parent.children?.[1] ?? node) : node, depth: 0 }
+    : undefined;
+}
+
+/** The last frames, and then nothing. Their data is left out, as it may hold a leak. */
+function atEnd(exchange: Exchange): Excerpt {
+  const last = streamOf(exchange)?.frames.slice(-3) ?? [];
+  const lines = last.map(({ number, type = "(no type)" }) => ({
+    text: `frame ${number}: ${shortened(type, CONTEXT)}`,
+  }));
+  const text = exchange.ending.kind === "complete" ? "the body ends here" : describeEnding(exchange.ending);
+  return { part: "ending", lines: [...lines, { text: `(${text})`, marked: true }] };
 }
 
 /** A payload's pointer starts at its call, wherever in the body that is. One with a `*` may fit many spots. */
 function bestSpot(root: Node, steps: string[], { place, message }: Finding, leak: boolean): Spot | undefined {
   const isCall = (node: Node): boolean =>
-    place.tool !== undefined && memberOf(node, "tool")?.value === place.tool;
+    memberOf(node, "tool") !== undefined && [undefined, memberOf(node, "tool")?.value].includes(place.tool);
   const starts = [root, ...membersOf(root).flatMap(membersOf).filter(isCall)];
   const spots = starts.flatMap((start) => spotsOf(start, steps)).sort((a, b) => b.depth - a.depth);
   const lacking = spots.find(({ lacks, depth }) => lacks !== undefined && depth === steps.length - 1);
@@ -123,7 +150,8 @@ function inHead(
   const { status, headers } = exchange.response;
   const words = `${at} ${said}`.toLowerCase().split(/[^\w-]+/);
   const isNamed = (name: string): boolean =>
-    words.includes(name) || (name === "content-type" && /\b(text|application)\//.test(`${at}`));
+    (name.includes("-") ? words.includes(name) : words[0] === name) ||
+    (name === "content-type" && /\b(text|application)\//.test(`${at}`));
   const lines: ExcerptLine[] = Object.entries(headers)
     .filter(([name]) => isNamed(name) || name === "content-type")
     .map(([name, value]) => ({

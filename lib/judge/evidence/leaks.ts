@@ -14,11 +14,15 @@ export function isLeak({ impact }: Result, { message }: Finding): boolean {
   return impact === "critical" || message.includes("is not documented");
 }
 
-/** Whether a field is one that leaked anywhere in the run, at any position in a list and under any parent. */
-export function leakedFields(results: Result[]): IsLeaked {
-  const leaks = results.flatMap((result) =>
+function leaksIn(results: Result[]): string[][] {
+  return results.flatMap((result) =>
     result.findings.filter((it) => isLeak(result, it)).map(({ place }) => stepsOf(place.path) ?? []),
   );
+}
+
+/** Whether a field is one that leaked anywhere in the run, at any position in a list and under any parent. */
+export function leakedFields(results: Result[]): IsLeaked {
+  const leaks = leaksIn(results);
   const endsWith = (path: Path, steps: string[]): boolean =>
     steps.length > 0 &&
     steps.length <= path.length &&
@@ -26,4 +30,12 @@ export function leakedFields(results: Result[]): IsLeaked {
   // A payload that is streamed in pieces leaks inside a string, where no pointer reaches.
   const inPieces = leaks.some(([first]) => first === "inputTextDelta");
   return (path) => leaks.some((steps) => endsWith(path, steps)) || (inPieces && path[0] === "inputTextDelta");
+}
+
+/** Whether raw text from the server names a field that leaked, or is a piece of a payload that may hold one. */
+export function mayShowLeak(results: Result[]): (text: string) => boolean {
+  const names = new Set(leaksIn(results).flatMap((steps) => steps.findLast((step) => step !== "*") ?? []));
+  const signs =
+    names.size > 0 ? [...names, "inputTextDelta"].map((name) => JSON.stringify(name).slice(0, -1)) : [];
+  return (text) => signs.some((sign) => text.includes(sign));
 }

@@ -1,0 +1,102 @@
+// Search, filters, copying and printing. The page is whole without them.
+const all = (selector) => [...document.querySelectorAll(selector)];
+const search = document.querySelector("search input");
+const rows = all(".row").map((row) => ({ row, text: row.textContent.toLowerCase() }));
+let kind = "all";
+
+function applyFilters() {
+  const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
+  const isNarrowed = kind !== "all" || words.length > 0;
+  for (const { row, text } of rows) {
+    const fits = (kind === "all" || row.dataset.kind === kind) && words.every((word) => text.includes(word));
+    row.classList.toggle("filtered", !fits);
+  }
+  for (const group of all("[data-group], #timing, #run")) {
+    const hasMatch = group.querySelector(".row:not(.filtered)") !== null;
+    group.classList.toggle("filtered", isNarrowed && !hasMatch);
+    if (isNarrowed && hasMatch && group.matches("details")) group.open = true;
+  }
+  for (const button of all("[data-filter]"))
+    button.setAttribute("aria-pressed", button.dataset.filter === kind);
+  const count = `Showing ${all(".check:not(.filtered)").length} of ${all(".check").length} checks.`;
+  document.getElementById("matches").textContent = isNarrowed ? count : "";
+}
+
+/** Shows what a link points to, whatever is filtered out or closed. */
+function reveal(hash) {
+  const target = document.getElementById(decodeURIComponent(hash.slice(1)));
+  if (!target) return;
+  if (target.closest(".filtered")) {
+    kind = "all";
+    search.value = "";
+    applyFilters();
+  }
+  for (let it = target.closest("details"); it; it = it.parentElement.closest("details")) it.open = true;
+  target.scrollIntoView();
+  target.querySelector(":scope > summary")?.focus({ preventScroll: true });
+}
+
+const peeks = new WeakMap();
+
+/** Opens or closes an exchange under the link to it, so that the reader keeps their place. */
+function peek(link) {
+  if (!peeks.has(link)) {
+    const copy = document.querySelector(`${link.hash} > .body`).cloneNode(true);
+    copy.className = "peek";
+    for (const fold of copy.querySelectorAll(".fold")) fold.open = false;
+    peeks.set(link, copy);
+  }
+  const copy = peeks.get(link);
+  if (copy.isConnected) copy.remove();
+  else link.closest("li, dd").append(copy);
+  link.setAttribute("aria-expanded", copy.isConnected);
+}
+
+async function copy(button) {
+  const command = button.nextElementSibling;
+  let copied = true;
+  try {
+    await navigator.clipboard.writeText(command.textContent);
+  } catch {
+    // A page served over plain HTTP, as CI artifacts often are, has no clipboard API.
+    getSelection().selectAllChildren(command);
+    copied = document.execCommand("copy");
+  }
+  button.textContent = copied ? "Copied" : "Selected: press Ctrl+C or ⌘C";
+  setTimeout(() => button.replaceChildren("Copy"), 4000);
+}
+
+document.addEventListener("click", (event) => {
+  const control = event.target.closest("button, a[href^='#']");
+  if (!control) return;
+  if (control.dataset.filter) {
+    kind = control.dataset.filter;
+    applyFilters();
+  } else if (control.matches("button")) copy(control);
+  else if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+  else if (control.matches("[data-peek]")) {
+    event.preventDefault();
+    peek(control);
+  } else if (control.hash === location.hash) reveal(control.hash);
+});
+
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "/" || event.target === search) return;
+  event.preventDefault();
+  search.focus();
+});
+
+let openedForPrint = [];
+addEventListener("beforeprint", () => {
+  openedForPrint = all("details:not([open], .fold)");
+  for (const details of openedForPrint) details.open = true;
+});
+addEventListener("afterprint", () => {
+  for (const details of openedForPrint) details.open = false;
+});
+
+search.addEventListener("input", applyFilters);
+addEventListener("hashchange", () => reveal(location.hash));
+for (const link of all("[data-peek]")) link.setAttribute("aria-expanded", false);
+document.body.classList.add("scripted");
+reveal(location.hash);

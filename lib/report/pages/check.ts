@@ -1,0 +1,93 @@
+// One check: a row that says how it fared, and opens on its evidence.
+
+import type { Report, Result, Status } from "../../model/report.ts";
+import { counted, day } from "../../model/text.ts";
+import { sideOf } from "../headline.ts";
+import { exampleOf } from "../summary.ts";
+import { historyLine, trendLabel } from "../trends.ts";
+import { briefFinding, exchangeLink, fullFinding } from "./finding.ts";
+import { command, facts, type Html, html, sign, type Tone } from "./page.ts";
+
+const TONES: Record<Status, Tone> = {
+  pass: "pass",
+  fail: "fail",
+  warn: "warn",
+  skip: "skip",
+  inconclusive: "skip",
+};
+
+/** How many of a check's findings are shown with their evidence, and how many at all. */
+export interface FindingLimits {
+  inFull: number;
+  listed: number;
+}
+
+export function badgeOf({ status, excused }: Pick<Result, "status" | "excused">): Html {
+  const tone = excused ? "skip" : TONES[status];
+  return html`<span class="state ${tone}">${sign(tone)} ${excused ? "excused" : status}</span>`;
+}
+
+/** What the filters choose between. */
+export function kindOfResult({ status, excused }: Result): string {
+  return excused ? "excused" : TONES[status];
+}
+
+export function checkLink({ id, statement }: Result): Html {
+  return html`<a href="#${id}">${statement}</a> <code class="soft">${id}</code>`;
+}
+
+/** A cell for each run, oldest first and ending on this one. Runs in a row with one status share an element. */
+function historyStrip({ earlierRuns = [], startedAt }: Report, { history, status }: Result): Html {
+  if (!history?.length) return html``;
+  const statuses = [...history, status];
+  const days = [...earlierRuns.map((run) => run.startedAt), startedAt].map(day);
+  const starts = statuses.flatMap((it, at) => (it === statuses[at - 1] ? [] : { status: it, at }));
+  const spells = starts.map((it, next) => ({
+    ...it,
+    runs: (starts[next + 1]?.at ?? statuses.length) - it.at,
+  }));
+  const cells = spells.map(
+    ({ status, at, runs }) =>
+      html`<i class="${TONES[status]}" style="--runs:${runs}" title="${status} from ${days[at]}"></i>`,
+  );
+  const words = spells.map(({ status, runs }) => `${runs} ${status}`).join(", ");
+  return html`<span class="strip" role="img" aria-label="The last ${statuses.length} runs: ${words}">${cells}</span>`;
+}
+
+function evidence(report: Report, result: Result, { inFull, listed }: FindingLimits): Html {
+  const { findings, rerun } = result;
+  if (findings.length === 0) return html``;
+  const items = findings.slice(0, listed).map((finding, at) => {
+    const view = exampleOf(report, finding);
+    return at < inFull ? fullFinding(result, finding, view) : briefFinding(finding, view);
+  });
+  const more = findings.length - items.length;
+  return html`<ol class="findings">${items}</ol>
+${more > 0 && html`<p>And ${counted(more, "more place")}, in report.json.</p>`}
+${command("Run this check again", rerun)}${command("Send the request again", exampleOf(report, findings[0])?.curl)}`;
+}
+
+export function checkRow(report: Report, result: Result, limits: FindingLimits, open = false): Html {
+  const { id, status, impact, level, statement, source, message, findings, seen, breaches } = result;
+  const kind = kindOfResult(result);
+  const isBreached = findings.length > 0;
+  const side = sideOf(report, result);
+  const trend = trendLabel(report, result);
+  const example = report.exchanges.find((view) => view.id === result.example);
+  const tags = [
+    isBreached && impact && html`<span class="tag ${impact}">${impact}</span>`,
+    side && (isBreached || side === "caller") && html`<span class="tag">the ${side}'s</span>`,
+    trend && html`<span class="tag trend">${trend}</span>`,
+    historyStrip(report, result),
+  ];
+  const about = facts([
+    ["Promise", `${source} (${level})`],
+    ["Seen", isBreached ? `Breached in ${breaches} of ${seen}` : message],
+    ["Example", example && exchangeLink(example)],
+    ["History", historyLine(report, result)],
+    ["Link", html`<a href="#${id}">#${id}</a>`],
+  ]);
+  return html`<details class="row check" id="${id}" data-status="${status}" data-kind="${kind}" ${open && "open"}>
+<summary>${badgeOf(result)}<span class="main"><span class="statement">${statement}</span> <span class="sub"><code>${id}</code> <span class="message">${message}</span></span></span><span class="tags">${tags}</span></summary>
+<div class="body">${evidence(report, result, limits)}${about}</div></details>`;
+}

@@ -1,0 +1,56 @@
+// Each exchange is on the page once, however many checks point to it.
+
+import { mayShowLeak } from "../../judge/evidence/leaks.ts";
+import type { ExchangeView, Report, Result } from "../../model/report.ts";
+import { duration } from "../../model/text.ts";
+import { sent, spotlightOf, stampOf } from "./finding.ts";
+import { block, command, type Html, html } from "./page.ts";
+import { streamTimeline } from "./timeline.ts";
+
+/** The exchanges that these results point to, in their order: a finding's own before its steps'. */
+export function citedBy({ exchanges }: Report, results: Result[]): ExchangeView[] {
+  const findings = results.flatMap((result) => result.findings);
+  const ids = new Set([
+    ...findings.map(({ exchange }) => exchange),
+    ...findings.flatMap(({ steps = [] }) => steps.map(({ exchange }) => exchange)),
+    ...results.map(({ example }) => example),
+  ]);
+  const byId = new Map<number | undefined, ExchangeView>(exchanges.map((view) => [view.id, view]));
+  return [...ids].flatMap((id) => byId.get(id) ?? []);
+}
+
+function head(first: string, headers: Record<string, string>): string {
+  return [first, ...Object.entries(headers).map((header) => header.join(": "))].join("\n");
+}
+
+function inWhole(report: Report, view: ExchangeView, showData: (data: string) => Html): Html {
+  const { id, request, response, frames, ending, durationMs, curl } = view;
+  const findings = report.results.flatMap((result) => result.findings).filter((it) => it.exchange === id);
+  const figure = (caption: string, ...parts: (Html | string | undefined)[]): Html =>
+    html`<figure><figcaption class="label">${caption}</figcaption>${parts}</figure>`;
+  const took = durationMs === undefined ? "" : `, after ${duration(durationMs)}`;
+  return html`<div class="pair">
+${request && figure("Request", block(head(`${request.method} ${request.url}`, request.headers)), request.body && block(request.body))}
+${response && figure("Response", block(head(`HTTP ${response.status}`, response.headers)), response.body && showData(response.body))}</div>
+${frames ? streamTimeline(view, findings.flatMap(spotlightOf), showData) : html`<p class="soft">Ending: ${ending}${took}</p>`}
+${command("Send it again", curl)}`;
+}
+
+/** Past the first `mostWhole`, an exchange has only its request. */
+export function exchangeList(report: Report, views: ExchangeView[], mostWhole: number): Html[] {
+  const holdsLeak = mayShowLeak(report.results);
+  const showData = (data: string): Html =>
+    holdsLeak(data)
+      ? html`<details class="fold"><summary>Show the data, which may hold a leaked value</summary>${block(data)}</details>`
+      : block(data);
+  const whole = new Set(views.slice(0, mostWhole));
+  return views
+    .toSorted((a, b) => a.id - b.id)
+    .map((view) => {
+      const { id, label, response } = view;
+      const body = whole.has(view)
+        ? inWhole(report, view, showData)
+        : html`${sent(view)}<p class="soft">The rest is in report.json and exchanges.har, to keep this page small.</p>`;
+      return html`<details class="row exchange" id="exchange-${id}"><summary><span class="state">${id}</span><span class="main">${label}${response && ` → ${response.status}`} <span class="sub">${stampOf(view)}</span></span></summary><div class="body">${body}</div></details>`;
+    });
+}

@@ -1,0 +1,113 @@
+// The parts of the report that are about the run as a whole.
+
+import type { Report, Result } from "../../model/report.ts";
+import { counted, duration } from "../../model/text.ts";
+import { headline, sideOf } from "../headline.ts";
+import { notices, runFacts, scopeLine } from "../summary.ts";
+import {
+  beforeWord,
+  changeGroups,
+  differences,
+  historyDetail,
+  NO_CHANGE,
+  TIMING_COLUMNS,
+  timingRows,
+} from "../trends.ts";
+import { badgeOf, checkLink } from "./check.ts";
+import { bullets, facts, type Html, html, moment, sign, withCode } from "./page.ts";
+
+const VERDICT_TONES = { conformant: "pass", "non-conformant": "fail", inconclusive: "warn" } as const;
+/** A longer list of changes starts closed, so that it does not bury the failures. */
+const MOST_OPEN = 5;
+const MOST_STREAMS = 30;
+
+export function hero(report: Report): Html {
+  const { title, tested, caveats, reason, first } = headline(report);
+  const tone = VERDICT_TONES[report.verdict];
+  const side = first.result && sideOf(report, first.result);
+  return html`<header class="hero ${tone}"><div>
+<p class="label">Vera chat API conformance · ${moment(report.startedAt)}</p>
+<h1>${sign(tone)} ${title}</h1>
+<p class="reason">${reason}</p>
+${facts([
+  ["Tested", html`${tested}: <code>${report.target}</code>`],
+  ["Scope", scopeLine(report)],
+])}
+${caveats.length > 0 && html`<p class="caveat">${caveats.join(" ")}</p>`}</div>
+<div class="first"><h2 class="label">What to do first</h2>
+<p>${withCode(first.advice)}${side && `, which is the ${side}'s`}${first.result && ":"}</p>
+${first.result && html`<p>${badgeOf(first.result)} <strong>${checkLink(first.result)}</strong></p><p class="soft">${first.result.message}</p>`}
+${report.command === "onboard" && html`<p><a href="checklist.html">Open the checklist</a></p>`}</div></header>`;
+}
+
+export function noticeSections(report: Report): Html[] {
+  return notices(report).map(
+    ({ title, lines }) => html`<section class="card notice"><h2>${title}</h2>${bullets(lines)}</section>`,
+  );
+}
+
+function sideBySide(report: Report, otherTarget: string): Html {
+  const rows = differences(report).map(
+    (it) =>
+      html`<tr><td>${checkLink(it)}</td><td>${badgeOf(it)}</td><td>${it.elsewhere ? badgeOf({ status: it.elsewhere }) : "absent"}</td></tr>`,
+  );
+  return html`<section class="card"><h2>Beside another target</h2>
+<p class="soft">Here is <code>${report.target}</code>, and there is <code>${otherTarget}</code>. They share no history.</p>
+${rows.length > 0 ? html`<table><tr><th>Check that differs</th><th>Here</th><th>There</th></tr>${rows}</table>` : html`<p>No check differs.</p>`}</section>`;
+}
+
+export function changesSection(report: Report): Html {
+  const { changes } = report;
+  if (!changes) return html``;
+  if (changes.otherTarget !== undefined) return sideBySide(report, changes.otherTarget);
+  const entry = (result: Result): Html =>
+    html`${badgeOf(result)} ${checkLink(result)} ${historyDetail(report, result)}`;
+  const groups = changeGroups(report).map(
+    ({ trend, title, results }) =>
+      html`<details ${trend.startsWith("newly") && results.length <= MOST_OPEN && "open"}><summary><strong>${title}</strong>: ${counted(results.length, "check")}</summary>${bullets(results.map(entry))}</details>`,
+  );
+  const since = changes.previousStartedAt
+    ? `the run of ${moment(changes.previousStartedAt)}`
+    : "the previous run";
+  return html`<section class="card changes"><h2>Since ${since}</h2>${groups.length > 0 ? groups : html`<p>${NO_CHANGE}</p>`}</section>`;
+}
+
+function slowestStreams({ streams }: Report): Html {
+  if (streams.length === 0) return html``;
+  const slowest = streams.toSorted((a, b) => b.totalMs - a.totalMs).slice(0, MOST_STREAMS);
+  const rows = slowest.map(({ api, label, requestId, firstTextMs, longestGapMs, totalMs }) => {
+    const times = [firstTextMs, longestGapMs, totalMs].map(
+      (ms) => html`<td>${ms === undefined ? "none" : duration(ms)}</td>`,
+    );
+    return html`<tr><th scope="row">${api}: ${label} <span class="sub">${requestId}</span></th>${times}</tr>`;
+  });
+  return html`<details><summary>The streams, slowest first (${slowest.length} of ${streams.length})</summary>
+<table class="figures"><tr><th>Stream</th><th>First text</th><th>Longest gap</th><th>End</th></tr>${rows}</table></details>`;
+}
+
+export function timingSection(report: Report): Html {
+  const rows = timingRows(report).map(({ name, answers, times }) => {
+    const cells = times.map(
+      ({ now, before }) =>
+        html`<td>${now} <span class="sub">${before && `${beforeWord(report)} ${before}`}</span></td>`,
+    );
+    return html`<tr><th scope="row">${name} <span class="sub">${counted(answers, "answer")}</span></th>${cells}</tr>`;
+  });
+  if (rows.length + report.streams.length === 0) return html``;
+  const columns = ["Lane", ...TIMING_COLUMNS].map((name) => html`<th>${name}</th>`);
+  return html`<section id="timing"><h2>Timing</h2><div class="card">
+${rows.length > 0 && html`<table class="figures"><tr>${columns}</tr>${rows}</table>`}${slowestStreams(report)}</div></section>`;
+}
+
+export function runSection(report: Report): Html {
+  const { spec, suiteVersion, baseline } = report;
+  const hashed = (name: string, hash: string | undefined): Html =>
+    html`<div>${name}${hash && html`, SHA-256 <code>${hash}</code>`}</div>`;
+  return html`<section id="run"><h2>This run</h2><div class="card">${facts([
+    ...runFacts(report).filter(([name]) => name !== "spec"),
+    ["spec", hashed(`${spec.file} ${spec.version}`, spec.sha256)],
+    ["overlays", html`${spec.overlays.map((name, at) => hashed(name, spec.overlaySha256?.[at]))}`],
+    ["baseline", baseline?.file],
+    ["suite", `vera-conformance ${suiteVersion}`],
+  ])}</div></section>`;
+}

@@ -1,0 +1,80 @@
+// The frame of a page, and the small parts that both pages use.
+
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { html as escaped, raw } from "hono/html";
+import { clockTime, day, printable } from "../../model/text.ts";
+import { packageFile } from "../../system/package.ts";
+
+/** Escaped HTML. Hono's `html` is only asynchronous when given a promise, and none is. */
+export type Html = ReturnType<typeof escaped>;
+
+function visible(value: unknown): unknown {
+  return Array.isArray(value) ? value.map(visible) : typeof value === "string" ? printable(value) : value;
+}
+
+/** Every string is escaped, and its control characters are spelt out. `false` and `undefined` leave nothing. */
+export function html(strings: TemplateStringsArray, ...values: unknown[]): Html {
+  return escaped(strings, ...values.map(visible));
+}
+
+/** One file that needs no network. Its policy lets nothing load, and no script run but its own. */
+export function page(name: "report" | "checklist", title: string, body: Html): string {
+  const asset = (file: string): string => readFileSync(packageFile("lib", "report", "assets", file), "utf8");
+  const script = asset(`${name}.js`);
+  const styles = ["page", name, ...(name === "report" ? ["evidence"] : [])].map((it) => asset(`${it}.css`));
+  const hash = createHash("sha256").update(script).digest("base64");
+  const policy = `default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-${hash}'`;
+  return String(html`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${policy}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>${title}</title>
+<style>${raw(styles.join(""))}</style>
+</head>
+<body>${body}<script type="module">${raw(script)}</script></body>
+</html>
+`);
+}
+
+export type Tone = "pass" | "fail" | "warn" | "skip";
+
+/** A shape for each colour, for readers and printers that have no colour. */
+const SIGNS: Record<Tone, string> = { pass: "✓", fail: "✕", warn: "!", skip: "–" };
+
+export function sign(tone: Tone): Html {
+  return html`<span class="sign ${tone}" aria-hidden="true">${SIGNS[tone]}</span>`;
+}
+
+/** Text that keeps its line ends. */
+export function block(text: string): Html {
+  return html`<pre>${text.split(/\r?\n/).flatMap((line, at) => (at > 0 ? [raw("\n"), line] : line))}</pre>`;
+}
+
+/** Those with no value are left out. */
+export function facts(pairs: [name: string, value: Html | string | false | undefined][]): Html {
+  const rows = pairs.map(([name, value]) => value && html`<dt>${name}</dt><dd>${value}</dd>`);
+  return html`<dl class="facts">${rows}</dl>`;
+}
+
+export function bullets(lines: (Html | string)[]): Html {
+  return html`<ul>${lines.map((line) => html`<li>${line}</li>`)}</ul>`;
+}
+
+export function command(name: string, line: string | undefined): Html {
+  if (!line) return html``;
+  return html`<div class="command"><p class="label">${name}</p><button type="button" aria-live="polite">Copy</button><pre>${line}</pre></div>`;
+}
+
+/** "2027-01-04, 02:14:07 UTC". */
+export function moment(time: string): string {
+  return `${day(time)}, ${clockTime(time)}`;
+}
+
+/** Sets flags, and what is between backticks, as code. */
+export function withCode(text: string): (Html | string)[] {
+  const parts = text.split(/(`[^`]+`|(?<![\w-])--[a-z][a-z-]*)/);
+  return parts.map((part, at) => (at % 2 === 1 ? html`<code>${part.replaceAll("`", "")}</code>` : part));
+}

@@ -1,0 +1,120 @@
+// report.html: the verdict, what to fix, what was not tested, and what passed.
+
+import type { Report, Result } from "../../model/report.ts";
+import { counted } from "../../model/text.ts";
+import { headline } from "../headline.ts";
+import { breached, groupedBy, unseenByReason, withStatus } from "../summary.ts";
+import { untestable } from "../untestable.ts";
+import { checkRow, type FindingLimits, kindOfResult } from "./check.ts";
+import { citedBy, exchangeList } from "./exchanges.ts";
+import { changesSection, hero, noticeSections, runSection, timingSection } from "./overview.ts";
+import { bullets, type Html, html, page, withCode } from "./page.ts";
+
+/** Small enough to mail, or to attach to a ticket. */
+const MOST_BYTES = 1_000_000;
+
+interface Room extends FindingLimits {
+  wholeExchanges: number;
+}
+
+/** The page takes the first of these that keeps it small. report.json always has everything. */
+const ROOMS: Room[] = [
+  { inFull: Infinity, listed: Infinity, wholeExchanges: Infinity },
+  { inFull: 5, listed: Infinity, wholeExchanges: 60 },
+  { inFull: 1, listed: Infinity, wholeExchanges: 30 },
+  { inFull: 1, listed: 5, wholeExchanges: 15 },
+  { inFull: 1, listed: 1, wholeExchanges: 0 },
+];
+
+/** With more failures than this, only the worst starts open, so that the list can be read as one. */
+const MOST_OPEN = 3;
+
+const FILTERS = { fail: "Failed", warn: "Warned", excused: "Excused", skip: "Not tested", pass: "Passed" };
+
+export function renderHtml(report: Report): string {
+  let text = "";
+  for (const room of ROOMS) {
+    text = page("report", `${headline(report).title} · Vera conformance`, body(report, room));
+    if (Buffer.byteLength(text) < MOST_BYTES) break;
+  }
+  return text;
+}
+
+function body(report: Report, room: Room): Html {
+  const toFix = breached(report);
+  const passed = withStatus(report, "pass");
+  const failures = toFix.filter((result) => kindOfResult(result) === "fail");
+  const opened = failures.length > 0 && failures.length <= MOST_OPEN ? failures : toFix.slice(0, 1);
+  const row = (result: Result): Html =>
+    checkRow(report, result, room, opened.includes(result) && !result.excused);
+  const listed = [...toFix, ...passed].map((it) => ({ ...it, findings: it.findings.slice(0, room.listed) }));
+  const exchanges = exchangeList(report, citedBy(report, listed), room.wholeExchanges);
+  const topics = [...groupedBy(passed, ({ id }) => id.split(".", 2).join(" "))];
+  const timing = timingSection(report);
+  const links = {
+    "to-fix": toFix.length > 0 && "To fix",
+    "not-tested": "Not tested",
+    timing: String(timing) && "Timing",
+    run: "This run",
+    passed: passed.length > 0 && "Passed",
+    exchanges: exchanges.length > 0 && "Exchanges",
+  };
+  const section = (id: keyof typeof links, content: Html | Html[], title = links[id]): Html =>
+    links[id] ? html`<section id="${id}" data-group><h2>${title}</h2>${content}</section>` : html``;
+  return html`${hero(report)}<main>
+${noticeSections(report)}${changesSection(report)}
+${toolbar(
+  report,
+  Object.entries(links).map(([id, name]) => name && html`<a href="#${id}">${name}</a>`),
+)}
+${section("to-fix", html`<div class="rows">${toFix.map(row)}</div>`, "To fix, the worst first")}
+${section("not-tested", notTested(report, row))}
+${timing}${runSection(report)}
+${section(
+  "passed",
+  topics.map(([topic, results]) =>
+    group(
+      html`<strong>${topic}</strong> <span class="soft">${counted(results.length, "check")}</span>`,
+      results.map(row),
+      true,
+    ),
+  ),
+)}
+${section("exchanges", group(html`${counted(exchanges.length, "exchange")} that the checks point to, by their numbers in exchanges.har`, exchanges, false))}
+</main>`;
+}
+
+function group(title: Html, rows: Html[], open: boolean): Html {
+  return html`<details class="rows" data-group ${open && "open"}><summary>${title}</summary>${rows}</details>`;
+}
+
+function toolbar({ results }: Report, links: unknown[]): Html {
+  const kinds = groupedBy(results, kindOfResult);
+  const filter = (kind: string, name: string, count: number | undefined): Html | undefined =>
+    count
+      ? html`<button type="button" class="${kind}" data-filter="${kind}" aria-pressed="${String(kind === "all")}">${name} <b>${count}</b></button>`
+      : undefined;
+  return html`<div class="toolbar">
+<search><input type="search" aria-label="Search" placeholder="Search checks, sources, request ids ( / )" autocomplete="off">
+${filter("all", "All", results.length)}${Object.entries(FILTERS).map(([kind, name]) => filter(kind, name, kinds.get(kind)?.length))}</search>
+<nav aria-label="Sections">${links}</nav></div><p id="matches" role="status"></p>`;
+}
+
+function notTested(report: Report, row: (result: Result) => Html): Html {
+  const reasons = [...unseenByReason(report, "inconclusive"), ...unseenByReason(report, "skip")];
+  const few = reasons.flatMap(([, results]) => (results.length <= MOST_OPEN ? results : []));
+  const many = reasons
+    .filter(([, results]) => results.length > MOST_OPEN)
+    .map(([reason, results]) =>
+      group(
+        html`<strong>${counted(results.length, "check")}:</strong> ${withCode(reason)}`,
+        results.map(row),
+        false,
+      ),
+    );
+  const promises = untestable().map(
+    ({ promise, why }) => html`${withCode(promise)}. <span class="soft">${withCode(why)}</span>`,
+  );
+  return html`${few.length > 0 && html`<div class="rows" data-group>${few.map(row)}</div>`}${many}
+<details class="rows untestable" data-group><summary><strong>What no run can test:</strong> ${counted(promises.length, "promise")} in Vera's documents</summary>${bullets(promises)}</details>`;
+}
