@@ -1,14 +1,13 @@
 import type { Exchange } from "../model/exchange.ts";
 import { inMib, LIMITS } from "../wire/limits.ts";
 import { streamOf } from "../wire/read.ts";
-import { emptyRoom, shareOf, takeRoom } from "../wire/room.ts";
-
-/** A run also keeps the start of each body that it gave up on, which takes none of its room. */
-const SLACK = 1.1;
+import { shareOf, takeRoom } from "../wire/room.ts";
 
 /** Returns a function to pass a file's exchanges through, in turn. It throws once they are more than a run can hold. */
 export function withinLimits(): (exchange: Exchange) => Exchange {
-  const room = emptyRoom(SLACK);
+  // A run also keeps the start of each body that it gave up on, which took none of its room.
+  const { bytes, content, frames } = LIMITS.run;
+  const room = { bytes: bytes * 1.05, content: content * 1.25, frames: frames * 1.05 };
   return (exchange) => {
     const { id, response } = exchange;
     if (!response) return exchange;

@@ -12,7 +12,7 @@ export const LIMITS = {
     /** The bytes that stay parsed: all but the wrapping of deltas. */
     content: 32 * MIB,
     /** Frames, or reads from the network where those are more. */
-    frames: 2_000_000,
+    frames: 1_700_000,
   },
   jsonDepth: 100,
   harEntries: 20_000,

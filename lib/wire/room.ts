@@ -8,9 +8,8 @@ export type Room = Record<keyof typeof LIMITS.run, number>;
 /** A parsed frame takes about this much memory beyond its text. */
 const FRAME_BYTES = 100;
 
-export function emptyRoom(scale = 1): Room {
-  const { bytes, content, frames } = LIMITS.run;
-  return { bytes: bytes * scale, content: content * scale, frames: frames * scale };
+export function emptyRoom(): Room {
+  return { ...LIMITS.run };
 }
 
 /** By how much a frame's share of `Room.content` differs from its bytes. Of a delta, only the text stays. */
