@@ -256,9 +256,9 @@ actions:
         text-start: {}
         text-delta: { required: [delta], additionalProperties: true, properties: { delta: *string } }
         text-end: {}
-        data-references: &data { required: [data] }
-        data-evidence-levels: *data
-        data-doi-reference-map: *data
+        data-references: {}
+        data-evidence-levels: {}
+        data-doi-reference-map: {}
         data-stop:
           required: [data]
           additionalProperties: true

@@ -8,6 +8,9 @@ export interface Problem {
   path: string;
   /** What is wrong there. It never quotes the value, which may be a leak. */
   message: string;
+  /** For a wrong type, the two types. */
+  expected?: string;
+  got?: string;
   /** The JSON Schema keyword that is broken. */
   keyword: string;
   /** `forbidden`: a closed object has an extra field. `undocumented`: an object of unstated strictness has one. */
@@ -133,6 +136,10 @@ function toProblem({ keyword, instancePath, params, data, message, parentSchema 
   const extra = parentSchema?.["x-unstated"] ? "undocumented" : "forbidden";
   return {
     keyword,
+    ...(keyword === "type" && {
+      expected: [params.type].flat().join(" or "),
+      got: data === undefined ? "nothing" : typeName(data),
+    }),
     path: instancePath + pointer(member === undefined ? [] : [member]),
     message: wordings[keyword]?.() ?? message ?? `breaks its ${keyword} rule`,
     kind: keyword === "additionalProperties" ? extra : "invalid",

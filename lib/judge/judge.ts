@@ -6,6 +6,7 @@ import { matches } from "../model/glob.ts";
 import type { Unseen } from "../model/outcome.ts";
 import type { Recording } from "../model/recording.ts";
 import type { Result } from "../model/report.ts";
+import { IMPACTS } from "../model/report.ts";
 import { messageOf } from "../model/setup-error.ts";
 import { APIS } from "../model/terms.ts";
 import { counted } from "../model/text.ts";
@@ -77,8 +78,10 @@ export function judge(checks: Check[], recording: Recording, strict: boolean): J
     if (breaches > 0) {
       const essential = matches(id, recording.scope.essential ?? []);
       const sightings = sightingsOf(check, observations, evidenceOf(check), strict || essential);
+      const impacts = observations.flatMap((it) => it.breaches.map((breach) => breach.impact ?? impact));
       return summed({
         ...result,
+        impact: IMPACTS.find((it) => impacts.includes(it)),
         status: "fail",
         message: "",
         breaches,

@@ -45,21 +45,21 @@ export type CheckId =
   | `${Api}.${`auth.${"wrong-key" | "missing-key"}` | "body.accepted" | `client.${string}`}`
   | `${Api}.http.${"status" | "media-type" | "no-server-error" | "lane"}`
   | `${Api}.errors.${"envelope" | "extra-fields" | "rate-limit"}`
-  | `${Api}.stream.${"framing" | "spelling" | "frame-fields" | "text-blocks" | "live" | "no-long-silence"}`
+  | `${Api}.stream.${"framing" | "spelling" | "frame-fields" | "text-blocks" | "live" | "no-long-silence" | "deltas"}`
   | `${Api}.json.${"schema" | "extra-fields" | "expected-fields"}`
-  | `${Api}.answer.${"utf8" | "text-intact" | "not-empty"}`
+  | `${Api}.answer.${"utf8" | "text-intact" | "not-empty" | "sources" | "formats"}`
   | `${Api}.${`refusal.${Lane | "ends-answer"}` | `resume.${"stream" | "private"}`}`
   | `v3.${"auth.access" | `http.${"request-id" | "no-request-id-on-errors" | "fresh-ids" | "no-cors"}`}`
   | `v3.errors.${"validation" | "validation-not-json" | "generic" | "retry-after"}`
   | `v3.tools.${"not-enabled" | "consistent" | "provisioned" | "only-enabled" | "unreported" | `delivers.${string}`}`
   | `v3.stream.${"protocol-header" | "done-last" | "one-message" | "start-first" | "tool-order"}`
-  | `v3.stream.${"no-v2-events" | "known-types" | "extra-fields"}`
-  | `v3.payloads.${"trimmed" | "schema" | "source-id" | "no-text" | "references"}`
+  | `v3.stream.${"no-v2-events" | "known-types" | "extra-fields" | "sdk-readable"}`
+  | `v3.payloads.${"trimmed" | "schema" | "source-id" | "no-text" | "references" | "not-blank"}`
   | `v3.references.${"schema" | "kind-fields" | "paper-fields" | "extra-fields" | "distinct-ids" | "citations"}`
   | `v3.suggestions.${"when-asked" | "only-when-asked" | "three-questions"}`
   | `v3.threads.${"id" | "new" | "follow-up" | "unknown" | "isolated" | "busy"}`
   | `v3.limits.${"question" | "thread"}`
-  | `v2.${"errors.rate-limit-headers" | `limits.${"too-long" | "longest"}`}`
+  | `v2.${"threads.new" | "errors.rate-limit-headers" | `limits.${"too-long" | "longest"}`}`
   | `v2.echo.${"values" | "key-order" | "big-integers" | "spelling" | "null-when-absent"}`
   | `v2.stream.${"thread-info-first" | "run-id" | "finish-last" | "doi-map-final" | "headers" | "fresh-ids" | "charset"}`
   | `v2.json.${"vendor-fields" | "no-stream-headers"}`

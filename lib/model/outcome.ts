@@ -1,3 +1,4 @@
+import type { Impact } from "./report.ts";
 import type { Lane } from "./terms.ts";
 
 export interface Breach {
@@ -8,6 +9,8 @@ export interface Breach {
   path?: string;
   expected?: string;
   got?: string;
+  /** When this breach is milder than the worst that its check can find. */
+  impact?: Impact;
   /** Only a warning, whatever the check's level. */
   soft?: boolean;
   /** The model or the papers may be the cause, so it warns, and fails only as a habit. */

@@ -125,7 +125,10 @@ export class Recorder {
   }
 }
 
-/** Each letter in its other case. */
-export function recased(key: string): string {
-  return key.replace(/[a-z]/gi, (letter) => (letter < "a" ? letter.toLowerCase() : letter.toUpperCase()));
+/** Each letter in its other case. A key with no letters would stay itself, so it gains one. */
+function recased(key: string): string {
+  const other = key.replace(/[a-z]/gi, (letter) =>
+    letter < "a" ? letter.toLowerCase() : letter.toUpperCase(),
+  );
+  return other === key ? `${key}x` : other;
 }

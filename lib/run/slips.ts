@@ -51,7 +51,7 @@ function openSlips(checks: Check[], evidence: Evidence, exchange: Exchange): num
   const slipping = (check: Check): boolean =>
     check.judge(own).some((it) => it.subject.exchange === exchange && it.breaches.some(({ slip }) => slip));
   const runs = checks
-    .filter((check) => check.slip && check.api === exchange.api && slipping(check))
+    .filter((check) => check.slip && check.level === "MUST" && check.api === exchange.api && slipping(check))
     .flatMap((check) => {
       const open = [...tallySlips(check.judge(evidence)).values()].filter(({ cleared }) => !cleared);
       if (open.some(({ slipped }) => slipped.size > HABIT)) return [];

@@ -36,6 +36,10 @@ export function partOf(answer: Answer, value: Json | undefined, path: string, fr
   return { exchange: answer.exchange, lane: answer.lane, frame: frame?.number, answer, value, path };
 }
 
+export function memberOf(part: Part, name: string): Part {
+  return { ...part, value: dig(part.value, name), path: `${part.path}/${name}` };
+}
+
 /** A frame cut off by the end of the body is the ending's fault; anything else unreadable is the framing's. */
 export function framingFault(stream: Stream): { frame: number; text: string; what: string } | undefined {
   const bad = stream.frames.find(({ type }) => type === undefined);
@@ -48,9 +52,30 @@ export function framingFault(stream: Stream): { frame: number; text: string; wha
   );
 }
 
-export const answerOf = once((exchange: Exchange): Answer | undefined => {
+/** AI SDK 7 sends `reset-step` when it tries a step again, and a client then drops what that step had written. */
+function standingDeltas(frames: Frame[]): Frame[] {
+  const deltas: Frame[] = [];
+  let beforeStep = 0;
+  for (const frame of frames) {
+    if (frame.type === "text-delta") deltas.push(frame);
+    else if (frame.type === "start-step") beforeStep = deltas.length;
+    else if (frame.type === "reset-step") deltas.length = beforeStep;
+  }
+  return deltas;
+}
+
+export function answerOf(exchange: Exchange): Answer | undefined {
+  return isPaid(exchange) ? readAnswer(exchange) : undefined;
+}
+
+/** What a reconnect gave, read as an answer. */
+export function replayOf(exchange: Exchange): Answer | undefined {
+  return exchange.request.method === "GET" && streamOf(exchange) ? readAnswer(exchange) : undefined;
+}
+
+const readAnswer = once((exchange: Exchange): Answer | undefined => {
   const reply = replyOf(exchange);
-  if (!reply || !isPaid(exchange)) return undefined;
+  if (!reply) return undefined;
   const arrived = exchange.ending.kind === "complete" && !troubleOf(exchange);
   const stream = streamOf(exchange);
   if (!stream) {
@@ -61,7 +86,7 @@ export const answerOf = once((exchange: Exchange): Answer | undefined => {
   }
 
   const { frames } = stream;
-  const deltas = ofType(frames, "text-delta").map(({ json }) => json?.delta);
+  const deltas = standingDeltas(frames).map(({ json }) => json?.delta);
   const ended = frames.some((frame) => frame.type === "finish" || isTerminal(exchange.api, frame));
   return {
     ...reply,
@@ -90,6 +115,12 @@ export const answers = new Subjects("answer", "no answer was read", (evidence) =
     return unread ? [] : (answerOf(exchange) ?? []);
   }),
 );
+
+/** The same, and what reconnects gave: a second way out for anything that must not leave the server. */
+export const answersAndReplays = new Subjects(answers.noun, answers.none, (evidence) => [
+  ...answers.in(evidence),
+  ...evidence.flatMap((exchange) => replayOf(exchange) ?? []),
+]);
 
 /** The answers that came whole and were not declined. */
 export const realAnswers = answers.where(({ whole, stop }) => whole && !stop, "no answer came whole");

@@ -116,6 +116,14 @@ export function mismatch(reply: Reply, expected: string, detail = ""): Breach {
   return { expected, got, message: `got ${got}, not ${expected}${detail}` };
 }
 
+/** For a check on a gate: a request that it stopped in the wrong words is milder than one that it let through. */
+export function atGate(reply: Reply, outcome: Outcome): Outcome {
+  const passed = reply.ok || (reply.status === 404 && reply.intent.noSuchThread);
+  if (passed || !outcome || (typeof outcome === "object" && "unseen" in outcome)) return outcome;
+  const breaches = typeof outcome === "string" ? [{ message: outcome }] : [outcome].flat();
+  return breaches.map((breach: Breach) => ({ ...breach, impact: breach.soft ? "minor" : "major" }));
+}
+
 /** Holds when the reply is this error. One with no code at all is left to the check on envelopes. */
 export function expectError(reply: Reply, status: number, code: string): Outcome {
   const found = errorCode(reply.exchange);
@@ -139,13 +147,26 @@ export function breachesOf(
 ): Breach[] {
   return problems(schema, value)
     .filter((problem) => kinds.includes(problem.kind) && keep(problem))
-    .map(({ path, message }) => ({ path: at + path, message: `${at + path || "the value"} ${message}` }));
+    .map(({ path, message, expected, got }) => ({
+      path: at + path,
+      message: `${at + path || "the value"} ${message}`,
+      expected,
+      got,
+    }));
 }
 
 /** A breach for each field that the schema expects, without requiring it, and the value lacks. */
 export function unexpectedGaps(schema: Schema, value: Json | undefined, at = ""): Breach[] {
   const lacking = (schema["x-expected"] ?? []).filter((name) => dig(value, name) === undefined);
   return lacking.map((name) => breachAt(`${at}/${name}`, "is missing"));
+}
+
+/** A breach for each of these fields that holds nothing but white space. */
+export function blanks(value: Json | undefined, names: string[], at: string): Breach[] {
+  const isBlank = (member: Json | undefined): boolean => typeof member === "string" && !member.trim();
+  return names
+    .filter((name) => isBlank(dig(value, name)))
+    .map((name) => breachAt(`${at}/${name}`, "is blank"));
 }
 
 /** A short, quoted piece of what a server sent. */

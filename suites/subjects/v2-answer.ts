@@ -3,16 +3,17 @@ import type { Frame } from "../../lib/model/exchange.ts";
 import { dig, isObject, items, type Json, type JsonObject, pointer } from "../../lib/model/json.ts";
 import { type Answer, ofType, type Part, partOf } from "./answer.ts";
 
-/** The documents do not show the `data` of an event, so its content is looked for there and one level down. */
+/** An event's `data` is not documented, so its content is looked for there, one level down, and at the event's top. */
 function contentOf(
   frame: Frame,
   fits: (value: Json | undefined, key: string) => boolean,
 ): [Json | undefined, string] {
-  const data = frame.json?.data;
-  const inner = Object.entries(isObject(data) && !fits(data, "") ? data : {}).find(([key, value]) =>
+  const { type: _, id: __, metadata: ___, data, ...flat } = frame.json ?? {};
+  const [holder, path] = data === undefined ? [flat, []] : [data, ["data"]];
+  const inner = Object.entries(isObject(holder) && !fits(holder, "") ? holder : {}).find(([key, value]) =>
     fits(value, key),
   );
-  return inner ? [inner[1], pointer(["data", inner[0]])] : [data, "/data"];
+  return inner ? [inner[1], pointer([...path, inner[0]])] : [holder, pointer(path)];
 }
 
 /** One of Vera's own fields: from `vendor_metadata`, or from each event that carries it. */
@@ -24,9 +25,7 @@ function carried(
 ): Part[] {
   const inBody = dig(answer.json, "vendor_metadata", field);
   if (inBody !== undefined) return [partOf(answer, inBody, `/vendor_metadata/${field}`)];
-  return ofType(answer.frames, event)
-    .filter(({ json }) => json?.data !== undefined)
-    .map((frame) => partOf(answer, ...contentOf(frame, fits), frame));
+  return ofType(answer.frames, event).map((frame) => partOf(answer, ...contentOf(frame, fits), frame));
 }
 
 export function referenceListsOf(answer: Answer): Part[] {

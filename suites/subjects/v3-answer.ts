@@ -14,6 +14,8 @@ export interface ToolCall {
   draft?: { frame: number; text: string };
   /** The stream says that the call went wrong, so it owes no payload. */
   failed?: boolean;
+  /** The SDK turned the call down, as it does when a model names a tool that it was not given. */
+  refused?: boolean;
 }
 
 export const callsOf = once((answer: Answer): ToolCall[] => {
@@ -32,8 +34,8 @@ export const callsOf = once((answer: Answer): ToolCall[] => {
     return call;
   };
   for (const frame of answer.frames) {
+    if (!frame.type?.startsWith("tool-")) continue;
     const { type, json = {}, number } = frame;
-    if (!type?.startsWith("tool-")) continue;
     const { toolCallId: id, toolName } = json;
     let call = callWith(id, number);
     if (typeof toolName === "string" && (call.tool !== toolName || call.input)) {
@@ -49,6 +51,7 @@ export const callsOf = once((answer: Answer): ToolCall[] => {
       };
     if (type === "tool-input-available") call.input = partOf(answer, json.input, "/input", frame);
     if (type === "tool-output-available") call.outputs.push(partOf(answer, json.output, "/output", frame));
+    if (type === "tool-input-error") call.refused = true;
     if (/-(error|denied)$/.test(type)) call.failed = true;
   }
   return calls;

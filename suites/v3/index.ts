@@ -25,9 +25,10 @@ import { threads } from "./threads/threads.ts";
 const text: Topic = ({ contract }) => {
   const deliverables = contract.v3.tools.filter(({ carrier }) => carrier === "input").map(({ id }) => id);
   return {
-    checks: textChecks(
-      "v3",
-      (answer) => callsOf(answer).length > 0 || deliverables.includes(answer.intent.tool ?? ""),
+    checks: textChecks("v3", (answer) =>
+      [answer.intent.tool, ...callsOf(answer).map(({ tool }) => tool)].some((id) =>
+        deliverables.includes(id ?? ""),
+      ),
     ),
   };
 };

@@ -154,7 +154,7 @@ describe("--update-baseline", () => {
     const results = [resultOf(LEAK, [UNIT, { ...UNIT, lane: "json" }, { ...UNIT, turn: "follow-up" }], 2)];
     const { text } = judged(context, commented, results, update);
     expect(text.startsWith(commented.replace("version: 1", "version: 2"))).toBe(true);
-    expect(text.slice(commented.length)).toContain("turn: first\r\n");
+    expect(text.slice(commented.length)).toContain("lane: json\r\n");
   });
 
   test("drops an entry that passes but keeps its comment; one that was not seen stays", (context) => {

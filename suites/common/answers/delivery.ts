@@ -1,3 +1,4 @@
+import type { Subject } from "../../../lib/model/check.ts";
 import { type Check, check } from "../../../lib/model/check.ts";
 import type { ProbeId } from "../../../lib/model/ids.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
@@ -18,6 +19,7 @@ const BUFFER_BYTES = 3500;
 /** The share of the idle timeout from which a silence warns. */
 const NEAR = 0.8;
 
+const isTimed = ({ exchange }: Subject): boolean => !exchange.bodyOnly && !exchange.untimed;
 const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)} s`;
 
 /** How streams arrive. The documents promise no timing, so these only warn. */
@@ -33,7 +35,7 @@ export function deliveryChecks(api: Api, { scope }: Context, compressed: ProbeId
         "A stream arrives as it is made, with and without compression, and is not held back on the way",
       source,
       probes,
-      over: wholeStreams.where(({ exchange }) => !exchange.bodyOnly, "no whole stream had arrival times"),
+      over: wholeStreams.where(isTimed, "no whole stream had arrival times"),
       test({ frames, headers, exchange }) {
         const [first, last] = [frames[0]?.at ?? 0, frames.at(-1)?.at ?? 0];
         const burst = frames.filter(({ at }) => at - first <= TOGETHER_MS);
@@ -61,7 +63,7 @@ export function deliveryChecks(api: Api, { scope }: Context, compressed: ProbeId
       statement: "A stream is never silent for nearly as long as proxies allow (--idle-timeout)",
       source,
       probes,
-      over: streams.where(({ exchange }) => !exchange.bodyOnly, "no stream had arrival times"),
+      over: streams.where(isTimed, "no stream had arrival times"),
       test({ exchange }) {
         const gap = longestGap(exchange);
         if (gap < NEAR * scope.idleTimeout * 1000) return undefined;

@@ -14,6 +14,7 @@ import { COURSES, courseOf } from "../../../lib/wire/trouble.ts";
 import { framingFault, streams, wholeStreams } from "../../subjects/answer.ts";
 import { breachesOf, excerpt } from "../../subjects/reply.ts";
 import { reference } from "../sources.ts";
+import { deltaCheck } from "./deltas.ts";
 
 /** The probes whose streams end in a stop frame. */
 export function stopProbes(api: Api): ProbeId[] {
@@ -172,5 +173,7 @@ export function streamChecks(api: Api, { contract }: Context): Check[] {
         return paired && open.size > 0 && !stop ? "a text-start has no text-end" : undefined;
       },
     }),
+
+    deltaCheck(api),
   ];
 }

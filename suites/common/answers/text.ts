@@ -2,11 +2,14 @@ import { isUtf8 } from "node:buffer";
 import { type Check, check } from "../../../lib/model/check.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import { responseText } from "../../../lib/wire/read.ts";
+import { isDelta } from "../../../lib/wire/sse.ts";
 import { type Answer, answers, realAnswers } from "../../subjects/answer.ts";
 import { reference } from "../sources.ts";
 
 /** U+FFFD, raw or escaped, and what UTF-8 looks like once read as Latin-1 or Windows-1252. */
 const DAMAGE = /\uFFFD|\\ufffd|\u00C3[\u00A1-\u00BF]|\u00C2[\u00B0-\u00B7]|\u00E2[\u0080\u0089\u20AC\u2030]/;
+
+const REFERENCE_FRAME = /^data-(sources|references|evidence-levels)$/;
 
 const isValid = ({ stream, exchange }: Answer): boolean =>
   stream ? !stream.badBytes : isUtf8(exchange.response?.body ?? Buffer.of());
@@ -36,15 +39,22 @@ export function textChecks(api: Api, mayBeEmpty: (answer: Answer) => boolean): C
       ...usual,
       slip: true,
       over: realAnswers.where(isValid),
-      test({ text, frames, exchange }) {
-        const frame = frames.find(({ data }) => DAMAGE.test(data));
-        const raw = frames.length > 0 ? (frame?.data ?? "") : responseText(exchange);
-        const found = DAMAGE.exec(text) ?? DAMAGE.exec(raw) ?? /\p{Surrogate}/u.exec(text);
+      test({ text, frames, json, exchange }) {
+        const own = frames
+          .filter((it) => !isDelta(it) && !REFERENCE_FRAME.test(it.type ?? ""))
+          .map(({ data }) => data);
+        const rest = json
+          ? JSON.stringify({ ...json, references: undefined, vendor_metadata: undefined })
+          : own.join();
+        const serious = DAMAGE.exec(text) ?? DAMAGE.exec(rest) ?? /\p{Surrogate}/u.exec(text);
+        const found = serious ?? DAMAGE.exec(responseText(exchange));
         if (!found) return undefined;
         const what = /\uFFFD|\\u/.test(found[0])
           ? "a replacement character (U+FFFD)"
           : "a wrongly decoded character";
-        return { frame: frame?.number, message: `it has ${what}` };
+        const frame = frames.find(({ data }) => data.includes(found[0]))?.number;
+        // Literature databases hold such characters themselves.
+        return { frame, message: `${serious ? "it" : "a reference"} has ${what}`, soft: !serious };
       },
     }),
 

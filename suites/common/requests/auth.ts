@@ -7,7 +7,7 @@ import type { Api } from "../../../lib/model/terms.ts";
 import type { Catalogue } from "../../../lib/run/probe.ts";
 import { type Outgoing, sending } from "../../../lib/run/probe.ts";
 import { responseText } from "../../../lib/wire/read.ts";
-import { excerpt, mismatch, type Reply, repliesTo } from "../../subjects/reply.ts";
+import { atGate, excerpt, mismatch, type Reply, repliesTo } from "../../subjects/reply.ts";
 
 /** Holds for the plain-text 401. */
 export function expectUnauthorized(reply: Reply): Outcome {
@@ -23,6 +23,7 @@ const LABELS: Partial<Record<KeyChoice, string>> = {
   wrong: "a made-up key",
   longer: "the key with a character added",
   shorter: "the key less its last character",
+  recased: "the key in the other letter case",
   empty: "an empty key header",
   none: "no key header",
 };
@@ -44,6 +45,7 @@ export function auth(
     checks: [
       check({
         id: `${api}.auth.wrong-key`,
+        impact: "critical",
         level: "MUST",
         statement: "A wrong key gets 401 with the plain text Unauthorized",
         source: API[api].sources.keys,
@@ -51,16 +53,20 @@ export function auth(
         over: repliesTo("wrong-key", "empty-key"),
         // An empty header may be taken for a wrong key or for none, so any 401 will do.
         test: (reply) =>
-          reply.intent.key === "empty" && reply.status === 401 ? undefined : expectUnauthorized(reply),
+          reply.intent.key === "empty" && reply.status === 401
+            ? undefined
+            : atGate(reply, expectUnauthorized(reply)),
       }),
 
       check({
         id: `${api}.auth.missing-key`,
+        impact: "critical",
         level: "MUST",
         source: API[api].sources.keys,
         probes: [`${api}.auth.missing-key*`],
         over: repliesTo("missing-key"),
-        ...missing,
+        statement: missing.statement,
+        test: (reply) => atGate(reply, missing.test(reply)),
       }),
     ],
     probes: [
@@ -68,7 +74,7 @@ export function auth(
       sending(`${api}.auth.missing-key`, [request("none")]),
       sending(
         `${api}.auth.wrong-key-variations`,
-        [request("longer", json), request("shorter"), request("empty")],
+        [request("longer", json), request("shorter"), request("recased"), request("empty")],
         later,
       ),
       sending(`${api}.auth.missing-key-variations`, [request("none", json)], later),

@@ -121,6 +121,7 @@ export function mistakenBodies(api: Api, context: Context, bodies: InvalidBodies
     check({
       ...kind,
       level: "MUST",
+      impact: "minor",
       probes: [
         kind.id,
         `${kind.id}-variations`,

@@ -16,6 +16,7 @@ export function unparsable(api: Api, base: JsonObject): Catalogue {
       check({
         id,
         level: "MUST",
+        impact: "minor",
         statement: "A body that is absent or not JSON gets 400",
         source: reference(api, "response 400"),
         probes: [`${id}*`],

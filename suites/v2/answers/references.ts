@@ -1,12 +1,21 @@
 import { check } from "../../../lib/model/check.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
-import { dig, items, type Json } from "../../../lib/model/json.ts";
+import { dig, isObject, items, type Json } from "../../../lib/model/json.ts";
 import { type Breach, breachAt, unseen } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
+import type { Described } from "../../common/answers/sources.ts";
+import { sourceChecks } from "../../common/answers/sources.ts";
 import { reference } from "../../common/sources.ts";
-import { answers, type Part, realAnswers } from "../../subjects/answer.ts";
+import type { Answer } from "../../subjects/answer.ts";
+import { answers, memberOf, type Part, partOf, realAnswers } from "../../subjects/answer.ts";
 import { breachesOf } from "../../subjects/reply.ts";
-import { evidenceOf, mappedMarkers, referenceListsOf, referencesOf } from "../../subjects/v2-answer.ts";
+import {
+  doiMapsOf,
+  evidenceOf,
+  mappedMarkers,
+  referenceListsOf,
+  referencesOf,
+} from "../../subjects/v2-answer.ts";
 
 const probes: Glob<ProbeId>[] = ["v2.ask.*"];
 const IDS = ["paperId", "doi", "pmid"];
@@ -35,6 +44,35 @@ function underived({ value, path }: Part): Breach[] {
     .map(([name]) => breachAt(`${path}/${name}`, "disagrees with what it is derived from"));
 }
 
+const isEmptyList = (value: Json | undefined): boolean => Array.isArray(value) && value.length === 0;
+
+/** In the JSON lane, the schema says where the list is. */
+function misplaced({ value, path, frame }: Part): Breach[] {
+  if (frame === undefined) return [];
+  if (!Array.isArray(value)) return [{ frame, path: "/data", message: "/data holds no list of references" }];
+  const message = "the references are not under data, where Vera's sample client reads them";
+  return path.startsWith("/data") ? [] : [{ frame, path: "/data", message, soft: true }];
+}
+
+/** The values that the reference describes as more than strings. */
+function described(answer: Answer): Described[] {
+  const vendor = (name: string): Part =>
+    partOf(answer, dig(answer.json, "vendor_metadata", name), `/vendor_metadata/${name}`);
+  const links = doiMapsOf(answer).flatMap((map) => {
+    const table = dig(map.value, "referenceMap");
+    return Object.values(isObject(table) ? table : {}).map((value) => ({
+      ...map,
+      value,
+      path: `${map.path}/referenceMap/*`,
+    }));
+  });
+  return [
+    ...["thread_id", "message_id"].map((name): Described => ["UUID", vendor(name)]),
+    ...referencesOf(answer).map((it): Described => ["DOI", memberOf(it, "doi")]),
+    ...links.map((it): Described => ["URL", it]),
+  ];
+}
+
 export const references: Topic = ({ contract }) => {
   const { reference: schema, evidenceLevel } = contract.v2;
   const levels = answers.each("evidence level", "no answer had an evidence level", (answer) =>
@@ -44,6 +82,8 @@ export const references: Topic = ({ contract }) => {
 
   return {
     checks: [
+      ...sourceChecks("v2", referencesOf, described),
+
       check({
         id: "v2.references.fields",
         level: "MUST",
@@ -51,16 +91,21 @@ export const references: Topic = ({ contract }) => {
           "Each reference has the fifteen listed fields; null will do, and doi and pmid may be absent",
         source: reference("v2", "introduction"),
         probes,
-        over: answers.each("reference", "no answer had a reference", (answer) => [
-          ...referenceListsOf(answer).filter(
-            ({ value, lane }) => lane === "streamed" && !Array.isArray(value),
+        slip: "some",
+        over: answers.where(
+          (answer) => referenceListsOf(answer).some(({ value }) => !isEmptyList(value)),
+          "no answer had a reference",
+        ),
+        test: (answer) => [
+          ...referenceListsOf(answer).flatMap(misplaced),
+          ...referencesOf(answer).flatMap(({ value, path, frame }) =>
+            breachesOf(schema, value, ["invalid"], path).map((it) => ({
+              ...it,
+              frame,
+              slip: isObject(value),
+            })),
           ),
-          ...referencesOf(answer),
-        ]),
-        test: ({ value, path }) =>
-          path === "/data"
-            ? { path, message: "/data holds no list of references" }
-            : breachesOf(schema, value, ["invalid"], path),
+        ],
       }),
 
       check({
@@ -123,6 +168,7 @@ export const references: Topic = ({ contract }) => {
         statement: "Each [n] marker in the answer resolves in the DOI map",
         source: reference("v2", "event data-doi-reference-map"),
         probes,
+        slip: true,
         over: realAnswers.where(({ text }) => markers(text).length > 0, "no answer had a marker"),
         test(answer) {
           const mapped = mappedMarkers(answer);

@@ -1,13 +1,17 @@
+import { API } from "../../../lib/model/apis.ts";
 import { check } from "../../../lib/model/check.ts";
+import type { Json } from "../../../lib/model/json.ts";
 import { dig } from "../../../lib/model/json.ts";
-import { type Breach, breachAt } from "../../../lib/model/outcome.ts";
+import { type Breach, breachAt, unseen } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
+import { responseJson } from "../../../lib/wire/read.ts";
 import { troubleOf } from "../../../lib/wire/trouble.ts";
 import { deliveryChecks } from "../../common/answers/delivery.ts";
 import { endedStreams, expectEnding, streamChecks, streamProbes } from "../../common/answers/stream.ts";
 import { reference } from "../../common/sources.ts";
 import { ofType, sentStreams, streams, wholeStreams } from "../../subjects/answer.ts";
-import { excerpt, isUuid, reusedIds } from "../../subjects/reply.ts";
+import type { Reply } from "../../subjects/reply.ts";
+import { excerpt, isUuid, reusedIds, successes } from "../../subjects/reply.ts";
 import { doiMapsOf } from "../../subjects/v2-answer.ts";
 
 const source = reference("v2", "response 200");
@@ -20,6 +24,9 @@ const SAME_IDS: Record<string, [event: string, field: string]> = {
   "x-message-id": ["thread-info", "messageId"],
   "x-workflow-run-id": ["workflow-run-id", "workflowRunId"],
 };
+
+const threadId = ({ headers, exchange }: Reply): Json | undefined =>
+  headers["x-thread-id"] ?? dig(responseJson(exchange), "vendor_metadata", "thread_id");
 
 export const stream: Topic = (context) => ({
   checks: [
@@ -46,8 +53,11 @@ export const stream: Topic = (context) => ({
       statement: "A stream has a workflow-run-id event",
       ...usual,
       over: wholeStreams,
-      test: ({ frames }) =>
-        ofType(frames, "workflow-run-id").length > 0 ? undefined : "there is no workflow-run-id",
+      // A request that was stopped may never have started a run.
+      test: ({ frames, stop }) =>
+        ofType(frames, "workflow-run-id").length > 0
+          ? undefined
+          : { message: "there is no workflow-run-id", soft: stop !== undefined },
     }),
 
     check({
@@ -84,11 +94,14 @@ export const stream: Topic = (context) => ({
         "A stream has x-thread-id and x-message-id (UUIDs) and x-workflow-run-id, and they agree with its events",
       ...usual,
       over: sentStreams,
-      test: ({ headers, frames }) =>
+      test: ({ headers, frames, stop }) =>
         Object.entries(context.contract.v2.responses.get(200)?.headers ?? {}).flatMap(
           ([name, { format }]): Breach[] => {
             const value = headers[name];
-            if (!value) return [breachAt(name, "is missing or empty")];
+            if (!value)
+              return [
+                { ...breachAt(name, "is missing or empty"), soft: stop && name === API.v2.resume.header },
+              ];
             if (format === "uuid" && !isUuid(value)) return [breachAt(name, "is no UUID")];
             const [event = "", field = ""] = SAME_IDS[name] ?? [];
             // The reference's example cuts the id on finish short, so only a whole one is compared.
@@ -107,7 +120,7 @@ export const stream: Topic = (context) => ({
     check({
       id: "v2.stream.fresh-ids",
       level: "SHOULD",
-      statement: "Each stream has a thread, a message and a run of its own",
+      statement: "Each stream has a message and a run of its own",
       source,
       probes: ["v2.ask.plain", "v2.ask.gzip"],
       over: sentStreams,
@@ -115,8 +128,26 @@ export const stream: Topic = (context) => ({
         reusedIds(
           reply,
           evidence,
-          Object.fromEntries(Object.keys(SAME_IDS).map((name) => [name, (it) => it.headers[name]])),
+          Object.fromEntries(
+            ["x-message-id", "x-workflow-run-id"].map((name) => [name, (it) => it.headers[name]]),
+          ),
         ),
+    }),
+
+    check({
+      id: "v2.threads.new",
+      level: "MUST",
+      statement: "Every request gets a new thread, whatever metadata.thread_id says",
+      source: reference("v2", "header x-thread-id and schema ChatMetadata"),
+      probes: ["v2.ask.*"],
+      over: successes.where(threadId, "no answer named its thread"),
+      test(reply, evidence) {
+        if (threadId(reply) === dig(reply.sent, "metadata", "thread_id"))
+          return "the thread's id is the caller's own metadata.thread_id";
+        return successes.in(evidence).length < 2
+          ? unseen("there was only one answer")
+          : reusedIds(reply, evidence, { "x-thread-id": threadId });
+      },
     }),
 
     check({

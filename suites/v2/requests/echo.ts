@@ -70,6 +70,7 @@ function echoCheck(
   return check({
     id,
     level,
+    impact: kind === "order" ? "minor" : undefined,
     statement,
     source,
     probes,

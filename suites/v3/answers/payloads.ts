@@ -3,9 +3,18 @@ import { type Check, check } from "../../../lib/model/check.ts";
 import { dig, parseJson } from "../../../lib/model/json.ts";
 import { breachAt, unseen } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
+import { turnOf } from "../../../lib/wire/turn.ts";
 import { guide, reference } from "../../common/sources.ts";
-import { type Answer, answers, ofType, type Part, partOf, realAnswers } from "../../subjects/answer.ts";
-import { breachesOf } from "../../subjects/reply.ts";
+import {
+  type Answer,
+  answers,
+  answersAndReplays,
+  ofType,
+  type Part,
+  partOf,
+  realAnswers,
+} from "../../subjects/answer.ts";
+import { blanks, breachesOf } from "../../subjects/reply.ts";
 import { callsOf, hasReadableReferences, referencesOf } from "../../subjects/v3-answer.ts";
 import { keyHas } from "../requests/entitlements.ts";
 
@@ -50,7 +59,7 @@ export const payloads: Topic = ({ contract }) => {
     payloadsOf(answer, tools).filter(({ facts }) => facts.payload),
   );
   // A deliverable that is streamed in pieces leaves the server that way too.
-  const sent = answers.each("payload", all.none, (answer) => [
+  const sent = answersAndReplays.each("payload", all.none, (answer) => [
     ...payloadsOf(answer, tools).filter(({ facts }) => facts.payload),
     ...callsOf(answer).flatMap(({ tool, draft }) => {
       const facts = tools.find(({ id, carrier }) => id === tool && carrier === "input");
@@ -71,6 +80,7 @@ export const payloads: Topic = ({ contract }) => {
     checks: [
       check({
         id: "v3.payloads.trimmed",
+        impact: "critical",
         level: "MUST",
         statement: "Tool payloads carry only their documented fields, at every depth",
         source: guide("Verifying which tools ran"),
@@ -88,6 +98,18 @@ export const payloads: Topic = ({ contract }) => {
         ...shownBy(reported),
         over: all.where(({ preliminary }) => !preliminary),
         test: ({ facts, value, path }) => breachesOf(facts.payload ?? {}, value, ["invalid"], path),
+      }),
+
+      check({
+        id: "v3.payloads.not-blank",
+        level: "SHOULD",
+        impact: "major",
+        statement: "A payload's title and content are not blank",
+        source: guide("Reading the deliverable"),
+        ...shownBy(reported),
+        slip: true,
+        over: all.where(({ preliminary }) => !preliminary),
+        test: ({ value, path }) => blanks(value, ["title", "content"], path),
       }),
 
       check({
@@ -113,6 +135,7 @@ export const payloads: Topic = ({ contract }) => {
 
       check({
         id: "v3.payloads.no-text",
+        impact: "minor",
         level: "MUST",
         statement: "On a handout or letter turn, the answer text is empty",
         source: guide("Reading the deliverable"),
@@ -131,10 +154,12 @@ export const payloads: Topic = ({ contract }) => {
       check({
         id: "v3.payloads.references",
         level: "MUST",
-        statement: "On a handout or letter turn, the references are not empty",
+        statement: "When a thread begins with a handout or letter, the references are not empty",
         source: guide("Reading the deliverable"),
         ...shownBy(written),
-        over: deliverables,
+        slip: true,
+        // A follow-up may draw on what the thread has found already.
+        over: deliverables.where(({ exchange }) => turnOf(exchange) !== "follow-up"),
         test({ answer }) {
           if (!hasReadableReferences(answer)) return unseen("the references could not be read");
           return referencesOf(answer).length > 0 ? undefined : "there are no references beside it";

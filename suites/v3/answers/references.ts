@@ -3,8 +3,10 @@ import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import { dig, isObject, type Json, pointer } from "../../../lib/model/json.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
+import type { Described } from "../../common/answers/sources.ts";
+import { sourceChecks } from "../../common/answers/sources.ts";
 import { guide, reference } from "../../common/sources.ts";
-import { answers, type Part, realAnswers } from "../../subjects/answer.ts";
+import { answers, memberOf, type Part, realAnswers } from "../../subjects/answer.ts";
 import { breachesOf, excerpt, unexpectedGaps } from "../../subjects/reply.ts";
 import { hasReadableReferences, references, referencesOf } from "../../subjects/v3-answer.ts";
 
@@ -41,6 +43,13 @@ export const referenceFacts: Topic = ({ contract }) => {
 
   return {
     checks: [
+      ...sourceChecks("v3", referencesOf, (answer) =>
+        referencesOf(answer).flatMap((it): Described[] => [
+          ["DOI", memberOf(it, "doi")],
+          ["URL", memberOf(it, "imageUrl")],
+        ]),
+      ),
+
       check({
         id: "v3.references.schema",
         level: "MUST",
@@ -52,6 +61,7 @@ export const referenceFacts: Topic = ({ contract }) => {
 
       check({
         id: "v3.references.kind-fields",
+        impact: "minor",
         level: "MUST",
         statement:
           "Paper fields are on papers only, imageUrl on figures only; a drug or calculator has just its name",
@@ -78,6 +88,7 @@ export const referenceFacts: Topic = ({ contract }) => {
         statement: "A paper has title, firstAuthor, journal, year and isGuideline",
         source: guide("Reading the deliverable"),
         probes,
+        slip: true,
         over: typed.where((part) => kindOf(part) === "paper", "no answer cited a paper"),
         test: ({ value, path }) => unexpectedGaps(schema, value, path),
       }),
@@ -115,19 +126,26 @@ export const referenceFacts: Topic = ({ contract }) => {
       check({
         id: "v3.references.citations",
         level: "MUST",
-        statement: "Every cite, figure and calculator index in the answer resolves to a reference",
+        statement:
+          "Every cite, figure and calculator index resolves to a reference, and a placement to one of its kind",
         ...usual,
         slip: true,
         over: realAnswers.where(({ text }) => citations(text).length > 0, "no answer had a citation tag"),
         test(answer) {
           if (!hasReadableReferences(answer)) return unseen("the references could not be read");
-          const known = new Set(referencesOf(answer).map(({ value }) => String(dig(value, "sourceId"))));
-          return citations(answer.text)
-            .filter(({ ids }) => !ids.every((id) => known.has(id)))
-            .map(({ tag, index }) => ({
-              path: tag,
-              message: `the ${tag} index ${excerpt(index)} resolves to no reference`,
-            }));
+          const kinds = (id: string): string[] =>
+            referencesOf(answer)
+              .filter(({ value }) => String(dig(value, "sourceId")) === id)
+              .map(kindOf);
+          return citations(answer.text).flatMap(({ tag, index, ids }) => {
+            const wrong = ids
+              .map(kinds)
+              .find((found) => (tag === "cite" ? found.length === 0 : !found.includes(tag)));
+            const got = wrong?.[0] ? `a reference of the kind ${excerpt(wrong[0])}` : "no reference";
+            return wrong
+              ? { path: tag, got, message: `the ${tag} index ${excerpt(index)} resolves to ${got}` }
+              : [];
+          });
         },
       }),
     ],

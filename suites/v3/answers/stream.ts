@@ -15,6 +15,7 @@ import {
 import { reference } from "../../common/sources.ts";
 import { framingFault, ofType, sentStreams, streams, textAfter } from "../../subjects/answer.ts";
 import { excerpt } from "../../subjects/reply.ts";
+import { sdkObjection } from "./sdk-reader.ts";
 
 const PROTOCOL = "x-vercel-ai-ui-message-stream";
 const source = reference("v3", "response 200");
@@ -132,7 +133,13 @@ export const stream: Topic = (context) => {
         test: ({ frames }) =>
           firstOfEachType(frames)
             .filter(({ type }) => v2Only(type))
-            .map(({ type, number }) => ({ frame: number, path: type, message: `${type} is a v2 event` })),
+            .map(({ type, number }) => ({
+              frame: number,
+              path: type,
+              message: `${type} is a v2 event`,
+              // The SDK lets a server name its own data parts, but a refusal has one documented form.
+              soft: type?.startsWith("data-") && type !== "data-stop",
+            })),
       }),
 
       check({
@@ -163,6 +170,16 @@ export const stream: Topic = (context) => {
             stream.frames.filter(({ type }) => !v2Only(type)),
             ["undocumented"],
           ),
+      }),
+
+      check({
+        id: "v3.stream.sdk-readable",
+        level: "SHOULD",
+        impact: "major",
+        statement: "The AI SDK's own reader gets through a stream without throwing",
+        ...usual,
+        over: readable,
+        test: ({ frames }) => sdkObjection(frames, v3),
       }),
 
       ...deliveryChecks("v3", context, "v3.ask.tool.drug"),

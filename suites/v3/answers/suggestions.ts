@@ -4,7 +4,7 @@ import { dig, isObject, pointer } from "../../../lib/model/json.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { reference } from "../../common/sources.ts";
 import { type Answer, answers, ofType, type Part, partOf, realAnswers } from "../../subjects/answer.ts";
-import { breachesOf } from "../../subjects/reply.ts";
+import { blanks, breachesOf } from "../../subjects/reply.ts";
 
 const source = reference("v3", "request field suggestions");
 const probes: Glob<ProbeId>[] = ["v3.ask.*"];
@@ -34,16 +34,20 @@ export const suggestions: Topic = ({ contract }) => {
         statement: "With suggestions true, an answer has them, once",
         source,
         probes,
+        slip: "some",
         over: realAnswers.where(asked, "no answer that asked for suggestions came whole"),
         test(answer) {
           const [first, second] = suggestionsOf(answer);
           if (second) return { frame: second.frame, message: "a second data-suggestions frame" };
-          return first ? undefined : { tool: answer.intent.tool, message: "there are no suggestions" };
+          // A handout or letter has no answer text to derive them from.
+          const soft = !answer.text.trim();
+          return first ? undefined : { message: "there are no suggestions", slip: !soft, soft };
         },
       }),
 
       check({
         id: "v3.suggestions.only-when-asked",
+        impact: "minor",
         level: "MUST",
         statement: "With suggestions false or left out, an answer has none",
         source,
@@ -62,12 +66,13 @@ export const suggestions: Topic = ({ contract }) => {
       check({
         id: "v3.suggestions.three-questions",
         level: "MUST",
-        statement: "Suggestions are three questions, each a string; a further field warns",
+        statement: "Suggestions are three questions, each a string; a blank one or a further field warns",
         source: reference("v3", "schema AgentSuggestedQuestions"),
         probes,
         over: answers.each("suggestion set", "no answer had suggestions", suggestionsOf),
         test: ({ value, path }) => [
           ...breachesOf(schema, value, ["invalid", "forbidden"], path),
+          ...blanks(value, schema.required ?? [], path).map((breach) => ({ ...breach, soft: true })),
           ...breachesOf(schema, value, ["undocumented"], path).map((breach) => ({ ...breach, soft: true })),
         ],
       }),

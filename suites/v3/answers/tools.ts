@@ -1,15 +1,23 @@
 import type { Tool } from "../../../lib/contract/contract.ts";
-import { type Check, check, type Evidence, Subjects } from "../../../lib/model/check.ts";
+import { type Check, check, type Evidence } from "../../../lib/model/check.ts";
+import type { Exchange } from "../../../lib/model/exchange.ts";
 import { dig } from "../../../lib/model/json.ts";
 import { type Breach, unseen } from "../../../lib/model/outcome.ts";
-import { LANES } from "../../../lib/model/terms.ts";
+import type { Lane } from "../../../lib/model/terms.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { laneOf } from "../../../lib/wire/read.ts";
 import { LANE_NAMES } from "../../common/answers/ask.ts";
 import { guide } from "../../common/sources.ts";
-import { type Answer, answerOf, answers, type Part } from "../../subjects/answer.ts";
+import { type Answer, answers, answersAndReplays, type Part, realAnswers } from "../../subjects/answer.ts";
 import { excerpt } from "../../subjects/reply.ts";
-import { callsOf, earlierTurns, enabledTools, referencesOf } from "../../subjects/v3-answer.ts";
+import type { ToolCall } from "../../subjects/v3-answer.ts";
+import {
+  callsOf,
+  continuedThread,
+  earlierTurns,
+  enabledTools,
+  referencesOf,
+} from "../../subjects/v3-answer.ts";
 import { keyHas } from "../requests/entitlements.ts";
 import { payloadsOf } from "./payloads.ts";
 
@@ -35,7 +43,8 @@ export function shows(tool: Tool, answer: Answer): boolean {
 /** The tool's references, without any that an earlier turn of the thread had too. */
 function freshReferences(tool: Tool, answer: Answer, evidence: Evidence): Part[] {
   const earlier = earlierTurns(answer, evidence).filter((turn) => enabledTools(turn).includes(tool.id));
-  if (earlier.some((turn) => !turn.whole)) return [];
+  const unknownPast = continuedThread(answer) && earlierTurns(answer, evidence).every(continuedThread);
+  if (unknownPast || earlier.some((turn) => !turn.whole)) return [];
   const titles = earlier.flatMap((turn) => referencesBy(tool, turn)).map(({ value }) => dig(value, "title"));
   return referencesBy(tool, answer).filter(({ value }) => !titles.includes(dig(value, "title")));
 }
@@ -53,23 +62,15 @@ function undelivered(tool: Tool, answer: Answer, evidence: Evidence): Breach | u
   if (sign) return { frame: sign.frame, message: `${tool.id} ran, but there is no payload` };
   const silent = tool.carrier === "input" && answer.intent.tool === tool.id && !answer.text.trim();
   return silent && callsOf(answer).length === 0
-    ? { message: "there is neither answer text nor a payload" }
+    ? { message: "there is neither answer text nor a payload", slip: true }
     : undefined;
 }
 
 function delivers(tool: Tool): Check {
   const result = tool.reported ? "its payload" : `a ${tool.reference ?? "named"} reference with a title`;
-  // One subject a lane, so that a tool seen in one lane only has not passed.
-  const lanes = new Subjects("lane", `${tool.id} was not asked for`, (evidence) =>
-    LANES.flatMap((lane) => {
-      const asked = evidence
-        .filter((it) => laneOf(it) === lane && it.intent.purpose === "question")
-        .filter((it) => it.intent.tool === tool.id || it.bodyOnly);
-      const turns = asked.flatMap((it) => answerOf(it) ?? []).filter(({ whole, stop }) => whole && !stop);
-      const exchange =
-        (turns.find((turn) => undelivered(tool, turn, evidence)) ?? turns[0])?.exchange ?? asked[0];
-      return exchange ? [{ exchange, lane, tool: tool.id, turns }] : [];
-    }),
+  const asked = ({ intent, bodyOnly }: Exchange): boolean => intent.tool === tool.id || bodyOnly === true;
+  const turns = realAnswers.each("answer", `no answer with ${tool.id} came whole`, (answer) =>
+    asked(answer.exchange) || enabledTools(answer).includes(tool.id) ? [{ ...answer, tool: tool.id }] : [],
   );
   return check({
     id: `v3.tools.delivers.${tool.id}`,
@@ -77,17 +78,25 @@ function delivers(tool: Tool): Check {
     statement: `When ${tool.id} runs, the answer has ${result}`,
     source: tool.carrier === "input" ? guide("Reading the deliverable") : SOURCE,
     probes: [`v3.ask.tool.${tool.id}`],
-    everySubject: true,
-    over: lanes,
-    test({ turns, lane }, evidence) {
-      if (keyHas(tool.id, evidence) === false) return { skip: true, unseen: `the key lacks ${tool.id}` };
-      const breach = turns.map((turn) => undelivered(tool, turn, evidence)).find(Boolean);
-      if (breach || turns.some((turn) => shows(tool, turn))) return breach;
-      return unseen(
-        `${turns.length > 0 ? `the model left ${tool.id} unused` : "no answer came whole"} (${LANE_NAMES[lane]})`,
-      );
+    slip: "some",
+    whyNot: (evidence) => (keyHas(tool.id, evidence) === false ? `the key lacks ${tool.id}` : undefined),
+    over: turns,
+    test(answer, evidence) {
+      const breach = undelivered(tool, answer, evidence);
+      if (breach) return breach;
+      // A tool that was seen in one lane only has not passed.
+      const showsIn = (lane: Lane): boolean =>
+        turns.in(evidence).some((it) => it.lane === lane && shows(tool, it));
+      const lanes = [answer.lane, ...evidence.filter((it) => it.intent.tool === tool.id).map(laneOf)];
+      const missed = lanes.find((lane) => !showsIn(lane)) ?? (shows(tool, answer) ? undefined : answer.lane);
+      return missed && unseen(`the model left ${tool.id} unused (${LANE_NAMES[missed]})`);
     },
   });
+}
+
+/** A call that the SDK refused is the model's mistake, and nothing ran. */
+function mild(call: ToolCall | undefined): Partial<Breach> {
+  return call?.refused && call.outputs.length === 0 ? { soft: true, impact: "minor" } : {};
 }
 
 export const tools: Topic = ({ contract }) => {
@@ -97,6 +106,7 @@ export const tools: Topic = ({ contract }) => {
     checks: [
       check({
         id: "v3.tools.only-enabled",
+        impact: "critical",
         level: "MUST",
         statement: "An answer shows no sign of a tool that its own request did not enable",
         source: SOURCE,
@@ -111,22 +121,33 @@ export const tools: Topic = ({ contract }) => {
               const what = call ? "a call" : `a ${tool.reference} reference`;
               const tools = JSON.stringify(dig(answer.sent, "tools")) ?? "left out";
               return sign
-                ? { tool: tool.id, frame: sign.frame, message: `there is ${what}, with tools ${tools}` }
+                ? {
+                    tool: tool.id,
+                    frame: sign.frame,
+                    message: `there is ${what}, with tools ${tools}`,
+                    ...mild(call),
+                  }
                 : [];
             }),
       }),
 
       check({
         id: "v3.tools.unreported",
+        impact: "critical",
         level: "MUST",
         statement: "Only tools with a payload are reported as calls: never retrieve, drug or other lookups",
         source: SOURCE,
         probes: ["v3.ask.*"],
-        over: answers,
+        over: answersAndReplays,
         test: (answer) =>
           callsOf(answer)
             .filter(({ tool }) => !reported.includes(tool) && !(tool === "stop" && answer.stream))
-            .map(({ tool, frame }) => ({ tool, frame, message: `${excerpt(tool)} is reported as a call` })),
+            .map((call) => ({
+              tool: call.tool,
+              frame: call.frame,
+              message: `${excerpt(call.tool)} is reported as a call`,
+              ...mild(call),
+            })),
       }),
 
       ...all.filter(leavesSign).map(delivers),

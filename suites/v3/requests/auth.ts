@@ -8,7 +8,7 @@ import type { Context, Outgoing, Session, Topic } from "../../../lib/run/probe.t
 import { errorCode, responseJson } from "../../../lib/wire/read.ts";
 import { expectUnauthorized, auth as sharedAuth } from "../../common/requests/auth.ts";
 import { guide } from "../../common/sources.ts";
-import { ASIDE, expectError, mismatch, repliesTo } from "../../subjects/reply.ts";
+import { ASIDE, atGate, expectError, mismatch, repliesTo } from "../../subjects/reply.ts";
 import { freeBody, plainBody } from "../bodies.ts";
 
 /** Whether one of the other keys cannot use v3 at all. Such a key shows nothing, and the run says so. */
@@ -59,6 +59,7 @@ export const auth: Topic = (context) => {
 
       check({
         id: "v3.auth.access",
+        impact: "critical",
         level: "MUST",
         statement: "A key that is not enabled for v3 gets 403 access_not_enabled",
         source: guide("Errors"),
@@ -67,7 +68,7 @@ export const auth: Topic = (context) => {
         test(reply, evidence) {
           if (reply.status === 401 && !worksOnV2(evidence))
             return unseen(`the target refused ${KEY_VARIABLES.noAccess}`);
-          return expectError(reply, 403, "access_not_enabled");
+          return atGate(reply, expectError(reply, 403, "access_not_enabled"));
         },
       }),
     ],

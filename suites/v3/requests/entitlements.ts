@@ -3,7 +3,7 @@ import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { guide } from "../../common/sources.ts";
-import { expectError, posts, type Reply, repliesTo } from "../../subjects/reply.ts";
+import { atGate, expectError, posts, type Reply, repliesTo } from "../../subjects/reply.ts";
 import { continuedThread, enabledTools } from "../../subjects/v3-answer.ts";
 import { freeBody, plainBody } from "../bodies.ts";
 import { lacksTool } from "../threads/conversation.ts";
@@ -21,8 +21,12 @@ const namingTools = posts.where(
   "no request that names a tool was answered or refused",
 );
 
-const answeredWith = (tool: unknown, evidence: Evidence): Reply | undefined =>
-  namingTools.in(evidence).find((reply) => reply.ok && enabledTools(reply).some((id) => id === tool));
+const answeredWith = (tool: unknown, evidence: Evidence, caller?: string): Reply | undefined =>
+  namingTools
+    .in(evidence)
+    .find(
+      (reply) => reply.ok && reply.intent.caller === caller && enabledTools(reply).some((id) => id === tool),
+    );
 
 /** Whether the main key has a tool: undefined when no request showed it. */
 export function keyHas(tool: string, evidence: Evidence): boolean | undefined {
@@ -49,6 +53,7 @@ export const entitlements: Topic = (context) => {
     checks: [
       check({
         id: "v3.tools.not-enabled",
+        impact: "critical",
         level: "MUST",
         statement: "A known tool that the key lacks gets 403 tool_not_enabled, at any position",
         source: SOURCE,
@@ -62,7 +67,7 @@ export const entitlements: Topic = (context) => {
           }
           if (!reply.ok && reply.status > 403 && continuedThread(reply))
             return unseen("an error about the thread came first");
-          return expectError(reply, 403, "tool_not_enabled");
+          return atGate(reply, expectError(reply, 403, "tool_not_enabled"));
         },
       }),
 
@@ -75,7 +80,8 @@ export const entitlements: Topic = (context) => {
         over: namingTools,
         test(reply, evidence) {
           const tools = enabledTools(reply);
-          if (reply.ok || !tools.every((tool) => answeredWith(tool, evidence))) return undefined;
+          if (reply.ok || !tools.every((tool) => answeredWith(tool, evidence, reply.intent.caller)))
+            return undefined;
           return `got 403 for ${JSON.stringify(tools)}, though each of them is answered elsewhere`;
         },
       }),

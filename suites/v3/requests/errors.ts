@@ -71,6 +71,7 @@ export const errorBodies: Topic = (context) => {
 
       check({
         id: "v3.errors.generic",
+        impact: "minor",
         level: "MUST",
         statement: "A 400 does not name the offending field",
         source: guide("Errors"),

@@ -34,6 +34,7 @@ export const http: Topic = (context) => ({
 
     check({
       id: "v3.http.request-id",
+      impact: "minor",
       level: "MUST",
       statement: `Every success has a non-empty ${REQUEST_ID}`,
       source: guide("Errors"),
@@ -44,6 +45,7 @@ export const http: Topic = (context) => ({
 
     check({
       id: "v3.http.no-request-id-on-errors",
+      impact: "minor",
       level: "MUST",
       statement: `No error has ${REQUEST_ID}`,
       source: guide("Errors"),
@@ -68,6 +70,7 @@ export const http: Topic = (context) => ({
 
     check({
       id: "v3.http.no-cors",
+      impact: "minor",
       level: "MUST",
       statement: "No response has an Access-Control header, not even a preflight's",
       source: reference("v3", "introduction"),

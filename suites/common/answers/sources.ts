@@ -1,0 +1,62 @@
+import type { Check } from "../../../lib/model/check.ts";
+import { check } from "../../../lib/model/check.ts";
+import { breachAt } from "../../../lib/model/outcome.ts";
+import type { Api } from "../../../lib/model/terms.ts";
+import { turnOf } from "../../../lib/wire/turn.ts";
+import type { Answer, Part } from "../../subjects/answer.ts";
+import { answers, realAnswers } from "../../subjects/answer.ts";
+import { excerpt, isUuid } from "../../subjects/reply.ts";
+import { reference } from "../sources.ts";
+
+const FORMATS = {
+  UUID: isUuid,
+  URL: (text: string): boolean => /^https?:\/\//.test(text) && URL.canParse(text),
+  DOI: (text: string): boolean => /^10\.[\d.]+\/\S+$/.test(text),
+};
+
+/** A value, and what the documents call it. */
+export type Described = [format: keyof typeof FORMATS, part: Part];
+
+export function sourceChecks(
+  api: Api,
+  referencesOf: (answer: Answer) => Part[],
+  described: (answer: Answer) => Described[],
+): Check[] {
+  const probes = [`${api}.ask.*` as const];
+  const texts = (answer: Answer): Described[] =>
+    described(answer).filter(([, { value }]) => typeof value === "string");
+  return [
+    check({
+      id: `${api}.answer.sources`,
+      level: "SHOULD",
+      statement: "The first answer of a conversation has references",
+      source: reference(api, "introduction"),
+      probes,
+      slip: true,
+      over: realAnswers.where(
+        ({ text, intent, exchange }) =>
+          text.trim() && intent.purpose === "question" && turnOf(exchange) === "first",
+        "no first answer came whole",
+      ),
+      test: (answer) => (referencesOf(answer).length > 0 ? undefined : "there are no references"),
+    }),
+
+    check({
+      id: `${api}.answer.formats`,
+      level: "SHOULD",
+      statement: "What the reference calls a UUID, a URL or a DOI is one",
+      source: reference(api, "schemas"),
+      probes,
+      over: answers.where((answer) => texts(answer).length > 0, "no answer had such a value"),
+      test: (answer) =>
+        texts(answer)
+          .filter(([format, { value }]) => !FORMATS[format](String(value)))
+          .map(([format, { path, frame, value }]) => ({
+            ...breachAt(path, `is no ${format}`),
+            frame,
+            expected: `a ${format}`,
+            got: excerpt(String(value)),
+          })),
+    }),
+  ];
+}
