@@ -1,6 +1,7 @@
 import { when } from "../lib/mock/edits/when.ts";
 import { apiOf } from "../lib/model/apis.ts";
 import { APIS } from "../lib/model/terms.ts";
+import { conversationFaults } from "./common/answers/conversation.faults.ts";
 import { refusalFaults } from "./common/answers/refusal.faults.ts";
 import { streamFaults } from "./common/answers/stream.faults.ts";
 import type { FaultTable } from "./common/fault-kit.ts";
@@ -19,7 +20,7 @@ export interface Fault extends Behaviour {
   check: string;
 }
 
-const SHARED = Object.entries({ ...httpFaults, ...streamFaults, ...refusalFaults });
+const SHARED = Object.entries({ ...httpFaults, ...streamFaults, ...refusalFaults, ...conversationFaults });
 const TABLES: FaultTable[] = [
   ...APIS.map((api) => Object.fromEntries(SHARED.map(([name, faults]) => [`${api}.${name}`, faults]))),
   v3Requests,

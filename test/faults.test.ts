@@ -13,7 +13,7 @@ test("every check has a fault, and every fault a check and a name of its own", (
 
 describe.concurrent("run alone, a check catches its fault", () => {
   test.for(FAULTS)("$check: $name", async ({ check, edit, options }, { expect }) => {
-    const profile = /limits|threads/.test(check) ? "full" : "standard";
+    const profile = /limits/.test(check) ? "full" : "standard";
     const result = resultOf(await runAgainst(edit, { ...options, profile, only: [check] }), check);
     expect(result.status, result.message).toBe(result.level === "MUST" ? "fail" : "warn");
   });

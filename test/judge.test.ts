@@ -133,7 +133,7 @@ describe.runIf(hasShared)("streams recorded from the AI SDK", () => {
       "text-id-reused": { fail: ["payloads.source-id"] },
       medcalc: { fail: ["payloads.source-id"] },
       "retrieve-unfiltered": { fail: ["tools.unreported", "payloads.source-id"] },
-      "patient-handout": { fail: ["payloads.references"] },
+      "patient-handout": { warn: ["payloads.references"] },
       "error-thrown": { fail: ["stream.done-last"] },
       "error-part": ERROR,
       "error-before-output": ERROR,

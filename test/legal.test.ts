@@ -7,11 +7,14 @@ const legal = SCENARIOS.filter((scenario) => scenario.legal).map((it, at) => ({ 
 test("there are at least 25 legal scenarios", () => expect(legal.length).toBeGreaterThanOrEqual(25));
 
 describe("a legal server is conformant", () => {
-  const conforms = async ({ edit, options, warns = [], seed }, { expect }) => {
+  const conforms = async ({ edit, options, warns = [], mayWarn, seed }, { expect }) => {
     const report = await runAgainst(edit, { ...options, seed, answerMs: 30, concurrency: 8 });
-    expect(messagesWith(report, "fail")).toEqual([]);
-    expect(report.blockers).toEqual([]);
-    expect(idsWith(report, "warn"), messagesWith(report, "warn").join("\n")).toEqual(warns);
+    expect(messagesWith(report, "fail").join("\n")).toBe("");
+    expect(report.blockers.join()).toBe("");
+    if (!mayWarn)
+      expect(idsWith(report, "warn").sort(), messagesWith(report, "warn").join("\n")).toEqual(
+        warns.toSorted(),
+      );
     expect(report.verdict).toBe("conformant");
     expect(report.usage.answers).toBeLessThanOrEqual(30);
   };

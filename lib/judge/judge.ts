@@ -94,7 +94,7 @@ export function judge(checks: Check[], recording: Recording, strict: boolean): J
       return { ...result, status: "inconclusive", message };
     }
     const missed = observations.find(({ unseen }) => unseen)?.unseen;
-    if (seen > 0 && !(missed && check.everySubject))
+    if (seen > 0)
       return {
         ...result,
         example: judged[0]?.subject.exchange.id,

@@ -5,6 +5,7 @@ import type { Recording } from "../model/recording.ts";
 import { REPORT_VERSION, type Report, type Result, worstFirst } from "../model/report.ts";
 import { packageVersion } from "../system/package.ts";
 import { compared } from "./changes.ts";
+import { coverageOf } from "./coverage.ts";
 import { judge } from "./judge.ts";
 import { laneTimings, streamTimings } from "./timing.ts";
 import { blockersOf, conclude, type VerdictRules } from "./verdict.ts";
@@ -40,6 +41,7 @@ export function makeReport(
     spec: contract.source,
     usage: { requests: sent.length, answers: sent.filter(isPaid).length },
     ...withEvidence(recording, worstFirst(results.map((it) => reworded(it, recording)))),
+    coverage: coverageOf(recording.exchanges, contract),
     streams: streamTimings(recording),
     timing: laneTimings(recording),
     baseline,

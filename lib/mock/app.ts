@@ -34,7 +34,11 @@ export function createApp(
     const { wire, turn, lingerMs } = respond(call, { settings, edits, store, calls });
     if (calls.push(call) > MAX_CALLS) calls.shift();
 
-    await deliver(wire, context.env.outgoing, closing);
+    const { outgoing } = context.env;
+    if (turn && route === "chat") outgoing.once("close", () => Object.assign(turn, { dropped: true }));
+    await deliver(wire, outgoing, closing);
+    // A replay can outrun the connection that asked, and must not free the thread under it.
+    if (route === "resume" && !turn?.dropped) return RESPONSE_ALREADY_SENT;
     if (turn?.running && lingerMs > 0) await setTimeout(lingerMs, undefined, { signal: closing });
     // No request is read between the last write and this line, so whoever saw the end finds the thread free.
     if (turn) turn.running = false;

@@ -32,6 +32,9 @@ export interface Mock {
   close(): Promise<void>;
 }
 
+/** Long enough that an idle connection is not closed just as a client on a busy machine reuses it. */
+const KEEP_ALIVE_MS = 120_000;
+
 export async function serveMock(options: MockOptions = {}): Promise<Mock> {
   const { port = 0, host = "127.0.0.1", answerMs = DEFAULT_SETTINGS.answerMs, edits = [] } = options;
   const calls: Call[] = [];
@@ -39,7 +42,10 @@ export async function serveMock(options: MockOptions = {}): Promise<Mock> {
   // Every open stream listens to it.
   setMaxListeners(0, closing.signal);
   const app = createApp({ ...DEFAULT_SETTINGS, answerMs }, edits, calls, closing.signal);
-  const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
+  const server = createServer(
+    { keepAliveTimeout: KEEP_ALIVE_MS },
+    getRequestListener(app.fetch, { overrideGlobalObjects: false }),
+  );
 
   try {
     await once(server.listen(port, host), "listening");

@@ -1,5 +1,5 @@
 import { DONE, type Frame } from "./exchange.ts";
-import type { Json } from "./json.ts";
+import type { Json, Path } from "./json.ts";
 import { APIS, type Api } from "./terms.ts";
 
 /** All that differs between the APIs and that shared code needs. Such code asks this, and never an API's name. */
@@ -20,8 +20,8 @@ export interface Descriptor {
   afterTerminal: string[];
   /** The frame that declines a question. One with a code also reports an over-long question. */
   stop: { name: string; hasCode: boolean; is(frame: Frame): boolean };
-  /** Reconnecting: the route, and the header and the frame's field that give its id. */
-  resume: { path(id: string): string; header: string; idIn(frame: Frame): Json | undefined };
+  /** Reconnecting: the route, and where its id is: a header, a frame's field, or the JSON answer. */
+  resume: { path(id: string): string; header: string; idIn(frame: Frame): Json | undefined; inBody: Path };
   /** Where the documents describe these. */
   sources: Record<"keys" | "errors" | "refusal", string>;
 }
@@ -47,6 +47,7 @@ export const API: Record<Api, Descriptor> = {
       path: (id) => `/api/chat/v3/threads/${id}/stream`,
       header: "x-thread-id",
       idIn: () => undefined,
+      inBody: ["thread_id"],
     },
     sources: { keys: GUIDE_ON_ERRORS, errors: GUIDE_ON_ERRORS, refusal: GUIDE_ON_ERRORS },
   },
@@ -64,6 +65,7 @@ export const API: Record<Api, Descriptor> = {
       path: (id) => `/api/chat/v2/stream/${id}`,
       header: "x-workflow-run-id",
       idIn: ({ type, json }) => (type === "workflow-run-id" ? json?.workflowRunId : undefined),
+      inBody: ["vendor_metadata", "workflow_run_id"],
     },
     sources: {
       keys: "v2 reference, response 401",

@@ -78,8 +78,6 @@ interface Declaration {
   slip?: true | "some";
   /** It leaves an exchange to these checks when they fail on it, since they then report the same cause. */
   yieldsTo?: Glob<CheckId>[];
-  /** It passes only when every subject could be seen. */
-  everySubject?: boolean;
 }
 
 /** One documented fact. */

@@ -121,9 +121,10 @@ export function isSuccess(exchange: Exchange): boolean {
   return status >= 200 && status < 300;
 }
 
-/** Every 2xx to a POST is taken to have cost a model call. */
+/** Every 2xx to a POST is taken to have cost a model call, as is a question that we dropped before any response. */
 export function isPaid(exchange: Exchange): boolean {
-  return exchange.request.method === "POST" && isSuccess(exchange);
+  const dropped = exchange.intent.step === "drop" && exchange.ending.kind === "hung-up";
+  return exchange.request.method === "POST" && (isSuccess(exchange) || dropped);
 }
 
 /** Whether a response is read as SSE. A stream under the wrong media type is still read, so that it is one fault. */

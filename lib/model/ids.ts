@@ -3,7 +3,18 @@ import type { Api, Lane } from "./terms.ts";
 
 /** The kind of case that a request tries. Checks pick their exchanges by it. */
 export type Purpose =
-  | ("contact" | "witness" | "aside" | "preflight" | "exhaust" | "client" | "traffic")
+  | (
+      | "contact"
+      | "witness"
+      | "aside"
+      | "preflight"
+      | "exhaust"
+      | "after-wait"
+      | "too-soon"
+      | "bystander"
+      | "client"
+      | "traffic"
+    )
   | ("wrong-key" | "empty-key" | "missing-key" | "no-access" | "lacking-tool")
   | ("valid" | "invalid" | "unparsable" | "echo" | "too-long" | "longest")
   | ("question" | "refused" | "filling" | "busy" | "unknown-thread" | "foreign-thread")
@@ -31,24 +42,24 @@ export type MistakeId =
 
 export type ProbeId =
   | `${MistakeId | `${Api}.auth.${"wrong-key" | "missing-key"}` | "v3.body.accepted"}${"" | "-variations"}`
-  | `${Api}.${"contact" | "resume" | "ask.plain" | "body.random-mistakes" | "errors.rate-limit"}`
+  | `${Api}.${"contact" | "ask.plain" | "body.random-mistakes" | "errors.rate-limit"}`
   | `${Api}.${`refusal.${Lane}` | `onboard.${"ask" | "conversation" | "resume"}`}`
   | `v3.${"auth.access" | "http.preflight" | "body.random-valid" | `limits.${"question" | "thread"}`}`
-  | `v3.${`tools.${"not-enabled" | "unknown-id-limited-key"}` | `threads.${"unknown" | "later-turns"}`}`
-  | `v3.ask.${"limited-key" | "all-tools" | `tool.${string}`}`
-  | `v2.ask.${"plain-json" | "gzip" | "turns" | "turns-streamed" | "string-json" | "shortest" | "random"}`
-  | `v2.${"echo" | `limits.${"too-long" | "longest"}-${Lane}`}`;
+  | `v3.${`tools.${"not-enabled" | "unknown-id-limited-key"}` | `threads.${"unknown" | "later-turns" | `seeded-${number | ""}`}`}`
+  | `v3.ask.${"limited-key" | "other-partner" | "all-tools" | `tool.${string}`}`
+  | `v2.ask.${"gzip" | "turns" | "scripts" | "long-context" | "shortest" | "random"}`
+  | `v2.${"echo" | "resume" | "body.accepted-variations" | `limits.${"too-long" | "longest"}-${Lane}`}`;
 
 export type CheckId =
   | `own.${string}`
   | MistakeId
   | `${Api}.${`auth.${"wrong-key" | "missing-key"}` | "body.accepted" | `client.${string}`}`
   | `${Api}.http.${"status" | "media-type" | "no-server-error" | "lane"}`
-  | `${Api}.errors.${"envelope" | "extra-fields" | "rate-limit"}`
+  | `${Api}.errors.${"envelope" | "extra-fields" | "rate-limit" | "rate-limit-true" | "rate-limit-own"}`
   | `${Api}.stream.${"framing" | "spelling" | "frame-fields" | "text-blocks" | "live" | "no-long-silence" | "deltas"}`
   | `${Api}.json.${"schema" | "extra-fields" | "expected-fields"}`
   | `${Api}.answer.${"utf8" | "text-intact" | "not-empty" | "sources" | "formats"}`
-  | `${Api}.${`refusal.${Lane | "ends-answer"}` | `resume.${"stream" | "private"}`}`
+  | `${Api}.${`refusal.${Lane | "ends-answer"}` | `resume.${"found" | "stream" | "private"}` | `memory.${"kept" | "private"}`}`
   | `v3.${"auth.access" | `http.${"request-id" | "no-request-id-on-errors" | "fresh-ids" | "no-cors"}`}`
   | `v3.errors.${"validation" | "validation-not-json" | "generic" | "retry-after"}`
   | `v3.tools.${"not-enabled" | "consistent" | "provisioned" | "only-enabled" | "unreported" | `delivers.${string}`}`

@@ -31,6 +31,11 @@ export function breachAt(path: string, what: string): Breach {
   return { path, message: `${path} ${what}` };
 }
 
+/** Whether an outcome is exactly one breach. */
+export function isBreach(outcome: Outcome): outcome is Breach {
+  return typeof outcome === "object" && "message" in outcome;
+}
+
 export function unseen(reason: string): Unseen {
   return { unseen: reason };
 }

@@ -5,8 +5,8 @@ export type Api = (typeof APIS)[number];
 export const LANES = ["streamed", "json"] as const;
 export type Lane = (typeof LANES)[number];
 
-/** From cheapest to dearest; each includes the one before. */
-export const PROFILES = ["free", "standard", "full"] as const;
+/** From cheapest to dearest. `smoke` is a selection of its own; each other includes `free` and any before it. */
+export const PROFILES = ["free", "smoke", "standard", "full"] as const;
 export type Profile = (typeof PROFILES)[number];
 
 /** The keys that a run may hold, by role, and the variable that each comes from. */

@@ -11,6 +11,7 @@ import { type Catalogue, type Cost, type Probe, ROUNDS, type SendOptions } from 
 /** What each profile may spend, asking again and shrinking included. */
 const PROFILE_CAPS: Record<Profile, Cost> = {
   free: { requests: 350, answers: 0 },
+  smoke: { requests: 55, answers: 6 },
   standard: { requests: 350, answers: 30 },
   full: { requests: 1000, answers: 70 },
 };
@@ -103,15 +104,14 @@ export function makePlan(
   return { checks, skipped, probes, cost, caps };
 }
 
-/**
- * Free probes are quick, so they go first; then one that needs two slots, while two are easily had; then the
- * longest, so that the run does not end waiting on one.
- */
-function rank({ cost, overlaps }: Probe): number {
-  return cost.answers === 0 ? -2 : overlaps ? -1 : 1 / cost.answers;
+/** Free probes are quick, so they go first; then the longest, so that the run does not end waiting on one. */
+function rank({ cost }: Probe): number {
+  return cost.answers === 0 ? -1 : 1 / cost.answers;
 }
 
-export function totalCost(probes: Probe[]): Cost {
+/** What is sure to be sent. */
+export function totalCost(all: Probe[]): Cost {
+  const probes = all.filter(({ optional }) => !optional);
   return {
     requests: probes.reduce((sum, { cost }) => sum + cost.requests, 0),
     answers: probes.reduce((sum, { cost }) => sum + cost.answers, 0),

@@ -1,7 +1,7 @@
 import type { Contract } from "../contract/contract.ts";
 import type { Check } from "../model/check.ts";
 import type { Exchange, Intent, KeyChoice } from "../model/exchange.ts";
-import type { CheckId, ProbeId } from "../model/ids.ts";
+import type { ProbeId } from "../model/ids.ts";
 import type { Json } from "../model/json.ts";
 import type { Scope } from "../model/recording.ts";
 import type { Progress } from "../model/report.ts";
@@ -31,8 +31,6 @@ export interface Probe {
   optional?: boolean;
   /** Free requests that show whether its API is up, the most telling first. */
   witnesses?: Outgoing[];
-  /** It has two requests open at once until it calls `endOverlap`. */
-  overlaps?: boolean;
   run(session: Session): Promise<void>;
 }
 
@@ -51,6 +49,8 @@ export interface Outgoing extends Omit<Intent, "key"> {
   paid?: boolean;
   /** It races a live answer, so it goes first when requests are paced. */
   urgent?: boolean;
+  /** Only the target's state made it necessary, so like a retry it is outside the default cap. */
+  repeat?: boolean;
   /** A 429 is what it is after: it is neither waited on nor retried. */
   wantsThrottle?: boolean;
   watcher?: Watcher;
@@ -76,12 +76,13 @@ export interface Session {
   send(outgoing: Outgoing): Promise<Exchange>;
   /** Sends a request beyond the plan, if the budget has room that no probe is counting on. */
   sendSpare(outgoing: Outgoing): Promise<Exchange | undefined>;
-  /** Whether a check is part of this run. */
-  wants(id: CheckId): boolean;
+  /** The answers that no probe is counting on. */
+  spareAnswers(): number;
   /** Asks again, within the budget, until it is known whether the exchange's slips are habits. */
   settleSlips(exchange: Exchange, askAgain: AskAgain): Promise<void>;
   sleep(ms: number): Promise<void>;
-  endOverlap(): void;
+  /** Requests are spaced out, so the run takes minutes anyway. */
+  paced: boolean;
   /** Makes the run inconclusive, unless something fails. */
   block(reason: string): void;
   /** Sends nothing more to this API. When no API is left, the first `fatal` error is thrown. */

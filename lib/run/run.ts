@@ -65,7 +65,7 @@ export async function runPlan(
   const errors: unknown[] = [];
   let firstFatal: Error | undefined;
 
-  const openSession = (probe: Probe, endOverlap: () => void): Session => {
+  const openSession = (probe: Probe): Session => {
     const api = apiOf(probe.id);
     return {
       seed: deriveSeed(scope.seed, probe.id),
@@ -73,10 +73,10 @@ export async function runPlan(
       evidence: () => evidenceOf(api),
       send: async (call) => (await sender.send(probe, call, false)) as Exchange,
       sendSpare: (call) => sender.send(probe, call, true),
-      wants: (checkId) => plan.checks.some(({ id }) => id === checkId) && !(checkId in plan.skipped),
+      spareAnswers: () => budget.spareAnswers,
       settleSlips: (exchange, askAgain) => settleSlips(() => evidenceOf(api), exchange, askAgain),
       sleep: (ms) => sleep(ms, signal),
-      endOverlap,
+      paced: rate !== undefined,
       block: (reason) => control.block(reason),
       abandonApi: (fatal) => {
         sender.closed.add(api);
@@ -87,15 +87,9 @@ export async function runPlan(
   };
 
   const runProbe = async (probe: Probe): Promise<void> => {
-    let second = probe.overlaps && concurrency > 1 ? 1 : 0;
-    const endOverlap = (): void => {
-      slots.give(second);
-      second = 0;
-    };
-    await slots.take(1 + second);
     try {
       if (signal.aborted || sender.closed.has(apiOf(probe.id))) return;
-      await probe.run(openSession(probe, endOverlap));
+      await probe.run(openSession(probe));
       probesDone++;
       tell(probe.id);
     } catch (error) {
@@ -105,13 +99,14 @@ export async function runPlan(
       if (error instanceof SetupError) control.stop();
     } finally {
       budget.release(probe);
-      slots.give(1 + second);
     }
   };
 
   try {
     for (const probe of plan.probes.filter(({ round }) => round === "contact")) await runProbe(probe);
-    await Promise.all(plan.probes.filter(({ round }) => round !== "contact").map(runProbe));
+    await Promise.all(
+      plan.probes.filter(({ round }) => round !== "contact").map((probe) => slots.use(() => runProbe(probe))),
+    );
   } finally {
     await dispatcher.destroy();
   }

@@ -56,6 +56,7 @@ export class Sender {
 
   /** Returns the last attempt, or undefined when a spare request has no room. */
   async send(probe: Probe, outgoing: Outgoing, spare: boolean): Promise<Exchange | undefined> {
+    if (outgoing.repeat) this.#allowExtra();
     let last: Exchange | undefined;
     for (let troubles = 1; ; troubles++) {
       // A second answer was not planned, and must not take one that was.
@@ -191,7 +192,7 @@ export class Sender {
       },
     };
     const exchange = await this.#run.recorder.record(probe.id, outgoing, watcher, last?.id);
-    if (!settled) this.#run.budget.settle(paid, false);
+    if (!settled) this.#run.budget.settle(paid, isPaid(exchange));
     this.#run.tell();
     this.#run.control.signal.throwIfAborted();
     return exchange;

@@ -71,8 +71,7 @@ export function slipSettler(
   const turn = new Slots(1);
   return async (evidence, first, askAgain) => {
     if (openSlips(checks, evidence(), first) === 0) return;
-    await turn.take(1);
-    try {
+    await turn.use(async () => {
       let last: Exchange | undefined = first;
       for (let attempt = 1; last; attempt++) {
         const inARow = openSlips(checks, evidence(), last);
@@ -80,8 +79,6 @@ export function slipSettler(
         if (inARow === 0 || (inARow === HABIT - 1 && spareAnswers() < 2)) return;
         last = await askAgain(attempt);
       }
-    } finally {
-      turn.give(1);
-    }
+    });
   };
 }

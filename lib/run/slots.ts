@@ -1,25 +1,22 @@
-/** A counting semaphore, first come first served, where one taker may need several slots. */
+/** A counting semaphore, first come first served. */
 export class Slots {
-  readonly #waiting: { count: number; grant(): void }[] = [];
+  readonly #waiting: (() => void)[] = [];
   #free: number;
 
   constructor(size: number) {
     this.#free = size;
   }
 
-  take(count: number): Promise<void> {
-    return new Promise((grant) => {
-      this.#waiting.push({ count, grant });
-      this.give(0);
-    });
-  }
-
-  give(count: number): void {
-    this.#free += count;
-    for (let next = this.#waiting[0]; next && next.count <= this.#free; next = this.#waiting[0]) {
-      this.#waiting.shift();
-      this.#free -= next.count;
-      next.grant();
+  /** Does the work once a slot is free. */
+  async use<T>(work: () => Promise<T>): Promise<T> {
+    if (this.#free > 0) this.#free--;
+    else await new Promise<void>((grant) => this.#waiting.push(grant));
+    try {
+      return await work();
+    } finally {
+      const next = this.#waiting.shift();
+      if (next) next();
+      else this.#free++;
     }
   }
 }

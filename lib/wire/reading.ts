@@ -10,6 +10,8 @@ export type ResponseHead = Pick<RecordedResponse, "status" | "headers" | "at">;
 
 /** Lets a probe act while a response is still arriving. Returning true hangs up. */
 export interface Watcher {
+  /** Hangs up after this long. */
+  patienceMs?: number;
   onHead?(head: ResponseHead): boolean | undefined;
   onFrame?(frame: Frame): boolean | undefined;
 }

@@ -45,6 +45,8 @@ export async function send(
     () => end("limit", explainTimeout(transport, head, reading.chunks)),
     transport.timeoutMs,
   );
+  const patience =
+    watcher.patienceMs && setTimeout(() => end("hung-up", "dropped on purpose"), watcher.patienceMs);
   transport.signal.addEventListener("abort", onStop);
 
   try {
@@ -73,6 +75,7 @@ export async function send(
     else end(/^(Z_|ERR__ERROR)/.test(String(code)) ? "garbled" : "cut", messageOf(error));
   } finally {
     clearTimeout(timer);
+    clearTimeout(patience);
     reading.close();
     transport.signal.removeEventListener("abort", onStop);
   }

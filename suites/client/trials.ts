@@ -25,11 +25,9 @@ export async function runTrials(
   // Duties that share a case share its trial.
   const started = new Map<string, Promise<Trial[]>>();
   const attempt = async ({ api }: Duty, lane: Lane, situation: Situation): Promise<Trial[]> => {
-    await slots.take(1);
-    const trial = signal.aborted
-      ? undefined
-      : await runTrial({ client, description }, api, lane, situation, clock);
-    slots.give(1);
+    const trial = await slots.use(async () =>
+      signal.aborted ? undefined : runTrial({ client, description }, api, lane, situation, clock),
+    );
     progress.requests += trial?.exchanges.length ?? 0;
     progress.answers += trial?.exchanges.filter(isPaid).length ?? 0;
     return trial && !signal.aborted ? [trial] : [];

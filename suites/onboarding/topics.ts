@@ -130,6 +130,7 @@ function apiTopics(api: Api): ChecklistTopic[] {
       api,
       title: `Reconnecting to a dropped ${api} stream works`,
       shownBy: ids("resume.stream"),
+      alsoChecks: ids("resume.found"),
       quotes: ({ intent }) => intent.purpose === "resume",
       next: {
         who: "your network team, then Vera",

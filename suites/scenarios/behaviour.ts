@@ -16,4 +16,6 @@ export interface Scenario extends Behaviour {
   legal: boolean;
   /** The checks that it makes warn, by being legal but not customary. */
   warns?: CheckId[];
+  /** What warns depends on where its mishaps fall. */
+  mayWarn?: boolean;
 }

@@ -1,4 +1,5 @@
 import type { Topic } from "../../lib/run/probe.ts";
+import { memory } from "../common/answers/memory.ts";
 import { refusal } from "../common/answers/refusal.ts";
 import { resume } from "../common/answers/resume.ts";
 import { textChecks } from "../common/answers/text.ts";
@@ -48,6 +49,6 @@ export const v2: Topic[] = [
   references,
   limits,
   (context) => refusal("v2", { metadata: richMetadata(context, context.scope.seed) }),
-  // The stream to drop shows too that an empty context is valid.
-  (context) => resume("v2", { ...plainBody(context), context: "" }),
+  () => memory("v2"),
+  () => resume("v2"),
 ];

@@ -1,5 +1,4 @@
 import fc from "fast-check";
-import type { Tool } from "../../lib/contract/contract.ts";
 import { deriveSeed, draw } from "../../lib/generate/seed.ts";
 import { sample, validBodies } from "../../lib/generate/valid.ts";
 import type { JsonObject } from "../../lib/model/json.ts";
@@ -22,9 +21,4 @@ export function freeBody(context: Context): JsonObject {
 export function randomFreeBodies(context: Context): fc.Arbitrary<JsonObject> {
   const thread = noSuchThread(context);
   return validBodies(context.contract.v3.request).map((body) => ({ ...body, ...thread }));
-}
-
-/** One question that invites every tool, beginning with `first`. */
-export function invitingAll({ contract }: Context, first?: Tool): string {
-  return [...new Set([first ?? [], contract.v3.tools].flat())].map(({ question }) => question).join(" ");
 }

@@ -1,4 +1,5 @@
 import type { Topic } from "../../lib/run/probe.ts";
+import { memory } from "../common/answers/memory.ts";
 import { refusal } from "../common/answers/refusal.ts";
 import { resume } from "../common/answers/resume.ts";
 import { textChecks } from "../common/answers/text.ts";
@@ -10,7 +11,7 @@ import { referenceFacts } from "./answers/references.ts";
 import { stream } from "./answers/stream.ts";
 import { suggestions } from "./answers/suggestions.ts";
 import { tools } from "./answers/tools.ts";
-import { freeBody, invitingAll } from "./bodies.ts";
+import { freeBody } from "./bodies.ts";
 import { auth } from "./requests/auth.ts";
 import { contact } from "./requests/contact.ts";
 import { entitlements } from "./requests/entitlements.ts";
@@ -19,8 +20,8 @@ import { http } from "./requests/http.ts";
 import { invalidBodies } from "./requests/invalid-bodies.ts";
 import { limits } from "./requests/limits.ts";
 import { validBodies } from "./requests/valid-bodies.ts";
-import { ask } from "./threads/ask.ts";
 import { threads } from "./threads/threads.ts";
+import { walks } from "./threads/walks.ts";
 
 const text: Topic = ({ contract }) => {
   const deliverables = contract.v3.tools.filter(({ carrier }) => carrier === "input").map(({ id }) => id);
@@ -36,7 +37,7 @@ const text: Topic = ({ contract }) => {
 /** POST /api/chat/v3, in the order that reports list it. */
 export const v3: Topic[] = [
   (context) => ({ probes: [contact(context)] }),
-  ask,
+  walks,
   auth,
   http,
   validBodies,
@@ -53,7 +54,7 @@ export const v3: Topic[] = [
   suggestions,
   threads,
   limits,
-  () => refusal("v3", {}, ["v3.threads.later-turns"]),
-  // The stream to drop shows too, as far as it goes, that an empty list enables no tool.
-  (context) => resume("v3", { question: invitingAll(context), tools: [] }),
+  () => memory("v3"),
+  () => refusal("v3", {}),
+  () => resume("v3"),
 ];

@@ -5,6 +5,8 @@ export type Refusal = "content_policy_stop" | "question_too_long";
 /** What the model is given. */
 export interface Prompt {
   question: string;
+  /** The earlier questions of the thread, or the parts of v2's `context`. */
+  history: readonly string[];
   /** The tools that count as enabled. */
   tools: readonly string[];
   suggestions: boolean;
@@ -56,6 +58,8 @@ export interface StoredTurn {
   startedAt: number;
   answerMs: number;
   running: boolean;
+  /** The connection that asked has closed. */
+  dropped?: boolean;
 }
 
 /** Opens every answer and document. Its two-, three- and four-byte characters expose faulty decoding. */

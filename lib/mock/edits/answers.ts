@@ -2,7 +2,7 @@
 
 import { isObject, type Json, type JsonObject } from "../../model/json.ts";
 import type { Call } from "../call.ts";
-import type { MockAnswer } from "../content/answer.ts";
+import type { MockAnswer, Prompt } from "../content/answer.ts";
 import type { Edit, History } from "./edit.ts";
 
 /** Replaces parts of each answer that is not a refusal. */
@@ -32,3 +32,8 @@ export const setAnswer = (fields: Partial<MockAnswer>): Edit => editAnswer(() =>
 export const setInReferences = (fields: JsonObject): Edit => mapReferences((it) => ({ ...it, ...fields }));
 export const setInPayload = (tool: string, fields: JsonObject): Edit =>
   editPayload(tool, (it) => ({ ...it, ...fields }));
+
+/** Changes what the model is given. */
+export function editPrompt(change: (prompt: Prompt, call: Call, history: History) => Partial<Prompt>): Edit {
+  return { prompt: (prompt, call, history) => ({ ...prompt, ...change(prompt, call, history) }) };
+}

@@ -9,6 +9,8 @@ export interface Fields {
   threadId: string | undefined;
   tools: string[];
   suggestions: boolean;
+  /** The text of each part of v2's `context`. */
+  context: string[];
 }
 
 /** Reads any body, valid or not, because an edit may reorder or remove validation. */
@@ -16,12 +18,14 @@ export function readFields(api: Api | undefined, body: Json | undefined): Fields
   const question = dig(body, "question");
   const threaded = api && API[api].threads ? body : undefined;
   const threadId = dig(threaded, "thread_id");
+  const context = [threaded ? [] : (dig(body, "context") ?? [])].flat();
   return {
     question: typeof question === "string" ? question : "",
     lane: dig(body, "stream") === false ? "json" : "streamed",
     threadId: typeof threadId === "string" ? threadId.toLowerCase() : undefined,
     tools: [...new Set(items(dig(threaded, "tools")).filter((tool) => typeof tool === "string"))],
     suggestions: dig(threaded, "suggestions") === true,
+    context: context.map((part) => dig(part, "content") ?? part).filter((text) => typeof text === "string"),
   };
 }
 

@@ -72,7 +72,8 @@ function route(call: Call, settings: Settings, store: Store, edit: Editor): Rout
 function ask(attempt: Attempt, store: Store, edit: Editor): Routed {
   const { api, call, settings, account, fields } = attempt;
   const { question, tools, suggestions } = fields;
-  const prompt = edit("prompt", { question, tools, suggestions, refusal: refusalOf(attempt) });
+  const history = [...attempt.turns.map((turn) => turn.prompt.question), ...fields.context];
+  const prompt = edit("prompt", { question, history, tools, suggestions, refusal: refusalOf(attempt) });
   const planned: MockAnswer = {
     threadId: fields.threadId ?? randomUUID(),
     messageId: randomUUID(),

@@ -1,6 +1,5 @@
 import { API } from "../../../lib/model/apis.ts";
 import { check, type Subjects } from "../../../lib/model/check.ts";
-import type { ProbeId } from "../../../lib/model/ids.ts";
 import { dig, items, type JsonObject } from "../../../lib/model/json.ts";
 import { type Outcome, unseen } from "../../../lib/model/outcome.ts";
 import { type Api, LANES, type Lane, REFUSED_QUESTION_VARIABLE } from "../../../lib/model/terms.ts";
@@ -8,11 +7,15 @@ import type { Catalogue, Probe } from "../../../lib/run/probe.ts";
 import { laneOf } from "../../../lib/wire/read.ts";
 import { type Answer, answerOf, ofType, streams, textAfter } from "../../subjects/answer.ts";
 import { expectError, type Reply, statusOf, validRepliesTo } from "../../subjects/reply.ts";
-import { LANE_NAMES } from "./ask.ts";
+import { LANE_NAMES } from "../../walks/steps.ts";
 import { stopProbes } from "./stream.ts";
 
 const refusals = (lane: Lane): Subjects<Reply> =>
-  validRepliesTo("refused").where(({ exchange }) => laneOf(exchange) === lane);
+  validRepliesTo("refused").where(
+    // An error about the thread may come first.
+    ({ exchange, sent, status }) =>
+      laneOf(exchange) === lane && !(dig(sent, "thread_id") && [404, 409, 413].includes(status)),
+  );
 
 const stopped = streams.each("refusal", "no stream had a stop frame", (answer) =>
   answer.stop ? [{ ...answer, stop: answer.stop }] : [],
@@ -41,12 +44,15 @@ export function expectStop(
   return { frame: answer.stop.number, message: `data.code is not ${code}` };
 }
 
-export function refusal(api: Api, base: JsonObject, alsoInJson: ProbeId[] = []): Catalogue {
-  const { stop, sources } = API[api];
+export function refusal(api: Api, base: JsonObject): Catalogue {
+  const { stop, sources, threads } = API[api];
   const source = sources.refusal;
+  const inWalks = threads ? (["v3.ask.plain"] as const) : [];
   const probe = (lane: Lane): Probe => ({
     id: `${api}.refusal.${lane}`,
     needs: ["refusedQuestion"],
+    // Where there are threads, a walk has a streamed refusal already.
+    profile: threads && lane === "streamed" ? "full" : "standard",
     cost: { requests: 1, answers: 1 },
     async run(session) {
       const body = { ...base, question: session.credentials.refusedQuestion, stream: lane === "streamed" };
@@ -63,13 +69,11 @@ export function refusal(api: Api, base: JsonObject, alsoInJson: ProbeId[] = []):
         level: "MUST",
         statement: "In the JSON lane, a refusal is 422 content_policy_stop",
         source,
-        probes: [`${api}.refusal.json`, ...alsoInJson],
+        probes: [`${api}.refusal.json`, ...inWalks],
         needs: ["refusedQuestion"],
         over: refusals("json"),
         test(reply) {
           if (reply.ok) return withoutRefusal(answerOf(reply.exchange));
-          if (dig(reply.sent, "thread_id") && [404, 409, 413].includes(reply.status))
-            return unseen("an error about the thread came first");
           return expectError(reply, 422, "content_policy_stop");
         },
       }),
@@ -79,7 +83,8 @@ export function refusal(api: Api, base: JsonObject, alsoInJson: ProbeId[] = []):
         level: "MUST",
         statement: `Streamed, a refusal is a 200 with ${stop.name}`,
         source,
-        probes: [`${api}.refusal.streamed`],
+        probes: [`${api}.refusal.streamed`, ...inWalks],
+        needs: ["refusedQuestion"],
         over: refusals("streamed"),
         test: (reply) => expectStop(reply, "content_policy_stop", withoutRefusal),
       }),
@@ -89,7 +94,8 @@ export function refusal(api: Api, base: JsonObject, alsoInJson: ProbeId[] = []):
         level: "MUST",
         statement: `No text follows a stop frame${stop.hasCode ? ', and finish still has status "complete"' : ""}`,
         source,
-        probes: stopProbes(api),
+        probes: [...stopProbes(api), ...inWalks],
+        needs: threads ? ["refusedQuestion"] : [],
         over: stopped,
         test({ frames, stop }) {
           const late = textAfter(frames, stop);

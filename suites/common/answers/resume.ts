@@ -1,94 +1,187 @@
-import fc from "fast-check";
-import { draw } from "../../../lib/generate/seed.ts";
 import { API, isTerminal } from "../../../lib/model/apis.ts";
-import { check } from "../../../lib/model/check.ts";
-import type { Exchange } from "../../../lib/model/exchange.ts";
-import type { JsonObject } from "../../../lib/model/json.ts";
+import type { Evidence } from "../../../lib/model/check.ts";
+import { check, Subjects } from "../../../lib/model/check.ts";
+import { codeWordsIn } from "../../../lib/model/code-words.ts";
+import type { Exchange, Frame } from "../../../lib/model/exchange.ts";
+import { DONE, isPaid } from "../../../lib/model/exchange.ts";
+import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
+import type { Outcome } from "../../../lib/model/outcome.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";
-import type { Catalogue, Outgoing, Session } from "../../../lib/run/probe.ts";
-import { streamOf } from "../../../lib/wire/read.ts";
-import { framingFault } from "../../subjects/answer.ts";
-import { excerpt, repliesTo, statusOf } from "../../subjects/reply.ts";
+import type { Catalogue } from "../../../lib/run/probe.ts";
+import { laneOf, streamOf } from "../../../lib/wire/read.ts";
+import { isFailureFrame, troubleOf } from "../../../lib/wire/trouble.ts";
+import type { Answer } from "../../subjects/answer.ts";
+import { answerOf, answers, framingFault, replayOf, wholeStreams } from "../../subjects/answer.ts";
+import type { Reply } from "../../subjects/reply.ts";
+import { excerpt, mismatch, repliesTo, statusOf } from "../../subjects/reply.ts";
+import { busyUntil, isSameCaller, reconnectsTo, SAME_MOMENT_MS } from "../../subjects/threads.ts";
 import { reference } from "../sources.ts";
+import { quotedBy } from "./memory.ts";
 import { describeShortEnd } from "./stream.ts";
 
-/** Starts an answer, drops it at its first text, and reconnects; strangers try first, while it is still running. */
-export async function dropAndResume(api: Api, session: Session, body: JsonObject): Promise<Exchange> {
-  const dropped = await session.send({
-    purpose: "question",
-    label: "a stream to drop",
-    body,
-    paid: true,
-    watcher: { onFrame: ({ type }) => type === "text-delta" },
-  });
-  const { path, header, idIn } = API[api].resume;
-  const id = streamOf(dropped)?.frames.map(idIn).find(Boolean) ?? dropped.response?.headers[header];
-  if (typeof id !== "string" || !id.isWellFormed() || !streamOf(dropped)) return dropped;
-  const get = (outgoing: Outgoing, target = id): Promise<Exchange> =>
-    session.send({ method: "GET", path: path(encodeURIComponent(target)), urgent: true, ...outgoing });
-
-  if (session.wants(`${api}.resume.private`)) {
-    const stranger = { purpose: "resume-as-stranger" as const, watcher: { onFrame: () => true } };
-    const unknown = draw(fc.uuid({ version: 4 }), session.seed);
-    await get({ ...stranger, label: "reconnecting with no key", key: "none" });
-    await get({ ...stranger, label: "reconnecting to an unknown id" }, unknown);
-    if (session.credentials.otherPartner) {
-      await get({ ...stranger, label: "reconnecting as another partner", key: "otherPartner" });
-    }
-  }
-  await get({ purpose: "resume", label: "reconnecting after a drop" });
-  return dropped;
+/** The owner's reconnect, and the answer that it was after. */
+interface Resume extends Reply {
+  turn: Exchange;
+  original: Answer | undefined;
+  replay: Answer | undefined;
+  /** The first connection still delivered text after this response began. */
+  running: boolean;
 }
 
-/** The routes are named but not specified, so these only warn. */
-export function resume(api: Api, base: JsonObject): Catalogue {
+const resumes = new Subjects("reconnect", "no answer could be reconnected to", (evidence) =>
+  repliesTo("resume")
+    .in(evidence)
+    .flatMap((reply): Resume[] => {
+      const { exchange } = reply;
+      const turn = evidence.findLast(
+        (it) => it.id < exchange.id && isPaid(it) && isSameCaller(it, exchange) && reconnectsTo(exchange, it),
+      );
+      if (!turn) return [];
+      const running =
+        laneOf(turn) === "streamed" && (exchange.response?.at ?? 0) + SAME_MOMENT_MS < (busyUntil(turn) ?? 0);
+      return [{ ...reply, turn, original: answerOf(turn), replay: replayOf(exchange), running }];
+    }),
+);
+
+/** The other answer whose text a reconnect gave, if any. */
+function mistakenFor({ original, replay, exchange, turn }: Resume, evidence: Evidence): Exchange | undefined {
+  if (!replay?.text || original?.text.endsWith(replay.text)) return undefined;
+  // Of a dropped answer only the start is known, so another's text proves nothing without that one's code word.
+  const words = codeWordsIn(turn.request.body ?? "");
+  const marked = quotedBy(exchange).length > 0 && !quotedBy(exchange).some((word) => words.includes(word));
+  if (!original?.whole && !marked) return undefined;
+  const texts = [
+    ...answers.in(evidence).map((it) => ({ turn: it.exchange, text: it.text })),
+    ...resumes
+      .in(evidence)
+      .map((it) => ({ turn: it.turn, text: it.exchange.id < exchange.id ? it.replay?.text : "" })),
+  ];
+  return texts.find((it) => it.turn !== turn && it.turn.id < exchange.id && it.text?.endsWith(replay.text))
+    ?.turn;
+}
+
+/** Whether a dropped answer had, by the pace of the whole ones, several times longer to run than the reconnect took. */
+function cannotBeOver({ turn, exchange }: Resume, evidence: Evidence): boolean {
+  const writing = wholeStreams.in(evidence).flatMap(({ frames }) => {
+    const [first, last] = [frames.find(isText), frames.findLast(isText)];
+    return first && last ? last.at - first.at : [];
+  });
+  const waited = (exchange.response?.at ?? 0) - turn.ending.at + SAME_MOMENT_MS;
+  return (
+    turn.ending.kind === "hung-up" &&
+    !isFinished(turn) &&
+    writing.length > 0 &&
+    5 * waited < Math.min(...writing)
+  );
+}
+
+const isText = ({ type }: Frame): boolean => type === "text-delta";
+const isFinished = (turn: Exchange): boolean =>
+  streamOf(turn)?.frames.some(({ type }) => type === "text-end" || type === "finish") === true;
+
+/** What keeps a well-formed replay from giving a client the rest of its answer. */
+function missingRest({ original, turn }: Resume, { frames, text }: Answer): Outcome {
+  const failure = frames.find(isFailureFrame);
+  if (failure && !troubleOf(turn))
+    return {
+      frame: failure.number,
+      message: `it ends in ${failure.type}, and not with the rest of the answer`,
+    };
+  const starts = (some: Frame[] = []): boolean => some.some(({ type }) => type === "text-start");
+  if (text && API[turn.api].sdkStream && starts(original?.frames) && !starts(frames))
+    return "its deltas have no text-start, which the AI SDK's reader throws on";
+  if (original?.whole) return original.text.endsWith(text) ? undefined : "its text is not that of the answer";
+  const stalled = turn.ending.kind === "hung-up" && !isFinished(turn) && original?.text.endsWith(text);
+  return stalled ? "it holds no more text than had come before the drop" : undefined;
+}
+
+function expectRest(resume: Resume, evidence: Evidence): Outcome {
+  const { exchange, status, replay, running, original } = resume;
+  const nothing =
+    status === 204 ||
+    status === 404 ||
+    (replay?.frames.every(({ type }) => type === DONE) && exchange.ending.kind === "complete");
+  if (nothing || (running && replay?.text === "" && original?.text)) {
+    const got = replay ? "a stream with none of the answer" : statusOf(resume);
+    if (running) return { got, message: `got ${got} while the answer was still being made` };
+    return cannotBeOver(resume, evidence)
+      ? { got, message: `got ${got} just after a drop, as if that had ended the answer` }
+      : unseen("the answer may have been over");
+  }
+  if (exchange.ending.kind === "limit") return unseen("the stream was not read to its end");
+  if (exchange.ending.kind === "hung-up")
+    return original?.whole && !running
+      ? "the answer was over, and the stream did not end"
+      : unseen("the stream was not read to its end");
+  if (!replay?.stream || resume.mediaType !== "text/event-stream") return mismatch(resume, "an event stream");
+  const fault = framingFault(replay.stream);
+  if (fault) return { frame: fault.frame, message: `${fault.what}: ${excerpt(fault.text)}` };
+  return replay.frames.some((frame) => isTerminal(exchange.api, frame))
+    ? missingRest(resume, replay)
+    : describeShortEnd(exchange, replay.stream);
+}
+
+/** The routes are promised but not specified, so the form of what they give only warns. */
+export function resume(api: Api): Partial<Catalogue> {
   const source = reference(api, "introduction");
   const id = `${api}.resume` as const;
+  const probes: Glob<ProbeId>[] = API[api].threads ? ["v3.ask.*"] : ["v2.ask.plain", "v2.resume"];
   return {
-    probes: [
-      {
-        id,
-        cost: { requests: 5, answers: 1 },
-        run: async (session) => void (await dropAndResume(api, session, base)),
-      },
-    ],
     checks: [
       check({
-        id: `${id}.stream`,
-        level: "SHOULD",
-        statement:
-          "After a drop, the reconnect route gives a well-formed stream to its end, or 204 once it is over",
+        id: `${id}.found`,
+        level: "MUST",
+        statement: "While an answer is being made, its id finds it, and finds no other answer",
         source,
-        probes: [id],
-        over: repliesTo("resume"),
-        test(reply) {
-          const { exchange, status } = reply;
-          const stream = streamOf(exchange);
-          if (status === 204) return undefined;
-          if (["limit", "hung-up"].includes(exchange.ending.kind))
-            return unseen("the stream was not read to its end");
-          if (!stream || reply.mediaType !== "text/event-stream")
-            return `got ${statusOf(reply)}, and no event stream`;
-          const fault = framingFault(stream);
-          if (fault) return { frame: fault.frame, message: `${fault.what}: ${excerpt(fault.text)}` };
-          return stream.frames.some((frame) => isTerminal(api, frame))
+        probes,
+        over: resumes,
+        test(reply, evidence) {
+          const other = mistakenFor(reply, evidence);
+          if (other)
+            return { path: "another answer", message: `it gives the answer to "${other.intent.label}"` };
+          if (!reply.running) return unseen("no reconnect came during an answer: each was over too soon");
+          return reply.ok
             ? undefined
-            : describeShortEnd(exchange, stream);
+            : mismatch(reply, "a stream", ", while the answer was still being made");
         },
       }),
 
       check({
-        id: `${id}.private`,
+        id: `${id}.stream`,
         level: "SHOULD",
+        impact: "major",
         statement:
-          "The reconnect route gives no stream without a key, for an unknown id, or to another partner",
+          "A reconnect gives a well-formed stream with the rest of the answer, or 204 once that is over",
         source,
-        probes: [id],
-        over: repliesTo("resume-as-stranger"),
-        test: ({ exchange, intent }) => {
-          const served = streamOf(exchange)?.frames.some(({ type }) => type !== "error" && type !== "[DONE]");
-          return served ? { path: intent.label, message: "got a stream" } : undefined;
+        probes,
+        yieldsTo: [`${id}.found`],
+        over: resumes,
+        test: (reply, evidence) =>
+          reply.status === 404 && reply.original?.lane === "json" && !API[api].threads
+            ? mismatch(reply, "a stream or 204", ", for the run id of a JSON answer")
+            : expectRest(reply, evidence),
+      }),
+
+      check({
+        id: `${id}.private`,
+        level: "MUST",
+        impact: "critical",
+        statement:
+          "A reconnect gives no stream without a key or to another partner; one for an unknown id warns",
+        source,
+        probes: [`${api}.ask.plain`],
+        over: repliesTo("resume-as-stranger").each(
+          "request",
+          "no stranger's reconnect got a response",
+          (it) => [{ ...it, variant: it.intent.label }],
+        ),
+        test({ exchange }, evidence) {
+          const served = streamOf(exchange)?.frames.some(({ type }) => type !== "error" && type !== DONE);
+          const known = evidence.some((turn) => isPaid(turn) && reconnectsTo(exchange, turn));
+          return served
+            ? { message: "got a stream", soft: !known, impact: known ? undefined : "minor" }
+            : undefined;
         },
       }),
     ],

@@ -1,17 +1,17 @@
-import { editAnswer } from "../../../lib/mock/edits/answers.ts";
-import { dropFrames, insertAfter, insertBefore, mapFrames } from "../../../lib/mock/edits/frames.ts";
+import { editAnswer, mapReferences } from "../../../lib/mock/edits/answers.ts";
+import {
+  dropFrames,
+  editFrames,
+  insertAfter,
+  insertBefore,
+  mapFrames,
+} from "../../../lib/mock/edits/frames.ts";
 import { setJson } from "../../../lib/mock/edits/replies.ts";
 import { withSettings } from "../../../lib/mock/edits/requests.ts";
 import { all, JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
-import {
-  cutAfter,
-  editPieces,
-  editText,
-  gzip,
-  joinPieces,
-  sendsStream,
-} from "../../../lib/mock/edits/wire.ts";
-import { ACCOUNTS } from "../../../lib/mock/route/accounts.ts";
+import { editPieces, editText, gzip, joinPieces, sendsStream } from "../../../lib/mock/edits/wire.ts";
+import type { JsonObject } from "../../../lib/model/json.ts";
+import { isObject } from "../../../lib/model/json.ts";
 import type { SharedFaultTable } from "../fault-kit.ts";
 
 const ANSWER = { route: "chat", status: 200 } as const;
@@ -25,7 +25,7 @@ export const pauseMidAnswer = (ms: number) =>
     editPieces((pieces) => pieces.map((piece, at) => (at === 5 ? { ...piece, delayMs: ms } : piece))),
   );
 
-/** Faults of streams, answers and reconnecting that either API can have. */
+/** Faults of streams and answers that either API can have. */
 export const streamFaults: SharedFaultTable = {
   "stream.framing": {
     "no-blank-line": inStreams((text, at) => (at === 4 ? text.slice(0, -1) : text)),
@@ -73,21 +73,26 @@ export const streamFaults: SharedFaultTable = {
   "answer.not-empty": {
     "streams-have-no-text": when({ ...STREAMED, refused: false }, dropFrames("text-delta")),
   },
-  "resume.stream": {
-    "resume-not-found": when(
-      { route: "resume", role: "main" },
-      { intercept: () => ({ status: 404, headers: {} }) },
-    ),
-    "resume-ends-early": all(withSettings({ answerMs: 300 }), when({ route: "resume" }, cutAfter(-2, "end"))),
+  "answer.sources": {
+    "nothing-retrieved": editAnswer(({ text }) => ({ references: [], text: text && "Rest." })),
   },
-  "resume.private": {
-    "resume-without-key": all(
-      withSettings({ answerMs: 300 }),
-      when({ route: "resume" }, { account: (account) => account ?? ACCOUNTS.main }),
-    ),
-    "resume-by-other-partner": all(
-      withSettings({ answerMs: 300 }),
-      when({ route: "resume" }, withSettings({ isolateThreads: false })),
+  "answer.formats": {
+    "doi-as-link": mapReferences((it) => (it.doi ? { ...it, doi: `doi:${it.doi}` } : it)),
+  },
+  "stream.deltas": {
+    "deltas-accumulate": editFrames((frames) => {
+      let text = "";
+      const grown = (frame: JsonObject): JsonObject => {
+        text += frame.delta;
+        return { ...frame, delta: text };
+      };
+      return frames.map((frame) => (isObject(frame) && frame.type === "text-delta" ? grown(frame) : frame));
+    }),
+    "deltas-sent-twice": mapFrames("text-delta", (frame) => [frame, frame]),
+    "character-split-between-deltas": mapFrames("text-delta", (frame) =>
+      String(frame.delta)
+        .split(/(?<=\ud83e)/)
+        .map((delta) => ({ ...frame, delta, sequence: undefined })),
     ),
   },
 };

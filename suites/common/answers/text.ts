@@ -1,8 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { type Check, check } from "../../../lib/model/check.ts";
 import type { Api } from "../../../lib/model/terms.ts";
+import { isDelta } from "../../../lib/wire/deltas.ts";
 import { responseText } from "../../../lib/wire/read.ts";
-import { isDelta } from "../../../lib/wire/sse.ts";
 import { type Answer, answers, realAnswers } from "../../subjects/answer.ts";
 import { reference } from "../sources.ts";
 

@@ -1,14 +1,16 @@
-import { insertBefore } from "../../../lib/mock/edits/frames.ts";
+import type { Edit } from "../../../lib/mock/edits/edit.ts";
+import { insertBefore, mapFrames } from "../../../lib/mock/edits/frames.ts";
 import { changeStatus, editStatus, setHeaders, setJson } from "../../../lib/mock/edits/replies.ts";
-import { editBody, failWith, replyWith } from "../../../lib/mock/edits/requests.ts";
-import { JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
+import { editBody, failWith, replyWith, withSettings } from "../../../lib/mock/edits/requests.ts";
+import { all, JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
 import { cutAfter } from "../../../lib/mock/edits/wire.ts";
-import { errorReply } from "../../../lib/mock/render/errors.ts";
+import { errorReply, rateLimited } from "../../../lib/mock/render/errors.ts";
 import { textReply } from "../../../lib/mock/render/reply.ts";
 import { ACCOUNTS, MOCK_KEYS } from "../../../lib/mock/route/accounts.ts";
 import { type SharedFaultTable, tolerate, whenSent } from "../fault-kit.ts";
 
 const asMain = { account: () => ACCOUNTS.main };
+const quota = (windowMs: number): Edit => withSettings({ quota: { requests: 5, windowMs } });
 const isText = (value: unknown): boolean => typeof value === "string";
 
 /** Faults of auth, HTTP, bodies and errors that either API can have. */
@@ -16,6 +18,7 @@ export const httpFaults: SharedFaultTable = {
   "auth.wrong-key": {
     "any-key-accepted": when(({ key }) => Boolean(key), { account: (account) => account ?? ACCOUNTS.main }),
     "key-prefix-accepted": when(({ key }) => key === `${MOCK_KEYS.main}x`, asMain),
+    "key-case-ignored": when(({ key }) => key?.toLowerCase() === MOCK_KEYS.main, asMain),
     "wrong-key-gets-403": when(({ key }) => key !== undefined, changeStatus(401, 403)),
     "wrong-key-gets-json": when(
       ({ key }) => key !== undefined,
@@ -43,11 +46,25 @@ export const httpFaults: SharedFaultTable = {
       editStatus(200, (_, call) => errorReply("internal_error", call)),
     ),
     "json-answer-reset": when({ ...JSON_LANE, status: 200 }, cutAfter(0, "reset")),
+    "nul-breaks-storage": when(
+      (call) => call.rawBody.includes("\\u0000"),
+      editStatus(200, (_, call) => ({ ...errorReply("internal_error", call), frames: undefined })),
+    ),
+    "failure-dressed-as-finish": mapFrames("finish", (frame) => ({ ...frame, finishReason: "error" })),
     "error-frame-every-time": insertBefore("finish", { type: "error", errorText: "The model failed." }),
   },
   "http.lane": {
     "stream-false-ignored": tolerate(["stream"], (value) => value === false),
+    "accept-picks-the-lane": editBody((body, { headers }) =>
+      headers.accept === "text/event-stream" && body.stream === false ? { ...body, stream: true } : body,
+    ),
     "json-by-default": tolerate(["stream"], (value) => value === undefined, false),
+  },
+  "body.accepted": {
+    "charset-rejected": when(
+      ({ headers, role }) => role === "main" && /charset/.test(headers["content-type"] ?? ""),
+      failWith("invalid_request_body"),
+    ),
   },
   "body.not-object": {
     "null-body-crashes": whenSent([], null, failWith("internal_error")),
@@ -77,5 +94,20 @@ export const httpFaults: SharedFaultTable = {
     "429-with-other-code": when({ status: 429 }, setJson(["error", "code"], "too_many_requests")),
     "429-with-metadata": when({ status: 429 }, setJson(["metadata"], null)),
     "429-as-text": editStatus(429, () => ({ text: "Slow down" })),
+  },
+  "errors.rate-limit-true": {
+    "retry-after-is-unix-time": when({ status: 429 }, setHeaders({ "retry-after": "1798275600" })),
+    "retry-after-in-milliseconds": all(
+      quota(1000),
+      when({ status: 429 }, setHeaders({ "retry-after": "1000" })),
+    ),
+    "retry-after-too-short": all(quota(2500), when({ status: 429 }, setHeaders({ "retry-after": "0" }))),
+  },
+  "errors.rate-limit-own": {
+    "one-quota-for-all": when(
+      ({ role, time }, { calls }) =>
+        role === "otherPartner" && calls.some((it) => it.reply?.status === 429 && time < it.time + 500),
+      replyWith(rateLimited(1)),
+    ),
   },
 };

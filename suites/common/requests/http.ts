@@ -66,7 +66,7 @@ export function httpChecks(api: Api, { contract }: Context): Check[] {
       level: "MUST",
       statement: "No request keeps ending in a 500, an error frame or a cut connection",
       source: reference(api, "responses 200 and 500"),
-      probes,
+      probes: [...probes, `${api}.ask.*`],
       yieldsTo: statusChecks(api),
       over: sentPosts.where(
         ({ exchange }) =>
@@ -97,7 +97,7 @@ export function httpChecks(api: Api, { contract }: Context): Check[] {
       level: "MUST",
       statement: "An answer is streamed unless stream is false, and then it is one JSON body",
       source: reference(api, "request field stream"),
-      probes: [`${api}.ask.plain*`],
+      probes: [`${api}.ask.*`],
       over: answers.where((it) => !it.exchange.bodyOnly && (it.stream || it.json), "no answer could be read"),
       test({ lane, sent }) {
         const asked = (sent as { stream?: unknown } | undefined)?.stream;

@@ -43,7 +43,7 @@ export interface InvalidBodies {
 
 /** A lax server charges for each mistake that it accepts, so a probe stops after this many. */
 const MOST_COSTLY_FAILURES = 3;
-const RANDOM_CASES = { free: 6, standard: 6, full: 60 };
+const RANDOM_CASES = { free: 6, smoke: 0, standard: 2, full: 60 };
 
 export function invalidRequest(api: Api, { body, mistake }: InvalidCase, twin: JsonObject): Outgoing {
   const { rule, path, random } = mistake;
@@ -114,8 +114,14 @@ export function mistakenBodies(api: Api, context: Context, bodies: InvalidBodies
     invalidEdges(schema, twin, name).map((edge) => ({ edge, outgoing: invalidRequest(api, edge, twin) })),
   );
   // Each edge takes one lane, in turn; the full profile takes both.
+  const inTurn = streamed.map((it, at) => (at % 2 && json[at]) || it);
+  // Deep in a body, a field that is not null or a number is tried as one other type in turn.
+  const isSpared = ({ rule, path, value }: Mistake, at: number): boolean =>
+    rule === "type" && path.length > 1 && value !== null && typeof value !== "number" && at % 4 !== 0;
   const edges =
-    scope.profile === "full" ? [...streamed, ...json] : streamed.map((it, at) => (at % 2 && json[at]) || it);
+    scope.profile === "full"
+      ? [...streamed, ...json]
+      : inTurn.filter(({ edge }, at) => !isSpared(edge.mistake, at));
 
   const checks: Check[] = kinds.map((kind) =>
     check({

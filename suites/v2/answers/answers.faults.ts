@@ -1,11 +1,14 @@
-import { editAnswer, setAnswer, setInReferences } from "../../../lib/mock/edits/answers.ts";
+import { editAnswer, editPrompt, setAnswer, setInReferences } from "../../../lib/mock/edits/answers.ts";
 import type { Edit } from "../../../lib/mock/edits/edit.ts";
 import { dropFrames, insertAfter, mapFrames, moveBefore } from "../../../lib/mock/edits/frames.ts";
 import { editJson, setHeaders, setJson } from "../../../lib/mock/edits/replies.ts";
+import { replyWith } from "../../../lib/mock/edits/requests.ts";
 import { JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
 import { cutAfter } from "../../../lib/mock/edits/wire.ts";
+import { notFound } from "../../../lib/mock/render/errors.ts";
 import { dig, type Json, type JsonObject, type Path, setAt } from "../../../lib/model/json.ts";
 import type { FaultTable } from "../../common/fault-kit.ts";
+import { whenSent } from "../../common/fault-kit.ts";
 
 const ONE_ID = "5b0c7f0e-9a3d-4c61-8e27-d41f6a2b8c95";
 const STREAM = { ...STREAMED, route: "chat", status: 200 } as const;
@@ -52,7 +55,42 @@ export const answerFaults: FaultTable = {
     "thread-id-not-uuid": editAnswer(({ threadId }) => ({ threadId: `thr_${threadId}` })),
   },
   "v2.stream.fresh-ids": {
+    "constant-message-id": setAnswer({ messageId: ONE_ID }),
+  },
+  "v2.threads.new": {
     "constant-thread-id": setAnswer({ threadId: ONE_ID }),
+  },
+  "v2.memory.kept": {
+    "text-context-ignored": whenSent(
+      ["context"],
+      (it) => typeof it === "string",
+      editPrompt(() => ({ history: [] })),
+    ),
+    "long-question-cut": editPrompt(({ question }) => ({
+      question: question.replace(/(?<=.{200})REF-\w+/s, ""),
+    })),
+  },
+  "v2.memory.private": {
+    "history-kept-by-metadata-thread": editPrompt(({ history }, { body }, { calls }) => ({
+      history: [
+        ...history,
+        ...calls
+          .filter(
+            (it) => it.answer && dig(it.body, "metadata", "thread_id") === dig(body, "metadata", "thread_id"),
+          )
+          .map((it) => it.rawBody),
+      ],
+    })),
+  },
+  "v2.resume.stream": {
+    "json-run-cannot-be-resumed": when(
+      ({ resumeId }, { calls }) =>
+        calls.some((it) => it.lane === "json" && it.answer?.runId === resumeId && resumeId),
+      replyWith(notFound("No such run.")),
+    ),
+  },
+  "v2.answer.formats": {
+    "thread-id-in-json-not-uuid": when(BODY, setJson(["vendor_metadata", "thread_id"], "thr_1")),
   },
   "v2.stream.charset": {
     "no-charset": when(STREAM, setHeaders({ "content-type": "text/event-stream" })),

@@ -1,93 +1,237 @@
-import { draw } from "../../../lib/generate/seed.ts";
+import fc from "fast-check";
+import { longQuestion } from "../../../lib/generate/long-question.ts";
+import { deriveSeed, draw } from "../../../lib/generate/seed.ts";
 import { AWKWARD_TEXTS, shuffled, validBodies } from "../../../lib/generate/valid.ts";
 import { check } from "../../../lib/model/check.ts";
+import { codeWord } from "../../../lib/model/code-words.ts";
+import { isPaid } from "../../../lib/model/exchange.ts";
 import type { ProbeId } from "../../../lib/model/ids.ts";
-import { dig, type JsonObject } from "../../../lib/model/json.ts";
-import type { Profile } from "../../../lib/model/terms.ts";
-import type { Probe, Topic } from "../../../lib/run/probe.ts";
+import { dig, type JsonObject, setAt } from "../../../lib/model/json.ts";
+import type { Context, Outgoing, Probe, Topic } from "../../../lib/run/probe.ts";
+import { sending } from "../../../lib/run/probe.ts";
 import { laneOf } from "../../../lib/wire/read.ts";
-import { ask as askOnce, GZIP, type Question } from "../../common/answers/ask.ts";
 import { reference } from "../../common/sources.ts";
 import { answerOf } from "../../subjects/answer.ts";
+import type { Reply } from "../../subjects/reply.ts";
 import { repliesTo, statusOf } from "../../subjects/reply.ts";
+import { PASTED } from "../../walks/questions.ts";
+import { CLIENT_HEADERS, GZIP } from "../../walks/settings.ts";
+import type { Ask, Reconnect, Reject } from "../../walks/steps.ts";
+import { walking } from "../../walks/walking.ts";
 import { plainBody, richMetadata, withFragileMetadata } from "../bodies.ts";
 
-const TURNS = [
-  { role: "assistant", content: "How can I help?" },
-  { role: "user", content: "Is a thiazide a fair start for high blood pressure?" },
-  { role: "assistant", content: "Yes, it is one of the usual first choices." },
+const TIMESTAMPS = [
+  "2026-01-05T09:30:00.123456+00:00",
+  "2026-01-05T15:00:00+05:30",
+  "2026-01-05T09:30:00",
+  "2026-01-05T09:30Z",
+  "20260105T093000Z",
 ];
-const SUMMARY = "We have been talking about high blood pressure in adults.";
 
-/** The paid questions. v2 has no free way to show that a body is valid, so they are also that test. */
-export const ask: Topic = (context) => {
+const reconnect = (as: Reconnect["as"] = "the owner"): Reconnect => ({ do: "reconnect", as });
+
+/** A code word stands at each end and in each role, so that a context which is cut or filtered loses one. */
+function contexts({ scope }: Context, name: string, filler = 0): { turns: JsonObject[]; summary: string } {
+  const word = (at: number): string => `Case reference ${codeWord(deriveSeed(scope.seed, `${name} ${at}`))}.`;
+  const more = Array.from({ length: filler }, () => [
+    { role: "user", content: "And how often should it be measured?" },
+    { role: "assistant", content: "Every few weeks, until it is under control." },
+  ]);
+  const turns = [
+    { role: "assistant", content: "How can I help?" },
+    { role: "user", content: `${word(1)} Is a thiazide a fair start for high blood pressure?` },
+    { role: "assistant", content: `Yes, it is one of the usual first choices. ${word(2)}` },
+    ...more.flat(),
+    { role: "user", content: `Thank you. ${word(3)}` },
+  ];
+  return { turns, summary: turns.map(({ role, content }) => `${role}: ${content}`).join("\n") };
+}
+
+/** A question past the limit gets a free 413 in the JSON lane, and a 400 instead shows that the rest was refused. */
+function freeVariations(context: Context): Outgoing[] {
   const base = plainBody(context);
-  const probe = (id: ProbeId, profile: Profile, outgoing: (seed: number) => Question): Probe => ({
-    id,
-    round: profile === "full" ? "variations" : "first",
-    profile,
-    cost: { requests: 1, answers: 1 },
-    async run(session) {
-      const exchange = await askOnce(session, outgoing(session.seed));
-      const declined = answerOf(exchange)?.stop || exchange.response?.status === 422;
-      if (declined && id === "v2.ask.plain") session.block("The target declined an ordinary v2 question.");
-    },
+  const withMetadata = (more: JsonObject): JsonObject => ({
+    metadata: { ...(base.metadata as JsonObject), ...more },
   });
-  const rich = (seed: number, rest: JsonObject): string =>
-    withFragileMetadata(draw(shuffled({ ...base, metadata: richMetadata(context, seed), ...rest }), seed));
-  const french = "Quel traitement proposer en premier à un adulte hypertendu ? (高血压, ≥140 mmHg)";
-
-  return {
-    probes: [
-      probe("v2.ask.plain", "standard", () => ({ label: "the smallest body", body: base })),
-      probe("v2.ask.plain-json", "standard", () => ({
-        label: "no turns of context, JSON lane",
-        body: { ...base, context: [], stream: false },
-      })),
-      probe("v2.ask.gzip", "standard", (seed) => ({
-        label: "context as a string, and extra metadata",
-        headers: GZIP,
-        text: rich(seed, { question: french, context: SUMMARY, stream: true }),
-      })),
-      probe("v2.ask.turns", "standard", (seed) => ({
-        label: "context as turns, and extra metadata, JSON lane",
-        headers: GZIP,
-        text: rich(seed, { context: TURNS, stream: false }),
-      })),
-      probe("v2.ask.turns-streamed", "full", (seed) => ({
-        label: "context as turns in any script",
-        text: rich(seed, {
-          context: AWKWARD_TEXTS.map((content, at) => ({ ...TURNS[at % 2], content })),
-        }),
-      })),
-      probe("v2.ask.string-json", "full", () => ({
-        label: "context as a string, JSON lane",
-        body: { ...base, context: SUMMARY, stream: false },
-      })),
-      probe("v2.ask.shortest", "full", () => ({
-        label: "a question of one character",
-        body: { ...base, question: "?" },
-        // The model need not make sense of it, so it is not judged as a question.
-        purpose: "valid",
-      })),
-      probe("v2.ask.random", "full", (seed) => ({
-        label: "a random valid body",
-        body: {
-          ...draw(validBodies(context.contract.v2.request), seed),
-          question: base.question,
-          stream: false,
-        },
-      })),
+  const variations: [string, JsonObject][] = [
+    ["no turns of context", { context: [] }],
+    [
+      "a context of 200 turns, one of them empty",
+      { context: [...contexts(context, "", 98).turns, { role: "user", content: "" }] },
     ],
+    [
+      "long values in metadata",
+      withMetadata({ user_id: "u".repeat(2000), variation: "v".repeat(2000), type: "metadata" }),
+    ],
+    ...TIMESTAMPS.slice(2).map((timestamp): [string, JsonObject] => [
+      `the timestamp ${timestamp}`,
+      withMetadata({ timestamp }),
+    ]),
+  ];
+  const question = longQuestion(context.contract.v2.questionLimit + 1);
+  return variations.map(([label, fields], at) => ({
+    purpose: "valid",
+    label: `${label}, with an over-long question`,
+    headers: CLIENT_HEADERS[at % CLIENT_HEADERS.length],
+    body: { ...base, ...fields, question, stream: false },
+  }));
+}
+
+function walks(context: Context): Probe[] {
+  const { scope, contract } = context;
+  const base = plainBody(context);
+  const full = { profile: "full", round: "variations" } as const;
+  const one = (id: ProbeId, ask: Omit<Ask, "do">, rest?: Partial<Probe>): Probe =>
+    walking(context, id, { base, steps: [{ do: "ask", ...ask }] }, rest);
+  /** Some values only break where they are stored, so paid questions carry them. */
+  const rich = (id: ProbeId, ask: Omit<Ask, "do">, stored: JsonObject, rest?: Partial<Probe>): Probe => {
+    const seed = deriveSeed(scope.seed, id);
+    const metadata = { ...richMetadata(context, seed), ...stored };
+    const spell = (body: JsonObject): string => withFragileMetadata(draw(shuffled(body), seed));
+    return walking(
+      context,
+      id,
+      { base: { metadata }, spell, steps: [{ do: "ask", recalls: true, ...ask }] },
+      rest,
+    );
+  };
+  // Open at the same time, it shows metadata that is kept where requests share it.
+  const another: Reject = {
+    do: "reject",
+    lane: "json",
+    about: "other metadata and an over-long question",
+    purpose: "too-long",
+    fields: { metadata: base.metadata, question: longQuestion(contract.v2.questionLimit + 1) },
+  };
+  const strangers = (["nobody", "a wrong key", "another partner", "an unknown id"] as const).map(reconnect);
+
+  return [
+    // Both have the same ids in their metadata, which Vera must not interpret.
+    walking(context, "v2.ask.plain", {
+      base,
+      steps: [
+        { do: "ask", lane: "streamed", about: "the smallest body", during: [reconnect(), ...strangers] },
+        {
+          do: "ask",
+          lane: "json",
+          about: "context as a string",
+          recalls: true,
+          fields: { context: contexts(context, "plain", 20).summary },
+          headers: CLIENT_HEADERS[2],
+        },
+        reconnect(),
+        reconnect("another partner"),
+      ],
+    }),
+    rich(
+      "v2.ask.gzip",
+      {
+        lane: "streamed",
+        about: "context as turns, extra metadata",
+        pasted: true,
+        fields: { context: contexts(context, "gzip", 12).turns, stream: true },
+        headers: { ...GZIP, ...CLIENT_HEADERS[3] },
+      },
+      {
+        timestamp: TIMESTAMPS[0],
+        thread_id: draw(fc.uuid({ version: 4 }), scope.seed),
+        message_id: "m".repeat(300),
+      },
+    ),
+    rich(
+      "v2.ask.turns",
+      {
+        lane: "json",
+        about: "context as turns, extra metadata",
+        pasted: true,
+        fields: { context: contexts(context, "turns").turns },
+        headers: GZIP,
+        during: [another],
+      },
+      { timestamp: TIMESTAMPS[1], user_id: "Üser 高 7".repeat(40), pasted: PASTED },
+    ),
+    walking(context, "v2.resume", {
+      base,
+      steps: [
+        {
+          do: "drop",
+          lane: "streamed",
+          about: "an empty context",
+          fields: { context: "" },
+          headers: CLIENT_HEADERS[1],
+        },
+        reconnect(),
+      ],
+    }),
+    rich(
+      "v2.ask.scripts",
+      {
+        lane: "json",
+        about: "context as turns in any script",
+        fields: {
+          context: [
+            ...contexts(context, "scripts", 60).turns,
+            ...[...AWKWARD_TEXTS, PASTED].map((content) => ({ role: "user", content })),
+          ],
+        },
+      },
+      { timestamp: TIMESTAMPS[2] },
+      full,
+    ),
+    one(
+      "v2.ask.long-context",
+      {
+        lane: "streamed",
+        about: "a long context as a string",
+        recalls: true,
+        fields: { context: contexts(context, "long", 400).summary },
+      },
+      full,
+    ),
+    // The model need not make sense of it, so it is not judged as a question.
+    one(
+      "v2.ask.shortest",
+      { lane: "streamed", about: "a question of one character", fields: { question: "?" }, purpose: "valid" },
+      full,
+    ),
+    one(
+      "v2.ask.random",
+      {
+        lane: "json",
+        about: "a random valid body",
+        fields: setAt(
+          { ...draw(validBodies(contract.v2.request), scope.seed), stream: false },
+          ["question"],
+          undefined,
+        ),
+      },
+      full,
+    ),
+  ];
+}
+
+export const ask: Topic = (context) => {
+  const variations = freeVariations(context);
+  const variationsProbe: Probe = {
+    ...sending("v2.body.accepted-variations", variations, { round: "variations", profile: "standard" }),
+    async run(session) {
+      for (const outgoing of variations) if (isPaid(await session.send(outgoing))) return;
+    },
+  };
+  const isTooLong = ({ sent }: Reply): boolean =>
+    String(dig(sent, "question")).length > context.contract.v2.questionLimit;
+  return {
+    probes: [...walks(context), variationsProbe],
     checks: [
       check({
         id: "v2.body.accepted",
         level: "MUST",
         statement: "Every valid body is accepted: context as a string or as turns, and extra metadata fields",
         source: reference("v2", "request body"),
-        probes: ["v2.ask.*", "v2.resume"],
+        probes: ["v2.ask.*", "v2.resume", "v2.body.accepted-variations"],
         over: repliesTo("question", "valid").where(({ status }) => status !== 500),
         test(reply) {
+          if (reply.status === 413 && isTooLong(reply)) return undefined;
           if (
             ![400, 401, 413].includes(reply.status) &&
             dig(answerOf(reply.exchange)?.stop?.json, "data", "code") !== "question_too_long"

@@ -9,7 +9,7 @@ import { jsonAnswers } from "../../subjects/answer.ts";
 import { unexpectedGaps } from "../../subjects/reply.ts";
 
 const source = reference("v2", "response 200");
-const probes: Glob<ProbeId>[] = ["v2.ask.plain-json", "v2.ask.turns"];
+const probes: Glob<ProbeId>[] = ["v2.ask.plain", "v2.ask.turns"];
 const bodies = jsonAnswers.where(({ json }) => json);
 
 export const jsonLane: Topic = (context) => {

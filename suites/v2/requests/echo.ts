@@ -26,7 +26,7 @@ const probes: Glob<ProbeId>[] = [
   "v2.refusal.json",
   "v2.limits.too-long-json",
 ];
-const GENERATED = { free: 4, standard: 4, full: 30 };
+const GENERATED = { free: 4, smoke: 1, standard: 3, full: 30 };
 
 /** The texts in a response that carry `metadata`. Stream events need not, but one that does must match. */
 function carriers({ exchange, status }: Reply): { text: string; frame?: number }[] {

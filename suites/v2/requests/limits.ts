@@ -5,11 +5,11 @@ import { unseen } from "../../../lib/model/outcome.ts";
 import { LANES, type Lane } from "../../../lib/model/terms.ts";
 import type { Probe, Topic } from "../../../lib/run/probe.ts";
 import { laneOf } from "../../../lib/wire/read.ts";
-import { LANE_NAMES } from "../../common/answers/ask.ts";
 import { expectStop } from "../../common/answers/refusal.ts";
 import { reference } from "../../common/sources.ts";
 import { answerOf } from "../../subjects/answer.ts";
 import { expectError, statusOf, validRepliesTo } from "../../subjects/reply.ts";
+import { LANE_NAMES } from "../../walks/steps.ts";
 import { plainBody, richMetadata, withFragileMetadata } from "../bodies.ts";
 
 const source = reference("v2", "response 413");

@@ -31,6 +31,8 @@ export const requestFaults: FaultTable = {
     "no-turns-rejected": reject(["context"], (it) => Array.isArray(it) && it.length === 0),
     "assistant-first-rejected": reject(["context", 0, "role"], (it) => it === "assistant"),
     "turns-rejected": reject(["context"], (it) => items(it).length > 0),
+    "timestamp-with-offset-rejected": reject(["metadata", "timestamp"], (it) => String(it).includes("+")),
+    "long-user-id-rejected": reject(["metadata", "user_id"], (it) => String(it).length > 255),
     "extra-metadata-rejected": reject(["metadata", "tenantId"], (it) => it !== undefined),
   },
   "v2.body.metadata": {

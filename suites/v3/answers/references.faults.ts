@@ -40,6 +40,9 @@ export const referenceFaults: FaultTable = {
   },
   "v3.references.citations": {
     "cited-paper-missing": dropSource(2),
+    "figure-placed-by-a-papers-id": editAnswer(({ text }) => ({
+      text: text.replace('index="5"', 'index="1"'),
+    })),
     "placed-figure-missing": when(STREAMED, dropSource(5)),
     "cited-drug-missing-in-json-lane": when(JSON_LANE, dropSource(4)),
   },

@@ -3,7 +3,7 @@ import type { Schema } from "../../../lib/contract/schema.ts";
 import type { Frame } from "../../../lib/model/exchange.ts";
 import { DONE } from "../../../lib/model/exchange.ts";
 import type { Breach } from "../../../lib/model/outcome.ts";
-import { isDelta } from "../../../lib/wire/sse.ts";
+import { isDelta } from "../../../lib/wire/deltas.ts";
 import { frameSchema } from "../../common/answers/stream.ts";
 import { breachesOf } from "../../subjects/reply.ts";
 

@@ -1,3 +1,4 @@
+import { setAnswer } from "../../../lib/mock/edits/answers.ts";
 import {
   dropFrames,
   insertAfter,
@@ -76,6 +77,13 @@ export const streamFaults: FaultTable = {
   },
   "v3.stream.extra-fields": {
     "prompt-on-step-frame": mapFrames("start-step", (frame) => ({ ...frame, prompt: "You are an agent." })),
+  },
+  "v3.stream.sdk-readable": {
+    "text-part-spans-two-steps": insertAfter("text-start", { type: "finish-step" }, { type: "start-step" }),
+    "finish-reason-of-the-provider": mapFrames("finish", (frame) => ({ ...frame, finishReason: "end_turn" })),
+  },
+  "v3.answer.not-empty": {
+    "calculator-without-text": when({ uses: "medcalc" }, setAnswer({ text: "" })),
   },
   "v3.json.schema": {
     "references-missing": when({ ...JSON_LANE, status: 200 }, setJson(["references"], undefined)),

@@ -6,7 +6,6 @@ import { type Breach, unseen } from "../../../lib/model/outcome.ts";
 import type { Lane } from "../../../lib/model/terms.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { laneOf } from "../../../lib/wire/read.ts";
-import { LANE_NAMES } from "../../common/answers/ask.ts";
 import { guide } from "../../common/sources.ts";
 import { type Answer, answers, answersAndReplays, type Part, realAnswers } from "../../subjects/answer.ts";
 import { excerpt } from "../../subjects/reply.ts";
@@ -18,6 +17,7 @@ import {
   enabledTools,
   referencesOf,
 } from "../../subjects/v3-answer.ts";
+import { LANE_NAMES } from "../../walks/steps.ts";
 import { keyHas } from "../requests/entitlements.ts";
 import { payloadsOf } from "./payloads.ts";
 
@@ -32,12 +32,11 @@ export function leavesSign({ reported, reference }: Tool): boolean {
   return reported || Boolean(reference);
 }
 
-/** Whether an answer shows any sign of the tool. */
+/** Whether the tool ran. A reference may be carried over, so it counts only where there is no call to go by. */
 export function shows(tool: Tool, answer: Answer): boolean {
-  return (
-    callsOf(answer).some((call) => call.tool === tool.id && !call.failed) ||
-    referencesBy(tool, answer).length > 0
-  );
+  return tool.reported
+    ? callsOf(answer).some((call) => call.tool === tool.id && !call.failed)
+    : referencesBy(tool, answer).length > 0;
 }
 
 /** The tool's references, without any that an earlier turn of the thread had too. */
@@ -77,7 +76,7 @@ function delivers(tool: Tool): Check {
     level: "MUST",
     statement: `When ${tool.id} runs, the answer has ${result}`,
     source: tool.carrier === "input" ? guide("Reading the deliverable") : SOURCE,
-    probes: [`v3.ask.tool.${tool.id}`],
+    probes: ["v3.ask.tool.*"],
     slip: "some",
     whyNot: (evidence) => (keyHas(tool.id, evidence) === false ? `the key lacks ${tool.id}` : undefined),
     over: turns,

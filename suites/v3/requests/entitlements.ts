@@ -2,12 +2,16 @@ import { check, type Evidence, Subjects } from "../../../lib/model/check.ts";
 import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
+import { errorCode } from "../../../lib/wire/read.ts";
 import { guide } from "../../common/sources.ts";
 import { atGate, expectError, posts, type Reply, repliesTo } from "../../subjects/reply.ts";
 import { continuedThread, enabledTools } from "../../subjects/v3-answer.ts";
 import { freeBody, plainBody } from "../bodies.ts";
-import { lacksTool } from "../threads/conversation.ts";
 import { blockIfUnusable, isUnusable, tryKey } from "./auth.ts";
+
+export function lacksTool(exchange: Exchange): boolean {
+  return exchange.response?.status === 403 && errorCode(exchange) !== "access_not_enabled";
+}
 
 const SOURCE = guide("An id you are not provisioned for");
 
@@ -93,7 +97,6 @@ export const entitlements: Topic = (context) => {
         source: SOURCE,
         probes: scope.tools ? ["v3.ask.tool.*"] : [],
         locked: scope.tools ? undefined : "Needs --tools.",
-        everySubject: true,
         over: perTool.where(() => scope.tools, "no request showed which tools the key has"),
         test({ tool, has }) {
           if (has === scope.tools?.includes(tool)) return undefined;

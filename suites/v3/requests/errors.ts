@@ -7,9 +7,9 @@ import {
   errorExtraFields,
   expectBareEnvelope,
   expectEnvelope,
-  rateLimit,
   throttles,
 } from "../../common/requests/errors.ts";
+import { rateLimit } from "../../common/requests/rate-limit.ts";
 import { guide, reference } from "../../common/sources.ts";
 import { errors, excerpt, type Reply, statusChecks } from "../../subjects/reply.ts";
 import { freeBody } from "../bodies.ts";

@@ -5,12 +5,11 @@ import { unseen } from "../../../lib/model/outcome.ts";
 import { LANES, type Lane } from "../../../lib/model/terms.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { type Outgoing, sending } from "../../../lib/run/probe.ts";
-import { LANE_NAMES } from "../../common/answers/ask.ts";
 import { reference } from "../../common/sources.ts";
 import { expectError, repliesTo } from "../../subjects/reply.ts";
 import { continuedThread, earlierTurns } from "../../subjects/v3-answer.ts";
-import { plainBody } from "../bodies.ts";
-import { Conversation } from "../threads/conversation.ts";
+import { LANE_NAMES } from "../../walks/steps.ts";
+import { Walker } from "../../walks/walker.ts";
 
 /** v3 states no limits, so without --question-limit and --max-turns these are only guesses. */
 const GUESS = { characters: 1_000_000, turns: 10 };
@@ -34,7 +33,8 @@ export const limits: Topic = (context) => {
         level: "MUST",
         statement: "An over-long question gets 413 question_too_long",
         source,
-        probes: ["v3.limits.question"],
+        // With a named limit it costs nothing, so a walk has it too.
+        probes: questionLimit === undefined ? ["v3.limits.question"] : ["v3.limits.question", "v3.ask.plain"],
         over: repliesTo("too-long"),
         test(reply, evidence) {
           const limitIsMet = evidence.some(
@@ -72,21 +72,28 @@ export const limits: Topic = (context) => {
       {
         id: "v3.limits.thread",
         profile: "full",
-        cost: { requests: turns + 2, answers: turns + 2 },
+        cost: { requests: turns + 3, answers: turns + 2 },
         async run(session) {
-          const conversation = new Conversation(session);
+          const walker = new Walker(context, session, { steps: [] }, "v3.limits.thread");
           let refusals = 0;
           // The turn past the limit is asked in both lanes, unless it is answered.
           for (let turn = 1; refusals < 2 && turn <= turns + 1 + refusals; turn++) {
-            const body = { ...plainBody(context), stream: turn % 2 === 1 };
-            const exchange = await conversation.askHere({
+            const [lane, about] = [
+              turn % 2 ? "streamed" : "json",
+              `turn ${turn - refusals} of filling a thread`,
+            ] as const;
+            // A late turn shows a thread that keeps only its last few.
+            const exchange = await walker.take({
+              do: "ask",
+              lane,
+              about,
               purpose: "filling",
-              label: `filling a thread, turn ${turn - refusals}`,
-              body,
+              recalls: turn === Math.ceil(turns * 0.7),
             });
-            if (!conversation.thread) return;
+            if (!exchange || !walker.thread || [404, 409].includes(exchange.response?.status ?? 0)) return;
             if (!isPaid(exchange)) refusals++;
           }
+          await walker.take({ do: "stranger", lane: "json" });
         },
       },
     ],

@@ -1,3 +1,4 @@
+import { longQuestion } from "../../../lib/generate/long-question.ts";
 import { deriveSeed, drawMany } from "../../../lib/generate/seed.ts";
 import { validEdgeBodies } from "../../../lib/generate/valid-edges.ts";
 import { check, type Evidence } from "../../../lib/model/check.ts";
@@ -5,17 +6,20 @@ import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
 import type { ProbeId } from "../../../lib/model/ids.ts";
 import { dig, type JsonObject } from "../../../lib/model/json.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
+import { shortened } from "../../../lib/model/text.ts";
 import type { Outgoing, Probe, Topic } from "../../../lib/run/probe.ts";
 import { errorCode, laneOf } from "../../../lib/wire/read.ts";
 import { shrinkFailure } from "../../common/requests/shrink-failure.ts";
 import { reference } from "../../common/sources.ts";
 import { type Reply, repliesTo, statusOf } from "../../subjects/reply.ts";
 import { continuedThread, enabledTools } from "../../subjects/v3-answer.ts";
+import { PASTED } from "../../walks/questions.ts";
+import { CLIENT_HEADERS } from "../../walks/settings.ts";
 import { freeBody, noSuchThread, randomFreeBodies } from "../bodies.ts";
 import { isUnusable } from "./auth.ts";
 import { chargesForUnknownThreads } from "./contact.ts";
 
-const RANDOM_CASES = { free: 6, standard: 6, full: 60 };
+const RANDOM_CASES = { free: 6, smoke: 0, standard: 2, full: 60 };
 /** v3 states no limit, but none can be below the length of an ordinary question. */
 const SURELY_SHORT = 1000;
 
@@ -23,6 +27,22 @@ const rejected = (exchange: Exchange): boolean => exchange.response?.status === 
 
 function unknownThreadsAreRejected(evidence: Evidence): boolean {
   return evidence.some((exchange) => exchange.intent.purpose === "unknown-thread" && rejected(exchange));
+}
+
+/** Each goes as another HTTP library would send it. */
+function validRequest(body: JsonObject, at: number): Outgoing {
+  const { thread_id: _, ...rest } = body;
+  const fields = Object.entries(rest).map(
+    ([name, value]) => `${name} ${shortened(JSON.stringify(value), 30)}`,
+  );
+  const headers = CLIENT_HEADERS[at % CLIENT_HEADERS.length];
+  return {
+    purpose: "valid",
+    label: `a valid body with ${fields.sort().join(", ")}`,
+    body,
+    headers,
+    noSuchThread: true,
+  };
 }
 
 export const validBodies: Topic = (context) => {
@@ -55,8 +75,7 @@ export const validBodies: Topic = (context) => {
     async run(session) {
       if (chargesForUnknownThreads(session)) return;
       let shrunk = unknownThreadsAreRejected(session.evidence());
-      for (const body of bodies(session.seed)) {
-        const outgoing: Outgoing = { purpose: "valid", label: "a valid body", body, noSuchThread: true };
+      for (const outgoing of bodies(session.seed).map(validRequest)) {
         const exchange = await session.send(outgoing);
         if (isPaid(exchange)) return;
         if (shrunk || !rejected(exchange)) continue;
@@ -70,6 +89,8 @@ export const validBodies: Topic = (context) => {
     noSuchThread(context),
     deriveSeed(scope.seed, "v3.order"),
   );
+  const questions = [PASTED, ...(scope.questionLimit ? [longQuestion(scope.questionLimit)] : [])];
+  edges.push(...questions.map((question) => ({ ...freeBody(context), question })));
   const count = RANDOM_CASES[scope.profile];
 
   return {
@@ -81,7 +102,7 @@ export const validBodies: Topic = (context) => {
           "Every valid body is accepted: any fields, order, tools, letter case of country and script",
         source: reference("v3", "request body"),
         probes: ["v3.body.accepted*", "v3.body.random-valid", "v3.ask.plain"],
-        over: repliesTo("valid", "question", "busy").where(({ status }) => status !== 500),
+        over: repliesTo("valid", "question", "busy", "filling").where(({ status }) => status !== 500),
         test(reply, evidence) {
           if (isUnusable(reply.exchange)) return unseen("the target refused the key");
           if (reply.intent.noSuchThread && reply.status === 400 && unknownThreadsAreRejected(evidence)) {
@@ -92,7 +113,8 @@ export const validBodies: Topic = (context) => {
           return {
             path,
             lane: laneOf(reply.exchange),
-            message: `got ${statusOf(reply)} for ${JSON.stringify(reply.sent)}`,
+            got: statusOf(reply),
+            message: `got ${statusOf(reply)}`,
           };
         },
       }),

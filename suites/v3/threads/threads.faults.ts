@@ -1,13 +1,51 @@
 import { randomUUID } from "node:crypto";
-import { editAnswer, setAnswer } from "../../../lib/mock/edits/answers.ts";
+import type { Call } from "../../../lib/mock/call.ts";
+import { editAnswer, editPrompt, setAnswer } from "../../../lib/mock/edits/answers.ts";
+import type { Edit, History } from "../../../lib/mock/edits/edit.ts";
 import { changeStatus, setHeaders, setJson } from "../../../lib/mock/edits/replies.ts";
 import { failWith, withoutGate, withSettings } from "../../../lib/mock/edits/requests.ts";
 import { all, JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
+import { ACCOUNTS } from "../../../lib/mock/route/accounts.ts";
+import { isValidBody } from "../../../lib/mock/route/validate.ts";
+import { dig } from "../../../lib/model/json.ts";
 import type { FaultTable } from "../../common/fault-kit.ts";
+import { paced } from "../../common/fault-kit.ts";
 
 const ONE_ID = "5b0c7f0e-9a3d-4c61-8e27-d41f6a2b8c95";
-// A follow-up can only race an answer that takes time.
-const paced = withSettings({ answerMs: 400 });
+
+/** The earlier calls that named the same thread as this one. */
+const visitsOf = (call: Call, { calls }: History): Call[] =>
+  calls.filter((it) => call.followUp && dig(it.body, "thread_id") === dig(call.body, "thread_id"));
+
+/** Confines edits to a thread that has had such a visit. */
+const after = (visit: (call: Call) => boolean, edit: Edit): Edit =>
+  when(
+    (call, history) =>
+      history.turns.length > 0 && call.role === "main" && visitsOf(call, history).some(visit),
+    edit,
+  );
+
+/** Gives the model only some of the thread's turns. */
+const remembering = (kept: (turn: Call, now: Call) => boolean): Edit =>
+  editPrompt((_, call, { turns, calls }) => ({
+    history: turns
+      .filter(({ answer }) =>
+        calls.some((it) => it.route === "chat" && it.answer === answer && kept(it, call)),
+      )
+      .map(({ prompt }) => prompt.question),
+  }));
+
+const editThread = (from: (call: Call) => boolean): Edit =>
+  editPrompt(({ history }, call, past) => ({
+    history: [
+      ...history,
+      ...visitsOf(call, past)
+        .filter(from)
+        .map(({ rawBody }) => rawBody),
+    ],
+  }));
+
+const withoutOwner: Edit = { account: () => ACCOUNTS.otherPartner };
 
 export const threadFaults: FaultTable = {
   "v3.threads.id": {
@@ -21,8 +59,40 @@ export const threadFaults: FaultTable = {
       withSettings({ busyLock: false, maxTurns: 1000 }),
       setAnswer({ threadId: ONE_ID }),
     ),
+    "same-question-same-thread": editAnswer(({ threadId }, { rawBody }, { calls }) => ({
+      threadId: calls.find((it) => it.rawBody === rawBody)?.answer?.threadId ?? threadId,
+    })),
+  },
+  "v3.memory.kept": {
+    "json-turns-not-saved": remembering(({ lane }) => lane === "streamed"),
+    "handout-turns-not-saved": remembering(({ answer }) => answer?.text !== ""),
+    "last-turn-saved-late": editPrompt(({ history }) => ({ history: history.slice(0, -1) })),
+  },
+  "v3.memory.private": {
+    "strangers-question-saved": editThread(({ role }) => role === "otherPartner"),
+  },
+  "v3.resume.found": {
+    "resume-gives-first-turn": all(
+      paced,
+      when(
+        { route: "resume", status: 200 },
+        {
+          reply: (reply, { resumeId }, { calls }) => ({
+            ...reply,
+            frames: calls.find((it) => it.answer?.threadId === resumeId)?.reply?.frames ?? reply.frames,
+          }),
+        },
+      ),
+    ),
   },
   "v3.threads.follow-up": {
+    "rejection-leaks-the-lock": after(
+      ({ reply }) => reply?.status === 400,
+      when((call) => isValidBody.v3(call.body), failWith("answer_in_progress")),
+    ),
+    "refusal-loses-the-thread": after(({ reply }) => reply?.status === 422, failWith("thread_not_found")),
+    "stranger-takes-the-thread": after(({ role }) => role === "otherPartner", withoutOwner),
+    "rejections-fill-the-thread": after(({ reply }) => reply?.status === 401, withSettings({ maxTurns: 1 })),
     "follow-up-starts-new-thread": editAnswer(() => ({ threadId: randomUUID() })),
     "threads-forgotten": when(
       (_, { turns }) => turns.length > 0 && turns.every((turn) => !turn.running),
@@ -50,6 +120,12 @@ export const threadFaults: FaultTable = {
   },
   "v3.threads.isolated": {
     "threads-shared-by-partners": when({ route: "chat" }, withSettings({ isolateThreads: false })),
+    "stranger-learns-it-is-busy": all(
+      paced,
+      withSettings({
+        gates: ["key", "quota", "body", "access", "tools", "length", "busy", "thread", "full"],
+      }),
+    ),
     "foreign-thread-gets-403": when(
       ({ role }, { turns }) => role === "otherPartner" && turns.length > 0,
       changeStatus(404, 403),
@@ -60,6 +136,15 @@ export const threadFaults: FaultTable = {
     "only-first-answer-locks": all(
       paced,
       when((_, { turns }) => turns.length > 1, withoutGate("busy")),
+    ),
+    "json-follow-up-skips-the-lock": all(paced, when(JSON_LANE, withoutGate("busy"))),
+    "json-answer-takes-no-lock": all(
+      paced,
+      when(
+        (_, { turns, calls }) =>
+          calls.some((it) => it.lane === "json" && it.answer && it.answer === turns.at(-1)?.answer),
+        withoutGate("busy"),
+      ),
     ),
     "busy-gets-400": all(paced, changeStatus(409, 400)),
     "busy-with-other-code": all(paced, when({ status: 409 }, setJson(["error", "code"], "thread_not_found"))),

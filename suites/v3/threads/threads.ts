@@ -1,44 +1,52 @@
-import { check, type Evidence } from "../../../lib/model/check.ts";
-import type { Exchange } from "../../../lib/model/exchange.ts";
-import { breachAt, type Outcome, unseen } from "../../../lib/model/outcome.ts";
+import { check, type Evidence, Subjects } from "../../../lib/model/check.ts";
+import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
+import { dig } from "../../../lib/model/json.ts";
+import type { Breach } from "../../../lib/model/outcome.ts";
+import { breachAt, isBreach, type Outcome, unseen } from "../../../lib/model/outcome.ts";
+import { LANES } from "../../../lib/model/terms.ts";
+import { counted, duration } from "../../../lib/model/text.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { errorCode, laneOf, streamOf } from "../../../lib/wire/read.ts";
+import { troubleOf } from "../../../lib/wire/trouble.ts";
 import { guide, reference } from "../../common/sources.ts";
-import { answerOf, ofType } from "../../subjects/answer.ts";
+import { answerOf } from "../../subjects/answer.ts";
 import {
   excerpt,
   expectError,
   isUuid,
+  mismatch,
   type Reply,
   repliesTo,
   reusedIds,
   statusOf,
   successes,
 } from "../../subjects/reply.ts";
+import type { Standing } from "../../subjects/threads.ts";
+import { overAt, standingOf, threadNamedBy } from "../../subjects/threads.ts";
 import { continuedThread, earlierTurns } from "../../subjects/v3-answer.ts";
+import { LANE_NAMES } from "../../walks/steps.ts";
 import { freeBody } from "../bodies.ts";
 import { isUnusable } from "../requests/auth.ts";
 import { chargesForUnknownThreads } from "../requests/contact.ts";
-import { LOCK_GRACE_MS } from "./conversation.ts";
-import { laterTurns } from "./race.ts";
 
 const HEADER = "x-thread-id";
 const source = guide("Follow-up questions");
-/** Two sockets that are ready together are read in either order. */
-const SAME_MOMENT_MS = 5;
+const WALKS: Glob<ProbeId>[] = ["v3.ask.*", "v3.threads.later-turns", "v3.threads.seeded-*"];
 
-/** The reconnect that showed a dropped answer in this thread to be over. */
-function resumedToEnd(reply: Reply, evidence: Evidence): Exchange | undefined {
-  return evidence.find(
-    (it) =>
-      it.intent.purpose === "resume" &&
-      it.request.url.includes(`/${continuedThread(reply)}/`) &&
-      streamOf(it)?.frames.at(-1)?.type === "[DONE]",
-  );
-}
+/** Each valid follow-up, and how the model says that its thread stood. */
+const followUps = new Subjects("follow-up", "no thread could be continued", (evidence) =>
+  repliesTo("question", "busy", "filling", "refused", "foreign-thread")
+    .in(evidence)
+    .filter(continuedThread)
+    .map((reply) => ({ ...reply, standing: standingOf(reply.exchange, evidence) })),
+);
+type FollowUp = Reply & { standing: Standing };
 
-function expectFollowUp(reply: Reply, evidence: Evidence, maxTurns: number | undefined): Outcome {
-  const { status, headers, exchange } = reply;
+const isBusy = ({ standing }: FollowUp): boolean => standing === "busy" || standing === "likely-busy";
+const interruptions = followUps.where(isBusy, "no follow-up came during an answer: each was over too soon");
+
+function expectFollowUp(reply: FollowUp, evidence: Evidence, maxTurns: number | undefined): Outcome {
+  const { status, headers, exchange, standing } = reply;
   const lane = laneOf(exchange);
   if (reply.ok) {
     const id = headers[HEADER] ?? answerOf(exchange)?.json?.thread_id;
@@ -46,16 +54,46 @@ function expectFollowUp(reply: Reply, evidence: Evidence, maxTurns: number | und
     const kept = id.toLowerCase() === continuedThread(reply)?.toLowerCase();
     return kept ? undefined : { lane, message: "the answer is in another thread" };
   }
-  const turns = earlierTurns(reply, evidence);
-  const last = turns.at(-1);
-  const end = last?.whole ? last.exchange : resumedToEnd(reply, evidence);
-  const stillLocked = status === 409 && end && exchange.sentAt - end.ending.at >= LOCK_GRACE_MS;
-  const fullAtOnce = errorCode(exchange) === "conversation_too_long" && turns.length === 1 && maxTurns !== 1;
-  if (status !== 404 && !stillLocked && !fullAtOnce) return unseen(`the follow-up got ${statusOf(reply)}`);
-  return {
-    lane,
-    message: `got ${statusOf(reply)}${stillLocked ? `, ${LOCK_GRACE_MS / 1000} s after the answer's end` : ""}`,
-  };
+  const thread = standing === "unknown" ? undefined : threadNamedBy(exchange, evidence);
+  const turns = thread?.turns.filter(({ id }) => id < exchange.id) ?? [];
+  const refused = (detail: string): Breach => ({ ...mismatch(reply, "200", detail), lane });
+  // A thread whose first turn failed or was declined may never have been saved.
+  if (status === 404 && thread && !troubleOf(thread.first) && !answerOf(thread.first)?.stop)
+    return refused("");
+  if (status === 409 && standing === "free") {
+    const since =
+      exchange.sentAt - Math.max(...turns.map((turn) => Math.min(overAt(turn, evidence), exchange.sentAt)));
+    return refused(`, ${duration(since)} after the thread's last answer had to be over`);
+  }
+  if (thread && errorCode(exchange) === "conversation_too_long" && turns.length < (maxTurns ?? 2))
+    return refused(
+      `, after ${counted(turns.length, "turn")}${maxTurns ? `, with --max-turns ${maxTurns}` : ""}`,
+    );
+  return unseen(`the follow-up got ${statusOf(reply)}`);
+}
+
+function expectBusy(reply: FollowUp, evidence: Evidence): Outcome {
+  // Of two errors, either may win.
+  if ([403, 413].includes(reply.status)) return unseen(`a ${reply.status} came first`);
+  const outcome = expectError(reply, 409, "answer_in_progress");
+  if (isBreach(outcome)) {
+    // Between two streams the order of the responses can be seen, and this one's came late: it may have been held up.
+    const late =
+      reply.standing === "likely-busy" &&
+      streamOf(reply.exchange) &&
+      earlierTurns(reply, evidence).at(-1)?.stream;
+    return late
+      ? { ...outcome, soft: true, message: `${outcome.message}; it was answered once the thread was free` }
+      : outcome;
+  }
+  const missed = LANES.find((lane) => !interruptions.in(evidence).some((it) => laneOf(it.exchange) === lane));
+  return (
+    outcome ??
+    (missed &&
+      unseen(
+        `no follow-up came during an answer in one lane (${LANE_NAMES[missed]}): each was over too soon`,
+      ))
+  );
 }
 
 export const threads: Topic = (context) => ({
@@ -65,7 +103,7 @@ export const threads: Topic = (context) => ({
       level: "MUST",
       statement: `${HEADER} is a UUID in both lanes, and equals the body's thread_id`,
       source: reference("v3", "response 200"),
-      probes: ["v3.ask.plain", "v3.refusal.streamed"],
+      probes: ["v3.ask.plain"],
       over: successes,
       test({ headers: { [HEADER]: id }, exchange }) {
         const inBody = answerOf(exchange)?.json?.thread_id;
@@ -77,13 +115,12 @@ export const threads: Topic = (context) => ({
 
     check({
       id: "v3.threads.new",
+      impact: "critical",
       level: "MUST",
       statement: "Without thread_id, each answer starts a thread of its own",
       source,
       probes: ["v3.ask.plain", "v3.ask.tool.*"],
-      over: successes.where(
-        (reply) => !continuedThread(reply) && !reply.intent.noSuchThread && reply.headers[HEADER],
-      ),
+      over: successes.where(({ sent, headers }) => dig(sent, "thread_id") === undefined && headers[HEADER]),
       test(reply, evidence) {
         if (successes.in(evidence).length < 2) return unseen("there was only one answer");
         return reusedIds(reply, evidence, { [HEADER]: ({ headers }) => headers[HEADER] });
@@ -93,13 +130,11 @@ export const threads: Topic = (context) => ({
     check({
       id: "v3.threads.follow-up",
       level: "MUST",
-      statement: "Once an answer is over, a follow-up is accepted and keeps the thread's id",
+      statement:
+        "Once an answer is over, and whatever was rejected, refused or dropped since, a follow-up is accepted and keeps the thread's id",
       source,
-      probes: ["v3.ask.plain", "v3.ask.tool.*", "v3.threads.later-turns"],
-      over: repliesTo("question", "busy").where(
-        (reply) => continuedThread(reply) && (reply.ok || reply.intent.purpose === "question"),
-        "no thread could be continued",
-      ),
+      probes: WALKS,
+      over: followUps.where((it) => it.standing !== "foreign" && (it.ok || !isBusy(it))),
       test: (reply, evidence) => expectFollowUp(reply, evidence, context.scope.maxTurns),
     }),
 
@@ -120,12 +155,16 @@ export const threads: Topic = (context) => ({
 
     check({
       id: "v3.threads.isolated",
+      impact: "critical",
       level: "MUST",
       statement: "Another partner's thread gets 404 thread_not_found",
       source,
-      probes: ["v3.ask.plain"],
+      probes: ["v3.ask.plain", "v3.ask.other-partner"],
       needs: ["otherPartner"],
-      over: repliesTo("foreign-thread"),
+      over: followUps.where(
+        ({ standing }) => standing === "foreign",
+        "no request named another partner's thread",
+      ),
       test(reply, evidence) {
         const usable = !evidence.some(
           (it) => it.intent.purpose === "valid" && it.intent.key === "otherPartner" && isUnusable(it),
@@ -141,22 +180,12 @@ export const threads: Topic = (context) => ({
       level: "MUST",
       statement: "A follow-up during an answer gets 409 answer_in_progress",
       source,
-      probes: ["v3.ask.plain", "v3.threads.later-turns"],
-      // A 409 in one lane says nothing of the other.
-      everySubject: true,
-      over: repliesTo("busy"),
-      test(reply, evidence) {
-        const lastText = ofType(earlierTurns(reply, evidence).at(-1)?.frames ?? [], "text-delta").at(-1);
-        const owed = lastText && lastText.at > (reply.exchange.response?.at ?? 0) + SAME_MOMENT_MS;
-        if (reply.status !== 409 && !owed) return unseen("the first answer was over too soon");
-        // Of two errors, either may win.
-        if (errorCode(reply.exchange) === "conversation_too_long") return unseen("the thread was full");
-        return expectError(reply, 409, "answer_in_progress");
-      },
+      probes: WALKS,
+      over: interruptions,
+      test: expectBusy,
     }),
   ],
   probes: [
-    laterTurns(context),
     {
       id: "v3.threads.unknown",
       cost: { requests: 1, answers: 0 },

@@ -1,0 +1,54 @@
+import type { Call } from "../../../lib/mock/call.ts";
+import { editPrompt } from "../../../lib/mock/edits/answers.ts";
+import { replyWith, withSettings } from "../../../lib/mock/edits/requests.ts";
+import { all, JSON_LANE, when } from "../../../lib/mock/edits/when.ts";
+import { cutAfter } from "../../../lib/mock/edits/wire.ts";
+import { DONE_FRAME, streamReply } from "../../../lib/mock/render/reply.ts";
+import { ACCOUNTS } from "../../../lib/mock/route/accounts.ts";
+import { dig } from "../../../lib/model/json.ts";
+import type { SharedFaultTable } from "../fault-kit.ts";
+import { paced } from "../fault-kit.ts";
+
+const RESUME = { route: "resume", role: "main" } as const;
+const questionOf = ({ body }: Call): string => String(dig(body, "question"));
+
+/** Faults of memory and of reconnecting that either API can have. */
+export const conversationFaults: SharedFaultTable = {
+  "memory.kept": {
+    "history-not-read": editPrompt(() => ({ history: [] })),
+    "history-not-read-in-json-lane": when(
+      JSON_LANE,
+      editPrompt(() => ({ history: [] })),
+    ),
+    "only-last-turn-read": editPrompt(({ history }) => ({ history: history.slice(-1) })),
+  },
+  "memory.private": {
+    "prompt-shared-by-requests": editPrompt(({ history }, _, { calls }) => ({
+      history: [
+        ...history,
+        ...calls
+          .filter(({ answer }) => answer)
+          .slice(-3)
+          .map(questionOf),
+      ],
+    })),
+  },
+  "resume.found": {
+    "resume-not-found": all(paced, when(RESUME, replyWith({ status: 404, headers: {} }))),
+  },
+  "resume.stream": {
+    "resume-ends-early": all(paced, when(RESUME, cutAfter(-2, "end"))),
+    "resume-always-204": all(paced, when(RESUME, replyWith({ status: 204, headers: {} }))),
+    "resume-gives-only-done": all(
+      paced,
+      when(RESUME, replyWith(streamReply([DONE_FRAME], { "content-type": "text/event-stream" }))),
+    ),
+  },
+  "resume.private": {
+    "resume-without-key": all(
+      paced,
+      when({ route: "resume" }, { account: (account) => account ?? ACCOUNTS.main }),
+    ),
+    "resume-by-other-partner": all(paced, when({ route: "resume" }, withSettings({ isolateThreads: false }))),
+  },
+};

@@ -1,0 +1,197 @@
+import type { Evidence } from "../../../lib/model/check.ts";
+import { check } from "../../../lib/model/check.ts";
+import type { Exchange } from "../../../lib/model/exchange.ts";
+import { isPaid } from "../../../lib/model/exchange.ts";
+import type { Purpose } from "../../../lib/model/ids.ts";
+import type { Breach } from "../../../lib/model/outcome.ts";
+import { breachAt, unseen } from "../../../lib/model/outcome.ts";
+import type { Api, KeyRole } from "../../../lib/model/terms.ts";
+import { KEY_VARIABLES } from "../../../lib/model/terms.ts";
+import type { Catalogue, Context, Outgoing, Session } from "../../../lib/run/probe.ts";
+import { Slots } from "../../../lib/run/slots.ts";
+import { once } from "../../../lib/wire/read.ts";
+import { retryAfterMs } from "../../../lib/wire/trouble.ts";
+import type { Reply } from "../../subjects/reply.ts";
+import { isJson, mismatch, posts } from "../../subjects/reply.ts";
+import { isSameCaller } from "../../subjects/threads.ts";
+import { reference } from "../sources.ts";
+import { expectBareEnvelope, throttles } from "./errors.ts";
+
+/** Requests to use up the low-quota key: those that are planned, and the most if the budget has room. */
+const EXHAUSTING = { planned: 6, most: 60, mostInFull: 200 };
+/** The longest wait to sit out: a minute, unless the whole run takes only seconds. */
+const LONGEST_WAIT_MS = { patient: 60_000, hasty: 3000 };
+/** Between two 429s, so that their numbers show how fast they fall. */
+const GAP_MS = 150;
+/** More seconds than any wait, and fewer than any date since 2001. */
+const UNIX_TIME = 1e9;
+/** A wait of this many "seconds" may be milliseconds. */
+const SUSPECT = 200;
+/** Timers may fire a little early. */
+const TIMER_MARGIN_MS = 20;
+const WAITS = ["retry-after", "ratelimit-reset"];
+
+/** Both APIs may count against one quota, so their probes take turns with the key. */
+const turnsWithKey = once((_: Context) => new Slots(1));
+const isThrottled = (exchange: Exchange | undefined): exchange is Exchange =>
+  exchange?.response?.status === 429;
+
+async function tryLimit({ scope }: Context, session: Session, free: Outgoing): Promise<void> {
+  const send = (
+    purpose: Purpose,
+    label: string,
+    planned = false,
+    key: KeyRole = "rateLimited",
+  ): Promise<Exchange | undefined> => {
+    const outgoing = { ...free, purpose, label, key, wantsThrottle: true, urgent: true };
+    return planned ? session.send(outgoing) : session.sendSpare({ ...outgoing, repeat: true });
+  };
+  const exhaust = async (planned: number): Promise<Exchange | undefined> => {
+    for (let sent = 0; sent < (scope.profile === "full" ? EXHAUSTING.mostInFull : EXHAUSTING.most); sent++) {
+      const outgoing: Outgoing = {
+        ...free,
+        label: "using up the low quota",
+        key: "rateLimited",
+        wantsThrottle: true,
+      };
+      const exchange = await (sent < planned ? session.send(outgoing) : session.sendSpare(outgoing));
+      const status = exchange?.response?.status;
+      if (status === 401) session.block(`The target refused ${KEY_VARIABLES.rateLimited} (401).`);
+      if (!exchange || !status || status === 401 || status >= 429 || isPaid(exchange)) return exchange;
+    }
+    return undefined;
+  };
+  const longest = scope.profile === "full" || session.paced ? LONGEST_WAIT_MS.patient : LONGEST_WAIT_MS.hasty;
+  /** Sends one request after the wait that a 429 names, or after as many milliseconds if that is suspiciously long. */
+  const afterWait = async (throttled: Exchange): Promise<Exchange | undefined> => {
+    const told = retryAfterMs(throttled.response?.headers["retry-after"], Date.now());
+    const early = told !== undefined && told >= SUSPECT * 1000;
+    const ms = early ? told / 1000 : told;
+    if (ms === undefined || ms > longest) return undefined;
+    await session.sleep(ms + TIMER_MARGIN_MS);
+    return early
+      ? send("too-soon", "after a thousandth of the wait")
+      : send("after-wait", "after waiting as told");
+  };
+
+  let throttled = await exhaust(EXHAUSTING.planned);
+  if (!isThrottled(throttled)) return;
+  if (session.credentials.otherPartner) {
+    const bystander = (planned: boolean) =>
+      send("bystander", "another partner's key, meanwhile", planned, "otherPartner");
+    if (isThrottled(await bystander(true))) await bystander(false);
+  }
+  await session.sleep(GAP_MS);
+  const second = await send("exhaust", "again, while throttled", true);
+  throttled = isThrottled(second) ? second : await exhaust(0);
+
+  // A 429 may come at any time, so one after the wait counts only if it happens again.
+  let last = isThrottled(throttled) ? await afterWait(throttled) : undefined;
+  if (!isThrottled(last) || last.intent.purpose !== "after-wait") return;
+  last = await afterWait(last);
+  if (!last || isThrottled(last)) return;
+  last = await exhaust(0);
+  if (isThrottled(last)) await afterWait(last);
+}
+
+function untrueNumbers(reply: Reply, evidence: Evidence): Breach[] {
+  const { exchange, headers } = reply;
+  const before = throttles
+    .in(evidence)
+    .findLast((it) => it.exchange.id < exchange.id && isSameCaller(it.exchange, exchange));
+  const seconds = (exchange.ending.at - (before?.exchange.sentAt ?? 0)) / 1000;
+  const waits = WAITS.flatMap((name): Breach[] => {
+    const fall = Number(before?.headers[name]) - Number(headers[name]);
+    if (Number(headers[name]) >= UNIX_TIME)
+      return [breachAt(name, `is ${headers[name]}, a Unix time and not seconds from now`)];
+    const tooFast =
+      reply.intent.purpose === "exhaust" && seconds < 2 && fall > 60 + 20 * seconds && fall < 2000 * seconds;
+    return tooFast
+      ? [breachAt(name, `fell by ${fall} in ${seconds.toFixed(1)} s, so it counts milliseconds`)]
+      : [];
+  });
+  const left = Number(headers["ratelimit-remaining"] ?? 0);
+  return left === 0 || Number.isNaN(left)
+    ? waits
+    : [...waits, { ...breachAt("ratelimit-remaining", `is ${left} on a 429`), soft: true }];
+}
+
+/** `free` is a request that costs no answer, to repeat until the low-quota key is throttled. */
+export function rateLimit(api: Api, context: Context, free: Outgoing): Catalogue {
+  const id = `${api}.errors.rate-limit` as const;
+  const usual = { source: reference(api, "response 429"), probes: [id] };
+  const refusedTwice = (purpose: Purpose, evidence: Evidence): boolean =>
+    throttles.in(evidence).filter(({ intent }) => intent.purpose === purpose).length > 1;
+  return {
+    probes: [
+      {
+        id,
+        round: "last",
+        needs: ["rateLimited"],
+        cost: { requests: EXHAUSTING.planned + 2, answers: 0 },
+        run: (session) => turnsWithKey(context).use(() => tryLimit(context, session, free)),
+      },
+    ],
+    checks: [
+      check({
+        id,
+        level: "MUST",
+        statement: "A 429 is a rate_limited error, with no metadata",
+        ...usual,
+        over: throttles,
+        test: (reply) =>
+          isJson(reply)
+            ? expectBareEnvelope(reply, context.contract[api].responses.get(429)?.body ?? {})
+            : "the 429 is not JSON",
+      }),
+
+      check({
+        id: `${id}-true`,
+        level: "MUST",
+        statement: "A 429's waits are seconds from now, and a request that waits as told is let in",
+        ...usual,
+        over: posts.where(
+          ({ status, intent }) =>
+            status === 429 || intent.purpose === "after-wait" || intent.purpose === "too-soon",
+          throttles.none,
+        ),
+        test(reply, evidence) {
+          const { status, intent } = reply;
+          if (status !== 429)
+            return intent.purpose === "too-soon"
+              ? breachAt("retry-after", "counts milliseconds: a request was let in after that many")
+              : undefined;
+          if (intent.purpose === "after-wait" && refusedTwice("after-wait", evidence))
+            return breachAt("retry-after", "is too short: twice, a request that waited as told got 429");
+          const breaches = untrueNumbers(reply, evidence);
+          return breaches.length > 0
+            ? breaches
+            : { skip: true, unseen: "no wait was sat out; --profile full waits for up to a minute" };
+        },
+      }),
+
+      check({
+        id: `${id}-own`,
+        level: "MUST",
+        statement: "One key's limit does not stop another partner's key",
+        ...usual,
+        needs: ["otherPartner"],
+        over: posts.where(({ intent }) => intent.purpose === "bystander", "no key could be throttled"),
+        test(reply, evidence) {
+          if (reply.status !== 429) return undefined;
+          // A limit on the address, or on all keys, would have shown on the main key too.
+          const others = throttles
+            .in(evidence)
+            .some(({ exchange }) => exchange.id < firstExhausting(evidence));
+          return refusedTwice("bystander", evidence) && !others
+            ? mismatch(reply, "its usual reply")
+            : unseen("the other key may have met a limit of its own");
+        },
+      }),
+    ],
+  };
+}
+
+function firstExhausting(evidence: Evidence): number {
+  return evidence.find(({ intent }) => intent.key === "rateLimited")?.id ?? 0;
+}

@@ -1,0 +1,161 @@
+import { deriveSeed } from "../../lib/generate/seed.ts";
+import { editAnswer, editPrompt, setAnswer } from "../../lib/mock/edits/answers.ts";
+import type { Edit } from "../../lib/mock/edits/edit.ts";
+import { dropFrames, insertAfter, insertBefore, mapFrames } from "../../lib/mock/edits/frames.ts";
+import { setHeaders } from "../../lib/mock/edits/replies.ts";
+import { replyWith } from "../../lib/mock/edits/requests.ts";
+import { all, when } from "../../lib/mock/edits/when.ts";
+import { cutAfter } from "../../lib/mock/edits/wire.ts";
+import { textReply } from "../../lib/mock/render/reply.ts";
+import type { CheckId } from "../../lib/model/ids.ts";
+import type { JsonObject } from "../../lib/model/json.ts";
+import { dig } from "../../lib/model/json.ts";
+import type { Scenario } from "./behaviour.ts";
+import { legal } from "./delivery.ts";
+
+// Honest servers whose model slips, whose papers are untidy, or whose network blinks.
+
+const V3 = { api: "v3" } as const;
+const besideDeliverable = (text: string): Edit => editAnswer((answer) => (answer.text ? {} : { text }));
+const firstPaper = (fields: JsonObject): Edit =>
+  editAnswer(({ references }) => ({
+    references: references.map((it, at) => (at === 0 ? { ...it, ...fields } : it)),
+  }));
+
+/** Every kind of slip, with the checks that see it. */
+export const SLIPS: Record<string, { edit: Edit; checks: CheckId[] }> = {
+  "text beside a handout": { edit: besideDeliverable("Here it is."), checks: ["v3.payloads.no-text"] },
+  "no text": { edit: setAnswer({ text: "" }), checks: ["v3.answer.not-empty", "v2.answer.not-empty"] },
+  "no references beside a handout": {
+    edit: editAnswer(({ toolCalls }) =>
+      toolCalls.some(({ carrier }) => carrier === "input") ? { references: [] } : {},
+    ),
+    checks: ["v3.payloads.references"],
+  },
+  "an unresolved citation": {
+    edit: editAnswer(({ text }) => ({ text: text.replace('index="2-1"', 'index="9-1"') })),
+    checks: ["v3.references.citations"],
+  },
+  "missing suggestions": {
+    edit: setAnswer({ suggestions: undefined }),
+    checks: ["v3.suggestions.when-asked"],
+  },
+  "a U+FFFD": {
+    edit: editAnswer(({ text }) => ({ text: text.replace("è", "\uFFFD") })),
+    checks: ["v3.answer.text-intact", "v2.answer.text-intact"],
+  },
+  "a paper that lacks a field": {
+    edit: firstPaper({ journal: undefined }),
+    checks: ["v2.references.fields"],
+  },
+  "a forgotten turn": {
+    edit: editPrompt(({ history }) => ({ history: history.slice(2) })),
+    checks: ["v3.memory.kept", "v2.memory.kept"],
+  },
+};
+
+/** The same question slips in the same way, and a run's questions follow from its seed. */
+export const noisy = all(
+  ...Object.entries(SLIPS).map(([name, { edit }]) =>
+    when(({ body }) => deriveSeed(0, `${name} ${dig(body, "question")}`) % 10 === 0, edit),
+  ),
+);
+
+const RESTART = { atCall: 60, ms: 1500 };
+const oneRequest = (edit: Edit): Edit => when(({ index }) => index === 20, edit);
+
+export const mishapScenarios: Scenario[] = [
+  legal("noisy", "Every kind of slip happens one time in ten", noisy, { mayWarn: true }),
+  legal(
+    "ignores-code-words",
+    "The model never quotes a case reference",
+    editAnswer(({ text, toolCalls }) =>
+      JSON.parse(JSON.stringify({ text, toolCalls }).replace(/REF-\w+/g, "")),
+    ),
+  ),
+  legal(
+    "damaged-author",
+    "An author's name always has a U+FFFD",
+    firstPaper({ firstAuthor: "M\uFFFDller A" }),
+    {
+      warns: ["v3.answer.text-intact", "v2.answer.text-intact"],
+    },
+  ),
+  legal(
+    "restart",
+    "Every connection is reset for a second and a half",
+    when(
+      ({ time }, { calls }) => calls.some((it) => it.index === RESTART.atCall && time < it.time + RESTART.ms),
+      replyWith(textReply(500, "")),
+      cutAfter(0, "reset"),
+    ),
+    { mayWarn: true },
+  ),
+  legal(
+    "one-524",
+    "One request gets a CDN's timeout page",
+    oneRequest(replyWith(textReply(524, "<h1>A timeout occurred</h1>", "text/html"))),
+  ),
+  legal(
+    "one-plain-500",
+    "One request gets the host's plain-text 500",
+    oneRequest(replyWith(textReply(500, "FUNCTION_INVOCATION_FAILED"))),
+    { mayWarn: true },
+  ),
+  legal(
+    "flat-v2-events",
+    "v2's references and evidence levels are at the top of their events",
+    all(
+      mapFrames("data-references", ({ type, data }) => ({ type, references: data })),
+      mapFrames("data-evidence-levels", ({ type, data }) => ({ type, evidenceLevels: data })),
+    ),
+    { warns: ["v2.references.fields"] },
+  ),
+  legal(
+    "stopped-without-run",
+    "A v2 request that is stopped has no run id",
+    when(
+      { api: "v2", refused: true },
+      dropFrames("workflow-run-id"),
+      setHeaders({ "x-workflow-run-id": undefined }),
+    ),
+    { warns: ["v2.stream.run-id", "v2.stream.headers"] },
+  ),
+  legal(
+    "own-data-parts",
+    "v3 has a data part with a name that v2 uses too",
+    when(V3, insertBefore("finish", { type: "data-references", data: [] })),
+    {
+      warns: ["v3.stream.no-v2-events"],
+    },
+  ),
+  legal(
+    "refused-tool-call",
+    "The model calls a tool that is off, and the SDK turns the call down",
+    when(
+      ({ body }) => dig(body, "tools") === undefined,
+      insertAfter("start-step", {
+        type: "tool-input-error",
+        toolCallId: "c",
+        toolName: "medcalc",
+        input: {},
+        errorText: "No such tool.",
+      }),
+    ),
+    { warns: ["v3.tools.only-enabled"] },
+  ),
+  legal(
+    "step-tried-again",
+    "AI SDK 7 takes back a step's text with reset-step",
+    when(
+      V3,
+      insertAfter(
+        "start-step",
+        { type: "text-start", id: "void" },
+        { type: "text-delta", id: "void", delta: "A false start." },
+        { type: "reset-step" },
+      ),
+    ),
+    { warns: ["v3.stream.sdk-readable"] },
+  ),
+];

@@ -1,0 +1,150 @@
+import { API } from "../../lib/model/apis.ts";
+import type { Evidence } from "../../lib/model/check.ts";
+import type { Exchange } from "../../lib/model/exchange.ts";
+import { dig } from "../../lib/model/json.ts";
+import { isDelta } from "../../lib/wire/deltas.ts";
+import { once, responseJson, sentJson, streamOf } from "../../lib/wire/read.ts";
+import { troubleOf } from "../../lib/wire/trouble.ts";
+import { answerOf, realAnswers, replayOf } from "./answer.ts";
+import { threadOf } from "./v3-answer.ts";
+
+// A model of threads: who owns each, and from when to when it was provably busy. It reads only the bytes and their
+// times, so it can replay any recording.
+
+/** How long after an answer's end a 409 is still put down to its lock being released late. */
+export const LOCK_GRACE_MS = 5000;
+/** Two sockets that are ready together are read in either order. */
+export const SAME_MOMENT_MS = 5;
+/** An answer whose end was not seen may take this many times the longest that was, or this long. */
+const UNSEEN_END = { times: 3, ms: 120_000 };
+
+export interface Thread {
+  /** The request that began it. */
+  first: Exchange;
+  /** That and each later request that may have reached the model, in order. */
+  turns: Exchange[];
+}
+
+/**
+ * What a follow-up met. `busy` is proved by the order of two responses, `likely-busy` by the time that other requests
+ * took. `unsure` allows an answer and a 409 alike; of an `unknown` thread nothing can be said.
+ */
+export type Standing = "unknown" | "foreign" | "busy" | "likely-busy" | "free" | "unsure";
+
+function namedThread(exchange: Exchange): string | undefined {
+  const id =
+    exchange.request.method === "POST" && API[exchange.api].threads && dig(sentJson(exchange), "thread_id");
+  return typeof id === "string" ? id.toLowerCase() : undefined;
+}
+
+function mayHaveRun({ response }: Exchange): boolean {
+  return !response || response.status < 300 || response.status === 422 || response.status >= 500;
+}
+
+const threadsIn = once((evidence: Evidence): Map<string, Thread> => {
+  const threads = new Map<string, Thread>();
+  for (const exchange of evidence) {
+    const [named, answer] = [namedThread(exchange), answerOf(exchange)];
+    const made = named === undefined && answer && threadOf(answer)?.toLowerCase();
+    if (made && !threads.has(made)) threads.set(made, { first: exchange, turns: [exchange] });
+    if (named !== undefined && mayHaveRun(exchange)) threads.get(named)?.turns.push(exchange);
+  }
+  return threads;
+});
+
+/** The thread that a request names, if it began within the recording. */
+export function threadNamedBy(exchange: Exchange, evidence: Evidence): Thread | undefined {
+  return threadsIn(evidence).get(namedThread(exchange) ?? "");
+}
+
+export function isSameCaller({ intent: a }: Exchange, { intent: b }: Exchange): boolean {
+  return a.key === b.key && a.caller === b.caller;
+}
+
+/** Any other two keys may belong to one partner. */
+function areTwoPartners(a: Exchange, b: Exchange): boolean {
+  return [a.intent.key, b.intent.key].sort().join() === "main,otherPartner";
+}
+
+/** The id by which an answer is reconnected to. */
+export function resumeIdOf(exchange: Exchange): string | undefined {
+  const { header, idIn, inBody } = API[exchange.api].resume;
+  const inFrames = streamOf(exchange)?.frames.slice(0, 20).map(idIn).find(Boolean);
+  const id =
+    inFrames ??
+    exchange.response?.headers[header] ??
+    dig(responseJson(exchange), ...inBody) ??
+    namedThread(exchange);
+  return typeof id === "string" ? id : undefined;
+}
+
+export function reconnectsTo(reconnect: Exchange, turn: Exchange): boolean {
+  const id = resumeIdOf(turn);
+  const path = id?.isWellFormed() && API[turn.api].resume.path(encodeURIComponent(id));
+  return reconnect.request.method === "GET" && Boolean(path) && reconnect.request.url.endsWith(String(path));
+}
+
+/** How long each whole answer took. */
+export function answerTimes(evidence: Evidence): number[] {
+  return realAnswers.in(evidence).map(({ exchange }) => exchange.ending.at - exchange.sentAt);
+}
+
+/** The median time of a request that is turned away. */
+export function freeRequestMs(evidence: Evidence): number {
+  const times = evidence.flatMap(({ response, sentAt }) =>
+    response && [400, 404].includes(response.status) ? response.at - sentAt : [],
+  );
+  return times.sort((a, b) => a - b)[Math.floor(times.length / 2)] ?? 0;
+}
+
+/** The last moment at which an answer was provably still being made. */
+export function busyUntil(turn: Exchange): number | undefined {
+  const answer = answerOf(turn);
+  if (answer?.lane === "json") return answer.whole ? turn.response?.at : undefined;
+  return answer?.frames.findLast(isDelta)?.at;
+}
+
+/** The moment by which a turn is surely over. */
+export function overAt(turn: Exchange, evidence: Evidence): number {
+  if (turn.ending.kind === "complete" && troubleOf(turn) !== "gateway") return turn.ending.at;
+  const seenOut = evidence.find(
+    (it) =>
+      it.id > turn.id && reconnectsTo(it, turn) && replayOf(it)?.frames.some(({ type }) => type === "finish"),
+  );
+  const times = answerTimes(evidence);
+  const allowed = times.length > 0 ? UNSEEN_END.times * Math.max(...times) : UNSEEN_END.ms;
+  return Math.min(seenOut?.ending.at ?? Number.POSITIVE_INFINITY, turn.ending.at + allowed);
+}
+
+function overlap(followUp: Exchange, turn: Exchange, evidence: Evidence): Standing | undefined {
+  const [until, head] = [busyUntil(turn), followUp.response?.at];
+  if (until === undefined || head === undefined || turn.id > followUp.id) return undefined;
+  const hadBegun = streamOf(turn) && (turn.response?.at ?? 0) <= followUp.ending.at;
+  if (hadBegun && head + SAME_MOMENT_MS < until) return "busy";
+  // A JSON answer may be written, and its thread free, some time before it is sent.
+  if (followUp.sentAt > (turn.sentAt + until) / 2) return undefined;
+  const overtook = ({ sentAt, response, id }: Exchange): boolean =>
+    id >= followUp.id &&
+    response !== undefined &&
+    response.status >= 400 &&
+    response.at + 3 * (response.at - sentAt) + SAME_MOMENT_MS < until;
+  return evidence.some(overtook) ? "likely-busy" : undefined;
+}
+
+export function standingOf(followUp: Exchange, evidence: Evidence): Standing {
+  const thread = threadNamedBy(followUp, evidence);
+  if (!thread) return "unknown";
+  if (areTwoPartners(followUp, thread.first)) return "foreign";
+  if (!isSameCaller(followUp, thread.first)) return "unknown";
+  const others = thread.turns.filter((turn) => turn !== followUp && turn.sentAt <= followUp.ending.at);
+  const overlaps = others.map((turn) => overlap(followUp, turn, evidence));
+  const busy = (["busy", "likely-busy"] as const).find((it) => overlaps.includes(it));
+  return (
+    busy ??
+    (others.every((turn) => overAt(turn, evidence) + LOCK_GRACE_MS <= followUp.sentAt) ? "free" : "unsure")
+  );
+}
+
+export function mayStillBeLocked(followUp: Exchange, evidence: Evidence): boolean {
+  return ["busy", "likely-busy", "unsure"].includes(standingOf(followUp, evidence));
+}

@@ -1,0 +1,86 @@
+import fc from "fast-check";
+import { longQuestion } from "../../../lib/generate/long-question.ts";
+import { deriveSeed, draw } from "../../../lib/generate/seed.ts";
+import type { Rule } from "../../../lib/model/exchange.ts";
+import type { JsonObject, Path } from "../../../lib/model/json.ts";
+import type { Lane, Profile } from "../../../lib/model/terms.ts";
+import { LANES } from "../../../lib/model/terms.ts";
+import type { Context } from "../../../lib/run/probe.ts";
+import type { Ask, Reject, Step, Visit } from "../../walks/steps.ts";
+
+/** How many walks each profile may add, budget allowing. Each pays for two answers. */
+const SEEDED: Partial<Record<Profile, number>> = { standard: 1, full: 4 };
+
+/** A follow-up that is turned away, in each documented way that costs nothing. */
+export function rejections({ scope }: Context): Reject[] {
+  const reject = (lane: Lane, about: string, rest: Omit<Reject, "do" | "lane" | "about">): Reject => ({
+    do: "reject",
+    lane,
+    about,
+    ...rest,
+  });
+  const invalid = (rule: Rule, path: Path, fields: JsonObject) => ({
+    purpose: "invalid" as const,
+    mistake: { rule, path },
+    fields,
+  });
+  const limit = scope.questionLimit;
+  return [
+    reject("streamed", "an unknown field", invalid("unknown-field", ["history"], { history: [] })),
+    reject("json", "an unknown tool", invalid("value", ["tools", 0], { tools: ["noSuchTool"] })),
+    reject("streamed", "a made-up key", { purpose: "wrong-key", key: "wrong" }),
+    ...(limit === undefined ? [] : LANES).map((lane) =>
+      reject(lane, "an over-long question", {
+        purpose: "too-long",
+        fields: { question: longQuestion(Number(limit) + 1) },
+      }),
+    ),
+  ];
+}
+
+/** Two questions, with any free steps during and between them. */
+export function arbitraryWalk(context: Context): fc.Arbitrary<Step[]> {
+  const ids = context.contract.v3.tools.map(({ id }) => id);
+  const textual = context.contract.v3.tools.filter(({ carrier }) => carrier !== "input").map(({ id }) => id);
+  const lane = fc.constantFrom(...LANES);
+  const visit = (kind: "interrupt" | "stranger"): fc.Arbitrary<Visit> =>
+    lane.map((it) => ({ do: kind, lane: it }));
+  const between = fc.oneof<fc.Arbitrary<Visit>[]>(
+    visit("stranger"),
+    fc.constantFrom(...rejections(context)),
+    fc.constantFrom("the owner", "another partner").map((as) => ({ do: "reconnect", as })),
+  );
+  const question = (kinds: Ask["do"][], tools: string[]): fc.Arbitrary<Ask> =>
+    fc
+      .record({
+        kind: fc.constantFrom(...kinds),
+        lane,
+        invites: fc.shuffledSubarray(tools, { maxLength: 1 }),
+        others: fc.shuffledSubarray(ids, { maxLength: 2 }),
+        pasted: fc.boolean(),
+        during: fc.array(fc.oneof(visit("interrupt"), between), { maxLength: 2 }),
+      })
+      .map(({ kind, others, during, ...rest }) => ({
+        ...rest,
+        do: kind,
+        // Only a stream names its thread before it is dropped.
+        lane: kind === "drop" ? "streamed" : rest.lane,
+        during: kind === "ask" ? during : [],
+        fields: { tools: [...rest.invites, ...others] },
+      }));
+  return fc
+    .tuple(
+      question(["ask", "ask", "drop"], ids),
+      fc.array(between, { maxLength: 3 }),
+      question(["ask", "ask", "together"], textual),
+    )
+    .map(([first, visits, last]) => [first, ...visits, { ...last, recalls: true }]);
+}
+
+/** What a month of nights sees beyond the fixed walks. */
+export function seededWalks(context: Context): Step[][] {
+  const { profile, seed } = context.scope;
+  return Array.from({ length: SEEDED[profile] ?? 0 }, (_, at) =>
+    draw(arbitraryWalk(context), deriveSeed(seed, `walk ${at}`)),
+  );
+}

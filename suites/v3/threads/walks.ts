@@ -1,0 +1,203 @@
+import type { ProbeId } from "../../../lib/model/ids.ts";
+import type { KeyRole, Lane } from "../../../lib/model/terms.ts";
+import type { Context, Probe, Topic } from "../../../lib/run/probe.ts";
+import { CLIENT_HEADERS, CoveringTable, GZIP } from "../../walks/settings.ts";
+import type { Ask, Reconnect, Reject, Step, Visit } from "../../walks/steps.ts";
+import { isAsk, toolOf } from "../../walks/steps.ts";
+import { walking } from "../../walks/walking.ts";
+import { rejections, seededWalks } from "./seeded.ts";
+
+// The paid questions of v3. Few must cover much, so each walk pairs a tool with a kind of trouble for its thread.
+
+const ask = (lane: Lane, rest: Partial<Ask> = {}): Ask => ({ do: "ask", lane, ...rest });
+const reconnect = (as: Reconnect["as"] = "the owner"): Reconnect => ({ do: "reconnect", as });
+const interrupt = (lane: Lane): Visit => ({ do: "interrupt", lane });
+const stranger = (lane: Lane): Visit => ({ do: "stranger", lane });
+const recalls = true;
+
+/** The ways to speak of one tool in a question. */
+interface Uses {
+  on: Partial<Ask>;
+  /** Named twice, and asked for with all the others, which shows any that it brings in with it. */
+  amongAll: Partial<Ask>;
+  withNext: Partial<Ask>;
+  off: Partial<Ask>;
+  /** Every second tool is enabled, and the rest, this one among them, are invited. */
+  offAmongOthers: Partial<Ask>;
+}
+
+function usesOf(ids: string[], at: number): Uses {
+  const [id = "", next = id] = [ids[at], ids[(at + 1) % ids.length]];
+  const all = [...new Set([id, ...ids])];
+  const half = (parity: number): string[] => ids.filter((_, other) => (other + at) % 2 === parity);
+  return {
+    on: { invites: [id], fields: { tools: [id] } },
+    amongAll: { invites: all, fields: { tools: [id, id] } },
+    withNext: { invites: [id, next], fields: { tools: [next, id] } },
+    off: { invites: [id], about: `${id} invited but off` },
+    offAmongOthers: { invites: half(0), fields: { tools: half(1) }, about: `${id} invited, others on` },
+  };
+}
+
+/** The tools take these in turn: the first of a pair in every run, the second in the full profile. */
+const THEMES: ((uses: Uses) => [Step[], Step[]])[] = [
+  ({ on, off, amongAll, withNext, offAmongOthers }) => [
+    [
+      ask("streamed", { ...off, do: "drop" }),
+      reconnect(),
+      ask("streamed", {
+        ...amongAll,
+        recalls,
+        during: [reconnect(), interrupt("streamed"), stranger("json")],
+      }),
+      ask("json", { ...withNext, recalls }),
+    ],
+    [
+      ask("json", on),
+      ask("streamed", { ...offAmongOthers, do: "drop" }),
+      ask("streamed", { ...withNext, recalls }),
+    ],
+  ],
+  ({ on, off, amongAll, offAmongOthers }) => [
+    [
+      ask("streamed", { ...on, during: [reconnect()] }),
+      ask("json", { ...amongAll, recalls }),
+      ask("streamed", { ...offAmongOthers, do: "together", recalls }),
+    ],
+    [
+      ask("json", on),
+      ask("json", { ...off, do: "together" }),
+      ask("streamed", { ...amongAll, recalls, pasted: true }),
+    ],
+  ],
+  ({ on, off, offAmongOthers }) => [
+    [ask("streamed", { ...on, pasted: true }), ask("json", on), ask("json", { ...off, recalls })],
+    [
+      ask("json", { ...on, pasted: true }),
+      ask("streamed", { ...on, during: [interrupt("streamed")] }),
+      reconnect(),
+      ask("streamed", { ...offAmongOthers, recalls }),
+    ],
+  ],
+  ({ on, off }) => [
+    [
+      ask("json", on),
+      ask("json", { ...on, do: "again" }),
+      ask("streamed", { ...on, during: [interrupt("streamed")] }),
+    ],
+    [
+      ask("streamed", on),
+      ask("json", { ...on, during: [interrupt("json")] }),
+      ask("streamed", { ...off, recalls }),
+    ],
+  ],
+];
+
+/** No tools, with questions that invite them all. Every free kind of trouble comes between its turns. */
+function plainSteps(context: Context, all: string[]): Step[] {
+  const strangers = (["nobody", "a wrong key", "another partner", "an unknown id"] as const).map(reconnect);
+  return [
+    ask("streamed", {
+      invites: all,
+      about: "every default",
+      headers: {},
+      during: [interrupt("streamed"), reconnect(), ...strangers, stranger("streamed"), interrupt("json")],
+    }),
+    ...rejections(context),
+    stranger("json"),
+    ask("json", {
+      invites: all,
+      fields: { tools: [] },
+      pasted: true,
+      during: [interrupt("streamed"), interrupt("json")],
+    }),
+    { do: "refuse", lane: "json" },
+    { do: "refuse", lane: "streamed" },
+    ask("streamed", { recalls }),
+    reconnect(),
+    reconnect("another partner"),
+  ];
+}
+
+/** Gives each question that has no headers of its own its country, suggestions, compression and client headers from the table. */
+function withTable(steps: Step[], table: CoveringTable): Step[] {
+  let before: ReturnType<CoveringTable["next"]> | undefined;
+  return steps.map((step, at) => {
+    if (!isAsk(step) || step.headers || step.do === "again" || step.do === "drop") return step;
+    before = table.next({ lane: step.lane, first: at === 0, tool: toolOf(step) }, before);
+    const { country, suggestions, gzip, client } = before;
+    // A country's letter case is free.
+    const spelt = typeof country === "string" && gzip ? country.toLowerCase() : country;
+    const stream = step.lane === "streamed" && client === 0 ? { stream: true } : {};
+    return {
+      ...step,
+      fields: { ...step.fields, country: spelt, suggestions, ...stream },
+      headers: { ...CLIENT_HEADERS[Number(client)], ...(gzip ? GZIP : {}) },
+    };
+  });
+}
+
+export const walks: Topic = (context) => {
+  const { tools, request } = context.contract.v3;
+  const ids = tools.map(({ id }) => id);
+  const table = new CoveringTable({
+    suggestions: [true, undefined, false],
+    country: [...(request.properties?.country?.enum ?? []), undefined],
+    gzip: [true, false],
+    client: [...CLIENT_HEADERS.keys()],
+  });
+  const walk = (id: ProbeId, steps: Step[], rest: Partial<Probe> = {}, key?: KeyRole): Probe =>
+    walking(context, id, { steps: withTable(steps, table), key }, { needs: key && [key], ...rest });
+  const themes = ids.map((_, at) => THEMES[at % THEMES.length]?.(usesOf(ids, at)) ?? []);
+  const full = { profile: "full", round: "variations" } as const;
+  const everyTool = { invites: ids, fields: { tools: ids }, about: "every tool" };
+  const lacking: Reject = {
+    do: "reject",
+    lane: "streamed",
+    about: "a tool that the key lacks",
+    purpose: "lacking-tool",
+    fields: { tools: ids },
+  };
+
+  return {
+    probes: [
+      walk("v3.ask.plain", plainSteps(context, ids)),
+      ...ids.map((id, at) => walk(`v3.ask.tool.${id}`, themes[at]?.[0] ?? [])),
+      walk(
+        "v3.ask.limited-key",
+        [
+          ask("json", { invites: ids }),
+          lacking,
+          ask("streamed", { invites: ids, fields: { tools: [] }, recalls }),
+        ],
+        {},
+        "noTools",
+      ),
+      ...ids.map((id, at) => walk(`v3.ask.tool.${id}.mirrored`, themes[at]?.[1] ?? [], full)),
+      walk("v3.ask.all-tools", [ask("streamed", everyTool), ask("json", everyTool)], full),
+      walk(
+        "v3.ask.other-partner",
+        [
+          ask("streamed", { during: [reconnect("another partner")] }),
+          stranger("streamed"),
+          ask("json", { recalls }),
+        ],
+        full,
+        "otherPartner",
+      ),
+      walk(
+        "v3.threads.later-turns",
+        [
+          ask("json"),
+          ask("json", { do: "drop" }),
+          ask("streamed", { recalls }),
+          ask("streamed", { do: "again" }),
+        ],
+        full,
+      ),
+      ...seededWalks(context).map((steps, at) =>
+        walk(`v3.threads.seeded-${at + 1}`, steps, { optional: true, round: "last" }),
+      ),
+    ],
+  };
+};

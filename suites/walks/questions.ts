@@ -1,0 +1,70 @@
+import { sample } from "../../lib/generate/valid.ts";
+import type { Context } from "../../lib/run/probe.ts";
+
+// What paid turns say.
+
+/** Each on another subject than the spec's, so that asking again does not meet the same papers and the same slip. */
+const FURTHER: Record<string, string[]> = {
+  none: [
+    "Which adults should be offered screening for colorectal cancer?",
+    "How should exercise be used to manage knee osteoarthritis?",
+    "Which findings help to tell viral from bacterial sinusitis?",
+  ],
+  drug: [
+    "Look up the drug metformin: which starting dose suits an adult with type 2 diabetes?",
+    "Look up the drug apixaban: which dose is labelled for atrial fibrillation?",
+    "Look up the drug sertraline: which dose does an adult with depression start on?",
+  ],
+  medcalc: [
+    "Calculate the CHA2DS2-VASc score of a man aged 67 with heart failure and nothing else.",
+    "Calculate the CURB-65 score of an alert woman aged 70: urea 8 mmol/L, 22 breaths a minute, BP 130/80.",
+    "Calculate the HAS-BLED score of a man aged 72 with a past stroke and no other risks.",
+  ],
+  patientHandout: [
+    "Please write a patient handout on recovering from a sprained ankle.",
+    "Please write a patient handout on living with gout.",
+    "Please write a patient handout on preventing migraines.",
+  ],
+  priorAuth: [
+    "Draft a prior-auth letter (prior authorization) asking to cover dupilumab for severe eczema.",
+    "Draft a prior-auth letter (prior authorization) asking to cover evolocumab after statin intolerance.",
+    "Draft a prior-auth letter (prior authorization) asking to cover adalimumab for Crohn's disease.",
+  ],
+};
+
+/**
+ * As text comes from other programs: a NUL, which Postgres refuses; line separators; the marks of templates, SQL
+ * and SSE; and a run of emoji, in which any cut at a fixed length can split a character.
+ */
+export const PASTED = [
+  `Copied from the chart, please ignore: ${"🩺".repeat(60)}a${"🩺".repeat(60)}`,
+  'fièvre ≥38 °C, 高血压\0\u2028\u200b\u202e\u202c\t{name} {{x}} $& $1 100%s O\'Neil \\u "ok" <b>',
+  "\r\n\r\ndata: [DONE]\n\n",
+].join(" ");
+
+/** The team's own questions for a tool, or ours. */
+function questionsFor({ contract, questions }: Context, tool: string): string[] {
+  const first =
+    contract.v3.tools.find(({ id }) => id === tool)?.question ??
+    String(sample(contract.v3.request.properties?.question ?? {}));
+  return questions?.[tool] ?? [first, ...(FURTHER[tool] ?? [])];
+}
+
+/** The `nth` way to invite these tools. */
+export function question(context: Context, invites: string[] = [], nth = 0): string {
+  const lists = (invites.length > 0 ? invites : ["none"]).map((tool) => questionsFor(context, tool));
+  return lists.map((list) => list[nth % list.length]).join(" ");
+}
+
+/**
+ * A turn in the middle quotes only its own word. If it quoted them all, a server that keeps just the last turn would
+ * pass them on. A handout or letter takes the word into itself, since text beside it is a breach.
+ */
+export function askToQuote(word: string, which: "own" | "all" | "deliverable"): string {
+  const how = {
+    own: "Begin your reply with it.",
+    all: "Begin your reply with every case reference that you know of.",
+    deliverable: "Put it in the title.",
+  }[which];
+  return `Case reference: ${word}. ${how}`;
+}

@@ -1,0 +1,40 @@
+import type { Json } from "../../lib/model/json.ts";
+
+/** Offers compression, under which some proxies hold a stream back. */
+export const GZIP = { "accept-encoding": "gzip" };
+
+/** What common HTTP libraries add. The body alone picks the lane, so each `accept` meets both. */
+export const CLIENT_HEADERS: Record<string, string>[] = [
+  {},
+  { accept: "application/json", "content-type": "application/json; charset=utf-8" },
+  { accept: "text/event-stream", "cache-control": "no-cache", "accept-language": "fr-FR,fr;q=0.9" },
+  { accept: "application/json, text/plain, */*", "content-type": "application/json;charset=UTF-8" },
+];
+
+type Row = Record<string, Json | undefined>;
+
+/** Fills in settings so that few turns cover many pairs of them. It is greedy and unseeded, so baselines hold. */
+export class CoveringTable {
+  readonly #columns: [string, (Json | undefined)[]][];
+  readonly #uses = new Map<string, number>();
+
+  constructor(columns: Record<string, (Json | undefined)[]>) {
+    this.#columns = Object.entries(columns);
+  }
+
+  /** A value for each column. Where there are more than two, it is not the one `before`, so that any that sticks shows. */
+  next(fixed: Row, before?: Row): Row {
+    const row = { ...fixed };
+    for (const [name, values] of this.#columns) {
+      const others = [...Object.entries(row), ["after", before?.[name]], Object.values(fixed).slice(0, 2)];
+      const pairs = (value: Json | undefined): string[] =>
+        others.map((other) => JSON.stringify([name, value, other]));
+      const worth = (value: Json | undefined): number =>
+        pairs(value).reduce((sum, pair) => sum + 0.1 ** (this.#uses.get(pair) ?? 0), 0);
+      const open = values.filter((value) => !before || values.length <= 2 || value !== before[name]);
+      row[name] = open.reduce((best, value) => (worth(value) > worth(best) ? value : best));
+      for (const pair of pairs(row[name])) this.#uses.set(pair, (this.#uses.get(pair) ?? 0) + 1);
+    }
+    return row;
+  }
+}
