@@ -117,7 +117,7 @@ export function finish(
     result.findings.length > 0 ? { ...result, rerun: rerunLine(result, recording, job) } : result,
   );
   // Every output is made from this report, whatever a check decoded or joined to word its findings.
-  const [report, outputs] = amend(keys.within({ ...judged, results }));
+  const [report, outputs] = amend(keys.within({ ...judged, results, config: options.config }));
   out?.write({ ...reportOutputs(report), ...outputs });
   if (out?.kept) options.onNotice?.(out.kept);
   const thrown = report.results.flatMap(({ id, error }) =>

@@ -127,6 +127,11 @@ export function isPaid(exchange: Exchange): boolean {
   return exchange.request.method === "POST" && (isSuccess(exchange) || dropped);
 }
 
+/** A paid answer that was read. One that was hung up on may be only a proxy's page, and is not worth keeping. */
+export function holdsAnswer(exchange: Exchange): boolean {
+  return isPaid(exchange) && exchange.ending.kind !== "hung-up";
+}
+
 /** Whether a response is read as SSE. A stream under the wrong media type is still read, so that it is one fault. */
 export function isStream(
   { status, headers }: Pick<RecordedResponse, "status" | "headers">,

@@ -236,6 +236,8 @@ export interface Report {
   target: string;
   /** The target was the built-in mock. */
   mock?: boolean;
+  /** The config file that was read. */
+  config?: string;
   seed: number;
   verdict: Verdict;
   /** Why the run was cut short or blocked. Empty when the plan ran to its end. */

@@ -4,7 +4,7 @@ import { STATUS_CODES } from "node:http";
 import type * as Har from "har-format";
 import { firstViolation, formatSchema } from "../contract/formats.ts";
 import type { Exchange, RecordedResponse } from "../model/exchange.ts";
-import { isPaid } from "../model/exchange.ts";
+import { holdsAnswer } from "../model/exchange.ts";
 import { dig, type Json } from "../model/json.ts";
 import type { Recording } from "../model/recording.ts";
 import { messageOf } from "../model/setup-error.ts";
@@ -116,7 +116,7 @@ export function paidRunIn(file: string): string | undefined {
     const { command, targetArguments, runId } = readFacts(parse(outline));
     if (["client", "judge", "proxy"].includes(command) || targetArguments.includes("--mock"))
       return undefined;
-    return entries.some((entry, at) => isPaid(readEntry(entry, at))) ? runId : undefined;
+    return entries.some((entry, at) => holdsAnswer(readEntry(entry, at))) ? runId : undefined;
   } catch {
     return "";
   }

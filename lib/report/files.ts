@@ -10,7 +10,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { type Exchange, isPaid } from "../model/exchange.ts";
+import { type Exchange, holdsAnswer } from "../model/exchange.ts";
 import type { Recording } from "../model/recording.ts";
 import type { Report } from "../model/report.ts";
 import { messageOf, SetupError } from "../model/setup-error.ts";
@@ -133,9 +133,8 @@ export class OutFolder {
     return this.#holdsPaidRun ? UNPAID_HAR : HAR;
   }
 
-  /** An answer that was hung up on is not worth an earlier run's. */
   #paidFor(exchange: Exchange): boolean {
-    return this.#writer.pays && isPaid(exchange) && exchange.ending.kind !== "hung-up";
+    return this.#writer.pays && holdsAnswer(exchange);
   }
 
   #dropEarlierRun(): void {

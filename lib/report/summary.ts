@@ -57,6 +57,7 @@ export function runFacts({ usage, spec, coverage, ...report }: Report): [name: s
     usage: `${counted(usage.requests, "request")}, ${answers}, ${duration(report.durationMs)}`,
     coverage: pairs.join(", "),
     run: `${report.runId}, seed ${report.seed}, started ${report.startedAt}`,
+    config: report.config ?? "",
     spec: `${spec.file} ${spec.version}${hash}, overlays: ${spec.overlays.join(", ")}`,
   };
   return Object.entries(facts).filter(([, value]) => value);

@@ -18,7 +18,11 @@ test("the file in the working folder is read and named, and a flag wins", async 
     status: 0,
     stderr: expect.stringContaining("Read vera-conform.yaml"),
   });
-  expect(JSON.parse(read("nightly/report.json"))).toMatchObject({ seed: 6, scope: { profile: "free" } });
+  expect(JSON.parse(read("nightly/report.json"))).toMatchObject({
+    config: "vera-conform.yaml",
+    seed: 6,
+    scope: { profile: "free" },
+  });
 });
 
 test.for([
