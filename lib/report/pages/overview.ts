@@ -26,7 +26,7 @@ export function hero(report: Report): Html {
   const tone = VERDICT_TONES[report.verdict];
   const side = first.result && sideOf(report, first.result);
   return html`<header class="hero ${tone}"><div>
-<p class="label">Vera chat API conformance · ${moment(report.startedAt)}</p>
+<p class="label">Vera conformance · ${moment(report.startedAt)}</p>
 <h1>${sign(tone)} ${title}</h1>
 <p class="reason">${reason}</p>
 ${facts([
