@@ -23,11 +23,10 @@ import { finish, start } from "./job.ts";
 import type { RunOptions } from "./options.ts";
 import { resolveOptions } from "./options.ts";
 import type { TrafficFacts } from "./traffic.ts";
-import { TrafficJudge, trafficChecks } from "./traffic.ts";
+import { TrafficJudge, takeBatch, trafficChecks } from "./traffic.ts";
 
 /** Above the largest HAR that a run can write. */
 const LIMIT_MIB = 512;
-const BATCH = 100;
 
 /** What a file holds, when it is traffic that the suite did not send. */
 interface TrafficFile extends Partial<TrafficFacts> {
@@ -68,8 +67,10 @@ export async function judgeFile(named: string, given: RunOptions): Promise<Repor
   });
   for (const blocker of blockers) traffic.blockers.add(blocker);
   const heard = asTheyEnded(exchanges);
-  for (let at = 0; at < heard.length; at += BATCH) traffic.add(heard.slice(at, at + BATCH));
-  return traffic.finish(Math.round(heard.at(-1)?.exchange.ending.at ?? 0));
+  const durationMs = Math.round(heard.at(-1)?.exchange.ending.at ?? 0);
+  while (heard.length > 0)
+    traffic.add(takeBatch(heard, ({ exchange }) => exchange.response?.body.length ?? 0));
+  return traffic.finish(durationMs);
 }
 
 /** In the order that a proxy would have judged them. One waits while another of its conversation is still open. */

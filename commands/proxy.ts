@@ -14,7 +14,7 @@ import type { RunOptions } from "./options.ts";
 import { resolveOptions } from "./options.ts";
 import { targetOf } from "./target.ts";
 import type { News } from "./traffic.ts";
-import { TrafficJudge, trafficChecks } from "./traffic.ts";
+import { TrafficJudge, takeBatch, trafficChecks } from "./traffic.ts";
 
 export interface ProxyOptions extends RunOptions {
   /** A free one by default. */
@@ -28,8 +28,6 @@ export interface ProxyOptions extends RunOptions {
   onNews?(news: News): void;
 }
 
-/** Exchanges are judged together up to these, which is cheaper than one by one. */
-const BATCH = { exchanges: 100, bytes: 2 ** 20 };
 /** Streams that end together are all delivered before judging takes the processor. */
 const SETTLE_MS = 100;
 
@@ -76,14 +74,11 @@ export async function proxy(given: ProxyOptions): Promise<Report> {
   async function judgeQueue(): Promise<void> {
     await setTimeout(SETTLE_MS);
     while (queue.length > 0) {
-      let [count, bytes] = [0, 0];
-      while (count < Math.min(queue.length, BATCH.exchanges) && bytes < BATCH.bytes)
-        bytes += queue[count++]?.size ?? 0;
-      const copies = queue.splice(0, count);
+      const copies = takeBatch(queue, ({ size }) => size);
       await judgeBatch(copies).catch(() =>
         traffic.blockers.add("Some exchanges were not judged, for a bug in the suite."),
       );
-      relay.release(bytes);
+      relay.release(copies.reduce((sum, { size }) => sum + size, 0));
       await setImmediate();
     }
     judging = undefined;

@@ -45,6 +45,16 @@ export interface News {
 
 export type TrafficFacts = Pick<Recording, "runId" | "startedAt" | "target" | "targetArguments">;
 
+const BATCH = { exchanges: 100, bytes: 2 ** 20 };
+
+/** Takes from the front of a queue as many as are best judged together: that is cheaper than one by one. */
+export function takeBatch<T>(queue: T[], sizeOf: (item: T) => number): T[] {
+  let [count, bytes] = [0, 0];
+  while (count < Math.min(queue.length, BATCH.exchanges) && bytes < BATCH.bytes)
+    bytes += sizeOf(queue[count++] as T);
+  return queue.splice(0, count);
+}
+
 /** Past this many, exchanges are judged without waiting for the rest of their conversation. */
 const MOST_WAITING = 200;
 

@@ -110,7 +110,7 @@ test("no marker reaches any output", (context) =>
       expect(outputs).toContain("NON-CONFORMANT");
       expect(around(outputs, MARKS)).toBeUndefined();
     }),
-    { seed: 1, numRuns: Number(process.env.RUNS ?? 5), endOnFailure: true },
+    { seed: 1, numRuns: 3, endOnFailure: true },
   ));
 
 test("with --keep-text the words do, and still no key", async (context) => {

@@ -1,4 +1,5 @@
 import { createRequire } from "node:module";
+import { pathToFileURL } from "node:url";
 import { Worker } from "node:worker_threads";
 
 /** Runs one of our modules, named without its extension, in a thread of its own. */
@@ -7,12 +8,12 @@ export function startThread(module: URL, workerData: unknown): Worker {
   const options = { workerData, resourceLimits: { maxYoungGenerationSizeMb: 8 } };
   if (!import.meta.url.endsWith(".ts")) return new Worker(new URL(`${module}.js`), options);
   // Run from source, a thread does not inherit the loader of TypeScript.
-  const [loader, source] = [createRequire(import.meta.url).resolve("tsx/esm/api"), `${module}.ts`].map((it) =>
-    JSON.stringify(it),
+  const loader = pathToFileURL(
+    createRequire(import.meta.url)
+      .resolve("tsx/esm/api")
+      .replace(/cjs$/, "mjs"),
   );
-  return new Worker(`require(${loader}).register(); import(${source})`, {
-    ...options,
-    eval: true,
-    execArgv: [],
-  });
+  const load = (url: URL | string): string => `import(${JSON.stringify(url)})`;
+  const script = `${load(loader)}.then(({ register }) => register() && ${load(`${module}.ts`)})`;
+  return new Worker(script, { ...options, eval: true, execArgv: [] });
 }

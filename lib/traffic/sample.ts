@@ -120,7 +120,7 @@ export class Sample {
   #cleared(
     check: Check,
     { subject, breaches, unseen }: Observation,
-    { exchange, text, mask }: Cleared,
+    { exchange, text, value, mask }: Cleared,
   ): Observation {
     const { keepsText } = this.#privacy;
     const safe = (words: string | undefined): string | undefined => words && text(words);
@@ -136,9 +136,14 @@ export class Sample {
           got: undefined,
         };
       // The checks on callers quote nothing private, and their advice is in quotes.
-      const words = (it: string | undefined): string | undefined =>
-        it && (isClientCheck(check) ? mask(it) : text(it));
-      return { ...placed, message: words(message) ?? "", expected: words(expected), got: words(got) };
+      if (isClientCheck(check))
+        return {
+          ...placed,
+          message: mask(message),
+          expected: expected && mask(expected),
+          got: got && mask(got),
+        };
+      return { ...placed, message: text(message), expected: safe(expected), got: got && value(got) };
     };
     const { lane, frame, tool, variant } = subject;
     return {

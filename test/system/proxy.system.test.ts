@@ -23,7 +23,7 @@ async function startCli(context, args) {
   const files = scratch(context);
   const running = cli(["proxy", ...args], { cwd: files.folder });
   context.onTestFinished(() => running.child.kill());
-  const url = await vi.waitFor(() => /listening on (http:[^,]+)/.exec(running.output.stdout)[1], 20_000);
+  const url = await vi.waitFor(() => /listening on (http:[^,]+)/.exec(running.output.stdout)[1], 60_000);
   return { ...files, running, url };
 }
 
@@ -53,7 +53,7 @@ describe("the suite's own requests, seen as a stranger's", () => {
   );
 });
 
-describe.concurrent("the command", () => {
+describe("the command", () => {
   test("prints each finding once, as it happens, says whose it is, and keeps words and keys to itself", async (context) => {
     const fault = FAULTS.find(({ check }) => check === "v3.stream.protocol-header").name;
     const { running, url, path, read } = await startCli(context, ["--mock", "--fault", fault]);

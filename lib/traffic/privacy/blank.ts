@@ -80,7 +80,7 @@ export class Blanking {
         HEADERS.some(([known, form]) => known.test(name) && form.test(value)) && !this.hidden.has(value);
       if (stays && name === "content-type") this.#keep(mediaType(headers));
       if (!stays) this.hidden.add(value);
-      return [name, stays ? this.#keep(value) : value && MASK];
+      return [this.#keep(name), stays ? this.#keep(value) : value && MASK];
     });
     return Object.fromEntries(blanked);
   }

@@ -2,6 +2,7 @@ import type { Contract } from "../../contract/contract.ts";
 import type { Exchange } from "../../model/exchange.ts";
 import { MASK, Secrets } from "../../wire/secrets.ts";
 import { Blanking } from "./blank.ts";
+import { Scrubber } from "./scrub.ts";
 
 // What may be stored and said of one exchange, once it has been judged.
 
@@ -13,6 +14,8 @@ const MOST_KEYS = 100;
 export interface Cleared {
   exchange: Exchange;
   text(words: string): string;
+  /** The same for a bare value, which goes whole if any of it does. */
+  value(words: string): string;
   /** Hides only keys. */
   mask(words: string): string;
 }
@@ -52,10 +55,12 @@ export class Privacy {
     );
     const secrets = this.#secrets;
     const blanking = this.keepsText ? undefined : new Blanking(exchange, this.#words);
+    const scrubber = blanking && new Scrubber(exchange, blanking, this.#words);
     return {
       exchange: withoutSecrets(blanking?.exchange ?? exchange, secrets),
       mask: (words) => secrets.text(words),
-      text: (words) => secrets.text(blanking ? scrubbed(words, blanking, exchange, this.#words) : words),
+      text: (words) => secrets.text(scrubber?.message(words) ?? words),
+      value: (words) => secrets.text(scrubber?.value(words) ?? words),
     };
   }
 }
@@ -83,47 +88,4 @@ function withoutSecrets({ request, response, intent, ...rest }: Exchange, secret
       body: secrets.bytes(response.body),
     },
   };
-}
-
-/** A JSON string, or the start of one that a length limit cut off. */
-const QUOTED = /"((?:[^"\\]|\\.)*)("|\\?$)/gs;
-/** A number where a value would stand, or one long enough to identify someone. */
-const NUMBER = /(?<=":|":\[|\d,| as )-?\d[\d.eE+-]*|\d[\d.]{3,}/g;
-/** So much of a value, in a message, shows that the value was put there. */
-const TELLING = 12;
-const GONE = "…";
-
-/** A check's words without what they took from the exchange: anything in quotes goes, unless it is known to be harmless. */
-function scrubbed(
-  message: string,
-  { hidden, kept }: Blanking,
-  exchange: Exchange,
-  words: Set<string>,
-): string {
-  let text = message;
-  for (const value of hidden) {
-    const start = value.slice(0, TELLING);
-    if (value.length < 4 || !text.includes(start) || words.has(value.toLowerCase())) continue;
-    const [before = "", ...rests] = text.split(start);
-    text = rests.reduce((done, rest) => {
-      let same = 0;
-      while (same < rest.length && rest[same] === value[TELLING + same]) same++;
-      const isInWord = value.length < TELLING && (/\w$/.test(done) || /^\w/.test(rest));
-      return done + (isInWord ? start : GONE) + rest.slice(same);
-    }, before);
-  }
-  const isInBodies = (found: string): boolean =>
-    Boolean(exchange.request.body?.includes(found) || exchange.response?.body.includes(found));
-  return text
-    .replace(QUOTED, (quoted, inner: string) => {
-      const isHarmless =
-        kept.has(inner) ||
-        inner === "" ||
-        (!hidden.has(inner) && (words.has(inner.toLowerCase()) || /^\d{1,3}(-\d{1,3})?$/.test(inner)));
-      return isHarmless ? quoted : `"${GONE}"`;
-    })
-    .replace(NUMBER, (found) => {
-      const isKept = [...kept].some((it) => it.includes(found) && text.includes(it));
-      return !isKept && isInBodies(found) ? GONE : found;
-    });
 }

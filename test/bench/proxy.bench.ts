@@ -1,0 +1,120 @@
+// Times the built proxy beside a bare pipe, and watches its memory. docs/performance.md has the method.
+
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { Agent, createServer, request } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { setTimeout } from "node:timers/promises";
+import { cli } from "../helpers/cli.ts";
+import { execute } from "../helpers/execute.ts";
+
+const [ROUNDS, STREAMS, DELTAS, ANSWERS] = [9, 100, 100, 10_000];
+const frame = (json) => `data: ${JSON.stringify(json)}\n\n`;
+const OPENING = frame({ type: "start" }) + frame({ type: "text-start", id: "a" });
+const ENDING = `${frame({ type: "text-end", id: "a" })}${frame({ type: "finish" })}data: [DONE]\n\n`;
+
+/** Answers at once, with as many milliseconds between deltas as the question says. */
+const target = createServer(async (incoming, outgoing) => {
+  const pauseMs = Number(JSON.parse(await text(incoming)).question);
+  const ids = { "x-thread-id": randomUUID(), "x-vera-request-id": randomUUID() };
+  outgoing.writeHead(200, {
+    "content-type": "text/event-stream",
+    "x-vercel-ai-ui-message-stream": "v1",
+    ...ids,
+  });
+  outgoing.write(OPENING);
+  for (let at = 0; at < DELTAS; at++) {
+    if (pauseMs > 0) await setTimeout(pauseMs);
+    outgoing.write(frame({ type: "text-delta", id: "a", delta: `mot n° ${at} ` }));
+  }
+  outgoing.end(ENDING);
+});
+await once(target.listen(0, "127.0.0.1"), "listening");
+const targetUrl = `http://127.0.0.1:${target.address().port}`;
+
+async function started(running) {
+  while (!/listening on /.test(running.output.stdout)) await setTimeout(50);
+  return {
+    running,
+    url: /listening on (\S+),/.exec(running.output.stdout)[1],
+    agent: new Agent({ keepAlive: true }),
+  };
+}
+
+const out = mkdtempSync(join(tmpdir(), "vera-"));
+const proxy = await started(cli(["proxy", "--base-url", targetUrl, "--out", out]));
+const pipe = await started(execute(process.execPath, ["test/bench/pipe.js", targetUrl]));
+
+/** Resolves, once the answer has ended, with the time to its first frame. */
+async function ask({ url, agent }, pauseMs) {
+  const start = performance.now();
+  const headers = { "x-api-key": "a-key-for-the-benchmark", "content-type": "application/json" };
+  const call = request(`${url}/api/chat/v3`, { method: "POST", headers, agent }).end(
+    `{"question":"${pauseMs}"}`,
+  );
+  const [response] = await once(call, "response");
+  const ended = once(response, "end");
+  await once(response, "data");
+  const firstMs = performance.now() - start;
+  await ended;
+  return firstMs;
+}
+
+const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+async function burst(via, pauseMs) {
+  const start = performance.now();
+  const firsts = await Promise.all(Array.from({ length: STREAMS }, () => ask(via, pauseMs)));
+  const totalMs = performance.now() - start;
+  // The proxy judges meanwhile, which must not be charged to the pipe.
+  await setTimeout(1000);
+  return { firstMs: median(firsts), totalMs };
+}
+
+let sent = 0;
+for (const pauseMs of [10, 0]) {
+  const rounds = [];
+  while (rounds.length < ROUNDS) rounds.push([await burst(proxy, pauseMs), await burst(pipe, pauseMs)]);
+  sent += ROUNDS * STREAMS;
+  for (const [name, measure] of [
+    ["first frame", "firstMs"],
+    ["all ended", "totalMs"],
+  ]) {
+    const [ours, bare] = [0, 1].map((at) => median(rounds.map((round) => round[at][measure])));
+    console.log(
+      `${STREAMS} streams, deltas ${pauseMs} ms apart, ${name}: ${ours.toFixed(0)} ms, bare pipe ${bare.toFixed(0)} ms, ratio ${(ours / bare).toFixed(2)} (at most 1.5)`,
+    );
+  }
+}
+
+const memory = (field) =>
+  Math.round(
+    Number(
+      new RegExp(`${field}:\\s+(\\d+)`).exec(
+        readFileSync(`/proc/${proxy.running.child.pid}/status`, "utf8"),
+      )[1],
+    ) / 1000,
+  );
+const sizes = [];
+for (let fifth = 0; fifth < 5; fifth++) {
+  const caller = async () => {
+    for (let at = 0; at < ANSWERS / 5 / 20; at++) await ask(proxy, 0);
+  };
+  await Promise.all(Array.from({ length: 20 }, caller));
+  sizes.push(memory("VmRSS"));
+}
+const peak = memory("VmHWM");
+for (const { running } of [proxy, pipe]) running.child.kill();
+const { status, all } = await proxy.running;
+const { usage } = JSON.parse(readFileSync(join(out, "report.json"), "utf8"));
+if (status !== 0 || usage.answers !== sent + ANSWERS)
+  throw new Error(`Not every answer was judged and found good.\n${all}`);
+console.log(
+  `${ANSWERS} more answers, all judged: ${sizes.join(", ")} MB after each fifth; peak ${peak} MB (under 300)`,
+);
+rmSync(out, { recursive: true });
+target.close();
+target.closeAllConnections();
