@@ -62,7 +62,8 @@ function caseOf(exchange: Exchange, contract: Contract): Case {
   if (request.method === "OPTIONS") return { purpose: "preflight", label: "a preflight" };
   if (isResume && request.method === "GET") {
     if (intent.key === "none") return { purpose: "resume-as-stranger", label: "a reconnection with no key" };
-    return { purpose: isSuccess(exchange) ? "resume" : "traffic", label: "a reconnection" };
+    // A stream that its caller left, or that a file lacks, cannot show how it would have ended.
+    return { purpose: exchange.ending.kind === "hung-up" ? "traffic" : "resume", label: "a reconnection" };
   }
   if (request.method !== "POST") return { label: "a request with another method" };
   if (bodyOnly) return { purpose: isSuccess(exchange) ? "question" : "traffic", label: "a saved answer" };

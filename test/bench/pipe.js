@@ -2,7 +2,7 @@
 import { Agent, createServer, request } from "node:http";
 
 const agent = new Agent({ keepAlive: true });
-const server = createServer((incoming, outgoing) => {
+const server = createServer({ keepAliveTimeout: 75_000 }, (incoming, outgoing) => {
   const { url, method, headers } = incoming;
   const pass = (reply) => reply.pipe(outgoing.writeHead(reply.statusCode, reply.headers));
   incoming.pipe(request(process.argv[2] + url, { method, headers, agent }, pass));

@@ -17,7 +17,7 @@ const OPENING = frame({ type: "start" }) + frame({ type: "text-start", id: "a" }
 const ENDING = `${frame({ type: "text-end", id: "a" })}${frame({ type: "finish" })}data: [DONE]\n\n`;
 
 /** Answers at once, with as many milliseconds between deltas as the question says. */
-const target = createServer(async (incoming, outgoing) => {
+const target = createServer({ keepAliveTimeout: 75_000 }, async (incoming, outgoing) => {
   const pauseMs = Number(JSON.parse(await text(incoming)).question);
   const ids = { "x-thread-id": randomUUID(), "x-vera-request-id": randomUUID() };
   outgoing.writeHead(200, {
@@ -36,6 +36,7 @@ await once(target.listen(0, "127.0.0.1"), "listening");
 const targetUrl = `http://127.0.0.1:${target.address().port}`;
 
 async function started(running) {
+  process.on("exit", () => running.child.kill());
   while (!/listening on /.test(running.output.stdout)) await setTimeout(50);
   return {
     running,
