@@ -1,7 +1,9 @@
 // What users stored with a release must open in every later one. Add a folder for each new format; change none.
-import { readdirSync } from "node:fs";
+
+import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { judgeFile } from "../commands/judge.ts";
+import { violations } from "../lib/contract/validate.ts";
 import { resultOf } from "./helpers/run.ts";
 
 const RELEASED = "test/released";
@@ -13,4 +15,13 @@ test.for(readdirSync(RELEASED))("the HAR, report and baseline of format %s still
   const report = await judgeFile(har, { previous, baseline });
   expect(resultOf(report, "v3.stream.done-last")).toMatchObject({ status: "fail", excused: true });
   expect(report.changes).toMatchObject({ newlyBroken: [], newlyFixed: [], noLongerExercised: [] });
+});
+
+test("the first release's reader takes today's report, as the version is still its own", async () => {
+  const [har, previous, schema] = ["exchanges.har", "report.json", "report.schema.json"].map(
+    (name) => `${RELEASED}/v1/${name}`,
+  );
+  const report = JSON.parse(JSON.stringify(await judgeFile(har, { previous })));
+  expect(report.results[0]).toMatchObject({ impact: "major", history: expect.any(Array) });
+  expect(violations(JSON.parse(readFileSync(schema, "utf8")), report)).toEqual([]);
 });

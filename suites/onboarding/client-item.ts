@@ -47,6 +47,6 @@ export function clientItem(client: Report | undefined, apis: Api[]): Item {
       ...(partial ? ["That run did not try every check, or none on an API of this checklist."] : []),
       ...(isTraffic ? limits : []),
     ],
-    next: { who: "you", what: failed ? `Fix the client. ${AGAIN}` : AGAIN },
+    next: { who: "you", what: failed ? `Fix the client, and test it again. ${AGAIN}` : AGAIN },
   };
 }

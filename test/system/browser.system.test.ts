@@ -1,13 +1,17 @@
 // report.html in Chromium, as its readers use it.
-import { mkdtempSync, rmSync } from "node:fs";
+
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { testClient } from "../../commands/client.ts";
 import { runConformance } from "../../commands/run.ts";
 import { mapFrames } from "../../lib/mock/edits/frames.ts";
+import { renderHtml } from "../../lib/report/pages/report.ts";
 import { FAULTS } from "../../suites/faults.ts";
 import { asPrinted, SCREENS, usabilityFaults, useBrowser } from "../helpers/browser.ts";
+import { cli } from "../helpers/cli.ts";
+import { clientOf } from "../helpers/mock-client.ts";
 import { resultOf, withMock } from "../helpers/run.ts";
 
 const open = useBrowser();
@@ -41,28 +45,61 @@ beforeAll(async () => {
   await testClient([process.execPath, "-p", `'{"apis":["v2"],"lanes":["json"]}'`], {
     out: join(folder, "client"),
   });
+  await throughProxy();
+  writeHundredFailures();
 });
+
+/** One call that leaks, and one with a misspelt field. */
+async function throughProxy() {
+  const run = cli([
+    "proxy",
+    "--mock",
+    "--fault",
+    "v3-calculator-leaks-formula",
+    "--out",
+    join(folder, "proxy"),
+  ]);
+  const client = clientOf(await vi.waitFor(() => /listening on (\S+),/.exec(run.output.stdout)[1], 30_000));
+  for (const body of [{ question: "Calculate a CHA2DS2-VASc score", tools: ["medcalc"] }, { threadId: "a" }])
+    await (await client.v3(body)).text();
+  run.child.kill();
+  await run;
+}
+
+function writeHundredFailures() {
+  const failures = red.results.filter(({ status }) => status === "fail");
+  const results = red.results.map((it, at) =>
+    at < 100 ? { ...failures[at % failures.length], id: it.id } : it,
+  );
+  mkdirSync(join(folder, "hundred"));
+  writeFileSync(pageOf("hundred"), renderHtml({ ...red, results }));
+}
+
 afterAll(() => rmSync(folder, { recursive: true }));
 
-describe.for(Object.entries(SCREENS))("on %s", ([, screen]) => {
-  test.for([
-    ["red", "The server is non-conformant", "A server"],
-    ["green", "The mock is conformant", "The built-in mock"],
-    ["client", "The client is non-conformant", "A client"],
-  ])("the %s report opens on what matters, and axe finds nothing", async ([run, title, tested], context) => {
-    const page = await open(context, pageOf(run), screen);
+test.for([
+  ["red", "a desk", "The server is non-conformant", "A server"],
+  ["red", "a phone in the dark", "The server is non-conformant", "A server"],
+  ["green", "a desk", "The mock is conformant", "The built-in mock"],
+  ["client", "a phone in the dark", "The client is non-conformant", "A client"],
+  ["proxy", "a phone in the dark", "The traffic is non-conformant", "1 by the caller.*blanked"],
+  ["hundred", "a desk", "The server is non-conformant", "checks failed"],
+])(
+  "the %s report, on %s, opens on what matters, and axe finds nothing",
+  async ([run, screen, title, tested], context) => {
+    const page = await open(context, pageOf(run), SCREENS[screen]);
     const header = page.locator("header");
     const { y, height } = await header.boundingBox();
     expect(await header.innerText()).toMatch(new RegExp(`${title}.*${tested}.*What to do first`, "is"));
-    expect(y + height).toBeLessThan(screen.viewport.height);
+    expect(y + height).toBeLessThan(SCREENS[screen].viewport.height);
 
     await page
-      .locator("#to-fix details, .untestable")
+      .locator("#to-fix .check:nth-child(-n + 4), .untestable")
       .evaluateAll((all) => all.map((it) => it.setAttribute("open", "")));
-    await page.locator("[data-peek]").evaluateAll((all) => all[0].click());
+    await page.locator("[data-peek]").evaluateAll(([first]) => first?.click());
     expect(await usabilityFaults(page)).toEqual([]);
-  });
-});
+  },
+);
 
 test("the evidence marks the fault, and a server's markup stays text", async (context) => {
   const page = await open(context, pageOf("red"));

@@ -49,6 +49,8 @@ function excerptLine({ before, text, after, marked, folded }: ExcerptLine): Html
 
 function excerptFigure({ part, lines }: Excerpt, frame: number | undefined): Html {
   const isMarked = lines.some(({ marked }) => marked);
+  // The request is beside it already.
+  if (!isMarked && part === "request") return html``;
   const caption = isMarked ? `${CAPTIONS[part]}${part === "frame" ? ` ${frame}` : ""}` : "What came";
   return html`<figure><figcaption class="label">${caption}</figcaption><div class="excerpt">${lines.map(excerptLine)}</div></figure>`;
 }
@@ -59,11 +61,11 @@ export function spotlightOf({ excerpt, frame }: Finding): Spotlight {
 }
 
 /** The request, cut down to what tells it from others. */
-export function sent({ request }: ExchangeView): Html {
+export function sent({ request, response }: ExchangeView): Html {
   if (!request) return html``;
   const { method, url, body } = request;
   const text = body ? `\n${shortened(body.replace(LONG_STRING, '$1…"'), LONGEST_SENT)}` : "";
-  return html`<figure><figcaption class="label">Sent</figcaption>${block(`${method} ${url}${text}`)}</figure>`;
+  return html`<figure><figcaption class="label">Sent${response && `, and answered ${response.status}`}</figcaption>${block(`${method} ${url}${text}`)}</figure>`;
 }
 
 /** What finds a request in the server's logs. */

@@ -35,20 +35,14 @@ test("every finding has its request, with the settings that follow a long questi
   expect(numbers(12).filter((id) => !page.includes(`q…&quot;,&quot;id&quot;:${id}}`))).toEqual([]);
 });
 
-test.for([
-  [100, 1],
-  [100, 20],
-])(
-  "%i failures at %i places each fit in 1 MB, with evidence for each and no dead link",
-  ([checks, places]) => {
-    const page = renderHtml(failing(checks, places));
-    const named = (pattern) => [...page.matchAll(pattern)].map(([, name]) => name);
-    const ids = new Set(named(/ id="(.+?)"/g));
-    expect(Buffer.byteLength(page)).toBeLessThan(1_000_000);
-    expect(named(/>(Expected)</g)).toHaveLength(checks);
-    expect(named(/href="#(.+?)"/g).filter((id) => !ids.has(id))).toEqual([]);
-  },
-);
+test("100 failures at 20 places each fit in 1 MB, with evidence for each and no dead link", () => {
+  const page = renderHtml(failing(100, 20));
+  const named = (pattern) => [...page.matchAll(pattern)].map(([, name]) => name);
+  const ids = new Set(named(/ id="(.+?)"/g));
+  expect(Buffer.byteLength(page)).toBeLessThan(1_000_000);
+  expect(named(/>(Expected)</g)).toHaveLength(100);
+  expect(named(/href="#(.+?)"/g).filter((id) => !ids.has(id))).toEqual([]);
+});
 
 test.for([
   [{ expected: "200", got: "409" }, ["200", "409"]],

@@ -19,7 +19,7 @@ interface Room extends FindingLimits {
 
 /** The page takes the first of these that keeps it small. report.json always has everything. */
 const ROOMS: Room[] = [
-  { inFull: Infinity, listed: Infinity, wholeExchanges: Infinity },
+  { inFull: Infinity, listed: Infinity, wholeExchanges: 200 },
   { inFull: 5, listed: Infinity, wholeExchanges: 60 },
   { inFull: 1, listed: Infinity, wholeExchanges: 30 },
   { inFull: 1, listed: 5, wholeExchanges: 15 },
@@ -33,11 +33,18 @@ const FILTERS = { fail: "Failed", warn: "Warned", excused: "Excused", skip: "Not
 
 export function renderHtml(report: Report): string {
   let text = "";
-  for (const room of ROOMS) {
+  for (const room of ROOMS.filter((it) => it.listed === 1 || leastBytes(report, it) < MOST_BYTES)) {
     text = page("report", `${headline(report).title} · Vera conformance`, body(report, room));
     if (Buffer.byteLength(text) < MOST_BYTES) break;
   }
   return text;
+}
+
+/** What the findings alone would take, so that a page with no hope of fitting is not drawn. */
+function leastBytes({ results }: Report, { inFull, listed }: Room): number {
+  const count = (most: number): number =>
+    results.reduce((sum, it) => sum + Math.min(it.findings.length, most), 0);
+  return 700 * count(inFull) + 500 * count(listed);
 }
 
 function body(report: Report, room: Room): Html {
