@@ -28,8 +28,8 @@ export interface ProxyOptions extends RunOptions {
   onNews?(news: News): void;
 }
 
-/** Streams that end together are all delivered before judging takes the processor. */
-const SETTLE_MS = 100;
+/** Judging waits for a lull, so that streams which end together are all delivered first, but not for long. */
+const LULL = { ms: 50, tries: 20 };
 
 /** Passes traffic to the target and judges both sides of it, until the signal or the deadline. */
 export async function proxy(given: ProxyOptions): Promise<Report> {
@@ -72,7 +72,10 @@ export async function proxy(given: ProxyOptions): Promise<Report> {
 
   const unreachable = new Set<string | undefined>();
   async function judgeQueue(): Promise<void> {
-    await setTimeout(SETTLE_MS);
+    for (let [tries, length] = [0, -1]; tries < LULL.tries && queue.length !== length; tries++) {
+      length = queue.length;
+      await setTimeout(LULL.ms);
+    }
     while (queue.length > 0) {
       const copies = takeBatch(queue, ({ size }) => size);
       await judgeBatch(copies).catch(() =>

@@ -80,8 +80,13 @@ export class Copier {
         open.conversation ??= conversationOf(api, request, head.headers);
       },
       responsePart: (bytes) => {
-        if (keep(received, bytes))
-          chunks.push({ at: this.#now(), end: (chunks.at(-1)?.end ?? 0) + bytes.length });
+        const [at, last] = [this.#now(), chunks.at(-1)];
+        const end = (last?.end ?? 0) + bytes.length;
+        // Parts that come together share one time.
+        const isTogether = last !== undefined && at - last.at < 1;
+        if (!keep(received, bytes, isTogether ? 0 : OVERHEAD.chunk)) return;
+        if (isTogether) last.end = end;
+        else chunks.push({ at, end });
       },
       end: (kind, detail) => {
         this.#open.delete(open);
