@@ -7,6 +7,7 @@ import { makeReport } from "../../lib/judge/make-report.ts";
 import { mapFrames } from "../../lib/mock/edits/frames.ts";
 import { parseJson, setAt } from "../../lib/model/json.ts";
 import { parseHar } from "../../lib/recording/har.ts";
+import { splitHar } from "../../lib/recording/split-har.ts";
 import { reportOutputs } from "../../lib/report/files.ts";
 import { catalogue } from "../../suites/catalogue.ts";
 import { runAgainst } from "../helpers/run.ts";
@@ -47,7 +48,7 @@ test("no value in any place makes a check or a report throw", async (context) =>
     frame,
   ]);
   await runAgainst(inPieces, { out: folder });
-  const recording = parseHar(readFileSync(path("exchanges.har")), "the HAR");
+  const recording = parseHar(splitHar(readFileSync(path("exchanges.har"))));
   const contract = await loadContract();
   const { checks } = catalogue({ contract, scope: recording.scope });
   const [seen, thrown] = [new Set(), new Set()];

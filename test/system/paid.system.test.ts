@@ -1,15 +1,17 @@
 // Whatever happens to a run, the answers that it paid for can still be judged.
+
 import { existsSync, readdirSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { isPaid } from "../../lib/model/exchange.ts";
 import { parseHar } from "../../lib/recording/har.ts";
+import { splitHar } from "../../lib/recording/split-har.ts";
 import { COMMAND, cli, MAIN_KEY } from "../helpers/cli.ts";
 import { execute } from "../helpers/execute.ts";
 import { REPORT_FILES, resultOf, withMock } from "../helpers/run.ts";
 import { scratch } from "../helpers/scratch.ts";
 
 const FEW = ["--only", "v3.stream.protocol-header"];
-const paidIn = (har) => parseHar(Buffer.from(har), "the HAR").exchanges.filter(isPaid).length;
+const paidIn = (har) => parseHar(splitHar(Buffer.from(har))).exchanges.filter(isPaid).length;
 
 test("after SIGKILL, judge reads the answers that had ended", (context) =>
   withMock(

@@ -4,21 +4,24 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { harStart, parseHar, renderHar } from "../../lib/recording/har.ts";
+import { splitHar } from "../../lib/recording/split-har.ts";
 import { ALL_KEYS, COMMAND } from "../helpers/cli.ts";
 import { execute, PEAK_MEMORY, peakMbIn } from "../helpers/execute.ts";
 import { madeUp } from "../helpers/made-up.ts";
 import { withMock } from "../helpers/run.ts";
 import { scratch } from "../helpers/scratch.ts";
 
+const CPU_TIME = `data:text/javascript,
+  process.on("exit", () => console.error("CPU " + (process.cpuUsage().user + process.cpuUsage().system)))`;
+
 async function inSmallHeap(context, cwd, ...args) {
-  const start = performance.now();
-  const node = ["--max-old-space-size=512", "--import", PEAK_MEMORY, COMMAND];
+  const node = ["--max-old-space-size=512", "--import", PEAK_MEMORY, "--import", CPU_TIME, COMMAND];
   const run = execute(process.execPath, [...node, ...args], { env: ALL_KEYS, cwd });
   context.onTestFinished(() => run.child.kill("SIGKILL"));
   const outcome = await run;
   expect(outcome.status, outcome.all).not.toBeNull();
-  const seconds = ((performance.now() - start) / 1000).toFixed(1);
-  await context.annotate(`${seconds} s, ${Math.round(peakMbIn(outcome.stderr))} MB`);
+  const seconds = (Number(/CPU (\d+)/.exec(outcome.stderr)[1]) / 1e6).toFixed(1);
+  await context.annotate(`${seconds} s of CPU, ${Math.round(peakMbIn(outcome.stderr))} MB`);
   return outcome;
 }
 
@@ -74,9 +77,25 @@ const emptyFrames = () => {
   const exchanges = Array.from({ length: 68 }, () =>
     madeUp({ status: 200, text: "data:\n\n".repeat(199_000) }),
   );
-  const run = parseHar(readFileSync("test/released/v1/exchanges.har"), "the released HAR");
+  const run = parseHar(splitHar(readFileSync("test/released/v1/exchanges.har")));
   return [...renderHar({ ...run, exchanges })].join("");
 };
+/** A browser's archive, with this many copies of one response to a question. */
+function browsers(count, text) {
+  const request = {
+    method: "POST",
+    url: "https://staging.example/api/chat/v3",
+    headers: [],
+    postData: { text: '{"question":"Why?"}' },
+  };
+  const response = {
+    status: 200,
+    headers: [{ name: "content-type", value: "text/event-stream" }],
+    content: { text },
+  };
+  const entry = { startedDateTime: "2027-01-01T00:00:00Z", time: 1, request, response };
+  return JSON.stringify({ log: { version: "1.2", entries: Array(count).fill(entry) } });
+}
 const [JUDGE, SPEC] = [["judge"], ["--mock", "--dry-run", "--spec"]];
 
 test.for([
@@ -103,6 +122,12 @@ test.for([
     /Remove that entry/,
   ],
   ["a 115 MiB HAR of empty frames", JUDGE, emptyFrames, /more than can be judged at once. Save a shorter/],
+  [
+    "a browser's 115 MiB HAR of empty frames",
+    JUDGE,
+    () => browsers(68, "data:\n\n".repeat(199_000)),
+    /Save a shorter/,
+  ],
 ])("%s is refused by name", async ([, args, content, message], context) => {
   const { folder, write } = scratch(context);
   const { status, stderr } = await inSmallHeap(context, folder, ...args, write("input", content()));
