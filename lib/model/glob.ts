@@ -4,9 +4,18 @@ import { UnknownName } from "./setup-error.ts";
 export function matches(id: string, globs: readonly string[]): boolean {
   return globs.some((glob) => {
     if (!glob.includes("*")) return id === glob || id.startsWith(`${glob}.`);
-    const source = glob.replace(/[$()+.?[\\\]^{|}]/g, "\\$&").replace(/\*+/g, ".*");
-    return new RegExp(`^${source}(\\..*)?$`).test(id);
+    return patternOf(glob).test(id);
   });
+}
+
+const patterns = new Map<string, RegExp>();
+
+function patternOf(glob: string): RegExp {
+  if (!patterns.has(glob)) {
+    const source = glob.replace(/[$()+.?[\\\]^{|}]/g, "\\$&").replace(/\*+/g, ".*");
+    patterns.set(glob, new RegExp(`^${source}(\\..*)?$`));
+  }
+  return patterns.get(glob) as RegExp;
 }
 
 /** A glob that matches nothing is a mistake, and would otherwise give a green run of nothing. */

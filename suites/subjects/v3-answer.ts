@@ -44,7 +44,7 @@ export const callsOf = once((answer: Answer): ToolCall[] => {
       call = Object.assign(callWith(id, number), { tool: toolName });
       calls.push(call);
     }
-    if (type === "tool-input-delta")
+    if (type === "tool-input-delta" && typeof json.inputTextDelta === "string")
       call.draft = {
         frame: call.draft?.frame ?? number,
         text: `${call.draft?.text ?? ""}${json.inputTextDelta}`,

@@ -194,7 +194,12 @@ export class Walker {
     const { credentials } = this.#session;
     const asStranger = step.do === "stranger" || (step.do === "reconnect" && step.as === "another partner");
     if (asStranger) return credentials[strangerTo(this.#walk)] !== undefined;
-    if (step.do === "reject") return step.key !== "noAccess" || credentials.noAccess !== undefined;
+    // A gateway that adds the key would turn a wrong one into a paid answer.
+    const lacksKey =
+      step.do === "reject"
+        ? step.key === "wrong"
+        : step.do === "reconnect" && ["nobody", "a wrong key"].includes(step.as);
+    if (lacksKey) return !this.#context.scope.keyless;
     return step.do !== "refuse" || credentials.refusedQuestion !== undefined;
   }
 

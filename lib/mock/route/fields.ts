@@ -30,6 +30,6 @@ export function readFields(api: Api | undefined, body: Json | undefined): Fields
 }
 
 export function isTooLong(question: string, limit: number): boolean {
-  // Characters are code points. They are only counted when the cheap UTF-16 length leaves a doubt.
-  return question.length > limit && [...question].length > limit;
+  // Characters are code points, and each pair of surrogates is one.
+  return question.length - (question.match(/[\u{10000}-\u{10ffff}]/gu)?.length ?? 0) > limit;
 }

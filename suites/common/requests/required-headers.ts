@@ -2,7 +2,6 @@ import type { Schema } from "../../../lib/contract/schema.ts";
 import { violations } from "../../../lib/contract/validate.ts";
 import type { Check } from "../../../lib/model/check.ts";
 import { check } from "../../../lib/model/check.ts";
-import type { CheckId } from "../../../lib/model/ids.ts";
 import { parseJson } from "../../../lib/model/json.ts";
 import { breachAt } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";
@@ -17,7 +16,7 @@ export function requiredHeaderChecks(api: Api, { contract }: Context): Check[] {
   if (![...responses.keys()].some((status) => dueWith(status).length > 0)) return [];
   return [
     check({
-      id: `${api}.http.required-headers` as CheckId,
+      id: `${api}.http.required-headers`,
       level: "MUST",
       statement: "Each response has the headers that the spec requires of its status",
       source: "The spec, with its overlays",

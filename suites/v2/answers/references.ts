@@ -144,7 +144,10 @@ export const references: Topic = ({ contract }) => {
         test(answer) {
           const listed = new Set(evidenceOf(answer, evidenceLevel).map(({ id }) => id));
           const graded = referencesOf(answer)
-            .map((part) => ({ part, ids: IDS.filter((name) => dig(part.value, name)) }))
+            .map((part) => ({
+              part,
+              ids: IDS.filter((name) => dig(part.value, name) && typeof dig(part.value, name) !== "object"),
+            }))
             .map(({ part, ids }) => ({
               part,
               ids,
