@@ -3,6 +3,7 @@ import { APIS } from "../lib/model/terms.ts";
 import type { Catalogue, Context, Outgoing, Probe } from "../lib/run/probe.ts";
 import { requiredHeaderChecks } from "./common/requests/required-headers.ts";
 import { withUsualProbes } from "./own.ts";
+import { smokeProbes } from "./smoke.ts";
 import { v2 } from "./v2/index.ts";
 import { v3 } from "./v3/index.ts";
 import { ORIGIN } from "./v3/requests/http.ts";
@@ -19,12 +20,13 @@ export function catalogue(context: Context): Catalogue {
 /** The same, with no request that looks as if a browser had the key. */
 export function serverToServer(context: Context): Catalogue {
   const topics = [...v3, ...v2].map((topic) => topic(context));
+  const probes = topics.flatMap((topic) => topic.probes ?? []);
   return {
     checks: [
       ...topics.flatMap(({ checks = [] }) => checks),
       ...APIS.flatMap((api) => requiredHeaderChecks(api, context)),
     ],
-    probes: topics.flatMap(({ probes = [] }) => probes),
+    probes: context.scope.profile === "smoke" ? [...probes, ...smokeProbes(context, probes)] : probes,
   };
 }
 

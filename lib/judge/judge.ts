@@ -142,6 +142,8 @@ function whyUnseen(
       status: "skip",
       message: recording.skipped[check.id] ?? `The recording cannot show it: ${reason}.`,
     };
+  if (recording.scope.profile === "smoke" && recording.blockers.length === 0)
+    return { status: "skip", message: `Needs --profile standard: ${reason}.` };
   const whyNot = check.whyNot?.(evidence);
   if (whyNot) return { status: "skip", message: sentence(whyNot) };
   const message =

@@ -70,9 +70,11 @@ export function makePlan(
   const skipped: Plan["skipped"] = {};
   const wanted = new Set<Probe>();
   for (const check of checks) {
-    const own = catalogue.probes.filter(
-      ({ id }) => scope.apis.includes(apiOf(id)) && matches(id, check.probes),
-    );
+    const feeds = ({ id, profile }: Probe): boolean =>
+      scope.profile === "smoke"
+        ? profile === "smoke" && apisOf(check).includes(apiOf(id))
+        : matches(id, check.probes);
+    const own = catalogue.probes.filter((probe) => scope.apis.includes(apiOf(probe.id)) && feeds(probe));
     const open = own.filter((probe) => !whyLocked(probe));
     const locked =
       check.locked ?? whyLocked(check) ?? (open.length === 0 ? own.map(whyLocked)[0] : undefined);

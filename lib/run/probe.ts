@@ -22,11 +22,13 @@ export interface Probe {
   id: ProbeId;
   /** By default, `first`. */
   round?: (typeof ROUNDS)[number];
-  /** The cheapest profile that sends it: by default `free`, or `standard` if it pays for an answer. */
+  /** The cheapest profile that sends it: by default `free`, or `standard` if it pays for an answer. `smoke` sends only its own. */
   profile?: Profile;
   needs?: Need[];
   /** What it plans to spend on a conformant target. */
   cost: Cost;
+  /** Its requests, where they are fixed, for the smoke profile to choose from. */
+  cases?: Outgoing[];
   /** It is sent only if the budget has answers to spare. */
   optional?: boolean;
   /** Free requests that show whether its API is up, the most telling first. */
@@ -62,7 +64,7 @@ export function sending(id: ProbeId, requests: Outgoing[], rest: Partial<Probe> 
   const run: Probe["run"] = async (session) => {
     for (const outgoing of requests) await session.send(outgoing);
   };
-  return { id, cost, run, ...rest };
+  return { id, cost, cases: requests, run, ...rest };
 }
 
 /** What a probe sends through. Pacing, budgets, retries and masking happen behind it. */

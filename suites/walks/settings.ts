@@ -22,16 +22,16 @@ export class CoveringTable {
     this.#columns = Object.entries(columns);
   }
 
-  /** A value for each column. Where there are more than two, it is not the one `before`, so that any that sticks shows. */
+  /** A value for each column. None is as it was `before`, so that any that sticks shows. */
   next(fixed: Row, before?: Row): Row {
     const row = { ...fixed };
     for (const [name, values] of this.#columns) {
-      const others = [...Object.entries(row), ["after", before?.[name]], Object.values(fixed).slice(0, 2)];
+      const others = [...Object.entries(row), Object.values(fixed).slice(0, 2)];
       const pairs = (value: Json | undefined): string[] =>
         others.map((other) => JSON.stringify([name, value, other]));
       const worth = (value: Json | undefined): number =>
         pairs(value).reduce((sum, pair) => sum + 0.1 ** (this.#uses.get(pair) ?? 0), 0);
-      const open = values.filter((value) => !before || values.length <= 2 || value !== before[name]);
+      const open = values.filter((value) => !before || value !== before[name]);
       row[name] = open.reduce((best, value) => (worth(value) > worth(best) ? value : best));
       for (const pair of pairs(row[name])) this.#uses.set(pair, (this.#uses.get(pair) ?? 0) + 1);
     }

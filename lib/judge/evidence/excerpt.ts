@@ -16,7 +16,7 @@ import { tooDeep } from "../../wire/limits.ts";
 import { once, responseJson, responseText, streamOf } from "../../wire/read.ts";
 import type { Mark } from "../../wire/sse.ts";
 import { type IsLeaked, isLeak, stepsOf } from "./leaks.ts";
-import { memberOf, membersOf, outline, type Spot, spotsOf } from "./outline.ts";
+import { type Focus, memberOf, membersOf, outline, spotsOf } from "./outline.ts";
 
 /** Characters shown on each side of a fault in plain text. */
 const CONTEXT = 120;
@@ -88,7 +88,7 @@ export function excerptOf(
   return named ?? (parsedBody(exchange).root && inJson("body", parsedBody(exchange)));
 }
 
-function spotWith(root: Node, text: string, needle: string | undefined): Spot | undefined {
+function spotWith(root: Node, text: string, needle: string | undefined): Focus | undefined {
   const node = needle && text.includes(needle) && findNodeAtOffset(root, text.indexOf(needle));
   return node
     ? { node: node.parent?.type === "property" ? (node.parent.children?.[1] ?? node) : node, depth: 0 }
@@ -106,7 +106,12 @@ function atEnd(exchange: Exchange): Excerpt {
 }
 
 /** A payload's pointer starts at its call, wherever in the body that is. One with a `*` may fit many spots. */
-function bestSpot(root: Node, steps: string[], { place, message }: Finding, leak: boolean): Spot | undefined {
+function bestSpot(
+  root: Node,
+  steps: string[],
+  { place, message }: Finding,
+  leak: boolean,
+): Focus | undefined {
   const isCall = (node: Node): boolean =>
     memberOf(node, "tool") !== undefined && [undefined, memberOf(node, "tool")?.value].includes(place.tool);
   const starts = [root, ...membersOf(root).flatMap(membersOf).filter(isCall)];

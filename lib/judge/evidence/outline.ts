@@ -9,7 +9,7 @@ const AROUND = 2;
 const LONGEST = { neighbour: 60, marked: 300 };
 
 /** Where a pointer leads. When its last steps lead nowhere, `lacks` is the first of them. */
-export interface Spot {
+export interface Focus {
   node: Node;
   depth: number;
   lacks?: string;
@@ -33,7 +33,7 @@ export function memberOf(node: Node, step: string): Node | undefined {
 }
 
 /** Every spot that a pointer leads to: several if it has a `*`. */
-export function spotsOf(node: Node, [step, ...rest]: string[], depth = 0): Spot[] {
+export function spotsOf(node: Node, [step, ...rest]: string[], depth = 0): Focus[] {
   if (step === undefined || !node.children) return [{ node, depth }];
   const next = step === "*" ? membersOf(node) : [memberOf(node, step) ?? []].flat();
   return next.length > 0
@@ -42,7 +42,12 @@ export function spotsOf(node: Node, [step, ...rest]: string[], depth = 0): Spot[
 }
 
 /** Without a spot, only the top level is laid out. */
-export function outline(text: string, root: Node, spot: Spot | undefined, isLeaked: IsLeaked): ExcerptLine[] {
+export function outline(
+  text: string,
+  root: Node,
+  spot: Focus | undefined,
+  isLeaked: IsLeaked,
+): ExcerptLine[] {
   const way: Node[] = [];
   for (let node: Node | undefined = spot?.node ?? root; node; node = containerOf(node)) way.push(node);
   const spelling = ({ offset, length }: Node): string => text.slice(offset, offset + length);

@@ -36,7 +36,10 @@ export interface Stages {
 export type Hook<Value> = (value: Value, call: Call, history: History) => Value;
 
 /** A change to the mock's behaviour: a hook for each stage that it touches. */
-export type Edit = { [Stage in keyof Stages]?: Hook<Stages[Stage]> };
+export type Edit = { [Stage in keyof Stages]?: Hook<Stages[Stage]> } & {
+  /** It touches only one lane, tool or kind of turn. */
+  confined?: boolean;
+};
 
 /** Passes a stage's value through each edit in turn. */
 export function applyEdits<Stage extends keyof Stages>(
@@ -48,7 +51,7 @@ export function applyEdits<Stage extends keyof Stages>(
 ): Stages[Stage] {
   let edited = value;
   for (const edit of edits) {
-    const hook: Edit[Stage] = edit[stage];
+    const hook = edit[stage] as Hook<Stages[Stage]> | undefined;
     if (hook) edited = hook(edited, call, history);
   }
   return edited;

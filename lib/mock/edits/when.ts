@@ -55,7 +55,10 @@ export function when(condition: Condition, ...edits: Edit[]): Edit {
       edits.some((edit) => edit[stage]) && holds(call, history)
         ? applyEdits(edits, stage, value, call, history)
         : value;
-  return Object.fromEntries(STAGES.map((stage) => [stage, hook(stage)]));
+  const { lane, followUp, enables, uses, refused }: Where = typeof condition === "function" ? {} : condition;
+  const confined =
+    Boolean(lane ?? followUp ?? enables ?? uses ?? refused) || edits.some((edit) => edit.confined);
+  return { ...Object.fromEntries(STAGES.map((stage) => [stage, hook(stage)])), confined };
 }
 
 /** Several edits as one, applied in order. */

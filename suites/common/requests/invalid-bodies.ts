@@ -160,6 +160,7 @@ export function firstAndVariations(id: MistakeId, cases: Outgoing[]): Probe[] {
     id,
     round,
     cost: { requests: own.length, answers: 0 },
+    cases: own,
     async run(session) {
       const costly = new Set<string>();
       for (const outgoing of own) {

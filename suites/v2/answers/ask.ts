@@ -31,7 +31,11 @@ const TIMESTAMPS = [
 const reconnect = (as: Reconnect["as"] = "the owner"): Reconnect => ({ do: "reconnect", as });
 
 /** A code word stands at each end and in each role, so that a context which is cut or filtered loses one. */
-function contexts({ scope }: Context, name: string, filler = 0): { turns: JsonObject[]; summary: string } {
+export function contexts(
+  { scope }: Context,
+  name: string,
+  filler = 0,
+): { turns: JsonObject[]; summary: string } {
   const word = (at: number): string => `Case reference ${codeWord(deriveSeed(scope.seed, `${name} ${at}`))}.`;
   const more = Array.from({ length: filler }, () => [
     { role: "user", content: "And how often should it be measured?" },

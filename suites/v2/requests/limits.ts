@@ -1,9 +1,11 @@
 import { longQuestion } from "../../../lib/generate/long-question.ts";
+import { deriveSeed } from "../../../lib/generate/seed.ts";
 import { check } from "../../../lib/model/check.ts";
 import { dig } from "../../../lib/model/json.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
 import { LANES, type Lane } from "../../../lib/model/terms.ts";
 import type { Probe, Topic } from "../../../lib/run/probe.ts";
+import { sending } from "../../../lib/run/probe.ts";
 import { laneOf } from "../../../lib/wire/read.ts";
 import { expectStop } from "../../common/answers/refusal.ts";
 import { reference } from "../../common/sources.ts";
@@ -21,27 +23,18 @@ export const limits: Topic = (context) => {
     const length = purpose === "longest" ? limit : limit + 1;
     // A streamed refusal is a 200, and so counts as paid.
     const paid = purpose === "longest" || lane === "streamed";
-    return {
-      id: `v2.limits.${purpose}-${lane}`,
-      profile: purpose === "longest" ? "full" : "standard",
-      cost: { requests: 1, answers: paid ? 1 : 0 },
-      async run(session) {
-        const metadata = richMetadata(context, session.seed);
-        const body = {
-          ...plainBody(context),
-          metadata,
-          stream: lane === "streamed",
-          context: "The limit is on the question alone.",
-          question: longQuestion(length),
-        };
-        await session.send({
-          purpose,
-          label: `a question of ${length} characters, ${LANE_NAMES[lane]}`,
-          text: withFragileMetadata(body),
-          paid,
-        });
-      },
+    const id = `v2.limits.${purpose}-${lane}` as const;
+    const body = {
+      ...plainBody(context),
+      metadata: richMetadata(context, deriveSeed(context.scope.seed, id)),
+      stream: lane === "streamed",
+      context: "The limit is on the question alone.",
+      question: longQuestion(length),
     };
+    const label = `a question of ${length} characters, ${LANE_NAMES[lane]}`;
+    return sending(id, [{ purpose, label, paid, text: withFragileMetadata(body) }], {
+      profile: purpose === "longest" ? "full" : "standard",
+    });
   };
 
   return {

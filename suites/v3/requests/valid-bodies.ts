@@ -6,7 +6,6 @@ import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
 import type { ProbeId } from "../../../lib/model/ids.ts";
 import { dig, type JsonObject } from "../../../lib/model/json.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
-import { shortened } from "../../../lib/model/text.ts";
 import type { Outgoing, Probe, Topic } from "../../../lib/run/probe.ts";
 import { errorCode, laneOf } from "../../../lib/wire/read.ts";
 import { shrinkFailure } from "../../common/requests/shrink-failure.ts";
@@ -32,9 +31,7 @@ function unknownThreadsAreRejected(evidence: Evidence): boolean {
 /** Each goes as another HTTP library would send it. */
 function validRequest(body: JsonObject, at: number): Outgoing {
   const { thread_id: _, ...rest } = body;
-  const fields = Object.entries(rest).map(
-    ([name, value]) => `${name} ${shortened(JSON.stringify(value), 30)}`,
-  );
+  const fields = Object.entries(rest).map(([name, value]) => `${name} ${JSON.stringify(value).slice(0, 40)}`);
   const headers = CLIENT_HEADERS[at % CLIENT_HEADERS.length];
   return {
     purpose: "valid",
@@ -121,7 +118,10 @@ export const validBodies: Topic = (context) => {
     ],
     probes: [
       probe("v3.body.accepted", "first", 1, () => [{ ...freeBody(context), stream: false }]),
-      probe("v3.body.accepted-variations", "variations", edges.length, () => edges),
+      {
+        ...probe("v3.body.accepted-variations", "variations", edges.length, () => edges),
+        cases: edges.map(validRequest),
+      },
       probe("v3.body.random-valid", "variations", count, (seed) =>
         drawMany(randomFreeBodies(context), seed, count),
       ),

@@ -128,10 +128,12 @@ function withTable(steps: Step[], table: CoveringTable): Step[] {
     const { country, suggestions, gzip, client } = before;
     // A country's letter case is free.
     const spelt = typeof country === "string" && gzip ? country.toLowerCase() : country;
+    // A default is sometimes left out, and sometimes spelt.
+    const off = gzip ? false : undefined;
     const stream = step.lane === "streamed" && client === 0 ? { stream: true } : {};
     return {
       ...step,
-      fields: { ...step.fields, country: spelt, suggestions, ...stream },
+      fields: { ...step.fields, country: spelt, suggestions: suggestions || off, ...stream },
       headers: { ...CLIENT_HEADERS[Number(client)], ...(gzip ? GZIP : {}) },
     };
   });
@@ -141,7 +143,7 @@ export const walks: Topic = (context) => {
   const { tools, request } = context.contract.v3;
   const ids = tools.map(({ id }) => id);
   const table = new CoveringTable({
-    suggestions: [true, undefined, false],
+    suggestions: [true, false],
     country: [...(request.properties?.country?.enum ?? []), undefined],
     gzip: [true, false],
     client: [...CLIENT_HEADERS.keys()],

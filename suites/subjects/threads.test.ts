@@ -1,0 +1,120 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { loadContract } from "../../lib/contract/load.ts";
+import { withoutGate, withSettings } from "../../lib/mock/edits/requests.ts";
+import { Control } from "../../lib/run/control.ts";
+import { Recorder } from "../../lib/run/recorder.ts";
+import { createDispatcher } from "../../lib/wire/network.ts";
+import { SCOPE } from "../../test/helpers/made-up.ts";
+import { withMock } from "../../test/helpers/run.ts";
+import { catalogue } from "../catalogue.ts";
+import { standingOf } from "./threads.ts";
+
+// Random commands against the mock. The model sees only the recording.
+
+const context = { contract: await loadContract(), scope: SCOPE };
+const checks = catalogue(context).checks.filter(({ id }) =>
+  /^v3\.threads\.(follow-up|isolated|busy|new)/.test(id),
+);
+
+function recorderFor({ baseUrl, keys }, dispatcher) {
+  const control = new Control();
+  const transport = {
+    dispatcher,
+    timeoutMs: 30_000,
+    signal: control.signal,
+    now: () => control.now(),
+    room: { bytes: 1e9, frames: 1e9 },
+  };
+  return new Recorder({ baseUrl, credentials: keys, headers: {} }, context.contract, transport, "test");
+}
+
+/** Resolves at the response's head, with the status, the thread, and a promise of the whole exchange. */
+const post = (recorder, key, body) =>
+  new Promise((resolve) => {
+    const onHead = ({ status, headers }) => resolve({ status, thread: headers["x-thread-id"], done });
+    const done = recorder.record(
+      "v3.ask.plain",
+      { purpose: "question", label: "a command", key, body: { question: "Why?", ...body } },
+      { onHead },
+    );
+  });
+
+const command = (name, run, check = ({ threads }) => threads.length > 0) => ({
+  check,
+  run,
+  toString: () => name,
+});
+const key = fc.constantFrom("main", "otherPartner");
+const pick = ({ threads }, at) => threads[at % threads.length];
+
+const commands = [
+  key.map((owner) =>
+    command(
+      `${owner} asks`,
+      async (truth, recorder) => {
+        const { thread, done } = await post(recorder, owner, {});
+        truth.threads.push({ id: thread, owner, done });
+      },
+      () => true,
+    ),
+  ),
+  fc.tuple(key, fc.nat()).map(([caller, at]) =>
+    command(`${caller} follows up in ${at}`, async (truth, recorder) => {
+      const thread = pick(truth, at);
+      const { status, done } = await post(recorder, caller, { thread_id: thread.id });
+      if (status === 200) thread.done = done;
+      truth.followUps.push({ done, foreign: caller !== thread.owner });
+    }),
+  ),
+  fc.nat().map((at) => command(`${at} is waited out`, async (truth) => void (await pick(truth, at).done))),
+];
+
+/** Plays the commands, and returns the recording with what the test knows of each follow-up. */
+const play = (edits, list) =>
+  withMock(
+    edits,
+    async (target) => {
+      const dispatcher = createDispatcher(true);
+      const [truth, recorder] = [{ threads: [], followUps: [] }, recorderFor(target, dispatcher)];
+      await fc.asyncModelRun(() => ({ model: truth, real: recorder }), list);
+      const followUps = await Promise.all(
+        truth.followUps.map(async (it) => ({ ...it, exchange: await it.done })),
+      );
+      await Promise.all(truth.threads.map(({ done }) => done));
+      await dispatcher.close();
+      const evidence = recorder.exchanges.toSorted((a, b) => a.id - b.id);
+      const breached = checks.filter((it) => it.judge(evidence).some(({ breaches }) => breaches.length > 0));
+      return { evidence, followUps, breached: breached.map(({ id }) => id) };
+    },
+    80,
+  );
+
+const runs = (holds) => fc.asyncProperty(fc.commands(commands, { maxCommands: 14, size: "max" }), holds);
+
+test("on a correct server the model allows all that happens, and knows busy and foreign threads", async () => {
+  const seen = new Set();
+  const holds = async (list) => {
+    const { evidence, followUps, breached } = await play([], list);
+    expect(breached).toEqual([]);
+    for (const { exchange, foreign } of followUps) {
+      const standing = standingOf(exchange, evidence);
+      seen.add(standing);
+      expect(standing === "foreign").toBe(foreign);
+      if (standing === "busy") expect(exchange.response.status).toBe(409);
+    }
+  };
+  await fc.assert(runs(holds), { seed: 1, numRuns: 15 });
+  expect([...seen]).toEqual(expect.arrayContaining(["busy", "foreign", "unsure"]));
+});
+
+test.for([
+  ["v3.threads.busy", withoutGate("busy")],
+  ["v3.threads.isolated", withSettings({ isolateThreads: false })],
+])("the same commands find a server that breaks %s", async ([id, edit]) => {
+  const holds = async (list) => !(await play(edit, list)).breached.includes(id);
+  expect(await fc.check(runs(holds), { seed: 1, numRuns: 15, endOnFailure: true })).toMatchObject({
+    failed: true,
+    errorInstance: { message: "Property failed by returning false" },
+  });
+});

@@ -1,0 +1,144 @@
+import { readFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { judgeFile } from "../commands/judge.ts";
+import { prepareRun, runConformance } from "../commands/run.ts";
+import { setHeaders } from "../lib/mock/edits/replies.ts";
+import { replyWith } from "../lib/mock/edits/requests.ts";
+import { when } from "../lib/mock/edits/when.ts";
+import { textReply } from "../lib/mock/render/reply.ts";
+import { MOCK_KEYS } from "../lib/mock/route/accounts.ts";
+import { FAULTS } from "../suites/faults.ts";
+import { SCENARIOS } from "../suites/scenarios/index.ts";
+import { SMOKE_CASES } from "../suites/smoke.ts";
+import { idsWith, resultOf, runAgainst, withMock } from "./helpers/run.ts";
+import { scratch } from "./helpers/scratch.ts";
+
+const fault = (name) => FAULTS.find((it) => it.name === name).edit;
+const V3_ANSWERS = { apis: ["v3"], only: ["v3.http", "v3.stream", "v3.threads"] };
+
+describe.concurrent("no false red", () => {
+  test("a key that is revoked in mid-run stops the run, and is named", async () => {
+    const report = await runAgainst(
+      when(({ index }) => index > 30, { account: () => undefined }),
+      { apis: ["v3"], keys: { main: MOCK_KEYS.main } },
+    );
+    expect([report.verdict, idsWith(report, "fail")]).toEqual(["inconclusive", []]);
+    expect(report.blockers).toEqual([expect.stringMatching(/began refusing VERA_API_KEY /)]);
+  });
+
+  test("a 503 on all of v2 leaves v3 to be tested", async () => {
+    const down = when({ api: "v2" }, replyWith(textReply(503, "Unavailable")));
+    const report = await runAgainst(down, { only: ["v3.auth", "v2.auth"], timeout: 2 });
+    expect([report.verdict, resultOf(report, "v3.auth.wrong-key").status]).toEqual(["inconclusive", "pass"]);
+  });
+
+  test("a server that accepts unknown fields is blamed for that alone", async () => {
+    const report = await runAgainst(fault("v3-unknown-fields-dropped"), {
+      only: ["v3.body.unknown-field", "v3.threads"],
+    });
+    expect(idsWith(report, "fail")).toEqual(["v3.body.unknown-field"]);
+  });
+
+  test("a cut in every stream is said to repeat", async () => {
+    const report = await runAgainst(fault("v2-reset-mid-answer"), { only: ["v2.stream.finish-last"] });
+    expect(resultOf(report, "v2.stream.finish-last").findings.map(({ message }) => message)).toEqual([
+      expect.stringContaining("it repeats"),
+    ]);
+  });
+});
+
+describe.concurrent("no false green", () => {
+  const baselineOf = async (context, edits, options) => {
+    const baseline = scratch(context).path("known.yaml");
+    await runAgainst(edits, { ...options, baseline, updateBaseline: true });
+    return baseline;
+  };
+
+  test("an excused CORS header hides no error frame", async (context) => {
+    const cors = setHeaders({ "access-control-allow-origin": "*" });
+    const baseline = await baselineOf(context, cors, V3_ANSWERS);
+    expect(readFileSync(baseline, "utf8").match(/- check/g)).toHaveLength(1);
+    const report = await runAgainst([cors, fault("v3-error-frame-every-time")], { ...V3_ANSWERS, baseline });
+    expect([report.verdict, resultOf(report, "v3.http.no-server-error").status]).toEqual([
+      "non-conformant",
+      "fail",
+    ]);
+  });
+
+  test("an entry for handouts holds on another night, and excuses no other stream", async (context) => {
+    const baseline = await baselineOf(context, fault("v3-no-done-after-handout"), V3_ANSWERS);
+    const verdict = async (name) =>
+      (await runAgainst(fault(name), { ...V3_ANSWERS, baseline, seed: 2 })).verdict;
+    expect([await verdict("v3-no-done-after-handout"), await verdict("v3-no-done")]).toEqual([
+      "conformant",
+      "non-conformant",
+    ]);
+  });
+
+  test("a saved stream with only an error is not conformant", async (context) => {
+    const file = scratch(context).write(
+      "error.sse",
+      'data: {"type":"start"}\n\ndata: {"type":"error","errorText":"No."}\n\ndata: [DONE]\n\n',
+    );
+    expect((await judgeFile(file, {})).verdict).toBe("inconclusive");
+  });
+});
+
+describe.concurrent("walks", () => {
+  test("a failing one is shrunk, and its steps are reported", async () => {
+    const report = await runAgainst(fault("v3-refusal-loses-the-thread"), {
+      only: ["v3.threads.follow-up"],
+      maxAnswers: 40,
+    });
+    const [shortest] = resultOf(report, "v3.threads.follow-up").findings.map(({ steps }) =>
+      steps.map(({ label }) => label),
+    );
+    expect(shortest).toEqual([
+      "ask (streamed, no tools)",
+      "follow up with the refused question (JSON lane)",
+      "follow up with the refused question (streamed)",
+    ]);
+  });
+
+  // In standard, a handout and a letter have two turns each, and there are three settings of country.
+  test.for([
+    ["standard", 2],
+    ["full", 0],
+  ])("the fixed ones of %s leave %i pairs of settings uncovered", async ([profile, left]) => {
+    const { coverage } = await runAgainst([], { profile, only: ["v3.answer.utf8"] });
+    expect(coverage.settings.of - coverage.settings.covered).toBe(left);
+    expect(coverage.steps.covered).toBeGreaterThan(10);
+  });
+
+  test("a team's own questions take the place of ours", () =>
+    withMock([], async (target, { calls }) => {
+      await runConformance({ ...target, only: ["v2.answer.utf8"], questions: { none: ["Is rest enough?"] } });
+      const asked = calls.filter(({ route, answer }) => route === "chat" && answer && !answer.refusal);
+      expect(new Set(asked.map(({ body }) => body.question.slice(0, 15)))).toEqual(
+        new Set(["Is rest enough?"]),
+      );
+    }));
+
+  test("a model that ignores code words leaves memory unproved", async () => {
+    const { edit } = SCENARIOS.find(({ name }) => name === "ignores-code-words");
+    expect(idsWith(await runAgainst(edit, { only: ["v2.memory"] }), "inconclusive")).toEqual([
+      "v2.memory.kept",
+      "v2.memory.private",
+    ]);
+  });
+});
+
+test("the smoke profile stays within 6 answers and 55 requests, and sends each of its cases", () =>
+  withMock(
+    [],
+    async (target, { calls }) => {
+      const { verdict, usage, results } = await runConformance({ ...target, profile: "smoke" });
+      expect([verdict, usage.answers <= 6, calls.length <= 55]).toEqual(["conformant", true, true]);
+      expect(results.filter(({ status }) => status !== "pass" && status !== "skip")).toEqual([]);
+      const { plan } = await prepareRun({ ...target, profile: "smoke" });
+      const labels = (api) =>
+        plan.probes.find(({ id }) => id === `${api}.smoke.requests`).cases.map(({ label }) => label);
+      expect({ v3: labels("v3"), v2: labels("v2") }).toEqual(SMOKE_CASES);
+    },
+    300,
+  ));
