@@ -11,6 +11,7 @@ import { counted } from "../lib/model/text.ts";
 import { parseHar } from "../lib/recording/har.ts";
 import type { HarParts } from "../lib/recording/split-har.ts";
 import { splitHar } from "../lib/recording/split-har.ts";
+import { refuseFloodOfFrames } from "../lib/recording/within-limits.ts";
 import { selectChecks } from "../lib/run/plan.ts";
 import type { Context } from "../lib/run/probe.ts";
 import { readUserFile } from "../lib/system/files.ts";
@@ -111,6 +112,7 @@ function readFile(file: string, context: Context): Recording | TrafficFile {
 function fromOthers(parts: HarParts): TrafficFile {
   if (parts.cutShort) throw new Error("it begins as a HAR, but is cut short");
   const read = readForeignHar(parts);
+  refuseFloodOfFrames(read.exchanges);
   if (read.exchanges.length > 0) return { source: "file", ...read };
   const paths = APIS.flatMap((api) => [API[api].path, API[api].resume.path("ID")]);
   const entries =

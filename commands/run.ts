@@ -1,4 +1,4 @@
-import { type Exchange, isPaid, mediaType } from "../lib/model/exchange.ts";
+import { type Exchange, holdsAnswer } from "../lib/model/exchange.ts";
 import type { Recording } from "../lib/model/recording.ts";
 import type { Report } from "../lib/model/report.ts";
 import { messageOf, SetupError } from "../lib/model/setup-error.ts";
@@ -69,11 +69,7 @@ export async function record(job: PreparedRun): Promise<Recording> {
   try {
     return { ...run, ...(await runPlan(plan, job, target, { ...options, onExchange }, control)) };
   } catch (error) {
-    // A proxy's block page can come with a 200, and is no paid answer.
-    if (
-      error instanceof SetupError &&
-      !exchanges.some((it) => isPaid(it) && mediaType(it.response?.headers ?? {}) !== "text/html")
-    ) {
+    if (error instanceof SetupError && !exchanges.some(holdsAnswer)) {
       out?.discard();
       throw error;
     }

@@ -34,7 +34,10 @@ const fieldsOf = ({ value }: Part): string[] => (isObject(value) ? Object.keys(v
 export const referenceFacts: Topic = ({ contract }) => {
   const schema = contract.v3.reference;
   const fields = new Map(Object.entries(schema.properties ?? {}));
-  const kindOf = ({ value }: Part): string => String(dig(value, "kind"));
+  const kindOf = ({ value }: Part): string => {
+    const kind = dig(value, "kind");
+    return typeof kind === "object" ? JSON.stringify(kind) : String(kind);
+  };
   /** The kinds that tools yield, which have nothing but a name. */
   const isBare = (part: Part): boolean => contract.v3.tools.some((tool) => tool.reference === kindOf(part));
   const typed = references.where(({ value }) =>
