@@ -40,13 +40,12 @@ const SECTIONS = {
   counts: [
     `- ${checks.length} checks of servers. Each, run alone, catches its own among ${faults.length} faults seeded into the mock.`,
     `- ${legal.length} legal servers that look different all pass, and so does one built on the real AI SDK.`,
-    `- A \`standard\` run plans ${plans[1].cost.answers} paid answers and is capped at ${plans[1].caps.answers}. \`--profile free\` plans none.`,
+    `- A \`standard\` run plans ${plans[2].cost.answers} paid answers and is capped at ${plans[2].caps.answers}; \`smoke\` is capped at ${plans[1].caps.answers}, and \`free\` plans none.`,
   ].join("\n"),
   profiles: table(
-    ["Profile", "Checks tried", "Requests planned", "Requests at most", "Answers planned", "Answers at most"],
-    plans.map(({ cost, caps, skipped }, at) => [
+    ["Profile", "Requests planned", "Requests at most", "Answers planned", "Answers at most"],
+    plans.map(({ cost, caps }, at) => [
       code(PROFILES[at]),
-      checks.length - Object.keys(skipped).length,
       cost.requests,
       caps.requests,
       cost.answers,

@@ -1,30 +1,59 @@
-import { expect } from "vitest";
+import { execFileSync } from "node:child_process";
+import { afterAll, describe, expect, test } from "vitest";
+import { toRunOptions } from "../../bin/flags.ts";
+import { createProgram } from "../../bin/program.ts";
+import { runConformance } from "../../commands/run.ts";
+import { apiOf } from "../../lib/model/apis.ts";
 import { FAULTS } from "../../suites/faults.ts";
-import { idsWith, resultOf, runAgainst } from "./run.ts";
+import { idsWith, resultOf, runAgainst, withMock } from "./run.ts";
 
-const AT_ONCE = 6;
+/** The options that a shell and the command line make of a rerun line. */
+function optionsIn(line) {
+  const words = execFileSync("sh", ["-c", `printf '%s\\0' ${line.replace("npm run conform --", "")}`]);
+  const program = createProgram();
+  expect(program.parseOptions(words.toString().split("\0").slice(0, -1))).toEqual({
+    operands: [],
+    unknown: [],
+  });
+  return toRunOptions(program.opts());
+}
 
-/** Runs a whole profile against every fault. Returns the share that was caught, with the names of the rest. */
-export async function detect(profile, seed) {
-  const waiting = [...FAULTS];
-  const [missed, others] = [[], []];
-  const work = async () => {
-    for (let fault = waiting.shift(); fault; fault = waiting.shift()) {
-      const { name, check, edit, options } = fault;
-      // A fault is confined to one API, so the other would only repeat a clean run.
-      const report = await runAgainst(edit, { ...options, profile, seed, apis: [check.slice(0, 2)] });
-      const { status, level } = resultOf(report, check);
-      if (status !== (level === "MUST" ? "fail" : "warn")) missed.push(name);
-      const alsoFailed = idsWith(report, "fail").filter((id) => id !== check);
-      expect(alsoFailed.length, `${name} also fails ${alsoFailed}`).toBeLessThanOrEqual(3);
-      others.push(alsoFailed.length);
-    }
-  };
-  await Promise.all(Array.from({ length: AT_ONCE }, work));
-  const alone = others.filter((count) => count === 0).length;
-  console.log(
-    `${profile}, seed ${seed}: ${FAULTS.length - missed.length} of ${FAULTS.length} caught; ${alone} fail no other check`,
-  );
-  expect(alone / FAULTS.length).toBeGreaterThan(0.9);
-  return { share: 1 - missed.length / FAULTS.length, missed };
+export function isCaught(report, check) {
+  const { status, level } = resultOf(report, check);
+  return status === (level === "MUST" ? "fail" : "warn");
+}
+
+/** A whole run against each fault of an API: `standard`, and `full` where that misses. Then each rerun line. */
+export function describeDetection(api) {
+  const faults = FAULTS.filter(({ check }) => apiOf(check) === api);
+  const [onlyFull, notAlone] = [[], []];
+
+  describe.concurrent(`a whole run catches each ${api} fault, and its rerun line finds it again`, () => {
+    test.for(faults)("$name", async ({ name, check, edit, options }, { expect }) => {
+      const run = (profile) => runAgainst(edit, { ...options, profile, seed: 7, apis: [api] });
+      let report = await run("standard");
+      if (!isCaught(report, check)) {
+        onlyFull.push(name);
+        report = await run("full");
+      }
+      expect(isCaught(report, check), resultOf(report, check).message).toBe(true);
+      const others = idsWith(report, "fail").filter((id) => id !== check);
+      expect(others.length, `it also fails ${others}`).toBeLessThanOrEqual(3);
+      if (others.length > 0) notAlone.push(name);
+
+      for (const { id, status, rerun } of [check, ...others].map((it) => resultOf(report, it))) {
+        const again = await withMock(edit, ({ seed: _, ...target }) =>
+          runConformance({ ...optionsIn(rerun), ...target, out: undefined }),
+        );
+        expect(resultOf(again, id).status, rerun).toBe(status);
+      }
+    });
+  });
+
+  afterAll(() => {
+    console.log(
+      `${api}: ${faults.length} faults; only full catches [${onlyFull}]; ${notAlone.length} fail another check too`,
+    );
+    expect(Math.max(onlyFull.length, notAlone.length) / faults.length).toBeLessThan(0.1);
+  });
 }

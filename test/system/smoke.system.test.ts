@@ -1,0 +1,19 @@
+import { expect, test } from "vitest";
+import { apiOf } from "../../lib/model/apis.ts";
+import { Slots } from "../../lib/run/slots.ts";
+import { FAULTS } from "../../suites/faults.ts";
+import { runAgainst } from "../helpers/run.ts";
+import { isCaught } from "../helpers/whole-runs.ts";
+
+test("smoke catches three quarters of the faults that are not confined to one lane, tool or turn", async () => {
+  const faults = FAULTS.filter(({ edit }) => !edit.confined);
+  const slots = new Slots(4);
+  const run = ({ check, edit, options }) =>
+    runAgainst(edit, { ...options, profile: "smoke", apis: [apiOf(check)] });
+  const caught = await Promise.all(
+    faults.map(async (fault) => isCaught(await slots.use(() => run(fault)), fault.check)),
+  );
+  const missed = faults.filter((_, at) => !caught[at]).map(({ name }) => name);
+  console.log(`smoke: ${faults.length - missed.length} of ${faults.length} caught`);
+  expect(missed.length / faults.length, missed.join()).toBeLessThanOrEqual(0.25);
+});

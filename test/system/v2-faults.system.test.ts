@@ -1,0 +1,3 @@
+import { describeDetection } from "../helpers/whole-runs.ts";
+
+describeDetection("v2");
