@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { Argument, Command } from "commander";
 import { CLIENT_TIMEOUT, testClient } from "../commands/client.ts";
 import { explainFile } from "../commands/explain.ts";
@@ -88,6 +89,8 @@ export function createProgram(): Command {
     .option("--host <host>", "the address to listen on", "127.0.0.1")
     .option("--answer-ms <n>", "how long an answer of the mock takes (default: 300)", number)
     .action(async (flags: Flags) => {
+      // V8 would let garbage grow to four times what is in use, which adds 100 MB to a long session.
+      setFlagsFromString("--heap-growing-percent=20");
       const options = { ...toRunOptions(flags), onListening: presentProxy, onNews: presentNews };
       present(await watched(options, proxy), options);
     });

@@ -118,6 +118,7 @@ export async function proxy(given: ProxyOptions): Promise<Report> {
   await mock?.close();
   if (isItself)
     throw new SetupError(`${baseUrl} is the proxy's own address. Give --base-url the server behind it.`);
+  if (queue.length > 1000) options.onNotice?.(`Judging the last ${queue.length} exchanges.`);
   await judging;
   if (missed > 0)
     traffic.blockers.add(

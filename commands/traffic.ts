@@ -45,7 +45,7 @@ export interface News {
 
 export type TrafficFacts = Pick<Recording, "runId" | "startedAt" | "target" | "targetArguments">;
 
-const BATCH = { exchanges: 100, bytes: 2 ** 20 };
+const BATCH = { exchanges: 50, bytes: 2 ** 18 };
 
 /** Takes from the front of a queue as many as are best judged together: that is cheaper than one by one. */
 export function takeBatch<T>(queue: T[], sizeOf: (item: T) => number): T[] {

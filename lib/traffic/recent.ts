@@ -13,52 +13,54 @@ export const conversation = once(({ api, request, response }: Exchange): string 
   conversationOf(api, request, response?.headers),
 );
 
-const askedBy = once(
-  (exchange: Exchange): string =>
-    `${exchange.intent.caller} ${JSON.stringify(dig(sentJson(exchange), "question"))}`,
-);
+interface Entry {
+  /** A copy that no check reads, since all that is read from an exchange lives as long as it does. */
+  exchange: Exchange;
+  conversation: string | undefined;
+  /** The same question; the same caller's same status; the same API. */
+  topics: string[];
+  bytes: number;
+}
 
-function sizeOf({ request, response }: Exchange): number {
-  return (request.body?.length ?? 0) + (response?.body.length ?? 0) + 50 * (response?.chunks.length ?? 0);
+function topicsOf(exchange: Exchange, status = exchange.response?.status): string[] {
+  const { api, intent } = exchange;
+  const question = JSON.stringify(dig(sentJson(exchange), "question"))?.slice(-200);
+  return [`${intent.caller} ${question}`, `${intent.caller} ${api} ${status}`, api];
 }
 
 export class Recent {
-  readonly #exchanges: Exchange[] = [];
+  readonly #entries: Entry[] = [];
   #bytes = 0;
 
   /** New exchanges with the earlier ones that bear on them, in the order they were sent. */
   around(fresh: Exchange[]): Exchange[] {
-    const conversations = new Set(fresh.flatMap((it) => conversation(it) ?? []));
-    const wanted = new Map(
-      fresh.flatMap((it) =>
-        [it.api, askedBy(it), `${it.intent.caller} ${it.api} 429`].map(
-          (key) => [key, FEW] as [string, number],
-        ),
-      ),
-    );
-    const take = (key: string): boolean => {
-      const left = wanted.get(key) ?? 0;
-      if (left > 0) wanted.set(key, left - 1);
+    const conversations = new Set<string | undefined>(fresh.flatMap((it) => conversation(it) ?? []));
+    const wanted = new Map(fresh.flatMap((it) => topicsOf(it, 429)).map((topic) => [topic, FEW]));
+    const take = (topic: string): boolean => {
+      const left = wanted.get(topic) ?? 0;
+      if (left > 0) wanted.set(topic, left - 1);
       return left > 0;
     };
-    const related = this.#exchanges
+    const related = this.#entries
       .toReversed()
-      .filter(
-        (it) =>
-          conversations.has(conversation(it) ?? "") ||
-          take(askedBy(it)) ||
-          take(`${it.intent.caller} ${it.api} ${it.response?.status}`) ||
-          take(it.api),
-      );
-    return [...related, ...fresh].sort((a, b) => a.id - b.id);
+      .filter((it) => it.topics.filter(take).length > 0 || conversations.has(it.conversation));
+    return [...related.map(({ exchange }) => ({ ...exchange })), ...fresh].sort((a, b) => a.id - b.id);
   }
 
   add(fresh: Exchange[]): void {
     for (const exchange of fresh) {
-      this.#exchanges.push(exchange);
-      this.#bytes += sizeOf(exchange);
+      const { request, response } = exchange;
+      const bytes =
+        (request.body?.length ?? 0) + (response?.body.length ?? 0) + 50 * (response?.chunks.length ?? 0);
+      this.#entries.push({
+        exchange: { ...exchange },
+        conversation: conversation(exchange),
+        topics: topicsOf(exchange),
+        bytes,
+      });
+      this.#bytes += bytes;
     }
-    while (this.#exchanges.length > MOST.exchanges || this.#bytes > MOST.bytes)
-      this.#bytes -= sizeOf(this.#exchanges.shift() as Exchange);
+    while (this.#entries.length > MOST.exchanges || this.#bytes > MOST.bytes)
+      this.#bytes -= this.#entries.shift()?.bytes ?? 0;
   }
 }

@@ -48,9 +48,11 @@ export class Sample {
 
     let isNews = false;
     for (const [check, observations] of observed) {
-      const owners = ownersOf(check, observed);
+      const owners = observations.some(({ breaches }) => breaches.length > 0)
+        ? ownersOf(check, observed)
+        : undefined;
       const own = observations.filter(
-        ({ subject, breaches }) => breaches.length === 0 || !owners.has(subject.exchange),
+        ({ subject, breaches }) => breaches.length === 0 || !owners?.has(subject.exchange),
       );
       const kinds = this.#kinds.get(check) ?? new Map<string, Observation[]>();
       for (const observation of check.slip ? byAnswer(own) : own) {
