@@ -113,7 +113,7 @@ export interface Result {
 
 /** Whether a check judges the caller, and not the server. */
 export function isClientCheck({ id }: Pick<Result, "id">): boolean {
-  return id.split(".")[1] === "client";
+  return /^\w+\.client\./.test(id);
 }
 
 /** Failures, warnings, excused failures, then the rest as they were. Within each, the worst impact leads. */

@@ -1,9 +1,9 @@
 // What every format says about a report, so that they all say it alike.
 
-import type { ExchangeView, Finding, Report, Result, Status } from "../model/report.ts";
+import type { ExchangeView, Finding, Report, Result, Status, StepView } from "../model/report.ts";
 import { worstFirst } from "../model/report.ts";
 import { clockTime, counted, duration, printable } from "../model/text.ts";
-import { changeGroups, differences, historyDetail, historyLine, NO_CHANGE } from "./trends.ts";
+import { changeGroups, differences, historyDetail, historyLine, NO_CHANGE, NO_DIFFERENCE } from "./trends.ts";
 
 export function withStatus({ results }: Report, ...statuses: Status[]): Result[] {
   return statuses.flatMap((status) => results.filter((result) => result.status === status));
@@ -55,7 +55,7 @@ export function runFacts({ usage, spec, coverage, ...report }: Report): [name: s
   const facts = {
     target: report.target,
     usage: `${counted(usage.requests, "request")}, ${answers}, ${duration(report.durationMs)}`,
-    coverage: pairs.join(", "),
+    coverage: report.command === "onboard" ? "" : pairs.join(", "),
     run: `${report.runId}, seed ${report.seed}, started ${report.startedAt}`,
     config: report.config ?? "",
     spec: `${spec.file} ${spec.version}${hash}, overlays: ${spec.overlays.join(", ")}`,
@@ -81,12 +81,14 @@ export function changeNotices(report: Report): Notice[] {
   const { changes } = report;
   if (!changes) return [];
   if (changes.otherTarget !== undefined) {
-    const lines = differences(report).map(
-      ({ id, status, elsewhere = "absent", statement }) =>
-        `${id}: ${status} here, ${elsewhere} there. ${statement}`,
+    const { differing, oneSided } = differences(report);
+    const lines = differing.map(
+      ({ id, status, elsewhere, statement }) => `${id}: ${status} here, ${elsewhere} there. ${statement}`,
     );
     const title = `Beside ${changes.otherTarget}, another target, whose history is not carried over`;
-    return [{ title, lines: lines.length > 0 ? listed(lines) : ["No check differs."] }];
+    const rest =
+      oneSided.length > 0 ? [`Seen on only one of the two: ${counted(oneSided.length, "check")}.`] : [];
+    return [{ title, lines: [...(lines.length > 0 ? listed(lines) : [NO_DIFFERENCE]), ...rest] }];
   }
   const line = (result: Result): string => {
     const detail = historyDetail(report, result);
@@ -144,6 +146,13 @@ export function requestLine({ requestId, startedAt, threadId, id }: ExchangeView
 
 const MOST_FINDINGS = 5;
 
+/** Of a long walk, how it began and how it came to the fault. report.html has every step. */
+function stepsLine(steps: StepView[]): string {
+  const labels = steps.map(({ label }) => label);
+  const between = labels.length - 4;
+  return (between > 1 ? labels.toSpliced(1, between, `${between} more steps`) : labels).join(" → ");
+}
+
 /** A breached check's findings, then its labelled details. */
 export function breachParts(
   report: Report,
@@ -153,7 +162,7 @@ export function breachParts(
   const example = exampleOf(report, first);
   const hidden = others.length - MOST_FINDINGS + 1;
   const details = {
-    steps: first?.steps?.map(({ label }) => label).join(" → "),
+    steps: first?.steps && stepsLine(first.steps),
     history: historyLine(report, result),
     source: result.source,
     request: example && requestLine(example),

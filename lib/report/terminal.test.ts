@@ -54,6 +54,11 @@ describe("the terminal", () => {
     ]);
   });
 
+  test("shortens a long walk in the middle", () => {
+    const steps = [..."abcdefgh"].map((label) => ({ label }));
+    expect(terminal([failure("v3.a.b", { steps })])).toContain("a → 4 more steps → f → g → h\n");
+  });
+
   test("gives an excused failure one line, with its reason and its trend", () => {
     const result = failure(
       "v3.a.b",
@@ -95,10 +100,17 @@ describe("the terminal", () => {
   });
 
   test("sets another target beside this one, and calls nothing newly broken", () => {
-    const text = terminal([madeUpResult("v3.a.b", "fail", { elsewhere: "pass" })], {
-      changes: changes({ otherTarget: "https://production.example", newlyBroken: ["v3.a.b"] }),
-    });
+    const text = terminal(
+      [
+        madeUpResult("v3.a.b", "fail", { elsewhere: "pass" }),
+        madeUpResult("v3.a.c", "skip", { elsewhere: "pass" }),
+      ],
+      {
+        changes: changes({ otherTarget: "https://production.example", newlyBroken: ["v3.a.b"] }),
+      },
+    );
     expect(text).toContain("v3.a.b: fail here, pass there.");
+    expect(text).toContain("Seen on only one of the two: 1 check.");
     expect(text).not.toMatch(/newly broken/i);
   });
 });

@@ -32,12 +32,16 @@ export function changeGroups(report: Report): { trend: Trend; title: string; res
   })).filter(({ trend, results }) => trend !== "stillBroken" && results.length > 0);
 }
 
-/** The checks whose status on the other target differs. It is no difference that neither run saw one. */
-export function differences({ results }: Report): Result[] {
-  return results.filter(
-    ({ status, elsewhere = "skip" }) =>
-      status !== elsewhere && (isExercised({ status }) || isExercised({ status: elsewhere })),
-  );
+export const NO_DIFFERENCE = "No check that both runs saw differs.";
+
+/** The checks whose status on the other target differs, apart from those that only one of the runs saw. */
+export function differences({ results }: Report): Record<"differing" | "oneSided", Result[]> {
+  const seenBy = ({ status, elsewhere = "skip" }: Result): number =>
+    [status, elsewhere].filter((it) => isExercised({ status: it })).length;
+  return {
+    differing: results.filter((result) => seenBy(result) === 2 && result.status !== result.elsewhere),
+    oneSided: results.filter((result) => seenBy(result) === 1),
+  };
 }
 
 /** "Broken since 2027-01-04": a few words to stand beside a check. */

@@ -76,7 +76,7 @@ test.for([
     "(the body ends here)",
   ],
   ["the last frame", stream("[DONE]"), "there is no finish before it", { frame: 1 }, "frame", "[DONE]"],
-  ["a status", json({}, 404), "got 404, not 400", {}, "head", "HTTP 404"],
+  ["a status", json({ error: { code: "a" } }, 404), "got 404, not 400", {}, "head", "HTTP 404"],
   [
     "a header",
     json({}, 429, { "retry-after": "x", date: "y" }),

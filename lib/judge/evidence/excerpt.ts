@@ -169,7 +169,10 @@ function inHead(
   if (!inHeader && !`${said} ${got}`.includes(String(status))) return undefined;
 
   const { text, root } = status >= 300 && !inHeader ? parsedBody(exchange) : parsed("");
-  const body = root ? outline(text, root, undefined, leaked) : [{ text: shortened(text, 2 * CONTEXT) }];
+  // A nested error is spelt out, for its code, but the fault is the status.
+  const body = root
+    ? outline(text, root, spotWith(root, text, '"error"'), leaked).map(({ marked: _, ...line }) => line)
+    : [{ text: shortened(text, 2 * CONTEXT) }];
   return {
     part: "head",
     lines: [

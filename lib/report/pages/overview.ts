@@ -10,6 +10,7 @@ import {
   differences,
   historyDetail,
   NO_CHANGE,
+  NO_DIFFERENCE,
   TIMING_COLUMNS,
   timingRows,
 } from "../trends.ts";
@@ -47,13 +48,15 @@ export function noticeSections(report: Report): Html[] {
 }
 
 function sideBySide(report: Report, otherTarget: string): Html {
-  const rows = differences(report).map(
-    (it) =>
-      html`<tr><td>${checkLink(it)}</td><td>${badgeOf(it)}</td><td>${it.elsewhere ? badgeOf({ status: it.elsewhere }) : "absent"}</td></tr>`,
-  );
+  const { differing, oneSided } = differences(report);
+  const row = (it: Result): Html =>
+    html`<tr><td>${checkLink(it)}</td><td>${badgeOf(it)}</td><td>${it.elsewhere ? badgeOf({ status: it.elsewhere }) : "absent"}</td></tr>`;
+  const table = (results: Result[]): Html =>
+    html`<table><tr><th>Check</th><th>Here</th><th>There</th></tr>${results.map(row)}</table>`;
   return html`<section class="card"><h2>Beside another target</h2>
 <p class="soft">Here is <code>${report.target}</code>, and there is <code>${otherTarget}</code>. They share no history.</p>
-${rows.length > 0 ? html`<table><tr><th>Check that differs</th><th>Here</th><th>There</th></tr>${rows}</table>` : html`<p>No check differs.</p>`}</section>`;
+${differing.length > 0 ? table(differing) : html`<p>${NO_DIFFERENCE}</p>`}
+${oneSided.length > 0 && html`<details><summary>Seen on only one of the two: ${counted(oneSided.length, "check")}</summary>${table(oneSided)}</details>`}</section>`;
 }
 
 export function changesSection(report: Report): Html {
