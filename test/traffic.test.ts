@@ -79,6 +79,10 @@ describe("another program's HAR", () => {
             Object.assign(response.content, { text: Buffer.from(stream.text).toString("latin1") }),
           ),
         ]),
+      "a stream read as Windows-1252, as Chromium does": () =>
+        harOf([
+          entry({ ...stream, text: Buffer.from(stream.text).toString("latin1").replaceAll("\x89", "‰") }),
+        ]),
       "the key taken out": () => harOf([altered(stream, ({ request }) => request.headers.shift())]),
       "a slow answer, whose frames have no times": () =>
         harOf([
@@ -257,7 +261,7 @@ test.for([
   ['{"name":"a"}', /neither a HAR nor an answer. Looked for/],
   ['data: {"choices":[]}\n\ndata: [DONE]\n\n', /not of Vera's: looked for/],
   ['{"question":"Why?"}', /"explain" takes those/],
-  ['{"answer": Okafor}', /cut short or damaged\.$/],
+  ['{"answer": Okafor}', /damaged: this is no JSON value, at line 1, column 12\.$/],
 ])("file %# has nothing to judge, and the message says what was looked for", ([text, message], context) =>
   expect(judgeText(context, text)).rejects.toThrow(message),
 );

@@ -1,6 +1,7 @@
 // Reads the HAR of a browser, or of a proxy such as mitmproxy or Charles.
 
 import { isUtf8 } from "node:buffer";
+import { firstSlip } from "../contract/explain/explain.ts";
 import type { Json, Path } from "../model/json.ts";
 import { dig, items, parseJson } from "../model/json.ts";
 import type { HarParts } from "../recording/split-har.ts";
@@ -16,8 +17,8 @@ export function readForeignHar({ entries }: HarParts): { startedAt: string; exch
   let last = Date.now();
   const all = entries.flatMap((bytes, at) => {
     const entry = parseJson(bytes.toString());
-    // The parser's own message would quote the text.
-    if (entry === undefined) throw new Error(`entry ${at + 1} of the HAR is not JSON`);
+    if (entry === undefined)
+      throw new Error(`entry ${at + 1} of the HAR is not JSON: ${firstSlip(bytes.toString())} of the entry`);
     const began = Date.parse(textAt(entry, "startedDateTime"));
     last = began > 0 ? began : last + APART_MS;
     return readEntry(entry, last) ?? [];
@@ -73,7 +74,7 @@ function readEntry(entry: Json, sentAt: number): Overheard | undefined {
     body === undefined ? method === "POST" && length !== "0" : isClipped(body, Number(length));
   const responseHeaders = headersOf(received, textAt(content, "mimeType"));
   const hasHead = items(dig(received, "headers")).length > 0;
-  const bytes = bytesOf(content);
+  const bytes = bytesOf(content, responseHeaders["content-type"]);
   const endAt = sentAt + amountAt(entry, "time");
   // With no times for the parts, they all count as the earliest, so that no thread seems busy for longer than it was.
   const at = Math.max(sentAt, endAt - amountAt(entry, "timings", "receive"));
@@ -98,7 +99,9 @@ function readEntry(entry: Json, sentAt: number): Overheard | undefined {
       ...exchange,
       ending: { kind: error === "ERR_ABORTED" ? "hung-up" : "cut", at: endAt, detail: error },
     };
-  if (!isClipped(bytes, amountAt(content, "size"))) return exchange;
+  // Some tools give the size of the text as they read it.
+  const size = amountAt(content, "size");
+  if (size === Buffer.byteLength(textAt(content, "text")) || !isClipped(bytes, size)) return exchange;
   return {
     ...exchange,
     ending: { kind: "hung-up", at: endAt, detail: "the file has only the start of the body" },
@@ -110,13 +113,20 @@ function isClipped(body: string | Buffer, size: number): boolean {
   return size > Buffer.byteLength(body) && parseJson(body.toString()) === undefined;
 }
 
-function bytesOf(content: Json | undefined): Buffer {
+function bytesOf(content: Json | undefined, contentType = ""): Buffer {
   const text = textAt(content, "text");
   if (/^base64$/i.test(textAt(content, "encoding"))) return Buffer.from(text, "base64");
-  // mitmproxy reads a stream that names no charset as Latin-1. There is then one character for each byte of its size.
-  const isMisread =
-    text.length === amountAt(content, "size") &&
-    !/[^\0-\xff]/.test(text) &&
-    isUtf8(Buffer.from(text, "latin1"));
-  return Buffer.from(text, isMisread ? "latin1" : "utf8");
+  return (/^text\/(?!.*charset)/i.test(contentType) && misread(text)) || Buffer.from(text);
+}
+
+/** What Windows-1252 makes of the bytes from 0x80 to 0x9F. It is otherwise Latin-1. */
+const WINDOWS_1252 = "€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8dŽ\x8f\x90‘’“”•–—˜™š›œ\x9džŸ";
+
+/** v3's streams name no charset, so Chromium saves their UTF-8 as if it were Windows-1252. This undoes that. */
+function misread(text: string): Buffer | undefined {
+  const latin1 = text.replace(/[^\0-\xff]/g, (it) =>
+    WINDOWS_1252.includes(it) ? String.fromCharCode(0x80 + WINDOWS_1252.indexOf(it)) : it,
+  );
+  const bytes = Buffer.from(latin1, "latin1");
+  return !/[^\0-\xff]/.test(latin1) && isUtf8(bytes) ? bytes : undefined;
 }

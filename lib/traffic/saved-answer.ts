@@ -1,4 +1,5 @@
 import type { Contract } from "../contract/contract.ts";
+import { firstSlip } from "../contract/explain/explain.ts";
 import { isObject, parseJson } from "../model/json.ts";
 import type { Api } from "../model/terms.ts";
 import { APIS } from "../model/terms.ts";
@@ -19,7 +20,10 @@ export function readSavedAnswer(bytes: Buffer, contract: Contract, apis: Api[]):
   const start = bytes.toString("latin1", 0, 65_536);
   const head = HEADS.exec(start.replace(BOM, ""))?.[0];
   const body = bytes.subarray(head ? start.indexOf(head) + head.length : 0);
-  const isJson = /^\s*[{[]/.test(new TextDecoder().decode(body.subarray(0, 1000)));
+  const opening = new TextDecoder().decode(body.subarray(0, 1000)).trimStart();
+  if (opening.startsWith("```")) throw new Error("it is inside a Markdown fence. Remove the lines of ```");
+  // A comment before JSON is named further on, with its line.
+  const isJson = /^([{[]|\/[/*])/.test(opening);
   if (!isJson && !/(^|[\r\n])(\xEF\xBB\xBF)?data:/.test(body.toString("latin1", 0, 65_536))) {
     throw new Error(
       'it is not a HAR, a JSON answer or a stream: it does not begin with {, and no line begins with "data:". Save it as UTF-8; a stream, with curl -N -o FILE',
@@ -70,8 +74,8 @@ function frameTypesIn(body: Buffer): string[] {
 function fieldsIn(body: Buffer, contract: Contract): string[] {
   const text = new TextDecoder().decode(body);
   const json = parseJson(text);
-  // The parser's own message would quote the text.
-  if (json === undefined) throw new Error("it begins as JSON, but is cut short or damaged");
+  if (json === undefined)
+    throw new Error(`it begins as JSON, but is cut short or damaged: ${firstSlip(text)}`);
   const fields = isObject(json) ? Object.keys(json) : [];
   if (fields.includes("question")) throw new Error('it is a request\'s body. "explain" takes those');
   const known = fields.filter((name) =>

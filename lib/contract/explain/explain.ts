@@ -53,8 +53,14 @@ export function explain(text: string, api: Api, contract: Contract): Reason[] {
   return [...inSyntax, ...placed].sort((a, b) => a.offset - b.offset).slice(0, MOST_REASONS);
 }
 
+/** Why a text is not JSON. The message of `JSON.parse` would quote it. */
+export function firstSlip(text: string): string {
+  const [slip = { offset: 0, message: "it does not parse" }] = readTree(text).slips;
+  return `${slip.message}, at ${positionOf(text, slip)}`;
+}
+
 /** "line 2, column 3" */
-export function positionOf(text: string, { offset }: Reason): string {
+export function positionOf(text: string, { offset }: { offset: number }): string {
   const lines = text.slice(0, offset).split(/\r\n?|\n/);
   return `line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}`;
 }

@@ -10,6 +10,7 @@ export interface SyntaxSlip {
 /** What people write in place of JSON, by the text at which parsing stops. */
 const HABITS: [found: RegExp, message: string, meant: string][] = [
   [/^\/[/*]/, "JSON has no comments", "Remove it"],
+  [/^```/, "this is a Markdown fence", "Remove it"],
   [/^'/, "JSON has no single quotes", "Use double quotes, as a JSON serialiser does"],
   [/^[“”„‘’«»]/, "this is a typographic quote", "Use plain double quotes"],
   [/^(True|False|None)\b/, "this is Python's spelling", "JSON has true, false and null"],
