@@ -16,6 +16,7 @@ test.for([
   ],
   ["crossed", { "v3.client.valid-bodies": "pass", "v3.client.reconnect": "fail" }],
   ["open", { "v3.client.valid-bodies": "skip", "v3.stream.framing": "pass" }],
+  ["ticked", { "v3.client.valid-bodies": "pass", "v2.client.valid-bodies": "fail" }],
   ["open", { "v2.client.valid-bodies": "pass" }],
 ])("a proxy's report leaves the item %s with %j", ([state, statuses]) => {
   expect(clientItem(proxied(statuses), ["v3"]).state).toBe(state);

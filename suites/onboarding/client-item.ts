@@ -22,14 +22,14 @@ export function apisUsed(apis: Api[], client: Report | undefined): Api[] {
 
 export function clientItem(client: Report | undefined, apis: Api[]): Item {
   if (!client) return { title: TESTED, state: "open", evidence: [], next: { who: "you", what: AGAIN } };
-  // Traffic is judged on both sides, and the server's failures are not the client's.
-  const own = { ...client, results: client.results.filter(isClientCheck) };
+  // Neither the server's failures count, nor those on an API that the partner does not have.
+  const relevant = client.results.filter((it) => isClientCheck(it) && apis.includes(apiOf(it.id)));
+  const own = { ...client, results: relevant };
   const isTraffic = client.command !== "client";
-  const relevant = own.results.filter(({ id }) => apis.includes(apiOf(id)));
   const { only, skip } = client.scope;
   const isLeftOut = ({ id }: Result): boolean => (only.length > 0 && !matches(id, only)) || matches(id, skip);
   const partial = !relevant.some(isExercised) || relevant.some(isLeftOut) || client.blockers.length > 0;
-  const failed = own.results.some(({ status }) => status === "fail");
+  const failed = relevant.some(({ status }) => status === "fail");
   const ids = (results: Result[]): string => results.map(({ id }) => id).join(", ") || "none";
   const limits = [
     `Seen to hold: ${ids(relevant.filter(({ status }) => status === "pass"))}`,
