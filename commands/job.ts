@@ -11,6 +11,7 @@ import { matches } from "../lib/model/glob.ts";
 import type { Recording, Scope } from "../lib/model/recording.ts";
 import type { Report } from "../lib/model/report.ts";
 import { SetupError, UnknownName } from "../lib/model/setup-error.ts";
+import type { Api } from "../lib/model/terms.ts";
 import { OutFolder, type Outputs, reportOutputs } from "../lib/report/files.ts";
 import { Control } from "../lib/run/control.ts";
 import type { Context } from "../lib/run/probe.ts";
@@ -36,6 +37,8 @@ interface Work {
   checks: Check[];
   /** Replaces the options' scope. */
   scope?: Scope;
+  /** The APIs that a file holds, where its scope does not say. */
+  apis?: Api[];
   /** Set when the command pays for nothing, with the file that it reads. */
   free?: { input?: string };
 }
@@ -59,7 +62,7 @@ export async function start<T extends Work>(
     );
   const work = prepare(context);
   const rules = readVerdictRules(
-    { ...options, require: requiredOf(options, work.checks, work.scope ?? scope) },
+    { ...options, require: requiredOf(options, work.checks, work.apis ?? (work.scope ?? scope).apis) },
     work.checks.map(({ id }) => id),
   );
   const writer = { pays: !work.free && !options.mock, writesChecklist: command === "onboard", ...work.free };
@@ -68,7 +71,7 @@ export async function start<T extends Work>(
 }
 
 /** A glob such as `*.stream.framing` requires nothing of an API that is left out, unless it names no other. */
-function requiredOf({ require = [] }: Options, checks: Check[], { apis }: Scope): string[] {
+function requiredOf({ require = [] }: Options, checks: Check[], apis: Api[]): string[] {
   const inScope = checks.filter((check) => apisOf(check).some((api) => apis.includes(api)));
   return require.flatMap((glob) => {
     const ids = inScope.map(({ id }) => id).filter((id) => matches(id, [glob]));

@@ -53,7 +53,8 @@ export async function judgeFile(named: string, given: RunOptions): Promise<Repor
         ? trafficChecks({ ...context, scope }, read.source)
         : catalogue({ ...context, scope }).checks;
     selectChecks(checks, scope);
-    return { read, scope, checks, free: { input: file } };
+    const held = scope.apis.filter((api) => read.exchanges.some((it) => it.api === api));
+    return { read, scope, checks, apis: "source" in read ? held : undefined, free: { input: file } };
   });
   const { read, scope } = job;
   if (!("source" in read)) return finish(job, { ...read, scope });

@@ -47,6 +47,18 @@ test("the example's require holds with one API", async (context) => {
   expect([(await run()).status, (await run(["--profile", "free"])).status]).toEqual([0, 3]);
 });
 
+test("it holds for a saved stream of one API too", async (context) => {
+  const { run, write } = beside(context, 'require: "*.stream.framing"');
+  const frames = [
+    { type: "start" },
+    { type: "text-start", id: "a" },
+    { type: "text-delta", id: "a", delta: "Rest." },
+    { type: "finish" },
+  ];
+  write("saved", `${frames.map((it) => `data: ${JSON.stringify(it)}\n\n`).join("")}data: [DONE]\n\n`);
+  expect((await run(["judge", "saved"])).status).toBe(0);
+});
+
 test("--wait outlasts a closed port", async (context) => {
   const url = await closedUrl();
   const running = beside(context, `base-url: ${url}\nwait: 60\nonly: v3.auth`).run([], MAIN_KEY);
