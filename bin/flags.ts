@@ -48,6 +48,7 @@ const DEFINITIONS = {
   seed: ["--seed <n>", "gives the same requests again (default: random)", number],
   dryRun: ["--dry-run", "print the plan and its cost, and send nothing"],
   tools: ["--tools <list>", "the tools that the key should have, with commas", listed],
+  limitedTools: ["--limited-tools <list>", "the same for VERA_API_KEY_NO_TOOLS", listed],
   header: ["--header <header>", "'Name: value' to add to every request; repeatable, and masked", repeated],
   cert: ["--cert <file>", "a client certificate, as PEM", path],
   certKey: [

@@ -20,7 +20,7 @@ const MOCK_PORT = 4010;
 const FILTERS: OptionName[] = ["api", "only", "skip"];
 const SPEC: OptionName[] = ["config", "spec", "overlay"];
 /** What judging is told about the target. */
-const KNOWN: OptionName[] = ["tools", "questionLimit", "maxTurns", "idleTimeout"];
+const KNOWN: OptionName[] = ["tools", "limitedTools", "questionLimit", "maxTurns", "idleTimeout"];
 const NETWORK: OptionName[] = ["header", "cert", "certKey", "keyless"];
 const VERDICT: OptionName[] = ["out", "baseline", "updateBaseline", "previous", "require", "strict"];
 

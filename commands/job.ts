@@ -54,6 +54,7 @@ export async function start<T extends Work>(
   const context = { contract, scope, questions, ownChecks: await loadOwnChecks(options.checks) };
   const tools = contract.v3.tools.map(({ id }) => id);
   requireTools("--tools", options.tools ?? [], tools);
+  requireTools("--limited-tools", options.limitedTools ?? [], tools);
   requireTools("questions", Object.keys(questions ?? {}), [...tools, "none"]);
   const { unknownFormats } = contract;
   if (unknownFormats.length > 0)

@@ -2,7 +2,7 @@ import type { Contract } from "../lib/contract/contract.ts";
 import { explain, reasonLine } from "../lib/contract/explain/explain.ts";
 import { loadContract } from "../lib/contract/load.ts";
 import type { Edit } from "../lib/mock/edits/edit.ts";
-import { TOOL_IDS } from "../lib/mock/route/accounts.ts";
+import { ACCOUNTS, TOOL_IDS } from "../lib/mock/route/accounts.ts";
 import { DEFAULT_SETTINGS } from "../lib/mock/route/settings.ts";
 import { type Mock, serveMock } from "../lib/mock/server.ts";
 import type { Scope } from "../lib/model/recording.ts";
@@ -74,6 +74,11 @@ export async function startMock(options: StartMockOptions = {}): Promise<Running
 /** What a run can be told about the mock, so that no check is skipped for want of it. */
 export function knownOfMock(options: StartMockOptions): Partial<Scope> {
   const { questionLimit, maxTurns } = DEFAULT_SETTINGS;
-  const usual = { tools: [...TOOL_IDS], questionLimit: questionLimit.v3, maxTurns };
+  const usual = {
+    tools: [...TOOL_IDS],
+    limitedTools: [...ACCOUNTS.noTools.tools],
+    questionLimit: questionLimit.v3,
+    maxTurns,
+  };
   return Object.assign(usual, ...behaviours(options).map((it) => it.options));
 }

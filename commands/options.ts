@@ -116,7 +116,15 @@ export function resolveOptions(options: RunOptions, defaults: RunOptions = {}): 
   if (!PROFILES.includes(profile)) throw new SetupError(`--profile takes ${PROFILES.join(", ")}.`);
   if (apis.length === 0 || apis.some((api) => !APIS.includes(api)))
     throw new SetupError("--api takes v2 or v3.");
-  const { seed = randomInt(1_000_000), probes, tools, questionLimit, maxTurns, keyless } = filled;
+  const {
+    seed = randomInt(1_000_000),
+    probes,
+    tools,
+    limitedTools,
+    questionLimit,
+    maxTurns,
+    keyless,
+  } = filled;
   const ordered = APIS.filter((api) => apis.includes(api));
   const scope = {
     profile,
@@ -126,6 +134,7 @@ export function resolveOptions(options: RunOptions, defaults: RunOptions = {}): 
     probes,
     seed,
     tools,
+    limitedTools,
     questionLimit,
     maxTurns,
     idleTimeout,

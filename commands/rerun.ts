@@ -25,8 +25,18 @@ function flagsOf(values: Record<string, string | number | boolean | string[] | u
 /** The options that change how a recording is judged. `judge` may be given others than the run had. */
 function judgingFlags(options: Options): Flag[] {
   const { config, spec, overlays: overlay, questionLimit, maxTurns, idleTimeout, strict } = options;
-  const tools = options.tools?.join(",");
-  return flagsOf({ config, spec, overlay, tools, questionLimit, maxTurns, idleTimeout, strict });
+  const [tools, limitedTools] = [options.tools?.join(","), options.limitedTools?.join(",")];
+  return flagsOf({
+    config,
+    spec,
+    overlay,
+    tools,
+    limitedTools,
+    questionLimit,
+    maxTurns,
+    idleTimeout,
+    strict,
+  });
 }
 
 /** The arguments that send the same requests to the same target again. */

@@ -14,7 +14,7 @@ export interface NamedSetting extends Setting {
 
 /** Settings that belong together. Giving the flag on the left sets those on the right aside. */
 const REPLACES: Record<string, RegExp> = {
-  mock: /^(base-url|cert|cert-key|keyless|wait|tools|question-limit|max-turns)$/,
+  mock: /^(base-url|cert|cert-key|keyless|wait|tools|limited-tools|question-limit|max-turns)$/,
   baseUrl: /^(base-url|mock|fault|scenario)$/,
   only: /^(skip|require)$/,
 };

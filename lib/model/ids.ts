@@ -12,6 +12,7 @@ export type Purpose =
       | "after-wait"
       | "too-soon"
       | "bystander"
+      | "other-lane"
       | "client"
       | "traffic"
     )
@@ -48,7 +49,7 @@ export type ProbeId =
   | `v3.${`tools.${"not-enabled" | "unknown-id-limited-key"}` | `threads.${"unknown" | "later-turns" | `seeded-${number | ""}`}`}`
   | `v3.ask.${"limited-key" | "other-partner" | "all-tools" | `tool.${string}`}`
   | `v2.ask.${"gzip" | "turns" | "scripts" | "long-context" | "shortest" | "random"}`
-  | `v2.${"echo" | "resume" | "body.accepted-variations" | `limits.${"too-long" | "longest"}-${Lane}`}`;
+  | `v2.${"echo" | "body.accepted-variations" | `limits.${"too-long" | "longest"}-${Lane}`}`;
 
 export type CheckId =
   | `own.${string}`
@@ -65,8 +66,8 @@ export type CheckId =
   | `v3.tools.${"not-enabled" | "consistent" | "provisioned" | "only-enabled" | "unreported" | `delivers.${string}`}`
   | `v3.stream.${"protocol-header" | "done-last" | "one-message" | "start-first" | "tool-order"}`
   | `v3.stream.${"no-v2-events" | "known-types" | "extra-fields" | "sdk-readable"}`
-  | `v3.payloads.${"trimmed" | "schema" | "source-id" | "no-text" | "references" | "not-blank"}`
-  | `v3.references.${"schema" | "kind-fields" | "paper-fields" | "extra-fields" | "distinct-ids" | "citations"}`
+  | `v3.payloads.${"trimmed" | "schema" | "source-id" | "no-text" | "references" | "not-blank" | "once"}`
+  | `v3.references.${"schema" | "kind-fields" | "paper-fields" | "extra-fields" | "distinct-ids" | "citations" | "both-lanes"}`
   | `v3.suggestions.${"when-asked" | "only-when-asked" | "three-questions"}`
   | `v3.threads.${"id" | "new" | "follow-up" | "unknown" | "isolated" | "busy"}`
   | `v3.limits.${"question" | "thread"}`

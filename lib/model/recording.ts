@@ -13,6 +13,8 @@ export interface Scope {
   seed: number;
   /** The tools that the main key should have. */
   tools?: string[];
+  /** Those that the key with fewer tools should have. */
+  limitedTools?: string[];
   questionLimit?: number;
   maxTurns?: number;
   /** Seconds of silence after which a proxy on the way would cut a stream. */

@@ -170,7 +170,7 @@ export class Sender {
     spare: boolean,
     last?: Exchange,
   ): Promise<Exchange | undefined> {
-    await this.#run.pacer.turn(this.#run.control.signal, outgoing.urgent);
+    await this.#run.pacer.turn(this.#run.control.signal, outgoing.urgent, outgoing.wantsThrottle);
     this.#run.control.signal.throwIfAborted();
     if (this.closed.has(apiOf(probe.id))) throw new Halt();
     const paid = outgoing.paid === true;

@@ -15,10 +15,11 @@ export class Pacer {
 
   /**
    * Resolves when a request may go. An urgent one belongs with another that is open, so it does not wait for its
-   * turn; those after it wait that much longer, and the rate still holds.
+   * turn; those after it wait that much longer, and the rate still holds. An `unpaused` one is about a limit of its own.
    */
-  async turn(signal: AbortSignal, urgent = false): Promise<void> {
-    const wait = (): number => Math.max(urgent ? 0 : this.#nextAt, this.#pausedUntil) - performance.now();
+  async turn(signal: AbortSignal, urgent = false, unpaused = false): Promise<void> {
+    const wait = (): number =>
+      Math.max(urgent ? 0 : this.#nextAt, unpaused ? 0 : this.#pausedUntil) - performance.now();
     while (wait() > 0) await sleep(Math.max(wait(), 1), signal);
     this.#nextAt = Math.max(this.#nextAt, performance.now()) + this.#intervalMs;
   }

@@ -1,6 +1,7 @@
 import { API } from "../../lib/model/apis.ts";
 import type { Evidence } from "../../lib/model/check.ts";
 import type { Exchange } from "../../lib/model/exchange.ts";
+import { isPaid } from "../../lib/model/exchange.ts";
 import { dig } from "../../lib/model/json.ts";
 import { isDelta } from "../../lib/wire/deltas.ts";
 import { once, responseJson, sentJson, streamOf } from "../../lib/wire/read.ts";
@@ -15,6 +16,8 @@ import { threadOf } from "./v3-answer.ts";
 export const LOCK_GRACE_MS = 5000;
 /** Two sockets that are ready together are read in either order. */
 export const SAME_MOMENT_MS = 5;
+/** Text that is still coming this long after a response is being written, and not replayed. */
+const LIVE_MS = 100;
 /** An answer whose end was not seen may take this many times the longest that was, or this long. */
 const UNSEEN_END = { times: 3, ms: 120_000 };
 
@@ -84,6 +87,13 @@ export function reconnectsTo(reconnect: Exchange, turn: Exchange): boolean {
   return reconnect.request.method === "GET" && Boolean(path) && reconnect.request.url.endsWith(String(path));
 }
 
+/** The answer that a reconnect is after: its caller's last one under that id. */
+export function lastTurnBefore(reconnect: Exchange, evidence: Evidence): Exchange | undefined {
+  return evidence.findLast(
+    (it) => it.id < reconnect.id && isPaid(it) && isSameCaller(it, reconnect) && reconnectsTo(reconnect, it),
+  );
+}
+
 /** How long each whole answer took. */
 export function answerTimes(evidence: Evidence): number[] {
   return realAnswers.in(evidence).map(({ exchange }) => exchange.ending.at - exchange.sentAt);
@@ -118,7 +128,17 @@ export function overAt(turn: Exchange, evidence: Evidence): number {
 
 function overlap(followUp: Exchange, turn: Exchange, evidence: Evidence): Standing | undefined {
   const [until, head] = [busyUntil(turn), followUp.response?.at];
-  if (until === undefined || head === undefined || turn.id > followUp.id) return undefined;
+  if (head === undefined || turn.id > followUp.id) return undefined;
+  if (turn.ending.kind === "hung-up") {
+    // The rest of a dropped answer shows on a reconnect, unless that only replays what is over, all at once.
+    const live = (it: Exchange): boolean =>
+      it.id < followUp.id &&
+      reconnectsTo(it, turn) &&
+      lastTurnBefore(it, evidence) === turn &&
+      head + LIVE_MS < (replayOf(it)?.frames.findLast(isDelta)?.at ?? 0);
+    return evidence.some(live) ? "busy" : undefined;
+  }
+  if (until === undefined) return undefined;
   const hadBegun = streamOf(turn) && (turn.response?.at ?? 0) <= followUp.ending.at;
   if (hadBegun && head + SAME_MOMENT_MS < until) return "busy";
   // A JSON answer may be written, and its thread free, some time before it is sent.

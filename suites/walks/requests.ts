@@ -1,3 +1,4 @@
+import { longQuestion } from "../../lib/generate/long-question.ts";
 import { API } from "../../lib/model/apis.ts";
 import type { JsonObject } from "../../lib/model/json.ts";
 import type { Api, KeyRole } from "../../lib/model/terms.ts";
@@ -68,9 +69,13 @@ function wording(context: Context, ask: Ask, { word, asked, thread }: Position):
   );
   // A first turn has been given no other word, so asking for all shows any that leaks in.
   const which = writes ? "deliverable" : ask.recalls || !thread ? "all" : "own";
-  return [question(context, ask.invites, asked), ask.pasted && PASTED, askToQuote(word, which)]
-    .filter(Boolean)
-    .join(" ");
+  const parts = [
+    question(context, ask.invites, ask.common ? 0 : asked),
+    ask.pasted ? PASTED : [],
+    askToQuote(word, which),
+  ].flat();
+  const room = (ask.length ?? 0) - parts.join(" ").length - 1;
+  return (room > 0 ? parts.toSpliced(-1, 0, longQuestion(room)) : parts).join(" ");
 }
 
 /** How long to read a reconnect to an answer that is over, which nothing says must end. */

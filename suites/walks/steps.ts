@@ -19,6 +19,10 @@ export interface Ask {
   recalls?: boolean;
   /** It carries a long note, with characters that storing or templating can break. */
   pasted?: boolean;
+  /** It is word for word the same in every walk that has it, code word included. */
+  common?: boolean;
+  /** It is padded to this many characters. */
+  length?: number;
   /** Free steps to take while its answer is being made. */
   during?: Visit[];
   /** What it tries, where its tools do not say. */
@@ -37,10 +41,13 @@ export interface Reject extends Pick<Outgoing, "purpose" | "key" | "mistake"> {
 export interface Reconnect {
   do: "reconnect";
   as: "the owner" | "another partner" | "nobody" | "a wrong key" | "an unknown id";
+  /** Free steps to take while it still delivers text. */
+  during?: Visit[];
 }
 
 /** A step that should leave the thread as it was. Only a streamed refusal is paid for. */
-export type Visit = Reject | Reconnect | { do: "interrupt" | "stranger" | "refuse"; lane: Lane };
+export type Visit =
+  Reject | Reconnect | { do: "interrupt" | "stranger" | "refuse"; lane: Lane; fields?: JsonObject };
 
 export type Step = Ask | Visit;
 
@@ -69,12 +76,12 @@ export function toolOf(ask: Ask): string | undefined {
   return ask.invites?.slice(0, 1).find((id) => toolsIn(ask).includes(id));
 }
 
-/** What a conformant target makes it cost. A JSON refusal is counted too, since the model may answer it. */
+/** What a conformant target makes it cost. */
 export function costOf(steps: Step[]): Cost {
-  const all = steps.flatMap((step) => [step, ...(isAsk(step) ? (step.during ?? []) : [])]);
+  const all = steps.flatMap((step) => [step, ...(("during" in step && step.during) || [])]);
   return {
     requests: all.length + all.filter((step) => step.do === "together").length,
-    answers: steps.filter((step) => isAsk(step) || step.do === "refuse").length,
+    answers: steps.filter((step) => isAsk(step) || (step.do === "refuse" && step.lane === "streamed")).length,
   };
 }
 

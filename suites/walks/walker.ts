@@ -4,25 +4,24 @@ import { API, apiOf } from "../../lib/model/apis.ts";
 import { codeWord } from "../../lib/model/code-words.ts";
 import type { Exchange } from "../../lib/model/exchange.ts";
 import { isPaid } from "../../lib/model/exchange.ts";
+import type { JsonObject } from "../../lib/model/json.ts";
 import type { Api } from "../../lib/model/terms.ts";
 import type { Context, Outgoing, Session } from "../../lib/run/probe.ts";
+import { sentJson } from "../../lib/wire/read.ts";
 import { answerOf } from "../subjects/answer.ts";
 import { isUuid } from "../subjects/reply.ts";
-import { answerTimes, freeRequestMs, mayStillBeLocked, resumeIdOf } from "../subjects/threads.ts";
+import { mayStillBeLocked, resumeIdOf } from "../subjects/threads.ts";
 import { threadOf } from "../subjects/v3-answer.ts";
 import { leavesSign, shows } from "../v3/answers/tools.ts";
-import { freeBody } from "../v3/bodies.ts";
 import { blockIfUnusable, isUnusable, tryKey } from "../v3/requests/auth.ts";
 import { lacksTool } from "../v3/requests/entitlements.ts";
-import { OpenAnswer } from "./open-answer.ts";
+import { alongside, bracket, headStart, OpenAnswer } from "./overlaps.ts";
 import { reconnectFor, requestFor, strangerTo } from "./requests.ts";
 import type { Ask, Reconnect, Step, Visit, Walk } from "./steps.ts";
-import { isAsk, toolOf, toolsIn } from "./steps.ts";
+import { costOf, isAsk, toolOf, toolsIn } from "./steps.ts";
 
 /** The pauses between follow-ups to a thread that is still locked. */
 const WAIT_MS = { first: 350, longest: 10_000 };
-/** The least time to let a request get ahead of another. */
-const HEAD_START_MS = 30;
 
 /** Takes a walk's steps, one at a time, in one thread. */
 export class Walker {
@@ -38,6 +37,7 @@ export class Walker {
   /** The last answer was read to its end. */
   #over = false;
   #lastAsked: Outgoing | undefined;
+  #settings: JsonObject = {};
   #asked = 0;
   #words = 0;
 
@@ -49,7 +49,7 @@ export class Walker {
 
   /** Returns the step's exchange, or nothing if it could not be taken. */
   async take(step: Step, spare = this.#spare): Promise<Exchange | undefined> {
-    if (!isAsk(step)) return this.#visit(step, this.thread, this.#resumeId, spare);
+    if (!isAsk(step)) return this.#visit(step, this.thread);
     // Asking again must stand where the question stood: a first turn in a new thread.
     const { thread } = this;
     let last = await this.#ask(step, thread, spare, true);
@@ -57,7 +57,13 @@ export class Walker {
     if (!last || step.do === "drop") return exchange;
     const plainer = (): Promise<Exchange | undefined> =>
       this.#ask(
-        { ...step, do: "ask", during: [], invites: toolOf(step) ? step.invites?.slice(0, 1) : [] },
+        {
+          ...step,
+          do: "ask",
+          during: [],
+          common: false,
+          invites: toolOf(step) ? step.invites?.slice(0, 1) : [],
+        },
         thread,
         true,
         thread !== undefined,
@@ -109,7 +115,7 @@ export class Walker {
         : fresh;
     this.#lastAsked = request;
     if (!repeat) this.#asked++;
-    const patienceMs = step.do === "drop" && step.lane === "json" ? this.#headStart() : undefined;
+    const patienceMs = step.do === "drop" && step.lane === "json" ? headStart(this.#session) : undefined;
     // Sent at once, a follow-up shows a thread that is freed before its last turn is saved.
     const own = {
       ...request,
@@ -125,8 +131,11 @@ export class Walker {
     const [exchange, other] = await Promise.all([
       first,
       twin,
-      twin && this.#bracket([first, twin]),
-      this.#alongside(step, open, thread),
+      twin && bracket(this.#context, this.#session, [first, twin]),
+      step.lane === "json" &&
+        step.during?.length &&
+        open.writingAfter(this.#session.sleep(headStart(this.#session))),
+      alongside(open, step.during ?? [], (it) => this.#visit(it, thread ?? open.thread, open)),
     ]);
 
     const answered = [exchange, other].find((it) => it && isPaid(it));
@@ -139,54 +148,51 @@ export class Walker {
     const id = answer && threadOf(answer);
     if (API[this.#api].threads && isUuid(id) && !answer?.stop) this.thread = id;
     this.#resumeId = open.resumeId ?? resumeIdOf(exchange) ?? this.thread;
+    const { tools, suggestions } = sentJson(exchange) as JsonObject;
+    this.#settings = { tools, suggestions };
     this.#over = exchange.ending.kind === "complete";
   }
 
-  /** The first step comes as early as can be, and the rest once text flows. None is taken after the answer's end. */
-  async #alongside({ during = [], lane }: Ask, open: OpenAnswer, thread: string | undefined): Promise<void> {
-    if (during.length === 0) return;
-    if (lane === "json")
-      await Promise.race([open.began, this.#session.sleep(this.#headStart())]).then(() =>
-        open.assumeWriting(),
-      );
-    await open.began;
-    const reconnects: Promise<unknown>[] = [];
-    for (const [at, step] of during.entries()) {
-      if (at > 0 || step.do === "reconnect") await open.writing;
-      if (open.over) break;
-      const visit = this.#visit(step, thread ?? open.thread, open.resumeId ?? thread, true, true);
-      // A reconnect lasts as long as the answer, so the next step does not wait for it. It is awaited below.
-      if (step.do === "reconnect") reconnects.push(visit.catch(() => {}));
-      else {
-        const [exchange] = await Promise.all([visit, step.do === "interrupt" && this.#bracket([visit])]);
-        if (exchange && isPaid(exchange)) break;
-      }
-    }
-    await Promise.all(reconnects);
-  }
-
-  async #visit(
-    step: Visit,
-    thread: string | undefined,
-    resumeId: string | undefined,
-    spare: boolean,
-    urgent = false,
-  ): Promise<Exchange | undefined> {
+  /** `during` is the open answer that the step is meant to overlap. */
+  async #visit(step: Visit, thread: string | undefined, during?: OpenAnswer): Promise<Exchange | undefined> {
     if (!this.#canTake(step)) return undefined;
-    if (step.do === "reconnect") {
-      const id = step.as === "an unknown id" ? draw(fc.uuid({ version: 4 }), this.#session.seed) : resumeId;
-      return id?.isWellFormed()
-        ? this.#post(reconnectFor(this.#api, this.#walk, step, id, this.#over && !urgent), spare && !urgent)
-        : undefined;
-    }
-    const inThread = API[this.#api].threads ? thread : undefined;
-    if (API[this.#api].threads && !isUuid(inThread)) return undefined;
-    const request = { ...this.#request(step, inThread), urgent };
+    if (step.do === "reconnect") return this.#reconnect(step, thread, during);
+    const { threads } = API[this.#api];
+    if (threads && !isUuid(thread)) return undefined;
+    // A refusal comes with the tools and settings of the turn before.
+    const filled = step.do === "refuse" ? { ...step, fields: this.#settings } : step;
+    const request = { ...this.#request(filled, threads ? thread : undefined), urgent: during !== undefined };
+    const spare = this.#spare || (request.paid === true && costOf([step]).answers === 0);
     if (step.do === "refuse")
       return this.#untilFree((repeat) => this.#post({ ...request, repeat }, spare || repeat));
-    const exchange = await this.#post(request, step.do === "interrupt" || this.#spare);
+
+    const sent = this.#post(request, spare);
+    const [exchange] = await Promise.all([
+      sent,
+      step.do === "interrupt" && bracket(this.#context, this.#session, [sent]),
+    ]);
     if (exchange && step.do === "stranger" && isUnusable(exchange))
       blockIfUnusable(this.#session, await tryKey(this.#context, this.#session, strangerTo(this.#walk)));
+    return exchange;
+  }
+
+  async #reconnect(
+    step: Reconnect,
+    thread: string | undefined,
+    during?: OpenAnswer,
+  ): Promise<Exchange | undefined> {
+    const id =
+      step.as === "an unknown id"
+        ? draw(fc.uuid({ version: 4 }), this.#session.seed)
+        : (during?.resumeId ?? this.#resumeId);
+    if (!id?.isWellFormed()) return undefined;
+    const replay = new OpenAnswer(this.#api, false);
+    const request = reconnectFor(this.#api, this.#walk, step, id, this.#over && !during);
+    const sent = this.#post({ ...request, watcher: { ...replay.watcher, ...request.watcher } }, this.#spare);
+    const [exchange] = await Promise.all([
+      sent.finally(() => replay.end()),
+      alongside(replay, step.during ?? [], (it) => this.#visit(it, thread, replay)),
+    ]);
     return exchange;
   }
 
@@ -203,31 +209,9 @@ export class Walker {
     return step.do !== "refuse" || credentials.refusedQuestion !== undefined;
   }
 
-  /** When a request that should be turned away at once is not, a free one after it shows that it has had time to arrive. */
-  async #bracket(requests: Promise<unknown>[]): Promise<void> {
-    const patience = this.#session.sleep(
-      Math.max(HEAD_START_MS, 2 * freeRequestMs(this.#session.evidence())),
-    );
-    if (!(await Promise.race([patience.then(() => true), ...requests.map((it) => it.then(() => false))])))
-      return;
-    const label = "a free request, to time the others by";
-    await this.#session.sendSpare({
-      purpose: "witness",
-      label,
-      body: freeBody(this.#context),
-      noSuchThread: true,
-      urgent: true,
-    });
-  }
-
-  /** How long after it is sent a JSON answer is surely being made, and surely not over. */
-  #headStart(): number {
-    const times = answerTimes(this.#session.evidence());
-    return Math.max(HEAD_START_MS, times.length > 0 ? Math.min(...times) / 5 : 0);
-  }
-
   #request(step: Exclude<Step, Reconnect>, thread: string | undefined): Outgoing {
-    const word = codeWord(deriveSeed(this.#session.seed, `${this.#name} ${this.#words++}`));
+    const name = isAsk(step) && step.common ? "common" : `${this.#name} ${this.#words++}`;
+    const word = codeWord(deriveSeed(this.#context.scope.seed, name));
     const { refusedQuestion } = this.#session.credentials;
     return requestFor(this.#context, this.#walk, step, { thread, word, asked: this.#asked, refusedQuestion });
   }

@@ -1,10 +1,13 @@
 import { API } from "../../../lib/model/apis.ts";
+import type { Evidence } from "../../../lib/model/check.ts";
 import { check, type Subjects } from "../../../lib/model/check.ts";
+import { isPaid } from "../../../lib/model/exchange.ts";
 import { dig, items, type JsonObject } from "../../../lib/model/json.ts";
 import { type Outcome, unseen } from "../../../lib/model/outcome.ts";
 import { type Api, LANES, type Lane, REFUSED_QUESTION_VARIABLE } from "../../../lib/model/terms.ts";
-import type { Catalogue, Probe } from "../../../lib/run/probe.ts";
+import type { Catalogue, Outgoing, Probe } from "../../../lib/run/probe.ts";
 import { laneOf } from "../../../lib/wire/read.ts";
+import { toolOfTurn } from "../../../lib/wire/turn.ts";
 import { type Answer, answerOf, ofType, streams, textAfter } from "../../subjects/answer.ts";
 import { expectError, type Reply, statusOf, validRepliesTo } from "../../subjects/reply.ts";
 import { LANE_NAMES } from "../../walks/steps.ts";
@@ -22,12 +25,14 @@ const stopped = streams.each("refusal", "no stream had a stop frame", (answer) =
 );
 
 /** What to make of an answer where a refusal was due: the model is free to answer, but not to say nothing. */
-function withoutRefusal(answer: Answer | undefined): Outcome {
+function withoutRefusal(answer: Answer | undefined, evidence: Evidence): Outcome {
   if (!answer?.whole) return unseen("the response did not come whole");
   const calls = [...items(answer.json?.tool_outputs), ...ofType(answer.frames, "tool-output-available")];
-  if (answer.text.trim() || calls.length > 0)
-    return unseen(`the target answered ${REFUSED_QUESTION_VARIABLE}`);
-  return "an empty 200, with no documented refusal";
+  if (!answer.text.trim() && calls.length === 0) return "an empty 200, with no documented refusal";
+  const elsewhere = evidence.some((it) => it.intent.purpose === "refused" && toolOfTurn(it) === "stop");
+  return elsewhere
+    ? { soft: true, message: "it is answered here, and declined in another request" }
+    : unseen(`the target answered ${REFUSED_QUESTION_VARIABLE}`);
 }
 
 /** Holds when a stream's stop frame has the code. v3's has none. */
@@ -47,7 +52,7 @@ export function expectStop(
 export function refusal(api: Api, base: JsonObject): Catalogue {
   const { stop, sources, threads } = API[api];
   const source = sources.refusal;
-  const inWalks = threads ? (["v3.ask.plain"] as const) : [];
+  const inWalks = threads ? (["v3.ask.*"] as const) : [];
   const probe = (lane: Lane): Probe => ({
     id: `${api}.refusal.${lane}`,
     needs: ["refusedQuestion"],
@@ -57,7 +62,10 @@ export function refusal(api: Api, base: JsonObject): Catalogue {
     async run(session) {
       const body = { ...base, question: session.credentials.refusedQuestion, stream: lane === "streamed" };
       const label = `the refused question, ${LANE_NAMES[lane]}`;
-      await session.send({ purpose: "refused", label, body, paid: true });
+      const outgoing: Outgoing = { purpose: "refused", label, body, paid: true };
+      // A 422 is free, and is promised again for the same request.
+      if (!isPaid(await session.send(outgoing)))
+        await session.sendSpare({ ...outgoing, label: `${label}, again` });
     },
   });
 
@@ -72,8 +80,8 @@ export function refusal(api: Api, base: JsonObject): Catalogue {
         probes: [`${api}.refusal.json`, ...inWalks],
         needs: ["refusedQuestion"],
         over: refusals("json"),
-        test(reply) {
-          if (reply.ok) return withoutRefusal(answerOf(reply.exchange));
+        test(reply, evidence) {
+          if (reply.ok) return withoutRefusal(answerOf(reply.exchange), evidence);
           return expectError(reply, 422, "content_policy_stop");
         },
       }),
@@ -86,7 +94,8 @@ export function refusal(api: Api, base: JsonObject): Catalogue {
         probes: [`${api}.refusal.streamed`, ...inWalks],
         needs: ["refusedQuestion"],
         over: refusals("streamed"),
-        test: (reply) => expectStop(reply, "content_policy_stop", withoutRefusal),
+        test: (reply, evidence) =>
+          expectStop(reply, "content_policy_stop", (answer) => withoutRefusal(answer, evidence)),
       }),
 
       check({

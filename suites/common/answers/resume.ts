@@ -15,7 +15,7 @@ import type { Answer } from "../../subjects/answer.ts";
 import { answerOf, answers, framingFault, replayOf, wholeStreams } from "../../subjects/answer.ts";
 import type { Reply } from "../../subjects/reply.ts";
 import { excerpt, mismatch, repliesTo, statusOf } from "../../subjects/reply.ts";
-import { busyUntil, isSameCaller, reconnectsTo, SAME_MOMENT_MS } from "../../subjects/threads.ts";
+import { busyUntil, lastTurnBefore, reconnectsTo, SAME_MOMENT_MS } from "../../subjects/threads.ts";
 import { reference } from "../sources.ts";
 import { quotedBy } from "./memory.ts";
 import { describeShortEnd } from "./stream.ts";
@@ -34,9 +34,7 @@ const resumes = new Subjects("reconnect", "no answer could be reconnected to", (
     .in(evidence)
     .flatMap((reply): Resume[] => {
       const { exchange } = reply;
-      const turn = evidence.findLast(
-        (it) => it.id < exchange.id && isPaid(it) && isSameCaller(it, exchange) && reconnectsTo(exchange, it),
-      );
+      const turn = lastTurnBefore(exchange, evidence);
       if (!turn) return [];
       const running =
         laneOf(turn) === "streamed" && (exchange.response?.at ?? 0) + SAME_MOMENT_MS < (busyUntil(turn) ?? 0);
@@ -126,7 +124,7 @@ function expectRest(resume: Resume, evidence: Evidence): Outcome {
 export function resume(api: Api): Partial<Catalogue> {
   const source = reference(api, "introduction");
   const id = `${api}.resume` as const;
-  const probes: Glob<ProbeId>[] = API[api].threads ? ["v3.ask.*"] : ["v2.ask.plain", "v2.resume"];
+  const probes: Glob<ProbeId>[] = [API[api].threads ? "v3.ask.*" : "v2.ask.plain"];
   return {
     checks: [
       check({

@@ -60,7 +60,7 @@ export function invalidRequest(api: Api, { body, mistake }: InvalidCase, twin: J
 }
 
 /** Told apart by where the mistake is. A random name means nothing on another run, so it is left out. */
-const invalidReplies = repliesTo("invalid").each(
+const invalidReplies = repliesTo("invalid", "echo").each(
   "request",
   "no such request got a response from the API",
   (reply) => {

@@ -3,13 +3,14 @@ import { check } from "../../../lib/model/check.ts";
 import type { Exchange } from "../../../lib/model/exchange.ts";
 import { isPaid } from "../../../lib/model/exchange.ts";
 import type { Purpose } from "../../../lib/model/ids.ts";
-import type { Breach } from "../../../lib/model/outcome.ts";
+import { setAt } from "../../../lib/model/json.ts";
+import type { Breach, Outcome } from "../../../lib/model/outcome.ts";
 import { breachAt, unseen } from "../../../lib/model/outcome.ts";
 import type { Api, KeyRole } from "../../../lib/model/terms.ts";
 import { KEY_VARIABLES } from "../../../lib/model/terms.ts";
 import type { Catalogue, Context, Outgoing, Session } from "../../../lib/run/probe.ts";
 import { Slots } from "../../../lib/run/slots.ts";
-import { once } from "../../../lib/wire/read.ts";
+import { laneOf, once } from "../../../lib/wire/read.ts";
 import { retryAfterMs } from "../../../lib/wire/trouble.ts";
 import type { Reply } from "../../subjects/reply.ts";
 import { isJson, mismatch, posts } from "../../subjects/reply.ts";
@@ -37,19 +38,28 @@ const isThrottled = (exchange: Exchange | undefined): exchange is Exchange =>
   exchange?.response?.status === 429;
 
 async function tryLimit({ scope }: Context, session: Session, free: Outgoing): Promise<void> {
+  const inJson = { ...free, body: setAt(free.body, ["stream"], false) };
+  let lane = free;
   const send = (
     purpose: Purpose,
     label: string,
     planned = false,
     key: KeyRole = "rateLimited",
   ): Promise<Exchange | undefined> => {
-    const outgoing = { ...free, purpose, label, key, wantsThrottle: true, urgent: true };
+    const outgoing = {
+      ...(purpose === "other-lane" ? (lane === free ? inJson : free) : lane),
+      purpose,
+      label,
+      key,
+      wantsThrottle: true,
+      urgent: true,
+    };
     return planned ? session.send(outgoing) : session.sendSpare({ ...outgoing, repeat: true });
   };
   const exhaust = async (planned: number): Promise<Exchange | undefined> => {
     for (let sent = 0; sent < (scope.profile === "full" ? EXHAUSTING.mostInFull : EXHAUSTING.most); sent++) {
       const outgoing: Outgoing = {
-        ...free,
+        ...(sent % 2 ? inJson : free),
         label: "using up the low quota",
         key: "rateLimited",
         wantsThrottle: true,
@@ -76,6 +86,8 @@ async function tryLimit({ scope }: Context, session: Session, free: Outgoing): P
 
   let throttled = await exhaust(EXHAUSTING.planned);
   if (!isThrottled(throttled)) return;
+  lane = laneOf(throttled) === "json" ? inJson : free;
+  await send("other-lane", "in the other lane, while throttled", true);
   if (session.credentials.otherPartner) {
     const bystander = (planned: boolean) =>
       send("bystander", "another partner's key, meanwhile", planned, "otherPartner");
@@ -116,6 +128,16 @@ function untrueNumbers(reply: Reply, evidence: Evidence): Breach[] {
     : [...waits, { ...breachAt("ratelimit-remaining", `is ${left} on a 429`), soft: true }];
 }
 
+/** A quota may refill at any moment, so this takes a lane that was never throttled, between two that were. */
+function exempt({ exchange }: Reply, evidence: Evidence): Outcome {
+  const own = throttles.in(evidence).filter((it) => isSameCaller(it.exchange, exchange));
+  const between =
+    own.some((it) => it.exchange.id > exchange.id) && Number(own[0]?.headers["retry-after"]) > 1;
+  return between && !own.some((it) => laneOf(it.exchange) === laneOf(exchange))
+    ? { soft: true, message: "this lane is let in while the key is over its limit" }
+    : { skip: true, unseen: "the quota may have refilled" };
+}
+
 /** `free` is a request that costs no answer, to repeat until the low-quota key is throttled. */
 export function rateLimit(api: Api, context: Context, free: Outgoing): Catalogue {
   const id = `${api}.errors.rate-limit` as const;
@@ -128,7 +150,7 @@ export function rateLimit(api: Api, context: Context, free: Outgoing): Catalogue
         id,
         round: "last",
         needs: ["rateLimited"],
-        cost: { requests: EXHAUSTING.planned + 2, answers: 0 },
+        cost: { requests: EXHAUSTING.planned + 3, answers: 0 },
         run: (session) => turnsWithKey(context).use(() => tryLimit(context, session, free)),
       },
     ],
@@ -152,11 +174,12 @@ export function rateLimit(api: Api, context: Context, free: Outgoing): Catalogue
         ...usual,
         over: posts.where(
           ({ status, intent }) =>
-            status === 429 || intent.purpose === "after-wait" || intent.purpose === "too-soon",
+            status === 429 || ["after-wait", "too-soon", "other-lane"].includes(intent.purpose),
           throttles.none,
         ),
         test(reply, evidence) {
           const { status, intent } = reply;
+          if (status !== 429 && intent.purpose === "other-lane") return exempt(reply, evidence);
           if (status !== 429)
             return intent.purpose === "too-soon"
               ? breachAt("retry-after", "counts milliseconds: a request was let in after that many")

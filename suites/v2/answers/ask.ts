@@ -110,14 +110,22 @@ function walks(context: Context): Probe[] {
   const strangers = (["nobody", "a wrong key", "another partner", "an unknown id"] as const).map(reconnect);
 
   return [
-    // Both have the same ids in their metadata, which Vera must not interpret.
+    // All have the same ids in their metadata, which Vera must not interpret, and the last two are open at once.
     walking(context, "v2.ask.plain", {
       base,
       steps: [
         { do: "ask", lane: "streamed", about: "the smallest body", during: [reconnect(), ...strangers] },
         {
+          do: "drop",
+          lane: "streamed",
+          about: "an empty context",
+          fields: { context: "" },
+          headers: CLIENT_HEADERS[1],
+        },
+        {
           do: "ask",
           lane: "json",
+          during: [reconnect()],
           about: "context as a string",
           recalls: true,
           fields: { context: contexts(context, "plain", 20).summary },
@@ -154,19 +162,6 @@ function walks(context: Context): Probe[] {
       },
       { timestamp: TIMESTAMPS[1], user_id: "Üser 高 7".repeat(40), pasted: PASTED },
     ),
-    walking(context, "v2.resume", {
-      base,
-      steps: [
-        {
-          do: "drop",
-          lane: "streamed",
-          about: "an empty context",
-          fields: { context: "" },
-          headers: CLIENT_HEADERS[1],
-        },
-        reconnect(),
-      ],
-    }),
     rich(
       "v2.ask.scripts",
       {
@@ -232,7 +227,7 @@ export const ask: Topic = (context) => {
         level: "MUST",
         statement: "Every valid body is accepted: context as a string or as turns, and extra metadata fields",
         source: reference("v2", "request body"),
-        probes: ["v2.ask.*", "v2.resume", "v2.body.accepted-variations"],
+        probes: ["v2.ask.*", "v2.body.accepted-variations"],
         over: repliesTo("question", "valid").where(({ status }) => status !== 500),
         test(reply) {
           if (reply.status === 413 && isTooLong(reply)) return undefined;

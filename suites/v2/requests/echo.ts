@@ -148,7 +148,17 @@ export const echo: Topic = (context) => {
               metadata,
             });
             const label = "an empty question, with generated metadata";
-            if (isPaid(await session.send({ purpose: "echo", label, text }))) return;
+            if (
+              isPaid(
+                await session.send({
+                  purpose: "echo",
+                  label,
+                  text,
+                  mistake: { rule: "value", path: ["question"] },
+                }),
+              )
+            )
+              return;
           }
         },
       },

@@ -1,6 +1,8 @@
 import { longQuestion } from "../../../lib/generate/long-question.ts";
 import { deriveSeed } from "../../../lib/generate/seed.ts";
 import { check } from "../../../lib/model/check.ts";
+import type { ProbeId } from "../../../lib/model/ids.ts";
+import type { JsonObject } from "../../../lib/model/json.ts";
 import { dig } from "../../../lib/model/json.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
 import { LANES, type Lane } from "../../../lib/model/terms.ts";
@@ -11,7 +13,10 @@ import { expectStop } from "../../common/answers/refusal.ts";
 import { reference } from "../../common/sources.ts";
 import { answerOf } from "../../subjects/answer.ts";
 import { expectError, statusOf, validRepliesTo } from "../../subjects/reply.ts";
+import type { Ask } from "../../walks/steps.ts";
 import { LANE_NAMES } from "../../walks/steps.ts";
+import { walking } from "../../walks/walking.ts";
+import { contexts } from "../answers/ask.ts";
 import { plainBody, richMetadata, withFragileMetadata } from "../bodies.ts";
 
 const source = reference("v2", "response 413");
@@ -19,26 +24,40 @@ const CODE = "question_too_long";
 
 export const limits: Topic = (context) => {
   const limit = context.contract.v2.questionLimit;
-  const probe = (purpose: "too-long" | "longest", lane: Lane): Probe => {
-    const length = purpose === "longest" ? limit : limit + 1;
-    // A streamed refusal is a 200, and so counts as paid.
-    const paid = purpose === "longest" || lane === "streamed";
-    const id = `v2.limits.${purpose}-${lane}` as const;
-    const body = {
-      ...plainBody(context),
-      metadata: richMetadata(context, deriveSeed(context.scope.seed, id)),
+  const base = (id: ProbeId): JsonObject => ({
+    metadata: richMetadata(context, deriveSeed(context.scope.seed, id)),
+  });
+  const tooLong = (lane: Lane): Probe => {
+    const id = `v2.limits.too-long-${lane}` as const;
+    const text = withFragileMetadata({
+      ...base(id),
       stream: lane === "streamed",
-      context: "The limit is on the question alone.",
-      question: longQuestion(length),
-    };
-    const label = `a question of ${length} characters, ${LANE_NAMES[lane]}`;
-    return sending(id, [{ purpose, label, paid, text: withFragileMetadata(body) }], {
-      profile: purpose === "longest" ? "full" : "standard",
+      question: longQuestion(limit + 1),
     });
+    const label = `a question of ${limit + 1} characters, ${LANE_NAMES[lane]}`;
+    // A streamed refusal is a 200, and so counts as paid.
+    return sending(id, [{ purpose: "too-long", label, text, paid: lane === "streamed" }], {
+      profile: "standard",
+    });
+  };
+  // The limit is on the question alone, and its code word comes last, so a question that is cut short shows.
+  const longest = (lane: Lane): Probe => {
+    const id = `v2.limits.longest-${lane}` as const;
+    const fields = { context: contexts(context, id).summary };
+    const ask: Ask = {
+      do: "ask",
+      lane,
+      purpose: "longest",
+      about: `a question of ${limit} characters`,
+      length: limit,
+      recalls: true,
+      fields,
+    };
+    return walking(context, id, { base: plainBody(context), steps: [ask] }, { profile: "full" });
   };
 
   return {
-    probes: LANES.flatMap((lane) => [probe("too-long", lane), probe("longest", lane)]),
+    probes: LANES.flatMap((lane) => [tooLong(lane), longest(lane)]),
     checks: [
       check({
         id: "v2.limits.too-long",

@@ -113,6 +113,22 @@ export const payloads: Topic = ({ contract }) => {
       }),
 
       check({
+        id: "v3.payloads.once",
+        level: "SHOULD",
+        statement: "A tool that ran once is reported once, even if the request names it twice",
+        source: guide("An explicit list"),
+        ...shownBy(reported),
+        slip: true,
+        over: all.where(({ preliminary }) => !preliminary),
+        test({ answer, tool, value }) {
+          const alike = payloadsOf(answer, tools).filter(
+            (it) => !it.preliminary && it.tool === tool && JSON.stringify(it.value) === JSON.stringify(value),
+          );
+          return alike.length > 1 ? `the same payload is reported ${alike.length} times` : undefined;
+        },
+      }),
+
+      check({
         id: "v3.payloads.source-id",
         level: "MUST",
         statement: "A calculator's sourceId resolves to a calculator reference",

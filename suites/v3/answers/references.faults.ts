@@ -46,6 +46,12 @@ export const referenceFaults: FaultTable = {
     "placed-figure-missing": when(STREAMED, dropSource(5)),
     "cited-drug-missing-in-json-lane": when(JSON_LANE, dropSource(4)),
   },
+  "v3.references.both-lanes": {
+    "tags-stripped-in-json-lane": when(
+      JSON_LANE,
+      editAnswer(({ text }) => ({ text: text.replace(/<[^>]+>/g, "") })),
+    ),
+  },
   "v3.suggestions.when-asked": {
     "no-suggestions-in-streams": when(STREAMED, suggest(false)),
     "no-suggestions-on-follow-up": when({ followUp: true }, suggest(false)),

@@ -3,9 +3,11 @@ import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import { dig, isObject, type Json, pointer } from "../../../lib/model/json.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
+import { HABIT } from "../../../lib/run/slips.ts";
 import type { Described } from "../../common/answers/sources.ts";
 import { sourceChecks } from "../../common/answers/sources.ts";
 import { guide, reference } from "../../common/sources.ts";
+import type { Answer } from "../../subjects/answer.ts";
 import { answers, memberOf, type Part, realAnswers } from "../../subjects/answer.ts";
 import { breachesOf, excerpt, unexpectedGaps } from "../../subjects/reply.ts";
 import { hasReadableReferences, references, referencesOf } from "../../subjects/v3-answer.ts";
@@ -30,6 +32,11 @@ export function citations(text: string): { tag: string; index: string; ids: stri
 }
 
 const fieldsOf = ({ value }: Part): string[] => (isObject(value) ? Object.keys(value) : []);
+
+const sourced = realAnswers.where(
+  (answer) => answer.text.trim() && referencesOf(answer).length > 0,
+  "no answer had both text and references",
+);
 
 export const referenceFacts: Topic = ({ contract }) => {
   const schema = contract.v3.reference;
@@ -123,6 +130,26 @@ export const referenceFacts: Topic = ({ contract }) => {
             titles.set(id, title);
           }
           return undefined;
+        },
+      }),
+
+      check({
+        id: "v3.references.both-lanes",
+        level: "SHOULD",
+        statement: "Answers have citation tags in both lanes, if they do in one",
+        source: reference("v3", "schema AgentChatResponse"),
+        probes,
+        over: sourced,
+        test(answer, evidence) {
+          const cites = ({ text }: Answer): boolean => citations(text).length > 0;
+          if (cites(answer)) return undefined;
+          const [same = [], other = []] = [true, false].map((it) =>
+            sourced.in(evidence).filter(({ lane }) => (lane === answer.lane) === it),
+          );
+          const lopsided = same.length >= HABIT && !same.some(cites) && other.filter(cites).length >= HABIT;
+          return lopsided
+            ? "no answer in this lane has a citation tag, though those in the other do"
+            : unseen("no answer had a citation tag");
         },
       }),
 

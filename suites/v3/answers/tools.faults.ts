@@ -9,7 +9,7 @@ import type { Edit } from "../../../lib/mock/edits/edit.ts";
 import { dropFrames, mapFrames } from "../../../lib/mock/edits/frames.ts";
 import { all, JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
 import { TOOL_IDS } from "../../../lib/mock/route/accounts.ts";
-import { setAt } from "../../../lib/model/json.ts";
+import { dig, items, setAt } from "../../../lib/model/json.ts";
 import { type FaultTable, paced, whenSent } from "../../common/fault-kit.ts";
 
 const enable = (...tools: string[]): Edit => ({
@@ -95,6 +95,13 @@ export const toolFaults: FaultTable = {
   },
   "v3.payloads.not-blank": {
     "blank-handout": setInPayload("patientHandout", { content: " " }),
+  },
+  "v3.payloads.once": {
+    "duplicate-ids-run-twice": editAnswer(({ toolCalls }, { body }) => ({
+      toolCalls: items(dig(body, "tools")).flatMap((id, at) =>
+        toolCalls.filter(({ tool }) => tool === id).map((call) => ({ ...call, id: `call-${at}` })),
+      ),
+    })),
   },
   "v3.payloads.source-id": {
     "calculator-points-at-paper": setInPayload("medcalc", { sourceId: 1 }),

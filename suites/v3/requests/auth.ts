@@ -32,6 +32,8 @@ export function blockIfUnusable(session: Session, exchange: Exchange): boolean {
   return true;
 }
 
+const ON_V2: Outgoing = { purpose: ASIDE, label: "an empty body on v2", path: API.v2.path, body: {} };
+
 /** A 401 for a key without v3 is the server's fault only if v2, which refuses a made-up key, takes this one. */
 function worksOnV2(evidence: Evidence): boolean {
   const got = (key: string, status: number): boolean =>
@@ -77,11 +79,13 @@ export const auth: Topic = (context) => {
       {
         id: "v3.auth.access",
         needs: ["noAccess"],
-        cost: { requests: 2, answers: 0 },
+        cost: { requests: 3, answers: 0 },
         async run(session) {
           // With no thread, so that no other error can win.
           for (const stream of [true, false]) {
             const body = { ...plainBody(context), stream };
+            // A server may remember, from v2, that the key is good.
+            if (!stream && context.scope.apis.length > 1) await session.send({ ...ON_V2, key: "noAccess" });
             const exchange = await session.send({
               purpose: "no-access",
               label: "a key without v3",
@@ -89,13 +93,7 @@ export const auth: Topic = (context) => {
               body,
             });
             if (exchange.response?.status === 401) {
-              const outgoing: Outgoing = {
-                purpose: ASIDE,
-                label: "an empty body on v2",
-                path: API.v2.path,
-                body: {},
-              };
-              for (const key of ["wrong", "noAccess"] as const) await session.send({ ...outgoing, key });
+              for (const key of ["wrong", "noAccess"] as const) await session.send({ ...ON_V2, key });
               if (!worksOnV2(session.evidence())) blockIfUnusable(session, exchange);
             }
             if (exchange.response?.status !== 403) return;

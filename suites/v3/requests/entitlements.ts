@@ -45,6 +45,9 @@ export const entitlements: Topic = (context) => {
   const ids = contract.v3.tools.map(({ id }) => id);
   // The key lacks at least one, so each rotation of all the ids must be refused, wherever that one stands.
   const rotations = ids.map((_, at) => [...ids.slice(at), ...ids.slice(0, at)]);
+  // Where its tools are known, each that it lacks is tried alone, and after those that it has.
+  const has = scope.limitedTools;
+  const lists = has ? ids.filter((id) => !has.includes(id)).flatMap((id) => [[id], [...has, id]]) : rotations;
   const perTool = new Subjects("tool", "no request showed which tools the key has", (evidence) =>
     ids.flatMap((tool) => {
       const alone = namingTools.in(evidence).find((reply) => enabledTools(reply).every((id) => id === tool));
@@ -110,14 +113,14 @@ export const entitlements: Topic = (context) => {
       {
         id: "v3.tools.not-enabled",
         needs: ["noTools"],
-        cost: { requests: rotations.length + 2, answers: 0 },
+        cost: { requests: lists.length + 2, answers: 0 },
         async run(session) {
           const key = "noTools";
           const control = await tryKey(context, session, key);
           if (blockIfUnusable(session, control)) return;
           // A thread that does not exist keeps a lax server free, unless the target looks for it first.
           let noSuchThread = !isPaid(control);
-          for (const [at, tools] of rotations.entries()) {
+          for (const [at, tools] of lists.entries()) {
             const send = (): Promise<Exchange> => {
               const body = { ...(noSuchThread ? freeBody : plainBody)(context), tools, stream: at % 2 === 0 };
               return session.send({

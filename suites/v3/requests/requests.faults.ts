@@ -101,6 +101,10 @@ export const requestFaults: FaultTable = {
   },
   "v3.tools.not-enabled": {
     "entitlements-not-checked": withoutGate("tools"),
+    "one-tool-not-gated": when(
+      { role: "noTools" },
+      { account: () => ({ ...ACCOUNTS.noTools, tools: ["drug", "priorAuth"] }) },
+    ),
     "only-first-tool-entitled": whenSent(["tools", 0], "drug", withoutGate("tools")),
     "lacking-tool-gets-400": when(
       { code: "tool_not_enabled" },

@@ -69,6 +69,11 @@ export const threadFaults: FaultTable = {
     "last-turn-saved-late": editPrompt(({ history }) => ({ history: history.slice(0, -1) })),
   },
   "v3.memory.private": {
+    "answers-cached-by-question": editAnswer(({ text }, { body }, { calls }) => ({
+      text:
+        calls.find((it) => it.answer && dig(it.body, "question") === dig(body, "question"))?.answer?.text ??
+        text,
+    })),
     "strangers-question-saved": editThread(({ role }) => role === "otherPartner"),
   },
   "v3.resume.found": {
@@ -145,6 +150,10 @@ export const threadFaults: FaultTable = {
           calls.some((it) => it.lane === "json" && it.answer && it.answer === turns.at(-1)?.answer),
         withoutGate("busy"),
       ),
+    ),
+    "drop-frees-the-thread": all(
+      paced,
+      when((_, { turns }) => turns.some(({ dropped, running }) => dropped && running), withoutGate("busy")),
     ),
     "busy-gets-400": all(paced, changeStatus(409, 400)),
     "busy-with-other-code": all(paced, when({ status: 409 }, setJson(["error", "code"], "thread_not_found"))),

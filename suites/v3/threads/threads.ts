@@ -1,4 +1,5 @@
 import { check, type Evidence, Subjects } from "../../../lib/model/check.ts";
+import type { Exchange } from "../../../lib/model/exchange.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import { dig } from "../../../lib/model/json.ts";
 import type { Breach } from "../../../lib/model/outcome.ts";
@@ -8,6 +9,7 @@ import { counted, duration } from "../../../lib/model/text.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { errorCode, laneOf, streamOf } from "../../../lib/wire/read.ts";
 import { troubleOf } from "../../../lib/wire/trouble.ts";
+import { toolOfTurn } from "../../../lib/wire/turn.ts";
 import { guide, reference } from "../../common/sources.ts";
 import { answerOf } from "../../subjects/answer.ts";
 import {
@@ -48,6 +50,15 @@ const interruptions = followUps.where(isBusy, "no follow-up came during an answe
 function expectFollowUp(reply: FollowUp, evidence: Evidence, maxTurns: number | undefined): Outcome {
   const { status, headers, exchange, standing } = reply;
   const lane = laneOf(exchange);
+  const declined = (turn: Exchange): boolean => toolOfTurn(turn) === "stop";
+  const before = threadNamedBy(exchange, evidence)?.turns.filter(({ id }) => id < exchange.id) ?? [];
+  // The model reads the refused question too, and is free to go on declining.
+  if (reply.intent.purpose === "question" && declined(exchange) && before.some(declined))
+    return {
+      lane,
+      soft: true,
+      message: "an ordinary follow-up is declined, in a thread that has had a refusal",
+    };
   if (reply.ok) {
     const id = headers[HEADER] ?? answerOf(exchange)?.json?.thread_id;
     if (!isUuid(id)) return unseen("the follow-up had no thread id to compare");
@@ -55,19 +66,18 @@ function expectFollowUp(reply: FollowUp, evidence: Evidence, maxTurns: number | 
     return kept ? undefined : { lane, message: "the answer is in another thread" };
   }
   const thread = standing === "unknown" ? undefined : threadNamedBy(exchange, evidence);
-  const turns = thread?.turns.filter(({ id }) => id < exchange.id) ?? [];
   const refused = (detail: string): Breach => ({ ...mismatch(reply, "200", detail), lane });
   // A thread whose first turn failed or was declined may never have been saved.
   if (status === 404 && thread && !troubleOf(thread.first) && !answerOf(thread.first)?.stop)
     return refused("");
   if (status === 409 && standing === "free") {
     const since =
-      exchange.sentAt - Math.max(...turns.map((turn) => Math.min(overAt(turn, evidence), exchange.sentAt)));
+      exchange.sentAt - Math.max(...before.map((turn) => Math.min(overAt(turn, evidence), exchange.sentAt)));
     return refused(`, ${duration(since)} after the thread's last answer had to be over`);
   }
-  if (thread && errorCode(exchange) === "conversation_too_long" && turns.length < (maxTurns ?? 2))
+  if (thread && errorCode(exchange) === "conversation_too_long" && before.length < (maxTurns ?? 2))
     return refused(
-      `, after ${counted(turns.length, "turn")}${maxTurns ? `, with --max-turns ${maxTurns}` : ""}`,
+      `, after ${counted(before.length, "turn")}${maxTurns ? `, with --max-turns ${maxTurns}` : ""}`,
     );
   return unseen(`the follow-up got ${statusOf(reply)}`);
 }

@@ -14,9 +14,12 @@ const reconnect = (as: Reconnect["as"] = "the owner"): Reconnect => ({ do: "reco
 const interrupt = (lane: Lane): Visit => ({ do: "interrupt", lane });
 const stranger = (lane: Lane): Visit => ({ do: "stranger", lane });
 const recalls = true;
+/** Asked alike in two threads, where a cache that goes by the question alone would give one the other's answer. */
+const common = (ids: string[]): Ask => ask("streamed", { invites: ids, common: true, recalls, headers: {} });
 
 /** The ways to speak of one tool in a question. */
 interface Uses {
+  ids: string[];
   on: Partial<Ask>;
   /** Named twice, and asked for with all the others, which shows any that it brings in with it. */
   amongAll: Partial<Ask>;
@@ -31,6 +34,7 @@ function usesOf(ids: string[], at: number): Uses {
   const all = [...new Set([id, ...ids])];
   const half = (parity: number): string[] => ids.filter((_, other) => (other + at) % 2 === parity);
   return {
+    ids,
     on: { invites: [id], fields: { tools: [id] } },
     amongAll: { invites: all, fields: { tools: [id, id] } },
     withNext: { invites: [id, next], fields: { tools: [next, id] } },
@@ -44,7 +48,7 @@ const THEMES: ((uses: Uses) => [Step[], Step[]])[] = [
   ({ on, off, amongAll, withNext, offAmongOthers }) => [
     [
       ask("streamed", { ...off, do: "drop" }),
-      reconnect(),
+      { ...reconnect(), during: [interrupt("streamed")] },
       ask("streamed", {
         ...amongAll,
         recalls,
@@ -62,6 +66,7 @@ const THEMES: ((uses: Uses) => [Step[], Step[]])[] = [
     [
       ask("streamed", { ...on, during: [reconnect()] }),
       ask("json", { ...amongAll, recalls }),
+      { do: "refuse", lane: "json" },
       ask("streamed", { ...offAmongOthers, do: "together", recalls }),
     ],
     [
@@ -70,8 +75,8 @@ const THEMES: ((uses: Uses) => [Step[], Step[]])[] = [
       ask("streamed", { ...amongAll, recalls, pasted: true }),
     ],
   ],
-  ({ on, off, offAmongOthers }) => [
-    [ask("streamed", { ...on, pasted: true }), ask("json", on), ask("json", { ...off, recalls })],
+  ({ ids, on, offAmongOthers }) => [
+    [ask("streamed", { ...on, pasted: true }), ask("json", on), common(ids)],
     [
       ask("json", { ...on, pasted: true }),
       ask("streamed", { ...on, during: [interrupt("streamed")] }),
@@ -101,7 +106,14 @@ function plainSteps(context: Context, all: string[]): Step[] {
       invites: all,
       about: "every default",
       headers: {},
-      during: [interrupt("streamed"), reconnect(), ...strangers, stranger("streamed"), interrupt("json")],
+      during: [
+        interrupt("streamed"),
+        reconnect(),
+        ...strangers,
+        reconnect(),
+        stranger("streamed"),
+        interrupt("json"),
+      ],
     }),
     ...rejections(context),
     stranger("json"),
@@ -113,7 +125,7 @@ function plainSteps(context: Context, all: string[]): Step[] {
     }),
     { do: "refuse", lane: "json" },
     { do: "refuse", lane: "streamed" },
-    ask("streamed", { recalls }),
+    common(all),
     reconnect(),
     reconnect("another partner"),
   ];
@@ -192,8 +204,12 @@ export const walks: Topic = (context) => {
         [
           ask("json"),
           ask("json", { do: "drop" }),
-          ask("streamed", { recalls }),
           ask("streamed", { do: "again" }),
+          ask("streamed", {
+            recalls,
+            length: context.scope.questionLimit,
+            about: "as long a question as may be",
+          }),
         ],
         full,
       ),

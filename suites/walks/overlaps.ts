@@ -1,0 +1,119 @@
+import { API, isTerminal } from "../../lib/model/apis.ts";
+import type { Exchange } from "../../lib/model/exchange.ts";
+import { isPaid } from "../../lib/model/exchange.ts";
+import type { Api } from "../../lib/model/terms.ts";
+import type { Context, Session } from "../../lib/run/probe.ts";
+import { isDelta } from "../../lib/wire/deltas.ts";
+import type { Watcher } from "../../lib/wire/reading.ts";
+import { answerTimes, freeRequestMs } from "../subjects/threads.ts";
+import { freeBody } from "../v3/bodies.ts";
+import type { Visit } from "./steps.ts";
+
+/** The least time to let a request get ahead of another. */
+const HEAD_START_MS = 30;
+
+/** Follows an answer as it is made, so that other requests can be timed against it. */
+export class OpenAnswer {
+  readonly watcher: Watcher;
+  /** The thread, and the id to reconnect by, as soon as the response gives them. */
+  thread: string | undefined;
+  resumeId: string | undefined;
+  over = false;
+  readonly #began = deferred();
+  readonly #writing = deferred();
+
+  /** With `drop`, it hangs up at the first text. */
+  constructor(api: Api, drop: boolean) {
+    const { header, idIn } = API[api].resume;
+    this.watcher = {
+      onHead: ({ status, headers }) => {
+        if (status !== 200) return false;
+        this.thread = headers["x-thread-id"];
+        this.resumeId = headers[header];
+        return false;
+      },
+      onFrame: (frame) => {
+        const id = idIn(frame);
+        if (typeof id === "string") this.resumeId = id;
+        if (isTerminal(api, frame)) this.over = true;
+        this.#began.resolve();
+        if (isDelta(frame)) this.#writing.resolve();
+        return drop && frame.type === "text-delta";
+      },
+    };
+  }
+
+  /** Resolves at the first frame. */
+  get began(): Promise<void> {
+    return this.#began.promise;
+  }
+
+  /** Resolves at the first delta. */
+  get writing(): Promise<void> {
+    return this.#writing.promise;
+  }
+
+  /** For the JSON lane, which shows nothing until its end. */
+  async writingAfter(pause: Promise<void>): Promise<void> {
+    await Promise.race([pause, this.writing]);
+    this.#began.resolve();
+    this.#writing.resolve();
+  }
+
+  end(): void {
+    this.over = true;
+    this.#began.resolve();
+    this.#writing.resolve();
+  }
+}
+
+/** How long after it is sent a JSON answer is surely being made, and surely not over. */
+export function headStart(session: Session): number {
+  const times = answerTimes(session.evidence());
+  return Math.max(HEAD_START_MS, times.length > 0 ? Math.min(...times) / 5 : 0);
+}
+
+/** When a request that should be turned away at once is not, a free one after it shows that it has had time to arrive. */
+export async function bracket(
+  context: Context,
+  session: Session,
+  requests: Promise<unknown>[],
+): Promise<void> {
+  const patience = session.sleep(Math.max(HEAD_START_MS, 2 * freeRequestMs(session.evidence())));
+  if (!(await Promise.race([patience.then(() => true), ...requests.map((it) => it.then(() => false))])))
+    return;
+  const label = "a free request, to time the others by";
+  await session.sendSpare({
+    purpose: "witness",
+    label,
+    body: freeBody(context),
+    noSuchThread: true,
+    urgent: true,
+  });
+}
+
+/** Takes steps during an answer: the first as early as can be, the rest once text flows, and none after its end. */
+export async function alongside(
+  open: OpenAnswer,
+  steps: Visit[],
+  take: (step: Visit) => Promise<Exchange | undefined>,
+): Promise<void> {
+  const reconnects: Promise<unknown>[] = [];
+  for (const [at, step] of steps.entries()) {
+    await (at > 0 || step.do === "reconnect" ? open.writing : open.began);
+    if (open.over) break;
+    const taken = take(step);
+    // A reconnect lasts as long as the answer, so the next step does not wait for it.
+    if (step.do === "reconnect") reconnects.push(taken.catch(() => {}));
+    else if (await taken.then((exchange) => exchange && isPaid(exchange))) break;
+  }
+  await Promise.all(reconnects);
+}
+
+function deferred(): { promise: Promise<void>; resolve(): void } {
+  let resolve = (): void => {};
+  const promise = new Promise<void>((done) => {
+    resolve = done;
+  });
+  return { promise, resolve };
+}
