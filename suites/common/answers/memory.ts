@@ -39,6 +39,9 @@ const wordsOf = (exchange: Exchange): string[] => [
   ...sentIn(exchange, "context"),
 ];
 
+/** Past these, a word is a kind of its own, so that shorter conversations do not clear a server that cuts long ones. */
+const [LONG_QUESTION, RECENT_TURNS] = [5000, 3];
+
 /** A word that a question asked for, and how it should have reached the model. */
 interface Owed extends Subject {
   word: string;
@@ -61,7 +64,13 @@ function owedBy({ exchange, lane, sent }: Answer, evidence: Evidence): Owed[] {
   const describe = (turn: Exchange): string =>
     `an earlier turn (${[LANE_NAMES[laneOf(turn)], turn.intent.tool, turn.intent.step === "drop" && "dropped"].filter(Boolean).join(", ")})`;
   return [
-    ...owed(sentIn(exchange, "question"), "the question itself"),
+    ...owed(
+      sentIn(exchange, "question"),
+      String(dig(sent, "question")).length > LONG_QUESTION
+        ? "the end of a long question"
+        : "the question itself",
+    ),
+    ...earlier.slice(0, -RECENT_TURNS).flatMap((turn) => owed(wordsOf(turn), "a turn far back")),
     ...sentIn(exchange, "context").flatMap((word, at, all) =>
       owed([word], form, `${form}, ${at + 1} of ${all.length}`),
     ),
