@@ -110,7 +110,8 @@ export class TrafficJudge {
     const { exchanges, responses, requests, answers } = this.#counts;
     if (exchanges === 0)
       this.blockers.add(`No request came for ${APIS.map((api) => API[api].path).join(" or ")}.`);
-    else if (responses === 0) this.blockers.add("No request got a response from the API.");
+    else if (responses === 0)
+      this.blockers.add("No request got through: each met a 401, a gateway's error or no response.");
     for (const [id, error] of this.#sample.errors)
       flaws.push(`${id} threw${options.keepText ? `: ${messageOf(error)}` : "; --keep-text shows what"}.`);
     const seen = scope.apis.filter((api) => this.#apis.has(api));
@@ -140,7 +141,8 @@ export class TrafficJudge {
     const counts = this.#counts;
     this.#apis.add(exchange.api);
     counts.exchanges++;
-    if (exchange.response && troubleOf(exchange) !== "gateway") counts.responses++;
+    if (![undefined, 401].includes(exchange.response?.status) && troubleOf(exchange) !== "gateway")
+      counts.responses++;
     if (exchange.request.url === SAVED_URL) return;
     counts.requests++;
     if (isPaid(exchange)) counts.answers++;

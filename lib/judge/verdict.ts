@@ -57,8 +57,9 @@ function readPrevious(file: string, checkIds: string[]): Report {
 type Conclusion = Pick<Report, "verdict" | "blockers" | "results" | "baseline">;
 
 /** What keeps a recording from being called conformant, whatever its checks say. */
-export function blockersOf({ blockers, exchanges }: Recording): string[] {
-  const answers = exchanges.filter(isPaid);
+export function blockersOf({ blockers, exchanges, traffic }: Recording): string[] {
+  // Someone else's reconnection may have brought the rest of an answer. Ours are judged against the first stream.
+  const answers = exchanges.filter(traffic ? (it) => it.response?.status === 200 : isPaid);
   const failed = APIS.filter((api) => {
     const own = answers.filter((it) => it.api === api);
     return own.length > 0 && own.every(troubleOf);

@@ -2,7 +2,7 @@
 
 import { execFileSync } from "node:child_process";
 import { createServer } from "node:https";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { cli, MAIN_KEY } from "../helpers/cli.ts";
 import { startNginx } from "../helpers/nginx.ts";
 import { resultOf, withMock } from "../helpers/run.ts";
@@ -71,7 +71,7 @@ describe.concurrent("behind a gateway", () => {
     }));
 
   test("onboarding works with an encrypted key, and does not pay for what it skips", (context) =>
-    behindGateway(context, async ({ run, read, target, mock }) => {
+    behindGateway(context, async ({ run, read, target }) => {
       const args = [
         "onboard",
         ...target,
@@ -88,7 +88,24 @@ describe.concurrent("behind a gateway", () => {
       const { status, all } = await run(args, { VERA_CERT_PASSPHRASE: "open-sesame" });
       expect(status, all).toBe(0);
       expect(read("reports/checklist.md")).toContain("run onboard without --skip");
-      expect(mock.calls.filter(({ route }) => route === "resume")).toEqual([]);
+      // With the two streams to drop, it would be seven.
+      expect(JSON.parse(read("reports/report.json")).usage.answers).toBe(5);
+    }));
+
+  test("the proxy brings the certificate, for a caller that has neither that nor a key", (context) =>
+    behindGateway(context, async ({ run, target }) => {
+      const running = run(["proxy", ...target, ...CLIENT, "--keyless"]);
+      context.onTestFinished(() => running.child.kill());
+      const url = await vi.waitFor(() => /listening on (http:[^,]+)/.exec(running.output.stdout)[1], 60_000);
+      const headers = { "content-type": "application/json" };
+      const response = await fetch(`${url}/api/chat/v3`, {
+        method: "POST",
+        headers,
+        body: '{"question":"Why?"}',
+      });
+      expect(await response.text()).toContain("[DONE]");
+      running.child.kill();
+      expect((await running).status).toBe(0);
     }));
 
   test.for(["TLSv1.2", "TLSv1.3"])(

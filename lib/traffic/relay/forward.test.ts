@@ -82,6 +82,16 @@ describe.concurrent("the proxy", () => {
     }
   });
 
+  test("passes on a request's body as it comes", async (context) => {
+    const url = await inFrontOf(context, (incoming, outgoing) => incoming.pipe(outgoing));
+    const call = request(url, { method: "POST" });
+    call.write("first");
+    const chunks = (await once(call, "response"))[0][Symbol.asyncIterator]();
+    expect(String((await chunks.next()).value)).toBe("first");
+    call.end("last");
+    expect(String((await chunks.next()).value)).toBe("last");
+  });
+
   test("reads no faster than its caller does, and loses nothing by waiting", async (context) => {
     const [block, BLOCKS] = [Buffer.alloc(2 ** 20), 64];
     let written = 0;

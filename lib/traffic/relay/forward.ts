@@ -57,6 +57,14 @@ export function forward(
   upstream: Upstream,
   tap?: Tap,
 ): void {
+  // By the next turn of the loop, a body that came with its head has been read too.
+  setImmediate(() => {
+    if (response.destroyed) tap?.end("hung-up", "the caller hung up");
+    else relay(request, response, upstream, tap);
+  });
+}
+
+function relay(request: IncomingMessage, response: ServerResponse, upstream: Upstream, tap?: Tap): void {
   const { origin, pathname } = new URL(upstream.baseUrl);
   let controller: Dispatcher.DispatchController | undefined;
   let isOver = false;
@@ -81,12 +89,15 @@ export function forward(
     }
     tap?.requestEnd();
   }
-  const hasBody = "transfer-encoding" in request.headers || Number(request.headers["content-length"]) > 0;
-  if (!hasBody) tap?.requestEnd();
+  // Most bodies are whole by now, and sending one as it is costs much less than streaming it.
+  const isWhole = request.complete && !("transfer-encoding" in request.headers);
+  const whole: Buffer | null = isWhole ? request.read() : null;
+  if (whole) tap?.requestPart(whole);
+  if (isWhole) tap?.requestEnd();
 
   async function answerUnreachable(why: string): Promise<void> {
     // The body is still read, so that the caller's side can be judged.
-    if (hasBody) for await (const _ of body());
+    if (!isWhole) for await (const _ of body());
     end("unreachable", why);
     refuse(response, 502, `cannot reach ${origin}: ${why}.`);
   }
@@ -98,7 +109,7 @@ export function forward(
     method: request.method ?? "GET",
     headers: [...kept, ...Object.entries(upstream.headers)].flat(),
     // undici takes any async iterable, though its types name only streams.
-    body: hasBody ? (body() as unknown as IncomingMessage) : null,
+    body: isWhole ? whole : (body() as unknown as IncomingMessage),
   };
   upstream.dispatcher.dispatch(options, {
     onRequestStart(started) {
