@@ -5,7 +5,7 @@ import { when } from "../lib/mock/edits/when.ts";
 import { errorReply, rateLimited } from "../lib/mock/render/errors.ts";
 import { ACCOUNTS } from "../lib/mock/route/accounts.ts";
 import { matches } from "../lib/model/glob.ts";
-import { idsWith, resultOf, runAgainst, withMock } from "./helpers/run.ts";
+import { idsWith, quotaFor, resultOf, runAgainst, withMock } from "./helpers/run.ts";
 
 const paid = ({ calls }) =>
   calls.filter(({ method, reply }) => method === "POST" && reply.status < 300).length;
@@ -19,7 +19,7 @@ describe("the plan", () => {
   ])(
     "of %s has at most %i requests and %i answers, and the report has the real counts",
     ([profile, requests, answers]) =>
-      withMock([], async (target, mock) => {
+      withMock(quotaFor(profile), async (target, mock) => {
         expect((await prepareRun({ ...target, profile })).plan.caps).toEqual({ requests, answers });
         const report = await runConformance({ ...target, profile });
         expect(report.verdict).toBe("conformant");

@@ -17,7 +17,7 @@ describe.concurrent("bad input gets one line and status 2", () => {
     [["--mock", "--base-url", "127.0.0.1:9"], /not both/],
     [["--mock", "--porfile", "free"], /unknown option '--porfile'.*--profile/],
     [["--mock", "--api-key=hunter2-hunter2"], /unknown option '--api-key'\./],
-    [["--mock", "--profile", "cheap"], /--profile takes free, standard, full/],
+    [["--mock", "--profile", "cheap"], /--profile takes free, smoke, standard, full/],
     [["--mock", "--api", "v1"], /--api takes v2 or v3/],
     [["--mock", "--timeout", "5m"], /--timeout.*plain number/],
     [["--mock", "--concurrency", "0"], /--concurrency takes a whole number from 1/],
@@ -104,7 +104,7 @@ describe.concurrent("a run", () => {
     const finding = "medcalc, streamed, frame 4: /output/inputs/1/unit is not documented";
     expect(status).toBe(1);
     expect(stdout).toContain(`FAIL v3.payloads.trimmed`);
-    expect(stdout).toContain(`::error title=v3.payloads.trimmed::${finding}`);
+    expect(stdout).toContain(`::error title=v3.payloads.trimmed::critical: ${finding}`);
     const rerun = /rerun +vera-conform (.*)/.exec(stdout)[1].split(" ");
     expect(await cli(rerun, { cwd: folder })).toMatchObject({
       status: 1,

@@ -24,7 +24,10 @@ describe.runIf(hasShared)("the documents' examples", () => {
     examplesOf(operation(api).responses[status].content[type]);
   const expectConformant = async (edits, options) => {
     const report = await runAgainst(edits, options);
-    expect([messagesWith(report, "fail"), report.verdict]).toEqual([[], "conformant"]);
+    expect(
+      [messagesWith(report, "fail").join(), report.verdict],
+      messagesWith(report, "fail").join(),
+    ).toEqual(["", "conformant"]);
   };
 
   beforeAll(async () => {
@@ -113,6 +116,7 @@ describe.runIf(hasShared)("the documents' examples", () => {
         editJson(({ metadata }) => ({ ...responses("v2", 200)[0], metadata })),
       ),
     ];
-    await expectConformant(edits, { apis: ["v2"] });
+    // Every answer here has the example's one thread id.
+    await expectConformant(edits, { apis: ["v2"], skip: ["v2.threads.new"] });
   });
 });

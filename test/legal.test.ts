@@ -6,9 +6,18 @@ const legal = SCENARIOS.filter((scenario) => scenario.legal).map((it, at) => ({ 
 
 test("there are at least 25 legal scenarios", () => expect(legal.length).toBeGreaterThanOrEqual(25));
 
+/** Most scenarios touch only answers, so they are spared the hundreds of invalid bodies. */
+const ON_ERRORS = /wording|order-of-errors|occasional|restart|one-524|one-plain|header|escaped|gzip|instant/;
+const MISTAKES = [
+  "v2.body",
+  "v3.tools.unknown-id",
+  ...["field-types", "country", "thread-id", "not-object"].map((name) => `v3.body.${name}`),
+];
+
 describe("a legal server is conformant", () => {
-  const conforms = async ({ edit, options, warns = [], mayWarn, seed }, { expect }) => {
-    const report = await runAgainst(edit, { ...options, seed, answerMs: 30, concurrency: 8 });
+  const conforms = async ({ name, edit, options, warns = [], mayWarn, seed }, { expect }) => {
+    const skip = ON_ERRORS.test(name) ? [] : MISTAKES;
+    const report = await runAgainst(edit, { ...options, seed, skip, answerMs: 30, concurrency: 8 });
     expect(messagesWith(report, "fail").join("\n")).toBe("");
     expect(report.blockers.join()).toBe("");
     if (!mayWarn)

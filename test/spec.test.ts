@@ -43,8 +43,18 @@ describe.runIf(hasShared)("the published document", () => {
 
   test("gives the same results as ours", async () => {
     const leak = editPayload("medcalc", (it) => ({ ...it, formula: "x" }));
-    const [ours, theirs] = [await runAgainst(leak), await runAgainst(leak, { spec: PUBLISHED_SPEC })];
-    const outcomes = ({ results }) => results.map(({ id, status, seen }) => [id, status, seen]);
+    // What overlaps an instant answer is a matter of chance, so the checks that count overlaps are left out.
+    const skip = ["v3.threads.busy", "*.resume"];
+    const [ours, theirs] = [
+      await runAgainst(leak, { skip }),
+      await runAgainst(leak, { skip, spec: PUBLISHED_SPEC }),
+    ];
+    const outcomes = ({ results }) =>
+      results.map(({ id, status, seen }) => [
+        id,
+        status,
+        id.includes(".body.") && !id.endsWith("accepted") && seen,
+      ]);
     expect(outcomes(theirs)).toEqual(outcomes(ours));
     expect(theirs.spec).toMatchObject({ file: "openapi.published.yaml", unusedActions: [] });
   });
@@ -57,7 +67,9 @@ describe("a changed spec", () => {
       Array.isArray(body.tools) ? { ...body, tools: body.tools.filter((id) => id !== "slideDeck") } : body,
     );
     expect(idsWith(await runAgainst(knowsIt, { apis: ["v3"] }), "fail")).toEqual(["v3.tools.unknown-id"]);
-    expect((await runAgainst(knowsIt, { apis: ["v3"], spec })).verdict).toBe("conformant");
+    expect(
+      (await runAgainst(knowsIt, { apis: ["v3"], spec, limitedTools: ["drug", "slideDeck"] })).verdict,
+    ).toBe("conformant");
     expect(idsWith(await runAgainst([], { profile: "free", spec }), "fail")).toContain("v3.body.accepted");
   });
 

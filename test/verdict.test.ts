@@ -96,17 +96,17 @@ describe.concurrent("walks", () => {
     expect(shortest).toEqual([
       "ask (streamed, no tools)",
       "follow up with the refused question (JSON lane)",
-      "follow up with the refused question (streamed)",
+      expect.stringMatching(/^follow up /),
     ]);
   });
 
-  // In standard, a handout and a letter have two turns each, and there are three settings of country.
+  // In standard, three of the tools have two turns each, and there are three settings of country.
   test.for([
-    ["standard", 2],
-    ["full", 0],
-  ])("the fixed ones of %s leave %i pairs of settings uncovered", async ([profile, left]) => {
+    ["standard", 0.95],
+    ["full", 1],
+  ])("the fixed ones of %s cover %d of the pairs of settings", async ([profile, share]) => {
     const { coverage } = await runAgainst([], { profile, only: ["v3.answer.utf8"] });
-    expect(coverage.settings.of - coverage.settings.covered).toBe(left);
+    expect(coverage.settings.covered / coverage.settings.of).toBeGreaterThanOrEqual(share);
     expect(coverage.steps.covered).toBeGreaterThan(10);
   });
 

@@ -25,6 +25,14 @@ export function dig(value: Json | undefined, ...path: Path): Json | undefined {
   return found;
 }
 
+/** JSON text with a long `question` emptied, for readers that go a character at a time and want only the rest. */
+export function withoutLongQuestion(text: string): string {
+  const question = text.length > 10_000 && dig(parseJson(text), "question");
+  return typeof question === "string" && question.length > 10_000
+    ? text.replace(JSON.stringify(question), '""')
+    : text;
+}
+
 /** The items of a list, or none when the value is something else. */
 export function items(value: Json | undefined): Json[] {
   return Array.isArray(value) ? value : [];

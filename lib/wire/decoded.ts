@@ -36,7 +36,7 @@ export function maskDecoded(text: string, mask: Mask): string {
 
 function throughEscapes(given: string, mask: Mask, layers: number): string {
   let text = mask(given);
-  for (const { pattern, decode } of layers > 0 ? ESCAPES : []) {
+  for (const { pattern, decode } of layers > 0 && /[\\%&]/.test(text) ? ESCAPES : []) {
     const decoded = text.replace(pattern, decode);
     const masked = decoded === text ? decoded : throughEscapes(decoded, mask, layers - 1);
     if (masked !== decoded) text = writtenBack(text, pattern, decoded, masked);
@@ -61,7 +61,7 @@ function writtenBack(text: string, escapes: RegExp, decoded: string, masked: str
 
 function throughDeltas(text: string, mask: Mask): string {
   const joined = Array.from(text.matchAll(DELTA), ([, , piece]) => piece).join("");
-  const masked = mask(joined);
+  const masked = joined && mask(joined);
   if (masked === joined) return text;
   let at = 0;
   return text.replace(DELTA, (_, opening: string, { length }: string) => {

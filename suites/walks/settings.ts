@@ -29,8 +29,10 @@ export class CoveringTable {
       const others = [...Object.entries(row), Object.values(fixed).slice(0, 2)];
       const pairs = (value: Json | undefined): string[] =>
         others.map((other) => JSON.stringify([name, value, other]));
+      // A fixed setting, such as a tool, has the fewest turns in which to meet each value.
+      const weight = (at: number): number => (at < Object.keys(fixed).length ? 3 : 1);
       const worth = (value: Json | undefined): number =>
-        pairs(value).reduce((sum, pair) => sum + 0.1 ** (this.#uses.get(pair) ?? 0), 0);
+        pairs(value).reduce((sum, pair, at) => sum + weight(at) * 0.1 ** (this.#uses.get(pair) ?? 0), 0);
       const open = values.filter((value) => !before || value !== before[name]);
       row[name] = open.reduce((best, value) => (worth(value) > worth(best) ? value : best));
       for (const pair of pairs(row[name])) this.#uses.set(pair, (this.#uses.get(pair) ?? 0) + 1);

@@ -1,5 +1,6 @@
 import { knownOfMock } from "../../commands/mock.ts";
 import { runConformance } from "../../commands/run.ts";
+import { withSettings } from "../../lib/mock/edits/requests.ts";
 import { serveMock } from "../../lib/mock/server.ts";
 
 /** Calls `use` with a mock that has these edits, and the options that point a run at it. Answers are instant. */
@@ -15,8 +16,16 @@ export async function withMock(edits, use, answerMs = 0) {
   }
 }
 
+/** `full` sits out a quota's wait, which is ten seconds on the mock. */
+export const quotaFor = (profile) =>
+  profile === "full" ? [withSettings({ quota: { requests: 5, windowMs: 1000 } })] : [];
+
 export const runAgainst = (edits, { answerMs = 0, ...options } = {}) =>
-  withMock(edits, (target) => runConformance({ ...target, ...knownOfMock({}), ...options }), answerMs);
+  withMock(
+    [quotaFor(options.profile), edits].flat(),
+    (target) => runConformance({ ...target, ...knownOfMock({}), ...options }),
+    answerMs,
+  );
 
 export const resultOf = (report, id) => report.results.find((result) => result.id === id);
 export const idsWith = (report, status) =>

@@ -8,6 +8,7 @@ import {
   stepCountIs,
   streamText,
   tool,
+  UI_MESSAGE_STREAM_HEADERS,
 } from "ai";
 import { MockLanguageModelV3 } from "ai/test";
 import { z } from "zod";
@@ -82,7 +83,7 @@ function modelFor(toolName) {
 }
 
 export function createSdkServer() {
-  const busy = new Map();
+  const [busy, replays] = [new Map(), new Map()];
   const error = (status, code) => Response.json({ error: { code, message: code } }, { status });
 
   async function fetch(request) {
@@ -90,7 +91,13 @@ export function createSdkServer() {
     if (key === null) return Response.json({ error: "unauthorized" }, { status: 401 });
     if (key !== SDK_KEY)
       return new Response("Unauthorized", { status: 401, headers: { "content-type": "text/plain" } });
-    if (request.method !== "POST") return new Response(null, { status: 204 });
+    if (request.method !== "POST") {
+      const id = request.url.split("/").at(-2);
+      if (!busy.get(id) || !replays.has(id)) return new Response(null, { status: 204 });
+      const [kept, given] = replays.get(id).tee();
+      replays.set(id, kept);
+      return new Response(given.pipeThrough(new TextEncoderStream()), { headers: UI_MESSAGE_STREAM_HEADERS });
+    }
     const { data } = Body.safeParse(await request.json().catch(() => undefined));
     if (!data)
       return Response.json({ error: "Bad", message: "Bad", code: "VALIDATION_ERROR" }, { status: 400 });
@@ -116,7 +123,12 @@ export function createSdkServer() {
         writer.write({ type: "data-sources", data: { sources } });
         if (suggestions) writer.write({ type: "data-suggestions", data: suggestions });
       };
-      return createUIMessageStreamResponse({ stream: createUIMessageStream({ execute }), headers });
+      const consumeSseStream = ({ stream }) => replays.set(thread, stream);
+      return createUIMessageStreamResponse({
+        stream: createUIMessageStream({ execute }),
+        headers,
+        consumeSseStream,
+      });
     }
     const [{ toolCalls, toolResults }] = await steps;
     if (used === "stop") return error(422, "content_policy_stop");

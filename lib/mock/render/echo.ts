@@ -1,5 +1,5 @@
 import { parseTree } from "jsonc-parser";
-import { dig, isObject, type Json } from "../../model/json.ts";
+import { dig, isObject, type Json, withoutLongQuestion } from "../../model/json.ts";
 import type { Call } from "../call.ts";
 
 /**
@@ -12,7 +12,8 @@ export function stringifyWithEcho(json: Json, call: Call): string {
   const members = Object.entries(json)
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => {
-      const text = name === "metadata" ? metadataText(call.rawBody) : JSON.stringify(value);
+      const text =
+        name === "metadata" ? metadataText(withoutLongQuestion(call.rawBody)) : JSON.stringify(value);
       return `${JSON.stringify(name)}:${text}`;
     });
   return `{${members.join(",")}}`;

@@ -1,6 +1,6 @@
 import type { Subject } from "../../../lib/model/check.ts";
 import { type Check, check } from "../../../lib/model/check.ts";
-import type { ProbeId } from "../../../lib/model/ids.ts";
+import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import type { Context } from "../../../lib/run/probe.ts";
@@ -23,10 +23,10 @@ const isTimed = ({ exchange }: Subject): boolean => !exchange.bodyOnly && !excha
 const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)} s`;
 
 /** How streams arrive. The documents promise no timing, so these only warn. */
-export function deliveryChecks(api: Api, { scope }: Context, compressed: ProbeId): Check[] {
+export function deliveryChecks(api: Api, { scope }: Context, compressed: Glob<ProbeId>): Check[] {
   const source = `${reference(api, "response 200")}; timing is customary`;
   // One stream asked for without compression, and one with.
-  const probes: ProbeId[] = [`${api}.ask.plain`, compressed];
+  const probes: Glob<ProbeId>[] = [`${api}.ask.plain`, compressed];
   return [
     check({
       id: `${api}.stream.live`,

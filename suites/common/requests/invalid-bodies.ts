@@ -12,7 +12,7 @@ import { API } from "../../../lib/model/apis.ts";
 import { type Check, check, type Evidence } from "../../../lib/model/check.ts";
 import { type Exchange, isPaid, type Mistake } from "../../../lib/model/exchange.ts";
 import type { MistakeId, ProbeId } from "../../../lib/model/ids.ts";
-import { dig, type JsonObject, pointer } from "../../../lib/model/json.ts";
+import { dig, type JsonObject, pointer, setAt } from "../../../lib/model/json.ts";
 import { type Outcome, unseen } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import type { Catalogue, Context, Outgoing, Probe, Session } from "../../../lib/run/probe.ts";
@@ -110,9 +110,17 @@ export function mistakenBodies(api: Api, context: Context, bodies: InvalidBodies
     kinds.find((it) => it.covers(mistake));
 
   const name = draw(strangeName, deriveSeed(scope.seed, `${api}.name`));
-  const [streamed = [], json = []] = [base, { ...base, stream: false }].map((twin) =>
-    invalidEdges(schema, twin, name).map((edge) => ({ edge, outgoing: invalidRequest(api, edge, twin) })),
-  );
+  const streamed = invalidEdges(schema, base, name).map((edge) => ({
+    edge,
+    outgoing: invalidRequest(api, edge, base),
+  }));
+  const json = streamed.map(({ edge: { mistake, body } }) => {
+    const edge = {
+      mistake,
+      body: mistake.path[0] === "stream" ? body : (setAt(body, ["stream"], false) ?? null),
+    };
+    return { edge, outgoing: invalidRequest(api, edge, { ...base, stream: false }) };
+  });
   // Each edge takes one lane, in turn; the full profile takes both.
   const inTurn = streamed.map((it, at) => (at % 2 && json[at]) || it);
   // Deep in a body, a field that is not null or a number is tried as one other type in turn.

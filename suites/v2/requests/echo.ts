@@ -2,7 +2,7 @@ import { deriveSeed } from "../../../lib/generate/seed.ts";
 import { type Check, check, type Subject, type Subjects } from "../../../lib/model/check.ts";
 import { isPaid } from "../../../lib/model/exchange.ts";
 import type { CheckId, Glob, ProbeId } from "../../../lib/model/ids.ts";
-import { dig, isObject } from "../../../lib/model/json.ts";
+import { dig, isObject, withoutLongQuestion } from "../../../lib/model/json.ts";
 import { type Breach, breachAt } from "../../../lib/model/outcome.ts";
 import type { Level } from "../../../lib/model/report.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
@@ -38,7 +38,8 @@ function carriers({ exchange, status }: Reply): { text: string; frame?: number }
 
 const echoes = posts.each("echo", "no response echoed metadata", (reply): Echo[] => {
   const { exchange, status } = reply;
-  const sent = isObject(dig(reply.sent, "metadata")) && metadataIn(exchange.request.body ?? "");
+  const sent =
+    isObject(dig(reply.sent, "metadata")) && metadataIn(withoutLongQuestion(exchange.request.body ?? ""));
   return carriers(reply).flatMap(({ text, frame }) => {
     const echoed = metadataIn(text);
     return sent && echoed

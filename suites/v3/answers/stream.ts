@@ -182,7 +182,7 @@ export const stream: Topic = (context) => {
         test: ({ frames }) => sdkObjection(frames, v3),
       }),
 
-      ...deliveryChecks("v3", context, "v3.ask.tool.drug"),
+      ...deliveryChecks("v3", context, "v3.ask.tool.*"),
     ],
   };
 };

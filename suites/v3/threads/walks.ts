@@ -141,7 +141,7 @@ function withTable(steps: Step[], table: CoveringTable): Step[] {
     // A country's letter case is free.
     const spelt = typeof country === "string" && gzip ? country.toLowerCase() : country;
     // A default is sometimes left out, and sometimes spelt.
-    const off = gzip ? false : undefined;
+    const off = Number(client) % 2 ? false : undefined;
     const stream = step.lane === "streamed" && client === 0 ? { stream: true } : {};
     return {
       ...step,
