@@ -73,7 +73,7 @@ function* edgesInList(item: Schema, root: Json, path: Path, randomName: string):
     const cases = inList(3, position);
     const rules = item.enum ? ["value", "type"] : ["value"];
     yield* rules.flatMap((rule) => cases.find(({ mistake }) => mistake.rule === rule) ?? []);
-    if (item.enum) yield* cases.filter(({ mistake }) => mistake.random);
+    if (item.enum && position === 2) yield* cases.filter(({ mistake }) => mistake.random);
   }
 }
 

@@ -4,10 +4,8 @@ import { API, apiOf } from "../../lib/model/apis.ts";
 import { codeWord } from "../../lib/model/code-words.ts";
 import type { Exchange } from "../../lib/model/exchange.ts";
 import { isPaid } from "../../lib/model/exchange.ts";
-import type { JsonObject } from "../../lib/model/json.ts";
 import type { Api } from "../../lib/model/terms.ts";
 import type { Context, Outgoing, Session } from "../../lib/run/probe.ts";
-import { sentJson } from "../../lib/wire/read.ts";
 import { answerOf } from "../subjects/answer.ts";
 import { isUuid } from "../subjects/reply.ts";
 import { mayStillBeLocked, resumeIdOf } from "../subjects/threads.ts";
@@ -21,7 +19,7 @@ import type { Ask, Reconnect, Step, Visit, Walk } from "./steps.ts";
 import { costOf, isAsk, toolOf, toolsIn } from "./steps.ts";
 
 /** The pauses between follow-ups to a thread that is still locked. */
-const WAIT_MS = { first: 350, longest: 10_000 };
+const WAIT_MS = { first: 600, longest: 10_000 };
 
 /** Takes a walk's steps, one at a time, in one thread. */
 export class Walker {
@@ -37,7 +35,6 @@ export class Walker {
   /** The last answer was read to its end. */
   #over = false;
   #lastAsked: Outgoing | undefined;
-  #settings: JsonObject = {};
   #asked = 0;
   #words = 0;
 
@@ -148,8 +145,6 @@ export class Walker {
     const id = answer && threadOf(answer);
     if (API[this.#api].threads && isUuid(id) && !answer?.stop) this.thread = id;
     this.#resumeId = open.resumeId ?? resumeIdOf(exchange) ?? this.thread;
-    const { tools, suggestions } = sentJson(exchange) as JsonObject;
-    this.#settings = { tools, suggestions };
     this.#over = exchange.ending.kind === "complete";
   }
 
@@ -159,12 +154,14 @@ export class Walker {
     if (step.do === "reconnect") return this.#reconnect(step, thread, during);
     const { threads } = API[this.#api];
     if (threads && !isUuid(thread)) return undefined;
-    // A refusal comes with the tools and settings of the turn before.
-    const filled = step.do === "refuse" ? { ...step, fields: this.#settings } : step;
-    const request = { ...this.#request(filled, threads ? thread : undefined), urgent: during !== undefined };
+    const request = { ...this.#request(step, threads ? thread : undefined), urgent: during !== undefined };
     const spare = this.#spare || (request.paid === true && costOf([step]).answers === 0);
-    if (step.do === "refuse")
-      return this.#untilFree((repeat) => this.#post({ ...request, repeat }, spare || repeat));
+    if (step.do === "refuse") {
+      const refusal = await this.#untilFree((repeat) => this.#post({ ...request, repeat }, spare || repeat));
+      return refusal && lacksTool(refusal) && step.fields
+        ? this.#visit({ ...step, fields: undefined }, thread)
+        : refusal;
+    }
 
     const sent = this.#post(request, spare);
     const [exchange] = await Promise.all([

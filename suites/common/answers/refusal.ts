@@ -15,9 +15,9 @@ import { stopProbes } from "./stream.ts";
 
 const refusals = (lane: Lane): Subjects<Reply> =>
   validRepliesTo("refused").where(
-    // An error about the thread may come first.
+    // An error about the thread or its tools may come first.
     ({ exchange, sent, status }) =>
-      laneOf(exchange) === lane && !(dig(sent, "thread_id") && [404, 409, 413].includes(status)),
+      laneOf(exchange) === lane && !(dig(sent, "thread_id") && [403, 404, 409, 413].includes(status)),
   );
 
 const stopped = streams.each("refusal", "no stream had a stop frame", (answer) =>
@@ -52,7 +52,7 @@ export function expectStop(
 export function refusal(api: Api, base: JsonObject): Catalogue {
   const { stop, sources, threads } = API[api];
   const source = sources.refusal;
-  const inWalks = threads ? (["v3.ask.*"] as const) : [];
+  const inWalks = threads ? (["v3.ask.plain"] as const) : [];
   const probe = (lane: Lane): Probe => ({
     id: `${api}.refusal.${lane}`,
     needs: ["refusedQuestion"],

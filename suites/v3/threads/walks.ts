@@ -66,7 +66,6 @@ const THEMES: ((uses: Uses) => [Step[], Step[]])[] = [
     [
       ask("streamed", { ...on, during: [reconnect()] }),
       ask("json", { ...amongAll, recalls }),
-      { do: "refuse", lane: "json" },
       ask("streamed", { ...offAmongOthers, do: "together", recalls }),
     ],
     [
@@ -123,8 +122,9 @@ function plainSteps(context: Context, all: string[]): Step[] {
       pasted: true,
       during: [interrupt("streamed"), interrupt("json")],
     }),
-    { do: "refuse", lane: "json" },
-    { do: "refuse", lane: "streamed" },
+    ...(["json", "streamed"] as const).map(
+      (lane): Visit => ({ do: "refuse", lane, fields: { tools: all, suggestions: true } }),
+    ),
     common(all),
     reconnect(),
     reconnect("another partner"),
