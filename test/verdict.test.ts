@@ -2,9 +2,11 @@ import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { judgeFile } from "../commands/judge.ts";
 import { prepareRun, runConformance } from "../commands/run.ts";
+import { editPrompt } from "../lib/mock/edits/answers.ts";
 import { setHeaders } from "../lib/mock/edits/replies.ts";
-import { replyWith } from "../lib/mock/edits/requests.ts";
+import { replyWith, withSettings } from "../lib/mock/edits/requests.ts";
 import { when } from "../lib/mock/edits/when.ts";
+import { rateLimited } from "../lib/mock/render/errors.ts";
 import { textReply } from "../lib/mock/render/reply.ts";
 import { MOCK_KEYS } from "../lib/mock/route/accounts.ts";
 import { FAULTS } from "../suites/faults.ts";
@@ -37,6 +39,24 @@ describe.concurrent("no false red", () => {
       only: ["v3.body.unknown-field", "v3.threads"],
     });
     expect(idsWith(report, "fail")).toEqual(["v3.body.unknown-field"]);
+  });
+
+  test("a limit that all keys share is not taken for a Retry-After that is too short", async () => {
+    const id = "v2.errors.rate-limit-true";
+    const shared = when(
+      (_, { calls }) => calls.some(({ role }) => role === "rateLimited"),
+      replyWith(rateLimited(1)),
+    );
+    expect(resultOf(await runAgainst(shared, { only: [id] }), id)).toMatchObject({
+      status: "inconclusive",
+      message: expect.stringContaining("another limit"),
+    });
+  });
+
+  test("a model is not said to have left a tool unused in a lane that gave no answer", async () => {
+    const id = "v3.tools.delivers.medcalc";
+    const report = await runAgainst(when({ lane: "json" }, replyWith(textReply(418, "No."))), { only: [id] });
+    expect(resultOf(report, id).message).toBe("No answer with medcalc came whole (JSON lane).");
   });
 
   test("a cut in every stream is said to repeat", async () => {
@@ -75,6 +95,18 @@ describe.concurrent("no false green", () => {
     ]);
   });
 
+  test("follow-ups that quote nothing, where first turns do, are reported", async () => {
+    const blank = when(
+      { followUp: true },
+      editPrompt(() => ({ question: "", history: [] })),
+    );
+    const report = await runAgainst(blank, { only: ["v3.memory.kept"] });
+    expect(resultOf(report, "v3.memory.kept")).toMatchObject({
+      status: "warn",
+      message: expect.stringContaining("it has none"),
+    });
+  });
+
   test("a saved stream with only an error is not conformant", async (context) => {
     const file = scratch(context).write(
       "error.sse",
@@ -98,6 +130,23 @@ describe.concurrent("walks", () => {
       "follow up with the refused question (JSON lane)",
       expect.stringMatching(/^follow up /),
     ]);
+  });
+
+  test("two follow-ups go together though the thread was freed late", async () => {
+    const late = withSettings({ lockLingerMs: 300 });
+    await withMock(late, async (target, { calls }) => {
+      await runConformance({ ...target, only: ["v3.threads.busy"] });
+      const pair = calls.filter(
+        ({ body }) => body?.tools?.join() === "drug,patientHandout" && body.thread_id,
+      );
+      expect(
+        pair
+          .slice(-2)
+          .map(({ reply }) => reply.status)
+          .sort(),
+      ).toEqual([200, 409]);
+      expect(pair.length % 2).toBe(0);
+    });
   });
 
   // In standard, three of the tools have two turns each, and there are three settings of country.

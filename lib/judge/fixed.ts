@@ -1,6 +1,6 @@
 import type { Place, Result } from "../model/report.ts";
 import type { Seen, Sighting } from "./places.ts";
-import { findingsOf } from "./places.ts";
+import { findingsOf, isWithin } from "./places.ts";
 
 /** A result, with what only judging needs. Reports leave that out. */
 export interface Judged extends Result {
@@ -26,11 +26,10 @@ export function summed(result: Judged): Judged {
  */
 export function isFixed(now: Judged, earlier: Place & { case?: string }, ranToEnd: boolean): boolean {
   if (now.status !== "pass" || !ranToEnd) return false;
-  const parts = ["case", "tool", "lane", "turn"] as const;
   const { path } = earlier;
   const samePath = ({ variant = "" }: Seen): boolean =>
     earlier.case !== undefined || !path || path.startsWith(variant);
   return now.subjects.some(
-    (it) => samePath(it) && parts.every((part) => [undefined, it[part]].includes(earlier[part])),
+    (it) => samePath(it) && [undefined, it.case].includes(earlier.case) && isWithin(earlier, it),
   );
 }

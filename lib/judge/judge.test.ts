@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { madeUp, madeUpCheck, SCOPE } from "../../test/helpers/made-up.ts";
 import { unseen } from "../model/outcome.ts";
 import { judge } from "./judge.ts";
+import { covers } from "./places.ts";
 
 const is = (status) => (exchange) => (exchange.response.status === status ? `got ${status}` : undefined);
 
@@ -89,4 +90,13 @@ test("a place says what narrows the failure, and no more", () => {
   expect(places(() => true)).toEqual([{}]);
   expect(places(({ tools }) => tools)).toEqual([{ tool: "patientHandout" }]);
   expect(places((it) => it.thread_id && it.stream === false)).toEqual([{ lane: "json", turn: "follow-up" }]);
+});
+
+test("a failure of every turn but a refusal has one place, which takes in a tool that was not seen", () => {
+  const refusal = madeUp({ status: 422 });
+  const turns = [[], ["drug"], ["medcalc"]].map((tools) => answer("bad", { tools }));
+  const [{ findings }] = judged([madeUpCheck("v3.a", isBad)], [...turns, refusal]);
+  expect(findings).toMatchObject([{ place: { tool: "not stop" }, count: 3 }]);
+  const covered = (tool) => covers(findings[0].place, { spot: { tool } });
+  expect(["drug+priorAuth", "stop", undefined].map(covered)).toEqual([true, false, false]);
 });

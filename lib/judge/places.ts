@@ -31,6 +31,16 @@ const CHOICES = Array.from({ length: 2 ** PARTS.length }, (_, bits) =>
   PARTS.filter((_, at) => bits & (1 << at)),
 ).sort((a, b) => a.length - b.length);
 
+/** Keeps part of what is known of a spot. */
+type Cut = (spot: Spot) => Spot;
+const CUTS = [(spot: Spot): Spot => spot, anyTool].flatMap((view) =>
+  CHOICES.map(
+    (parts): Cut =>
+      (spot) =>
+        Object.fromEntries(parts.map((part) => [part, view(spot)[part]])),
+  ),
+);
+
 const anyPosition = (path: string | undefined): string | undefined =>
   path?.replace(/\/\d+(?=\/|$)/g, "/*").slice(0, 200);
 
@@ -53,13 +63,25 @@ export function placeOf({ variant, tool, lane, turn }: Spot, detail: string | un
   return { ...(tool && { tool }), ...(lane && { lane }), ...(turn && { turn }), ...(path && { path }) };
 }
 
+/** As a place's tool, any turn that was not declined. A list of the tools seen would miss another night's. */
+const NOT_STOP = "not stop";
+
+function anyTool(spot: Spot): Spot {
+  return spot.tool && spot.tool !== "stop" ? { ...spot, tool: NOT_STOP } : spot;
+}
+
+/** Whether a spot has a place's tool, lane and turn. */
+export function isWithin(place: Place, spot: Spot): boolean {
+  const seen = place.tool === NOT_STOP ? anyTool(spot) : spot;
+  return (["tool", "lane", "turn"] as const).every((part) =>
+    [undefined, seen[part]?.trim()].includes(place[part]),
+  );
+}
+
 /** Whether a place, where a part that is left out stands for any, takes in a sighting. */
 export function covers(place: Place, { spot, detail }: Sighting): boolean {
   const paths = [undefined, spot.variant, detail, placeOf(spot, detail).path].map((path) => path?.trim());
-  const parts = ["tool", "lane", "turn"] as const;
-  return (
-    paths.includes(place.path) && parts.every((part) => [undefined, spot[part]?.trim()].includes(place[part]))
-  );
+  return paths.includes(place.path) && isWithin(place, spot);
 }
 
 /**
@@ -67,17 +89,16 @@ export function covers(place: Place, { spot, detail }: Sighting): boolean {
  * it. When nothing tells the two apart, or there is nothing to compare, each keeps the place that its check gave.
  */
 function narrowed(sightings: Sighting[], free: Spot[]): Place[] {
-  const cut = (spot: Spot, parts: (keyof Spot)[]): Spot =>
-    Object.fromEntries(parts.map((part) => [part, spot[part]]));
-  const count = (parts: (keyof Spot)[]): number =>
-    new Set(sightings.map(({ spot }) => JSON.stringify(cut(spot, parts)))).size;
-  const tellsApart = (parts: (keyof Spot)[]): boolean =>
-    !sightings.some(({ spot }) =>
-      free.some((it) => parts.every((part) => [undefined, it[part]].includes(spot[part]))),
-    );
+  const count = (cut: Cut): number => new Set(sightings.map(({ spot }) => JSON.stringify(cut(spot)))).size;
+  const tellsApart = (cut: Cut): boolean => {
+    const others = free.map(cut);
+    return !sightings
+      .map(({ spot }) => cut(spot))
+      .some((spot) => others.some((it) => PARTS.every((part) => [undefined, it[part]].includes(spot[part]))));
+  };
   const alone = free.length === 0 && sightings.length === 1 && sightings[0]?.count === 1;
-  const [best] = alone ? [] : CHOICES.filter(tellsApart).sort((a, b) => count(a) - count(b));
-  return sightings.map(({ spot, detail, place }) => (best ? placeOf(cut(spot, best), detail) : place));
+  const [best] = alone ? [] : CUTS.filter(tellsApart).sort((a, b) => count(a) - count(b));
+  return sightings.map(({ spot, detail, place }) => (best ? placeOf(best(spot), detail) : place));
 }
 
 /** More places than this in one check are a flood, and the rest are counted as one. */

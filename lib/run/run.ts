@@ -57,7 +57,19 @@ export async function runPlan(
     plan.probes.flatMap((it) => (it.witnesses ? [[apiOf(it.id), it.witnesses]] : [])),
   );
   const outageMs = Math.min(LONGEST_OUTAGE_MS, transport.timeoutMs);
-  const sender = new Sender({ recorder, budget, pacer, control, tell, witnesses, outageMs, hardCap });
+  // A run with no rate is over in seconds, and is not held up for a provider.
+  const recoveryMs = rate === undefined ? 0 : outageMs / 2;
+  const sender = new Sender({
+    recorder,
+    budget,
+    pacer,
+    control,
+    tell,
+    witnesses,
+    outageMs,
+    recoveryMs,
+    hardCap,
+  });
   const settleSlips = slipSettler(plan.checks, () => budget.spareAnswers);
   const slots = new Slots(concurrency);
   const evidenceOf = (api: Api): Exchange[] =>

@@ -14,11 +14,18 @@ const probe = madeUpProbe("v3.a", 1, 0);
 const WITNESS = { purpose: "witness" };
 
 /** Sends one request to a target that gives these responses in turn, and then the last again. `plain` answers witnesses. */
-async function sent(responses, { requests = 9, hardCap = false, plain = () => ({ status: 404 }) } = {}) {
+async function sent(
+  responses,
+  { requests = 9, hardCap = false, plain = () => ({ status: 404 }), purposes = ["valid"] } = {},
+) {
   const [times, control] = [[], new Control()];
   const record = async (_probe, { purpose }, watcher, retryOf) => {
     const own = () => responses[times.push(control.now()) - 1] ?? responses.at(-1);
-    const exchange = madeUp({ ...(purpose === "witness" ? plain(control.now()) : own()), retryOf });
+    const exchange = madeUp({
+      ...(purpose === "witness" ? plain(control.now()) : own()),
+      intent: { purpose },
+      retryOf,
+    });
     if (exchange.response) watcher.onHead(exchange.response);
     return exchange;
   };
@@ -32,8 +39,11 @@ async function sent(responses, { requests = 9, hardCap = false, plain = () => ({
     hardCap,
     witnesses: { v3: [WITNESS] },
     outageMs: 60_000,
+    recoveryMs: 30_000,
   });
-  const pending = sender.send(probe, {}, false).catch((error) => error);
+  const pending = purposes
+    .reduce((before, purpose) => before.then(() => sender.send(probe, { purpose }, false)), Promise.resolve())
+    .catch((error) => error);
   await vi.runAllTimersAsync();
   return { last: await pending, times, closed: [...sender.closed], blockers: control.end().blockers };
 }
@@ -57,6 +67,11 @@ test("a wait past the run's allowance is not begun", async () => {
 
 test("a 500 is tried three times, with growing pauses", async () => {
   expect((await sent([{ status: 500 }])).times).toEqual([0, 250, 750]);
+});
+
+test("a model's provider gets time to recover before a question's last try, until that has failed once", async () => {
+  const { times } = await sent([{ status: 500 }], { purposes: ["question", "question"] });
+  expect(times).toEqual([0, 250, 30_250, 30_250, 30_500, 31_000]);
 });
 
 test("a key that was never accepted is a set-up error", async () => {

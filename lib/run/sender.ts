@@ -28,6 +28,8 @@ interface SenderParts {
   witnesses: Partial<Record<Api, Outgoing[]>>;
   /** How long to wait for a target that is down. */
   outageMs: number;
+  /** How long to give a model's provider to recover, before the last try at a question. */
+  recoveryMs: number;
   /** With `--max-requests`, retries count against the cap like any request. */
   hardCap: boolean;
 }
@@ -42,6 +44,8 @@ export class Sender {
   readonly #run: SenderParts;
   /** Kinds of trouble that a second paid try already confirmed. No later request pays to confirm them again. */
   readonly #confirmed = new Set<string>();
+  /** The APIs on which a question's trouble has outlasted `recoveryMs`. No later one waits that long. */
+  readonly #outwaited = new Set<Api>();
   /** The APIs to which nothing more is sent. */
   readonly closed = new Set<Api>();
   /** The wait for each API that is down, which all its probes share. */
@@ -71,11 +75,24 @@ export class Sender {
       const trouble = troubleOf(exchange);
       if (isKeyRefused(exchange)) await this.#doubtKey(probe);
       if (!trouble || trouble === "throttled" || exchange.ending.kind === "limit") return exchange;
-      if (this.#lasts(exchange, trouble, troubles)) return exchange;
-      await sleep(BACKOFF_MS * troubles, this.#run.control.signal);
+      if (this.#lasts(exchange, trouble, troubles)) {
+        if (outgoing.purpose === "question") this.#outwaited.add(exchange.api);
+        return exchange;
+      }
+      await sleep(this.#pause(exchange, trouble, troubles), this.#run.control.signal);
       if (this.#reached) await this.#awaitTarget(probe);
       this.#allowExtra();
     }
+  }
+
+  /** A plain request needs no model, so it gets through while the model's provider is down. Only time tells that from a bug. */
+  #pause(exchange: Exchange, trouble: Trouble, attempts: number): number {
+    const isLast = attempts === ATTEMPTS[isPaid(exchange) ? "paid" : "free"] - 1;
+    const decides = isLast && exchange.intent.purpose === "question" && isServerTrouble(trouble);
+    return Math.max(
+      BACKOFF_MS * attempts,
+      decides && !this.#outwaited.has(exchange.api) ? this.#run.recoveryMs : 0,
+    );
   }
 
   /** Sends a request until it is not throttled. */

@@ -5,7 +5,7 @@ import { withoutGate, withSettings } from "../../lib/mock/edits/requests.ts";
 import { Control } from "../../lib/run/control.ts";
 import { Recorder } from "../../lib/run/recorder.ts";
 import { createDispatcher } from "../../lib/wire/network.ts";
-import { SCOPE } from "../../test/helpers/made-up.ts";
+import { madeUp, SCOPE } from "../../test/helpers/made-up.ts";
 import { withMock } from "../../test/helpers/run.ts";
 import { catalogue } from "../catalogue.ts";
 import { standingOf } from "./threads.ts";
@@ -118,3 +118,38 @@ test.for([
     errorInstance: { message: "Property failed by returning false" },
   });
 });
+
+test.for([
+  ["a stream that began during the answer", { stream: true, head: 300, end: 1200, slowest: 10 }, "fails"],
+  ["a stream that began after it", { stream: true, head: 1500, end: 2500, slowest: 10 }, "warns"],
+  ["a late JSON answer, on a steady target", { head: 2500, end: 2500, slowest: 10 }, "fails"],
+  ["a late JSON answer, on a target with long delays", { head: 2500, end: 2500, slowest: 900 }, "warns"],
+  [
+    "a JSON answer that came with the first, on that target",
+    { head: 1200, end: 1200, slowest: 900 },
+    "fails",
+  ],
+])(
+  "a follow-up that is answered during a JSON answer: %s",
+  ([, { stream = false, head, end, slowest }, due]) => {
+    const thread_id = "5b0c7f0e-9a3d-4c61-8e27-d41f6a2b8c95";
+    const json = JSON.stringify({ thread_id, answer: "Yes." });
+    const timed = (sentAt, at, endAt, given) => {
+      const it = madeUp({ status: 200, headers: { "x-thread-id": thread_id }, text: json, sentAt, ...given });
+      return { ...it, response: { ...it.response, at }, ending: { kind: "complete", at: endAt } };
+    };
+    const streamed = { headers: { "content-type": "text/event-stream" }, text: "data: [DONE]\n\n" };
+    const evidence = [
+      timed(-9000, slowest - 9000, slowest - 9000, { status: 400 }),
+      timed(-2000, -1000, -1000, { sent: { stream: false } }),
+      timed(0, 1000, 1000, { sent: { thread_id, stream: false } }),
+      timed(200, head, end, { sent: { thread_id, stream }, ...(stream && streamed) }),
+      timed(230, 240, 240, { status: 404 }),
+    ];
+    const breaches = checks
+      .find(({ id }) => id === "v3.threads.busy")
+      .judge(evidence)
+      .flatMap((it) => it.breaches);
+    expect(breaches.map(({ soft }) => (soft ? "warns" : "fails"))).toEqual([due]);
+  },
+);

@@ -99,12 +99,19 @@ export function answerTimes(evidence: Evidence): number[] {
   return realAnswers.in(evidence).map(({ exchange }) => exchange.ending.at - exchange.sentAt);
 }
 
+/** How long each request that was turned away took, the quickest first. */
+function freeTimes(evidence: Evidence): number[] {
+  return evidence
+    .flatMap(({ response, sentAt }) =>
+      response && [400, 404].includes(response.status) ? response.at - sentAt : [],
+    )
+    .sort((a, b) => a - b);
+}
+
 /** The median time of a request that is turned away. */
 export function freeRequestMs(evidence: Evidence): number {
-  const times = evidence.flatMap(({ response, sentAt }) =>
-    response && [400, 404].includes(response.status) ? response.at - sentAt : [],
-  );
-  return times.sort((a, b) => a - b)[Math.floor(times.length / 2)] ?? 0;
+  const times = freeTimes(evidence);
+  return times[Math.floor(times.length / 2)] ?? 0;
 }
 
 /** The last moment at which an answer was provably still being made. */
@@ -149,6 +156,18 @@ function overlap(followUp: Exchange, turn: Exchange, evidence: Evidence): Standi
     response.status >= 400 &&
     response.at + 3 * (response.at - sentAt) + SAME_MOMENT_MS < until;
   return evidence.some(overtook) ? "likely-busy" : undefined;
+}
+
+/** Of a `likely-busy` follow-up that was answered: whether a delay on the way could have kept the two answers apart. */
+export function mayHaveBeenHeldUp(followUp: Exchange, evidence: Evidence): boolean {
+  const turn = threadNamedBy(followUp, evidence)?.turns.find(
+    (it) => it !== followUp && overlap(followUp, it, evidence),
+  );
+  const until = (turn && busyUntil(turn)) ?? 0;
+  // A stream shows when it began, and this one did not begin during the other answer.
+  if (turn && streamOf(followUp) && (streamOf(turn) || (followUp.response?.at ?? 0) >= until)) return true;
+  const gap = Math.min(...answerTimes(evidence)) / 2;
+  return Math.abs(followUp.ending.at - until) >= gap && (freeTimes(evidence).at(-1) ?? 0) >= gap;
 }
 
 export function standingOf(followUp: Exchange, evidence: Evidence): Standing {

@@ -117,13 +117,13 @@ export class Walker {
     const own = {
       ...request,
       repeat,
-      urgent: thread !== undefined && !repeat,
+      urgent: thread !== undefined,
       watcher: { ...open.watcher, patienceMs },
     };
     const first = this.#post(own, spare || repeat).finally(() => open.end());
     const twin =
-      step.do === "together" && thread && !repeat
-        ? this.#post({ ...this.#request(step, thread), urgent: true }, true)
+      step.do === "together" && thread
+        ? this.#post({ ...this.#request(step, thread), repeat, urgent: true }, true)
         : undefined;
     const [exchange, other] = await Promise.all([
       first,

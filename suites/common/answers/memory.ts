@@ -51,6 +51,8 @@ interface Owed extends Subject {
 function owedBy({ exchange, lane, sent }: Answer, evidence: Evidence): Owed[] {
   const owed = (words: string[], variant: string, from = variant): Owed[] =>
     words.map((word) => ({ exchange, lane, variant, word, from }));
+  // A model that quotes nothing may have passed over the instruction, so that neither makes a habit nor clears one.
+  if (quotedBy(exchange).length === 0) return owed(sentIn(exchange, "question"), "no code word");
   const form = `context as ${typeof dig(sent, "context") === "string" ? "a string" : "turns"}`;
   const turns = threadNamedBy(exchange, evidence)?.turns ?? [];
   const earlier = turns.filter(
@@ -139,6 +141,11 @@ export function memory(api: Api): Partial<Catalogue> {
         over: owedWords,
         test({ exchange, word, from }, evidence) {
           const quoted = quotedBy(exchange);
+          if (quoted.length === 0 && quotesItsOwn(evidence))
+            return {
+              soft: true,
+              message: "asked for every code word, it has none, though other answers quote theirs",
+            };
           if (quoted.length === 0 || !(quotesItsOwn(evidence) || sentIn(exchange, "question").includes(word)))
             return unseen(IGNORED);
           return quoted.includes(word)

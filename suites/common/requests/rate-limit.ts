@@ -79,9 +79,10 @@ async function tryLimit({ scope }: Context, session: Session, free: Outgoing): P
     const ms = early ? told / 1000 : told;
     if (ms === undefined || ms > longest) return undefined;
     await session.sleep(ms + TIMER_MARGIN_MS);
-    return early
-      ? send("too-soon", "after a thousandth of the wait")
-      : send("after-wait", "after waiting as told");
+    if (early) return send("too-soon", "after a thousandth of the wait");
+    const exchange = await send("after-wait", "after waiting as told");
+    if (isThrottled(exchange)) await send("witness", "the main key, meanwhile", false, "main");
+    return exchange;
   };
 
   let throttled = await exhaust(EXHAUSTING.planned);
@@ -128,6 +129,12 @@ function untrueNumbers(reply: Reply, evidence: Evidence): Breach[] {
     : [...waits, { ...breachAt("ratelimit-remaining", `is ${left} on a 429`), soft: true }];
 }
 
+/** Whether the main key, sent next, was throttled too: then the limit is one that the rest of the run uses up. */
+function isShared({ exchange }: Reply, evidence: Evidence): boolean {
+  const next = evidence.find(({ id, probe }) => id > exchange.id && probe === exchange.probe);
+  return next?.intent.purpose === "witness" && isThrottled(next);
+}
+
 /** A quota may refill at any moment, so this takes a lane that was never throttled, between two that were. */
 function exempt({ exchange }: Reply, evidence: Evidence): Outcome {
   const own = throttles.in(evidence).filter((it) => isSameCaller(it.exchange, exchange));
@@ -143,7 +150,8 @@ export function rateLimit(api: Api, context: Context, free: Outgoing): Catalogue
   const id = `${api}.errors.rate-limit` as const;
   const usual = { source: reference(api, "response 429"), probes: [id] };
   const refusedTwice = (purpose: Purpose, evidence: Evidence): boolean =>
-    throttles.in(evidence).filter(({ intent }) => intent.purpose === purpose).length > 1;
+    throttles.in(evidence).filter((it) => it.intent.purpose === purpose && !isShared(it, evidence)).length >
+    1;
   return {
     probes: [
       {
@@ -187,8 +195,9 @@ export function rateLimit(api: Api, context: Context, free: Outgoing): Catalogue
           if (intent.purpose === "after-wait" && refusedTwice("after-wait", evidence))
             return breachAt("retry-after", "is too short: twice, a request that waited as told got 429");
           const breaches = untrueNumbers(reply, evidence);
-          return breaches.length > 0
-            ? breaches
+          if (breaches.length > 0) return breaches;
+          return evidence.some(({ intent }) => intent.purpose === "after-wait")
+            ? unseen("a request that waited as told may have met another limit")
             : { skip: true, unseen: "no wait was sat out; --profile full waits for up to a minute" };
         },
       }),

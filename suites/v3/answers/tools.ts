@@ -88,7 +88,10 @@ function delivers(tool: Tool): Check {
         turns.in(evidence).some((it) => it.lane === lane && shows(tool, it));
       const lanes = [answer.lane, ...evidence.filter((it) => it.intent.tool === tool.id).map(laneOf)];
       const missed = lanes.find((lane) => !showsIn(lane)) ?? (shows(tool, answer) ? undefined : answer.lane);
-      return missed && unseen(`the model left ${tool.id} unused (${LANE_NAMES[missed]})`);
+      if (!missed) return undefined;
+      const answered = turns.in(evidence).some(({ lane }) => lane === missed);
+      const why = answered ? `the model left ${tool.id} unused` : `no answer with ${tool.id} came whole`;
+      return unseen(`${why} (${LANE_NAMES[missed]})`);
     },
   });
 }

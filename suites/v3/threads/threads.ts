@@ -7,7 +7,7 @@ import { breachAt, isBreach, type Outcome, unseen } from "../../../lib/model/out
 import { LANES } from "../../../lib/model/terms.ts";
 import { counted, duration } from "../../../lib/model/text.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
-import { errorCode, laneOf, streamOf } from "../../../lib/wire/read.ts";
+import { errorCode, laneOf } from "../../../lib/wire/read.ts";
 import { troubleOf } from "../../../lib/wire/trouble.ts";
 import { toolOfTurn } from "../../../lib/wire/turn.ts";
 import { guide, reference } from "../../common/sources.ts";
@@ -24,8 +24,8 @@ import {
   successes,
 } from "../../subjects/reply.ts";
 import type { Standing } from "../../subjects/threads.ts";
-import { overAt, standingOf, threadNamedBy } from "../../subjects/threads.ts";
-import { continuedThread, earlierTurns } from "../../subjects/v3-answer.ts";
+import { mayHaveBeenHeldUp, overAt, standingOf, threadNamedBy } from "../../subjects/threads.ts";
+import { continuedThread } from "../../subjects/v3-answer.ts";
 import { LANE_NAMES } from "../../walks/steps.ts";
 import { freeBody } from "../bodies.ts";
 import { isUnusable } from "../requests/auth.ts";
@@ -87,13 +87,13 @@ function expectBusy(reply: FollowUp, evidence: Evidence): Outcome {
   if ([403, 413].includes(reply.status)) return unseen(`a ${reply.status} came first`);
   const outcome = expectError(reply, 409, "answer_in_progress");
   if (isBreach(outcome)) {
-    // Between two streams the order of the responses can be seen, and this one's came late: it may have been held up.
-    const late =
-      reply.standing === "likely-busy" &&
-      streamOf(reply.exchange) &&
-      earlierTurns(reply, evidence).at(-1)?.stream;
+    const late = reply.ok && reply.standing === "likely-busy" && mayHaveBeenHeldUp(reply.exchange, evidence);
     return late
-      ? { ...outcome, soft: true, message: `${outcome.message}; it was answered once the thread was free` }
+      ? {
+          ...outcome,
+          soft: true,
+          message: `${outcome.message}; a delay on the way may have kept the two answers apart`,
+        }
       : outcome;
   }
   const missed = LANES.find((lane) => !interruptions.in(evidence).some((it) => laneOf(it.exchange) === lane));
