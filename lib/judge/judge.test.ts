@@ -100,3 +100,10 @@ test("a failure of every turn but a refusal has one place, which takes in a tool
   const covered = (tool) => covers(findings[0].place, { spot: { tool } });
   expect(["drug+priorAuth", "stop", undefined].map(covered)).toEqual([true, false, false]);
 });
+
+test("an answer that was dropped halfway does not count as free of a fault", () => {
+  const dropped = { ...answer("b"), ending: { kind: "hung-up", at: 2 } };
+  const turns = [[], ["drug"]].map((tools) => answer("bad", { tools }));
+  const [{ findings }] = judged([madeUpCheck("v3.a", isBad)], [...turns, dropped, answer("", JSON_LANE)]);
+  expect(findings.map(({ place }) => place)).toEqual([{ lane: "streamed" }]);
+});

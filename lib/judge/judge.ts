@@ -72,6 +72,7 @@ export function judge(checks: Check[], recording: Recording, strict: boolean): J
       ...spotOf(subject),
       case: subject.exchange.intent.label,
       details: breaches.map(detailOf),
+      partial: isCutShort(subject.exchange),
     }));
     const total = counted(seen, slip ? "answer" : check.noun);
     const result = { ...blank, seen, subjects };
@@ -103,6 +104,11 @@ export function judge(checks: Check[], recording: Recording, strict: boolean): J
       };
     return { ...result, ...whyUnseen(check, missed, recording, evidenceOf(check)) };
   });
+}
+
+/** An answer that was hung up on at its status had shown all that it was sent for. */
+function isCutShort({ ending, response }: Exchange): boolean {
+  return ending.kind !== "complete" && Boolean(response?.chunks.length);
 }
 
 /** Once a plain request has shown that the key no longer works, its 401s say nothing of the contract. */

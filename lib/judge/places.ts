@@ -17,12 +17,16 @@ export interface Sighting extends Finding {
   spot: Spot;
   /** The breach's own path, with `*` for list positions. */
   detail?: string;
+  /** A slip that every answer of its kind has, in too few answers to be a habit. */
+  unsettled?: boolean;
 }
 
 /** A subject that was judged, and the details of its breaches. */
 export interface Seen extends Spot {
   case: string;
   details: (string | undefined)[];
+  /** Its response was not read to the end, so a fault may have been in the rest. */
+  partial?: boolean;
 }
 
 const PARTS = ["variant", "tool", "lane", "turn"] as const;
@@ -113,11 +117,11 @@ export function findingsOf(sightings: Sighting[], seen: Seen[], slips: boolean):
   }
   const findings = new Map<string, Finding>();
   for (const cause of causes.values()) {
-    const free = seen.filter(({ details }) => !details.includes(cause[0]?.detail));
+    const free = seen.filter(({ details, partial }) => !partial && !details.includes(cause[0]?.detail));
     // Slips fall at random, so where they fell says nothing.
     const scattered = slips && cause[0]?.status === "warn";
     const places = scattered ? cause.map(({ detail }) => placeOf({}, detail)) : narrowed(cause, free);
-    for (const [at, { spot: _, detail: __, ...finding }] of cause.entries()) {
+    for (const [at, { spot: _, detail: __, unsettled: ___, ...finding }] of cause.entries()) {
       const key = JSON.stringify([finding.status, finding.excusedBy, places[at]]);
       const known = findings.get(key);
       if (known) known.count += finding.count;

@@ -66,9 +66,11 @@ export function sightingsOf(
       const [spot, detail] = flood ? [{}, "(other places)"] : [spotOf(subject, breach), detailOf(breach)];
       details.add(detail);
       const key = JSON.stringify([status, spot, detail]);
+      const unsettled = status === "warn" && tally?.cleared === false;
       const known = sightings.get(key);
       if (known) {
         known.count += times;
+        known.unsettled ||= unsettled;
         continue;
       }
       const habit = `; a habit, as all ${isSample ? "" : `${tally?.slipped.size} `}answers of this kind show it`;
@@ -93,6 +95,7 @@ export function sightingsOf(
         steps,
         spot,
         detail,
+        unsettled,
       });
     }
   }

@@ -42,7 +42,11 @@ async function sent(
     recoveryMs: 30_000,
   });
   const pending = purposes
-    .reduce((before, purpose) => before.then(() => sender.send(probe, { purpose }, false)), Promise.resolve())
+    .reduce(
+      (before, purpose) =>
+        before.then(() => sender.send(probe, { purpose, paid: purpose === "question" }, false)),
+      Promise.resolve(),
+    )
     .catch((error) => error);
   await vi.runAllTimersAsync();
   return { last: await pending, times, closed: [...sender.closed], blockers: control.end().blockers };

@@ -76,19 +76,19 @@ export class Sender {
       if (isKeyRefused(exchange)) await this.#doubtKey(probe);
       if (!trouble || trouble === "throttled" || exchange.ending.kind === "limit") return exchange;
       if (this.#lasts(exchange, trouble, troubles)) {
-        if (outgoing.purpose === "question") this.#outwaited.add(exchange.api);
+        if (mayBeModel(outgoing, exchange)) this.#outwaited.add(exchange.api);
         return exchange;
       }
-      await sleep(this.#pause(exchange, trouble, troubles), this.#run.control.signal);
+      await sleep(this.#pause(outgoing, exchange, troubles), this.#run.control.signal);
       if (this.#reached) await this.#awaitTarget(probe);
       this.#allowExtra();
     }
   }
 
   /** A plain request needs no model, so it gets through while the model's provider is down. Only time tells that from a bug. */
-  #pause(exchange: Exchange, trouble: Trouble, attempts: number): number {
+  #pause(outgoing: Outgoing, exchange: Exchange, attempts: number): number {
     const isLast = attempts === ATTEMPTS[isPaid(exchange) ? "paid" : "free"] - 1;
-    const decides = isLast && exchange.intent.purpose === "question" && isServerTrouble(trouble);
+    const decides = isLast && mayBeModel(outgoing, exchange);
     return Math.max(
       BACKOFF_MS * attempts,
       decides && !this.#outwaited.has(exchange.api) ? this.#run.recoveryMs : 0,
@@ -280,6 +280,11 @@ export class Sender {
     if (what === "run") this.#run.control.stop(`Gave up after ${LIMITS.hits} such requests.`);
     else this.#close(what, `Gave up ${what} after ${LIMITS.hits} such requests.`);
   }
+}
+
+/** Whether the trouble may be the model's. A follow-up that is meant to meet a busy thread cannot wait, unless it got in. */
+function mayBeModel({ paid, purpose }: Outgoing, exchange: Exchange): boolean {
+  return paid === true && (purpose !== "busy" || isPaid(exchange)) && isServerTrouble(troubleOf(exchange));
 }
 
 function isDown(witness: Exchange | undefined): witness is Exchange {

@@ -187,3 +187,18 @@ describe("--update-baseline", () => {
     });
   });
 });
+
+test("a habit's entry takes in the kinds that always slip, since another night may prove it on one of them", (context) => {
+  const night = (...tools) => {
+    const exchanges = [...tools, "priorAuth"].map((tool) => madeUp({ status: 200, sent: { tools: [tool] } }));
+    const check = madeUpCheck(LEAK, (it) => (it === exchanges.at(-1) ? undefined : "it slips"), {
+      slip: true,
+    });
+    return judge([check], { scope: SCOPE, tried: [], skipped: {}, blockers: [], exchanges }, false);
+  };
+  const { text } = judged(context, undefined, night("drug", "drug", "drug", "medcalc"), {
+    updateBaseline: true,
+  });
+  expect(judged(context, text, night("drug", "medcalc", "medcalc", "medcalc")).verdict).toBe("conformant");
+  expect(text).not.toContain("priorAuth");
+});

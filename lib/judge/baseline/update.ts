@@ -1,6 +1,7 @@
 import { isMap, isNode, isSeq, type Node, visit, YAMLSeq } from "yaml";
 import { writeWhole } from "../../system/files.ts";
 import type { Judged } from "../fixed.ts";
+import { summed } from "../fixed.ts";
 import { excuse, nowPasses } from "./apply.ts";
 import { BASELINE_VERSION, type Baseline, type Entry } from "./file.ts";
 
@@ -16,7 +17,7 @@ export function updateBaseline(
 ): Entry[] {
   const { document, entries } = baseline;
   const reason = `Not triaged yet; first seen ${today}.`;
-  const added = excuse(entries, results).flatMap(({ id, findings }) =>
+  const added = excuse(entries, excuse(entries, results).map(withLikelyHabits)).flatMap(({ id, findings }) =>
     findings
       .filter(({ status, excusedBy }) => status === "fail" && !excusedBy)
       .map((finding): Entry => ({ check: id, ...finding.place, case: finding.case, reason })),
@@ -45,6 +46,13 @@ export function updateBaseline(
 
   writeWhole(baseline.file, document.toString({ lineWidth: 0 }).replace(/\r?\n/g, baseline.lineEnd));
   return [...entries.filter((_, at) => !gone[at]), ...added];
+}
+
+/** A run stops asking again at a check's first habit. Which kind that is differs from night to night, so all are entered. */
+function withLikelyHabits(result: Judged): Judged {
+  if (!result.slip || result.status !== "fail" || result.excused) return result;
+  const sightings = result.sightings.map((it) => (it.unsettled ? { ...it, status: "fail" as const } : it));
+  return summed({ ...result, sightings });
 }
 
 function commentsIn(root: Node): string[] {
