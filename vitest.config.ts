@@ -1,23 +1,35 @@
 import { configDefaults, defineConfig } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 const system = "**/*.system.test.ts";
 const live = "**/*.live.test.ts";
 const exclude = [...configDefaults.exclude, ".ci/**"];
 // Tests of the command line run the compiled command, which starts faster than the source does.
 const globalSetup = "test/helpers/build.ts";
+// Files share a worker's modules, since loading and warming them up takes longer than most files do.
+const shared = { globalSetup, isolate: false, unstubEnvs: true, maxConcurrency: 8 };
+
+/** Vitest starts with the largest files, but our slowest are short loops over every fault or scenario. */
+class SlowestFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const slow = ({ moduleId }: TestSpecification): number => Number(/(faults|legal)\.[^/]*$/.test(moduleId));
+    return (await super.sort(files)).toSorted((a, b) => slow(b) - slow(a));
+  }
+}
 
 export default defineConfig({
   test: {
     // Most tests wait on paced streams, so more workers than cores still pays.
     maxWorkers: 3,
+    sequence: { sequencer: SlowestFirst },
     projects: [
-      { test: { name: "unit", exclude: [...exclude, system, live], globalSetup, testTimeout: 60_000 } },
+      { test: { ...shared, name: "unit", exclude: [...exclude, system, live], testTimeout: 60_000 } },
       {
         test: {
+          ...shared,
           name: "system",
           include: [system],
           exclude,
-          globalSetup,
           testTimeout: 600_000,
           hookTimeout: 600_000,
         },

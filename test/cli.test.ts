@@ -105,7 +105,7 @@ describe.concurrent("a run", () => {
     expect(status).toBe(1);
     expect(stdout).toContain(`FAIL v3.payloads.trimmed`);
     expect(stdout).toContain(`::error title=v3.payloads.trimmed::critical: ${finding}`);
-    const rerun = /rerun +vera-conform (.*)/.exec(stdout)[1].split(" ");
+    const rerun = /rerun +\S+ \S+vera-conform.js (.*)/.exec(stdout)[1].split(" ");
     expect(await cli(rerun, { cwd: folder })).toMatchObject({
       status: 1,
       stdout: expect.stringContaining(finding),

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { transformSync } from "esbuild";
 import { describe, expect, test } from "vitest";
-import { testClient } from "../commands/client.ts";
-import { LISTINGS } from "../commands/list.ts";
-import { idsWith, messagesWith, resultOf } from "./helpers/run.ts";
-import { scratch } from "./helpers/scratch.ts";
+import { testClient } from "../../commands/client.ts";
+import { LISTINGS } from "../../commands/list.ts";
+import { idsWith, messagesWith, resultOf } from "../helpers/run.ts";
+import { scratch } from "../helpers/scratch.ts";
 
 const EXAMPLE = readFileSync("docs/examples/client.ts", "utf8");
 const checks = await LISTINGS["client-checks"]();
