@@ -4,7 +4,7 @@ import { judgeFile } from "../commands/judge.ts";
 import { prepareRun, runConformance } from "../commands/run.ts";
 import { editPrompt } from "../lib/mock/edits/answers.ts";
 import { setHeaders } from "../lib/mock/edits/replies.ts";
-import { replyWith, withSettings } from "../lib/mock/edits/requests.ts";
+import { failWith, replyWith, withSettings } from "../lib/mock/edits/requests.ts";
 import { when } from "../lib/mock/edits/when.ts";
 import { rateLimited } from "../lib/mock/render/errors.ts";
 import { textReply } from "../lib/mock/render/reply.ts";
@@ -57,6 +57,18 @@ describe.concurrent("no false red", () => {
     const id = "v3.tools.delivers.medcalc";
     const report = await runAgainst(when({ lane: "json" }, replyWith(textReply(418, "No."))), { only: [id] });
     expect(resultOf(report, id).message).toBe("No answer with medcalc came whole (JSON lane).");
+  });
+
+  test("a 500 for another partner's thread is not called a leak", async () => {
+    const id = "v3.threads.isolated";
+    const crash = when(
+      ({ role }, { turns }) => role === "otherPartner" && turns.length > 0,
+      failWith("internal_error"),
+    );
+    expect(resultOf(await runAgainst(crash, { only: [id] }), id)).toMatchObject({
+      status: "fail",
+      impact: "major",
+    });
   });
 
   test("a cut in every stream is said to repeat", async () => {

@@ -69,3 +69,9 @@ test("text without a key is left as it is", () => {
     RUNS,
   );
 });
+
+test.for(["", "u", "u:"])("a key is masked inside a longer text in Base64, after %j", (before) => {
+  const key = "sk+Live/AbC123=xyz_987654321";
+  const encoded = Buffer.from(`${before}${key}; more`).toString("base64");
+  expect(new Secrets([key]).text(encoded)).toMatch(/^[^*]{0,3}\*{36,38}[^*]+$/);
+});

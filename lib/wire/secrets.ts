@@ -18,7 +18,11 @@ export class Secrets {
     const forms = values
       .flatMap(parts)
       .filter((secret) => secret.length >= SHORTEST && !/^\d{1,5}$/.test(secret) && !isPublic(secret))
-      .flatMap((secret) => [secret, Buffer.from(secret).toString("base64").replace(/=+$/, "")])
+      .flatMap((secret) => [
+        secret,
+        Buffer.from(secret).toString("base64").replace(/=+$/, ""),
+        ...withinBase64(secret),
+      ])
       .sort((a, b) => b.length - a.length);
     const patterns = [...new Set(forms)].map((form) => {
       const literal = form.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
@@ -67,6 +71,15 @@ export function distinctiveKeys(keys: Keys | undefined): Secrets {
 
 export function keysInEnvironment(): string[] {
   return Object.values(KEY_VARIABLES).flatMap((name) => process.env[name]?.trim() || []);
+}
+
+/** The characters that a secret alone decides, inside a longer text in Base64, at each of its three offsets. */
+function withinBase64(secret: string): string[] {
+  if (secret.length < DISTINCTIVE) return [];
+  return [0, 1, 2].map((offset) => {
+    const bytes = Buffer.from(" ".repeat(offset) + secret);
+    return bytes.toString("base64").slice(Math.ceil((offset * 4) / 3), Math.floor((bytes.length * 4) / 3));
+  });
 }
 
 /** A server may echo a credential without its scheme, or one cookie of several. */

@@ -138,7 +138,8 @@ export function resume(api: Api): Partial<Catalogue> {
           const other = mistakenFor(reply, evidence);
           if (other)
             return { path: "another answer", message: `it gives the answer to "${other.intent.label}"` };
-          if (!reply.running) return unseen("no reconnect came during an answer: each was over too soon");
+          if (!reply.running)
+            return unseen("no reconnect got its reply during an answer, which may have been over too soon");
           return reply.ok
             ? undefined
             : mismatch(reply, "a stream", ", while the answer was still being made");

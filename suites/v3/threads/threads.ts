@@ -45,7 +45,10 @@ const followUps = new Subjects("follow-up", "no thread could be continued", (evi
 type FollowUp = Reply & { standing: Standing };
 
 const isBusy = ({ standing }: FollowUp): boolean => standing === "busy" || standing === "likely-busy";
-const interruptions = followUps.where(isBusy, "no follow-up came during an answer: each was over too soon");
+const interruptions = followUps.where(
+  isBusy,
+  "no follow-up got its reply during an answer, which may have been over too soon",
+);
 
 function expectFollowUp(reply: FollowUp, evidence: Evidence, maxTurns: number | undefined): Outcome {
   const { status, headers, exchange, standing } = reply;
@@ -97,13 +100,7 @@ function expectBusy(reply: FollowUp, evidence: Evidence): Outcome {
       : outcome;
   }
   const missed = LANES.find((lane) => !interruptions.in(evidence).some((it) => laneOf(it.exchange) === lane));
-  return (
-    outcome ??
-    (missed &&
-      unseen(
-        `no follow-up came during an answer in one lane (${LANE_NAMES[missed]}): each was over too soon`,
-      ))
-  );
+  return outcome ?? (missed && unseen(`in one lane (${LANE_NAMES[missed]}), ${interruptions.none}`));
 }
 
 export const threads: Topic = (context) => ({
@@ -179,9 +176,10 @@ export const threads: Topic = (context) => ({
         const usable = !evidence.some(
           (it) => it.intent.purpose === "valid" && it.intent.key === "otherPartner" && isUnusable(it),
         );
-        return usable
-          ? expectError(reply, 404, "thread_not_found")
-          : unseen("the target refused the other partner's key");
+        if (!usable) return unseen("the target refused the other partner's key");
+        const outcome = expectError(reply, 404, "thread_not_found");
+        // A crash gives the stranger nothing of the thread.
+        return isBreach(outcome) && reply.status === 500 ? { ...outcome, impact: "major" } : outcome;
       },
     }),
 
