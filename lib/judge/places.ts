@@ -19,6 +19,8 @@ export interface Sighting extends Finding {
   detail?: string;
   /** A slip that every answer of its kind has, in too few answers to be a habit. */
   unsettled?: boolean;
+  /** Only a seeded walk showed it, so another night may not. */
+  seeded?: boolean;
 }
 
 /** A subject that was judged, and the details of its breaches. */
@@ -121,7 +123,7 @@ export function findingsOf(sightings: Sighting[], seen: Seen[], slips: boolean):
     // Slips fall at random, so where they fell says nothing.
     const scattered = slips && cause[0]?.status === "warn";
     const places = scattered ? cause.map(({ detail }) => placeOf({}, detail)) : narrowed(cause, free);
-    for (const [at, { spot: _, detail: __, unsettled: ___, ...finding }] of cause.entries()) {
+    for (const [at, { spot: _, detail: __, unsettled: ___, seeded: ____, ...finding }] of cause.entries()) {
       const key = JSON.stringify([finding.status, finding.excusedBy, places[at]]);
       const known = findings.get(key);
       if (known) known.count += finding.count;

@@ -56,6 +56,7 @@ export function sightingsOf(
   const details = new Set<string | undefined>();
   for (const { subject, breaches, steps, times = 1 } of breached.sort((a, b) => weigh(a) - weigh(b))) {
     const { exchange } = subject;
+    const seeded = exchange.probe?.includes(".seeded-");
     // A 500 that does not last may come from the host, and not the server's own code.
     const passing = troubleOf(exchange) === "server-error" && courseOf(exchange, evidence) !== "lasting";
     for (const breach of breaches) {
@@ -71,6 +72,7 @@ export function sightingsOf(
       if (known) {
         known.count += times;
         known.unsettled ||= unsettled;
+        known.seeded &&= seeded;
         continue;
       }
       const habit = `; a habit, as all ${isSample ? "" : `${tally?.slipped.size} `}answers of this kind show it`;
@@ -96,6 +98,7 @@ export function sightingsOf(
         spot,
         detail,
         unsettled,
+        seeded,
       });
     }
   }

@@ -1,8 +1,18 @@
 import type { BaselineNote } from "../../model/report.ts";
 import type { Judged } from "../fixed.ts";
 import { isFixed, summed } from "../fixed.ts";
+import type { Sighting } from "../places.ts";
 import { covers } from "../places.ts";
 import type { Entry } from "./file.ts";
+
+/**
+ * For a failure that only a seeded walk showed, the same failure in the fixed cases. An entry for those stands for it,
+ * since no entry can name the settings of every night to come. Nothing critical is excused so.
+ */
+export function fixedTwins({ seeded, detail }: Sighting, { sightings, impact }: Judged): Sighting[] {
+  if (!seeded || impact === "critical") return [];
+  return sightings.filter((it) => !it.seeded && it.status === "fail" && it.detail === detail);
+}
 
 /** Marks the failures that entries excuse. */
 export function excuse(entries: Entry[], results: Judged[]): Judged[] {
@@ -10,7 +20,8 @@ export function excuse(entries: Entry[], results: Judged[]): Judged[] {
     const own = entries.filter(({ check }) => check === result.id);
     if (result.status !== "fail" || own.length === 0) return result;
     const sightings = result.sightings.map((it) => {
-      const entry = it.status === "fail" && own.find((place) => covers(place, it));
+      const alike = [it, ...fixedTwins(it, result)];
+      const entry = it.status === "fail" && own.find((place) => alike.some((one) => covers(place, one)));
       return entry ? { ...it, excusedBy: entry.reason } : it;
     });
     return summed({ ...result, sightings });

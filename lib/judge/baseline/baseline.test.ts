@@ -202,3 +202,20 @@ test("a habit's entry takes in the kinds that always slip, since another night m
   expect(judged(context, text, night("drug", "medcalc", "medcalc", "medcalc")).verdict).toBe("conformant");
   expect(text).not.toContain("priorAuth");
 });
+
+test.for([
+  ["major", "v3.threads.seeded-1", "conformant"],
+  ["major", "v3.ask.plain", "non-conformant"],
+  ["critical", "v3.threads.seeded-1", "non-conformant"],
+])("a known %s failure, met with another tool by %s, is %s", ([impact, probe, verdict], context) => {
+  const exchanges = [["drug"], ["medcalc", probe], ["priorAuth"]].map(([tool, probe]) =>
+    madeUp({ status: 200, sent: { tools: [tool] }, probe }),
+  );
+  const check = madeUpCheck(LEAK, (it) => (it === exchanges.at(-1) ? undefined : "it is wrong"), { impact });
+  const results = judge([check], { scope: SCOPE, tried: [], skipped: {}, blockers: [], exchanges }, false);
+  const known = `version: 2\nknown:\n  - { check: ${LEAK}, tool: drug, reason: Ticket 12 }\n`;
+  expect(judged(context, known, results).verdict).toBe(verdict);
+  expect(judged(context, known, results, { updateBaseline: true }).text.includes("medcalc")).toBe(
+    verdict !== "conformant",
+  );
+});

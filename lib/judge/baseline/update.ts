@@ -2,7 +2,7 @@ import { isMap, isNode, isSeq, type Node, visit, YAMLSeq } from "yaml";
 import { writeWhole } from "../../system/files.ts";
 import type { Judged } from "../fixed.ts";
 import { summed } from "../fixed.ts";
-import { excuse, nowPasses } from "./apply.ts";
+import { excuse, fixedTwins, nowPasses } from "./apply.ts";
 import { BASELINE_VERSION, type Baseline, type Entry } from "./file.ts";
 
 /**
@@ -17,7 +17,7 @@ export function updateBaseline(
 ): Entry[] {
   const { document, entries } = baseline;
   const reason = `Not triaged yet; first seen ${today}.`;
-  const added = excuse(entries, excuse(entries, results).map(withLikelyHabits)).flatMap(({ id, findings }) =>
+  const added = excuse(entries, excuse(entries, results).map(onAnyNight)).flatMap(({ id, findings }) =>
     findings
       .filter(({ status, excusedBy }) => status === "fail" && !excusedBy)
       .map((finding): Entry => ({ check: id, ...finding.place, case: finding.case, reason })),
@@ -48,10 +48,15 @@ export function updateBaseline(
   return [...entries.filter((_, at) => !gone[at]), ...added];
 }
 
-/** A run stops asking again at a check's first habit. Which kind that is differs from night to night, so all are entered. */
-function withLikelyHabits(result: Judged): Judged {
-  if (!result.slip || result.status !== "fail" || result.excused) return result;
-  const sightings = result.sightings.map((it) => (it.unsettled ? { ...it, status: "fail" as const } : it));
+/**
+ * A new failure as any night would show it: without what a seeded walk added, and with each kind of answer that always
+ * slips, since a run stops asking again at whichever of them first makes a habit.
+ */
+function onAnyNight(result: Judged): Judged {
+  if (result.status !== "fail" || result.excused) return result;
+  const sightings = result.sightings
+    .filter((it) => fixedTwins(it, result).length === 0)
+    .map((it) => (it.unsettled ? { ...it, status: "fail" as const } : it));
   return summed({ ...result, sightings });
 }
 

@@ -3,7 +3,7 @@ import { editPrompt } from "../../../lib/mock/edits/answers.ts";
 import { replyWith, withSettings } from "../../../lib/mock/edits/requests.ts";
 import { all, JSON_LANE, when } from "../../../lib/mock/edits/when.ts";
 import { cutAfter } from "../../../lib/mock/edits/wire.ts";
-import { DONE_FRAME, streamReply } from "../../../lib/mock/render/reply.ts";
+import { DONE_FRAME, type MockFrame, streamReply } from "../../../lib/mock/render/reply.ts";
 import { ACCOUNTS } from "../../../lib/mock/route/accounts.ts";
 import { dig } from "../../../lib/model/json.ts";
 import type { SharedFaultTable } from "../fault-kit.ts";
@@ -34,6 +34,19 @@ export const conversationFaults: SharedFaultTable = {
     })),
   },
   "resume.found": {
+    "resume-mixes-in-another-answer": all(
+      paced,
+      when(RESUME, {
+        reply: (reply, { answer }, { calls }) => {
+          const other = calls.findLast((it) => it.answer?.text && it.answer.threadId !== answer?.threadId);
+          const delta = (it: MockFrame): MockFrame =>
+            typeof it !== "string" && it.type === "text-delta"
+              ? { ...it, delta: `${it.delta} ${other?.answer?.text ?? ""} ` }
+              : it;
+          return { ...reply, frames: reply.frames?.map(delta) };
+        },
+      }),
+    ),
     "resume-not-found": all(paced, when(RESUME, replyWith({ status: 404, headers: {} }))),
   },
   "resume.stream": {
@@ -48,6 +61,17 @@ export const conversationFaults: SharedFaultTable = {
     "resume-without-key": all(
       paced,
       when({ route: "resume" }, { account: (account) => account ?? ACCOUNTS.main }),
+    ),
+    "stranger-gets-the-answer-as-json": when(
+      { route: "resume", role: "otherPartner" },
+      {
+        reply: (reply, { resumeId }, { calls }) => {
+          const turn = calls.find(
+            ({ answer }) => answer && [answer.threadId, answer.runId].includes(resumeId ?? ""),
+          );
+          return { ...reply, status: 200, json: { answer: turn?.answer?.text } };
+        },
+      },
     ),
     "resume-by-other-partner": all(paced, when({ route: "resume" }, withSettings({ isolateThreads: false }))),
   },

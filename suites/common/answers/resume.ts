@@ -15,7 +15,13 @@ import type { Answer } from "../../subjects/answer.ts";
 import { answerOf, answers, framingFault, replayOf, wholeStreams } from "../../subjects/answer.ts";
 import type { Reply } from "../../subjects/reply.ts";
 import { excerpt, mismatch, repliesTo, statusOf } from "../../subjects/reply.ts";
-import { busyUntil, lastTurnBefore, reconnectsTo, SAME_MOMENT_MS } from "../../subjects/threads.ts";
+import {
+  busyUntil,
+  isSameCaller,
+  lastTurnBefore,
+  reconnectsTo,
+  SAME_MOMENT_MS,
+} from "../../subjects/threads.ts";
 import { reference } from "../sources.ts";
 import { quotedBy } from "./memory.ts";
 import { describeShortEnd } from "./stream.ts";
@@ -57,6 +63,18 @@ function mistakenFor({ original, replay, exchange, turn }: Resume, evidence: Evi
   ];
   return texts.find((it) => it.turn !== turn && it.turn.id < exchange.id && it.text?.endsWith(replay.text))
     ?.turn;
+}
+
+/** A request of another conversation whose code word a reconnect quotes, where the answer itself did not. */
+function leakedInto({ exchange, turn }: Resume, evidence: Evidence): Exchange | undefined {
+  const wordsOf = (it: Exchange): string[] => codeWordsIn(it.request.body ?? "");
+  const own = evidence
+    .filter((it) => isSameCaller(it, exchange) && reconnectsTo(exchange, it))
+    .flatMap(wordsOf);
+  const foreign = quotedBy(exchange).filter((word) => !own.includes(word) && !quotedBy(turn).includes(word));
+  return foreign.length > 0
+    ? evidence.find((it) => wordsOf(it).some((word) => foreign.includes(word)))
+    : undefined;
 }
 
 /** Whether a dropped answer had, by the pace of the whole ones, several times longer to run than the reconnect took. */
@@ -135,6 +153,11 @@ export function resume(api: Api): Partial<Catalogue> {
         probes,
         over: resumes,
         test(reply, evidence) {
+          const source = leakedInto(reply, evidence);
+          if (source) {
+            const message = `it quotes the code word of "${source.intent.label}"`;
+            return { path: "another conversation", impact: "critical", message };
+          }
           const other = mistakenFor(reply, evidence);
           if (other)
             return { path: "another answer", message: `it gives the answer to "${other.intent.label}"` };
@@ -176,6 +199,8 @@ export function resume(api: Api): Partial<Catalogue> {
           (it) => [{ ...it, variant: it.intent.label }],
         ),
         test({ exchange }, evidence) {
+          if (!streamOf(exchange) && quotedBy(exchange).length > 0)
+            return "got a body that quotes the conversation";
           const served = streamOf(exchange)?.frames.some(({ type }) => type !== "error" && type !== DONE);
           const known = evidence.some((turn) => isPaid(turn) && reconnectsTo(exchange, turn));
           return served
