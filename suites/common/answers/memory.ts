@@ -41,6 +41,8 @@ const wordsOf = (exchange: Exchange): string[] => [
 
 /** Past these, a word is a kind of its own, so that shorter conversations do not clear a server that cuts long ones. */
 const [LONG_QUESTION, RECENT_TURNS] = [5000, 3];
+const isLong = (exchange: Exchange): boolean =>
+  String(dig(sentJson(exchange), "question")).length > LONG_QUESTION;
 
 /** A word that a question asked for, and how it should have reached the model. */
 interface Owed extends Subject {
@@ -68,10 +70,9 @@ function owedBy({ exchange, lane, sent }: Answer, evidence: Evidence): Owed[] {
   return [
     ...owed(
       sentIn(exchange, "question"),
-      String(dig(sent, "question")).length > LONG_QUESTION
-        ? "the end of a long question"
-        : "the question itself",
+      isLong(exchange) ? "the end of a long question" : "the question itself",
     ),
+    ...earlier.filter(isLong).flatMap((turn) => owed(wordsOf(turn), "the end of a long earlier turn")),
     ...earlier.slice(0, -RECENT_TURNS).flatMap((turn) => owed(wordsOf(turn), "a turn far back")),
     ...sentIn(exchange, "context").flatMap((word, at, all) =>
       owed([word], form, `${form}, ${at + 1} of ${all.length}`),

@@ -123,6 +123,7 @@ export const answerFaults: FaultTable = {
   },
   "v2.references.derived-fields": {
     "strength-factors-differ": setInLevels(["strength_factors"], ["large_sample"]),
+    "guideline-label-not-flagged": setInLevels(["study_characteristics", "design_label"], "Guideline"),
   },
   "v2.references.graded-under-each-id": {
     "not-listed-by-pmid": editLevels((levels) => levels.filter(([id]) => !/^\d+$/.test(id))),

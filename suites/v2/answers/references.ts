@@ -31,8 +31,9 @@ function markers(text: string): string[] {
 function underived({ value, path }: Part): Breach[] {
   const study = (name: string): Json | undefined => dig(value, "study_characteristics", name);
   const [types, tags] = [items(study("study_types")), items(dig(value, "strength_tags"))];
+  const isGuideline = types.includes("guideline") || /guideline/i.test(String(study("design_label")));
   const derived: [string, Json | undefined, Json | undefined][] = [
-    ["study_characteristics/is_guideline", study("is_guideline"), types.includes("guideline") || undefined],
+    ["study_characteristics/is_guideline", study("is_guideline"), isGuideline || undefined],
     ["study_characteristics/randomized", study("randomized"), types.includes("rct")],
     ["study_characteristics/multicenter", study("multicenter"), tags.includes("multicenter")],
     ["strength_factors", dig(value, "strength_factors"), tags],

@@ -27,6 +27,8 @@ const probes: Glob<ProbeId>[] = [
   "v2.limits.too-long-json",
 ];
 const GENERATED = { free: 4, smoke: 1, standard: 3, full: 30 };
+/** Longer than a socket's chunk, so that a body which is decoded chunk by chunk has a character cut in two. */
+const MANY_CHUNKS = "高🩺".repeat(12_000);
 
 /** The texts in a response that carry `metadata`. Stream events need not, but one that does must match. */
 function carriers({ exchange, status }: Reply): { text: string; frame?: number }[] {
@@ -146,7 +148,7 @@ export const echo: Topic = (context) => {
               ...plainBody(context),
               question: "",
               stream: at % 2 === 0,
-              metadata,
+              metadata: at === 1 ? { ...metadata, note: MANY_CHUNKS } : metadata,
             });
             const label = "an empty question, with generated metadata";
             if (

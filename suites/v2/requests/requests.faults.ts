@@ -69,6 +69,7 @@ export const requestFaults: FaultTable = {
     "timestamp-normalised": respell("09:30:00Z", "09:30:00.000Z"),
     "source-trimmed-in-errors": when({ status: 400 }, respell(" Partner  App ", "Partner  App")),
     "long-values-cut": respell(/(long ){100}/, ""),
+    "body-decoded-chunk-by-chunk": respell(/(?<=^.{16384})[高🩺]/su, "\ufffd"),
     "null-members-dropped": respell('"zeta":null,', ""),
     "422-echoes-null": when({ status: 422 }, setJson(["metadata"], null)),
     "event-with-other-metadata": mapFrames("finish", (frame) => ({ ...frame, metadata: METADATA })),

@@ -66,6 +66,7 @@ export const threadFaults: FaultTable = {
   "v3.memory.kept": {
     "json-turns-not-saved": remembering(({ lane }) => lane === "streamed"),
     "handout-turns-not-saved": remembering(({ answer }) => answer?.text !== ""),
+    "saved-question-cut": editPrompt(({ history }) => ({ history: history.map((it) => it.slice(0, 2000)) })),
     "last-turn-saved-late": editPrompt(({ history }) => ({ history: history.slice(0, -1) })),
   },
   "v3.memory.private": {

@@ -14,6 +14,8 @@ const reconnect = (as: Reconnect["as"] = "the owner"): Reconnect => ({ do: "reco
 const interrupt = (lane: Lane): Visit => ({ do: "interrupt", lane });
 const stranger = (lane: Lane): Visit => ({ do: "stranger", lane });
 const recalls = true;
+/** More than a column or a summary would keep of a turn. It is sent only where the limit is known to allow it. */
+const LONG_TURN = 6000;
 /** Asked alike in two threads, where a cache that goes by the question alone would give one the other's answer. */
 const common = (ids: string[]): Ask => ask("streamed", { invites: ids, common: true, recalls, headers: {} });
 
@@ -120,6 +122,7 @@ function plainSteps(context: Context, all: string[]): Step[] {
       invites: all,
       fields: { tools: [] },
       pasted: true,
+      length: Math.min(context.scope.questionLimit ?? 0, LONG_TURN),
       during: [interrupt("streamed"), interrupt("json")],
     }),
     ...(["json", "streamed"] as const).map(
