@@ -3,9 +3,11 @@ import type { Api } from "../lib/model/terms.ts";
 import { APIS } from "../lib/model/terms.ts";
 import type { Context, Probe } from "../lib/run/probe.ts";
 import { sending } from "../lib/run/probe.ts";
+import { Slots } from "../lib/run/slots.ts";
 import { contexts } from "./v2/answers/ask.ts";
 import { richMetadata, withFragileMetadata } from "./v2/bodies.ts";
 import { plainBody } from "./v3/bodies.ts";
+import { rejections } from "./v3/threads/seeded.ts";
 import { CLIENT_HEADERS, GZIP } from "./walks/settings.ts";
 import type { Reconnect, Step } from "./walks/steps.ts";
 import { walking } from "./walks/walking.ts";
@@ -15,31 +17,21 @@ import { walking } from "./walks/walking.ts";
 /** By their labels. `npm run bench:smoke` chooses them from the fault matrix, and prints this table. */
 export const SMOKE_CASES: Record<Api, string[]> = {
   v3: [
-    "/question left out",
-    "a made-up key",
     '/tools/2 as "retrieve"',
     "no body",
     '/country as "US"',
-    "the unknown field /user",
     '/thread_id as ""',
     'a valid body with question "?", stream false, suggestions false, tools ["drug","drug"]',
     "no key header",
+    "a preflight from http://localhost:3000",
+    "the unknown field /user",
+    "/question as 1",
     "the body as an array",
     "/suggestions as 1",
+    "the key in the other letter case",
     '/tools/0 as "DRUG"',
     '/tools/0 as "constructor"',
     '/tools/0 as " drug"',
-    "a preflight from http://localhost:3000",
-    "the unknown field /threadId",
-    "the unknown field /metadata",
-    '/thread_id as "xfbf92f4e-3364-4bff-bfff-ffff00000011"',
-    "/question as 1",
-    '/question as ""',
-    "the body as null",
-    "/country as null",
-    '/tools as "drug"',
-    "/stream as 0",
-    "/stream as null",
   ],
   v2: [
     "the key in the other letter case",
@@ -75,6 +67,7 @@ function walks(context: Context): Probe[] {
       during: [{ do: "interrupt", lane: "streamed" }, ...reconnects],
     },
     { do: "stranger", lane: "streamed" },
+    ...rejections(context).filter(({ lane, purpose }) => lane === "streamed" && purpose !== "too-long"),
     { do: "ask", lane: "json", invites: ids, recalls: true, pasted: true, headers: CLIENT_HEADERS[2] },
     {
       do: "ask",
@@ -111,6 +104,28 @@ function walks(context: Context): Probe[] {
   ];
 }
 
+/** A 422 is free, but the model may answer after all. So the APIs take turns at the one answer to spare. */
+function refusals(context: Context): Probe[] {
+  const turns = new Slots(1);
+  const bodies = { v3: plainBody(context), v2: { metadata: richMetadata(context, context.scope.seed) } };
+  return APIS.map((api) => ({
+    id: `${api}.smoke.refusal`,
+    needs: ["refusedQuestion"],
+    cost: { requests: 1, answers: 0 },
+    run: (session) =>
+      turns.use(async () => {
+        if (session.spareAnswers() < 1) return;
+        const body = { ...bodies[api], question: session.credentials.refusedQuestion, stream: false };
+        await session.send({
+          purpose: "refused",
+          label: "the refused question, JSON lane",
+          body,
+          paid: true,
+        });
+      }),
+  }));
+}
+
 /** `others` are the probes whose cases it chooses from. */
 export function smokeProbes(context: Context, others: Probe[]): Probe[] {
   const chosen = APIS.map((api) => {
@@ -143,6 +158,8 @@ export function smokeProbes(context: Context, others: Probe[]): Probe[] {
     ),
   ];
   // After the walks have begun, so that a lax server cannot spend their answers.
-  const free = [...chosen, ...keys].map((probe): Probe => ({ ...probe, round: "variations" }));
+  const free = [...chosen, ...keys, ...refusals(context)].map(
+    (probe): Probe => ({ ...probe, round: "variations" }),
+  );
   return [...walks(context), ...free].map((probe) => ({ ...probe, profile: "smoke" }));
 }

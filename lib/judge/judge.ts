@@ -148,8 +148,9 @@ function whyUnseen(
       status: "skip",
       message: recording.skipped[check.id] ?? `The recording cannot show it: ${reason}.`,
     };
+  // Smoke sends no case for many checks, and their own reasons would blame the target for that.
   if (recording.scope.profile === "smoke" && recording.blockers.length === 0)
-    return { status: "skip", message: `Needs --profile standard: ${reason}.` };
+    return { status: "skip", message: `Not seen with --profile smoke${missed ? `: ${reason}` : ""}.` };
   const whyNot = check.whyNot?.(evidence);
   if (whyNot) return { status: "skip", message: sentence(whyNot) };
   const message =

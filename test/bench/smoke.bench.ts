@@ -7,8 +7,8 @@ import { resultOf, runAgainst, withMock } from "../helpers/run.ts";
 
 // Chooses the smoke profile's free requests: each next one is that which catches the most faults still uncaught.
 
-/** What the profile's 55 requests leave, after contact, the walks and a few for timing. */
-const ROOM = 36;
+/** What the profile's 55 requests leave, after contact, the walks, the optional keys, the refusals and one to spare. */
+const ROOM = 26;
 const ON_REQUESTS = /\.(auth|body|errors|http|echo|tools\.unknown-id|limits\.too)/;
 const options = (fault) => ({ ...knownOfMock({}), ...fault.options, only: [fault.check], concurrency: 8 });
 

@@ -39,10 +39,13 @@ function bomb(response, { headers, opening }) {
   response.writeHead(200, { ...headers, "content-encoding": "gzip" }).end(Buffer.concat(members));
 }
 
+const reset = (response) => response.socket.resetAndDestroy();
 const ending = (body) => (response, real) => response.writeHead(200, real.headers).end(body(real));
 
 /** What a target does in place of each stream, the exit status that is due, and what the report must name. */
 const STREAMS = {
+  // Plain requests get through meanwhile, so it is the server's doing.
+  "a reset": [reset, 1, /connection was cut/],
   "a stall": [
     (response, real) => response.writeHead(200, real.headers).write(real.opening),
     3,
@@ -67,7 +70,6 @@ const STREAMS = {
 /** The same for what a target may do to every request. */
 const REQUESTS = {
   "no headers": [() => {}, 3, /no response headers came within the --timeout of 3 s/],
-  "a reset": [(response) => response.socket.resetAndDestroy(), 1, /connection was cut/],
   "a gateway's HTML": [
     (response) => response.writeHead(502, { "content-type": "text/html" }).end("<h1>Down</h1>"),
     3,
@@ -139,7 +141,7 @@ test.for(Object.entries({ ...STREAMS, ...REQUESTS }))(
     }),
 );
 
-test.for(Object.entries(REQUESTS))(
+test.for(Object.entries({ ...REQUESTS, "a reset": [reset, 3, /Nothing got through to v3/] }))(
   "%s for every request",
   LIMIT,
   async ([, [misbehave, status, named]], context) => {

@@ -6,8 +6,8 @@ import type { Purpose } from "../../../lib/model/ids.ts";
 import { setAt } from "../../../lib/model/json.ts";
 import type { Breach, Outcome } from "../../../lib/model/outcome.ts";
 import { breachAt, unseen } from "../../../lib/model/outcome.ts";
-import type { Api, KeyRole } from "../../../lib/model/terms.ts";
-import { KEY_VARIABLES } from "../../../lib/model/terms.ts";
+import type { Api, KeyRole, Profile } from "../../../lib/model/terms.ts";
+import { APIS, KEY_VARIABLES } from "../../../lib/model/terms.ts";
 import type { Catalogue, Context, Outgoing, Session } from "../../../lib/run/probe.ts";
 import { Slots } from "../../../lib/run/slots.ts";
 import { laneOf, once } from "../../../lib/wire/read.ts";
@@ -19,7 +19,8 @@ import { reference } from "../sources.ts";
 import { expectBareEnvelope, throttles } from "./errors.ts";
 
 /** Requests to use up the low-quota key: those that are planned, and the most if the budget has room. */
-const EXHAUSTING = { planned: 6, most: 60, mostInFull: 200 };
+const PLANNED = 6;
+const MOST: Record<Profile, number> = { free: 60, smoke: PLANNED, standard: 60, full: 200 };
 /** The longest wait to sit out: a minute, unless the whole run takes only seconds. */
 const LONGEST_WAIT_MS = { patient: 60_000, hasty: 3000 };
 /** Between two 429s, so that their numbers show how fast they fall. */
@@ -37,7 +38,12 @@ const turnsWithKey = once((_: Context) => new Slots(1));
 const isThrottled = (exchange: Exchange | undefined): exchange is Exchange =>
   exchange?.response?.status === 429;
 
-async function tryLimit({ scope }: Context, session: Session, free: Outgoing): Promise<void> {
+async function tryLimit(
+  { scope }: Context,
+  session: Session,
+  free: Outgoing,
+  planned: number,
+): Promise<void> {
   const inJson = { ...free, body: setAt(free.body, ["stream"], false) };
   let lane = free;
   const send = (
@@ -57,7 +63,7 @@ async function tryLimit({ scope }: Context, session: Session, free: Outgoing): P
     return planned ? session.send(outgoing) : session.sendSpare({ ...outgoing, repeat: true });
   };
   const exhaust = async (planned: number): Promise<Exchange | undefined> => {
-    for (let sent = 0; sent < (scope.profile === "full" ? EXHAUSTING.mostInFull : EXHAUSTING.most); sent++) {
+    for (let sent = 0; sent < MOST[scope.profile]; sent++) {
       const outgoing: Outgoing = {
         ...(sent % 2 ? inJson : free),
         label: "using up the low quota",
@@ -85,8 +91,8 @@ async function tryLimit({ scope }: Context, session: Session, free: Outgoing): P
     return exchange;
   };
 
-  let throttled = await exhaust(EXHAUSTING.planned);
-  if (!isThrottled(throttled)) return;
+  let throttled = await exhaust(planned);
+  if (!isThrottled(throttled) || scope.profile === "smoke") return;
   lane = laneOf(throttled) === "json" ? inJson : free;
   await send("other-lane", "in the other lane, while throttled", true);
   if (session.credentials.otherPartner) {
@@ -152,14 +158,18 @@ export function rateLimit(api: Api, context: Context, free: Outgoing): Catalogue
   const refusedTwice = (purpose: Purpose, evidence: Evidence): boolean =>
     throttles.in(evidence).filter((it) => it.intent.purpose === purpose && !isShared(it, evidence)).length >
     1;
+  // Smoke only looks at one 429 from each API, and counts on the first API to have used the quota up.
+  const smoke = context.scope.profile === "smoke";
+  const planned = smoke && api !== APIS.find((it) => context.scope.apis.includes(it)) ? 1 : PLANNED;
   return {
     probes: [
       {
         id,
         round: "last",
         needs: ["rateLimited"],
-        cost: { requests: EXHAUSTING.planned + 3, answers: 0 },
-        run: (session) => turnsWithKey(context).use(() => tryLimit(context, session, free)),
+        profile: smoke ? "smoke" : "free",
+        cost: { requests: planned + (smoke ? 0 : 3), answers: 0 },
+        run: (session) => turnsWithKey(context).use(() => tryLimit(context, session, free, planned)),
       },
     ],
     checks: [

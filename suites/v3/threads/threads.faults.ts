@@ -6,6 +6,7 @@ import { changeStatus, setHeaders, setJson } from "../../../lib/mock/edits/repli
 import { failWith, withoutGate, withSettings } from "../../../lib/mock/edits/requests.ts";
 import { all, JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
 import { ACCOUNTS } from "../../../lib/mock/route/accounts.ts";
+import { DEFAULT_SETTINGS } from "../../../lib/mock/route/settings.ts";
 import { isValidBody } from "../../../lib/mock/route/validate.ts";
 import { dig } from "../../../lib/model/json.ts";
 import type { FaultTable } from "../../common/fault-kit.ts";
@@ -44,6 +45,14 @@ const editThread = (from: (call: Call) => boolean): Edit =>
         .map(({ rawBody }) => rawBody),
     ],
   }));
+
+/** Fails a follow-up that would have been answered. */
+const turnAway = (code: "thread_not_found" | "answer_in_progress"): Edit =>
+  when(
+    ({ role, body, rawBody }) =>
+      role === "main" && isValidBody.v3(body) && rawBody.length < DEFAULT_SETTINGS.questionLimit.v3,
+    failWith(code),
+  );
 
 const withoutOwner: Edit = { account: () => ACCOUNTS.otherPartner };
 
@@ -92,17 +101,14 @@ export const threadFaults: FaultTable = {
     ),
   },
   "v3.threads.follow-up": {
-    "rejection-leaks-the-lock": after(
-      ({ reply }) => reply?.status === 400,
-      when((call) => isValidBody.v3(call.body), failWith("answer_in_progress")),
-    ),
+    "rejection-leaks-the-lock": after(({ reply }) => reply?.status === 400, turnAway("answer_in_progress")),
     "refusal-loses-the-thread": after(({ reply }) => reply?.status === 422, failWith("thread_not_found")),
     "stranger-takes-the-thread": after(({ role }) => role === "otherPartner", withoutOwner),
     "rejections-fill-the-thread": after(({ reply }) => reply?.status === 401, withSettings({ maxTurns: 1 })),
     "follow-up-starts-new-thread": editAnswer(() => ({ threadId: randomUUID() })),
     "threads-forgotten": when(
       (_, { turns }) => turns.length > 0 && turns.every((turn) => !turn.running),
-      failWith("thread_not_found"),
+      turnAway("thread_not_found"),
     ),
     "locked-after-a-drop": all(
       paced,
@@ -112,7 +118,7 @@ export const threadFaults: FaultTable = {
           calls.some(
             ({ resumeId, role }) => role === "main" && resumeId && resumeId === turns[0]?.answer.threadId,
           ),
-        failWith("answer_in_progress"),
+        turnAway("answer_in_progress"),
       ),
     ),
     "lock-never-released": withSettings({ lockLingerMs: 600_000 }),
