@@ -143,7 +143,11 @@ export const contentScenarios: Scenario[] = [
   legal(
     "no-citations",
     "Answers cite nothing",
-    editAnswer(({ text }) => ({ text: text && "Rest, and drink water; a score < 2 needs no more." })),
+    editAnswer(({ text }) => ({
+      text:
+        text &&
+        [...(text.match(/REF-\w+/g) ?? []), "Rest, and drink water; a score < 2 needs no more."].join(" "),
+    })),
   ),
   legal("tools-unused", "The model leaves every tool unused", {
     prompt: (prompt) => ({ ...prompt, tools: [] }),
