@@ -1,21 +1,18 @@
 import { setFlagsFromString } from "node:v8";
 import { Argument, Command } from "commander";
-import { CLIENT_TIMEOUT, testClient } from "../commands/client.ts";
-import { explainFile } from "../commands/explain.ts";
-import { judgeFile } from "../commands/judge.ts";
-import { LISTINGS } from "../commands/list.ts";
-import { type StartMockOptions, startMock } from "../commands/mock.ts";
-import { onboard, prepareOnboarding } from "../commands/onboard.ts";
-import type { Flags } from "../commands/options.ts";
-import { proxy } from "../commands/proxy.ts";
-import { prepareRun, runConformance } from "../commands/run.ts";
+import type { LISTINGS } from "../commands/list.ts";
+import type { StartMockOptions } from "../commands/mock.ts";
+import { CLIENT_TIMEOUT, type Flags } from "../commands/options.ts";
 import { SetupError } from "../lib/model/setup-error.ts";
 import { KEY_VARIABLES, type KeyRole, REFUSED_QUESTION_VARIABLE } from "../lib/model/terms.ts";
-import { renderChecklistTerminal } from "../lib/report/checklist.ts";
 import { packageVersion } from "../lib/system/package.ts";
 import { number, OPTION_NAMES, type OptionName, option, toRunOptions } from "./flags.ts";
 import { present, presentNews, presentPlan, presentProxy, watched } from "./present.ts";
 
+// Each command's code is loaded when it is called: loading all of it would be a third of a quick run.
+
+type Listing = keyof typeof LISTINGS;
+const KINDS: Listing[] = ["checks", "faults", "scenarios"];
 const MOCK_PORT = 4010;
 const FILTERS: OptionName[] = ["api", "only", "skip"];
 const SPEC: OptionName[] = ["config", "spec", "overlay"];
@@ -45,6 +42,7 @@ export function createProgram(): Command {
     program,
     OPTION_NAMES.filter((name) => name !== "keepText"),
   ).action(async (flags: Flags) => {
+    const { prepareRun, runConformance } = await import("../commands/run.ts");
     const options = toRunOptions(flags);
     if (flags.dryRun) presentPlan(await prepareRun({ ...options, out: undefined }));
     else present(await watched(options, runConformance), options);
@@ -59,7 +57,7 @@ export function createProgram(): Command {
 
   withOptions(program.command("list"), ["config"])
     .description("Print the catalogue.")
-    .addArgument(new Argument("[kind]", "what to list").choices(Object.keys(LISTINGS)).default("checks"))
+    .addArgument(new Argument("[kind]", "what to list").choices(KINDS).default("checks"))
     .option("--json", "print JSON")
     .action(list);
 
@@ -67,6 +65,7 @@ export function createProgram(): Command {
     .description("Judge a recording, with no network.")
     .argument("<file>", "a HAR of ours or of another program, a saved stream or a saved JSON answer")
     .action(async (file: string, flags: Flags) => {
+      const { judgeFile } = await import("../commands/judge.ts");
       const options = toRunOptions(flags);
       present(await judgeFile(file, options), options);
     });
@@ -91,6 +90,7 @@ export function createProgram(): Command {
     .action(async (flags: Flags) => {
       // V8 would let garbage grow to four times what is in use, which adds 100 MB to a long session.
       setFlagsFromString("--heap-growing-percent=20");
+      const { proxy } = await import("../commands/proxy.ts");
       const options = { ...toRunOptions(flags), onListening: presentProxy, onNews: presentNews };
       present(await watched(options, proxy), options);
     });
@@ -100,6 +100,7 @@ export function createProgram(): Command {
     .argument("<file>", "the body, or - for standard input")
     .option("--api <version>", "v2 or v3 (default: by the body's fields)", (typed) => [typed])
     .action(async (file: string, flags: Flags) => {
+      const { explainFile } = await import("../commands/explain.ts");
       const { valid, lines } = await explainFile(file, toRunOptions(flags));
       console.log(lines.join("\n"));
       process.exitCode = valid ? 0 : 1;
@@ -126,6 +127,8 @@ export function createProgram(): Command {
     .description("Make a partner's checklist from one key, for at most 8 paid answers.")
     .option("--client-report <file>", "the report.json of client or proxy, to put on the checklist")
     .action(async (flags: Flags) => {
+      const { onboard, prepareOnboarding } = await import("../commands/onboard.ts");
+      const { renderChecklistTerminal } = await import("../lib/report/checklist.ts");
       const options = toRunOptions(flags);
       if (flags.dryRun) return presentPlan(await prepareOnboarding({ ...options, out: undefined }));
       const { report, checklist } = await watched(options, onboard);
@@ -143,6 +146,7 @@ export function createProgram(): Command {
     )
     .passThroughOptions()
     .action(async (command: string[], flags: Flags) => {
+      const { testClient } = await import("../commands/client.ts");
       const options = toRunOptions(flags);
       present(await watched(options, (given) => testClient(command, given)), options);
     });
@@ -157,6 +161,7 @@ function logLine(line: string): void {
 }
 
 async function serve(options: StartMockOptions): Promise<void> {
+  const { startMock } = await import("../commands/mock.ts");
   const mock = await startMock({ ...options, log: logLine });
   for (const signal of ["SIGINT", "SIGTERM"])
     process.on(signal, () => mock.close().then(() => process.exit()));
@@ -169,10 +174,8 @@ async function serve(options: StartMockOptions): Promise<void> {
   console.log(`The mock is listening on ${mock.url}\n\n${variables.join("\n")}`);
 }
 
-async function list(
-  kind: keyof typeof LISTINGS,
-  { json, checks }: Flags & { json?: boolean },
-): Promise<void> {
+async function list(kind: Listing, { json, checks }: Flags & { json?: boolean }): Promise<void> {
+  const { LISTINGS } = await import("../commands/list.ts");
   const entries = await LISTINGS[kind](checks);
   const rows = entries.map((it): [string, string] => {
     if ("id" in it) return [it.id, `${it.level.padEnd(6)}  ${it.statement}`];

@@ -9,10 +9,7 @@ import { asCheck, duties, whyExempt } from "../suites/client/catalogue.ts";
 import { Client, type Description, lanesOf } from "../suites/client/protocol.ts";
 import { runTrials } from "../suites/client/trials.ts";
 import { finish, start } from "./job.ts";
-import { type RunOptions, resolveOptions } from "./options.ts";
-
-/** Seconds for one run of the command. */
-export const CLIENT_TIMEOUT = 30;
+import { CLIENT_TIMEOUT, type RunOptions, resolveOptions } from "./options.ts";
 
 /** Tests a client, given as a command, against the mock. */
 export async function testClient(command: string[], given: RunOptions): Promise<Report> {

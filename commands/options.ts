@@ -72,6 +72,8 @@ export interface Options extends RunOptions {
 }
 
 export const DEFAULTS = { timeout: 300, concurrency: 4 };
+/** Seconds for one run of a client's command. */
+export const CLIENT_TIMEOUT = 30;
 
 /** The longest time that a timer can hold, in seconds. */
 const LONGEST = 2_000_000;

@@ -10,17 +10,19 @@ import { waitForTarget } from "../lib/run/wait.ts";
 import { catalogue } from "../suites/catalogue.ts";
 import { withConfig } from "./config/apply.ts";
 import { finish, type Job, start } from "./job.ts";
-import { knownOfMock, startMock } from "./mock.ts";
 import { type RunOptions, resolveOptions } from "./options.ts";
 import { targetArguments } from "./rerun.ts";
 import { refuseProduction, requireKey, targetOf } from "./target.ts";
 
 export type PreparedRun = Job & Catalogue & { target: Target; plan: Plan };
 
+/** The mock and its faults are a quarter of the modules, and a run on a real target needs none of them. */
+const loadMock = () => import("./mock.ts");
+
 /** Vets everything and plans the run. Nothing is sent. */
 export async function prepareRun(asked: RunOptions): Promise<PreparedRun> {
   const given = withConfig(asked);
-  const options = resolveOptions(given, given.mock ? knownOfMock(given) : {});
+  const options = resolveOptions(given, given.mock ? (await loadMock()).knownOfMock(given) : {});
   const target = targetOf(options);
   return start("run", options, (context) => {
     if (!options.mock && !options.allowProduction) refuseProduction(target.baseUrl, context.contract);
@@ -38,7 +40,7 @@ export async function runConformance(given: RunOptions = {}): Promise<Report> {
   const { options, target } = job;
   requireKey(target);
   const { fault, scenario } = options;
-  const mock = options.mock ? await startMock({ fault, scenario }) : undefined;
+  const mock = options.mock ? await (await loadMock()).startMock({ fault, scenario }) : undefined;
   const baseUrl = mock?.url ?? target.baseUrl;
   return finish(job, await record({ ...job, target: { ...target, baseUrl } }).finally(mock?.close));
 }

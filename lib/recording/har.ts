@@ -113,10 +113,12 @@ export function paidRunIn(file: string): string | undefined {
   if (!existsSync(file)) return undefined;
   try {
     const { outline, entries } = splitHar(readFileSync(file));
-    const { command, targetArguments, runId } = readFacts(parse(outline));
+    // Every run asks this, and compiling the format's schema would be most of the work. Damage throws without it.
+    const { version, command, targetArguments, runId } = (parse(outline) as unknown as Archive).log._vera;
+    if (version !== VERSION) return "";
     if (["client", "judge", "proxy"].includes(command) || targetArguments.includes("--mock"))
       return undefined;
-    return entries.some((entry, at) => holdsAnswer(readEntry(entry, at))) ? runId : undefined;
+    return entries.some((entry) => holdsAnswer(fromEntry(JSON.parse(entry.toString())))) ? runId : undefined;
   } catch {
     return "";
   }

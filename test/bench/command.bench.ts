@@ -56,6 +56,6 @@ while (rounds.length < ROUNDS) {
 const [suite, bare] = ["suite", "bare"].map((name) => median(rounds.map((round) => round[name].seconds)));
 const peak = Math.max(...rounds.map((round) => round.suite.mb));
 console.log(
-  `Instant answers: ${suite.toFixed(2)} s, bare ${bare.toFixed(2)} s, ratio ${(suite / bare).toFixed(1)} (at most 4); peak ${Math.round(peak)} MB (under 200)`,
+  `Instant answers: ${suite.toFixed(2)} s, bare ${bare.toFixed(2)} s, ratio ${(suite / bare).toFixed(1)} (at most 3); peak ${Math.round(peak)} MB (under 200)`,
 );
 rmSync(folder, { recursive: true });

@@ -25,6 +25,8 @@ const MOST: Record<Profile, number> = { free: 60, smoke: PLANNED, standard: 60, 
 const LONGEST_WAIT_MS = { patient: 60_000, hasty: 3000 };
 /** Between two 429s, so that their numbers show how fast they fall. */
 const GAP_MS = 150;
+/** A wait in seconds falls by no more than this between them, even if it is rounded to whole minutes. */
+const MOST_FALL = 60;
 /** More seconds than any wait, and fewer than any date since 2001. */
 const UNIX_TIME = 1e9;
 /** A wait of this many "seconds" may be milliseconds. */
@@ -100,7 +102,8 @@ async function tryLimit(
       send("bystander", "another partner's key, meanwhile", planned, "otherPartner");
     if (isThrottled(await bystander(true))) await bystander(false);
   }
-  await session.sleep(GAP_MS);
+  const waits = WAITS.map((name) => Number(throttled?.response?.headers[name]));
+  if (waits.some((wait) => wait > MOST_FALL)) await session.sleep(GAP_MS);
   const second = await send("exhaust", "again, while throttled", true);
   throttled = isThrottled(second) ? second : await exhaust(0);
 
@@ -124,7 +127,10 @@ function untrueNumbers(reply: Reply, evidence: Evidence): Breach[] {
     if (Number(headers[name]) >= UNIX_TIME)
       return [breachAt(name, `is ${headers[name]}, a Unix time and not seconds from now`)];
     const tooFast =
-      reply.intent.purpose === "exhaust" && seconds < 2 && fall > 60 + 20 * seconds && fall < 2000 * seconds;
+      reply.intent.purpose === "exhaust" &&
+      seconds < 2 &&
+      fall > MOST_FALL + 20 * seconds &&
+      fall < 2000 * seconds;
     return tooFast
       ? [breachAt(name, `fell by ${fall} in ${seconds.toFixed(1)} s, so it counts milliseconds`)]
       : [];
