@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { basename } from "node:path";
 import SwaggerParser from "@apidevtools/swagger-parser";
+import { load as parseTrustedYaml } from "js-yaml";
 import { dig, isObject, type Json, type JsonObject, parseJson } from "../model/json.ts";
 import { messageOf, SetupError } from "../model/setup-error.ts";
 import { readUserText } from "../system/files.ts";
@@ -12,6 +13,7 @@ import { boundReferences } from "./references.ts";
 import { compile } from "./validate.ts";
 
 const LIMIT_MIB = 5;
+const OURS = { spec: specFile("openapi.yaml"), overlay: specFile("overlay.yaml") };
 
 export interface SpecOptions {
   /** A newer copy of Vera's OpenAPI document, as JSON or YAML. */
@@ -30,14 +32,12 @@ export function loadContract({ spec, overlays = [] }: SpecOptions = {}): Promise
 }
 
 async function load(spec: string | undefined, overlays: string[]): Promise<Contract> {
-  const file = spec ?? specFile("openapi.yaml");
+  const file = spec ?? OURS.spec;
   const { document, sha256 } = readDocument(file, "the spec");
   if (!/^3\.[01]\./.test(String(document.openapi))) {
     throw new SetupError(`${file} is not an OpenAPI 3.0 or 3.1 document: check its "openapi" field.`);
   }
-  const layers = [specFile("overlay.yaml"), ...overlays].map((overlay) =>
-    readDocument(overlay, "the overlay"),
-  );
+  const layers = [OURS.overlay, ...overlays].map((overlay) => readDocument(overlay, "the overlay"));
   const unusedActions = layers.flatMap((layer) => applyOverlay(document, layer.document, layer.file));
   const source = {
     file: spec === undefined ? "built-in" : basename(spec),
@@ -70,7 +70,10 @@ function readDocument(file: string, what: string): { file: string; document: Jso
   const text = readUserText(file, what, LIMIT_MIB);
   let document: Json;
   try {
-    document = parseJson(text) ?? parseYaml(text).document.toJS();
+    // Our own files need no limits, and the parser that has them would take a tenth of a quick run.
+    document = Object.values(OURS).includes(file)
+      ? (parseTrustedYaml(text) as Json)
+      : (parseJson(text) ?? parseYaml(text).document.toJS());
     if (nestsDeeper(document, DEEPEST)) throw new Error(TOO_DEEP);
     // The round trip unshares what YAML aliases share, so that an overlay changes only its target.
     document = JSON.parse(JSON.stringify(document));

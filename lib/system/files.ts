@@ -1,4 +1,4 @@
-import { appendFileSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { closeSync, openSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { messageOf, SetupError } from "../model/setup-error.ts";
 
 const MIB = 2 ** 20;
@@ -50,8 +50,12 @@ export function withLineFeeds(text: string): string {
 export function writeWhole(file: string, text: string | Iterable<string>): void {
   const draft = `${file}.${process.pid}.tmp`;
   try {
-    writeFileSync(draft, "");
-    for (const part of typeof text === "string" ? [text] : text) appendFileSync(draft, part);
+    const handle = openSync(draft, "w");
+    try {
+      for (const part of typeof text === "string" ? [text] : text) writeFileSync(handle, part);
+    } finally {
+      closeSync(handle);
+    }
     renameSync(draft, file);
   } catch (error) {
     rmSync(draft, { force: true });

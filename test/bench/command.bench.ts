@@ -7,7 +7,7 @@ import { execute, PEAK_MEMORY, peakMbIn } from "../helpers/execute.ts";
 import { install, pack } from "../helpers/install.ts";
 import { withMock } from "../helpers/run.ts";
 
-const [ROUNDS, ANSWER_MS, CONCURRENCY] = [7, 2000, 4];
+const [ROUNDS, ANSWER_MS, CONCURRENCY] = [15, 2000, 4];
 const folder = mkdtempSync(join(tmpdir(), "vera-"));
 const cwd = install(folder, pack(folder));
 cpSync("test/bench/replay.js", join(cwd, "replay.js"));
