@@ -1,6 +1,6 @@
 // What users stored with a release must open in every later one. Add a folder for each new format; change none.
 
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { judgeFile } from "../commands/judge.ts";
 import { violations } from "../lib/contract/validate.ts";
@@ -9,8 +9,9 @@ import { resultOf } from "./helpers/run.ts";
 const RELEASED = "test/released";
 
 test.for(readdirSync(RELEASED))("the HAR, report and baseline of format %s still open", async (version) => {
-  const [har, previous, baseline] = ["exchanges.har", "report.json", "baseline.yaml"].map(
-    (name) => `${RELEASED}/${version}/${name}`,
+  // A later folder holds only the files whose format changed.
+  const [har, previous, baseline] = ["exchanges.har", "report.json", "baseline.yaml"].map((name) =>
+    [version, "v1"].map((folder) => `${RELEASED}/${folder}/${name}`).find(existsSync),
   );
   const report = await judgeFile(har, { previous, baseline });
   expect(resultOf(report, "v3.stream.done-last")).toMatchObject({ status: "fail", excused: true });
