@@ -11,6 +11,7 @@ import { textReply } from "../lib/mock/render/reply.ts";
 import { MOCK_KEYS } from "../lib/mock/route/accounts.ts";
 import { FAULTS } from "../suites/faults.ts";
 import { SCENARIOS } from "../suites/scenarios/index.ts";
+import { SLIPS } from "../suites/scenarios/mishaps.ts";
 import { SMOKE_CASES } from "../suites/smoke.ts";
 import { idsWith, resultOf, runAgainst, withMock } from "./helpers/run.ts";
 import { scratch } from "./helpers/scratch.ts";
@@ -80,6 +81,12 @@ describe.concurrent("no false red", () => {
 });
 
 describe.concurrent("no false green", () => {
+  test("an answer with no text does not show that text is intact", async () => {
+    const { edit } = SLIPS["no text"];
+    const report = await runAgainst(edit, { only: ["v3.answer.text-intact"] });
+    expect(resultOf(report, "v3.answer.text-intact").status).toBe("inconclusive");
+  });
+
   const baselineOf = async (context, edits, options) => {
     const baseline = scratch(context).path("known.yaml");
     await runAgainst(edits, { ...options, baseline, updateBaseline: true });

@@ -7,7 +7,7 @@ import type { Scope } from "../model/recording.ts";
 import type { Progress } from "../model/report.ts";
 import type { Credentials, Need, Profile } from "../model/terms.ts";
 import type { Watcher } from "../wire/reading.ts";
-import type { AskAgain } from "./slips.ts";
+import type { AskAgain } from "./slip-settler.ts";
 
 export interface Cost {
   requests: number;
@@ -80,8 +80,10 @@ export interface Session {
   sendSpare(outgoing: Outgoing): Promise<Exchange | undefined>;
   /** The answers that no probe is counting on. */
   spareAnswers(): number;
-  /** Asks again, within the budget, until it is known whether the exchange's slips are habits. */
-  settleSlips(exchange: Exchange, askAgain: AskAgain): Promise<void>;
+  /** If this answer slipped, the run ends by asking again, within the budget, to see whether that is a habit. */
+  noteSlips(exchange: Exchange, askAgain: AskAgain): void;
+  /** The answers that wait for that. */
+  waitingSlips(): number;
   sleep(ms: number): Promise<void>;
   /** Requests are spaced out, so the run takes minutes anyway. */
   paced: boolean;

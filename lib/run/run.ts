@@ -16,7 +16,7 @@ import type { Plan } from "./plan.ts";
 import type { Context, Probe, SendOptions, Session } from "./probe.ts";
 import { Recorder, type Target } from "./recorder.ts";
 import { Halt, Sender } from "./sender.ts";
-import { slipSettler } from "./slips.ts";
+import { SlipSettler } from "./slip-settler.ts";
 import { Slots } from "./slots.ts";
 
 /** Requests a minute, anywhere but on loopback. */
@@ -70,10 +70,10 @@ export async function runPlan(
     recoveryMs,
     hardCap,
   });
-  const settleSlips = slipSettler(plan.checks, () => budget.spareAnswers);
   const slots = new Slots(concurrency);
   const evidenceOf = (api: Api): Exchange[] =>
     recorder.exchanges.filter((exchange) => exchange.api === api).sort((a, b) => a.id - b.id);
+  const settler = new SlipSettler(plan.checks, evidenceOf);
   const errors: unknown[] = [];
   let firstFatal: Error | undefined;
 
@@ -86,7 +86,8 @@ export async function runPlan(
       send: async (call) => (await sender.send(probe, call, false)) as Exchange,
       sendSpare: (call) => sender.send(probe, call, true),
       spareAnswers: () => budget.spareAnswers,
-      settleSlips: (exchange, askAgain) => settleSlips(() => evidenceOf(api), exchange, askAgain),
+      noteSlips: (exchange, askAgain) => settler.note(exchange, () => guarded(api, askAgain)),
+      waitingSlips: () => settler.waiting,
       sleep: (ms) => sleep(ms, signal),
       paced: rate !== undefined,
       block: (reason) => control.block(reason),
@@ -98,20 +99,24 @@ export async function runPlan(
     };
   };
 
-  const runProbe = async (probe: Probe): Promise<void> => {
+  const guarded = async <Value>(api: Api, work: () => Promise<Value>): Promise<Value | undefined> => {
     try {
-      if (signal.aborted || sender.closed.has(apiOf(probe.id))) return;
+      return signal.aborted || sender.closed.has(api) ? undefined : await work();
+    } catch (error) {
+      if (!(error instanceof Halt || (error as Error).name === "AbortError")) errors.push(error);
+      // A bug in one probe must not cut off the answers that others are paying for.
+      if (error instanceof SetupError) control.stop();
+      return undefined;
+    }
+  };
+
+  const runProbe = async (probe: Probe): Promise<void> => {
+    await guarded(apiOf(probe.id), async () => {
       await probe.run(openSession(probe));
       probesDone++;
       tell(probe.id);
-    } catch (error) {
-      if (error instanceof Halt || (error as Error).name === "AbortError") return;
-      errors.push(error);
-      // A bug in one probe must not cut off the answers that others are paying for.
-      if (error instanceof SetupError) control.stop();
-    } finally {
-      budget.release(probe);
-    }
+    });
+    budget.release(probe);
   };
 
   try {
@@ -119,6 +124,7 @@ export async function runPlan(
     await Promise.all(
       plan.probes.filter(({ round }) => round !== "contact").map((probe) => slots.use(() => runProbe(probe))),
     );
+    await settler.settle(() => budget.spareAnswers).catch((error) => errors.push(error));
   } finally {
     await dispatcher.destroy();
   }

@@ -66,7 +66,7 @@ export class Walker {
         thread !== undefined,
       );
     if (leftToolUnused(this.#context, last)) last = (await plainer()) ?? last;
-    await this.#session.settleSlips(last, plainer);
+    this.#session.noteSlips(last, plainer);
     return exchange;
   }
 

@@ -31,7 +31,8 @@ function lostThread(step: Step, exchange: Exchange | undefined): boolean {
 export function walking(context: Context, id: ProbeId, walk: Walk, rest: Partial<Probe> = {}): Probe {
   const cost = costOf(walk.steps);
   async function run(session: Session): Promise<void> {
-    if (rest.optional && session.spareAnswers() < cost.answers + KEPT_FOR_SLIPS) return;
+    if (rest.optional && session.spareAnswers() < cost.answers + KEPT_FOR_SLIPS + session.waitingSlips())
+      return;
     const walker = new Walker(context, session, walk, id, rest.optional);
     let failing: Step[] | undefined;
     for (const [at, step] of walk.steps.entries()) {

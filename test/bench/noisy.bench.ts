@@ -1,3 +1,5 @@
+import { when } from "../../lib/mock/edits/when.ts";
+import { apiOf } from "../../lib/model/apis.ts";
 import { Slots } from "../../lib/run/slots.ts";
 import { noisy, SLIPS } from "../../suites/scenarios/mishaps.ts";
 import { resultOf, runAgainst } from "../helpers/run.ts";
@@ -18,10 +20,12 @@ console.log(`${notGreen.length} of ${SEEDS} runs were not conformant`, notGreen)
 console.log(`At most ${Math.max(...reports.map(({ usage }) => usage.answers))} answers in a run`);
 
 const habits = Object.values(SLIPS).flatMap(({ edit, checks }) =>
-  checks.flatMap((check) => [1, 2, 3].map((seed) => ({ edit, check, seed }))),
+  checks.flatMap((check) => [1, 2, 3, 4, 5].map((seed) => ({ edit, check, seed }))),
 );
 const statuses = await Promise.all(
-  habits.map(({ edit, check, seed }) => run([noisy, edit], seed).then((it) => resultOf(it, check).status)),
+  habits.map(({ edit, check, seed }) =>
+    run([noisy, when({ api: apiOf(check) }, edit)], seed).then((it) => resultOf(it, check).status),
+  ),
 );
 const missed = habits
   .filter((_, at) => statuses[at] !== "fail")

@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { type Check, check } from "../../../lib/model/check.ts";
+import { unseen } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import { isDelta } from "../../../lib/wire/deltas.ts";
 import { responseText } from "../../../lib/wire/read.ts";
@@ -48,7 +49,7 @@ export function textChecks(api: Api, mayBeEmpty: (answer: Answer) => boolean): C
           : own.join();
         const serious = DAMAGE.exec(text) ?? DAMAGE.exec(rest) ?? /\p{Surrogate}/u.exec(text);
         const found = serious ?? DAMAGE.exec(responseText(exchange));
-        if (!found) return undefined;
+        if (!found) return text.trim() ? undefined : unseen("the answer has no text");
         const what = /\uFFFD|\\u/.test(found[0])
           ? "a replacement character (U+FFFD)"
           : "a wrongly decoded character";

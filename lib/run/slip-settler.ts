@@ -1,0 +1,94 @@
+import type { Check, Evidence, Observation } from "../model/check.ts";
+import type { Exchange } from "../model/exchange.ts";
+import type { Api } from "../model/terms.ts";
+import { HABIT, tallySlips } from "./slips.ts";
+
+/** Asks the same in other words. Undefined when the budget has no room. */
+export type AskAgain = () => Promise<Exchange | undefined>;
+
+/** A kind of answer that has shown a check's slip every time so far. */
+interface Doubt {
+  slipped: Set<Exchange>;
+  /** How often the check's answers slip, over all kinds. */
+  rate: number;
+}
+
+/** One question that can be asked again, and how often it still may be: an answer may show nothing either way. */
+interface Lead {
+  askAgain: AskAgain;
+  tries: number;
+}
+
+const slips = ({ breaches }: Observation): boolean => breaches.some(({ slip }) => slip);
+
+/**
+ * Tells slips from habits with the few answers that a run has to spare. It waits until the planned answers are in,
+ * since those clear most slips for nothing, and show which of the rest is likeliest to be a habit.
+ */
+export class SlipSettler {
+  readonly #checks: Check[];
+  readonly #evidenceOf: (api: Api) => Evidence;
+  /** By each answer that the question got. */
+  readonly #waiting = new Map<Exchange, Lead>();
+
+  constructor(checks: Check[], evidenceOf: (api: Api) => Evidence) {
+    this.#checks = checks.filter(({ slip, level }) => slip && level === "MUST");
+    this.#evidenceOf = evidenceOf;
+  }
+
+  get waiting(): number {
+    return this.#waiting.size;
+  }
+
+  /** Keeps the way to ask again, if this answer slipped. Its own conversation is enough to show that. */
+  note(exchange: Exchange, askAgain: AskAgain): void {
+    const own = this.#evidenceOf(exchange.api).filter(({ probe }) => probe === exchange.probe);
+    const slipped = this.#checks.some(
+      (check) =>
+        check.api === exchange.api &&
+        check.judge(own).some((it) => it.subject.exchange === exchange && slips(it)),
+    );
+    if (slipped) this.#waiting.set(exchange, { askAgain, tries: HABIT + 1 });
+  }
+
+  async settle(spareAnswers: () => number): Promise<void> {
+    for (let lead = this.#next(spareAnswers()); lead; lead = this.#next(spareAnswers())) {
+      const again = await lead.askAgain();
+      lead.tries = again ? lead.tries - 1 : 0;
+      if (again) this.#waiting.set(again, lead);
+    }
+  }
+
+  /** First comes a kind that would fail the server as it stands. Then the highest rate, and the longest run. */
+  #next(spare: number): Lead | undefined {
+    const wouldFail = ({ slipped }: Doubt): number => Number(slipped.size === HABIT);
+    return (
+      this.#doubts()
+        // The answer that would make a habit is asked for only if one more could still clear it.
+        .filter(({ slipped }) => spare >= (slipped.size === HABIT - 1 ? 2 : 1))
+        .sort((a, b) => wouldFail(b) - wouldFail(a) || b.rate - a.rate || b.slipped.size - a.slipped.size)
+        .flatMap(({ slipped }) => [...slipped].flatMap((exchange) => this.#waiting.get(exchange) ?? []))
+        .find(({ tries }) => tries > 0)
+    );
+  }
+
+  /** A run asks once more than a habit needs, since among dozens of kinds three slips in a row do come by chance. */
+  #doubts(): Doubt[] {
+    const apis = new Set([...this.#waiting.keys()].map(({ api }) => api));
+    return [...apis].flatMap((api) => {
+      const evidence = this.#evidenceOf(api);
+      return this.#checks
+        .filter((check) => check.api === api)
+        .flatMap((check) => {
+          const seen = check.judge(evidence).filter(({ unseen }) => !unseen);
+          const answers = (some: Observation[]): number =>
+            new Set(some.map((it) => it.subject.exchange)).size;
+          // One more is counted as clean, so that one slip in one answer ranks below four in four.
+          const rate = answers(seen.filter(slips)) / (answers(seen) + 1);
+          const open = [...tallySlips(seen).values()].filter(({ cleared }) => !cleared);
+          const isSettled = open.some(({ slipped }) => slipped.size > HABIT);
+          return isSettled ? [] : open.map(({ slipped }) => ({ slipped, rate }));
+        });
+    });
+  }
+}
