@@ -12,7 +12,8 @@ import { present, presentNews, presentPlan, presentProxy, watched } from "./pres
 // Each command's code is loaded when it is called: loading all of it would be a third of a quick run.
 
 type Listing = keyof typeof LISTINGS;
-const KINDS: Listing[] = ["checks", "faults", "scenarios"];
+/** Keys of a record, so that a kind left out does not compile. */
+const KINDS: Record<Listing, 0> = { checks: 0, faults: 0, scenarios: 0, "client-checks": 0 };
 const MOCK_PORT = 4010;
 const FILTERS: OptionName[] = ["api", "only", "skip"];
 const SPEC: OptionName[] = ["config", "spec", "overlay"];
@@ -57,7 +58,7 @@ export function createProgram(): Command {
 
   withOptions(program.command("list"), ["config"])
     .description("Print the catalogue.")
-    .addArgument(new Argument("[kind]", "what to list").choices(KINDS).default("checks"))
+    .addArgument(new Argument("[kind]", "what to list").choices(Object.keys(KINDS)).default("checks"))
     .option("--json", "print JSON")
     .action(list);
 
