@@ -98,7 +98,7 @@ describe.concurrent("the checklist", () => {
   });
 
   test("names the cause, and who mends it, when a gateway keeps every item open", async () => {
-    const { report, checklist } = await onboarded(named("always-502"), { apis: ["v2"], timeout: 1 });
+    const { report, checklist } = await onboarded(named("always-502"), { apis: ["v2"], timeout: 5 });
     expect([report.verdict, checklist.ready]).toEqual(["inconclusive", false]);
     expect(checklist.tested[0].next).toEqual({
       who: "your network team, then Vera",

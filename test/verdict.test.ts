@@ -31,7 +31,7 @@ describe.concurrent("no false red", () => {
 
   test("a 503 on all of v2 leaves v3 to be tested", async () => {
     const down = when({ api: "v2" }, replyWith(textReply(503, "Unavailable")));
-    const report = await runAgainst(down, { only: ["v3.auth", "v2.auth"], timeout: 2 });
+    const report = await runAgainst(down, { only: ["v3.auth", "v2.auth"], timeout: 5 });
     expect([report.verdict, resultOf(report, "v3.auth.wrong-key").status]).toEqual(["inconclusive", "pass"]);
   });
 

@@ -41,4 +41,4 @@ export function reject(path: Path, refused: (value: Json | undefined) => boolean
 export type SharedFaultTable = { [Name in SharedCheck]?: Record<string, FaultEdit> };
 
 /** Only an answer that takes time can be overlapped. */
-export const paced = withSettings({ answerMs: 600 });
+export const paced = withSettings({ answerMs: 1000 });

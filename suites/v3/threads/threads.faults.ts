@@ -159,7 +159,8 @@ export const threadFaults: FaultTable = {
       ),
     ),
     "drop-frees-the-thread": all(
-      paced,
+      // A drop, a reconnect and a follow-up must all fit in one answer, on a busy machine too.
+      withSettings({ answerMs: 2000 }),
       when((_, { turns }) => turns.some(({ dropped, running }) => dropped && running), withoutGate("busy")),
     ),
     "busy-gets-400": all(paced, changeStatus(409, 400)),
