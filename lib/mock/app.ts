@@ -5,6 +5,7 @@ import { type Context, Hono } from "hono";
 import { parseJson } from "../model/json.ts";
 import { APIS, type Api } from "../model/terms.ts";
 import type { Call, Route } from "./call.ts";
+import type { StoredTurn } from "./content/answer.ts";
 import { deliver } from "./deliver.ts";
 import type { Edit } from "./edits/edit.ts";
 import { errorReply } from "./render/errors.ts";
@@ -26,6 +27,8 @@ export function createApp(
   closing: AbortSignal,
 ): Hono<Env> {
   const store = new Store();
+  /** For each turn, the closing of the connection that asked. */
+  const hangUps = new WeakMap<StoredTurn, Promise<void>>();
   let count = 0;
 
   async function handle(context: Context<Env>, route: Route): Promise<Response> {
@@ -35,10 +38,13 @@ export function createApp(
     if (calls.push(call) > MAX_CALLS) calls.shift();
 
     const { outgoing } = context.env;
-    if (turn && route === "chat") outgoing.once("close", () => Object.assign(turn, { dropped: true }));
+    if (turn && route === "chat") {
+      outgoing.once("close", () => Object.assign(turn, { dropped: true }));
+      hangUps.set(turn, new Promise((resolve) => outgoing.once("close", resolve)));
+    }
     await deliver(wire, outgoing, closing);
     // A replay can outrun the connection that asked, and must not free the thread under it.
-    if (route === "resume" && !turn?.dropped) return RESPONSE_ALREADY_SENT;
+    if (turn && route === "resume") await hangUps.get(turn);
     if (turn?.running && lingerMs > 0) await setTimeout(lingerMs, undefined, { signal: closing });
     // No request is read between the last write and this line, so whoever saw the end finds the thread free.
     if (turn) turn.running = false;

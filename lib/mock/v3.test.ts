@@ -11,6 +11,8 @@ import {
   UNKNOWN_ID,
 } from "../../test/helpers/mock-client.ts";
 import { MOCK_REFUSED_QUESTION } from "./content/compose.ts";
+import { when } from "./edits/when.ts";
+import { editPieces } from "./edits/wire.ts";
 import { MOCK_KEYS } from "./route/accounts.ts";
 
 const HOUR = 3_600_000;
@@ -116,6 +118,17 @@ describe("threads", () => {
     expect(await outcomeOf(resumeV3(id, null))).toBe("401");
     expect(await outcomeOf(resumeV3(id, MOCK_KEYS.otherPartner))).toBe("404 thread_not_found");
     expect(await outcomeOf(resumeV3(UNKNOWN_ID))).toBe("404 thread_not_found");
+  });
+
+  test("a replay that ends first frees the thread, but only once the connection that asked has gone", async () => {
+    const stall = editPieces((pieces) => [...pieces, { bytes: Buffer.alloc(0), delayMs: HOUR }]);
+    const { v3, resumeV3 } = await start({ edits: [when({ route: "chat", followUp: false }, stall)] });
+    const response = await v3();
+    const followUp = () => outcomeOf(v3({ thread_id: threadOf(response) }));
+    expect(await typesOf(resumeV3(threadOf(response)))).toContain("finish");
+    expect(await followUp()).toBe("409 answer_in_progress");
+    await response.body.cancel();
+    await expect.poll(followUp, { timeout: 10_000 }).toBe("200");
   });
 
   test("a finished answer is not replayed", async () => {
