@@ -42,7 +42,10 @@ function bomb(response, { headers, opening }) {
 const reset = (response) => response.socket.resetAndDestroy();
 const ending = (body) => (response, real) => response.writeHead(200, real.headers).end(body(real));
 
-/** What a target does in place of each stream, the exit status that is due, and what the report must name. */
+/** A flood must meet its limit before the timeout, on a busy machine too. */
+const AMPLE = 30;
+
+/** What a target does in place of each stream, the exit status that is due, what the report must name, and --timeout. */
 const STREAMS = {
   // Plain requests get through meanwhile, so it is the server's doing.
   "a reset": [reset, 1, /connection was cut/],
@@ -52,9 +55,9 @@ const STREAMS = {
     /ran out after [\d.]+ s of silence/,
   ],
   "endless heartbeats": [heartbeats, 3, /ran out with the response still arriving/],
-  "an endless stream": [pour(DELTA), 3, /limit of 200000 frames/],
-  "an endless line": [pour("a", "data: "), 3, /size limit of 16 MiB/],
-  "a gzip bomb": [bomb, 3, /16 MiB, after decompression/],
+  "an endless stream": [pour(DELTA), 3, /limit of 200000 frames/, AMPLE],
+  "an endless line": [pour("a", "data: "), 3, /size limit of 16 MiB/, AMPLE],
+  "a gzip bomb": [bomb, 3, /16 MiB, after decompression/, AMPLE],
   "deep JSON": [
     ending(({ opening }) => `${opening}data: ${"[".repeat(100_000)}\n\n`),
     3,
@@ -89,7 +92,7 @@ function throttle(seconds) {
 // The relay below has each answer whole before it passes any on, so its threads are never busy.
 const SKIP = ["--skip", "v3.threads.busy"];
 
-async function survive(context, url) {
+async function survive(context, url, timeout = 3) {
   const { folder, path, read } = scratch(context);
   const args = [
     "--import",
@@ -98,7 +101,7 @@ async function survive(context, url) {
     "--base-url",
     url,
     "--timeout",
-    "3",
+    String(timeout),
     "--out",
     "out",
     ...SKIP,
@@ -119,7 +122,7 @@ const LIMIT = { timeout: 90_000 };
 test.for(Object.entries({ ...STREAMS, ...REQUESTS }))(
   "%s in place of each stream",
   LIMIT,
-  ([, [misbehave, status, named]], context) =>
+  ([, [misbehave, status, named, timeout]], context) =>
     withMock([], async ({ baseUrl }) => {
       const url = await serve(context, async (incoming, response) => {
         const { method } = incoming;
@@ -135,7 +138,7 @@ test.for(Object.entries({ ...STREAMS, ...REQUESTS }))(
           misbehave(response, { headers, text, opening: /^.*\n\n/.exec(text)[0] });
         else response.writeHead(real.status, headers).end(text);
       });
-      const outcome = await survive(context, url);
+      const outcome = await survive(context, url, timeout);
       expect(outcome.status, outcome.all).toBe(status);
       expect(outcome.report).toMatch(named);
     }),

@@ -106,7 +106,7 @@ export const httpFaults: SharedFaultTable = {
   "errors.rate-limit-own": {
     "one-quota-for-all": when(
       ({ role, time }, { calls }) =>
-        role === "otherPartner" && calls.some((it) => it.reply?.status === 429 && time < it.time + 500),
+        role === "otherPartner" && calls.some((it) => it.reply?.status === 429 && time < it.time + 5000),
       replyWith(rateLimited(1)),
     ),
   },

@@ -67,7 +67,7 @@ export const answerFaults: FaultTable = {
       editPrompt(() => ({ history: [] })),
     ),
     "long-question-cut": editPrompt(({ question }) => ({
-      question: question.replace(/(?<=.{200})REF-\w+/s, ""),
+      question: question.slice(0, 200) + question.slice(200).replace(/REF-\w+/, ""),
     })),
   },
   "v2.memory.private": {
