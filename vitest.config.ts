@@ -9,10 +9,11 @@ const globalSetup = "test/helpers/build.ts";
 // Files share a worker's modules, since loading and warming them up takes longer than most files do.
 const shared = { globalSetup, isolate: false, unstubEnvs: true, maxConcurrency: 8 };
 
-/** Vitest starts with the largest files, but our slowest are short loops over every fault or scenario. */
+/** Vitest starts with the largest files, but our slowest are short. */
 class SlowestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
-    const slow = ({ moduleId }: TestSpecification): number => Number(/(faults|legal)\.[^/]*$/.test(moduleId));
+    const slow = ({ moduleId }: TestSpecification): number =>
+      Number(/(faults|legal|smoke|sizes|package|odd-values)\.[^/]*$/.test(moduleId));
     return (await super.sort(files)).toSorted((a, b) => slow(b) - slow(a));
   }
 }

@@ -11,8 +11,11 @@ test("every check has a fault, and every fault a check and a name of its own", (
   expect(new Set(FAULTS.map(({ name }) => name)).size).toBe(FAULTS.length);
 });
 
-describe.concurrent("run alone, a check catches its fault", () => {
-  test.for(FAULTS)("$check: $name", async ({ check, edit, options }, { expect }) => {
+// The system tests try every fault, in a whole run and alone.
+const lastOfEachCheck = [...new Map(FAULTS.map((fault) => [fault.check, fault])).values()];
+
+describe.concurrent("run alone, a check catches its last fault", () => {
+  test.for(lastOfEachCheck)("$check: $name", async ({ check, edit, options }, { expect }) => {
     const profile = /limits/.test(check) ? "full" : "standard";
     const result = resultOf(await runAgainst(edit, { ...options, profile, only: [check] }), check);
     expect(result.status, result.message).toBe(result.level === "MUST" ? "fail" : "warn");
