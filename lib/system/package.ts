@@ -8,7 +8,7 @@ const manifest = require.resolve("vera-conformance/package.json");
 export const { name: packageName, version: packageVersion }: { name: string; version: string } =
   require(manifest);
 
-/** The path of a file that ships as it is, uncompiled. */
+/** The path of a file in this package. */
 export function packageFile(...path: string[]): string {
   return join(dirname(manifest), ...path);
 }

@@ -1,19 +1,20 @@
 import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
 import { Worker } from "node:worker_threads";
+import { packageFile } from "./package.ts";
 
-/** Runs one of our modules, named without its extension, in a thread of its own. */
-export function startThread(module: URL, workerData: unknown): Worker {
+/** Runs a module in a thread of its own. Give its path without the extension, and list it in the build's entry points. */
+export function startThread(module: string, workerData: unknown): Worker {
   // A small nursery keeps the second heap small.
   const options = { workerData, resourceLimits: { maxYoungGenerationSizeMb: 8 } };
-  if (!import.meta.url.endsWith(".ts")) return new Worker(new URL(`${module}.js`), options);
+  if (!import.meta.url.endsWith(".ts")) return new Worker(packageFile("dist", `${module}.js`), options);
   // Run from source, a thread does not inherit the loader of TypeScript.
   const loader = pathToFileURL(
     createRequire(import.meta.url)
       .resolve("tsx/esm/api")
       .replace(/cjs$/, "mjs"),
   );
-  const load = (url: URL | string): string => `import(${JSON.stringify(url)})`;
-  const script = `${load(loader)}.then(({ register }) => register() && ${load(`${module}.ts`)})`;
+  const load = (url: URL): string => `import(${JSON.stringify(url)})`;
+  const script = `${load(loader)}.then(({ register }) => register() && ${load(pathToFileURL(packageFile(`${module}.ts`)))})`;
   return new Worker(script, { ...options, eval: true, execArgv: [] });
 }

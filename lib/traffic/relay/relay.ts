@@ -27,7 +27,7 @@ export interface Relay {
 
 export async function startRelay(settings: RelaySettings, onCopy: (copy: Copy) => void): Promise<Relay> {
   const { host, port } = settings;
-  const thread = startThread(new URL("./thread", import.meta.url), settings);
+  const thread = startThread("lib/traffic/relay/thread", settings);
   const next = <T>(pick: (news: RelayNews) => T | false): Promise<T> =>
     new Promise((resolve, reject) => {
       thread.on("error", reject).on("message", (news: RelayNews) => {
