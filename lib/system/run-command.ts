@@ -64,7 +64,9 @@ export function runCommand(
   );
   child.on("exit", (status, killedBy) => {
     end(status === 0 ? undefined : killedBy ? `was ended by ${killedBy}` : `exited with status ${status}`);
-    for (const pipe of [child.stdout, child.stderr]) setTimeout(() => pipe?.destroy(), LINGER_MS).unref();
+    // On a busy machine the timer can come due with output still unread, which is read before an immediate runs.
+    for (const pipe of [child.stdout, child.stderr])
+      setTimeout(() => setImmediate(() => pipe?.destroy()), LINGER_MS).unref();
   });
   return new Promise((resolve) => {
     child.on("close", () => {
