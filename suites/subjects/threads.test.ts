@@ -153,3 +153,27 @@ test.for([
     expect(breaches.map(({ soft }) => (soft ? "warns" : "fails"))).toEqual([due]);
   },
 );
+
+test.for([
+  ["text that trickles on", { head: 10, reads: { 20: 1, 900: 3 } }, "busy"],
+  ["a backlog and its rest", { head: 10, reads: { 20: 1, 900: 400, 950: 3 } }, "unsure"],
+  ["text that trickles on after a backlog", { head: 10, reads: { 20: 400, 900: 3, 950: 3 } }, "busy"],
+  ["an answer that began during the follow-up's text", { head: 150, reads: { 900: 3 } }, "busy"],
+  ["an answer that began after the follow-up's text", { head: 300, reads: { 900: 3 } }, "unsure"],
+])("a follow-up that is answered before %s", ([, { head, reads }, standing]) => {
+  const thread_id = "5b0c7f0e-9a3d-4c61-8e27-d41f6a2b8c95";
+  const headers = { "content-type": "text/event-stream", "x-thread-id": thread_id };
+  const delta = 'data: {"type":"text-delta","id":"a","delta":"x"}\n\n';
+  /** `reads` has the number of deltas that came at each time. */
+  const stream = (sent, at, reads) => {
+    let deltas = 0;
+    const chunks = Object.entries(reads).map(([at, count]) => {
+      deltas += count;
+      return { at: Number(at), end: deltas * delta.length };
+    });
+    const it = madeUp({ status: 200, headers, text: delta.repeat(deltas), sent });
+    return { ...it, response: { ...it.response, at, chunks }, ending: { kind: "cut", at: 1000 } };
+  };
+  const evidence = [stream({}, head, reads), stream({ thread_id }, 100, { 200: 1 })];
+  expect(standingOf(evidence[1], evidence)).toBe(standing);
+});

@@ -1,6 +1,6 @@
 import { API } from "../../lib/model/apis.ts";
 import type { Evidence } from "../../lib/model/check.ts";
-import type { Exchange } from "../../lib/model/exchange.ts";
+import type { Exchange, Frame } from "../../lib/model/exchange.ts";
 import { isPaid } from "../../lib/model/exchange.ts";
 import { dig } from "../../lib/model/json.ts";
 import { isDelta } from "../../lib/wire/deltas.ts";
@@ -18,6 +18,8 @@ export const LOCK_GRACE_MS = 5000;
 export const SAME_MOMENT_MS = 5;
 /** Text that is still coming this long after a response is being written, and not replayed. */
 const LIVE_MS = 100;
+/** No model writes this many deltas between two reads, so they were held up on the way, for a time that is unknown. */
+const BACKLOG = 100;
 /** An answer whose end was not seen may take this many times the longest that was, or this long. */
 const UNSEEN_END = { times: 3, ms: 120_000 };
 
@@ -114,11 +116,20 @@ export function freeRequestMs(evidence: Evidence): number {
   return times[Math.floor(times.length / 2)] ?? 0;
 }
 
+/** When text last came fresh from the model: neither in a backlog nor in the next read, which may hold its rest. */
+const lastWritten = once((frames: Frame[]): number | undefined => {
+  const deltasAt = new Map<number, number>();
+  for (const { at } of frames.filter(isDelta)) deltasAt.set(at, (deltasAt.get(at) ?? 0) + 1);
+  const counts = [...deltasAt.values()];
+  const isBacklog = (read: number): boolean => (counts[read] ?? 0) >= BACKLOG;
+  return [...deltasAt.keys()].findLast((_, read) => !isBacklog(read) && !isBacklog(read - 1));
+});
+
 /** The last moment at which an answer was provably still being made. */
 export function busyUntil(turn: Exchange): number | undefined {
   const answer = answerOf(turn);
   if (answer?.lane === "json") return answer.whole ? turn.response?.at : undefined;
-  return answer?.frames.findLast(isDelta)?.at;
+  return answer && lastWritten(answer.frames);
 }
 
 /** The moment by which a turn is surely over. */
@@ -142,11 +153,12 @@ function overlap(followUp: Exchange, turn: Exchange, evidence: Evidence): Standi
       it.id < followUp.id &&
       reconnectsTo(it, turn) &&
       lastTurnBefore(it, evidence) === turn &&
-      head + LIVE_MS < (replayOf(it)?.frames.findLast(isDelta)?.at ?? 0);
+      head + LIVE_MS < (lastWritten(replayOf(it)?.frames ?? []) ?? 0);
     return evidence.some(live) ? "busy" : undefined;
   }
   if (until === undefined) return undefined;
-  const hadBegun = streamOf(turn) && (turn.response?.at ?? 0) <= followUp.ending.at;
+  // A follow-up can overtake the turn on the way, and be over before that begins.
+  const hadBegun = streamOf(turn) && (turn.response?.at ?? 0) <= (busyUntil(followUp) ?? head);
   if (hadBegun && head + SAME_MOMENT_MS < until) return "busy";
   // A JSON answer may be written, and its thread free, some time before it is sent.
   if (followUp.sentAt > (turn.sentAt + until) / 2) return undefined;
