@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import type { ServerResponse } from "node:http";
 import type { Writable } from "node:stream";
 import { setTimeout } from "node:timers/promises";
@@ -16,7 +17,11 @@ export async function deliver(wire: Wire, response: ServerResponse, signal: Abor
     if (bytes.length > 0) body.write(bytes);
     else response.flushHeaders();
   }
-  if (wire.ending === "end") (body ?? openBody(wire, response)).end();
+  if (wire.ending === "end") {
+    body ??= openBody(wire, response);
+    body.end();
+    if (wire.gzip) await once(body, "end");
+  }
   // Node holds writes back until the next tick, so the reset waits for them.
   if (wire.ending === "reset") setImmediate(() => response.socket?.resetAndDestroy());
 }
@@ -27,6 +32,6 @@ function openBody({ status, headers, gzip }: Wire, response: ServerResponse): Wr
   const compressor = createGzip({
     flush: gzip === "flushed" ? constants.Z_SYNC_FLUSH : constants.Z_NO_FLUSH,
   });
-  compressor.pipe(response);
-  return compressor;
+  // A pipe would stop short of the end if the client had gone.
+  return compressor.on("data", (bytes) => response.write(bytes)).on("end", () => response.end());
 }
