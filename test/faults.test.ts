@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { LISTINGS } from "../commands/list.ts";
 import { FAULTS } from "../suites/faults.ts";
-import { resultOf, runAgainst } from "./helpers/run.ts";
+import { runWith } from "./helpers/behaviours.ts";
+import { resultOf } from "./helpers/run.ts";
 
 const checks = await LISTINGS.checks();
 
@@ -15,9 +16,10 @@ test("every check has a fault, and every fault a check and a name of its own", (
 const lastOfEachCheck = [...new Map(FAULTS.map((fault) => [fault.check, fault])).values()];
 
 describe.concurrent("run alone, a check catches its last fault", () => {
-  test.for(lastOfEachCheck)("$check: $name", async ({ check, edit, options }, { expect }) => {
+  test.for(lastOfEachCheck)("$check: $name", async (fault, { expect }) => {
+    const { check } = fault;
     const profile = /limits/.test(check) ? "full" : "standard";
-    const result = resultOf(await runAgainst(edit, { ...options, profile, only: [check] }), check);
+    const result = resultOf(await runWith(fault, { profile, only: [check] }), check);
     expect(result.status, result.message).toBe(result.level === "MUST" ? "fail" : "warn");
   });
 });

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { SCENARIOS } from "../suites/scenarios/index.ts";
-import { idsWith, messagesWith, resultOf, runAgainst } from "./helpers/run.ts";
+import { runWith } from "./helpers/behaviours.ts";
+import { idsWith, messagesWith, resultOf } from "./helpers/run.ts";
 
 const legal = SCENARIOS.filter((scenario) => scenario.legal).map((it, at) => ({ ...it, seed: at }));
 
@@ -14,10 +15,11 @@ const MISTAKES = [
   ...["field-types", "country", "thread-id", "not-object"].map((name) => `v3.body.${name}`),
 ];
 
-describe("a legal server is conformant", () => {
-  const conforms = async ({ name, edit, options, warns = [], mayWarn, seed }, { expect }) => {
+describe.concurrent("a legal server is conformant", () => {
+  test.for(legal)("$name", async (scenario, { expect }) => {
+    const { name, warns = [], mayWarn, seed } = scenario;
     const skip = ON_ERRORS.test(name) ? [] : MISTAKES;
-    const report = await runAgainst(edit, { ...options, seed, skip, answerMs: 30, concurrency: 8 });
+    const report = await runWith(scenario, { seed, skip, answerMs: 30, concurrency: 8 });
     expect(messagesWith(report, "fail").join("\n")).toBe("");
     expect(report.blockers.join()).toBe("");
     if (!mayWarn)
@@ -26,18 +28,13 @@ describe("a legal server is conformant", () => {
       );
     expect(report.verdict).toBe("conformant");
     expect(report.usage.answers).toBeLessThanOrEqual(30);
-  };
-  const isInstant = ({ name }) => name === "instant";
-
-  test.concurrent.for(legal.filter((it) => !isInstant(it)))("$name", conforms);
-  // Alone, since an instant answer that other tests hold up for a second is a buffered one.
-  test.for(legal.filter(isInstant))("$name", conforms);
+  });
 });
 
 describe("what a legal server does not show is not passed", () => {
   const run = (name, only) => {
-    const { edit, options } = SCENARIOS.find((scenario) => scenario.name === name);
-    return runAgainst(edit, { ...options, only: [only] }).then((report) => resultOf(report, only));
+    const scenario = SCENARIOS.find((it) => it.name === name);
+    return runWith(scenario, { only: [only] }).then((report) => resultOf(report, only));
   };
 
   test.for([

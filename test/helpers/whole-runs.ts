@@ -1,22 +1,8 @@
-import { execFileSync } from "node:child_process";
 import { afterAll, describe, expect, test } from "vitest";
-import { toRunOptions } from "../../bin/flags.ts";
-import { createProgram } from "../../bin/program.ts";
-import { runConformance } from "../../commands/run.ts";
 import { apiOf } from "../../lib/model/apis.ts";
 import { FAULTS } from "../../suites/faults.ts";
-import { idsWith, resultOf, runAgainst, withMock } from "./run.ts";
-
-/** The options that a shell and the command line make of a rerun line. */
-function optionsIn(line) {
-  const words = execFileSync("sh", ["-c", `printf '%s\\0' ${line.replace("npm run conform --", "")}`]);
-  const program = createProgram();
-  expect(program.parseOptions(words.toString().split("\0").slice(0, -1))).toEqual({
-    operands: [],
-    unknown: [],
-  });
-  return toRunOptions(program.opts());
-}
+import { rerunWith, runWith } from "./behaviours.ts";
+import { idsWith, resultOf } from "./run.ts";
 
 export function isCaught(report, check) {
   const { status, level } = resultOf(report, check);
@@ -29,8 +15,9 @@ export function describeDetection(api) {
   const [onlyFull, notAlone] = [[], []];
 
   describe.concurrent(`a whole run catches each ${api} fault, and its rerun line finds it again`, () => {
-    test.for(faults)("$name", async ({ name, check, edit, options }, { expect }) => {
-      const run = (profile) => runAgainst(edit, { ...options, profile, seed: 7, apis: [api] });
+    test.for(faults)("$name", async (fault, { expect }) => {
+      const { name, check } = fault;
+      const run = (profile) => runWith(fault, { profile, seed: 7, apis: [api] });
       let report = await run("standard");
       if (!isCaught(report, check)) {
         onlyFull.push(name);
@@ -42,9 +29,7 @@ export function describeDetection(api) {
       if (others.length > 0) notAlone.push(name);
 
       for (const { id, status, rerun } of [check, ...others].map((it) => resultOf(report, it))) {
-        const again = await withMock(edit, ({ seed: _, ...target }) =>
-          runConformance({ ...optionsIn(rerun), ...target, out: undefined }),
-        );
+        const again = await rerunWith(fault, rerun);
         expect(resultOf(again, id).status, rerun).toBe(status);
       }
     });

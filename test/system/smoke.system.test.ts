@@ -2,14 +2,13 @@ import { expect, test } from "vitest";
 import { apiOf } from "../../lib/model/apis.ts";
 import { Slots } from "../../lib/run/slots.ts";
 import { FAULTS } from "../../suites/faults.ts";
-import { runAgainst } from "../helpers/run.ts";
+import { runWith } from "../helpers/behaviours.ts";
 import { isCaught } from "../helpers/whole-runs.ts";
 
 test("smoke catches three quarters of the faults that are not confined to one lane, tool or turn", async () => {
   const faults = FAULTS.filter(({ edit }) => !edit.confined);
   const slots = new Slots(4);
-  const run = ({ check, edit, options }) =>
-    runAgainst(edit, { ...options, profile: "smoke", apis: [apiOf(check)] });
+  const run = (fault) => runWith(fault, { profile: "smoke", apis: [apiOf(fault.check)] });
   const caught = await Promise.all(
     faults.map(async (fault) => isCaught(await slots.use(() => run(fault)), fault.check)),
   );

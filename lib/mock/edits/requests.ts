@@ -8,7 +8,8 @@ import type { Gate, Settings } from "../route/settings.ts";
 import type { Edit } from "./edit.ts";
 
 export function withSettings(changes: Partial<Settings>): Edit {
-  return { settings: (settings) => ({ ...settings, ...changes }) };
+  const timed = (changes.answerMs ?? changes.lockLingerMs ?? changes.quota) !== undefined;
+  return { settings: (settings) => ({ ...settings, ...changes }), timed };
 }
 
 /** Lets through every request that this gate would stop. */

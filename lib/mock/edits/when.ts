@@ -58,7 +58,8 @@ export function when(condition: Condition, ...edits: Edit[]): Edit {
   const { lane, followUp, enables, uses, refused }: Where = typeof condition === "function" ? {} : condition;
   const confined =
     Boolean(lane ?? followUp ?? enables ?? uses ?? refused) || edits.some((edit) => edit.confined);
-  return { ...Object.fromEntries(STAGES.map((stage) => [stage, hook(stage)])), confined };
+  const timed = edits.some((edit) => edit.timed);
+  return { ...Object.fromEntries(STAGES.map((stage) => [stage, hook(stage)])), confined, timed };
 }
 
 /** Several edits as one, applied in order. */
