@@ -100,6 +100,24 @@ const BROKEN = {
 };
 const RESEND_413 = ["else return error;", "else if (error.status !== 413) return error;"];
 
+async function catches({ id, level }, context) {
+  const [from, to, message] = BROKEN[id.split(".")[2]];
+  const changes = [STREAMED_ONLY, [from, to], ...(id === "v3.client.question-too-long" ? [RESEND_413] : [])];
+  const report = await testClient(clientWith(context, ...changes), { only: [id], concurrency: 1 });
+  expect(resultOf(report, id)).toMatchObject({
+    status: level === "MUST" ? "fail" : "warn",
+    message: expect.stringMatching(message),
+  });
+  for (const { expected, got } of resultOf(report, id).findings) expect(expected && got).toBeTruthy();
+}
+
+const timesAWait = ({ id }) => /busy-thread|retry-after/.test(id);
+
+// Apart from the rest, whose work would hold up the mock and so add to the wait that it sees.
+describe.concurrent("client checks that time a wait", () => {
+  test.for(checks.filter(timesAWait))("$id catches a client broken in that way", catches);
+});
+
 describe.concurrent("client checks", () => {
   test("the TypeScript example passes them all", async (context) => {
     const report = await testClient(clientWith(context), {});
@@ -107,20 +125,7 @@ describe.concurrent("client checks", () => {
     expect(idsWith(report, "pass")).toEqual(checks.map(({ id }) => id));
   }, 120_000);
 
-  test.for(checks)("$id catches a client broken in that way", async ({ id, level }, context) => {
-    const [from, to, message] = BROKEN[id.split(".")[2]];
-    const changes = [
-      STREAMED_ONLY,
-      [from, to],
-      ...(id === "v3.client.question-too-long" ? [RESEND_413] : []),
-    ];
-    const report = await testClient(clientWith(context, ...changes), { only: [id], concurrency: 1 });
-    expect(resultOf(report, id)).toMatchObject({
-      status: level === "MUST" ? "fail" : "warn",
-      message: expect.stringMatching(message),
-    });
-    for (const { expected, got } of resultOf(report, id).findings) expect(expected && got).toBeTruthy();
-  });
+  test.for(checks.filter((it) => !timesAWait(it)))("$id catches a client broken in that way", catches);
 
   test.for([
     ["tool-payloads", ' || tool === "priorAuth"', "", /the priorAuth payload.*got none/],
