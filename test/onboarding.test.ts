@@ -97,15 +97,6 @@ describe.concurrent("the checklist", () => {
     expect([report.verdict, checklist.ready]).toEqual(["non-conformant", false]);
   });
 
-  test("names the cause, and who mends it, when a gateway keeps every item open", async () => {
-    const { report, checklist } = await onboarded(named("always-502"), { apis: ["v2"], timeout: 5 });
-    expect([report.verdict, checklist.ready]).toEqual(["inconclusive", false]);
-    expect(checklist.tested[0].next).toEqual({
-      who: "your network team, then Vera",
-      what: expect.stringContaining("502"),
-    });
-  });
-
   test("leaves the client's item open when it was tested on another API", async (context) => {
     const client = madeUpReport([madeUpResult("v3.client.whole-answer", "pass")], { command: "client" });
     const clientReport = scratch(context).write("report.json", JSON.stringify(client));
@@ -124,6 +115,16 @@ describe.concurrent("the checklist", () => {
     expect((await onboarded([], options)).crossed).toEqual([CLIENT]);
     await runAgainst([], { out: folder, only: ["v2.auth"] });
     await expect(onboarded([], options)).rejects.toThrow(/takes that of "client"/);
+  });
+});
+
+// Alone, since tests that run beside it could use up its short timeout.
+test("the checklist names the cause, and who mends it, when a gateway keeps every item open", async () => {
+  const { report, checklist } = await onboarded(named("always-502"), { apis: ["v2"], timeout: 5 });
+  expect([report.verdict, checklist.ready]).toEqual(["inconclusive", false]);
+  expect(checklist.tested[0].next).toEqual({
+    who: "your network team, then Vera",
+    what: expect.stringContaining("502"),
   });
 });
 

@@ -29,12 +29,6 @@ describe.concurrent("no false red", () => {
     expect(report.blockers).toEqual([expect.stringMatching(/began refusing VERA_API_KEY /)]);
   });
 
-  test("a 503 on all of v2 leaves v3 to be tested", async () => {
-    const down = when({ api: "v2" }, replyWith(textReply(503, "Unavailable")));
-    const report = await runAgainst(down, { only: ["v3.auth", "v2.auth"], timeout: 5 });
-    expect([report.verdict, resultOf(report, "v3.auth.wrong-key").status]).toEqual(["inconclusive", "pass"]);
-  });
-
   test("a server that accepts unknown fields is blamed for that alone", async () => {
     const report = await runAgainst(fault("v3-unknown-fields-dropped"), {
       only: ["v3.body.unknown-field", "v3.threads"],
@@ -78,6 +72,13 @@ describe.concurrent("no false red", () => {
       expect.stringContaining("it repeats"),
     ]);
   });
+});
+
+// Alone, since tests that run beside it could use up its short timeout.
+test("a 503 on all of v2 leaves v3 to be tested", async () => {
+  const down = when({ api: "v2" }, replyWith(textReply(503, "Unavailable")));
+  const report = await runAgainst(down, { only: ["v3.auth", "v2.auth"], timeout: 5 });
+  expect([report.verdict, resultOf(report, "v3.auth.wrong-key").status]).toEqual(["inconclusive", "pass"]);
 });
 
 describe.concurrent("no false green", () => {
