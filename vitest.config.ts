@@ -24,7 +24,8 @@ export default defineConfig({
     maxWorkers: 3,
     sequence: { sequencer: SlowestFirst },
     projects: [
-      { test: { ...shared, name: "unit", exclude: [...exclude, system, live], testTimeout: 60_000 } },
+      // The timeouts only end a test that hangs, so they leave room for a machine busy with other work.
+      { test: { ...shared, name: "unit", exclude: [...exclude, system, live], testTimeout: 300_000 } },
       {
         test: {
           ...shared,

@@ -123,7 +123,7 @@ describe.concurrent("client checks", () => {
     const report = await testClient(clientWith(context), {});
     expect([...messagesWith(report, "fail"), ...messagesWith(report, "warn")]).toEqual([]);
     expect(idsWith(report, "pass")).toEqual(checks.map(({ id }) => id));
-  }, 120_000);
+  });
 
   test.for(checks.filter((it) => !timesAWait(it)))("$id catches a client broken in that way", catches);
 
