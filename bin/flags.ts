@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option } from "commander";
 import { CONFIG_FILE } from "../commands/config/apply.ts";
-import type { Flags, RunOptions } from "../commands/options.ts";
-import { DEFAULTS, fromFlags } from "../commands/options.ts";
+import type { Flags, RunOptions } from "../commands/job/options.ts";
+import { DEFAULTS, fromFlags } from "../commands/job/options.ts";
 import { PROFILES } from "../lib/model/terms.ts";
 import { printable } from "../lib/model/text.ts";
 import { DEFAULT_RATE } from "../lib/run/run.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
+import type { RunOptions } from "../commands/job/options.ts";
 import type { RunningMock } from "../commands/mock.ts";
-import type { RunOptions } from "../commands/options.ts";
 import type { PreparedRun } from "../commands/run.ts";
 import type { News } from "../commands/traffic.ts";
 import { EXIT_STATUS } from "../lib/judge/verdict.ts";

@@ -1,8 +1,8 @@
 import { setFlagsFromString } from "node:v8";
 import { Argument, Command } from "commander";
+import { CLIENT_TIMEOUT, type Flags } from "../commands/job/options.ts";
 import type { LISTINGS } from "../commands/list.ts";
 import type { StartMockOptions } from "../commands/mock.ts";
-import { CLIENT_TIMEOUT, type Flags } from "../commands/options.ts";
 import { SetupError } from "../lib/model/setup-error.ts";
 import { KEY_VARIABLES, type KeyRole, REFUSED_QUESTION_VARIABLE } from "../lib/model/terms.ts";
 import { packageVersion } from "../lib/system/package.ts";

@@ -1,14 +1,14 @@
 #!/usr/bin/env node
 import { setFlagsFromString } from "node:v8";
 import { CommanderError } from "commander";
-import { FlawedRun } from "../commands/job.ts";
-import { flagOf } from "../commands/options.ts";
+import { FlawedRun } from "../commands/job/job.ts";
+import { flagOf } from "../commands/job/options.ts";
 import { suggestion } from "../lib/contract/explain/meant.ts";
 import { EXIT_STATUS } from "../lib/judge/verdict.ts";
 import { messageOf, SetupError, UnknownName } from "../lib/model/setup-error.ts";
 import { printable } from "../lib/model/text.ts";
 import { renderTerminal } from "../lib/report/terminal.ts";
-import { environmentKeys } from "../lib/wire/secrets.ts";
+import { environmentKeys } from "../lib/wire/masking/secrets.ts";
 import { useConfig } from "./config.ts";
 import { OPTION_NAMES } from "./flags.ts";
 import { createProgram } from "./program.ts";

@@ -4,9 +4,9 @@ import { isTooLong } from "../lib/mock/route/fields.ts";
 import { dig, parseJson } from "../lib/model/json.ts";
 import { counted, printable } from "../lib/model/text.ts";
 import { readInputText, readUserText } from "../lib/system/files.ts";
-import { environmentKeys } from "../lib/wire/secrets.ts";
-import type { RunOptions } from "./options.ts";
-import { resolveOptions } from "./options.ts";
+import { environmentKeys } from "../lib/wire/masking/secrets.ts";
+import type { RunOptions } from "./job/options.ts";
+import { resolveOptions } from "./job/options.ts";
 
 const LIMIT_MIB = 8;
 

@@ -14,6 +14,6 @@ export {
 } from "../suites/subjects/answer.ts";
 export { errors, type Reply, replies, successes } from "../suites/subjects/reply.ts";
 export { references } from "../suites/subjects/v3-answer.ts";
+export type { RunOptions } from "./job/options.ts";
 export { type RunningMock, type StartMockOptions, startMock } from "./mock.ts";
-export type { RunOptions } from "./options.ts";
 export { runConformance } from "./run.ts";

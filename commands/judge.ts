@@ -20,9 +20,9 @@ import type { Overheard } from "../lib/traffic/route.ts";
 import { conversationOf } from "../lib/traffic/route.ts";
 import { readSavedAnswer } from "../lib/traffic/saved-answer.ts";
 import { catalogue } from "../suites/catalogue.ts";
-import { finish, start } from "./job.ts";
-import type { RunOptions } from "./options.ts";
-import { resolveOptions } from "./options.ts";
+import { finish, start } from "./job/job.ts";
+import type { RunOptions } from "./job/options.ts";
+import { resolveOptions } from "./job/options.ts";
 import type { TrafficFacts } from "./traffic.ts";
 import { TrafficJudge, takeBatch, trafficChecks } from "./traffic.ts";
 

@@ -15,11 +15,11 @@ import { blockedChecklist, makeChecklist } from "../suites/onboarding/checklist.
 import { onboardingProbes } from "../suites/onboarding/probes.ts";
 import { checklistTopics } from "../suites/onboarding/topics.ts";
 import { lacksAccess } from "../suites/v3/requests/contact.ts";
-import { finish, start } from "./job.ts";
-import { type RunOptions, resolveOptions } from "./options.ts";
+import { finish, start } from "./job/job.ts";
+import { type RunOptions, resolveOptions } from "./job/options.ts";
+import { requireKey, targetOf } from "./job/target.ts";
 import type { PreparedRun } from "./run.ts";
 import { record } from "./run.ts";
-import { requireKey, targetOf } from "./target.ts";
 
 /** Flags can only lower these. */
 const CAPS = { requests: 40, answers: 8 };

@@ -9,10 +9,10 @@ import { runPlan } from "../lib/run/run.ts";
 import { waitForTarget } from "../lib/run/wait.ts";
 import { catalogue } from "../suites/catalogue.ts";
 import { withConfig } from "./config/apply.ts";
-import { finish, type Job, start } from "./job.ts";
-import { type RunOptions, resolveOptions } from "./options.ts";
-import { targetArguments } from "./rerun.ts";
-import { refuseProduction, requireKey, targetOf } from "./target.ts";
+import { finish, type Job, start } from "./job/job.ts";
+import { type RunOptions, resolveOptions } from "./job/options.ts";
+import { targetArguments } from "./job/rerun.ts";
+import { refuseProduction, requireKey, targetOf } from "./job/target.ts";
 
 export type PreparedRun = Job & Catalogue & { target: Target; plan: Plan };
 

@@ -19,12 +19,12 @@ import type { Overheard } from "../lib/traffic/route.ts";
 import { Sample } from "../lib/traffic/sample.ts";
 import { SAVED_URL } from "../lib/traffic/saved-answer.ts";
 import { inMib, LIMITS, tooDeep } from "../lib/wire/limits.ts";
-import { keysInEnvironment } from "../lib/wire/secrets.ts";
+import { keysInEnvironment } from "../lib/wire/masking/secrets.ts";
 import { troubleOf } from "../lib/wire/trouble.ts";
 import { catalogue } from "../suites/catalogue.ts";
 import { callerChecks } from "../suites/traffic/callers.ts";
 import { withIntent } from "../suites/traffic/intent.ts";
-import { finish, type Job } from "./job.ts";
+import { finish, type Job } from "./job/job.ts";
 
 // Judging traffic that we did not send, for `proxy` and `judge`.
 

@@ -6,9 +6,9 @@ import { breachAsText } from "../lib/report/summary.ts";
 import { selectChecks } from "../lib/run/plan.ts";
 import { catalogue } from "../suites/catalogue.ts";
 import { withConfig } from "./config/apply.ts";
-import { FlawedRun } from "./job.ts";
-import { type RunOptions, resolveOptions } from "./options.ts";
-import { loadOwnChecks } from "./own-checks.ts";
+import { FlawedRun } from "./job/job.ts";
+import { type RunOptions, resolveOptions } from "./job/options.ts";
+import { loadOwnChecks } from "./job/own-checks.ts";
 import { runConformance } from "./run.ts";
 
 /**

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { answers, check, successes } from "../commands/index.ts";
-import { loadOwnChecks } from "../commands/own-checks.ts";
+import { loadOwnChecks } from "../commands/job/own-checks.ts";
 import { REPORT_FILES, resultOf, runAgainst } from "./helpers/run.ts";
 import { scratch } from "./helpers/scratch.ts";
 

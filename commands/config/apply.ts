@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { LAST_PAID } from "../../lib/report/files.ts";
-import { type Flags, fromFlags, type RunOptions } from "../options.ts";
+import { type Flags, fromFlags, type RunOptions } from "../job/options.ts";
 import { readConfig, type Setting } from "./read.ts";
 
 export const CONFIG_FILE = "vera-conform.yaml";

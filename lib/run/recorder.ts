@@ -4,9 +4,9 @@ import type { Exchange, KeyChoice, RecordedRequest } from "../model/exchange.ts"
 import type { ProbeId } from "../model/ids.ts";
 import type { Api, Credentials } from "../model/terms.ts";
 import { packageName, packageVersion } from "../system/package.ts";
-import type { Certificate } from "../wire/certificate.ts";
+import type { Certificate } from "../wire/connection/certificate.ts";
+import { MASK, Secrets } from "../wire/masking/secrets.ts";
 import type { Watcher } from "../wire/reading.ts";
-import { MASK, Secrets } from "../wire/secrets.ts";
 import { send, type Transport } from "../wire/send.ts";
 import type { Outgoing } from "./probe.ts";
 

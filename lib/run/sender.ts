@@ -4,7 +4,7 @@ import { TargetError } from "../model/setup-error.ts";
 import type { Api } from "../model/terms.ts";
 import { KEY_VARIABLES } from "../model/terms.ts";
 import { sleep } from "../system/sleep.ts";
-import { CERTIFICATE_REMEDY, wantsCertificate } from "../wire/certificate.ts";
+import { CERTIFICATE_REMEDY, wantsCertificate } from "../wire/connection/certificate.ts";
 import { LIMITS } from "../wire/limits.ts";
 import type { Pacer } from "../wire/pacer.ts";
 import type { Watcher } from "../wire/reading.ts";

@@ -1,8 +1,8 @@
 import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { serve } from "../../test/helpers/servers.ts";
-import { createDispatcher } from "./network.ts";
-import { inNoProxyRange } from "./no-proxy.ts";
+import { createDispatcher } from "./connection/network.ts";
+import { inNoProxyRange } from "./connection/no-proxy.ts";
 import { emptyRoom } from "./room.ts";
 import { send } from "./send.ts";
 

@@ -5,7 +5,7 @@ import { MOCK_KEYS } from "../../lib/mock/route/accounts.ts";
 import { type Json, parseJson } from "../../lib/model/json.ts";
 import type { Api, Lane } from "../../lib/model/terms.ts";
 import { runCommand } from "../../lib/system/run-command.ts";
-import { environmentKeys, type Secrets } from "../../lib/wire/secrets.ts";
+import { environmentKeys, type Secrets } from "../../lib/wire/masking/secrets.ts";
 import { excerpt } from "../subjects/reply.ts";
 
 export const SETTINGS = ["tools", "country"] as const;

@@ -8,7 +8,7 @@ import type { JsonObject } from "../../lib/model/json.ts";
 import { isObject } from "../../lib/model/json.ts";
 import type { Api, Lane } from "../../lib/model/terms.ts";
 import type { Control } from "../../lib/run/control.ts";
-import { MASK, type Secrets } from "../../lib/wire/secrets.ts";
+import { MASK, type Secrets } from "../../lib/wire/masking/secrets.ts";
 import { SCENARIOS } from "../scenarios/index.ts";
 import type { Ability, AskResult, AskTask, Client, Description } from "./protocol.ts";
 import { isAble, SETTINGS } from "./protocol.ts";

@@ -4,7 +4,7 @@ import { loadContract } from "../../lib/contract/load.ts";
 import { withoutGate, withSettings } from "../../lib/mock/edits/requests.ts";
 import { Control } from "../../lib/run/control.ts";
 import { Recorder } from "../../lib/run/recorder.ts";
-import { createDispatcher } from "../../lib/wire/network.ts";
+import { createDispatcher } from "../../lib/wire/connection/network.ts";
 import { madeUp, SCOPE } from "../../test/helpers/made-up.ts";
 import { withMock } from "../../test/helpers/run.ts";
 import { catalogue } from "../catalogue.ts";

@@ -1,7 +1,7 @@
 // Times reading and judging one long stream. docs/performance.md has the method.
 
 import { createParser } from "eventsource-parser";
-import { resolveOptions } from "../../commands/options.ts";
+import { resolveOptions } from "../../commands/job/options.ts";
 import { loadContract } from "../../lib/contract/load.ts";
 import { makeReport } from "../../lib/judge/make-report.ts";
 import { readSavedAnswer } from "../../lib/traffic/saved-answer.ts";

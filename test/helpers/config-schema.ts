@@ -1,5 +1,5 @@
 import { createProgram } from "../../bin/program.ts";
-import { RANGES } from "../../commands/options.ts";
+import { RANGES } from "../../commands/job/options.ts";
 import { loadContract } from "../../lib/contract/load.ts";
 import { APIS, PROFILES } from "../../lib/model/terms.ts";
 

@@ -5,8 +5,8 @@ import type { Json } from "../../model/json.ts";
 import { isFieldName, isObject, parseJson, pointer } from "../../model/json.ts";
 import { counted } from "../../model/text.ts";
 import { tooDeep } from "../../wire/limits.ts";
+import { MASK } from "../../wire/masking/secrets.ts";
 import { responseText, streamOf } from "../../wire/read.ts";
-import { MASK } from "../../wire/secrets.ts";
 import { routeOf } from "../route.ts";
 
 // Traffic that we did not send may hold patients' words. Of an exchange this keeps shapes, field names, ids and

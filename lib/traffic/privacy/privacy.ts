@@ -1,6 +1,6 @@
 import type { Contract } from "../../contract/contract.ts";
 import type { Exchange } from "../../model/exchange.ts";
-import { MASK, Secrets } from "../../wire/secrets.ts";
+import { MASK, Secrets } from "../../wire/masking/secrets.ts";
 import { Blanking } from "./blank.ts";
 import { Scrubber } from "./scrub.ts";
 

@@ -6,7 +6,7 @@ import { setTimeout } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test, vi } from "vitest";
 import { closedUrl, serve } from "../../../test/helpers/servers.ts";
-import { createDispatcher } from "../../wire/network.ts";
+import { createDispatcher } from "../../wire/connection/network.ts";
 import { forward, pairs } from "./forward.ts";
 
 async function inFrontOf(context, target, prefix = "") {

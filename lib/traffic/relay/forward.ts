@@ -4,7 +4,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Dispatcher } from "undici";
 import type { Ending } from "../../model/exchange.ts";
 import { messageOf } from "../../model/setup-error.ts";
-import { explainUnreachable } from "../../wire/network.ts";
+import { explainUnreachable } from "../../wire/connection/network.ts";
 
 export type HeaderList = [name: string, value: string][];
 

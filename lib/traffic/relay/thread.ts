@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { parentPort, workerData } from "node:worker_threads";
-import { createDispatcher } from "../../wire/network.ts";
+import { createDispatcher } from "../../wire/connection/network.ts";
 import { Copier } from "./copier.ts";
 import { forward, refuse } from "./forward.ts";
 import type { RelayNews, RelayOrder, RelaySettings } from "./relay.ts";

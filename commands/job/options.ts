@@ -1,12 +1,12 @@
 import { randomInt } from "node:crypto";
-import type { SpecOptions } from "../lib/contract/load.ts";
-import type { VerdictOptions } from "../lib/judge/verdict.ts";
-import type { Check } from "../lib/model/check.ts";
-import type { Scope } from "../lib/model/recording.ts";
-import { SetupError } from "../lib/model/setup-error.ts";
-import { APIS, KEY_VARIABLES, type Keys, PROFILES } from "../lib/model/terms.ts";
-import type { Questions, SendOptions } from "../lib/run/probe.ts";
-import type { CertificateOptions } from "../lib/wire/certificate.ts";
+import type { SpecOptions } from "../../lib/contract/load.ts";
+import type { VerdictOptions } from "../../lib/judge/verdict.ts";
+import type { Check } from "../../lib/model/check.ts";
+import type { Scope } from "../../lib/model/recording.ts";
+import { SetupError } from "../../lib/model/setup-error.ts";
+import { APIS, KEY_VARIABLES, type Keys, PROFILES } from "../../lib/model/terms.ts";
+import type { Questions, SendOptions } from "../../lib/run/probe.ts";
+import type { CertificateOptions } from "../../lib/wire/connection/certificate.ts";
 
 /** Each option is the command line's flag of the same name. Times are in seconds. */
 export interface RunOptions

@@ -1,16 +1,16 @@
-import type { Contract } from "../lib/contract/contract.ts";
-import { MOCK_REFUSED_QUESTION } from "../lib/mock/content/compose.ts";
-import { MOCK_KEYS } from "../lib/mock/route/accounts.ts";
-import { SetupError } from "../lib/model/setup-error.ts";
+import type { Contract } from "../../lib/contract/contract.ts";
+import { MOCK_REFUSED_QUESTION } from "../../lib/mock/content/compose.ts";
+import { MOCK_KEYS } from "../../lib/mock/route/accounts.ts";
+import { SetupError } from "../../lib/model/setup-error.ts";
 import {
   type Credentials,
   KEY_VARIABLES,
   type KeyRole,
   REFUSED_QUESTION_VARIABLE,
-} from "../lib/model/terms.ts";
-import type { Target } from "../lib/run/recorder.ts";
-import { parseBaseUrl } from "../lib/wire/base-url.ts";
-import { readCertificate } from "../lib/wire/certificate.ts";
+} from "../../lib/model/terms.ts";
+import type { Target } from "../../lib/run/recorder.ts";
+import { parseBaseUrl } from "../../lib/wire/connection/base-url.ts";
+import { readCertificate } from "../../lib/wire/connection/certificate.ts";
 import type { Options } from "./options.ts";
 
 /** The server that the options name, and what to send it. The real keys and the proxy are kept from the mock. */

@@ -1,5 +1,5 @@
-import type { Keys } from "../model/terms.ts";
-import { KEY_VARIABLES } from "../model/terms.ts";
+import type { Keys } from "../../model/terms.ts";
+import { KEY_VARIABLES } from "../../model/terms.ts";
 import { maskDecoded } from "./decoded.ts";
 
 export const MASK = "***";

@@ -1,5 +1,5 @@
 import { type Dispatcher, EnvHttpProxyAgent } from "undici";
-import { messageOf, SetupError } from "../model/setup-error.ts";
+import { messageOf, SetupError } from "../../model/setup-error.ts";
 import type { Certificate } from "./certificate.ts";
 import { CERTIFICATE_REMEDY } from "./certificate.ts";
 

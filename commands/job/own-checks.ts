@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import type { Check } from "../lib/model/check.ts";
-import { isObject } from "../lib/model/json.ts";
-import { messageOf, SetupError } from "../lib/model/setup-error.ts";
-import { OWN_ID } from "../suites/own.ts";
+import type { Check } from "../../lib/model/check.ts";
+import { isObject } from "../../lib/model/json.ts";
+import { messageOf, SetupError } from "../../lib/model/setup-error.ts";
+import { OWN_ID } from "../../suites/own.ts";
 
 /** A team's own checks, given as they are or by the modules that export them, alone or in lists. */
 export async function loadOwnChecks(given: (string | Check)[] = []): Promise<Check[]> {

@@ -1,21 +1,21 @@
 // Every command that reports starts and finishes here.
 
 import { isDeepStrictEqual } from "node:util";
-import { loadContract } from "../lib/contract/load.ts";
-import { makeReport } from "../lib/judge/make-report.ts";
-import { readVerdictRules, type VerdictRules } from "../lib/judge/verdict.ts";
-import type { Check } from "../lib/model/check.ts";
-import { apisOf } from "../lib/model/check.ts";
-import type { Exchange } from "../lib/model/exchange.ts";
-import { matches } from "../lib/model/glob.ts";
-import type { Recording, Scope } from "../lib/model/recording.ts";
-import type { Report } from "../lib/model/report.ts";
-import { SetupError, UnknownName } from "../lib/model/setup-error.ts";
-import type { Api } from "../lib/model/terms.ts";
-import { OutFolder, type Outputs, reportOutputs } from "../lib/report/files.ts";
-import { Control } from "../lib/run/control.ts";
-import type { Context } from "../lib/run/probe.ts";
-import { distinctiveKeys, type Secrets } from "../lib/wire/secrets.ts";
+import { loadContract } from "../../lib/contract/load.ts";
+import { makeReport } from "../../lib/judge/make-report.ts";
+import { readVerdictRules, type VerdictRules } from "../../lib/judge/verdict.ts";
+import type { Check } from "../../lib/model/check.ts";
+import { apisOf } from "../../lib/model/check.ts";
+import type { Exchange } from "../../lib/model/exchange.ts";
+import { matches } from "../../lib/model/glob.ts";
+import type { Recording, Scope } from "../../lib/model/recording.ts";
+import type { Report } from "../../lib/model/report.ts";
+import { SetupError, UnknownName } from "../../lib/model/setup-error.ts";
+import type { Api } from "../../lib/model/terms.ts";
+import { OutFolder, type Outputs, reportOutputs } from "../../lib/report/files.ts";
+import { Control } from "../../lib/run/control.ts";
+import type { Context } from "../../lib/run/probe.ts";
+import { distinctiveKeys, type Secrets } from "../../lib/wire/masking/secrets.ts";
 import type { Options } from "./options.ts";
 import { loadOwnChecks } from "./own-checks.ts";
 import { rerunLine } from "./rerun.ts";

@@ -1,13 +1,13 @@
 // The command that sends a failing case again, as it must be typed where the suite is running.
 
 import { join } from "node:path";
-import { headerFromVariable, quote } from "../lib/judge/shell-lines.ts";
-import type { Check } from "../lib/model/check.ts";
-import { matches } from "../lib/model/glob.ts";
-import type { Recording } from "../lib/model/recording.ts";
-import type { Report, Result } from "../lib/model/report.ts";
-import { launcher } from "../lib/system/package.ts";
-import { OWN_ID } from "../suites/own.ts";
+import { headerFromVariable, quote } from "../../lib/judge/shell-lines.ts";
+import type { Check } from "../../lib/model/check.ts";
+import { matches } from "../../lib/model/glob.ts";
+import type { Recording } from "../../lib/model/recording.ts";
+import type { Report, Result } from "../../lib/model/report.ts";
+import { launcher } from "../../lib/system/package.ts";
+import { OWN_ID } from "../../suites/own.ts";
 import { DEFAULTS, flagOf, type Options } from "./options.ts";
 
 type Flag = [name: string, value?: string];

@@ -1,9 +1,9 @@
 // Client certificates, for a target behind a gateway that asks for one.
 
 import { createPrivateKey, type KeyObject, X509Certificate } from "node:crypto";
-import type { RecordedResponse } from "../model/exchange.ts";
-import { SetupError } from "../model/setup-error.ts";
-import { readUserFile } from "../system/files.ts";
+import type { RecordedResponse } from "../../model/exchange.ts";
+import { SetupError } from "../../model/setup-error.ts";
+import { readUserFile } from "../../system/files.ts";
 
 export const PASSPHRASE_VARIABLE = "VERA_CERT_PASSPHRASE";
 const LIMIT_MIB = 1;
