@@ -114,7 +114,8 @@ async function catches({ id, level }, context) {
 const timesAWait = ({ id }) => /busy-thread|retry-after/.test(id);
 
 // Apart from the rest, whose work would hold up the mock and so add to the wait that it sees.
-describe.concurrent("client checks that time a wait", () => {
+// The group itself is not concurrent, or Vitest would run it together with the next one.
+describe("client checks that time a wait", () => {
   test.for(checks.filter(timesAWait))("$id catches a client broken in that way", catches);
 });
 
