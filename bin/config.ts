@@ -1,49 +1,41 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
-import { asFlags, CONFIG_FILE, type NamedSetting, settingsIn } from "../commands/config/apply.ts";
+import { asFlags, settingsIn } from "../commands/config/apply.ts";
+import type { Setting } from "../commands/config/read.ts";
+import { CONFIG_FILE, type CommandName } from "../commands/job/option-table.ts";
+import type { SetupError } from "../lib/model/setup-error.ts";
 import { notify } from "./flags.ts";
-
-/** Settings about a server's checks. `client` takes them only from a file that was named for it. */
-const ABOUT_SERVERS = /^(only|skip|require|baseline|update-baseline|previous|timeout)$/;
 
 /**
  * Fills in each command's flags from the config file, before it acts. Returns a function that says where the file
- * sets what an error's message is about.
+ * sets the options that an error is about.
  */
-export function useConfig(program: Command): (message: string) => string {
-  let [file, used] = ["", [] as NamedSetting[]];
+export function useConfig(program: Command): (error: SetupError) => string {
+  let [file, used] = ["", [] as Setting[]];
   program.hook("preAction", (_, command) => {
-    const names = command.options.map((option) => option.attributeName());
+    if (!command.options.some((option) => option.name() === "config")) return;
     const named: string | undefined = command.opts().config;
-    if (!names.includes("config")) return;
     if (named === undefined && !existsSync(CONFIG_FILE)) return mentionLookalike();
     file = named ?? CONFIG_FILE;
-    const isClient = command.name() === "client";
-    // These two have no flag.
-    if (!isClient) names.push("checks", "questions");
-    const given = Object.entries(command.opts()).filter(
-      ([name]) => command.getOptionValueSource(name) === "cli",
+    const name = (command === program ? "run" : command.name()) as CommandName;
+    const all = settingsIn(file, command.opts());
+    const meant = all.filter(({ option }) => option.commands.includes(name));
+    const ignored = meant.filter(
+      ({ option }) => option.ignoredBy?.includes(name) || (!named && option.needsNamedFile?.includes(name)),
     );
-    const all = settingsIn(file, Object.fromEntries(given));
-    used = all.filter(
-      ({ name, key }) => names.includes(name) && !(isClient && !named && ABOUT_SERVERS.test(key)),
-    );
-    notify(`Read ${file}.`);
+    used = meant.filter((it) => !ignored.includes(it));
+    const keys = ignored.map(({ option }) => option.key).join(", ");
+    notify(`Read ${file}.${keys && ` "${name}" ignores these keys in it: ${keys}.`}`);
     // `judge` takes no --header, but its rerun lines must know that the file has them.
-    const flags = { ...asFlags(used, notify), configured: all.map(({ name }) => name), config: file };
+    const flags = { ...asFlags(used), configured: asFlags(all).configured, config: file };
     for (const [name, value] of Object.entries(flags))
       command.setOptionValueWithSource(name, value, "config");
   });
-  return (message) => {
-    const isNamed = ({ key }: NamedSetting): boolean =>
-      new RegExp(`(--|^(the )?)${key.replace("-", ".")}(?![\\w-])`, "i").test(message.split(". ")[0] ?? "");
-    const isQuoted = ({ value }: NamedSetting): boolean =>
-      [value]
-        .flat()
-        .some((it) => typeof it === "string" && message.includes(/[./\\]/.test(it) ? it : `"${it}"`));
-    const setting = used.find(isNamed) ?? used.find(isQuoted);
-    return setting ? ` (${setting.key} is set in ${file}, line ${setting.line}.)` : "";
-  };
+  return ({ options }) =>
+    used
+      .filter(({ option }) => options.includes(option.name))
+      .map(({ option, line }) => ` (${option.key} is set in ${file}, line ${line}.)`)
+      .join("");
 }
 
 /** A file that is one letter off would otherwise be ignored without a word. */

@@ -1,12 +1,13 @@
 import { setFlagsFromString } from "node:v8";
 import { Argument, Command } from "commander";
-import { CLIENT_TIMEOUT, type Flags } from "../commands/job/options.ts";
+import { MOCK_PORT } from "../commands/job/option-table.ts";
+import { type Flags, vetOptions } from "../commands/job/options.ts";
 import type { LISTINGS } from "../commands/list.ts";
 import type { StartMockOptions } from "../commands/mock.ts";
 import { SetupError } from "../lib/model/setup-error.ts";
 import { KEY_VARIABLES, type KeyRole, REFUSED_QUESTION_VARIABLE } from "../lib/model/terms.ts";
 import { packageVersion } from "../lib/system/package.ts";
-import { number, OPTION_NAMES, type OptionName, option, toRunOptions } from "./flags.ts";
+import { toRunOptions, withFlags } from "./flags.ts";
 import { present, presentNews, presentPlan, presentProxy, watched } from "./present.ts";
 
 // Each command's code is loaded when it is called: loading all of it would be a third of a quick run.
@@ -14,18 +15,6 @@ import { present, presentNews, presentPlan, presentProxy, watched } from "./pres
 type Listing = keyof typeof LISTINGS;
 /** Keys of a record, so that a kind left out does not compile. */
 const KINDS: Record<Listing, 0> = { checks: 0, faults: 0, scenarios: 0, "client-checks": 0 };
-const MOCK_PORT = 4010;
-const FILTERS: OptionName[] = ["api", "only", "skip"];
-const SPEC: OptionName[] = ["config", "spec", "overlay"];
-/** What judging is told about the target. */
-const KNOWN: OptionName[] = ["tools", "limitedTools", "questionLimit", "maxTurns", "idleTimeout"];
-const NETWORK: OptionName[] = ["header", "cert", "certKey", "keyless"];
-const VERDICT: OptionName[] = ["out", "baseline", "updateBaseline", "previous", "require", "strict"];
-
-function withOptions(command: Command, names: OptionName[]): Command {
-  for (const name of names) command.addOption(option(name));
-  return command;
-}
 
 export function createProgram(): Command {
   const program = new Command("vera-conform")
@@ -39,30 +28,21 @@ export function createProgram(): Command {
         throw new SetupError(`Put the options after "${command.name()}".`);
     });
 
-  withOptions(
-    program,
-    OPTION_NAMES.filter((name) => name !== "keepText"),
-  ).action(async (flags: Flags) => {
+  withFlags(program, "run").action(async (flags: Flags) => {
     const { prepareRun, runConformance } = await import("../commands/run.ts");
     const options = toRunOptions(flags);
     if (flags.dryRun) presentPlan(await prepareRun({ ...options, out: undefined }));
     else present(await watched(options, runConformance), options);
   });
 
-  withOptions(program.command("mock"), ["fault", "scenario"])
-    .description("Serve the mock until interrupted.")
-    .option("--port <n>", "0 takes any free one", number, MOCK_PORT)
-    .option("--host <host>", "the address to listen on", "127.0.0.1")
-    .option("--answer-ms <n>", "how long an answer takes (default: 300)", number)
-    .action(serve);
+  withFlags(program.command("mock")).description("Serve the mock until interrupted.").action(serve);
 
-  withOptions(program.command("list"), ["config"])
+  withFlags(program.command("list"))
     .description("Print the catalogue.")
     .addArgument(new Argument("[kind]", "what to list").choices(Object.keys(KINDS)).default("checks"))
-    .option("--json", "print JSON")
     .action(list);
 
-  withOptions(program.command("judge"), [...FILTERS, ...KNOWN, ...SPEC, ...VERDICT, "keepText"])
+  withFlags(program.command("judge"))
     .description("Judge a recording, with no network.")
     .argument("<file>", "a HAR of ours or of another program, a saved stream or a saved JSON answer")
     .action(async (file: string, flags: Flags) => {
@@ -71,23 +51,8 @@ export function createProgram(): Command {
       present(await judgeFile(file, options), options);
     });
 
-  withOptions(program.command("proxy"), [
-    "baseUrl",
-    "mock",
-    "fault",
-    "scenario",
-    ...NETWORK,
-    ...FILTERS,
-    ...KNOWN,
-    ...SPEC,
-    "deadline",
-    ...VERDICT,
-    "keepText",
-  ])
+  withFlags(program.command("proxy"))
     .description("Pass a service's traffic to the target unchanged, and judge both sides until interrupted.")
-    .option("--port <n>", "the port to listen on (default: any free one)", number)
-    .option("--host <host>", "the address to listen on", "127.0.0.1")
-    .option("--answer-ms <n>", "how long an answer of the mock takes (default: 300)", number)
     .action(async (flags: Flags) => {
       // V8 would let garbage grow to four times what is in use, which adds 100 MB to a long session.
       setFlagsFromString("--heap-growing-percent=20");
@@ -96,10 +61,9 @@ export function createProgram(): Command {
       present(await watched(options, proxy), options);
     });
 
-  withOptions(program.command("explain"), SPEC)
+  withFlags(program.command("explain"))
     .description("Say why a request's body would be rejected, with no network.")
     .argument("<file>", "the body, or - for standard input")
-    .option("--api <version>", "v2 or v3 (default: by the body's fields)", (typed) => [typed])
     .action(async (file: string, flags: Flags) => {
       const { explainFile } = await import("../commands/explain.ts");
       const { valid, lines } = await explainFile(file, toRunOptions(flags));
@@ -107,26 +71,8 @@ export function createProgram(): Command {
       process.exitCode = valid ? 0 : 1;
     });
 
-  withOptions(program.command("onboard"), [
-    "baseUrl",
-    "wait",
-    "api",
-    "skip",
-    "tools",
-    ...NETWORK,
-    "dryRun",
-    ...SPEC,
-    "timeout",
-    "deadline",
-    "concurrency",
-    "rate",
-    "maxAnswers",
-    "maxRequests",
-    "seed",
-    "out",
-  ])
+  withFlags(program.command("onboard"))
     .description("Make a partner's checklist from one key, for at most 8 paid answers.")
-    .option("--client-report <file>", "the report.json of client or proxy, to put on the checklist")
     .action(async (flags: Flags) => {
       const { onboard, prepareOnboarding } = await import("../commands/onboard.ts");
       const { renderChecklistTerminal } = await import("../lib/report/checklist.ts");
@@ -136,15 +82,10 @@ export function createProgram(): Command {
       present(report, options, renderChecklistTerminal(checklist));
     });
 
-  withOptions(program.command("client"), [...FILTERS, ...SPEC, "deadline", "concurrency", ...VERDICT])
+  withFlags(program.command("client"))
     .description("Test a client against the mock.")
     .usage("[options] -- <command...>")
     .argument("<command...>", "runs the client: one JSON task in, one JSON reply out")
-    .option(
-      "--timeout <seconds>",
-      `the limit for one run of the command (default: ${CLIENT_TIMEOUT})`,
-      number,
-    )
     .passThroughOptions()
     .action(async (command: string[], flags: Flags) => {
       const { testClient } = await import("../commands/client.ts");
@@ -163,7 +104,8 @@ function logLine(line: string): void {
 
 async function serve(options: StartMockOptions): Promise<void> {
   const { startMock } = await import("../commands/mock.ts");
-  const mock = await startMock({ ...options, log: logLine });
+  vetOptions(options);
+  const mock = await startMock({ port: MOCK_PORT, ...options, log: logLine });
   for (const signal of ["SIGINT", "SIGTERM"])
     process.on(signal, () => mock.close().then(() => process.exit()));
   const keys = Object.entries(mock.keys).map(([role, key]) => `${KEY_VARIABLES[role as KeyRole]}=${key}`);

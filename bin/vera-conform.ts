@@ -2,7 +2,7 @@
 import { setFlagsFromString } from "node:v8";
 import { CommanderError } from "commander";
 import { FlawedRun } from "../commands/job/job.ts";
-import { flagOf } from "../commands/job/options.ts";
+import { OPTIONS } from "../commands/job/option-table.ts";
 import { suggestion } from "../lib/contract/explain/meant.ts";
 import { EXIT_STATUS } from "../lib/judge/verdict.ts";
 import { messageOf, SetupError, UnknownName } from "../lib/model/setup-error.ts";
@@ -10,7 +10,6 @@ import { printable } from "../lib/model/text.ts";
 import { renderTerminal } from "../lib/report/terminal.ts";
 import { environmentKeys } from "../lib/wire/masking/secrets.ts";
 import { useConfig } from "./config.ts";
-import { OPTION_NAMES } from "./flags.ts";
 import { createProgram } from "./program.ts";
 
 const NPM_HINT = `Put "--" before the flags: npm run conform -- --mock (in PowerShell, quote it: '--')`;
@@ -22,11 +21,10 @@ const whereConfigured = useConfig(program);
 
 /** Without `--`, npm keeps the flags for itself, and leaves a trace of each in the environment. */
 function refuseSwallowedFlags(): void {
-  // A timeout may really be npm's own setting.
-  const names = [...OPTION_NAMES.filter((name) => name !== "timeout"), "port", "clientReport"];
-  const kept = names
-    .map(flagOf)
-    .filter((flag) => `npm_config_${flag.slice(2).replaceAll("-", "_")}` in process.env);
+  // `timeout` and `json` may really be npm's own settings.
+  const kept = OPTIONS.filter(({ name }) => name !== "timeout" && name !== "json")
+    .filter(({ key }) => `npm_config_${key.replaceAll("-", "_")}` in process.env)
+    .map(({ key }) => `--${key}`);
   if (viaNpmScript && kept.length > 0)
     throw new SetupError(`npm kept ${kept.join(", ")} for itself. ${NPM_HINT}`);
 }
@@ -34,11 +32,11 @@ function refuseSwallowedFlags(): void {
 function describeError(error: unknown): string {
   if (error instanceof FlawedRun) return error.message;
   const meant = error instanceof UnknownName ? suggestion(error.typed, error.known) : "";
-  if (error instanceof SetupError) return error.message + meant + whereConfigured(error.message);
+  if (error instanceof SetupError) return error.message + meant + whereConfigured(error);
   if (!(error instanceof CommanderError))
     return `This is a bug in the suite; please report it: ${messageOf(error)}`;
   if (error.code === "commander.excessArguments")
-    return `An argument is neither a command (mock, list, judge, proxy, explain, onboard, client) nor a flag's value. ${viaNpmScript ? NPM_HINT : "See --help."}`;
+    return `An argument is neither a command (${program.commands.map((it) => it.name()).join(", ")}) nor a flag's value. ${viaNpmScript ? NPM_HINT : "See --help."}`;
   // The value after an unknown flag's = may be a key.
   const cause = error.message
     .replace(/^error: /, "")

@@ -9,7 +9,8 @@ import { asCheck, duties, whyExempt } from "../suites/client/catalogue.ts";
 import { Client, type Description, lanesOf } from "../suites/client/protocol.ts";
 import { runTrials } from "../suites/client/trials.ts";
 import { finish, start } from "./job/job.ts";
-import { CLIENT_TIMEOUT, type RunOptions, resolveOptions } from "./job/options.ts";
+import { CLIENT_TIMEOUT } from "./job/option-table.ts";
+import { type RunOptions, resolveOptions } from "./job/options.ts";
 
 /** Tests a client, given as a command, against the mock. */
 export async function testClient(command: string[], given: RunOptions): Promise<Report> {

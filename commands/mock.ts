@@ -39,7 +39,7 @@ function behaviours({ fault, scenario }: StartMockOptions): Behaviour[] {
         `There is no ${kind} named "${name}". "list ${kind}s" shows them.`,
         name,
         known.map((it) => it.name),
-      );
+      ).about(kind);
     return found;
   };
   return [...find("scenario", scenario, SCENARIOS), ...find("fault", fault, FAULTS)];

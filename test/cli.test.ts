@@ -18,7 +18,7 @@ describe.concurrent("bad input gets one line and status 2", () => {
     [["--mock", "--porfile", "free"], /unknown option '--porfile'.*--profile/],
     [["--mock", "--api-key=hunter2-hunter2"], /unknown option '--api-key'\./],
     [["--mock", "--profile", "cheap"], /--profile takes free, smoke, standard, full/],
-    [["--mock", "--api", "v1"], /--api takes v2 or v3/],
+    [["--mock", "--api", "v1"], /--api takes v3 or v2/],
     [["--mock", "--timeout", "5m"], /--timeout.*plain number/],
     [["--mock", "--concurrency", "0"], /--concurrency takes a whole number from 1/],
     [["--mock", "--only", "v3.nothing"], /matches no check/],
@@ -32,7 +32,7 @@ describe.concurrent("bad input gets one line and status 2", () => {
     [["--mock", "--previous", "a-file"], /previous report a-file: it is not JSON/],
     [["--strict", "judge", "a-file"], /Put the options after "judge"/],
     [["jugde"], /neither a command \(mock, list, judge/],
-    [["mock", "--port", "70000"], /Cannot serve the mock/],
+    [["mock", "--port", "70000"], /--port takes a whole number from 0 to 65535/],
   ])("%j", async ([args, message], context) => {
     const { folder, write } = scratch(context);
     write("a-file", "text");

@@ -4,6 +4,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { createProgram } from "../bin/program.ts";
+import { OPTIONS } from "../commands/job/option-table.ts";
 import { LISTINGS } from "../commands/list.ts";
 import { prepareRun } from "../commands/run.ts";
 import { PROFILES } from "../lib/model/terms.ts";
@@ -51,6 +52,19 @@ const SECTIONS = {
       cost.answers,
       caps.answers,
     ]),
+  ),
+  keys: table(
+    ["Key", "Commands that take it"],
+    Object.entries(
+      OPTIONS.filter(({ only }) => only !== "flag").reduce((groups, row) => {
+        const takers = row.commands
+          .filter((name) => name !== "mock" && !row.ignoredBy?.includes(name))
+          .map((name) => (row.needsNamedFile?.includes(name) ? `${name} (only with \`--config\`)` : name))
+          .join(", ");
+        groups[takers] = [...(groups[takers] ?? []), code(row.key)];
+        return groups;
+      }, {}),
+    ).map(([takers, keys]) => [keys.join(", "), takers]),
   ),
   help: [createProgram(), ...createProgram().commands]
     .map(

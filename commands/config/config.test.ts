@@ -1,4 +1,3 @@
-import { mkdirSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { scratch } from "../../test/helpers/scratch.ts";
 import { withConfig } from "./apply.ts";
@@ -53,22 +52,6 @@ test("a flag or a variable wins, and sets aside what goes with it", (context) =>
   expect(read(context, text, { only: ["v2"] }).require).toBeUndefined();
   vi.stubEnv("VERA_BASE_URL", "http://127.0.0.1:2");
   expect(read(context, `${text}mock: true`).configured).toEqual(["tools", "seed", "require"]);
-});
-
-test("the previous report may be missing, or set aside by a run that could not start", (context) => {
-  const { path, write } = scratch(context);
-  const notices = [];
-  const given = {
-    config: write("vera.yaml", "previous: report.json"),
-    onNotice: (line) => notices.push(line),
-  };
-  expect([withConfig(given).previous, notices]).toEqual([
-    undefined,
-    [expect.stringMatching(/nothing to compare/)],
-  ]);
-  mkdirSync(path("last-paid"));
-  const aside = write("last-paid/report.json", "{}");
-  expect(withConfig(given).previous).toBe(aside);
 });
 
 test.for([

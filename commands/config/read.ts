@@ -11,12 +11,13 @@ import { messageOf, SetupError } from "../../lib/model/setup-error.ts";
 import { KEY_VARIABLES } from "../../lib/model/terms.ts";
 import { readUserText } from "../../lib/system/files.ts";
 import { parseYaml, type Yaml } from "../../lib/system/yaml.ts";
+import { type NamedOption, OPTIONS, splitList } from "../job/option-table.ts";
 
 const LIMIT_MIB = 1;
 
 /** One key of the file, with its value as the flag of that name would give it. */
 export interface Setting {
-  key: string;
+  option: NamedOption;
   value: Json;
   line: number;
 }
@@ -45,11 +46,13 @@ export function readConfig(file: string): Setting[] {
   const [first] = problems.sort((a, b) => a.line - b.line);
   if (first) throw refuse(`line ${first.line}: ${first.what}`);
 
-  return Object.entries(json).map(([key, value = null]) => ({
-    key,
-    value: asFlagGives(value, schema.properties?.[key] ?? {}, dirname(file)),
-    line: lineOf(yaml, [key]),
-  }));
+  return Object.entries(json).flatMap(([key, value = null]) =>
+    OPTIONS.filter((option) => option.key === key).map((option) => ({
+      option,
+      value: asFlagGives(value, option, dirname(file)),
+      line: lineOf(yaml, [key]),
+    })),
+  );
 }
 
 /** To YAML, a word that begins with `*` is an alias. */
@@ -125,18 +128,13 @@ function probably(value: Json | undefined, due: Schema): string {
 }
 
 /** One value stands for a list of one, a map of headers for a line each, and a path is relative to the file. */
-function asFlagGives(value: Json, schema: Schema, folder: string): Json {
+function asFlagGives(value: Json, { takes, list }: NamedOption, folder: string): Json {
   const located = (it: Json): Json =>
-    schema["x-path"] && typeof it === "string" && !isAbsolute(it) ? join(folder, it) : it;
-  if (schema.items) {
+    takes === "path" && typeof it === "string" && !isAbsolute(it) ? join(folder, it) : it;
+  if (list) {
     const lines = (it: Json): Json[] =>
       isObject(it) ? Object.entries(it).map((pair) => pair.join(": ")) : [it];
-    const words = (it: Json): Json[] =>
-      schema["x-commas"]
-        ? String(it)
-            .split(/[\s,]+/)
-            .filter(Boolean)
-        : [it];
+    const words = (it: Json): Json[] => (list === "commas" ? splitList(String(it)) : [it]);
     return items([value].flat()).flatMap(lines).flatMap(words).map(located);
   }
   if (!isObject(value)) return located(value);

@@ -10,7 +10,7 @@ import type { Exchange } from "../../lib/model/exchange.ts";
 import { matches } from "../../lib/model/glob.ts";
 import type { Recording, Scope } from "../../lib/model/recording.ts";
 import type { Report } from "../../lib/model/report.ts";
-import { SetupError, UnknownName } from "../../lib/model/setup-error.ts";
+import { SetupError, UnknownName, usingOptions } from "../../lib/model/setup-error.ts";
 import type { Api } from "../../lib/model/terms.ts";
 import { OutFolder, type Outputs, reportOutputs } from "../../lib/report/files.ts";
 import { Control } from "../../lib/run/control.ts";
@@ -50,12 +50,12 @@ export async function start<T extends Work>(
   prepare: (context: Context) => T,
 ): Promise<Job & T> {
   const { scope, questions } = options;
-  const contract = await loadContract(options);
+  const contract = await usingOptions(["spec", "overlay"], () => loadContract(options));
   const context = { contract, scope, questions, ownChecks: await loadOwnChecks(options.checks) };
   const tools = contract.v3.tools.map(({ id }) => id);
-  requireTools("--tools", options.tools ?? [], tools);
-  requireTools("--limited-tools", options.limitedTools ?? [], tools);
-  requireTools("questions", Object.keys(questions ?? {}), [...tools, "none"]);
+  requireTools("tools", "--tools", options.tools ?? [], tools);
+  requireTools("limitedTools", "--limited-tools", options.limitedTools ?? [], tools);
+  requireTools("questions", "questions", Object.keys(questions ?? {}), [...tools, "none"]);
   const { unknownFormats } = contract;
   if (unknownFormats.length > 0)
     options.onNotice?.(
@@ -80,14 +80,14 @@ function requiredOf({ require = [] }: Options, checks: Check[], apis: Api[]): st
   });
 }
 
-function requireTools(option: string, named: string[], known: string[]): void {
+function requireTools(option: string, shown: string, named: string[], known: string[]): void {
   const unknown = named.find((tool) => !known.includes(tool));
   if (unknown !== undefined)
     throw new UnknownName(
-      `${option} names "${unknown}", which is no tool. It takes ${known.join(", ")}.`,
+      `${shown} names "${unknown}", which is no tool. It takes ${known.join(", ")}.`,
       unknown,
       known,
-    );
+    ).about(option);
 }
 
 /** The run has a verdict, but something went wrong on our side: a file, a probe or a check. The exit status is 2. */

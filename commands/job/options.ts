@@ -3,10 +3,11 @@ import type { SpecOptions } from "../../lib/contract/load.ts";
 import type { VerdictOptions } from "../../lib/judge/verdict.ts";
 import type { Check } from "../../lib/model/check.ts";
 import type { Scope } from "../../lib/model/recording.ts";
-import { SetupError } from "../../lib/model/setup-error.ts";
-import { APIS, KEY_VARIABLES, type Keys, PROFILES } from "../../lib/model/terms.ts";
+import { SetupError, usingOptions } from "../../lib/model/setup-error.ts";
+import { APIS, KEY_VARIABLES, type Keys } from "../../lib/model/terms.ts";
 import type { Questions, SendOptions } from "../../lib/run/probe.ts";
 import type { CertificateOptions } from "../../lib/wire/connection/certificate.ts";
+import { DEFAULTS, type NamedOption, OPTIONS } from "./option-table.ts";
 
 /** Each option is the command line's flag of the same name. Times are in seconds. */
 export interface RunOptions
@@ -54,13 +55,22 @@ export interface Flags extends Omit<RunOptions, "apis" | "probes" | "overlays" |
   dryRun?: boolean;
 }
 
-export function fromFlags({ api, probe, overlay, header = [], ...rest }: Flags): RunOptions {
+export function fromFlags({ header = [], ...flags }: Flags): RunOptions {
   const headers = header.map((typed) => {
     const colon = typed.indexOf(":");
-    if (colon < 1) throw new SetupError("A --header has no name and colon. Write 'Name: value'.");
+    if (colon < 1)
+      throw new SetupError("A --header has no name and colon. Write 'Name: value'.").about("header");
     return [typed.slice(0, colon), typed.slice(colon + 1)];
   });
-  return { ...rest, apis: api, probes: probe, overlays: overlay, headers: Object.fromEntries(headers) };
+  const renamed = Object.entries(flags).map(([name, value]) => [
+    OPTIONS.find((option) => option.name === name)?.libraryName ?? name,
+    value,
+  ]);
+  return { ...Object.fromEntries(renamed), headers: Object.fromEntries(headers) };
+}
+
+export function optionValue(options: RunOptions, { name, libraryName = name }: NamedOption): unknown {
+  return options[libraryName as keyof RunOptions];
 }
 
 /** The options once they are checked, with their defaults. Everything after the command line takes this value. */
@@ -71,78 +81,44 @@ export interface Options extends RunOptions {
   scope: Scope;
 }
 
-export const DEFAULTS = { timeout: 300, concurrency: 4 };
-/** Seconds for one run of a client's command. */
-export const CLIENT_TIMEOUT = 30;
-
-/** The longest time that a timer can hold, in seconds. */
-const LONGEST = 2_000_000;
-
-export const RANGES = {
-  seed: { min: -Number.MAX_SAFE_INTEGER, max: Number.MAX_SAFE_INTEGER, whole: true },
-  questionLimit: { min: 1, max: 10_000_000, whole: true },
-  maxTurns: { min: 1, max: 1000, whole: true },
-  idleTimeout: { min: 0.001, max: LONGEST, whole: false },
-  timeout: { min: 0.001, max: LONGEST / 5, whole: false },
-  wait: { min: 0, max: LONGEST, whole: false },
-  deadline: { min: 0.001, max: LONGEST, whole: false },
-  concurrency: { min: 1, max: 64, whole: true },
-  rate: { min: 0.01, max: 1_000_000, whole: false },
-  maxAnswers: { min: 0, max: 100_000, whole: true },
-  maxRequests: { min: 1, max: 1_000_000, whole: true },
-};
-
-export function flagOf(option: string): string {
-  return `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+/** Refuses a value that the table of options does not allow. */
+export function vetOptions(options: RunOptions): void {
+  for (const option of OPTIONS) {
+    const [{ takes, name, key }, value] = [option, optionValue(options, option)];
+    if (value === undefined || typeof takes !== "object") continue;
+    const refuse = (due: string): SetupError => new SetupError(`--${key} takes ${due}.`).about(name);
+    if ("oneOf" in takes) {
+      const words = [value].flat() as string[];
+      if (words.length === 0 || words.some((word) => !takes.oneOf.includes(word)))
+        throw refuse(takes.oneOf.join(takes.oneOf.length > 2 ? ", " : " or "));
+      continue;
+    }
+    const [{ min, max, whole }, number] = [takes, Number(value)];
+    if (!(number >= min && number <= max) || (whole && !Number.isInteger(value)))
+      throw refuse(`a ${whole ? "whole " : ""}number from ${min} to ${max}`);
+  }
 }
 
 /** Checks the options, which may come from plain JavaScript. `defaults` stand in for those that are not given. */
 export function resolveOptions(options: RunOptions, defaults: RunOptions = {}): Options {
-  for (const [name, { min, max, whole }] of Object.entries(RANGES)) {
-    const value = options[name as keyof typeof RANGES];
-    if (value === undefined || (value >= min && value <= max && (!whole || Number.isInteger(value))))
-      continue;
-    throw new SetupError(`${flagOf(name)} takes a ${whole ? "whole " : ""}number from ${min} to ${max}.`);
-  }
+  vetOptions(options);
   const given = Object.entries(options).filter(([, value]) => value !== undefined);
-  const filled = { ...DEFAULTS, ...defaults, ...Object.fromEntries(given) } as RunOptions & typeof DEFAULTS;
+  const filled = { ...DEFAULTS, ...defaults, ...Object.fromEntries(given) };
   const {
     timeout,
     concurrency,
-    profile = "standard",
-    apis = [...APIS],
+    profile,
+    apis = APIS,
     only = [],
     skip = [],
-    idleTimeout = 60,
-  } = filled;
-  if (!PROFILES.includes(profile)) throw new SetupError(`--profile takes ${PROFILES.join(", ")}.`);
-  if (apis.length === 0 || apis.some((api) => !APIS.includes(api)))
-    throw new SetupError("--api takes v2 or v3.");
-  const {
+    probes,
     seed = randomInt(1_000_000),
-    probes,
-    tools,
-    limitedTools,
-    questionLimit,
-    maxTurns,
-    keyless,
   } = filled;
-  const ordered = APIS.filter((api) => apis.includes(api));
-  const scope = {
-    profile,
-    apis: ordered,
-    only,
-    skip,
-    probes,
-    seed,
-    tools,
-    limitedTools,
-    questionLimit,
-    maxTurns,
-    idleTimeout,
-    keyless,
-  };
-  return { ...options, timeout, concurrency, headers: resolveHeaders(options.headers), scope };
+  const { tools, limitedTools, questionLimit, maxTurns, idleTimeout, keyless } = filled;
+  const selection = { profile, apis: APIS.filter((api) => apis.includes(api)), only, skip, probes, seed };
+  const scope = { ...selection, tools, limitedTools, questionLimit, maxTurns, idleTimeout, keyless };
+  const headers = usingOptions(["header"], () => resolveHeaders(options.headers));
+  return { ...options, timeout, concurrency, headers, scope };
 }
 
 const OWN_HEADERS =

@@ -31,6 +31,6 @@ async function checksIn(file: string): Promise<Check[]> {
   } catch (error) {
     throw new SetupError(
       `Cannot load the checks in ${file}: ${messageOf(error).split("\n")[0]?.replace(/\.$/, "")}.`,
-    );
+    ).about("checks");
   }
 }

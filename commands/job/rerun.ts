@@ -8,62 +8,31 @@ import type { Recording } from "../../lib/model/recording.ts";
 import type { Report, Result } from "../../lib/model/report.ts";
 import { launcher } from "../../lib/system/package.ts";
 import { OWN_ID } from "../../suites/own.ts";
-import { DEFAULTS, flagOf, type Options } from "./options.ts";
+import { DEFAULTS, type NamedOption, OPTIONS } from "./option-table.ts";
+import { type Options, optionValue, type RunOptions } from "./options.ts";
 
-type Flag = [name: string, value?: string];
-
-/** `true` is a flag alone, and a list repeats its flag. */
-function flagsOf(values: Record<string, string | number | boolean | string[] | undefined>): Flag[] {
-  return Object.entries(values).flatMap(([name, value]) =>
-    [value ?? []].flat().flatMap((it): Flag[] => {
-      if (it === false) return [];
-      return [it === true ? [flagOf(name)] : [flagOf(name), String(it)]];
-    }),
-  );
-}
-
-/** The options that change how a recording is judged. `judge` may be given others than the run had. */
-function judgingFlags(options: Options): Flag[] {
-  const { config, spec, overlays: overlay, questionLimit, maxTurns, idleTimeout, strict } = options;
-  const [tools, limitedTools] = [options.tools?.join(","), options.limitedTools?.join(",")];
-  return flagsOf({
-    config,
-    spec,
-    overlay,
-    tools,
-    limitedTools,
-    questionLimit,
-    maxTurns,
-    idleTimeout,
-    strict,
+/** The flags for some rows of the table. `true` is a flag alone, and a list repeats its flag. */
+function flagsOf(options: RunOptions, isWanted: (option: NamedOption) => boolean): string[][] {
+  return OPTIONS.filter(isWanted).flatMap((option) => {
+    const [flag, value = false] = [`--${option.key}`, optionValue(options, option)];
+    if (typeof value === "boolean") return value ? [[flag]] : [];
+    // An empty list of tools says that the key has none.
+    return (option.value === "list" ? [String(value)] : [value].flat()).map((it) => [flag, String(it)]);
   });
 }
 
 /** The arguments that send the same requests to the same target again. */
 export function targetArguments(command: Report["command"], options: Options, baseUrl: string): string[] {
-  const { scope, mock, allowProduction, fault, scenario, rate, config, cert, certKey, keyless } = options;
+  const { seed, profile } = options.scope;
+  const known = { ...options, seed, profile, baseUrl: options.mock ? undefined : baseUrl };
   // A default is spelt out only where a config file could say otherwise.
-  const unusual = <T>(value: T, usual: T): T | undefined => (config || value !== usual ? value : undefined);
-  const flags = flagsOf({
-    mock,
-    baseUrl: mock ? undefined : baseUrl,
-    allowProduction,
-    cert,
-    certKey,
-    keyless,
-    fault,
-    scenario,
-    ...(command === "run" ? { profile: unusual(scope.profile, "standard") } : { skip: scope.skip }),
-    api: options.apis,
-    timeout: unusual(options.timeout, DEFAULTS.timeout),
-    concurrency: unusual(options.concurrency, DEFAULTS.concurrency),
-    rate,
-    seed: scope.seed,
-  });
-  return [
-    ...(command === "run" ? [] : [command]),
-    ...[...flags, ...judgingFlags(options)].flat(),
-  ] as string[];
+  const isUsual = (option: NamedOption): boolean =>
+    !options.config && optionValue(known, option) === DEFAULTS[option.name as keyof typeof DEFAULTS];
+  // Onboarding is run whole again, so its filter still matters.
+  const isRepeated = ({ rerun, name }: NamedOption): boolean =>
+    rerun !== undefined || (name === "skip" && command === "onboard");
+  const flags = flagsOf(known, (it) => it.commands.includes(command) && isRepeated(it) && !isUsual(it));
+  return [...(command === "run" ? [] : [command]), ...flags.flat()];
 }
 
 /** The probes that sent the worst findings' examples, where the check alone would not send them. */
@@ -84,19 +53,20 @@ export function rerunLine(
   // A client's own command stays last.
   const end = recorded.includes("--") ? recorded.indexOf("--") : recorded.length;
   const whole = command === "onboard";
-  const given = whole ? [] : judgingFlags(options);
+  // `judge` may be given other options than the run had.
+  const given = whole ? [] : flagsOf(options, ({ rerun }) => rerun === "judging");
   const isGiven = (word: string | undefined): boolean => given.some(([name]) => name === word);
   const kept = recorded
     .slice(0, end)
     .filter((word, at) => !isGiven(word) && (word.startsWith("--") || !isGiven(recorded[at - 1])));
   const check = checks.find(({ id }) => id === result.id);
-  const own = flagsOf({
-    only: whole ? undefined : result.id,
-    probe: command === "run" ? missingProbes(result, check, recording) : undefined,
+  const own = {
+    only: whole ? undefined : [result.id],
+    probes: command === "run" ? missingProbes(result, check, recording) : undefined,
     out: join(options.out ?? "reports", "rerun"),
-  });
+  };
   return [
-    ...[...launcher(), ...kept, ...([...given, ...own].flat() as string[])].map(quote),
+    ...[...launcher(), ...kept, ...given.flat(), ...flagsOf(own, () => true).flat()].map(quote),
     ...(options.configured?.includes("header") ? [] : headerNames).flatMap((name) => [
       "--header",
       headerFromVariable(name),

@@ -1,7 +1,7 @@
 import type { Contract } from "../../lib/contract/contract.ts";
 import { MOCK_REFUSED_QUESTION } from "../../lib/mock/content/compose.ts";
 import { MOCK_KEYS } from "../../lib/mock/route/accounts.ts";
-import { SetupError } from "../../lib/model/setup-error.ts";
+import { SetupError, usingOptions } from "../../lib/model/setup-error.ts";
 import {
   type Credentials,
   KEY_VARIABLES,
@@ -17,21 +17,32 @@ import type { Options } from "./options.ts";
 export function targetOf(options: Options): Target {
   const { headers, keyless } = options;
   if (options.mock) {
-    if (keyless) throw new SetupError("--keyless needs a gateway that adds the key, and --mock has none.");
-    if (options.baseUrl !== undefined) throw new SetupError("Give either --base-url or --mock, not both.");
+    if (keyless)
+      throw new SetupError("--keyless needs a gateway that adds the key, and --mock has none.").about(
+        "keyless",
+        "mock",
+      );
+    if (options.baseUrl !== undefined)
+      throw new SetupError("Give either --base-url or --mock, not both.").about("baseUrl", "mock");
     const credentials = { ...MOCK_KEYS, refusedQuestion: MOCK_REFUSED_QUESTION };
     return { baseUrl: "the mock", credentials, headers, direct: true };
   }
   if (options.fault !== undefined || options.scenario !== undefined)
-    throw new SetupError("--fault and --scenario change the mock, so they need --mock.");
+    throw new SetupError("--fault and --scenario change the mock, so they need --mock.").about(
+      "fault",
+      "scenario",
+    );
   const typed = options.baseUrl ?? process.env.VERA_BASE_URL;
   if (typed === undefined)
     throw new SetupError(
       "No target. Give --base-url URL (or set VERA_BASE_URL), or --mock to try the suite.",
     );
-  const [baseUrl, certificate] = [parseBaseUrl(typed), readCertificate(options)];
+  const [baseUrl, certificate] = [
+    usingOptions(["baseUrl"], () => parseBaseUrl(typed)),
+    usingOptions(["cert", "certKey"], () => readCertificate(options)),
+  ];
   if (certificate && !baseUrl.startsWith("https:"))
-    throw new SetupError("--cert needs a base URL with https.");
+    throw new SetupError("--cert needs a base URL with https.").about("cert");
   return { baseUrl, credentials: resolveCredentials(options), headers, direct: false, certificate, keyless };
 }
 
@@ -74,5 +85,5 @@ export function refuseProduction(baseUrl: string, { servers }: Contract): void {
   throw new SetupError(
     `${baseUrl} is the spec's production server, and the suite sends hundreds of invalid requests. ` +
       `Use "onboard" there, or give --allow-production.`,
-  );
+  ).about("baseUrl");
 }

@@ -34,9 +34,6 @@ export interface Schema {
   anyOf?: Schema[];
   allOf?: Schema[];
   "x-case-insensitive"?: boolean;
-  /** In the config file: words that commas may divide, and a path that is relative to the file. */
-  "x-commas"?: boolean;
-  "x-path"?: boolean;
   "x-expected"?: string[];
   "x-kinds"?: string[];
   "x-length-limit"?: number;

@@ -1,8 +1,9 @@
+import { existsSync } from "node:fs";
 import { isPaid } from "../model/exchange.ts";
 import { matches, requireMatches } from "../model/glob.ts";
 import type { Recording } from "../model/recording.ts";
 import type { Report } from "../model/report.ts";
-import { SetupError } from "../model/setup-error.ts";
+import { SetupError, usingOptions } from "../model/setup-error.ts";
 import { APIS } from "../model/terms.ts";
 import { readReport } from "../recording/read-report.ts";
 import { troubleOf } from "../wire/trouble.ts";
@@ -39,12 +40,15 @@ export interface VerdictRules {
 export function readVerdictRules(options: VerdictOptions, checkIds: string[]): VerdictRules {
   const { strict = false, require = [], baseline: file, updateBaseline: update = false, previous } = options;
   requireMatches("--require", require, checkIds);
-  if (update && !file) throw new SetupError("--update-baseline needs --baseline FILE.");
+  if (update && !file)
+    throw new SetupError("--update-baseline needs --baseline FILE.").about("updateBaseline");
   return {
     strict,
     require,
-    baseline: file ? { ...readBaseline(file, checkIds, update), update } : undefined,
-    previous: previous ? readPrevious(previous, checkIds) : undefined,
+    baseline: file
+      ? { ...usingOptions(["baseline"], () => readBaseline(file, checkIds, update)), update }
+      : undefined,
+    previous: previous && existsSync(previous) ? readPrevious(previous, checkIds) : undefined,
   };
 }
 

@@ -24,5 +24,9 @@ export function requireMatches(flag: string, globs: readonly string[], ids: read
   if (idle === undefined) return;
   const groups = ids.map((id) => id.replace(/\.[^.]*$/, ""));
   const known = [...ids, ...groups].flatMap((name) => [name, `${name}.*`, name.replace(/^\w+/, "*")]);
-  throw new UnknownName(`${flag} ${idle} matches no check. "list checks" shows their ids.`, idle, known);
+  throw new UnknownName(
+    `${flag} ${idle} matches no check. "list checks" shows their ids.`,
+    idle,
+    known,
+  ).about(flag.slice(2));
 }

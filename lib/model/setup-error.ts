@@ -1,6 +1,26 @@
 /** The suite could not run. The message is one line that names the cause and the remedy; the exit status is 2. */
 export class SetupError extends Error {
   override name = "SetupError";
+  /** The options that it is about, so that the command line can say where a config file sets them. */
+  options: string[] = [];
+
+  about(...options: string[]): this {
+    if (this.options.length === 0) this.options = options;
+    return this;
+  }
+}
+
+/** Does work that depends on these options, and marks a SetupError from it as being about them. */
+export function usingOptions<T>(options: string[], work: () => T): T {
+  const mark = (error: unknown): never => {
+    throw error instanceof SetupError ? error.about(...options) : error;
+  };
+  try {
+    const result = work();
+    return result instanceof Promise ? (result.catch(mark) as T) : result;
+  } catch (error) {
+    return mark(error);
+  }
 }
 
 export function messageOf(error: unknown): string {

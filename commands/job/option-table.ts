@@ -1,0 +1,327 @@
+// Every option, once. The flags, the config file, its schema, the vetting of values and the rerun line all come from here.
+// To add one: add its row, give `RunOptions` its type, and run `npm run docs`.
+
+import { APIS, PROFILES } from "../../lib/model/terms.ts";
+import { DEFAULT_RATE } from "../../lib/run/run.ts";
+
+export type CommandName = "run" | "mock" | "list" | "judge" | "proxy" | "explain" | "onboard" | "client";
+
+export interface OptionRow {
+  /** The commands that take it, as a flag and from the config file. */
+  commands: CommandName[];
+  help: string;
+  /** The help of a command in which it means something else. */
+  helpFor?: Partial<Record<CommandName, string>>;
+  /** What `--help` calls its value. A switch has none. */
+  value?: string;
+  /** What its value is, if not any text. A path in the config file is relative to that file. */
+  takes?: "path" | { min: number; max: number; whole?: true } | { oneOf: readonly string[] };
+  /** It can be repeated. With `commas`, each value can also hold several. */
+  list?: "repeated" | "commas";
+  /** Its name in the library's options, where that differs. */
+  libraryName?: string;
+  only?: "flag" | "file";
+  /** Commands that have the flag but ignore the config file's key, which was written with a run in mind. */
+  ignoredBy?: CommandName[];
+  /** Commands that take the key only from a file that `--config` names. */
+  needsNamedFile?: CommandName[];
+  /** The config file's keys that are ignored when this flag is given. */
+  setsAside?: string[];
+  /** A rerun line repeats it, since it changes what is sent, or how that is judged. */
+  rerun?: "sending" | "judging";
+}
+
+export const CONFIG_FILE = "vera-conform.yaml";
+export const DEFAULTS = { profile: "standard", timeout: 300, concurrency: 4, idleTimeout: 60 } as const;
+/** Seconds for one run of a client's command. */
+export const CLIENT_TIMEOUT = 30;
+export const MOCK_PORT = 4010;
+
+/** The longest time that a timer can hold, in seconds. */
+const LONGEST = 2_000_000;
+const whole = (min: number, max: number) => ({ min, max, whole: true }) as const;
+const seconds = (min = 0.001, max = LONGEST) => ({ value: "seconds", takes: { min, max } });
+const FILE = { value: "file", takes: "path" } as const;
+const GLOBS = { value: "glob", list: "commas" } as const;
+
+const SENDING: CommandName[] = ["run", "onboard"];
+const WITH_TARGET: CommandName[] = [...SENDING, "proxy"];
+const WITH_MOCK: CommandName[] = ["run", "mock", "proxy"];
+const JUDGING_SERVERS: CommandName[] = ["run", "judge", "proxy"];
+const WITH_VERDICT: CommandName[] = [...JUDGING_SERVERS, "client"];
+const REPORTING: CommandName[] = [...WITH_VERDICT, "onboard"];
+const WITH_SPEC: CommandName[] = [...REPORTING, "explain"];
+/** These keys name a server's checks, which a client test does not have. */
+const ABOUT_CHECKS: Pick<OptionRow, "commands" | "needsNamedFile"> = {
+  commands: WITH_VERDICT,
+  needsNamedFile: ["client"],
+};
+
+const TABLE = {
+  config: {
+    ...FILE,
+    commands: [...WITH_SPEC, "list"],
+    help: `a YAML file of these options (default: ${CONFIG_FILE}, if it is there)`,
+    only: "flag",
+    rerun: "judging",
+  },
+  baseUrl: {
+    value: "url",
+    commands: WITH_TARGET,
+    help: "the server to test (or VERA_BASE_URL); there is no default",
+    setsAside: ["mock", "fault", "scenario"],
+    rerun: "sending",
+  },
+  mock: {
+    commands: ["run", "proxy"],
+    help: "test the built-in mock instead",
+    setsAside: "baseUrl cert certKey keyless wait tools limitedTools questionLimit maxTurns".split(" "),
+    rerun: "sending",
+  },
+  fault: { value: "name", commands: WITH_MOCK, help: "give the mock one of its faults", rerun: "sending" },
+  scenario: {
+    value: "name",
+    commands: WITH_MOCK,
+    help: "give the mock one of its scenarios",
+    rerun: "sending",
+  },
+  allowProduction: {
+    commands: ["run"],
+    help: "run even if the URL is the spec's production server",
+    rerun: "sending",
+  },
+  wait: { ...seconds(0), commands: SENDING, help: "wait this long for a target that is still starting" },
+  profile: {
+    value: "name",
+    takes: { oneOf: PROFILES },
+    commands: ["run"],
+    help: `${PROFILES.join(", ")} (default: ${DEFAULTS.profile})`,
+    rerun: "sending",
+  },
+  api: {
+    value: "version",
+    takes: { oneOf: APIS },
+    list: "commas",
+    libraryName: "apis",
+    commands: WITH_SPEC,
+    help: "v2 or v3; repeatable (default: both)",
+    helpFor: { explain: "v2 or v3 (default: by the body's fields)" },
+    rerun: "sending",
+  },
+  only: {
+    ...GLOBS,
+    ...ABOUT_CHECKS,
+    help: "only the checks that match; repeatable",
+    setsAside: ["skip", "require"],
+  },
+  skip: {
+    ...GLOBS,
+    ...ABOUT_CHECKS,
+    commands: REPORTING,
+    help: "leave out the checks that match; repeatable",
+  },
+  probe: {
+    value: "id",
+    list: "commas",
+    libraryName: "probes",
+    commands: ["run"],
+    help: "also send this probe, as a rerun line does; repeatable",
+  },
+  seed: {
+    value: "n",
+    takes: whole(-Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER),
+    commands: SENDING,
+    help: "gives the same requests again (default: random)",
+    rerun: "sending",
+  },
+  dryRun: { commands: SENDING, help: "print the plan and its cost, and send nothing" },
+  tools: {
+    value: "list",
+    list: "commas",
+    commands: [...JUDGING_SERVERS, "onboard"],
+    help: "the tools that the key should have, with commas",
+    rerun: "judging",
+  },
+  limitedTools: {
+    value: "list",
+    list: "commas",
+    commands: JUDGING_SERVERS,
+    help: "the same for VERA_API_KEY_NO_TOOLS",
+    rerun: "judging",
+  },
+  header: {
+    value: "header",
+    list: "repeated",
+    commands: WITH_TARGET,
+    help: "'Name: value' to add to every request; repeatable, and masked",
+  },
+  cert: { ...FILE, commands: WITH_TARGET, help: "a client certificate, as PEM", rerun: "sending" },
+  certKey: {
+    ...FILE,
+    commands: WITH_TARGET,
+    help: "its private key, as PEM; a passphrase comes from VERA_CERT_PASSPHRASE",
+    rerun: "sending",
+  },
+  keyless: {
+    commands: WITH_TARGET,
+    help: "a gateway adds the key: send none, and skip the checks on keys",
+    rerun: "sending",
+  },
+  questionLimit: {
+    value: "n",
+    takes: whole(1, 10_000_000),
+    commands: JUDGING_SERVERS,
+    help: "the longest question that v3 accepts, in characters",
+    rerun: "judging",
+  },
+  maxTurns: {
+    value: "n",
+    takes: whole(1, 1000),
+    commands: JUDGING_SERVERS,
+    help: "the turns that fill a v3 thread",
+    rerun: "judging",
+  },
+  idleTimeout: {
+    ...seconds(),
+    commands: JUDGING_SERVERS,
+    help: `the silence after which proxies cut a stream (default: ${DEFAULTS.idleTimeout})`,
+    rerun: "judging",
+  },
+  spec: {
+    ...FILE,
+    commands: WITH_SPEC,
+    help: "a newer copy of Vera's OpenAPI document, as JSON or YAML",
+    rerun: "judging",
+  },
+  overlay: {
+    ...FILE,
+    list: "repeated",
+    libraryName: "overlays",
+    commands: WITH_SPEC,
+    help: "an OpenAPI Overlay to apply after ours; repeatable",
+    rerun: "judging",
+  },
+  timeout: {
+    ...seconds(0.001, LONGEST / 5),
+    commands: [...SENDING, "client"],
+    needsNamedFile: ["client"],
+    help: `the limit for one whole request (default: ${DEFAULTS.timeout})`,
+    helpFor: { client: `the limit for one run of the command (default: ${CLIENT_TIMEOUT})` },
+    rerun: "sending",
+  },
+  deadline: {
+    ...seconds(),
+    commands: [...WITH_TARGET, "client"],
+    ignoredBy: ["proxy"],
+    help: "the limit for the run",
+    helpFor: { proxy: "stop after this long (default: only on a signal)" },
+  },
+  concurrency: {
+    value: "n",
+    takes: whole(1, 64),
+    commands: [...SENDING, "client"],
+    help: `how many at once (default: ${DEFAULTS.concurrency})`,
+    rerun: "sending",
+  },
+  rate: {
+    value: "per-minute",
+    takes: { min: 0.01, max: 1_000_000 },
+    commands: SENDING,
+    help: `requests a minute (default: ${DEFAULT_RATE}; no limit on loopback)`,
+    rerun: "sending",
+  },
+  maxAnswers: {
+    value: "n",
+    takes: whole(0, 100_000),
+    commands: SENDING,
+    help: "the most paid answers (default: the profile's)",
+  },
+  maxRequests: {
+    value: "n",
+    takes: whole(1, 1_000_000),
+    commands: SENDING,
+    help: "the most requests (default: the profile's)",
+  },
+  out: {
+    value: "dir",
+    takes: "path",
+    commands: REPORTING,
+    help: "the folder for reports (default: reports)",
+  },
+  keepText: {
+    commands: ["judge", "proxy"],
+    help: "let questions and answers into what is printed and written; never keys",
+  },
+  baseline: { ...FILE, ...ABOUT_CHECKS, help: "a YAML file of known failures" },
+  updateBaseline: {
+    ...ABOUT_CHECKS,
+    help: "add this run's failures to the baseline, and drop what now passes",
+  },
+  previous: {
+    ...ABOUT_CHECKS,
+    value: "report",
+    takes: "path",
+    ignoredBy: ["proxy"],
+    help: "an earlier report.json to compare with",
+  },
+  require: {
+    ...GLOBS,
+    ...ABOUT_CHECKS,
+    ignoredBy: ["proxy"],
+    help: "checks that must be exercised, or the run is inconclusive; repeatable",
+  },
+  strict: { commands: WITH_VERDICT, help: "make warnings fail", rerun: "judging" },
+  port: {
+    value: "n",
+    takes: whole(0, 65_535),
+    commands: ["mock", "proxy"],
+    help: "the port to listen on (default: any free one)",
+    helpFor: { mock: `0 takes any free one (default: ${MOCK_PORT})` },
+  },
+  host: { value: "host", commands: ["mock", "proxy"], help: "the address to listen on (default: 127.0.0.1)" },
+  answerMs: {
+    value: "n",
+    takes: { min: 0, max: LONGEST },
+    commands: ["mock", "proxy"],
+    help: "how long an answer of the mock takes (default: 300)",
+  },
+  clientReport: {
+    ...FILE,
+    commands: ["onboard"],
+    help: "the report.json of client or proxy, to put on the checklist",
+  },
+  json: { commands: ["list"], help: "print JSON", only: "flag" },
+  questions: {
+    commands: SENDING,
+    help: "your own questions for each tool, and for none, in place of the built-in ones",
+    only: "file",
+  },
+  checks: {
+    ...FILE,
+    list: "repeated",
+    commands: [...JUDGING_SERVERS, "onboard", "list"],
+    help: "modules that export your own checks",
+    only: "file",
+  },
+} satisfies Record<string, OptionRow>;
+
+export type OptionName = keyof typeof TABLE;
+
+export interface NamedOption extends OptionRow {
+  name: OptionName;
+  /** As the config file spells it. The flag has two dashes in front. */
+  key: string;
+}
+
+export const OPTIONS = Object.entries(TABLE).map(
+  ([name, row]): NamedOption => ({
+    ...row,
+    name: name as OptionName,
+    key: name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`),
+  }),
+);
+
+/** Commas or spaces, since PowerShell turns an unquoted `a,b` into `a b`. */
+export function splitList(typed: string): string[] {
+  return typed.split(/[\s,]+/).filter(Boolean);
+}
