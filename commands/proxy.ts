@@ -58,7 +58,7 @@ export async function proxy(given: ProxyOptions): Promise<Report> {
   const { headers, certificate } = target;
   const baseUrl = mock?.url ?? target.baseUrl;
   const direct = target.direct || inNoProxyRange(baseUrl);
-  const clockStart = performance.timeOrigin + performance.now() - control.now();
+  const clockStart = control.clock.now() - control.now();
   const relay = await startRelay(
     { host, port, baseUrl, headers, direct, certificate, clockStart },
     (copy) => {

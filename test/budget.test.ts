@@ -5,7 +5,7 @@ import { when } from "../lib/mock/edits/when.ts";
 import { errorReply, rateLimited } from "../lib/mock/render/errors.ts";
 import { ACCOUNTS } from "../lib/mock/route/accounts.ts";
 import { matches } from "../lib/model/glob.ts";
-import { idsWith, quotaFor, resultOf, runAgainst, withMock } from "./helpers/run.ts";
+import { idsWith, resultOf, runAgainst, withSimulation } from "./helpers/run.ts";
 
 const paid = ({ calls }) =>
   calls.filter(({ method, reply }) => method === "POST" && reply.status < 300).length;
@@ -19,7 +19,7 @@ describe("the plan", () => {
   ])(
     "of %s has at most %i requests and %i answers, and the report has the real counts",
     ([profile, requests, answers]) =>
-      withMock(quotaFor(profile), async (target, mock) => {
+      withSimulation([], async (target, mock) => {
         expect((await prepareRun({ ...target, profile })).plan.caps).toEqual({ requests, answers });
         const report = await runConformance({ ...target, profile });
         expect(report.verdict).toBe("conformant");
@@ -41,7 +41,7 @@ describe("the plan", () => {
 
   test("sends the same bodies for the same seed, and others for another", async () => {
     const bodies = (seed) =>
-      withMock([], async (target, mock) => {
+      withSimulation([], async (target, mock) => {
         await runConformance({ ...target, profile: "free", seed });
         return mock.calls.map(({ rawBody }) => rawBody).sort();
       });
@@ -70,7 +70,7 @@ describe("on a server that accepts everything", () => {
     [{ profile: "free" }, 4],
     [{}, 34],
   ])("%j pays for at most %i answers", ([options, most]) =>
-    withMock(ACCEPTS_ALL, async (target, mock) => {
+    withSimulation(ACCEPTS_ALL, async (target, mock) => {
       const report = await runConformance({ ...target, ...options });
       expect(paid(mock)).toBeLessThanOrEqual(most);
       expect(report.verdict).toBe("non-conformant");
@@ -78,7 +78,7 @@ describe("on a server that accepts everything", () => {
   );
 
   test("--max-requests holds exactly", () =>
-    withMock(ACCEPTS_ALL, async (target, mock) => {
+    withSimulation(ACCEPTS_ALL, async (target, mock) => {
       await runConformance({ ...target, maxRequests: 10 });
       expect(mock.calls).toHaveLength(10);
     }));
@@ -113,13 +113,13 @@ describe("a run is inconclusive, never green, when", () => {
 
 describe("pacing", () => {
   test("--rate spaces the requests of the whole run", () =>
-    withMock([], async (target, mock) => {
+    withSimulation([], async (target, mock) => {
       const { durationMs } = await runConformance({ ...target, only: ["*.auth"], rate: 1200 });
       expect(durationMs).toBeGreaterThanOrEqual((mock.calls.length - 1) * 50);
     }));
 
   test("Retry-After holds every probe back, and the request is sent again", () =>
-    withMock(
+    withSimulation(
       when(({ index }) => index === 20, replyWith(rateLimited(1))),
       async (target, { calls }) => {
         expect((await runConformance({ ...target, profile: "free" })).verdict).toBe("conformant");

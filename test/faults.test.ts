@@ -1,8 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { LISTINGS } from "../commands/list.ts";
 import { FAULTS } from "../suites/faults.ts";
-import { runWith } from "./helpers/behaviours.ts";
-import { resultOf } from "./helpers/run.ts";
+import { resultOf, runWith } from "./helpers/run.ts";
 
 const checks = await LISTINGS.checks();
 

@@ -1,7 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { SCENARIOS } from "../suites/scenarios/index.ts";
-import { runWith } from "./helpers/behaviours.ts";
-import { idsWith, messagesWith, resultOf } from "./helpers/run.ts";
+import { idsWith, messagesWith, resultOf, runWith } from "./helpers/run.ts";
 
 const legal = SCENARIOS.filter((scenario) => scenario.legal).map((it, at) => ({ ...it, seed: at }));
 
@@ -19,7 +18,7 @@ describe.concurrent("a legal server is conformant", () => {
   test.for(legal)("$name", async (scenario, { expect }) => {
     const { name, warns = [], mayWarn, seed } = scenario;
     const skip = ON_ERRORS.test(name) ? [] : MISTAKES;
-    const report = await runWith(scenario, { seed, skip, answerMs: 30, concurrency: 8 });
+    const report = await runWith(scenario, { seed, skip });
     expect(messagesWith(report, "fail").join("\n")).toBe("");
     expect(report.blockers.join()).toBe("");
     if (!mayWarn)

@@ -13,7 +13,7 @@ import { FAULTS } from "../suites/faults.ts";
 import { SCENARIOS } from "../suites/scenarios/index.ts";
 import { SLIPS } from "../suites/scenarios/mishaps.ts";
 import { SMOKE_CASES } from "../suites/smoke.ts";
-import { idsWith, resultOf, runAgainst, withMock } from "./helpers/run.ts";
+import { idsWith, resultOf, runAgainst, withSimulation } from "./helpers/run.ts";
 import { scratch } from "./helpers/scratch.ts";
 
 const fault = (name) => FAULTS.find((it) => it.name === name).edit;
@@ -154,7 +154,7 @@ describe.concurrent("walks", () => {
 
   test("two follow-ups go together though the thread was freed late", async () => {
     const late = withSettings({ lockLingerMs: 300 });
-    await withMock(late, async (target, { calls }) => {
+    await withSimulation(late, async (target, { calls }) => {
       await runConformance({ ...target, only: ["v3.threads.busy"] });
       const pair = calls.filter(
         ({ body }) => body?.tools?.join() === "drug,patientHandout" && body.thread_id,
@@ -180,7 +180,7 @@ describe.concurrent("walks", () => {
   });
 
   test("a team's own questions take the place of ours", () =>
-    withMock([], async (target, { calls }) => {
+    withSimulation([], async (target, { calls }) => {
       await runConformance({ ...target, only: ["v2.answer.utf8"], questions: { none: ["Is rest enough?"] } });
       const asked = calls.filter(({ route, answer }) => route === "chat" && answer && !answer.refusal);
       expect(new Set(asked.map(({ body }) => body.question.slice(0, 15)))).toEqual(
@@ -198,7 +198,7 @@ describe.concurrent("walks", () => {
 });
 
 test("the smoke profile stays within 6 answers and 55 requests, and sends each of its cases", () =>
-  withMock(
+  withSimulation(
     [],
     async (target, { calls }) => {
       const { verdict, usage, results } = await runConformance({ ...target, profile: "smoke" });

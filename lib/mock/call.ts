@@ -10,7 +10,9 @@ export type Route = "chat" | "resume" | "other";
 export interface Call {
   /** How many requests came before this one. */
   index: number;
-  /** When it arrived, by `performance.now()`. */
+  /** A UUID of its own. */
+  id: string;
+  /** When it arrived, by the mock's clock. */
   time: number;
   method: string;
   path: string;

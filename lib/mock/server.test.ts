@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { outcomeOf, start, UNKNOWN_ID } from "../../test/helpers/mock-client.ts";
 import { SetupError } from "../model/setup-error.ts";
-import { MAX_CALLS } from "./app.ts";
+import { MAX_CALLS } from "./endpoint.ts";
 import { MOCK_KEYS } from "./route/accounts.ts";
 import { Store } from "./route/store.ts";
 import { serveMock } from "./server.ts";

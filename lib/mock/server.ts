@@ -1,15 +1,17 @@
-import { once, setMaxListeners } from "node:events";
+import { once } from "node:events";
 import { createServer } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
-import { getRequestListener } from "@hono/node-server";
+import { text } from "node:stream/consumers";
 import { messageOf, SetupError } from "../model/setup-error.ts";
 import type { KeyRole } from "../model/terms.ts";
-import { createApp } from "./app.ts";
+import { realClock } from "../system/clock.ts";
 import type { Call } from "./call.ts";
 import { MOCK_REFUSED_QUESTION } from "./content/compose.ts";
 import type { Edit } from "./edits/edit.ts";
+import { Endpoint } from "./endpoint.ts";
 import { MOCK_KEYS } from "./route/accounts.ts";
 import { DEFAULT_SETTINGS } from "./route/settings.ts";
+import { socketOutlet } from "./socket-outlet.ts";
 
 export interface MockOptions {
   /** A free one by default. */
@@ -37,15 +39,21 @@ const KEEP_ALIVE_MS = 120_000;
 
 export async function serveMock(options: MockOptions = {}): Promise<Mock> {
   const { port = 0, host = "127.0.0.1", answerMs = DEFAULT_SETTINGS.answerMs, edits = [] } = options;
-  const calls: Call[] = [];
-  const closing = new AbortController();
-  // Every open stream listens to it.
-  setMaxListeners(0, closing.signal);
-  const app = createApp({ ...DEFAULT_SETTINGS, answerMs }, edits, calls, closing.signal);
-  const server = createServer(
-    { keepAliveTimeout: KEEP_ALIVE_MS },
-    getRequestListener(app.fetch, { overrideGlobalObjects: false }),
-  );
+  const endpoint = new Endpoint({ ...DEFAULT_SETTINGS, answerMs }, edits, realClock);
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, async (incoming, response) => {
+    const { method = "", url = "" } = incoming;
+    const headers = Object.fromEntries(
+      Object.entries(incoming.headers).map(([name, it]) => [name, String(it)]),
+    );
+    try {
+      const request = { method, path: url.replace(/\?.*/s, ""), headers, rawBody: await text(incoming) };
+      await endpoint.handle(request, socketOutlet(response));
+    } catch (error) {
+      // Most likely a bug in an edit, which must not pass for a 500 that was meant.
+      if (!incoming.errored) console.error(error);
+      response.destroy();
+    }
+  });
 
   try {
     await once(server.listen(port, host), "listening");
@@ -59,10 +67,10 @@ export async function serveMock(options: MockOptions = {}): Promise<Mock> {
     url: `http://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
     keys: { ...MOCK_KEYS },
     refusedQuestion: MOCK_REFUSED_QUESTION,
-    calls,
+    calls: endpoint.calls,
     close: () =>
       new Promise((resolve) => {
-        closing.abort();
+        endpoint.close();
         server.close(() => resolve());
         server.closeAllConnections();
       }),

@@ -1,29 +1,44 @@
-import { randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import type { Recording } from "../model/recording.ts";
+import { type Clock, realClock, sleep } from "../system/clock.ts";
 
 /** A run's identity, its clock, and its one way to stop: on a signal, at the deadline, or by giving up. */
 export class Control {
-  readonly runId = randomUUID();
-  readonly startedAt = new Date().toISOString();
-  readonly #start = performance.now();
+  readonly clock: Clock;
+  readonly runId: string;
+  readonly startedAt: string;
+  readonly #start: number;
   readonly #abort = new AbortController();
   readonly #blockers = new Set<string>();
   readonly signal: AbortSignal = this.#abort.signal;
 
   /** `deadline` is in seconds. */
-  constructor({ deadline, signal }: { deadline?: number; signal?: AbortSignal } = {}) {
+  constructor({
+    deadline,
+    signal,
+    clock = realClock,
+  }: { deadline?: number; signal?: AbortSignal; clock?: Clock } = {}) {
+    [this.clock, this.runId, this.#start] = [clock, clock.newId(), clock.now()];
+    this.startedAt = new Date(this.#start).toISOString();
     setMaxListeners(0, this.signal);
     const interrupt = (): void => this.stop("The run was interrupted.");
     signal?.addEventListener("abort", interrupt, { signal: this.signal });
     if (signal?.aborted) interrupt();
     if (deadline)
-      setTimeout(() => this.stop(`The --deadline of ${deadline} s was reached.`), deadline * 1000).unref();
+      this.sleep(deadline * 1000).then(
+        () => this.stop(`The --deadline of ${deadline} s was reached.`),
+        () => {},
+      );
   }
 
-  /** Milliseconds since the run began, at a reading of `performance.now()`. */
-  now(reading = performance.now()): number {
+  /** Milliseconds since the run began, at a reading of its clock. */
+  now(reading = this.clock.now()): number {
     return Math.round((reading - this.#start) * 10) / 10;
+  }
+
+  /** Rejects when the run stops. */
+  sleep(ms: number): Promise<void> {
+    return sleep(this.clock, ms, this.signal);
   }
 
   /** Makes the run inconclusive, unless something fails. */

@@ -6,7 +6,9 @@ import type { Json } from "../model/json.ts";
 import type { Scope } from "../model/recording.ts";
 import type { Progress } from "../model/report.ts";
 import type { Credentials, Need, Profile } from "../model/terms.ts";
+import type { Clock } from "../system/clock.ts";
 import type { Watcher } from "../wire/reading.ts";
+import type { Transport } from "../wire/transport.ts";
 import type { AskAgain } from "./slip-settler.ts";
 
 export interface Cost {
@@ -85,6 +87,8 @@ export interface Session {
   /** The answers that wait for that. */
   waitingSlips(): number;
   sleep(ms: number): Promise<void>;
+  /** Milliseconds since 1970. */
+  now(): number;
   /** Requests are spaced out, so the run takes minutes anyway. */
   paced: boolean;
   /** Makes the run inconclusive, unless something fails. */
@@ -101,6 +105,9 @@ export interface SendOptions {
   rate?: number;
   maxAnswers?: number;
   maxRequests?: number;
+  /** A simulation gives these in place of the machine's clock and sockets. */
+  clock?: Clock;
+  transport?: Transport;
   /** Given each exchange as it ends, before anything reads it. */
   onExchange?: (exchange: Exchange) => void;
   onProgress?: (progress: Progress) => void;

@@ -4,10 +4,10 @@ import type { Exchange, KeyChoice, RecordedRequest } from "../model/exchange.ts"
 import type { ProbeId } from "../model/ids.ts";
 import type { Api, Credentials } from "../model/terms.ts";
 import { packageName, packageVersion } from "../system/package.ts";
-import type { Certificate } from "../wire/connection/certificate.ts";
 import { MASK, Secrets } from "../wire/masking/secrets.ts";
 import type { Watcher } from "../wire/reading.ts";
-import { send, type Transport } from "../wire/send.ts";
+import { type Channel, send } from "../wire/send.ts";
+import type { Address } from "../wire/transport.ts";
 import type { Outgoing } from "./probe.ts";
 
 export const WRONG_KEY = "not-a-real-key-0000000000000000";
@@ -15,13 +15,9 @@ export const WRONG_KEY = "not-a-real-key-0000000000000000";
 /** Values that checks read and the spec does not spell. */
 const WIRE_WORDS = /^(unauthorized|gzip|utf-8|charset|done|cite|index|data|isfinal|complete|referencemap)$/;
 
-export interface Target {
-  baseUrl: string;
+export interface Target extends Address {
   credentials: Credentials;
   headers: Record<string, string>;
-  /** Bypasses any proxy. */
-  direct: boolean;
-  certificate?: Certificate;
   /** A gateway adds the key. */
   keyless?: boolean;
 }
@@ -30,7 +26,7 @@ export interface Target {
 export class Recorder {
   readonly exchanges: Exchange[] = [];
   readonly #target: Target;
-  readonly #transport: Transport;
+  readonly #channel: Channel;
   readonly #userAgent: string;
   readonly #secrets: Secrets;
   readonly #onExchange: ((exchange: Exchange) => void) | undefined;
@@ -39,13 +35,13 @@ export class Recorder {
   constructor(
     target: Target,
     { words }: Contract,
-    transport: Transport,
+    channel: Channel,
     runId: string,
     onExchange?: (exchange: Exchange) => void,
   ) {
     this.#onExchange = onExchange;
     this.#target = target;
-    this.#transport = transport;
+    this.#channel = channel;
     this.#userAgent = `${packageName}/${packageVersion} (run ${runId})`;
     const { refusedQuestion: _, ...keys } = target.credentials;
     const nearKeys = (["longer", "shorter", "recased"] as const).flatMap((it) => this.#key(it) ?? []);
@@ -64,8 +60,8 @@ export class Recorder {
     const { purpose, label, key = "main", noSuchThread, mistake, twin, tool, walk, step, recalls } = outgoing;
     const api = apiOf(probe);
     const request = this.#request(api, outgoing, key);
-    const [id, sentAt] = [++this.#lastId, this.#transport.now()];
-    const { response, ending } = await send(this.#transport, api, request, watcher);
+    const [id, sentAt] = [++this.#lastId, this.#channel.now()];
+    const { response, ending } = await send(this.#channel, api, request, watcher);
 
     const mask = (text: string | undefined): string | undefined => text && this.#secrets.text(text);
     const hidden = [...Object.keys(this.#target.headers), ...(key === "empty" ? [] : ["x-api-key"])];

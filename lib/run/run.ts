@@ -4,14 +4,13 @@ import type { Exchange } from "../model/exchange.ts";
 import type { Recording } from "../model/recording.ts";
 import { SetupError } from "../model/setup-error.ts";
 import type { Api } from "../model/terms.ts";
-import { sleep } from "../system/sleep.ts";
-import { createDispatcher, isLoopback } from "../wire/connection/network.ts";
-import { inNoProxyRange } from "../wire/connection/no-proxy.ts";
+import { isLoopback } from "../wire/connection/network.ts";
 import { LIMITS } from "../wire/limits.ts";
-import { Pacer } from "../wire/pacer.ts";
 import { emptyRoom } from "../wire/room.ts";
+import { socketTransport } from "../wire/transport.ts";
 import { Budget } from "./budget.ts";
 import type { Control } from "./control.ts";
+import { Pacer } from "./pacer.ts";
 import type { Plan } from "./plan.ts";
 import type { Context, Probe, SendOptions, Session } from "./probe.ts";
 import { Recorder, type Target } from "./recorder.ts";
@@ -47,16 +46,23 @@ export async function runPlan(
   const tell = (event?: string): void =>
     options.onProgress?.({ probesDone, probes: plan.probes.length, ...budget.used, event });
 
-  const dispatcher = createDispatcher(target.direct || inNoProxyRange(target.baseUrl), target.certificate);
-  const room = emptyRoom();
-  const transport = { dispatcher, timeoutMs: timeout * 1000, signal, now: () => control.now(), room };
-  const recorder = new Recorder(target, contract, transport, control.runId, options.onExchange);
-  const pacer = new Pacer(rate, LIMITS.throttledTimeouts * transport.timeoutMs);
+  const { transport = socketTransport(target) } = options;
+  const timeoutMs = timeout * 1000;
+  const channel = {
+    transport,
+    clock: control.clock,
+    timeoutMs,
+    signal,
+    now: () => control.now(),
+    room: emptyRoom(),
+  };
+  const recorder = new Recorder(target, contract, channel, control.runId, options.onExchange);
+  const pacer = new Pacer(control, rate, LIMITS.throttledTimeouts * timeoutMs);
   const hardCap = options.maxRequests !== undefined;
   const witnesses = Object.fromEntries(
     plan.probes.flatMap((it) => (it.witnesses ? [[apiOf(it.id), it.witnesses]] : [])),
   );
-  const outageMs = Math.min(LONGEST_OUTAGE_MS, transport.timeoutMs);
+  const outageMs = Math.min(LONGEST_OUTAGE_MS, timeoutMs);
   // A run with no rate is over in seconds, and is not held up for a provider.
   const recoveryMs = rate === undefined ? 0 : outageMs / 2;
   const sender = new Sender({
@@ -88,7 +94,8 @@ export async function runPlan(
       spareAnswers: () => budget.spareAnswers,
       noteSlips: (exchange, askAgain) => settler.note(exchange, () => guarded(api, askAgain)),
       waitingSlips: () => settler.waiting,
-      sleep: (ms) => sleep(ms, signal),
+      sleep: (ms) => control.sleep(ms),
+      now: control.clock.now,
       paced: rate !== undefined,
       block: (reason) => control.block(reason),
       abandonApi: (fatal) => {
@@ -126,7 +133,7 @@ export async function runPlan(
     );
     await settler.settle(() => budget.spareAnswers).catch((error) => errors.push(error));
   } finally {
-    await dispatcher.destroy();
+    await transport.close();
   }
   if (errors.length > 0) throw errors[0];
 

@@ -1,13 +1,11 @@
-import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { expect, test, vi } from "vitest";
 import { madeUp, madeUpProbe } from "../../test/helpers/made-up.ts";
-import { Pacer } from "../wire/pacer.ts";
+import { simulatedClock } from "../../test/simulation/clock.ts";
 import { retryAfterMs } from "../wire/trouble.ts";
 import { Budget } from "./budget.ts";
 import { Control } from "./control.ts";
+import { Pacer } from "./pacer.ts";
 import { Sender } from "./sender.ts";
-
-beforeEach(() => vi.useFakeTimers());
-afterEach(() => vi.useRealTimers());
 
 const probe = madeUpProbe("v3.a", 1, 0);
 
@@ -18,7 +16,7 @@ async function sent(
   responses,
   { requests = 9, hardCap = false, plain = () => ({ status: 404 }), purposes = ["valid"] } = {},
 ) {
-  const [times, control] = [[], new Control()];
+  const [times, control] = [[], new Control({ clock: simulatedClock() })];
   const record = async (_probe, { purpose }, watcher, retryOf) => {
     const own = () => responses[times.push(control.now()) - 1] ?? responses.at(-1);
     const exchange = madeUp({
@@ -29,7 +27,10 @@ async function sent(
     if (exchange.response) watcher.onHead(exchange.response);
     return exchange;
   };
-  const [budget, pacer] = [new Budget({ requests, answers: 9 }, [probe]), new Pacer(undefined, 10_000)];
+  const [budget, pacer] = [
+    new Budget({ requests, answers: 9 }, [probe]),
+    new Pacer(control, undefined, 10_000),
+  ];
   const sender = new Sender({
     recorder: { record },
     budget,
@@ -48,7 +49,6 @@ async function sent(
       Promise.resolve(),
     )
     .catch((error) => error);
-  await vi.runAllTimersAsync();
   return { last: await pending, times, closed: [...sender.closed], blockers: control.end().blockers };
 }
 

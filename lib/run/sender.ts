@@ -3,14 +3,13 @@ import { describeEnding, type Exchange, isPaid, isSuccess, mediaType } from "../
 import { TargetError } from "../model/setup-error.ts";
 import type { Api } from "../model/terms.ts";
 import { KEY_VARIABLES } from "../model/terms.ts";
-import { sleep } from "../system/sleep.ts";
 import { CERTIFICATE_REMEDY, wantsCertificate } from "../wire/connection/certificate.ts";
 import { LIMITS } from "../wire/limits.ts";
-import type { Pacer } from "../wire/pacer.ts";
 import type { Watcher } from "../wire/reading.ts";
 import { isServerTrouble, retryAfterMs, type Trouble, troubleOf } from "../wire/trouble.ts";
 import type { Budget } from "./budget.ts";
 import type { Control } from "./control.ts";
+import type { Pacer } from "./pacer.ts";
 import type { Outgoing, Probe } from "./probe.ts";
 import type { Recorder } from "./recorder.ts";
 
@@ -79,7 +78,7 @@ export class Sender {
         if (mayBeModel(outgoing, exchange)) this.#outwaited.add(exchange.api);
         return exchange;
       }
-      await sleep(this.#pause(outgoing, exchange, troubles), this.#run.control.signal);
+      await this.#run.control.sleep(this.#pause(outgoing, exchange, troubles));
       if (this.#reached) await this.#awaitTarget(probe);
       this.#allowExtra();
     }
@@ -151,7 +150,7 @@ export class Sender {
       !last || control.now() < until;
       wait = Math.min(2 * wait, LONGEST_BACKOFF_MS)
     ) {
-      await sleep(Math.min(wait, until - control.now()), control.signal);
+      await control.sleep(Math.min(wait, until - control.now()));
       last = await this.#witness(probe);
       if (!isDown(last)) return;
     }
@@ -187,7 +186,7 @@ export class Sender {
     spare: boolean,
     last?: Exchange,
   ): Promise<Exchange | undefined> {
-    await this.#run.pacer.turn(this.#run.control.signal, outgoing.urgent, outgoing.wantsThrottle);
+    await this.#run.pacer.turn(outgoing.urgent, outgoing.wantsThrottle);
     this.#run.control.signal.throwIfAborted();
     if (this.closed.has(apiOf(probe.id))) throw new Halt();
     const paid = outgoing.paid === true;
@@ -243,7 +242,7 @@ export class Sender {
   }
 
   #waitOut({ response }: Exchange, earlier: number): void {
-    const asked = retryAfterMs(response?.headers["retry-after"], Date.now());
+    const asked = retryAfterMs(response?.headers["retry-after"], this.#run.control.clock.now());
     const ms = Math.max(asked ?? 1000, Math.min(BACKOFF_MS * 2 ** earlier, 30_000));
     if (this.#run.pacer.pause(ms)) {
       this.#run.tell(`429: waiting ${ms / 1000} s`);

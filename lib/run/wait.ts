@@ -2,11 +2,9 @@ import { API } from "../model/apis.ts";
 import { describeEnding } from "../model/exchange.ts";
 import { TargetError } from "../model/setup-error.ts";
 import type { Api } from "../model/terms.ts";
-import { sleep } from "../system/sleep.ts";
-import { createDispatcher } from "../wire/connection/network.ts";
-import { inNoProxyRange } from "../wire/connection/no-proxy.ts";
 import { emptyRoom } from "../wire/room.ts";
 import { send } from "../wire/send.ts";
+import { socketTransport, type Transport } from "../wire/transport.ts";
 import type { Control } from "./control.ts";
 import type { Target } from "./recorder.ts";
 
@@ -21,21 +19,32 @@ const LONGEST_TRY_MS = 10_000;
 export async function waitForTarget(
   target: Target,
   apis: Api[],
-  { wait, onNotice }: { wait?: number; onNotice?(line: string): void },
+  {
+    wait,
+    onNotice,
+    transport: given,
+  }: { wait?: number; transport?: Transport; onNotice?(line: string): void },
   control: Control,
 ): Promise<void> {
   if (!wait) return;
   const { signal } = control;
   const end = control.now() + wait * 1000;
-  const dispatcher = createDispatcher(target.direct || inNoProxyRange(target.baseUrl), target.certificate);
+  const transport = given ?? socketTransport(target);
   const headers = { "content-type": "application/json", ...target.headers };
   try {
     for (let tries = 0; !signal.aborted; tries++) {
       const api = apis[tries % apis.length] as Api;
       const timeoutMs = Math.max(PAUSE_MS, Math.min(LONGEST_TRY_MS, end - control.now()));
-      const transport = { dispatcher, timeoutMs, signal, now: () => control.now(), room: emptyRoom() };
+      const channel = {
+        transport,
+        clock: control.clock,
+        timeoutMs,
+        signal,
+        now: () => control.now(),
+        room: emptyRoom(),
+      };
       const request = { method: "POST", url: target.baseUrl + API[api].path, headers, body: "{}" };
-      const { response, ending } = await send(transport, api, request, { onHead: () => true });
+      const { response, ending } = await send(channel, api, request, { onHead: () => true });
       if (signal.aborted || (response && response.status < 500 && response.status !== 404)) return;
       const state = response
         ? `it answers ${response.status}`
@@ -49,9 +58,9 @@ export async function waitForTarget(
         );
       if (tries === 0) onNotice?.(`Waiting up to ${wait} s for ${target.baseUrl}.`);
       // The run that follows reports an interruption.
-      await sleep(PAUSE_MS, signal).catch(() => {});
+      await control.sleep(PAUSE_MS).catch(() => {});
     }
   } finally {
-    await dispatcher.destroy();
+    await transport.close();
   }
 }

@@ -33,7 +33,6 @@ export class Reading {
   #size = 0;
   #framesSeen = 0;
   #beyondBytes = 0;
-  #afterEnd: NodeJS.Timeout | undefined;
 
   constructor(api: Api, watcher: Watcher, stop: Stop) {
     this.#api = api;
@@ -63,7 +62,6 @@ export class Reading {
       if (isTerminal(this.#api, frame) && !stream.tooDeep) {
         this.finished = true;
         this.#enough = Math.min(this.#enough, this.#size + LIMITS.keptBytes);
-        this.#afterEnd ??= setTimeout(() => this.#stop("complete"), LIMITS.afterEndMs);
       }
       if (this.#watcher.onFrame?.(frame)) this.#stop("hung-up", "dropped on purpose");
     }
@@ -74,10 +72,6 @@ export class Reading {
     const start = Buffer.concat(this.#parts, Math.min(this.#size, 64));
     const isJson = !isStream(head, start) && /^\s*[[{]/.test(start.toString());
     if (isJson && tooDeep(Buffer.concat(this.#parts).toString())) this.#tooDeep();
-  }
-
-  close(): void {
-    clearTimeout(this.#afterEnd);
   }
 
   /** What keeping this body takes of the run's room. */

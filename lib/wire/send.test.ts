@@ -1,23 +1,25 @@
 import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { serve } from "../../test/helpers/servers.ts";
-import { createDispatcher } from "./connection/network.ts";
+import { realClock } from "../system/clock.ts";
 import { inNoProxyRange } from "./connection/no-proxy.ts";
 import { emptyRoom } from "./room.ts";
 import { send } from "./send.ts";
+import { socketTransport } from "./transport.ts";
 
 const BODY = '{"answer":"Take 1 g."}';
 
 async function sendTo(context, reply, room = emptyRoom()) {
   const url = await serve(context, (_, response) => reply(response));
-  const transport = {
-    dispatcher: createDispatcher(true),
+  const channel = {
+    transport: socketTransport({ baseUrl: url, direct: true }),
+    clock: realClock,
     timeoutMs: 20_000,
     signal: context.signal,
     now: () => 0,
     room,
   };
-  return send(transport, "v3", { url, method: "GET", headers: {} }, {});
+  return send(channel, "v3", { url, method: "GET", headers: {} }, {});
 }
 
 const coded = (codings, bytes) => (response) =>

@@ -42,7 +42,7 @@ export interface Trial extends Subject {
   exchanges: Exchange[];
 }
 
-export interface Clock {
+export interface TrialLog {
   control: Control;
   nextId(): number;
 }
@@ -72,7 +72,7 @@ export async function runTrial(
   api: Api,
   lane: Lane,
   situation: Situation,
-  clock: Clock,
+  log: TrialLog,
 ): Promise<Trial> {
   const { scenarios = [], wide } = situation;
   const task: AskTask = { type: "ask", api, lane, questions: [QUESTION], ...situation.task };
@@ -89,7 +89,7 @@ export async function runTrial(
   const label = scenarios.join(" and ") || "an ordinary answer";
   // Each run of the command is a caller of its own, which knows nothing of the others.
   const intent: Intent = { purpose: "client", label, key: "main", caller: randomUUID() };
-  const exchanges = calls.map((call) => exchangeOf(call, api, intent, mock.url, clock, client.secrets));
+  const exchanges = calls.map((call) => exchangeOf(call, api, intent, mock.url, log, client.secrets));
   const results = typeof reply === "string" ? [] : reply.results;
   const problems = [
     typeof reply === "string" && reply,
@@ -127,11 +127,11 @@ function exchangeOf(
   api: Api,
   intent: Intent,
   url: string,
-  clock: Clock,
+  log: TrialLog,
   secrets: Secrets,
 ): Exchange {
   const { status = 0, headers = [], pieces = [], ending } = call.wire ?? {};
-  const sentAt = Math.round(clock.control.now(call.time));
+  const sentAt = Math.round(log.control.now(call.time));
   let [at, end] = [sentAt, 0];
   const chunks = pieces.map(({ bytes, delayMs }) => {
     [at, end] = [at + delayMs, end + bytes.length];
@@ -142,7 +142,7 @@ function exchangeOf(
     /key|auth|token|secret|cookie/.test(name) ? MASK : secrets.text(value),
   ]);
   return {
-    id: clock.nextId(),
+    id: log.nextId(),
     api,
     intent,
     request: {

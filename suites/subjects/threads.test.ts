@@ -4,9 +4,8 @@ import { loadContract } from "../../lib/contract/load.ts";
 import { withoutGate, withSettings } from "../../lib/mock/edits/requests.ts";
 import { Control } from "../../lib/run/control.ts";
 import { Recorder } from "../../lib/run/recorder.ts";
-import { createDispatcher } from "../../lib/wire/connection/network.ts";
 import { madeUp, SCOPE } from "../../test/helpers/made-up.ts";
-import { withMock } from "../../test/helpers/run.ts";
+import { withSimulation } from "../../test/helpers/run.ts";
 import { catalogue } from "../catalogue.ts";
 import { standingOf } from "./threads.ts";
 
@@ -17,16 +16,17 @@ const checks = catalogue(context).checks.filter(({ id }) =>
   /^v3\.threads\.(follow-up|isolated|busy|new)/.test(id),
 );
 
-function recorderFor({ baseUrl, keys }, dispatcher) {
-  const control = new Control();
-  const transport = {
-    dispatcher,
+function recorderFor({ baseUrl, keys, clock, transport }) {
+  const control = new Control({ clock });
+  const channel = {
+    transport,
+    clock,
     timeoutMs: 30_000,
     signal: control.signal,
     now: () => control.now(),
     room: { bytes: 1e9, frames: 1e9 },
   };
-  return new Recorder({ baseUrl, credentials: keys, headers: {} }, context.contract, transport, "test");
+  return new Recorder({ baseUrl, credentials: keys, headers: {} }, context.contract, channel, "test");
 }
 
 /** Resolves at the response's head, with the status, the thread, and a promise of the whole exchange. */
@@ -72,17 +72,15 @@ const commands = [
 
 /** Plays the commands, and returns the recording with what the test knows of each follow-up. */
 const play = (edits, list) =>
-  withMock(
+  withSimulation(
     edits,
     async (target) => {
-      const dispatcher = createDispatcher(true);
-      const [truth, recorder] = [{ threads: [], followUps: [] }, recorderFor(target, dispatcher)];
+      const [truth, recorder] = [{ threads: [], followUps: [] }, recorderFor(target)];
       await fc.asyncModelRun(() => ({ model: truth, real: recorder }), list);
       const followUps = await Promise.all(
         truth.followUps.map(async (it) => ({ ...it, exchange: await it.done })),
       );
       await Promise.all(truth.threads.map(({ done }) => done));
-      await dispatcher.close();
       const evidence = recorder.exchanges.toSorted((a, b) => a.id - b.id);
       const breached = checks.filter((it) => it.judge(evidence).some(({ breaches }) => breaches.length > 0));
       return { evidence, followUps, breached: breached.map(({ id }) => id) };

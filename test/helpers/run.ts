@@ -1,31 +1,46 @@
 import { knownOfMock } from "../../commands/mock.ts";
 import { runConformance } from "../../commands/run.ts";
-import { withSettings } from "../../lib/mock/edits/requests.ts";
+import { MOCK_REFUSED_QUESTION } from "../../lib/mock/content/compose.ts";
+import { Endpoint } from "../../lib/mock/endpoint.ts";
+import { MOCK_KEYS } from "../../lib/mock/route/accounts.ts";
+import { DEFAULT_SETTINGS } from "../../lib/mock/route/settings.ts";
 import { serveMock } from "../../lib/mock/server.ts";
+import { simulatedClock } from "../simulation/clock.ts";
+import { simulatedTransport } from "../simulation/transport.ts";
 
-/** Calls `use` with a mock that has these edits, and the options that point a run at it. Answers are instant. */
+const CREDENTIALS = { keys: MOCK_KEYS, refusedQuestion: MOCK_REFUSED_QUESTION, seed: 1 };
+
+/**
+ * Calls `use` with the options that point a command at a mock on real sockets, and with that mock. Answers are instant.
+ * It is for what only sockets can show: other programs, proxies and TLS.
+ */
 export async function withMock(edits, use, answerMs = 0) {
   const mock = await serveMock({ answerMs, edits: [edits].flat() });
   try {
-    return await use(
-      { baseUrl: mock.url, keys: mock.keys, refusedQuestion: mock.refusedQuestion, seed: 1 },
-      mock,
-    );
+    return await use({ baseUrl: mock.url, ...CREDENTIALS }, mock);
   } finally {
     await mock.close();
   }
 }
 
-/** `full` sits out a quota's wait, which is ten seconds on the mock. */
-export const quotaFor = (profile) =>
-  profile === "full" ? [withSettings({ quota: { requests: 5, windowMs: 1000 } })] : [];
+/** The same on simulated time, where every count is exact and a wait costs nothing. */
+export async function withSimulation(edits, use, answerMs = DEFAULT_SETTINGS.answerMs) {
+  const clock = simulatedClock();
+  const endpoint = new Endpoint({ ...DEFAULT_SETTINGS, answerMs }, [edits].flat(), clock);
+  const transport = simulatedTransport(endpoint, clock);
+  try {
+    return await use({ baseUrl: "http://127.0.0.1:1", ...CREDENTIALS, clock, transport }, endpoint);
+  } finally {
+    endpoint.close();
+  }
+}
 
-export const runAgainst = (edits, { answerMs = 0, ...options } = {}) =>
-  withMock(
-    [quotaFor(options.profile), edits].flat(),
-    (target) => runConformance({ ...target, ...knownOfMock({}), ...options }),
-    answerMs,
-  );
+/** A whole run, on simulated time, against a mock with these edits. */
+export const runAgainst = (edits, { answerMs, ...options } = {}) =>
+  withSimulation(edits, (target) => runConformance({ ...target, ...knownOfMock({}), ...options }), answerMs);
+
+/** The same against a fault or a scenario, with any options that it needs. */
+export const runWith = ({ edit, options }, given) => runAgainst(edit, { ...options, ...given });
 
 export const resultOf = (report, id) => report.results.find((result) => result.id === id);
 export const idsWith = (report, status) =>

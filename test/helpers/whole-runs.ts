@@ -1,8 +1,8 @@
 import { afterAll, describe, expect, test } from "vitest";
 import { apiOf } from "../../lib/model/apis.ts";
 import { FAULTS } from "../../suites/faults.ts";
-import { rerunWith, runWith } from "./behaviours.ts";
-import { idsWith, resultOf } from "./run.ts";
+import { rerunWith } from "./rerun.ts";
+import { idsWith, resultOf, runWith } from "./run.ts";
 
 export function isCaught(report, check) {
   const { status, level } = resultOf(report, check);

@@ -54,7 +54,7 @@ export interface StoredTurn {
   partner: string | undefined;
   prompt: Prompt;
   answer: MockAnswer;
-  /** By `performance.now()`. */
+  /** By the mock's clock. */
   startedAt: number;
   answerMs: number;
   running: boolean;

@@ -39,8 +39,6 @@ export type Hook<Value> = (value: Value, call: Call, history: History) => Value;
 export type Edit = { [Stage in keyof Stages]?: Hook<Stages[Stage]> } & {
   /** It touches only one lane, tool or kind of turn. */
   confined?: boolean;
-  /** What a run sees of it depends on when requests arrive. */
-  timed?: boolean;
 };
 
 /** Passes a stage's value through each edit in turn. */

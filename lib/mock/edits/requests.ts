@@ -8,8 +8,7 @@ import type { Gate, Settings } from "../route/settings.ts";
 import type { Edit } from "./edit.ts";
 
 export function withSettings(changes: Partial<Settings>): Edit {
-  const timed = (changes.answerMs ?? changes.lockLingerMs ?? changes.quota) !== undefined;
-  return { settings: (settings) => ({ ...settings, ...changes }), timed };
+  return { settings: (settings) => ({ ...settings, ...changes }) };
 }
 
 /** Lets through every request that this gate would stop. */

@@ -58,8 +58,7 @@ export function when(condition: Condition, ...edits: Edit[]): Edit {
   const { lane, followUp, enables, uses, refused }: Where = typeof condition === "function" ? {} : condition;
   const confined =
     Boolean(lane ?? followUp ?? enables ?? uses ?? refused) || edits.some((edit) => edit.confined);
-  const timed = edits.some((edit) => edit.timed);
-  return { ...Object.fromEntries(STAGES.map((stage) => [stage, hook(stage)])), confined, timed };
+  return { ...Object.fromEntries(STAGES.map((stage) => [stage, hook(stage)])), confined };
 }
 
 /** Several edits as one, applied in order. */

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import type { Lane } from "../../model/terms.ts";
 import type { Call } from "../call.ts";
 import type { MockAnswer, MockToolCall } from "../content/answer.ts";
@@ -6,7 +5,7 @@ import { errorReply } from "./errors.ts";
 import { DONE_FRAME, deltasOf, jsonReply, type MockFrame, type MockReply, streamReply } from "./reply.ts";
 
 export function renderV3(answer: MockAnswer, lane: Lane, call: Call): MockReply {
-  const headers = { "x-thread-id": answer.threadId, "x-vera-request-id": `req_${randomUUID()}` };
+  const headers = { "x-thread-id": answer.threadId, "x-vera-request-id": `req_${call.id}` };
   if (lane === "streamed")
     return streamReply(framesOf(answer), {
       "content-type": "text/event-stream",

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { API } from "../../model/apis.ts";
 import type { Call } from "../call.ts";
 import type { MockAnswer, Refusal, StoredTurn } from "../content/answer.ts";
@@ -21,6 +20,7 @@ export interface State {
   store: Store;
   /** The calls before this one. */
   calls: readonly Call[];
+  newId(): string;
 }
 
 export interface Handled {
@@ -37,13 +37,14 @@ type Routed = { reply: MockReply; turn?: StoredTurn };
 const RENDER = { v3: renderV3, v2: renderV2 };
 
 /** Takes a call through every stage. It never waits, so two requests cannot both find a thread free. */
-export function respond(call: Call, { settings: usual, edits, store, calls }: State): Handled {
+export function respond(call: Call, state: State): Handled {
+  const { settings: usual, edits, store, calls } = state;
   const history = { calls, turns: store.turns("v3", readFields(call.api, call.body).threadId) };
   const edit: Editor = (stage, value) => applyEdits(edits, stage, value, call, history);
 
   const settings = edit("settings", usual);
   const intercepted = edit("intercept", undefined);
-  const { reply, turn }: Routed = intercepted ? { reply: intercepted } : route(call, settings, store, edit);
+  const { reply, turn }: Routed = intercepted ? { reply: intercepted } : route(call, settings, state, edit);
   // Set before the hook too, so that an edit can be confined to one status.
   call.reply = reply;
   call.reply = edit("reply", reply);
@@ -55,7 +56,8 @@ export function respond(call: Call, { settings: usual, edits, store, calls }: St
   return { wire, turn, lingerMs: Math.max(0, unsentMs) + settings.lockLingerMs };
 }
 
-function route(call: Call, settings: Settings, store: Store, edit: Editor): Routed {
+function route(call: Call, settings: Settings, state: State, edit: Editor): Routed {
+  const { store } = state;
   const { api } = call;
   if (!api || call.route === "other") return { reply: notFound(`No route for ${call.method} here.`) };
   const account = edit("account", call.role && ACCOUNTS[call.role]);
@@ -66,18 +68,18 @@ function route(call: Call, settings: Settings, store: Store, edit: Editor): Rout
 
   const objection = firstObjection(attempt, store);
   if (objection) return { reply: objection };
-  return call.route === "chat" ? ask(attempt, store, edit) : resume(attempt);
+  return call.route === "chat" ? ask(attempt, state, edit) : resume(attempt);
 }
 
-function ask(attempt: Attempt, store: Store, edit: Editor): Routed {
+function ask(attempt: Attempt, { store, newId }: State, edit: Editor): Routed {
   const { api, call, settings, account, fields } = attempt;
   const { question, tools, suggestions } = fields;
   const history = [...attempt.turns.map((turn) => turn.prompt.question), ...fields.context];
   const prompt = edit("prompt", { question, history, tools, suggestions, refusal: refusalOf(attempt) });
   const planned: MockAnswer = {
-    threadId: fields.threadId ?? randomUUID(),
-    messageId: randomUUID(),
-    runId: `run_${randomUUID()}`,
+    threadId: fields.threadId ?? newId(),
+    messageId: newId(),
+    runId: `run_${newId()}`,
     ...compose(api, prompt),
   };
   call.answer = planned;

@@ -14,9 +14,10 @@ export function createDispatcher(direct: boolean, certificate?: Certificate): Di
     return new EnvHttpProxyAgent({
       headersTimeout: 0,
       bodyTimeout: 0,
-      // The first is for a direct connection, and the second for one through a proxy's tunnel.
-      connect: certificate,
-      requestTls: certificate,
+      // These are for a direct connection, one through a proxy's tunnel, and the one to the proxy itself.
+      connect: { ...certificate, timeout: 0 },
+      requestTls: { ...certificate, timeout: 0 },
+      proxyTls: { timeout: 0 },
       ...(direct && { httpProxy: "", httpsProxy: "", noProxy: "*" }),
     });
   } catch {
@@ -28,8 +29,7 @@ export function createDispatcher(direct: boolean, certificate?: Certificate): Di
 /** What a server sends when it wants a client certificate, or a better one. */
 const TLS_ALERT = /ALERT_(\w*CERTIFICATE\w*|UNKNOWN_CA|ACCESS_DENIED|HANDSHAKE_FAILURE)/;
 const TLS_TRUST = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|UNABLE_TO_GET_ISSUER/;
-const NO_ROUTE =
-  /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|EADDRNOTAVAIL|UND_ERR_CONNECT_TIMEOUT)$/;
+const NO_ROUTE = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|EADDRNOTAVAIL)$/;
 
 /** Says why no connection was made, with the remedy. Undefined when one was made, and broke. */
 export function explainUnreachable(error: unknown): string | undefined {

@@ -23,7 +23,6 @@ export const pauseMidAnswer = (ms: number) =>
   when(
     sendsStream,
     editPieces((pieces) => pieces.map((piece, at) => (at === 5 ? { ...piece, delayMs: ms } : piece))),
-    { timed: true },
   );
 
 /** Faults of streams and answers that either API can have. */

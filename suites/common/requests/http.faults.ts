@@ -108,7 +108,6 @@ export const httpFaults: SharedFaultTable = {
       ({ role, time }, { calls }) =>
         role === "otherPartner" && calls.some((it) => it.reply?.status === 429 && time < it.time + 5000),
       replyWith(rateLimited(1)),
-      { timed: true },
     ),
   },
 };

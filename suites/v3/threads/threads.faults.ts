@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import type { Call } from "../../../lib/mock/call.ts";
 import { editAnswer, editPrompt, setAnswer } from "../../../lib/mock/edits/answers.ts";
 import type { Edit, History } from "../../../lib/mock/edits/edit.ts";
@@ -105,7 +104,7 @@ export const threadFaults: FaultTable = {
     "refusal-loses-the-thread": after(({ reply }) => reply?.status === 422, failWith("thread_not_found")),
     "stranger-takes-the-thread": after(({ role }) => role === "otherPartner", withoutOwner),
     "rejections-fill-the-thread": after(({ reply }) => reply?.status === 401, withSettings({ maxTurns: 1 })),
-    "follow-up-starts-new-thread": editAnswer(() => ({ threadId: randomUUID() })),
+    "follow-up-starts-new-thread": editAnswer((_, { id }) => ({ threadId: id })),
     "threads-forgotten": when(
       (_, { turns }) => turns.length > 0 && turns.every((turn) => !turn.running),
       turnAway("thread_not_found"),

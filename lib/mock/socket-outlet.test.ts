@@ -1,12 +1,14 @@
 import { PassThrough } from "node:stream";
 import { gunzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { deliver } from "./deliver.ts";
+import { socketOutlet } from "./socket-outlet.ts";
 
 const response = () => Object.assign(new PassThrough(), { writeHead() {} });
 const play = (gzip, to) => {
-  const pieces = ["one ", "two"].map((text) => ({ bytes: Buffer.from(text), delayMs: 0 }));
-  return deliver({ status: 200, headers: [], pieces, gzip, ending: "end" }, to, new AbortController().signal);
+  const outlet = socketOutlet(to);
+  outlet.open({ status: 200, headers: [], gzip });
+  for (const text of ["one ", "two"]) outlet.write(Buffer.from(text));
+  return outlet.end();
 };
 
 // The thread is freed when the delivery is over, and must not be while its text is still to come.

@@ -1,0 +1,125 @@
+// The mock without its sockets: requests in, timed bytes out.
+
+import { setMaxListeners } from "node:events";
+import { API } from "../model/apis.ts";
+import { parseJson } from "../model/json.ts";
+import { APIS, type Api } from "../model/terms.ts";
+import { type Clock, sleep } from "../system/clock.ts";
+import type { Call } from "./call.ts";
+import type { StoredTurn } from "./content/answer.ts";
+import type { Edit } from "./edits/edit.ts";
+import type { Wire } from "./render/reply.ts";
+import { roleOf } from "./route/accounts.ts";
+import { readFields } from "./route/fields.ts";
+import { respond } from "./route/respond.ts";
+import type { Settings } from "./route/settings.ts";
+import { Store } from "./route/store.ts";
+
+export const MAX_CALLS = 1000;
+
+export type Incoming = Pick<Call, "method" | "path" | "headers" | "rawBody">;
+
+/** Where one response goes. */
+export interface Outlet {
+  /** Called once, before the first write or a clean end. */
+  open(head: Pick<Wire, "status" | "headers" | "gzip">): void;
+  /** With no bytes, it sends the headers. */
+  write(bytes: Buffer): void;
+  /** Resolves once all is written. */
+  end(): Promise<void>;
+  reset(): void;
+  /** Resolves when the response has ended, or the client has gone. */
+  closed: Promise<unknown>;
+}
+
+export class Endpoint {
+  /** The latest requests, oldest first. */
+  readonly calls: Call[] = [];
+  readonly #settings: Settings;
+  readonly #edits: readonly Edit[];
+  readonly #clock: Clock;
+  readonly #store = new Store();
+  readonly #closing = new AbortController();
+  /** For each turn, the closing of the connection that asked. */
+  readonly #hangUps = new WeakMap<StoredTurn, Promise<unknown>>();
+  #count = 0;
+
+  constructor(settings: Settings, edits: readonly Edit[], clock: Clock) {
+    [this.#settings, this.#edits, this.#clock] = [settings, edits, clock];
+    // Every open stream listens to it.
+    setMaxListeners(0, this.#closing.signal);
+  }
+
+  /** Resolves when the answer is over. Rejects only on a bug in an edit. */
+  async handle(incoming: Incoming, outlet: Outlet): Promise<void> {
+    const { calls } = this;
+    const call = this.#read(incoming);
+    const state = { settings: this.#settings, edits: this.#edits, store: this.#store, calls };
+    const { wire, turn, lingerMs } = respond(call, { ...state, newId: this.#clock.newId });
+    if (calls.push(call) > MAX_CALLS) calls.shift();
+    if (turn && call.route === "chat")
+      this.#hangUps.set(
+        turn,
+        outlet.closed.then(() => Object.assign(turn, { dropped: true })),
+      );
+
+    try {
+      await this.#deliver(wire, outlet);
+      // A replay can outrun the connection that asked, and must not free the thread under it.
+      if (turn && call.route === "resume") await this.#hangUps.get(turn);
+      if (turn?.running && lingerMs > 0) await sleep(this.#clock, lingerMs, this.#closing.signal);
+    } catch (error) {
+      if (!this.#closing.signal.aborted) throw error;
+    }
+    // No request is read between the last write and this line, so whoever saw the end finds the thread free.
+    if (turn) turn.running = false;
+  }
+
+  /** Ends every timer. */
+  close(): void {
+    this.#closing.abort();
+  }
+
+  /** Plays a wire to its end even if the client has gone, as a real answer goes on being generated. */
+  async #deliver(wire: Wire, outlet: Outlet): Promise<void> {
+    for (const [at, { bytes, delayMs }] of wire.pieces.entries()) {
+      if (delayMs > 0) await sleep(this.#clock, delayMs, this.#closing.signal);
+      if (at === 0) outlet.open(wire);
+      outlet.write(bytes);
+    }
+    if (wire.ending === "reset") outlet.reset();
+    if (wire.ending !== "end") return;
+    if (wire.pieces.length === 0) outlet.open(wire);
+    await outlet.end();
+  }
+
+  #read(incoming: Incoming): Call {
+    const api = APIS.find((it) => `${incoming.path}/`.startsWith(`${API[it].path}/`));
+    const body = parseJson(incoming.rawBody);
+    const key = incoming.headers["x-api-key"];
+    const { lane, threadId } = readFields(api, body);
+    return {
+      ...incoming,
+      ...routeOf(api, incoming),
+      index: this.#count++,
+      id: this.#clock.newId(),
+      time: this.#clock.now(),
+      api,
+      lane,
+      key,
+      role: roleOf(key),
+      body,
+      followUp: threadId !== undefined,
+    };
+  }
+}
+
+function routeOf(api: Api | undefined, { method, path }: Incoming): Pick<Call, "route" | "resumeId"> {
+  const resumeId =
+    api && method === "GET" && new RegExp(`^${API[api].resume.path("([^/]+)")}$`).exec(path)?.[1];
+  if (resumeId) return { route: "resume", resumeId };
+  return {
+    route: api && method === "POST" && path === API[api].path ? "chat" : "other",
+    resumeId: undefined,
+  };
+}

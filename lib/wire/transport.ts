@@ -1,0 +1,85 @@
+import { maxHeaderSize } from "node:http";
+import { request } from "undici";
+import type { Ending, RecordedRequest } from "../model/exchange.ts";
+import { messageOf } from "../model/setup-error.ts";
+import type { Certificate } from "./connection/certificate.ts";
+import { createDispatcher, explainUnreachable } from "./connection/network.ts";
+import { inNoProxyRange } from "./connection/no-proxy.ts";
+import { decompressed } from "./decompress.ts";
+
+/** A response whose headers have come. */
+export interface OpenResponse {
+  status: number;
+  /** Names in lower case; repeated headers are joined with commas. */
+  headers: Record<string, string>;
+  /** The body as it arrives, decompressed. */
+  body: AsyncIterable<Buffer>;
+}
+
+/** The network, as a value. Opening and reading fail with a TransportError. Aborting the signal hangs up. */
+export interface Transport {
+  open(request: RecordedRequest, signal: AbortSignal): Promise<OpenResponse>;
+  close(): Promise<void>;
+}
+
+export class TransportError extends Error {
+  readonly kind: Ending["kind"];
+
+  constructor(kind: Ending["kind"], message: string) {
+    super(message);
+    this.kind = kind;
+  }
+}
+
+/** How to reach a server. */
+export interface Address {
+  baseUrl: string;
+  /** Bypasses any proxy. */
+  direct: boolean;
+  certificate?: Certificate;
+}
+
+/** Real sockets, through undici. It never follows a redirect. */
+export function socketTransport({ baseUrl, direct, certificate }: Address): Transport {
+  const dispatcher = createDispatcher(direct || inNoProxyRange(baseUrl), certificate);
+  return {
+    async open({ url, ...rest }, signal) {
+      const response = await request(url, { ...rest, dispatcher, signal }).catch((error: unknown) => {
+        const unreachable = explainUnreachable(error);
+        throw unreachable ? new TransportError("unreachable", unreachable) : explained(error);
+      });
+      const joined = Object.entries(response.headers).map(([name, it]) => [name, [it].flat().join(", ")]);
+      const headers: Record<string, string> = Object.fromEntries(joined);
+      async function* body(): AsyncIterable<Buffer> {
+        try {
+          yield* decompressed(response.body, headers["content-encoding"], (why) => {
+            throw new TransportError("garbled", why);
+          });
+        } catch (error) {
+          throw explained(error);
+        }
+      }
+      // Hanging up on a body that nobody has begun to read must not be an unhandled error.
+      response.body.on("error", () => {});
+      return { status: response.statusCode, headers, body: body() };
+    },
+    close: () => dispatcher.destroy(),
+  };
+}
+
+/** Some legal HTTP is more than undici reads, and must not pass for a cut connection. */
+function explained(error: unknown): TransportError {
+  if (error instanceof TransportError) return error;
+  const [code, message] = [String((error as { code?: string }).code), messageOf(error)];
+  if (code === "UND_ERR_HEADERS_OVERFLOW")
+    return new TransportError(
+      "limit",
+      `the response's headers passed the limit of ${maxHeaderSize / 1024} KiB, which Node's clients share. Make them smaller, or set NODE_OPTIONS=--max-http-header-size=BYTES`,
+    );
+  if (code === "UND_ERR_SOCKET" && message === "bad response")
+    return new TransportError(
+      "limit",
+      "the target sent a 100 Continue that was not asked for, which neither the suite nor Node's fetch can read. Turn it off in the server or its gateway",
+    );
+  return new TransportError(/^(Z_|ERR__ERROR)/.test(code) ? "garbled" : "cut", message);
+}
