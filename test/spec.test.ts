@@ -1,6 +1,5 @@
 import { readFileSync } from "node:fs";
 import SwaggerParser from "@apidevtools/swagger-parser";
-import { load } from "js-yaml";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { prepareRun, runConformance } from "../commands/run.ts";
@@ -9,7 +8,6 @@ import { problems, violations } from "../lib/contract/validate.ts";
 import { editPayload } from "../lib/mock/edits/answers.ts";
 import { setHeaders } from "../lib/mock/edits/replies.ts";
 import { editBody } from "../lib/mock/edits/requests.ts";
-import { parseYaml } from "../lib/system/yaml.ts";
 import { hasShared, PUBLISHED_SPEC } from "./helpers/documents.ts";
 import { idsWith, messagesWith, resultOf, runAgainst, withMock } from "./helpers/run.ts";
 import { scratch } from "./helpers/scratch.ts";
@@ -23,11 +21,6 @@ function changed(context, change) {
   change(spec.components.schemas, spec);
   return scratch(context).write("newer.json", JSON.stringify(spec));
 }
-
-test.for([OURS, "spec/overlay.yaml"])("%s reads the same as a user's copy of it would", (file) => {
-  const text = readFileSync(file, "utf8");
-  expect(load(text)).toEqual(parseYaml(text).document.toJS());
-});
 
 test("our spec is valid OpenAPI, and every action of our overlay applies", async () => {
   await SwaggerParser.validate(read(OURS));

@@ -2,7 +2,7 @@ import { API } from "../model/apis.ts";
 import { dig, isObject, items, type Json, type JsonObject, type Path, pointer } from "../model/json.ts";
 import type { Report } from "../model/report.ts";
 import type { Api } from "../model/terms.ts";
-import type { Schema, ToolFacts } from "./schema.ts";
+import { branches, type Schema, type ToolFacts } from "./schema.ts";
 import { isKnownFormat } from "./validate.ts";
 
 export interface DocumentedResponse {
@@ -14,6 +14,8 @@ export interface DocumentedResponse {
   requiredHeaders: Record<string, Schema>;
   /** The values of `error.code` that belong to this status. */
   codes: string[];
+  /** Those among them that only a newer spec gives it. What each is for is unknown, so it may stand for any other. */
+  newCodes: string[];
 }
 
 export interface Operation {
@@ -31,11 +33,17 @@ export interface Tool extends ToolFacts {
   /** Whether its calls are reported at all. */
   reported: boolean;
   payload?: Schema;
+  /** Its payload is the whole answer, or may be, since nothing says which half of a call carries it. */
+  mayReplaceText: boolean;
 }
 
 /** The parts of the spec that checks and generators read. */
 export interface Contract {
   source: Report["spec"];
+  /** The built-in contract, when this one comes from a user's files. */
+  builtIn?: Contract;
+  /** Every operation of the document, such as "POST /api/chat/v3". */
+  operations: string[];
   /** Vera's production servers. */
   servers: string[];
   /** Every word of the document, in lower case. None of them can be a secret. */
@@ -46,10 +54,12 @@ export interface Contract {
   v2: Operation & { vendor: Schema; reference: Schema; evidenceLevel: Schema; questionLimit: number };
 }
 
+const METHOD = /^(get|put|post|delete|options|head|patch|trace)$/;
+
 /** Picks those parts out of a dereferenced document. Throws when one is missing. */
-export function readContract(document: JsonObject, source: Report["spec"]): Contract {
-  const v3 = readOperation(document, "v3");
-  const v2 = readOperation(document, "v2");
+export function readContract(document: JsonObject, source: Report["spec"], builtIn?: Contract): Contract {
+  const v3 = readOperation(document, "v3", builtIn?.v3);
+  const v2 = readOperation(document, "v2", builtIn?.v2);
   const vendor = part(v2.answer, "the v2 answer", "properties", "vendor_metadata");
   const questionLimit = part(v2.request, "the v2 request", "properties", "question")["x-length-limit"];
   if (questionLimit === undefined) throw new Error("the v2 question has no x-length-limit");
@@ -57,6 +67,10 @@ export function readContract(document: JsonObject, source: Report["spec"]): Cont
   const formats = new Set([...text.matchAll(/"format":"(.*?)"/g)].map(([, format = ""]) => format));
   return {
     source,
+    builtIn,
+    operations: entries(document.paths).flatMap(([path, methods]) =>
+      entries(methods).flatMap(([method]) => (METHOD.test(method) ? `${method.toUpperCase()} ${path}` : [])),
+    ),
     unknownFormats: [...formats].filter((format) => !isKnownFormat(format)),
     servers: items(document.servers).map((server) => String(dig(server, "url"))),
     words: new Set(text.toLowerCase().match(/[\w/-]+/g)),
@@ -100,18 +114,70 @@ function entries(value: Json | undefined): [string, Json | undefined][] {
   return isObject(value) ? Object.entries(value) : [];
 }
 
-function readOperation(document: JsonObject, api: Api): Operation {
+function readOperation(document: JsonObject, api: Api, builtIn: Operation | undefined): Operation {
   const { path } = API[api];
   const post = dig(document, "paths", path, "post");
   if (!isObject(post)) throw new Error(`it has no POST ${path}`);
   const content = ["responses", "200", "content"];
   const frames = part(post, path, ...content, "text/event-stream", "x-frames");
+  const responses = new Map(
+    entries(post.responses).map(([status, it]) => [Number(status), readResponse(it)]),
+  );
+  if (builtIn) addNewCodes(responses, post.responses, builtIn);
   return {
     request: part(post, path, "requestBody", "content", "application/json", "schema"),
     answer: part(post, path, ...content, "application/json", "schema"),
-    frames: new Map(Object.entries(frames)),
-    responses: new Map(entries(post.responses).map(([status, it]) => [Number(status), readResponse(it)])),
+    frames: new Map([...framesIn(dig(post, ...content, "text/event-stream")), ...Object.entries(frames)]),
+    responses,
   };
+}
+
+function examplesOf(media: Json | undefined): (Json | undefined)[] {
+  return [dig(media, "example"), ...entries(dig(media, "examples")).map(([, it]) => dig(it, "value"))];
+}
+
+/** The frames that a spec shows without our `x-frames`: in its examples, or as the branches of the stream's schema. */
+function framesIn(media: Json | undefined): [string, Schema][] {
+  const shown = examplesOf(media).flatMap((text) => [
+    ...String(text).matchAll(/data:\s*\{\s*"type":\s*"([\w-]+)"/g),
+  ]);
+  const described = branches((dig(media, "schema") ?? {}) as Schema).flatMap((schema) => {
+    const { type, ...properties } = schema.properties ?? {};
+    const rest = { ...schema, properties, required: schema.required?.filter((name) => name !== "type") };
+    return [type?.const ?? type?.enum ?? []].flat().map((name): [string, Schema] => [String(name), rest]);
+  });
+  // An example says nothing of which fields are required, so a v3 data frame keeps the rules of all data frames.
+  const general = dig(media, "x-frames", "data-*") as Schema | undefined;
+  return [
+    ...shown.map(([, type = ""]): [string, Schema] => [type, (type.startsWith("data-") && general) || {}]),
+    ...described,
+  ];
+}
+
+function codesAllowedBy({ body }: DocumentedResponse): string[] {
+  return (body?.properties?.error?.properties?.code?.enum ?? []).map(String);
+}
+
+/** A status gains the codes in its examples, and each new code of its schema that the spec gives to no status. */
+function addNewCodes(responses: Operation["responses"], listed: Json | undefined, builtIn: Operation): void {
+  const givenTo = (status: number): string[] => [
+    ...items(dig(listed, status, "x-codes")).map(String),
+    ...examplesOf(dig(listed, status, "content", "application/json"))
+      .map((example) => dig(example, "error", "code"))
+      .filter((code) => typeof code === "string"),
+  ];
+  const placed = [
+    ...[...responses.keys()].flatMap(givenTo),
+    ...[...builtIn.responses.values()].flatMap(codesAllowedBy),
+  ];
+  for (const [status, response] of responses) {
+    const known = builtIn.responses.get(status)?.codes;
+    // A 429's code has a check of its own.
+    if (known?.length === 0) continue;
+    const unplaced = codesAllowedBy(response).filter((code) => !placed.includes(code));
+    response.codes = [...new Set([...givenTo(status), ...unplaced])];
+    response.newCodes = response.codes.filter((code) => !known?.includes(code));
+  }
 }
 
 function readResponse(response: Json | undefined): DocumentedResponse {
@@ -127,22 +193,26 @@ function readResponse(response: Json | undefined): DocumentedResponse {
     headers: headers(false),
     requiredHeaders: headers(true),
     codes: items(dig(response, "x-codes")).map(String),
+    newCodes: [],
   };
 }
 
 function readTools(document: JsonObject, { request, answer }: Operation): Tool[] {
   const ids = part(request, "the v3 request", "properties", "tools", "items");
-  const reported = part(answer, "the v3 answer", "properties", "tool_outputs", "items", "properties", "tool");
+  const listed = part(answer, "the v3 answer", "properties", "tool_outputs", "items", "properties", "tool");
   return (ids.enum ?? []).map(String).map((id) => {
     // Vera names each payload's schema after its tool.
     const name = `AgentToolPayload${id.charAt(0).toUpperCase()}${id.slice(1)}`;
     const payload = dig(document, "components", "schemas", name) as Schema | undefined;
+    const reported = payload !== undefined || (listed.enum ?? []).includes(id);
+    const facts = ids["x-tools"]?.[id];
     return {
       id,
       question: `Use the ${id} tool for an adult with newly diagnosed hypertension.`,
-      reported: payload !== undefined || (reported.enum ?? []).includes(id),
+      reported,
       payload,
-      ...ids["x-tools"]?.[id],
+      mayReplaceText: reported && facts?.carrier !== "output",
+      ...facts,
     };
   });
 }

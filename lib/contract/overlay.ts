@@ -1,5 +1,5 @@
 import { exec } from "jsonpath-rfc9535";
-import { dig, isObject, type Json, type JsonObject, type Path } from "../model/json.ts";
+import { dig, isObject, type Json, type JsonObject, type Path, pointer } from "../model/json.ts";
 import { messageOf, SetupError } from "../model/setup-error.ts";
 import { typeName } from "./schema.ts";
 
@@ -11,6 +11,7 @@ export function applyOverlay(document: JsonObject, overlay: JsonObject, file: st
   if (overlay.overlay === undefined || !Array.isArray(overlay.actions)) {
     throw new SetupError(`${file} is not an OpenAPI Overlay: it needs an "overlay" version and "actions".`);
   }
+  const isExact = !/^1(\.0|$)/.test(String(overlay.overlay));
   const unused: string[] = [];
   let added = 0;
   for (const [index, action] of overlay.actions.entries()) {
@@ -30,10 +31,11 @@ export function applyOverlay(document: JsonObject, overlay: JsonObject, file: st
         `${where} takes the overlay past ${MOST_ADDED} added characters. Use a $ref instead.`,
       );
     for (const path of paths) {
-      if (!update(document, path, value))
-        throw new SetupError(
-          `${where} cannot update ${action.target}: ${typeName(value)} does not fit there.`,
-        );
+      try {
+        update(document, path, value, isExact);
+      } catch (error) {
+        throw new SetupError(`${where} cannot update ${action.target}: ${messageOf(error)}.`);
+      }
     }
   }
   return unused;
@@ -86,25 +88,40 @@ function remove(document: JsonObject, paths: Path[]): void {
   }
 }
 
-/** Returns whether the value fits the node at the path. */
-function update(document: JsonObject, path: Path, value: Json): boolean {
-  const node = dig(document, ...path);
-  const isPlain = (it: Json | undefined): boolean => typeof it !== "object" || it === null;
-  if (Array.isArray(node)) merge(node, [value].flat());
-  else if (isObject(node) && isObject(value)) merge(node, value);
-  else if (isPlain(node) && isPlain(value))
-    (dig(document, ...path.slice(0, -1)) as JsonObject)[path.at(-1) ?? ""] = value;
-  else return false;
-  return true;
+function kindOf(value: Json | undefined): "list" | "object" | "plain" {
+  return Array.isArray(value) ? "list" : isObject(value) ? "object" : "plain";
 }
 
-/** Objects merge, lists gain the items that they lack, and anything else is replaced. */
-function merge(node: Json | undefined, update: Json | undefined): Json | undefined {
+/** Throws when the value does not fit the node at the path. */
+function update(document: JsonObject, path: Path, value: Json, isExact: boolean): void {
+  const node = dig(document, ...path);
+  const given = Array.isArray(node) ? [value].flat() : value;
+  if (kindOf(node) !== kindOf(given)) throw new Error(`${typeName(value)} does not fit there`);
+  const merged = merge(node, given, isExact, []);
+  if (kindOf(node) === "plain")
+    (dig(document, ...path.slice(0, -1)) as JsonObject)[path.at(-1) ?? ""] = merged;
+}
+
+/**
+ * Objects merge, and plain values are replaced. Overlay 1.1 is exact about the rest: it concatenates lists, and a
+ * mismatch of types is an error. 1.0 is silent, so there a list gains the items that it lacks, and a mismatch is replaced.
+ */
+function merge(
+  node: Json | undefined,
+  update: Json | undefined,
+  isExact: boolean,
+  at: Path,
+): Json | undefined {
   if (Array.isArray(node) && Array.isArray(update)) {
-    node.push(...structuredClone(update.filter((item) => !node.includes(item))));
+    node.push(...structuredClone(update.filter((item) => isExact || !node.includes(item))));
     return node;
   }
-  if (!isObject(node) || !isObject(update)) return structuredClone(update);
-  for (const [key, value] of Object.entries(update)) node[key] = merge(dig(node, key), value);
-  return node;
+  if (isObject(node) && isObject(update)) {
+    for (const [key, value] of Object.entries(update))
+      node[key] = merge(dig(node, key), value, isExact, [...at, key]);
+    return node;
+  }
+  if (isExact && node !== undefined && kindOf(node) !== kindOf(update))
+    throw new Error(`${typeName(update)} does not fit ${pointer(at)}, which is ${typeName(node)}`);
+  return structuredClone(update);
 }
