@@ -1,6 +1,4 @@
-import { API, apiOf } from "../lib/model/apis.ts";
-import type { Check } from "../lib/model/check.ts";
-import { matches } from "../lib/model/glob.ts";
+import { API } from "../lib/model/apis.ts";
 import type { Recording, Scope } from "../lib/model/recording.ts";
 import type { Report } from "../lib/model/report.ts";
 import { isClientCheck } from "../lib/model/report.ts";
@@ -48,12 +46,7 @@ export async function prepareOnboarding(given: OnboardOptions): Promise<Prepared
     const context = { contract, scope };
     const { checks, probes: suite } = serverToServer(context);
     const selected = selectChecks(checks, scope);
-    // A probe that is named after checks, as v3.onboard.resume is after v3.resume.*, goes when they are all skipped.
-    const isWanted = (probe: string): boolean => {
-      const isOwn = ({ id }: Check): boolean => matches(id, [probe.replace(".onboard", "")]);
-      return scope.apis.includes(apiOf(probe)) && (selected.some(isOwn) || !checks.some(isOwn));
-    };
-    const probes = onboardingProbes(context, suite, needsV3(scope)).filter(({ id }) => isWanted(id));
+    const probes = onboardingProbes(context, suite, selected, needsV3(scope));
     const caps = {
       requests: Math.min(options.maxRequests ?? CAPS.requests, CAPS.requests),
       answers: Math.min(options.maxAnswers ?? CAPS.answers, CAPS.answers),

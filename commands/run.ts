@@ -2,6 +2,7 @@ import { type Exchange, holdsAnswer } from "../lib/model/exchange.ts";
 import type { Recording } from "../lib/model/recording.ts";
 import type { Report } from "../lib/model/report.ts";
 import { messageOf, SetupError } from "../lib/model/setup-error.ts";
+import { NEEDS } from "../lib/model/terms.ts";
 import { makePlan, type Plan } from "../lib/run/plan.ts";
 import type { Catalogue } from "../lib/run/probe.ts";
 import type { Target } from "../lib/run/recorder.ts";
@@ -54,11 +55,14 @@ export async function record(job: PreparedRun): Promise<Recording> {
     startedAt: control.startedAt,
     durationMs: 0,
     target: target.baseUrl,
+    mock: options.mock || undefined,
     scope,
     targetArguments: targetArguments(command, options, target.baseUrl),
     headerNames: Object.keys(target.headers),
     tried: plan.checks.map(({ id }) => id).filter((id) => !(id in plan.skipped)),
     skipped: plan.skipped,
+    missing: NEEDS.filter((need) => target.credentials[need] === undefined),
+    optionalProbes: plan.probes.filter(({ optional }) => optional).map(({ id }) => id),
     blockers: [],
   };
   const exchanges: Exchange[] = [];

@@ -178,12 +178,9 @@ export class TrafficJudge {
   }
 
   #recording(): Recording {
-    const { command, scope, checks, options } = this.#job;
+    const { command, scope, options } = this.#job;
     const exchanges = this.#sample.exchanges.toSorted((a, b) => a.id - b.id);
     const omitted = this.#counts.exchanges - exchanges.length;
-    // One reason for all, so that they take one line.
-    const reason =
-      this.#source === "proxy" ? "The traffic did not show it." : "The recording cannot show it.";
     return {
       ...this.#facts,
       command,
@@ -192,7 +189,7 @@ export class TrafficJudge {
       scope,
       headerNames: [],
       tried: [],
-      skipped: Object.fromEntries(checks.map(({ id }) => [id, reason])),
+      skipped: {},
       blockers: [...this.blockers],
       exchanges,
     };

@@ -1,6 +1,5 @@
 // A team's own checks. They may be written in plain JavaScript, so nothing about them is taken on trust.
 import { typeName } from "../lib/contract/schema.ts";
-import { apiOf } from "../lib/model/apis.ts";
 import { type Check, check, type Evidence, type Subject, type Subjects } from "../lib/model/check.ts";
 import { isObject } from "../lib/model/json.ts";
 import type { Outcome } from "../lib/model/outcome.ts";
@@ -81,7 +80,7 @@ function vet(outcome: unknown): Outcome {
   const isText = (value: unknown): boolean => value === undefined || typeof value === "string";
   const isBreach = (it: unknown): boolean =>
     isObject(it) && typeof it.message === "string" && [it.path, it.tool, it.expected, it.got].every(isText);
-  const isUnseen = isObject(outcome) && typeof outcome.unseen === "string";
+  const isUnseen = isObject(outcome) && outcome.unseen === "no-chance" && typeof outcome.what === "string";
   if (isText(outcome) || isUnseen || [outcome].flat().every(isBreach)) return outcome as Outcome;
   throw new Error(
     `its test returned ${typeName(outcome)} that is no outcome. Return nothing, a message, breaches or unseen(reason)`,
@@ -90,6 +89,6 @@ function vet(outcome: unknown): Outcome {
 
 /** Run alone, an own check gets what the check on statuses gets: an answer in each lane, and some errors. */
 export function withUsualProbes(own: Check, builtIn: Check[]): Check {
-  const usual = builtIn.filter(({ id }) => id.endsWith(".http.status") && own.apis?.includes(apiOf(id)));
+  const usual = builtIn.filter(({ id, api }) => id === `${api}.http.status` && own.apis?.includes(api));
   return { ...own, probes: usual.flatMap(({ probes }) => probes) };
 }

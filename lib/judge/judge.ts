@@ -3,18 +3,19 @@ import { apisOf } from "../model/check.ts";
 import type { Exchange } from "../model/exchange.ts";
 import { isSuccess } from "../model/exchange.ts";
 import { matches } from "../model/glob.ts";
-import type { Unseen } from "../model/outcome.ts";
 import type { Recording } from "../model/recording.ts";
 import type { Result } from "../model/report.ts";
 import { IMPACTS } from "../model/report.ts";
 import { messageOf } from "../model/setup-error.ts";
 import { APIS } from "../model/terms.ts";
 import { counted } from "../model/text.ts";
+import { inWords, statusWhen, type Unseen } from "../model/unseen.ts";
 import { whyFiltered } from "../run/plan.ts";
 import type { Judged } from "./fixed.ts";
 import { summed } from "./fixed.ts";
 import { detailOf, spotOf } from "./places.ts";
 import { sightingsOf } from "./sightings.ts";
+import { untriedCases, whyUnseen } from "./untried.ts";
 
 /** A result for every check, from the recording alone. A check that throws costs only its own result. */
 export function judge(checks: Check[], recording: Recording, strict: boolean): Judged[] {
@@ -51,10 +52,12 @@ export function judge(checks: Check[], recording: Recording, strict: boolean): J
       sightings: [],
       subjects: [],
     };
-    const [all, error] = [observed.get(check), errors.get(check)];
-    if (error !== undefined)
-      return { ...blank, status: "inconclusive", message: `The check threw: ${error}`, error };
-    if (!all) return { ...blank, status: "skip", message: whyFiltered(check, recording.scope) ?? "" };
+    const [all = [], error] = [observed.get(check), errors.get(check)];
+    if (error !== undefined) return { ...blank, ...notSeen({ unseen: "threw", error }), error };
+    const filtered = whyFiltered(check, recording.scope);
+    // Onboarding selects its own checks, so it must not blame a flag that nobody gave.
+    const isOwnChoice = recording.command === "onboard" && filtered?.by === "only";
+    if (filtered) return { ...blank, ...notSeen(isOwnChoice ? { ...filtered, by: "onboarding" } : filtered) };
 
     const owners = ownersOf(check, observed);
     const yielded = all.find(({ subject, breaches }) => breaches.length > 0 && owners.has(subject.exchange));
@@ -75,10 +78,14 @@ export function judge(checks: Check[], recording: Recording, strict: boolean): J
       partial: isCutShort(subject.exchange),
     }));
     const total = counted(seen, slip ? "answer" : check.noun);
-    const result = { ...blank, seen, subjects };
+    const untried = seen > 0 ? untriedCases(check, judged, recording, evidenceOf(check)) : undefined;
+    const result = { ...blank, seen, subjects, untried };
     if (breaches > 0) {
       const essential = matches(id, recording.scope.essential ?? []);
-      const sightings = sightingsOf(check, observations, evidenceOf(check), strict || essential);
+      const sightings = sightingsOf(check, observations, evidenceOf(check), {
+        strict: strict || essential,
+        optionalProbes: recording.optionalProbes,
+      });
       const impacts = observations.flatMap((it) => it.breaches.map((breach) => breach.impact ?? impact));
       return summed({
         ...result,
@@ -90,10 +97,8 @@ export function judge(checks: Check[], recording: Recording, strict: boolean): J
         rate: `${breaches} of ${total}`,
       });
     }
-    if (yielded) {
-      const message = `Its breaches are reported under ${owners.get(yielded.subject.exchange)}.`;
-      return { ...result, status: "inconclusive", message };
-    }
+    const owner = yielded && owners.get(yielded.subject.exchange);
+    if (owner) return { ...result, ...notSeen({ unseen: "reported-under", check: owner }) };
     const missed = observations.find(({ unseen }) => unseen)?.unseen;
     if (seen > 0)
       return {
@@ -102,7 +107,7 @@ export function judge(checks: Check[], recording: Recording, strict: boolean): J
         status: "pass",
         message: `Held for ${total}.`,
       };
-    return { ...result, ...whyUnseen(check, missed, recording, evidenceOf(check)) };
+    return { ...result, ...notSeen(whyUnseen(check, missed, recording, evidenceOf(check))) };
   });
 }
 
@@ -136,28 +141,6 @@ export function ownersOf(
   return owners;
 }
 
-function whyUnseen(
-  check: Check,
-  missed: Unseen | undefined,
-  recording: Recording,
-  evidence: Evidence,
-): Pick<Result, "status" | "message"> {
-  const reason = missed?.unseen ?? check.none;
-  if (!recording.tried.includes(check.id))
-    return {
-      status: "skip",
-      message: recording.skipped[check.id] ?? `The recording cannot show it: ${reason}.`,
-    };
-  // Smoke sends no case for many checks, and their own reasons would blame the target for that.
-  if (recording.scope.profile === "smoke" && recording.blockers.length === 0)
-    return { status: "skip", message: `Not seen with --profile smoke${missed ? `: ${reason}` : ""}.` };
-  const whyNot = check.whyNot?.(evidence);
-  if (whyNot) return { status: "skip", message: sentence(whyNot) };
-  const message =
-    recording.blockers.length > 0 && !missed ? "The run did not get that far." : sentence(reason);
-  return { status: missed?.skip ? "skip" : "inconclusive", message };
-}
-
-function sentence(reason: string): string {
-  return `${reason.charAt(0).toUpperCase()}${reason.slice(1)}.`;
+function notSeen(why: Unseen): Pick<Result, "status" | "message" | "why"> {
+  return { status: statusWhen(why), message: inWords(why), why };
 }

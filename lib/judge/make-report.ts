@@ -2,7 +2,7 @@ import type { Contract } from "../contract/contract.ts";
 import type { Check } from "../model/check.ts";
 import { isPaid } from "../model/exchange.ts";
 import type { Recording } from "../model/recording.ts";
-import { REPORT_VERSION, type Report, type Result, worstFirst } from "../model/report.ts";
+import { REPORT_VERSION, type Report, worstFirst } from "../model/report.ts";
 import { packageVersion } from "../system/package.ts";
 import { compared } from "./changes.ts";
 import { coverageOf } from "./coverage.ts";
@@ -33,14 +33,14 @@ export function makeReport(
     startedAt,
     durationMs,
     target,
-    mock: recording.targetArguments.includes("--mock") || undefined,
+    mock: recording.mock,
     seed: scope.seed,
     verdict,
     blockers,
     scope: { profile, apis: scope.apis, only: scope.only, skip: scope.skip, strict: rules.strict },
     spec: contract.source,
     usage: { requests: sent.length, answers: sent.filter(isPaid).length },
-    ...withEvidence(recording, worstFirst(results.map((it) => reworded(it, recording)))),
+    ...withEvidence(recording, worstFirst(results)),
     coverage: coverageOf(recording.exchanges, contract),
     streams: streamTimings(recording),
     timing: laneTimings(recording),
@@ -49,10 +49,4 @@ export function makeReport(
   return rules.previous
     ? compared(report, judged, rules.previous, blockersOf(recording).length === 0)
     : report;
-}
-
-/** Onboarding selects its own checks, so it must not blame a flag that nobody gave. */
-function reworded(result: Result, { command }: Recording): Result {
-  const unasked = command === "onboard" && /^Outside --(only|api)/.test(result.message);
-  return unasked ? { ...result, message: "Not part of this onboarding." } : result;
 }

@@ -41,7 +41,7 @@ export function sightingsOf(
   check: Check,
   observations: Observation[],
   evidence: Evidence,
-  strict: boolean,
+  { strict, optionalProbes = [] }: { strict: boolean; optionalProbes?: string[] },
 ): Sighting[] {
   const tallies = check.slip ? tallySlips(observations) : undefined;
   // The first example of each spot is kept: a fixed case before a random one, then the shortest walk and body.
@@ -56,7 +56,7 @@ export function sightingsOf(
   const details = new Set<string | undefined>();
   for (const { subject, breaches, steps, times = 1 } of breached.sort((a, b) => weigh(a) - weigh(b))) {
     const { exchange } = subject;
-    const seeded = exchange.probe?.includes(".seeded-");
+    const seeded = optionalProbes.includes(exchange.probe ?? "");
     // A 500 that does not last may come from the host, and not the server's own code.
     const passing = troubleOf(exchange) === "server-error" && courseOf(exchange, evidence) !== "lasting";
     for (const breach of breaches) {

@@ -1,9 +1,10 @@
 import { apiOf } from "./apis.ts";
 import type { Exchange } from "./exchange.ts";
 import type { CheckId, Glob, ProbeId } from "./ids.ts";
-import type { Breach, Outcome, Unseen } from "./outcome.ts";
+import type { Breach, Outcome } from "./outcome.ts";
 import type { Impact, Level } from "./report.ts";
-import type { Api, Lane, Need } from "./terms.ts";
+import type { Api, Lane, Need, Profile } from "./terms.ts";
+import type { Unseen } from "./unseen.ts";
 
 /** The exchanges of one API, in the order they were sent. */
 export type Evidence = readonly Exchange[];
@@ -22,6 +23,8 @@ export interface Observation {
   subject: Subject;
   breaches: Breach[];
   unseen?: Unseen;
+  /** The names of the check's cases that the subject is. */
+  cases?: string[];
   /** How many alike it stands for, in traffic that is too long to keep. One by default. */
   times?: number;
 }
@@ -57,6 +60,18 @@ export class Subjects<T extends Subject> {
   }
 }
 
+/** One situation that a check's statement covers. It is tried only by a subject on which it could have failed. */
+export interface Case<T> {
+  /** A noun, to follow "Not tried:". */
+  name: string;
+  is(subject: T, evidence: Evidence): unknown;
+  /** The keys, and the cheapest profile, with which a run can try it. */
+  needs?: Need[];
+  profile?: Profile;
+  /** Why it does not arise, when the recording shows that. */
+  whyNot?(evidence: Evidence): Unseen | undefined;
+}
+
 interface Declaration {
   /** Permanent, and beginning with its API. */
   id: CheckId;
@@ -70,10 +85,8 @@ interface Declaration {
   probes: Glob<ProbeId>[];
   /** Keys or settings that it needs, beyond those of its probes. */
   needs?: Need[];
-  /** Any other reason that it cannot be tried in this run. */
-  locked?: string;
-  /** A reason to skip, when the recording shows that the check could not apply. */
-  whyNot?(evidence: Evidence): string | undefined;
+  /** Any other reason that it cannot be tried. The plan asks with no evidence, and the judge with the run's. */
+  whyNot?(evidence: Evidence): Unseen | undefined;
   /** The model or the papers can breach it by a slip: every breach is one, or `some` that say so. */
   slip?: true | "some";
   /** It leaves an exchange to these checks when they fail on it, since they then report the same cause. */
@@ -87,6 +100,7 @@ export interface Check extends Declaration {
   apis?: Api[];
   noun: string;
   none: string;
+  cases?: Omit<Case<never>, "is">[];
   judge(evidence: Evidence): Observation[];
 }
 
@@ -94,20 +108,30 @@ export function apisOf({ api, apis = [api] }: Check): Api[] {
   return apis;
 }
 
+interface Judging<T extends Subject> {
+  over: Subjects<T>;
+  /** Without any, the statement has one case, which any subject tries. */
+  cases?: Case<NoInfer<T>>[];
+  test(subject: T, evidence: Evidence): Outcome;
+}
+
 export function check<T extends Subject>({
   over,
   test,
+  cases,
   ...declaration
-}: Declaration & { over: Subjects<T>; test(subject: T, evidence: Evidence): Outcome }): Check {
+}: Declaration & Judging<T>): Check {
   return {
     ...declaration,
     api: apiOf(declaration.id),
     noun: over.noun,
     none: over.none,
+    cases,
     judge: (evidence) =>
-      over
-        .in(evidence)
-        .map((subject) => observe(subject, test(subject, evidence), declaration.slip === true)),
+      over.in(evidence).map((subject) => ({
+        ...observe(subject, test(subject, evidence), declaration.slip === true),
+        cases: cases?.filter((it) => it.is(subject, evidence)).map(({ name }) => name),
+      })),
   };
 }
 

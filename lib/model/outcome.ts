@@ -1,5 +1,6 @@
 import type { Impact } from "./report.ts";
 import type { Lane } from "./terms.ts";
+import type { Unseen } from "./unseen.ts";
 
 export interface Breach {
   lane?: Lane;
@@ -17,12 +18,6 @@ export interface Breach {
   slip?: boolean;
 }
 
-/** The subject gave no chance to see the fact. `skip` says that no other run would give one either. */
-export interface Unseen {
-  unseen: string;
-  skip?: boolean;
-}
-
 /** Nothing, or no breaches, means that the fact held. */
 export type Outcome = undefined | string | Breach | Breach[] | Unseen;
 
@@ -36,6 +31,12 @@ export function isBreach(outcome: Outcome): outcome is Breach {
   return typeof outcome === "object" && "message" in outcome;
 }
 
+/** The subject gave no chance to see the fact. */
 export function unseen(reason: string): Unseen {
-  return { unseen: reason };
+  return { unseen: "no-chance", what: reason };
+}
+
+/** The fact does not arise here, and would not in another run. */
+export function notApplicable(reason: string): Unseen {
+  return { unseen: "not-applicable", what: reason };
 }

@@ -1,6 +1,7 @@
 import type { Exchange } from "./exchange.ts";
 import type { Report } from "./report.ts";
-import type { Api, Profile } from "./terms.ts";
+import type { Api, Need, Profile } from "./terms.ts";
+import type { Unseen } from "./unseen.ts";
 
 /** What to test. It is stored with a recording, so that judging it again gives the same results. */
 export interface Scope {
@@ -34,6 +35,8 @@ export interface Recording {
   startedAt: string;
   durationMs: number;
   target: string;
+  /** The target was the built-in mock. */
+  mock?: boolean;
   scope: Scope;
   /** The arguments that point a rerun at the same target. */
   targetArguments: string[];
@@ -41,7 +44,11 @@ export interface Recording {
   headerNames: string[];
   /** The checks that were tried, and why each other selected one was not. */
   tried: string[];
-  skipped: Record<string, string>;
+  skipped: Record<string, Unseen>;
+  /** The keys that the run did not have, and the refused question if it had none. */
+  missing?: Need[];
+  /** The probes that go only when the budget has answers to spare. They differ from night to night. */
+  optionalProbes?: string[];
   blockers: Report["blockers"];
   exchanges: Exchange[];
 }

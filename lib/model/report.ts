@@ -1,4 +1,5 @@
 import type { Api, Lane, Profile } from "./terms.ts";
+import type { Unseen } from "./unseen.ts";
 
 /** The format of report.json. spec/report.schema.json describes the same shape. */
 export const REPORT_VERSION = 1;
@@ -86,6 +87,10 @@ export interface Result {
   status: Status;
   /** What was seen, the first finding, or why nothing was seen and what would unlock it. */
   message: string;
+  /** On `skip` and `inconclusive`: the value that `message` puts in words. */
+  why?: Unseen;
+  /** The cases of its statement that this run did not try. */
+  untried?: { case: string; why: Unseen }[];
   /** How many things the check judged, and how many of them breached it. */
   seen: number;
   breaches: number;

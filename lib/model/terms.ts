@@ -30,3 +30,4 @@ export const VARIABLES: Record<Need, string> = {
   ...KEY_VARIABLES,
   refusedQuestion: REFUSED_QUESTION_VARIABLE,
 };
+export const NEEDS = Object.keys(VARIABLES) as Need[];

@@ -6,8 +6,10 @@ import { firstViolation, formatSchema } from "../contract/formats.ts";
 import type { Exchange, RecordedResponse } from "../model/exchange.ts";
 import { holdsAnswer } from "../model/exchange.ts";
 import { dig, type Json } from "../model/json.ts";
+import { notApplicable } from "../model/outcome.ts";
 import type { Recording } from "../model/recording.ts";
 import { messageOf } from "../model/setup-error.ts";
+import { inWords } from "../model/unseen.ts";
 import { packageName, packageVersion } from "../system/package.ts";
 import type { HarParts } from "./split-har.ts";
 import { splitHar } from "./split-har.ts";
@@ -23,15 +25,23 @@ type HarEntry = Har.Entry & {
 /** All of a recording but its exchanges. */
 export type RunFacts = Omit<Recording, "exchanges">;
 
+/** `skipped` has each reason in words, and `unseen` has its value. The first releases wrote only the words. */
+type StoredFacts = Omit<RunFacts, "skipped"> & {
+  skipped: Record<string, string>;
+  unseen?: RunFacts["skipped"];
+};
+
 interface Archive {
-  log: { _vera: RunFacts & { version: number; unfinished?: boolean } };
+  log: { _vera: StoredFacts & { version: number; unfinished?: boolean } };
 }
 
 export const HAR_END = "\n]}}\n";
 
 export function harStart(run: RunFacts, marks: { unfinished?: true } = {}): string {
   const creator = { name: packageName, version: packageVersion };
-  const log = JSON.stringify({ version: "1.2", creator, _vera: { version: VERSION, ...marks, ...run } });
+  const skipped = Object.fromEntries(Object.entries(run.skipped).map(([id, why]) => [id, inWords(why)]));
+  const facts: StoredFacts = { ...run, skipped, unseen: run.skipped };
+  const log = JSON.stringify({ version: "1.2", creator, _vera: { version: VERSION, ...marks, ...facts } });
   return `{"log":${log.slice(0, -1)},"entries":[`;
 }
 
@@ -138,8 +148,19 @@ function readFacts(json: Json): RunFacts & { unfinished?: boolean } {
     throw new Error(`its format (version ${version}) is newer than this suite. Upgrade`);
   const violation = firstViolation(formatSchema("exchanges"), json);
   if (violation) throw new Error(`the HAR is damaged (${violation})`);
-  const { version: _, ...facts } = (json as unknown as Archive).log._vera;
-  return facts;
+  const { version: _, unseen, ...facts } = (json as unknown as Archive).log._vera;
+  if (unseen) return { ...facts, skipped: unseen };
+  // The first releases left these facts to be read from the arguments and the words.
+  const reasons = Object.entries(facts.skipped).map(([id, words]) => [
+    id,
+    notApplicable(words.replace(/\.$/, "")),
+  ]);
+  return {
+    ...facts,
+    skipped: Object.fromEntries(reasons),
+    mock: facts.targetArguments[0] === "--mock" || undefined,
+    optionalProbes: [1, 2, 3, 4].map((number) => `v3.threads.seeded-${number}`),
+  };
 }
 
 function readEntry(bytes: Buffer, position: number): Exchange {

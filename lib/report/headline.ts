@@ -1,7 +1,9 @@
 // What a reader needs before anything else: what was tested, the verdict with its reason, and what to do first.
+
 import { IMPACTS, isClientCheck, type Report, type Result } from "../model/report.ts";
 import { counted } from "../model/text.ts";
-import { breached, unseenByReason, withStatus } from "./summary.ts";
+import { remedyFor } from "../model/unseen.ts";
+import { breached, groupedBy, withStatus } from "./summary.ts";
 import { trendOf } from "./trends.ts";
 
 export interface Headline {
@@ -114,11 +116,8 @@ function firstStep(report: Report): Headline["first"] {
   if (blocker) return { advice: `Clear what held the run up, and run it again. ${blocker}` };
   if (warning)
     return { advice: "Nothing blocks. When there is time, read the worst warning", result: warning };
-  const [locked] = [...unseenByReason(report, "skip")]
-    .filter(([reason]) => reason.startsWith("Needs "))
-    .sort(([, a], [, b]) => b.length - a.length);
-  const more = locked
-    ? ` To try ${counted(locked[1].length, "more check")}, the run n${locked[0].slice(1)}`
-    : "";
+  const needs = report.results.flatMap(({ why }) => (why?.unseen === "needs" && remedyFor(why)) || []);
+  const [most] = [...groupedBy(needs, String).values()].sort((a, b) => b.length - a.length);
+  const more = most ? ` To try ${counted(most.length, "more check")}, the run needs ${most[0]}.` : "";
   return { advice: `Nothing ${breached(report).length > 0 ? "new " : ""}needs fixing.${more}` };
 }

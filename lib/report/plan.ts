@@ -1,4 +1,5 @@
 import { counted } from "../model/text.ts";
+import { inWords } from "../model/unseen.ts";
 import { type Plan, totalCost } from "../run/plan.ts";
 import type { Probe } from "../run/probe.ts";
 import { groupedBy } from "./summary.ts";
@@ -23,7 +24,7 @@ export function planLines(plan: Plan, target: string, seed: number, rate: number
     const { requests, answers } = totalCost(probes.filter((probe) => topicOf(probe) === topic));
     return [topic, `${requests}`, `${answers}`];
   });
-  const reasons = Object.values(skipped);
+  const reasons = Object.values(skipped).map(inWords);
   const spending = ({ requests, answers }: Plan["cost"]): string =>
     `${counted(requests, "request")} and ${counted(answers, "paid answer")}`;
   const isCapped = cost.requests > caps.requests || cost.answers > caps.answers;

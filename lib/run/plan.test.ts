@@ -26,8 +26,8 @@ test("only the probes of selected checks are sent", () => {
 
 test("a check that cannot be tried says what would unlock it", () => {
   expect(plan({ profile: "free", skip: ["v3.long"] }).skipped).toEqual({
-    "v3.short": "Needs --profile standard.",
-    "v3.keyed": "Needs VERA_API_KEY_NO_TOOLS.",
+    "v3.short": { unseen: "needs", need: "standard" },
+    "v3.keyed": { unseen: "needs", need: "noTools" },
   });
 });
 

@@ -5,7 +5,8 @@ import { matches, requireMatches } from "../model/glob.ts";
 import type { CheckId, Glob } from "../model/ids.ts";
 import type { Scope } from "../model/recording.ts";
 import { SetupError } from "../model/setup-error.ts";
-import { type Credentials, KEY_VARIABLES, PROFILES, type Profile, VARIABLES } from "../model/terms.ts";
+import { type Credentials, KEY_VARIABLES, PROFILES, type Profile } from "../model/terms.ts";
+import { inWords, type LeftOut, type Unseen } from "../model/unseen.ts";
 import { type Catalogue, type Cost, type Probe, ROUNDS, type SendOptions } from "./probe.ts";
 
 /** What each profile may spend, asking again and shrinking included. */
@@ -20,7 +21,7 @@ export interface Plan {
   /** The checks that the filters select. */
   checks: Check[];
   /** Why each of them that cannot be tried is not. */
-  skipped: Record<string, string>;
+  skipped: Record<string, Unseen>;
   /** In the order they start. */
   probes: Probe[];
   cost: Cost;
@@ -29,15 +30,14 @@ export interface Plan {
 
 /** The checks and probes that send a wrong key or none. A gateway would put the right one in its place. */
 const ON_KEYS: Glob<CheckId>[] = ["v3.auth.*", "v2.auth.*", "v3.resume.private", "v2.resume.private"];
-export const KEYLESS = "Left out by --keyless: a gateway adds the key.";
 
 /** Why the filters leave a check out, if they do. */
-export function whyFiltered(check: Check, { apis, only, skip, keyless }: Scope): string | undefined {
+export function whyFiltered(check: Check, { apis, only, skip, keyless }: Scope): LeftOut | undefined {
   const { id } = check;
-  if (!apisOf(check).some((api) => apis.includes(api))) return `Outside --api ${apis.join(", ")}.`;
-  if (only.length > 0 && !matches(id, only)) return "Outside --only.";
-  if (keyless && matches(id, ON_KEYS)) return KEYLESS;
-  return matches(id, skip) ? "Left out by --skip." : undefined;
+  if (!apisOf(check).some((api) => apis.includes(api))) return { unseen: "left-out", by: "api" };
+  if (only.length > 0 && !matches(id, only)) return { unseen: "left-out", by: "only" };
+  if (keyless && matches(id, ON_KEYS)) return { unseen: "left-out", by: "keyless" };
+  return matches(id, skip) ? { unseen: "left-out", by: "skip" } : undefined;
 }
 
 export function selectChecks(checks: Check[], scope: Scope): Check[] {
@@ -58,13 +58,18 @@ export function makePlan(
   credentials: Credentials,
   limits: Pick<SendOptions, "maxRequests" | "maxAnswers">,
 ): Plan {
-  const whyLocked = ({ needs = [], cost, ...rest }: Partial<Omit<Probe, "id">> & { id: string }) => {
+  const whyLocked = ({
+    needs = [],
+    cost,
+    ...rest
+  }: Partial<Pick<Probe, "needs" | "cost" | "profile">> & { id: string }): Unseen | undefined => {
     const needsKeys = matches(rest.id, ON_KEYS) || needs.some((need) => need in KEY_VARIABLES);
-    if (scope.keyless && needsKeys) return KEYLESS;
+    if (scope.keyless && needsKeys) return { unseen: "left-out", by: "keyless" };
     const profile = rest.profile ?? (cost?.answers ? "standard" : "free");
-    if (PROFILES.indexOf(profile) > PROFILES.indexOf(scope.profile)) return `Needs --profile ${profile}.`;
+    if (PROFILES.indexOf(profile) > PROFILES.indexOf(scope.profile))
+      return { unseen: "needs", need: profile };
     const missing = needs.find((need) => credentials[need] === undefined);
-    return missing && `Needs ${VARIABLES[missing]}.`;
+    return missing && { unseen: "needs", need: missing };
   };
   const checks = selectChecks(catalogue.checks, scope);
   const skipped: Plan["skipped"] = {};
@@ -77,16 +82,18 @@ export function makePlan(
     const own = catalogue.probes.filter((probe) => scope.apis.includes(apiOf(probe.id)) && feeds(probe));
     const open = own.filter((probe) => !whyLocked(probe));
     const locked =
-      check.locked ?? whyLocked(check) ?? (open.length === 0 ? own.map(whyLocked)[0] : undefined);
+      check.whyNot?.([]) ?? whyLocked(check) ?? (open.length === 0 ? own.map(whyLocked)[0] : undefined);
     if (locked) skipped[check.id] = locked;
     else for (const probe of open) wanted.add(probe);
   }
   for (const id of scope.probes ?? []) {
     const probe = catalogue.probes.find((it) => it.id === id);
-    const locked = probe
-      ? whyLocked(probe)
-      : "There is no such probe with this --profile, --seed and --spec.";
-    if (!probe || locked) throw new SetupError(`Cannot send --probe ${id}. ${locked}`);
+    if (!probe)
+      throw new SetupError(
+        `Cannot send --probe ${id}. There is no such probe with this --profile, --seed and --spec.`,
+      );
+    const locked = whyLocked(probe);
+    if (locked) throw new SetupError(`Cannot send --probe ${id}. ${inWords(locked)}`);
     wanted.add(probe);
   }
 

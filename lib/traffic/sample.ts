@@ -121,7 +121,7 @@ export class Sample {
 
   #cleared(
     check: Check,
-    { subject, breaches, unseen }: Observation,
+    { subject, breaches, unseen, cases }: Observation,
     { exchange, text, value, mask }: Cleared,
   ): Observation {
     const { keepsText } = this.#privacy;
@@ -151,7 +151,8 @@ export class Sample {
     return {
       subject: { exchange, lane, frame, tool: safe(tool), variant: safe(variant) },
       breaches: breaches.map(clearBreach),
-      unseen: unseen && { ...unseen, unseen: text(unseen.unseen) },
+      unseen: unseen && "what" in unseen ? { ...unseen, what: text(unseen.what) } : unseen,
+      cases,
     };
   }
 }
@@ -159,7 +160,7 @@ export class Sample {
 /** A slip's rate is in answers, so all that was observed of one answer counts once. */
 function byAnswer(observations: Observation[]): Observation[] {
   const merged = new Map<Exchange, Observation>();
-  for (const { subject, breaches, unseen } of observations) {
+  for (const { subject, breaches, unseen, cases } of observations) {
     const known = merged.get(subject.exchange);
     const placed = breaches.map((it) => ({
       ...it,
@@ -167,7 +168,7 @@ function byAnswer(observations: Observation[]): Observation[] {
       tool: it.tool ?? subject.tool,
     }));
     if (known && !known.unseen) known.breaches.push(...placed);
-    else merged.set(subject.exchange, { subject, breaches: placed, unseen });
+    else merged.set(subject.exchange, { subject, breaches: placed, unseen, cases });
   }
   return [...merged.values()];
 }
@@ -189,6 +190,7 @@ function kindOfObservation(observation: Observation): string {
     intent.label,
     response?.status,
     weightOf(observation),
+    observation.cases,
     ...faults,
   ].join("\n");
 }

@@ -1,8 +1,9 @@
 import type { Contract } from "../../lib/contract/contract.ts";
 import { type Check, check, Subjects } from "../../lib/model/check.ts";
 import type { CheckId } from "../../lib/model/ids.ts";
-import type { Breach } from "../../lib/model/outcome.ts";
+import { type Breach, notApplicable } from "../../lib/model/outcome.ts";
 import { APIS, type Api, LANES } from "../../lib/model/terms.ts";
+import type { Unseen } from "../../lib/model/unseen.ts";
 import { citing } from "./citing.ts";
 import type { ClientCheck } from "./client-check.ts";
 import { complaint } from "./client-check.ts";
@@ -34,14 +35,16 @@ export function duties(contract: Contract): Duty[] {
 }
 
 /** Why a client that describes itself so cannot be tried on a duty, if it cannot. */
-export function whyExempt({ api, lanes = [...LANES], needs }: Duty, client: Description): string | undefined {
+export function whyExempt({ api, lanes = [...LANES], needs }: Duty, client: Description): Unseen | undefined {
   const used = lanesOf(client, api);
-  if (used.length === 0) return notUsed(api);
-  if (!lanes.some((lane) => used.includes(lane))) return "The client does not stream.";
+  if (used.length === 0) return { unseen: "api-unused", api };
+  if (!lanes.some((lane) => used.includes(lane))) return notApplicable("the client does not stream");
   if (!needs || isAble(client, needs)) return undefined;
-  return needs === "citations"
-    ? 'The client does not report citations. It can, with "citations": true in its description.'
-    : `The client sends no ${needs}.`;
+  return notApplicable(
+    needs === "citations"
+      ? 'the client does not report citations. It can, with "citations": true in its description'
+      : `the client sends no ${needs}`,
+  );
 }
 
 export function breachOf(duty: Duty, trial: Trial): Breach | undefined {
@@ -65,8 +68,4 @@ export function asCheck(duty: Duty, trials: Trial[] = [], whyNone = "it was not 
   const { id, level, statement, source } = duty;
   const over = new Subjects("trial", whyNone, () => trials);
   return check({ id, level, statement, source, probes: [], over, test: (trial) => breachOf(duty, trial) });
-}
-
-export function notUsed(api: Api): string {
-  return `The client does not use ${api}.`;
 }

@@ -1,4 +1,3 @@
-import { isExercised } from "../../lib/judge/changes.ts";
 import { viewOf } from "../../lib/judge/views.ts";
 import { API } from "../../lib/model/apis.ts";
 import { type Exchange, isPaid } from "../../lib/model/exchange.ts";
@@ -8,9 +7,9 @@ import type { Report } from "../../lib/model/report.ts";
 import type { TargetError } from "../../lib/model/setup-error.ts";
 import { APIS, type Api } from "../../lib/model/terms.ts";
 import { counted, duration } from "../../lib/model/text.ts";
+import { isLeftOut } from "../../lib/model/unseen.ts";
 import type { Checklist, Item } from "../../lib/report/checklist.ts";
 import { breached, requestLine, runFacts } from "../../lib/report/summary.ts";
-import { KEYLESS } from "../../lib/run/plan.ts";
 import type { Context } from "../../lib/run/probe.ts";
 import { keyHas } from "../v3/requests/entitlements.ts";
 import { apisUsed, clientItem } from "./client-item.ts";
@@ -169,9 +168,9 @@ function topicItem(
   const wrong = breached(report).filter(({ id }) => matches(id, [...shownBy, ...alsoChecks]));
   // Behind a gateway that adds the key, a wrong one is nothing that the partner can meet.
   const unseen = report.results.filter(
-    (result) => matches(result.id, shownBy) && !isExercised(result) && result.message !== KEYLESS,
+    ({ id, why }) => matches(id, shownBy) && why && !isLeftOut(why, "keyless"),
   );
-  const skipped = unseen.length > 0 && unseen.every(({ id }) => matches(id, report.scope.skip));
+  const skipped = unseen.length > 0 && unseen.every(({ why }) => isLeftOut(why, "skip"));
   const crossed = wrong.some(({ status }) => status === "fail");
   const quoted = recording.exchanges.filter((exchange) => exchange.api === api && quotes(exchange));
   const blamed = recording.exchanges.filter(({ id }) =>

@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
 import { madeUpReport, madeUpResult } from "../../test/helpers/made-up-report.ts";
-import { notUsed } from "../client/catalogue.ts";
 import { apisUsed, clientItem } from "./client-item.ts";
 
 const proxied = (statuses, rest) =>
@@ -32,8 +31,7 @@ test("the item says what the traffic did not show, and is open if a check was le
 });
 
 test("only a client's own word shows that it does not use an API", () => {
-  const tested = (message) =>
-    madeUpReport([madeUpResult("v3.client.a", "skip", { message })], { command: "client" });
-  expect(apisUsed(["v3", "v2"], tested(notUsed("v3")))).toEqual(["v2"]);
-  expect(apisUsed(["v3", "v2"], tested("Outside --api v2."))).toEqual(["v3", "v2"]);
+  const tested = (why) => madeUpReport([madeUpResult("v3.client.a", "skip", { why })], { command: "client" });
+  expect(apisUsed(["v3", "v2"], tested({ unseen: "api-unused", api: "v3" }))).toEqual(["v2"]);
+  expect(apisUsed(["v3", "v2"], tested({ unseen: "left-out", by: "api" }))).toEqual(["v3", "v2"]);
 });

@@ -7,7 +7,6 @@ import { isClientCheck, type Report, type Result } from "../../lib/model/report.
 import type { Api } from "../../lib/model/terms.ts";
 import type { Item } from "../../lib/report/checklist.ts";
 import { breached, scopeLine } from "../../lib/report/summary.ts";
-import { notUsed } from "../client/catalogue.ts";
 
 const TESTED = "Your own client handles the API correctly";
 const WATCHED = "Your own client calls the API correctly, in the traffic seen";
@@ -16,7 +15,9 @@ const AGAIN =
 
 /** Those that the client said it uses, when it was tested. Traffic does not show that an API is never used. */
 export function apisUsed(apis: Api[], client: Report | undefined): Api[] {
-  const used = apis.filter((api) => !client?.results.some(({ message }) => message === notUsed(api)));
+  const used = apis.filter(
+    (api) => !client?.results.some(({ why }) => why?.unseen === "api-unused" && why.api === api),
+  );
   return used.length > 0 ? used : apis;
 }
 

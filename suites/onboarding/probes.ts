@@ -1,4 +1,9 @@
+import { apiOf } from "../../lib/model/apis.ts";
+import type { Check } from "../../lib/model/check.ts";
 import { mediaType } from "../../lib/model/exchange.ts";
+import type { CheckId, ProbeId } from "../../lib/model/ids.ts";
+import type { JsonObject } from "../../lib/model/json.ts";
+import { APIS, type Api } from "../../lib/model/terms.ts";
 import type { Context, Probe, Session } from "../../lib/run/probe.ts";
 import { stranger } from "../common/requests/contact.ts";
 import { plainBody as v2Body } from "../v2/bodies.ts";
@@ -6,9 +11,6 @@ import { contact } from "../v3/requests/contact.ts";
 import { GZIP } from "../walks/settings.ts";
 import type { Ask, Reconnect, Step } from "../walks/steps.ts";
 import { walking } from "../walks/walking.ts";
-
-/** The suite's own probes that are fit for production: one request each, and none generated. */
-const BORROWED = /^v2\.contact$|\.(auth\.wrong-key|body\.question)$/;
 
 const RECONNECT: Reconnect = { do: "reconnect", as: "the owner" };
 /** A stream without compression, one with, and the JSON lane. */
@@ -19,7 +21,13 @@ const SHAPES: Ask[] = [
 ];
 const DROP: Step[] = [{ do: "drop", lane: "streamed", about: "a plain question" }, RECONNECT];
 
-export function onboardingProbes(context: Context, suite: Probe[], needsV3: boolean): Probe[] {
+/** `suite` is the suite's own probes. One that serves only some checks goes when none of those is `selected`. */
+export function onboardingProbes(
+  context: Context,
+  suite: Probe[],
+  selected: Check[],
+  needsV3: boolean,
+): Probe[] {
   const earlier = [
     { role: "user", content: "Is hypertension common?" },
     { role: "assistant", content: "One adult in three has it." },
@@ -32,15 +40,28 @@ export function onboardingProbes(context: Context, suite: Probe[], needsV3: bool
     fields: { context: earlier },
     during: [RECONNECT],
   };
-  const probes = [
-    contact(context, needsV3),
-    ...suite.filter(({ id }) => BORROWED.test(id)),
-    walking(context, "v3.onboard.conversation", { steps: conversation(context) }),
-    walking(context, "v3.onboard.resume", { steps: DROP }),
-    walking(context, "v2.onboard.ask", { base: v2Body(context), steps: [followUp] }),
-    walking(context, "v2.onboard.resume", { base: v2Body(context), steps: DROP }),
+  const serves = (...ids: CheckId[]): boolean => selected.some(({ id }) => ids.includes(id));
+  // These are fit for production: one request each, and none generated.
+  const borrowed: ProbeId[] = [
+    "v2.contact",
+    ...APIS.flatMap((api) => [`${api}.auth.wrong-key`, `${api}.body.question`] as const).filter((id) =>
+      serves(id),
+    ),
   ];
-  return probes.map((probe) => watchedForBlocks(context, probe));
+  const resume = (api: Api, base?: JsonObject): Probe[] =>
+    serves(`${api}.resume.found`, `${api}.resume.stream`)
+      ? [walking(context, `${api}.onboard.resume`, { base, steps: DROP })]
+      : [];
+  return [
+    contact(context, needsV3),
+    ...suite.filter(({ id }) => borrowed.includes(id)),
+    walking(context, "v3.onboard.conversation", { steps: conversation(context) }),
+    ...resume("v3"),
+    walking(context, "v2.onboard.ask", { base: v2Body(context), steps: [followUp] }),
+    ...resume("v2", v2Body(context)),
+  ]
+    .filter(({ id }) => context.scope.apis.includes(apiOf(id)))
+    .map((probe) => watchedForBlocks(context, probe));
 }
 
 /** One thread that asks for each tool in turn. Those with text come first, since only text shows how a stream arrives. */

@@ -212,7 +212,12 @@ test.for([
     madeUp({ status: 200, sent: { tools: [tool] }, probe }),
   );
   const check = madeUpCheck(LEAK, (it) => (it === exchanges.at(-1) ? undefined : "it is wrong"), { impact });
-  const results = judge([check], { scope: SCOPE, tried: [], skipped: {}, blockers: [], exchanges }, false);
+  const optionalProbes = ["v3.threads.seeded-1"];
+  const results = judge(
+    [check],
+    { scope: SCOPE, tried: [], skipped: {}, blockers: [], optionalProbes, exchanges },
+    false,
+  );
   const known = `version: 2\nknown:\n  - { check: ${LEAK}, tool: drug, reason: Ticket 12 }\n`;
   expect(judged(context, known, results).verdict).toBe(verdict);
   expect(judged(context, known, results, { updateBaseline: true }).text.includes("medcalc")).toBe(

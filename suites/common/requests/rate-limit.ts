@@ -5,7 +5,7 @@ import { isPaid } from "../../../lib/model/exchange.ts";
 import type { Purpose } from "../../../lib/model/ids.ts";
 import { setAt } from "../../../lib/model/json.ts";
 import type { Breach, Outcome } from "../../../lib/model/outcome.ts";
-import { breachAt, unseen } from "../../../lib/model/outcome.ts";
+import { breachAt, notApplicable, unseen } from "../../../lib/model/outcome.ts";
 import type { Api, KeyRole, Profile } from "../../../lib/model/terms.ts";
 import { APIS, KEY_VARIABLES } from "../../../lib/model/terms.ts";
 import type { Catalogue, Context, Outgoing, Session } from "../../../lib/run/probe.ts";
@@ -154,7 +154,7 @@ function exempt({ exchange }: Reply, evidence: Evidence): Outcome {
     own.some((it) => it.exchange.id > exchange.id) && Number(own[0]?.headers["retry-after"]) > 1;
   return between && !own.some((it) => laneOf(it.exchange) === laneOf(exchange))
     ? { soft: true, message: "this lane is let in while the key is over its limit" }
-    : { skip: true, unseen: "the quota may have refilled" };
+    : notApplicable("the quota may have refilled");
 }
 
 /** `free` is a request that costs no answer, to repeat until the low-quota key is throttled. */
@@ -214,7 +214,7 @@ export function rateLimit(api: Api, context: Context, free: Outgoing): Catalogue
           if (breaches.length > 0) return breaches;
           return evidence.some(({ intent }) => intent.purpose === "after-wait")
             ? unseen("a request that waited as told may have met another limit")
-            : { skip: true, unseen: "no wait was sat out; --profile full waits for up to a minute" };
+            : notApplicable("no wait was sat out; --profile full waits for up to a minute");
         },
       }),
 

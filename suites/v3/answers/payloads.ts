@@ -1,7 +1,7 @@
 import type { Tool } from "../../../lib/contract/contract.ts";
 import { type Check, check } from "../../../lib/model/check.ts";
 import { dig, parseJson } from "../../../lib/model/json.ts";
-import { breachAt, unseen } from "../../../lib/model/outcome.ts";
+import { breachAt, notApplicable, unseen } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { turnOf } from "../../../lib/wire/turn.ts";
 import { guide, reference } from "../../common/sources.ts";
@@ -48,7 +48,9 @@ function shownBy(tools: Tool[]): Pick<Check, "probes" | "whyNot"> {
   return {
     probes: ids.map((id) => `v3.ask.tool.${id}` as const),
     whyNot: (evidence) =>
-      ids.every((id) => keyHas(id, evidence) === false) ? `the key lacks ${ids.join(", ")}` : undefined,
+      ids.every((id) => keyHas(id, evidence) === false)
+        ? notApplicable(`the key lacks ${ids.join(", ")}`)
+        : undefined,
   };
 }
 

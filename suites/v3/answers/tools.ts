@@ -2,7 +2,7 @@ import type { Tool } from "../../../lib/contract/contract.ts";
 import { type Check, check, type Evidence } from "../../../lib/model/check.ts";
 import type { Exchange } from "../../../lib/model/exchange.ts";
 import { dig } from "../../../lib/model/json.ts";
-import { type Breach, unseen } from "../../../lib/model/outcome.ts";
+import { type Breach, notApplicable, unseen } from "../../../lib/model/outcome.ts";
 import type { Lane } from "../../../lib/model/terms.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { laneOf } from "../../../lib/wire/read.ts";
@@ -78,7 +78,8 @@ function delivers(tool: Tool): Check {
     source: tool.carrier === "input" ? guide("Reading the deliverable") : SOURCE,
     probes: ["v3.ask.tool.*"],
     slip: "some",
-    whyNot: (evidence) => (keyHas(tool.id, evidence) === false ? `the key lacks ${tool.id}` : undefined),
+    whyNot: (evidence) =>
+      keyHas(tool.id, evidence) === false ? notApplicable(`the key lacks ${tool.id}`) : undefined,
     over: turns,
     test(answer, evidence) {
       const breach = undelivered(tool, answer, evidence);

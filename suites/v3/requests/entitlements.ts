@@ -99,7 +99,7 @@ export const entitlements: Topic = (context) => {
         statement: "The key has the tools that --tools lists; one that it has beyond them warns",
         source: SOURCE,
         probes: scope.tools ? ["v3.ask.tool.*"] : [],
-        locked: scope.tools ? undefined : "Needs --tools.",
+        whyNot: () => (scope.tools ? undefined : { unseen: "needs", need: "tools" }),
         over: perTool.where(() => scope.tools, "no request showed which tools the key has"),
         test({ tool, has }) {
           if (has === scope.tools?.includes(tool)) return undefined;

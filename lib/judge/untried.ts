@@ -1,0 +1,50 @@
+// Why a check saw nothing, and which of its cases a pass does not cover.
+
+import type { Case, Check, Evidence, Observation } from "../model/check.ts";
+import { unseen } from "../model/outcome.ts";
+import type { Recording } from "../model/recording.ts";
+import type { Result } from "../model/report.ts";
+import { PROFILES } from "../model/terms.ts";
+import type { Unseen } from "../model/unseen.ts";
+
+/** For a check that judged nothing. `missed` is what the first subject that it could not judge gave as the reason. */
+export function whyUnseen(
+  check: Check,
+  missed: Unseen | undefined,
+  recording: Recording,
+  evidence: Evidence,
+): Unseen {
+  if (!recording.tried.includes(check.id)) return recording.skipped[check.id] ?? { unseen: "not-in-traffic" };
+  const isCutShort = recording.blockers.length > 0;
+  // Smoke sends no case for many checks, and their own reasons would blame the target for that.
+  if (recording.scope.profile === "smoke" && !isCutShort) return { unseen: "needs", need: "standard" };
+  return check.whyNot?.(evidence) ?? missed ?? (isCutShort ? { unseen: "cut-short" } : unseen(check.none));
+}
+
+/** The declared cases that no judged subject was. Undefined when all were tried. */
+export function untriedCases(
+  { cases = [] }: Check,
+  judged: Observation[],
+  recording: Recording,
+  evidence: Evidence,
+): Result["untried"] {
+  const tried = new Set(judged.flatMap((it) => it.cases ?? []));
+  const untried = cases
+    .filter(({ name }) => !tried.has(name))
+    .map((it) => ({ case: it.name, why: whyUntried(it, recording, evidence) }));
+  return untried.length > 0 ? untried : undefined;
+}
+
+function whyUntried(
+  { needs = [], profile = "free", whyNot }: Omit<Case<never>, "is">,
+  { traffic, missing = [], scope, blockers }: Recording,
+  evidence: Evidence,
+): Unseen {
+  if (traffic) return { unseen: "not-in-traffic" };
+  const need = needs.find((it) => missing.includes(it));
+  if (need) return { unseen: "needs", need };
+  if (PROFILES.indexOf(profile) > PROFILES.indexOf(scope.profile)) return { unseen: "needs", need: profile };
+  if (blockers.length > 0) return { unseen: "cut-short" };
+  if (scope.profile === "free" || scope.profile === "smoke") return { unseen: "needs", need: "standard" };
+  return whyNot?.(evidence) ?? unseen("the run gave no chance to see it");
+}

@@ -1,0 +1,77 @@
+import { type Api, type Need, type Profile, VARIABLES } from "./terms.ts";
+
+/** Why a check, or one of its cases, was not seen. Decisions read this value, and `inWords` words it last. */
+export type Unseen =
+  /** An option left it out. Onboarding selects its own checks. */
+  | { unseen: "left-out"; by: "api" | "only" | "skip" | "keyless" | "onboarding" }
+  /** It would be tried with this key, question, option or profile. */
+  | { unseen: "needs"; need: Need | "tools" | Profile }
+  /** The client that was tested does not use the API. */
+  | { unseen: "api-unused"; api: Api }
+  /** The suite did not choose the requests, and none of them showed it. */
+  | { unseen: "not-in-traffic" }
+  /** It does not arise with this target, key or client, so another run would not show it either. */
+  | { unseen: "not-applicable"; what: string }
+  /** It was tried, and what came back gave no chance to see it. Another run may. */
+  | { unseen: "no-chance"; what: string }
+  | { unseen: "cut-short" }
+  | { unseen: "reported-under"; check: string }
+  | { unseen: "threw"; error: string };
+
+export type LeftOut = Extract<Unseen, { unseen: "left-out" }>;
+
+export function isLeftOut(why: Unseen | undefined, by: LeftOut["by"]): boolean {
+  return why?.unseen === "left-out" && why.by === by;
+}
+
+/** A check that was tried and showed nothing is inconclusive. One that could not be tried is skipped. */
+export function statusWhen({ unseen }: Unseen): "skip" | "inconclusive" {
+  return ["no-chance", "cut-short", "reported-under", "threw"].includes(unseen) ? "inconclusive" : "skip";
+}
+
+const NEED_NAMES: Record<Extract<Unseen, { unseen: "needs" }>["need"], string> = {
+  ...VARIABLES,
+  tools: "--tools",
+  free: "--profile free",
+  smoke: "--profile smoke",
+  standard: "--profile standard",
+  full: "--profile full",
+};
+
+const LEFT_OUT = {
+  api: { words: "Outside --api.", remedy: "a run without --api" },
+  only: { words: "Outside --only.", remedy: "a run without --only" },
+  skip: { words: "Left out by --skip.", remedy: "a run without --skip" },
+  keyless: { words: "Left out by --keyless: a gateway adds the key.", remedy: "a run without --keyless" },
+  onboarding: { words: "Not part of this onboarding.", remedy: "a run of the suite against staging" },
+};
+
+/** The reason, as a sentence. */
+export function inWords(why: Unseen): string {
+  switch (why.unseen) {
+    case "left-out":
+      return LEFT_OUT[why.by].words;
+    case "needs":
+      return `Needs ${NEED_NAMES[why.need]}.`;
+    case "api-unused":
+      return `The client does not use ${why.api}.`;
+    case "not-in-traffic":
+      return "The recorded traffic does not show it.";
+    case "cut-short":
+      return "The run did not get that far.";
+    case "reported-under":
+      return `Its breaches are reported under ${why.check}.`;
+    case "threw":
+      return `The check threw: ${why.error}`;
+    default:
+      return `${why.what.charAt(0).toUpperCase()}${why.what.slice(1)}.`;
+  }
+}
+
+/** What would let it be seen, as a noun, if anything that a user can give would. */
+export function remedyFor(why: Unseen): string | undefined {
+  if (why.unseen === "needs") return NEED_NAMES[why.need];
+  if (why.unseen === "left-out") return LEFT_OUT[why.by].remedy;
+  if (why.unseen === "not-in-traffic") return "a run of the suite against staging";
+  return why.unseen === "cut-short" ? "a run that reaches its end" : undefined;
+}
