@@ -22,7 +22,7 @@ import { inMib, LIMITS, tooDeep } from "../lib/wire/limits.ts";
 import { keysInEnvironment } from "../lib/wire/masking/secrets.ts";
 import { troubleOf } from "../lib/wire/trouble.ts";
 import { catalogue } from "../suites/catalogue.ts";
-import { callerChecks } from "../suites/traffic/callers.ts";
+import { callerChecks } from "../suites/client/catalogue.ts";
 import { withIntent } from "../suites/traffic/intent.ts";
 import { finish, type Job } from "./job/job.ts";
 
@@ -30,7 +30,10 @@ import { finish, type Job } from "./job/job.ts";
 
 /** The server's checks and the caller's. A client test's mocks break on purpose, so there only the caller is judged. */
 export function trafficChecks(context: Context, source: Traffic["source"]): Check[] {
-  const checks = [...(source === "client" ? [] : catalogue(context).checks), ...callerChecks(context)];
+  const checks = [
+    ...(source === "client" ? [] : catalogue(context).checks),
+    ...callerChecks(context.contract),
+  ];
   selectChecks(checks, context.scope);
   return checks;
 }

@@ -47,11 +47,22 @@ export function whyExempt({ api, lanes = [...LANES], needs }: Duty, client: Desc
   );
 }
 
+function onCalls({ id, level, statement, source, calls }: Duty): Check[] {
+  return calls ? [calls({ id, level, statement, source, probes: [] })] : [];
+}
+
+/** The duties that traffic can show, as checks on it. */
+export function callerChecks(contract: Contract): Check[] {
+  return duties(contract).flatMap(onCalls);
+}
+
 export function breachOf(duty: Duty, trial: Trial): Breach | undefined {
   const problem = duty.requestsOnly && trial.posts.length > 0 ? undefined : trial.problem;
-  const found = problem
-    ? { ...complaint("a result for each question", problem), message: problem }
-    : duty.test(trial);
+  const seen = onCalls(duty).flatMap((it) => it.judge(trial.exchanges).flatMap(({ breaches }) => breaches));
+  const all = problem
+    ? [{ ...complaint("a result for each question", problem), message: problem }]
+    : [...seen, duty.test?.(trial)];
+  const found = all.find((it) => it && !it.soft) ?? all.find(Boolean);
   if (!found) return undefined;
   const { message, soft } = found;
   const path = trial.situation.scenarios?.join(" and ");

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Contract } from "../../lib/contract/contract.ts";
+import type { Check } from "../../lib/model/check.ts";
 import type { Breach } from "../../lib/model/outcome.ts";
 import type { Level } from "../../lib/model/report.ts";
 import type { Api, Lane } from "../../lib/model/terms.ts";
@@ -14,6 +15,9 @@ export type Complaint = Breach & { expected: string; got: string };
 export function complaint(expected: string, got: string, soft?: boolean): Complaint {
   return { expected, got, soft, message: `expected ${expected}, got ${got}` };
 }
+
+/** Makes a check on requests from a duty's id, level, statement and source. */
+export type CallRule = (declared: Pick<Check, "id" | "level" | "statement" | "source" | "probes">) => Check;
 
 /** One duty of a client. */
 export interface ClientCheck {
@@ -31,7 +35,10 @@ export interface ClientCheck {
   after?: string[];
   /** It reads no result, so a command that fails after its request is not its business. */
   requestsOnly?: boolean;
-  test(trial: Trial): Complaint | undefined;
+  /** The part of it that requests alone show. Traffic is judged by this too. */
+  calls?: CallRule;
+  /** The part that needs the client's task or its results. */
+  test?(trial: Trial): Complaint | undefined;
 }
 
 export type ClientTopic = (api: Api, contract: Contract) => ClientCheck[];

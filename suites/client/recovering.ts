@@ -1,18 +1,12 @@
-import type { Call } from "../../lib/mock/call.ts";
 import { API } from "../../lib/model/apis.ts";
 import { dig } from "../../lib/model/json.ts";
 import { duration } from "../../lib/model/text.ts";
 import { reference } from "../common/sources.ts";
 import { THROTTLES, TIMER_SLACK_MS } from "../scenarios/trouble.ts";
-import type { Complaint } from "./client-check.ts";
+import { dropsRejected, dropsTooLong, reconnects, waitsAsTold } from "../traffic/callers.ts";
 import { type ClientTopic, complaint, describeResult, expectAnswer } from "./client-check.ts";
 
 const LONGEST_THROTTLE = Math.max(...Object.values(THROTTLES));
-
-function repeats(posts: Call[]): Complaint | undefined {
-  const same = posts.filter(({ body }) => dig(body, "question") === dig(posts[0]?.body, "question"));
-  return same.length > 1 ? complaint("one POST", `the same question posted ${same.length} times`) : undefined;
-}
 
 /** What a client does when things go wrong. */
 export const recovering: ClientTopic = (api) => {
@@ -49,17 +43,19 @@ export const recovering: ClientTopic = (api) => {
       source,
       cases: [...refusals, { scenarios: ["refusing"] }],
       after: ["whole-answer", "error-shapes", "refusal"],
-      test: ({ posts }) => repeats(posts),
+      calls: dropsRejected,
     },
     {
       name: "question-too-long",
       level: "MUST",
-      statement: "question_too_long is reported, and the question is not sent again unchanged",
+      statement:
+        "After question_too_long the client gives up on that question, and does not send it again unchanged",
       source: reference(api, "response 413"),
       cases: [{ scenarios: ["question-too-long"] }],
-      test: ({ results: [result], posts }) =>
+      calls: dropsTooLong,
+      test: ({ results: [result] }) =>
         result?.outcome !== "answer" && result?.code === "question_too_long"
-          ? repeats(posts)
+          ? undefined
           : complaint("the code question_too_long", describeResult(result)),
     },
     {
@@ -68,6 +64,7 @@ export const recovering: ClientTopic = (api) => {
       statement: "After a 429, nothing is sent until Retry-After has passed",
       source: reference(api, "response 429"),
       cases: [{ scenarios: ["throttled-briefly"] }, { scenarios: ["throttled-longer"] }],
+      calls: waitsAsTold,
       test(trial) {
         const [first, second] = trial.posts;
         const [result] = trial.results;
@@ -76,27 +73,22 @@ export const recovering: ClientTopic = (api) => {
             ? undefined
             : complaint('a retry, or "error" 429', describeResult(result));
         const [seconds, gap] = [Number(first.reply?.headers["retry-after"]), second.time - first.time];
-        const [due, got] = [`a wait of ${seconds} s, as Retry-After said`, `a retry after ${duration(gap)}`];
-        if (gap < seconds * 1000 - TIMER_SLACK_MS) return complaint(due, got);
         // A wait that would do for every case does not show that the header was read.
         const isBlind = seconds < LONGEST_THROTTLE && gap >= LONGEST_THROTTLE * 1000 - TIMER_SLACK_MS;
-        return (
-          expectAnswer(trial) ??
-          (isBlind ? complaint(due, `${got}, which looks like a fixed wait`, true) : undefined)
-        );
+        const got = `a retry after ${duration(gap)}, which looks like a fixed wait`;
+        return expectAnswer(trial) ?? (isBlind ? complaint(`a wait of ${seconds} s`, got, true) : undefined);
       },
     },
     {
       name: "reconnect",
       level: "MUST",
-      statement:
-        "After a dropped stream the client reconnects with GET, and does not post again; mishandling a replay warns",
+      statement: "After a dropped stream the client reconnects with GET, and does not post again",
       source: reference(api, "introduction"),
       lanes: ["streamed"],
       cases: [{ scenarios: ["dropped-stream"] }],
+      calls: reconnects,
       test(trial) {
-        const { posts, calls, results } = trial;
-        if (posts.length > 1) return repeats(posts);
+        const { calls, results } = trial;
         // The documents tell v3's clients to reconnect, and only offer it to v2's.
         if (!calls.some(({ route, reply }) => route === "resume" && reply?.status === 200)) {
           const tried = calls.find(({ route }) => route !== "chat");

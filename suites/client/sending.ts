@@ -1,5 +1,4 @@
 import { isDeepStrictEqual } from "node:util";
-import { explain, reasonLine } from "../../lib/contract/explain/explain.ts";
 import type { Call } from "../../lib/mock/call.ts";
 import { API } from "../../lib/model/apis.ts";
 import { mediaType } from "../../lib/model/exchange.ts";
@@ -8,6 +7,7 @@ import { dig, items } from "../../lib/model/json.ts";
 import { shortened } from "../../lib/model/text.ts";
 import { guide, reference } from "../common/sources.ts";
 import { excerpt } from "../subjects/reply.ts";
+import { sendsValidBodies } from "../traffic/callers.ts";
 import type { Complaint } from "./client-check.ts";
 import {
   type ClientCheck,
@@ -114,7 +114,7 @@ export const bodies: ClientTopic = (api, contract) => [
   {
     name: "valid-bodies",
     level: "MUST",
-    statement: "A request has the key and a valid JSON body, with the question and settings as given",
+    statement: "A request has the key and a valid JSON body for its question and settings",
     source: reference(api, "request body"),
     cases: [
       {},
@@ -127,18 +127,17 @@ export const bodies: ClientTopic = (api, contract) => [
     ],
     after: [],
     requestsOnly: true,
+    calls: sendsValidBodies(contract),
     test(trial) {
       const { posts, task } = trial;
       const faults = posts.flatMap((post, at) => {
         const [type, question] = [mediaType(post.headers), dig(post.body, "question")];
-        const reasons = explain(post.rawBody, api, contract).map((it) => reasonLine(post.rawBody, it));
         return [
           post.role !== "main" && complaint("VERA_API_KEY in x-api-key", post.key ? "another key" : "no key"),
           type !== "application/json" &&
             complaint("Content-Type application/json", type ? excerpt(type) : "none"),
           (post.api !== api || post.lane !== task.lane) &&
             complaint(`${api} in the ${task.lane} lane`, `${post.api} in the ${post.lane} lane`),
-          reasons.length > 0 && complaint("a valid body", `one in which ${reasons.join("; ")}`),
           !task.questions.some((it) => it === question) &&
             complaint(
               shown("question", task.questions[at] ?? task.questions[0]),

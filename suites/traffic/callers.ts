@@ -1,10 +1,10 @@
-// The duties of a client that its requests alone can show, so that no script is needed. No message quotes a body.
+// What a client's requests alone can show of its duties, in a trial or in its traffic. No message quotes a body.
 
 import { isDeepStrictEqual } from "node:util";
 import type { Contract } from "../../lib/contract/contract.ts";
 import { reasonLine } from "../../lib/contract/explain/explain.ts";
 import { API, isTerminal } from "../../lib/model/apis.ts";
-import type { Check, Evidence, Subject } from "../../lib/model/check.ts";
+import type { Evidence, Subject } from "../../lib/model/check.ts";
 import { check, Subjects } from "../../lib/model/check.ts";
 import type { Exchange } from "../../lib/model/exchange.ts";
 import { isSuccess, mediaType } from "../../lib/model/exchange.ts";
@@ -13,12 +13,10 @@ import { dig, isFieldName, pointer, setAt } from "../../lib/model/json.ts";
 import type { Outcome } from "../../lib/model/outcome.ts";
 import { unseen } from "../../lib/model/outcome.ts";
 import { duration } from "../../lib/model/text.ts";
-import type { Context } from "../../lib/run/probe.ts";
 import { routeOf } from "../../lib/traffic/route.ts";
 import { errorCode, sentJson, streamOf } from "../../lib/wire/read.ts";
 import { isFailureFrame, retryAfterMs } from "../../lib/wire/trouble.ts";
-import { duties } from "../client/catalogue.ts";
-import type { Complaint } from "../client/client-check.ts";
+import type { CallRule, Complaint } from "../client/client-check.ts";
 import { complaint } from "../client/client-check.ts";
 import { TIMER_SLACK_MS } from "../scenarios/trouble.ts";
 import { reasonsIn } from "./intent.ts";
@@ -66,6 +64,12 @@ function sameBody(a: Exchange, b: Exchange): boolean {
   );
 }
 
+/** When a caller could know how its request had gone. */
+function knownAt(exchange: Exchange): number {
+  const stop = streamOf(exchange)?.frames.find(API[exchange.api].stop.is);
+  return stop?.at ?? (isSuccess(exchange) ? exchange.ending.at : (exchange.response?.at ?? 0));
+}
+
 /** Each request that comes after one that `matters`, within the time that it gives. A repeat of it is preferred. */
 function after(matters: (earlier: Exchange) => number | false, repeats = sameQuestion): Subjects<Sequel> {
   return new Subjects("request", "no request came after such a response", (evidence) => {
@@ -76,7 +80,7 @@ function after(matters: (earlier: Exchange) => number | false, repeats = sameQue
     return requests.in(evidence).flatMap(({ exchange }) => {
       const before = notable
         .filter(({ it, within }) => {
-          const since = exchange.sentAt - (isSuccess(it) ? it.ending.at : (it.response?.at ?? 0));
+          const since = exchange.sentAt - knownAt(it);
           return (
             it.intent.caller === exchange.intent.caller &&
             it.id < exchange.id &&
@@ -124,14 +128,6 @@ function isDropped(exchange: Exchange): boolean {
 const isResumeOf = (dropped: Exchange, { request }: Exchange): boolean =>
   request.method === "GET" &&
   routeOf(request.url)?.id === dropped.response?.headers[API[dropped.api].resume.header];
-
-const throttled = after((it) => waitOf(it) !== undefined && (waitOf(it) ?? 0) + RETRY_MS);
-const rejected = after((it) => ![undefined, TOO_LONG].includes(rejectionOf(it)) && RETRY_MS, sameBody);
-const tooLong = after((it) => rejectionOf(it) === TOO_LONG && RETRY_MS);
-const dropped = after(
-  (it) => isDropped(it) && RETRY_MS,
-  (a, b) => sameQuestion(a, b) || isResumeOf(a, b),
-);
 
 function expectValid({ exchange }: Subject, contract: Contract): Complaint[] {
   const { request, response, intent } = exchange;
@@ -181,35 +177,38 @@ function expectReconnect({ exchange, earlier }: Sequel, evidence: Evidence): Out
   );
 }
 
-/** They have the ids, levels and sources of the same duties in a client test. */
-export function callerChecks({ contract }: Context): Check[] {
-  return duties(contract).flatMap(({ name, id, level, statement, source }) => {
-    const declared = { id, level, statement, source, probes: [] };
-    const checks: Record<string, () => Check> = {
-      "valid-bodies": () =>
-        check({
-          ...declared,
-          statement: "A request has the key and a valid JSON body",
-          over: requests.where(({ exchange }) => isPost(exchange)),
-          test: (subject) => expectValid(subject, contract),
-        }),
-      "retry-after": () => check({ ...declared, over: throttled, test: expectWait }),
-      "no-resend": () => check({ ...declared, over: rejected, test: (it) => expectNoRepeat(it, sameBody) }),
-      "question-too-long": () =>
-        check({
-          ...declared,
-          statement: "After question_too_long, the question is not sent again unchanged",
-          over: tooLong,
-          test: (it) => expectNoRepeat(it, sameQuestion),
-        }),
-      reconnect: () =>
-        check({
-          ...declared,
-          statement: "After a dropped stream the client reconnects with GET, and does not post again",
-          over: dropped,
-          test: expectReconnect,
-        }),
-    };
-    return checks[name]?.() ?? [];
-  });
+function rule<T extends Subject>(
+  over: Subjects<T>,
+  test: (subject: T, evidence: Evidence) => Outcome,
+): CallRule {
+  return (declared) => check({ ...declared, over, test });
 }
+
+export const sendsValidBodies = (contract: Contract): CallRule =>
+  rule(
+    requests.where(({ exchange }) => isPost(exchange)),
+    (subject) => expectValid(subject, contract),
+  );
+
+export const waitsAsTold = rule(
+  after((it) => waitOf(it) !== undefined && (waitOf(it) ?? 0) + RETRY_MS),
+  expectWait,
+);
+
+export const dropsRejected = rule(
+  after((it) => ![undefined, TOO_LONG].includes(rejectionOf(it)) && RETRY_MS, sameBody),
+  (it) => expectNoRepeat(it, sameBody),
+);
+
+export const dropsTooLong = rule(
+  after((it) => rejectionOf(it) === TOO_LONG && RETRY_MS),
+  (it) => expectNoRepeat(it, sameQuestion),
+);
+
+export const reconnects = rule(
+  after(
+    (it) => isDropped(it) && RETRY_MS,
+    (a, b) => sameQuestion(a, b) || isResumeOf(a, b),
+  ),
+  expectReconnect,
+);

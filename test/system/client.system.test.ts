@@ -81,21 +81,25 @@ const BROKEN = {
   ],
   "full-thread": ["this.thread = undefined;", "continue;", /full thread again/],
   "error-shapes": [".catch(() => ({}))", "", /always-401-text.*SyntaxError/],
-  "no-resend": ["else return error;", "else if (error.status !== 401) return error;", /posted 6 times/],
+  "no-resend": [
+    "else return error;",
+    "else if (error.status !== 401) return error;",
+    /no repeat after a 401/,
+  ],
   "question-too-long": [
     "const result = await readAnswer(task, response);",
     'const result = await readAnswer(task, response); if (result.code === "question_too_long" && attempt < 2) continue;',
-    /posted [26] times/,
+    /no repeat after question_too_long/,
   ],
   "retry-after": [
     '1000 * (Number(response.headers.get("retry-after")) || 1)',
     "3000",
-    /expected a wait of 4 s, as Retry-After said, got a retry after 3/,
+    /expected a wait of 4.0 s, as Retry-After said, got a retry after 3/,
   ],
   reconnect: [
     "const again = await send(",
     "const again = await send('/api/chat/' + api, new Conversation().body({ api, lane }, 'Which treatment comes first for an adult with hypertension?')) ?? (",
-    /posted 2 times/,
+    /the question posted again/,
   ],
 };
 const RESEND_413 = ["else return error;", "else if (error.status !== 413) return error;"];
