@@ -213,11 +213,11 @@ actions:
   # v2 answers
 
   - target: $.components.schemas.VendorMetadata
-    description: One more of Vera's own fields; a resume needs the run id.
+    description: One more of Vera's own fields; the reference puts the references and the ids here.
     update:
       properties:
         suggested_questions: {}
-      x-expected: [workflow_run_id]
+      x-expected: [workflow_run_id, thread_id, message_id, references]
 
   - target: $.components.schemas.VendorMetadata.properties.references
     description: The fields of a cited paper, which may be null; doi and pmid may also be absent.

@@ -55,7 +55,7 @@ const reconnects = (["the owner", "nobody", "another partner"] as const).map(
 function walks(context: Context): Probe[] {
   const { tools } = context.contract.v3;
   const ids = tools.map(({ id }) => id);
-  const textual = tools.filter(({ carrier }) => carrier !== "input").map(({ id }) => id);
+  const textual = tools.filter((tool) => !tool.mayReplaceText).map(({ id }) => id);
   const written = tools.filter(({ carrier }) => carrier === "input").map(({ id }) => id);
   const v3: Step[] = [
     {
@@ -99,7 +99,7 @@ function walks(context: Context): Probe[] {
   ];
   const base = { metadata: richMetadata(context, context.scope.seed) };
   return [
-    walking(context, "v3.smoke.walk", { steps: v3 }),
+    walking(context, "v3.smoke.walk", { steps: v3, base: plainBody(context) }),
     walking(context, "v2.smoke.walk", { steps: v2, base, spell: withFragileMetadata }),
   ];
 }

@@ -189,8 +189,9 @@ const TABLE = {
   },
   spec: {
     ...FILE,
+    list: "repeated",
     commands: WITH_SPEC,
-    help: "a newer copy of Vera's OpenAPI document, as JSON or YAML",
+    help: "a newer copy of Vera's OpenAPI document: JSON, YAML or a Markdown page; repeatable",
     rerun: "judging",
   },
   overlay: {

@@ -18,6 +18,9 @@ export interface Schema {
   nullable?: boolean;
   enum?: Json[];
   const?: Json;
+  default?: Json;
+  example?: Json;
+  examples?: Json[];
   format?: string;
   pattern?: string;
   minLength?: number;

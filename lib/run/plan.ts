@@ -17,6 +17,14 @@ const PROFILE_CAPS: Record<Profile, Cost> = {
   full: { requests: 1000, answers: 70 },
 };
 
+/** What a default cap leaves beyond the plan, however large a spec makes that. Three spare answers can show a habit. */
+const RESERVES: Record<Profile, Cost> = {
+  free: { requests: 12, answers: 0 },
+  smoke: { requests: 3, answers: 1 },
+  standard: { requests: 12, answers: 3 },
+  full: { requests: 12, answers: 4 },
+};
+
 export interface Plan {
   /** The checks that the filters select. */
   checks: Check[];
@@ -107,8 +115,8 @@ export function makePlan(
   // A larger spec or a named --max-turns makes a larger plan, and the default cap must not cut it short.
   const { requests, answers } = PROFILE_CAPS[scope.profile];
   const caps = {
-    requests: limits.maxRequests ?? Math.max(requests, cost.requests),
-    answers: limits.maxAnswers ?? Math.max(answers, cost.answers),
+    requests: limits.maxRequests ?? Math.max(requests, cost.requests + RESERVES[scope.profile].requests),
+    answers: limits.maxAnswers ?? Math.max(answers, cost.answers + RESERVES[scope.profile].answers),
   };
   return { checks, skipped, probes, cost, caps };
 }

@@ -1,3 +1,4 @@
+import type { Contract } from "../../lib/contract/contract.ts";
 import type { Schema } from "../../lib/contract/schema.ts";
 import { type Problem, problems } from "../../lib/contract/validate.ts";
 import { API } from "../../lib/model/apis.ts";
@@ -124,12 +125,16 @@ export function atGate(reply: Reply, outcome: Outcome): Outcome {
   return breaches.map((breach: Breach) => ({ ...breach, impact: breach.soft ? "minor" : "major" }));
 }
 
-/** Holds when the reply is this error. One with no code at all is left to the check on envelopes. */
-export function expectError(reply: Reply, status: number, code: string): Outcome {
+/**
+ * Holds when the reply is this error, or has a code that a newer spec gives its status. One with no code at all is left
+ * to the check on envelopes.
+ */
+export function expectError(reply: Reply, status: number, code: string, contract: Contract): Outcome {
   const found = errorCode(reply.exchange);
   if (reply.status === status && typeof found !== "string")
     return unseen(`the ${status} had no error code to read`);
-  if (reply.status === status && found === code) return undefined;
+  const { newCodes = [] } = contract[reply.exchange.api].responses.get(status) ?? {};
+  if (reply.status === status && [code, ...newCodes].includes(String(found))) return undefined;
   return { ...mismatch(reply, `${status} ${code}`), lane: laneOf(reply.exchange) };
 }
 

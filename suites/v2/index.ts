@@ -48,7 +48,7 @@ export const v2: Topic[] = [
   () => ({ checks: textChecks("v2", () => false) }),
   references,
   limits,
-  (context) => refusal("v2", { metadata: richMetadata(context, context.scope.seed) }),
+  (context) => refusal("v2", context, { metadata: richMetadata(context, context.scope.seed) }),
   () => memory("v2"),
   () => resume("v2"),
 ];

@@ -24,7 +24,7 @@ import { threads } from "./threads/threads.ts";
 import { walks } from "./threads/walks.ts";
 
 const text: Topic = ({ contract }) => {
-  const deliverables = contract.v3.tools.filter(({ carrier }) => carrier === "input").map(({ id }) => id);
+  const deliverables = contract.v3.tools.filter((tool) => tool.mayReplaceText).map(({ id }) => id);
   return {
     checks: textChecks("v3", (answer) =>
       [answer.intent.tool, ...callsOf(answer).map(({ tool }) => tool)].some((id) =>
@@ -55,6 +55,6 @@ export const v3: Topic[] = [
   threads,
   limits,
   () => memory("v3"),
-  () => refusal("v3", {}),
+  (context) => refusal("v3", context, {}),
   () => resume("v3"),
 ];

@@ -1,4 +1,6 @@
-import type { Json } from "../../lib/model/json.ts";
+import type { Schema } from "../../lib/contract/schema.ts";
+import { settingsOf } from "../../lib/generate/settings.ts";
+import type { Json, JsonObject } from "../../lib/model/json.ts";
 
 /** Offers compression, under which some proxies hold a stream back. */
 export const GZIP = { "accept-encoding": "gzip" };
@@ -10,6 +12,19 @@ export const CLIENT_HEADERS: Record<string, string>[] = [
   { accept: "text/event-stream", "cache-control": "no-cache", "accept-language": "fr-FR,fr;q=0.9" },
   { accept: "application/json, text/plain, */*", "content-type": "application/json;charset=UTF-8" },
 ];
+
+/**
+ * For the fields of a request that the walks do not set themselves, which only a newer spec has. Each call gives every
+ * field its next value, so the first paid turns try them all.
+ */
+export function newSettings(request: Schema, taken: string[]): () => JsonObject {
+  const columns = Object.entries(settingsOf(request, taken));
+  let turn = -1;
+  return () => {
+    turn++;
+    return Object.fromEntries(columns.map(([name, values]) => [name, values[turn % values.length]]));
+  };
+}
 
 type Row = Record<string, Json | undefined>;
 

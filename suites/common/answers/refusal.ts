@@ -5,7 +5,7 @@ import { isPaid } from "../../../lib/model/exchange.ts";
 import { dig, items, type JsonObject } from "../../../lib/model/json.ts";
 import { type Outcome, unseen } from "../../../lib/model/outcome.ts";
 import { type Api, LANES, type Lane, REFUSED_QUESTION_VARIABLE } from "../../../lib/model/terms.ts";
-import type { Catalogue, Outgoing, Probe } from "../../../lib/run/probe.ts";
+import type { Catalogue, Context, Outgoing, Probe } from "../../../lib/run/probe.ts";
 import { laneOf } from "../../../lib/wire/read.ts";
 import { toolOfTurn } from "../../../lib/wire/turn.ts";
 import { type Answer, answerOf, ofType, streams, textAfter } from "../../subjects/answer.ts";
@@ -49,7 +49,7 @@ export function expectStop(
   return { frame: answer.stop.number, message: `data.code is not ${code}` };
 }
 
-export function refusal(api: Api, base: JsonObject): Catalogue {
+export function refusal(api: Api, context: Context, base: JsonObject): Catalogue {
   const { stop, sources, threads } = API[api];
   const source = sources.refusal;
   const inWalks = threads ? (["v3.ask.plain"] as const) : [];
@@ -82,7 +82,7 @@ export function refusal(api: Api, base: JsonObject): Catalogue {
         over: refusals("json"),
         test(reply, evidence) {
           if (reply.ok) return withoutRefusal(answerOf(reply.exchange), evidence);
-          return expectError(reply, 422, "content_policy_stop");
+          return expectError(reply, 422, "content_policy_stop", context.contract);
         },
       }),
 

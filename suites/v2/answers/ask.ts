@@ -15,7 +15,7 @@ import { answerOf } from "../../subjects/answer.ts";
 import type { Reply } from "../../subjects/reply.ts";
 import { repliesTo, statusOf } from "../../subjects/reply.ts";
 import { PASTED } from "../../walks/questions.ts";
-import { CLIENT_HEADERS, GZIP } from "../../walks/settings.ts";
+import { CLIENT_HEADERS, GZIP, newSettings } from "../../walks/settings.ts";
 import type { Ask, Reconnect, Reject } from "../../walks/steps.ts";
 import { walking } from "../../walks/walking.ts";
 import { plainBody, richMetadata, withFragileMetadata } from "../bodies.ts";
@@ -85,8 +85,9 @@ function walks(context: Context): Probe[] {
   const { scope, contract } = context;
   const base = plainBody(context);
   const full = { profile: "full", round: "variations" } as const;
+  const inTurn = newSettings(contract.v2.request, ["question", "context", "metadata", "stream"]);
   const one = (id: ProbeId, ask: Omit<Ask, "do">, rest?: Partial<Probe>): Probe =>
-    walking(context, id, { base, steps: [{ do: "ask", ...ask }] }, rest);
+    walking(context, id, { base: { ...base, ...inTurn() }, steps: [{ do: "ask", ...ask }] }, rest);
   /** Some values only break where they are stored, so paid questions carry them. */
   const rich = (id: ProbeId, ask: Omit<Ask, "do">, stored: JsonObject, rest?: Partial<Probe>): Probe => {
     const seed = deriveSeed(scope.seed, id);
@@ -95,7 +96,7 @@ function walks(context: Context): Probe[] {
     return walking(
       context,
       id,
-      { base: { metadata }, spell, steps: [{ do: "ask", recalls: true, ...ask }] },
+      { base: { ...inTurn(), metadata }, spell, steps: [{ do: "ask", recalls: true, ...ask }] },
       rest,
     );
   };
@@ -119,7 +120,7 @@ function walks(context: Context): Probe[] {
           do: "drop",
           lane: "streamed",
           about: "an empty context",
-          fields: { context: "" },
+          fields: { ...inTurn(), context: "" },
           headers: CLIENT_HEADERS[1],
         },
         {
@@ -128,7 +129,7 @@ function walks(context: Context): Probe[] {
           during: [reconnect()],
           about: "context as a string",
           recalls: true,
-          fields: { context: contexts(context, "plain", 20).summary },
+          fields: { ...inTurn(), context: contexts(context, "plain", 20).summary },
           headers: CLIENT_HEADERS[2],
         },
         reconnect(),

@@ -38,7 +38,8 @@ export const jsonLane: Topic = (context) => {
       check({
         id: "v2.json.expected-fields",
         level: "SHOULD",
-        statement: "vendor_metadata has the workflow_run_id that a resume needs",
+        statement:
+          "vendor_metadata has the references, the thread and message ids, and the run id that a resume needs",
         source: reference("v2", "introduction"),
         probes,
         over: bodies.where(({ json }) => isObject(json?.vendor_metadata)),

@@ -67,7 +67,7 @@ export const limits: Topic = (context) => {
         probes: LANES.map((lane) => `v2.limits.too-long-${lane}` as const),
         over: validRepliesTo("too-long"),
         test(reply) {
-          if (laneOf(reply.exchange) === "json") return expectError(reply, 413, CODE);
+          if (laneOf(reply.exchange) === "json") return expectError(reply, 413, CODE, context.contract);
           return expectStop(reply, CODE, (answer) =>
             answer?.whole ? "there is no data-stop" : unseen("the stream did not come whole"),
           );

@@ -1,6 +1,6 @@
 import type { Tool } from "../../../lib/contract/contract.ts";
 import { type Check, check } from "../../../lib/model/check.ts";
-import { dig, parseJson } from "../../../lib/model/json.ts";
+import { dig, isObject, parseJson } from "../../../lib/model/json.ts";
 import { breachAt, notApplicable, unseen } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { turnOf } from "../../../lib/wire/turn.ts";
@@ -25,13 +25,25 @@ export interface Payload extends Part {
   preliminary: boolean;
 }
 
+/** Where the spec does not say: the output, unless the input is nearer to the payload's schema. */
+function likelyCarrier(
+  { payload = {} }: Tool,
+  halves: Record<"input" | "output", Part[]>,
+): "input" | "output" {
+  const distance = ({ value }: Partial<Part> = {}): number =>
+    isObject(value)
+      ? Object.keys(payload.properties ?? {}).filter((name) => !(name in value)).length
+      : Infinity;
+  return distance(halves.input.at(-1)) < distance(halves.output.at(-1)) ? "input" : "output";
+}
+
 /** Each tool's payloads: from the half of a call that carries them, and not from the other. */
 export function payloadsOf(answer: Answer, tools: Tool[]): Payload[] {
   return callsOf(answer).flatMap(({ tool, input, outputs }) => {
     const facts = tools.find(({ id, reported }) => id === tool && reported);
     if (!facts) return [];
-    const parts = facts.carrier === "input" ? [input ?? []].flat() : outputs;
-    return parts
+    const halves = { input: [input ?? []].flat(), output: outputs };
+    return halves[facts.carrier ?? likelyCarrier(facts, halves)]
       .filter(({ value }) => value !== undefined)
       .map((part) => ({
         ...part,

@@ -70,7 +70,7 @@ export const auth: Topic = (context) => {
         test(reply, evidence) {
           if (reply.status === 401 && !worksOnV2(evidence))
             return unseen(`the target refused ${KEY_VARIABLES.noAccess}`);
-          return atGate(reply, expectError(reply, 403, "access_not_enabled"));
+          return atGate(reply, expectError(reply, 403, "access_not_enabled", context.contract));
         },
       }),
     ],

@@ -74,7 +74,7 @@ export const entitlements: Topic = (context) => {
           }
           if (!reply.ok && reply.status > 403 && continuedThread(reply))
             return unseen("an error about the thread came first");
-          return atGate(reply, expectError(reply, 403, "tool_not_enabled"));
+          return atGate(reply, expectError(reply, 403, "tool_not_enabled", context.contract));
         },
       }),
 

@@ -41,7 +41,7 @@ export const limits: Topic = (context) => {
             (it) => it.intent.purpose === "too-long" && it.response?.status === 413,
           );
           if (!reply.ok || questionLimit !== undefined || limitIsMet)
-            return expectError(reply, 413, "question_too_long");
+            return expectError(reply, 413, "question_too_long", context.contract);
           return unseen(
             `a question of ${length} characters was accepted; --question-limit names the real limit`,
           );
@@ -60,7 +60,8 @@ export const limits: Topic = (context) => {
         ),
         test(reply, evidence) {
           const past = earlierTurns(reply, evidence).length >= turns;
-          if (!reply.ok && reply.status !== 409) return expectError(reply, 413, "conversation_too_long");
+          if (!reply.ok && reply.status !== 409)
+            return expectError(reply, 413, "conversation_too_long", context.contract);
           if (past && maxTurns !== undefined && reply.ok)
             return `turn ${turns + 1} was accepted, with --max-turns ${turns}`;
           return unseen(`no limit was met in ${turns} turns; --max-turns names the real limit`);

@@ -41,7 +41,7 @@ export function rejections({ scope }: Context): Reject[] {
 /** Two questions, with any free steps during and between them. */
 export function arbitraryWalk(context: Context): fc.Arbitrary<Step[]> {
   const ids = context.contract.v3.tools.map(({ id }) => id);
-  const textual = context.contract.v3.tools.filter(({ carrier }) => carrier !== "input").map(({ id }) => id);
+  const textual = context.contract.v3.tools.filter((tool) => !tool.mayReplaceText).map(({ id }) => id);
   const lane = fc.constantFrom(...LANES);
   const visit = (kind: "interrupt" | "stranger"): fc.Arbitrary<Visit> =>
     lane.map((it) => ({ do: kind, lane: it }));

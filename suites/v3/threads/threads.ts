@@ -6,7 +6,7 @@ import type { Breach } from "../../../lib/model/outcome.ts";
 import { breachAt, isBreach, type Outcome, unseen } from "../../../lib/model/outcome.ts";
 import { LANES } from "../../../lib/model/terms.ts";
 import { counted, duration } from "../../../lib/model/text.ts";
-import type { Topic } from "../../../lib/run/probe.ts";
+import type { Context, Topic } from "../../../lib/run/probe.ts";
 import { errorCode, laneOf } from "../../../lib/wire/read.ts";
 import { troubleOf } from "../../../lib/wire/trouble.ts";
 import { toolOfTurn } from "../../../lib/wire/turn.ts";
@@ -85,10 +85,10 @@ function expectFollowUp(reply: FollowUp, evidence: Evidence, maxTurns: number | 
   return unseen(`the follow-up got ${statusOf(reply)}`);
 }
 
-function expectBusy(reply: FollowUp, evidence: Evidence): Outcome {
+function expectBusy(reply: FollowUp, evidence: Evidence, context: Context): Outcome {
   // Of two errors, either may win.
   if ([403, 413].includes(reply.status)) return unseen(`a ${reply.status} came first`);
-  const outcome = expectError(reply, 409, "answer_in_progress");
+  const outcome = expectError(reply, 409, "answer_in_progress", context.contract);
   if (isBreach(outcome)) {
     const late = reply.ok && reply.standing === "likely-busy" && mayHaveBeenHeldUp(reply.exchange, evidence);
     return late
@@ -157,7 +157,7 @@ export const threads: Topic = (context) => ({
       test: (reply) =>
         errorCode(reply.exchange) === "access_not_enabled"
           ? unseen("the key is not enabled for v3")
-          : expectError(reply, 404, "thread_not_found"),
+          : expectError(reply, 404, "thread_not_found", context.contract),
     }),
 
     check({
@@ -177,7 +177,7 @@ export const threads: Topic = (context) => ({
           (it) => it.intent.purpose === "valid" && it.intent.key === "otherPartner" && isUnusable(it),
         );
         if (!usable) return unseen("the target refused the other partner's key");
-        const outcome = expectError(reply, 404, "thread_not_found");
+        const outcome = expectError(reply, 404, "thread_not_found", context.contract);
         // A crash gives the stranger nothing of the thread.
         return isBreach(outcome) && reply.status === 500 ? { ...outcome, impact: "major" } : outcome;
       },
@@ -190,7 +190,7 @@ export const threads: Topic = (context) => ({
       source,
       probes: WALKS,
       over: interruptions,
-      test: expectBusy,
+      test: (reply, evidence) => expectBusy(reply, evidence, context),
     }),
   ],
   probes: [

@@ -1,10 +1,12 @@
 import type { ProbeId } from "../../../lib/model/ids.ts";
+import type { JsonObject } from "../../../lib/model/json.ts";
 import type { KeyRole, Lane } from "../../../lib/model/terms.ts";
 import type { Context, Probe, Topic } from "../../../lib/run/probe.ts";
-import { CLIENT_HEADERS, CoveringTable, GZIP } from "../../walks/settings.ts";
+import { CLIENT_HEADERS, CoveringTable, GZIP, newSettings } from "../../walks/settings.ts";
 import type { Ask, Reconnect, Reject, Step, Visit } from "../../walks/steps.ts";
 import { isAsk, toolOf } from "../../walks/steps.ts";
 import { walking } from "../../walks/walking.ts";
+import { plainBody } from "../bodies.ts";
 import { rejections, seededWalks } from "./seeded.ts";
 
 // The paid questions of v3. Few must cover much, so each walk pairs a tool with a kind of trouble for its thread.
@@ -134,8 +136,8 @@ function plainSteps(context: Context, all: string[]): Step[] {
   ];
 }
 
-/** Gives each question that has no headers of its own its country, suggestions, compression and client headers from the table. */
-function withTable(steps: Step[], table: CoveringTable): Step[] {
+/** Gives each question that has no headers of its own its settings, compression and client headers from the table. */
+function withTable(steps: Step[], table: CoveringTable, inTurn: () => JsonObject): Step[] {
   let before: ReturnType<CoveringTable["next"]> | undefined;
   return steps.map((step, at) => {
     if (!isAsk(step) || step.headers || step.do === "again" || step.do === "drop") return step;
@@ -148,7 +150,7 @@ function withTable(steps: Step[], table: CoveringTable): Step[] {
     const stream = step.lane === "streamed" && client === 0 ? { stream: true } : {};
     return {
       ...step,
-      fields: { ...step.fields, country: spelt, suggestions: suggestions || off, ...stream },
+      fields: { ...inTurn(), ...step.fields, country: spelt, suggestions: suggestions || off, ...stream },
       headers: { ...CLIENT_HEADERS[Number(client)], ...(gzip ? GZIP : {}) },
     };
   });
@@ -163,8 +165,15 @@ export const walks: Topic = (context) => {
     gzip: [true, false],
     client: [...CLIENT_HEADERS.keys()],
   });
+  const base = plainBody(context);
+  const inTurn = newSettings(request, ["question", "thread_id", "tools", "stream", "suggestions", "country"]);
   const walk = (id: ProbeId, steps: Step[], rest: Partial<Probe> = {}, key?: KeyRole): Probe =>
-    walking(context, id, { steps: withTable(steps, table), key }, { needs: key && [key], ...rest });
+    walking(
+      context,
+      id,
+      { steps: withTable(steps, table, inTurn), key, base },
+      { needs: key && [key], ...rest },
+    );
   const themes = ids.map((_, at) => THEMES[at % THEMES.length]?.(usesOf(ids, at)) ?? []);
   const full = { profile: "full", round: "variations" } as const;
   const everyTool = { invites: ids, fields: { tools: ids }, about: "every tool" };
