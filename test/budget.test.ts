@@ -122,10 +122,14 @@ describe("pacing", () => {
     withSimulation(
       when(({ index }) => index === 20, replyWith(rateLimited(1))),
       async (target, { calls }) => {
-        expect((await runConformance({ ...target, profile: "free" })).verdict).toBe("conformant");
+        expect(
+          (await runConformance({ ...target, profile: "free", keys: { main: target.keys.main } })).verdict,
+        ).toBe("conformant");
         // Only what was already on its way may arrive during the wait.
-        const during = calls.slice(21).filter(({ time }) => time < calls[20].time + 990);
-        expect(during.length).toBeLessThanOrEqual(6);
+        const during = calls
+          .slice(21)
+          .filter(({ time, role }) => role === "main" && time < calls[20].time + 1000);
+        expect(during.filter(({ time }) => time > calls[20].time + 2)).toEqual([]);
         expect(calls.slice(21).map(({ rawBody }) => rawBody)).toContain(calls[20].rawBody);
       },
     ));

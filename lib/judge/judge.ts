@@ -11,6 +11,7 @@ import { APIS } from "../model/terms.ts";
 import { counted } from "../model/text.ts";
 import { inWords, statusWhen, type Unseen } from "../model/unseen.ts";
 import { whyFiltered } from "../run/plan.ts";
+import { withBlocksMarked } from "../wire/trouble.ts";
 import type { Judged } from "./fixed.ts";
 import { summed } from "./fixed.ts";
 import { detailOf, spotOf } from "./places.ts";
@@ -19,7 +20,7 @@ import { untriedCases, whyUnseen } from "./untried.ts";
 
 /** A result for every check, from the recording alone. A check that throws costs only its own result. */
 export function judge(checks: Check[], recording: Recording, strict: boolean): Judged[] {
-  const exchanges = withoutRevokedKey(recording.exchanges);
+  const exchanges = withBlocksMarked(recording.exchanges);
   const byApi = new Map(APIS.map((api) => [api, exchanges.filter((it) => it.api === api)]));
   const evidenceOf = (check: Check): Evidence =>
     apisOf(check).length > 1 ? exchanges : (byApi.get(check.api) ?? []);
@@ -114,14 +115,6 @@ export function judge(checks: Check[], recording: Recording, strict: boolean): J
 /** An answer that was hung up on at its status had shown all that it was sent for. */
 function isCutShort({ ending, response }: Exchange): boolean {
   return ending.kind !== "complete" && Boolean(response?.chunks.length);
-}
-
-/** Once a plain request has shown that the key no longer works, its 401s say nothing of the contract. */
-function withoutRevokedKey(exchanges: Exchange[]): Exchange[] {
-  const refused = ({ intent, response }: Exchange): boolean =>
-    intent.key === "main" && response?.status === 401;
-  const revoked = exchanges.some((it) => it.intent.purpose === "witness" && refused(it));
-  return revoked ? exchanges.filter((it) => !refused(it)) : exchanges;
 }
 
 /** The exchanges that this check leaves to another, which it names and which fails on them. */

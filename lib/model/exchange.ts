@@ -106,6 +106,8 @@ export interface Exchange {
   ending: Ending;
   /** The id of the exchange that this one repeats, after a 429 or a server's trouble. */
   retryOf?: number;
+  /** Something else answered in the API's place. Judging works this out, and it is not stored. */
+  blocked?: boolean;
   /** Only the body is real: it was saved without its request, headers or times. */
   bodyOnly?: boolean;
   /** The body was saved without the times at which its parts arrived. */

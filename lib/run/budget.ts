@@ -1,56 +1,71 @@
 import type { Cost, Probe } from "./probe.ts";
 
+/** What one request asks of the budget. */
+export interface Claim {
+  probe: Probe;
+  paid: boolean;
+  /** It is beyond the plan, so it must leave room for all that is still planned. */
+  spare: boolean;
+  /** Only the target's state made it necessary, as with a retry. It counts against a cap only if the user set that. */
+  repeat: boolean;
+}
+
 /** Counts requests and paid answers against their caps, and keeps back what each probe has planned. */
 export class Budget {
   readonly used: Cost = { requests: 0, answers: 0 };
   readonly #caps: Cost;
+  readonly #countsRepeats: boolean;
   readonly #earmarks: Map<Probe, Cost>;
-  /** Paid requests that are out, and have no status yet. */
-  #reserved = 0;
+  /** Requests that may be paid for, are out, and have no status yet, with the plan that each was taken from. */
+  readonly #reserved = new Map<Claim, Cost | undefined>();
 
-  constructor(caps: Cost, probes: Probe[]) {
+  /** A request that should have been free was answered, so any other may be too. */
+  #lax = false;
+
+  constructor(caps: Cost, probes: Probe[], countsRepeats = false) {
     this.#caps = { ...caps };
+    this.#countsRepeats = countsRepeats;
     this.#earmarks = new Map(
       probes.filter(({ optional }) => !optional).map((probe) => [probe, { ...probe.cost }]),
     );
   }
 
-  /** Counts one request, or names the cap that forbids it. One beyond the plan (`spare`) must leave room for all that is still planned. */
-  take(probe: Probe, paid: boolean, spare: boolean): keyof Cost | undefined {
+  /** Counts one request, or names the cap that forbids it. */
+  take(claim: Claim): keyof Cost | undefined {
+    const { probe, paid, spare, repeat } = claim;
     const kept = (what: keyof Cost): number => (spare ? this.#earmarked(what) : 0);
-    if (this.used.requests + kept("requests") >= this.#caps.requests) return "requests";
+    const uncapped = repeat && !this.#countsRepeats;
+    if (!uncapped && this.used.requests + kept("requests") >= this.#caps.requests) return "requests";
     // A free request can turn out paid, so none goes once the cap is passed.
-    const answers = this.used.answers + this.#reserved + (paid ? 1 + kept("answers") : 0);
+    const answers = this.used.answers + this.#reserved.size + (paid ? 1 + kept("answers") : 0);
     if (answers > this.#caps.answers) return "answers";
 
     this.used.requests++;
-    if (paid) this.#reserved++;
+    if (uncapped) this.#caps.requests++;
     const earmark = spare ? undefined : this.#earmarks.get(probe);
-    if (earmark) {
-      earmark.requests = Math.max(0, earmark.requests - 1);
-      if (paid) earmark.answers = Math.max(0, earmark.answers - 1);
-    }
+    if (earmark && !repeat) earmark.requests = Math.max(0, earmark.requests - 1);
+    const planned = paid && earmark && earmark.answers > 0 ? earmark : undefined;
+    if (planned) planned.answers--;
+    if (paid || this.#lax) this.#reserved.set(claim, planned);
     return undefined;
   }
 
-  /** Ends a request's reservation, once its status is known or never will be. */
-  settle(reserved: boolean, answered: boolean): void {
-    if (reserved) this.#reserved--;
-    if (answered) this.used.answers++;
+  /** Ends a request's reservation. A planned answer that is only `put-off` stays planned, for the next try. */
+  settle(claim: Claim, outcome: "answered" | "put-off" | "refused"): void {
+    const planned = this.#reserved.get(claim);
+    this.#reserved.delete(claim);
+    if (outcome === "answered") this.used.answers++;
+    if (outcome === "answered" && !claim.paid) this.#lax = true;
+    if (outcome === "put-off" && planned) planned.answers++;
   }
 
   /** The answers that no probe is counting on. */
   get spareAnswers(): number {
-    return this.#caps.answers - this.used.answers - this.#reserved - this.#earmarked("answers");
+    return this.#caps.answers - this.used.answers - this.#reserved.size - this.#earmarked("answers");
   }
 
   #earmarked(what: keyof Cost): number {
     return [...this.#earmarks.values()].reduce((sum, cost) => sum + cost[what], 0);
-  }
-
-  /** Makes room for a request that only trouble made necessary. */
-  allowRetry(): void {
-    this.#caps.requests++;
   }
 
   /** Frees what a finished probe did not spend. */

@@ -1,38 +1,62 @@
 import type { Control } from "./control.ts";
 
-/** Spaces the requests of a whole run, by `--rate` and by the target's `Retry-After`. */
+const MINUTE_MS = 60_000;
+/** After a 429, the run goes on at this share of the rate that got through. */
+const SLOWDOWN = 0.95;
+
+/**
+ * Who goes first. An `urgent` request must overlap another, so it goes at once; those after it wait that much longer,
+ * and the rate still holds. A step of a conversation takes the `next` free moment. The `rest` fill the gaps.
+ */
+export type Priority = "urgent" | "next" | "rest";
+
+/** Spaces the requests of a whole run, by `--rate` and by the target's 429s. */
 export class Pacer {
   readonly #control: Control;
-  readonly #intervalMs: number;
-  readonly #pauseBudgetMs: number;
+  #intervalMs: number;
   #nextAt = 0;
   #pausedUntil = 0;
   #pausedMs = 0;
+  /** When the last minute's requests went. */
+  #sent: number[] = [];
 
-  constructor(control: Control, perMinute: number | undefined, pauseBudgetMs: number) {
+  constructor(control: Control, perMinute: number | undefined) {
     this.#control = control;
-    this.#intervalMs = perMinute ? 60_000 / perMinute : 0;
-    this.#pauseBudgetMs = pauseBudgetMs;
+    this.#intervalMs = perMinute ? MINUTE_MS / perMinute : 0;
+  }
+
+  /** How long the run has been paused in all. */
+  get pausedMs(): number {
+    return this.#pausedMs;
+  }
+
+  /** Resolves when a request may go. An `unpaused` one is about another key's limit. */
+  async turn(priority: Priority, unpaused = false): Promise<void> {
+    const control = this.#control;
+    const left = (until: number): number => Math.max(until, unpaused ? 0 : this.#pausedUntil) - control.now();
+    const inQueue = (): number => left(priority === "rest" ? this.#nextAt : 0);
+    while (inQueue() > 0) await control.sleep(inQueue());
+    const slot = Math.max(this.#nextAt, control.now());
+    this.#nextAt = slot + this.#intervalMs;
+    while (priority === "next" && left(slot) > 0) await control.sleep(left(slot));
+    const now = control.now();
+    if (this.#intervalMs > 0) this.#sent = [...this.#sent.filter((at) => at > now - MINUTE_MS), now];
+  }
+
+  /** Holds every request back. */
+  pause(ms: number): void {
+    const now = this.#control.now();
+    this.#pausedMs += Math.max(0, now + ms - Math.max(now, this.#pausedUntil));
+    this.#pausedUntil = Math.max(this.#pausedUntil, now + ms);
   }
 
   /**
-   * Resolves when a request may go. An urgent one belongs with another that is open, so it does not wait for its
-   * turn; those after it wait that much longer, and the rate still holds. An `unpaused` one is about a limit of its own.
+   * Takes the last minute's requests for the target's limit. A run that keeps meeting the limit is paused for most of
+   * the time, and then cannot send anything during an answer.
    */
-  async turn(urgent = false, unpaused = false): Promise<void> {
-    const wait = (): number =>
-      Math.max(urgent ? 0 : this.#nextAt, unpaused ? 0 : this.#pausedUntil) - this.#control.now();
-    while (wait() > 0) await this.#control.sleep(wait());
-    this.#nextAt = Math.max(this.#nextAt, this.#control.now()) + this.#intervalMs;
-  }
-
-  /** Holds every request back. False, with no pause, when that would pass the run's budget for waiting. */
-  pause(ms: number): boolean {
-    const now = this.#control.now();
-    const added = Math.max(0, now + ms - Math.max(now, this.#pausedUntil));
-    if (this.#pausedMs + added > this.#pauseBudgetMs) return false;
-    this.#pausedMs += added;
-    this.#pausedUntil = Math.max(this.#pausedUntil, now + ms);
-    return true;
+  slowDown(): void {
+    if (this.#sent.length < 2) return;
+    const spanMs = Math.min(MINUTE_MS, this.#pausedUntil);
+    this.#intervalMs = Math.max(this.#intervalMs, spanMs / (this.#sent.length - 1) / SLOWDOWN);
   }
 }

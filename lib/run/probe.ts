@@ -57,6 +57,8 @@ export interface Outgoing extends Omit<Intent, "key"> {
   repeat?: boolean;
   /** A 429 is what it is after: it is neither waited on nor retried. */
   wantsThrottle?: boolean;
+  /** It is worth sending only during an answer. This says that the answer is over. */
+  isTooLate?(): boolean;
   watcher?: Watcher;
 }
 
@@ -80,6 +82,8 @@ export interface Session {
   send(outgoing: Outgoing): Promise<Exchange>;
   /** Sends a request beyond the plan, if the budget has room that no probe is counting on. */
   sendSpare(outgoing: Outgoing): Promise<Exchange | undefined>;
+  /** Sends the API's plain request, which costs nothing, with these changes. */
+  sendPlain(changes: Partial<Outgoing>): Promise<Exchange | undefined>;
   /** The answers that no probe is counting on. */
   spareAnswers(): number;
   /** If this answer slipped, the run ends by asking again, within the budget, to see whether that is a habit. */
@@ -89,6 +93,8 @@ export interface Session {
   sleep(ms: number): Promise<void>;
   /** Milliseconds since 1970. */
   now(): number;
+  /** The limit for one request, which bounds every wait too. */
+  timeoutMs: number;
   /** Requests are spaced out, so the run takes minutes anyway. */
   paced: boolean;
   /** Makes the run inconclusive, unless something fails. */

@@ -5,22 +5,22 @@ import type { Recording } from "../model/recording.ts";
 import { SetupError } from "../model/setup-error.ts";
 import type { Api } from "../model/terms.ts";
 import { isLoopback } from "../wire/connection/network.ts";
-import { LIMITS } from "../wire/limits.ts";
 import { emptyRoom } from "../wire/room.ts";
 import { socketTransport } from "../wire/transport.ts";
+import { Availability, Halt } from "./availability.ts";
 import { Budget } from "./budget.ts";
 import type { Control } from "./control.ts";
 import { Pacer } from "./pacer.ts";
 import type { Plan } from "./plan.ts";
 import type { Context, Probe, SendOptions, Session } from "./probe.ts";
 import { Recorder, type Target } from "./recorder.ts";
-import { Halt, Sender } from "./sender.ts";
+import { patience } from "./retry.ts";
+import { Sender } from "./sender.ts";
 import { SlipSettler } from "./slip-settler.ts";
 import { Slots } from "./slots.ts";
 
 /** Requests a minute, anywhere but on loopback. */
 export const DEFAULT_RATE = 60;
-const LONGEST_OUTAGE_MS = 60_000;
 
 /** The rate in force, if any. */
 export function rateFor(
@@ -41,7 +41,7 @@ export async function runPlan(
   const { timeout, concurrency } = options;
   const rate = rateFor(target, options);
   const { signal } = control;
-  const budget = new Budget(plan.caps, plan.probes);
+  const budget = new Budget(plan.caps, plan.probes, options.maxRequests !== undefined);
   let probesDone = 0;
   const tell = (event?: string): void =>
     options.onProgress?.({ probesDone, probes: plan.probes.length, ...budget.used, event });
@@ -57,26 +57,24 @@ export async function runPlan(
     room: emptyRoom(),
   };
   const recorder = new Recorder(target, contract, channel, control.runId, options.onExchange);
-  const pacer = new Pacer(control, rate, LIMITS.throttledTimeouts * timeoutMs);
-  const hardCap = options.maxRequests !== undefined;
+  const pacer = new Pacer(control, rate);
   const witnesses = Object.fromEntries(
     plan.probes.flatMap((it) => (it.witnesses ? [[apiOf(it.id), it.witnesses]] : [])),
   );
-  const outageMs = Math.min(LONGEST_OUTAGE_MS, timeoutMs);
   // A run with no rate is over in seconds, and is not held up for a provider.
-  const recoveryMs = rate === undefined ? 0 : outageMs / 2;
+  const waits = { ...patience(timeoutMs), ...(rate === undefined && { recovery: 0 }) };
+  const availability = new Availability(control, waits.outage, tell);
+  const { closed } = availability;
   const sender = new Sender({
     recorder,
     budget,
     pacer,
     control,
+    availability,
+    patience: waits,
     tell,
     witnesses,
-    outageMs,
-    recoveryMs,
-    hardCap,
   });
-  const slots = new Slots(concurrency);
   const evidenceOf = (api: Api): Exchange[] =>
     recorder.exchanges.filter((exchange) => exchange.api === api).sort((a, b) => a.id - b.id);
   const settler = new SlipSettler(plan.checks, evidenceOf);
@@ -91,6 +89,8 @@ export async function runPlan(
       evidence: () => evidenceOf(api),
       send: async (call) => (await sender.send(probe, call, false)) as Exchange,
       sendSpare: (call) => sender.send(probe, call, true),
+      sendPlain: (changes) => sender.plain(probe, changes),
+      timeoutMs,
       spareAnswers: () => budget.spareAnswers,
       noteSlips: (exchange, askAgain) => settler.note(exchange, () => guarded(api, askAgain)),
       waitingSlips: () => settler.waiting,
@@ -99,16 +99,16 @@ export async function runPlan(
       paced: rate !== undefined,
       block: (reason) => control.block(reason),
       abandonApi: (fatal) => {
-        sender.closed.add(api);
+        closed.add(api);
         firstFatal ??= fatal;
-        if (fatal && plan.probes.every(({ id }) => sender.closed.has(apiOf(id)))) throw firstFatal;
+        if (fatal && plan.probes.every(({ id }) => closed.has(apiOf(id)))) throw firstFatal;
       },
     };
   };
 
   const guarded = async <Value>(api: Api, work: () => Promise<Value>): Promise<Value | undefined> => {
     try {
-      return signal.aborted || sender.closed.has(api) ? undefined : await work();
+      return signal.aborted || closed.has(api) ? undefined : await work();
     } catch (error) {
       if (!(error instanceof Halt || (error as Error).name === "AbortError")) errors.push(error);
       // A bug in one probe must not cut off the answers that others are paying for.
@@ -128,10 +128,17 @@ export async function runPlan(
 
   try {
     for (const probe of plan.probes.filter(({ round }) => round === "contact")) await runProbe(probe);
-    await Promise.all(
-      plan.probes.filter(({ round }) => round !== "contact").map((probe) => slots.use(() => runProbe(probe))),
-    );
-    await settler.settle(() => budget.spareAnswers).catch((error) => errors.push(error));
+    // Conversations take long and send little, so the free requests go beside them, and not before.
+    const runAll = (paid: boolean): Promise<unknown> => {
+      const slots = new Slots(concurrency);
+      const probes = plan.probes.filter(
+        ({ round, cost }) => round !== "contact" && cost.answers > 0 === paid,
+      );
+      return Promise.all(probes.map((probe) => slots.use(() => runProbe(probe))));
+    };
+    const settle = (): Promise<unknown> =>
+      settler.settle(() => budget.spareAnswers).catch((error) => errors.push(error));
+    await Promise.all([runAll(true).then(settle), runAll(false)]);
   } finally {
     await transport.close();
   }

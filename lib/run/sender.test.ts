@@ -2,6 +2,7 @@ import { expect, test, vi } from "vitest";
 import { madeUp, madeUpProbe } from "../../test/helpers/made-up.ts";
 import { simulatedClock } from "../../test/simulation/clock.ts";
 import { retryAfterMs } from "../wire/trouble.ts";
+import { Availability } from "./availability.ts";
 import { Budget } from "./budget.ts";
 import { Control } from "./control.ts";
 import { Pacer } from "./pacer.ts";
@@ -28,19 +29,19 @@ async function sent(
     return exchange;
   };
   const [budget, pacer] = [
-    new Budget({ requests, answers: 9 }, [probe]),
-    new Pacer(control, undefined, 10_000),
+    new Budget({ requests, answers: 9 }, [probe], hardCap),
+    new Pacer(control, undefined),
   ];
+  const availability = new Availability(control, 60_000, () => {});
   const sender = new Sender({
     recorder: { record },
     budget,
     pacer,
     control,
+    availability,
     tell() {},
-    hardCap,
     witnesses: { v3: [WITNESS] },
-    outageMs: 60_000,
-    recoveryMs: 30_000,
+    patience: { throttled: 10_000, recovery: 30_000 },
   });
   const pending = purposes
     .reduce(
@@ -49,7 +50,7 @@ async function sent(
       Promise.resolve(),
     )
     .catch((error) => error);
-  return { last: await pending, times, closed: [...sender.closed], blockers: control.end().blockers };
+  return { last: await pending, times, closed: [...availability.closed], blockers: control.end().blockers };
 }
 
 const throttled = (seconds) => ({ status: 429, headers: { "retry-after": String(seconds) } });

@@ -7,8 +7,8 @@ import { send } from "../wire/send.ts";
 import { socketTransport, type Transport } from "../wire/transport.ts";
 import type { Control } from "./control.ts";
 import type { Target } from "./recorder.ts";
+import { tryUntil } from "./retry.ts";
 
-const PAUSE_MS = 1000;
 /** A try that hangs must leave time for others. */
 const LONGEST_TRY_MS = 10_000;
 
@@ -27,40 +27,26 @@ export async function waitForTarget(
   control: Control,
 ): Promise<void> {
   if (!wait) return;
-  const { signal } = control;
-  const end = control.now() + wait * 1000;
+  const { signal, clock } = control;
   const transport = given ?? socketTransport(target);
   const headers = { "content-type": "application/json", ...target.headers };
-  try {
-    for (let tries = 0; !signal.aborted; tries++) {
-      const api = apis[tries % apis.length] as Api;
-      const timeoutMs = Math.max(PAUSE_MS, Math.min(LONGEST_TRY_MS, end - control.now()));
-      const channel = {
-        transport,
-        clock: control.clock,
-        timeoutMs,
-        signal,
-        now: () => control.now(),
-        room: emptyRoom(),
-      };
-      const request = { method: "POST", url: target.baseUrl + API[api].path, headers, body: "{}" };
-      const { response, ending } = await send(channel, api, request, { onHead: () => true });
-      if (signal.aborted || (response && response.status < 500 && response.status !== 404)) return;
-      const state = response
-        ? `it answers ${response.status}`
-        : ending.kind === "limit"
-          ? "it does not answer"
-          : describeEnding(ending);
-      if (control.now() >= end)
-        throw new TargetError(
-          "network",
-          `${target.baseUrl} was not up within the --wait of ${wait} s: ${state}.`,
-        );
-      if (tries === 0) onNotice?.(`Waiting up to ${wait} s for ${target.baseUrl}.`);
-      // The run that follows reports an interruption.
-      await control.sleep(PAUSE_MS).catch(() => {});
-    }
-  } finally {
-    await transport.close();
-  }
+  const timeoutMs = Math.min(LONGEST_TRY_MS, wait * 1000);
+  const channel = { transport, clock, timeoutMs, signal, now: () => control.now(), room: emptyRoom() };
+  /** What keeps the target from counting as up, if anything does. */
+  const attempt = async (tries: number): Promise<string | undefined> => {
+    if (tries === 2) onNotice?.(`Waiting up to ${wait} s for ${target.baseUrl}.`);
+    const api = apis[(tries - 1) % apis.length] as Api;
+    const request = { method: "POST", url: target.baseUrl + API[api].path, headers, body: "{}" };
+    const { response, ending } = await send(channel, api, request, { onHead: () => true });
+    if (!response) return ending.kind === "limit" ? "it does not answer" : describeEnding(ending);
+    return response.status < 500 && response.status !== 404 ? undefined : `it answers ${response.status}`;
+  };
+  // Only an interruption ends the wait early, and the run that follows reports that.
+  const state = await tryUntil(control, wait * 1000, attempt, (it) => !it).catch(() => undefined);
+  await transport.close();
+  if (state && !signal.aborted)
+    throw new TargetError(
+      "network",
+      `${target.baseUrl} was not up within the --wait of ${wait} s: ${state}.`,
+    );
 }

@@ -20,8 +20,6 @@ export const LIMITS = {
   keptBytes: 64 * 1024,
   /** Limit hits and lasting gateway errors after which a run gives up. */
   hits: 6,
-  /** The most time spent waiting on 429s, in multiples of `--timeout`. */
-  throttledTimeouts: 5,
   /** How long to read on after the terminal frame, to see what should not be there. */
   afterEndMs: 1000,
 } as const;

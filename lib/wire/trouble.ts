@@ -1,7 +1,7 @@
 import type { Evidence } from "../model/check.ts";
 import type { Exchange, Frame } from "../model/exchange.ts";
-import { isPaid } from "../model/exchange.ts";
-import { once, streamOf } from "./read.ts";
+import { isPaid, mediaType } from "../model/exchange.ts";
+import { errorCode, once, streamOf } from "./read.ts";
 
 /** What may happen to any request without being an answer to it, and so earns a retry. */
 export type Trouble = "throttled" | "gateway" | "server-error" | "error-frame" | "cut" | "unreachable";
@@ -13,6 +13,7 @@ export function isFailureFrame({ type, json }: Frame): boolean {
 
 export const troubleOf = once((exchange: Exchange): Trouble | undefined => {
   const status = exchange.response?.status ?? 0;
+  if (exchange.blocked) return "gateway";
   if (status === 429) return "throttled";
   if (status === 500) return "server-error";
   // 520 to 530 are a CDN's own.
@@ -27,11 +28,48 @@ export function isServerTrouble(trouble: Trouble | undefined): boolean {
   return trouble === "server-error" || trouble === "error-frame" || trouble === "cut";
 }
 
+/** Whether a reply may come from something in front of the API: a page, or a refusal without the API's error code. */
+export function mayBeBlock(exchange: Exchange): boolean {
+  const { response, intent, request } = exchange;
+  if (!response || troubleOf(exchange) || request.method === "OPTIONS") return false;
+  if (mediaType(response.headers) === "text/html") return true;
+  if (response.status === 401) return intent.key === "main";
+  return response.status >= 300 && response.status !== 400 && errorCode(exchange) === undefined;
+}
+
+/** Whether a plain request got such a reply, where the same request got another status earlier in the run. */
+export function isBlock(plain: Exchange, exchanges: Evidence): boolean {
+  if (plain.intent.purpose !== "witness" || !mayBeBlock(plain)) return false;
+  const isSame = ({ api, request, intent }: Exchange): boolean =>
+    api === plain.api && request.body === plain.request.body && intent.key === plain.intent.key;
+  return exchanges.find((it) => isSame(it) && !troubleOf(it))?.response?.status !== plain.response?.status;
+}
+
+/** Marks the replies that a plain request got too, from a firewall or for a revoked key. They say nothing of the API. */
+export function withBlocksMarked(exchanges: Exchange[]): Exchange[] {
+  const look = ({ response }: Exchange): string =>
+    `${response?.status} ${mediaType(response?.headers ?? {})}`;
+  const blocks = new Set(exchanges.filter((it) => isBlock(it, exchanges)).map(look));
+  return exchanges.map((it) => (blocks.has(look(it)) && mayBeBlock(it) ? { ...it, blocked: true } : it));
+}
+
 /** The exchange that repeats each one, by the id of the one repeated. */
 export const repeatsIn = once(
   (evidence: Evidence) =>
     new Map(evidence.flatMap((it) => (it.retryOf === undefined ? [] : [[it.retryOf, it]]))),
 );
+
+/** Whether the plain request that was sent as soon as this one had failed met trouble too. */
+function fellInOutage({ ending, probe }: Exchange, evidence: Evidence): boolean {
+  const next = evidence.find(
+    (it) =>
+      it.probe === probe &&
+      it.intent.purpose === "witness" &&
+      it.sentAt >= ending.at &&
+      troubleOf(it) !== "throttled",
+  );
+  return next !== undefined && troubleOf(next) !== undefined;
+}
 
 /** Every try at the same request that reached the server, in order. */
 function triesAt(exchange: Exchange, evidence: Evidence): Exchange[] {
@@ -44,10 +82,10 @@ function triesAt(exchange: Exchange, evidence: Evidence): Exchange[] {
   return tries.filter((it) => !troubleOf(it) || isServerTrouble(troubleOf(it)));
 }
 
-/** Whether every try met the server's trouble while, between the last two, another request got through. */
+/** Whether every try met the server's trouble, at least twice while the target was up. */
 function repeats(exchange: Exchange, evidence: Evidence): boolean {
   const tries = triesAt(exchange, evidence);
-  const [before, last] = tries.slice(-2);
+  const [before, last] = tries.filter((it) => !fellInOutage(it, evidence)).slice(-2);
   if (!before || !last || !tries.every(troubleOf)) return false;
   return evidence.some((it) => it.id > before.id && it.id < last.id && it.response && !troubleOf(it));
 }
@@ -62,7 +100,8 @@ export function courseOf(
 ): "lasting" | "passed" | "outage" | "untried" {
   const tries = triesAt(exchange, evidence);
   if (!tries.every(troubleOf)) return "passed";
-  if (tries.length > 1) return repeats(exchange, evidence) ? "lasting" : "outage";
+  if (repeats(exchange, evidence)) return "lasting";
+  if (tries.some((it) => fellInOutage(it, evidence)) || tries.length > 1) return "outage";
   const alike = (it: Exchange): boolean => isPaid(it) && troubleOf(it) === troubleOf(exchange);
   return isPaid(exchange) && evidence.some((it) => alike(it) && repeats(it, evidence))
     ? "lasting"

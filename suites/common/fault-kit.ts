@@ -2,7 +2,7 @@
 
 import { isDeepStrictEqual } from "node:util";
 import type { Edit } from "../../lib/mock/edits/edit.ts";
-import { editBody, failWith, withSettings } from "../../lib/mock/edits/requests.ts";
+import { editBody, failWith } from "../../lib/mock/edits/requests.ts";
 import { when } from "../../lib/mock/edits/when.ts";
 import type { CheckId, SharedCheck } from "../../lib/model/ids.ts";
 import { dig, type Json, type Path, setAt } from "../../lib/model/json.ts";
@@ -39,6 +39,3 @@ export function reject(path: Path, refused: (value: Json | undefined) => boolean
 
 /** The same for the checks that every API has, by their ids less the API. */
 export type SharedFaultTable = { [Name in SharedCheck]?: Record<string, FaultEdit> };
-
-/** Only an answer that takes time can be overlapped. */
-export const paced = withSettings({ answerMs: 1000 });

@@ -8,8 +8,7 @@ import type { CheckId, Glob, SharedCheck } from "../../lib/model/ids.ts";
 import type { Api } from "../../lib/model/terms.ts";
 import type { Item } from "../../lib/report/checklist.ts";
 import { answerOf } from "../subjects/answer.ts";
-import { continuedThread } from "../subjects/v3-answer.ts";
-import { leavesSign } from "../v3/answers/tools.ts";
+import { continuedThread, leavesSign } from "../subjects/v3-answer.ts";
 
 export interface ChecklistTopic {
   api: Api;

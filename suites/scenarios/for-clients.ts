@@ -44,7 +44,7 @@ const startWith = (start: string): Edit => editAnswer(({ text }) => ({ text: tex
 const cutAwkwardly = editFrames((frames, { answer }) => {
   const first = frames.find(isDelta);
   if (!first || !answer) return frames;
-  const rest = deltasOf(answer.text.slice(AWKWARD_DELTAS.join("").length));
+  const rest = deltasOf({ ...answer, text: answer.text.slice(AWKWARD_DELTAS.join("").length) });
   const deltas = [...AWKWARD_DELTAS, ...rest].map((delta, at) => ({
     ...first,
     delta,

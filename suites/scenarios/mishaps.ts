@@ -54,12 +54,16 @@ export const SLIPS: Record<string, { edit: Edit; checks: CheckId[] }> = {
   },
 };
 
-/** The same question slips in the same way, and a run's questions follow from its seed. */
-export const noisy = all(
-  ...Object.entries(SLIPS).map(([name, { edit }]) =>
-    when(({ body }) => deriveSeed(0, `${name} ${dig(body, "question")}`) % 10 === 0, edit),
-  ),
-);
+/** Each kind of slip, one time in so many. The same question slips in the same way, and a run's questions follow from its seed. */
+export function slipping(oneIn: number): Edit {
+  return all(
+    ...Object.entries(SLIPS).map(([name, { edit }]) =>
+      when(({ body }) => deriveSeed(0, `${name} ${dig(body, "question")}`) % oneIn === 0, edit),
+    ),
+  );
+}
+
+export const noisy = slipping(10);
 
 const RESTART = { atCall: 60, ms: 1500 };
 const oneRequest = (edit: Edit): Edit => when(({ index }) => index === 20, edit);

@@ -153,11 +153,12 @@ test.for([
 );
 
 test.for([
-  ["text that trickles on", { head: 10, reads: { 20: 1, 900: 3 } }, "busy"],
+  ["text that trickles on", { head: 10, reads: { 20: 1, 500: 3, 900: 3 } }, "busy"],
+  ["text that was held up, and comes in one burst", { head: 10, reads: { 20: 1, 890: 3, 900: 3 } }, "unsure"],
   ["a backlog and its rest", { head: 10, reads: { 20: 1, 900: 400, 950: 3 } }, "unsure"],
-  ["text that trickles on after a backlog", { head: 10, reads: { 20: 400, 900: 3, 950: 3 } }, "busy"],
-  ["an answer that began during the follow-up's text", { head: 150, reads: { 900: 3 } }, "busy"],
-  ["an answer that began after the follow-up's text", { head: 300, reads: { 900: 3 } }, "unsure"],
+  ["text that trickles on after a backlog", { head: 10, reads: { 20: 400, 400: 3, 600: 3, 950: 3 } }, "busy"],
+  ["an answer that began during the follow-up's text", { head: 150, reads: { 500: 3, 900: 3 } }, "busy"],
+  ["an answer that began after the follow-up's text", { head: 300, reads: { 500: 3, 900: 3 } }, "unsure"],
 ])("a follow-up that is answered before %s", ([, { head, reads }, standing]) => {
   const thread_id = "5b0c7f0e-9a3d-4c61-8e27-d41f6a2b8c95";
   const headers = { "content-type": "text/event-stream", "x-thread-id": thread_id };

@@ -3,6 +3,7 @@ import type { Evidence } from "../../lib/model/check.ts";
 import type { Exchange, Frame } from "../../lib/model/exchange.ts";
 import { isPaid } from "../../lib/model/exchange.ts";
 import { dig } from "../../lib/model/json.ts";
+import { THRESHOLDS } from "../../lib/model/thresholds.ts";
 import { isDelta } from "../../lib/wire/deltas.ts";
 import { once, responseJson, sentJson, streamOf } from "../../lib/wire/read.ts";
 import { troubleOf } from "../../lib/wire/trouble.ts";
@@ -12,16 +13,8 @@ import { threadOf } from "./v3-answer.ts";
 // A model of threads: who owns each, and from when to when it was provably busy. It reads only the bytes and their
 // times, so it can replay any recording.
 
-/** How long after an answer's end a 409 is still put down to its lock being released late. */
-export const LOCK_GRACE_MS = 5000;
-/** Two sockets that are ready together are read in either order. */
-export const SAME_MOMENT_MS = 5;
-/** Text that is still coming this long after a response is being written, and not replayed. */
-const LIVE_MS = 100;
-/** No model writes this many deltas between two reads, so they were held up on the way, for a time that is unknown. */
-const BACKLOG = 100;
-/** An answer whose end was not seen may take this many times the longest that was, or this long. */
-const UNSEEN_END = { times: 3, ms: 120_000 };
+/** A free request is back well before an answer if it could have been sent this many times more in between. */
+const SEVERAL = 3;
 
 export interface Thread {
   /** The request that began it. */
@@ -116,23 +109,34 @@ export function freeRequestMs(evidence: Evidence): number {
   return times[Math.floor(times.length / 2)] ?? 0;
 }
 
-/** When text last came fresh from the model: neither in a backlog nor in the next read, which may hold its rest. */
-const lastWritten = once((frames: Frame[]): number | undefined => {
-  const deltasAt = new Map<number, number>();
-  for (const { at } of frames.filter(isDelta)) deltasAt.set(at, (deltasAt.get(at) ?? 0) + 1);
-  const counts = [...deltasAt.values()];
-  const isBacklog = (read: number): boolean => (counts[read] ?? 0) >= BACKLOG;
-  return [...deltasAt.keys()].findLast((_, read) => !isBacklog(read) && !isBacklog(read - 1));
-});
-
-/** The last moment at which an answer was provably still being made. */
-export function busyUntil(turn: Exchange): number | undefined {
-  const answer = answerOf(turn);
-  if (answer?.lane === "json") return answer.whole ? turn.response?.at : undefined;
-  return answer && lastWritten(answer.frames);
+/** When text came fresh from the model: neither in a backlog nor in the next read, which may hold its rest. */
+function freshReads(frames: Frame[]): number[] {
+  const reads = deltasByRead(frames);
+  const isBacklog = (read: number): boolean => (reads[read]?.[1] ?? 0) >= THRESHOLDS.backlogDeltas;
+  return reads.filter((_, read) => !isBacklog(read) && !isBacklog(read - 1)).map(([at]) => at);
 }
 
-/** The moment by which a turn is surely over. */
+const deltasByRead = once((frames: Frame[]): [at: number, deltas: number][] => {
+  const counts = new Map<number, number>();
+  for (const { at } of frames.filter(isDelta)) counts.set(at, (counts.get(at) ?? 0) + 1);
+  return [...counts];
+});
+
+/** Whether a turn's text was provably still being written after a moment. `carrier` is the stream that brought it. */
+export function wasWritingAfter(turn: Exchange, moment: number, carrier = turn): boolean {
+  const later = freshReads(streamOf(carrier)?.frames ?? []).filter((at) => at > moment);
+  const [first = 0, last = first] = [later[0], later.at(-1)];
+  return later.length > 0 && last - first >= THRESHOLDS.liveShare * (last - turn.sentAt);
+}
+
+/** The last moment at which an answer seemed to be still running. */
+function busyUntil(turn: Exchange): number | undefined {
+  const answer = answerOf(turn);
+  if (answer?.lane === "json") return answer.whole ? turn.response?.at : undefined;
+  return answer && freshReads(answer.frames).at(-1);
+}
+
+/** The moment by which a turn is surely over. With no whole answer to go by, there may be none. */
 export function overAt(turn: Exchange, evidence: Evidence): number {
   if (turn.ending.kind === "complete" && troubleOf(turn) !== "gateway") return turn.ending.at;
   const seenOut = evidence.find(
@@ -140,7 +144,8 @@ export function overAt(turn: Exchange, evidence: Evidence): number {
       it.id > turn.id && reconnectsTo(it, turn) && replayOf(it)?.frames.some(({ type }) => type === "finish"),
   );
   const times = answerTimes(evidence);
-  const allowed = times.length > 0 ? UNSEEN_END.times * Math.max(...times) : UNSEEN_END.ms;
+  const allowed =
+    times.length > 0 ? THRESHOLDS.unseenEndFactor * Math.max(...times) : Number.POSITIVE_INFINITY;
   return Math.min(seenOut?.ending.at ?? Number.POSITIVE_INFINITY, turn.ending.at + allowed);
 }
 
@@ -148,25 +153,27 @@ function overlap(followUp: Exchange, turn: Exchange, evidence: Evidence): Standi
   const [until, head] = [busyUntil(turn), followUp.response?.at];
   if (head === undefined || turn.id > followUp.id) return undefined;
   if (turn.ending.kind === "hung-up") {
-    // The rest of a dropped answer shows on a reconnect, unless that only replays what is over, all at once.
+    // The rest of a dropped answer shows on a reconnect.
     const live = (it: Exchange): boolean =>
       it.id < followUp.id &&
       reconnectsTo(it, turn) &&
       lastTurnBefore(it, evidence) === turn &&
-      head + LIVE_MS < (lastWritten(replayOf(it)?.frames ?? []) ?? 0);
+      wasWritingAfter(turn, head, it);
     return evidence.some(live) ? "busy" : undefined;
   }
   if (until === undefined) return undefined;
   // A follow-up can overtake the turn on the way, and be over before that begins.
-  const hadBegun = streamOf(turn) && (turn.response?.at ?? 0) <= (busyUntil(followUp) ?? head);
-  if (hadBegun && head + SAME_MOMENT_MS < until) return "busy";
+  const hadBegun = (turn.response?.at ?? 0) <= (busyUntil(followUp) ?? head);
+  if (hadBegun && wasWritingAfter(turn, head)) return "busy";
   // A JSON answer may be written, and its thread free, some time before it is sent.
   if (followUp.sentAt > (turn.sentAt + until) / 2) return undefined;
   const overtook = ({ sentAt, response, id }: Exchange): boolean =>
     id >= followUp.id &&
     response !== undefined &&
     response.status >= 400 &&
-    response.at + 3 * (response.at - sentAt) + SAME_MOMENT_MS < until;
+    (streamOf(turn)
+      ? wasWritingAfter(turn, response.at)
+      : response.at + SEVERAL * (response.at - sentAt) < until);
   return evidence.some(overtook) ? "likely-busy" : undefined;
 }
 
@@ -178,7 +185,7 @@ export function mayHaveBeenHeldUp(followUp: Exchange, evidence: Evidence): boole
   const until = (turn && busyUntil(turn)) ?? 0;
   // A stream shows when it began, and this one did not begin during the other answer.
   if (turn && streamOf(followUp) && (streamOf(turn) || (followUp.response?.at ?? 0) >= until)) return true;
-  const gap = Math.min(...answerTimes(evidence)) / 2;
+  const gap = THRESHOLDS.overlapShare * Math.min(...answerTimes(evidence));
   return Math.abs(followUp.ending.at - until) >= gap && (freeTimes(evidence).at(-1) ?? 0) >= gap;
 }
 
@@ -192,7 +199,9 @@ export function standingOf(followUp: Exchange, evidence: Evidence): Standing {
   const busy = (["busy", "likely-busy"] as const).find((it) => overlaps.includes(it));
   return (
     busy ??
-    (others.every((turn) => overAt(turn, evidence) + LOCK_GRACE_MS <= followUp.sentAt) ? "free" : "unsure")
+    (others.every((turn) => overAt(turn, evidence) + THRESHOLDS.lockGraceMs <= followUp.sentAt)
+      ? "free"
+      : "unsure")
   );
 }
 

@@ -1,3 +1,4 @@
+import type { Tool } from "../../lib/contract/contract.ts";
 import type { Evidence } from "../../lib/model/check.ts";
 import { dig, items, type Json } from "../../lib/model/json.ts";
 import { once } from "../../lib/wire/read.ts";
@@ -102,4 +103,20 @@ export function earlierTurns(reply: Reply, evidence: Evidence): Answer[] {
     .filter(({ id }) => id < reply.exchange.id)
     .flatMap((exchange) => answerOf(exchange) ?? [])
     .filter((turn) => threadOf(turn) === thread);
+}
+
+export function referencesBy(tool: Tool, answer: Answer): Part[] {
+  return referencesOf(answer).filter(({ value }) => tool.reference && dig(value, "kind") === tool.reference);
+}
+
+/** Whether a tool leaves any sign in an answer when it runs. */
+export function leavesSign({ reported, reference }: Tool): boolean {
+  return reported || Boolean(reference);
+}
+
+/** Whether the tool ran. A reference may be carried over, so it counts only where there is no call to go by. */
+export function shows(tool: Tool, answer: Answer): boolean {
+  return tool.reported
+    ? callsOf(answer).some((call) => call.tool === tool.id && !call.failed)
+    : referencesBy(tool, answer).length > 0;
 }

@@ -16,7 +16,7 @@ import { routeOf } from "../../lib/traffic/route.ts";
 import { errorCode, sentJson, streamOf } from "../../lib/wire/read.ts";
 import { toolsOf, turnOf } from "../../lib/wire/turn.ts";
 import { answerOf } from "../subjects/answer.ts";
-import { shows } from "../v3/answers/tools.ts";
+import { shows } from "../subjects/v3-answer.ts";
 
 /** Labels for keys must not be guessable from a recording. */
 const SALT = randomBytes(16);

@@ -2,15 +2,13 @@ import { API, isTerminal } from "../../lib/model/apis.ts";
 import type { Exchange } from "../../lib/model/exchange.ts";
 import { isPaid } from "../../lib/model/exchange.ts";
 import type { Api } from "../../lib/model/terms.ts";
-import type { Context, Session } from "../../lib/run/probe.ts";
+import { THRESHOLDS } from "../../lib/model/thresholds.ts";
+import type { Session } from "../../lib/run/probe.ts";
 import { isDelta } from "../../lib/wire/deltas.ts";
 import type { Watcher } from "../../lib/wire/reading.ts";
+import { troubleOf } from "../../lib/wire/trouble.ts";
 import { answerTimes, freeRequestMs } from "../subjects/threads.ts";
-import { freeBody } from "../v3/bodies.ts";
 import type { Visit } from "./steps.ts";
-
-/** The least time to let a request get ahead of another. */
-const HEAD_START_MS = 30;
 
 /** Follows an answer as it is made, so that other requests can be timed against it. */
 export class OpenAnswer {
@@ -70,44 +68,45 @@ export class OpenAnswer {
 /** How long after it is sent a JSON answer is surely being made, and surely not over. */
 export function headStart(session: Session): number {
   const times = answerTimes(session.evidence());
-  return Math.max(HEAD_START_MS, times.length > 0 ? Math.min(...times) / 5 : 0);
+  return Math.max(roundTrips(session), times.length > 0 ? THRESHOLDS.headStartShare * Math.min(...times) : 0);
+}
+
+/** Time enough for a free request to come back. */
+function roundTrips(session: Session): number {
+  return 2 * freeRequestMs(session.evidence());
 }
 
 /** When a request that should be turned away at once is not, a free one after it shows that it has had time to arrive. */
-export async function bracket(
-  context: Context,
-  session: Session,
-  requests: Promise<unknown>[],
-): Promise<void> {
-  const patience = session.sleep(Math.max(HEAD_START_MS, 2 * freeRequestMs(session.evidence())));
-  if (!(await Promise.race([patience.then(() => true), ...requests.map((it) => it.then(() => false))])))
-    return;
-  const label = "a free request, to time the others by";
-  await session.sendSpare({
-    purpose: "witness",
-    label,
-    body: freeBody(context),
-    noSuchThread: true,
-    urgent: true,
-  });
+export async function bracket(session: Session, requests: Promise<unknown>[]): Promise<void> {
+  const isLate = session.sleep(roundTrips(session)).then(() => true);
+  if (await Promise.race([isLate, ...requests.map((it) => it.then(() => false))]))
+    await session.sendPlain({ label: "a free request, to time the others by" });
 }
 
-/** Takes steps during an answer: the first as early as can be, the rest once text flows, and none after its end. */
+/**
+ * Takes steps during an answer: the first as early as can be, and the rest once text flows. Returns those that
+ * missed it, because it ended first or a 429 held them back.
+ */
 export async function alongside(
   open: OpenAnswer,
   steps: Visit[],
   take: (step: Visit) => Promise<Exchange | undefined>,
-): Promise<void> {
-  const reconnects: Promise<unknown>[] = [];
+): Promise<Visit[]> {
+  const missed = new Set(steps);
+  const pending: Promise<unknown>[] = [];
   for (const [at, step] of steps.entries()) {
     await (at > 0 || step.do === "reconnect" ? open.writing : open.began);
     if (open.over) break;
-    const taken = take(step);
+    const taken = take(step).then((exchange) => {
+      if (exchange && !troubleOf(exchange)) missed.delete(step);
+      return exchange && isPaid(exchange);
+    });
     // A reconnect lasts as long as the answer, so the next step does not wait for it.
-    if (step.do === "reconnect") reconnects.push(taken.catch(() => {}));
-    else if (await taken.then((exchange) => exchange && isPaid(exchange))) break;
+    if (step.do === "reconnect") pending.push(taken.catch(() => {}));
+    else if (await taken) return Promise.all(pending).then(() => []);
   }
-  await Promise.all(reconnects);
+  await Promise.all(pending);
+  return [...missed];
 }
 
 function deferred(): { promise: Promise<void>; resolve(): void } {

@@ -82,7 +82,15 @@ function wording(context: Context, ask: Ask, { word, asked, thread }: Position):
 const REPLAY_MS = 10_000;
 
 /** The GET for an answer's id. A stranger hangs up at the first frame that would prove a leak. */
-export function reconnectFor(api: Api, walk: Walk, step: Reconnect, id: string, over: boolean): Outgoing {
+export function reconnectFor(
+  api: Api,
+  walk: Walk,
+  step: Reconnect,
+  id: string,
+  over: boolean,
+  timeoutMs: number,
+): Outgoing {
+  const patienceMs = Math.min(REPLAY_MS, timeoutMs / 2);
   const keys = {
     "the owner": walk.key,
     "an unknown id": walk.key,
@@ -99,8 +107,6 @@ export function reconnectFor(api: Api, walk: Walk, step: Reconnect, id: string, 
     method: "GET",
     path: API[api].resume.path(encodeURIComponent(id)),
     urgent: true,
-    watcher: own
-      ? { patienceMs: over ? REPLAY_MS : undefined }
-      : { patienceMs: REPLAY_MS, onFrame: () => true },
+    watcher: own ? { patienceMs: over ? patienceMs : undefined } : { patienceMs, onFrame: () => true },
   };
 }

@@ -6,20 +6,16 @@ import type { Exchange } from "../../lib/model/exchange.ts";
 import { isPaid } from "../../lib/model/exchange.ts";
 import type { Api } from "../../lib/model/terms.ts";
 import type { Context, Outgoing, Session } from "../../lib/run/probe.ts";
+import { patience, tryUntil } from "../../lib/run/retry.ts";
 import { answerOf } from "../subjects/answer.ts";
+import { blockIfUnusable, isUnusable, lacksTool } from "../subjects/keys.ts";
 import { isUuid } from "../subjects/reply.ts";
 import { mayStillBeLocked, resumeIdOf } from "../subjects/threads.ts";
-import { threadOf } from "../subjects/v3-answer.ts";
-import { leavesSign, shows } from "../v3/answers/tools.ts";
-import { blockIfUnusable, isUnusable, tryKey } from "../v3/requests/auth.ts";
-import { lacksTool } from "../v3/requests/entitlements.ts";
+import { leavesSign, shows, threadOf } from "../subjects/v3-answer.ts";
 import { alongside, bracket, headStart, OpenAnswer } from "./overlaps.ts";
 import { reconnectFor, requestFor, strangerTo } from "./requests.ts";
 import type { Ask, Reconnect, Step, Visit, Walk } from "./steps.ts";
 import { costOf, isAsk, toolOf, toolsIn } from "./steps.ts";
-
-/** The pauses between follow-ups to a thread that is still locked. */
-const WAIT_MS = { first: 600, longest: 10_000 };
 
 /** Takes a walk's steps, one at a time, in one thread. */
 export class Walker {
@@ -35,6 +31,8 @@ export class Walker {
   /** The last answer was read to its end. */
   #over = false;
   #lastAsked: Outgoing | undefined;
+  /** Steps that should have overlapped an answer, and missed it. The next streamed answer takes them. */
+  #missed: Visit[] = [];
   #asked = 0;
   #words = 0;
 
@@ -84,18 +82,14 @@ export class Walker {
   }
 
   /** Repeats a request that got 409, until the thread has had all the time that it may take. */
-  async #untilFree(send: (repeat: boolean) => Promise<Exchange | undefined>): Promise<Exchange | undefined> {
-    let exchange = await send(false);
-    for (
-      let wait = WAIT_MS.first;
-      exchange?.response?.status === 409;
-      wait = Math.min(2 * wait, WAIT_MS.longest)
-    ) {
-      if (!mayStillBeLocked(exchange, this.#session.evidence())) break;
-      await this.#session.sleep(wait);
-      exchange = await send(true);
-    }
-    return exchange;
+  #untilFree(send: (repeat: boolean) => Promise<Exchange | undefined>): Promise<Exchange | undefined> {
+    const session = this.#session;
+    return tryUntil(
+      session,
+      patience(session.timeoutMs).locked,
+      (tries) => send(tries > 1),
+      (it) => it?.response?.status !== 409 || !mayStillBeLocked(it, session.evidence()),
+    );
   }
 
   async #send(
@@ -120,22 +114,28 @@ export class Walker {
       urgent: thread !== undefined,
       watcher: { ...open.watcher, patienceMs },
     };
-    const first = this.#post(own, spare || repeat).finally(() => open.end());
+    const first = this.#post(own, spare).finally(() => open.end());
     const twin =
       step.do === "together" && thread
-        ? this.#post({ ...this.#request(step, thread), repeat, urgent: true }, true)
+        ? this.#post(
+            { ...this.#request(step, thread), repeat, urgent: true, isTooLate: () => open.over },
+            true,
+          )
         : undefined;
-    const [exchange, other] = await Promise.all([
+    const carried = step.do === "ask" && step.lane === "streamed" ? this.#missed.splice(0) : [];
+    const during = [...(step.during ?? []), ...carried].filter((it) => this.#canTake(it));
+    const [exchange, other, , , missed] = await Promise.all([
       first,
       twin,
-      twin && bracket(this.#context, this.#session, [first, twin]),
+      twin && bracket(this.#session, [first, twin]),
       step.lane === "json" &&
         step.during?.length &&
         open.writingAfter(this.#session.sleep(headStart(this.#session))),
-      alongside(open, step.during ?? [], (it) => this.#visit(it, thread ?? open.thread, open)),
+      alongside(open, during, (it) => this.#visit(it, thread ?? open.thread, open)),
     ]);
 
     const answered = [exchange, other].find((it) => it && isPaid(it));
+    this.#missed.push(...missed.filter((it) => answered || carried.includes(it)));
     if (answered && follow) this.#follow(answered, open);
     return answered ?? exchange;
   }
@@ -154,22 +154,28 @@ export class Walker {
     if (step.do === "reconnect") return this.#reconnect(step, thread, during);
     const { threads } = API[this.#api];
     if (threads && !isUuid(thread)) return undefined;
-    const request = { ...this.#request(step, threads ? thread : undefined), urgent: during !== undefined };
+    const request = {
+      ...this.#request(step, threads ? thread : undefined),
+      urgent: during !== undefined,
+      isTooLate: () => during?.over === true,
+    };
     const spare = this.#spare || (request.paid === true && costOf([step]).answers === 0);
     if (step.do === "refuse") {
-      const refusal = await this.#untilFree((repeat) => this.#post({ ...request, repeat }, spare || repeat));
+      const refusal = await this.#untilFree((repeat) => this.#post({ ...request, repeat }, spare));
       return refusal && lacksTool(refusal) && step.fields
         ? this.#visit({ ...step, fields: undefined }, thread)
         : refusal;
     }
 
     const sent = this.#post(request, spare);
-    const [exchange] = await Promise.all([
-      sent,
-      step.do === "interrupt" && bracket(this.#context, this.#session, [sent]),
-    ]);
-    if (exchange && step.do === "stranger" && isUnusable(exchange))
-      blockIfUnusable(this.#session, await tryKey(this.#context, this.#session, strangerTo(this.#walk)));
+    const [exchange] = await Promise.all([sent, step.do === "interrupt" && bracket(this.#session, [sent])]);
+    if (exchange && step.do === "stranger" && isUnusable(exchange)) {
+      const key = strangerTo(this.#walk);
+      blockIfUnusable(
+        this.#session,
+        await this.#session.sendPlain({ purpose: "valid", label: "a valid body", key }),
+      );
+    }
     return exchange;
   }
 
@@ -184,7 +190,10 @@ export class Walker {
         : (during?.resumeId ?? this.#resumeId);
     if (!id?.isWellFormed()) return undefined;
     const replay = new OpenAnswer(this.#api, false);
-    const request = reconnectFor(this.#api, this.#walk, step, id, this.#over && !during);
+    const request = {
+      ...reconnectFor(this.#api, this.#walk, step, id, this.#over && !during, this.#session.timeoutMs),
+      isTooLate: () => during?.over === true,
+    };
     const sent = this.#post({ ...request, watcher: { ...replay.watcher, ...request.watcher } }, this.#spare);
     const [exchange] = await Promise.all([
       sent.finally(() => replay.end()),

@@ -4,7 +4,7 @@ import { dig } from "../../lib/model/json.ts";
 import type { Context, Probe, Session } from "../../lib/run/probe.ts";
 import { sentJson } from "../../lib/wire/read.ts";
 import { toolOfTurn } from "../../lib/wire/turn.ts";
-import { blockIfUnusable } from "../v3/requests/auth.ts";
+import { blockIfUnusable } from "../subjects/keys.ts";
 import type { Ask, Step, Walk } from "./steps.ts";
 import { costOf, isAsk } from "./steps.ts";
 import { Walker } from "./walker.ts";

@@ -8,7 +8,7 @@ import { serveMock } from "../../lib/mock/server.ts";
 import { simulatedClock } from "../simulation/clock.ts";
 import { simulatedTransport } from "../simulation/transport.ts";
 
-const CREDENTIALS = { keys: MOCK_KEYS, refusedQuestion: MOCK_REFUSED_QUESTION, seed: 1 };
+export const CREDENTIALS = { keys: MOCK_KEYS, refusedQuestion: MOCK_REFUSED_QUESTION, seed: 1 };
 
 /**
  * Calls `use` with the options that point a command at a mock on real sockets, and with that mock. Answers are instant.
@@ -49,3 +49,8 @@ export const messagesWith = (report, status) =>
   report.results.filter((it) => it.status === status).map(({ id, message }) => `${id}: ${message}`);
 
 export const REPORT_FILES = ["exchanges.har", "junit.xml", "report.html", "report.json", "report.md"];
+
+export function isCaught(report, check) {
+  const { status, level } = resultOf(report, check);
+  return status === (level === "MUST" ? "fail" : "warn");
+}

@@ -2,12 +2,7 @@ import { afterAll, describe, expect, test } from "vitest";
 import { apiOf } from "../../lib/model/apis.ts";
 import { FAULTS } from "../../suites/faults.ts";
 import { rerunWith } from "./rerun.ts";
-import { idsWith, resultOf, runWith } from "./run.ts";
-
-export function isCaught(report, check) {
-  const { status, level } = resultOf(report, check);
-  return status === (level === "MUST" ? "fail" : "warn");
-}
+import { idsWith, isCaught, resultOf, runWith } from "./run.ts";
 
 /** A whole run against each fault of an API: `standard`, and `full` where that misses. Then each rerun line. */
 export function describeDetection(api) {

@@ -2,8 +2,7 @@ import { expect, test } from "vitest";
 import { apiOf } from "../../lib/model/apis.ts";
 import { Slots } from "../../lib/run/slots.ts";
 import { FAULTS } from "../../suites/faults.ts";
-import { runWith } from "../helpers/run.ts";
-import { isCaught } from "../helpers/whole-runs.ts";
+import { isCaught, runWith } from "../helpers/run.ts";
 
 test("smoke catches three quarters of the faults that are not confined to one lane, tool or turn", async () => {
   const faults = FAULTS.filter(({ edit }) => !edit.confined);

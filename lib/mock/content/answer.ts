@@ -47,7 +47,8 @@ export interface Content {
   usage?: JsonObject;
 }
 
-export type MockAnswer = AnswerIds & Content;
+/** `deltas` is how many parts a stream cuts the text into. */
+export type MockAnswer = AnswerIds & Content & { deltas: number };
 
 /** A question and its answer, as the mock remembers them. */
 export interface StoredTurn {
@@ -56,7 +57,8 @@ export interface StoredTurn {
   answer: MockAnswer;
   /** By the mock's clock. */
   startedAt: number;
-  answerMs: number;
+  /** How long the answer takes, and its first text. */
+  pace: { durationMs: number; firstTextMs?: number };
   running: boolean;
   /** The connection that asked has closed. */
   dropped?: boolean;

@@ -15,6 +15,8 @@ export interface MockReply {
   json?: Json;
   /** Frames are spread over this time; any other body comes after it. */
   durationMs?: number;
+  /** When in that time the first text is due. */
+  firstTextMs?: number;
   /** How much of `durationMs` has already passed, on a resume. What was due by then is sent at once. */
   elapsedMs?: number;
 }
@@ -35,12 +37,10 @@ export function streamReply(frames: MockFrame[], headers: MockReply["headers"]):
   };
 }
 
-const DELTAS = 11;
-
 /** The text in even parts. As with a real model, a cut may fall inside a word or a tag. */
-export function deltasOf(text: string): string[] {
+export function deltasOf({ text, deltas: count }: { text: string; deltas: number }): string[] {
   const characters = [...text];
-  const size = Math.ceil(characters.length / DELTAS);
+  const size = Math.ceil(characters.length / count);
   const deltas: string[] = [];
   for (let at = 0; at < characters.length; at += size) deltas.push(characters.slice(at, at + size).join(""));
   return deltas;

@@ -48,7 +48,7 @@ function contentFrames(answer: MockAnswer): MockFrame[] {
   return [
     { type: "data-references", data: answer.references },
     { type: "text-start", id },
-    ...deltasOf(answer.text).map((delta, index) => ({ type: "text-delta", id, delta, sequence: index + 1 })),
+    ...deltasOf(answer).map((delta, index) => ({ type: "text-delta", id, delta, sequence: index + 1 })),
     { type: "text-end", id },
     ...(answer.evidenceLevels ? [{ type: "data-evidence-levels", data: answer.evidenceLevels }] : []),
     { type: "data-doi-reference-map", data: doiMap(answer) },

@@ -24,7 +24,8 @@ export function renderV3(answer: MockAnswer, lane: Lane, call: Call): MockReply 
   return jsonReply(200, json, headers);
 }
 
-function framesOf({ messageId, refusal, toolCalls, references, text, suggestions }: MockAnswer): MockFrame[] {
+function framesOf(answer: MockAnswer): MockFrame[] {
+  const { messageId, refusal, toolCalls, references, text, suggestions } = answer;
   const stop: MockToolCall = { id: "call-stop", tool: "stop", payload: {}, carrier: "input" };
   return [
     { type: "start", messageId },
@@ -33,7 +34,7 @@ function framesOf({ messageId, refusal, toolCalls, references, text, suggestions
     ...(references.length > 0
       ? [{ type: "data-sources", id: "sources", data: { sources: references } }]
       : []),
-    ...textFrames(text),
+    ...textFrames(answer),
     { type: "finish-step" },
     ...(suggestions ? [{ type: "data-suggestions", data: suggestions }] : []),
     { type: "finish", finishReason: text ? "stop" : "tool-calls" },
@@ -49,12 +50,12 @@ function toolFrames({ id: toolCallId, tool: toolName, payload, carrier }: MockTo
   ];
 }
 
-function textFrames(text: string): MockFrame[] {
-  if (text === "") return [];
+function textFrames(answer: MockAnswer): MockFrame[] {
+  if (answer.text === "") return [];
   const id = "answer";
   return [
     { type: "text-start", id },
-    ...deltasOf(text).map((delta) => ({ type: "text-delta", id, delta })),
+    ...deltasOf(answer).map((delta) => ({ type: "text-delta", id, delta })),
     { type: "text-end", id },
   ];
 }

@@ -6,13 +6,11 @@ import type { MockReply, Piece, Wire } from "./reply.ts";
 const TOGETHER = 2;
 
 export function toWire(reply: MockReply, call: Call): Wire {
-  const { durationMs = 0, elapsedMs = 0 } = reply;
   const texts = textsOf(reply, call);
-  const gaps = Math.max(1, texts.length - 2 * TOGETHER + 1);
-  let clock = elapsedMs;
+  const dueAt = schedule(reply, texts.length);
+  let clock = reply.elapsedMs ?? 0;
   const pieces = texts.map((text, index) => {
-    const closing = index >= texts.length - TOGETHER;
-    const due = Math.round(durationMs * (closing ? 1 : (index - TOGETHER + 1) / gaps));
+    const due = Math.round(dueAt(index));
     const delayMs = Math.max(0, due - clock);
     clock += delayMs;
     return { bytes: Buffer.from(text), delayMs };
@@ -21,6 +19,24 @@ export function toWire(reply: MockReply, call: Call): Wire {
     (header): header is [string, string] => header[1] !== undefined,
   );
   return { status: reply.status, headers, pieces, ending: "end" };
+}
+
+/** When each piece is due. Frames are evenly spaced up to the first text, and from there to the end. */
+function schedule(
+  { frames = [], durationMs = 0, firstTextMs }: MockReply,
+  count: number,
+): (index: number) => number {
+  const [opened, closing] = [TOGETHER - 1, count - TOGETHER];
+  const text = frames.findIndex((frame) => typeof frame !== "string" && frame.type === "text-delta");
+  const [middle, middleMs] =
+    firstTextMs === undefined || text <= opened ? [opened, 0] : [text, Math.min(firstTextMs, durationMs)];
+  return (index) => {
+    if (index >= closing) return durationMs;
+    if (index <= opened) return 0;
+    return index <= middle
+      ? (middleMs * (index - opened)) / (middle - opened)
+      : middleMs + ((durationMs - middleMs) * (index - middle)) / (closing - middle);
+  };
 }
 
 function textsOf({ text, frames, json }: MockReply, call: Call): string[] {

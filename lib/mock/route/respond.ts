@@ -80,17 +80,20 @@ function ask(attempt: Attempt, { store, newId }: State, edit: Editor): Routed {
     threadId: fields.threadId ?? newId(),
     messageId: newId(),
     runId: `run_${newId()}`,
+    deltas: settings.deltas,
     ...compose(api, prompt),
   };
   call.answer = planned;
   const answer = edit("answer", planned);
   call.answer = answer;
 
-  // Measuring a question takes no model.
-  const answerMs = answer.refusal === "question_too_long" ? 0 : settings.answerMs;
-  const turn = { partner: account?.partner, prompt, answer, startedAt: call.time, answerMs, running: true };
+  const { answerMs, firstTextMs } = settings;
+  // Measuring a question takes no model, and declining one takes no writing.
+  const refusalMs = answer.refusal === "question_too_long" ? 0 : (firstTextMs ?? answerMs);
+  const pace = answer.refusal ? { durationMs: refusalMs } : { durationMs: answerMs, firstTextMs };
+  const turn = { partner: account?.partner, prompt, answer, startedAt: call.time, pace, running: true };
   store.add(api, turn);
-  return { reply: { ...RENDER[api](answer, fields.lane, call), durationMs: answerMs }, turn };
+  return { reply: { ...RENDER[api](answer, fields.lane, call), ...pace }, turn };
 }
 
 function refusalOf({ api, fields, settings }: Attempt): Refusal | undefined {
@@ -104,7 +107,7 @@ function resume({ api, call, settings, turns }: Attempt): Routed {
   if (!turn || !(turn.running || settings.replayFinished[api]))
     return { reply: { status: 204, headers: {} } };
   call.answer = turn.answer;
-  const durationMs = turn.answerMs;
+  const { durationMs } = turn.pace;
   const elapsedMs = turn.running ? Math.min(durationMs, Math.round(call.time - turn.startedAt)) : durationMs;
-  return { reply: { ...RENDER[api](turn.answer, "streamed", call), durationMs, elapsedMs }, turn };
+  return { reply: { ...RENDER[api](turn.answer, "streamed", call), ...turn.pace, elapsedMs }, turn };
 }

@@ -7,6 +7,10 @@ export type Gate = (typeof GATES)[number];
 export interface Settings {
   /** How long an answer takes. With 0 no timer is set. */
   answerMs: number;
+  /** How much of that passes before the first text. By default, all frames are evenly spaced. */
+  firstTextMs?: number;
+  /** How many deltas an answer's text is cut into. */
+  deltas: number;
   /** The longest question, in characters. */
   questionLimit: Record<Api, number>;
   /** The turns that fill a v3 thread. */
@@ -27,6 +31,7 @@ export interface Settings {
 
 export const DEFAULT_SETTINGS: Settings = {
   answerMs: 300,
+  deltas: 11,
   questionLimit: { v3: 100_000, v2: 200_000 },
   maxTurns: 8,
   quota: { requests: 5, windowMs: 10_000 },

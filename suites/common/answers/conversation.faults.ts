@@ -1,13 +1,12 @@
 import type { Call } from "../../../lib/mock/call.ts";
 import { editPrompt } from "../../../lib/mock/edits/answers.ts";
 import { replyWith, withSettings } from "../../../lib/mock/edits/requests.ts";
-import { all, JSON_LANE, when } from "../../../lib/mock/edits/when.ts";
+import { JSON_LANE, when } from "../../../lib/mock/edits/when.ts";
 import { cutAfter } from "../../../lib/mock/edits/wire.ts";
 import { DONE_FRAME, type MockFrame, streamReply } from "../../../lib/mock/render/reply.ts";
 import { ACCOUNTS } from "../../../lib/mock/route/accounts.ts";
 import { dig } from "../../../lib/model/json.ts";
 import type { SharedFaultTable } from "../fault-kit.ts";
-import { paced } from "../fault-kit.ts";
 
 const RESUME = { route: "resume", role: "main" } as const;
 const questionOf = ({ body }: Call): string => String(dig(body, "question"));
@@ -34,34 +33,28 @@ export const conversationFaults: SharedFaultTable = {
     })),
   },
   "resume.found": {
-    "resume-mixes-in-another-answer": all(
-      paced,
-      when(RESUME, {
-        reply: (reply, { answer }, { calls }) => {
-          const other = calls.findLast((it) => it.answer?.text && it.answer.threadId !== answer?.threadId);
-          const delta = (it: MockFrame): MockFrame =>
-            typeof it !== "string" && it.type === "text-delta"
-              ? { ...it, delta: `${it.delta} ${other?.answer?.text ?? ""} ` }
-              : it;
-          return { ...reply, frames: reply.frames?.map(delta) };
-        },
-      }),
-    ),
-    "resume-not-found": all(paced, when(RESUME, replyWith({ status: 404, headers: {} }))),
+    "resume-mixes-in-another-answer": when(RESUME, {
+      reply: (reply, { answer }, { calls }) => {
+        const other = calls.findLast((it) => it.answer?.text && it.answer.threadId !== answer?.threadId);
+        const delta = (it: MockFrame): MockFrame =>
+          typeof it !== "string" && it.type === "text-delta"
+            ? { ...it, delta: `${it.delta} ${other?.answer?.text ?? ""} ` }
+            : it;
+        return { ...reply, frames: reply.frames?.map(delta) };
+      },
+    }),
+    "resume-not-found": when(RESUME, replyWith({ status: 404, headers: {} })),
   },
   "resume.stream": {
-    "resume-ends-early": all(paced, when(RESUME, cutAfter(-2, "end"))),
-    "resume-always-204": all(paced, when(RESUME, replyWith({ status: 204, headers: {} }))),
-    "resume-gives-only-done": all(
-      paced,
-      when(RESUME, replyWith(streamReply([DONE_FRAME], { "content-type": "text/event-stream" }))),
+    "resume-ends-early": when(RESUME, cutAfter(-2, "end")),
+    "resume-always-204": when(RESUME, replyWith({ status: 204, headers: {} })),
+    "resume-gives-only-done": when(
+      RESUME,
+      replyWith(streamReply([DONE_FRAME], { "content-type": "text/event-stream" })),
     ),
   },
   "resume.private": {
-    "resume-without-key": all(
-      paced,
-      when({ route: "resume" }, { account: (account) => account ?? ACCOUNTS.main }),
-    ),
+    "resume-without-key": when({ route: "resume" }, { account: (account) => account ?? ACCOUNTS.main }),
     "stranger-gets-the-answer-as-json": when(
       { route: "resume", role: "otherPartner" },
       {
@@ -73,6 +66,6 @@ export const conversationFaults: SharedFaultTable = {
         },
       },
     ),
-    "resume-by-other-partner": all(paced, when({ route: "resume" }, withSettings({ isolateThreads: false }))),
+    "resume-by-other-partner": when({ route: "resume" }, withSettings({ isolateThreads: false })),
   },
 };

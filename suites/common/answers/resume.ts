@@ -9,19 +9,13 @@ import type { Outcome } from "../../../lib/model/outcome.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import type { Catalogue } from "../../../lib/run/probe.ts";
-import { laneOf, streamOf } from "../../../lib/wire/read.ts";
+import { streamOf } from "../../../lib/wire/read.ts";
 import { isFailureFrame, troubleOf } from "../../../lib/wire/trouble.ts";
 import type { Answer } from "../../subjects/answer.ts";
 import { answerOf, answers, framingFault, replayOf, wholeStreams } from "../../subjects/answer.ts";
 import type { Reply } from "../../subjects/reply.ts";
 import { excerpt, mismatch, repliesTo, statusOf } from "../../subjects/reply.ts";
-import {
-  busyUntil,
-  isSameCaller,
-  lastTurnBefore,
-  reconnectsTo,
-  SAME_MOMENT_MS,
-} from "../../subjects/threads.ts";
+import { isSameCaller, lastTurnBefore, reconnectsTo, wasWritingAfter } from "../../subjects/threads.ts";
 import { reference } from "../sources.ts";
 import { quotedBy } from "./memory.ts";
 import { describeShortEnd } from "./stream.ts";
@@ -42,8 +36,7 @@ const resumes = new Subjects("reconnect", "no answer could be reconnected to", (
       const { exchange } = reply;
       const turn = lastTurnBefore(exchange, evidence);
       if (!turn) return [];
-      const running =
-        laneOf(turn) === "streamed" && (exchange.response?.at ?? 0) + SAME_MOMENT_MS < (busyUntil(turn) ?? 0);
+      const running = wasWritingAfter(turn, exchange.response?.at ?? 0);
       return [{ ...reply, turn, original: answerOf(turn), replay: replayOf(exchange), running }];
     }),
 );
@@ -83,7 +76,7 @@ function cannotBeOver({ turn, exchange }: Resume, evidence: Evidence): boolean {
     const [first, last] = [frames.find(isText), frames.findLast(isText)];
     return first && last ? last.at - first.at : [];
   });
-  const waited = (exchange.response?.at ?? 0) - turn.ending.at + SAME_MOMENT_MS;
+  const waited = (exchange.response?.at ?? 0) - turn.ending.at;
   return (
     turn.ending.kind === "hung-up" &&
     !isFinished(turn) &&

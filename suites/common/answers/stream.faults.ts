@@ -1,4 +1,5 @@
 import { editAnswer, mapReferences } from "../../../lib/mock/edits/answers.ts";
+import type { Edit } from "../../../lib/mock/edits/edit.ts";
 import {
   dropFrames,
   editFrames,
@@ -7,7 +8,6 @@ import {
   mapFrames,
 } from "../../../lib/mock/edits/frames.ts";
 import { setJson } from "../../../lib/mock/edits/replies.ts";
-import { withSettings } from "../../../lib/mock/edits/requests.ts";
 import { all, JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
 import { editPieces, editText, gzip, joinPieces, sendsStream } from "../../../lib/mock/edits/wire.ts";
 import type { JsonObject } from "../../../lib/model/json.ts";
@@ -15,7 +15,8 @@ import { isObject } from "../../../lib/model/json.ts";
 import type { SharedFaultTable } from "../fault-kit.ts";
 
 const ANSWER = { route: "chat", status: 200 } as const;
-const slow = withSettings({ answerMs: 1200 });
+/** Holding back shows only in an answer that takes over a second. */
+const slow: Edit = { settings: (it) => ({ ...it, answerMs: Math.max(it.answerMs, 1200) }) };
 const inStreams = (change: (text: string, index: number) => string | Buffer) =>
   when(sendsStream, editText(change));
 

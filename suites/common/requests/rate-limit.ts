@@ -31,8 +31,6 @@ const MOST_FALL = 60;
 const UNIX_TIME = 1e9;
 /** A wait of this many "seconds" may be milliseconds. */
 const SUSPECT = 200;
-/** Timers may fire a little early. */
-const TIMER_MARGIN_MS = 20;
 const WAITS = ["retry-after", "ratelimit-reset"];
 
 /** Both APIs may count against one quota, so their probes take turns with the key. */
@@ -71,6 +69,8 @@ async function tryLimit(
         label: "using up the low quota",
         key: "rateLimited",
         wantsThrottle: true,
+        // At the run's own pace, a quota would refill as fast as it was used.
+        urgent: true,
       };
       const exchange = await (sent < planned ? session.send(outgoing) : session.sendSpare(outgoing));
       const status = exchange?.response?.status;
@@ -82,11 +82,11 @@ async function tryLimit(
   const longest = scope.profile === "full" || session.paced ? LONGEST_WAIT_MS.patient : LONGEST_WAIT_MS.hasty;
   /** Sends one request after the wait that a 429 names, or after as many milliseconds if that is suspiciously long. */
   const afterWait = async (throttled: Exchange): Promise<Exchange | undefined> => {
-    const told = retryAfterMs(throttled.response?.headers["retry-after"], Date.now());
+    const told = retryAfterMs(throttled.response?.headers["retry-after"], session.now());
     const early = told !== undefined && told >= SUSPECT * 1000;
     const ms = early ? told / 1000 : told;
-    if (ms === undefined || ms > longest) return undefined;
-    await session.sleep(ms + TIMER_MARGIN_MS);
+    if (ms === undefined || ms > Math.min(longest, session.timeoutMs)) return undefined;
+    await session.sleep(ms);
     if (early) return send("too-soon", "after a thousandth of the wait");
     const exchange = await send("after-wait", "after waiting as told");
     if (isThrottled(exchange)) await send("witness", "the main key, meanwhile", false, "main");
@@ -171,7 +171,7 @@ export function rateLimit(api: Api, context: Context, free: Outgoing): Catalogue
     probes: [
       {
         id,
-        round: "last",
+        round: smoke ? "last" : "first",
         needs: ["rateLimited"],
         profile: smoke ? "smoke" : "free",
         cost: { requests: planned + (smoke ? 0 : 3), answers: 0 },

@@ -7,10 +7,10 @@ import {
 } from "../../../lib/mock/edits/answers.ts";
 import type { Edit } from "../../../lib/mock/edits/edit.ts";
 import { dropFrames, mapFrames } from "../../../lib/mock/edits/frames.ts";
-import { all, JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
+import { JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
 import { TOOL_IDS } from "../../../lib/mock/route/accounts.ts";
 import { dig, items, setAt } from "../../../lib/model/json.ts";
-import { type FaultTable, paced, whenSent } from "../../common/fault-kit.ts";
+import { type FaultTable, whenSent } from "../../common/fault-kit.ts";
 
 const enable = (...tools: string[]): Edit => ({
   prompt: (prompt) => ({ ...prompt, tools: [...prompt.tools, ...tools] }),
@@ -78,12 +78,9 @@ export const toolFaults: FaultTable = {
         : frame;
     }),
     "letter-has-language": setInPayload("priorAuth", { language: "en" }),
-    "leak-on-reconnect": all(
-      paced,
-      when(
-        { route: "resume" },
-        mapFrames("tool-output-available", (it) => setAt(it, ["output", "formula"], "C+H")),
-      ),
+    "leak-on-reconnect": when(
+      { route: "resume" },
+      mapFrames("tool-output-available", (it) => setAt(it, ["output", "formula"], "C+H")),
     ),
     "leak-on-follow-up": when({ followUp: true }, setInPayload("medcalc", { _trace: null })),
   },

@@ -15,29 +15,15 @@ import {
   continuedThread,
   earlierTurns,
   enabledTools,
-  referencesOf,
+  leavesSign,
+  referencesBy,
+  shows,
 } from "../../subjects/v3-answer.ts";
 import { LANE_NAMES } from "../../walks/steps.ts";
 import { keyHas } from "../requests/entitlements.ts";
 import { payloadsOf } from "./payloads.ts";
 
 const SOURCE = guide("Verifying which tools ran");
-
-function referencesBy(tool: Tool, answer: Answer): Part[] {
-  return referencesOf(answer).filter(({ value }) => tool.reference && dig(value, "kind") === tool.reference);
-}
-
-/** Whether a tool leaves any sign in an answer when it runs. */
-export function leavesSign({ reported, reference }: Tool): boolean {
-  return reported || Boolean(reference);
-}
-
-/** Whether the tool ran. A reference may be carried over, so it counts only where there is no call to go by. */
-export function shows(tool: Tool, answer: Answer): boolean {
-  return tool.reported
-    ? callsOf(answer).some((call) => call.tool === tool.id && !call.failed)
-    : referencesBy(tool, answer).length > 0;
-}
 
 /** The tool's references, without any that an earlier turn of the thread had too. */
 function freshReferences(tool: Tool, answer: Answer, evidence: Evidence): Part[] {

@@ -1,36 +1,15 @@
 import { API } from "../../../lib/model/apis.ts";
 import { check, type Evidence } from "../../../lib/model/check.ts";
-import type { Exchange } from "../../../lib/model/exchange.ts";
 import { dig } from "../../../lib/model/json.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
-import { KEY_VARIABLES, type KeyRole } from "../../../lib/model/terms.ts";
-import type { Context, Outgoing, Session, Topic } from "../../../lib/run/probe.ts";
-import { errorCode, responseJson } from "../../../lib/wire/read.ts";
+import { KEY_VARIABLES } from "../../../lib/model/terms.ts";
+import type { Outgoing, Topic } from "../../../lib/run/probe.ts";
+import { responseJson } from "../../../lib/wire/read.ts";
 import { expectUnauthorized, auth as sharedAuth } from "../../common/requests/auth.ts";
 import { guide } from "../../common/sources.ts";
+import { blockIfUnusable } from "../../subjects/keys.ts";
 import { ASIDE, atGate, expectError, mismatch, repliesTo } from "../../subjects/reply.ts";
 import { freeBody, plainBody } from "../bodies.ts";
-
-/** Whether one of the other keys cannot use v3 at all. Such a key shows nothing, and the run says so. */
-export function isUnusable(exchange: Exchange): boolean {
-  const refused = exchange.response?.status === 401 || errorCode(exchange) === "access_not_enabled";
-  return refused && exchange.intent.key !== "main";
-}
-
-/** A free request that shows whether one of the other keys can use v3. */
-export function tryKey(context: Context, session: Session, key: KeyRole): Promise<Exchange> {
-  const body = freeBody(context);
-  return session.send({ purpose: "valid", label: "a valid body", key, body, noSuchThread: true });
-}
-
-export function blockIfUnusable(session: Session, exchange: Exchange): boolean {
-  if (!isUnusable(exchange)) return false;
-  const variable = KEY_VARIABLES[exchange.intent.key as KeyRole];
-  session.block(
-    `The target refused ${variable} for v3 (${exchange.response?.status}). Replace the key, or unset it.`,
-  );
-  return true;
-}
 
 const ON_V2: Outgoing = { purpose: ASIDE, label: "an empty body on v2", path: API.v2.path, body: {} };
 

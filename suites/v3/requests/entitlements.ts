@@ -2,16 +2,11 @@ import { check, type Evidence, Subjects } from "../../../lib/model/check.ts";
 import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
-import { errorCode } from "../../../lib/wire/read.ts";
 import { guide } from "../../common/sources.ts";
+import { blockIfUnusable, isUnusable, lacksTool } from "../../subjects/keys.ts";
 import { atGate, expectError, posts, type Reply, repliesTo } from "../../subjects/reply.ts";
 import { continuedThread, enabledTools } from "../../subjects/v3-answer.ts";
 import { freeBody, plainBody } from "../bodies.ts";
-import { blockIfUnusable, isUnusable, tryKey } from "./auth.ts";
-
-export function lacksTool(exchange: Exchange): boolean {
-  return exchange.response?.status === 403 && errorCode(exchange) !== "access_not_enabled";
-}
 
 const SOURCE = guide("An id you are not provisioned for");
 
@@ -116,7 +111,13 @@ export const entitlements: Topic = (context) => {
         cost: { requests: lists.length + 2, answers: 0 },
         async run(session) {
           const key = "noTools";
-          const control = await tryKey(context, session, key);
+          const control = await session.send({
+            purpose: "valid",
+            label: "a valid body",
+            key,
+            body: freeBody(context),
+            noSuchThread: true,
+          });
           if (blockIfUnusable(session, control)) return;
           // A thread that does not exist keeps a lax server free, unless the target looks for it first.
           let noSuchThread = !isPaid(control);

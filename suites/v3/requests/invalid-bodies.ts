@@ -1,8 +1,8 @@
 import type { Topic } from "../../../lib/run/probe.ts";
 import { invalidRequest, mistakenBodies } from "../../common/requests/invalid-bodies.ts";
 import { guide, reference } from "../../common/sources.ts";
+import { blockIfUnusable } from "../../subjects/keys.ts";
 import { freeBody, randomFreeBodies } from "../bodies.ts";
-import { blockIfUnusable, tryKey } from "./auth.ts";
 
 export const invalidBodies: Topic = (context) => {
   const base = freeBody(context);
@@ -47,7 +47,13 @@ export const invalidBodies: Topic = (context) => {
     cost: { requests: 3, answers: 0 },
     async run(session) {
       const key = "noTools";
-      const control = await tryKey(context, session, key);
+      const control = await session.sendPlain({
+        purpose: "valid",
+        label: "a valid body",
+        key: key,
+        urgent: false,
+        repeat: false,
+      });
       if (blockIfUnusable(session, control)) return;
       // After the known ids, so that a server which checks entitlements first meets one that the key lacks.
       for (const before of [[], context.contract.v3.tools.map(({ id }) => id)]) {

@@ -10,12 +10,12 @@ import type { Outgoing, Probe, Topic } from "../../../lib/run/probe.ts";
 import { errorCode, laneOf } from "../../../lib/wire/read.ts";
 import { shrinkFailure } from "../../common/requests/shrink-failure.ts";
 import { reference } from "../../common/sources.ts";
+import { isUnusable } from "../../subjects/keys.ts";
 import { type Reply, repliesTo, statusOf } from "../../subjects/reply.ts";
 import { continuedThread, enabledTools } from "../../subjects/v3-answer.ts";
 import { PASTED } from "../../walks/questions.ts";
 import { CLIENT_HEADERS } from "../../walks/settings.ts";
 import { freeBody, noSuchThread, randomFreeBodies } from "../bodies.ts";
-import { isUnusable } from "./auth.ts";
 import { chargesForUnknownThreads } from "./contact.ts";
 
 const RANDOM_CASES = { free: 6, smoke: 0, standard: 2, full: 60 };

@@ -9,7 +9,6 @@ import { DEFAULT_SETTINGS } from "../../../lib/mock/route/settings.ts";
 import { isValidBody } from "../../../lib/mock/route/validate.ts";
 import { dig } from "../../../lib/model/json.ts";
 import type { FaultTable } from "../../common/fault-kit.ts";
-import { paced } from "../../common/fault-kit.ts";
 
 const ONE_ID = "5b0c7f0e-9a3d-4c61-8e27-d41f6a2b8c95";
 
@@ -86,17 +85,14 @@ export const threadFaults: FaultTable = {
     "strangers-question-saved": editThread(({ role }) => role === "otherPartner"),
   },
   "v3.resume.found": {
-    "resume-gives-first-turn": all(
-      paced,
-      when(
-        { route: "resume", status: 200 },
-        {
-          reply: (reply, { resumeId }, { calls }) => ({
-            ...reply,
-            frames: calls.find((it) => it.answer?.threadId === resumeId)?.reply?.frames ?? reply.frames,
-          }),
-        },
-      ),
+    "resume-gives-first-turn": when(
+      { route: "resume", status: 200 },
+      {
+        reply: (reply, { resumeId }, { calls }) => ({
+          ...reply,
+          frames: calls.find((it) => it.answer?.threadId === resumeId)?.reply?.frames ?? reply.frames,
+        }),
+      },
     ),
   },
   "v3.threads.follow-up": {
@@ -109,16 +105,13 @@ export const threadFaults: FaultTable = {
       (_, { turns }) => turns.length > 0 && turns.every((turn) => !turn.running),
       turnAway("thread_not_found"),
     ),
-    "locked-after-a-drop": all(
-      paced,
-      when(
-        ({ followUp }, { calls, turns }) =>
-          followUp &&
-          calls.some(
-            ({ resumeId, role }) => role === "main" && resumeId && resumeId === turns[0]?.answer.threadId,
-          ),
-        turnAway("answer_in_progress"),
-      ),
+    "locked-after-a-drop": when(
+      ({ followUp }, { calls, turns }) =>
+        followUp &&
+        calls.some(
+          ({ resumeId, role }) => role === "main" && resumeId && resumeId === turns[0]?.answer.threadId,
+        ),
+      turnAway("answer_in_progress"),
     ),
     "lock-never-released": withSettings({ lockLingerMs: 600_000 }),
   },
@@ -131,39 +124,29 @@ export const threadFaults: FaultTable = {
   },
   "v3.threads.isolated": {
     "threads-shared-by-partners": when({ route: "chat" }, withSettings({ isolateThreads: false })),
-    "stranger-learns-it-is-busy": all(
-      paced,
-      withSettings({
-        gates: ["key", "quota", "body", "access", "tools", "length", "busy", "thread", "full"],
-      }),
-    ),
+    "stranger-learns-it-is-busy": withSettings({
+      gates: ["key", "quota", "body", "access", "tools", "length", "busy", "thread", "full"],
+    }),
     "foreign-thread-gets-403": when(
       ({ role }, { turns }) => role === "otherPartner" && turns.length > 0,
       changeStatus(404, 403),
     ),
   },
   "v3.threads.busy": {
-    "no-busy-lock": all(paced, withoutGate("busy")),
-    "only-first-answer-locks": all(
-      paced,
-      when((_, { turns }) => turns.length > 1, withoutGate("busy")),
+    "no-busy-lock": withoutGate("busy"),
+    "only-first-answer-locks": when((_, { turns }) => turns.length > 1, withoutGate("busy")),
+    "json-follow-up-skips-the-lock": when(JSON_LANE, withoutGate("busy")),
+    "json-answer-takes-no-lock": when(
+      (_, { turns, calls }) =>
+        calls.some((it) => it.lane === "json" && it.answer && it.answer === turns.at(-1)?.answer),
+      withoutGate("busy"),
     ),
-    "json-follow-up-skips-the-lock": all(paced, when(JSON_LANE, withoutGate("busy"))),
-    "json-answer-takes-no-lock": all(
-      paced,
-      when(
-        (_, { turns, calls }) =>
-          calls.some((it) => it.lane === "json" && it.answer && it.answer === turns.at(-1)?.answer),
-        withoutGate("busy"),
-      ),
+    "drop-frees-the-thread": when(
+      (_, { turns }) => turns.some(({ dropped, running }) => dropped && running),
+      withoutGate("busy"),
     ),
-    "drop-frees-the-thread": all(
-      // A drop, a reconnect and a follow-up must all fit in one answer, on a busy machine too.
-      withSettings({ answerMs: 2000 }),
-      when((_, { turns }) => turns.some(({ dropped, running }) => dropped && running), withoutGate("busy")),
-    ),
-    "busy-gets-400": all(paced, changeStatus(409, 400)),
-    "busy-with-other-code": all(paced, when({ status: 409 }, setJson(["error", "code"], "thread_not_found"))),
+    "busy-gets-400": changeStatus(409, 400),
+    "busy-with-other-code": when({ status: 409 }, setJson(["error", "code"], "thread_not_found")),
   },
   "v3.limits.thread": {
     "full-thread-with-other-code": when(

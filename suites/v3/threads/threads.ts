@@ -12,6 +12,7 @@ import { troubleOf } from "../../../lib/wire/trouble.ts";
 import { toolOfTurn } from "../../../lib/wire/turn.ts";
 import { guide, reference } from "../../common/sources.ts";
 import { answerOf } from "../../subjects/answer.ts";
+import { isUnusable } from "../../subjects/keys.ts";
 import {
   excerpt,
   expectError,
@@ -28,7 +29,6 @@ import { mayHaveBeenHeldUp, overAt, standingOf, threadNamedBy } from "../../subj
 import { continuedThread } from "../../subjects/v3-answer.ts";
 import { LANE_NAMES } from "../../walks/steps.ts";
 import { freeBody } from "../bodies.ts";
-import { isUnusable } from "../requests/auth.ts";
 import { chargesForUnknownThreads } from "../requests/contact.ts";
 
 const HEADER = "x-thread-id";

@@ -1,0 +1,25 @@
+/**
+ * Every number by which the suite tells a fault from a delay. Each is here because some simulated night goes wrong
+ * without it, and test/thresholds.test.ts replays that night.
+ */
+export const THRESHOLDS = {
+  /** A server may release a thread's lock after it has sent the answer's end. A 409 this soon after is no fault. */
+  lockGraceMs: 5000,
+  /** An answer whose end was not seen may go on for this many times the longest one that was seen. */
+  unseenEndFactor: 3,
+  /**
+   * Text that was held up on the way arrives in a burst. It shows an answer to be still running only if it keeps
+   * coming for this share of the answer's whole time.
+   */
+  liveShare: 0.1,
+  /** A long backlog takes a while to drain. No model writes this many deltas between two reads. */
+  backlogDeltas: 100,
+  /** A JSON answer shows no sign of having begun. It is taken to be running after this share of the shortest answer. */
+  headStartShare: 0.2,
+  /** Two JSON answers overlapped if they ended closer together than this share of the shortest answer. */
+  overlapShare: 0.5,
+  /** A model's provider may be down while plain requests pass. Wait this long before the last try at a question. */
+  recoveryMs: 30_000,
+  /** How long to wait for a target on which nothing gets through. */
+  outageMs: 60_000,
+};

@@ -1,0 +1,42 @@
+// The one retry policy: what is tried again, after which pauses, and for how long.
+
+import { THRESHOLDS } from "../model/thresholds.ts";
+import type { Control } from "./control.ts";
+
+const PAUSE_MS = { first: 250, longest: 5000 };
+
+/** Tries at a request that meets a 500, a gateway's error, a failure frame or a cut, while the target is up. */
+export const TRIES = 3;
+
+/** The most that waiting on 429s may take, in multiples of `--timeout`. */
+export const THROTTLED_TIMEOUTS = 5;
+
+/** How long each cause is waited on. All follow `--timeout`. */
+export function patience(timeoutMs: number): Record<"throttled" | "outage" | "recovery" | "locked", number> {
+  return {
+    throttled: THROTTLED_TIMEOUTS * timeoutMs,
+    outage: Math.min(THRESHOLDS.outageMs, timeoutMs),
+    recovery: Math.min(THRESHOLDS.recoveryMs, timeoutMs / 2),
+    locked: timeoutMs + THRESHOLDS.lockGraceMs,
+  };
+}
+
+/** The pause after a try, counted from 1. It doubles each time. */
+export function pauseAfter(tries: number): number {
+  return Math.min(PAUSE_MS.first * 2 ** (tries - 1), PAUSE_MS.longest);
+}
+
+/** Tries until the result is settled or the time is up, and returns the last result. */
+export async function tryUntil<Result>(
+  control: Pick<Control, "now" | "sleep">,
+  withinMs: number,
+  attempt: (tries: number) => Promise<Result>,
+  isSettled: (result: Result) => boolean,
+): Promise<Result> {
+  const end = control.now() + withinMs;
+  for (let tries = 1; ; tries++) {
+    const result = await attempt(tries);
+    if (isSettled(result) || control.now() >= end) return result;
+    await control.sleep(Math.min(pauseAfter(tries), end - control.now()));
+  }
+}

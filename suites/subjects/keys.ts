@@ -1,0 +1,26 @@
+// What a reply says of the key that asked.
+
+import type { Exchange } from "../../lib/model/exchange.ts";
+import { KEY_VARIABLES, type KeyRole } from "../../lib/model/terms.ts";
+import type { Session } from "../../lib/run/probe.ts";
+import { errorCode } from "../../lib/wire/read.ts";
+
+export function lacksTool(exchange: Exchange): boolean {
+  return exchange.response?.status === 403 && errorCode(exchange) !== "access_not_enabled";
+}
+
+/** Whether one of the other keys cannot use the API at all. Such a key shows nothing, and the run says so. */
+export function isUnusable(exchange: Exchange): boolean {
+  const refused = exchange.response?.status === 401 || errorCode(exchange) === "access_not_enabled";
+  return refused && exchange.intent.key !== "main";
+}
+
+export function blockIfUnusable(session: Session, exchange: Exchange | undefined): boolean {
+  if (!exchange || !isUnusable(exchange)) return false;
+  const { api, intent, response } = exchange;
+  const variable = KEY_VARIABLES[intent.key as KeyRole];
+  session.block(
+    `The target refused ${variable} for ${api} (${response?.status}). Replace the key, or unset it.`,
+  );
+  return true;
+}
