@@ -20,7 +20,7 @@ const PROFILE_CAPS: Record<Profile, Cost> = {
 /** What a default cap leaves beyond the plan, however large a spec makes that. Three spare answers can show a habit. */
 const RESERVES: Record<Profile, Cost> = {
   free: { requests: 12, answers: 0 },
-  smoke: { requests: 3, answers: 1 },
+  smoke: { requests: 1, answers: 1 },
   standard: { requests: 12, answers: 3 },
   full: { requests: 12, answers: 4 },
 };
