@@ -44,7 +44,10 @@ export function createProgram(): Command {
 
   withFlags(program.command("judge"))
     .description("Judge a recording, with no network.")
-    .argument("<file>", "a HAR of ours or of another program, a saved stream or a saved JSON answer")
+    .argument(
+      "<file>",
+      "a folder of reports, a HAR of ours or of another program, a saved stream or a saved JSON answer",
+    )
     .action(async (file: string, flags: Flags) => {
       const { judgeFile } = await import("../commands/judge.ts");
       const options = toRunOptions(flags);

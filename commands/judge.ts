@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { existsSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename } from "node:path";
 import { API } from "../lib/model/apis.ts";
 import { dig, isObject, parseJson } from "../lib/model/json.ts";
 import type { Recording, Scope } from "../lib/model/recording.ts";
@@ -12,6 +11,7 @@ import { parseHar } from "../lib/recording/har.ts";
 import type { HarParts } from "../lib/recording/split-har.ts";
 import { splitHar } from "../lib/recording/split-har.ts";
 import { refuseFloodOfFrames } from "../lib/recording/within-limits.ts";
+import { newestRecording } from "../lib/report/folder/runs.ts";
 import { selectChecks } from "../lib/run/plan.ts";
 import type { Context } from "../lib/run/probe.ts";
 import { readUserFile } from "../lib/system/files.ts";
@@ -37,9 +37,9 @@ interface TrafficFile extends Partial<TrafficFacts> {
   blockers?: string[];
 }
 
-/** Judges a HAR, a saved stream or a saved JSON answer, with no network. A folder stands for its exchanges.har. */
+/** Judges a HAR, a saved stream or a saved JSON answer, with no network. A folder stands for its newest run. */
 export async function judgeFile(named: string, given: RunOptions): Promise<Report> {
-  const file = existsSync(join(named, "exchanges.har")) ? join(named, "exchanges.har") : named;
+  const file = newestRecording(named) ?? named;
   const options = resolveOptions(given, { seed: 0 });
   const job = await start("judge", options, (context) => {
     const read = readFile(file, context);
@@ -54,7 +54,8 @@ export async function judgeFile(named: string, given: RunOptions): Promise<Repor
         : catalogue({ ...context, scope }).checks;
     selectChecks(checks, scope);
     const held = scope.apis.filter((api) => read.exchanges.some((it) => it.api === api));
-    return { read, scope, checks, apis: "source" in read ? held : undefined, free: { input: file } };
+    const known = "source" in read ? { apis: held } : { recordedScope: read.scope };
+    return { read, scope, checks, ...known, free: { input: file } };
   });
   const { read, scope } = job;
   if (!("source" in read)) return finish(job, { ...read, scope });

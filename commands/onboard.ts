@@ -67,10 +67,12 @@ export async function onboard(given: OnboardOptions): Promise<{ report: Report; 
   const { scope, target, client } = job;
   requireKey(target);
   const sent = await record(job).catch((error: unknown) => {
-    if (error instanceof TargetError)
+    if (error instanceof TargetError) {
       job.out?.write(
         checklistOutputs(blockedChecklist(job.control.runId, target.baseUrl, scope.apis, error)),
       );
+      job.out?.finish();
+    }
     throw error;
   });
 

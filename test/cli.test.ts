@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
 import { formatSchema } from "../lib/contract/formats.ts";
 import { problems } from "../lib/contract/validate.ts";
@@ -29,7 +29,6 @@ describe.concurrent("bad input gets one line and status 2", () => {
     [["--mock", "--out", "a-file/reports"], /Cannot write reports to a-file/],
     [["--mock", "--out", "/proc/no/reports"], /Cannot write reports to/],
     [["judge", "."], /it is a folder/],
-    [["--mock", "--previous", "a-file"], /previous report a-file: it is not JSON/],
     [["--strict", "judge", "a-file"], /Put the options after "judge"/],
     [["jugde"], /neither a command \(mock, list, judge/],
     [["mock", "--port", "70000"], /--port takes a whole number from 0 to 65535/],
@@ -51,7 +50,7 @@ describe.concurrent("bad input gets one line and status 2", () => {
 
   test("an unreachable host, which also clears an earlier run's report", async (context) => {
     const { folder, write, path } = scratch(context);
-    write("report.json", '{"verdict":"conformant"}');
+    write("report.json", readFileSync("test/released/v1/report.json"));
     const { status, stderr } = await cli(["--base-url", await closedUrl(), "--out", folder], {
       env: MAIN_KEY,
     });
@@ -84,7 +83,7 @@ describe.concurrent("a run", () => {
     expect(status, all).toBe(0);
     expect(stdout).toMatch(/^CONFORMANT {2}profile standard, v3 and v2: \d+ passed, 0 failed/m);
     expect(all).not.toContain("\u001b");
-    expect(readdirSync(folder).sort()).toEqual(REPORT_FILES);
+    expect(readdirSync(folder).sort()).toEqual([...REPORT_FILES, "runs"]);
     expect(problems(formatSchema("report"), JSON.parse(read("report.json")))).toEqual([]);
     expect(
       problems(formatSchema("exchanges"), JSON.parse(read("exchanges.har"))).filter(({ path }) =>
@@ -138,7 +137,7 @@ describe.concurrent("a run", () => {
         const report = JSON.parse(read("report.json"));
         expect(report.blockers).toEqual(["The run was interrupted."]);
         expect(resultOf(report, "v3.auth.wrong-key").status).toBe("pass");
-        expect(readdirSync(folder).sort()).toEqual(REPORT_FILES);
+        expect(readdirSync(folder).sort()).toEqual([...REPORT_FILES, "runs"]);
         expect(read("junit.xml")).toContain('errors="1"');
       },
       60_000,

@@ -72,7 +72,11 @@ test("the command gets no real key and no proxy, and a key that it prints reache
 
 test("a server's report is no previous report for a client", async () => {
   const previous = "test/released/v1/report.json";
-  await expect(testClient(node(""), { previous })).rejects.toThrow(/none of this run's checks/);
+  const notices = [];
+  await expect(testClient(node(""), { previous, onNotice: (it) => notices.push(it) })).rejects.toThrow(
+    "Cannot test",
+  );
+  expect(notices.join()).toMatch(/none of this run's checks/);
 });
 
 test("a deadline ends the test as inconclusive", async () => {

@@ -88,16 +88,6 @@ describe("a saved stream", () => {
   });
 });
 
-test("judging into a run's folder leaves what was paid for", async (context) => {
-  const { folder, read, write } = scratch(context);
-  await runAgainst([], { out: folder, only: ["v2.stream.charset"] });
-  write("checklist.md", "Signed");
-  const har = read("exchanges.har");
-  await judgeFile(write("ticket.txt", STREAM), { out: folder });
-  expect([read("exchanges.har"), read("checklist.md")]).toEqual([har, "Signed"]);
-  expect(JSON.parse(read("report.json")).target).toBe("ticket.txt");
-});
-
 test("a file that cannot be judged gets the cause", async (context) => {
   const { folder, path, read, write } = scratch(context);
   await runAgainst([], { out: folder, only: ["v3.auth.wrong-key"] });

@@ -36,7 +36,7 @@ test("a check that throws, or returns no outcome, costs no other result and no f
   await expect(run).rejects.toThrow(
     /own.throws threw: Cannot read.*own.async threw: its test is async.*returned a boolean/,
   );
-  expect(readdirSync(folder).sort()).toEqual(REPORT_FILES);
+  expect(readdirSync(folder).sort()).toEqual([...REPORT_FILES, "runs"]);
   expect(resultOf(JSON.parse(read("report.json")), "v3.stream.framing").status).toBe("pass");
   expect(read("junit.xml").match(/<error [^>]*type="check"/g)).toHaveLength(3);
 });

@@ -1,13 +1,12 @@
 // Plants markers all over real exchanges, which also breaks them in many ways, and looks for the markers in every output.
 
-import { readdirSync } from "node:fs";
 import fc from "fast-check";
 import { beforeAll, expect, test } from "vitest";
 import { judgeFile } from "../commands/judge.ts";
 import { parseJson, setAt } from "../lib/model/json.ts";
 import { renderTerminal } from "../lib/report/terminal.ts";
 import { withMock } from "./helpers/run.ts";
-import { scratch } from "./helpers/scratch.ts";
+import { filesIn, scratch } from "./helpers/scratch.ts";
 import { entry, harOf, METADATA, overheard } from "./helpers/traffic.ts";
 
 const KEY = "sk-Kx7marked-0123456789";
@@ -88,12 +87,12 @@ function planted(base, plantings) {
 }
 
 async function outputsOf(context, exchanges, options) {
-  const { path, read, write } = scratch(context);
+  const { path, write } = scratch(context);
   const report = await judgeFile(write("in.har", harOf(exchanges.map((it, at) => entry({ ...it, at })))), {
     ...options,
     out: path("out"),
   });
-  return [renderTerminal(report), ...readdirSync(path("out")).map((name) => read(`out/${name}`))].join("\n");
+  return [renderTerminal(report), ...Object.values(filesIn(path("out")))].join("\n");
 }
 
 const traffic = fc.array(fc.tuple(fc.nat(7), fc.array(planting, { minLength: 1, maxLength: 4 })), {

@@ -8,15 +8,18 @@ import { resultOf } from "./helpers/run.ts";
 
 const RELEASED = "test/released";
 
-test.for(readdirSync(RELEASED))("the HAR, report and baseline of format %s still open", async (version) => {
-  // A later folder holds only the files whose format changed.
-  const [har, previous, baseline] = ["exchanges.har", "report.json", "baseline.yaml"].map((name) =>
-    [version, "v1"].map((folder) => `${RELEASED}/${folder}/${name}`).find(existsSync),
-  );
-  const report = await judgeFile(har, { previous, baseline });
-  expect(resultOf(report, "v3.stream.done-last")).toMatchObject({ status: "fail", excused: true });
-  expect(report.changes).toMatchObject({ newlyBroken: [], newlyFixed: [], noLongerExercised: [] });
-});
+test.for(readdirSync(RELEASED).filter((name) => name !== "folders"))(
+  "the HAR, report and baseline of format %s still open",
+  async (version) => {
+    // A later folder holds only the files whose format changed.
+    const [har, previous, baseline] = ["exchanges.har", "report.json", "baseline.yaml"].map((name) =>
+      [version, "v1"].map((folder) => `${RELEASED}/${folder}/${name}`).find(existsSync),
+    );
+    const report = await judgeFile(har, { previous, baseline });
+    expect(resultOf(report, "v3.stream.done-last")).toMatchObject({ status: "fail", excused: true });
+    expect(report.changes).toMatchObject({ newlyBroken: [], newlyFixed: [], noLongerExercised: [] });
+  },
+);
 
 test("the first release's reader takes today's report, as the version is still its own", async () => {
   const [har, previous, schema] = ["exchanges.har", "report.json", "report.schema.json"].map(

@@ -18,6 +18,7 @@ import type { Context } from "../../lib/run/probe.ts";
 import { distinctiveKeys, type Secrets } from "../../lib/wire/masking/secrets.ts";
 import type { Options } from "./options.ts";
 import { loadOwnChecks } from "./own-checks.ts";
+import { type FindPrevious, previousFinder } from "./previous.ts";
 import { rerunLine } from "./rerun.ts";
 
 /** A command under way. */
@@ -25,6 +26,7 @@ export interface Job extends Context {
   command: Report["command"];
   options: Options;
   rules: VerdictRules;
+  findPrevious: FindPrevious;
   control: Control;
   /** Absent when no files are wanted. */
   out?: OutFolder;
@@ -41,6 +43,8 @@ interface Work {
   apis?: Api[];
   /** Set when the command pays for nothing, with the file that it reads. */
   free?: { input?: string };
+  /** The scope of that file, if a run wrote it. Its copy keeps that, whatever filters are given now. */
+  recordedScope?: Scope;
 }
 
 /** Reads and vets every file, so that a bad one is found before anything is paid for, and then starts the clock. */
@@ -62,13 +66,22 @@ export async function start<T extends Work>(
       `The spec has formats that are unknown, and so not checked: ${unknownFormats.join(", ")}.`,
     );
   const work = prepare(context);
-  const rules = readVerdictRules(
-    { ...options, require: requiredOf(options, work.checks, work.apis ?? (work.scope ?? scope).apis) },
-    work.checks.map(({ id }) => id),
-  );
-  const writer = { pays: !work.free && !options.mock, writesChecklist: command === "onboard", ...work.free };
+  const ids = work.checks.map(({ id }) => id);
+  const require = requiredOf(options, work.checks, work.apis ?? (work.scope ?? scope).apis);
+  const rules = readVerdictRules({ ...options, require }, ids);
+  const findPrevious = previousFinder(command, options, ids);
+  const control = new Control(options);
+  const { runId, startedAt } = control;
+  const writer = {
+    command,
+    runId,
+    startedAt,
+    pays: !work.free && !options.mock,
+    keep: options.keep,
+    ...work.free,
+  };
   const out = options.out === undefined ? undefined : new OutFolder(options.out, writer);
-  return { ...context, ...work, command, options, rules, out, flaws: [], control: new Control(options) };
+  return { ...context, ...work, command, options, rules, findPrevious, out, flaws: [], control };
 }
 
 /** A glob such as `*.stream.framing` requires nothing of an API that is left out, unless it names no other. */
@@ -115,19 +128,20 @@ export function finish(
   // A run masks each exchange as it ends. A file that is judged may never have been masked.
   const keys = distinctiveKeys(options.keys);
   const recording = job.free?.input ? withoutKeys(given, keys) : given;
-  out?.record(recording);
-  const judged = judgeDespiteBaseline(job, recording);
+  out?.record({ ...recording, scope: job.recordedScope ?? recording.scope });
+  const rules = { ...job.rules, previous: job.findPrevious(recording.target, out?.run) };
+  const judged = judgeDespiteBaseline({ ...job, rules }, recording);
   const results = judged.results.map((result) =>
     result.findings.length > 0 ? { ...result, rerun: rerunLine(result, recording, job) } : result,
   );
   // Every output is made from this report, whatever a check decoded or joined to word its findings.
   const [report, outputs] = amend(keys.within({ ...judged, results, config: options.config }));
   out?.write({ ...reportOutputs(report), ...outputs });
-  if (out?.kept) options.onNotice?.(out.kept);
+  out?.finish();
   const thrown = report.results.flatMap(({ id, error }) =>
     error === undefined ? [] : `${id} threw: ${error}.`,
   );
-  const all = [...flaws, ...thrown, ...(out?.failures ?? [])];
+  const all = [...flaws, ...thrown, ...new Set(out?.failures.values())];
   if (all.length > 0) throw new FlawedRun(report, all);
   return report;
 }

@@ -249,6 +249,12 @@ const TABLE = {
     commands: REPORTING,
     help: "the folder for reports (default: reports)",
   },
+  keep: {
+    value: "n",
+    takes: whole(1, 1_000_000),
+    commands: REPORTING,
+    help: "keep only the newest n runs in that folder, paid or not",
+  },
   keepText: {
     commands: ["judge", "proxy"],
     help: "let questions and answers into what is printed and written; never keys",
@@ -260,10 +266,10 @@ const TABLE = {
   },
   previous: {
     ...ABOUT_CHECKS,
-    value: "report",
+    value: "path",
     takes: "path",
     ignoredBy: ["proxy"],
-    help: "an earlier report.json to compare with",
+    help: "a report.json, or a folder of reports, to compare with (default: the last run in --out)",
   },
   require: {
     ...GLOBS,

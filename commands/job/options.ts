@@ -44,6 +44,8 @@ export interface RunOptions
   keepText?: boolean;
   /** The folder for reports. Without it, none are written. */
   out?: string;
+  /** Keeps only this many runs in that folder, paid or not. */
+  keep?: number;
 }
 
 /** The options as the command line and the config file name them. */

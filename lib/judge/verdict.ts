@@ -1,11 +1,9 @@
-import { existsSync } from "node:fs";
 import { isPaid } from "../model/exchange.ts";
 import { matches, requireMatches } from "../model/glob.ts";
 import type { Recording } from "../model/recording.ts";
 import type { Report } from "../model/report.ts";
 import { SetupError, usingOptions } from "../model/setup-error.ts";
 import { APIS } from "../model/terms.ts";
-import { readReport } from "../recording/read-report.ts";
 import { troubleOf } from "../wire/trouble.ts";
 import { applyBaseline } from "./baseline/apply.ts";
 import { type Baseline, readBaseline } from "./baseline/file.ts";
@@ -24,7 +22,7 @@ export interface VerdictOptions {
   /** A YAML file of known failures. */
   baseline?: string;
   updateBaseline?: boolean;
-  /** An earlier report.json to compare with. */
+  /** A report.json to compare with, or a folder that was some run's `out`. */
   previous?: string;
 }
 
@@ -38,7 +36,7 @@ export interface VerdictRules {
 
 /** Reads and vets the files first, so that a bad one is found before anything is paid for. */
 export function readVerdictRules(options: VerdictOptions, checkIds: string[]): VerdictRules {
-  const { strict = false, require = [], baseline: file, updateBaseline: update = false, previous } = options;
+  const { strict = false, require = [], baseline: file, updateBaseline: update = false } = options;
   requireMatches("--require", require, checkIds);
   if (update && !file)
     throw new SetupError("--update-baseline needs --baseline FILE.").about("updateBaseline");
@@ -48,14 +46,7 @@ export function readVerdictRules(options: VerdictOptions, checkIds: string[]): V
     baseline: file
       ? { ...usingOptions(["baseline"], () => readBaseline(file, checkIds, update)), update }
       : undefined,
-    previous: previous && existsSync(previous) ? readPrevious(previous, checkIds) : undefined,
   };
-}
-
-function readPrevious(file: string, checkIds: string[]): Report {
-  const report = readReport(file, "the previous report");
-  if (report.results.some(({ id }) => checkIds.includes(id))) return report;
-  throw new SetupError(`${file} is the report of "${report.command}", and has none of this run's checks.`);
 }
 
 type Conclusion = Pick<Report, "verdict" | "blockers" | "results" | "baseline">;

@@ -1,10 +1,8 @@
 import { isUtf8 } from "node:buffer";
-import { existsSync, readFileSync } from "node:fs";
 import { STATUS_CODES } from "node:http";
 import type * as Har from "har-format";
 import { firstViolation, formatSchema } from "../contract/formats.ts";
 import type { Exchange, RecordedResponse } from "../model/exchange.ts";
-import { holdsAnswer } from "../model/exchange.ts";
 import { dig, type Json } from "../model/json.ts";
 import { notApplicable } from "../model/outcome.ts";
 import type { Recording } from "../model/recording.ts";
@@ -12,7 +10,6 @@ import { messageOf } from "../model/setup-error.ts";
 import { inWords } from "../model/unseen.ts";
 import { packageName, packageVersion } from "../system/package.ts";
 import type { HarParts } from "./split-har.ts";
-import { splitHar } from "./split-har.ts";
 import { withinLimits } from "./within-limits.ts";
 
 /** The format of our `_vera` fields. spec/exchanges.schema.json describes them. */
@@ -73,7 +70,7 @@ function toEntry({ request, response, ...rest }: Exchange, runStart: number): Ha
     request: {
       method,
       url,
-      queryString: [],
+      queryString: [...new URL(url).searchParams].map(([name, value]) => ({ name, value })),
       ...common(headers),
       postData: body === undefined ? undefined : { mimeType: headers["content-type"] ?? "", text: body },
     },
@@ -113,25 +110,6 @@ export function parseHar({ outline, entries, cutShort }: HarParts): Recording {
   const exchanges = entries.map((entry, at) => bounded(readEntry(entry, at))).sort((a, b) => a.id - b.id);
   const durationMs = unfinished ? Math.max(0, ...exchanges.map(({ ending }) => ending.at)) : run.durationMs;
   return { ...run, durationMs: Math.round(durationMs), exchanges };
-}
-
-/**
- * The id of the run in a HAR, if that run paid for an answer. A file that cannot be understood may be precious too,
- * so it gives an empty id.
- */
-export function paidRunIn(file: string): string | undefined {
-  if (!existsSync(file)) return undefined;
-  try {
-    const { outline, entries } = splitHar(readFileSync(file));
-    // Every run asks this, and compiling the format's schema would be most of the work. Damage throws without it.
-    const { version, command, targetArguments, runId } = (parse(outline) as unknown as Archive).log._vera;
-    if (version !== VERSION) return "";
-    if (["client", "judge", "proxy"].includes(command) || targetArguments.includes("--mock"))
-      return undefined;
-    return entries.some((entry) => holdsAnswer(fromEntry(JSON.parse(entry.toString())))) ? runId : undefined;
-  } catch {
-    return "";
-  }
 }
 
 function parse(text: string): Json {

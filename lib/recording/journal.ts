@@ -1,5 +1,6 @@
 import { closeSync, ftruncateSync, openSync, writeSync } from "node:fs";
 import type { Exchange } from "../model/exchange.ts";
+import { OWNER_ONLY } from "../system/files.ts";
 import { HAR_END, harEntry, harStart, type RunFacts } from "./har.ts";
 
 const UNFINISHED = "The run did not finish, and this is what it had recorded by then.";
@@ -14,7 +15,7 @@ export class Journal {
 
   constructor(path: string, run: RunFacts) {
     this.#run = run;
-    this.#file = openSync(path, "w");
+    this.#file = openSync(path, "w", OWNER_ONLY);
     this.#append(harStart({ ...run, blockers: [UNFINISHED] }, { unfinished: true }));
   }
 

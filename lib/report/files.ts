@@ -1,37 +1,28 @@
-import {
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmdirSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { accessSync, constants, existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { type Exchange, holdsAnswer } from "../model/exchange.ts";
 import type { Recording } from "../model/recording.ts";
 import type { Report } from "../model/report.ts";
 import { messageOf, SetupError } from "../model/setup-error.ts";
-import { paidRunIn, type RunFacts, renderHar } from "../recording/har.ts";
+import { type RunFacts, renderHar } from "../recording/har.ts";
 import { Journal } from "../recording/journal.ts";
-import { writeWhole } from "../system/files.ts";
+import { makeFolder, OWNER_ONLY, writeWhole } from "../system/files.ts";
+import { FILE_NAMES, type FileName, HAR } from "./folder/names.ts";
+import {
+  createRun,
+  DISPOSABLE,
+  RUNNING,
+  RUNS,
+  type RunName,
+  removeOldRuns,
+  removeRun,
+} from "./folder/runs.ts";
+import { clearTop, publish } from "./folder/top.ts";
 import { renderJunit } from "./junit.ts";
 import { renderMarkdown } from "./markdown.ts";
 import { renderHtml } from "./pages/report.ts";
 
-const HAR = "exchanges.har";
-/** The recording of a run that has paid for nothing, while exchanges.har holds one that did. */
-const UNPAID_HAR = "exchanges.unpaid.har";
-/** The folder where the last paid run's reports wait for a newer paid run. */
-export const LAST_PAID = "last-paid";
-
-const CHECKLISTS = ["checklist.md", "checklist.html"] as const;
-/** In the order of writing. report.json goes last: once it is there, the others have been tried. */
-const REPORTS = ["junit.xml", "report.md", "report.html", ...CHECKLISTS, "report.json"] as const;
-
-export type Outputs = Partial<Record<(typeof REPORTS)[number], () => string | Iterable<string>>>;
+export type Outputs = Partial<Record<FileName, () => string | Iterable<string>>>;
 
 export function reportOutputs(report: Report): Outputs {
   return {
@@ -43,128 +34,120 @@ export function reportOutputs(report: Report): Outputs {
 }
 
 /** What the folder needs to know of the command that writes to it. */
-interface Writer {
+interface Writer extends RunName {
   /** Its answers cost money. */
   pays: boolean;
-  writesChecklist: boolean;
   /** The file that it reads, which is never replaced. */
   input?: string;
+  /** `--keep`. */
+  keep?: number;
 }
 
-/** The folder of `--out`. Its reports are always this run's, and a paid run gives way only to a newer paid one. */
+/** The folder of `--out`. A command writes to a folder of its own in runs/, and copies its files to the top when it finishes. */
 export class OutFolder {
   /** Why each file that could not be written was not. One failure never keeps the next file from being tried. */
-  readonly failures: string[] = [];
-  readonly #folder: string;
+  readonly failures = new Map<string, string>();
+  readonly #out: string;
   readonly #writer: Writer;
-  #holdsPaidRun: boolean;
+  #run: string | undefined;
   #journal: Journal | undefined;
 
-  /** Proves that the folder can be written, and clears it of reports that could pass for this run's. */
-  constructor(folder: string, writer: Writer) {
-    this.#folder = folder;
+  /** Proves that the folder can be written, and clears its top of files that could pass for this run's. */
+  constructor(out: string, writer: Writer) {
+    this.#out = out;
     this.#writer = writer;
+    const willWrite = (name: string): boolean =>
+      FILE_NAMES.includes(name as FileName) &&
+      (writer.command === "onboard" || !name.startsWith("checklist"));
     try {
-      makeFolder(resolve(folder));
-      writeFileSync(this.#path(`.${process.pid}.tmp`), "");
-      const paidRun = paidRunIn(this.#path(HAR));
-      this.#holdsPaidRun = paidRun !== undefined;
-      const stale = REPORTS.filter(
-        (name) => !this.#holdsPaidRun || writer.writesChecklist || !name.startsWith("checklist"),
-      );
-      if (paidRun !== undefined && paidRun === this.#reportedRun()) this.#setAside(stale);
-      this.#remove(`.${process.pid}.tmp`, ...stale, UNPAID_HAR, this.#har);
+      makeFolder(join(out, RUNS));
+      for (const folder of [out, join(out, RUNS)]) accessSync(folder, constants.W_OK);
+      const strangers = clearTop(out, writer.input).filter(willWrite);
+      if (strangers.length > 0) throw new Error(notOurs(strangers));
     } catch (error) {
-      throw new SetupError(`Cannot write reports to ${folder}: ${messageOf(error)}. Give another --out.`);
+      throw new SetupError(`Cannot write reports to ${out}: ${messageOf(error)}. Give another --out.`).about(
+        "out",
+      );
     }
   }
 
-  /** Says where an earlier paid run is, if this one has not replaced it. */
-  get kept(): string | undefined {
-    if (!this.#holdsPaidRun || this.#isInput(HAR)) return undefined;
-    const reports = existsSync(this.#path(LAST_PAID)) ? `, and its reports in ${this.#path(LAST_PAID)}` : "";
-    return `The last paid run is kept in ${this.#path(HAR)}${reports}.`;
+  /** This run's own folder, once something has been written. */
+  get run(): string | undefined {
+    return this.#run;
   }
 
   /** Starts the recording on disk. */
   begin(run: RunFacts): void {
-    this.#attempt(this.#har, (file) => {
+    this.#attempt(HAR, (file) => {
       this.#journal = new Journal(file, run);
     });
   }
 
   append(exchange: Exchange): void {
     try {
-      if (!this.#journal) return;
-      this.#journal.add(exchange);
-      if (!this.#holdsPaidRun || !this.#paidFor(exchange)) return;
-      renameSync(this.#path(UNPAID_HAR), this.#path(HAR));
-      this.#dropEarlierRun();
+      this.#keepIfPrecious([exchange]);
+      this.#journal?.add(exchange);
     } catch {
       // The exchange is still in memory. `record` tries again, and reports what it cannot write.
     }
   }
 
-  /** Removes the recording of a run that could not start. */
+  /** Removes the folder of a run that could not start. */
   discard(): void {
     this.#closeJournal();
-    this.#attempt(this.#har, () => this.#remove(this.#har));
+    this.#attempt("", removeRun);
+    this.#run = undefined;
   }
 
   /** Writes the finished recording, in place of what was appended. */
   record(recording: Recording): void {
     this.#closeJournal();
-    if (this.#isInput(HAR)) return;
-    const replaces = this.#holdsPaidRun && recording.exchanges.some((it) => this.#paidFor(it));
-    this.#attempt(replaces ? HAR : this.#har, (file) => {
-      writeWhole(file, renderHar(recording));
-      if (replaces) this.#dropEarlierRun();
+    this.#attempt(HAR, (file) => {
+      this.#keepIfPrecious(recording.exchanges);
+      writeWhole(file, renderHar(recording), OWNER_ONLY);
     });
   }
 
+  /** Writes to this run's own folder, as often as is wanted. */
   write(outputs: Outputs): void {
-    for (const name of REPORTS) {
+    for (const name of FILE_NAMES) {
       const render = outputs[name];
       if (render) this.#attempt(name, (file) => writeWhole(file, render()));
     }
   }
 
-  get #har(): string {
-    return this.#holdsPaidRun ? UNPAID_HAR : HAR;
+  /** Makes this run's files the ones at the top, and removes old runs. */
+  finish(): void {
+    const [out, { input, keep }] = [this.#out, this.#writer];
+    this.#attempt("", (run) => {
+      const strangers = publish(out, run, input);
+      if (strangers.length > 0)
+        throw new SetupError(`In ${out}, ${notOurs(strangers)}. This run's is in ${run}.`);
+      // A run that lost a file, or could not start, must not take the place of a whole one.
+      const isWhole = this.failures.size === 0 && existsSync(join(run, "report.json"));
+      removeOldRuns(out, isWhole ? keep : undefined);
+    });
+    if (this.#run) rmSync(join(this.#run, RUNNING), { force: true });
   }
 
-  #paidFor(exchange: Exchange): boolean {
-    return this.#writer.pays && holdsAnswer(exchange);
+  #keepIfPrecious(exchanges: Exchange[]): void {
+    const { command, pays } = this.#writer;
+    if (this.#run && exchanges.some((it) => command === "proxy" || (pays && holdsAnswer(it))))
+      rmSync(join(this.#run, DISPOSABLE), { force: true });
   }
 
-  #dropEarlierRun(): void {
-    this.#holdsPaidRun = false;
-    this.#remove(UNPAID_HAR, ...CHECKLISTS, ...REPORTS.map((name) => join(LAST_PAID, name)));
-    const aside = this.#path(LAST_PAID);
-    if (existsSync(aside) && readdirSync(aside).length === 0) rmdirSync(aside);
-  }
-
-  #reportedRun(): string | undefined {
-    const file = this.#path("report.json");
-    return existsSync(file) ? /"runId":\s*"(.*?)"/.exec(readFileSync(file, "utf8"))?.[1] : undefined;
-  }
-
-  /** What is there already was written by the paid run itself, and not by a later `judge`. */
-  #setAside(names: string[]): void {
-    makeFolder(resolve(this.#path(LAST_PAID)));
-    for (const name of names) {
-      const [from, to] = [this.#path(name), this.#path(join(LAST_PAID, name))];
-      if (existsSync(from) && !existsSync(to) && !this.#isInput(name)) renameSync(from, to);
-    }
-  }
-
-  #attempt(name: string, write: (file: string) => void): void {
-    const file = this.#path(name);
+  /** `name` is a file in this run's folder, or empty for the folder itself. */
+  #attempt(name: FileName | "", write: (path: string) => void): void {
     try {
-      if (!this.#isInput(name)) write(file);
+      this.#run ??= createRun(this.#out, this.#writer);
+      write(join(this.#run, name));
+      this.failures.delete(name);
     } catch (error) {
-      const message = messageOf(error);
-      this.failures.push(error instanceof SetupError ? message : `Cannot write ${file}: ${message}.`);
+      const cause = messageOf(error);
+      this.failures.set(
+        name,
+        error instanceof SetupError ? cause : `Cannot write to ${this.#out}: ${cause}.`,
+      );
     }
   }
 
@@ -172,24 +155,8 @@ export class OutFolder {
     this.#journal?.close();
     this.#journal = undefined;
   }
-
-  #remove(...names: string[]): void {
-    for (const name of names) if (!this.#isInput(name)) rmSync(this.#path(name), { force: true });
-  }
-
-  #isInput(name: string): boolean {
-    const [file, input = ""] = [this.#path(name), this.#writer.input];
-    return existsSync(file) && existsSync(input) && realpathSync(file) === realpathSync(input);
-  }
-
-  #path(name: string): string {
-    return join(this.#folder, name);
-  }
 }
 
-/** Node's own recursive mkdir hangs on a path under /proc. */
-function makeFolder(folder: string): void {
-  if (existsSync(folder)) return;
-  if (dirname(folder) !== folder) makeFolder(dirname(folder));
-  mkdirSync(folder);
+function notOurs(names: string[]): string {
+  return `the suite did not write the ${names.join(" and ")} there, and will not replace ${names.length > 1 ? "them" : "it"}`;
 }

@@ -9,8 +9,8 @@ interface TestCase {
   "@classname": string;
   "@name": string;
   failure?: { "@message": string; "@type": string; "#text": string };
-  error?: { "@message": string; "@type": string };
-  skipped?: "";
+  error?: { "@message": string; "@type": string; "#text": string };
+  skipped?: { "@message": string; "#text": string };
   "system-out"?: string;
 }
 
@@ -29,7 +29,7 @@ const builder = new XmlBuilder({
 export function renderJunit(report: Report): string {
   const testcase = worstFirst(report.results).map((result) => caseOf(report, result));
   if (report.blockers.length > 0) {
-    const error = { "@message": report.blockers.join(" "), "@type": "inconclusive" };
+    const error = { ...saying(report.blockers.join(" ")), "@type": "inconclusive" };
     testcase.push({ "@classname": "run", "@name": "run", error });
   }
   const count = (kind: keyof TestCase): number => testcase.filter((it) => kind in it).length;
@@ -59,13 +59,22 @@ export function renderJunit(report: Report): string {
   });
 }
 
+/** Jenkins shows the attribute, and GitLab shows the text. */
+function saying(message: string): { "@message": string; "#text": string } {
+  return { "@message": message, "#text": printable(message) };
+}
+
 function caseOf(report: Report, result: Result): TestCase {
   const { id, status, excused, message, level, statement, error } = result;
   const names = { "@classname": id.split(".", 2).join("."), "@name": id };
-  if (error !== undefined) return { ...names, error: { "@message": message, "@type": "check" } };
+  if (error !== undefined) return { ...names, error: { ...saying(message), "@type": "check" } };
   if (status === "pass") return names;
   const text = `${status}: ${printable(statement)}\n${breachAsText(report, result)}`;
   if (status === "fail" && !excused)
     return { ...names, failure: { "@message": message, "@type": level, "#text": text } };
-  return { ...names, ...(status !== "warn" && { skipped: "" }), "system-out": text };
+  return {
+    ...names,
+    ...(status !== "warn" && { skipped: saying(excused ? `Excused by the baseline: ${message}` : message) }),
+    "system-out": text,
+  };
 }

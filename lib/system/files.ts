@@ -1,7 +1,20 @@
-import { closeSync, openSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, resolve } from "node:path";
 import { messageOf, SetupError } from "../model/setup-error.ts";
 
 const MIB = 2 ** 20;
+/** The mode of a file that only its owner may read. */
+export const OWNER_ONLY = 0o600;
 
 /** Reads a file that the user named, refusing one past the limit before loading it. */
 export function readUserFile(file: string, what: string, limitMib: number): Buffer {
@@ -47,10 +60,10 @@ export function withLineFeeds(text: string): string {
 }
 
 /** Writes beside the file and then renames, so that no reader ever finds half of it. */
-export function writeWhole(file: string, text: string | Iterable<string>): void {
+export function writeWhole(file: string, text: string | Iterable<string>, mode?: number): void {
   const draft = `${file}.${process.pid}.tmp`;
   try {
-    const handle = openSync(draft, "w");
+    const handle = openSync(draft, "w", mode);
     try {
       for (const part of typeof text === "string" ? [text] : text) writeFileSync(handle, part);
     } finally {
@@ -60,5 +73,28 @@ export function writeWhole(file: string, text: string | Iterable<string>): void 
   } catch (error) {
     rmSync(draft, { force: true });
     throw new SetupError(`Cannot write ${file}: ${messageOf(error)}.`);
+  }
+}
+
+/** Makes a folder and its parents, and returns whether it is new. Node's own recursive mkdir hangs on a path under /proc. */
+export function makeFolder(folder: string): boolean {
+  const parent = dirname(resolve(folder));
+  if (parent !== resolve(folder) && !existsSync(parent)) makeFolder(parent);
+  try {
+    mkdirSync(folder);
+    return true;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "EEXIST") return false;
+    throw error;
+  }
+}
+
+/** For a file that is not there, or that another process has just removed, this gives undefined. */
+export function unlessGone<T>(use: () => T): T | undefined {
+  try {
+    return use();
+  } catch (error) {
+    if (["ENOENT", "ENOTDIR"].includes((error as NodeJS.ErrnoException).code ?? "")) return undefined;
+    throw error;
   }
 }

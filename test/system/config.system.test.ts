@@ -1,9 +1,9 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { serveMock } from "../../lib/mock/server.ts";
 import { cli, MAIN_KEY } from "../helpers/cli.ts";
-import { scratch } from "../helpers/scratch.ts";
+import { filesIn, scratch } from "../helpers/scratch.ts";
 import { closedUrl, serve } from "../helpers/servers.ts";
 
 function beside(context, config) {
@@ -82,7 +82,7 @@ test.for([404, 503])("--wait gives up on a lasting %i, and has sent no key", asy
 });
 
 test("judge masks a key that a saved stream escapes and divides", async (context) => {
-  const { run, write, read, path } = beside(context, "api: v3");
+  const { run, write, path } = beside(context, "api: v3");
   const deltas = ["vk\\u002Bsecret01", "23456789\\u003d"].map(
     (delta) => `{"type":"text-delta","id":"a","delta":"${delta}"}`,
   );
@@ -92,6 +92,6 @@ test("judge masks a key that a saved stream escapes and divides", async (context
   );
   const { status, all } = await run(["judge", "saved"], { VERA_API_KEY: "vk+secret0123456789=" });
   expect(status).toBe(1);
-  for (const text of [all, ...readdirSync(path("reports")).map((name) => read(`reports/${name}`))])
+  for (const text of [all, ...Object.values(filesIn(path("reports")))])
     expect(text).not.toMatch(/secret01|23456789/);
 });

@@ -109,7 +109,7 @@ async function survive(context, url, timeout = 3) {
   const run = execute(process.execPath, args, { env: ALL_KEYS, cwd: folder });
   context.onTestFinished(() => run.child.kill("SIGKILL"));
   const outcome = await run;
-  expect(readdirSync(path("out")).sort(), outcome.all).toEqual(REPORT_FILES);
+  expect(readdirSync(path("out")).sort(), outcome.all).toEqual([...REPORT_FILES, "runs"]);
   const [peakMb, { durationMs }] = [peakMbIn(outcome.stderr), JSON.parse(read("out/report.json"))];
   await context.annotate(`status ${outcome.status}, ${durationMs} ms, ${Math.round(peakMb)} MB`);
   expect(peakMb).toBeLessThan(400);

@@ -12,7 +12,7 @@ const { devDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 async function expectToRun(cwd) {
   const { status, all } = await execute("npx", ["--no", "--", "vera-conform", "--mock"], { cwd });
   expect(status, all).toBe(0);
-  expect(readdirSync(join(cwd, "reports")).sort()).toEqual(REPORT_FILES);
+  expect(readdirSync(join(cwd, "reports")).sort()).toEqual([...REPORT_FILES, "runs"]);
   expect(Object.keys(devDependencies).filter((name) => existsSync(join(cwd, "node_modules", name)))).toEqual(
     [],
   );

@@ -1,14 +1,15 @@
 // Whatever happens to a run, the answers that it paid for can still be judged.
 
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { isPaid } from "../../lib/model/exchange.ts";
 import { parseHar } from "../../lib/recording/har.ts";
 import { splitHar } from "../../lib/recording/split-har.ts";
+import { newestRecording, runsIn } from "../../lib/report/folder/runs.ts";
 import { COMMAND, cli, MAIN_KEY } from "../helpers/cli.ts";
 import { execute } from "../helpers/execute.ts";
 import { REPORT_FILES, resultOf, withMock } from "../helpers/run.ts";
-import { scratch } from "../helpers/scratch.ts";
+import { filesIn, scratch } from "../helpers/scratch.ts";
 
 const FEW = ["--only", "v3.stream.protocol-header"];
 const paidIn = (har) => parseHar(splitHar(Buffer.from(har))).exchanges.filter(isPaid).length;
@@ -17,16 +18,19 @@ test("after SIGKILL, judge reads the answers that had ended", (context) =>
   withMock(
     [],
     async ({ baseUrl }) => {
-      const { folder: cwd, read } = scratch(context);
+      const { folder: cwd, path, read } = scratch(context);
       const run = cli(["--base-url", baseUrl, "--concurrency", "2"], { env: MAIN_KEY, cwd });
       context.onTestFinished(() => run.child.kill("SIGKILL"));
-      await vi.waitFor(() => expect(paidIn(read("reports/exchanges.har"))).toBeGreaterThan(9), {
-        timeout: 60_000,
-        interval: 200,
-      });
+      await vi.waitFor(
+        () => expect(paidIn(readFileSync(newestRecording(path("reports"))))).toBeGreaterThan(9),
+        {
+          timeout: 60_000,
+          interval: 200,
+        },
+      );
       run.child.kill("SIGKILL");
       await run;
-      const { status, all } = await cli(["judge", "reports/exchanges.har"], { cwd });
+      const { status, all } = await cli(["judge", "reports"], { cwd });
       expect([status, all]).toEqual([3, expect.stringContaining("did not finish")]);
       const report = JSON.parse(read("reports/report.json"));
       expect(report.usage.answers).toBeGreaterThan(9);
@@ -45,38 +49,27 @@ test("when large files cannot be written, the verdict is printed and the small o
     { cwd },
   );
   expect([status, stdout]).toEqual([2, expect.stringMatching(/conformant/i)]);
-  expect(stderr).toMatch(/Cannot write reports.exchanges.har/);
+  expect(stderr).toMatch(/Cannot write reports.runs.\S+exchanges.har/);
   expect(readdirSync(path("reports"))).toContain("report.md");
-  expect(readdirSync(path("reports")).filter((name) => name.endsWith(".tmp"))).toEqual([]);
+  expect(Object.keys(filesIn(path("reports"))).filter((name) => name.endsWith(".tmp"))).toEqual([]);
   expect((await cli(["judge", "reports/exchanges.har", "--out", "again"], { cwd })).status).toBe(3);
 });
 
-test("a paid run gives way only to a newer paid one, and no old report passes for new", (context) =>
+test("two paid runs at once are both kept, through a later --mock", (context) =>
   withMock([], async ({ baseUrl }) => {
-    const { folder: cwd, path, read } = scratch(context);
-    const run = (args, env = MAIN_KEY) => cli(args, { env, cwd });
-    const target = ["--base-url", baseUrl, ...FEW];
-    await run(target);
-    const [har, report] = [read("reports/exchanges.har"), read("reports/report.json")];
-    const kept = () => [read("reports/exchanges.har"), read("reports/last-paid/report.json")];
-
-    expect((await run(target, { VERA_API_KEY: "mistyped-key" })).status).toBe(2);
-    expect([readdirSync(path("reports")).sort(), kept()]).toEqual([
-      ["exchanges.har", "last-paid"],
-      [har, report],
-    ]);
-    for (const args of [
-      ["--mock", ...FEW],
-      ["--base-url", baseUrl, "--only", "v3.auth.wrong-key"],
-    ]) {
-      expect((await run(args)).stderr).toContain("The last paid run is kept");
-      expect(kept()).toEqual([har, report]);
-      expect(read("reports/report.json")).not.toBe(report);
-    }
-
-    await run(target);
-    expect(readdirSync(path("reports")).sort()).toEqual(REPORT_FILES);
-    expect(read("reports/exchanges.har")).not.toBe(har);
+    const { folder: cwd, path } = scratch(context);
+    const run = () => cli(["--base-url", baseUrl, ...FEW], { env: MAIN_KEY, cwd });
+    expect((await Promise.all([run(), run()])).map(({ status }) => status)).toEqual([0, 0]);
+    const paid = runsIn(path("reports")).map(({ folder }) => filesIn(folder));
+    const top = Object.entries(filesIn(path("reports"))).filter(([name]) => REPORT_FILES.includes(name));
+    expect(paid).toContainEqual(Object.fromEntries(top));
+    await cli(["--mock", ...FEW], { cwd });
+    expect(
+      runsIn(path("reports"))
+        .slice(1)
+        .map(({ folder }) => filesIn(folder)),
+    ).toEqual(paid);
+    expect(paid.map((files) => paidIn(files["exchanges.har"]) > 0)).toEqual([true, true]);
   }));
 
 test("a run with no key leaves no old report either", async (context) => {

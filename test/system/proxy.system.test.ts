@@ -1,5 +1,4 @@
 import { once } from "node:events";
-import { readdirSync } from "node:fs";
 import { request } from "node:http";
 import { describe, expect, test, vi } from "vitest";
 import { testClient } from "../../commands/client.ts";
@@ -12,7 +11,7 @@ import { SCENARIOS } from "../../suites/scenarios/index.ts";
 import { cli } from "../helpers/cli.ts";
 import { madeUpCheck } from "../helpers/made-up.ts";
 import { idsWith, messagesWith, withMock } from "../helpers/run.ts";
-import { scratch } from "../helpers/scratch.ts";
+import { filesIn, scratch } from "../helpers/scratch.ts";
 import { closedUrl, serve } from "../helpers/servers.ts";
 import { post, throughProxy } from "../helpers/traffic.ts";
 
@@ -71,9 +70,7 @@ describe("the command", () => {
       traffic: { source: "proxy", blanked: true },
       usage: { requests: 4, answers: 2 },
     });
-    const files = readdirSync(path("reports"))
-      .map((name) => read(`reports/${name}`))
-      .join();
+    const files = Object.values(filesIn(path("reports"))).join();
     expect(all + files).not.toMatch(/Okafor|not medical advice/);
     expect(files).not.toContain(MOCK_KEYS.main);
   });

@@ -1,0 +1,96 @@
+// Whole commands on one --out folder. lib/report/files.test.ts has the model of overlaps and kills.
+
+import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { basename } from "node:path";
+import { expect, test } from "vitest";
+import { judgeFile } from "../commands/judge.ts";
+import { onboard } from "../commands/onboard.ts";
+import { runConformance } from "../commands/run.ts";
+import { runsIn } from "../lib/report/folder/runs.ts";
+import { REPORT_FILES, withSimulation } from "./helpers/run.ts";
+import { filesIn, scratch } from "./helpers/scratch.ts";
+
+const FEW = { only: ["v3.stream.protocol-header"] };
+const RELEASED = "test/released/folders";
+
+test.for(REPORT_FILES)("a project's own %s stops a run before anything is sent", (name, context) =>
+  withSimulation([], async (target, { calls }) => {
+    const { folder: out, write, read } = scratch(context);
+    write(name, "<testsuites/>");
+    await expect(runConformance({ ...target, ...FEW, out })).rejects.toThrow(`did not write the ${name}`);
+    expect([read(name), calls]).toEqual(["<testsuites/>", []]);
+  }),
+);
+
+test("files that were edited, or whose run is gone, are moved into runs/", (context) =>
+  withSimulation([], async (target) => {
+    const { folder: out, path, write, read } = scratch(context);
+    await onboard({ ...target, apis: ["v2"], out });
+    write("checklist.md", `${read("checklist.md")}Signed`);
+    rmSync(path("runs"), { recursive: true });
+    const before = filesIn(out);
+    await runConformance({ ...target, ...FEW, out });
+    expect(filesIn(runsIn(out)[1].folder)).toEqual(before);
+    expect(readdirSync(out).sort()).toEqual([...REPORT_FILES, "runs"]);
+  }));
+
+test("history outlasts a mistyped key, a truncated report and a run on another target", (context) =>
+  withSimulation([], async (target) => {
+    const { folder: out, path, write, read } = scratch(context);
+    const notices = [];
+    const night = (options) =>
+      runConformance({ ...target, ...FEW, out, onNotice: (it) => notices.push(it), ...options });
+    const [first, second] = [await night(), await night()];
+    write(`runs/${basename(runsIn(out)[0].folder)}/report.json`, read("report.json").slice(0, 500));
+    rmSync(path("report.json"));
+    await expect(night({ keys: { main: "mistyped-key" } })).rejects.toThrow("refused");
+    expect((await night({ baseUrl: "http://127.0.0.1:2" })).changes).toBeUndefined();
+    const last = await night({ previous: path("gone.json") });
+    expect([second, last].map(({ changes }) => changes.previousRunId)).toEqual([first.runId, first.runId]);
+    expect(notices.join()).toMatch(/There is no .*gone.json.*cut short/);
+    const elsewhere = await night({ out: path("other"), previous: out });
+    expect(elsewhere.earlierRuns.map(({ runId }) => runId)).toEqual([first.runId, last.runId]);
+  }));
+
+test("judge takes a folder's newest run, as often as it is asked, and only its owner can read the recording", (context) =>
+  withSimulation([], async (target) => {
+    const { folder: out, path } = scratch(context);
+    await runConformance({ ...target, ...FEW, out });
+    const { runId } = await runConformance({ ...target, only: ["v3.auth"], out });
+    await judgeFile(out, { out, only: ["v3.auth.wrong-key"] });
+    for (const named of [out, path("exchanges.har"), path("exchanges.har")])
+      expect(await judgeFile(named, { out })).toMatchObject({ runId, scope: { only: ["v3.auth"] } });
+    const recordings = Object.keys(filesIn(out)).filter((name) => name.endsWith(".har"));
+    if (process.platform !== "win32")
+      expect(new Set(recordings.map((name) => statSync(path(name)).mode & 0o777))).toEqual(new Set([0o600]));
+  }));
+
+// Each archive is the folder that the release of that commit left. Add one for each release; change none.
+test.for(readdirSync(RELEASED))("the folder %s opens whole", (archive, context) =>
+  withSimulation([], async (target) => {
+    const { folder: out } = scratch(context);
+    execFileSync("tar", ["-xzf", "-"], { cwd: out, input: readFileSync(`${RELEASED}/${archive}`) });
+    const before = filesIn(out);
+    const paid = JSON.parse(before["last-paid/report.json"] ?? before["report.json"]);
+    expect(await judgeFile(out, {})).toMatchObject({ runId: paid.runId, usage: paid.usage });
+    const again = { ...target, baseUrl: paid.target, apis: ["v3"] };
+    if (paid.command === "run")
+      expect((await runConformance({ ...again, ...FEW, previous: out })).changes.previousRunId).toBe(
+        paid.runId,
+      );
+
+    const now =
+      paid.command === "run"
+        ? await runConformance({ ...again, ...FEW, out })
+        : (await onboard({ ...again, out })).report;
+    expect(now.changes.previousRunId).toBe(paid.runId);
+    const moved = runsIn(out)
+      .map(({ folder }) => filesIn(folder))
+      .filter((it) => !it["report.json"].includes(`"runId": "${now.runId}`));
+    expect(moved.flatMap(Object.values).sort()).toEqual(Object.values(before).sort());
+    for (const files of moved)
+      expect(files["exchanges.har"]).toContain(JSON.parse(files["report.json"]).runId);
+    expect(readdirSync(out)).not.toContain("last-paid");
+  }),
+);
