@@ -48,19 +48,7 @@ export async function testClient(command: string[], given: RunOptions): Promise<
     exchanges: [...exchanges].sort((a, b) => a.id - b.id),
   };
   const checks = all.map((duty) => asCheck(duty, trials.get(duty.id), heldUp.get(duty.id)));
-  // The mocks are gone, so their timing and a command to reach them would only mislead.
-  return finish({ ...job, checks }, recording, (judged) => [
-    {
-      ...judged,
-      scope: {
-        ...judged.scope,
-        profile: undefined,
-        apis: scope.apis.filter((api) => description.apis.includes(api)),
-      },
-      streams: [],
-      exchanges: judged.exchanges.map((view) => ({ ...view, curl: undefined })),
-    },
-  ]);
+  return finish({ ...job, checks }, recording);
 }
 
 async function describe(client: Client, command: string[], signal: AbortSignal): Promise<Description> {

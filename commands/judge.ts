@@ -66,6 +66,7 @@ export async function judgeFile(named: string, given: RunOptions): Promise<Repor
     runId,
     startedAt,
     target,
+    mock: facts.mock,
     targetArguments: facts.targetArguments ?? ["judge", file],
   });
   for (const blocker of blockers) traffic.blockers.add(blocker);
@@ -125,7 +126,7 @@ function fromOthers(parts: HarParts): TrafficFile {
 }
 
 function fromOurs(recording: Recording): Recording | TrafficFile {
-  const { command, traffic, runId, startedAt, target, blockers } = recording;
+  const { command, traffic, runId, startedAt, target, mock, blockers } = recording;
   if (command !== "client" && !traffic) return recording;
   if (traffic?.blanked)
     throw new Error(
@@ -143,6 +144,7 @@ function fromOurs(recording: Recording): Recording | TrafficFile {
     runId,
     startedAt,
     target,
+    mock,
     scope,
     blockers,
     exchanges,

@@ -87,8 +87,7 @@ export async function onboard(given: OnboardOptions): Promise<{ report: Report; 
   const report = finish(job, recording, (judged) => {
     checklist = makeChecklist({ context: job, recording, report: judged, withoutV3, client });
     const crossed = checklist.tested.filter(({ state }) => state === "crossed").map(({ title }) => title);
-    const verdict = crossed.length > 0 ? "non-conformant" : judged.verdict;
-    return [{ ...judged, verdict, crossed }, checklistOutputs(checklist)];
+    return { crossed, outputs: checklistOutputs(checklist) };
   });
   return { report, checklist };
 }

@@ -50,6 +50,7 @@ export async function proxy(given: ProxyOptions): Promise<Report> {
     runId,
     startedAt,
     target: target.baseUrl,
+    mock: options.mock || undefined,
     targetArguments: [],
   });
 
@@ -125,5 +126,5 @@ export async function proxy(given: ProxyOptions): Promise<Report> {
       `${counted(missed, "exchange")} passed unjudged, being too large or coming faster than judging went.`,
     );
   // A signal or the deadline is how a proxy ends, so neither cuts it short.
-  return traffic.finish(control.end().durationMs, { mock: options.mock });
+  return traffic.finish(control.end().durationMs);
 }

@@ -1,15 +1,15 @@
 import { applyBaseline } from "../lib/judge/baseline/apply.ts";
+import { countOverheard } from "../lib/judge/fates.ts";
 import { judge } from "../lib/judge/judge.ts";
-import { API } from "../lib/model/apis.ts";
+import { endedExcuses } from "../lib/judge/verdict.ts";
 import type { Check } from "../lib/model/check.ts";
 import type { Exchange } from "../lib/model/exchange.ts";
 import { isPaid } from "../lib/model/exchange.ts";
 import type { Recording } from "../lib/model/recording.ts";
-import type { Finding, Report, Traffic } from "../lib/model/report.ts";
+import type { Fates, Finding, Report, Traffic } from "../lib/model/report.ts";
 import { isClientCheck } from "../lib/model/report.ts";
 import { messageOf } from "../lib/model/setup-error.ts";
-import type { Api } from "../lib/model/terms.ts";
-import { APIS } from "../lib/model/terms.ts";
+import { day } from "../lib/model/text.ts";
 import { selectChecks, whyFiltered } from "../lib/run/plan.ts";
 import type { Context } from "../lib/run/probe.ts";
 import { withoutBody } from "../lib/traffic/decode.ts";
@@ -20,7 +20,6 @@ import { Sample } from "../lib/traffic/sample.ts";
 import { SAVED_URL } from "../lib/traffic/saved-answer.ts";
 import { inMib, LIMITS, tooDeep } from "../lib/wire/limits.ts";
 import { keysInEnvironment } from "../lib/wire/masking/secrets.ts";
-import { troubleOf } from "../lib/wire/trouble.ts";
 import { catalogue } from "../suites/catalogue.ts";
 import { callerChecks } from "../suites/client/catalogue.ts";
 import { withIntent } from "../suites/traffic/intent.ts";
@@ -46,7 +45,7 @@ export interface News {
   finding: Finding;
 }
 
-export type TrafficFacts = Pick<Recording, "runId" | "startedAt" | "target" | "targetArguments">;
+export type TrafficFacts = Pick<Recording, "runId" | "startedAt" | "target" | "mock" | "targetArguments">;
 
 const BATCH = { exchanges: 50, bytes: 2 ** 18 };
 
@@ -69,14 +68,16 @@ export class TrafficJudge {
   readonly #facts: TrafficFacts;
   readonly #sample: Sample;
   readonly #told = new Set<string>();
-  readonly #apis = new Set<Api>();
-  readonly #counts = { exchanges: 0, responses: 0, requests: 0, answers: 0 };
+  readonly #questions: Fates = {};
+  readonly #counts = { exchanges: 0, requests: 0, answers: 0 };
   #waiting: Exchange[] = [];
+  readonly #ended: Report["endedExcuses"];
   #journalled = 0;
 
   constructor(job: Job & { checks: Check[] }, source: Traffic["source"], facts: TrafficFacts) {
     const { contract, checks, scope, options } = job;
     [this.#job, this.#source, this.#facts] = [job, source, facts];
+    this.#ended = job.rules.baseline && endedExcuses(job.findPrevious(facts.target, job.out?.run), facts);
     const secrets = [...keysInEnvironment(), ...Object.values(options.headers)];
     const selected = checks.filter((check) => !whyFiltered(check, scope));
     this.#sample = new Sample(selected, new Privacy(contract, options.keepText === true, secrets));
@@ -107,26 +108,13 @@ export class TrafficJudge {
     this.#job.out?.begin(facts);
   }
 
-  finish(durationMs: number, extra: Partial<Report> = {}): Report {
-    const { checks, flaws, options, scope } = this.#job;
+  finish(durationMs: number): Report {
+    const { checks, flaws, options } = this.#job;
     this.#judge(this.#waiting.splice(0));
-    const { exchanges, responses, requests, answers } = this.#counts;
-    if (exchanges === 0)
-      this.blockers.add(`No request came for ${APIS.map((api) => API[api].path).join(" or ")}.`);
-    else if (responses === 0)
-      this.blockers.add("No request got through: each met a 401, a gateway's error or no response.");
     for (const [id, error] of this.#sample.errors)
       flaws.push(`${id} threw${options.keepText ? `: ${messageOf(error)}` : "; --keep-text shows what"}.`);
-    const seen = scope.apis.filter((api) => this.#apis.has(api));
     const job = { ...this.#job, checks: checks.map((check) => this.#sample.replaying(check)) };
-    return finish(job, { ...this.#recording(), durationMs }, (judged) => [
-      {
-        ...judged,
-        ...extra,
-        scope: { ...judged.scope, profile: undefined, apis: seen.length > 0 ? seen : scope.apis },
-        usage: { requests, answers },
-      },
-    ]);
+    return finish(job, { ...this.#recording(), durationMs });
   }
 
   #withinLimits(exchange: Overheard): Overheard {
@@ -142,10 +130,8 @@ export class TrafficJudge {
 
   #count(exchange: Exchange): void {
     const counts = this.#counts;
-    this.#apis.add(exchange.api);
+    countOverheard(this.#questions, exchange);
     counts.exchanges++;
-    if (![undefined, 401].includes(exchange.response?.status) && troubleOf(exchange) !== "gateway")
-      counts.responses++;
     if (exchange.request.url === SAVED_URL) return;
     counts.requests++;
     if (isPaid(exchange)) counts.answers++;
@@ -163,8 +149,14 @@ export class TrafficJudge {
       this.#recording(),
       rules.strict,
     );
-    const today = new Date().toISOString().slice(0, 10);
-    return applyBaseline(rules.baseline?.entries ?? [], judged, today, false).results.flatMap((result) =>
+    const { startedAt } = this.#facts;
+    const moment = {
+      today: day(startedAt),
+      startedAt,
+      isWhole: false,
+      ended: this.#ended,
+    };
+    return applyBaseline(rules.baseline?.entries ?? [], judged, moment).results.flatMap((result) =>
       result.sightings.flatMap((finding): News[] => {
         const key = JSON.stringify([
           result.id,
@@ -183,6 +175,7 @@ export class TrafficJudge {
   #recording(): Recording {
     const { command, scope, options } = this.#job;
     const exchanges = this.#sample.exchanges.toSorted((a, b) => a.id - b.id);
+    const { requests, answers } = this.#counts;
     const omitted = this.#counts.exchanges - exchanges.length;
     return {
       ...this.#facts,
@@ -194,6 +187,7 @@ export class TrafficJudge {
       tried: [],
       skipped: {},
       blockers: [...this.blockers],
+      counts: { usage: { requests, answers }, questions: this.#questions },
       exchanges,
     };
   }

@@ -1,8 +1,10 @@
 import { beforeAll, describe, test } from "vitest";
 import { loadContract } from "../lib/contract/load.ts";
+import { staleNotes } from "../lib/judge/verdict.ts";
 import type { Report } from "../lib/model/report.ts";
 import { printable } from "../lib/model/text.ts";
-import { breachAsText } from "../lib/report/summary.ts";
+import { breachAsText } from "../lib/report/breaches.ts";
+import { headline } from "../lib/report/headline.ts";
 import { selectChecks } from "../lib/run/plan.ts";
 import { catalogue } from "../suites/catalogue.ts";
 import { withConfig } from "./config/apply.ts";
@@ -42,8 +44,11 @@ export function describeConformance(options: RunOptions | Promise<RunOptions> = 
       });
     }
 
-    test("the run reached its end", () => {
-      if (report.blockers.length > 0) throw new Error(report.blockers.map(printable).join("\n"));
+    test("the run reached its end", async ({ annotate }) => {
+      const causes = [...report.blockers, ...staleNotes(report).map(({ message }) => message)];
+      if (causes.length > 0) throw new Error(causes.map(printable).join("\n"));
+      const { title, limits, unlock } = headline(report);
+      if (unlock) await annotate(`${title}${limits}. ${unlock}`);
     });
   });
 }

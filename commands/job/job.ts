@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { loadContract } from "../../lib/contract/load.ts";
 import { makeReport } from "../../lib/judge/make-report.ts";
-import { readVerdictRules, type VerdictRules } from "../../lib/judge/verdict.ts";
+import { readVerdictRules, type VerdictRules, verdictOf } from "../../lib/judge/verdict.ts";
 import type { Check } from "../../lib/model/check.ts";
 import { apisOf } from "../../lib/model/check.ts";
 import type { Exchange } from "../../lib/model/exchange.ts";
@@ -12,6 +12,7 @@ import type { Recording, Scope } from "../../lib/model/recording.ts";
 import type { Report } from "../../lib/model/report.ts";
 import { SetupError, UnknownName, usingOptions } from "../../lib/model/setup-error.ts";
 import type { Api } from "../../lib/model/terms.ts";
+import { day } from "../../lib/model/text.ts";
 import { OutFolder, type Outputs, reportOutputs } from "../../lib/report/files.ts";
 import { Control } from "../../lib/run/control.ts";
 import type { Context } from "../../lib/run/probe.ts";
@@ -115,13 +116,13 @@ export class FlawedRun extends SetupError {
 }
 
 /**
- * Stores a recording, judges it, applies the baseline and writes the reports. `amend` lets a command add what is its
- * own. Whatever goes wrong, all that can be written is written before a FlawedRun is thrown.
+ * Stores a recording, judges it, applies the baseline and writes the reports. `checklist` makes that of
+ * onboarding. Whatever goes wrong, all that can be written is written before a FlawedRun is thrown.
  */
 export function finish(
   job: Job & Work,
   given: Recording,
-  amend: (judged: Report) => [Report, Outputs?] = (judged) => [judged],
+  checklist?: (judged: Report) => { crossed: string[]; outputs: Outputs },
 ): Report {
   const { out, options, flaws } = job;
   job.control.stop();
@@ -135,7 +136,9 @@ export function finish(
     result.findings.length > 0 ? { ...result, rerun: rerunLine(result, recording, job) } : result,
   );
   // Every output is made from this report, whatever a check decoded or joined to word its findings.
-  const [report, outputs] = amend(keys.within({ ...judged, results, config: options.config }));
+  const masked = keys.within({ ...judged, results, config: options.config });
+  const { crossed, outputs } = checklist?.(masked) ?? {};
+  const report = { ...masked, crossed, verdict: verdictOf({ ...masked, crossed }) };
   out?.write({ ...reportOutputs(report), ...outputs });
   out?.finish();
   const thrown = report.results.flatMap(({ id, error }) =>
@@ -160,7 +163,8 @@ function withoutKeys(recording: Recording, keys: Secrets): Recording {
 
 /** A baseline that cannot be rewritten must not cost the verdict, so it is then applied as it was. */
 function judgeDespiteBaseline(job: Job & Work, recording: Recording): Report {
-  const { command, checks, contract, rules } = job;
+  const { command, checks, contract, control } = job;
+  const rules = { ...job.rules, today: day(control.startedAt) };
   try {
     return makeReport(command, recording, checks, contract, rules);
   } catch (error) {

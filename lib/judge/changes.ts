@@ -17,9 +17,9 @@ export function isExercised({ status }: Pick<Result, "status">): boolean {
   return status !== "skip" && status !== "inconclusive";
 }
 
-/** A slip that only warns is a rate. It comes and goes by nature, so it neither breaks nor is fixed. */
-function isBreach(status: Status, { slip }: Result): boolean {
-  return status === "fail" || (status === "warn" && !slip);
+/** A slip or trouble that only warns is a rate. It comes and goes by nature, so it neither breaks nor is fixed. */
+function isBreach(status: Status, { slip, byRate }: Result): boolean {
+  return status === "fail" || (status === "warn" && !slip && !byRate);
 }
 
 function knownFindings(result: Result | undefined): KnownFinding[] {
@@ -54,7 +54,13 @@ function isFlaky(result: Result): boolean {
   return broken.filter((now, at) => now && !broken[at - 1]).length > 1;
 }
 
-function trendOf(now: Result, breaches: Sighting[], before: Result | undefined): Trend | undefined {
+/** `wasExcused`: the baseline has an entry for it that excuses nothing any more. */
+function trendOf(
+  now: Result,
+  breaches: Sighting[],
+  before: Result | undefined,
+  wasExcused: boolean,
+): Trend | undefined {
   if (!isExercised(now)) return before && isExercised(before) ? "noLongerExercised" : undefined;
   const earlier = knownFindings(before);
   const broken = isBreach(now.status, now);
@@ -62,7 +68,9 @@ function trendOf(now: Result, breaches: Sighting[], before: Result | undefined):
     earlier.some((old) => old.status === "fail" && it.status === "warn") ||
     earlier.some((old) => old.status === it.status && covers(old.place, it));
   const isNew = broken && !breaches.every(isKnown);
-  if (isNew && earlier.length > 0) return "newlyBroken";
+  // The return of a critical or once excused failure must not pass for flakiness.
+  const isAlarming = now.status === "fail" && (now.impact === "critical" || wasExcused);
+  if (isNew && (earlier.length > 0 || isAlarming)) return "newlyBroken";
   if (isFlaky(now)) return "flaky";
   if (broken) return isNew ? "newlyBroken" : "stillBroken";
   if (earlier.length === 0) return undefined;
@@ -93,14 +101,14 @@ function withHistory(now: Result, before: Result | undefined, report: Report, pr
   return {
     ...now,
     history,
-    slipHistory: now.slip ? lastOf(counts, runs, { seen: 0, breaches: 0 }) : undefined,
+    slipHistory: now.slip || now.byRate ? lastOf(counts, runs, { seen: 0, breaches: 0 }) : undefined,
     unresolved,
     brokenSince: isBreach(now.status, now) || unresolved ? since : undefined,
   };
 }
 
 /** The built-in mock takes a new port each time. */
-function isSameTarget(a: Report, b: Report): boolean {
+export function isSameTarget(a: Pick<Report, "target" | "mock">, b: typeof a): boolean {
   return a.target === b.target || (a.mock === true && b.mock === true);
 }
 
@@ -125,7 +133,8 @@ export function compared(report: Report, judged: Judged[], previous: Report, ran
     const left = unresolvedOf(whole, knownFindings(before), ranToEnd);
     const open = { ...result, unresolved: left.length > 0 ? left : undefined };
     const now = sameTarget ? withHistory(open, before, dated, previous) : open;
-    const trend = trendOf(now, breachesOf(whole), before);
+    const wasExcused = report.baseline?.notes.some((it) => it.check === result.id && it.kind === "expired");
+    const trend = trendOf(now, breachesOf(whole), before, wasExcused === true);
     if (trend) trends[trend].push(result.id);
     return sameTarget ? now : { ...result, elsewhere: before?.status };
   });

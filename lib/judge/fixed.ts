@@ -1,6 +1,6 @@
 import type { Place, Result } from "../model/report.ts";
 import type { Seen, Sighting } from "./places.ts";
-import { findingsOf, isWithin } from "./places.ts";
+import { ANY_CASE, findingsOf, isWithin } from "./places.ts";
 
 /** A result, with what only judging needs. Reports leave that out. */
 export interface Judged extends Result {
@@ -12,10 +12,11 @@ export interface Judged extends Result {
 
 /** A result with the findings, status and message that its sightings give. */
 export function summed(result: Judged): Judged {
-  const findings = findingsOf(result.sightings, result.subjects, result.slip === true);
+  const findings = findingsOf(result.sightings, result.subjects, result);
   const [first] = findings;
   if (!first) return result;
-  const message = `${first.message} (${result.rate})`;
+  const shares = findings.map(({ count, place }) => `${count} of ${result.seen} requests got ${place.path}`);
+  const message = result.byRate ? shares.join("; ") : `${first.message} (${result.rate})`;
   return { ...result, findings, status: first.status, message, ...(first.excusedBy && { excused: true }) };
 }
 
@@ -30,6 +31,6 @@ export function isFixed(now: Judged, earlier: Place & { case?: string }, ranToEn
   const samePath = ({ variant = "" }: Seen): boolean =>
     earlier.case !== undefined || !path || path.startsWith(variant);
   return now.subjects.some(
-    (it) => samePath(it) && [undefined, it.case].includes(earlier.case) && isWithin(earlier, it),
+    (it) => samePath(it) && [undefined, ANY_CASE, it.case].includes(earlier.case) && isWithin(earlier, it),
   );
 }

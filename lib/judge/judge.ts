@@ -16,7 +16,7 @@ import type { Judged } from "./fixed.ts";
 import { summed } from "./fixed.ts";
 import { detailOf, spotOf } from "./places.ts";
 import { sightingsOf } from "./sightings.ts";
-import { untriedCases, whyUnseen } from "./untried.ts";
+import { describeUntried, untriedCases, whyUnseen } from "./untried.ts";
 
 /** A result for every check, from the recording alone. A check that throws costs only its own result. */
 export function judge(checks: Check[], recording: Recording, strict: boolean): Judged[] {
@@ -45,6 +45,7 @@ export function judge(checks: Check[], recording: Recording, strict: boolean): J
       level,
       impact,
       slip,
+      byRate: check.byRate,
       statement,
       source,
       seen: 0,
@@ -106,7 +107,7 @@ export function judge(checks: Check[], recording: Recording, strict: boolean): J
         ...result,
         example: judged[0]?.subject.exchange.id,
         status: "pass",
-        message: `Held for ${total}.`,
+        message: `Held for ${total}.${untried ? ` ${describeUntried(untried)}` : ""}`,
       };
     return { ...result, ...notSeen(whyUnseen(check, missed, recording, evidenceOf(check))) };
   });

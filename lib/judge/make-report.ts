@@ -2,13 +2,17 @@ import type { Contract } from "../contract/contract.ts";
 import type { Check } from "../model/check.ts";
 import { isPaid } from "../model/exchange.ts";
 import type { Recording } from "../model/recording.ts";
-import { REPORT_VERSION, type Report, worstFirst } from "../model/report.ts";
+import { type Fates, isClientCheck, REPORT_VERSION, type Report, worstFirst } from "../model/report.ts";
+import type { Api } from "../model/terms.ts";
 import { packageVersion } from "../system/package.ts";
+import { repeatsIn } from "../wire/trouble.ts";
 import { compared } from "./changes.ts";
 import { coverageOf } from "./coverage.ts";
+import { fatesOfRun } from "./fates.ts";
 import { judge } from "./judge.ts";
 import { laneTimings, streamTimings } from "./timing.ts";
-import { blockersOf, conclude, type VerdictRules } from "./verdict.ts";
+import { criticalUntried } from "./untried.ts";
+import { conclude, type VerdictRules, verdictOf } from "./verdict.ts";
 import { withEvidence } from "./views.ts";
 
 /** Judges a recording, live or stored, into a report. */
@@ -17,36 +21,60 @@ export function makeReport(
   recording: Recording,
   checks: Check[],
   contract: Contract,
-  rules: VerdictRules,
+  rules: VerdictRules & { today: string },
 ): Report {
-  const { runId, startedAt, durationMs, target, scope } = recording;
+  const { runId, startedAt, durationMs, target, mock, traffic, scope, exchanges } = recording;
   const judged = judge(checks, recording, rules.strict);
-  const { verdict, blockers, results, baseline } = conclude(judged, blockersOf(recording), rules);
-  const sent = recording.exchanges.filter(({ bodyOnly }) => !bodyOnly);
-  const profile = sent.length < recording.exchanges.length ? undefined : scope.profile;
+  const fates = recording.counts?.questions ?? fatesOfRun(exchanges);
+  const apis = apisSpokenOf(recording, fates);
+  const judgesServer = judged.some((it) => !isClientCheck(it) && it.why?.unseen !== "left-out");
+  const questions = judgesServer
+    ? Object.fromEntries(apis.flatMap((api) => (fates[api] ? [[api, fates[api]]] : [])))
+    : undefined;
+  const { isWhole, ...concluded } = conclude(judged, { ...recording, questions, today: rules.today }, rules);
+  // Only the suite's own requests follow a profile. A client test would time only its mocks.
+  const isClientTest = recording.command === "client";
+  const profile = traffic || isClientTest ? undefined : scope.profile;
+  const outcome = {
+    ...concluded,
+    scope: { profile, apis, only: scope.only, skip: scope.skip, strict: rules.strict },
+  };
+  const results = worstFirst(concluded.results);
   const report: Report = {
     schemaVersion: REPORT_VERSION,
     command,
-    traffic: recording.traffic,
+    traffic,
     suiteVersion: packageVersion,
     runId,
     startedAt,
     durationMs,
     target,
-    mock: recording.mock,
+    mock,
     seed: scope.seed,
-    verdict,
-    blockers,
-    scope: { profile, apis: scope.apis, only: scope.only, skip: scope.skip, strict: rules.strict },
+    verdict: verdictOf(outcome),
+    cutShort: recording.blockers.length > 0 || undefined,
+    criticalUntried: criticalUntried(checks, results, apis),
+    questions,
+    ...outcome,
     spec: contract.source,
-    usage: { requests: sent.length, answers: sent.filter(isPaid).length },
-    ...withEvidence(recording, worstFirst(results)),
+    usage: recording.counts?.usage ?? {
+      requests: exchanges.length,
+      answers: exchanges.filter(isPaid).length,
+      retried: repeatsIn(exchanges).size || undefined,
+    },
+    ...withEvidence(recording, results),
     coverage: coverageOf(recording.exchanges, contract),
-    streams: streamTimings(recording),
+    streams: isClientTest ? [] : streamTimings(recording),
     timing: laneTimings(recording),
-    baseline,
   };
-  return rules.previous
-    ? compared(report, judged, rules.previous, blockersOf(recording).length === 0)
-    : report;
+  return rules.previous ? compared(report, judged, rules.previous, isWhole) : report;
+}
+
+/** Of the APIs in scope: those that the traffic holds, or that a tested client uses. */
+function apisSpokenOf({ scope, traffic, skipped }: Recording, fates: Fates): Api[] {
+  const isUnused = (api: Api): boolean =>
+    traffic
+      ? !fates[api]
+      : Object.values(skipped).some((why) => why.unseen === "api-unused" && why.api === api);
+  return scope.apis.every(isUnused) ? scope.apis : scope.apis.filter((api) => !isUnused(api));
 }

@@ -2,7 +2,7 @@
 
 import type { Subject } from "../model/check.ts";
 import type { Breach } from "../model/outcome.ts";
-import type { Finding, Place } from "../model/report.ts";
+import type { Finding, Place, Result } from "../model/report.ts";
 import { laneOf } from "../wire/read.ts";
 import { toolOfTurn, turnOf } from "../wire/turn.ts";
 
@@ -107,11 +107,18 @@ function narrowed(sightings: Sighting[], free: Spot[]): Place[] {
   return sightings.map(({ spot, detail, place }) => (best ? placeOf(best(spot), detail) : place));
 }
 
+/** As a finding's case: every subject failed, in more than one case, so any that holds shows a fix. */
+export const ANY_CASE = "any";
+
 /** More places than this in one check are a flood, and the rest are counted as one. */
 export const MOST_PLACES = 50;
 
 /** One finding for each cause, told through its first sighting. What is not excused leads, so that nothing hides it. */
-export function findingsOf(sightings: Sighting[], seen: Seen[], slips: boolean): Finding[] {
+export function findingsOf(
+  sightings: Sighting[],
+  seen: Seen[],
+  { slip, byRate }: Pick<Result, "slip" | "byRate">,
+): Finding[] {
   const causes = new Map<string, Sighting[]>();
   for (const it of sightings) {
     const key = JSON.stringify([it.status, it.excusedBy, it.detail]);
@@ -120,14 +127,15 @@ export function findingsOf(sightings: Sighting[], seen: Seen[], slips: boolean):
   const findings = new Map<string, Finding>();
   for (const cause of causes.values()) {
     const free = seen.filter(({ details, partial }) => !partial && !details.includes(cause[0]?.detail));
-    // Slips fall at random, so where they fell says nothing.
-    const scattered = slips && cause[0]?.status === "warn";
+    // Slips and trouble fall at random, so where they fell says nothing.
+    const scattered = byRate || (slip && cause[0]?.status === "warn");
     const places = scattered ? cause.map(({ detail }) => placeOf({}, detail)) : narrowed(cause, free);
+    const isGeneral = free.length === 0 && new Set(seen.map((it) => it.case)).size > 1;
     for (const [at, { spot: _, detail: __, unsettled: ___, seeded: ____, ...finding }] of cause.entries()) {
       const key = JSON.stringify([finding.status, finding.excusedBy, places[at]]);
       const known = findings.get(key);
       if (known) known.count += finding.count;
-      else findings.set(key, { ...finding, place: places[at] ?? {} });
+      else findings.set(key, { ...finding, place: places[at] ?? {}, ...(isGeneral && { case: ANY_CASE }) });
     }
   }
   const rank = ({ status, excusedBy }: Finding): number => (status === "warn" ? 2 : excusedBy ? 1 : 0);

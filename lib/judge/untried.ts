@@ -1,11 +1,12 @@
 // Why a check saw nothing, and which of its cases a pass does not cover.
 
-import type { Case, Check, Evidence, Observation } from "../model/check.ts";
+import { apisOf, type Case, type Check, type Evidence, type Observation } from "../model/check.ts";
+import { groupedBy } from "../model/grouped.ts";
 import { unseen } from "../model/outcome.ts";
 import type { Recording } from "../model/recording.ts";
 import type { Result } from "../model/report.ts";
-import { PROFILES } from "../model/terms.ts";
-import type { Unseen } from "../model/unseen.ts";
+import { type Api, PROFILES } from "../model/terms.ts";
+import { inWords, type Unseen } from "../model/unseen.ts";
 
 /** For a check that judged nothing. `missed` is what the first subject that it could not judge gave as the reason. */
 export function whyUnseen(
@@ -47,4 +48,33 @@ function whyUntried(
   if (blockers.length > 0) return { unseen: "cut-short" };
   if (scope.profile === "free" || scope.profile === "smoke") return { unseen: "needs", need: "standard" };
   return whyNot?.(evidence) ?? unseen("the run gave no chance to see it");
+}
+
+/** The untried cases that could arise with this target and key. */
+export function openCases({ untried = [] }: Result): NonNullable<Result["untried"]> {
+  return untried.filter(({ why }) => why.unseen !== "not-applicable");
+}
+
+/** "Not tried: another partner (needs VERA_API_KEY_OTHER_PARTNER)." */
+export function describeUntried(untried: NonNullable<Result["untried"]>): string {
+  const reasonOf = ({ why }: { why: Unseen }): string =>
+    inWords(why)
+      .replace(/^./, (it) => it.toLowerCase())
+      .slice(0, -1);
+  const parts = [...groupedBy(untried, reasonOf)].map(
+    ([reason, some]) => `${some.map((it) => it.case).join(", ")} (${reason})`,
+  );
+  return `Not tried: ${parts.join("; ")}.`;
+}
+
+/** The ids for `Report.criticalUntried`. */
+export function criticalUntried(checks: Check[], results: Result[], apis: Api[]): string[] {
+  const critical = checks.filter(
+    (it) => it.impact === "critical" && apisOf(it).some((api) => apis.includes(api)),
+  );
+  return results
+    .filter(
+      (result) => critical.some(({ id }) => id === result.id) && (result.why || openCases(result).length > 0),
+    )
+    .map(({ id }) => id);
 }

@@ -1,15 +1,15 @@
-import { isPaid } from "../model/exchange.ts";
+import { API } from "../model/apis.ts";
 import { matches, requireMatches } from "../model/glob.ts";
-import type { Recording } from "../model/recording.ts";
-import type { Report } from "../model/report.ts";
+import type { BaselineNote, Report, Result, Verdict } from "../model/report.ts";
 import { SetupError, usingOptions } from "../model/setup-error.ts";
 import { APIS } from "../model/terms.ts";
-import { troubleOf } from "../wire/trouble.ts";
 import { applyBaseline } from "./baseline/apply.ts";
 import { type Baseline, readBaseline } from "./baseline/file.ts";
 import { updateBaseline } from "./baseline/update.ts";
-import { isExercised } from "./changes.ts";
+import { isExercised, isSameTarget } from "./changes.ts";
+import { shortfallOf } from "./fates.ts";
 import type { Judged } from "./fixed.ts";
+import { describeUntried, openCases } from "./untried.ts";
 
 export const EXIT_STATUS = { conformant: 0, "non-conformant": 1, error: 2, inconclusive: 3 } as const;
 
@@ -49,45 +49,84 @@ export function readVerdictRules(options: VerdictOptions, checkIds: string[]): V
   };
 }
 
-type Conclusion = Pick<Report, "verdict" | "blockers" | "results" | "baseline">;
-
-/** What keeps a recording from being called conformant, whatever its checks say. */
-export function blockersOf({ blockers, exchanges, traffic }: Recording): string[] {
-  // Someone else's reconnection may have brought the rest of an answer. Ours are judged against the first stream.
-  const answers = exchanges.filter(traffic ? (it) => it.response?.status === 200 : isPaid);
-  const failed = APIS.filter((api) => {
-    const own = answers.filter((it) => it.api === api);
-    return own.length > 0 && own.every(troubleOf);
-  });
-  return [
-    ...blockers,
-    ...failed.map((api) => `No ${api} answer came whole: each ended in an error or a cut.`),
-  ];
+/** What the verdict needs to know of a run, beside its results. */
+export interface RunEvidence extends Pick<Report, "startedAt" | "target" | "mock" | "questions" | "traffic"> {
+  /** Why it was cut short. */
+  blockers: string[];
+  /** The day, in UTC, against which entries of the baseline expire. */
+  today: string;
 }
 
-export function conclude(judged: Judged[], runBlockers: string[], rules: VerdictRules): Conclusion {
-  const { results: excused, baseline } = withBaseline(judged, rules, runBlockers.length === 0);
-  const results = excused.map(({ sightings: _, subjects: __, rate: ___, ...result }) => result);
-  const blockers = [...runBlockers];
-  for (const { id, message } of results.filter((it) => matches(it.id, rules.require) && !isExercised(it))) {
-    blockers.push(`${id} is required, but was not exercised. ${message}`);
-  }
-  const failed = results.some(({ status, excused }) => status === "fail" && !excused);
-  if (!failed && blockers.length === 0 && !results.some(({ status }) => status === "pass"))
-    blockers.push(results.some(isExercised) ? "No check passed." : "No check was exercised.");
+type Conclusion = Pick<Report, "blockers" | "results" | "baseline" | "endedExcuses">;
 
-  const verdict = failed ? "non-conformant" : blockers.length > 0 ? "inconclusive" : "conformant";
-  return { verdict, blockers, results, baseline };
+/** The baseline's entries that fail a run: with `--strict`, all that need attention. */
+export function staleNotes({ scope, baseline }: Pick<Report, "scope" | "baseline">): BaselineNote[] {
+  return scope.strict ? (baseline?.notes ?? []) : [];
+}
+
+/** The one verdict, for every command. Conformant is earned: nothing failed, and nothing is missing from the evidence. */
+export function verdictOf({
+  results,
+  blockers,
+  baseline,
+  crossed = [],
+  scope,
+}: Pick<Report, "results" | "blockers" | "baseline" | "crossed" | "scope">): Verdict {
+  const failed = results.some(({ status, excused }) => status === "fail" && !excused);
+  if (failed || staleNotes({ scope, baseline }).length > 0 || crossed.length > 0) return "non-conformant";
+  return blockers.length > 0 ? "inconclusive" : "conformant";
+}
+
+/** Applies the baseline, and lists what the evidence lacks. `isWhole` says that a pass in this run can show a fix. */
+export function conclude(
+  judged: Judged[],
+  run: RunEvidence,
+  rules: VerdictRules,
+): Conclusion & { isWhole: boolean } {
+  // A run that was cut short lacks answers for that reason, and the target is not to blame for them.
+  const blockers = run.blockers.length > 0 ? [...run.blockers] : missingAnswers(run);
+  const isWhole = blockers.length === 0;
+  const { results: excused, ...baseline } = withBaseline(judged, run, rules, isWhole);
+  const results = excused.map(({ sightings: _, subjects: __, rate: ___, ...result }) => result);
+  blockers.push(...results.filter(({ id }) => matches(id, rules.require)).flatMap(unmetRequirement));
+  if (blockers.length === 0 && !results.some((it) => isExercised(it) && !it.excused))
+    blockers.push(results.some(isExercised) ? "Only excused failures were seen." : "No check was exercised.");
+  return { blockers, results, ...baseline, isWhole };
+}
+
+function missingAnswers({ questions, traffic }: RunEvidence): string[] {
+  if (!questions) return [];
+  // A run may plan no answer, but traffic has no plan.
+  if (traffic && Object.keys(questions).length === 0)
+    return [`No request came for ${APIS.map((api) => API[api].path).join(" or ")}.`];
+  return APIS.flatMap((api) => shortfallOf(api, questions[api]) ?? []);
+}
+
+function unmetRequirement(result: Result): string[] {
+  if (!isExercised(result)) return [`${result.id} is required, but was not exercised. ${result.message}`];
+  const open = openCases(result);
+  return open.length > 0
+    ? [`${result.id} is required, but was not tried in full. ${describeUntried(open)}`]
+    : [];
 }
 
 function withBaseline(
   judged: Judged[],
-  { baseline }: VerdictRules,
-  ranToEnd: boolean,
-): { results: Judged[]; baseline?: Report["baseline"] } {
-  if (!baseline) return { results: judged };
-  const today = new Date().toISOString().slice(0, 10);
-  const entries = baseline.update ? updateBaseline(baseline, judged, today, ranToEnd) : baseline.entries;
-  const { results, notes } = applyBaseline(entries, judged, today, ranToEnd);
-  return { results, baseline: { file: baseline.file, notes } };
+  run: RunEvidence,
+  { baseline, previous }: VerdictRules,
+  isWhole: boolean,
+): Pick<Report, "baseline" | "endedExcuses"> & { results: Judged[] } {
+  const ended = endedExcuses(previous, run);
+  if (!baseline) return { results: judged, endedExcuses: ended };
+  const entries = baseline.update ? updateBaseline(baseline, judged, run.today, isWhole) : baseline.entries;
+  const { notes, ...rest } = applyBaseline(entries, judged, { ...run, isWhole, ended });
+  return { ...rest, baseline: { file: baseline.file, notes } };
+}
+
+/** What earlier runs on this target have shown fixed. */
+export function endedExcuses(
+  previous: Report | undefined,
+  run: Pick<Report, "target" | "mock">,
+): Report["endedExcuses"] {
+  return previous && isSameTarget(run, previous) ? previous.endedExcuses : undefined;
 }

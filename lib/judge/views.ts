@@ -55,10 +55,11 @@ export function viewOf(exchange: Exchange, recording: Recording, badFrames: numb
       headers: response.headers,
       body: frames ? undefined : shortened(responseText(exchange), LONGEST_BODY),
     },
-    // Of traffic that we did not send, neither the key nor the whole request is known.
-    curl: recording.traffic
-      ? undefined
-      : curlCommand(exchange, recording.headerNames, recording.targetArguments),
+    // Of traffic that we did not send, neither the key nor the whole request is known. A client test's mocks are gone.
+    curl:
+      recording.traffic || recording.command === "client"
+        ? undefined
+        : curlCommand(exchange, recording.headerNames, recording.targetArguments),
   };
 }
 

@@ -89,6 +89,8 @@ interface Declaration {
   whyNot?(evidence: Evidence): Unseen | undefined;
   /** The model or the papers can breach it by a slip: every breach is one, or `some` that say so. */
   slip?: true | "some";
+  /** Its breaches come by chance, so it reports how many of its subjects had each kind, named by `path`. */
+  byRate?: true;
   /** It leaves an exchange to these checks when they fail on it, since they then report the same cause. */
   yieldsTo?: Glob<CheckId>[];
 }

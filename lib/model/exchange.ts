@@ -112,6 +112,8 @@ export interface Exchange {
   bodyOnly?: boolean;
   /** The body was saved without the times at which its parts arrived. */
   untimed?: boolean;
+  /** The response had a body that is out of reach: not saved, too large, or in a coding that is not read. */
+  unread?: boolean;
 }
 
 export function mediaType(headers: Record<string, string>): string {

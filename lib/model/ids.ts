@@ -55,7 +55,7 @@ export type CheckId =
   | `own.${string}`
   | MistakeId
   | `${Api}.${`auth.${"wrong-key" | "missing-key"}` | "body.accepted" | `client.${string}`}`
-  | `${Api}.http.${"status" | "media-type" | "no-server-error" | "lane" | "required-headers"}`
+  | `${Api}.http.${"status" | "media-type" | "no-server-error" | "available" | "lane" | "required-headers"}`
   | `${Api}.errors.${"envelope" | "extra-fields" | "rate-limit" | "rate-limit-true" | "rate-limit-own"}`
   | `${Api}.stream.${"framing" | "spelling" | "frame-fields" | "text-blocks" | "live" | "no-long-silence" | "deltas"}`
   | `${Api}.json.${"schema" | "extra-fields" | "expected-fields"}`

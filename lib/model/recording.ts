@@ -49,6 +49,9 @@ export interface Recording {
   missing?: Need[];
   /** The probes that go only when the budget has answers to spare. They differ from night to night. */
   optionalProbes?: string[];
-  blockers: Report["blockers"];
+  /** Why the run was cut short. */
+  blockers: string[];
+  /** Of traffic, whose exchanges are not all stored: the counts of the whole. */
+  counts?: Required<Pick<Report, "usage" | "questions">>;
   exchanges: Exchange[];
 }

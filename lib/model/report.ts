@@ -62,7 +62,7 @@ export interface Finding {
   /** What was due and what came, in a few words each, where the check can say. */
   expected?: string;
   got?: string;
-  /** The example's label, by which a later run knows that it sent the same case again. */
+  /** The example's label, by which a later run knows that it sent the same case again. `any` if every case failed. */
   case?: string;
   /** The requests of the example's thread, up to it. */
   steps?: StepView[];
@@ -81,6 +81,8 @@ export interface Result {
   impact?: Impact;
   /** The model or the papers decide it, so `breaches` of `seen` answers is a rate. */
   slip?: boolean;
+  /** Its breaches come and go, so its history is that of a rate, as a slip's is. */
+  byRate?: boolean;
   statement: string;
   /** Where Vera's documents say so. */
   source: string;
@@ -106,7 +108,7 @@ export interface Result {
   rerun?: string;
   /** Its status in each of `Report.earlierRuns`. A pass that left out the failing case counts as inconclusive. */
   history?: Status[];
-  /** Of a slip: its counts in each of those runs. */
+  /** Of a slip or a rate: its counts in each of those runs. */
   slipHistory?: Pick<Result, "seen" | "breaches">[];
   /** When the run began that first found the breach, if none has shown it fixed since. */
   brokenSince?: string;
@@ -228,6 +230,14 @@ export interface Traffic {
   omitted?: number;
 }
 
+/** What became of a request that wanted an answer. Only `answered` is an answer with content, read to its end. */
+export type Fate =
+  | ("answered" | "declined" | "empty" | "failed" | "throttled" | "gateway" | "unfinished" | "unread")
+  | ("key-refused" | "forbidden" | "rejected" | "busy" | "expected");
+
+/** How many questions met each fate. An API that was asked nothing is absent. */
+export type Fates = Partial<Record<Api, Partial<Record<Fate, number>>>>;
+
 export interface Report {
   schemaVersion: typeof REPORT_VERSION;
   /** The command that made it. */
@@ -245,8 +255,14 @@ export interface Report {
   config?: string;
   seed: number;
   verdict: Verdict;
-  /** Why the run was cut short or blocked. Empty when the plan ran to its end. */
+  /** What keeps the verdict from being conformant, apart from failures. */
   blockers: string[];
+  /** The run did not reach its end, so the first blockers say why. */
+  cutShort?: boolean;
+  /** The critical checks of the APIs in scope that were not tried, or not in all their cases. */
+  criticalUntried?: string[];
+  /** Absent where only a client is judged. */
+  questions?: Fates;
   scope: { profile?: Profile; apis: Api[]; only: string[]; skip: string[]; strict: boolean };
   spec: {
     file: string;
@@ -257,8 +273,8 @@ export interface Report {
     sha256?: string;
     overlaySha256?: string[];
   };
-  /** Requests sent, and those among them that were paid answers. */
-  usage: { requests: number; answers: number };
+  /** Requests sent, those among them that were paid answers, and those that were sent again. */
+  usage: { requests: number; answers: number; retried?: number };
   /** How many pairs of settings, and of steps, the paid turns covered. */
   coverage?: Record<"settings" | "steps", { covered: number; of: number }>;
   /** Breaches come first, the worst at the top. */
@@ -271,6 +287,8 @@ export interface Report {
   /** Of `onboard`: the crossed items of its checklist. They decide its verdict, even where no check fails. */
   crossed?: string[];
   baseline?: { file: string; notes: BaselineNote[] };
+  /** The baseline's entries whose failures have been shown fixed, and when. They excuse nothing since. */
+  endedExcuses?: { entry: string; fixedAt: string }[];
   changes?: Changes;
 }
 

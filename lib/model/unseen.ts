@@ -56,7 +56,7 @@ export function inWords(why: Unseen): string {
     case "api-unused":
       return `The client does not use ${why.api}.`;
     case "not-in-traffic":
-      return "The recorded traffic does not show it.";
+      return "The recording cannot show it.";
     case "cut-short":
       return "The run did not get that far.";
     case "reported-under":

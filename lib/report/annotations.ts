@@ -1,9 +1,12 @@
+import { staleNotes } from "../judge/verdict.ts";
 import type { Report } from "../model/report.ts";
 import { printable } from "../model/text.ts";
-import { breached } from "./summary.ts";
+import { breached } from "./breaches.ts";
+import { headline } from "./headline.ts";
 
 /** GitHub Actions workflow commands, one for each breached check and each blocker. */
 export function renderAnnotations(report: Report): string[] {
+  const { title, limits, unlock } = headline(report);
   return [
     ...breached(report).map(({ id, status, excused, impact, message }) =>
       annotation(
@@ -12,7 +15,11 @@ export function renderAnnotations(report: Report): string[] {
         impact ? `${impact}: ${message}` : message,
       ),
     ),
-    ...report.blockers.map((blocker) => annotation("warning", "Run cut short", blocker)),
+    ...report.blockers.map((blocker) =>
+      annotation("warning", report.cutShort ? "Run cut short" : "Too little seen", blocker),
+    ),
+    ...staleNotes(report).map(({ message }) => annotation("error", "Stale baseline entry", message)),
+    ...(unlock ? [annotation("notice", title + limits, unlock)] : []),
   ];
 }
 

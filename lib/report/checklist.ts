@@ -1,6 +1,6 @@
+import { groupedBy } from "../model/grouped.ts";
 import { printable } from "../model/text.ts";
 import { factList, plain } from "./markdown.ts";
-import { groupedBy } from "./summary.ts";
 
 export interface Item {
   title: string;
@@ -16,6 +16,8 @@ export interface Checklist {
   ready: boolean;
   /** The verdict, a colon, and its reason. */
   headline: string;
+  /** What would let the critical checks be tried that were not. */
+  unlock?: string;
   facts: [name: string, value: string][];
   tested: Item[];
   /** Duties that no test can see. */
@@ -86,7 +88,7 @@ export function renderChecklistTerminal(checklist: Checklist): string {
     ...actions.flatMap(lines),
     "",
   ]);
-  return [...blocks, checklist.headline].map(printable).join("\n");
+  return [...blocks, checklist.headline, checklist.unlock ?? []].flat().map(printable).join("\n");
 }
 
 export function renderChecklistMarkdown(checklist: Checklist): string {
@@ -99,6 +101,7 @@ export function renderChecklistMarkdown(checklist: Checklist): string {
   const blocks = [
     `# ${CHECKLIST_TITLE}`,
     `**${plain(checklist.headline)}**`,
+    ...(checklist.unlock ? [plain(checklist.unlock)] : []),
     factList(checklist.facts),
     ...shownStages(checklist).flatMap(({ title, actions }) => [`## ${title}`, ...actions.map(lines)]),
     plain(SIGNATURE),

@@ -1,14 +1,21 @@
 // What a reader needs before anything else: what was tested, the verdict with its reason, and what to do first.
 
-import { IMPACTS, isClientCheck, type Report, type Result } from "../model/report.ts";
+import { openCases } from "../judge/untried.ts";
+import { staleNotes } from "../judge/verdict.ts";
+import { groupedBy } from "../model/grouped.ts";
+import { IMPACTS, type Report, type Result } from "../model/report.ts";
 import { counted } from "../model/text.ts";
 import { remedyFor } from "../model/unseen.ts";
-import { breached, groupedBy, withStatus } from "./summary.ts";
+import { breached, sideOf, withStatus } from "./breaches.ts";
 import { trendOf } from "./trends.ts";
 
 export interface Headline {
   /** "The client is non-conformant". */
   title: string;
+  /** To follow the verdict on its own line: ", with 3 critical checks not tried in full". Often empty. */
+  limits: string;
+  /** The line after that: what would let those checks be tried. */
+  unlock?: string;
   /** "A client". */
   tested: string;
   /** What such a verdict does not say. */
@@ -56,6 +63,8 @@ export function headline(report: Report): Headline {
   ];
   return {
     title: command === "onboard" ? `Onboarding ${ONBOARDING[verdict]}` : `The ${subject} is ${verdict}`,
+    limits: limitsOf(report),
+    unlock: unlockOf(report),
     tested,
     caveats: caveats.filter((it): it is string => Boolean(it)),
     reason: reasonOf(report),
@@ -63,10 +72,22 @@ export function headline(report: Report): Headline {
   };
 }
 
-/** Whose duty a check is, in a report that judges both sides. */
-export function sideOf({ results }: Report, result: Result): "caller" | "server" | undefined {
-  if (results.every(isClientCheck) || !results.some(isClientCheck)) return undefined;
-  return isClientCheck(result) ? "caller" : "server";
+function limitsOf({ criticalUntried = [], questions, traffic }: Report): string {
+  const limits = [
+    questions && !traffic && Object.keys(questions).length === 0 && "no answer asked for",
+    criticalUntried.length > 0 && `${counted(criticalUntried.length, "critical check")} not tried in full`,
+  ].filter(Boolean);
+  return limits.length > 0 ? `, with ${limits.join(" and ")}` : "";
+}
+
+function unlockOf({ criticalUntried = [], results }: Report): string | undefined {
+  if (criticalUntried.length === 0) return undefined;
+  const remedies = results
+    .filter(({ id }) => criticalUntried.includes(id))
+    .flatMap((result) => (result.why ? [result.why] : openCases(result).map(({ why }) => why)))
+    .map((why) => remedyFor(why) ?? "another run, as this one gave no chance");
+  const list = new Intl.ListFormat("en-GB").format(new Set(remedies));
+  return `To try ${criticalUntried.length === 1 ? "it" : "them"} takes ${list}.`;
 }
 
 function failures(report: Report): Result[] {
@@ -89,18 +110,23 @@ function failedSentence(report: Report, failed: Result[]): string {
 }
 
 function reasonOf(report: Report): string {
-  const { blockers, crossed = [], results } = report;
+  const { blockers, cutShort, crossed = [], results } = report;
+  const stale = staleNotes(report).length;
   const failed = failures(report);
   const excused = results.filter((it) => it.excused).length;
   const but = excused > 0 ? ` but ${excused} that the baseline excuses` : "";
   const undecided = withStatus(report, "inconclusive").length;
   const sentences = [
-    blockers.length > 0 && failed.length === 0 && "The run was cut short or blocked.",
+    blockers.length > 0 &&
+      failed.length === 0 &&
+      (cutShort ? "The run was cut short or blocked." : blockers[0]),
+    stale > 0 &&
+      `--strict fails on the baseline, where ${stale === 1 ? "1 entry is" : `${stale} entries are`} stale.`,
     crossed.length > 0 && `The checklist has ${counted(crossed.length, "crossed item")}.`,
     failed.length > 0 && failedSentence(report, failed),
     failed.length + crossed.length === 0 &&
       `${counted(withStatus(report, "pass").length, "check")} held, and none failed${but}.`,
-    blockers.length > 0 && failed.length > 0 && "The run was cut short or blocked, so more may be wrong.",
+    cutShort && failed.length > 0 && "The run was cut short or blocked, so more may be wrong.",
     undecided > 0 && `${counted(undecided, "check")} could not be decided.`,
   ];
   return sentences.filter(Boolean).join(" ");
@@ -113,11 +139,18 @@ function firstStep(report: Report): Headline["first"] {
   const [warning] = breached(report).filter(({ status }) => status === "warn");
   if (failure) return { advice: "Start with the worst failure", result: failure };
   if (crossed) return { advice: `Open checklist.html, which says who must act on "${crossed}".` };
-  if (blocker) return { advice: `Clear what held the run up, and run it again. ${blocker}` };
+  if (staleNotes(report).length > 0) return { advice: "Remove or renew the baseline's stale entries." };
+  if (blocker)
+    return {
+      advice: `${report.cutShort ? "Clear what held the run up" : "Find out why it saw too little"}, and run it again. ${blocker}`,
+    };
   if (warning)
-    return { advice: "Nothing blocks. When there is time, read the worst warning", result: warning };
+    return {
+      advice: "Nothing that was tried blocks. When there is time, read the worst warning",
+      result: warning,
+    };
   const needs = report.results.flatMap(({ why }) => (why?.unseen === "needs" && remedyFor(why)) || []);
   const [most] = [...groupedBy(needs, String).values()].sort((a, b) => b.length - a.length);
   const more = most ? ` To try ${counted(most.length, "more check")}, the run needs ${most[0]}.` : "";
-  return { advice: `Nothing ${breached(report).length > 0 ? "new " : ""}needs fixing.${more}` };
+  return { advice: `Nothing ${breached(report).length > 0 ? "new" : "that was tried"} needs fixing.${more}` };
 }

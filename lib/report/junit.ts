@@ -1,8 +1,10 @@
 import XmlBuilder from "fast-xml-builder";
+import { staleNotes } from "../judge/verdict.ts";
 import type { Report, Result } from "../model/report.ts";
 import { worstFirst } from "../model/report.ts";
 import { printable, printableLines } from "../model/text.ts";
-import { breachAsText, changeNotices, notices, runFacts, scopeLine } from "./summary.ts";
+import { breachAsText } from "./breaches.ts";
+import { summaryOf } from "./summary.ts";
 
 /** `@` marks an attribute. */
 interface TestCase {
@@ -27,11 +29,21 @@ const builder = new XmlBuilder({
 
 /** A test case for each check, and one for the run itself, so that a run cut short is not green. */
 export function renderJunit(report: Report): string {
+  const { scope, limits, unlock, changes, notices, ...summary } = summaryOf(report);
   const testcase = worstFirst(report.results).map((result) => caseOf(report, result));
+  const stale = staleNotes(report)
+    .map(({ message }) => message)
+    .join(" ");
   if (report.blockers.length > 0) {
     const error = { ...saying(report.blockers.join(" ")), "@type": "inconclusive" };
     testcase.push({ "@classname": "run", "@name": "run", error });
   }
+  if (stale)
+    testcase.push({
+      "@classname": "run",
+      "@name": "baseline",
+      failure: { ...saying(stale), "@type": "strict" },
+    });
   const count = (kind: keyof TestCase): number => testcase.filter((it) => kind in it).length;
   // The schema allows `skipped` and `timestamp` on a suite, but not on the list of suites.
   const totals = {
@@ -41,11 +53,12 @@ export function renderJunit(report: Report): string {
     "@errors": count("error"),
     "@time": report.durationMs / 1000,
   };
-  const opening = [...changeNotices(report), ...notices(report)].map(({ title, lines }) => [
-    title,
-    lines.join("; "),
-  ]);
-  const facts = [["verdict", `${report.verdict}, ${scopeLine(report)}`], ...opening, ...runFacts(report)];
+  const facts = [
+    ["verdict", `${report.verdict}, ${scope}${limits}`],
+    ...(unlock ? [["not tried", unlock]] : []),
+    ...[...changes, ...notices].map(({ title, lines }) => [title, lines.join("; ")]),
+    ...summary.facts,
+  ];
   const testsuite = {
     ...totals,
     "@skipped": count("skipped"),
@@ -68,7 +81,7 @@ function caseOf(report: Report, result: Result): TestCase {
   const { id, status, excused, message, level, statement, error } = result;
   const names = { "@classname": id.split(".", 2).join("."), "@name": id };
   if (error !== undefined) return { ...names, error: { ...saying(message), "@type": "check" } };
-  if (status === "pass") return names;
+  if (status === "pass") return result.untried ? { ...names, "system-out": message } : names;
   const text = `${status}: ${printable(statement)}\n${breachAsText(report, result)}`;
   if (status === "fail" && !excused)
     return { ...names, failure: { "@message": message, "@type": level, "#text": text } };

@@ -1,16 +1,7 @@
 import type { Report, Result } from "../model/report.ts";
 import { printable } from "../model/text.ts";
-import { headline, sideOf } from "./headline.ts";
-import {
-  breached,
-  breachParts,
-  changeNotices,
-  labelOf,
-  notices,
-  runFacts,
-  scopeLine,
-  withStatus,
-} from "./summary.ts";
+import { breachParts, labelOf, sideOf, withStatus } from "./breaches.ts";
+import { summaryOf } from "./summary.ts";
 import { historyLine, timingTable } from "./trends.ts";
 
 const ENTITIES: Record<string, string> = { "<": "&lt;", ">": "&gt;", "&": "&amp;" };
@@ -53,29 +44,41 @@ export function factList(facts: [string, string][]): string {
 }
 
 export function renderMarkdown(report: Report): string {
-  const { title, tested, caveats, reason, first } = headline(report);
+  const {
+    title,
+    limits,
+    unlock,
+    tested,
+    caveats,
+    reason,
+    first,
+    scope,
+    breaches,
+    changes,
+    notices,
+    unseen,
+    facts,
+  } = summaryOf(report);
   const section = (title: string, columns: string[], rows: string[][]): string[] =>
     rows.length > 0 ? [`## ${title}`, table(columns, rows)] : [];
   const blocks = [
-    `# Vera conformance: ${report.verdict}`,
+    `# Vera conformance: ${report.verdict}${limits}`,
+    ...(unlock ? [plain(unlock)] : []),
     `**${plain(title)}.** ${plain(reason)}`,
     list([
       [`Tested: ${tested}.`, ...caveats].join(" "),
       first.result ? `${first.advice}: ${first.result.id}, ${first.result.message}` : first.advice,
-      scopeLine(report),
+      scope,
     ]),
-    ...breached(report).flatMap((result) => (result.excused ? [] : breachBlocks(report, result))),
-    ...[...changeNotices(report), ...notices(report)].flatMap((it) => [
-      `## ${plain(it.title)}`,
-      list(it.lines),
-    ]),
-    ...breached(report).flatMap((result) => (result.excused ? breachBlocks(report, result) : [])),
+    ...breaches.flatMap((result) => (result.excused ? [] : breachBlocks(report, result))),
+    ...[...changes, ...notices].flatMap((it) => [`## ${plain(it.title)}`, list(it.lines)]),
+    ...breaches.flatMap((result) => (result.excused ? breachBlocks(report, result) : [])),
     "## Run",
-    factList(runFacts(report)),
+    factList(facts),
     ...section(
       "Not seen",
       ["Check", "Status", "Why"],
-      withStatus(report, "inconclusive", "skip").map(({ id, status, message }) => [id, status, message]),
+      unseen.flatMap(({ results }) => results).map(({ id, status, message }) => [id, status, message]),
     ),
     ...section("Timing", ...timingTable(report)),
     ...section(

@@ -1,8 +1,8 @@
+import { groupedBy } from "../model/grouped.ts";
 import { counted } from "../model/text.ts";
 import { inWords } from "../model/unseen.ts";
 import { type Plan, totalCost } from "../run/plan.ts";
 import type { Probe } from "../run/probe.ts";
-import { groupedBy } from "./summary.ts";
 import { columns } from "./terminal.ts";
 
 function topicOf({ id }: Probe): string {

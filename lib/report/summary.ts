@@ -1,24 +1,44 @@
 // What every format says about a report, so that they all say it alike.
 
-import type { ExchangeView, Finding, Report, Result, Status, StepView } from "../model/report.ts";
-import { worstFirst } from "../model/report.ts";
-import { clockTime, counted, duration, printable } from "../model/text.ts";
-import { changeGroups, differences, historyDetail, historyLine, NO_CHANGE, NO_DIFFERENCE } from "./trends.ts";
+import { describeFates } from "../judge/fates.ts";
+import { groupedBy } from "../model/grouped.ts";
+import type { Report, Result, Status } from "../model/report.ts";
+import { counted, duration } from "../model/text.ts";
+import { breached, withStatus } from "./breaches.ts";
+import { type Headline, headline } from "./headline.ts";
+import { changeGroups, differences, historyDetail, NO_CHANGE, NO_DIFFERENCE } from "./trends.ts";
 
-export function withStatus({ results }: Report, ...statuses: Status[]): Result[] {
-  return statuses.flatMap((status) => results.filter((result) => result.status === status));
+/** All that a report says of the run as a whole. The terminal, Markdown, JUnit and the page only lay it out. */
+export interface Summary extends Headline {
+  /** What the verdict covers, and the count of each status. */
+  scope: string;
+  /** Failures, warnings, then excused failures, each with the worst first. */
+  breaches: Result[];
+  /** Since the previous report. */
+  changes: Notice[];
+  notices: Notice[];
+  /** The checks that saw nothing, gathered by the reason: those that were tried first. */
+  unseen: { reason: string; results: Result[] }[];
+  /** The passes that leave some of their cases untried. */
+  partial: Result[];
+  facts: [name: string, value: string][];
 }
 
-/** Failures, warnings, then excused failures, each with the worst first. */
-export function breached(report: Report): Result[] {
-  return worstFirst(withStatus(report, "fail", "warn"));
+export function summaryOf(report: Report): Summary {
+  const unseen = groupedBy(withStatus(report, "inconclusive", "skip"), ({ message }) => message);
+  return {
+    ...headline(report),
+    scope: scopeLine(report),
+    breaches: breached(report),
+    changes: changeNotices(report),
+    notices: notices(report),
+    unseen: [...unseen].map(([reason, results]) => ({ reason, results })),
+    partial: withStatus(report, "pass").filter(({ untried }) => untried),
+    facts: runFacts(report),
+  };
 }
 
-export function labelOf({ status, excused }: Result): string {
-  return excused ? "EXCUSED" : status.toUpperCase();
-}
-
-export function tally(report: Report): string {
+function tally(report: Report): string {
   const count = (status: Status): number => withStatus(report, status).length;
   const excused = report.results.filter((result) => result.excused).length;
   return [
@@ -54,7 +74,8 @@ export function runFacts({ usage, spec, coverage, ...report }: Report): [name: s
   const hash = spec.sha256 ? ` (SHA-256 ${spec.sha256.slice(0, 12)})` : "";
   const facts = {
     target: report.target,
-    usage: `${counted(usage.requests, "request")}, ${answers}, ${duration(report.durationMs)}`,
+    usage: `${counted(usage.requests, "request")}${usage.retried ? ` (${usage.retried} sent again)` : ""}, ${answers}, ${duration(report.durationMs)}`,
+    answers: describeFates(report.questions),
     coverage: report.command === "onboard" ? "" : pairs.join(", "),
     run: `${report.runId}, seed ${report.seed}, started ${report.startedAt}`,
     config: report.config ?? "",
@@ -77,7 +98,7 @@ function listed(lines: string[]): string[] {
 }
 
 /** What has changed since the previous report, or how its target differs. */
-export function changeNotices(report: Report): Notice[] {
+function changeNotices(report: Report): Notice[] {
   const { changes } = report;
   if (!changes) return [];
   if (changes.otherTarget !== undefined) {
@@ -111,76 +132,13 @@ export function adviceOnce(lines: string[]): string[] {
 }
 
 /** What needs a person's attention, apart from the checks. */
-export function notices({ blockers, baseline, spec }: Report): Notice[] {
+function notices({ blockers, cutShort, baseline, spec }: Report): Notice[] {
   return [
-    { title: "The run was cut short or blocked", lines: adviceOnce(blockers) },
+    {
+      title: cutShort ? "The run was cut short or blocked" : "The run saw too little",
+      lines: adviceOnce(blockers),
+    },
     { title: "Baseline", lines: adviceOnce(baseline?.notes.map(({ message }) => message) ?? []) },
     { title: "Overlay actions that no longer apply", lines: spec.unusedActions },
   ].filter(({ lines }) => lines.length > 0);
-}
-
-export function groupedBy<T>(items: T[], keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>(items.map((item) => [keyOf(item), []]));
-  for (const item of items) groups.get(keyOf(item))?.push(item);
-  return groups;
-}
-
-/** The checks that saw nothing, gathered by the reason. */
-export function unseenByReason(report: Report, status: "skip" | "inconclusive"): Map<string, Result[]> {
-  return groupedBy(withStatus(report, status), ({ message }) => message);
-}
-
-export function findingLine({ message, count, excusedBy }: Finding): string {
-  return `${message}${count > 1 ? ` (${count} times)` : ""}${excusedBy ? ` [excused: ${excusedBy}]` : ""}`;
-}
-
-export function exampleOf(report: Report, finding: Finding | undefined): ExchangeView | undefined {
-  return report.exchanges.find(({ id }) => id === finding?.exchange);
-}
-
-/** What Vera's support needs to find a request. */
-export function requestLine({ requestId, startedAt, threadId, id }: ExchangeView): string | undefined {
-  if (!startedAt) return undefined;
-  return `${requestId ?? `number ${id}`} at ${clockTime(startedAt)}${threadId ? `, thread ${threadId}` : ""}`;
-}
-
-const MOST_FINDINGS = 5;
-
-/** Of a long walk, how it began and how it came to the fault. report.html has every step. */
-function stepsLine(steps: StepView[]): string {
-  const labels = steps.map(({ label }) => label);
-  const between = labels.length - 4;
-  return (between > 1 ? labels.toSpliced(1, between, `${between} more steps`) : labels).join(" → ");
-}
-
-/** A breached check's findings, then its labelled details. */
-export function breachParts(
-  report: Report,
-  result: Result,
-): { findings: string[]; details: [string, string][] } {
-  const [first, ...others] = result.findings;
-  const example = exampleOf(report, first);
-  const hidden = others.length - MOST_FINDINGS + 1;
-  const details = {
-    steps: first?.steps && stepsLine(first.steps),
-    history: historyLine(report, result),
-    source: result.source,
-    request: example && requestLine(example),
-    rerun: result.rerun,
-    curl: example?.curl,
-  };
-  return {
-    findings: [
-      result.message + (first?.excusedBy ? ` [excused: ${first.excusedBy}]` : ""),
-      ...others.slice(0, MOST_FINDINGS - 1).map(findingLine),
-      ...(hidden > 0 ? [`and ${counted(hidden, "more place")}, in report.html`] : []),
-    ],
-    details: Object.entries(details).filter((detail): detail is [string, string] => detail[1] !== undefined),
-  };
-}
-
-/** The same as plain lines, for a test runner. */
-export function breachAsText(report: Report, result: Result): string {
-  const { findings, details } = breachParts(report, result);
-  return [...findings, ...details.map((detail) => detail.join(": "))].map(printable).join("\n");
 }

@@ -1,18 +1,10 @@
 import { styleText } from "node:util";
+import { describeUntried } from "../judge/untried.ts";
+import { groupedBy } from "../model/grouped.ts";
 import type { Report, Result } from "../model/report.ts";
 import { counted, printable } from "../model/text.ts";
-import { headline, sideOf } from "./headline.ts";
-import {
-  adviceOnce,
-  breached,
-  breachParts,
-  changeNotices,
-  labelOf,
-  notices,
-  runFacts,
-  scopeLine,
-  unseenByReason,
-} from "./summary.ts";
+import { breachParts, labelOf, sideOf } from "./breaches.ts";
+import { adviceOnce, type Summary, summaryOf } from "./summary.ts";
 import { timingTable, trendLabel } from "./trends.ts";
 
 const COLOURS = { conformant: "green", "non-conformant": "red", inconclusive: "yellow" } as const;
@@ -23,23 +15,24 @@ const LONGEST_CURL = 400;
 
 /** The report for a terminal. It begins with the worst, and ends on the verdict, which is where the eye lands. */
 export function renderTerminal(report: Report): string {
-  const { tested, caveats, reason, first } = headline(report);
-  const all = breached(report);
+  const summary = summaryOf(report);
+  const { tested, caveats, reason, first, limits, unlock, scope, breaches: all } = summary;
   const inFull = all.filter(({ excused }) => !excused).slice(0, MOST_IN_FULL);
   const [names, timing] = timingTable(report);
-  const facts = [["tested", [`${tested}.`, ...caveats].join(" ")], ...runFacts(report)];
+  const facts = [["tested", [`${tested}.`, ...caveats].join(" ")], ...summary.facts];
   const blocks = [
     ...inFull.map((result) => breachLines(report, result)),
     all.filter((result) => !inFull.includes(result)).map((result) => briefLine(report, result)),
-    ...[...changeNotices(report), ...notices(report)].map(({ title, lines }) => [
+    ...[...summary.changes, ...summary.notices].map(({ title, lines }) => [
       styleText("bold", printable(title)),
       ...lines.map(indented),
     ]),
-    unseenLines(report),
+    unseenLines(summary),
     timing.length > 0 ? columns([names, ...timing]) : [],
     facts.map(([name = "", value = ""]) => labelled(name, value)),
     [
-      `${loud(COLOURS[report.verdict], report.verdict.toUpperCase())}  ${printable(scopeLine(report))}`,
+      `${loud(COLOURS[report.verdict], report.verdict.toUpperCase())}  ${printable(scope + limits)}`,
+      ...(unlock ? [printable(unlock)] : []),
       printable(first.result && all.length > 1 ? `${reason} ${first.advice}: ${first.result.id}` : reason),
     ],
   ];
@@ -97,12 +90,17 @@ function breachLines(report: Report, result: Result): string[] {
   ];
 }
 
-function unseenLines(report: Report): string[] {
-  const groups = (["inconclusive", "skip"] as const).flatMap((status) => [...unseenByReason(report, status)]);
-  const reasons = adviceOnce(groups.map(([reason]) => reason));
-  return groups.map(([, results], at) => {
+function unseenLines({ unseen, partial }: Summary): string[] {
+  const line = (label: string, results: Result[], reason = ""): string => {
     const which =
       results.length > 3 ? counted(results.length, "check") : results.map(({ id }) => id).join(", ");
-    return `${styleText("dim", results[0]?.status.toUpperCase() ?? "")} ${printable(`${which}: ${reasons[at]}`)}`;
-  });
+    return `${styleText("dim", label.toUpperCase())} ${printable(`${which}: ${reason}`)}`;
+  };
+  const reasons = adviceOnce(unseen.map(({ reason }) => reason));
+  return [
+    ...unseen.map(({ results }, at) => line(results[0]?.status ?? "", results, reasons[at])),
+    ...[...groupedBy(partial, ({ untried = [] }) => describeUntried(untried))].map(([cases, results]) =>
+      line("pass", results, cases),
+    ),
+  ];
 }

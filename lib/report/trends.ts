@@ -23,12 +23,12 @@ export function trendOf({ changes }: Report, { id }: Result): Trend | undefined 
 
 export const NO_CHANGE = "Nothing has newly broken, or been fixed.";
 
-/** What is news, by trend. A check that is still broken or excused has its trend beside it instead. */
+/** What is news, by trend. A check that is still broken has its trend beside it instead. */
 export function changeGroups(report: Report): { trend: Trend; title: string; results: Result[] }[] {
   return TRENDS.map((trend) => ({
     trend,
     title: TITLES[trend],
-    results: report.results.filter((result) => !result.excused && trendOf(report, result) === trend),
+    results: report.results.filter((result) => trendOf(report, result) === trend),
   })).filter(({ trend, results }) => trend !== "stillBroken" && results.length > 0);
 }
 
@@ -73,7 +73,7 @@ export function historyDetail(report: Report, result: Result): string | undefine
       brokenSince &&
       `the case that failed on ${day(brokenSince)} was not seen to hold`,
     sum("breaches") > 0 &&
-      `a slip in ${sum("breaches")} of ${sum("seen")} (${rate || "under 1"}%) over ${counted(seen.length, "run")}`,
+      `${result.byRate ? "trouble" : "a slip"} in ${sum("breaches")} of ${sum("seen")} (${rate || "under 1"}%) over ${counted(seen.length, "run")}`,
   ];
   return parts.filter(Boolean).join("; ") || undefined;
 }

@@ -59,5 +59,6 @@ export function withoutBody(exchange: Overheard, why: string): Overheard {
     ...exchange,
     response: response && { ...response, body: Buffer.of(), chunks: [] },
     ending: { kind: "hung-up", at: ending.at, detail: why },
+    unread: true,
   };
 }

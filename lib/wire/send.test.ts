@@ -37,7 +37,7 @@ test.for([
 });
 
 test.for([
-  ["zstd", coded("zstd", "x"), "garbled", /does not read zstd/],
+  ["compress", coded("compress", "x"), "garbled", /does not read compress/],
   ["four codings", coded("gzip, gzip, gzip, gzip", "x"), "garbled", /more than 3 content codings/],
   ["100 Continue", (it) => it.writeContinue(() => it.end(BODY)), "limit", /100 Continue.*Turn it off/],
   [

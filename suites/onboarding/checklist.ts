@@ -1,6 +1,7 @@
+import { isAnswered } from "../../lib/judge/fates.ts";
 import { viewOf } from "../../lib/judge/views.ts";
 import { API } from "../../lib/model/apis.ts";
-import { type Exchange, isPaid } from "../../lib/model/exchange.ts";
+import type { Exchange } from "../../lib/model/exchange.ts";
 import { matches } from "../../lib/model/glob.ts";
 import type { Recording } from "../../lib/model/recording.ts";
 import type { Report } from "../../lib/model/report.ts";
@@ -8,8 +9,10 @@ import type { TargetError } from "../../lib/model/setup-error.ts";
 import { APIS, type Api } from "../../lib/model/terms.ts";
 import { counted, duration } from "../../lib/model/text.ts";
 import { isLeftOut } from "../../lib/model/unseen.ts";
+import { breached, requestLine } from "../../lib/report/breaches.ts";
 import type { Checklist, Item } from "../../lib/report/checklist.ts";
-import { breached, requestLine, runFacts } from "../../lib/report/summary.ts";
+import { headline } from "../../lib/report/headline.ts";
+import { runFacts } from "../../lib/report/summary.ts";
 import type { Context } from "../../lib/run/probe.ts";
 import { keyHas } from "../v3/requests/entitlements.ts";
 import { apisUsed, clientItem } from "./client-item.ts";
@@ -50,13 +53,15 @@ export function makeChecklist(run: Onboarding): Checklist {
   const toConfirm = dutiesFor(used);
   const count = (state: Item["state"]): number => tested.filter((item) => item.state === state).length;
   const ready = count("crossed") === 0 && report.blockers.length === 0;
+  const { limits, unlock } = headline(report);
   const lead = ready ? `Ready for ${used.join(" and ")}, as far as was seen` : "Not ready";
   const counts = `${count("ticked")} ticked, ${count("crossed")} crossed, ${count("open")} open`;
   return {
+    unlock,
     runId: report.runId,
     ready,
-    headline: `${lead}: ${counts}, and ${toConfirm.length} for a person to confirm.`,
-    facts: [...runFacts(report), ...report.blockers.map((it): [string, string] => ["cut short", it])],
+    headline: `${lead}: ${counts}, and ${toConfirm.length} for a person to confirm${limits}.`,
+    facts: [...runFacts(report), ...report.blockers.map((it): [string, string] => ["blocked", it])],
     tested,
     toConfirm,
   };
@@ -110,7 +115,7 @@ function quote({ recording, report }: Onboarding, exchange: Exchange): string {
 function accessItems(run: Onboarding, v3: Exchange[]): Item[] {
   const { context, recording, withoutV3 } = run;
   const first = (api: Api): Exchange[] =>
-    recording.exchanges.filter((it) => it.api === api && isPaid(it)).slice(0, 1);
+    recording.exchanges.filter((it) => it.api === api && isAnswered(it)).slice(0, 1);
   const answered = APIS.filter((api) => first(api).length > 0);
   const named = (names: string[]): string => names.join(", ") || "none";
   const apis: Item = {
@@ -130,7 +135,9 @@ function accessItems(run: Onboarding, v3: Exchange[]): Item[] {
   const key: Item = {
     title: KEY_WORKS,
     state: answered.length > 0 ? "ticked" : "open",
-    evidence: [`${counted(run.report.usage.answers, "question")} answered by ${recording.target}`],
+    evidence: [
+      `${counted(recording.exchanges.filter(isAnswered).length, "question")} answered by ${recording.target}`,
+    ],
     next: whenOpen(run),
   };
   if (withoutV3 || !recording.scope.apis.includes("v3")) return [key, apis];

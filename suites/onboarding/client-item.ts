@@ -5,8 +5,9 @@ import { apiOf } from "../../lib/model/apis.ts";
 import { matches } from "../../lib/model/glob.ts";
 import { isClientCheck, type Report, type Result } from "../../lib/model/report.ts";
 import type { Api } from "../../lib/model/terms.ts";
+import { breached } from "../../lib/report/breaches.ts";
 import type { Item } from "../../lib/report/checklist.ts";
-import { breached, scopeLine } from "../../lib/report/summary.ts";
+import { scopeLine } from "../../lib/report/summary.ts";
 
 const TESTED = "Your own client handles the API correctly";
 const WATCHED = "Your own client calls the API correctly, in the traffic seen";

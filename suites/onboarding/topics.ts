@@ -94,7 +94,13 @@ function apiTopics(api: Api): ChecklistTopic[] {
       api,
       title: `${api} streams arrive intact`,
       shownBy: [...ids("stream.framing"), ending],
-      alsoChecks: ids("answer.utf8", "answer.text-intact", "stream.frame-fields", "http.no-server-error"),
+      alsoChecks: ids(
+        "answer.utf8",
+        "answer.text-intact",
+        "stream.frame-fields",
+        "http.no-server-error",
+        "http.available",
+      ),
       quotes: isWholeStream,
       next: {
         who: "your network team, then Vera",

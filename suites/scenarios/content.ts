@@ -198,10 +198,12 @@ export const contentScenarios: Scenario[] = [
     "occasional-429",
     "One request in a hundred gets 429, with Retry-After: 1",
     when(({ index }) => index % 100 === 20, replyWith(rateLimited(1))),
+    { mayWarn: true },
   ),
   legal(
     "occasional-502",
     "One request in a hundred gets a gateway's page",
     when(({ index }) => index % 100 === 20, replyWith(textReply(502, "<h1>Bad gateway</h1>", "text/html"))),
+    { mayWarn: true },
   ),
 ];

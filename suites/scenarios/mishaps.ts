@@ -99,6 +99,7 @@ export const mishapScenarios: Scenario[] = [
     "one-524",
     "One request gets a CDN's timeout page",
     oneRequest(replyWith(textReply(524, "<h1>A timeout occurred</h1>", "text/html"))),
+    { mayWarn: true },
   ),
   legal(
     "one-plain-500",

@@ -115,7 +115,7 @@ function isDropped(exchange: Exchange): boolean {
   const { api, response, ending } = exchange;
   const frames = streamOf(exchange)?.frames;
   const isOver = frames?.some((it) => it.type === "finish" || isTerminal(api, it) || isFailureFrame(it));
-  const isUnknown = exchange.untimed && ending.kind === "hung-up";
+  const isUnknown = exchange.unread || (exchange.untimed && ending.kind === "hung-up");
   return (
     isPost(exchange) &&
     frames !== undefined &&
@@ -138,6 +138,12 @@ function expectValid({ exchange }: Subject, contract: Contract): Complaint[] {
     message: reasonLine(request.body ?? "", reason),
   }));
   if (intent.key === "none") faults.push({ ...complaint("a key in x-api-key", "none"), path: "x-api-key" });
+  // The server may be wrong to refuse it, so this only warns.
+  else if (status === 401)
+    faults.push({
+      ...complaint("a key that the server accepts", "one that got 401", true),
+      path: "x-api-key",
+    });
   // The documents' samples all send it, but only a server that insists shows that it is needed.
   if (mediaType(request.headers) !== "application/json" && Object.keys(request.headers).length > 0) {
     const got = request.headers["content-type"] ? "another type" : "none";

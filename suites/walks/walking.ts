@@ -3,7 +3,6 @@ import type { ProbeId } from "../../lib/model/ids.ts";
 import { dig } from "../../lib/model/json.ts";
 import type { Context, Probe, Session } from "../../lib/run/probe.ts";
 import { sentJson } from "../../lib/wire/read.ts";
-import { toolOfTurn } from "../../lib/wire/turn.ts";
 import { blockIfUnusable } from "../subjects/keys.ts";
 import type { Ask, Step, Walk } from "./steps.ts";
 import { costOf, isAsk } from "./steps.ts";
@@ -37,7 +36,7 @@ export function walking(context: Context, id: ProbeId, walk: Walk, rest: Partial
     let failing: Step[] | undefined;
     for (const [at, step] of walk.steps.entries()) {
       const exchange = await walker.take(step);
-      if (exchange && at === 0 && cannotBegin(session, exchange, id)) return;
+      if (exchange && at === 0 && blockIfUnusable(session, exchange)) return;
       if (!lostThread(step, exchange)) continue;
       if (exchange?.response?.status !== 413) failing ??= walk.steps.slice(0, at + 1);
       walker.thread = undefined;
@@ -48,12 +47,6 @@ export function walking(context: Context, id: ProbeId, walk: Walk, rest: Partial
     await shrinkWalk(context, session, { ...walk, steps: failing }, id);
   }
   return { id, cost, run, ...rest };
-}
-
-function cannotBegin(session: Session, exchange: Exchange, id: ProbeId): boolean {
-  if (id === `${exchange.api}.ask.plain` && toolOfTurn(exchange) === "stop")
-    session.block(`The target declined an ordinary ${exchange.api} question.`);
-  return blockIfUnusable(session, exchange);
 }
 
 /** Tries the last step after each half of those before it, and so on. The report shows the shortest walk that failed. */

@@ -27,7 +27,11 @@ function judge(bytes) {
   const exchange = withIntent(readSavedAnswer(bytes, contract, scope.apis), { contract }, false);
   const facts = { startedAt: new Date().toISOString(), scope, targetArguments: [], headerNames: [] };
   const recording = { ...facts, tried: [], skipped: {}, blockers: [], exchanges: [exchange] };
-  const { verdict } = makeReport("judge", recording, checks, contract, { strict: true, require: [] });
+  const { verdict } = makeReport("judge", recording, checks, contract, {
+    strict: true,
+    require: [],
+    today: "2027-01-01",
+  });
   if (verdict !== "conformant") throw new Error(`The stream is ${verdict}.`);
 }
 

@@ -1,4 +1,5 @@
-import type { BaselineNote } from "../../model/report.ts";
+import type { BaselineNote, Report } from "../../model/report.ts";
+import { day } from "../../model/text.ts";
 import type { Judged } from "../fixed.ts";
 import { isFixed, summed } from "../fixed.ts";
 import type { Sighting } from "../places.ts";
@@ -32,33 +33,57 @@ export function nowPasses(entry: Entry, results: Judged[], ranToEnd: boolean): b
   return results.some((result) => result.id === entry.check && isFixed(result, entry, ranToEnd));
 }
 
-/** Excuses what the entries in force cover, and notes those that need attention. `today` is YYYY-MM-DD. */
+/** All of an entry, so that a person who edits its reason or its date has made a new one. */
+function keyOf({ check, tool, lane, turn, path, reason, expires }: Entry): string {
+  return [check, tool, lane, turn, path, reason, expires].filter(Boolean).join(" | ");
+}
+
+interface Moment {
+  /** YYYY-MM-DD. */
+  today: string;
+  startedAt: string;
+  /** A pass in this run can show a fix. */
+  isWhole: boolean;
+  ended: Report["endedExcuses"];
+}
+
+/** Excuses what the entries in force cover, and notes those that need attention. An entry ends when its fault does. */
 export function applyBaseline(
   entries: Entry[],
   judged: Judged[],
-  today: string,
-  ranToEnd: boolean,
-): { results: Judged[]; notes: BaselineNote[] } {
-  const expired = ({ expires }: Entry): boolean => expires !== undefined && expires < today;
-  const notes = entries.flatMap((entry): BaselineNote[] => {
+  { today, startedAt, isWhole, ended = [] }: Moment,
+): Pick<Report, "endedExcuses"> & { results: Judged[]; notes: BaselineNote[] } {
+  const states = entries.map((entry) => {
+    const passes = nowPasses(entry, judged, isWhole);
+    const fixedAt =
+      ended.find((it) => it.entry === keyOf(entry))?.fixedAt ?? (passes ? startedAt : undefined);
+    // A recording from before the fix may be judged after it.
+    const hasEnded = fixedAt !== undefined && fixedAt <= startedAt;
+    const hasExpired = entry.expires !== undefined && entry.expires < today;
+    return { entry, passes, fixedAt, hasEnded, hasExpired };
+  });
+  const notes = states.flatMap(({ entry, passes, fixedAt = "", hasEnded, hasExpired }): BaselineNote[] => {
     const { check, tool, lane, turn, path, expires } = entry;
     const place = [tool, lane, turn, path].filter(Boolean).join(", ");
     const name = place ? `${check} (${place})` : check;
     const note = (kind: BaselineNote["kind"], message: string): BaselineNote[] => [{ check, kind, message }];
-    if (nowPasses(entry, judged, ranToEnd))
-      return note("now-passes", `${name} now passes: its entry can go.`);
+    if (passes) return note("now-passes", `${name} now passes: its entry can go.`);
+    if (hasEnded)
+      return note(
+        "expired",
+        `${name} was shown fixed on ${day(fixedAt)}, so its entry excuses nothing. Remove the entry, or renew it with a new reason.`,
+      );
     const sightings = judged.find(({ id }) => id === check)?.sightings ?? [];
     if (sightings.some(({ status }) => status === "fail") && !sightings.some((it) => covers(entry, it)))
       return note("unmatched", `The entry for ${name} matches none of the places where it fails.`);
-    return expired(entry)
+    return hasExpired
       ? note("expired", `The entry for ${name} expired on ${expires}, and excuses nothing.`)
       : [];
   });
+  const inForce = states.filter((it) => !it.hasEnded && !it.hasExpired).map(({ entry }) => entry);
   return {
-    results: excuse(
-      entries.filter((it) => !expired(it)),
-      judged,
-    ),
+    results: excuse(inForce, judged),
     notes,
+    endedExcuses: states.flatMap(({ entry, fixedAt }) => (fixedAt ? { entry: keyOf(entry), fixedAt } : [])),
   };
 }

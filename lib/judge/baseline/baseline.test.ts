@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { madeUp, madeUpCheck, SCOPE } from "../../../test/helpers/made-up.ts";
 import { scratch } from "../../../test/helpers/scratch.ts";
 import { judge } from "../judge.ts";
-import { conclude, readVerdictRules } from "../verdict.ts";
+import { conclude, readVerdictRules, verdictOf } from "../verdict.ts";
 
 const [LEAK, DONE] = ["v3.payloads.trimmed", "v3.stream.done-last"];
 const UNIT = { tool: "medcalc", lane: "streamed", path: "/output/inputs/*/unit" };
@@ -34,11 +34,17 @@ function resultOf(id, places, bad) {
 const failing = (id, ...places) => resultOf(id, places, places.length);
 const having = (id, status) => resultOf(id, status === "pass" ? [UNIT] : [], 0);
 
+const TODAY = "2027-01-05";
+function concluded(results, blockers, rules) {
+  const outcome = conclude(results, { blockers, today: TODAY, startedAt: `${TODAY}T02:00:00Z` }, rules);
+  return { ...outcome, verdict: verdictOf({ ...outcome, scope: rules }) };
+}
+
 function judged(context, text, results, { blockers = [], ...options } = {}) {
   const { write, path, read } = scratch(context);
   const baseline = text === undefined ? path("known.yaml") : write("known.yaml", text);
   return {
-    ...conclude(
+    ...concluded(
       [...results, having("v3.other", "pass")],
       blockers,
       readVerdictRules({ baseline, ...options }, [LEAK, DONE]),
@@ -49,9 +55,9 @@ function judged(context, text, results, { blockers = [], ...options } = {}) {
 
 test("a run in which nothing passed is not conformant, though every failure is excused", (context) => {
   const rules = readVerdictRules({ baseline: scratch(context).write("known.yaml", CLEAN) }, [LEAK]);
-  expect(conclude([failing(LEAK, UNIT)], [], rules)).toMatchObject({
+  expect(concluded([failing(LEAK, UNIT)], [], rules)).toMatchObject({
     verdict: "inconclusive",
-    blockers: ["No check passed."],
+    blockers: ["Only excused failures were seen."],
   });
 });
 
@@ -84,7 +90,7 @@ describe("an entry", () => {
 
   test("holds on its last day, and excuses nothing after it", (context) => {
     const until = (day) => judged(context, CLEAN.replace("2999-01-31", day), [failing(LEAK, UNIT)]);
-    expect(until(new Date().toISOString().slice(0, 10)).verdict).toBe("conformant");
+    expect(until(TODAY).verdict).toBe("conformant");
     expect(until("2020-01-31")).toMatchObject({
       verdict: "non-conformant",
       baseline: { notes: [{ kind: "expired" }] },

@@ -5,6 +5,9 @@ import { summed } from "../fixed.ts";
 import { excuse, fixedTwins, nowPasses } from "./apply.ts";
 import { BASELINE_VERSION, type Baseline, type Entry } from "./file.ts";
 
+/** How long a new entry excuses a critical failure, unless a person moves its date. */
+const CRITICAL_DAYS = 14;
+
 /**
  * Adds an entry for each failure that has none, and drops those whose cases held. An expired entry
  * is left for a person to renew. Returns the entries that the file now has.
@@ -17,10 +20,20 @@ export function updateBaseline(
 ): Entry[] {
   const { document, entries } = baseline;
   const reason = `Not triaged yet; first seen ${today}.`;
-  const added = excuse(entries, excuse(entries, results).map(onAnyNight)).flatMap(({ id, findings }) =>
-    findings
-      .filter(({ status, excusedBy }) => status === "fail" && !excusedBy)
-      .map((finding): Entry => ({ check: id, ...finding.place, case: finding.case, reason })),
+  const expires = new Date(Date.parse(today) + CRITICAL_DAYS * 86_400_000).toISOString().slice(0, 10);
+  const added = excuse(entries, excuse(entries, results).map(onAnyNight)).flatMap(
+    ({ id, findings, impact }) =>
+      findings
+        .filter(({ status, excusedBy }) => status === "fail" && !excusedBy)
+        .map(
+          (finding): Entry => ({
+            check: id,
+            ...finding.place,
+            case: finding.case,
+            reason,
+            ...(impact === "critical" && { expires }),
+          }),
+        ),
   );
   const gone = entries.map((entry) => nowPasses(entry, results, ranToEnd));
 

@@ -2,8 +2,7 @@
 
 import type { Report, Result, Status } from "../../model/report.ts";
 import { counted, day } from "../../model/text.ts";
-import { sideOf } from "../headline.ts";
-import { exampleOf } from "../summary.ts";
+import { exampleOf, sideOf } from "../breaches.ts";
 import { historyLine, trendLabel } from "../trends.ts";
 import { briefFinding, exchangeLink, fullFinding } from "./finding.ts";
 import { command, facts, type Html, html, sign, type Tone } from "./page.ts";

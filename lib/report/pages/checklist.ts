@@ -41,7 +41,7 @@ export function renderChecklistHtml(checklist: Checklist): string {
     "checklist",
     `${verdict} · ${CHECKLIST_TITLE}`,
     html`<header class="hero ${tone}"><div><p class="label">${CHECKLIST_TITLE}</p>
-<h1>${sign(tone)} ${verdict}</h1><p class="reason">${counts.replace(/^./, (letter) => letter.toUpperCase())}</p>
+<h1>${sign(tone)} ${verdict}</h1><p class="reason">${counts.replace(/^./, (letter) => letter.toUpperCase())} ${checklist.unlock}</p>
 ${facts(checklist.facts.filter(([name]) => name === "target" || name === "run"))}</div>
 <div class="first"><h2 class="label">What to do first</h2>${advice}</div></header>
 <main data-run="${runId}">${section(blocking)}${section(unseen)}

@@ -2,7 +2,7 @@
 
 import type { Excerpt, ExcerptLine, ExchangeView, Finding, Result } from "../../model/report.ts";
 import { clockTime, shortened } from "../../model/text.ts";
-import { findingLine } from "../summary.ts";
+import { findingLine } from "../breaches.ts";
 import { block, type Html, html } from "./page.ts";
 import { type Spotlight, streamTimeline, walkTimeline } from "./timeline.ts";
 

@@ -2,8 +2,8 @@
 
 import type { Report, Result } from "../../model/report.ts";
 import { counted, duration } from "../../model/text.ts";
-import { headline, sideOf } from "../headline.ts";
-import { notices, runFacts, scopeLine } from "../summary.ts";
+import { sideOf } from "../breaches.ts";
+import type { Summary } from "../summary.ts";
 import {
   beforeWord,
   changeGroups,
@@ -22,17 +22,18 @@ const VERDICT_TONES = { conformant: "pass", "non-conformant": "fail", inconclusi
 const MOST_OPEN = 5;
 const MOST_STREAMS = 30;
 
-export function hero(report: Report): Html {
-  const { title, tested, caveats, reason, first } = headline(report);
+export function hero(report: Report, summary: Summary): Html {
+  const { title, limits, unlock, tested, caveats, reason, first, scope } = summary;
   const tone = VERDICT_TONES[report.verdict];
   const side = first.result && sideOf(report, first.result);
   return html`<header class="hero ${tone}"><div>
 <p class="label">Vera conformance · ${moment(report.startedAt)}</p>
-<h1>${sign(tone)} ${title}</h1>
+<h1>${sign(tone)} ${title}${limits}</h1>
+${unlock && html`<p>${withCode(unlock)}</p>`}
 <p class="reason">${reason}</p>
 ${facts([
   ["Tested", html`${tested}: <code>${report.target}</code>`],
-  ["Scope", scopeLine(report)],
+  ["Scope", scope],
 ])}
 ${caveats.length > 0 && html`<p class="caveat">${caveats.join(" ")}</p>`}</div>
 <div class="first"><h2 class="label">What to do first</h2>
@@ -41,8 +42,8 @@ ${first.result && html`<p>${badgeOf(first.result)} <strong>${checkLink(first.res
 ${report.command === "onboard" && html`<p><a href="checklist.html">Open the checklist</a></p>`}</div></header>`;
 }
 
-export function noticeSections(report: Report): Html[] {
-  return notices(report).map(
+export function noticeSections({ notices }: Summary): Html[] {
+  return notices.map(
     ({ title, lines }) => html`<section class="card notice"><h2>${title}</h2>${bullets(lines)}</section>`,
   );
 }
@@ -102,12 +103,12 @@ export function timingSection(report: Report): Html {
 ${rows.length > 0 && html`<table class="figures"><tr>${columns}</tr>${rows}</table>`}${slowestStreams(report)}</div></section>`;
 }
 
-export function runSection(report: Report): Html {
+export function runSection(report: Report, summary: Summary): Html {
   const { spec, suiteVersion, baseline } = report;
   const hashed = (name: string, hash: string | undefined): Html =>
     html`<div>${name}${hash && html`, SHA-256 <code>${hash}</code>`}</div>`;
   return html`<section id="run"><h2>This run</h2><div class="card">${facts([
-    ...runFacts(report).filter(([name]) => name !== "spec"),
+    ...summary.facts.filter(([name]) => name !== "spec"),
     ["spec", hashed(`${spec.file} ${spec.version}`, spec.sha256)],
     ["overlays", html`${spec.overlays.map((name, at) => hashed(name, spec.overlaySha256?.[at]))}`],
     ["baseline", baseline?.file],

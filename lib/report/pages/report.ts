@@ -1,9 +1,10 @@
 // report.html: the verdict, what to fix, what was not tested, and what passed.
 
+import { groupedBy } from "../../model/grouped.ts";
 import type { Report, Result } from "../../model/report.ts";
 import { counted } from "../../model/text.ts";
-import { headline } from "../headline.ts";
-import { breached, groupedBy, unseenByReason, withStatus } from "../summary.ts";
+import { withStatus } from "../breaches.ts";
+import { type Summary, summaryOf } from "../summary.ts";
 import { untestable } from "../untestable.ts";
 import { checkRow, type FindingLimits, kindOfResult } from "./check.ts";
 import { citedBy, exchangeList } from "./exchanges.ts";
@@ -32,9 +33,10 @@ const MOST_OPEN = 3;
 const FILTERS = { fail: "Failed", warn: "Warned", excused: "Excused", skip: "Not tested", pass: "Passed" };
 
 export function renderHtml(report: Report): string {
+  const summary = summaryOf(report);
   let text = "";
   for (const room of ROOMS.filter((it) => it.listed === 1 || leastBytes(report, it) < MOST_BYTES)) {
-    text = page("report", `${headline(report).title} · Vera conformance`, body(report, room));
+    text = page("report", `${summary.title} · Vera conformance`, body(report, summary, room));
     if (Buffer.byteLength(text) < MOST_BYTES) break;
   }
   return text;
@@ -47,8 +49,8 @@ function leastBytes({ results }: Report, { inFull, listed }: Room): number {
   return 700 * count(inFull) + 500 * count(listed);
 }
 
-function body(report: Report, room: Room): Html {
-  const toFix = breached(report);
+function body(report: Report, summary: Summary, room: Room): Html {
+  const toFix = summary.breaches;
   const passed = withStatus(report, "pass");
   const failures = toFix.filter((result) => kindOfResult(result) === "fail");
   const opened = failures.length > 0 && failures.length <= MOST_OPEN ? failures : toFix.slice(0, 1);
@@ -68,15 +70,15 @@ function body(report: Report, room: Room): Html {
   };
   const section = (id: keyof typeof links, content: Html | Html[], title = links[id]): Html =>
     links[id] ? html`<section id="${id}" data-group><h2>${title}</h2>${content}</section>` : html``;
-  return html`${hero(report)}<main>
-${noticeSections(report)}${changesSection(report)}
+  return html`${hero(report, summary)}<main>
+${noticeSections(summary)}${changesSection(report)}
 ${toolbar(
   report,
   Object.entries(links).map(([id, name]) => name && html`<a href="#${id}">${name}</a>`),
 )}
 ${section("to-fix", html`<div class="rows">${toFix.map(row)}</div>`, "To fix, the worst first")}
-${section("not-tested", notTested(report, row))}
-${timing}${runSection(report)}
+${section("not-tested", notTested(summary, row))}
+${timing}${runSection(report, summary)}
 ${section(
   "passed",
   topics.map(([topic, results]) =>
@@ -107,12 +109,11 @@ ${filter("all", "All", results.length)}${Object.entries(FILTERS).map(([kind, nam
 <nav aria-label="Sections">${links}</nav></div><p id="matches" role="status"></p>`;
 }
 
-function notTested(report: Report, row: (result: Result) => Html): Html {
-  const reasons = [...unseenByReason(report, "inconclusive"), ...unseenByReason(report, "skip")];
-  const few = reasons.flatMap(([, results]) => (results.length <= MOST_OPEN ? results : []));
-  const many = reasons
-    .filter(([, results]) => results.length > MOST_OPEN)
-    .map(([reason, results]) =>
+function notTested({ unseen }: Summary, row: (result: Result) => Html): Html {
+  const few = unseen.flatMap(({ results }) => (results.length <= MOST_OPEN ? results : []));
+  const many = unseen
+    .filter(({ results }) => results.length > MOST_OPEN)
+    .map(({ reason, results }) =>
       group(
         html`<strong>${counted(results.length, "check")}:</strong> ${withCode(reason)}`,
         results.map(row),

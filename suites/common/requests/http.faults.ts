@@ -53,6 +53,12 @@ export const httpFaults: SharedFaultTable = {
     "failure-dressed-as-finish": mapFrames("finish", (frame) => ({ ...frame, finishReason: "error" })),
     "error-frame-every-time": insertBefore("finish", { type: "error", errorText: "The model failed." }),
   },
+  "http.available": {
+    "every-eighth-gets-502": when(
+      ({ index }) => index % 8 === 7,
+      replyWith(textReply(502, "<h1>Bad gateway</h1>", "text/html")),
+    ),
+  },
   "http.lane": {
     "stream-false-ignored": tolerate(["stream"], (value) => value === false),
     "accept-picks-the-lane": editBody((body, { headers }) =>

@@ -1,10 +1,10 @@
 import { type Check, check, Subjects } from "../../../lib/model/check.ts";
-import { describeEnding } from "../../../lib/model/exchange.ts";
+import { describeEnding, type Exchange } from "../../../lib/model/exchange.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import type { Context } from "../../../lib/run/probe.ts";
 import { streamOf } from "../../../lib/wire/read.ts";
-import { COURSES, courseOf, isFailureFrame, troubleOf } from "../../../lib/wire/trouble.ts";
+import { COURSES, courseOf, isFailureFrame, type Trouble, troubleOf } from "../../../lib/wire/trouble.ts";
 import { answers } from "../../subjects/answer.ts";
 import { byStatus, excerpt, isJson, posts, statusChecks } from "../../subjects/reply.ts";
 import { reference } from "../sources.ts";
@@ -12,6 +12,23 @@ import { reference } from "../sources.ts";
 const sentPosts = new Subjects("request", "no request was sent", (evidence) =>
   evidence.filter(({ request }) => request.method === "POST").map((exchange) => ({ exchange })),
 );
+
+/** The low-quota key's 429s were asked for, so its requests say nothing of how often a caller meets trouble. */
+const ordinaryRequests = new Subjects("request", "no request was sent", (evidence) =>
+  evidence
+    .filter(({ intent, bodyOnly }) => intent.key !== "rateLimited" && !bodyOnly)
+    .map((exchange) => ({ exchange })),
+);
+
+function nameOfTrouble(exchange: Exchange): string | undefined {
+  const trouble = troubleOf(exchange);
+  const names: Partial<Record<Trouble, string>> = {
+    cut: "a cut connection",
+    unreachable: "no connection",
+    "error-frame": "an error frame",
+  };
+  return trouble && (names[trouble] ?? String(exchange.response?.status));
+}
 
 export function httpChecks(api: Api, { contract }: Context): Check[] {
   const { responses } = contract[api];
@@ -89,6 +106,20 @@ export function httpChecks(api: Api, { contract }: Context): Check[] {
           frame: frame?.number,
           soft: course !== "lasting",
         };
+      },
+    }),
+
+    check({
+      id: `${api}.http.available`,
+      level: "SHOULD",
+      statement: "A request gets through at its first try: no 429, 500, gateway's error, error frame or cut",
+      source: `${reference(api, "responses")}; availability is customary`,
+      probes: [...probes, `${api}.body.*`],
+      byRate: true,
+      over: ordinaryRequests,
+      test({ exchange }) {
+        const got = nameOfTrouble(exchange);
+        return got && { path: got, got, message: `got ${got}` };
       },
     }),
 

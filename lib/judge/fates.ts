@@ -1,0 +1,131 @@
+// What became of the questions. A verdict on a server is earned by answers with content, whoever asked for them.
+
+import { API, isTerminal } from "../model/apis.ts";
+import { type Exchange, type Frame, isSuccess } from "../model/exchange.ts";
+import type { Purpose } from "../model/ids.ts";
+import { dig, items } from "../model/json.ts";
+import type { Fate, Fates } from "../model/report.ts";
+import { APIS, type Api } from "../model/terms.ts";
+import { counted } from "../model/text.ts";
+import { errorCode, responseJson, streamOf } from "../wire/read.ts";
+import { repeatsIn, troubleOf } from "../wire/trouble.ts";
+
+/** Each fate in words that follow a count, and whose doing it is. */
+const FATES: Record<Fate, [words: string, whose?: string]> = {
+  answered: ["answered"],
+  declined: ["declined", "the server"],
+  empty: ["answered with nothing", "the server"],
+  failed: ["failed with a 500 or an error frame", "the server"],
+  throttled: ["throttled with a 429", "the server"],
+  gateway: ["stopped by a gateway or not delivered", "the network"],
+  unfinished: ["cut or left before the end", "the server or the network"],
+  unread: ["with a body that is missing or could not be read", "the recording"],
+  "key-refused": ["refused with a 401", "the caller's key"],
+  forbidden: ["refused with a 403", "the caller's key or a firewall"],
+  rejected: ["rejected with another status", "the caller's request or the server"],
+  busy: ["held off by a busy thread"],
+  expected: ["dropped on purpose, or past the key's tools or the thread's length"],
+};
+
+const hasText = (value: unknown): boolean => typeof value === "string" && value.trim() !== "";
+
+function isContent({ type, json }: Frame): boolean {
+  return type === "text-delta" ? hasText(json?.delta) : /^tool-(in|out)put-available$/.test(type ?? "");
+}
+
+function fateOfSuccess(exchange: Exchange): Fate {
+  const { api, ending, unread } = exchange;
+  if (unread || ending.kind === "garbled") return "unread";
+  const frames = streamOf(exchange)?.frames;
+  if (frames?.some(API[api].stop.is)) return "declined";
+  if (ending.kind !== "complete") return "unfinished";
+  if (frames) {
+    if (!frames.some((it) => it.type === "finish" || isTerminal(api, it))) return "unfinished";
+    return frames.some(isContent) ? "answered" : "empty";
+  }
+  const body = responseJson(exchange);
+  if (body === undefined) return "unread";
+  return hasText(dig(body, "answer")) || items(dig(body, "tool_outputs")).length > 0 ? "answered" : "empty";
+}
+
+const BY_STATUS: Record<number, Fate> = {
+  401: "key-refused",
+  403: "forbidden",
+  422: "declined",
+  429: "throttled",
+};
+
+function fateOf(exchange: Exchange): Fate {
+  const trouble = troubleOf(exchange);
+  if (trouble === "server-error" || trouble === "error-frame") return "failed";
+  if (trouble === "gateway" || trouble === "unreachable") return "gateway";
+  if (!exchange.response) return exchange.unread ? "unread" : "unfinished";
+  return isSuccess(exchange) ? fateOfSuccess(exchange) : (BY_STATUS[exchange.response.status] ?? "rejected");
+}
+
+/** Whether an answer with text or a tool's payload was read to its end. */
+export function isAnswered(exchange: Exchange): boolean {
+  return fateOf(exchange) === "answered";
+}
+
+function count(fates: Fates, api: Api, fate: Fate | undefined): void {
+  const own = fates[api] ?? {};
+  fates[api] = fate ? { ...own, [fate]: (own[fate] ?? 0) + 1 } : own;
+}
+
+/** Counts a request that we did not send. Each POST wants an answer, and a reconnect may bring one. */
+export function countOverheard(fates: Fates, exchange: Exchange): void {
+  const fate = fateOf(exchange);
+  const isQuestion = exchange.request.method === "POST";
+  count(fates, exchange.api, isQuestion || fate === "answered" ? fate : undefined);
+}
+
+const WANTS_ANSWER: Purpose[] = ["question", "filling", "longest"];
+
+/** The fates of a run's own questions, each by its last try. */
+export function fatesOfRun(exchanges: Exchange[]): Fates {
+  const fates: Fates = {};
+  for (const exchange of exchanges) {
+    const { api, id, intent, ending, response } = exchange;
+    if (response?.status === 409 && intent.purpose !== "busy") count(fates, api, "busy");
+    else if (WANTS_ANSWER.includes(intent.purpose) && !repeatsIn(exchanges).has(id)) {
+      const isExpected =
+        (intent.step === "drop" && ending.kind === "hung-up") ||
+        errorCode(exchange) === "tool_not_enabled" ||
+        errorCode(exchange) === "conversation_too_long";
+      count(fates, api, isExpected ? "expected" : fateOf(exchange));
+    }
+  }
+  return fates;
+}
+
+function listed(own: Fates[Api] = {}): [Fate, number][] {
+  return (Object.keys(FATES) as Fate[]).flatMap((fate) => (own[fate] ? [[fate, own[fate]]] : []));
+}
+
+/** "v3: 17 answered, 1 declined; v2: 4 answered". */
+export function describeFates(fates: Fates = {}): string {
+  return APIS.filter((api) => listed(fates[api]).length > 0)
+    .map(
+      (api) =>
+        `${api}: ${listed(fates[api])
+          .map(([fate, times]) => `${times} ${FATES[fate][0]}`)
+          .join(", ")}`,
+    )
+    .join("; ");
+}
+
+/** Why an API's answers cannot earn a verdict: there was none with content, or most questions went without. */
+export function shortfallOf(api: Api, own: Fates[Api]): string | undefined {
+  if (!own) return undefined;
+  const { answered = 0 } = own;
+  const instead = listed(own).filter(([fate]) => FATES[fate][1]);
+  const missed = instead.reduce((sum, [, times]) => sum + times, 0);
+  if (answered > 0 && answered >= missed) return undefined;
+  const lead =
+    answered === 0
+      ? `No ${api} answer with content was read.`
+      : `Only ${answered} of ${counted(answered + missed, `${api} question`)} got an answer with content.`;
+  const parts = instead.map(([fate, times]) => `${times} ${FATES[fate][0]} (down to ${FATES[fate][1]})`);
+  return parts.length > 0 ? `${lead} What came instead on ${api}: ${parts.join("; ")}.` : lead;
+}

@@ -1,0 +1,88 @@
+// What every format says about a breached check.
+
+import {
+  type ExchangeView,
+  type Finding,
+  isClientCheck,
+  type Report,
+  type Result,
+  type Status,
+  type StepView,
+  worstFirst,
+} from "../model/report.ts";
+import { clockTime, counted, printable } from "../model/text.ts";
+import { historyLine } from "./trends.ts";
+
+export function withStatus({ results }: Report, ...statuses: Status[]): Result[] {
+  return statuses.flatMap((status) => results.filter((result) => result.status === status));
+}
+
+/** Failures, warnings, then excused failures, each with the worst first. */
+export function breached(report: Report): Result[] {
+  return worstFirst(withStatus(report, "fail", "warn"));
+}
+
+export function labelOf({ status, excused }: Result): string {
+  return excused ? "EXCUSED" : status.toUpperCase();
+}
+
+/** Whose duty a check is, in a report that judges both sides. */
+export function sideOf({ results }: Report, result: Result): "caller" | "server" | undefined {
+  if (results.every(isClientCheck) || !results.some(isClientCheck)) return undefined;
+  return isClientCheck(result) ? "caller" : "server";
+}
+
+export function findingLine({ message, count, excusedBy }: Finding): string {
+  return `${message}${count > 1 ? ` (${count} times)` : ""}${excusedBy ? ` [excused: ${excusedBy}]` : ""}`;
+}
+
+export function exampleOf(report: Report, finding: Finding | undefined): ExchangeView | undefined {
+  return report.exchanges.find(({ id }) => id === finding?.exchange);
+}
+
+/** What Vera's support needs to find a request. */
+export function requestLine({ requestId, startedAt, threadId, id }: ExchangeView): string | undefined {
+  if (!startedAt) return undefined;
+  return `${requestId ?? `number ${id}`} at ${clockTime(startedAt)}${threadId ? `, thread ${threadId}` : ""}`;
+}
+
+const MOST_FINDINGS = 5;
+
+/** Of a long walk, how it began and how it came to the fault. report.html has every step. */
+function stepsLine(steps: StepView[]): string {
+  const labels = steps.map(({ label }) => label);
+  const between = labels.length - 4;
+  return (between > 1 ? labels.toSpliced(1, between, `${between} more steps`) : labels).join(" → ");
+}
+
+/** A breached check's findings, then its labelled details. */
+export function breachParts(
+  report: Report,
+  result: Result,
+): { findings: string[]; details: [string, string][] } {
+  const [first, ...others] = result.findings;
+  const example = exampleOf(report, first);
+  const hidden = others.length - MOST_FINDINGS + 1;
+  const details = {
+    steps: first?.steps && stepsLine(first.steps),
+    history: historyLine(report, result),
+    source: result.source,
+    request: example && requestLine(example),
+    rerun: result.rerun,
+    curl: example?.curl,
+  };
+  return {
+    findings: [
+      result.message + (first?.excusedBy ? ` [excused: ${first.excusedBy}]` : ""),
+      ...others.slice(0, MOST_FINDINGS - 1).map(findingLine),
+      ...(hidden > 0 ? [`and ${counted(hidden, "more place")}, in report.html`] : []),
+    ],
+    details: Object.entries(details).filter((detail): detail is [string, string] => detail[1] !== undefined),
+  };
+}
+
+/** The same as plain lines, for a test runner. */
+export function breachAsText(report: Report, result: Result): string {
+  const { findings, details } = breachParts(report, result);
+  return [...findings, ...details.map((detail) => detail.join(": "))].map(printable).join("\n");
+}
