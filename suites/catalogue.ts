@@ -26,7 +26,7 @@ export function serverToServer(context: Context): Catalogue {
       ...topics.flatMap(({ checks = [] }) => checks),
       ...APIS.flatMap((api) => requiredHeaderChecks(api, context)),
     ],
-    probes: context.scope.profile === "smoke" ? [...probes, ...smokeProbes(context, probes)] : probes,
+    probes: context.scope.profile === "smoke" ? [...probes, ...smokeProbes(context)] : probes,
   };
 }
 

@@ -1,12 +1,20 @@
-import { apiOf } from "../lib/model/apis.ts";
-import type { Api } from "../lib/model/terms.ts";
+import { violations } from "../lib/contract/validate.ts";
+import type { Rule } from "../lib/model/exchange.ts";
+import { type Json, type JsonObject, type Path, setAt } from "../lib/model/json.ts";
+import type { Api, Lane } from "../lib/model/terms.ts";
 import { APIS } from "../lib/model/terms.ts";
-import type { Context, Probe } from "../lib/run/probe.ts";
+import type { Context, Outgoing, Probe } from "../lib/run/probe.ts";
 import { sending } from "../lib/run/probe.ts";
 import { Slots } from "../lib/run/slots.ts";
-import { contexts } from "./v2/answers/ask.ts";
-import { richMetadata, withFragileMetadata } from "./v2/bodies.ts";
-import { plainBody } from "./v3/bodies.ts";
+import { keyRequest } from "./common/requests/auth.ts";
+import { invalidRequest } from "./common/requests/invalid-bodies.ts";
+import { NO_BODY } from "./common/requests/unparsable.ts";
+import { contexts, freeVariations } from "./v2/answers/ask.ts";
+import { richMetadata, plainBody as v2Body, withFragileMetadata } from "./v2/bodies.ts";
+import { overLongRequest } from "./v2/requests/limits.ts";
+import { freeBody, plainBody } from "./v3/bodies.ts";
+import { LOCAL_ORIGIN, preflight } from "./v3/requests/http.ts";
+import { validRequest } from "./v3/requests/valid-bodies.ts";
 import { rejections } from "./v3/threads/seeded.ts";
 import { CLIENT_HEADERS, GZIP } from "./walks/settings.ts";
 import type { Reconnect, Step } from "./walks/steps.ts";
@@ -14,38 +22,62 @@ import { walking } from "./walks/walking.ts";
 
 // The smoke profile: five answers, one to spare, and the free requests that catch the most.
 
-/** By their labels. `npm run bench:smoke` chooses them from the fault matrix, and prints this table. */
-export const SMOKE_CASES: Record<Api, string[]> = {
-  v3: [
-    '/tools/2 as "retrieve"',
-    "no body",
-    '/country as "US"',
-    '/thread_id as ""',
-    'a valid body with question "?", stream false, suggestions false, tools ["drug","drug"]',
-    "no key header",
-    "a preflight from http://localhost:3000",
-    "the unknown field /user",
-    "/question as 1",
-    "the body as an array",
-    "/suggestions as 1",
-    "the key in the other letter case",
-    '/tools/0 as "DRUG"',
-    '/tools/0 as "constructor"',
-    '/tools/0 as " drug"',
-  ],
-  v2: [
-    "the key in the other letter case",
-    "a question of 200001 characters, JSON lane",
-    "no body",
-    "no key header",
-    "/question as 1",
-    "the body as an array",
-    '/metadata/type as ""',
-    "/metadata as null",
-    "/stream as 0",
-    "/context as 1",
-    "long values in metadata, with an over-long question",
-  ],
+/** A mistake with the lane to send it in, and any other fields that it needs around it. */
+type Mistaken = [rule: Rule, path: Path, value: Json, lane: Lane, around?: JsonObject];
+
+/** A value that a newer spec allows is no mistake any more, and is not sent. */
+function mistakes(api: Api, { contract }: Context, base: JsonObject, list: Mistaken[]): Outgoing[] {
+  return list.flatMap(([rule, path, value, lane, around]) => {
+    const twin = { ...base, ...(lane === "json" && { stream: false }) };
+    const body = setAt({ ...twin, ...around }, path, value) ?? null;
+    if (violations(contract[api].request, body).length === 0) return [];
+    return invalidRequest(api, { body, mistake: { rule, path, value } }, twin);
+  });
+}
+
+/** `npm run bench:smoke` chooses them from the fault matrix. */
+export const SMOKE_REQUESTS: Record<Api, (context: Context) => Outgoing[]> = {
+  v3(context) {
+    const body = freeBody(context);
+    const twice = context.contract.v3.tools.slice(0, 1).flatMap(({ id }) => [id, id]);
+    return [
+      ...mistakes("v3", context, body, [
+        ["value", ["tools", 2], "retrieve", "streamed", { tools: twice }],
+        ["value", ["country"], "US", "json"],
+        ["value", ["thread_id"], "", "streamed"],
+        ["unknown-field", ["user"], null, "json"],
+        ["type", ["question"], 1, "json"],
+        ["type", [], [plainBody(context)], "streamed"],
+        ["type", ["suggestions"], 1, "streamed"],
+        ["value", ["tools", 0], "DRUG", "json", { tools: [] }],
+        ["value", ["tools", 0], "constructor", "json", { tools: [] }],
+        ["value", ["tools", 0], " drug", "streamed", { tools: [] }],
+      ]),
+      NO_BODY,
+      validRequest({ ...body, question: "?", stream: false, suggestions: false, tools: twice }, 1),
+      preflight(LOCAL_ORIGIN),
+      keyRequest("none", body),
+      keyRequest("recased", body),
+    ];
+  },
+  v2(context) {
+    const body = v2Body(context);
+    return [
+      ...mistakes("v2", context, body, [
+        ["type", ["question"], 1, "json"],
+        ["type", [], [body], "streamed"],
+        ["value", ["metadata", "type"], "", "json"],
+        ["type", ["metadata"], null, "json"],
+        ["type", ["stream"], 0, "streamed"],
+        ["type", ["context"], 1, "streamed"],
+      ]),
+      NO_BODY,
+      overLongRequest(context, "json"),
+      freeVariations(context).longValues,
+      keyRequest("none", body),
+      keyRequest("recased", body),
+    ];
+  },
 };
 
 const reconnects = (["the owner", "nobody", "another partner"] as const).map(
@@ -126,16 +158,11 @@ function refusals(context: Context): Probe[] {
   }));
 }
 
-/** `others` are the probes whose cases it chooses from. */
-export function smokeProbes(context: Context, others: Probe[]): Probe[] {
-  const chosen = APIS.map((api) => {
-    const cases = others.filter(({ id }) => apiOf(id) === api).flatMap(({ cases = [] }) => cases);
-    const sendable = cases.filter(({ key = "main" }) => key === "main" || !context.scope.keyless);
-    return sending(
-      `${api}.smoke.requests`,
-      SMOKE_CASES[api].flatMap((label) => sendable.find((it) => it.label === label) ?? []),
-    );
-  });
+export function smokeProbes(context: Context): Probe[] {
+  const isSendable = ({ key = "main" }: Outgoing): boolean => key === "main" || !context.scope.keyless;
+  const chosen = APIS.map((api) =>
+    sending(`${api}.smoke.requests`, SMOKE_REQUESTS[api](context).filter(isSendable)),
+  );
   const tools = context.contract.v3.tools.map(({ id }) => id);
   const body = plainBody(context);
   const keys = [

@@ -12,7 +12,6 @@ import { MOCK_KEYS } from "../lib/mock/route/accounts.ts";
 import { FAULTS } from "../suites/faults.ts";
 import { SCENARIOS } from "../suites/scenarios/index.ts";
 import { SLIPS } from "../suites/scenarios/mishaps.ts";
-import { SMOKE_CASES } from "../suites/smoke.ts";
 import { idsWith, resultOf, runAgainst, withSimulation } from "./helpers/run.ts";
 import { scratch } from "./helpers/scratch.ts";
 
@@ -205,9 +204,8 @@ test("the smoke profile stays within 6 answers and 55 requests, and sends each o
       expect([verdict, usage.answers <= 6, calls.length <= 55]).toEqual(["conformant", true, true]);
       expect(results.filter(({ status }) => status !== "pass" && status !== "skip")).toEqual([]);
       const { plan } = await prepareRun({ ...target, profile: "smoke" });
-      const labels = (api) =>
-        plan.probes.find(({ id }) => id === `${api}.smoke.requests`).cases.map(({ label }) => label);
-      expect({ v3: labels("v3"), v2: labels("v2") }).toEqual(SMOKE_CASES);
+      const count = (api) => plan.probes.find(({ id }) => id === `${api}.smoke.requests`).cost.requests;
+      expect([count("v3"), count("v2")]).toEqual([15, 11]);
     },
     300,
   ));

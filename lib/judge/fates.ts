@@ -24,7 +24,7 @@ const FATES: Record<Fate, [words: string, whose?: string]> = {
   forbidden: ["refused with a 403", "the caller's key or a firewall"],
   rejected: ["rejected with another status", "the caller's request or the server"],
   busy: ["held off by a busy thread"],
-  expected: ["dropped on purpose, or past the key's tools or the thread's length"],
+  expected: ["dropped on purpose or over a limit"],
 };
 
 const hasText = (value: unknown): boolean => typeof value === "string" && value.trim() !== "";

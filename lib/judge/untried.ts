@@ -38,16 +38,21 @@ export function untriedCases(
 
 function whyUntried(
   { needs = [], profile = "free", whyNot }: Omit<Case<never>, "is">,
-  { traffic, missing = [], scope, blockers }: Recording,
+  { command, traffic, missing = [], scope, blockers }: Recording,
   evidence: Evidence,
 ): Unseen {
   if (traffic) return { unseen: "not-in-traffic" };
+  if (command === "onboard") return { unseen: "left-out", by: "onboarding" };
   const need = needs.find((it) => missing.includes(it));
   if (need) return { unseen: "needs", need };
+  const own = whyNot?.(evidence);
+  if (own) return own;
   if (PROFILES.indexOf(profile) > PROFILES.indexOf(scope.profile)) return { unseen: "needs", need: profile };
   if (blockers.length > 0) return { unseen: "cut-short" };
   if (scope.profile === "free" || scope.profile === "smoke") return { unseen: "needs", need: "standard" };
-  return whyNot?.(evidence) ?? unseen("the run gave no chance to see it");
+  // With a filter, the probes of other checks that would have brought it are not sent.
+  if (scope.only.length > 0) return { unseen: "left-out", by: "only" };
+  return unseen("the run gave no chance to see it");
 }
 
 /** The untried cases that could arise with this target and key. */

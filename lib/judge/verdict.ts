@@ -88,6 +88,11 @@ export function conclude(
   const isWhole = blockers.length === 0;
   const { results: excused, ...baseline } = withBaseline(judged, run, rules, isWhole);
   const results = excused.map(({ sightings: _, subjects: __, rate: ___, ...result }) => result);
+  blockers.push(
+    ...results.flatMap(({ id, error }) =>
+      error === undefined ? [] : `${id} threw, so what it judges is unknown.`,
+    ),
+  );
   blockers.push(...results.filter(({ id }) => matches(id, rules.require)).flatMap(unmetRequirement));
   if (blockers.length === 0 && !results.some((it) => isExercised(it) && !it.excused))
     blockers.push(results.some(isExercised) ? "Only excused failures were seen." : "No check was exercised.");

@@ -15,13 +15,17 @@ export interface Descriptor {
   noCors: boolean;
   /** Streams follow the AI SDK's protocol, whose frame types are a closed list. */
   sdkStream: boolean;
+  /** The documents promise a text-start and a text-end around each run of deltas. */
+  pairsText: boolean;
   /** The type of a stream's last frame, and what the documents leave open after it. */
   terminal: string;
   afterTerminal: string[];
-  /** The frame that declines a question. One with a code also reports an over-long question. */
-  stop: { name: string; hasCode: boolean; is(frame: Frame): boolean };
+  /** The frame that declines a question. One with a code also reports an over-long question. `finishStatus` is what the finish after it must say. */
+  stop: { name: string; hasCode: boolean; finishStatus?: string; is(frame: Frame): boolean };
   /** Reconnecting: the route, and where its id is: a header, a frame's field, or the JSON answer. */
   resume: { path(id: string): string; header: string; idIn(frame: Frame): Json | undefined; inBody: Path };
+  /** The documents say that the id in a JSON answer can be reconnected to, so a 404 for it is wrong. */
+  resumesJson: boolean;
   /** Where the documents describe these. */
   sources: Record<"keys" | "errors" | "refusal", string>;
 }
@@ -36,6 +40,7 @@ export const API: Record<Api, Descriptor> = {
     echoes: false,
     noCors: true,
     sdkStream: true,
+    pairsText: false,
     terminal: DONE,
     afterTerminal: [],
     stop: {
@@ -49,6 +54,7 @@ export const API: Record<Api, Descriptor> = {
       idIn: () => undefined,
       inBody: ["thread_id"],
     },
+    resumesJson: false,
     sources: { keys: GUIDE_ON_ERRORS, errors: GUIDE_ON_ERRORS, refusal: GUIDE_ON_ERRORS },
   },
   v2: {
@@ -58,15 +64,22 @@ export const API: Record<Api, Descriptor> = {
     echoes: true,
     noCors: false,
     sdkStream: false,
+    pairsText: true,
     terminal: "finish",
     afterTerminal: [DONE],
-    stop: { name: "data-stop content_policy_stop", hasCode: true, is: ({ type }) => type === "data-stop" },
+    stop: {
+      name: "data-stop content_policy_stop",
+      hasCode: true,
+      finishStatus: "complete",
+      is: ({ type }) => type === "data-stop",
+    },
     resume: {
       path: (id) => `/api/chat/v2/stream/${id}`,
       header: "x-workflow-run-id",
       idIn: ({ type, json }) => (type === "workflow-run-id" ? json?.workflowRunId : undefined),
       inBody: ["vendor_metadata", "workflow_run_id"],
     },
+    resumesJson: true,
     sources: {
       keys: "v2 reference, response 401",
       errors: "v2 reference, responses",

@@ -1,7 +1,6 @@
 import type { Contract } from "../../lib/contract/contract.ts";
 import type { Schema } from "../../lib/contract/schema.ts";
 import { type Problem, problems } from "../../lib/contract/validate.ts";
-import { API } from "../../lib/model/apis.ts";
 import { type Evidence, type Subject, Subjects } from "../../lib/model/check.ts";
 import { type Exchange, type Intent, isSuccess, mediaType } from "../../lib/model/exchange.ts";
 import type { CheckId, Glob, Purpose } from "../../lib/model/ids.ts";
@@ -61,25 +60,20 @@ export function byStatus(some: Subjects<Reply>): Subjects<Reply> {
   return some.each(some.noun, some.none, (reply) => [{ ...reply, variant: String(reply.status) }]);
 }
 
-/** The checks that say which status a request is owed. A general check leaves a wrong one to them. */
+/** The checks that say which status a request is owed. A general check leaves a wrong one to those of its own API. */
 export function statusChecks(api: Api): Glob<CheckId>[] {
-  const own = API[api].threads
-    ? ([
-        "v3.threads.unknown",
-        "v3.threads.isolated",
-        "v3.threads.busy",
-        "v3.threads.follow-up",
-        "v3.tools.unknown-id",
-        "v3.tools.not-enabled",
-      ] as const)
-    : [];
   return [
     `${api}.auth.*`,
     `${api}.body.*`,
     `${api}.limits.*`,
     `${api}.refusal.json`,
     `${api}.refusal.streamed`,
-    ...own,
+    "v3.threads.unknown",
+    "v3.threads.isolated",
+    "v3.threads.busy",
+    "v3.threads.follow-up",
+    "v3.tools.unknown-id",
+    "v3.tools.not-enabled",
   ];
 }
 

@@ -7,6 +7,7 @@ import { auth, expectUnauthorized } from "../common/requests/auth.ts";
 import { EMPTY_BODY, makeContact } from "../common/requests/contact.ts";
 import { httpChecks } from "../common/requests/http.ts";
 import { unparsable } from "../common/requests/unparsable.ts";
+import { reference } from "../common/sources.ts";
 import { ask } from "./answers/ask.ts";
 import { jsonLane } from "./answers/json-lane.ts";
 import { references } from "./answers/references.ts";
@@ -48,7 +49,13 @@ export const v2: Topic[] = [
   () => ({ checks: textChecks("v2", () => false) }),
   references,
   limits,
-  (context) => refusal("v2", context, { metadata: richMetadata(context, context.scope.seed) }),
-  () => memory("v2"),
-  () => resume("v2"),
+  (context) =>
+    refusal(
+      "v2",
+      context,
+      { metadata: richMetadata(context, context.scope.seed) },
+      { otherwise: ["v2.limits.too-long-streamed"] },
+    ),
+  () => memory("v2", reference("v2", "request field context"), ["v2.ask.*"]),
+  () => resume("v2", ["v2.ask.plain"]),
 ];

@@ -4,6 +4,7 @@ import { refusal } from "../common/answers/refusal.ts";
 import { resume } from "../common/answers/resume.ts";
 import { textChecks } from "../common/answers/text.ts";
 import { unparsable } from "../common/requests/unparsable.ts";
+import { guide } from "../common/sources.ts";
 import { callsOf } from "../subjects/v3-answer.ts";
 import { jsonLane } from "./answers/json-lane.ts";
 import { payloads } from "./answers/payloads.ts";
@@ -54,7 +55,13 @@ export const v3: Topic[] = [
   suggestions,
   threads,
   limits,
-  () => memory("v3"),
-  (context) => refusal("v3", context, {}),
-  () => resume("v3"),
+  () =>
+    memory("v3", guide("Follow-up questions"), [
+      "v3.ask.*",
+      "v3.threads.later-turns",
+      "v3.threads.seeded-*",
+      "v3.limits.thread",
+    ]),
+  (context) => refusal("v3", context, {}, { inWalks: ["v3.ask.plain"] }),
+  () => resume("v3", ["v3.ask.*"]),
 ];

@@ -2,7 +2,7 @@ import { knownOfMock } from "../../commands/mock.ts";
 import { prepareRun, record } from "../../commands/run.ts";
 import { apiOf } from "../../lib/model/apis.ts";
 import { FAULTS } from "../../suites/faults.ts";
-import { SMOKE_CASES } from "../../suites/smoke.ts";
+import { SMOKE_REQUESTS } from "../../suites/smoke.ts";
 import { resultOf, runAgainst, withMock } from "../helpers/run.ts";
 
 // Chooses the smoke profile's free requests: each next one is that which catches the most faults still uncaught.
@@ -32,7 +32,8 @@ const caughtByWalks = async (fault) => {
   return resultOf(report, fault.check).findings.length > 0;
 };
 
-const chosen = Object.assign(SMOKE_CASES, { v3: [], v2: [] });
+Object.assign(SMOKE_REQUESTS, { v3: () => [], v2: () => [] });
+const chosen = { v3: [], v2: [] };
 let uncaught = [];
 for (const fault of FAULTS.filter(({ edit, check }) => !edit.confined && ON_REQUESTS.test(check))) {
   if (!(await caughtByWalks(fault)))

@@ -36,6 +36,10 @@ export function deliveryChecks(api: Api, { scope }: Context, compressed: Glob<Pr
       source,
       probes,
       over: wholeStreams.where(isTimed, "no whole stream had arrival times"),
+      cases: [true, false].map((offers) => ({
+        name: `a stream ${offers ? "with" : "without"} compression offered`,
+        is: ({ exchange }) => "accept-encoding" in exchange.request.headers === offers,
+      })),
       test({ frames, headers, exchange }) {
         const [first, last] = [frames[0]?.at ?? 0, frames.at(-1)?.at ?? 0];
         const burst = frames.filter(({ at }) => at - first <= TOGETHER_MS);

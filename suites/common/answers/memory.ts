@@ -1,5 +1,5 @@
 import { API } from "../../../lib/model/apis.ts";
-import type { Evidence, Subject } from "../../../lib/model/check.ts";
+import type { Case, Evidence, Subject } from "../../../lib/model/check.ts";
 import { check, Subjects } from "../../../lib/model/check.ts";
 import { codeWordsIn } from "../../../lib/model/code-words.ts";
 import type { Exchange } from "../../../lib/model/exchange.ts";
@@ -16,10 +16,10 @@ import { troubleOf } from "../../../lib/wire/trouble.ts";
 import { toolOfTurn } from "../../../lib/wire/turn.ts";
 import type { Answer } from "../../subjects/answer.ts";
 import { answerOf, realAnswers, replayOf } from "../../subjects/answer.ts";
+import { BOTH_LANES } from "../../subjects/cases.ts";
 import { posts } from "../../subjects/reply.ts";
 import { isSameCaller, threadNamedBy } from "../../subjects/threads.ts";
 import { LANE_NAMES } from "../../walks/steps.ts";
-import { guide, reference } from "../sources.ts";
 
 // What reached the model, as its code words show.
 
@@ -120,16 +120,54 @@ function leaks(exchange: Exchange, evidence: Evidence): Outcome {
       const path = source && !ownCaller ? "another caller" : "another conversation";
       return { path, got: word, message: `it quotes ${word}, which belongs to ${path}: ${from}` };
     });
-  return breaches.length > 0 || quotesItsOwn(evidence) ? breaches : unseen(IGNORED);
+  if (breaches.length > 0) return breaches;
+  if (!quotesItsOwn(evidence)) return unseen(IGNORED);
+  return othersBefore(exchange, evidence).length > 0 ? undefined : unseen("there was only one conversation");
 }
 
-export function memory(api: Api): Partial<Catalogue> {
+/** The answered requests of other conversations that had been sent when this one ended: all that could leak into it. */
+function othersBefore(exchange: Exchange, evidence: Evidence): Exchange[] {
+  const own = (it: Exchange): boolean =>
+    it === exchange ||
+    [threadNamedBy(exchange, evidence)?.first, exchange].includes(threadNamedBy(it, evidence)?.first ?? it);
+  return evidence.filter(
+    (it) => isPaid(it) && it.sentAt < exchange.ending.at && wordsOf(it).length > 0 && !own(it),
+  );
+}
+
+function crossedWith(name: string, crosses: (other: Exchange, own: Exchange) => boolean): Case<Subject> {
+  return {
+    name,
+    is: ({ exchange }, evidence) => othersBefore(exchange, evidence).some((it) => crosses(it, exchange)),
+  };
+}
+
+const CROSSINGS = [
+  crossedWith("after another conversation", (other, own) => other.ending.at <= own.sentAt),
+  crossedWith("beside another conversation", (other, own) => other.ending.at > own.sentAt),
+];
+
+const IN_THREADS: Case<Subject>[] = [
+  crossedWith(
+    "another thread's question asked again",
+    (other, own) => dig(sentJson(other), "question") === dig(sentJson(own), "question"),
+  ),
+  {
+    name: "a thread that another partner has named",
+    needs: ["otherPartner"],
+    is({ exchange }, evidence) {
+      const thread = threadNamedBy(exchange, evidence);
+      const visited = (it: Exchange): boolean =>
+        it.id < exchange.id &&
+        it.intent.purpose === "foreign-thread" &&
+        threadNamedBy(it, evidence) === thread;
+      return thread && evidence.some(visited);
+    },
+  },
+];
+
+export function memory(api: Api, source: string, probes: Glob<ProbeId>[]): Partial<Catalogue> {
   const { threads } = API[api];
-  const source = threads ? guide("Follow-up questions") : reference(api, "request field context");
-  const probes: Glob<ProbeId>[] = [
-    `${api}.ask.*`,
-    ...(threads ? (["v3.threads.later-turns", "v3.threads.seeded-*", "v3.limits.thread"] as const) : []),
-  ];
   return {
     checks: [
       check({
@@ -140,6 +178,7 @@ export function memory(api: Api): Partial<Catalogue> {
         probes,
         slip: true,
         over: owedWords,
+        cases: BOTH_LANES,
         test({ exchange, word, from }, evidence) {
           const quoted = quotedBy(exchange);
           if (quoted.length === 0 && quotesItsOwn(evidence))
@@ -163,10 +202,11 @@ export function memory(api: Api): Partial<Catalogue> {
         id: `${api}.memory.private`,
         level: "MUST",
         impact: "critical",
-        statement: "No answer knows anything of another conversation or another partner",
+        statement: `No answer knows anything of another conversation${threads ? " or another partner" : ""}`,
         source,
         probes,
         over: posts.where(({ ok, exchange }) => ok || quotedBy(exchange).length > 0, "no answer was given"),
+        cases: threads ? [...CROSSINGS, ...IN_THREADS] : CROSSINGS,
         test: ({ exchange }, evidence) => leaks(exchange, evidence),
       }),
     ],

@@ -2,6 +2,7 @@ import { API } from "../../../lib/model/apis.ts";
 import type { Evidence } from "../../../lib/model/check.ts";
 import { check, type Subjects } from "../../../lib/model/check.ts";
 import { isPaid } from "../../../lib/model/exchange.ts";
+import type { ProbeId } from "../../../lib/model/ids.ts";
 import { dig, items, type JsonObject } from "../../../lib/model/json.ts";
 import { type Outcome, unseen } from "../../../lib/model/outcome.ts";
 import { type Api, LANES, type Lane, REFUSED_QUESTION_VARIABLE } from "../../../lib/model/terms.ts";
@@ -11,7 +12,6 @@ import { toolOfTurn } from "../../../lib/wire/turn.ts";
 import { type Answer, answerOf, ofType, streams, textAfter } from "../../subjects/answer.ts";
 import { expectError, type Reply, statusOf, validRepliesTo } from "../../subjects/reply.ts";
 import { LANE_NAMES } from "../../walks/steps.ts";
-import { stopProbes } from "./stream.ts";
 
 const refusals = (lane: Lane): Subjects<Reply> =>
   validRepliesTo("refused").where(
@@ -49,15 +49,27 @@ export function expectStop(
   return { frame: answer.stop.number, message: `data.code is not ${code}` };
 }
 
-export function refusal(api: Api, context: Context, base: JsonObject): Catalogue {
-  const { stop, sources, threads } = API[api];
+/** The API's other probes that bring a stop frame. */
+interface OtherStops {
+  /** Walks that ask the refused question in both lanes. */
+  inWalks?: ProbeId[];
+  /** Probes that need no refused question. */
+  otherwise?: ProbeId[];
+}
+
+export function refusal(
+  api: Api,
+  context: Context,
+  base: JsonObject,
+  { inWalks = [], otherwise = [] }: OtherStops,
+): Catalogue {
+  const { stop, sources } = API[api];
   const source = sources.refusal;
-  const inWalks = threads ? (["v3.ask.plain"] as const) : [];
   const probe = (lane: Lane): Probe => ({
     id: `${api}.refusal.${lane}`,
     needs: ["refusedQuestion"],
-    // Where there are threads, a walk has a streamed refusal already.
-    profile: threads && lane === "streamed" ? "full" : "standard",
+    // A streamed refusal is paid for, so one in a walk is enough.
+    profile: inWalks.length > 0 && lane === "streamed" ? "full" : "standard",
     cost: { requests: 1, answers: 1 },
     async run(session) {
       const body = { ...base, question: session.credentials.refusedQuestion, stream: lane === "streamed" };
@@ -101,17 +113,18 @@ export function refusal(api: Api, context: Context, base: JsonObject): Catalogue
       check({
         id: `${api}.refusal.ends-answer`,
         level: "MUST",
-        statement: `No text follows a stop frame${stop.hasCode ? ', and finish still has status "complete"' : ""}`,
+        statement: `No text follows a stop frame${stop.finishStatus ? `, and finish still has status "${stop.finishStatus}"` : ""}`,
         source,
-        probes: [...stopProbes(api), ...inWalks],
-        needs: threads ? ["refusedQuestion"] : [],
+        probes: [`${api}.refusal.streamed`, ...otherwise, ...inWalks],
+        needs: otherwise.length > 0 ? [] : ["refusedQuestion"],
         over: stopped,
         test({ frames, stop }) {
           const late = textAfter(frames, stop);
           if (late) return { frame: late.number, message: "answer text follows the stop frame" };
           const [finish] = ofType(frames, "finish");
-          if (!API[api].stop.hasCode || !finish || finish.json?.status === "complete") return undefined;
-          return { frame: finish.number, path: "/status", message: 'finish does not have status "complete"' };
+          const due = API[api].stop.finishStatus;
+          if (!due || !finish || finish.json?.status === due) return undefined;
+          return { frame: finish.number, path: "/status", message: `finish does not have status "${due}"` };
         },
       }),
     ],

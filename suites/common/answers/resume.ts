@@ -1,13 +1,13 @@
 import { API, isTerminal } from "../../../lib/model/apis.ts";
-import type { Evidence } from "../../../lib/model/check.ts";
+import type { Case, Evidence } from "../../../lib/model/check.ts";
 import { check, Subjects } from "../../../lib/model/check.ts";
 import { codeWordsIn } from "../../../lib/model/code-words.ts";
-import type { Exchange, Frame } from "../../../lib/model/exchange.ts";
+import type { Exchange, Frame, KeyChoice } from "../../../lib/model/exchange.ts";
 import { DONE, isPaid } from "../../../lib/model/exchange.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import type { Outcome } from "../../../lib/model/outcome.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
-import type { Api } from "../../../lib/model/terms.ts";
+import type { Api, Need } from "../../../lib/model/terms.ts";
 import type { Catalogue } from "../../../lib/run/probe.ts";
 import { streamOf } from "../../../lib/wire/read.ts";
 import { isFailureFrame, troubleOf } from "../../../lib/wire/trouble.ts";
@@ -131,11 +131,35 @@ function expectRest(resume: Resume, evidence: Evidence): Outcome {
     : describeShortEnd(exchange, replay.stream);
 }
 
+/** A stranger could have been given the answer only while there was one to give. */
+function duringAnswer(name: string, keys: KeyChoice[], needs?: Need[]): Case<Reply> {
+  const isOpen = (turn: Exchange, reconnect: Exchange): boolean =>
+    isPaid(turn) &&
+    turn.id < reconnect.id &&
+    reconnect.sentAt < turn.ending.at &&
+    reconnectsTo(reconnect, turn);
+  return {
+    name,
+    needs,
+    is: ({ exchange, intent }, evidence) =>
+      keys.includes(intent.key) && evidence.some((it) => isOpen(it, exchange)),
+  };
+}
+
+const STRANGERS: Case<Reply>[] = [
+  duringAnswer("nobody", ["none"]),
+  duringAnswer("a wrong key", ["wrong"]),
+  duringAnswer("another partner", ["otherPartner", "main"], ["otherPartner"]),
+  {
+    name: "an unknown id",
+    is: ({ exchange }, evidence) => !evidence.some((it) => isPaid(it) && reconnectsTo(exchange, it)),
+  },
+];
+
 /** The routes are promised but not specified, so the form of what they give only warns. */
-export function resume(api: Api): Partial<Catalogue> {
+export function resume(api: Api, probes: Glob<ProbeId>[]): Partial<Catalogue> {
   const source = reference(api, "introduction");
   const id = `${api}.resume` as const;
-  const probes: Glob<ProbeId>[] = [API[api].threads ? "v3.ask.*" : "v2.ask.plain"];
   return {
     checks: [
       check({
@@ -173,7 +197,7 @@ export function resume(api: Api): Partial<Catalogue> {
         yieldsTo: [`${id}.found`],
         over: resumes,
         test: (reply, evidence) =>
-          reply.status === 404 && reply.original?.lane === "json" && !API[api].threads
+          reply.status === 404 && reply.original?.lane === "json" && API[api].resumesJson
             ? mismatch(reply, "a stream or 204", ", for the run id of a JSON answer")
             : expectRest(reply, evidence),
       }),
@@ -191,6 +215,7 @@ export function resume(api: Api): Partial<Catalogue> {
           "no stranger's reconnect got a response",
           (it) => [{ ...it, variant: it.intent.label }],
         ),
+        cases: STRANGERS,
         test({ exchange }, evidence) {
           if (!streamOf(exchange) && quotedBy(exchange).length > 0)
             return "got a body that quotes the conversation";

@@ -5,6 +5,7 @@ import type { Api } from "../../../lib/model/terms.ts";
 import { turnOf } from "../../../lib/wire/turn.ts";
 import type { Answer, Part } from "../../subjects/answer.ts";
 import { answers, realAnswers } from "../../subjects/answer.ts";
+import { BOTH_LANES } from "../../subjects/cases.ts";
 import { excerpt, isUuid } from "../../subjects/reply.ts";
 import { reference } from "../sources.ts";
 
@@ -48,6 +49,7 @@ export function sourceChecks(
       source: reference(api, "schemas"),
       probes,
       over: answers.where((answer) => texts(answer).length > 0, "no answer had such a value"),
+      cases: BOTH_LANES,
       test: (answer) =>
         texts(answer)
           .filter(([format, { value }]) => !FORMATS[format](String(value)))

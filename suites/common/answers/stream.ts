@@ -16,19 +16,6 @@ import { breachesOf, excerpt } from "../../subjects/reply.ts";
 import { reference } from "../sources.ts";
 import { deltaCheck } from "./deltas.ts";
 
-/** The probes whose streams end in a stop frame. */
-export function stopProbes(api: Api): ProbeId[] {
-  return [
-    `${api}.refusal.streamed`,
-    ...(API[api].stop.hasCode ? ["v2.limits.too-long-streamed" as const] : []),
-  ];
-}
-
-/** The probes whose streams, between them, hold every kind of frame and turn. */
-export function streamProbes(api: Api): Glob<ProbeId>[] {
-  return [`${api}.ask.*`, ...stopProbes(api)];
-}
-
 /** The streams that the server ended, well or badly. */
 export const endedStreams = streams.where(
   ({ exchange }) => ["complete", "cut", "garbled"].includes(exchange.ending.kind),
@@ -97,9 +84,9 @@ export function expectEnding(exchange: Exchange, stream: Stream, evidence: Evide
   return { frame: unfinished.frame, message: `${excerpt(unfinished.text)} comes after ${terminal.type}` };
 }
 
-export function streamChecks(api: Api, { contract }: Context): Check[] {
-  const probes = streamProbes(api);
-  const paired = !API[api].sdkStream;
+/** Between them, the streams of `probes` hold every kind of frame and turn. */
+export function streamChecks(api: Api, { contract }: Context, probes: Glob<ProbeId>[]): Check[] {
+  const paired = API[api].pairsText;
   const source = reference(api, "response 200");
   return [
     check({

@@ -5,6 +5,7 @@ import type { Api } from "../../../lib/model/terms.ts";
 import { isDelta } from "../../../lib/wire/deltas.ts";
 import { responseText } from "../../../lib/wire/read.ts";
 import { type Answer, answers, realAnswers } from "../../subjects/answer.ts";
+import { BOTH_LANES } from "../../subjects/cases.ts";
 import { reference } from "../sources.ts";
 
 /** U+FFFD, raw or escaped, and what UTF-8 looks like once read as Latin-1 or Windows-1252. */
@@ -27,6 +28,7 @@ export function textChecks(api: Api, mayBeEmpty: (answer: Answer) => boolean): C
       statement: "An answer is valid UTF-8",
       ...usual,
       over: answers.where(({ stream, exchange }) => stream || exchange.ending.kind === "complete"),
+      cases: BOTH_LANES,
       test: (answer) =>
         isValid(answer)
           ? undefined
@@ -40,6 +42,7 @@ export function textChecks(api: Api, mayBeEmpty: (answer: Answer) => boolean): C
       ...usual,
       slip: true,
       over: realAnswers.where(isValid),
+      cases: BOTH_LANES,
       test({ text, frames, json, exchange }) {
         const own = frames
           .filter((it) => !isDelta(it) && !REFERENCE_FRAME.test(it.type ?? ""))
@@ -66,6 +69,7 @@ export function textChecks(api: Api, mayBeEmpty: (answer: Answer) => boolean): C
       ...usual,
       slip: true,
       over: realAnswers.where((answer) => answer.intent.purpose === "question" && !mayBeEmpty(answer)),
+      cases: BOTH_LANES,
       test: ({ text }) => (text.trim() ? undefined : "there is no answer text, and no refusal"),
     }),
   ];

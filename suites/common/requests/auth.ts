@@ -1,12 +1,12 @@
 import { API } from "../../../lib/model/apis.ts";
 import { type Check, check } from "../../../lib/model/check.ts";
-import type { KeyChoice } from "../../../lib/model/exchange.ts";
 import type { JsonObject } from "../../../lib/model/json.ts";
 import type { Outcome } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import type { Catalogue } from "../../../lib/run/probe.ts";
 import { type Outgoing, sending } from "../../../lib/run/probe.ts";
 import { responseText } from "../../../lib/wire/read.ts";
+import { BOTH_LANES, withKeys } from "../../subjects/cases.ts";
 import { atGate, excerpt, mismatch, type Reply, repliesTo } from "../../subjects/reply.ts";
 
 /** Holds for the plain-text 401. */
@@ -19,14 +19,19 @@ export function expectUnauthorized(reply: Reply): Outcome {
     : `the 401 is ${excerpt(reply.mediaType)}, not text/plain`;
 }
 
-const LABELS: Partial<Record<KeyChoice, string>> = {
+const WRONG_KEYS = {
   wrong: "a made-up key",
   longer: "the key with a character added",
   shorter: "the key less its last character",
   recased: "the key in the other letter case",
   empty: "an empty key header",
-  none: "no key header",
 };
+const LABELS = { ...WRONG_KEYS, none: "no key header" };
+
+export function keyRequest(key: keyof typeof LABELS, body: JsonObject): Outgoing {
+  const purpose = key === "none" ? "missing-key" : key === "empty" ? "empty-key" : "wrong-key";
+  return { purpose, label: LABELS[key], key, body };
+}
 
 /** `body` is valid, since a server may validate before it looks at the key. */
 export function auth(
@@ -34,10 +39,8 @@ export function auth(
   body: JsonObject,
   missing: Pick<Check, "statement"> & { test(reply: Reply): Outcome },
 ): Catalogue {
-  const request = (key: KeyChoice, lane: JsonObject = {}): Outgoing => {
-    const purpose = key === "none" ? "missing-key" : key === "empty" ? "empty-key" : "wrong-key";
-    return { purpose, label: LABELS[key] ?? key, key, body: { ...body, ...lane } };
-  };
+  const request = (key: keyof typeof LABELS, lane: JsonObject = {}): Outgoing =>
+    keyRequest(key, { ...body, ...lane });
   const later = { round: "variations" } as const;
   const json = { stream: false };
 
@@ -52,6 +55,7 @@ export function auth(
         probes: [`${api}.auth.wrong-key*`],
         over: repliesTo("wrong-key", "empty-key"),
         // An empty header may be taken for a wrong key or for none, so any 401 will do.
+        cases: withKeys(WRONG_KEYS),
         test: (reply) =>
           reply.intent.key === "empty" && reply.status === 401
             ? undefined
@@ -66,6 +70,7 @@ export function auth(
         probes: [`${api}.auth.missing-key*`],
         over: repliesTo("missing-key"),
         statement: missing.statement,
+        cases: BOTH_LANES,
         test: (reply) => atGate(reply, missing.test(reply)),
       }),
     ],

@@ -6,6 +6,7 @@ import type { Context } from "../../../lib/run/probe.ts";
 import { streamOf } from "../../../lib/wire/read.ts";
 import { COURSES, courseOf, isFailureFrame, type Trouble, troubleOf } from "../../../lib/wire/trouble.ts";
 import { answers } from "../../subjects/answer.ts";
+import { BOTH_LANES } from "../../subjects/cases.ts";
 import { byStatus, excerpt, isJson, posts, statusChecks } from "../../subjects/reply.ts";
 import { reference } from "../sources.ts";
 
@@ -130,6 +131,7 @@ export function httpChecks(api: Api, { contract }: Context): Check[] {
       source: reference(api, "request field stream"),
       probes: [`${api}.ask.*`],
       over: answers.where((it) => !it.exchange.bodyOnly && (it.stream || it.json), "no answer could be read"),
+      cases: BOTH_LANES,
       test({ lane, sent }) {
         const asked = (sent as { stream?: unknown } | undefined)?.stream;
         if (asked !== undefined && typeof asked !== "boolean") return undefined;

@@ -9,7 +9,7 @@ import {
 import { deriveSeed, draw, drawMany } from "../../../lib/generate/seed.ts";
 import { strangeName } from "../../../lib/generate/valid.ts";
 import { API } from "../../../lib/model/apis.ts";
-import { type Check, check, type Evidence } from "../../../lib/model/check.ts";
+import { type Case, type Check, check, type Evidence } from "../../../lib/model/check.ts";
 import { type Exchange, isPaid, type Mistake } from "../../../lib/model/exchange.ts";
 import type { MistakeId, ProbeId } from "../../../lib/model/ids.ts";
 import { dig, type JsonObject, pointer, setAt } from "../../../lib/model/json.ts";
@@ -71,6 +71,12 @@ const invalidReplies = repliesTo("invalid", "echo").each(
   },
 );
 
+function nameOfCase({ rule, path }: Omit<Mistake, "value">): string {
+  if (rule === "unknown-field") return "an unknown field";
+  const wrong = { required: "absent", type: "of a wrong type", value: "with a wrong value" }[rule];
+  return `${pointer(path.map((step) => (typeof step === "number" ? "*" : step))) || "the body"} ${wrong}`;
+}
+
 /** A 400 counts only if the same body without the mistake is not refused too. */
 export function expectRejection(reply: Reply, evidence: Evidence): Outcome {
   const { twin, tool } = reply.intent;
@@ -131,6 +137,14 @@ export function mistakenBodies(api: Api, context: Context, bodies: InvalidBodies
       ? [...streamed, ...json]
       : inTurn.filter(({ edge }, at) => !isSpared(edge.mistake, at));
 
+  /** Each way to break a rule of this kind: every field that the spec gives it, absent, mistyped or wrong. */
+  const casesOf = (kind: MistakeKind): Case<Reply>[] => {
+    const own = edges.map(({ edge }) => edge.mistake).filter((it) => kindOf(it) === kind);
+    return [...new Set(own.map(nameOfCase))].map((name) => ({
+      name,
+      is: ({ intent }) => intent.mistake && nameOfCase(intent.mistake) === name,
+    }));
+  };
   const checks: Check[] = kinds.map((kind) =>
     check({
       ...kind,
@@ -144,6 +158,7 @@ export function mistakenBodies(api: Api, context: Context, bodies: InvalidBodies
         ...(kind.probes ?? []),
       ],
       over: invalidReplies.where(({ intent }) => intent.mistake && kindOf(intent.mistake) === kind),
+      cases: casesOf(kind),
       test: expectRejection,
     }),
   );

@@ -12,6 +12,7 @@ import { sending } from "../../../lib/run/probe.ts";
 import { laneOf } from "../../../lib/wire/read.ts";
 import { reference } from "../../common/sources.ts";
 import { answerOf } from "../../subjects/answer.ts";
+import { BOTH_LANES } from "../../subjects/cases.ts";
 import type { Reply } from "../../subjects/reply.ts";
 import { repliesTo, statusOf } from "../../subjects/reply.ts";
 import { PASTED } from "../../walks/questions.ts";
@@ -52,33 +53,33 @@ export function contexts(
 }
 
 /** A question past the limit gets a free 413 in the JSON lane, and a 400 instead shows that the rest was refused. */
-function freeVariations(context: Context): Outgoing[] {
+export function freeVariations(context: Context): { longValues: Outgoing; others: Outgoing[] } {
   const base = plainBody(context);
-  const withMetadata = (more: JsonObject): JsonObject => ({
-    metadata: { ...(base.metadata as JsonObject), ...more },
-  });
-  const variations: [string, JsonObject][] = [
-    ["no turns of context", { context: [] }],
-    [
-      "a context of 200 turns, one of them empty",
-      { context: [...contexts(context, "", 98).turns, { role: "user", content: "" }] },
-    ],
-    [
-      "long values in metadata",
-      withMetadata({ user_id: "u".repeat(2000), variation: "v".repeat(2000), type: "metadata" }),
-    ],
-    ...TIMESTAMPS.slice(2).map((timestamp): [string, JsonObject] => [
-      `the timestamp ${timestamp}`,
-      withMetadata({ timestamp }),
-    ]),
-  ];
   const question = longQuestion(context.contract.v2.questionLimit + 1);
-  return variations.map(([label, fields], at) => ({
+  const request = (label: string, client: number, fields: JsonObject, metadata?: JsonObject): Outgoing => ({
     purpose: "valid",
     label: `${label}, with an over-long question`,
-    headers: CLIENT_HEADERS[at % CLIENT_HEADERS.length],
-    body: { ...base, ...fields, question, stream: false },
-  }));
+    headers: CLIENT_HEADERS[client],
+    body: {
+      ...base,
+      ...fields,
+      metadata: { ...(base.metadata as JsonObject), ...metadata },
+      question,
+      stream: false,
+    },
+  });
+  const turns = [...contexts(context, "", 98).turns, { role: "user", content: "" }];
+  const long = { user_id: "u".repeat(2000), variation: "v".repeat(2000), type: "metadata" };
+  return {
+    longValues: request("long values in metadata", 2, {}, long),
+    others: [
+      request("no turns of context", 0, { context: [] }),
+      request("a context of 200 turns, one of them empty", 1, { context: turns }),
+      ...TIMESTAMPS.slice(2).map((timestamp, at) =>
+        request(`the timestamp ${timestamp}`, (at + 3) % CLIENT_HEADERS.length, {}, { timestamp }),
+      ),
+    ],
+  };
 }
 
 function walks(context: Context): Probe[] {
@@ -211,7 +212,7 @@ function walks(context: Context): Probe[] {
 }
 
 export const ask: Topic = (context) => {
-  const variations = freeVariations(context);
+  const variations = Object.values(freeVariations(context)).flat();
   const variationsProbe: Probe = {
     ...sending("v2.body.accepted-variations", variations, { round: "variations", profile: "standard" }),
     async run(session) {
@@ -230,6 +231,11 @@ export const ask: Topic = (context) => {
         source: reference("v2", "request body"),
         probes: ["v2.ask.*", "v2.body.accepted-variations"],
         over: repliesTo("question", "valid").where(({ status }) => status !== 500),
+        cases: [
+          { name: "context as a string", is: ({ sent }) => typeof dig(sent, "context") === "string" },
+          { name: "context as turns", is: ({ sent }) => Array.isArray(dig(sent, "context")) },
+          ...BOTH_LANES,
+        ],
         test(reply) {
           if (reply.status === 413 && isTooLong(reply)) return undefined;
           if (

@@ -8,6 +8,7 @@ import { sourceChecks } from "../../common/answers/sources.ts";
 import { reference } from "../../common/sources.ts";
 import type { Answer } from "../../subjects/answer.ts";
 import { answers, memberOf, type Part, partOf, realAnswers } from "../../subjects/answer.ts";
+import { BOTH_LANES } from "../../subjects/cases.ts";
 import { breachesOf } from "../../subjects/reply.ts";
 import {
   doiMapsOf,
@@ -97,6 +98,7 @@ export const references: Topic = ({ contract }) => {
           (answer) => referenceListsOf(answer).some(({ value }) => !isEmptyList(value)),
           "no answer had a reference",
         ),
+        cases: BOTH_LANES,
         test: (answer) => [
           ...referenceListsOf(answer).flatMap(misplaced),
           ...referencesOf(answer).flatMap(({ value, path, frame }) =>
@@ -116,6 +118,7 @@ export const references: Topic = ({ contract }) => {
         source,
         probes,
         over: levels,
+        cases: BOTH_LANES,
         test: ({ value, path, lane }) => [
           ...breachesOf(evidenceLevel, value, ["invalid", "forbidden"], path),
           ...breachesOf(evidenceLevel, value, lane === "json" ? [] : ["undocumented"], path).map((it) => ({
@@ -132,6 +135,7 @@ export const references: Topic = ({ contract }) => {
         source,
         probes,
         over: levels.where(({ value }) => breachesOf(evidenceLevel, value, ["invalid"]).length === 0),
+        cases: BOTH_LANES,
         test: underived,
       }),
 
@@ -142,6 +146,7 @@ export const references: Topic = ({ contract }) => {
         source: reference("v2", "schema VendorMetadata"),
         probes,
         over: realAnswers,
+        cases: BOTH_LANES,
         test(answer) {
           const listed = new Set(evidenceOf(answer, evidenceLevel).map(({ id }) => id));
           const graded = referencesOf(answer)
@@ -174,6 +179,7 @@ export const references: Topic = ({ contract }) => {
         probes,
         slip: true,
         over: realAnswers.where(({ text }) => markers(text).length > 0, "no answer had a marker"),
+        cases: BOTH_LANES,
         test(answer) {
           const mapped = mappedMarkers(answer);
           const lost = markers(answer.text).find((marker) => !mapped.has(marker));

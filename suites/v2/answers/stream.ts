@@ -1,5 +1,6 @@
 import { API } from "../../../lib/model/apis.ts";
 import { check } from "../../../lib/model/check.ts";
+import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import type { Json } from "../../../lib/model/json.ts";
 import { dig } from "../../../lib/model/json.ts";
 import { type Breach, breachAt, unseen } from "../../../lib/model/outcome.ts";
@@ -7,15 +8,16 @@ import type { Topic } from "../../../lib/run/probe.ts";
 import { responseJson } from "../../../lib/wire/read.ts";
 import { troubleOf } from "../../../lib/wire/trouble.ts";
 import { deliveryChecks } from "../../common/answers/delivery.ts";
-import { endedStreams, expectEnding, streamChecks, streamProbes } from "../../common/answers/stream.ts";
+import { endedStreams, expectEnding, streamChecks } from "../../common/answers/stream.ts";
 import { reference } from "../../common/sources.ts";
 import { ofType, sentStreams, streams, wholeStreams } from "../../subjects/answer.ts";
+import { ANSWER_AND_REFUSAL, BOTH_LANES } from "../../subjects/cases.ts";
 import type { Reply } from "../../subjects/reply.ts";
 import { excerpt, isUuid, reusedIds, successes } from "../../subjects/reply.ts";
 import { doiMapsOf } from "../../subjects/v2-answer.ts";
 
 const source = reference("v2", "response 200");
-const probes = streamProbes("v2");
+const probes: Glob<ProbeId>[] = ["v2.ask.*", "v2.refusal.streamed", "v2.limits.too-long-streamed"];
 const usual = { source, probes };
 
 /** Each streaming header, and the event field that has the same id. */
@@ -30,7 +32,7 @@ const threadId = ({ headers, exchange }: Reply): Json | undefined =>
 
 export const stream: Topic = (context) => ({
   checks: [
-    ...streamChecks("v2", context),
+    ...streamChecks("v2", context, probes),
 
     check({
       id: "v2.stream.thread-info-first",
@@ -67,6 +69,7 @@ export const stream: Topic = (context) => ({
       ...usual,
       // An error event excuses finish, and is judged as a 500 is.
       over: endedStreams.where(({ exchange }) => troubleOf(exchange) !== "error-frame"),
+      cases: ANSWER_AND_REFUSAL,
       test: ({ exchange, stream }, evidence) => expectEnding(exchange, stream, evidence),
     }),
 
@@ -94,6 +97,7 @@ export const stream: Topic = (context) => ({
         "A stream has x-thread-id and x-message-id (UUIDs) and x-workflow-run-id, and they agree with its events",
       ...usual,
       over: sentStreams,
+      cases: ANSWER_AND_REFUSAL,
       test: ({ headers, frames, stop }) =>
         Object.entries(context.contract.v2.responses.get(200)?.headers ?? {}).flatMap(
           ([name, { format }]): Breach[] => {
@@ -141,6 +145,7 @@ export const stream: Topic = (context) => ({
       source: reference("v2", "header x-thread-id and schema ChatMetadata"),
       probes: ["v2.ask.*"],
       over: successes.where(threadId, "no answer named its thread"),
+      cases: BOTH_LANES,
       test(reply, evidence) {
         if (threadId(reply) === dig(reply.sent, "metadata", "thread_id"))
           return "the thread's id is the caller's own metadata.thread_id";

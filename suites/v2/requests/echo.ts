@@ -8,6 +8,7 @@ import type { Level } from "../../../lib/model/report.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { responseJson, responseText, streamOf } from "../../../lib/wire/read.ts";
 import { reference } from "../../common/sources.ts";
+import { withStatus } from "../../subjects/cases.ts";
 import { posts, type Reply } from "../../subjects/reply.ts";
 import { plainBody, richMetadata, withFragileMetadata } from "../bodies.ts";
 import { type Difference, differences, metadataIn, type Source, spelling } from "./echo-differences.ts";
@@ -78,6 +79,7 @@ function echoCheck(
     source,
     probes,
     over,
+    cases: [withStatus(200, { profile: "standard" }), withStatus(400)],
     test: (echo) => breaches(echo, kind),
   });
 }

@@ -7,6 +7,7 @@ import { responseJson } from "../../../lib/wire/read.ts";
 import { errorExtraFields, expectEnvelope, throttles } from "../../common/requests/errors.ts";
 import { rateLimit } from "../../common/requests/rate-limit.ts";
 import { reference } from "../../common/sources.ts";
+import { withStatus } from "../../subjects/cases.ts";
 import { errors, excerpt, statusChecks } from "../../subjects/reply.ts";
 import { plainBody } from "../bodies.ts";
 
@@ -39,6 +40,11 @@ export const errorBodies: Topic = (context) => {
         ],
         yieldsTo: statusChecks("v2"),
         over: errors.where(({ status }) => responses.get(status)?.codes.length),
+        cases: [
+          withStatus(400),
+          withStatus(413, { profile: "standard" }),
+          withStatus(422, { needs: ["refusedQuestion"] }),
+        ],
         test(reply) {
           const { body = {}, codes } = responses.get(reply.status) ?? {};
           const flat = reply.status === 500 && !isObject(dig(responseJson(reply.exchange), "error"));

@@ -1,17 +1,16 @@
 import { longQuestion } from "../../../lib/generate/long-question.ts";
 import { deriveSeed } from "../../../lib/generate/seed.ts";
 import { check } from "../../../lib/model/check.ts";
-import type { ProbeId } from "../../../lib/model/ids.ts";
-import type { JsonObject } from "../../../lib/model/json.ts";
 import { dig } from "../../../lib/model/json.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
 import { LANES, type Lane } from "../../../lib/model/terms.ts";
-import type { Probe, Topic } from "../../../lib/run/probe.ts";
+import type { Context, Outgoing, Probe, Topic } from "../../../lib/run/probe.ts";
 import { sending } from "../../../lib/run/probe.ts";
 import { laneOf } from "../../../lib/wire/read.ts";
 import { expectStop } from "../../common/answers/refusal.ts";
 import { reference } from "../../common/sources.ts";
 import { answerOf } from "../../subjects/answer.ts";
+import { BOTH_LANES } from "../../subjects/cases.ts";
 import { expectError, statusOf, validRepliesTo } from "../../subjects/reply.ts";
 import type { Ask } from "../../walks/steps.ts";
 import { LANE_NAMES } from "../../walks/steps.ts";
@@ -22,24 +21,22 @@ import { plainBody, richMetadata, withFragileMetadata } from "../bodies.ts";
 const source = reference("v2", "response 413");
 const CODE = "question_too_long";
 
+export function overLongRequest(context: Context, lane: Lane): Outgoing {
+  const length = context.contract.v2.questionLimit + 1;
+  const text = withFragileMetadata({
+    metadata: richMetadata(context, deriveSeed(context.scope.seed, `v2.limits.too-long-${lane}`)),
+    stream: lane === "streamed",
+    question: longQuestion(length),
+  });
+  const label = `a question of ${length} characters, ${LANE_NAMES[lane]}`;
+  // A streamed refusal is a 200, and so counts as paid.
+  return { purpose: "too-long", label, text, paid: lane === "streamed" };
+}
+
 export const limits: Topic = (context) => {
   const limit = context.contract.v2.questionLimit;
-  const base = (id: ProbeId): JsonObject => ({
-    metadata: richMetadata(context, deriveSeed(context.scope.seed, id)),
-  });
-  const tooLong = (lane: Lane): Probe => {
-    const id = `v2.limits.too-long-${lane}` as const;
-    const text = withFragileMetadata({
-      ...base(id),
-      stream: lane === "streamed",
-      question: longQuestion(limit + 1),
-    });
-    const label = `a question of ${limit + 1} characters, ${LANE_NAMES[lane]}`;
-    // A streamed refusal is a 200, and so counts as paid.
-    return sending(id, [{ purpose: "too-long", label, text, paid: lane === "streamed" }], {
-      profile: "standard",
-    });
-  };
+  const tooLong = (lane: Lane): Probe =>
+    sending(`v2.limits.too-long-${lane}`, [overLongRequest(context, lane)], { profile: "standard" });
   // The limit is on the question alone, and its code word comes last, so a question that is cut short shows.
   const longest = (lane: Lane): Probe => {
     const id = `v2.limits.longest-${lane}` as const;
@@ -66,6 +63,7 @@ export const limits: Topic = (context) => {
         source,
         probes: LANES.map((lane) => `v2.limits.too-long-${lane}` as const),
         over: validRepliesTo("too-long"),
+        cases: BOTH_LANES,
         test(reply) {
           if (laneOf(reply.exchange) === "json") return expectError(reply, 413, CODE, context.contract);
           return expectStop(reply, CODE, (answer) =>
@@ -81,6 +79,7 @@ export const limits: Topic = (context) => {
         source,
         probes: LANES.map((lane) => `v2.limits.longest-${lane}` as const),
         over: validRepliesTo("longest"),
+        cases: BOTH_LANES,
         test(reply) {
           const stopped = dig(answerOf(reply.exchange)?.stop?.json, "data", "code") === CODE;
           if (!stopped && reply.status !== 400 && reply.status !== 413) return undefined;

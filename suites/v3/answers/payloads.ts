@@ -1,7 +1,7 @@
 import type { Tool } from "../../../lib/contract/contract.ts";
-import { type Check, check } from "../../../lib/model/check.ts";
+import { type Case, type Check, check, type Subject } from "../../../lib/model/check.ts";
 import { dig, isObject, parseJson } from "../../../lib/model/json.ts";
-import { breachAt, notApplicable, unseen } from "../../../lib/model/outcome.ts";
+import { breachAt, unseen } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { turnOf } from "../../../lib/wire/turn.ts";
 import { guide, reference } from "../../common/sources.ts";
@@ -14,9 +14,10 @@ import {
   partOf,
   realAnswers,
 } from "../../subjects/answer.ts";
+import { BOTH_LANES, FOLLOW_UP, inEachLane } from "../../subjects/cases.ts";
 import { blanks, breachesOf } from "../../subjects/reply.ts";
 import { callsOf, hasReadableReferences, referencesOf } from "../../subjects/v3-answer.ts";
-import { keyHas } from "../requests/entitlements.ts";
+import { ifKeyLacks } from "../requests/entitlements.ts";
 
 export interface Payload extends Part {
   tool: string;
@@ -59,11 +60,15 @@ function shownBy(tools: Tool[]): Pick<Check, "probes" | "whyNot"> {
   const ids = tools.map(({ id }) => id);
   return {
     probes: ids.map((id) => `v3.ask.tool.${id}` as const),
-    whyNot: (evidence) =>
-      ids.every((id) => keyHas(id, evidence) === false)
-        ? notApplicable(`the key lacks ${ids.join(", ")}`)
-        : undefined,
+    whyNot: ifKeyLacks(...ids),
   };
+}
+
+/** A payload of each of these tools, in each lane. */
+function ofEach(tools: Tool[]): Case<Subject>[] {
+  return tools.flatMap(({ id }) =>
+    inEachLane({ name: id, is: ({ tool }) => tool === id, whyNot: ifKeyLacks(id) }),
+  );
 }
 
 export const payloads: Topic = ({ contract }) => {
@@ -100,6 +105,11 @@ export const payloads: Topic = ({ contract }) => {
         source: guide("Verifying which tools ran"),
         ...shownBy(reported),
         over: sent,
+        cases: [
+          ...ofEach(reported),
+          FOLLOW_UP,
+          { name: "a reconnect", is: ({ exchange }) => exchange.request.method === "GET" },
+        ],
         test: ({ facts, value, path }) =>
           breachesOf(facts.payload ?? {}, value, ["forbidden", "undocumented"], path),
       }),
@@ -111,6 +121,7 @@ export const payloads: Topic = ({ contract }) => {
         source: reference("v3", "schemas AgentToolPayload…"),
         ...shownBy(reported),
         over: all.where(({ preliminary }) => !preliminary),
+        cases: ofEach(reported),
         test: ({ facts, value, path }) => breachesOf(facts.payload ?? {}, value, ["invalid"], path),
       }),
 
@@ -123,6 +134,7 @@ export const payloads: Topic = ({ contract }) => {
         ...shownBy(reported),
         slip: true,
         over: all.where(({ preliminary }) => !preliminary),
+        cases: ofEach(reported),
         test: ({ value, path }) => blanks(value, ["title", "content"], path),
       }),
 
@@ -134,6 +146,7 @@ export const payloads: Topic = ({ contract }) => {
         ...shownBy(reported),
         slip: true,
         over: all.where(({ preliminary }) => !preliminary),
+        cases: BOTH_LANES,
         test({ answer, tool, value }) {
           const alike = payloadsOf(answer, tools).filter(
             (it) => !it.preliminary && it.tool === tool && JSON.stringify(it.value) === JSON.stringify(value),
@@ -153,6 +166,7 @@ export const payloads: Topic = ({ contract }) => {
             facts.reference && answer.whole && Number.isInteger(dig(value, "sourceId")),
           "no payload had a sourceId",
         ),
+        cases: BOTH_LANES,
         test({ answer, value, facts, path }) {
           if (!hasReadableReferences(answer)) return unseen("the references could not be read");
           const kinds = referencesOf(answer)
@@ -172,6 +186,7 @@ export const payloads: Topic = ({ contract }) => {
         ...shownBy(written),
         slip: true,
         over: deliverables,
+        cases: ofEach(written),
         test: ({ answer: { text, frames } }) =>
           text.trim()
             ? {
@@ -190,6 +205,7 @@ export const payloads: Topic = ({ contract }) => {
         slip: true,
         // A follow-up may draw on what the thread has found already.
         over: deliverables.where(({ exchange }) => turnOf(exchange) !== "follow-up"),
+        cases: BOTH_LANES,
         test({ answer }) {
           if (!hasReadableReferences(answer)) return unseen("the references could not be read");
           return referencesOf(answer).length > 0 ? undefined : "there are no references beside it";

@@ -9,6 +9,7 @@ import { sourceChecks } from "../../common/answers/sources.ts";
 import { guide, reference } from "../../common/sources.ts";
 import type { Answer } from "../../subjects/answer.ts";
 import { answers, memberOf, type Part, realAnswers } from "../../subjects/answer.ts";
+import { BOTH_LANES } from "../../subjects/cases.ts";
 import { breachesOf, excerpt, unexpectedGaps } from "../../subjects/reply.ts";
 import { hasReadableReferences, references, referencesOf } from "../../subjects/v3-answer.ts";
 
@@ -66,6 +67,7 @@ export const referenceFacts: Topic = ({ contract }) => {
         statement: "Each reference fits its schema",
         ...usual,
         over: references,
+        cases: BOTH_LANES,
         test: ({ value, path }) => breachesOf(schema, value, ["invalid", "forbidden"], path),
       }),
 
@@ -78,6 +80,7 @@ export const referenceFacts: Topic = ({ contract }) => {
         source: guide("Reading the deliverable"),
         probes,
         over: typed,
+        cases: BOTH_LANES,
         test: (part) =>
           fieldsOf(part)
             .filter((name) =>
@@ -100,6 +103,7 @@ export const referenceFacts: Topic = ({ contract }) => {
         probes,
         slip: true,
         over: typed.where((part) => kindOf(part) === "paper", "no answer cited a paper"),
+        cases: BOTH_LANES,
         test: ({ value, path }) => unexpectedGaps(schema, value, path),
       }),
 
@@ -109,6 +113,7 @@ export const referenceFacts: Topic = ({ contract }) => {
         statement: "A paper or figure has only documented fields",
         ...usual,
         over: typed.where((part) => !isBare(part)),
+        cases: BOTH_LANES,
         test: ({ value, path }) => breachesOf(schema, value, ["undocumented"], path),
       }),
 
@@ -121,6 +126,7 @@ export const referenceFacts: Topic = ({ contract }) => {
           (answer) => referencesOf(answer).length > 0 && hasReadableReferences(answer),
           references.none,
         ),
+        cases: BOTH_LANES,
         test(answer) {
           const titles = new Map<Json | undefined, Json | undefined>();
           for (const { value, frame, path } of referencesOf(answer)) {
@@ -161,6 +167,7 @@ export const referenceFacts: Topic = ({ contract }) => {
         ...usual,
         slip: true,
         over: realAnswers.where(({ text }) => citations(text).length > 0, "no answer had a citation tag"),
+        cases: BOTH_LANES,
         test(answer) {
           if (!hasReadableReferences(answer)) return unseen("the references could not be read");
           const kinds = (id: string): string[] =>

@@ -1,5 +1,6 @@
 import { check } from "../../../lib/model/check.ts";
 import type { Frame } from "../../../lib/model/exchange.ts";
+import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import { breachAt, unseen } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { troubleOf } from "../../../lib/wire/trouble.ts";
@@ -10,16 +11,16 @@ import {
   frameBreaches,
   frameSchema,
   streamChecks,
-  streamProbes,
 } from "../../common/answers/stream.ts";
 import { reference } from "../../common/sources.ts";
 import { framingFault, ofType, sentStreams, streams, textAfter } from "../../subjects/answer.ts";
+import { ANSWER_AND_REFUSAL } from "../../subjects/cases.ts";
 import { excerpt } from "../../subjects/reply.ts";
 import { sdkObjection } from "./sdk-reader.ts";
 
 const PROTOCOL = "x-vercel-ai-ui-message-stream";
 const source = reference("v3", "response 200");
-const probes = streamProbes("v3");
+const probes: Glob<ProbeId>[] = ["v3.ask.*", "v3.refusal.streamed"];
 const usual = { source, probes };
 const readable = streams.where(
   ({ frames, stream }) => frames.length > 0 && !framingFault(stream),
@@ -44,13 +45,14 @@ export const stream: Topic = (context) => {
         source,
         probes: ["v3.ask.plain", "v3.refusal.streamed"],
         over: sentStreams,
+        cases: ANSWER_AND_REFUSAL,
         test({ headers: { [PROTOCOL]: value } }) {
           if (value === "v1") return undefined;
           return breachAt(PROTOCOL, `is ${value === undefined ? "missing" : excerpt(value)}`);
         },
       }),
 
-      ...streamChecks("v3", context),
+      ...streamChecks("v3", context, probes),
 
       check({
         id: "v3.stream.done-last",
@@ -58,6 +60,7 @@ export const stream: Topic = (context) => {
         statement: "Every stream ends with exactly one complete data: [DONE]",
         ...usual,
         over: endedStreams,
+        cases: ANSWER_AND_REFUSAL,
         test: ({ exchange, stream }, evidence) => expectEnding(exchange, stream, evidence),
       }),
 

@@ -4,6 +4,7 @@ import { dig, isObject, pointer } from "../../../lib/model/json.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { reference } from "../../common/sources.ts";
 import { type Answer, answers, ofType, type Part, partOf, realAnswers } from "../../subjects/answer.ts";
+import { BOTH_LANES } from "../../subjects/cases.ts";
 import { blanks, breachesOf } from "../../subjects/reply.ts";
 
 const source = reference("v3", "request field suggestions");
@@ -36,6 +37,7 @@ export const suggestions: Topic = ({ contract }) => {
         probes,
         slip: "some",
         over: realAnswers.where(asked, "no answer that asked for suggestions came whole"),
+        cases: BOTH_LANES,
         test(answer) {
           const [first, second] = suggestionsOf(answer);
           if (second) return { frame: second.frame, message: "a second data-suggestions frame" };
@@ -56,6 +58,7 @@ export const suggestions: Topic = ({ contract }) => {
           (answer) => !asked(answer) && !answer.exchange.bodyOnly && answer.intent.purpose !== "invalid",
           "no answer came whole with its request",
         ),
+        cases: BOTH_LANES,
         test: (answer) =>
           suggestionsOf(answer).map(({ frame }) => ({
             frame,
@@ -70,6 +73,7 @@ export const suggestions: Topic = ({ contract }) => {
         source: reference("v3", "schema AgentSuggestedQuestions"),
         probes,
         over: answers.each("suggestion set", "no answer had suggestions", suggestionsOf),
+        cases: BOTH_LANES,
         test: ({ value, path }) => [
           ...breachesOf(schema, value, ["invalid", "forbidden"], path),
           ...blanks(value, schema.required ?? [], path).map((breach) => ({ ...breach, soft: true })),

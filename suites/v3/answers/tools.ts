@@ -1,13 +1,15 @@
 import type { Tool } from "../../../lib/contract/contract.ts";
-import { type Check, check, type Evidence } from "../../../lib/model/check.ts";
+import { type Case, type Check, check, type Evidence } from "../../../lib/model/check.ts";
 import type { Exchange } from "../../../lib/model/exchange.ts";
 import { dig } from "../../../lib/model/json.ts";
-import { type Breach, notApplicable, unseen } from "../../../lib/model/outcome.ts";
+import { type Breach, unseen } from "../../../lib/model/outcome.ts";
 import type { Lane } from "../../../lib/model/terms.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { laneOf } from "../../../lib/wire/read.ts";
+import { toolsOf } from "../../../lib/wire/turn.ts";
 import { guide } from "../../common/sources.ts";
 import { type Answer, answers, answersAndReplays, type Part, realAnswers } from "../../subjects/answer.ts";
+import { inEachLane } from "../../subjects/cases.ts";
 import { excerpt } from "../../subjects/reply.ts";
 import type { ToolCall } from "../../subjects/v3-answer.ts";
 import {
@@ -17,10 +19,11 @@ import {
   enabledTools,
   leavesSign,
   referencesBy,
+  referencesOf,
   shows,
 } from "../../subjects/v3-answer.ts";
 import { LANE_NAMES } from "../../walks/steps.ts";
-import { keyHas } from "../requests/entitlements.ts";
+import { ifKeyLacks } from "../requests/entitlements.ts";
 import { payloadsOf } from "./payloads.ts";
 
 const SOURCE = guide("Verifying which tools ran");
@@ -64,8 +67,7 @@ function delivers(tool: Tool): Check {
     source: tool.carrier === "input" ? guide("Reading the deliverable") : SOURCE,
     probes: ["v3.ask.tool.*"],
     slip: "some",
-    whyNot: (evidence) =>
-      keyHas(tool.id, evidence) === false ? notApplicable(`the key lacks ${tool.id}`) : undefined,
+    whyNot: ifKeyLacks(tool.id),
     over: turns,
     test(answer, evidence) {
       const breach = undelivered(tool, answer, evidence);
@@ -88,6 +90,34 @@ function mild(call: ToolCall | undefined): Partial<Breach> {
   return call?.refused && call.outputs.length === 0 ? { soft: true, impact: "minor" } : {};
 }
 
+/** Only an answer that came whole shows that a tool stayed off. */
+function answered(
+  name: string,
+  is: (answer: Answer, evidence: Evidence) => unknown,
+  rest?: Partial<Case<Answer>>,
+): Case<Answer> {
+  return { name, is: (answer, evidence) => answer.whole && !answer.stop && is(answer, evidence), ...rest };
+}
+
+/** The ways in which a tool could come on unasked. */
+function waysOn(ids: string[]): Case<Answer>[] {
+  const lostTool = (answer: Answer, evidence: Evidence): boolean =>
+    earlierTurns(answer, evidence).some((turn) =>
+      enabledTools(turn).some((id) => !enabledTools(answer).includes(id)),
+    );
+  return [
+    answered("tools left out", ({ sent }) => dig(sent, "tools") === undefined),
+    answered("an empty list", (it) => dig(it.sent, "tools") && enabledTools(it).length === 0),
+    ...inEachLane(answered("no tools", (it) => enabledTools(it).length === 0)),
+    ...ids.map((id) =>
+      answered(`${id} alone`, (it) => toolsOf(it.exchange).join() === id, { whyNot: ifKeyLacks(id) }),
+    ),
+    answered("a country", ({ sent }) => dig(sent, "country")),
+    answered("a follow-up without an earlier turn's tool", lostTool, { whyNot: ifKeyLacks(...ids) }),
+    answered("a key with fewer tools", ({ intent }) => intent.key === "noTools", { needs: ["noTools"] }),
+  ];
+}
+
 export const tools: Topic = ({ contract }) => {
   const all = contract.v3.tools;
   const reported = all.filter((tool) => tool.reported).map(({ id }) => id);
@@ -101,6 +131,7 @@ export const tools: Topic = ({ contract }) => {
         source: SOURCE,
         probes: ["v3.ask.*"],
         over: answers.where(({ exchange }) => !exchange.bodyOnly, "no answer came with its request"),
+        cases: waysOn(all.map(({ id }) => id)),
         test: (answer, evidence) =>
           all
             .filter(({ id }) => !enabledTools(answer).includes(id))
@@ -128,6 +159,14 @@ export const tools: Topic = ({ contract }) => {
         source: SOURCE,
         probes: ["v3.ask.*"],
         over: answersAndReplays,
+        cases: [
+          ...inEachLane(answered("a search", (it) => referencesOf(it).length > 0)),
+          ...all
+            .filter((tool) => !tool.reported && leavesSign(tool))
+            .flatMap((tool) =>
+              inEachLane(answered(tool.id, (it) => shows(tool, it), { whyNot: ifKeyLacks(tool.id) })),
+            ),
+        ],
         test: (answer) =>
           callsOf(answer)
             .filter(({ tool }) => !reported.includes(tool) && !(tool === "stop" && answer.stream))

@@ -7,6 +7,7 @@ import type { Outgoing, Topic } from "../../../lib/run/probe.ts";
 import { responseJson } from "../../../lib/wire/read.ts";
 import { expectUnauthorized, auth as sharedAuth } from "../../common/requests/auth.ts";
 import { guide } from "../../common/sources.ts";
+import { BOTH_LANES } from "../../subjects/cases.ts";
 import { blockIfUnusable } from "../../subjects/keys.ts";
 import { ASIDE, atGate, expectError, mismatch, repliesTo } from "../../subjects/reply.ts";
 import { freeBody, plainBody } from "../bodies.ts";
@@ -46,6 +47,7 @@ export const auth: Topic = (context) => {
         source: guide("Errors"),
         probes: ["v3.auth.access"],
         over: repliesTo("no-access"),
+        cases: BOTH_LANES,
         test(reply, evidence) {
           if (reply.status === 401 && !worksOnV2(evidence))
             return unseen(`the target refused ${KEY_VARIABLES.noAccess}`);

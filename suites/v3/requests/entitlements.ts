@@ -1,8 +1,10 @@
-import { check, type Evidence, Subjects } from "../../../lib/model/check.ts";
+import { type Case, check, type Evidence, Subjects } from "../../../lib/model/check.ts";
 import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
-import { unseen } from "../../../lib/model/outcome.ts";
+import { notApplicable, unseen } from "../../../lib/model/outcome.ts";
+import type { Unseen } from "../../../lib/model/unseen.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { guide } from "../../common/sources.ts";
+import { FOLLOW_UP } from "../../subjects/cases.ts";
 import { blockIfUnusable, isUnusable, lacksTool } from "../../subjects/keys.ts";
 import { atGate, expectError, posts, type Reply, repliesTo } from "../../subjects/reply.ts";
 import { continuedThread, enabledTools } from "../../subjects/v3-answer.ts";
@@ -43,6 +45,17 @@ export const entitlements: Topic = (context) => {
   // Where its tools are known, each that it lacks is tried alone, and after those that it has.
   const has = scope.limitedTools;
   const lists = has ? ids.filter((id) => !has.includes(id)).flatMap((id) => [[id], [...has, id]]) : rotations;
+  const eachAlone: Case<Reply>[] = has
+    ? ids
+        .filter((id) => !has.includes(id))
+        .map((id) => ({ name: `${id} alone`, is: (reply) => enabledTools(reply).join() === id }))
+    : [
+        {
+          name: "each tool alone",
+          is: () => false,
+          whyNot: () => ({ unseen: "needs", need: "limitedTools" }),
+        },
+      ];
   const perTool = new Subjects("tool", "no request showed which tools the key has", (evidence) =>
     ids.flatMap((tool) => {
       const alone = namingTools.in(evidence).find((reply) => enabledTools(reply).every((id) => id === tool));
@@ -61,6 +74,11 @@ export const entitlements: Topic = (context) => {
         source: SOURCE,
         probes: ["v3.tools.not-enabled", "v3.ask.limited-key"],
         over: repliesTo("lacking-tool"),
+        cases: [
+          ...eachAlone,
+          { name: "several tools at once", is: (reply) => enabledTools(reply).length > 1 },
+          FOLLOW_UP,
+        ],
         test(reply, evidence) {
           if (reply.status === 401) return unseen("the target refused the key");
           const toolsComeFirst = evidence.some((it) => it.intent.noSuchThread && lacksTool(it));
@@ -144,3 +162,11 @@ export const entitlements: Topic = (context) => {
     ],
   };
 };
+
+/** Skips what only these tools can show, once the main key is seen to lack them all. */
+export function ifKeyLacks(...ids: string[]): (evidence: Evidence) => Unseen | undefined {
+  return (evidence) =>
+    ids.every((id) => keyHas(id, evidence) === false)
+      ? notApplicable(`the key lacks ${ids.join(", ")}`)
+      : undefined;
+}

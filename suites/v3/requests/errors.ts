@@ -11,6 +11,7 @@ import {
 } from "../../common/requests/errors.ts";
 import { rateLimit } from "../../common/requests/rate-limit.ts";
 import { guide, reference } from "../../common/sources.ts";
+import { withStatus } from "../../subjects/cases.ts";
 import { errors, excerpt, type Reply, statusChecks } from "../../subjects/reply.ts";
 import { freeBody } from "../bodies.ts";
 
@@ -106,6 +107,13 @@ export const errorBodies: Topic = (context) => {
         probes: ["v3.auth.access", "v3.tools.not-enabled", "v3.ask.plain", "v3.refusal.json", "v3.limits.*"],
         yieldsTo: statusChecks("v3"),
         over: errors.where(({ status }) => responses.get(status)?.codes.length),
+        cases: [
+          withStatus(403, { needs: ["noAccess"] }),
+          withStatus(404),
+          withStatus(409),
+          withStatus(413, { profile: "full" }),
+          withStatus(422, { needs: ["refusedQuestion"] }),
+        ],
         test: (reply) =>
           expectEnvelope(reply, responses.get(reply.status)?.body ?? {}, responses.get(reply.status)?.codes),
       }),

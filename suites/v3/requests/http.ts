@@ -1,10 +1,12 @@
 import { check } from "../../../lib/model/check.ts";
+import { isPaid } from "../../../lib/model/exchange.ts";
 import { breachAt } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { type Outgoing, sending } from "../../../lib/run/probe.ts";
 import { httpChecks } from "../../common/requests/http.ts";
 import { guide, reference } from "../../common/sources.ts";
 import { answerOf } from "../../subjects/answer.ts";
+import { BOTH_LANES } from "../../subjects/cases.ts";
 import { ASIDE, byStatus, posts, replies, reusedIds, successes } from "../../subjects/reply.ts";
 
 const REQUEST_ID = "x-vera-request-id";
@@ -17,16 +19,13 @@ const ASKING = {
 /** Sent with every v3 request of the suite, as a server may add CORS headers on one path only. */
 export const ORIGIN = { origin: "https://partner.example" };
 
-// Allow-lists often keep a developer's own machine.
-const preflights = [ORIGIN.origin, "http://localhost:3000"].map(
-  (origin): Outgoing => ({
-    purpose: "preflight",
-    label: `a preflight from ${origin}`,
-    method: "OPTIONS",
-    key: "none",
-    headers: { ...ASKING, origin },
-  }),
-);
+/** Allow-lists often keep a developer's own machine. */
+export const LOCAL_ORIGIN = "http://localhost:3000";
+
+export function preflight(origin: string): Outgoing {
+  const label = `a preflight from ${origin}`;
+  return { purpose: "preflight", label, method: "OPTIONS", key: "none", headers: { ...ASKING, origin } };
+}
 
 export const http: Topic = (context) => ({
   checks: [
@@ -40,6 +39,7 @@ export const http: Topic = (context) => ({
       source: guide("Errors"),
       probes: ["v3.ask.plain", "v3.refusal.streamed"],
       over: successes,
+      cases: BOTH_LANES,
       test: ({ headers }) => (headers[REQUEST_ID] ? undefined : breachAt(REQUEST_ID, "is missing or empty")),
     }),
 
@@ -61,6 +61,7 @@ export const http: Topic = (context) => ({
       source: reference("v3", "response 200"),
       probes: ["v3.ask.plain"],
       over: successes,
+      cases: BOTH_LANES,
       test: (reply, evidence) =>
         reusedIds(reply, evidence, {
           [REQUEST_ID]: ({ headers }) => headers[REQUEST_ID],
@@ -80,11 +81,16 @@ export const http: Topic = (context) => ({
           ? []
           : [{ ...reply, variant: `${reply.exchange.request.method} ${reply.status}` }],
       ),
+      cases: [
+        { name: "a preflight", is: ({ intent }) => intent.purpose === "preflight" },
+        { name: "an answer", is: ({ exchange }) => isPaid(exchange) },
+        { name: "an error", is: ({ ok }) => !ok },
+      ],
       test({ headers, status }) {
         const found = Object.keys(headers).filter((name) => name.startsWith("access-control-"));
         return found.length > 0 ? `the ${status} has ${found.join(", ")}` : undefined;
       },
     }),
   ],
-  probes: [sending("v3.http.preflight", preflights)],
+  probes: [sending("v3.http.preflight", [ORIGIN.origin, LOCAL_ORIGIN].map(preflight))],
 });

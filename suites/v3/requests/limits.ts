@@ -6,6 +6,7 @@ import { LANES, type Lane } from "../../../lib/model/terms.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { type Outgoing, sending } from "../../../lib/run/probe.ts";
 import { reference } from "../../common/sources.ts";
+import { BOTH_LANES } from "../../subjects/cases.ts";
 import { expectError, repliesTo } from "../../subjects/reply.ts";
 import { continuedThread, earlierTurns } from "../../subjects/v3-answer.ts";
 import { LANE_NAMES } from "../../walks/steps.ts";
@@ -36,6 +37,7 @@ export const limits: Topic = (context) => {
         // With a named limit it costs nothing, so a walk has it too.
         probes: questionLimit === undefined ? ["v3.limits.question"] : ["v3.limits.question", "v3.ask.plain"],
         over: repliesTo("too-long"),
+        cases: BOTH_LANES,
         test(reply, evidence) {
           const limitIsMet = evidence.some(
             (it) => it.intent.purpose === "too-long" && it.response?.status === 413,
@@ -58,6 +60,7 @@ export const limits: Topic = (context) => {
           (reply) => continuedThread(reply) && (reply.status === 413 || reply.intent.purpose === "filling"),
           "no thread could be filled",
         ),
+        cases: BOTH_LANES,
         test(reply, evidence) {
           const past = earlierTurns(reply, evidence).length >= turns;
           if (!reply.ok && reply.status !== 409)

@@ -10,6 +10,7 @@ import type { Outgoing, Probe, Topic } from "../../../lib/run/probe.ts";
 import { errorCode, laneOf } from "../../../lib/wire/read.ts";
 import { shrinkFailure } from "../../common/requests/shrink-failure.ts";
 import { reference } from "../../common/sources.ts";
+import { BOTH_LANES } from "../../subjects/cases.ts";
 import { isUnusable } from "../../subjects/keys.ts";
 import { type Reply, repliesTo, statusOf } from "../../subjects/reply.ts";
 import { continuedThread, enabledTools } from "../../subjects/v3-answer.ts";
@@ -29,7 +30,7 @@ function unknownThreadsAreRejected(evidence: Evidence): boolean {
 }
 
 /** Each goes as another HTTP library would send it. */
-function validRequest(body: JsonObject, at: number): Outgoing {
+export function validRequest(body: JsonObject, at: number): Outgoing {
   const { thread_id: _, ...rest } = body;
   const fields = Object.entries(rest).map(([name, value]) => `${name} ${JSON.stringify(value).slice(0, 40)}`);
   const headers = CLIENT_HEADERS[at % CLIENT_HEADERS.length];
@@ -100,6 +101,7 @@ export const validBodies: Topic = (context) => {
         source: reference("v3", "request body"),
         probes: ["v3.body.accepted*", "v3.body.random-valid", "v3.ask.plain"],
         over: repliesTo("valid", "question", "busy", "filling").where(({ status }) => status !== 500),
+        cases: BOTH_LANES,
         test(reply, evidence) {
           if (isUnusable(reply.exchange)) return unseen("the target refused the key");
           if (reply.intent.noSuchThread && reply.status === 400 && unknownThreadsAreRejected(evidence)) {

@@ -52,6 +52,10 @@ const turnAway = (code: "thread_not_found" | "answer_in_progress"): Edit =>
     failWith(code),
   );
 
+function isBeingAnswered({ route, reply, time }: Call, now: number): boolean {
+  return route === "chat" && reply?.status === 200 && now < time + (reply.durationMs ?? 0);
+}
+
 const withoutOwner: Edit = { account: () => ACCOUNTS.otherPartner };
 
 export const threadFaults: FaultTable = {
@@ -111,6 +115,11 @@ export const threadFaults: FaultTable = {
         calls.some(
           ({ resumeId, role }) => role === "main" && resumeId && resumeId === turns[0]?.answer.threadId,
         ),
+      turnAway("answer_in_progress"),
+    ),
+    "one-lock-for-the-key": when(
+      (call, { calls, turns }) =>
+        turns.length > 0 && calls.some((it) => it.role === call.role && isBeingAnswered(it, call.time)),
       turnAway("answer_in_progress"),
     ),
     "lock-never-released": withSettings({ lockLingerMs: 600_000 }),

@@ -1,10 +1,10 @@
-import { check, type Evidence, Subjects } from "../../../lib/model/check.ts";
+import { type Case, check, type Evidence, Subjects } from "../../../lib/model/check.ts";
 import type { Exchange } from "../../../lib/model/exchange.ts";
-import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
+import type { Glob, ProbeId, StepKind } from "../../../lib/model/ids.ts";
 import { dig } from "../../../lib/model/json.ts";
 import type { Breach } from "../../../lib/model/outcome.ts";
 import { breachAt, isBreach, type Outcome, unseen } from "../../../lib/model/outcome.ts";
-import { LANES } from "../../../lib/model/terms.ts";
+import { LANES, type Need } from "../../../lib/model/terms.ts";
 import { counted, duration } from "../../../lib/model/text.ts";
 import type { Context, Topic } from "../../../lib/run/probe.ts";
 import { errorCode, laneOf } from "../../../lib/wire/read.ts";
@@ -12,6 +12,7 @@ import { troubleOf } from "../../../lib/wire/trouble.ts";
 import { toolOfTurn } from "../../../lib/wire/turn.ts";
 import { guide, reference } from "../../common/sources.ts";
 import { answerOf } from "../../subjects/answer.ts";
+import { BOTH_LANES } from "../../subjects/cases.ts";
 import { isUnusable } from "../../subjects/keys.ts";
 import {
   excerpt,
@@ -30,6 +31,7 @@ import { continuedThread } from "../../subjects/v3-answer.ts";
 import { LANE_NAMES } from "../../walks/steps.ts";
 import { freeBody } from "../bodies.ts";
 import { chargesForUnknownThreads } from "../requests/contact.ts";
+import { heldByAnotherThread } from "./idle.ts";
 
 const HEADER = "x-thread-id";
 const source = guide("Follow-up questions");
@@ -78,6 +80,8 @@ function expectFollowUp(reply: FollowUp, evidence: Evidence, maxTurns: number | 
       exchange.sentAt - Math.max(...before.map((turn) => Math.min(overAt(turn, evidence), exchange.sentAt)));
     return refused(`, ${duration(since)} after the thread's last answer had to be over`);
   }
+  const held = heldByAnotherThread(exchange, evidence);
+  if (held) return held;
   if (thread && errorCode(exchange) === "conversation_too_long" && before.length < (maxTurns ?? 2))
     return refused(
       `, after ${counted(before.length, "turn")}${maxTurns ? `, with --max-turns ${maxTurns}` : ""}`,
@@ -103,6 +107,33 @@ function expectBusy(reply: FollowUp, evidence: Evidence, context: Context): Outc
   return outcome ?? (missed && unseen(`in one lane (${LANE_NAMES[missed]}), ${interruptions.none}`));
 }
 
+const firstTurns = successes.where(
+  ({ sent, headers }) => dig(sent, "thread_id") === undefined && headers[HEADER],
+);
+
+function afterFirstTurn(name: string, alike: (earlier: Reply, reply: Reply) => boolean): Case<Reply> {
+  return {
+    name,
+    is: (reply, evidence) =>
+      firstTurns.in(evidence).some((it) => it.exchange.id < reply.exchange.id && alike(it, reply)),
+  };
+}
+
+/** Whether one of its thread's answers was still arriving when a follow-up got its reply. */
+function metOpenAnswer({ exchange }: Reply, evidence: Evidence): boolean {
+  const turns = threadNamedBy(exchange, evidence)?.turns ?? [];
+  return turns.some((it) => it.id < exchange.id && it.ending.at > (exchange.response?.at ?? 0));
+}
+
+/** An answered follow-up, in a thread that has had this kind of step. */
+function afterStep(name: string, step: StepKind, needs?: Need[]): Case<Reply> {
+  const had = (it: Exchange, own: Exchange, evidence: Evidence): boolean =>
+    it.id < own.id &&
+    it.intent.step === step &&
+    threadNamedBy(own, evidence)?.first === (threadNamedBy(it, evidence)?.first ?? it);
+  return { name, needs, is: ({ exchange }, evidence) => evidence.some((it) => had(it, exchange, evidence)) };
+}
+
 export const threads: Topic = (context) => ({
   checks: [
     check({
@@ -112,6 +143,7 @@ export const threads: Topic = (context) => ({
       source: reference("v3", "response 200"),
       probes: ["v3.ask.plain"],
       over: successes,
+      cases: BOTH_LANES,
       test({ headers: { [HEADER]: id }, exchange }) {
         const inBody = answerOf(exchange)?.json?.thread_id;
         if (!isUuid(id))
@@ -127,10 +159,19 @@ export const threads: Topic = (context) => ({
       statement: "Without thread_id, each answer starts a thread of its own",
       source,
       probes: ["v3.ask.plain", "v3.ask.tool.*"],
-      over: successes.where(({ sent, headers }) => dig(sent, "thread_id") === undefined && headers[HEADER]),
+      over: firstTurns,
+      cases: [
+        afterFirstTurn("another question", () => true),
+        afterFirstTurn(
+          "the same request again",
+          (a, b) => a.exchange.request.body === b.exchange.request.body,
+        ),
+      ],
       test(reply, evidence) {
-        if (successes.in(evidence).length < 2) return unseen("there was only one answer");
-        return reusedIds(reply, evidence, { [HEADER]: ({ headers }) => headers[HEADER] });
+        const reused = reusedIds(reply, evidence, { [HEADER]: ({ headers }) => headers[HEADER] });
+        if (firstTurns.in(evidence).length < 2 && reused.length === 0)
+          return unseen("only one thread was begun");
+        return reused;
       },
     }),
 
@@ -142,6 +183,12 @@ export const threads: Topic = (context) => ({
       source,
       probes: WALKS,
       over: followUps.where((it) => it.standing !== "foreign" && (it.ok || !isBusy(it))),
+      cases: [
+        ...BOTH_LANES,
+        afterStep("after a rejection", "reject"),
+        afterStep("after a refusal", "refuse", ["refusedQuestion"]),
+        afterStep("after a drop", "drop"),
+      ],
       test: (reply, evidence) => expectFollowUp(reply, evidence, context.scope.maxTurns),
     }),
 
@@ -154,6 +201,7 @@ export const threads: Topic = (context) => ({
       over: repliesTo("unknown-thread", "valid").where(
         ({ intent, ok }) => intent.purpose === "unknown-thread" || ok,
       ),
+      cases: BOTH_LANES,
       test: (reply) =>
         errorCode(reply.exchange) === "access_not_enabled"
           ? unseen("the key is not enabled for v3")
@@ -172,6 +220,11 @@ export const threads: Topic = (context) => ({
         ({ standing }) => standing === "foreign",
         "no request named another partner's thread",
       ),
+      cases: [
+        ...BOTH_LANES,
+        { name: "a busy thread", is: metOpenAnswer },
+        { name: "an idle thread", is: (reply, evidence) => !metOpenAnswer(reply, evidence) },
+      ],
       test(reply, evidence) {
         const usable = !evidence.some(
           (it) => it.intent.purpose === "valid" && it.intent.key === "otherPartner" && isUnusable(it),

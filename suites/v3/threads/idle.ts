@@ -1,0 +1,52 @@
+// A 409 just after an answer's end is tried again, since a lock may be released late. That must not excuse a server
+// whose lock is on the key: it too lets the follow-up in soon after, once the key's other answers are over.
+
+import type { Evidence } from "../../../lib/model/check.ts";
+import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
+import type { Breach } from "../../../lib/model/outcome.ts";
+import { once, streamOf } from "../../../lib/wire/read.ts";
+import { isSameCaller, overAt, type Thread, threadNamedBy } from "../../subjects/threads.ts";
+
+/** In so many threads it is no coincidence. In fewer it warns. */
+const SURE_THREADS = 3;
+
+/** The same key's streams in other threads. A JSON answer does not show when it was being made. */
+function othersOf(followUp: Exchange, thread: Thread, evidence: Evidence): Exchange[] {
+  return evidence.filter(
+    (it) => isPaid(it) && streamOf(it) && isSameCaller(it, followUp) && !thread.turns.includes(it),
+  );
+}
+
+/** The 409s on idle threads during another thread's answer, unless some follow-up got in at such a time. */
+const heldByOthers = once((evidence: Evidence): Map<Exchange, Thread> => {
+  const held = new Map<Exchange, Thread>();
+  for (const followUp of evidence) {
+    const thread = threadNamedBy(followUp, evidence);
+    const { sentAt, response } = followUp;
+    if (!thread || !response || !isSameCaller(followUp, thread.first)) continue;
+    const others = othersOf(followUp, thread, evidence);
+    // An answer in its last quarter may have ended while the follow-up was on its way.
+    const ranOn = ({ id, ending, sentAt: began }: Exchange): boolean =>
+      id < followUp.id && ending.kind === "complete" && ending.at - sentAt > (ending.at - began) / 4;
+    if (isPaid(followUp) && others.some(ranOn)) return new Map();
+    const isIdle = thread.turns.every(
+      (turn) => turn.sentAt > response.at || overAt(turn, evidence) <= sentAt,
+    );
+    if (response.status !== 409 || !isIdle) continue;
+    if (others.some((it) => it.sentAt < response.at && it.ending.at > sentAt)) held.set(followUp, thread);
+  }
+  return held;
+});
+
+export function heldByAnotherThread(followUp: Exchange, evidence: Evidence): Breach | undefined {
+  const held = heldByOthers(evidence);
+  if (!held.has(followUp)) return undefined;
+  return {
+    path: "another thread",
+    expected: "200",
+    got: "409",
+    soft: new Set(held.values()).size < SURE_THREADS,
+    message:
+      "got 409 on an idle thread while another thread of the key was streaming, and no follow-up got in at such a time",
+  };
+}
