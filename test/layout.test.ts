@@ -37,3 +37,16 @@ test("the name of an exported type has one meaning", () => {
   const names = everyMatch(/^export (?:interface|type|class) (\w+)/gm).map(({ found }) => found);
   expect(names.filter((name, at) => names.indexOf(name) < at)).toEqual([]);
 });
+
+test("a run, its checks and the mock take time, ids and the network only from a Clock and a Transport", () => {
+  const machine =
+    /(\b(?:setTimeout|setInterval|performance\.now|Date\.now|new Date\(\)|randomUUID|Math\.random|fetch\()|from "(?:undici|node:(?:https?|net|timers[^"]*))")/g;
+  const simulated = /^(lib\/(run|wire|judge|mock|generate)|suites\/(?!client|onboarding))/;
+  const sockets = /^lib\/(wire\/(transport|connection)|mock\/(server|socket-outlet)|recording)/;
+  expect(everyMatch(machine).filter(({ file }) => simulated.test(file) && !sockets.test(file))).toEqual([]);
+});
+
+test("code that both APIs share imports neither's", () => {
+  const shared = imports.filter(({ file }) => /^suites\/(walks|common|subjects)\//.test(file));
+  expect(shared.filter(({ found }) => /\/v[23]\//.test(found))).toEqual([]);
+});

@@ -22,4 +22,10 @@ export const THRESHOLDS = {
   recoveryMs: 30_000,
   /** How long to wait for a target on which nothing gets through. */
   outageMs: 60_000,
+  /** A buffer empties in several reads. Frames this close together came in one delivery. */
+  togetherMs: 20,
+  /** A quick answer comes all at once too. Only one whose first frame is this late was held back. */
+  lateMs: 1000,
+  /** Frames that are spread over less than this are too quick to show that a stream is live. */
+  spreadMs: 100,
 };

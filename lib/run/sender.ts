@@ -1,5 +1,5 @@
 import { apiOf } from "../model/apis.ts";
-import { type Exchange, isPaid } from "../model/exchange.ts";
+import { type Exchange, isPaid, mediaType } from "../model/exchange.ts";
 import type { Api } from "../model/terms.ts";
 import type { Watcher } from "../wire/reading.ts";
 import { isServerTrouble, mayBeBlock, retryAfterMs, troubleOf } from "../wire/trouble.ts";
@@ -137,7 +137,9 @@ export class Sender {
       onHead(head) {
         const answered = (outgoing.method ?? "POST") === "POST" && head.status >= 200 && head.status < 300;
         const putOff = head.status === 409 || head.status >= 429;
-        budget.settle(claim, answered ? "answered" : putOff ? "put-off" : "refused");
+        // A login page is no answer, though it may come with a 200.
+        const costs = answered && (claim.paid || mediaType(head.headers) !== "text/html");
+        budget.settle(claim, costs ? "answered" : putOff ? "put-off" : "refused");
         return (answered && !outgoing.paid) || outgoing.watcher?.onHead?.(head);
       },
     };

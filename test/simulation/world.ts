@@ -36,8 +36,13 @@ export function worldOf(seed) {
     seed,
     roundTripMs: between("round trip", 20, 300),
     /** Requests a minute for each key, and how they are counted. */
-    limit: { perMinute: between("limit", 20, 120), sliding: chance("sliding", 0.5) },
+    limit: {
+      perMinute: between("limit", 20, 120),
+      sliding: chance("sliding", 0.5),
+      phaseMs: between("phase", 0, MINUTE),
+    },
     answersAtOnce: chance("capped", 0.25) ? between("cap", 2, 6) : undefined,
+    answerMs: [15 * SECOND, 60 * SECOND],
     lockLingerMs: chance("lingers", 0.3) ? between("linger", 100, 3000) : 0,
     deltas: chance("long", 0.05) ? 1500 : 40,
     /** One in this many answers has each kind of slip. */
@@ -48,7 +53,7 @@ export function worldOf(seed) {
     suiteStalls: spells("suite stalls", 0.3, 20 * SECOND),
     resets: spells("resets", 0.15, 20 * SECOND),
     gatewayErrors: spells("gateway", 0.15, 30 * SECOND),
-    providerErrors: spells("provider", 0.15, 20 * SECOND),
+    providerErrors: spells("provider", 0.15, 30 * SECOND),
   };
 }
 
@@ -107,7 +112,7 @@ function networkOf(world, after, isIn) {
 }
 
 /** Answers of 15 to 60 s, with the first text after 2 to 15 s, in many small deltas. */
-function modelEdits({ seed, deltas, slipsOneIn, lockLingerMs }) {
+function modelEdits({ seed, answerMs: range, deltas, slipsOneIn, lockLingerMs }) {
   const { between } = diceOf(seed);
   const more = Array.from(
     { length: deltas > 100 ? 100 : 0 },
@@ -116,7 +121,7 @@ function modelEdits({ seed, deltas, slipsOneIn, lockLingerMs }) {
   return [
     {
       settings(settings, { index }) {
-        const answerMs = between(`answer ${index}`, 15 * SECOND, 60 * SECOND);
+        const answerMs = between(`answer ${index}`, ...range);
         const firstTextMs = between(`first text ${index}`, 2 * SECOND, Math.min(15 * SECOND, answerMs * 0.8));
         return { ...settings, answerMs, firstTextMs, lockLingerMs, deltas };
       },
@@ -131,7 +136,7 @@ function serverEdits(world, isIn) {
   const admitted = new Map();
   let answersEnd = [];
   function secondsToWait({ role, time }) {
-    const from = sliding ? time - MINUTE : time - (time % MINUTE);
+    const from = sliding ? time - MINUTE : time - ((time + world.limit.phaseMs) % MINUTE);
     const recent = (admitted.get(role) ?? []).filter((at) => at >= from);
     admitted.set(role, recent.length < perMinute ? [...recent, time] : recent);
     return recent.length < perMinute
@@ -146,6 +151,9 @@ function serverEdits(world, isIn) {
     (!call.followUp || (turns.length > 0 && turns.every(({ running }) => !running)));
   return [
     {
+      // A provider that is down says so at once.
+      settings: (settings, { time }) =>
+        isIn(world.providerErrors, time) ? { ...settings, answerMs: SECOND, firstTextMs: SECOND } : settings,
       intercept(_, call, history) {
         if (isIn(world.gatewayErrors, call.time)) return textReply(502, "<h1>Bad gateway</h1>", "text/html");
         const seconds = call.role && call.role !== "rateLimited" && secondsToWait(call);

@@ -3,17 +3,12 @@ import { type Check, check } from "../../../lib/model/check.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";
+import { THRESHOLDS } from "../../../lib/model/thresholds.ts";
 import type { Context } from "../../../lib/run/probe.ts";
 import { longestGap } from "../../../lib/wire/read.ts";
 import { streams, wholeStreams } from "../../subjects/answer.ts";
 import { reference } from "../sources.ts";
 
-/** Frames this close together came in one delivery. */
-const TOGETHER_MS = 20;
-/** A first frame this late, with much of the answer beside it, was held back. */
-const LATE_MS = 1000;
-/** Frames spread over this long came live. */
-const LIVE_MS = 100;
 /** About the smallest buffer that a proxy fills before it passes anything on. */
 const BUFFER_BYTES = 3500;
 /** The share of the idle timeout from which a silence warns. */
@@ -42,13 +37,13 @@ export function deliveryChecks(api: Api, { scope }: Context, compressed: Glob<Pr
       })),
       test({ frames, headers, exchange }) {
         const [first, last] = [frames[0]?.at ?? 0, frames.at(-1)?.at ?? 0];
-        const burst = frames.filter(({ at }) => at - first <= TOGETHER_MS);
+        const burst = frames.filter(({ at }) => at - first <= THRESHOLDS.togetherMs);
         const bytes = burst.reduce((sum, { data }) => sum + data.length + "data: \n\n".length, 0);
         const hasText = burst.some(({ type }) => type === "text-delta");
         const heldBack =
           hasText && burst.length >= 5 && (burst.length >= frames.length / 2 || bytes >= BUFFER_BYTES);
-        if (!heldBack || first - exchange.sentAt < LATE_MS) {
-          return last - first >= LIVE_MS
+        if (!heldBack || first - exchange.sentAt < THRESHOLDS.lateMs) {
+          return last - first >= THRESHOLDS.spreadMs
             ? undefined
             : unseen("the answers were too short or too fast to tell");
         }

@@ -1,0 +1,86 @@
+import { expect, onTestFinished, test } from "vitest";
+import { withSettings } from "../lib/mock/edits/requests.ts";
+import { all, when } from "../lib/mock/edits/when.ts";
+import { joinPieces, sendsStream, splitPieces } from "../lib/mock/edits/wire.ts";
+import { THRESHOLDS } from "../lib/model/thresholds.ts";
+import { FAULTS } from "../suites/faults.ts";
+import { resultOf } from "./helpers/run.ts";
+import { night } from "./simulation/night.ts";
+
+const NEVER = Number.POSITIVE_INFINITY;
+const [BUSY, FOLLOW_UP, LIVE] = ["v3.threads.busy", "v3.threads.follow-up", "v2.stream.live"];
+const spell = (from, until) => [{ from, until }];
+const instant = { edit: withSettings({ answerMs: 0 }) };
+const bufferInPackets = {
+  edit: when(
+    sendsStream,
+    all(
+      joinPieces(),
+      splitPieces(() => [200, 400, 600]),
+    ),
+  ),
+};
+
+/** For each threshold, a night on which a check has one status with it, and another with the value that turns it off. */
+const NEEDED = {
+  lockGraceMs: { off: 0, check: FOLLOW_UP, world: { lockLingerMs: 3000 }, from: "pass", to: "fail" },
+  unseenEndFactor: {
+    off: 0,
+    check: FOLLOW_UP,
+    world: { resets: spell(75_000, 77_000) },
+    from: "pass",
+    to: "fail",
+  },
+  liveShare: {
+    off: 0,
+    check: BUSY,
+    seed: 2,
+    world: { roundTripMs: 200, serverStalls: spell(1200, 70_000), suiteStalls: spell(60_000, 75_000) },
+    from: "pass",
+    to: "fail",
+  },
+  backlogDeltas: {
+    off: NEVER,
+    check: BUSY,
+    world: { deltas: 1500, answerMs: [1, 1] },
+    from: "inconclusive",
+    to: "fail",
+  },
+  headStartShare: {
+    off: 0,
+    check: BUSY,
+    behaviour: FAULTS.find(({ name }) => name === "v3-json-answer-takes-no-lock"),
+    world: { heldShare: 0.1 },
+    from: "fail",
+    to: "warn",
+  },
+  overlapShare: { off: NEVER, check: BUSY, seed: 12, world: { heldShare: 0.3 }, from: "warn", to: "fail" },
+  recoveryMs: {
+    off: 0,
+    check: "v3.http.no-server-error",
+    world: { providerErrors: spell(0, 29_000) },
+    from: "warn",
+    to: "fail",
+  },
+  outageMs: {
+    off: 0,
+    check: "v3.stream.framing",
+    world: { gatewayErrors: spell(0, 20_000) },
+    from: "pass",
+    to: "inconclusive",
+  },
+  togetherMs: { off: 0, check: LIVE, behaviour: bufferInPackets, from: "warn", to: "inconclusive" },
+  lateMs: { off: 0, check: LIVE, behaviour: instant, from: "inconclusive", to: "warn" },
+  spreadMs: { off: 0, check: LIVE, behaviour: instant, from: "inconclusive", to: "pass" },
+};
+
+test.for(Object.keys(THRESHOLDS))("some night needs %s", async (name) => {
+  const { off, check, seed = 1, behaviour, world, from, to } = NEEDED[name];
+  const status = async () =>
+    resultOf((await night(seed, behaviour, { only: [check], world })).report, check).status;
+  const usual = await status();
+  const before = { ...THRESHOLDS };
+  onTestFinished(() => void Object.assign(THRESHOLDS, before));
+  THRESHOLDS[name] = off;
+  expect([usual, await status()]).toEqual([from, to]);
+});
