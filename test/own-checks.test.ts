@@ -16,7 +16,7 @@ test("an own check judges both APIs, and has a baseline and a history like any o
   const options = { checks, only: ["own"], out: path("out"), baseline: path("known.yaml") };
   const first = await runAgainst([], { ...options, updateBaseline: true });
   expect(resultOf(first, "own.region").seen).toBeGreaterThan(resultOf(first, "own.v2").seen);
-  const second = await runAgainst([], { ...options, previous: path("out/report.json") });
+  const second = await runAgainst([], { ...options, seed: 2, previous: path("out/report.json") });
   expect(second.verdict).toBe("conformant");
   expect(resultOf(second, "own.region")).toMatchObject({ status: "fail", excused: true });
   expect(resultOf(second, "own.v2").status).toBe("pass");

@@ -275,9 +275,9 @@ const TABLE = {
     ...GLOBS,
     ...ABOUT_CHECKS,
     ignoredBy: ["proxy"],
-    help: "checks that must be exercised, or the run is inconclusive; repeatable",
+    help: "checks that must be tried in all their cases, or the run is inconclusive; repeatable",
   },
-  strict: { commands: WITH_VERDICT, help: "make warnings fail", rerun: "judging" },
+  strict: { commands: WITH_VERDICT, help: "make warnings and stale baseline entries fail", rerun: "judging" },
   port: {
     value: "n",
     takes: whole(0, 65_535),

@@ -52,6 +52,10 @@ test.for([
   expect(firstViolation(formatSchema("report"), report)).toBeUndefined();
 });
 
+test("a critical failure that returns is newly broken, and not flaky", () => {
+  expect(trends(after("FPPF", { impact: "critical" }))).toEqual(["newlyBroken"]);
+});
+
 test("the history holds the last 30 runs, oldest first", () => {
   const { results, earlierRuns } = after(`PPF${"P".repeat(27)}WSP`);
   expect(results[0].history).toEqual(["fail", ...Array(27).fill("pass"), "warn", "skip"]);

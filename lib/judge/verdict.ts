@@ -15,9 +15,9 @@ export const EXIT_STATUS = { conformant: 0, "non-conformant": 1, error: 2, incon
 
 /** How results become a verdict. */
 export interface VerdictOptions {
-  /** Warnings fail. */
+  /** Warnings and stale baseline entries fail. */
   strict?: boolean;
-  /** Checks that must be exercised, or the run is inconclusive. */
+  /** Checks that must be tried in all their cases, or the run is inconclusive. */
   require?: string[];
   /** A YAML file of known failures. */
   baseline?: string;

@@ -71,6 +71,15 @@ describe("the terminal", () => {
     ]);
   });
 
+  test("does not say that nothing has newly broken above an excused failure that has", () => {
+    const result = failure("v3.a.b", { excusedBy: "Ticket 4" }, { excused: true });
+    const text = terminal([result], { changes: changes({ newlyBroken: ["v3.a.b"] }) });
+    expect([text.includes("Newly broken\n  v3.a.b"), text.includes("Nothing has newly")]).toEqual([
+      true,
+      false,
+    ]);
+  });
+
   test("points to the report for a long curl line", () => {
     const exchanges = [{ id: 1, curl: `curl ${"x".repeat(500)}` }];
     expect(terminal([failure("v3.a.b", { exchange: 1 })], { exchanges })).toMatch(

@@ -113,7 +113,9 @@ export function mismatch(reply: Reply, expected: string, detail = ""): Breach {
 
 /** For a check on a gate: a request that it stopped in the wrong words is milder than one that it let through. */
 export function atGate(reply: Reply, outcome: Outcome): Outcome {
-  const passed = reply.ok || (reply.status === 404 && reply.intent.noSuchThread);
+  // Only the route, which is behind every gate, looks for a thread.
+  const reachedRoute = reply.intent.noSuchThread || errorCode(reply.exchange) === "thread_not_found";
+  const passed = reply.ok || (reply.status === 404 && reachedRoute);
   if (passed || !outcome || (typeof outcome === "object" && "unseen" in outcome)) return outcome;
   const breaches = typeof outcome === "string" ? [{ message: outcome }] : [outcome].flat();
   return breaches.map((breach: Breach) => ({ ...breach, impact: breach.soft ? "minor" : "major" }));

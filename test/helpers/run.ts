@@ -24,8 +24,8 @@ export async function withMock(edits, use, answerMs = 0) {
 }
 
 /** The same on simulated time, where every count is exact and a wait costs nothing. */
-export async function withSimulation(edits, use, answerMs = DEFAULT_SETTINGS.answerMs) {
-  const clock = simulatedClock();
+export async function withSimulation(edits, use, answerMs = DEFAULT_SETTINGS.answerMs, seed = 0) {
+  const clock = simulatedClock(seed);
   const endpoint = new Endpoint({ ...DEFAULT_SETTINGS, answerMs }, [edits].flat(), clock);
   const transport = simulatedTransport(endpoint, clock);
   try {
@@ -37,7 +37,12 @@ export async function withSimulation(edits, use, answerMs = DEFAULT_SETTINGS.ans
 
 /** A whole run, on simulated time, against a mock with these edits. */
 export const runAgainst = (edits, { answerMs, ...options } = {}) =>
-  withSimulation(edits, (target) => runConformance({ ...target, ...knownOfMock({}), ...options }), answerMs);
+  withSimulation(
+    edits,
+    (target) => runConformance({ ...target, ...knownOfMock({}), ...options }),
+    answerMs,
+    options.seed,
+  );
 
 /** The same against a fault or a scenario, with any options that it needs. */
 export const runWith = ({ edit, options }, given) => runAgainst(edit, { ...options, ...given });

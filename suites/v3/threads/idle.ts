@@ -10,21 +10,14 @@ import { isSameCaller, overAt, type Thread, threadNamedBy } from "../../subjects
 /** In so many threads it is no coincidence. In fewer it warns. */
 const SURE_THREADS = 3;
 
-/** The same key's streams in other threads. A JSON answer does not show when it was being made. */
-function othersOf(followUp: Exchange, thread: Thread, evidence: Evidence): Exchange[] {
-  return evidence.filter(
-    (it) => isPaid(it) && streamOf(it) && isSameCaller(it, followUp) && !thread.turns.includes(it),
-  );
-}
-
-/** The 409s on idle threads during another thread's answer, unless some follow-up got in at such a time. */
-const heldByOthers = once((evidence: Evidence): Map<Exchange, Thread> => {
+/** The 409s on idle threads during one of `answers` in another thread. None, if some follow-up got in at such a time. */
+function heldBy(answers: Exchange[], evidence: Evidence): Map<Exchange, Thread> {
   const held = new Map<Exchange, Thread>();
   for (const followUp of evidence) {
     const thread = threadNamedBy(followUp, evidence);
     const { sentAt, response } = followUp;
     if (!thread || !response || !isSameCaller(followUp, thread.first)) continue;
-    const others = othersOf(followUp, thread, evidence);
+    const others = answers.filter((it) => isSameCaller(it, followUp) && !thread.turns.includes(it));
     // An answer in its last quarter may have ended while the follow-up was on its way.
     const ranOn = ({ id, ending, sentAt: began }: Exchange): boolean =>
       id < followUp.id && ending.kind === "complete" && ending.at - sentAt > (ending.at - began) / 4;
@@ -36,6 +29,13 @@ const heldByOthers = once((evidence: Evidence): Map<Exchange, Thread> => {
     if (others.some((it) => it.sentAt < response.at && it.ending.at > sentAt)) held.set(followUp, thread);
   }
   return held;
+}
+
+/** The lock may be taken by any answer, or only by streams. */
+const heldByOthers = once((evidence: Evidence): Map<Exchange, Thread> => {
+  const answers = evidence.filter(isPaid);
+  const byAny = heldBy(answers, evidence);
+  return byAny.size > 0 ? byAny : heldBy(answers.filter(streamOf), evidence);
 });
 
 export function heldByAnotherThread(followUp: Exchange, evidence: Evidence): Breach | undefined {
@@ -47,6 +47,6 @@ export function heldByAnotherThread(followUp: Exchange, evidence: Evidence): Bre
     got: "409",
     soft: new Set(held.values()).size < SURE_THREADS,
     message:
-      "got 409 on an idle thread while another thread of the key was streaming, and no follow-up got in at such a time",
+      "got 409 on an idle thread while another thread of the key was being answered, and no follow-up got in at such a time",
   };
 }

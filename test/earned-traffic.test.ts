@@ -1,0 +1,98 @@
+// Green is earned in traffic too. `judge` and the proxy count the same way.
+
+import { createServer } from "node:http";
+import { deflateRawSync } from "node:zlib";
+import fc from "fast-check";
+import { beforeAll, expect, test } from "vitest";
+import { judgeFile } from "../commands/judge.ts";
+import { FAULTS } from "../suites/faults.ts";
+import { resultOf, withMock } from "./helpers/run.ts";
+import { scratch } from "./helpers/scratch.ts";
+import { entry, harOf, overheard, post, throughProxy } from "./helpers/traffic.ts";
+import { zstdOf } from "./helpers/zstd.ts";
+
+const Q = { question: "Why?" };
+let [answer, leaky] = [];
+
+beforeAll(async () => {
+  answer = await withMock([], ({ baseUrl }) => overheard(baseUrl, "v3", Q));
+  const { edit } = FAULTS.find(({ name }) => name === "v3-calculator-leaks-formula");
+  const sent = { question: "Calculate the CURB-65 score.", tools: ["medcalc"] };
+  leaky = await withMock(edit, ({ baseUrl }) => overheard(baseUrl, "v3", sent));
+});
+
+const error = (status, code, headers) => ({
+  status,
+  headers: { "content-type": "application/json", ...headers },
+  text: JSON.stringify({ error: { code, message: "No." } }),
+});
+/** What may come in place of an answer, by its fate. */
+const INSTEAD = {
+  failed: () => error(500, "internal_error"),
+  forbidden: () => error(403, "access_not_enabled"),
+  throttled: () => error(429, "rate_limited", { "retry-after": "1" }),
+  gateway: () => ({ status: 502, headers: { "content-type": "text/html" }, text: "Bad gateway" }),
+  "key-refused": () => ({ status: 401, headers: { "content-type": "text/plain" }, text: "Unauthorized" }),
+  unfinished: () => ({ ...answer, text: answer.text.slice(0, answer.text.indexOf("\n\n") + 2) }),
+  unread: () => ({ ...answer, text: "" }),
+};
+
+const judged = (context, replies, options) => {
+  const entries = replies.map((reply, at) =>
+    entry({ ...reply, sent: { question: `Why ${at}?` }, at: 100 * at }),
+  );
+  return judgeFile(scratch(context).write("traffic.har", harOf(entries)), options);
+};
+
+test("traffic is conformant only if some questions, and at least half, were answered", (context) =>
+  fc.assert(
+    fc.asyncProperty(
+      fc.constantFrom(...Object.keys(INSTEAD)),
+      fc.integer({ min: 1, max: 3 }),
+      fc.integer({ min: 0, max: 2 }),
+      async (fate, missed, answered) => {
+        const replies = [...Array(missed).fill(INSTEAD[fate]()), ...Array(answered).fill(answer)];
+        const report = await judged(context, replies, { only: ["v3.http.status", "v3.client.valid-bodies"] });
+        expect(report.questions.v3).toEqual({ [fate]: missed, answered: answered || undefined });
+        expect(report.verdict).toBe(answered >= missed ? "conformant" : "inconclusive");
+      },
+    ),
+    { seed: 18, numRuns: 30 },
+  ));
+
+test("a key that is refused is the caller's finding", async (context) => {
+  const report = await judged(context, [...Array(9).fill(INSTEAD["key-refused"]()), answer], {});
+  expect(report.blockers).toEqual([
+    expect.stringMatching(/1 of 10 v3 questions.*9 refused with a 401 \(down to the caller/),
+  ]);
+  expect(resultOf(report, "v3.client.valid-bodies")).toMatchObject({ status: "warn", breaches: 9 });
+});
+
+/** Asks the same twice through the proxy, of a server that sends the leaky answer in this coding. */
+async function inCoding(coding, encode) {
+  const { "content-length": _, ...headers } = leaky.headers;
+  const server = createServer((_, response) =>
+    response.writeHead(200, { ...headers, "content-encoding": coding }).end(encode(leaky.text)),
+  );
+  await new Promise((listening) => server.listen(0, "127.0.0.1", listening));
+  const { report } = await throughProxy(
+    { baseUrl: `http://127.0.0.1:${server.address().port}`, skip: ["v3.threads.new"] },
+    async (url) => {
+      for (let times = 0; times < 2; times++) await (await post(url, "v3", leaky.sent)).arrayBuffer();
+    },
+  ).finally(() => server.close());
+  return report;
+}
+
+test.for([
+  ["zstd", zstdOf],
+  ["deflate", deflateRawSync],
+])("the proxy finds a leak in %s", async ([coding, encode]) => {
+  expect(resultOf(await inCoding(coding, encode), "v3.payloads.trimmed").status).toBe("fail");
+});
+
+test("a body that cannot be read is counted, earns nothing, and is no dropped stream", async () => {
+  const report = await inCoding("compress", (text) => text);
+  expect([report.verdict, report.questions.v3]).toEqual(["inconclusive", { unread: 2 }]);
+  expect(resultOf(report, "v3.client.reconnect").status).toBe("skip");
+});
