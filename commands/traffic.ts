@@ -1,4 +1,5 @@
 import { applyBaseline } from "../lib/judge/baseline/apply.ts";
+import { ShapeCounter } from "../lib/judge/drift/shape.ts";
 import { countOverheard } from "../lib/judge/fates.ts";
 import { judge } from "../lib/judge/judge.ts";
 import { endedExcuses } from "../lib/judge/verdict.ts";
@@ -67,6 +68,7 @@ export class TrafficJudge {
   readonly #source: Traffic["source"];
   readonly #facts: TrafficFacts;
   readonly #sample: Sample;
+  readonly #shape: ShapeCounter;
   readonly #told = new Set<string>();
   readonly #questions: Fates = {};
   readonly #counts = { exchanges: 0, requests: 0, answers: 0 };
@@ -80,6 +82,7 @@ export class TrafficJudge {
     this.#ended = job.rules.baseline && endedExcuses(job.findPrevious(facts.target, job.out?.run), facts);
     const secrets = [...keysInEnvironment(), ...Object.values(options.headers)];
     const selected = checks.filter((check) => !whyFiltered(check, scope));
+    this.#shape = new ShapeCounter(contract, (_, of) => options.keepText === true || of === "field");
     this.#sample = new Sample(selected, new Privacy(contract, options.keepText === true, secrets));
   }
 
@@ -131,6 +134,7 @@ export class TrafficJudge {
   #count(exchange: Exchange): void {
     const counts = this.#counts;
     countOverheard(this.#questions, exchange);
+    this.#shape.add(exchange);
     counts.exchanges++;
     if (exchange.request.url === SAVED_URL) return;
     counts.requests++;
@@ -187,7 +191,7 @@ export class TrafficJudge {
       tried: [],
       skipped: {},
       blockers: [...this.blockers],
-      counts: { usage: { requests, answers }, questions: this.#questions },
+      counts: { usage: { requests, answers }, questions: this.#questions, shape: this.#shape.shape },
       exchanges,
     };
   }

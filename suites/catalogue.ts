@@ -1,3 +1,4 @@
+import { driftChecks } from "../lib/judge/drift/drift.ts";
 import { API, apiOf } from "../lib/model/apis.ts";
 import { APIS } from "../lib/model/terms.ts";
 import type { Catalogue, Context, Outgoing, Probe } from "../lib/run/probe.ts";
@@ -12,7 +13,11 @@ import { ORIGIN } from "./v3/requests/http.ts";
 export function catalogue(context: Context): Catalogue {
   const { checks, probes } = serverToServer(context);
   return {
-    checks: [...checks, ...(context.ownChecks ?? []).map((own) => withUsualProbes(own, checks))],
+    checks: [
+      ...checks,
+      ...driftChecks(),
+      ...(context.ownChecks ?? []).map((own) => withUsualProbes(own, checks)),
+    ],
     probes: probes.map((probe) => (API[apiOf(probe.id)].noCors ? fromBrowser(probe) : probe)),
   };
 }
@@ -25,6 +30,7 @@ export function serverToServer(context: Context): Catalogue {
     checks: [
       ...topics.flatMap(({ checks = [] }) => checks),
       ...APIS.flatMap((api) => requiredHeaderChecks(api, context)),
+      ...driftChecks(),
     ],
     probes: context.scope.profile === "smoke" ? [...probes, ...smokeProbes(context)] : probes,
   };

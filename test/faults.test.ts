@@ -1,12 +1,14 @@
 import { describe, expect, test } from "vitest";
 import { LISTINGS } from "../commands/list.ts";
+import { isDrift } from "../lib/model/report.ts";
 import { FAULTS } from "../suites/faults.ts";
 import { resultOf, runWith } from "./helpers/run.ts";
 
 const checks = await LISTINGS.checks();
 
 test("every check has a fault, and every fault a check and a name of its own", () => {
-  expect(checks.filter(({ faults }) => faults.length === 0).map(({ id }) => id)).toEqual([]);
+  // Drift takes two runs, so drift.test.ts has its faults.
+  expect(checks.filter((it) => it.faults.length === 0 && !isDrift(it)).map(({ id }) => id)).toEqual([]);
   expect(checks.flatMap(({ faults }) => faults)).toHaveLength(FAULTS.length);
   expect(new Set(FAULTS.map(({ name }) => name)).size).toBe(FAULTS.length);
 });

@@ -168,15 +168,28 @@ describe.concurrent("walks", () => {
     });
   });
 
-  // In standard, three of the tools have two turns each, and there are three settings of country.
-  test.for([
-    ["standard", 0.95],
-    ["full", 1],
-  ])("the fixed ones of %s cover %d of the pairs of settings", async ([profile, share]) => {
-    const { coverage } = await runAgainst([], { profile, only: ["v3.answer.utf8"] });
-    expect(coverage.settings.covered / coverage.settings.of).toBeGreaterThanOrEqual(share);
-    expect(coverage.steps.covered).toBeGreaterThan(10);
-  });
+  test("a standard run takes every value of the spec to a real answer, and most pairs of v3's settings", () =>
+    withSimulation([], async (target, { calls }) => {
+      const { specCoverage } = await runConformance({ ...target, only: ["*.answer.utf8"] });
+      const values = specCoverage.filter(
+        ({ kind, operation }) => kind === "request value" && operation.endsWith("v3"),
+      );
+      expect(new Set(values.map(({ seen }) => seen))).toEqual(new Set(["answer"]));
+      const turns = calls
+        .filter(({ api, route, answer }) => api === "v3" && route === "chat" && answer && !answer.refusal)
+        .map(({ lane, followUp, body, headers }) => [
+          lane,
+          followUp,
+          body.suggestions === true,
+          "accept-encoding" in headers,
+          body.country?.toUpperCase(),
+        ]);
+      const pairs = turns.flatMap((turn) =>
+        turn.flatMap((a, i) => turn.slice(0, i).map((b, j) => `${i}=${a} ${j}=${b}`)),
+      );
+      // Four settings have two values each, and the country has three.
+      expect(new Set(pairs).size / (6 * 4 + 4 * 6)).toBeGreaterThanOrEqual(0.95);
+    }));
 
   test("a team's own questions take the place of ours", () =>
     withSimulation([], async (target, { calls }) => {

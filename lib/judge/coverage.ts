@@ -1,57 +1,180 @@
-import type { Contract } from "../contract/contract.ts";
-import { API } from "../model/apis.ts";
-import type { Exchange } from "../model/exchange.ts";
-import { isPaid } from "../model/exchange.ts";
-import { STEP_KINDS } from "../model/ids.ts";
-import type { Json } from "../model/json.ts";
-import { dig } from "../model/json.ts";
-import type { Report } from "../model/report.ts";
-import { LANES } from "../model/terms.ts";
-import { laneOf, sentJson } from "../wire/read.ts";
-import { troubleOf } from "../wire/trouble.ts";
-import { toolOfTurn, toolsOf, turnOf } from "../wire/turn.ts";
+// What the spec in force has, and how much of it a run exercised.
 
-/** The settings of a paid turn, each with its values. */
-function settingsOf({ v3 }: Contract): [values: string[], read: (turn: Exchange) => string[]][] {
-  const sent = (turn: Exchange, field: string): Json | undefined => dig(sentJson(turn), field);
-  const countries = (v3.request.properties?.country?.enum ?? []).map(String);
+import { isDeepStrictEqual } from "node:util";
+import type { Contract, Tool } from "../contract/contract.ts";
+import { branches, type Schema } from "../contract/schema.ts";
+import { API } from "../model/apis.ts";
+import { type Exchange, isPaid } from "../model/exchange.ts";
+import { dig, items, type Json } from "../model/json.ts";
+import type { CoverageRow, Report } from "../model/report.ts";
+import { APIS, type Api } from "../model/terms.ts";
+import { errorCode, responseJson, sentJson, streamOf } from "../wire/read.ts";
+import { troubleOf } from "../wire/trouble.ts";
+import { toolOfTurn } from "../wire/turn.ts";
+
+/** One thing that the spec has. */
+interface SpecItem extends Pick<CoverageRow, "operation" | "kind" | "name"> {
+  api?: Api;
+  /** What the spec says of it, by which two specs are compared. */
+  rules?: object;
+  /** Whether an exchange of its operation exercises it. */
+  isIn(exchange: Exchange): unknown;
+}
+
+type Part = Omit<SpecItem, "operation">;
+/** Finds values in an exchange: its request, its response, or some field of either. */
+type Reader = (exchange: Exchange) => (Json | undefined)[];
+
+/** The keywords that hold other schemas, or only describe. Each of the rest is a rule of the field itself. */
+const NO_RULE = /^(properties|items|required|(one|any)Of|description|summary|title|examples?|x-.*)$/;
+
+function rulesOf(schema: Schema): object[] {
+  return branches(schema).map((it) =>
+    Object.fromEntries(Object.entries(it).filter(([name]) => !NO_RULE.test(name))),
+  );
+}
+
+/** Every field under a schema, and with `withValues` every value of an enum or a flag. */
+function fieldsOf(
+  kind: SpecItem["kind"],
+  prefix: string,
+  schema: Schema,
+  read: Reader,
+  withValues = false,
+): Part[] {
+  const into = (
+    step: string,
+    inner: Schema,
+    pick: (value: Json | undefined) => (Json | undefined)[],
+  ): Part[] => fieldsOf(kind, `${prefix}/${step}`, inner, (it) => read(it).flatMap(pick), withValues);
+  return branches(schema).flatMap((branch): Part[] => {
+    const { properties = {}, required = [], additionalProperties: others } = branch;
+    const list = branch["x-reference"] ?? branch.items;
+    const values = withValues ? (branch.enum ?? (branch.type === "boolean" ? [true, false] : [])) : [];
+    const spelt = (value: Json | undefined): unknown =>
+      branch["x-case-insensitive"] ? String(value).toLowerCase() : value;
+    return [
+      ...values.map(
+        (value): Part => ({
+          kind: "request value",
+          name: `${prefix} = ${JSON.stringify(value)}`,
+          isIn: (it) => read(it).some((sent) => spelt(sent) === spelt(value)),
+        }),
+      ),
+      ...Object.entries(properties).flatMap(([name, field]) => [
+        {
+          kind,
+          name: `${prefix}/${name}`,
+          rules: [required.includes(name), rulesOf(field), field.items && rulesOf(field.items)],
+          isIn: (it: Exchange) => read(it).some((value) => dig(value, name) !== undefined),
+        },
+        ...into(name, field, (value) => [dig(value, name)]),
+      ]),
+      ...(list ? into("*", list, items) : []),
+      ...(typeof others === "object" ? into("*", others, (value) => Object.values(value ?? {})) : []),
+    ];
+  });
+}
+
+/** A tool's payloads in either lane. */
+function payloadsOf({ id, carrier }: Tool): Reader {
+  return (exchange) => {
+    const listed = items(dig(responseJson(exchange), "tool_outputs")).filter((it) => dig(it, "tool") === id);
+    const frames = (streamOf(exchange)?.frames ?? [])
+      .filter((it) => it.type?.startsWith("tool-"))
+      .map((it) => it.json ?? {});
+    const calls = frames.filter(({ toolName }) => toolName === id).map(({ toolCallId }) => toolCallId);
+    const own = frames.filter(({ toolCallId }) => calls.includes(toolCallId));
+    return [
+      ...listed.map((it) => dig(it, "output")),
+      ...own.flatMap((it) => (carrier ? it[carrier] : [it.input, it.output])),
+    ];
+  };
+}
+
+function partsOf(api: Api, contract: Contract): Part[] {
+  const { request, responses, frames } = contract[api];
+  // A request that is wrong on purpose, or that validation turned away, does not exercise what it holds.
+  const accepted: Reader = (it) => ([400, 401].includes(it.response?.status ?? 401) ? [] : [sentJson(it)]);
+  const tools = API[api].entitlements ? contract.v3.tools : [];
   return [
-    [[...LANES], (turn) => [laneOf(turn)]],
-    [
-      ["none", ...v3.tools.map(({ id }) => id)],
-      (turn) => (toolsOf(turn).length > 0 ? toolsOf(turn) : ["none"]),
-    ],
-    [["NONE", ...countries], (turn) => [String(sent(turn, "country") ?? "none").toUpperCase()]],
-    [["true", "false"], (turn) => [String(sent(turn, "suggestions") === true)]],
-    [["first", "follow-up"], (turn) => [String(turnOf(turn))]],
-    [["true", "false"], (turn) => [String("accept-encoding" in turn.request.headers)]],
+    ...fieldsOf("request field", "", request, accepted, true),
+    ...[...responses].flatMap(([status, { body = {}, codes }]): Part[] => {
+      const has = (it: Exchange): boolean => it.response?.status === status;
+      return [
+        { kind: "status", name: String(status), isIn: has },
+        ...codes.map(
+          (code): Part => ({
+            kind: "error code",
+            name: `${status} ${code}`,
+            isIn: (it) => has(it) && errorCode(it) === code,
+          }),
+        ),
+        // An error's fields are the same under each status, and go with it.
+        ...(status === 200
+          ? fieldsOf("response field", "", body, (it) => (has(it) ? [responseJson(it)] : []))
+          : []),
+      ];
+    }),
+    ...tools.flatMap((tool) =>
+      fieldsOf("response field", `${tool.id} payload `, tool.payload ?? {}, payloadsOf(tool)),
+    ),
+    ...[...frames.keys()].map(
+      (type): Part => ({
+        kind: "frame",
+        name: type,
+        isIn: (it) => streamOf(it)?.frames.some((frame) => frame.type === type),
+      }),
+    ),
   ];
 }
 
-function pairsOf(columns: string[][]): string[] {
-  return columns.flatMap((values, at) =>
-    columns
-      .slice(at + 1)
-      .flatMap((others, gap) => values.flatMap((a) => others.map((b) => `${at}=${a} ${at + gap + 1}=${b}`))),
+function itemsOf(contract: Contract): Map<string, SpecItem> {
+  const all = contract.operations.flatMap((operation): SpecItem[] => {
+    const [method, path = ""] = operation.split(" ");
+    const isRoute = (route: string): boolean => path.replace(/\{.*?\}/g, "{id}") === route;
+    const api = APIS.find((it) => isRoute(API[it].path) || isRoute(API[it].resume.path("{id}")));
+    const asks = api && operation === `POST ${API[api].path}`;
+    const isSent = asks || (api && method === "GET" && !isRoute(API[api].path));
+    const whole: Part = { kind: "operation", name: operation, isIn: () => isSent };
+    return [whole, ...(asks ? partsOf(api, contract) : [])].map((part) => ({ ...part, operation, api }));
+  });
+  return new Map(
+    all.filter(({ name }) => name !== "NaN").map((it) => [[it.operation, it.kind, it.name].join(), it]),
   );
 }
 
-/** How many pairs of settings the whole answers in threads had, and how many kinds of step followed each other kind. */
-export function coverageOf(exchanges: Exchange[], contract: Contract): Report["coverage"] {
-  const steps = exchanges.filter(({ api, intent }) => API[api].threads && intent.walk !== undefined);
-  if (steps.length === 0) return undefined;
-  const settings = settingsOf(contract);
-  const turns = steps.filter(
-    (it) => isPaid(it) && it.ending.kind === "complete" && !troubleOf(it) && toolOfTurn(it) !== "stop",
+function isRealAnswer(exchange: Exchange): boolean {
+  return (
+    isPaid(exchange) &&
+    exchange.ending.kind === "complete" &&
+    !troubleOf(exchange) &&
+    toolOfTurn(exchange) !== "stop"
   );
-  const seen = new Set(turns.flatMap((turn) => pairsOf(settings.map(([, read]) => read(turn)))));
-  const all = pairsOf(settings.map(([values]) => values));
-  const sequences = steps.flatMap(({ intent }, at) => {
-    const next = steps.slice(at + 1).find((it) => it.intent.walk === intent.walk);
-    return next ? `${intent.step} ${next.intent.step}` : [];
+}
+
+/** A row for each thing in the spec, of the APIs in scope, and for each that the built-in spec has and this one lacks. */
+export function coverageOf(exchanges: Exchange[], contract: Contract, apis: Api[]): Report["specCoverage"] {
+  const [inForce, builtIn] = [itemsOf(contract), itemsOf(contract.builtIn ?? contract)];
+  const bestFirst = [
+    ...exchanges.filter(isRealAnswer),
+    ...exchanges.filter((it) => it.response && !isRealAnswer(it)),
+  ];
+  return [...new Map([...inForce, ...builtIn]).keys()].flatMap((key): CoverageRow[] => {
+    const [now, before] = [inForce.get(key), builtIn.get(key)];
+    const { api, operation, kind, name, isIn } = (now ?? before) as SpecItem;
+    const change = !now
+      ? "removed"
+      : !before
+        ? "added"
+        : isDeepStrictEqual(now.rules, before.rules)
+          ? undefined
+          : "changed";
+    // The frames of our own overlay are the AI SDK's whole vocabulary, most of which Vera never sends.
+    if ((api && !apis.includes(api)) || (kind === "frame" && !change)) return [];
+    const isOwn = (it: Exchange): boolean => it.api === api && operation.startsWith(`${it.request.method} `);
+    const exchange = now && bestFirst.find((it) => isOwn(it) && isIn(it));
+    const seen = exchange ? (isRealAnswer(exchange) ? "answer" : "free") : "nothing";
+    return [{ operation, kind, name, seen, exchange: exchange?.id, change }];
   });
-  return {
-    settings: { covered: all.filter((pair) => seen.has(pair)).length, of: all.length },
-    steps: { covered: new Set(sequences).size, of: STEP_KINDS.length ** 2 },
-  };
 }

@@ -8,6 +8,7 @@ import { packageVersion } from "../system/package.ts";
 import { repeatsIn } from "../wire/trouble.ts";
 import { compared } from "./changes.ts";
 import { coverageOf } from "./coverage.ts";
+import { driftOf } from "./drift/drift.ts";
 import { fatesOfRun } from "./fates.ts";
 import { judge } from "./judge.ts";
 import { laneTimings, streamTimings } from "./timing.ts";
@@ -24,7 +25,8 @@ export function makeReport(
   rules: VerdictRules & { today: string },
 ): Report {
   const { runId, startedAt, durationMs, target, mock, traffic, scope, exchanges } = recording;
-  const judged = judge(checks, recording, rules.strict);
+  const { checks: bound, ...shapes } = driftOf(checks, recording, contract, rules.previous);
+  const judged = judge(bound, recording, rules.strict);
   const fates = recording.counts?.questions ?? fatesOfRun(exchanges);
   const apis = apisSpokenOf(recording, fates);
   const judgesServer = judged.some((it) => !isClientCheck(it) && it.why?.unseen !== "left-out");
@@ -40,6 +42,7 @@ export function makeReport(
     scope: { profile, apis, only: scope.only, skip: scope.skip, strict: rules.strict },
   };
   const results = worstFirst(concluded.results);
+  const specCoverage = profile && command !== "onboard" ? coverageOf(exchanges, contract, apis) : undefined;
   const report: Report = {
     schemaVersion: REPORT_VERSION,
     command,
@@ -62,10 +65,11 @@ export function makeReport(
       answers: exchanges.filter(isPaid).length,
       retried: repeatsIn(exchanges).size || undefined,
     },
-    ...withEvidence(recording, results),
-    coverage: coverageOf(recording.exchanges, contract),
+    ...withEvidence(recording, results, specCoverage),
+    specCoverage,
     streams: isClientTest ? [] : streamTimings(recording),
     timing: laneTimings(recording),
+    ...shapes,
   };
   return rules.previous ? compared(report, judged, rules.previous, isWhole) : report;
 }

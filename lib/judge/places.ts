@@ -138,6 +138,6 @@ export function findingsOf(
       else findings.set(key, { ...finding, place: places[at] ?? {}, ...(isGeneral && { case: ANY_CASE }) });
     }
   }
-  const rank = ({ status, excusedBy }: Finding): number => (status === "warn" ? 2 : excusedBy ? 1 : 0);
+  const rank = ({ status, excusedBy }: Finding): number => (status === "warn" ? 2 : 0) + (excusedBy ? 1 : 0);
   return [...findings.values()].sort((a, b) => rank(a) - rank(b));
 }

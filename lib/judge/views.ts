@@ -1,6 +1,6 @@
 import { describeEnding, type Exchange } from "../model/exchange.ts";
 import type { Recording } from "../model/recording.ts";
-import type { ExchangeView, FrameView, Report, Result } from "../model/report.ts";
+import type { CoverageRow, ExchangeView, FrameView, Report, Result } from "../model/report.ts";
 import { shortened } from "../model/text.ts";
 import { responseText, streamOf } from "../wire/read.ts";
 import { excerptOf, strayOf } from "./evidence/excerpt.ts";
@@ -14,8 +14,12 @@ const SHOWN = { atEnds: 15, around: 1 };
 /** A pause this long starts a new row, so that it shows. */
 const SILENCE_MS = 2000;
 
-/** The results with an excerpt at each fault, and the exchanges that they point to. */
-export function withEvidence(recording: Recording, results: Result[]): Pick<Report, "results" | "exchanges"> {
+/** The results with an excerpt at each fault, and the exchanges that they and the coverage point to. */
+export function withEvidence(
+  recording: Recording,
+  results: Result[],
+  coverage: CoverageRow[] = [],
+): Pick<Report, "results" | "exchanges"> {
   const byId = new Map<number | undefined, Exchange>(recording.exchanges.map((it) => [it.id, it]));
   const leaked = leakedFields(results);
   const shown = results.map((result) => ({
@@ -28,6 +32,7 @@ export function withEvidence(recording: Recording, results: Result[]): Pick<Repo
   const findings = shown.flatMap((result) => result.findings);
   const wanted = new Set([
     ...results.map(({ example }) => example),
+    ...coverage.map(({ exchange }) => exchange),
     ...findings.flatMap(({ exchange, steps = [] }) => [exchange, ...steps.map((step) => step.exchange)]),
   ]);
   const badFrames = ({ id }: Exchange): number[] =>

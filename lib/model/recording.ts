@@ -52,6 +52,6 @@ export interface Recording {
   /** Why the run was cut short. */
   blockers: string[];
   /** Of traffic, whose exchanges are not all stored: the counts of the whole. */
-  counts?: Required<Pick<Report, "usage" | "questions">>;
+  counts?: Required<Pick<Report, "usage" | "questions" | "shape">>;
   exchanges: Exchange[];
 }

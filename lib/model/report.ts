@@ -1,3 +1,4 @@
+import type { Shape } from "./shape.ts";
 import type { Api, Lane, Profile } from "./terms.ts";
 import type { Unseen } from "./unseen.ts";
 
@@ -123,6 +124,11 @@ export function isClientCheck({ id }: Pick<Result, "id">): boolean {
   return /^\w+\.client\./.test(id);
 }
 
+/** Whether a check compares with earlier runs. A baseline accepts its warnings, as it excuses other checks' failures. */
+export function isDrift({ id }: Pick<Result, "id">): boolean {
+  return /^v\d\.drift\./.test(id);
+}
+
 /** Failures, warnings, excused failures, then the rest as they were. Within each, the worst impact leads. */
 export function worstFirst(results: Result[]): Result[] {
   const rank = ({ status, excused, impact = "major" }: Result): number => {
@@ -238,6 +244,27 @@ export type Fate =
 /** How many questions met each fate. An API that was asked nothing is absent. */
 export type Fates = Partial<Record<Api, Partial<Record<Fate, number>>>>;
 
+/** One thing that the spec has. */
+export interface CoverageRow {
+  /** "POST /api/chat/v3". */
+  operation: string;
+  kind:
+    | "operation"
+    | "request field"
+    | "request value"
+    | "status"
+    | "error code"
+    | "response field"
+    | "frame";
+  name: string;
+  /** What exercised it: a real answer, only a request that got none, or nothing. */
+  seen: "answer" | "free" | "nothing";
+  /** An id in `Report.exchanges`. */
+  exchange?: number;
+  /** How it differs from the built-in spec. */
+  change?: "added" | "changed" | "removed";
+}
+
 export interface Report {
   schemaVersion: typeof REPORT_VERSION;
   /** The command that made it. */
@@ -275,8 +302,12 @@ export interface Report {
   };
   /** Requests sent, those among them that were paid answers, and those that were sent again. */
   usage: { requests: number; answers: number; retried?: number };
-  /** How many pairs of settings, and of steps, the paid turns covered. */
-  coverage?: Record<"settings" | "steps", { covered: number; of: number }>;
+  /** Of a run: each thing that the spec has, and what exercised it. */
+  specCoverage?: CoverageRow[];
+  /** What was on the wire, in this run and the earlier ones on its target. Drift is judged against it. */
+  shape?: Shape;
+  /** The headers, frames and fields that the previous report's shape lacks. */
+  newOnWire?: string[];
   /** Breaches come first, the worst at the top. */
   results: Result[];
   exchanges: ExchangeView[];

@@ -5,7 +5,7 @@ export type Unseen =
   /** An option left it out. Onboarding selects its own checks. */
   | { unseen: "left-out"; by: "api" | "only" | "skip" | "keyless" | "onboarding" }
   /** It would be tried with this key, question, option or profile. */
-  | { unseen: "needs"; need: Need | "tools" | "limitedTools" | Profile }
+  | { unseen: "needs"; need: Need | "tools" | "limitedTools" | "history" | Profile }
   /** The client that was tested does not use the API. */
   | { unseen: "api-unused"; api: Api }
   /** The suite did not choose the requests, and none of them showed it. */
@@ -33,6 +33,7 @@ const NEED_NAMES: Record<Extract<Unseen, { unseen: "needs" }>["need"], string> =
   ...VARIABLES,
   tools: "--tools",
   limitedTools: "--limited-tools",
+  history: "an earlier report, in --out or from --previous",
   free: "--profile free",
   smoke: "--profile smoke",
   standard: "--profile standard",

@@ -5,6 +5,7 @@ import { groupedBy } from "../model/grouped.ts";
 import type { Report, Result, Status } from "../model/report.ts";
 import { counted, duration } from "../model/text.ts";
 import { breached, withStatus } from "./breaches.ts";
+import { coverageFact, specChangeLines, untestedLines } from "./coverage.ts";
 import { type Headline, headline } from "./headline.ts";
 import { changeGroups, differences, historyDetail, NO_CHANGE, NO_DIFFERENCE } from "./trends.ts";
 
@@ -40,11 +41,14 @@ export function summaryOf(report: Report): Summary {
 
 function tally(report: Report): string {
   const count = (status: Status): number => withStatus(report, status).length;
-  const excused = report.results.filter((result) => result.excused).length;
+  const excused = (status: Status): string => {
+    const some = withStatus(report, status).filter((result) => result.excused);
+    return some.length > 0 ? ` (${some.length} excused)` : "";
+  };
   return [
     `${count("pass")} passed`,
-    `${count("fail")} failed${excused > 0 ? ` (${excused} excused)` : ""}`,
-    `${count("warn")} warned`,
+    `${count("fail")} failed${excused("fail")}`,
+    `${count("warn")} warned${excused("warn")}`,
     `${count("inconclusive")} inconclusive`,
     `${count("skip")} skipped`,
   ].join(", ");
@@ -65,18 +69,16 @@ export function scopeLine(report: Report): string {
   return `${parts.filter(Boolean).join(", ")}: ${tally(report)}`;
 }
 
-export function runFacts({ usage, spec, coverage, ...report }: Report): [name: string, value: string][] {
+export function runFacts(report: Report): [name: string, value: string][] {
+  const { usage, spec } = report;
   const isMock = report.mock || report.command === "client" || report.traffic?.source === "client";
   const answers = counted(usage.answers, isMock ? "mock answer" : report.traffic ? "answer" : "paid answer");
-  const pairs = Object.entries(coverage ?? {}).map(
-    ([what, it]) => `${it.covered} of ${it.of} pairs of ${what}`,
-  );
   const hash = spec.sha256 ? ` (SHA-256 ${spec.sha256.slice(0, 12)})` : "";
   const facts = {
     target: report.target,
     usage: `${counted(usage.requests, "request")}${usage.retried ? ` (${usage.retried} sent again)` : ""}, ${answers}, ${duration(report.durationMs)}`,
     answers: describeFates(report.questions),
-    coverage: report.command === "onboard" ? "" : pairs.join(", "),
+    coverage: coverageFact(report),
     run: `${report.runId}, seed ${report.seed}, started ${report.startedAt}`,
     config: report.config ?? "",
     spec: `${spec.file} ${spec.version}${hash}, overlays: ${spec.overlays.join(", ")}`,
@@ -132,7 +134,8 @@ export function adviceOnce(lines: string[]): string[] {
 }
 
 /** What needs a person's attention, apart from the checks. */
-function notices({ blockers, cutShort, baseline, spec }: Report): Notice[] {
+function notices(report: Report): Notice[] {
+  const { blockers, cutShort, baseline, spec, newOnWire = [] } = report;
   return [
     {
       title: cutShort ? "The run was cut short or blocked" : "The run saw too little",
@@ -140,5 +143,8 @@ function notices({ blockers, cutShort, baseline, spec }: Report): Notice[] {
     },
     { title: "Baseline", lines: adviceOnce(baseline?.notes.map(({ message }) => message) ?? []) },
     { title: "Overlay actions that no longer apply", lines: spec.unusedActions },
+    { title: "New on the wire", lines: newOnWire },
+    { title: "How this spec differs from the built-in one", lines: specChangeLines(report) },
+    { title: "In the spec, and not exercised", lines: untestedLines(report) },
   ].filter(({ lines }) => lines.length > 0);
 }

@@ -99,12 +99,19 @@ describe("the terminal", () => {
       slipHistory: [0, 2].map((breaches) => ({ seen: 10, breaches })),
     };
     const text = terminal([madeUpResult("v3.a.b", "warn", { slip: true, ...history })], {
-      coverage: { settings: { covered: 40, of: 50 }, steps: { covered: 7, of: 9 } },
+      specCoverage: ["answer", "nothing"].map((seen) => ({
+        operation: "POST /x",
+        kind: "status",
+        name: "200",
+        seen,
+      })),
       timing: lane(2000),
       changes: changes({ previousTiming: lane(1000) }),
     });
     expect(text).toContain("a slip in 3 of 30 (10%) over 3 runs");
-    expect(text).toContain("40 of 50 pairs of settings, 7 of 9 pairs of steps");
+    expect(text).toContain(
+      "of 2 items in the spec, a real answer saw 1, only a free request 0, and nothing 1",
+    );
     expect(text).toMatch(/^v3, JSON .* 2.0 s \(was 1.0 s\) +4.0 s \(was 2.0 s\)$/m);
   });
 

@@ -31,7 +31,7 @@ test("a check that cannot be tried says what would unlock it", () => {
   });
 });
 
-test("a default cap grows to fit the plan, and a named one does not", () => {
-  expect(plan({}).caps).toEqual({ requests: 350, answers: 41 });
+test("a default cap grows to the plan and its reserve, and a named one does not", () => {
+  expect(plan({}).caps).toEqual({ requests: 350, answers: 41 + 3 });
   expect(plan({}, { maxAnswers: 3 }).caps.answers).toBe(3);
 });

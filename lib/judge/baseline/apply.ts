@@ -1,4 +1,4 @@
-import type { BaselineNote, Report } from "../../model/report.ts";
+import { type BaselineNote, isDrift, type Report, type Result } from "../../model/report.ts";
 import { day } from "../../model/text.ts";
 import type { Judged } from "../fixed.ts";
 import { isFixed, summed } from "../fixed.ts";
@@ -15,14 +15,19 @@ export function fixedTwins({ seeded, detail }: Sighting, { sightings, impact }: 
   return sightings.filter((it) => !it.seeded && it.status === "fail" && it.detail === detail);
 }
 
+/** A baseline is for failures, and for drift, which keeps warning until it is accepted. */
+export function isExcusable({ status }: Pick<Result, "status">, result: Pick<Result, "id">): boolean {
+  return status === "fail" || (status === "warn" && isDrift(result));
+}
+
 /** Marks the failures that entries excuse. */
 export function excuse(entries: Entry[], results: Judged[]): Judged[] {
   return results.map((result) => {
     const own = entries.filter(({ check }) => check === result.id);
-    if (result.status !== "fail" || own.length === 0) return result;
+    if (!isExcusable(result, result) || own.length === 0) return result;
     const sightings = result.sightings.map((it) => {
       const alike = [it, ...fixedTwins(it, result)];
-      const entry = it.status === "fail" && own.find((place) => alike.some((one) => covers(place, one)));
+      const entry = isExcusable(it, result) && own.find((place) => alike.some((one) => covers(place, one)));
       return entry ? { ...it, excusedBy: entry.reason } : it;
     });
     return summed({ ...result, sightings });

@@ -2,7 +2,7 @@ import { isMap, isNode, isSeq, type Node, visit, YAMLSeq } from "yaml";
 import { writeWhole } from "../../system/files.ts";
 import type { Judged } from "../fixed.ts";
 import { summed } from "../fixed.ts";
-import { excuse, fixedTwins, nowPasses } from "./apply.ts";
+import { excuse, fixedTwins, isExcusable, nowPasses } from "./apply.ts";
 import { BASELINE_VERSION, type Baseline, type Entry } from "./file.ts";
 
 /** How long a new entry excuses a critical failure, unless a person moves its date. */
@@ -24,7 +24,7 @@ export function updateBaseline(
   const added = excuse(entries, excuse(entries, results).map(onAnyNight)).flatMap(
     ({ id, findings, impact }) =>
       findings
-        .filter(({ status, excusedBy }) => status === "fail" && !excusedBy)
+        .filter((finding) => isExcusable(finding, { id }) && !finding.excusedBy)
         .map(
           (finding): Entry => ({
             check: id,

@@ -7,13 +7,14 @@ import { sent, spotlightOf, stampOf } from "./finding.ts";
 import { block, command, type Html, html } from "./page.ts";
 import { streamTimeline } from "./timeline.ts";
 
-/** The exchanges that these results point to, in their order: a finding's own before its steps'. */
-export function citedBy({ exchanges }: Report, results: Result[]): ExchangeView[] {
+/** The exchanges that these results point to, in their order: a finding's own before its steps'. Then the coverage's. */
+export function citedBy({ exchanges, specCoverage = [] }: Report, results: Result[]): ExchangeView[] {
   const findings = results.flatMap((result) => result.findings);
   const ids = new Set([
     ...findings.map(({ exchange }) => exchange),
     ...findings.flatMap(({ steps = [] }) => steps.map(({ exchange }) => exchange)),
     ...results.map(({ example }) => example),
+    ...specCoverage.map(({ exchange }) => exchange),
   ]);
   const byId = new Map<number | undefined, ExchangeView>(exchanges.map((view) => [view.id, view]));
   return [...ids].flatMap((id) => byId.get(id) ?? []);

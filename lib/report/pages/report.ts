@@ -7,6 +7,7 @@ import { withStatus } from "../breaches.ts";
 import { type Summary, summaryOf } from "../summary.ts";
 import { untestable } from "../untestable.ts";
 import { checkRow, type FindingLimits, kindOfResult } from "./check.ts";
+import { coverageTables } from "./coverage.ts";
 import { citedBy, exchangeList } from "./exchanges.ts";
 import { changesSection, hero, noticeSections, runSection, timingSection } from "./overview.ts";
 import { bullets, type Html, html, page, withCode } from "./page.ts";
@@ -60,9 +61,11 @@ function body(report: Report, summary: Summary, room: Room): Html {
   const exchanges = exchangeList(report, citedBy(report, listed), room.wholeExchanges);
   const topics = [...groupedBy(passed, ({ id }) => id.split(".", 2).join(" "))];
   const timing = timingSection(report);
+  const coverage = coverageTables(report);
   const links = {
     "to-fix": toFix.length > 0 && "To fix",
     "not-tested": "Not tested",
+    coverage: coverage.length > 0 && "Coverage",
     timing: String(timing) && "Timing",
     run: "This run",
     passed: passed.length > 0 && "Passed",
@@ -78,6 +81,7 @@ ${toolbar(
 )}
 ${section("to-fix", html`<div class="rows">${toFix.map(row)}</div>`, "To fix, the worst first")}
 ${section("not-tested", notTested(summary, row))}
+${section("coverage", html`<div class="card">${coverage}</div>`, "Coverage of the spec")}
 ${timing}${runSection(report, summary)}
 ${section(
   "passed",

@@ -1,0 +1,57 @@
+// What the spec has and the run did not exercise, and how a user's spec differs from ours.
+
+import { groupedBy } from "../model/grouped.ts";
+import type { CoverageRow, Report } from "../model/report.ts";
+
+export const SEEN_WORDS = { answer: "a real answer", free: "a free request", nothing: "nothing" };
+
+/** The rows of the spec in force. */
+export function rowsInForce({ specCoverage = [] }: Report): CoverageRow[] {
+  return specCoverage.filter(({ change }) => change !== "removed");
+}
+
+export function coverageFact(report: Report): string {
+  const rows = rowsInForce(report);
+  const count = (seen: CoverageRow["seen"]): number => rows.filter((it) => it.seen === seen).length;
+  if (rows.length === 0) return "";
+  return `of ${rows.length} items in the spec, a real answer saw ${count("answer")}, only a free request ${count("free")}, and nothing ${count("nothing")}`;
+}
+
+/** Names in one line. The page has them all. */
+const MOST_NAMED = 6;
+
+/** A line for each operation and kind. A field stands for those under it. */
+function linesOf(rows: CoverageRow[], lead: (row: CoverageRow) => string = () => ""): string[] {
+  const isUnder = (row: CoverageRow, { operation, name, change }: CoverageRow): boolean =>
+    operation === row.operation && change === row.change && row.name.startsWith(`${name}/`);
+  const outer = rows.filter((row) => !rows.some((other) => isUnder(row, other)));
+  const titleOf = (row: CoverageRow): string =>
+    `${lead(row)}${row.kind === "operation" ? "operation" : `${row.operation}, ${row.kind}`}`;
+  return [...groupedBy(outer, titleOf)].map(([title, some]) => {
+    const more = some.length > MOST_NAMED ? [`and ${some.length - MOST_NAMED} more`] : [];
+    return `${title}: ${[...some.slice(0, MOST_NAMED).map(({ name }) => name), ...more].join(", ")}`;
+  });
+}
+
+/** A narrow run leaves most of the spec out by choice, so it names only what a newer spec has added. */
+export function untestedLines(report: Report): string[] {
+  const { profile, only, skip } = report.scope;
+  const isBroad =
+    (profile === "standard" || profile === "full") && only.length + skip.length === 0 && !report.cutShort;
+  const untested = rowsInForce(report).filter(
+    ({ seen, change }) => seen === "nothing" && (isBroad || change),
+  );
+  const unanswered = rowsInForce(report).filter(
+    ({ seen, change, kind }) => seen === "free" && change && kind.startsWith("request"),
+  );
+  return [
+    ...linesOf(untested.toSorted((a, b) => Number(!a.change) - Number(!b.change))),
+    ...linesOf(unanswered, () => "In no real answer: "),
+  ];
+}
+
+export function specChangeLines({ specCoverage = [] }: Report): string[] {
+  const changed = specCoverage.filter(({ change }) => change);
+  const leads = { added: "Added: ", changed: "Changed: ", removed: "Removed: " };
+  return linesOf(changed, ({ change = "changed" }) => leads[change]).sort();
+}
