@@ -141,7 +141,10 @@ describe("pacing", () => {
     );
     const options = { profile: "free", apis: ["v3"] };
     const report = await runAgainst(once, options);
-    expect([report.verdict, idsWith(report, "warn")]).toEqual(["conformant", ["v3.http.no-server-error"]]);
+    expect([report.verdict, idsWith(report, "warn")]).toEqual([
+      "conformant",
+      ["v3.http.no-server-error", "v3.http.available"],
+    ]);
     expect((await runAgainst(once, { ...options, strict: true })).verdict).toBe("non-conformant");
   });
 });

@@ -130,6 +130,11 @@ describe.concurrent("client checks", () => {
     expect(idsWith(report, "pass")).toEqual(checks.map(({ id }) => id));
   });
 
+  test("the example is conformant on a check alone whose every answer is cut", async (context) => {
+    const report = await testClient(clientWith(context), { only: ["v3.client.reconnect"] });
+    expect([report.verdict, report.blockers]).toEqual(["conformant", []]);
+  });
+
   test.for(checks.filter((it) => !timesAWait(it)))("$id catches a client broken in that way", catches);
 
   test.for([
