@@ -15,7 +15,7 @@ export function catalogue(context: Context): Catalogue {
   return {
     checks: [
       ...checks,
-      ...driftChecks(),
+
       ...(context.ownChecks ?? []).map((own) => withUsualProbes(own, checks)),
     ],
     probes: probes.map((probe) => (API[apiOf(probe.id)].noCors ? fromBrowser(probe) : probe)),
