@@ -66,3 +66,17 @@ test.for([
 ])("a wrong action is refused by name: %#", ([actions, message]) => {
   expect(() => applied({ a: {}, b: [] }, ...actions)).toThrow(message);
 });
+
+test("Overlay 1.1 concatenates lists and refuses a mismatch of types, where 1.0 adds what is lacking and replaces", () => {
+  const under = (overlay, update) => {
+    const document = { a: { list: [1], text: "x" } };
+    applyOverlay(document, { overlay, actions: [{ target: "$.a", update }] }, "mine.yaml");
+    return document.a;
+  };
+  expect(["1.0.0", "1.1.0"].map((version) => under(version, { list: [1, 2] }).list)).toEqual([
+    [1, 2],
+    [1, 1, 2],
+  ]);
+  expect(under("1.0.0", { text: {} }).text).toEqual({});
+  expect(() => under("1.1.0", { text: {} })).toThrow(/an object does not fit \/text, which is a string/);
+});
