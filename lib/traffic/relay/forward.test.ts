@@ -7,11 +7,14 @@ import { gzipSync } from "node:zlib";
 import { describe, expect, test, vi } from "vitest";
 import { closedUrl, serve } from "../../../test/helpers/servers.ts";
 import { createDispatcher } from "../../wire/connection/network.ts";
-import { forward, pairs } from "./forward.ts";
+import { forward, MOST_HEADER_BYTES, pairs } from "./forward.ts";
+import { acceptUnaskedContinue } from "./unasked-continue.ts";
+
+acceptUnaskedContinue();
 
 async function inFrontOf(context, target, prefix = "") {
   const baseUrl = (typeof target === "string" ? target : await serve(context, target)) + prefix;
-  const upstream = { dispatcher: createDispatcher(true), baseUrl, headers: {} };
+  const upstream = { dispatcher: createDispatcher(true, undefined, MOST_HEADER_BYTES), baseUrl, headers: {} };
   context.onTestFinished(() => upstream.dispatcher.destroy());
   return serve(context, (incoming, outgoing) => forward(incoming, outgoing, upstream));
 }
@@ -145,6 +148,50 @@ describe.concurrent("the proxy", () => {
     socket.write("GET / HTTP/1.0\r\n\r\n");
     await setTimeout(200);
     expect((await text(socket)).split("\r\n\r\n")[1]).toHaveLength(2 ** 22);
+  });
+
+  const OK = "HTTP/1.1 200 OK\r\nContent-Length: 12\r\n\r\nHTTP/1.1 100";
+  const CONTINUE = "HTTP/1.1 100 Continue\r\n\r\n";
+  const TRAILER = "HTTP/1.1 200 OK\r\nTrailer: X-Sum\r\nTransfer-Encoding: chunked\r\n\r\n";
+  const BAD_GATEWAY = /^HTTP\/1.1 502 Bad Gateway.*not valid HTTP/s;
+  test.for([
+    [
+      "an unasked 100",
+      "GET / HTTP/1.1",
+      [CONTINUE + CONTINUE + OK],
+      /^HTTP\/1.1 200 .*\r\n\r\nHTTP\/1.1 100$/s,
+    ],
+    ["one in pieces", "GET / HTTP/1.1", ["HTTP/1.1 1", CONTINUE.slice(10), OK], /^HTTP\/1.1 200 .*100$/s],
+    [
+      "a 304 with a length",
+      "GET / HTTP/1.1",
+      ["HTTP/1.1 304 Not Modified\r\nContent-Length: 9\r\n\r\n"],
+      /^HTTP\/1.1 304 .*Content-Length: 9/s,
+    ],
+    [
+      "20 kB of headers",
+      "GET / HTTP/1.1",
+      [`HTTP/1.1 204 OK\r\nX-A: ${"a".repeat(20_000)}\r\n\r\n`],
+      /^HTTP\/1.1 204 .*X-A: a{20000}\r/s,
+    ],
+    ["a reason outside ASCII", "GET / HTTP/1.1", [OK.replace("OK", "Réussi ✓")], /^HTTP\/1.1 200 Réussi ✓\r/],
+    ["Trailer with HEAD", "HEAD / HTTP/1.1", [TRAILER], /^HTTP\/1.1 200 OK/],
+    [
+      "Trailer to HTTP/1.0",
+      "GET / HTTP/1.0",
+      [`${TRAILER}1\r\na\r\n0\r\nX-Sum: 1\r\n\r\n`],
+      /^HTTP\/1.1 200 .*\r\n\r\na$/s,
+    ],
+    ["what is not HTTP", "GET / HTTP/1.1", ["SSH-2.0\r\n\r\n"], BAD_GATEWAY],
+    ["two lengths", "GET / HTTP/1.1", [OK.replace("OK", "OK\r\nContent-Length: 3")], BAD_GATEWAY],
+    ["a control character in the reason", "GET / HTTP/1.1", [OK.replace("OK", "O\x01K")], BAD_GATEWAY],
+  ])("answers as RFC 9110 asks, given %s", async ([, line, parts, due], context) => {
+    const url = await inFrontOf(context, async ({ socket }) => {
+      for (const part of parts) await setTimeout(20, socket.write(part));
+    });
+    const socket = connect(Number(new URL(url).port), "127.0.0.1");
+    socket.write(`${line}\r\nHost: a\r\nConnection: close\r\n\r\n`);
+    expect(await text(socket)).toMatch(due);
   });
 
   test("answers 502 when the target is away", async (context) => {

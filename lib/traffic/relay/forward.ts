@@ -1,6 +1,6 @@
 // Passes one request to the target and its response back, as they come and unchanged.
 
-import type { IncomingMessage, ServerResponse } from "node:http";
+import { type IncomingMessage, type ServerResponse, STATUS_CODES } from "node:http";
 import type { Dispatcher } from "undici";
 import type { Ending } from "../../model/exchange.ts";
 import { messageOf } from "../../model/setup-error.ts";
@@ -29,6 +29,9 @@ export interface Tap {
 const HOP_BY_HOP =
   /^(connection|keep-alive|proxy-(connection|authorization)|te|transfer-encoding|upgrade|expect)$/;
 
+/** The most bytes of headers in a request or a response. Node's own limit of 16 KiB is less than some gateways send. */
+export const MOST_HEADER_BYTES = 256 * 1024;
+
 export function pairs(raw: readonly (string | Buffer)[]): HeaderList {
   const texts = raw.map((it) => it.toString("latin1"));
   return texts.flatMap((name, at): HeaderList => (at % 2 === 0 ? [[name, texts[at + 1] ?? ""]] : []));
@@ -47,7 +50,7 @@ function endToEnd(headers: HeaderList, replaced: string[] = []): HeaderList {
 /** The proxy's own reply, which must not look like one of Vera's. */
 export function refuse(response: ServerResponse, status: number, why: string): void {
   response
-    .writeHead(status, { "content-type": "text/plain; charset=utf-8" })
+    .writeHead(status, STATUS_CODES[status], { "content-type": "text/plain; charset=utf-8" })
     .end(`vera-conform proxy: ${why}\n`);
 }
 
@@ -67,7 +70,7 @@ export function forward(
 function relay(request: IncomingMessage, response: ServerResponse, upstream: Upstream, tap?: Tap): void {
   const { origin, pathname } = new URL(upstream.baseUrl);
   let controller: Dispatcher.DispatchController | undefined;
-  let isOver = false;
+  let [isOver, hasNoBody] = [false, false];
   const end = (kind: Ending["kind"], detail?: string): void => {
     if (!isOver) tap?.end(kind, detail);
     isOver = true;
@@ -95,11 +98,15 @@ function relay(request: IncomingMessage, response: ServerResponse, upstream: Ups
   if (whole) tap?.requestPart(whole);
   if (isWhole) tap?.requestEnd();
 
-  async function answerUnreachable(why: string): Promise<void> {
+  async function answer502(kind: Ending["kind"], why: string): Promise<void> {
     // The body is still read, so that the caller's side can be judged.
     if (!isWhole) for await (const _ of body());
-    end("unreachable", why);
-    refuse(response, 502, `cannot reach ${origin}: ${why}.`);
+    end(kind, why);
+    refuse(
+      response,
+      502,
+      `${kind === "unreachable" ? "cannot reach" : "cannot pass on the reply of"} ${origin}: ${why}.`,
+    );
   }
 
   const kept = endToEnd(pairs(request.rawHeaders), ["host", ...Object.keys(upstream.headers)]);
@@ -119,9 +126,21 @@ function relay(request: IncomingMessage, response: ServerResponse, upstream: Ups
     onResponseStart({ rawHeaders }, status, _, statusText) {
       if (status < 200) return;
       const headers = pairs(rawHeaders as Buffer[]);
+      hasNoBody = request.method === "HEAD" || status === 204 || status === 304;
+      // Trailers need chunks, and Node refuses to announce them without.
+      const isChunked =
+        !hasNoBody &&
+        request.httpVersion !== "1.0" &&
+        !headers.some(([name]) => /^content-length$/i.test(name));
+      // undici reads the reason as UTF-8, and Node writes it as Latin-1.
+      response.writeHead(
+        status,
+        Buffer.from(statusText ?? "").toString("latin1"),
+        endToEnd(headers, isChunked ? [] : ["trailer"]).flat(),
+      );
       tap?.head(status, headers);
       // An empty write sends the head now, yet in one packet with any bytes that came with it.
-      response.writeHead(status, statusText, endToEnd(headers).flat()).write(Buffer.of());
+      response.write(Buffer.of());
     },
     onResponseData(flow, bytes) {
       if (!response.write(bytes)) flow.pause();
@@ -134,12 +153,25 @@ function relay(request: IncomingMessage, response: ServerResponse, upstream: Ups
     },
     onResponseError(_, error) {
       if (isOver) return;
-      const why = response.headersSent ? undefined : explainUnreachable(error);
-      if (why) return void answerUnreachable(why).catch(() => response.destroy());
-      end("cut", messageOf(error));
-      cutOff(response);
+      // undici takes a 304's Content-Length for the promise of a body.
+      if (hasNoBody && response.headersSent) {
+        response.end();
+        return end("complete");
+      }
+      const unreachable = explainUnreachable(error);
+      if (response.headersSent || (!unreachable && isBrokenConnection(error))) {
+        end("cut", messageOf(error));
+        return cutOff(response);
+      }
+      const invalid = `it is not valid HTTP (${(error as NodeJS.ErrnoException).code ?? error.name})`;
+      answer502(unreachable ? "unreachable" : "cut", unreachable ?? invalid).catch(() => response.destroy());
     },
   });
+}
+
+/** As against a reply that is invalid. undici reports a 101 that nobody asked for as a fault of the socket. */
+function isBrokenConnection({ code = "", message }: NodeJS.ErrnoException): boolean {
+  return /^(ECONNRESET|EPIPE|ETIMEDOUT|UND_ERR_SOCKET)$/.test(code) && message !== "bad upgrade";
 }
 
 /** Lets what was written arrive, and then breaks the connection, so that the caller sees the cut where it was. */

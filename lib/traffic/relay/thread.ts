@@ -6,8 +6,9 @@ import type { AddressInfo } from "node:net";
 import { parentPort, workerData } from "node:worker_threads";
 import { createDispatcher } from "../../wire/connection/network.ts";
 import { Copier } from "./copier.ts";
-import { forward, refuse } from "./forward.ts";
+import { forward, MOST_HEADER_BYTES, refuse } from "./forward.ts";
 import type { RelayNews, RelayOrder, RelaySettings } from "./relay.ts";
+import { acceptUnaskedContinue } from "./unasked-continue.ts";
 
 /** How long open answers may go on once the proxy is stopped. */
 const GRACE_MS = 2000;
@@ -16,13 +17,15 @@ const { host, port, baseUrl, headers, direct, certificate, clockStart }: RelaySe
 const post = (news: RelayNews): void => parentPort?.postMessage(news);
 const now = (): number => Math.round((performance.timeOrigin + performance.now() - clockStart) * 10) / 10;
 
-const upstream = { dispatcher: createDispatcher(direct, certificate), baseUrl, headers };
+acceptUnaskedContinue();
+const upstream = { dispatcher: createDispatcher(direct, certificate, MOST_HEADER_BYTES), baseUrl, headers };
 const copier = new Copier(now, (copy) => post({ copy }));
 let open = 0;
 let onIdle: (() => void) | undefined;
 
 // How long a request may take is for the caller and the target to say.
-const server = createServer({ requestTimeout: 0, keepAliveTimeout: 75_000 }, (request, response) => {
+const limits = { requestTimeout: 0, keepAliveTimeout: 75_000, maxHeaderSize: MOST_HEADER_BYTES };
+const server = createServer(limits, (request, response) => {
   // A whole URL in place of a path comes from a client that has this as its HTTP_PROXY, and may be for any host.
   if (!request.url?.startsWith("/"))
     return refuse(

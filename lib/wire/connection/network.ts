@@ -8,12 +8,17 @@ export function isLoopback(url: string): boolean {
 }
 
 /** Honours HTTPS_PROXY, HTTP_PROXY and NO_PROXY unless `direct`. Node itself adds NODE_EXTRA_CA_CERTS. */
-export function createDispatcher(direct: boolean, certificate?: Certificate): Dispatcher {
+export function createDispatcher(
+  direct: boolean,
+  certificate?: Certificate,
+  maxHeaderSize?: number,
+): Dispatcher {
   try {
     // One timer in send() bounds the whole request; undici's own are off.
     return new EnvHttpProxyAgent({
       headersTimeout: 0,
       bodyTimeout: 0,
+      maxHeaderSize,
       // These are for a direct connection, one through a proxy's tunnel, and the one to the proxy itself.
       connect: { ...certificate, timeout: 0 },
       requestTls: { ...certificate, timeout: 0 },
