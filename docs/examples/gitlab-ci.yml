@@ -2,27 +2,51 @@
 .vera:
   image: node:24
   before_script: [npm ci]
-  # Two runs at once would share the keys' quotas.
-  resource_group: vera-conformance
-  artifacts:
-    when: always
-    paths: [reports/]
-    reports:
-      junit: reports/junit.xml
 
+# It has no rules, so it joins the pipelines that you already have, for branches or for merge requests. A rule for merge
+# requests could start a second pipeline with only this job, whose success would let a failing branch be merged.
 vera-smoke:
   extends: .vera
-  rules:
-    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
-  script: [npx --no -- vera-conform --profile smoke]
+  script:
+    - if [ "$CI_PIPELINE_SOURCE" != schedule ]; then npx --no -- vera-conform --profile smoke; fi
+  artifacts:
+    when: always
+    paths: [reports/report.*]
+    reports:
+      junit: reports/junit.xml
 
 vera-nightly:
   extends: .vera
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule"
+  # Two nightly runs at once would share the keys' quotas.
+  resource_group: vera-nightly
   script: [npx --no -- vera-conform]
-  after_script: [mkdir -p previous, cp reports/report.json previous/]
+  after_script:
+    - if [ -f reports/report.json ]; then mkdir -p previous && cp reports/report.json previous/; fi
   cache:
     key: vera-previous
     paths: [previous/]
     when: always
+  # The recording holds whatever the server leaked, so this artifact is for few people and a short time. GitLab keeps
+  # the latest successful job's artifacts past their expiry, unless that is turned off in the project's CI/CD settings.
+  artifacts:
+    name: vera-recording
+    when: always
+    access: developer
+    expire_in: 3 days
+    paths: [reports/exchanges.har, reports/report.*]
+    reports:
+      junit: reports/junit.xml
+
+# A job has one archive, so the reports that are kept for longer need a job of their own.
+vera-reports:
+  image: node:24
+  needs: [vera-nightly]
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+      when: always
+  script: [ls reports]
+  artifacts:
+    name: vera-reports
+    paths: [reports/report.*]

@@ -20,13 +20,17 @@ jobs:
         with:
           node-version: 24
       - run: npm ci
-      - name: Fetch the latest report
+      - name: Fetch the latest report of this workflow and branch
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
-          run=$(gh api "repos/$GITHUB_REPOSITORY/actions/artifacts?name=vera-reports" \
-            --jq '[.artifacts[] | select(.expired | not)][0].workflow_run.id // empty')
-          if [ -n "$run" ]; then gh run download "$run" --name vera-reports --dir previous; fi
+          workflow=$(basename "${GITHUB_WORKFLOW_REF%%@*}")
+          runs=$(gh run list --workflow "$workflow" --branch "$GITHUB_REF_NAME" --status completed --limit 30 \
+            --json databaseId --jq '.[].databaseId')
+          # A night that could not run has no report, so an earlier one is tried.
+          for run in $runs; do
+            if gh run download "$run" --name vera-reports --dir previous; then break; fi
+          done
       - run: npx --no -- vera-conform
         env:
           VERA_API_KEY: ${{ secrets.VERA_API_KEY }}
@@ -41,4 +45,14 @@ jobs:
         if: always() && hashFiles('reports/report.json') != ''
         with:
           name: vera-reports
-          path: reports/
+          path: |
+            reports/report.*
+            reports/junit.xml
+      # The recording holds whatever the server leaked, and anyone who can read the repository can download it.
+      - uses: actions/upload-artifact@v6
+        if: always()
+        with:
+          name: vera-recording
+          path: reports/runs/*/exchanges.har
+          if-no-files-found: ignore
+          retention-days: 3

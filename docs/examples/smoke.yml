@@ -6,8 +6,8 @@ permissions:
 
 jobs:
   smoke:
-    # A fork's pull request gets no secrets.
-    if: ${{ !github.event.pull_request.head.repo.fork }}
+    # A pull request from a fork or from Dependabot gets no secrets.
+    if: ${{ !github.event.pull_request.head.repo.fork && github.actor != 'dependabot[bot]' }}
     runs-on: ubuntu-latest
     timeout-minutes: 10
     steps:
