@@ -76,6 +76,7 @@ describe("a saved stream", () => {
       "conformant",
       /^$/,
     ],
+    ["an unfinished id line at its end", `${STREAM}id: 7`, "conformant", /^$/],
     ["a BOM and CRLF", `\uFEFF${STREAM.replaceAll("\n", "\r\n")}`, "conformant", /unless an editor saved/],
     ["spaces at line ends", STREAM.replaceAll("\n", " \n"), "non-conformant", /unless an editor added/],
     ["its end trimmed", STREAM.trim(), "non-conformant", /unless an editor trimmed/],

@@ -79,7 +79,8 @@ export class SseReader {
 
   end(): Stream {
     const rest = Buffer.concat(this.#partLine).toString().trim();
-    const open = this.#openData ?? (rest.startsWith(":") ? "" : rest);
+    // A client discards an unfinished comment, or a field that carries no data, and loses nothing.
+    const open = this.#openData ?? (/^(:|(id|retry|event)(:|$))/.test(rest) ? "" : rest);
     if (open) this.stream.unfinished = this.#mark(open);
     return this.stream;
   }
