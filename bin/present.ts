@@ -40,7 +40,7 @@ export function presentProxy(url: string, target: string, mock?: RunningMock): v
   console.log(
     `The proxy is listening on ${url}, in front of ${printable(target)}. Point your service at it:\n`,
   );
-  console.log(`${variables.join("\n")}\n\nFindings print as they happen. Ctrl+C writes the reports.\n`);
+  console.log(`${variables.join("\n")}\n\nFindings print as they happen.\n`);
 }
 
 export function presentNews({ side, check, finding }: News): void {

@@ -109,8 +109,7 @@ async function serve(options: StartMockOptions): Promise<void> {
   const { startMock } = await import("../commands/mock.ts");
   vetOptions(options);
   const mock = await startMock({ port: MOCK_PORT, ...options, log: logLine });
-  for (const signal of ["SIGINT", "SIGTERM"])
-    process.on(signal, () => mock.close().then(() => process.exit()));
+  const stopped = new Promise((resolve) => process.on("SIGINT", resolve).on("SIGTERM", resolve));
   const keys = Object.entries(mock.keys).map(([role, key]) => `${KEY_VARIABLES[role as KeyRole]}=${key}`);
   const variables = [
     `VERA_BASE_URL=${mock.url}`,
@@ -118,6 +117,8 @@ async function serve(options: StartMockOptions): Promise<void> {
     `${REFUSED_QUESTION_VARIABLE}='${mock.refusedQuestion}'`,
   ];
   console.log(`The mock is listening on ${mock.url}\n\n${variables.join("\n")}`);
+  await stopped;
+  await mock.close();
 }
 
 async function list(kind: Listing, { json, checks }: Flags & { json?: boolean }): Promise<void> {

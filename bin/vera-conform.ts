@@ -64,3 +64,8 @@ try {
 } catch (error) {
   fail(error);
 }
+// A team's own checks may have left a timer or a socket open. The command ends all the same, once its output is written.
+await Promise.all(
+  [process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))),
+);
+process.exit();

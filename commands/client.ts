@@ -5,6 +5,7 @@ import type { Report } from "../lib/model/report.ts";
 import { SetupError } from "../lib/model/setup-error.ts";
 import { APIS, LANES } from "../lib/model/terms.ts";
 import { selectChecks } from "../lib/run/plan.ts";
+import { Allowed } from "../lib/traffic/privacy/allowed.ts";
 import { asCheck, duties, whyExempt } from "../suites/client/catalogue.ts";
 import { Client, type Description, lanesOf } from "../suites/client/protocol.ts";
 import { runTrials } from "../suites/client/trials.ts";
@@ -22,7 +23,8 @@ export async function testClient(command: string[], given: RunOptions): Promise<
   });
   const { all, selected, scope, control } = job;
   const { signal } = control;
-  const client = new Client(command, options.timeout * 1000, signal);
+  const allowed = options.keepText ? undefined : new Allowed(job.contract, "own mock");
+  const client = new Client(command, options.timeout * 1000, signal, allowed);
   const shown = command.map((word) => client.secrets.text(word));
   const description = await describe(client, shown, signal);
 
@@ -35,7 +37,7 @@ export async function testClient(command: string[], given: RunOptions): Promise<
   const tried = all.filter(({ id }) => selected.includes(id) && !skipped[id]);
   const { trials, heldUp } = await runTrials(client, tried, description, options, control);
 
-  const exchanges = new Set([...trials.values()].flat().flatMap((trial) => trial.exchanges));
+  const exchanges = new Set([...trials.values()].flat().flatMap((trial) => trial.stored));
   const recording: Recording = {
     command: "client",
     ...control.end(),

@@ -7,7 +7,7 @@ import type { Copy } from "../lib/traffic/relay/copier.ts";
 import { startRelay } from "../lib/traffic/relay/relay.ts";
 import { isLoopback } from "../lib/wire/connection/network.ts";
 import { inNoProxyRange } from "../lib/wire/connection/no-proxy.ts";
-import { start } from "./job/job.ts";
+import { type Job, start } from "./job/job.ts";
 import type { RunOptions } from "./job/options.ts";
 import { resolveOptions } from "./job/options.ts";
 import { targetOf } from "./job/target.ts";
@@ -110,6 +110,7 @@ export async function proxy(given: ProxyOptions): Promise<Report> {
   else {
     control.signal.addEventListener("abort", relay.stop);
     traffic.begin();
+    for (const line of announcement(job)) options.onNotice?.(line);
     onListening?.(relay.url, target.baseUrl, mock);
   }
   const missed = await relay.ended.catch((error: unknown) => {
@@ -119,6 +120,8 @@ export async function proxy(given: ProxyOptions): Promise<Report> {
   await mock?.close();
   if (isItself)
     throw new SetupError(`${baseUrl} is the proxy's own address. Give --base-url the server behind it.`);
+  if (options.deadline && !options.signal?.aborted && control.signal.aborted)
+    options.onNotice?.(`The proxy has stopped, at its --deadline of ${options.deadline} s.`);
   if (queue.length > 1000) options.onNotice?.(`Judging the last ${queue.length} exchanges.`);
   await judging;
   if (missed > 0)
@@ -127,4 +130,15 @@ export async function proxy(given: ProxyOptions): Promise<Report> {
     );
   // A signal or the deadline is how a proxy ends, so neither cuts it short.
   return traffic.finish(control.end().durationMs);
+}
+
+/** When the proxy will stop, and what it keeps. */
+function announcement({ options: { deadline, keepText }, out }: Job): string[] {
+  const stops = deadline
+    ? `after ${deadline} s (--deadline), or on Ctrl+C or SIGTERM`
+    : "only on Ctrl+C or SIGTERM";
+  const keeps = keepText
+    ? "questions and answers as they are (--keep-text), but no keys"
+    : "shapes, statuses, ids and times, but no questions, answers or keys";
+  return [`The proxy will stop ${stops}.`, ...(out?.run ? [`It keeps ${keeps}, in ${out.run}.`] : [])];
 }

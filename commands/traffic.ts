@@ -10,7 +10,7 @@ import type { Recording } from "../lib/model/recording.ts";
 import type { Fates, Finding, Report, Traffic } from "../lib/model/report.ts";
 import { isClientCheck } from "../lib/model/report.ts";
 import { messageOf } from "../lib/model/setup-error.ts";
-import { day } from "../lib/model/text.ts";
+import { counted, day } from "../lib/model/text.ts";
 import { selectChecks, whyFiltered } from "../lib/run/plan.ts";
 import type { Context } from "../lib/run/probe.ts";
 import { withoutBody } from "../lib/traffic/decode.ts";
@@ -19,12 +19,12 @@ import { conversation } from "../lib/traffic/recent.ts";
 import type { Overheard } from "../lib/traffic/route.ts";
 import { Sample } from "../lib/traffic/sample.ts";
 import { SAVED_URL } from "../lib/traffic/saved-answer.ts";
-import { inMib, LIMITS, tooDeep } from "../lib/wire/limits.ts";
+import { isRequestTooLarge, isResponseTooLarge, SIZE_LIMITS } from "../lib/traffic/size.ts";
 import { keysInEnvironment } from "../lib/wire/masking/secrets.ts";
 import { catalogue } from "../suites/catalogue.ts";
 import { callerChecks } from "../suites/client/catalogue.ts";
 import { withIntent } from "../suites/traffic/intent.ts";
-import { finish, type Job } from "./job/job.ts";
+import { finish, type Job, writeInterim } from "./job/job.ts";
 
 // Judging traffic that we did not send, for `proxy` and `judge`.
 
@@ -61,20 +61,25 @@ export function takeBatch<T>(queue: T[], sizeOf: (item: T) => number): T[] {
 /** Past this many, exchanges are judged without waiting for the rest of their conversation. */
 const MOST_WAITING = 200;
 
+/** How soon a proxy writes its reports again: after a new finding, and after any other traffic. */
+const REPORT_WITHIN_MS = { finding: 3000, traffic: 55_000 };
+
 export class TrafficJudge {
   /** What keeps the traffic from being called conformant. */
   readonly blockers = new Set<string>();
   readonly #job: Job & { checks: Check[] };
   readonly #source: Traffic["source"];
   readonly #facts: TrafficFacts;
+  readonly #privacy: Privacy;
   readonly #sample: Sample;
   readonly #shape: ShapeCounter;
   readonly #told = new Set<string>();
   readonly #questions: Fates = {};
-  readonly #counts = { exchanges: 0, requests: 0, answers: 0 };
+  readonly #counts = { exchanges: 0, requests: 0, answers: 0, tooLarge: 0 };
   #waiting: Exchange[] = [];
   readonly #ended: Report["endedExcuses"];
   #journalled = 0;
+  #reportDueAt = Number.POSITIVE_INFINITY;
 
   constructor(job: Job & { checks: Check[] }, source: Traffic["source"], facts: TrafficFacts) {
     const { contract, checks, scope, options } = job;
@@ -82,8 +87,13 @@ export class TrafficJudge {
     this.#ended = job.rules.baseline && endedExcuses(job.findPrevious(facts.target, job.out?.run), facts);
     const secrets = [...keysInEnvironment(), ...Object.values(options.headers)];
     const selected = checks.filter((check) => !whyFiltered(check, scope));
-    this.#shape = new ShapeCounter(contract, (_, of) => options.keepText === true || of === "field");
-    this.#sample = new Sample(selected, new Privacy(contract, options.keepText === true, secrets));
+    const privacy = new Privacy(contract, options.keepText === true, secrets);
+    const isKey = (name: string): boolean => privacy.secrets.text(name) !== name;
+    this.#shape = new ShapeCounter(
+      contract,
+      (name, of) => (options.keepText === true || of === "field") && !isKey(name),
+    );
+    [this.#privacy, this.#sample] = [privacy, new Sample(selected, privacy)];
   }
 
   /** Judges exchanges that have ended. One that `waits` is held until another of its conversation comes that does not. */
@@ -102,7 +112,10 @@ export class TrafficJudge {
       ready.push(...this.#waiting.filter(isReady));
       this.#waiting = this.#waiting.filter((it) => !isReady(it));
     }
-    return this.#judge(ready);
+    const news = this.#judge(ready);
+    if (this.#source === "proxy")
+      this.#reportWithin(REPORT_WITHIN_MS[news.length > 0 ? "finding" : "traffic"]);
+    return news;
   }
 
   /** Starts the recording on disk, so that a proxy that is killed leaves what it had stored. */
@@ -112,28 +125,46 @@ export class TrafficJudge {
   }
 
   finish(durationMs: number): Report {
-    const { checks, flaws, options } = this.#job;
+    const { flaws, options } = this.#job;
     this.#judge(this.#waiting.splice(0));
     for (const [id, error] of this.#sample.errors)
       flaws.push(`${id} threw${options.keepText ? `: ${messageOf(error)}` : "; --keep-text shows what"}.`);
-    const job = { ...this.#job, checks: checks.map((check) => this.#sample.replaying(check)) };
-    return finish(job, { ...this.#recording(), durationMs });
+    return finish(this.#replaying(), { ...this.#recording(), durationMs });
+  }
+
+  #replaying(): Job & { checks: Check[] } {
+    return { ...this.#job, checks: this.#job.checks.map((check) => this.#sample.replaying(check)) };
+  }
+
+  #reportWithin(ms: number): void {
+    const { control, out } = this.#job;
+    const dueAt = control.now() + ms;
+    if (!out || dueAt >= this.#reportDueAt) return;
+    this.#reportDueAt = dueAt;
+    const write = (): void => {
+      if (this.#reportDueAt !== dueAt) return;
+      this.#reportDueAt = Number.POSITIVE_INFINITY;
+      writeInterim(this.#replaying(), { ...this.#recording(), durationMs: Math.round(control.now()) });
+    };
+    // The wait ends when the proxy stops. Nothing here may stop it, and its last report meets any fault again.
+    control
+      .sleep(ms)
+      .then(write)
+      .catch(() => {});
   }
 
   #withinLimits(exchange: Overheard): Overheard {
     const { request, response } = exchange;
-    if (tooDeep(request.body ?? ""))
-      return { ...exchange, request: { ...request, body: undefined }, bodyOnly: true };
-    if (!response || !isOversized(response.body)) return exchange;
-    this.blockers.add(
-      `A body was not judged: it passed the limit of ${inMib(LIMITS.bodyBytes)} or ${LIMITS.frames} frames.`,
-    );
-    return withoutBody(exchange, "its body is too large to judge");
+    const [sent, received] = [isRequestTooLarge(request), response && isResponseTooLarge(response.body)];
+    if (sent || received) this.#counts.tooLarge++;
+    const rest = received ? withoutBody(exchange, "its body is too large to judge") : exchange;
+    return sent ? { ...rest, request: { ...request, body: undefined }, bodyOnly: true } : rest;
   }
 
   #count(exchange: Exchange): void {
     const counts = this.#counts;
     countOverheard(this.#questions, exchange);
+    this.#privacy.notice(exchange);
     this.#shape.add(exchange);
     counts.exchanges++;
     if (exchange.request.url === SAVED_URL) return;
@@ -142,17 +173,13 @@ export class TrafficJudge {
   }
 
   #judge(exchanges: Exchange[]): News[] {
-    const { checks, rules, out } = this.#job;
+    const { rules, out } = this.#job;
     const isNews = exchanges.length > 0 && this.#sample.add(exchanges);
     for (const stored of this.#sample.exchanges.slice(this.#journalled)) out?.append(stored);
     this.#journalled = this.#sample.exchanges.length;
     if (!isNews || this.#source !== "proxy") return [];
 
-    const judged = judge(
-      checks.map((check) => this.#sample.replaying(check)),
-      this.#recording(),
-      rules.strict,
-    );
+    const judged = judge(this.#replaying().checks, this.#recording(), rules.strict);
     const { startedAt } = this.#facts;
     const moment = {
       today: day(startedAt),
@@ -179,7 +206,8 @@ export class TrafficJudge {
   #recording(): Recording {
     const { command, scope, options } = this.#job;
     const exchanges = this.#sample.exchanges.toSorted((a, b) => a.id - b.id);
-    const { requests, answers } = this.#counts;
+    const { requests, answers, tooLarge } = this.#counts;
+    const unjudged = `In ${counted(tooLarge, "exchange")}, a body was not judged. The limits are ${SIZE_LIMITS}.`;
     const omitted = this.#counts.exchanges - exchanges.length;
     return {
       ...this.#facts,
@@ -190,18 +218,9 @@ export class TrafficJudge {
       headerNames: [],
       tried: [],
       skipped: {},
-      blockers: [...this.blockers],
+      blockers: [...this.blockers, ...(tooLarge > 0 ? [unjudged] : [])],
       counts: { usage: { requests, answers }, questions: this.#questions, shape: this.#shape.shape },
       exchanges,
     };
   }
-}
-
-/** Frames are counted in the bytes, since reading too many is what the limit prevents. */
-function isOversized(body: Buffer): boolean {
-  if (body.length > LIMITS.bodyBytes) return true;
-  if (body.length <= LIMITS.frames * "data:".length) return false;
-  let frames = 0;
-  for (let at = body.indexOf("data:"); at >= 0; at = body.indexOf("data:", at + 1)) frames++;
-  return frames > LIMITS.frames;
 }

@@ -1,10 +1,18 @@
 // `judge` on other programs' files. The proxy judges the same way.
 
+import { readFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
+import { start } from "../commands/job/job.ts";
+import { resolveOptions } from "../commands/job/options.ts";
 import { judgeFile } from "../commands/judge.ts";
+import { TrafficJudge, trafficChecks } from "../commands/traffic.ts";
+import { UNFINISHED } from "../lib/recording/journal.ts";
+import { splitHar } from "../lib/recording/split-har.ts";
+import { readForeignHar } from "../lib/traffic/foreign-har.ts";
 import { idsWith, messagesWith, resultOf, withMock } from "./helpers/run.ts";
 import { scratch } from "./helpers/scratch.ts";
 import { entry, harOf, METADATA, overheard } from "./helpers/traffic.ts";
+import { simulatedClock } from "./simulation/clock.ts";
 
 const Q = { question: "Why?" };
 let [stream, json, v2, rejected] = [];
@@ -265,3 +273,53 @@ test.for([
 ])("file %# has nothing to judge, and the message says what was looked for", ([text, message], context) =>
   expect(judgeText(context, text)).rejects.toThrow(message),
 );
+
+test("a proxy writes its report within ten seconds of a finding, and each minute while traffic comes", async (context) => {
+  const [clock, { folder: out }] = [simulatedClock(), scratch(context)];
+  const job = await start("proxy", resolveOptions({ out, clock }), (it) => ({
+    checks: trafficChecks(it, "proxy"),
+    free: {},
+  }));
+  const { control } = job;
+  const traffic = new TrafficJudge(job, "proxy", {
+    runId: control.runId,
+    startedAt: control.startedAt,
+    target: "staging",
+    targetArguments: [],
+  });
+  const written = () => JSON.parse(readFileSync(`${job.out.run}/report.json`, "utf8"));
+  const hear = (id) => {
+    const har = harOf([
+      entry({ sent: { threadId: "7" }, status: 400, headers: { "content-type": "text/plain" }, text: "No" }),
+    ]);
+    const [exchange] = readForeignHar(splitHar(Buffer.from(har))).exchanges;
+    traffic.add([{ exchange: { ...exchange, id }, waits: false }]);
+  };
+  traffic.begin();
+  hear(1);
+  await control.sleep(10_000);
+  expect(idsWith(written(), "fail")).toContain("v3.client.valid-bodies");
+  expect(written().blockers).toContain(UNFINISHED);
+  hear(2);
+  await control.sleep(60_000);
+  expect(written().usage.requests).toBe(2);
+  expect(traffic.finish(70_000).blockers).not.toContain(UNFINISHED);
+});
+
+test("a body past a limit passes unjudged, and is counted", async (context) => {
+  const many = JSON.stringify({ tools: Array(200_002).fill(1) });
+  const large = [
+    { sent: many },
+    { sent: { question: "a".repeat(2 ** 21) } },
+    { sent: { question: "Why?" }, text: many },
+  ];
+  const report = await judgeFile(
+    scratch(context).write(
+      "large.har",
+      harOf(large.map((it) => entry({ ...it, headers: { "content-type": "application/json" } }))),
+    ),
+    {},
+  );
+  expect(report.blockers.join()).toContain("In 3 exchanges, a body was not judged");
+  expect(resultOf(report, "v3.client.valid-bodies")).toMatchObject({ status: "pass", seen: 1 });
+});

@@ -13,6 +13,7 @@ import type { Report } from "../../lib/model/report.ts";
 import { SetupError, UnknownName, usingOptions } from "../../lib/model/setup-error.ts";
 import type { Api } from "../../lib/model/terms.ts";
 import { day } from "../../lib/model/text.ts";
+import { UNFINISHED } from "../../lib/recording/journal.ts";
 import { OutFolder, type Outputs, reportOutputs } from "../../lib/report/files.ts";
 import { Control } from "../../lib/run/control.ts";
 import type { Context } from "../../lib/run/probe.ts";
@@ -130,13 +131,7 @@ export function finish(
   const keys = distinctiveKeys(options.keys);
   const recording = job.free?.input ? withoutKeys(given, keys) : given;
   out?.record({ ...recording, scope: job.recordedScope ?? recording.scope });
-  const rules = { ...job.rules, previous: job.findPrevious(recording.target, out?.run) };
-  const judged = judgeDespiteBaseline({ ...job, rules }, recording);
-  const results = judged.results.map((result) =>
-    result.findings.length > 0 ? { ...result, rerun: rerunLine(result, recording, job) } : result,
-  );
-  // Every output is made from this report, whatever a check decoded or joined to word its findings.
-  const masked = keys.within({ ...judged, results, config: options.config });
+  const masked = reportOf(job, recording);
   const { crossed, outputs } = checklist?.(masked) ?? {};
   const report = { ...masked, crossed, verdict: verdictOf({ ...masked, crossed }) };
   out?.write({ ...reportOutputs(report), ...outputs });
@@ -147,6 +142,26 @@ export function finish(
   const all = [...flaws, ...thrown, ...new Set(out?.failures.values())];
   if (all.length > 0) throw new FlawedRun(report, all);
   return report;
+}
+
+/** Writes the reports on what there is so far, for a command that may be killed. The baseline is left as it is. */
+export function writeInterim(job: Job & Work, recording: Recording): void {
+  const baseline = job.rules.baseline && { ...job.rules.baseline, update: false };
+  const blockers = [...recording.blockers, UNFINISHED];
+  job.out?.write(
+    reportOutputs(reportOf({ ...job, rules: { ...job.rules, baseline } }, { ...recording, blockers })),
+  );
+}
+
+function reportOf(job: Job & Work, recording: Recording): Report {
+  const { options, out } = job;
+  const rules = { ...job.rules, previous: job.findPrevious(recording.target, out?.run) };
+  const judged = judgeDespiteBaseline({ ...job, rules }, recording);
+  const results = judged.results.map((result) =>
+    result.findings.length > 0 ? { ...result, rerun: rerunLine(result, recording, job) } : result,
+  );
+  // Every output is made from this report, whatever a check decoded or joined to word its findings.
+  return distinctiveKeys(options.keys).within({ ...judged, results, config: options.config });
 }
 
 function withoutKeys(recording: Recording, keys: Secrets): Recording {
@@ -164,7 +179,7 @@ function withoutKeys(recording: Recording, keys: Secrets): Recording {
 /** A baseline that cannot be rewritten must not cost the verdict, so it is then applied as it was. */
 function judgeDespiteBaseline(job: Job & Work, recording: Recording): Report {
   const { command, checks, contract, control } = job;
-  const rules = { ...job.rules, today: day(control.startedAt) };
+  const rules = { ...job.rules, today: day(control.startedAt), keepText: job.options.keepText };
   try {
     return makeReport(command, recording, checks, contract, rules);
   } catch (error) {

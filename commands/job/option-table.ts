@@ -256,8 +256,8 @@ const TABLE = {
     help: "keep only the newest n runs in that folder, paid or not",
   },
   keepText: {
-    commands: ["judge", "proxy"],
-    help: "let questions and answers into what is printed and written; never keys",
+    commands: REPORTING,
+    help: "let leaked values into reports, and the text of others' traffic into every output; never keys",
   },
   baseline: { ...FILE, ...ABOUT_CHECKS, help: "a YAML file of known failures" },
   updateBaseline: {

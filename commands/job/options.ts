@@ -40,7 +40,7 @@ export interface RunOptions
   configured?: string[];
   /** Given what is worth telling a person, and is no result. */
   onNotice?: (line: string) => void;
-  /** Lets questions and answers from traffic that the suite did not send into what is printed and written. */
+  /** Lets leaked values into reports, and the text of traffic that the suite did not send into every output. */
   keepText?: boolean;
   /** The folder for reports. Without it, none are written. */
   out?: string;

@@ -40,7 +40,7 @@ export function previousFinder(
   const folder = exists && statSync(previous).isDirectory() ? previous : undefined;
   const named = exists && !folder ? read(previous) : undefined;
 
-  return (target, ownFolder) => {
+  const find: FindPrevious = (target, ownFolder) => {
     /** The newest report of this command on this target. `otherTarget` allows another's, if there is none. */
     const newestIn = (top: string, otherTarget: boolean): Report | undefined => {
       const runs = runsIn(top).filter((run) => run.command === command && run.folder !== ownFolder);
@@ -58,5 +58,11 @@ export function previousFinder(
     const given = named ?? (folder ? newestIn(folder, true) : undefined);
     if (folder && !given) onNotice?.(`${folder} holds no report of "${command}" to compare with.`);
     return given ?? (out === undefined ? undefined : newestIn(out, false));
+  };
+  // A proxy asks each time that it writes its report.
+  let found: [Report | undefined] | undefined;
+  return (target, ownFolder) => {
+    found ??= [find(target, ownFolder)];
+    return found[0];
   };
 }

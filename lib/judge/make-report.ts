@@ -22,7 +22,7 @@ export function makeReport(
   recording: Recording,
   checks: Check[],
   contract: Contract,
-  rules: VerdictRules & { today: string },
+  rules: VerdictRules & { today: string; keepText?: boolean },
 ): Report {
   const { runId, startedAt, durationMs, target, mock, traffic, scope, exchanges } = recording;
   const { checks: bound, ...shapes } = driftOf(checks, recording, contract, rules.previous);
@@ -65,7 +65,7 @@ export function makeReport(
       answers: exchanges.filter(isPaid).length,
       retried: repeatsIn(exchanges).size || undefined,
     },
-    ...withEvidence(recording, results, specCoverage),
+    ...withEvidence(recording, results, specCoverage, rules.keepText),
     specCoverage,
     streams: isClientTest ? [] : streamTimings(recording),
     timing: laneTimings(recording),

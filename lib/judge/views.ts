@@ -3,6 +3,7 @@ import type { Recording } from "../model/recording.ts";
 import type { CoverageRow, ExchangeView, FrameView, Report, Result } from "../model/report.ts";
 import { shortened } from "../model/text.ts";
 import { responseText, streamOf } from "../wire/read.ts";
+import { concealing } from "./evidence/conceal.ts";
 import { excerptOf, strayOf } from "./evidence/excerpt.ts";
 import { leakedFields } from "./evidence/leaks.ts";
 import { curlCommand } from "./shell-lines.ts";
@@ -19,14 +20,17 @@ export function withEvidence(
   recording: Recording,
   results: Result[],
   coverage: CoverageRow[] = [],
+  keepsText = false,
 ): Pick<Report, "results" | "exchanges"> {
   const byId = new Map<number | undefined, Exchange>(recording.exchanges.map((it) => [it.id, it]));
-  const leaked = leakedFields(results);
+  // Traffic has been blanked already. A leaked value that is kept is folded away on the page.
+  const shownOf = keepsText || recording.traffic ? (exchange: Exchange) => exchange : concealing(results);
+  const leaked = leakedFields(keepsText ? results : []);
   const shown = results.map((result) => ({
     ...result,
     findings: result.findings.map((finding) => {
       const exchange = byId.get(finding.exchange);
-      return { ...finding, excerpt: exchange && excerptOf(result, finding, exchange, leaked) };
+      return { ...finding, excerpt: exchange && excerptOf(result, finding, shownOf(exchange), leaked) };
     }),
   }));
   const findings = shown.flatMap((result) => result.findings);
@@ -38,7 +42,7 @@ export function withEvidence(
   const badFrames = ({ id }: Exchange): number[] =>
     findings.flatMap(({ exchange, frame }) => (exchange === id && frame ? frame : []));
   const exchanges = recording.exchanges.filter(({ id }) => wanted.has(id));
-  return { results: shown, exchanges: exchanges.map((it) => viewOf(it, recording, badFrames(it))) };
+  return { results: shown, exchanges: exchanges.map((it) => viewOf(shownOf(it), recording, badFrames(it))) };
 }
 
 export function viewOf(exchange: Exchange, recording: Recording, badFrames: number[] = []): ExchangeView {

@@ -57,8 +57,3 @@ export function setAt(
   if (!isObject(json)) return json;
   return Object.fromEntries(Object.entries({ ...json, [step]: child }).filter(([, it]) => it !== undefined));
 }
-
-/** Whether a member's name is one that a program would choose, and not a sentence that landed in its place. */
-export function isFieldName(name: string): boolean {
-  return /^[\w$@.-]{1,40}$/.test(name);
-}

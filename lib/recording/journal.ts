@@ -3,7 +3,7 @@ import type { Exchange } from "../model/exchange.ts";
 import { OWNER_ONLY } from "../system/files.ts";
 import { HAR_END, harEntry, harStart, type RunFacts } from "./har.ts";
 
-const UNFINISHED = "The run did not finish, and this is what it had recorded by then.";
+export const UNFINISHED = "The run did not finish, and this is what it had recorded by then.";
 
 /** A HAR that grows by an exchange at a time. It is closed after each, so a killed run leaves one that can be judged. */
 export class Journal {

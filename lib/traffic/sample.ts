@@ -1,15 +1,16 @@
 import { ownersOf } from "../judge/judge.ts";
 import { detailOf, spotOf } from "../judge/places.ts";
+import { API } from "../model/apis.ts";
 import type { Check, Observation } from "../model/check.ts";
 import { apisOf } from "../model/check.ts";
 import type { Exchange } from "../model/exchange.ts";
-import type { Breach } from "../model/outcome.ts";
-import { isClientCheck } from "../model/report.ts";
+import type { Api } from "../model/terms.ts";
 import { HABIT, kindOf } from "../run/slips.ts";
 import { LIMITS } from "../wire/limits.ts";
 import { once } from "../wire/read.ts";
 import { withoutBody } from "./decode.ts";
-import type { Cleared, Privacy } from "./privacy/privacy.ts";
+import type { Privacy } from "./privacy/privacy.ts";
+import { reworded } from "./privacy/wording.ts";
 import { Recent } from "./recent.ts";
 
 // Traffic has no end, so it is judged as it comes, and only counts and a few examples are kept. An example is cleared
@@ -39,12 +40,12 @@ export class Sample {
 
   /** Judges these exchanges. Returns whether they showed a breach of a new kind. */
   add(fresh: Exchange[]): boolean {
-    for (const exchange of fresh) this.#privacy.notice(exchange);
-    const observed = this.#observe(fresh);
+    const all = this.#recent.around(fresh);
+    const observed = this.#observe(all, fresh);
     this.#recent.add(fresh);
-    const clear = once((exchange: Exchange) => this.#store(exchange));
+    const { store, clear } = this.#clearing(all);
     for (const exchange of fresh)
-      if (this.exchanges.length < FIRST.exchanges && this.#bytes < FIRST.bytes) clear(exchange);
+      if (this.exchanges.length < FIRST.exchanges && this.#bytes < FIRST.bytes) store(exchange);
 
     let isNews = false;
     for (const [check, observations] of observed) {
@@ -65,7 +66,7 @@ export class Sample {
           last.times = (last.times ?? 1) + 1;
           continue;
         }
-        kinds.set(kind, [...kept, this.#cleared(check, observation, clear(observation.subject.exchange))]);
+        kinds.set(kind, [...kept, clear(check, observation)]);
         isNews ||= observation.breaches.length > 0;
       }
     }
@@ -82,8 +83,34 @@ export class Sample {
     };
   }
 
-  #observe(fresh: Exchange[]): Map<Check, Observation[]> {
-    const [all, isFresh] = [this.#recent.around(fresh), new Set(fresh)];
+  /** Clears a batch's exchanges and observations. Each is worked out only when it is needed, and then only once. */
+  #clearing(all: Exchange[]): {
+    store(raw: Exchange): Exchange;
+    clear(check: Check, raw: Observation): Observation;
+  } {
+    const cleared = once((raw: Exchange) => this.#privacy.clear(raw));
+    const store = once((raw: Exchange) => this.#store(cleared(raw).exchange));
+    const evidence = once((api: (typeof API)[Api]) =>
+      all.filter((it) => API[it.api] === api).map((it) => cleared(it).exchange),
+    );
+    const observed = once((check: Check) =>
+      apisOf(check).flatMap((api) => judgeBlanked(check, evidence(API[api]))),
+    );
+    const clear = (check: Check, raw: Observation): Observation => {
+      const { exchange: blanked, kept, secrets } = cleared(raw.subject.exchange);
+      const same = (): Observation[] => observed(check).filter(({ subject }) => subject.exchange === blanked);
+      const { subject, breaches, unseen, cases } = kept ? reworded(check, raw, same(), kept) : raw;
+      const { lane, frame, tool, variant } = subject;
+      return {
+        ...secrets.within({ breaches, unseen, cases }),
+        subject: { ...secrets.within({ lane, frame, tool, variant }), exchange: store(subject.exchange) },
+      };
+    };
+    return { store, clear };
+  }
+
+  #observe(all: Exchange[], fresh: Exchange[]): Map<Check, Observation[]> {
+    const isFresh = new Set(fresh);
     const apis = new Set(fresh.map(({ api }) => api));
     const evidence = [...apis].map((api) => ({ api, exchanges: all.filter((it) => it.api === api) }));
     const observed = new Map<Check, Observation[]>();
@@ -103,8 +130,7 @@ export class Sample {
     return observed;
   }
 
-  #store(raw: Exchange): Cleared {
-    const { exchange, ...rest } = this.#privacy.clear(raw);
+  #store(exchange: Exchange): Exchange {
     const { request, response } = exchange;
     this.#bytes += (request.body?.length ?? 0) + (response?.body.length ?? 0);
     const isFull = this.#bytes > MOST_BYTES;
@@ -114,46 +140,19 @@ export class Sample {
           ...exchange,
           ...withoutBody({ ...exchange, request: { ...request, body } }, "its body was not stored"),
         }
-      : exchange;
+      : // A copy, since all that the checks have read from an exchange lives as long as it does.
+        { ...exchange };
     this.exchanges.push(stored);
-    return { ...rest, exchange: stored };
+    return stored;
   }
+}
 
-  #cleared(
-    check: Check,
-    { subject, breaches, unseen, cases }: Observation,
-    { exchange, text, value, mask }: Cleared,
-  ): Observation {
-    const { keepsText } = this.#privacy;
-    const safe = (words: string | undefined): string | undefined => words && text(words);
-    const clearBreach = (breach: Breach): Breach => {
-      const { message, path, tool, expected, got } = breach;
-      const placed = { ...breach, path: safe(path), tool: safe(tool) };
-      // Nobody can tell what a team's own check has put in its words.
-      if (check.id.startsWith("own.") && !keepsText)
-        return {
-          ...placed,
-          message: "it is breached; --keep-text shows how",
-          expected: undefined,
-          got: undefined,
-        };
-      // The checks on callers quote nothing private, and their advice is in quotes.
-      if (isClientCheck(check))
-        return {
-          ...placed,
-          message: mask(message),
-          expected: expected && mask(expected),
-          got: got && mask(got),
-        };
-      return { ...placed, message: text(message), expected: safe(expected), got: got && value(got) };
-    };
-    const { lane, frame, tool, variant } = subject;
-    return {
-      subject: { exchange, lane, frame, tool: safe(tool), variant: safe(variant) },
-      breaches: breaches.map(clearBreach),
-      unseen: unseen && "what" in unseen ? { ...unseen, what: text(unseen.what) } : unseen,
-      cases,
-    };
+/** What a check sees in blanked exchanges. It has not thrown on the real ones, so a throw here costs only its words. */
+function judgeBlanked(check: Check, evidence: Exchange[]): Observation[] {
+  try {
+    return check.judge(evidence);
+  } catch {
+    return [];
   }
 }
 

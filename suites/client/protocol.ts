@@ -5,6 +5,7 @@ import { MOCK_KEYS } from "../../lib/mock/route/accounts.ts";
 import { type Json, parseJson } from "../../lib/model/json.ts";
 import type { Api, Lane } from "../../lib/model/terms.ts";
 import { runCommand } from "../../lib/system/run-command.ts";
+import type { Allowed } from "../../lib/traffic/privacy/allowed.ts";
 import { environmentKeys, type Secrets } from "../../lib/wire/masking/secrets.ts";
 import { excerpt } from "../subjects/reply.ts";
 
@@ -55,11 +56,14 @@ interface Replies {
 export class Client {
   /** Hides any real key that the command prints or sends, having found it elsewhere. */
   readonly secrets: Secrets = environmentKeys();
+  /** What may be written of its requests. Absent with --keep-text. */
+  readonly allowed: Allowed | undefined;
   readonly #command: string[];
   readonly #limits: { timeoutMs: number; signal: AbortSignal };
   readonly #env: NodeJS.ProcessEnv;
 
-  constructor(command: string[], timeoutMs: number, signal: AbortSignal) {
+  constructor(command: string[], timeoutMs: number, signal: AbortSignal, allowed?: Allowed) {
+    this.allowed = allowed;
     this.#command = command;
     this.#limits = { timeoutMs, signal };
     const passed = Object.entries(process.env).filter(

@@ -6,7 +6,6 @@ import type { Json } from "../../lib/model/json.ts";
 import { dig, items } from "../../lib/model/json.ts";
 import { shortened } from "../../lib/model/text.ts";
 import { guide, reference } from "../common/sources.ts";
-import { excerpt } from "../subjects/reply.ts";
 import { sendsValidBodies } from "../traffic/callers.ts";
 import type { Complaint } from "./client-check.ts";
 import {
@@ -28,16 +27,15 @@ const NO_WAIT_MS = 50;
 const source = guide("Follow-up questions");
 
 /** A field as a request has it, in words. */
-function shown(name: string, value: Json | undefined): string {
-  return value === undefined ? `no ${name}` : `${name} ${shortened(JSON.stringify(value), 80)}`;
+function shown({ quotable }: Trial, name: string, value: Json | undefined): string {
+  return value === undefined
+    ? `no ${name}`
+    : `${name} ${shortened(JSON.stringify(quotable(name, value)), 80)}`;
 }
 
 /** Holds when a request has the task's settings, of those that the client takes from a task. */
-function expectSettings(
-  { body }: Call,
-  { task, description }: Trial,
-  request: string,
-): Complaint | undefined {
+function expectSettings({ body }: Call, trial: Trial, request: string): Complaint | undefined {
+  const { task, description } = trial;
   const same = {
     tools: isDeepStrictEqual(new Set(items(dig(body, "tools"))), new Set(task.tools)),
     country: dig(body, "country")?.toString().toUpperCase() === task.country,
@@ -45,7 +43,7 @@ function expectSettings(
   const lost = SETTINGS.filter((name) => isAble(description, name) && !same[name]);
   if (lost.length === 0) return undefined;
   const listed = (from: Json | undefined): string =>
-    lost.map((name) => shown(name, dig(from, name))).join(" and ");
+    lost.map((name) => shown(trial, name, dig(from, name))).join(" and ");
   return complaint(`${request} with ${listed({ ...task })}`, listed(body));
 }
 
@@ -61,7 +59,7 @@ const threadChecks: ClientCheck[] = [
       if (!second) return complaint("a follow-up", "no second POST");
       const thread = dig(second.body, "thread_id");
       if (thread === first?.answer?.threadId) return expectSettings(second, trial, "a follow-up");
-      return complaint("a follow-up with the first answer's thread_id", shown("thread_id", thread));
+      return complaint("a follow-up with the first answer's thread_id", shown(trial, "thread_id", thread));
     },
   },
   {
@@ -135,13 +133,13 @@ export const bodies: ClientTopic = (api, contract) => [
         return [
           post.role !== "main" && complaint("VERA_API_KEY in x-api-key", post.key ? "another key" : "no key"),
           type !== "application/json" &&
-            complaint("Content-Type application/json", type ? excerpt(type) : "none"),
+            complaint("Content-Type application/json", type ? "another type" : "none"),
           (post.api !== api || post.lane !== task.lane) &&
             complaint(`${api} in the ${task.lane} lane`, `${post.api} in the ${post.lane} lane`),
           !task.questions.some((it) => it === question) &&
             complaint(
-              shown("question", task.questions[at] ?? task.questions[0]),
-              shown("question", question),
+              shown(trial, "question", task.questions[at] ?? task.questions[0]),
+              shown(trial, "question", question),
             ),
           at === 0 && expectSettings(post, trial, "a request"),
         ];

@@ -4,10 +4,12 @@ import { editAnswer } from "../../lib/mock/edits/answers.ts";
 import { serveMock } from "../../lib/mock/server.ts";
 import type { Subject } from "../../lib/model/check.ts";
 import type { Exchange, Intent } from "../../lib/model/exchange.ts";
-import type { JsonObject } from "../../lib/model/json.ts";
+import type { Json, JsonObject } from "../../lib/model/json.ts";
 import { isObject } from "../../lib/model/json.ts";
 import type { Api, Lane } from "../../lib/model/terms.ts";
 import type { Control } from "../../lib/run/control.ts";
+import { Blanking } from "../../lib/traffic/privacy/blank.ts";
+import { CREDENTIAL } from "../../lib/traffic/privacy/privacy.ts";
 import { MASK, type Secrets } from "../../lib/wire/masking/secrets.ts";
 import { SCENARIOS } from "../scenarios/index.ts";
 import type { Ability, AskResult, AskTask, Client, Description } from "./protocol.ts";
@@ -40,6 +42,10 @@ export interface Trial extends Subject {
   calls: Call[];
   posts: Call[];
   exchanges: Exchange[];
+  /** The same exchanges as they may be written. */
+  stored: Exchange[];
+  /** A field of one of the client's requests, as it may be quoted. */
+  quotable(name: string, value: Json | undefined): Json | undefined;
 }
 
 export interface TrialLog {
@@ -90,6 +96,7 @@ export async function runTrial(
   // Each run of the command is a caller of its own, which knows nothing of the others.
   const intent: Intent = { purpose: "client", label, key: "main", caller: randomUUID() };
   const exchanges = calls.map((call) => exchangeOf(call, api, intent, mock.url, log, client.secrets));
+  const blanking = (): Blanking | undefined => client.allowed && new Blanking(client.allowed, task.questions);
   const results = typeof reply === "string" ? [] : reply.results;
   const problems = [
     typeof reply === "string" && reply,
@@ -118,6 +125,8 @@ export async function runTrial(
     calls,
     posts,
     exchanges,
+    stored: exchanges.map((it) => blanking()?.exchange(it) ?? it),
+    quotable: (name, value) => blanking()?.value(value, [name], true) ?? value,
   };
 }
 
@@ -139,7 +148,7 @@ function exchangeOf(
   });
   const sent = Object.entries(call.headers).map(([name, value]) => [
     name,
-    /key|auth|token|secret|cookie/.test(name) ? MASK : secrets.text(value),
+    CREDENTIAL.test(name) ? MASK : secrets.text(value),
   ]);
   return {
     id: log.nextId(),

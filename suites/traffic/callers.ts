@@ -2,14 +2,15 @@
 
 import { isDeepStrictEqual } from "node:util";
 import type { Contract } from "../../lib/contract/contract.ts";
-import { reasonLine } from "../../lib/contract/explain/explain.ts";
+import { type Reason, reasonLine } from "../../lib/contract/explain/explain.ts";
+import { isSafeName } from "../../lib/contract/explain/names.ts";
 import { API, isTerminal } from "../../lib/model/apis.ts";
 import type { Evidence, Subject } from "../../lib/model/check.ts";
 import { check, Subjects } from "../../lib/model/check.ts";
 import type { Exchange } from "../../lib/model/exchange.ts";
 import { isSuccess, mediaType } from "../../lib/model/exchange.ts";
 import type { Json, Path } from "../../lib/model/json.ts";
-import { dig, isFieldName, pointer, setAt } from "../../lib/model/json.ts";
+import { dig, pointer, setAt } from "../../lib/model/json.ts";
 import type { Outcome } from "../../lib/model/outcome.ts";
 import { unseen } from "../../lib/model/outcome.ts";
 import { duration } from "../../lib/model/text.ts";
@@ -129,12 +130,18 @@ const isResumeOf = (dropped: Exchange, { request }: Exchange): boolean =>
   request.method === "GET" &&
   routeOf(request.url)?.id === dropped.response?.headers[API[dropped.api].resume.header];
 
+/** Only the last step of a path to an unknown field can be a name that the caller chose. */
+function placeOf({ rule, path }: Reason): string {
+  const [parents, name] = [path.slice(0, -1), String(path.at(-1))];
+  return pointer(rule !== "unknown-field" || isSafeName(name, parents, []) ? path : [...parents, "*"]);
+}
+
 function expectValid({ exchange }: Subject, contract: Contract): Complaint[] {
   const { request, response, intent } = exchange;
   const status = response?.status ?? 0;
   const faults = reasonsIn(exchange, contract).map((reason) => ({
     ...complaint("a valid body", reason.message),
-    path: pointer(reason.path.map((step) => (isFieldName(String(step)) ? step : "*"))) || reason.rule,
+    path: placeOf(reason) || reason.rule,
     message: reasonLine(request.body ?? "", reason),
   }));
   if (intent.key === "none") faults.push({ ...complaint("a key in x-api-key", "none"), path: "x-api-key" });

@@ -36,6 +36,7 @@ beforeAll(async () => {
       return runConformance({
         ...target,
         out: join(folder, "red"),
+        keepText: true,
         previous: join(folder, "before", "report.json"),
       });
     },
@@ -115,7 +116,7 @@ test("the evidence marks the fault, and a server's markup stays text", async (co
   ]);
 });
 
-test("a leaked value stays folded, even on paper, until it is asked for", async (context) => {
+test("a leaked value that was kept stays folded, even on paper, until it is asked for", async (context) => {
   const page = await open(context, pageOf("red"));
   await asPrinted(page);
   await page.emulateMedia({ media: "screen" });

@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { serveMock } from "../../lib/mock/server.ts";
@@ -94,4 +95,16 @@ test("judge masks a key that a saved stream escapes and divides", async (context
   expect(status).toBe(1);
   for (const text of [all, ...Object.values(filesIn(path("reports")))])
     expect(text).not.toMatch(/secret01|23456789/);
+});
+
+test("a checks module that leaves a timer open does not keep the command alive", async (context) => {
+  const { run, write } = beside(context, "mock: true\nonly: v3.auth.wrong-key\nchecks: own.mjs");
+  const library = pathToFileURL("dist/commands/index.js");
+  write(
+    "own.mjs",
+    `import { check, replies } from "${library}";
+    setInterval(() => {}, 1000);
+    export default check({ id: "own.any", statement: "Any reply will do", over: replies, test() {} });`,
+  );
+  expect(await run()).toMatchObject({ status: 0, stdout: expect.stringMatching(/report.html\n$/) });
 });

@@ -6,11 +6,12 @@ import { judgeFile } from "../../commands/judge.ts";
 import { runConformance } from "../../commands/run.ts";
 import { gzip } from "../../lib/mock/edits/wire.ts";
 import { MOCK_KEYS } from "../../lib/mock/route/accounts.ts";
+import { runsIn } from "../../lib/report/folder/runs.ts";
 import { FAULTS } from "../../suites/faults.ts";
 import { SCENARIOS } from "../../suites/scenarios/index.ts";
 import { cli } from "../helpers/cli.ts";
 import { madeUpCheck } from "../helpers/made-up.ts";
-import { idsWith, messagesWith, withMock } from "../helpers/run.ts";
+import { idsWith, messagesWith, resultOf, withMock } from "../helpers/run.ts";
 import { filesIn, scratch } from "../helpers/scratch.ts";
 import { closedUrl, serve } from "../helpers/servers.ts";
 import { post, throughProxy } from "../helpers/traffic.ts";
@@ -73,6 +74,31 @@ describe("the command", () => {
     const files = Object.values(filesIn(path("reports"))).join();
     expect(all + files).not.toMatch(/Okafor|not medical advice/);
     expect(files).not.toContain(MOCK_KEYS.main);
+  });
+
+  test("takes no deadline from the nightly config, outlasts a body of 24 MB, and leaves its findings when killed", async (context) => {
+    const { folder: cwd, path, write } = scratch(context);
+    write("vera-conform.yaml", 'deadline: 0.5\nrequire: "*.stream.framing"');
+    const baseUrl = await serve(context, (request, response) =>
+      request.resume().on("end", () => response.writeHead(400).end()),
+    );
+    const running = cli(["proxy", "--base-url", baseUrl], {
+      cwd,
+      env: { NODE_OPTIONS: "--max-old-space-size=512" },
+    });
+    context.onTestFinished(() => running.child.kill("SIGKILL"));
+    const url = await vi.waitFor(() => /VERA_BASE_URL=(\S+)/.exec(running.output.stdout)[1], 30_000);
+    expect(running.output.stderr).toMatch(
+      /ignores .*deadline, require.*will stop only on Ctrl\+C.*It keeps shapes/s,
+    );
+    // The first is past the limits, and the second is just within them.
+    for (const count of [6_000_000, 199_000])
+      expect((await post(url, "v3", { question: "Why?", tools: Array(count).fill(123) })).status).toBe(400);
+    const written = () => JSON.parse(filesIn(runsIn(path("reports"))[0].folder)["report.json"]);
+    await vi.waitFor(() => expect(resultOf(written(), "v3.client.valid-bodies").status).toBe("fail"), 60_000);
+    running.child.kill("SIGKILL");
+    expect((await running).status).toBe(null);
+    expect(written().blockers.join()).toMatch(/In 1 exchange, a body was not judged.*did not finish/);
   });
 
   test("ends at the deadline, which is inconclusive only if nothing came", async (context) => {

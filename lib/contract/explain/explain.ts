@@ -4,15 +4,15 @@ import { findNodeAtLocation, getNodeValue, type Node, parseTree } from "jsonc-pa
 import { API } from "../../model/apis.ts";
 import type { Mistake, Rule } from "../../model/exchange.ts";
 import type { Json, JsonObject, Path } from "../../model/json.ts";
-import { dig, isFieldName, isObject, items, parseJson, pointer } from "../../model/json.ts";
+import { dig, isObject, items, parseJson, pointer } from "../../model/json.ts";
 import type { Api } from "../../model/terms.ts";
 import { APIS } from "../../model/terms.ts";
-import { counted } from "../../model/text.ts";
 import type { Contract } from "../contract.ts";
 import type { Schema } from "../schema.ts";
 import { branches, typeName } from "../schema.ts";
 import { violations } from "../validate.ts";
 import { didYouMean, meantType, nearest, nearestValue } from "./meant.ts";
+import { isSafeName, lengthOf } from "./names.ts";
 import { readSyntax } from "./syntax.ts";
 
 /** One mistake in a body. It quotes no value that could be private. */
@@ -165,9 +165,12 @@ function reasonsAt(
     const meant = `Send the ${API[request.api].resume.header} of an earlier answer, or leave the field out to start a thread`;
     return [{ rule: "value", path, message: `${where} must be a UUID`, meant }];
   }
-  return [
-    { rule: "value", path, message: `${pointer(path) + violation.path || where} ${violation.message}` },
-  ];
+  // What is left is below a name that the schema does not list, so that name is the caller's.
+  const below = violation.path
+    .split("/")
+    .slice(1)
+    .map((name) => (isSafeName(name, path, []) ? name : lengthOf(name)));
+  return [{ rule: "value", path, message: `${pointer([...path, ...below]) || where} ${violation.message}` }];
 }
 
 const forms = new WeakMap<Schema, Schema[]>();
@@ -193,7 +196,7 @@ function inObject(schema: Schema, object: JsonObject, path: Path, request: Reque
 
   const unknown = (isClosed ? strange : []).map((name): Unplaced => {
     const near = nearest(name, fieldsOf(schema));
-    const shown = near || isFieldName(name) ? name : `[${counted(name.length, "character")}]`;
+    const shown = isSafeName(name, path, fieldsOf(schema)) ? name : lengthOf(name);
     const meant = isOthers(name)
       ? (elsewhere ?? `It belongs to ${other}`)
       : near
@@ -205,7 +208,9 @@ function inObject(schema: Schema, object: JsonObject, path: Path, request: Reque
   const missing = required
     .filter((name) => dig(object, name) === undefined)
     .map((name): Unplaced => {
-      const misspelt = strange.find((it) => nearest(it, fieldsOf(schema)) === name);
+      const misspelt = strange.find(
+        (it) => nearest(it, fieldsOf(schema)) === name && isSafeName(it, path, [name]),
+      );
       const parts = properties[name]?.required;
       const meant = misspelt
         ? `Rename ${JSON.stringify(misspelt)} to "${name}"`

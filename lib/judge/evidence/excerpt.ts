@@ -16,12 +16,10 @@ import { tooDeep } from "../../wire/limits.ts";
 import { once, responseJson, responseText, streamOf } from "../../wire/read.ts";
 import type { Mark } from "../../wire/sse.ts";
 import { type IsLeaked, isLeak, stepsOf } from "./leaks.ts";
-import { type Focus, memberOf, membersOf, outline, spotsOf } from "./outline.ts";
+import { type Focus, LONGEST_PARSED, memberOf, membersOf, outline, spotsOf } from "./outline.ts";
 
 /** Characters shown on each side of a fault in plain text. */
 const CONTEXT = 120;
-/** A tree takes many times the memory of its text. */
-const LONGEST_PARSED = 2 ** 20;
 
 const SAYS_ABSENT = /missing|dropped|lacks|\bno\b|not have/;
 

@@ -1,3 +1,4 @@
+import { matches } from "../../model/glob.ts";
 import type { Path } from "../../model/json.ts";
 import type { Finding, Result } from "../../model/report.ts";
 
@@ -14,9 +15,15 @@ export function isLeak({ impact }: Result, { message }: Finding): boolean {
   return impact === "critical" || message.includes("is not documented");
 }
 
+/** The paths of the fields that leaked. When the fault is that a tool's call is shown at all, its payload did. */
 function leaksIn(results: Result[]): string[][] {
   return results.flatMap((result) =>
-    result.findings.filter((it) => isLeak(result, it)).map(({ place }) => stepsOf(place.path) ?? []),
+    result.findings
+      .filter((it) => isLeak(result, it))
+      .flatMap(({ at, place }) => {
+        const steps = stepsOf(place.path) ?? stepsOf(at);
+        return steps ? [steps] : matches(result.id, ["*.tools"]) ? [["input"], ["output"]] : [];
+      }),
   );
 }
 
@@ -24,18 +31,18 @@ function leaksIn(results: Result[]): string[][] {
 export function leakedFields(results: Result[]): IsLeaked {
   const leaks = leaksIn(results);
   const endsWith = (path: Path, steps: string[]): boolean =>
-    steps.length > 0 &&
     steps.length <= path.length &&
     steps.every((step, at) => step === "*" || step === String(path.at(at - steps.length)));
   // A payload that is streamed in pieces leaks inside a string, where no pointer reaches.
-  const inPieces = leaks.some(([first]) => first === "inputTextDelta");
+  const inPieces = leaks.length > 0;
   return (path) => leaks.some((steps) => endsWith(path, steps)) || (inPieces && path[0] === "inputTextDelta");
 }
 
 /** Whether raw text from the server names a field that leaked, or is a piece of a payload that may hold one. */
 export function mayShowLeak(results: Result[]): (text: string) => boolean {
   const names = new Set(leaksIn(results).flatMap((steps) => steps.findLast((step) => step !== "*") ?? []));
-  const signs =
-    names.size > 0 ? [...names, "inputTextDelta"].map((name) => JSON.stringify(name).slice(0, -1)) : [];
+  const quoted = [...names, "inputTextDelta"].map((name) => JSON.stringify(name).slice(0, -1));
+  // A name may also be spelt with escapes.
+  const signs = names.size > 0 ? [...quoted, "\\u", "\\/"] : [];
   return (text) => signs.some((sign) => text.includes(sign));
 }

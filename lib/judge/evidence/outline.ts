@@ -6,6 +6,8 @@ import type { IsLeaked } from "./leaks.ts";
 
 /** Neighbours shown on each side of the way to the fault. */
 const AROUND = 2;
+/** A tree takes many times the memory of its text. */
+export const LONGEST_PARSED = 2 ** 20;
 const LONGEST = { neighbour: 60, marked: 300 };
 
 /** Where a pointer leads. When its last steps lead nowhere, `lacks` is the first of them. */

@@ -39,7 +39,11 @@ ${command("Send it again", curl)}`;
 
 /** Past the first `mostWhole`, an exchange has only its request. */
 export function exchangeList(report: Report, views: ExchangeView[], mostWhole: number): Html[] {
-  const holdsLeak = mayShowLeak(report.results);
+  // Only a report that was made with --keep-text has leaked values.
+  const hasValues = report.results.some(({ findings }) =>
+    findings.some(({ excerpt }) => excerpt?.lines.some(({ folded }) => folded !== undefined)),
+  );
+  const holdsLeak = mayShowLeak(hasValues ? report.results : []);
   const showData = (data: string): Html =>
     holdsLeak(data)
       ? html`<details class="fold"><summary>Show the data, which may hold a leaked value</summary>${block(data)}</details>`

@@ -1,72 +1,89 @@
+// Writes an exchange anew from the parts of it that are allowed. The copy keeps the types, the framing and the times,
+// and equal texts stay equal, so a check finds the same faults in it, but has nothing private to quote.
+
+import { createHmac, randomBytes } from "node:crypto";
+import { lengthOf } from "../../contract/explain/names.ts";
 import { API } from "../../model/apis.ts";
 import type { Chunk, Exchange, RecordedResponse } from "../../model/exchange.ts";
-import { DONE, mediaType } from "../../model/exchange.ts";
-import type { Json } from "../../model/json.ts";
-import { isFieldName, isObject, parseJson, pointer } from "../../model/json.ts";
-import { counted } from "../../model/text.ts";
+import { DONE } from "../../model/exchange.ts";
+import type { Json, Path } from "../../model/json.ts";
+import { isObject, parseJson } from "../../model/json.ts";
 import { tooDeep } from "../../wire/limits.ts";
 import { MASK } from "../../wire/masking/secrets.ts";
 import { responseText, streamOf } from "../../wire/read.ts";
 import { routeOf } from "../route.ts";
+import { type Allowed, ID, METHOD } from "./allowed.ts";
 
-// Traffic that we did not send may hold patients' words. Of an exchange this keeps shapes, field names, ids and
-// lengths. It lists what may stay, so that a field that nobody foresaw is blanked too.
+/** It is never stored, so a placeholder cannot be tested against a guess. */
+const SALT = randomBytes(16);
+/** What an answer's text keeps: its citations, and the sign of a broken character. */
+const MARKS =
+  /<(?:cite|figure|calculator) index="\d{1,3}(?:[-,] ?\d{1,3}){0,5}"|\[\d{1,3}(?:, ?\d{1,3}){0,5}\](?!\()|\uFFFD/g;
+const LONGEST_MARK = 60;
 
-/** Nothing at any depth under these stays, not even what looks like an id. */
-const PRIVATE = /^(question|context|metadata|answer|delta|input|output|inputTextDelta)$/;
-/** The server's own names for things, and its ids. */
-const NAMES = /^(type|kind|code|status|finishReason|tools?|toolName|country)$/;
-const IDS = /^(id|toolCallId|(thread|message|workflow_run)_id|(thread|message|workflowRun)Id)$/;
-const NUMBERS = /^(sourceId|sequence)$/;
-const NAME = /^([a-z]+([-_A-Z][a-z]+)*|[A-Z]+_[A-Z_]+)$/;
-const ID = /^[\w.:-]{1,100}$/;
-const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
-
-/** The headers whose values stay, each if it has its usual form. */
-const HEADERS: [name: RegExp, value: RegExp][] = [
-  [/^content-type$/, /^(application|text)\/[a-z.+-]+(; ?charset="?[\w-]{1,15}"?)?$/i],
-  [/^(content|transfer)-encoding$/, /^((x-)?gzip|br|deflate|zstd|identity|chunked|[, ])+$/i],
-  [/^(content-length|retry-after|ratelimit-\w+|date)$/, /^(-?[\d.]+|\w{3}, [\w :]+ GMT)$/],
-  [/^x-(vera-request-id|thread-id|message-id|workflow-run-id|vercel-ai-ui-message-stream)$/, ID],
-];
+type Body = Pick<RecordedResponse, "body" | "chunks">;
 
 export class Blanking {
-  readonly exchange: Exchange;
-  /** The texts that were taken out, less a stream's deltas, and those that stayed. */
-  readonly hidden = new Set<string>();
+  /** The names and values that stayed. */
   readonly kept = new Set<string>();
-  readonly #words: Set<string>;
+  readonly #allowed: Allowed;
+  readonly #harmless: Set<unknown>;
+  /** Each text that was taken out, with what stands for it. */
+  readonly #placeholders = new Map<string, string>();
+  /** The end of the answer so far, in which a citation may have begun. */
+  #answerTail = "";
 
-  /** `words` are the contract's. */
-  constructor(exchange: Exchange, words: Set<string>) {
-    this.#words = words;
-    const { request, response, intent } = exchange;
+  /** Use one for each exchange. `harmless` are texts that the suite itself wrote. */
+  constructor(allowed: Allowed, harmless: string[] = []) {
+    this.#allowed = allowed;
+    this.#harmless = new Set(harmless);
+  }
+
+  exchange(exchange: Exchange): Exchange {
     // The request goes first, so that a private value is known when it comes back as an id.
-    const body = request.body && this.#document(request.body, true);
-    const { origin } = new URL(request.url);
-    const { path = "/", id } = routeOf(request.url) ?? {};
-    const url =
-      origin +
-      (id && !(UUID.test(id) || /^\w*run_[\w-]+$/.test(id)) ? API[exchange.api].resume.path("(id)") : path);
-    const mistake = intent.mistake && {
-      ...intent.mistake,
-      path: intent.mistake.path.map((it) => (typeof it === "string" ? this.#name(it) : it)),
-    };
-    this.exchange = {
+    const [request, { response, intent }] = [this.#request(exchange), exchange];
+    const mistake = intent.mistake && { ...intent.mistake, path: this.#path(intent.mistake.path) };
+    if (response) this.#keep(String(response.status));
+    const body = response && (streamOf(exchange) ? this.#stream(response) : this.#whole(exchange, response));
+    return {
       ...exchange,
       intent: { ...intent, mistake },
-      request: { method: request.method, url, headers: this.#headers(request.headers), body },
-      response: response && {
-        ...response,
-        headers: this.#headers(response.headers),
-        ...this.#body(exchange, response),
-      },
+      request,
+      response: response && { ...response, headers: this.#headers(response.headers), ...body },
     };
   }
 
-  #hide(text: string): string {
-    this.hidden.add(text);
-    return lengthOf(text);
+  #request({ request, api }: Exchange): Exchange["request"] {
+    const body = request.body && this.#document(request.body, true);
+    const { path = "/", id } = routeOf(request.url) ?? {};
+    const route = id && !ID.test(id) ? API[api].resume.path("(id)") : path;
+    const method = METHOD.test(request.method) ? this.#keep(request.method) : "OTHER";
+    return {
+      method,
+      url: new URL(request.url).origin + route,
+      headers: this.#headers(request.headers),
+      body,
+    };
+  }
+
+  /** `path` has the names that lead to the value, without list positions. A number becomes 0, and a boolean false. */
+  value(value: Json | undefined, path: string[], isRequest: boolean): Json | undefined {
+    if (Array.isArray(value)) return value.map((item) => this.value(item, path, isRequest) ?? null);
+    if (isObject(value))
+      return Object.fromEntries(
+        Object.entries(value).map(([name, it]) => [
+          this.#allowed.isPublic(path, isRequest) ? name : this.#name(name, path),
+          this.value(it, [...path, name], isRequest),
+        ]),
+      );
+    if (!value || this.#harmless.has(value) || this.#allowed.isPublic(path, isRequest)) return value;
+    const stays = this.#allowed.value(value, path, isRequest);
+    if (typeof value !== "string") return stays ? value : typeof value === "number" && 0;
+    if (!isRequest && path.length === 1 && /^(delta|answer)$/.test(path[0] ?? "")) return this.#answer(value);
+    // A caller's own id is private, even where the server gives it back as one of its own.
+    return stays && !(ID.test(value) && this.#placeholders.has(value))
+      ? this.#keep(value)
+      : this.#hide(value);
   }
 
   #keep(text: string): string {
@@ -74,97 +91,110 @@ export class Blanking {
     return text;
   }
 
+  /** Such as "[12 characters #9f3a1c]". The same text has the same one, for as long as the command runs. */
+  #hide(text: string): string {
+    if (text.trim() === "") return text;
+    const known = this.#placeholders.get(text);
+    if (known) return known;
+    const tag = createHmac("sha256", SALT).update(text).digest("hex").slice(0, 6);
+    const placeholder = lengthOf(text).replace("]", ` #${tag}]`);
+    this.#placeholders.set(text, placeholder);
+    return placeholder;
+  }
+
+  #name(name: string, parents: string[]): string {
+    return this.#allowed.name(name, parents) ? this.#keep(name) : this.#hide(name);
+  }
+
+  #path(path: Path): Path {
+    const names = (end: number): string[] => path.slice(0, end).filter((step) => typeof step === "string");
+    return path.map((step, at) => (typeof step === "string" ? this.#name(step, names(at)) : step));
+  }
+
+  #answer(part: string): string {
+    const text = this.#answerTail + part;
+    const marks = [...text.matchAll(MARKS)];
+    const last = marks.at(-1);
+    this.#answerTail = text.slice(last ? last.index + last[0].length : 0).slice(-LONGEST_MARK);
+    const shown = marks.map(([mark]) => (mark.startsWith("<") ? `${mark}>` : mark));
+    // Half a character at either end stays half a character, though not the same one.
+    const [first, final] = [
+      /^\p{Surrogate}/u.test(part) ? "\udc00" : "",
+      /[\ud800-\udbff]$/.test(part) ? "\ud800" : "",
+    ];
+    return part.trim() === "" ? part : first + [lengthOf(part), ...shown].join(" ") + final;
+  }
+
   #headers(headers: Record<string, string>): Record<string, string> {
     const blanked = Object.entries(headers).map(([name, value]) => {
-      const stays =
-        HEADERS.some(([known, form]) => known.test(name) && form.test(value)) && !this.hidden.has(value);
-      if (stays && name === "content-type") this.#keep(mediaType(headers));
-      if (!stays) this.hidden.add(value);
-      return [this.#keep(name), stays ? this.#keep(value) : value && MASK];
+      const stays = this.#allowed.headerValue(name, value) && !this.#placeholders.has(value);
+      const hidden = stays ? "" : this.#hide(value);
+      return [
+        this.#allowed.headerName(name) ? this.#keep(name) : this.#hide(name),
+        stays ? this.#keep(value) : this.#allowed.isRead(name) ? hidden : value && MASK,
+      ];
     });
     return Object.fromEntries(blanked);
   }
 
-  /** A stream is written anew from its frames, which keep their numbers and times. */
-  #body(
-    exchange: Exchange,
-    { body, chunks, at }: RecordedResponse,
-  ): Pick<RecordedResponse, "body" | "chunks"> {
-    const stream = streamOf(exchange);
-    const lastAt = chunks.at(-1)?.at ?? at;
-    const parts: [text: string, at: number][] = [];
-    if (stream) {
-      const { frames, stray, unfinished } = stream;
-      for (const { data, type, at } of frames)
-        parts.push([`data: ${type === DONE ? this.#keep(DONE) : this.#document(data, false)}\n\n`, at]);
-      if (stray)
-        parts.splice(stray.frame - 1, 0, [
-          `${this.#hide(stray.text)}\n`,
-          frames[stray.frame - 1]?.at ?? lastAt,
-        ]);
-      if (unfinished)
-        parts.push([
-          unfinished.text === `data: ${DONE}`
-            ? this.#keep(unfinished.text)
-            : `data: ${this.#hide(unfinished.text)}`,
-          lastAt,
-        ]);
-    } else if (body.length > 0) parts.push([this.#document(responseText(exchange), false), lastAt]);
-    const timed: Chunk[] = [];
-    for (const [text, at] of parts) {
-      const end = (timed.at(-1)?.end ?? 0) + Buffer.byteLength(text);
-      if (timed.at(-1)?.at === at) timed.pop();
-      timed.push({ at, end });
-    }
-    return { body: Buffer.from(parts.map(([text]) => text).join("")), chunks: timed };
-  }
-
   #document(text: string, isRequest: boolean): string {
     const json = tooDeep(text) ? undefined : parseJson(text);
-    if (json !== undefined) return JSON.stringify(this.#value(json, [], isRequest));
-    return /^Unauthorized\s*$/.test(text) ? this.#keep(text) : this.#hide(text);
+    if (json !== undefined) return JSON.stringify(this.value(json, [], isRequest));
+    return [DONE, "Unauthorized"].includes(text.trim()) ? this.#keep(text) : this.#hide(text);
   }
 
-  #name(name: string): string {
-    if (isFieldName(name)) return this.#keep(name);
-    this.hidden.add(pointer([name]).slice(1));
-    return this.#hide(name);
+  #whole(exchange: Exchange, { chunks, at }: RecordedResponse): Body {
+    return joined([[this.#document(responseText(exchange), false), chunks.at(-1)?.at ?? at]]);
   }
 
-  /** `path` has the names that lead to the value, without list positions. */
-  #value(value: Json | undefined, path: string[], isRequest: boolean): Json | undefined {
-    if (Array.isArray(value)) return value.map((item) => this.#value(item, path, isRequest) ?? null);
-    if (isObject(value)) {
-      const members = Object.entries(value).map(([name, member], at) => [
-        // Blanked names of one length must not become one.
-        isFieldName(name) ? this.#name(name) : `${this.#name(name)} ${at + 1}`,
-        this.#value(member, [...path, name], isRequest),
-      ]);
-      return Object.fromEntries(members);
+  /** Line by line, so that frames keep their numbers, their times and their spelling of SSE. */
+  #stream({ body, chunks, at }: RecordedResponse): Body {
+    const lines: [text: string, at: number][] = [];
+    let [data, chunk] = [[] as string[], 0];
+    /** Puts an event's data, once it is whole, on its first line. */
+    let finishEvent: (() => void) | undefined;
+    for (const { 1: bytes = "", 2: end = "", index } of body
+      .toString("latin1")
+      .matchAll(/([^\r\n]*)(\r\n|\r|\n|$)/g)) {
+      while (
+        (chunks[chunk]?.end ?? Number.POSITIVE_INFINITY) <= index + bytes.length &&
+        chunk < chunks.length - 1
+      )
+        chunk++;
+      const text = body.toString("utf8", index, index + bytes.length);
+      const [start = "", field] =
+        (index === 0 ? /^\uFEFF?(?:(data|event|id|retry|): ?)?/ : /^(?:(data|event|id|retry|): ?)?/).exec(
+          text,
+        ) ?? [];
+      const rest = text.slice(start.length);
+      const shown =
+        field === "data" || field === ""
+          ? ""
+          : field === "event" && this.#allowed.isWord(rest)
+            ? rest
+            : this.#hide(rest);
+      const line: [string, number] = [start + shown + end, chunks[chunk]?.at ?? at];
+      lines.push(line);
+      if (field === "data") {
+        data.push(rest);
+        finishEvent ??= () => {
+          line[0] = start + this.#document(data.join("\n"), false).replaceAll("\n", " ") + end;
+        };
+      }
+      if (text !== "") continue;
+      finishEvent?.();
+      [data, finishEvent] = [[], undefined];
     }
-    const name = path.at(-1) ?? "";
-    const isPrivate = path.some((step) => PRIVATE.test(step));
-    if (typeof value === "number")
-      return NUMBERS.test(name) && !isRequest && path[0] !== "metadata" ? value : "[number]";
-    if (typeof value === "boolean") return isPrivate ? "[boolean]" : value;
-    if (!value) return value;
-    if (name === "delta") return lengthOf(value);
-    return !isPrivate && this.#stays(value, path, isRequest) ? this.#keep(value) : this.#hide(value);
-  }
-
-  #stays(value: string, path: string[], isRequest: boolean): boolean {
-    const name = path.at(-1) ?? "";
-    if (NAMES.test(name) && this.#words.has(value.toLowerCase())) return true;
-    if (isRequest) return path.length === 1 && name === "thread_id" && UUID.test(value);
-    // Deeper down, a field that is called an id may be a patient's.
-    const isOwn =
-      path.length === 1 ||
-      (path.length === 2 && /^(error|vendor_metadata|tool_outputs)$/.test(path[0] ?? ""));
-    if (!isOwn || this.hidden.has(value)) return false;
-    return NAMES.test(name) ? value.length <= 40 && NAME.test(value) : IDS.test(name) && ID.test(value);
+    return joined(lines);
   }
 }
 
-function lengthOf(text: string): string {
-  return `[${counted(text.length, "character")}]`;
+function joined(parts: [text: string, at: number][]): Body {
+  const chunks: Chunk[] = [];
+  for (const [text, at] of parts.filter(([text]) => text !== "")) {
+    const end = (chunks.at(-1)?.end ?? 0) + Buffer.byteLength(text);
+    if (chunks.at(-1)?.at === at) chunks.pop();
+    chunks.push({ at, end });
+  }
+  return { body: Buffer.from(parts.map(([text]) => text).join("")), chunks };
 }

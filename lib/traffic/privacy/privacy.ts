@@ -1,27 +1,26 @@
 import type { Contract } from "../../contract/contract.ts";
 import type { Exchange } from "../../model/exchange.ts";
 import { MASK, Secrets } from "../../wire/masking/secrets.ts";
+import { Allowed } from "./allowed.ts";
 import { Blanking } from "./blank.ts";
-import { Scrubber } from "./scrub.ts";
 
-// What may be stored and said of one exchange, once it has been judged.
+// What may be stored of one exchange, once it has been judged.
 
 /** Headers and query parameters whose values are credentials. */
-const CREDENTIAL = /key|auth|token|secret|cookie|signature|session|passw|credential/i;
+export const CREDENTIAL = /key|auth|token|secret|cookie|signature|session|passw|credential/i;
 const MOST_KEYS = 100;
 
-/** An exchange as it may be stored, and a way to make a check's words about it safe too. */
+/** An exchange as it may be stored. */
 export interface Cleared {
   exchange: Exchange;
-  text(words: string): string;
-  /** The same for a bare value, which goes whole if any of it does. */
-  value(words: string): string;
-  /** Hides only keys. */
-  mask(words: string): string;
+  /** The names and values that stayed in it. Absent with --keep-text, when they all do. */
+  kept?: Set<string>;
+  secrets: Secrets;
 }
 
 export class Privacy {
-  readonly keepsText: boolean;
+  /** Absent with --keep-text. */
+  readonly #allowed: Allowed | undefined;
   readonly #words: Set<string>;
   readonly #given: string[];
   /** The latest credentials in the traffic, since a server may show one caller another's. */
@@ -29,9 +28,9 @@ export class Privacy {
   #secrets: Secrets | undefined;
 
   /** `given` are the secrets that are known beforehand. */
-  constructor({ words }: Contract, keepsText: boolean, given: string[]) {
-    this.#words = words;
-    this.keepsText = keepsText;
+  constructor(contract: Contract, keepsText: boolean, given: string[]) {
+    this.#words = contract.words;
+    this.#allowed = keepsText ? undefined : new Allowed(contract);
     this.#given = given;
   }
 
@@ -48,19 +47,22 @@ export class Privacy {
     }
   }
 
-  clear(exchange: Exchange): Cleared {
-    this.notice(exchange);
+  /** The keys that are known so far. */
+  get secrets(): Secrets {
     this.#secrets ??= new Secrets([...this.#given, ...this.#seen], (word) =>
       this.#words.has(word.toLowerCase()),
     );
-    const secrets = this.#secrets;
-    const blanking = this.keepsText ? undefined : new Blanking(exchange, this.#words);
-    const scrubber = blanking && new Scrubber(exchange, blanking, this.#words);
+    return this.#secrets;
+  }
+
+  clear(exchange: Exchange): Cleared {
+    this.notice(exchange);
+    const { secrets } = this;
+    const blanking = this.#allowed && new Blanking(this.#allowed);
     return {
-      exchange: withoutSecrets(blanking?.exchange ?? exchange, secrets),
-      mask: (words) => secrets.text(words),
-      text: (words) => secrets.text(scrubber?.message(words) ?? words),
-      value: (words) => secrets.text(scrubber?.value(words) ?? words),
+      exchange: withoutSecrets(blanking?.exchange(exchange) ?? exchange, secrets),
+      kept: blanking?.kept,
+      secrets,
     };
   }
 }

@@ -1,0 +1,61 @@
+// Reports are passed around, so they give a leaked field's place, type and length. Its value is in the recording alone.
+
+import { getNodePath, type Node, type ParseError, parseTree } from "jsonc-parser";
+import type { Exchange } from "../../model/exchange.ts";
+import type { Result } from "../../model/report.ts";
+import { counted } from "../../model/text.ts";
+import { tooDeep } from "../../wire/limits.ts";
+import { once, responseText, streamOf } from "../../wire/read.ts";
+import { leakedFields, mayShowLeak } from "./leaks.ts";
+import { LONGEST_PARSED, membersOf } from "./outline.ts";
+
+/** Returns a function that gives an exchange as a report may show it. */
+export function concealing(results: Result[]): (exchange: Exchange) => Exchange {
+  const [isLeaked, mayShow] = [leakedFields(results), mayShowLeak(results)];
+  const leaksIn = (node: Node): Node[] =>
+    isLeaked(getNodePath(node)) ? [node] : membersOf(node).flatMap(leaksIn);
+
+  const conceal = (text: string): string => {
+    if (!mayShow(text)) return text;
+    const errors: ParseError[] = [];
+    const root = text.length > LONGEST_PARSED || tooDeep(text) ? undefined : parseTree(text, errors);
+    if (!root || errors.length > 0)
+      return `[${counted(text.length, "character")} that may hold a leaked value]`;
+    // From the end, so that the offsets of the others hold.
+    return leaksIn(root).reduceRight(
+      (done, node) =>
+        done.slice(0, node.offset) + JSON.stringify(describe(node)) + done.slice(node.offset + node.length),
+      text,
+    );
+  };
+
+  return once((exchange: Exchange): Exchange => {
+    const { response, ending } = exchange;
+    if (!response || !mayShow(responseText(exchange))) return exchange;
+    const stream = streamOf(exchange);
+    const parts = stream?.frames.map(({ data, at }) => ({
+      text: `data: ${conceal(data).replaceAll("\n", "\ndata: ")}\n\n`,
+      at,
+    })) ?? [{ text: conceal(responseText(exchange)), at: ending.at }];
+    const { stray, unfinished } = stream ?? {};
+    if (stray)
+      parts.splice(stray.frame - 1, 0, {
+        text: `${conceal(stray.text)}\n`,
+        at: parts[stray.frame - 1]?.at ?? ending.at,
+      });
+    if (unfinished) parts.push({ text: conceal(unfinished.text), at: ending.at });
+    let end = 0;
+    const chunks = parts.map(({ text, at }) => {
+      end += Buffer.byteLength(text);
+      return { at, end };
+    });
+    return {
+      ...exchange,
+      response: { ...response, body: Buffer.from(parts.map(({ text }) => text).join("")), chunks },
+    };
+  });
+}
+
+function describe({ type, value, length }: Node): string {
+  return `[leaked ${type}, ${counted(type === "string" ? value.length : length, "character")}]`;
+}

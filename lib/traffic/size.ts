@@ -1,0 +1,31 @@
+// What is too large to judge. Judging takes many times a body's size, and the proxy must not run out of memory.
+
+import type { RecordedRequest } from "../model/exchange.ts";
+import { inMib, LIMITS, tooDeep } from "../wire/limits.ts";
+
+const MOST = { requestBytes: 2 * 2 ** 20, values: 200_000 };
+/** A delta's frame has about this many JSON values, which are not held against its stream. */
+const VALUES_OF_A_FRAME = 5;
+
+export const SIZE_LIMITS =
+  `${inMib(MOST.requestBytes)} or ${LIMITS.jsonDepth} levels for a request, ${inMib(LIMITS.bodyBytes)} or ` +
+  `${LIMITS.frames} frames for a response, and ${MOST.values} JSON values`;
+
+export function isRequestTooLarge({ body = "" }: RecordedRequest): boolean {
+  return Buffer.byteLength(body) > MOST.requestBytes || countOf(",", body) > MOST.values || tooDeep(body);
+}
+
+/** Frames and values are counted in the bytes, since reading too many is what the limits prevent. */
+export function isResponseTooLarge(body: Buffer): boolean {
+  if (body.length <= MOST.values) return false;
+  if (body.length > LIMITS.bodyBytes) return true;
+  const text = body.toString("latin1");
+  const frames = countOf("data:", text);
+  return frames > LIMITS.frames || countOf(",", text) > MOST.values + VALUES_OF_A_FRAME * frames;
+}
+
+function countOf(sign: string, text: string): number {
+  let count = 0;
+  for (let at = text.indexOf(sign); at >= 0; at = text.indexOf(sign, at + 1)) count++;
+  return count;
+}
