@@ -164,7 +164,7 @@ test("what the model and the papers decide is not drift", async () => {
 test("a field of papers that is gone for good is drift once there are answers enough", async (context) => {
   const night = nights(context, { only: ["v2.drift.missing", "v2.answer.utf8"] });
   const noPmid = mapReferences(({ pmid: _, ...rest }) => rest);
-  for (const _ of [1, 2, 3]) await night([]);
+  for (const _ of [1, 2, 3, 4]) await night([]);
   const inJson = async () =>
     drifts(await night(noPmid)).filter(({ at }) => at === "/vendor_metadata/references/*/pmid");
   expect([(await inJson()).length, (await inJson()).length]).toEqual([0, 1]);

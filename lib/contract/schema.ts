@@ -18,6 +18,7 @@ export interface Schema {
   nullable?: boolean;
   enum?: Json[];
   const?: Json;
+  deprecated?: boolean;
   default?: Json;
   example?: Json;
   examples?: Json[];

@@ -17,6 +17,7 @@ interface SpecItem extends Pick<CoverageRow, "operation" | "kind" | "name"> {
   api?: Api;
   /** What the spec says of it, by which two specs are compared. */
   rules?: object;
+  deprecated?: boolean;
   /** Whether an exchange of its operation exercises it. */
   isIn(exchange: Exchange): unknown;
 }
@@ -65,6 +66,7 @@ function fieldsOf(
         {
           kind,
           name: `${prefix}/${name}`,
+          deprecated: field.deprecated,
           rules: [required.includes(name), rulesOf(field), field.items && rulesOf(field.items)],
           isIn: (it: Exchange) => read(it).some((value) => dig(value, name) !== undefined),
         },
@@ -162,7 +164,7 @@ export function coverageOf(exchanges: Exchange[], contract: Contract, apis: Api[
   ];
   return [...new Map([...inForce, ...builtIn]).keys()].flatMap((key): CoverageRow[] => {
     const [now, before] = [inForce.get(key), builtIn.get(key)];
-    const { api, operation, kind, name, isIn } = (now ?? before) as SpecItem;
+    const { api, operation, kind, name, deprecated, isIn } = (now ?? before) as SpecItem;
     const change = !now
       ? "removed"
       : !before
@@ -170,8 +172,8 @@ export function coverageOf(exchanges: Exchange[], contract: Contract, apis: Api[
         : isDeepStrictEqual(now.rules, before.rules)
           ? undefined
           : "changed";
-    // The frames of our own overlay are the AI SDK's whole vocabulary, most of which Vera never sends.
-    if ((api && !apis.includes(api)) || (kind === "frame" && !change)) return [];
+    // Nobody expects a deprecated field, or most of our overlay's frames, which are the AI SDK's whole vocabulary.
+    if ((api && !apis.includes(api)) || ((kind === "frame" || deprecated) && !change)) return [];
     const isOwn = (it: Exchange): boolean => it.api === api && operation.startsWith(`${it.request.method} `);
     const exchange = now && bestFirst.find((it) => isOwn(it) && isIn(it));
     const seen = exchange ? (isRealAnswer(exchange) ? "answer" : "free") : "nothing";

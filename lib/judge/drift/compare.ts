@@ -12,8 +12,8 @@ const CHANCE = {
   errors: 1 / 2,
   /** The headers and outer fields of an answer: 2 and 2, which is what a standard run has of v2's JSON lane. */
   envelope: 1 / 6,
-  /** What the model or the papers decide: 5 and 5, or 19 and 2. */
-  content: 1 / 200,
+  /** What the model or the papers decide: 6 and 5, or 27 and 2. */
+  content: 1 / 400,
 };
 
 /** Items of lists and maps, tools' payloads, whole frames, and the fields that hold what the model or its provider adds. */
