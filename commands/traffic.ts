@@ -88,11 +88,7 @@ export class TrafficJudge {
     const secrets = [...keysInEnvironment(), ...Object.values(options.headers)];
     const selected = checks.filter((check) => !whyFiltered(check, scope));
     const privacy = new Privacy(contract, options.keepText === true, secrets);
-    const isKey = (name: string): boolean => privacy.secrets.text(name) !== name;
-    this.#shape = new ShapeCounter(
-      contract,
-      (name, of) => (options.keepText === true || of === "field") && !isKey(name),
-    );
+    this.#shape = new ShapeCounter(contract, privacy.mayName);
     [this.#privacy, this.#sample] = [privacy, new Sample(selected, privacy)];
   }
 

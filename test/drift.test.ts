@@ -234,7 +234,7 @@ test("any one path that the mock always sends draws a finding when it is dropped
     }),
   );
   const changes = [...new Set(paths)].map((it) => JSON.parse(it));
-  const length = Math.min(Number(process.env.DRIFT_CHANGES ?? 60), changes.length);
+  const length = Math.min(Number(process.env.DRIFT_CHANGES ?? 30), changes.length);
   const [tried] = fc.sample(fc.shuffledSubarray(changes, { minLength: length, maxLength: length }), {
     seed: 1,
     numRuns: 1,

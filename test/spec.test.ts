@@ -56,6 +56,7 @@ describe.runIf(hasShared)("the published document", () => {
         id.includes(".body.") && !id.endsWith("accepted") && seen,
       ]);
     expect(outcomes(theirs)).toEqual(outcomes(ours));
+    expect(theirs.specCoverage.filter(({ change }) => change)).toEqual([]);
     expect(theirs.spec).toMatchObject({ file: "openapi.published.yaml", unusedActions: [] });
   });
 });

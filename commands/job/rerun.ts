@@ -5,7 +5,7 @@ import { headerFromVariable, quote } from "../../lib/judge/shell-lines.ts";
 import type { Check } from "../../lib/model/check.ts";
 import { matches } from "../../lib/model/glob.ts";
 import type { Recording } from "../../lib/model/recording.ts";
-import type { Report, Result } from "../../lib/model/report.ts";
+import { isDrift, type Report, type Result } from "../../lib/model/report.ts";
 import { launcher } from "../../lib/system/package.ts";
 import { OWN_ID } from "../../suites/own.ts";
 import { DEFAULTS, type NamedOption, OPTIONS } from "./option-table.ts";
@@ -63,6 +63,8 @@ export function rerunLine(
   const own = {
     only: whole ? undefined : [result.id],
     probes: command === "run" ? missingProbes(result, check, recording) : undefined,
+    // The rerun has a folder of its own, and so no history.
+    previous: isDrift(result) ? (options.previous ?? options.out) : undefined,
     out: join(options.out ?? "reports", "rerun"),
   };
   return [

@@ -5,7 +5,7 @@ import type { Contract, Tool } from "../contract/contract.ts";
 import { branches, type Schema } from "../contract/schema.ts";
 import { API } from "../model/apis.ts";
 import { type Exchange, isPaid } from "../model/exchange.ts";
-import { dig, items, type Json } from "../model/json.ts";
+import { dig, isObject, items, type Json } from "../model/json.ts";
 import type { CoverageRow, Report } from "../model/report.ts";
 import { APIS, type Api } from "../model/terms.ts";
 import { errorCode, responseJson, sentJson, streamOf } from "../wire/read.ts";
@@ -31,7 +31,7 @@ const NO_RULE = /^(properties|items|required|(one|any)Of|description|summary|tit
 
 function rulesOf(schema: Schema): object[] {
   return branches(schema).map((it) =>
-    Object.fromEntries(Object.entries(it).filter(([name]) => !NO_RULE.test(name))),
+    Object.fromEntries(Object.entries(it).filter(([name, rule]) => !NO_RULE.test(name) && !isObject(rule))),
   );
 }
 

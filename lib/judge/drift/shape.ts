@@ -1,6 +1,7 @@
 // Reads the shape of responses: the names and types in them, and none of their values.
 
 import type { Contract } from "../../contract/contract.ts";
+import { isCallersOwn } from "../../contract/explain/names.ts";
 import { type Exchange, type Frame, isSuccess } from "../../model/exchange.ts";
 import type { Purpose } from "../../model/ids.ts";
 import { dig, isObject, type Json } from "../../model/json.ts";
@@ -42,7 +43,7 @@ const TAGS = ["kind", "tool", "toolName", "toolCallId"];
 export type NameRule = (name: string, of: "field" | "header" | "frame") => boolean;
 
 /** A name that a program would choose. One with digits or dots is more likely data: a DOI, an id or a citation's number. */
-export const anyPlainName: NameRule = (name, of) =>
+const anyPlainName: NameRule = (name, of) =>
   (of === "field" ? /^[a-z][A-Za-z_]{0,39}$/ : /^[a-z][a-zA-Z\d_-]{0,59}$/).test(name);
 
 /** One response's paths, each with its types, and the first frame that had it. */
@@ -172,7 +173,7 @@ export class ShapeCounter {
     const levels = path.split("/").length;
     if (levels > MOST.levels || paths.size >= MOST.paths) return;
     // The echo has whatever type and fields the caller gave it.
-    const own = /\/(metadata|context)$/.test(path) ? undefined : value;
+    const own = isCallersOwn(path.split("/")) ? undefined : value;
     note(paths, path, own, frame);
     const members = typeof own === "object" && own !== null ? Object.entries(own) : [];
     const byData = members.filter(([name]) => this.#name(name, "field") === "*").slice(0, MOST.alike);

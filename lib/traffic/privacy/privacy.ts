@@ -1,4 +1,5 @@
 import type { Contract } from "../../contract/contract.ts";
+import type { NameRule } from "../../judge/drift/shape.ts";
 import type { Exchange } from "../../model/exchange.ts";
 import { MASK, Secrets } from "../../wire/masking/secrets.ts";
 import { Allowed } from "./allowed.ts";
@@ -54,6 +55,14 @@ export class Privacy {
     );
     return this.#secrets;
   }
+
+  /** Whether the shape of this traffic may hold a name that the server sent. */
+  readonly mayName: NameRule = (name, of) => {
+    if (this.secrets.text(name) !== name) return false;
+    if (!this.#allowed) return true;
+    if (of === "field") return this.#allowed.name(name, []);
+    return of === "header" ? this.#allowed.headerName(name) : this.#allowed.isWord(name);
+  };
 
   clear(exchange: Exchange): Cleared {
     this.notice(exchange);
