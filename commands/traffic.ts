@@ -96,11 +96,7 @@ export class TrafficJudge {
   add(heard: { exchange: Overheard; waits: boolean }[]): News[] {
     const ready: Exchange[] = [];
     for (const { exchange: overheard, waits } of heard) {
-      const exchange = withIntent(
-        this.#withinLimits(overheard),
-        this.#job,
-        this.#source === "proxy" && !this.#job.scope.keyless,
-      );
+      const exchange = withIntent(this.#withinLimits(overheard), this.#job, this.#source);
       this.#count(exchange);
       this.#waiting.push(exchange);
       if (waits && this.#waiting.length <= MOST_WAITING) continue;

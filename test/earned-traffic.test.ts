@@ -60,6 +60,18 @@ test("traffic is conformant only if some questions, and at least half, were answ
     { seed: 18, numRuns: 30 },
   ));
 
+test("invalid requests that were rejected are no missed answers, and no answers either", async (context) => {
+  const invalid = await withMock([], ({ baseUrl }) => overheard(baseUrl, "v3", { ...Q, threadId: "1" }));
+  const verdictOn = async (...replies) => {
+    const file = scratch(context).write("traffic.har", harOf(replies.map((it, at) => entry({ ...it, at }))));
+    return (await judgeFile(file, { skip: ["v3.client"] })).verdict;
+  };
+  expect([await verdictOn(invalid, invalid, answer), await verdictOn(invalid)]).toEqual([
+    "conformant",
+    "inconclusive",
+  ]);
+});
+
 test("a key that is refused is the caller's finding", async (context) => {
   const report = await judged(context, [...Array(9).fill(INSTEAD["key-refused"]()), answer], {});
   expect(report.blockers).toEqual([

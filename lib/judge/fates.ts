@@ -23,6 +23,7 @@ const FATES: Record<Fate, [words: string, whose?: string]> = {
   "key-refused": ["refused with a 401", "the caller's key"],
   forbidden: ["refused with a 403", "the caller's key or a firewall"],
   rejected: ["rejected with another status", "the caller's request or the server"],
+  invalid: ["rejected as invalid", "the caller's request"],
   busy: ["held off by a busy thread"],
   expected: ["dropped on purpose or over a limit"],
 };
@@ -73,9 +74,14 @@ function count(fates: Fates, api: Api, fate: Fate | undefined): void {
   fates[api] = fate ? { ...own, [fate]: (own[fate] ?? 0) + 1 } : own;
 }
 
+const OWED_AN_ERROR: Purpose[] = ["invalid", "unparsable", "too-long"];
+
 /** Counts a request that we did not send. Each POST wants an answer, and a reconnect may bring one. */
 export function countOverheard(fates: Fates, exchange: Exchange): void {
-  const fate = fateOf(exchange);
+  const met = fateOf(exchange);
+  const isOwed =
+    OWED_AN_ERROR.includes(exchange.intent.purpose) && (met === "rejected" || met === "declined");
+  const fate = isOwed ? "invalid" : met;
   const isQuestion = exchange.request.method === "POST";
   count(fates, exchange.api, isQuestion || fate === "answered" ? fate : undefined);
 }
@@ -120,7 +126,8 @@ export function shortfallOf(api: Api, own: Fates[Api]): string | undefined {
   if (!own) return undefined;
   const { answered = 0 } = own;
   const instead = listed(own).filter(([fate]) => FATES[fate][1]);
-  const missed = instead.reduce((sum, [, times]) => sum + times, 0);
+  // An invalid request should not have been answered, so it is named, and is not counted as missed.
+  const missed = instead.reduce((sum, [fate, times]) => sum + (fate === "invalid" ? 0 : times), 0);
   if (answered > 0 && answered >= missed) return undefined;
   const lead =
     answered === 0

@@ -239,7 +239,7 @@ export interface Traffic {
 /** What became of a request that wanted an answer. Only `answered` is an answer with content, read to its end. */
 export type Fate =
   | ("answered" | "declined" | "empty" | "failed" | "throttled" | "gateway" | "unfinished" | "unread")
-  | ("key-refused" | "forbidden" | "rejected" | "busy" | "expected");
+  | ("key-refused" | "forbidden" | "rejected" | "invalid" | "busy" | "expected");
 
 /** How many questions met each fate. An API that was asked nothing is absent. */
 export type Fates = Partial<Record<Api, Partial<Record<Fate, number>>>>;

@@ -146,7 +146,7 @@ function expectValid({ exchange }: Subject, contract: Contract): Complaint[] {
   }));
   if (intent.key === "none") faults.push({ ...complaint("a key in x-api-key", "none"), path: "x-api-key" });
   // The server may be wrong to refuse it, so this only warns.
-  else if (status === 401)
+  else if (intent.key === "wrong" || intent.key === "empty")
     faults.push({
       ...complaint("a key that the server accepts", "one that got 401", true),
       path: "x-api-key",

@@ -10,6 +10,7 @@ import { API, isTerminal } from "../../lib/model/apis.ts";
 import type { Exchange, Intent } from "../../lib/model/exchange.ts";
 import { isSuccess, mediaType } from "../../lib/model/exchange.ts";
 import { dig, isObject } from "../../lib/model/json.ts";
+import type { Traffic } from "../../lib/model/report.ts";
 import type { Context } from "../../lib/run/probe.ts";
 import type { Overheard } from "../../lib/traffic/route.ts";
 import { routeOf } from "../../lib/traffic/route.ts";
@@ -24,21 +25,24 @@ const SALT = randomBytes(16);
 export const reasonsIn = (exchange: Pick<Exchange, "api" | "request">, contract: Contract): Reason[] =>
   explain(exchange.request.body ?? "", exchange.api, contract);
 
-/** `seesKeys`: a request with no key header really reached the target with none. People take keys out of files. */
 export function withIntent(
   { caller, ...heard }: Overheard,
-  { contract }: Context,
-  seesKeys: boolean,
+  { contract, scope }: Context,
+  source: Traffic["source"],
 ): Exchange {
   const key = heard.request.headers["x-api-key"];
   const status = heard.response?.status;
+  // People take keys out of files, so only the proxy knows that a request had none.
+  const seesKeys = source === "proxy" && !scope.keyless;
+  // A client test's mocks refuse a good key on purpose.
+  const isRefused = status === 401 && source !== "client";
   const isKeyless = key === undefined && (seesKeys || status === 401);
   const exchange: Exchange = {
     ...heard,
     intent: {
       purpose: "traffic",
       label: "a request",
-      key: isKeyless ? "none" : status === 401 ? (key ? "wrong" : "empty") : "main",
+      key: isKeyless ? "none" : isRefused ? (key ? "wrong" : "empty") : "main",
       caller:
         caller ??
         createHmac("sha256", SALT)

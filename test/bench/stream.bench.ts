@@ -24,7 +24,7 @@ function stream(count) {
 }
 
 function judge(bytes) {
-  const exchange = withIntent(readSavedAnswer(bytes, contract, scope.apis), { contract }, false);
+  const exchange = withIntent(readSavedAnswer(bytes, contract, scope.apis), { contract, scope }, "file");
   const facts = { startedAt: new Date().toISOString(), scope, targetArguments: [], headerNames: [] };
   const recording = { ...facts, tried: [], skipped: {}, blockers: [], exchanges: [exchange] };
   const { verdict } = makeReport("judge", recording, checks, contract, {

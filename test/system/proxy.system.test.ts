@@ -45,7 +45,9 @@ describe("the suite's own requests, seen as a stranger's", () => {
             [],
           );
         });
-        expect([serverFailures(report), report.blockers]).toEqual([[], []]);
+        // Most of them are meant to be turned away, so as traffic they have too few answers, and nothing else is amiss.
+        expect([serverFailures(report), report.cutShort]).toEqual([[], undefined]);
+        for (const blocker of report.blockers) expect(blocker).toMatch(/^Only \d+ of \d+ v\d questions/);
         expect(idsWith(report, "pass").length).toBeGreaterThan(100);
       },
       100,
