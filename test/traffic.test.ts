@@ -307,7 +307,7 @@ test("a proxy writes its report within ten seconds of a finding, and each minute
 });
 
 test("a body past a limit passes unjudged, and is counted", async (context) => {
-  const many = JSON.stringify({ tools: Array(200_002).fill(1) });
+  const many = JSON.stringify({ tools: Array(50_002).fill(1) });
   const large = [
     { sent: many },
     { sent: { question: "a".repeat(2 ** 21) } },

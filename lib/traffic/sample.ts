@@ -4,6 +4,7 @@ import { API } from "../model/apis.ts";
 import type { Check, Observation } from "../model/check.ts";
 import { apisOf } from "../model/check.ts";
 import type { Exchange } from "../model/exchange.ts";
+import { isClientCheck } from "../model/report.ts";
 import type { Api } from "../model/terms.ts";
 import { HABIT, kindOf } from "../run/slips.ts";
 import { LIMITS } from "../wire/limits.ts";
@@ -99,7 +100,9 @@ export class Sample {
     const clear = (check: Check, raw: Observation): Observation => {
       const { exchange: blanked, kept, secrets } = cleared(raw.subject.exchange);
       const same = (): Observation[] => observed(check).filter(({ subject }) => subject.exchange === blanked);
-      const { subject, breaches, unseen, cases } = kept ? reworded(check, raw, same(), kept) : raw;
+      // The checks on callers take their words from `explain`, which quotes only what is allowed.
+      const { subject, breaches, unseen, cases } =
+        kept && !isClientCheck(check) ? reworded(check, raw, same(), kept) : raw;
       const { lane, frame, tool, variant } = subject;
       return {
         ...secrets.within({ breaches, unseen, cases }),

@@ -3,7 +3,7 @@
 import type { RecordedRequest } from "../model/exchange.ts";
 import { inMib, LIMITS, tooDeep } from "../wire/limits.ts";
 
-const MOST = { requestBytes: 2 * 2 ** 20, values: 200_000 };
+const MOST = { requestBytes: 2 * 2 ** 20, values: 50_000 };
 /** A delta's frame has about this many JSON values, which are not held against its stream. */
 const VALUES_OF_A_FRAME = 5;
 

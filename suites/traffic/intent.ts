@@ -22,8 +22,14 @@ import { shows } from "../subjects/v3-answer.ts";
 /** Labels for keys must not be guessable from a recording. */
 const SALT = randomBytes(16);
 
-export const reasonsIn = (exchange: Pick<Exchange, "api" | "request">, contract: Contract): Reason[] =>
-  explain(exchange.request.body ?? "", exchange.api, contract);
+const explained = new WeakMap<Exchange["request"], Reason[]>();
+
+/** Remembered, since a request is asked about again with each later one of its conversation. */
+export function reasonsIn({ api, request }: Pick<Exchange, "api" | "request">, contract: Contract): Reason[] {
+  const reasons = explained.get(request) ?? explain(request.body ?? "", api, contract);
+  explained.set(request, reasons);
+  return reasons;
+}
 
 export function withIntent(
   { caller, ...heard }: Overheard,

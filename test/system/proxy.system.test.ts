@@ -94,7 +94,7 @@ describe("the command", () => {
       /ignores .*deadline, require.*will stop only on Ctrl\+C.*It keeps shapes/s,
     );
     // The first is past the limits, and the second is just within them.
-    for (const count of [6_000_000, 199_000])
+    for (const count of [6_000_000, 49_000])
       expect((await post(url, "v3", { question: "Why?", tools: Array(count).fill(123) })).status).toBe(400);
     const written = () => JSON.parse(filesIn(runsIn(path("reports"))[0].folder)["report.json"]);
     await vi.waitFor(() => expect(resultOf(written(), "v3.client.valid-bodies").status).toBe("fail"), 60_000);

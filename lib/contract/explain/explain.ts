@@ -148,7 +148,7 @@ function reasonsAt(
   const { items: item } = form;
   const inside = isObject(value)
     ? inObject(form, value, path, request)
-    : items(value).flatMap((it, at) => (item ? reasonsAt(item, it, [...path, at], request, true) : []));
+    : inList(item, items(value), path, request);
   if (inside.length > 0) return inside;
   const optional = required ? undefined : "Leave the field out if you have none";
   if (form.enum) {
@@ -181,6 +181,14 @@ function formsOf(schema: Schema): Schema[] {
   return forms.get(schema) as Schema[];
 }
 
+function inList(item: Schema | undefined, list: Json[], path: Path, request: Request): Unplaced[] {
+  const found: Unplaced[] = [];
+  for (const [at, value] of list.entries())
+    if (item && found.length < MOST_REASONS)
+      found.push(...reasonsAt(item, value, [...path, at], request, true));
+  return found;
+}
+
 function inObject(schema: Schema, object: JsonObject, path: Path, request: Request): Unplaced[] {
   const { properties = {}, required = [], additionalProperties } = schema;
   const { api, contract, body } = request;
@@ -194,7 +202,7 @@ function inObject(schema: Schema, object: JsonObject, path: Path, request: Reque
       ? `This looks like a ${other} body: send it to ${API[other].path}`
       : undefined;
 
-  const unknown = (isClosed ? strange : []).map((name): Unplaced => {
+  const unknown = (isClosed ? strange.slice(0, MOST_REASONS) : []).map((name): Unplaced => {
     const near = nearest(name, fieldsOf(schema));
     const shown = isSafeName(name, path, fieldsOf(schema)) ? name : lengthOf(name);
     const meant = isOthers(name)

@@ -3,7 +3,6 @@
 
 import type { Check, Observation } from "../../model/check.ts";
 import type { Breach } from "../../model/outcome.ts";
-import { isClientCheck } from "../../model/report.ts";
 
 /**
  * `raw` with safe words. `blanked` is what the same check saw in the blanked copy of the exchange, and `kept` has the
@@ -15,8 +14,6 @@ export function reworded(
   blanked: Observation[],
   kept: Set<string>,
 ): Observation {
-  // The checks on callers take their words from `explain`, which quotes only what is allowed.
-  if (isClientCheck(check)) return raw;
   const worded = blanked.flatMap(({ subject, breaches }) =>
     breaches.map((it) => ({ ...it, frame: it.frame ?? subject.frame })),
   );
