@@ -1,13 +1,15 @@
+import type { Carried } from "../lib/model/carried.ts";
 import { type Exchange, holdsAnswer } from "../lib/model/exchange.ts";
 import type { Recording } from "../lib/model/recording.ts";
 import type { Report } from "../lib/model/report.ts";
 import { messageOf, SetupError } from "../lib/model/setup-error.ts";
 import { NEEDS } from "../lib/model/terms.ts";
 import { makePlan, type Plan } from "../lib/run/plan.ts";
-import type { Catalogue } from "../lib/run/probe.ts";
+import type { Catalogue, Context } from "../lib/run/probe.ts";
 import type { Target } from "../lib/run/recorder.ts";
 import { runPlan } from "../lib/run/run.ts";
 import { waitForTarget } from "../lib/run/wait.ts";
+import { fingerprint } from "../lib/wire/masking/secrets.ts";
 import { catalogue } from "../suites/catalogue.ts";
 import { withConfig } from "./config/apply.ts";
 import { finish, type Job, start } from "./job/job.ts";
@@ -25,11 +27,26 @@ export async function prepareRun(asked: RunOptions): Promise<PreparedRun> {
   const given = withConfig(asked);
   const options = resolveOptions(given, given.mock ? (await loadMock()).knownOfMock(given) : {});
   const target = targetOf(options);
-  return start("run", options, (context) => {
-    if (!options.mock && !options.allowProduction) refuseProduction(target.baseUrl, context.contract);
+  const planned = (context: Context): Catalogue & { plan: Plan } => {
     const all = catalogue(context);
-    return { ...all, target, plan: makePlan(all, context.scope, target.credentials, options) };
+    return { ...all, plan: makePlan(all, context.scope, target.credentials, options) };
+  };
+  const job = await start("run", options, (context) => {
+    if (!options.mock && !options.allowProduction) refuseProduction(target.baseUrl, context.contract);
+    return { ...planned(context), target };
   });
+  // Each start of the mock is a new server, which has nothing of the run before.
+  if (options.mock) return job;
+  const carried = carriedTo(target, job.findPrevious(target.baseUrl, job.out?.run));
+  const dated = { ...job, scope: { ...job.scope, carried } };
+  return carried.runs.length > 0 ? { ...dated, ...planned(dated) } : dated;
+}
+
+/** Another target's history says nothing of this one, and another key cannot open the thread. */
+function carriedTo({ baseUrl, credentials }: Target, previous: Report | undefined): Carried {
+  const key = credentials.main && fingerprint(credentials.main);
+  const earlier = previous?.target === baseUrl ? previous.carried : undefined;
+  return { key, thread: earlier?.key === key ? earlier?.thread : undefined, runs: earlier?.runs ?? [] };
 }
 
 /**

@@ -5,6 +5,7 @@ import type { Catalogue, Context, Outgoing, Probe } from "../lib/run/probe.ts";
 import { requiredHeaderChecks } from "./common/requests/required-headers.ts";
 import { withUsualProbes } from "./own.ts";
 import { smokeProbes } from "./smoke.ts";
+import { spareProbes } from "./spare.ts";
 import { v2 } from "./v2/index.ts";
 import { v3 } from "./v3/index.ts";
 import { ORIGIN } from "./v3/requests/http.ts";
@@ -25,7 +26,8 @@ export function catalogue(context: Context): Catalogue {
 /** The same, with no request that looks as if a browser had the key. */
 export function serverToServer(context: Context): Catalogue {
   const topics = [...v3, ...v2].map((topic) => topic(context));
-  const probes = topics.flatMap((topic) => topic.probes ?? []);
+  const { doubts, leastSeen } = spareProbes(context);
+  const probes = [...doubts, ...topics.flatMap((topic) => topic.probes ?? []), ...leastSeen];
   return {
     checks: [
       ...topics.flatMap(({ checks = [] }) => checks),

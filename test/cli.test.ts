@@ -131,7 +131,7 @@ describe.concurrent("a run", () => {
       async ({ baseUrl }, mock) => {
         const { folder, read } = scratch(context);
         const run = cli(["--base-url", baseUrl, "--out", folder], { env: MAIN_KEY });
-        await vi.waitFor(() => expect(mock.calls.some((call) => call.answer)).toBe(true), 30_000);
+        await vi.waitFor(() => expect(mock.calls.length).toBeGreaterThan(100), 30_000);
         run.child.kill(signal);
         expect((await run).status).toBe(3);
         const report = JSON.parse(read("report.json"));

@@ -81,7 +81,7 @@ describe.runIf(hasShared)("the documents' examples", () => {
     const answering = (uses, example) =>
       when(
         { uses, status: 200 },
-        editJson((json) => ({ ...json, ...example, thread_id: json.thread_id })),
+        editJson((json) => ({ ...json, ...example, thread_id: json.thread_id, message_id: json.message_id })),
       );
     const [stream] = responses("v3", 200, "text/event-stream");
     const streaming = editFrames((frames) => [
@@ -116,7 +116,10 @@ describe.runIf(hasShared)("the documents' examples", () => {
         editJson(({ metadata }) => ({ ...responses("v2", 200)[0], metadata })),
       ),
     ];
-    // Every answer here has the example's one thread id.
-    await expectConformant(edits, { apis: ["v2"], skip: ["v2.threads.new"] });
+    // Every answer here has the example's own ids.
+    await expectConformant(edits, {
+      apis: ["v2"],
+      skip: ["v2.threads.new", "v2.stream.fresh-ids", "v2.resume"],
+    });
   });
 });

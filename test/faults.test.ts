@@ -7,8 +7,12 @@ import { resultOf, runWith } from "./helpers/run.ts";
 const checks = await LISTINGS.checks();
 
 test("every check has a fault, and every fault a check and a name of its own", () => {
-  // Drift takes two runs, so drift.test.ts has its faults.
-  expect(checks.filter((it) => it.faults.length === 0 && !isDrift(it)).map(({ id }) => id)).toEqual([]);
+  // These take two runs, so drift.test.ts and history.test.ts have their faults.
+  expect(
+    checks
+      .filter((it) => it.faults.length === 0 && !isDrift(it) && it.id !== "v3.threads.saved")
+      .map(({ id }) => id),
+  ).toEqual([]);
   expect(checks.flatMap(({ faults }) => faults)).toHaveLength(FAULTS.length);
   expect(new Set(FAULTS.map(({ name }) => name)).size).toBe(FAULTS.length);
 });

@@ -26,7 +26,7 @@ const onboarded = (edits, options = {}) =>
       expect(calls.length).toBeLessThanOrEqual(25);
       expect(
         calls.filter(
-          ({ rawBody, headers, role = "main" }) => rawBody.length > 500 || headers.origin || role !== "main",
+          ({ rawBody, headers, role = "main" }) => rawBody.length > 700 || headers.origin || role !== "main",
         ),
       ).toEqual([]);
       const titles = (state) =>

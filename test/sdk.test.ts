@@ -2,13 +2,15 @@ import { DefaultChatTransport, readUIMessageStream } from "ai";
 import { expect, test } from "vitest";
 import { runConformance } from "../commands/run.ts";
 import { idsWith, messagesWith, withMock } from "./helpers/run.ts";
-import { createSdkServer, SDK_KEY, SDK_REFUSED } from "./helpers/sdk-server.ts";
-import { listen } from "./helpers/servers.ts";
+import { SDK_KEY, SDK_REFUSED, sdkServer } from "./helpers/sdk-server.ts";
+import { simulatedClock } from "./simulation/clock.ts";
 
-test("a server built on the real AI SDK and strict zod schemas is conformant", async (context) => {
-  const baseUrl = `http://127.0.0.1:${await listen(context, createSdkServer())}`;
+test("a server built on the real AI SDK and strict zod schemas is conformant", async () => {
+  const clock = simulatedClock();
   const report = await runConformance({
-    baseUrl,
+    baseUrl: "http://127.0.0.1:1",
+    clock,
+    transport: sdkServer(clock),
     apis: ["v3"],
     keys: { main: SDK_KEY },
     refusedQuestion: SDK_REFUSED,
@@ -21,6 +23,7 @@ test("a server built on the real AI SDK and strict zod schemas is conformant", a
       "v3.tools.delivers.priorAuth",
       "v3.references.citations",
       "v3.refusal.streamed",
+      "v3.threads.busy",
     ]),
   );
 });

@@ -34,7 +34,6 @@ const NEEDED = {
   liveShare: {
     off: 0,
     check: BUSY,
-    seed: 2,
     world: { roundTripMs: 200, serverStalls: spell(1200, 70_000), suiteStalls: spell(60_000, 75_000) },
     from: "pass",
     to: "fail",
@@ -54,7 +53,7 @@ const NEEDED = {
     from: "fail",
     to: "warn",
   },
-  overlapShare: { off: NEVER, check: BUSY, seed: 12, world: { heldShare: 0.3 }, from: "warn", to: "fail" },
+  overlapShare: { off: NEVER, check: BUSY, world: { heldShare: 0.3 }, from: "warn", to: "fail" },
   recoveryMs: {
     off: 0,
     check: "v3.http.no-server-error",
@@ -75,12 +74,15 @@ const NEEDED = {
 };
 
 test.for(Object.keys(THRESHOLDS))("some night needs %s", async (name) => {
-  const { off, check, seed = 1, behaviour, world, from, to } = NEEDED[name];
-  const status = async () =>
-    resultOf((await night(seed, behaviour, { only: [check], world })).report, check).status;
-  const usual = await status();
-  const before = { ...THRESHOLDS };
-  onTestFinished(() => void Object.assign(THRESHOLDS, before));
-  THRESHOLDS[name] = off;
-  expect([usual, await status()]).toEqual([from, to]);
+  const { off, check, behaviour, world, from, to } = NEEDED[name];
+  const usual = THRESHOLDS[name];
+  onTestFinished(() => void Object.assign(THRESHOLDS, { [name]: usual }));
+  const status = async (seed, value) => {
+    THRESHOLDS[name] = value;
+    return resultOf((await night(seed, behaviour, { only: [check], world })).report, check).status;
+  };
+  // Any change to a run moves its requests, so the night is looked for among the first seeds.
+  let seed = 0;
+  while (seed < 40 && !((await status(seed, off)) === to && (await status(seed, usual)) === from)) seed++;
+  expect(seed, `no night went from ${from} to ${to}`).toBeLessThan(40);
 });

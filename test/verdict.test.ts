@@ -122,7 +122,7 @@ describe.concurrent("no false green", () => {
     const report = await runAgainst(blank, { only: ["v3.memory.kept"] });
     expect(resultOf(report, "v3.memory.kept")).toMatchObject({
       status: "warn",
-      message: expect.stringContaining("it has none"),
+      message: expect.stringContaining("gave none"),
     });
   });
 
@@ -195,9 +195,9 @@ describe.concurrent("walks", () => {
     withSimulation([], async (target, { calls }) => {
       await runConformance({ ...target, only: ["v2.answer.utf8"], questions: { none: ["Is rest enough?"] } });
       const asked = calls.filter(({ route, answer }) => route === "chat" && answer && !answer.refusal);
-      expect(new Set(asked.map(({ body }) => body.question.slice(0, 15)))).toEqual(
-        new Set(["Is rest enough?"]),
-      );
+      expect(
+        new Set(asked.map(({ body }) => body.question.replace(/^Case reference: \S+ /, "").slice(0, 15))),
+      ).toEqual(new Set(["Is rest enough?"]));
     }));
 
   test("a model that ignores code words leaves memory unproved", async () => {

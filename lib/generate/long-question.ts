@@ -1,7 +1,13 @@
-/** Its accent makes a question longer in bytes than in characters. All of it is in the Basic Multilingual Plane. */
-export const FILLER = "The café worker reports a mild cough. ";
+/**
+ * What long questions are padded with. The accent makes `latin` a little longer in bytes than in characters, and `wide`
+ * takes three bytes for each. All of it is in the Basic Multilingual Plane, where every way of counting characters agrees.
+ */
+export const FILLERS = {
+  latin: "The café worker reports a mild cough. ",
+  wide: "患者は軽い咳を訴えている。",
+};
 
 /** A harmless question of exactly this many characters, with no white space at either end. */
-export function longQuestion(length: number): string {
-  return `${"".padEnd(length - 1, FILLER)}?`;
+export function longQuestion(length: number, script: keyof typeof FILLERS = "latin"): string {
+  return `${"".padEnd(length - 1, FILLERS[script])}?`;
 }

@@ -94,11 +94,12 @@ export function fatesOfRun(exchanges: Exchange[]): Fates {
   for (const exchange of exchanges) {
     const { api, id, intent, ending, response } = exchange;
     if (response?.status === 409 && intent.purpose !== "busy") count(fates, api, "busy");
-    else if (WANTS_ANSWER.includes(intent.purpose) && !repeatsIn(exchanges).has(id)) {
+    else if (WANTS_ANSWER.includes(intent.purpose) && !intent.mistake && !repeatsIn(exchanges).has(id)) {
       const isExpected =
         (intent.step === "drop" && ending.kind === "hung-up") ||
         errorCode(exchange) === "tool_not_enabled" ||
-        errorCode(exchange) === "conversation_too_long";
+        errorCode(exchange) === "conversation_too_long" ||
+        (exchange.probe === "v3.threads.saved" && response?.status === 404);
       count(fates, api, isExpected ? "expected" : fateOf(exchange));
     }
   }

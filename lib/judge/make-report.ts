@@ -6,6 +6,7 @@ import { type Fates, isClientCheck, REPORT_VERSION, type Report, worstFirst } fr
 import type { Api } from "../model/terms.ts";
 import { packageVersion } from "../system/package.ts";
 import { repeatsIn } from "../wire/trouble.ts";
+import { carriedBy } from "./carry.ts";
 import { compared } from "./changes.ts";
 import { coverageOf } from "./coverage.ts";
 import { driftOf } from "./drift/drift.ts";
@@ -70,6 +71,7 @@ export function makeReport(
     streams: isClientTest ? [] : streamTimings(recording),
     timing: laneTimings(recording),
     ...shapes,
+    carried: carriedBy(recording, results),
   };
   return rules.previous ? compared(report, judged, rules.previous, isWhole) : report;
 }

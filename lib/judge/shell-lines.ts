@@ -1,4 +1,4 @@
-import { FILLER } from "../generate/long-question.ts";
+import { FILLERS } from "../generate/long-question.ts";
 import { API } from "../model/apis.ts";
 import type { Exchange, KeyChoice } from "../model/exchange.ts";
 import { KEY_VARIABLES } from "../model/terms.ts";
@@ -92,11 +92,12 @@ function curlAlone(
 
 /** For a body that cannot be an argument: an unprintable one, or a long question, whose filler is made on the spot. */
 function bodyWriter(body: string): string | undefined {
-  const [start, end] = [body.indexOf(FILLER), body.lastIndexOf(FILLER) + FILLER.length];
-  const times = (end - start) / FILLER.length;
-  if (start >= 0 && times > 10 && body.slice(start, end) === FILLER.repeat(times)) {
-    const filler = `yes ${quote(FILLER)} | head -n ${times} | tr -d '\\n'`;
-    return `{ ${print(body.slice(0, start))}; ${filler}; ${print(body.slice(end))}; }`;
+  for (const filler of Object.values(FILLERS)) {
+    const [start, end] = [body.indexOf(filler), body.lastIndexOf(filler) + filler.length];
+    const times = (end - start) / filler.length;
+    if (start < 0 || times <= 10 || body.slice(start, end) !== filler.repeat(times)) continue;
+    const repeated = `yes ${quote(filler)} | head -n ${times} | tr -d '\\n'`;
+    return `{ ${print(body.slice(0, start))}; ${repeated}; ${print(body.slice(end))}; }`;
   }
   return body.search(UNPRINTABLE) >= 0 || body.startsWith("@") ? print(body) : undefined;
 }

@@ -86,7 +86,11 @@ export function sightingsOf(
         place: placeOf(given, detail),
         message:
           describe(subject, breach) +
-          (tally ? (isHabit(tally) ? habit : "; a slip, not shown to be a habit") : ""),
+          (tally
+            ? isHabit(tally)
+              ? habit
+              : "; a slip of the model or the papers, not shown to be a habit"
+            : ""),
         count: times,
         exchange: exchange.id,
         frame: breach.frame ?? subject.frame,

@@ -43,13 +43,13 @@ export type MistakeId =
 
 export type ProbeId =
   | `${MistakeId | `${Api}.auth.${"wrong-key" | "missing-key"}` | "v3.body.accepted"}${"" | "-variations"}`
-  | `${Api}.${"contact" | "ask.plain" | "body.random-mistakes" | `smoke.${"walk" | "requests" | "refusal" | "no-access" | "lacking-tool"}` | "errors.rate-limit"}`
+  | `${Api}.${"contact" | `ask.${"plain" | `spare-${number}`}` | "body.random-mistakes" | `smoke.${"walk" | "requests" | "refusal" | "no-access" | "lacking-tool"}` | "errors.rate-limit"}`
   | `${Api}.${`refusal.${Lane}` | `onboard.${"ask" | "conversation" | "resume"}`}`
   | `v3.${"auth.access" | "http.preflight" | "body.random-valid" | `limits.${"question" | "thread"}`}`
-  | `v3.${`tools.${"not-enabled" | "unknown-id-limited-key"}` | `threads.${"unknown" | "later-turns" | `seeded-${number | ""}`}`}`
+  | `v3.${`tools.${"not-enabled" | "unknown-id-limited-key"}` | `threads.${"unknown" | "saved" | "later-turns" | `seeded-${number | ""}`}`}`
   | `v3.ask.${"limited-key" | "other-partner" | "all-tools" | `tool.${string}`}`
   | `v2.ask.${"gzip" | "turns" | "scripts" | "long-context" | "shortest" | "random"}`
-  | `v2.${"echo" | "body.accepted-variations" | `limits.${"too-long" | "longest"}-${Lane}`}`;
+  | `v2.${"echo" | "auth.wrong-key-pairs" | "limits.pairs" | "body.accepted-variations" | `limits.${"too-long" | "longest"}-${Lane}`}`;
 
 export type CheckId =
   | `own.${string}`
@@ -60,7 +60,7 @@ export type CheckId =
   | `${Api}.errors.${"envelope" | "extra-fields" | "rate-limit" | "rate-limit-true" | "rate-limit-own"}`
   | `${Api}.stream.${"framing" | "spelling" | "frame-fields" | "text-blocks" | "live" | "no-long-silence" | "deltas"}`
   | `${Api}.json.${"schema" | "extra-fields" | "expected-fields"}`
-  | `${Api}.answer.${"utf8" | "text-intact" | "not-empty" | "sources" | "formats"}`
+  | `${Api}.answer.${"utf8" | "text-intact" | "not-empty" | "whole" | "lanes-alike" | "sources" | "formats"}`
   | `${Api}.${`refusal.${Lane | "ends-answer"}` | `resume.${"found" | "stream" | "private"}` | `memory.${"kept" | "private"}`}`
   | `v3.${"auth.access" | `http.${"request-id" | "no-request-id-on-errors" | "fresh-ids" | "no-cors"}`}`
   | `v3.errors.${"validation" | "validation-not-json" | "generic" | "retry-after"}`
@@ -70,7 +70,7 @@ export type CheckId =
   | `v3.payloads.${"trimmed" | "schema" | "source-id" | "no-text" | "references" | "not-blank" | "once"}`
   | `v3.references.${"schema" | "kind-fields" | "paper-fields" | "extra-fields" | "distinct-ids" | "citations" | "both-lanes"}`
   | `v3.suggestions.${"when-asked" | "only-when-asked" | "three-questions"}`
-  | `v3.threads.${"id" | "new" | "follow-up" | "unknown" | "isolated" | "busy"}`
+  | `v3.threads.${"id" | "new" | "follow-up" | "unknown" | "isolated" | "busy" | "saved"}`
   | `v3.limits.${"question" | "thread"}`
   | `v2.${"threads.new" | "errors.rate-limit-headers" | `limits.${"too-long" | "longest"}`}`
   | `v2.echo.${"values" | "key-order" | "big-integers" | "spelling" | "null-when-absent"}`

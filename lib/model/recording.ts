@@ -1,3 +1,4 @@
+import type { Carried } from "./carried.ts";
 import type { Exchange } from "./exchange.ts";
 import type { Report } from "./report.ts";
 import type { Api, Need, Profile } from "./terms.ts";
@@ -24,6 +25,8 @@ export interface Scope {
   keyless?: boolean;
   /** Checks whose warnings fail, because a partner cannot go live without them. */
   essential?: string[];
+  /** What earlier runs on this target handed on. */
+  carried?: Carried;
 }
 
 /** All that judging needs to know of a run. exchanges.har stores it. */

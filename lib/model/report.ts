@@ -1,3 +1,4 @@
+import type { Carried } from "./carried.ts";
 import type { Shape } from "./shape.ts";
 import type { Api, Lane, Profile } from "./terms.ts";
 import type { Unseen } from "./unseen.ts";
@@ -317,6 +318,8 @@ export interface Report {
   earlierRuns?: Pick<Report, "runId" | "startedAt">[];
   /** Of `onboard`: the crossed items of its checklist. They decide its verdict, even where no check fails. */
   crossed?: string[];
+  /** What the next run on this target plans by. */
+  carried?: Carried;
   baseline?: { file: string; notes: BaselineNote[] };
   /** The baseline's entries whose failures have been shown fixed, and when. They excuse nothing since. */
   endedExcuses?: { entry: string; fixedAt: string }[];

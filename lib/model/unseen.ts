@@ -5,7 +5,7 @@ export type Unseen =
   /** An option left it out. Onboarding selects its own checks. */
   | { unseen: "left-out"; by: "api" | "only" | "skip" | "keyless" | "onboarding" }
   /** It would be tried with this key, question, option or profile. */
-  | { unseen: "needs"; need: Need | "tools" | "limitedTools" | "history" | Profile }
+  | { unseen: "needs"; need: Need | "tools" | "earlierThread" | "limitedTools" | "history" | Profile }
   /** The client that was tested does not use the API. */
   | { unseen: "api-unused"; api: Api }
   /** The suite did not choose the requests, and none of them showed it. */
@@ -32,6 +32,7 @@ export function statusWhen({ unseen }: Unseen): "skip" | "inconclusive" {
 const NEED_NAMES: Record<Extract<Unseen, { unseen: "needs" }>["need"], string> = {
   ...VARIABLES,
   tools: "--tools",
+  earlierThread: "the history of an earlier run on this target, with this key",
   limitedTools: "--limited-tools",
   history: "an earlier report, in --out or from --previous",
   free: "--profile free",

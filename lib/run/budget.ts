@@ -68,6 +68,14 @@ export class Budget {
     return [...this.#earmarks.values()].reduce((sum, cost) => sum + cost[what], 0);
   }
 
+  /** Plans an optional probe after all, if the budget has room for the whole of it. */
+  earmark(probe: Probe): boolean {
+    const room = this.#caps.requests - this.used.requests - this.#earmarked("requests");
+    const fits = probe.cost.answers <= this.spareAnswers && probe.cost.requests <= room;
+    if (fits) this.#earmarks.set(probe, { ...probe.cost });
+    return fits;
+  }
+
   /** Frees what a finished probe did not spend. */
   release(probe: Probe): void {
     this.#earmarks.delete(probe);

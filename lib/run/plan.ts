@@ -21,7 +21,7 @@ const PROFILE_CAPS: Record<Profile, Cost> = {
 const RESERVES: Record<Profile, Cost> = {
   free: { requests: 12, answers: 0 },
   smoke: { requests: 1, answers: 1 },
-  standard: { requests: 12, answers: 3 },
+  standard: { requests: 6, answers: 3 },
   full: { requests: 12, answers: 4 },
 };
 
@@ -121,9 +121,9 @@ export function makePlan(
   return { checks, skipped, probes, cost, caps };
 }
 
-/** Free probes are quick, so they go first; then the longest, so that the run does not end waiting on one. */
-function rank({ cost }: Probe): number {
-  return cost.answers === 0 ? -1 : 1 / cost.answers;
+/** The longest conversations start first, so that the run does not end waiting on one. The rest keep their order. */
+function rank({ cost, optional }: Probe): number {
+  return cost.answers === 0 || optional ? 0 : 1 / cost.answers;
 }
 
 /** What is sure to be sent. */

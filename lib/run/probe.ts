@@ -88,8 +88,6 @@ export interface Session {
   spareAnswers(): number;
   /** If this answer slipped, the run ends by asking again, within the budget, to see whether that is a habit. */
   noteSlips(exchange: Exchange, askAgain: AskAgain): void;
-  /** The answers that wait for that. */
-  waitingSlips(): number;
   sleep(ms: number): Promise<void>;
   /** Milliseconds since 1970. */
   now(): number;

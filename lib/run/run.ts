@@ -93,7 +93,6 @@ export async function runPlan(
       timeoutMs,
       spareAnswers: () => budget.spareAnswers,
       noteSlips: (exchange, askAgain) => settler.note(exchange, () => guarded(api, askAgain)),
-      waitingSlips: () => settler.waiting,
       sleep: (ms) => control.sleep(ms),
       now: control.clock.now,
       paced: rate !== undefined,
@@ -119,6 +118,7 @@ export async function runPlan(
 
   const runProbe = async (probe: Probe): Promise<void> => {
     await guarded(apiOf(probe.id), async () => {
+      if (probe.optional && !budget.earmark(probe)) return;
       await probe.run(openSession(probe));
       probesDone++;
       tell(probe.id);
@@ -128,17 +128,22 @@ export async function runPlan(
 
   try {
     for (const probe of plan.probes.filter(({ round }) => round === "contact")) await runProbe(probe);
-    // Conversations take long and send little, so the free requests go beside them, and not before.
-    const runAll = (paid: boolean): Promise<unknown> => {
+    const runAll = (keep: (probe: Probe) => boolean): Promise<unknown> => {
       const slots = new Slots(concurrency);
-      const probes = plan.probes.filter(
-        ({ round, cost }) => round !== "contact" && cost.answers > 0 === paid,
-      );
+      const probes = plan.probes.filter((it) => it.round !== "contact" && keep(it));
       return Promise.all(probes.map((probe) => slots.use(() => runProbe(probe))));
     };
-    const settle = (): Promise<unknown> =>
+    const settleSlips = (): Promise<unknown> =>
       settler.settle(() => budget.spareAnswers).catch((error) => errors.push(error));
-    await Promise.all([runAll(true).then(settle), runAll(false)]);
+    // A slip has the first claim on spare answers, and the optional probes have the rest.
+    const converse = async (): Promise<void> => {
+      await runAll(({ cost, optional }) => cost.answers > 0 && !optional);
+      await settleSlips();
+      await runAll(({ optional }) => optional === true);
+      await settleSlips();
+    };
+    // Conversations take long and send little, so the free requests go beside them, and not before.
+    await Promise.all([converse(), runAll(({ cost }) => cost.answers === 0)]);
   } finally {
     await transport.close();
   }

@@ -1,14 +1,13 @@
 import type { Check, Evidence, Observation } from "../model/check.ts";
 import type { Exchange } from "../model/exchange.ts";
 import type { Api } from "../model/terms.ts";
-import { HABIT, tallySlips } from "./slips.ts";
+import { HABIT, type Tally, tallySlips } from "./slips.ts";
 
 /** Asks the same in other words. Undefined when the budget has no room. */
 export type AskAgain = () => Promise<Exchange | undefined>;
 
 /** A kind of answer that has shown a check's slip every time so far. */
-interface Doubt {
-  slipped: Set<Exchange>;
+interface Doubt extends Tally {
   /** How often the check's answers slip, over all kinds. */
   rate: number;
 }
@@ -36,10 +35,6 @@ export class SlipSettler {
     this.#evidenceOf = evidenceOf;
   }
 
-  get waiting(): number {
-    return this.#waiting.size;
-  }
-
   /** Keeps the way to ask again, if this answer slipped. Its own conversation is enough to show that. */
   note(exchange: Exchange, askAgain: AskAgain): void {
     const own = this.#evidenceOf(exchange.api).filter(({ probe }) => probe === exchange.probe);
@@ -61,12 +56,12 @@ export class SlipSettler {
 
   /** First comes a kind that would fail the server as it stands. Then the highest rate, and the longest run. */
   #next(spare: number): Lead | undefined {
-    const wouldFail = ({ slipped }: Doubt): number => Number(slipped.size === HABIT);
+    const wouldFail = ({ count }: Doubt): number => Number(count === HABIT);
     return (
       this.#doubts()
-        // The answer that would make a habit is asked for only if one more could still clear it.
-        .filter(({ slipped }) => spare >= (slipped.size === HABIT - 1 ? 2 : 1))
-        .sort((a, b) => wouldFail(b) - wouldFail(a) || b.rate - a.rate || b.slipped.size - a.slipped.size)
+        // Three slips in a row fail a server. Ask for the third only if the budget allows a fourth, which could clear it.
+        .filter(({ count }) => spare >= (count === HABIT - 1 ? 2 : 1))
+        .sort((a, b) => wouldFail(b) - wouldFail(a) || b.rate - a.rate || b.count - a.count)
         .flatMap(({ slipped }) => [...slipped].flatMap((exchange) => this.#waiting.get(exchange) ?? []))
         .find(({ tries }) => tries > 0)
     );
@@ -86,8 +81,8 @@ export class SlipSettler {
           // One more is counted as clean, so that one slip in one answer ranks below four in four.
           const rate = answers(seen.filter(slips)) / (answers(seen) + 1);
           const open = [...tallySlips(seen).values()].filter(({ cleared }) => !cleared);
-          const isSettled = open.some(({ slipped }) => slipped.size > HABIT);
-          return isSettled ? [] : open.map(({ slipped }) => ({ slipped, rate }));
+          const isSettled = open.some(({ count }) => count > HABIT);
+          return isSettled ? [] : open.map((tally) => ({ ...tally, rate }));
         });
     });
   }

@@ -1,6 +1,7 @@
 import type { Observation, Subject } from "../model/check.ts";
 import type { Exchange } from "../model/exchange.ts";
-import { laneOf } from "../wire/read.ts";
+import { dig } from "../model/json.ts";
+import { laneOf, sentJson } from "../wire/read.ts";
 import { toolsOf, turnOf } from "../wire/turn.ts";
 
 /** So many answers of one kind, with none free of a slip, make it a habit. */
@@ -9,6 +10,8 @@ export const HABIT = 3;
 /** The answers of one kind that show a check's slip, and whether any of that kind is free of it. */
 export interface Tally {
   slipped: Set<Exchange>;
+  /** How many questions those answer. A model that is asked the same again may well say the same, so that counts once. */
+  count: number;
   cleared: boolean;
 }
 
@@ -24,7 +27,10 @@ export function tallySlips(observations: Observation[]): Map<string, Tally> {
     .map((it) => ({ ...it, kind: kindOf(it.subject) }));
   for (const { subject, breaches, kind } of seen) {
     if (!breaches.some(({ slip }) => slip)) continue;
-    const tally = tallies.get(kind) ?? { slipped: new Set(), cleared: false };
+    const tally = tallies.get(kind) ?? { slipped: new Set(), count: 0, cleared: false };
+    const isSame = (other: Exchange): boolean =>
+      other === subject.exchange || askedAlike(other, subject.exchange);
+    if (![...tally.slipped].some(isSame)) tally.count++;
     tally.slipped.add(subject.exchange);
     tallies.set(kind, tally);
   }
@@ -36,6 +42,11 @@ export function tallySlips(observations: Observation[]): Map<string, Tally> {
   return tallies;
 }
 
+/** Only the suite's own questions can be compared, since those of other traffic may have been blanked. */
+function askedAlike(one: Exchange, other: Exchange): boolean {
+  return one.intent.walk !== undefined && dig(sentJson(one), "question") === dig(sentJson(other), "question");
+}
+
 export function isHabit(tally: Tally | undefined): boolean {
-  return tally !== undefined && !tally.cleared && tally.slipped.size >= HABIT;
+  return tally !== undefined && !tally.cleared && tally.count >= HABIT;
 }

@@ -178,8 +178,13 @@ export const contentScenarios: Scenario[] = [
   ),
   legal(
     "other-order-of-errors",
-    "The body is validated before the key, and the thread is found before tools are checked",
-    withSettings({ gates: ["body", "key", "access", "quota", "thread", "full", "busy", "length", "tools"] }),
+    "On v3 the body is validated before the key, and the thread is found before tools are checked",
+    when(
+      V3,
+      withSettings({
+        gates: ["body", "key", "access", "quota", "thread", "full", "busy", "length", "tools"],
+      }),
+    ),
   ),
   legal("short-threads", "A thread holds two turns", withSettings({ maxTurns: 2 }), {
     options: { maxTurns: 2 },

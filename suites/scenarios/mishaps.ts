@@ -49,7 +49,7 @@ export const SLIPS: Record<string, { edit: Edit; checks: CheckId[] }> = {
     checks: ["v2.references.fields"],
   },
   "a forgotten turn": {
-    edit: editPrompt(({ history }) => ({ history: history.slice(2) })),
+    edit: editPrompt(({ history }) => ({ history: history.slice(4) })),
     checks: ["v3.memory.kept", "v2.memory.kept"],
   },
 };
@@ -58,7 +58,10 @@ export const SLIPS: Record<string, { edit: Edit; checks: CheckId[] }> = {
 export function slipping(oneIn: number): Edit {
   return all(
     ...Object.entries(SLIPS).map(([name, { edit }]) =>
-      when(({ body }) => deriveSeed(0, `${name} ${dig(body, "question")}`) % oneIn === 0, edit),
+      when(
+        ({ body }) => deriveSeed(0, `${name} ${String(dig(body, "question")).slice(-200)}`) % oneIn === 0,
+        edit,
+      ),
     ),
   );
 }

@@ -17,6 +17,7 @@ import { echo } from "./requests/echo.ts";
 import { errorBodies } from "./requests/errors.ts";
 import { invalidBodies } from "./requests/invalid-bodies.ts";
 import { limits } from "./requests/limits.ts";
+import { pairs } from "./requests/pairs.ts";
 
 const cost = { requests: 1, answers: 0 };
 
@@ -49,6 +50,7 @@ export const v2: Topic[] = [
   () => ({ checks: textChecks("v2", () => false) }),
   references,
   limits,
+  pairs,
   (context) =>
     refusal(
       "v2",

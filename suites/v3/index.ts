@@ -21,6 +21,7 @@ import { http } from "./requests/http.ts";
 import { invalidBodies } from "./requests/invalid-bodies.ts";
 import { limits } from "./requests/limits.ts";
 import { validBodies } from "./requests/valid-bodies.ts";
+import { savedThread } from "./threads/saved.ts";
 import { threads } from "./threads/threads.ts";
 import { walks } from "./threads/walks.ts";
 
@@ -54,6 +55,7 @@ export const v3: Topic[] = [
   referenceFacts,
   suggestions,
   threads,
+  savedThread,
   limits,
   () =>
     memory("v3", guide("Follow-up questions"), [

@@ -57,14 +57,34 @@ export function question(context: Context, invites: string[] = [], nth = 0): str
 }
 
 /**
- * A turn in the middle quotes only its own word. If it quoted them all, a server that keeps just the last turn would
- * pass them on. A handout or letter takes the word into itself, since text beside it is a breach.
+ * A question with its case references. One that asks for `all` has three of its own, far apart, which shows whether
+ * the model can repeat several. Any other has one to quote, and after it one to leave unquoted: only that one can
+ * later prove that the question itself was kept. A handout or letter takes the reference into its title, since text
+ * beside it is a breach. The references come after any padding, so that a question which is cut short loses them.
  */
-export function askToQuote(word: string, which: "own" | "all" | "deliverable"): string {
-  const how = {
-    own: "Begin your reply with it.",
-    all: "Begin your reply with every case reference that you know of.",
-    deliverable: "Put it in the title.",
-  }[which];
-  return `Case reference: ${word}. ${how}`;
+export function withReferences(
+  [first, second, third]: string[],
+  which: "own" | "all" | "deliverable",
+  asking: string,
+  padding: string[] = [],
+): string {
+  const how = which === "own" ? "Begin your reply with it." : "Put it in the title.";
+  const parts =
+    which === "all"
+      ? [
+          `Case reference: ${first}.`,
+          asking,
+          `Case reference: ${second}.`,
+          ...padding,
+          `Case reference: ${third}.`,
+          "Begin your reply with every case reference that you know of.",
+        ]
+      : [
+          asking,
+          ...padding,
+          `Case reference: ${first}.`,
+          how,
+          `A related case reference, for later: ${second}.`,
+        ];
+  return parts.join(" ");
 }

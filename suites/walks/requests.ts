@@ -3,14 +3,15 @@ import { API } from "../../lib/model/apis.ts";
 import type { JsonObject } from "../../lib/model/json.ts";
 import type { Api, KeyRole } from "../../lib/model/terms.ts";
 import type { Context, Outgoing } from "../../lib/run/probe.ts";
-import { askToQuote, PASTED, question } from "./questions.ts";
+import { PASTED, question, withReferences } from "./questions.ts";
 import type { Ask, Reconnect, Step, Walk } from "./steps.ts";
 import { describeStep, isAsk, toolOf } from "./steps.ts";
 
 /** Where in its walk a step is taken. */
 export interface Position {
   thread: string | undefined;
-  word: string;
+  /** Case references that no other question has. */
+  words: string[];
   /** How many questions the walk has asked. Each takes the next wording. */
   asked: number;
   refusedQuestion: string | undefined;
@@ -29,7 +30,7 @@ export function requestFor(
   step: Exclude<Step, Reconnect>,
   position: Position,
 ): Outgoing {
-  const { thread, word } = position;
+  const { thread, words } = position;
   const body: JsonObject = {
     ...walk.base,
     question:
@@ -37,7 +38,7 @@ export function requestFor(
         ? position.refusedQuestion
         : isAsk(step)
           ? wording(context, step, position)
-          : `${question(context)} ${askToQuote(word, "own")}`,
+          : withReferences(words, "own", question(context)),
     ...(thread && { thread_id: thread }),
     ...(step.lane === "json" && { stream: false }),
     ...("fields" in step && step.fields),
@@ -62,20 +63,16 @@ export function requestFor(
   };
 }
 
-/** The code word comes last, so that a question which is cut short loses it. */
-function wording(context: Context, ask: Ask, { word, asked, thread }: Position): string {
+function wording(context: Context, ask: Ask, { words, asked, thread }: Position): string {
   const writes = context.contract.v3.tools.some(
     ({ id, carrier }) => id === toolOf(ask) && carrier === "input",
   );
   // A first turn has been given no other word, so asking for all shows any that leaks in.
   const which = writes ? "deliverable" : ask.recalls || !thread ? "all" : "own";
-  const parts = [
-    question(context, ask.invites, ask.common ? 0 : asked),
-    ask.pasted ? PASTED : [],
-    askToQuote(word, which),
-  ].flat();
-  const room = (ask.length ?? 0) - parts.join(" ").length - 1;
-  return (room > 0 ? parts.toSpliced(-1, 0, longQuestion(room)) : parts).join(" ");
+  const asking = question(context, ask.invites, ask.common ? 0 : asked);
+  const pasted = ask.pasted ? [PASTED] : [];
+  const room = (ask.length ?? 0) - withReferences(words, which, asking, pasted).length - 1;
+  return withReferences(words, which, asking, room > 0 ? [...pasted, longQuestion(room)] : pasted);
 }
 
 /** How long to read a reconnect to an answer that is over, which nothing says must end. */

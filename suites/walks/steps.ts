@@ -6,7 +6,7 @@ import type { Cost, Outgoing } from "../../lib/run/probe.ts";
 
 // A walk is a conversation written down as values, so that it can be generated, shrunk and printed.
 
-/** A paid question. `again` repeats the walk's last one word for word; `together` sends two at once. */
+/** A paid question. `again` repeats the last one word for word, with any lane and fields that it gives itself; `together` sends two at once. */
 export interface Ask {
   do: "ask" | "again" | "drop" | "together";
   lane: Lane;
@@ -21,6 +21,8 @@ export interface Ask {
   pasted?: boolean;
   /** It is word for word the same in every walk that has it, code word included. */
   common?: boolean;
+  /** It begins another thread. With `again`, it repeats the question that began this one. */
+  newThread?: boolean;
   /** It is padded to this many characters. */
   length?: number;
   /** Free steps to take while its answer is being made. */
@@ -92,7 +94,7 @@ export function describeStep(step: Step, inThread: boolean): string {
   const ask = inThread ? "follow up" : "ask";
   const verb = {
     ask,
-    again: "ask the same again",
+    again: `ask the same again${inThread ? "" : " in a new thread"}`,
     drop: `${ask} and drop`,
     together: `${ask} twice at once`,
     interrupt: "follow up during the answer",

@@ -4,9 +4,11 @@ import { API, apiOf } from "../../lib/model/apis.ts";
 import { codeWord } from "../../lib/model/code-words.ts";
 import type { Exchange } from "../../lib/model/exchange.ts";
 import { isPaid } from "../../lib/model/exchange.ts";
+import { dig, setAt } from "../../lib/model/json.ts";
 import type { Api } from "../../lib/model/terms.ts";
 import type { Context, Outgoing, Session } from "../../lib/run/probe.ts";
 import { patience, tryUntil } from "../../lib/run/retry.ts";
+import { errorCode } from "../../lib/wire/read.ts";
 import { answerOf } from "../subjects/answer.ts";
 import { blockIfUnusable, isUnusable, lacksTool } from "../subjects/keys.ts";
 import { isUuid } from "../subjects/reply.ts";
@@ -30,7 +32,8 @@ export class Walker {
   #resumeId: string | undefined;
   /** The last answer was read to its end. */
   #over = false;
-  #lastAsked: Outgoing | undefined;
+  /** The questions that began the thread and that came last, each as a step that says it word for word. */
+  readonly #said: { first?: Ask; last?: Ask } = {};
   /** Steps that should have overlapped an answer, and missed it. The next streamed answer takes them. */
   #missed: Visit[] = [];
   #asked = 0;
@@ -43,18 +46,24 @@ export class Walker {
   }
 
   /** Returns the step's exchange, or nothing if it could not be taken. */
-  async take(step: Step, spare = this.#spare): Promise<Exchange | undefined> {
-    if (!isAsk(step)) return this.#visit(step, this.thread);
+  async take(given: Step, spare = this.#spare): Promise<Exchange | undefined> {
+    if (!isAsk(given)) return this.#visit(given, this.thread);
+    const before = given.do === "again" ? this.#said[given.newThread ? "first" : "last"] : undefined;
+    const step: Ask = { ...before, ...given, fields: { ...before?.fields, ...given.fields } };
     // Asking again must stand where the question stood: a first turn in a new thread.
-    const { thread } = this;
+    const thread = given.newThread ? undefined : this.thread;
     let last = await this.#ask(step, thread, spare, true);
     const exchange = last;
     if (!last || step.do === "drop") return exchange;
+    // A full thread is full in both lanes, and asking costs nothing if so.
+    if (errorCode(last) === "conversation_too_long" && step.do !== "again")
+      await this.take({ do: "again", lane: step.lane === "json" ? "streamed" : "json" }, true);
     const plainer = (): Promise<Exchange | undefined> =>
       this.#ask(
         {
           ...step,
           do: "ask",
+          fields: before ? setAt(step.fields ?? {}, ["question"], undefined) : step.fields,
           during: [],
           common: false,
           invites: toolOf(step) ? step.invites?.slice(0, 1) : [],
@@ -76,6 +85,15 @@ export class Walker {
     follow: boolean,
   ): Promise<Exchange | undefined> {
     const exchange = await this.#untilFree((repeat) => this.#send(step, thread, follow, { spare, repeat }));
+    // v3 states no limit on a question, so one that was padded may be too long for this target.
+    if (
+      exchange &&
+      step.length &&
+      !this.#context.scope.questionLimit &&
+      thread &&
+      errorCode(exchange) === "question_too_long"
+    )
+      return this.#ask({ ...step, length: undefined }, thread, true, follow);
     if (!exchange || !lacksTool(exchange) || toolsIn(step).length === 0) return exchange;
     const tools = toolsIn(step).length > 1 ? [toolOf(step) ?? []].flat() : [];
     return this.#ask({ ...step, fields: { ...step.fields, tools } }, thread, true, follow);
@@ -99,12 +117,15 @@ export class Walker {
     { spare, repeat }: { spare: boolean; repeat: boolean },
   ): Promise<Exchange | undefined> {
     const open = new OpenAnswer(this.#api, step.do === "drop");
-    const fresh = this.#request(step, thread);
-    const request =
-      step.do === "again" && this.#lastAsked
-        ? { ...this.#lastAsked, label: fresh.label, step: step.do }
-        : fresh;
-    this.#lastAsked = request;
+    const request = this.#request(step, thread);
+    const { stream: _, ...fields } = step.fields ?? {};
+    this.#said.last = {
+      ...step,
+      during: [],
+      newThread: false,
+      fields: { ...fields, question: dig(request.body, "question") },
+    };
+    if (!thread && follow) this.#said.first = this.#said.last;
     if (!repeat) this.#asked++;
     const patienceMs = step.do === "drop" && step.lane === "json" ? headStart(this.#session) : undefined;
     // Sent at once, a follow-up shows a thread that is freed before its last turn is saved.
@@ -217,9 +238,14 @@ export class Walker {
 
   #request(step: Exclude<Step, Reconnect>, thread: string | undefined): Outgoing {
     const name = isAsk(step) && step.common ? "common" : `${this.#name} ${this.#words++}`;
-    const word = codeWord(deriveSeed(this.#context.scope.seed, name));
+    const words = [1, 2, 3].map((nth) => codeWord(deriveSeed(this.#context.scope.seed, `${name} ${nth}`)));
     const { refusedQuestion } = this.#session.credentials;
-    return requestFor(this.#context, this.#walk, step, { thread, word, asked: this.#asked, refusedQuestion });
+    return requestFor(this.#context, this.#walk, step, {
+      thread,
+      words,
+      asked: this.#asked,
+      refusedQuestion,
+    });
   }
 
   #post(outgoing: Outgoing, spare: boolean): Promise<Exchange | undefined> {

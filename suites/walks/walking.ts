@@ -10,8 +10,6 @@ import { Walker } from "./walker.ts";
 
 /** Each try at a shorter walk pays for an answer or two, and may wait out a lock. */
 const SHRINK_TRIES = 4;
-/** The answers that an optional walk leaves for asking again about a slip. */
-const KEPT_FOR_SLIPS = 3;
 
 const OPENING: Ask = { do: "ask", lane: "streamed" };
 /** One shrunk walk in a run is as much as the budget bears. */
@@ -30,9 +28,7 @@ function lostThread(step: Step, exchange: Exchange | undefined): boolean {
 export function walking(context: Context, id: ProbeId, walk: Walk, rest: Partial<Probe> = {}): Probe {
   const cost = costOf(walk.steps);
   async function run(session: Session): Promise<void> {
-    if (rest.optional && session.spareAnswers() < cost.answers + KEPT_FOR_SLIPS + session.waitingSlips())
-      return;
-    const walker = new Walker(context, session, walk, id, rest.optional);
+    const walker = new Walker(context, session, walk, id);
     let failing: Step[] | undefined;
     for (const [at, step] of walk.steps.entries()) {
       const exchange = await walker.take(step);

@@ -1,9 +1,10 @@
 // Simulated nights of `standard`: on a correct server, and on each of our faults. docs/performance.md has the method.
 
 import { parseArgs } from "node:util";
+import { isDrift } from "../../lib/model/report.ts";
 import { FAULTS } from "../../suites/faults.ts";
 import { idsWith, isCaught, messagesWith } from "../helpers/run.ts";
-import { night } from "../simulation/night.ts";
+import { night, nights as series } from "../simulation/night.ts";
 
 const { values } = parseArgs({
   options: {
@@ -17,8 +18,15 @@ const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 
 
 const nights = [];
 const warnings = {};
-for (let seed = from; seed < from + count; seed++) {
-  const { report, floorMs } = await night(seed);
+/** Each series of so many nights has one server, and each night the history of the one before. */
+const SERIES = 50;
+async function* inSeries() {
+  for (let first = from; first < from + count; first += SERIES)
+    yield* series(first, Math.min(SERIES, from + count - first));
+}
+let drifting = 0;
+for await (const { seed, report, floorMs } of inSeries()) {
+  if (report.results.some((it) => isDrift(it) && it.findings.length > 0)) drifting++;
   const { verdict, durationMs, usage } = report;
   nights.push({ verdict, durationMs, ratio: durationMs / floorMs, ...usage });
   for (const id of idsWith(report, "warn")) warnings[id] = (warnings[id] ?? 0) + 1;
@@ -29,6 +37,7 @@ if (count > 0) {
   const having = (verdict) => nights.filter((it) => it.verdict === verdict).length;
   const middle = (name) => median(nights.map((it) => it[name]));
   console.log("Nights with a warning, by check:", warnings);
+  console.log(`${drifting} of ${count} nights show drift (at most 1%)`);
   console.log(
     `${count} nights: ${having("non-conformant")} red (at most 2 in 1,000), ${having("inconclusive")} inconclusive (at most 20)`,
   );

@@ -1,6 +1,5 @@
 // A v3 server that shares nothing with the mock: the real AI SDK makes its streams, and strict zod schemas its 400s.
 import { randomUUID } from "node:crypto";
-import { createAdaptorServer } from "@hono/node-server";
 import {
   createUIMessageStream,
   createUIMessageStreamResponse,
@@ -54,7 +53,7 @@ const SOURCES = {
 };
 const SUGGESTIONS = { question_1: "Why?", question_2: "When?", question_3: "How?" };
 
-function modelFor(toolName) {
+function modelFor(toolName, clock) {
   const finish = (unified) => ({
     type: "finish",
     finishReason: { unified },
@@ -78,11 +77,18 @@ function modelFor(toolName) {
   ];
   const steps = toolName in TOOLS ? [call, text] : [text];
   return new MockLanguageModelV3({
-    doStream: async () => ({ stream: simulateReadableStream({ chunks: steps.shift(), chunkDelayInMs: 25 }) }),
+    doStream: async () => ({
+      stream: simulateReadableStream({
+        chunks: steps.shift(),
+        chunkDelayInMs: 25,
+        _internal: { delay: (ms) => new Promise((resolve) => clock.after(ms, resolve)) },
+      }),
+    }),
   });
 }
 
-export function createSdkServer() {
+/** The server as a transport, on a simulated clock. */
+export function sdkServer(clock) {
   const [busy, replays] = [new Map(), new Map()];
   const error = (status, code) => Response.json({ error: { code, message: code } }, { status });
 
@@ -111,7 +117,7 @@ export function createSdkServer() {
     const headers = { "x-thread-id": thread, "x-vera-request-id": randomUUID() };
     busy.set(thread, true);
     const result = streamText({
-      model: modelFor(used),
+      model: modelFor(used, clock),
       prompt: data.question,
       tools: TOOLS,
       stopWhen: stepCountIs(3),
@@ -147,5 +153,13 @@ export function createSdkServer() {
     return Response.json(answer, { headers });
   }
 
-  return createAdaptorServer({ fetch, overrideGlobalObjects: false });
+  async function open({ url, ...init }) {
+    await new Promise((resolve) => clock.after(1, resolve));
+    const { status, headers, body } = await fetch(new Request(url, init));
+    async function* pieces() {
+      for await (const piece of body?.values({ preventCancel: true }) ?? []) yield Buffer.from(piece);
+    }
+    return { status, headers: Object.fromEntries(headers), body: pieces() };
+  }
+  return { open, close: async () => {} };
 }

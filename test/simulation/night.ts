@@ -1,3 +1,6 @@
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { knownOfMock } from "../../commands/mock.ts";
 import { runConformance } from "../../commands/run.ts";
 import { Endpoint } from "../../lib/mock/endpoint.ts";
@@ -9,23 +12,47 @@ import { simulatedTransport } from "./transport.ts";
 import { enter, worldOf } from "./world.ts";
 
 const CONCURRENCY = 4;
+export const DAY_MS = 86_400_000;
 
-/** One run with default options against the mock in the world of this seed. `behaviour` is a fault or a scenario. */
-export async function night(seed, behaviour = {}, options = {}) {
-  const [world, clock] = [{ ...worldOf(seed), ...options.world }, simulatedClock(seed)];
-  const { edits, network, suiteClock } = enter(world, clock);
-  const endpoint = new Endpoint(DEFAULT_SETTINGS, [...edits, behaviour.edit ?? {}], clock);
-  const report = await runConformance({
-    baseUrl: "https://staging.example",
-    ...CREDENTIALS,
-    ...knownOfMock({}),
-    seed,
-    clock: suiteClock,
-    transport: simulatedTransport(endpoint, clock, network),
-    ...behaviour.options,
-    ...options,
-  }).finally(() => endpoint.close());
-  return { report, world, calls: endpoint.calls, floorMs: floorOf(endpoint.calls, world) };
+/**
+ * Night after night against one mock, from this seed on. Each has the world of its own seed, and the report of the night
+ * before as its history. `behaviour` is a fault or a scenario, and `options.world` overrides parts of every world.
+ */
+export async function* nights(first, count, behaviour = {}, options = {}) {
+  const [clock, edits] = [simulatedClock(first), []];
+  const endpoint = new Endpoint(DEFAULT_SETTINGS, edits, clock);
+  const folder = mkdtempSync(join(tmpdir(), "vera-"));
+  const previous = join(folder, "report.json");
+  try {
+    for (let seed = first; seed < first + count; seed++) {
+      const world = { ...worldOf(seed), ...options.world };
+      const { edits: surroundings, network, suiteClock } = enter(world, clock);
+      edits.splice(0, edits.length, ...surroundings, behaviour.edit ?? {});
+      endpoint.calls.length = 0;
+      const report = await runConformance({
+        baseUrl: "https://staging.example",
+        ...CREDENTIALS,
+        ...knownOfMock({}),
+        seed,
+        previous: seed > first ? previous : undefined,
+        clock: suiteClock,
+        transport: simulatedTransport(endpoint, clock, network),
+        ...behaviour.options,
+        ...options,
+      });
+      yield { seed, report, world, calls: endpoint.calls, floorMs: floorOf(endpoint.calls, world) };
+      writeFileSync(previous, JSON.stringify(report));
+      await new Promise((resolve) => clock.after(DAY_MS, resolve));
+    }
+  } finally {
+    endpoint.close();
+    rmSync(folder, { recursive: true });
+  }
+}
+
+/** One night, with no history. */
+export async function night(seed, behaviour, options) {
+  for await (const only of nights(seed, 1, behaviour, options)) return only;
 }
 
 /** The least time in which any runner could have sent these requests. */

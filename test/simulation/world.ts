@@ -5,6 +5,7 @@ import { editAnswer } from "../../lib/mock/edits/answers.ts";
 import { editFrames } from "../../lib/mock/edits/frames.ts";
 import { errorReply, rateLimited } from "../../lib/mock/render/errors.ts";
 import { DONE_FRAME, textReply } from "../../lib/mock/render/reply.ts";
+import { ACCOUNTS } from "../../lib/mock/route/accounts.ts";
 import { isValidBody } from "../../lib/mock/route/validate.ts";
 import { slipping } from "../../suites/scenarios/mishaps.ts";
 
@@ -148,7 +149,8 @@ function serverEdits(world, isIn) {
     call.role &&
     isValidBody[call.api](call.body) &&
     call.rawBody.length < 100_000 &&
-    (!call.followUp || (turns.length > 0 && turns.every(({ running }) => !running)));
+    (!call.followUp ||
+      (turns[0]?.partner === ACCOUNTS[call.role].partner && turns.every(({ running }) => !running)));
   return [
     {
       // A provider that is down says so at once.

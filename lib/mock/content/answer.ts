@@ -5,7 +5,7 @@ export type Refusal = "content_policy_stop" | "question_too_long";
 /** What the model is given. */
 export interface Prompt {
   question: string;
-  /** The earlier questions of the thread, or the parts of v2's `context`. */
+  /** The thread's earlier questions and answers, in turn, or the parts of v2's `context`. */
   history: readonly string[];
   /** The tools that count as enabled. */
   tools: readonly string[];

@@ -1,6 +1,6 @@
 import { dig, setAt } from "../../model/json.ts";
 import type { Api } from "../../model/terms.ts";
-import type { Content, Prompt } from "./answer.ts";
+import type { Content, Prompt, StoredTurn } from "./answer.ts";
 import { v2Content } from "./v2.ts";
 import { v3Content } from "./v3.ts";
 
@@ -12,10 +12,19 @@ export function compose(api: Api, prompt: Prompt): Content {
   return withReferences({ v3: v3Content, v2: v2Content }[api](prompt), prompt);
 }
 
-/** Quotes case references as a model does: the question's own, or all that it knows if it is asked for every one. */
+/** A turn as a model is given it later: the question, and then all that it answered. */
+export function messagesOf({ prompt, answer }: StoredTurn): string[] {
+  return [
+    prompt.question,
+    [answer.text, ...answer.toolCalls.map(({ payload }) => JSON.stringify(payload))].join("\n"),
+  ];
+}
+
+/** Quotes case references as a model does: the question's first, or all that it knows if it is asked for every one. */
 function withReferences(content: Content, { question, history }: Prompt): Content {
-  const read = /every case reference/i.test(question) ? [...history, question] : [question];
-  const quoted = [...new Set(read.join(" ").match(/REF-[A-Z\d]+/g))].join(", ");
+  const asksForAll = /every case reference/i.test(question);
+  const known = new Set([...(asksForAll ? history : []), question].join(" ").match(/REF-[A-Z\d]+/g));
+  const quoted = [...known].slice(0, asksForAll ? undefined : 1).join(", ");
   if (!quoted) return content;
   const toolCalls = content.toolCalls.map((call) =>
     call.carrier === "input"

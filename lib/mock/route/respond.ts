@@ -1,7 +1,7 @@
 import { API } from "../../model/apis.ts";
 import type { Call } from "../call.ts";
 import type { MockAnswer, Refusal, StoredTurn } from "../content/answer.ts";
-import { compose, MOCK_REFUSED_QUESTION } from "../content/compose.ts";
+import { compose, MOCK_REFUSED_QUESTION, messagesOf } from "../content/compose.ts";
 import { applyEdits, type Edit, type Stages } from "../edits/edit.ts";
 import { notFound } from "../render/errors.ts";
 import type { MockReply, Wire } from "../render/reply.ts";
@@ -74,7 +74,7 @@ function route(call: Call, settings: Settings, state: State, edit: Editor): Rout
 function ask(attempt: Attempt, { store, newId }: State, edit: Editor): Routed {
   const { api, call, settings, account, fields } = attempt;
   const { question, tools, suggestions } = fields;
-  const history = [...attempt.turns.map((turn) => turn.prompt.question), ...fields.context];
+  const history = [...attempt.turns.flatMap(messagesOf), ...fields.context];
   const prompt = edit("prompt", { question, history, tools, suggestions, refusal: refusalOf(attempt) });
   const planned: MockAnswer = {
     threadId: fields.threadId ?? newId(),

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import type { Keys } from "../../model/terms.ts";
 import { KEY_VARIABLES } from "../../model/terms.ts";
 import { maskDecoded } from "./decoded.ts";
@@ -87,4 +88,9 @@ function parts(value: string): string[] {
   const token = /^(?:Bearer|Basic|Token) +(\S+)$/i.exec(value)?.slice(1) ?? [];
   const cookies = [...value.matchAll(/(?:^|; *)[\w-]+=([^;]{8,})/g)].map(([, cookie = ""]) => cookie);
   return [value, ...token, ...cookies];
+}
+
+/** Tells one key from another. One guess in 65,536 fits it, so it cannot give a key away. */
+export function fingerprint(key: string): string {
+  return createHash("sha256").update(key).digest("hex").slice(0, 4);
 }

@@ -1,5 +1,6 @@
 import type { Call } from "../../../lib/mock/call.ts";
 import { editPrompt } from "../../../lib/mock/edits/answers.ts";
+import { editFrames, frameType } from "../../../lib/mock/edits/frames.ts";
 import { replyWith, withSettings } from "../../../lib/mock/edits/requests.ts";
 import { JSON_LANE, when } from "../../../lib/mock/edits/when.ts";
 import { cutAfter } from "../../../lib/mock/edits/wire.ts";
@@ -19,7 +20,7 @@ export const conversationFaults: SharedFaultTable = {
       JSON_LANE,
       editPrompt(() => ({ history: [] })),
     ),
-    "only-last-turn-read": editPrompt(({ history }) => ({ history: history.slice(-1) })),
+    "only-last-turn-read": editPrompt(({ history }) => ({ history: history.slice(-2) })),
   },
   "memory.private": {
     "prompt-shared-by-requests": editPrompt(({ history }, _, { calls }) => ({
@@ -43,6 +44,13 @@ export const conversationFaults: SharedFaultTable = {
         return { ...reply, frames: reply.frames?.map(delta) };
       },
     }),
+    "resume-skips-the-middle": when(
+      RESUME,
+      editFrames((frames) => {
+        const deltas = frames.filter((it) => frameType(it) === "text-delta");
+        return frames.filter((it) => it !== deltas[3]);
+      }),
+    ),
     "resume-not-found": when(RESUME, replyWith({ status: 404, headers: {} })),
   },
   "resume.stream": {

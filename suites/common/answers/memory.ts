@@ -1,7 +1,6 @@
 import { API } from "../../../lib/model/apis.ts";
 import type { Case, Evidence, Subject } from "../../../lib/model/check.ts";
 import { check, Subjects } from "../../../lib/model/check.ts";
-import { codeWordsIn } from "../../../lib/model/code-words.ts";
 import type { Exchange } from "../../../lib/model/exchange.ts";
 import { isPaid } from "../../../lib/model/exchange.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
@@ -10,53 +9,47 @@ import type { Breach, Outcome } from "../../../lib/model/outcome.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import type { Catalogue } from "../../../lib/run/probe.ts";
-import { isDelta } from "../../../lib/wire/deltas.ts";
-import { laneOf, once, responseText, sentJson } from "../../../lib/wire/read.ts";
+import { laneOf, sentJson } from "../../../lib/wire/read.ts";
 import { troubleOf } from "../../../lib/wire/trouble.ts";
 import { toolOfTurn } from "../../../lib/wire/turn.ts";
 import type { Answer } from "../../subjects/answer.ts";
-import { answerOf, realAnswers, replayOf } from "../../subjects/answer.ts";
+import { answerOf, realAnswers } from "../../subjects/answer.ts";
 import { BOTH_LANES } from "../../subjects/cases.ts";
+import {
+  CANNOT_REPEAT,
+  canRepeat,
+  inContext,
+  inQuestion,
+  isLong,
+  quotedBy,
+  quotesItsOwn,
+  repeatsItsQuestion,
+  wordsOf,
+} from "../../subjects/code-words.ts";
 import { posts } from "../../subjects/reply.ts";
 import { isSameCaller, threadNamedBy } from "../../subjects/threads.ts";
 import { LANE_NAMES } from "../../walks/steps.ts";
 
 // What reached the model, as its code words show.
 
-/** The code words that an answer quotes, in its text or anywhere else. Deltas can cut a word, so they are joined first. */
-export const quotedBy = once((exchange: Exchange): string[] => {
-  const answer = answerOf(exchange) ?? replayOf(exchange);
-  const rest = answer?.stream
-    ? answer.frames.filter((it) => !isDelta(it)).map(({ data }) => data)
-    : [responseText(exchange)];
-  return codeWordsIn([answer?.text, ...rest].join(" "));
-});
+/** A turn this far back is a kind of its own, so that short conversations do not clear a server that cuts long ones. */
+const RECENT_TURNS = 3;
 
-const sentIn = (exchange: Exchange, field: string): string[] =>
-  codeWordsIn(JSON.stringify(dig(sentJson(exchange), field) ?? ""));
-const wordsOf = (exchange: Exchange): string[] => [
-  ...sentIn(exchange, "question"),
-  ...sentIn(exchange, "context"),
-];
-
-/** Past these, a word is a kind of its own, so that shorter conversations do not clear a server that cuts long ones. */
-const [LONG_QUESTION, RECENT_TURNS] = [5000, 3];
-const isLong = (exchange: Exchange): boolean =>
-  String(dig(sentJson(exchange), "question")).length > LONG_QUESTION;
-
-/** A word that a question asked for, and how it should have reached the model. */
+/** Something that should have reached the model, and the case references of which any one shows that it did. */
 interface Owed extends Subject {
-  word: string;
+  words: string[];
   from: string;
+  /** Only an earlier question holds these references, or only this one does. */
+  onlyIn?: "earlier question" | "own question";
 }
 
 function owedBy({ exchange, lane, sent }: Answer, evidence: Evidence): Owed[] {
-  const owed = (words: string[], variant: string, from = variant): Owed[] =>
-    words.map((word) => ({ exchange, lane, variant, word, from }));
+  const owed = (words: string[], variant: string, from: string, onlyIn?: Owed["onlyIn"]): Owed[] =>
+    words.length > 0 ? [{ exchange, lane, variant, words, from, onlyIn }] : [];
   // A model that quotes nothing may have passed over the instruction, so that neither makes a habit nor clears one.
-  if (quotedBy(exchange).length === 0) return owed(sentIn(exchange, "question"), "no code word");
+  if (quotedBy(exchange).length === 0) return owed(inQuestion(exchange), "no code word", "the question");
   const form = `context as ${typeof dig(sent, "context") === "string" ? "a string" : "turns"}`;
-  const turns = threadNamedBy(exchange, evidence)?.turns ?? [];
+  const turns = threadNamedBy(exchange, evidence)?.turns.filter(({ id }) => id < exchange.id) ?? [];
   const earlier = turns.filter(
     (it) =>
       it.ending.at <= exchange.sentAt &&
@@ -65,40 +58,84 @@ function owedBy({ exchange, lane, sent }: Answer, evidence: Evidence): Owed[] {
       !troubleOf(it) &&
       toolOfTurn(it) !== "stop",
   );
-  const describe = (turn: Exchange): string =>
-    `an earlier turn (${[LANE_NAMES[laneOf(turn)], turn.intent.tool, turn.intent.step === "drop" && "dropped"].filter(Boolean).join(", ")})`;
+  // A reference that some other turn has too can reach the model by that route, and proves nothing of this one.
+  const onlyFrom = (turn: Exchange): string[] =>
+    inQuestion(turn).filter(
+      (word) =>
+        ![...turns, exchange].some(
+          (it) => it !== turn && [...wordsOf(it), ...(it === exchange ? [] : quotedBy(it))].includes(word),
+        ),
+    );
   return [
-    ...owed(
-      sentIn(exchange, "question"),
-      isLong(exchange) ? "the end of a long question" : "the question itself",
+    ...(isLong(exchange) ? inQuestion(exchange) : []).flatMap((word) =>
+      owed([word], "a long question", "this long question", "own question"),
     ),
-    ...earlier.filter(isLong).flatMap((turn) => owed(wordsOf(turn), "the end of a long earlier turn")),
-    ...earlier.slice(0, -RECENT_TURNS).flatMap((turn) => owed(wordsOf(turn), "a turn far back")),
-    ...sentIn(exchange, "context").flatMap((word, at, all) =>
-      owed([word], form, `${form}, ${at + 1} of ${all.length}`),
+    ...inContext(exchange).flatMap((word, at, all) =>
+      owed([word], form, `${form} (${at + 1} of ${all.length})`),
     ),
-    ...earlier.flatMap((turn) =>
-      owed(wordsOf(turn), describe(turn), `turn ${turns.indexOf(turn) + 1}, ${describe(turn)}`),
-    ),
-    // A thread that is freed before its last turn is saved loses that turn, whatever kind it was.
-    ...earlier.slice(-1).flatMap((turn) => owed(wordsOf(turn), "the turn just before")),
+    ...earlier.flatMap((turn, at) => {
+      const how = [LANE_NAMES[laneOf(turn)], turn.intent.tool, turn.intent.step === "drop" && "dropped"]
+        .filter(Boolean)
+        .join(", ");
+      const [words, from, back] = [
+        onlyFrom(turn),
+        `turn ${turns.indexOf(turn) + 1} (${how})`,
+        earlier.length - at,
+      ];
+      const unquoted = answerOf(turn)?.whole
+        ? words.slice(-1).filter((word) => !quotedBy(turn).includes(word))
+        : [];
+      const question = isLong(turn) ? "the end of a long earlier turn" : "an earlier question";
+      return [
+        ...owed(words, `an earlier turn (${how})`, from),
+        ...owed(back > RECENT_TURNS ? words : [], "a turn far back", from),
+        // A thread that is freed before its last turn is saved loses that turn, whatever kind it was.
+        ...owed(back === 1 ? words : [], "the turn just before", from),
+        ...owed(unquoted, question, `the end of the question of ${from}`, "earlier question"),
+      ];
+    }),
   ];
 }
 
-const quotesItsOwn = once((evidence: Evidence): boolean =>
-  realAnswers
-    .in(evidence)
-    .some(({ exchange }) => sentIn(exchange, "question").some((word) => quotedBy(exchange).includes(word))),
-);
-
 const owedWords = new Subjects(
-  "code word",
-  "no answer that asked for earlier code words came whole",
+  "earlier text",
+  "no answer that asked for earlier case references came whole",
   (evidence) =>
     realAnswers.in(evidence).flatMap((answer) => (answer.intent.recalls ? owedBy(answer, evidence) : [])),
 );
 
-const IGNORED = "the target does not quote the code words of its questions";
+const cameBack = ({ exchange, words }: Owed): boolean =>
+  words.some((word) => quotedBy(exchange).includes(word));
+
+function expectKept(owed: Owed, evidence: Evidence): Outcome {
+  const { exchange, words, from, onlyIn } = owed;
+  const quoted = quotedBy(exchange);
+  const anyCameBack = (keep: (other: Owed) => boolean): boolean =>
+    owedWords.in(evidence).filter(keep).some(cameBack);
+  if (quoted.length === 0)
+    return quotesItsOwn(evidence)
+      ? {
+          soft: true,
+          message:
+            "the model was asked for every case reference and gave none, though it quotes them in other answers",
+        }
+      : unseen(IGNORED);
+  if (cameBack(owed))
+    return onlyIn !== "own question" || anyCameBack((it) => it.onlyIn !== onlyIn)
+      ? undefined
+      : unseen("no earlier case reference came back");
+  if (!canRepeat(evidence) || !(onlyIn === "own question" || repeatsItsQuestion(exchange)))
+    return unseen(CANNOT_REPEAT);
+  return {
+    expected: words.join(" or "),
+    got: quoted.join(", "),
+    message: `the answer leaves out ${words[0]}, the case reference from ${from}, so that may not have reached the model`,
+    // A model may pass over every reference that it was not asked to quote at the time.
+    soft: onlyIn === "earlier question" && !anyCameBack((it) => it.onlyIn === onlyIn),
+  };
+}
+
+const IGNORED = "the target does not quote the case references of its questions";
 
 function leaks(exchange: Exchange, evidence: Evidence): Outcome {
   const thread = threadNamedBy(exchange, evidence);
@@ -179,23 +216,7 @@ export function memory(api: Api, source: string, probes: Glob<ProbeId>[]): Parti
         slip: true,
         over: owedWords,
         cases: BOTH_LANES,
-        test({ exchange, word, from }, evidence) {
-          const quoted = quotedBy(exchange);
-          if (quoted.length === 0 && quotesItsOwn(evidence))
-            return {
-              soft: true,
-              message: "asked for every code word, it has none, though other answers quote theirs",
-            };
-          if (quoted.length === 0 || !(quotesItsOwn(evidence) || sentIn(exchange, "question").includes(word)))
-            return unseen(IGNORED);
-          return quoted.includes(word)
-            ? undefined
-            : {
-                expected: word,
-                got: quoted.join(", "),
-                message: `asked for every code word, it lacks that of ${from}`,
-              };
-        },
+        test: expectKept,
       }),
 
       check({

@@ -70,14 +70,15 @@ export function refusal(
     needs: ["refusedQuestion"],
     // A streamed refusal is paid for, so one in a walk is enough.
     profile: inWalks.length > 0 && lane === "streamed" ? "full" : "standard",
-    cost: { requests: 1, answers: 1 },
+    // A 422 is free. If the model answers after all, that is paid for from the spare answers.
+    cost: { requests: 1, answers: Number(lane === "streamed") },
     async run(session) {
       const body = { ...base, question: session.credentials.refusedQuestion, stream: lane === "streamed" };
       const label = `the refused question, ${LANE_NAMES[lane]}`;
       const outgoing: Outgoing = { purpose: "refused", label, body, paid: true };
-      // A 422 is free, and is promised again for the same request.
-      if (!isPaid(await session.send(outgoing)))
-        await session.sendSpare({ ...outgoing, label: `${label}, again` });
+      const first = await (lane === "streamed" ? session.send(outgoing) : session.sendSpare(outgoing));
+      // A 422 is promised again for the same request.
+      if (first && !isPaid(first)) await session.sendSpare({ ...outgoing, label: `${label}, again` });
     },
   });
 

@@ -1,23 +1,24 @@
 import { API, isTerminal } from "../../../lib/model/apis.ts";
 import type { Case, Evidence } from "../../../lib/model/check.ts";
 import { check, Subjects } from "../../../lib/model/check.ts";
-import { codeWordsIn } from "../../../lib/model/code-words.ts";
 import type { Exchange, Frame, KeyChoice } from "../../../lib/model/exchange.ts";
 import { DONE, isPaid } from "../../../lib/model/exchange.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import type { Outcome } from "../../../lib/model/outcome.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
 import type { Api, Need } from "../../../lib/model/terms.ts";
+import { THRESHOLDS } from "../../../lib/model/thresholds.ts";
 import type { Catalogue } from "../../../lib/run/probe.ts";
 import { streamOf } from "../../../lib/wire/read.ts";
 import { isFailureFrame, troubleOf } from "../../../lib/wire/trouble.ts";
 import type { Answer } from "../../subjects/answer.ts";
 import { answerOf, answers, framingFault, replayOf, wholeStreams } from "../../subjects/answer.ts";
+import { quotedBy, wordsOf } from "../../subjects/code-words.ts";
 import type { Reply } from "../../subjects/reply.ts";
 import { excerpt, mismatch, repliesTo, statusOf } from "../../subjects/reply.ts";
 import { isSameCaller, lastTurnBefore, reconnectsTo, wasWritingAfter } from "../../subjects/threads.ts";
 import { reference } from "../sources.ts";
-import { quotedBy } from "./memory.ts";
+import { gapIn } from "./resume-gap.ts";
 import { describeShortEnd } from "./stream.ts";
 
 /** The owner's reconnect, and the answer that it was after. */
@@ -45,7 +46,7 @@ const resumes = new Subjects("reconnect", "no answer could be reconnected to", (
 function mistakenFor({ original, replay, exchange, turn }: Resume, evidence: Evidence): Exchange | undefined {
   if (!replay?.text || original?.text.endsWith(replay.text)) return undefined;
   // Of a dropped answer only the start is known, so another's text proves nothing without that one's code word.
-  const words = codeWordsIn(turn.request.body ?? "");
+  const words = wordsOf(turn);
   const marked = quotedBy(exchange).length > 0 && !quotedBy(exchange).some((word) => words.includes(word));
   if (!original?.whole && !marked) return undefined;
   const texts = [
@@ -60,7 +61,6 @@ function mistakenFor({ original, replay, exchange, turn }: Resume, evidence: Evi
 
 /** A request of another conversation whose code word a reconnect quotes, where the answer itself did not. */
 function leakedInto({ exchange, turn }: Resume, evidence: Evidence): Exchange | undefined {
-  const wordsOf = (it: Exchange): string[] => codeWordsIn(it.request.body ?? "");
   const own = evidence
     .filter((it) => isSameCaller(it, exchange) && reconnectsTo(exchange, it))
     .flatMap(wordsOf);
@@ -83,6 +83,12 @@ function cannotBeOver({ turn, exchange }: Resume, evidence: Evidence): boolean {
     writing.length > 0 &&
     5 * waited < Math.min(...writing)
   );
+}
+
+/** v2's page says that the run id of a JSON answer resumes it. For how long is not said, so only a prompt try counts. */
+function isOwedAtOnce({ original, turn, exchange }: Resume): boolean {
+  const isPrompt = exchange.sentAt - turn.ending.at < THRESHOLDS.lockGraceMs;
+  return API[turn.api].resumesJson && original?.lane === "json" && isPrompt;
 }
 
 const isText = ({ type }: Frame): boolean => type === "text-delta";
@@ -165,7 +171,8 @@ export function resume(api: Api, probes: Glob<ProbeId>[]): Partial<Catalogue> {
       check({
         id: `${id}.found`,
         level: "MUST",
-        statement: "While an answer is being made, its id finds it, and finds no other answer",
+        statement:
+          "While an answer is being made, its id finds it, with no gap in the text, and finds no other answer",
         source,
         probes,
         over: resumes,
@@ -178,6 +185,15 @@ export function resume(api: Api, probes: Glob<ProbeId>[]): Partial<Catalogue> {
           const other = mistakenFor(reply, evidence);
           if (other)
             return { path: "another answer", message: `it gives the answer to "${other.intent.label}"` };
+          const gap = reply.replay && gapIn(reply.turn, reply.replay, evidence);
+          if (gap) return gap;
+          if (isOwedAtOnce(reply))
+            return [404, 405].includes(reply.status)
+              ? {
+                  ...mismatch(reply, "a stream or 204", ", for the run id of a JSON answer"),
+                  path: "a JSON answer",
+                }
+              : undefined;
           if (!reply.running)
             return unseen("no reconnect got its reply during an answer, which may have been over too soon");
           return reply.ok
@@ -196,10 +212,7 @@ export function resume(api: Api, probes: Glob<ProbeId>[]): Partial<Catalogue> {
         probes,
         yieldsTo: [`${id}.found`],
         over: resumes,
-        test: (reply, evidence) =>
-          reply.status === 404 && reply.original?.lane === "json" && API[api].resumesJson
-            ? mismatch(reply, "a stream or 204", ", for the run id of a JSON answer")
-            : expectRest(reply, evidence),
+        test: expectRest,
       }),
 
       check({

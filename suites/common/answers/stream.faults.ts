@@ -71,6 +71,34 @@ export const streamFaults: SharedFaultTable = {
       editAnswer(({ text }) => ({ text: text.replace("è", "Ã¨") })),
     ),
   },
+  "answer.whole": {
+    "reasoning-in-the-text": editAnswer(({ text }) => ({
+      text: text && `<think>First the dose.</think>${text}`,
+    })),
+    "answer-starts-again": editAnswer(({ text }) => ({ text: text.slice(0, 90) + text })),
+    "json-answer-cut": when(
+      JSON_LANE,
+      editAnswer(({ text }) => ({
+        text: text && `${text}\n\nIn a patient who weighs less, do not give more than 1`,
+      })),
+    ),
+    "cut-at-the-token-limit": when(
+      { refused: false },
+      mapFrames("finish", (it) =>
+        it.status ? { ...it, status: "truncated" } : { ...it, finishReason: "length" },
+      ),
+    ),
+  },
+  "answer.lanes-alike": {
+    "json-text-escaped-twice": when(
+      JSON_LANE,
+      editAnswer(({ text }) => ({ text: JSON.stringify(text).slice(1, -1) })),
+    ),
+    "line-breaks-lost-in-streams": mapFrames("text-delta", (it) => ({
+      ...it,
+      delta: String(it.delta).replaceAll("\n", " "),
+    })),
+  },
   "answer.not-empty": {
     "streams-have-no-text": when({ ...STREAMED, refused: false }, dropFrames("text-delta")),
   },

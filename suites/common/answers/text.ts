@@ -7,6 +7,7 @@ import { responseText } from "../../../lib/wire/read.ts";
 import { type Answer, answers, realAnswers } from "../../subjects/answer.ts";
 import { BOTH_LANES } from "../../subjects/cases.ts";
 import { reference } from "../sources.ts";
+import { damageChecks } from "./damage.ts";
 
 /** U+FFFD, raw or escaped, and what UTF-8 looks like once read as Latin-1 or Windows-1252. */
 const DAMAGE = /\uFFFD|\\ufffd|\u00C3[\u00A1-\u00BF]|\u00C2[\u00B0-\u00B7]|\u00E2[\u0080\u0089\u20AC\u2030]/;
@@ -72,5 +73,7 @@ export function textChecks(api: Api, mayBeEmpty: (answer: Answer) => boolean): C
       cases: BOTH_LANES,
       test: ({ text }) => (text.trim() ? undefined : "there is no answer text, and no refusal"),
     }),
+
+    ...damageChecks(api),
   ];
 }

@@ -1,3 +1,4 @@
+import { type LaneTally, talliesOf } from "../../../lib/model/carried.ts";
 import { type Check, check, Subjects } from "../../../lib/model/check.ts";
 import { describeEnding, type Exchange } from "../../../lib/model/exchange.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
@@ -21,6 +22,21 @@ const ordinaryRequests = new Subjects("request", "no request was sent", (evidenc
     .map((exchange) => ({ exchange })),
 );
 
+/**
+ * A failure frame comes from the server's own code, and never from the network. One may be a provider's bad minute. In
+ * this many runs, tonight's included, and in this share of their streams, it is the server's fault.
+ */
+const RECURRING = { runs: 5, share: 1 / 16 };
+
+function recurringNights(earlier: LaneTally[]): number | undefined {
+  const sum = (name: "answers" | "failureFrames"): number =>
+    earlier.reduce((total, it) => total + it[name], 0);
+  const runs = earlier.filter(({ failureFrames }) => failureFrames > 0).length + 1;
+  return runs >= RECURRING.runs && sum("failureFrames") >= RECURRING.share * sum("answers")
+    ? runs
+    : undefined;
+}
+
 function nameOfTrouble(exchange: Exchange): string | undefined {
   const trouble = troubleOf(exchange);
   const names: Partial<Record<Trouble, string>> = {
@@ -31,7 +47,7 @@ function nameOfTrouble(exchange: Exchange): string | undefined {
   return trouble && (names[trouble] ?? String(exchange.response?.status));
 }
 
-export function httpChecks(api: Api, { contract }: Context): Check[] {
+export function httpChecks(api: Api, { contract, scope }: Context): Check[] {
   const { responses } = contract[api];
   const probes: Glob<ProbeId>[] = [`${api}.ask.plain*`, `${api}.auth.wrong-key`, `${api}.body.question`];
   return [
@@ -101,6 +117,14 @@ export function httpChecks(api: Api, { contract }: Context): Check[] {
         const got = frame ? named : broken ? describeEnding(exchange.ending) : "500";
         if (exchange.ending.kind === "garbled") return { got, message: got };
         const course = courseOf(exchange, evidence);
+        const nights =
+          frame && course !== "lasting" && recurringNights(talliesOf(scope.carried, api, "streamed"));
+        if (nights)
+          return {
+            got,
+            frame: frame.number,
+            message: `${got}; such frames have come in ${nights} of the last runs, too often to be the provider's`,
+          };
         return {
           got,
           message: `${got}; ${COURSES[course]}`,

@@ -6,6 +6,7 @@ import { replyWith } from "../../../lib/mock/edits/requests.ts";
 import { JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
 import { cutAfter } from "../../../lib/mock/edits/wire.ts";
 import { notFound } from "../../../lib/mock/render/errors.ts";
+import { totalDelay } from "../../../lib/mock/render/wire.ts";
 import { dig, type Json, type JsonObject, type Path, setAt } from "../../../lib/model/json.ts";
 import type { FaultTable } from "../../common/fault-kit.ts";
 import { whenSent } from "../../common/fault-kit.ts";
@@ -82,7 +83,18 @@ export const answerFaults: FaultTable = {
       ],
     })),
   },
-  "v2.resume.stream": {
+  "v2.resume.found": {
+    "resume-gives-only-new-text": when(
+      { route: "resume", status: 200 },
+      {
+        wire: (wire) => ({
+          ...wire,
+          pieces: wire.pieces.filter(
+            ({ bytes }, at) => !bytes.includes("text-delta") || totalDelay(wire.pieces.slice(0, at + 1)) > 0,
+          ),
+        }),
+      },
+    ),
     "json-run-cannot-be-resumed": when(
       ({ resumeId }, { calls }) =>
         calls.some((it) => it.lane === "json" && it.answer?.runId === resumeId && resumeId),

@@ -158,6 +158,7 @@ function walks(context: Context): Probe[] {
         lane: "json",
         about: "context as turns, extra metadata",
         pasted: true,
+        length: contract.v2.questionLimit,
         fields: { context: contexts(context, "turns").turns },
         headers: GZIP,
         during: [another],
@@ -230,6 +231,7 @@ export const ask: Topic = (context) => {
         statement: "Every valid body is accepted: context as a string or as turns, and extra metadata fields",
         source: reference("v2", "request body"),
         probes: ["v2.ask.*", "v2.body.accepted-variations"],
+        yieldsTo: ["v2.limits.longest"],
         over: repliesTo("question", "valid").where(({ status }) => status !== 500),
         cases: [
           { name: "context as a string", is: ({ sent }) => typeof dig(sent, "context") === "string" },

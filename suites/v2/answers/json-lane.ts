@@ -10,6 +10,8 @@ import { unexpectedGaps } from "../../subjects/reply.ts";
 
 const source = reference("v2", "response 200");
 const probes: Glob<ProbeId>[] = ["v2.ask.plain", "v2.ask.turns"];
+/** The page's prose says that these are there. The other ids are only in its example. */
+const PROMISED = ["/vendor_metadata/references", "/vendor_metadata/workflow_run_id"];
 const bodies = jsonAnswers.where(({ json }) => json);
 
 export const jsonLane: Topic = (context) => {
@@ -37,13 +39,17 @@ export const jsonLane: Topic = (context) => {
 
       check({
         id: "v2.json.expected-fields",
-        level: "SHOULD",
+        level: "MUST",
         statement:
-          "vendor_metadata has the references, the thread and message ids, and the run id that a resume needs",
+          "vendor_metadata has the references and the run id that a resume needs; a missing thread or message id warns",
         source: reference("v2", "introduction"),
         probes,
         over: bodies.where(({ json }) => isObject(json?.vendor_metadata)),
-        test: ({ json }) => unexpectedGaps(vendor, json?.vendor_metadata, "/vendor_metadata"),
+        test: ({ json }) =>
+          unexpectedGaps(vendor, json?.vendor_metadata, "/vendor_metadata").map((it) => ({
+            ...it,
+            soft: !PROMISED.includes(it.path ?? ""),
+          })),
       }),
 
       check({

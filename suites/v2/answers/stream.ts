@@ -123,7 +123,7 @@ export const stream: Topic = (context) => ({
 
     check({
       id: "v2.stream.fresh-ids",
-      level: "SHOULD",
+      level: "MUST",
       statement: "Each stream has a message and a run of its own",
       source,
       probes: ["v2.ask.plain", "v2.ask.gzip"],

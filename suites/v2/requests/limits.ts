@@ -1,6 +1,7 @@
 import { longQuestion } from "../../../lib/generate/long-question.ts";
 import { deriveSeed } from "../../../lib/generate/seed.ts";
 import { check } from "../../../lib/model/check.ts";
+import type { Exchange } from "../../../lib/model/exchange.ts";
 import { dig } from "../../../lib/model/json.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
 import { LANES, type Lane } from "../../../lib/model/terms.ts";
@@ -11,7 +12,7 @@ import { expectStop } from "../../common/answers/refusal.ts";
 import { reference } from "../../common/sources.ts";
 import { answerOf } from "../../subjects/answer.ts";
 import { BOTH_LANES } from "../../subjects/cases.ts";
-import { expectError, statusOf, validRepliesTo } from "../../subjects/reply.ts";
+import { expectError, mismatch, repliesTo, statusOf, validRepliesTo } from "../../subjects/reply.ts";
 import type { Ask } from "../../walks/steps.ts";
 import { LANE_NAMES } from "../../walks/steps.ts";
 import { walking } from "../../walks/walking.ts";
@@ -54,14 +55,15 @@ export const limits: Topic = (context) => {
   };
 
   return {
-    probes: LANES.flatMap((lane) => [tooLong(lane), longest(lane)]),
+    // In the JSON lane, the question of v2.ask.turns is as long as may be.
+    probes: [...LANES.map(tooLong), longest("streamed")],
     checks: [
       check({
         id: "v2.limits.too-long",
         level: "MUST",
         statement: `A question one character past the limit gets 413, or streamed a 200 with data-stop ${CODE}`,
         source,
-        probes: LANES.map((lane) => `v2.limits.too-long-${lane}` as const),
+        probes: [...LANES.map((lane) => `v2.limits.too-long-${lane}` as const), "v2.limits.pairs"],
         over: validRepliesTo("too-long"),
         cases: BOTH_LANES,
         test(reply) {
@@ -75,12 +77,41 @@ export const limits: Topic = (context) => {
       check({
         id: "v2.limits.longest",
         level: "MUST",
-        statement: "A question of exactly the limit, in characters and not bytes, is accepted",
+        statement:
+          "A question of exactly the limit, in characters and not bytes, is accepted, and so is a large body",
         source,
-        probes: LANES.map((lane) => `v2.limits.longest-${lane}` as const),
-        over: validRepliesTo("longest"),
-        cases: BOTH_LANES,
-        test(reply) {
+        probes: ["v2.limits.pairs", "v2.ask.turns", "v2.limits.longest-streamed"],
+        over: repliesTo("longest", "question").where(
+          ({ intent, sent }) =>
+            intent.purpose === "longest" || String(dig(sent, "question")).length === limit,
+        ),
+        cases: [
+          { name: "a large body", is: ({ intent }) => intent.mistake },
+          {
+            name: "an answer in the JSON lane",
+            is: ({ exchange, ok }) => ok && laneOf(exchange) === "json",
+            profile: "standard",
+          },
+          {
+            name: "a streamed answer",
+            is: ({ exchange, ok }) => ok && laneOf(exchange) === "streamed",
+            profile: "full",
+          },
+        ],
+        test(reply, evidence) {
+          // Its 400 shows that it got as far as validation.
+          if (reply.intent.mistake)
+            return reply.status === 413
+              ? mismatch(reply, "400", ", so the body's size was held against it")
+              : undefined;
+          const isShort = ({ request }: Exchange): boolean => (request.body?.length ?? 0) < limit;
+          if (
+            reply.status === 400 &&
+            evidence.some(
+              (it) => it.intent.purpose === "question" && it.response?.status === 400 && isShort(it),
+            )
+          )
+            return unseen("shorter questions got 400 too");
           const stopped = dig(answerOf(reply.exchange)?.stop?.json, "data", "code") === CODE;
           if (!stopped && reply.status !== 400 && reply.status !== 413) return undefined;
           return {

@@ -1,12 +1,14 @@
 import type { Edit } from "../../../lib/mock/edits/edit.ts";
 import { mapFrames } from "../../../lib/mock/edits/frames.ts";
 import { changeStatus, editJson, editStatus, setHeaders, setJson } from "../../../lib/mock/edits/replies.ts";
-import { withoutGate, withSettings } from "../../../lib/mock/edits/requests.ts";
+import { replyWith, withoutGate, withSettings } from "../../../lib/mock/edits/requests.ts";
 import { JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
 import { editText } from "../../../lib/mock/edits/wire.ts";
 import { errorReply } from "../../../lib/mock/render/errors.ts";
+import { textReply } from "../../../lib/mock/render/reply.ts";
+import { DEFAULT_SETTINGS } from "../../../lib/mock/route/settings.ts";
 import { dig, isObject, items, type Json, type JsonObject } from "../../../lib/model/json.ts";
-import { type FaultTable, reject, tolerate } from "../../common/fault-kit.ts";
+import { type FaultTable, reject, tolerate, whenSent } from "../../common/fault-kit.ts";
 
 const METADATA = {
   source: "s",
@@ -96,6 +98,21 @@ export const requestFaults: FaultTable = {
     "long-question-gets-400": when(JSON_LANE, changeStatus(413, 400)),
   },
   "v2.limits.longest": {
+    "gateway-caps-bodies": when(
+      ({ rawBody }) => Buffer.byteLength(rawBody) > 2 ** 18,
+      replyWith(textReply(413, "<h1>Too large</h1>", "text/html")),
+    ),
+    "limit-counts-bytes": when(
+      { lane: "json" },
+      whenSent(
+        ["question"],
+        (it) => typeof it === "string" && it.length <= 200_000 && Buffer.byteLength(it) > 200_000,
+        limit(0),
+      ),
+    ),
     "limit-one-too-low": limit(199_999),
+  },
+  "v2.auth.wrong-key": {
+    "body-checked-before-key": withSettings({ gates: ["body", ...DEFAULT_SETTINGS.gates] }),
   },
 };

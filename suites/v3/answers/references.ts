@@ -8,7 +8,7 @@ import type { Described } from "../../common/answers/sources.ts";
 import { sourceChecks } from "../../common/answers/sources.ts";
 import { guide, reference } from "../../common/sources.ts";
 import type { Answer } from "../../subjects/answer.ts";
-import { answers, memberOf, type Part, realAnswers } from "../../subjects/answer.ts";
+import { answers, memberOf, ofType, type Part, realAnswers } from "../../subjects/answer.ts";
 import { BOTH_LANES } from "../../subjects/cases.ts";
 import { breachesOf, excerpt, unexpectedGaps } from "../../subjects/reply.ts";
 import { hasReadableReferences, references, referencesOf } from "../../subjects/v3-answer.ts";
@@ -33,6 +33,26 @@ export function citations(text: string): { tag: string; index: string; ids: stri
 }
 
 const fieldsOf = ({ value }: Part): string[] => (isObject(value) ? Object.keys(value) : []);
+
+/** To the AI SDK, a data frame replaces an earlier one with the same id. */
+function standingReferences(answer: Answer): Part[] {
+  const isReplaced = (number = 0): boolean => {
+    const id = answer.frames[number - 1]?.json?.id;
+    return (
+      id !== undefined &&
+      ofType(answer.frames.slice(number), "data-sources").some(({ json }) => json?.id === id)
+    );
+  };
+  return referencesOf(answer).filter(({ frame }) => !isReplaced(frame));
+}
+
+/** One source may be sent again with more filled in, so only values that both have can tell two apart. */
+function areTwoSources(one: Json | undefined, other: Json | undefined): boolean {
+  return ["kind", "doi", "title"].some((name) => {
+    const [a, b] = [one, other].map((it) => dig(it, name));
+    return typeof a === "string" && typeof b === "string" && !a.startsWith(b) && !b.startsWith(a);
+  });
+}
 
 const sourced = realAnswers.where(
   (answer) => answer.text.trim() && referencesOf(answer).length > 0,
@@ -119,7 +139,7 @@ export const referenceFacts: Topic = ({ contract }) => {
 
       check({
         id: "v3.references.distinct-ids",
-        level: "SHOULD",
+        level: "MUST",
         statement: "No two different references of an answer share a sourceId",
         ...usual,
         over: answers.where(
@@ -128,12 +148,16 @@ export const referenceFacts: Topic = ({ contract }) => {
         ),
         cases: BOTH_LANES,
         test(answer) {
-          const titles = new Map<Json | undefined, Json | undefined>();
-          for (const { value, frame, path } of referencesOf(answer)) {
-            const [id, title] = [dig(value, "sourceId"), dig(value, "title")];
-            if (title && (titles.get(id) ?? title) !== title)
-              return { frame, message: `${path}/sourceId is another reference's too` };
-            titles.set(id, title);
+          const known = new Map<Json | undefined, Json | undefined>();
+          for (const { value, frame, path } of standingReferences(answer)) {
+            const earlier = known.get(dig(value, "sourceId"));
+            if (areTwoSources(earlier, value))
+              return {
+                frame,
+                path: `${path}/sourceId`,
+                message: `${path}/sourceId is another reference's too`,
+              };
+            known.set(dig(value, "sourceId"), value);
           }
           return undefined;
         },

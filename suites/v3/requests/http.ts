@@ -56,7 +56,8 @@ export const http: Topic = (context) => ({
 
     check({
       id: "v3.http.fresh-ids",
-      level: "SHOULD",
+      level: "MUST",
+      impact: "minor",
       statement: "Each answer has a request id and a message id of its own",
       source: reference("v3", "response 200"),
       probes: ["v3.ask.plain"],

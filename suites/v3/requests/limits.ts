@@ -1,19 +1,21 @@
 import { longQuestion } from "../../../lib/generate/long-question.ts";
 import { check } from "../../../lib/model/check.ts";
-import { isPaid } from "../../../lib/model/exchange.ts";
+import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
 import { LANES, type Lane } from "../../../lib/model/terms.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { type Outgoing, sending } from "../../../lib/run/probe.ts";
+import { HABIT } from "../../../lib/run/slips.ts";
+import { errorCode } from "../../../lib/wire/read.ts";
 import { reference } from "../../common/sources.ts";
 import { BOTH_LANES } from "../../subjects/cases.ts";
 import { expectError, repliesTo } from "../../subjects/reply.ts";
+import { threadNamedBy } from "../../subjects/threads.ts";
 import { continuedThread, earlierTurns } from "../../subjects/v3-answer.ts";
 import { LANE_NAMES } from "../../walks/steps.ts";
 import { Walker } from "../../walks/walker.ts";
+import { GUESS } from "../threads/seeded.ts";
 
-/** v3 states no limits, so without --question-limit and --max-turns these are only guesses. */
-const GUESS = { characters: 1_000_000, turns: 10 };
 const source = reference("v3", "response 413");
 
 export const limits: Topic = (context) => {
@@ -57,7 +59,11 @@ export const limits: Topic = (context) => {
         source,
         probes: ["v3.limits.thread"],
         over: repliesTo("question", "filling").where(
-          (reply) => continuedThread(reply) && (reply.status === 413 || reply.intent.purpose === "filling"),
+          (reply) =>
+            continuedThread(reply) &&
+            (errorCode(reply.exchange) === "question_too_long"
+              ? reply.intent.purpose === "filling"
+              : reply.status === 413 || reply.intent.purpose === "filling" || reply.intent.step === "again"),
           "no thread could be filled",
         ),
         cases: BOTH_LANES,
@@ -65,6 +71,14 @@ export const limits: Topic = (context) => {
           const past = earlierTurns(reply, evidence).length >= turns;
           if (!reply.ok && reply.status !== 409)
             return expectError(reply, 413, "conversation_too_long", context.contract);
+          const wasFull = (it: Exchange): boolean =>
+            it.id < reply.exchange.id &&
+            it.request.method === "POST" &&
+            errorCode(it) === "conversation_too_long" &&
+            threadNamedBy(it, evidence) === threadNamedBy(reply.exchange, evidence) &&
+            it.intent.purpose === reply.intent.purpose;
+          if (reply.ok && reply.intent.step === "again" && evidence.some(wasFull))
+            return "it was accepted, though the same question had just been refused in the other lane as one too many";
           if (past && maxTurns !== undefined && reply.ok)
             return `turn ${turns + 1} was accepted, with --max-turns ${turns}`;
           return unseen(`no limit was met in ${turns} turns; --max-turns names the real limit`);
@@ -76,26 +90,17 @@ export const limits: Topic = (context) => {
       {
         id: "v3.limits.thread",
         profile: "full",
-        cost: { requests: turns + 3, answers: turns + 2 },
+        cost: { requests: turns + 3, answers: turns + 1 },
         async run(session) {
           const walker = new Walker(context, session, { steps: [] }, "v3.limits.thread");
-          let refusals = 0;
-          // The turn past the limit is asked in both lanes, unless it is answered.
-          for (let turn = 1; refusals < 2 && turn <= turns + 1 + refusals; turn++) {
-            const [lane, about] = [
-              turn % 2 ? "streamed" : "json",
-              `turn ${turn - refusals} of filling a thread`,
-            ] as const;
-            // A late turn shows a thread that keeps only its last few.
-            const exchange = await walker.take({
-              do: "ask",
-              lane,
-              about,
-              purpose: "filling",
-              recalls: turn === Math.ceil(turns * 0.7),
-            });
+          for (let turn = 1; turn <= turns + 1; turn++) {
+            // Late turns show a thread that keeps only its last few. They share a lane, so that three make a habit.
+            const recalls = turn > turns - HABIT && turn > HABIT;
+            const lane = recalls || turn % 2 ? "streamed" : "json";
+            const about = `turn ${turn} of filling a thread`;
+            const exchange = await walker.take({ do: "ask", lane, about, purpose: "filling", recalls });
             if (!exchange || !walker.thread || [404, 409].includes(exchange.response?.status ?? 0)) return;
-            if (!isPaid(exchange)) refusals++;
+            if (!isPaid(exchange)) break;
           }
           await walker.take({ do: "stranger", lane: "json" });
         },

@@ -23,6 +23,9 @@ const RANDOM_CASES = { free: 6, smoke: 0, standard: 2, full: 60 };
 /** v3 states no limit, but none can be below the length of an ordinary question. */
 const SURELY_SHORT = 1000;
 
+/** With no limit named, a question of this many wide characters is owed a 404 or the API's own 413. It takes 300 kB. */
+const LARGE = 100_000;
+
 const rejected = (exchange: Exchange): boolean => exchange.response?.status === 400;
 
 function unknownThreadsAreRejected(evidence: Evidence): boolean {
@@ -87,7 +90,7 @@ export const validBodies: Topic = (context) => {
     noSuchThread(context),
     deriveSeed(scope.seed, "v3.order"),
   );
-  const questions = [PASTED, ...(scope.questionLimit ? [longQuestion(scope.questionLimit)] : [])];
+  const questions = [PASTED, longQuestion(scope.questionLimit ?? LARGE, "wide")];
   edges.push(...questions.map((question) => ({ ...freeBody(context), question })));
   const count = RANDOM_CASES[scope.profile];
 

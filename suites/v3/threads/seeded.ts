@@ -11,8 +11,11 @@ import type { Ask, Reject, Step, Visit } from "../../walks/steps.ts";
 /** How many walks each profile may add, budget allowing. Each pays for two answers. */
 const SEEDED: Partial<Record<Profile, number>> = { standard: 1, full: 4 };
 
-/** A follow-up that is turned away, in each documented way that costs nothing. */
-export function rejections({ scope }: Context): Reject[] {
+/** v3 states no limits, so without --question-limit and --max-turns these are only guesses. */
+export const GUESS = { characters: 1_000_000, turns: 10 };
+
+/** A follow-up that is turned away, in each documented way that costs nothing. One that is only a `guess` may be paid for. */
+export function rejections({ scope }: Context, guess = false): Reject[] {
   const reject = (lane: Lane, about: string, rest: Omit<Reject, "do" | "lane" | "about">): Reject => ({
     do: "reject",
     lane,
@@ -24,15 +27,16 @@ export function rejections({ scope }: Context): Reject[] {
     mistake: { rule, path },
     fields,
   });
-  const limit = scope.questionLimit;
+  const limit = scope.questionLimit ?? GUESS.characters - 1;
+  const lanes = scope.questionLimit === undefined ? LANES.slice(0, Number(guess)) : LANES;
   return [
     reject("streamed", "an unknown field", invalid("unknown-field", ["history"], { history: [] })),
     reject("json", "an unknown tool", invalid("value", ["tools", 0], { tools: ["noSuchTool"] })),
     reject("streamed", "a made-up key", { purpose: "wrong-key", key: "wrong" }),
-    ...(limit === undefined ? [] : LANES).map((lane) =>
+    ...lanes.map((lane) =>
       reject(lane, "an over-long question", {
         purpose: "too-long",
-        fields: { question: longQuestion(Number(limit) + 1) },
+        fields: { question: longQuestion(limit + 1) },
       }),
     ),
   ];

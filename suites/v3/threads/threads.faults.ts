@@ -1,4 +1,5 @@
 import type { Call } from "../../../lib/mock/call.ts";
+import { messagesOf } from "../../../lib/mock/content/compose.ts";
 import { editAnswer, editPrompt, setAnswer } from "../../../lib/mock/edits/answers.ts";
 import type { Edit, History } from "../../../lib/mock/edits/edit.ts";
 import { changeStatus, setHeaders, setJson } from "../../../lib/mock/edits/replies.ts";
@@ -31,7 +32,7 @@ const remembering = (kept: (turn: Call, now: Call) => boolean): Edit =>
       .filter(({ answer }) =>
         calls.some((it) => it.route === "chat" && it.answer === answer && kept(it, call)),
       )
-      .map(({ prompt }) => prompt.question),
+      .flatMap(messagesOf),
   }));
 
 const editThread = (from: (call: Call) => boolean): Edit =>
@@ -78,7 +79,18 @@ export const threadFaults: FaultTable = {
     "json-turns-not-saved": remembering(({ lane }) => lane === "streamed"),
     "handout-turns-not-saved": remembering(({ answer }) => answer?.text !== ""),
     "saved-question-cut": editPrompt(({ history }) => ({ history: history.map((it) => it.slice(0, 2000)) })),
-    "last-turn-saved-late": editPrompt(({ history }) => ({ history: history.slice(0, -1) })),
+    "only-last-four-turns-read": editPrompt(({ history }) => ({ history: history.slice(-8) })),
+    "last-turn-saved-late": editPrompt(({ history }) => ({ history: history.slice(0, -2) })),
+  },
+  "v3.tools.only-enabled": {
+    "first-answers-cached-without-their-tools": editAnswer((_, { body, followUp }, { calls }) => {
+      const cached = calls.find(
+        (it) => !followUp && !it.followUp && it.answer && dig(it.body, "question") === dig(body, "question"),
+      );
+      return cached?.answer
+        ? { toolCalls: cached.answer.toolCalls, references: cached.answer.references }
+        : {};
+    }),
   },
   "v3.memory.private": {
     "answers-cached-by-question": editAnswer(({ text }, { body }, { calls }) => ({
@@ -101,6 +113,10 @@ export const threadFaults: FaultTable = {
   },
   "v3.threads.follow-up": {
     "rejection-leaks-the-lock": after(({ reply }) => reply?.status === 400, turnAway("answer_in_progress")),
+    "over-long-question-fills-the-thread": {
+      ...after(({ reply }) => reply?.status === 413, withSettings({ maxTurns: 1 })),
+      options: { questionLimit: undefined },
+    },
     "refusal-loses-the-thread": after(({ reply }) => reply?.status === 422, failWith("thread_not_found")),
     "stranger-takes-the-thread": after(({ role }) => role === "otherPartner", withoutOwner),
     "rejections-fill-the-thread": after(({ reply }) => reply?.status === 401, withSettings({ maxTurns: 1 })),
@@ -162,6 +178,10 @@ export const threadFaults: FaultTable = {
       { code: "conversation_too_long" },
       setJson(["error", "code"], "question_too_long"),
     ),
+    "json-lane-ignores-a-full-thread": {
+      ...when(JSON_LANE, withoutGate("full")),
+      options: { maxTurns: undefined },
+    },
     "threads-never-fill": { ...withoutGate("full"), options: { maxTurns: 8 } },
   },
 };

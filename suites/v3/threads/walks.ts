@@ -16,10 +16,18 @@ const reconnect = (as: Reconnect["as"] = "the owner"): Reconnect => ({ do: "reco
 const interrupt = (lane: Lane): Visit => ({ do: "interrupt", lane });
 const stranger = (lane: Lane): Visit => ({ do: "stranger", lane });
 const recalls = true;
-/** More than a column or a summary would keep of a turn. It is sent only where the limit is known to allow it. */
+/** More than a column or a summary would keep of a turn. */
 const LONG_TURN = 6000;
 /** Asked alike in two threads, where a cache that goes by the question alone would give one the other's answer. */
 const common = (ids: string[]): Ask => ask("streamed", { invites: ids, common: true, recalls, headers: {} });
+
+/** A cache that goes by the first question alone would answer this with the tools of the thread before. */
+const againWithoutTools = (lane: Lane): Ask => ({
+  do: "again",
+  lane,
+  newThread: true,
+  fields: { tools: [] },
+});
 
 /** The ways to speak of one tool in a question. */
 interface Uses {
@@ -53,6 +61,8 @@ const THEMES: ((uses: Uses) => [Step[], Step[]])[] = [
     [
       ask("streamed", { ...off, do: "drop" }),
       { ...reconnect(), during: [interrupt("streamed")] },
+      // If this one replays from the start, it shows what the one before left out.
+      reconnect(),
       ask("streamed", {
         ...amongAll,
         recalls,
@@ -71,11 +81,13 @@ const THEMES: ((uses: Uses) => [Step[], Step[]])[] = [
       ask("streamed", { ...on, during: [reconnect()] }),
       ask("json", { ...amongAll, recalls }),
       ask("streamed", { ...offAmongOthers, do: "together", recalls }),
+      againWithoutTools("streamed"),
     ],
     [
       ask("json", on),
       ask("json", { ...off, do: "together" }),
       ask("streamed", { ...amongAll, recalls, pasted: true }),
+      againWithoutTools("json"),
     ],
   ],
   ({ ids, on, offAmongOthers }) => [
@@ -90,7 +102,7 @@ const THEMES: ((uses: Uses) => [Step[], Step[]])[] = [
   ({ on, off }) => [
     [
       ask("json", on),
-      ask("json", { ...on, do: "again" }),
+      ask("json", { ...on, do: "again", newThread: true }),
       ask("streamed", { ...on, during: [interrupt("streamed")] }),
     ],
     [
@@ -118,13 +130,13 @@ function plainSteps(context: Context, all: string[]): Step[] {
         interrupt("json"),
       ],
     }),
-    ...rejections(context),
+    ...rejections(context, context.scope.profile === "full"),
     stranger("json"),
     ask("json", {
       invites: all,
       fields: { tools: [] },
       pasted: true,
-      length: Math.min(context.scope.questionLimit ?? 0, LONG_TURN),
+      length: Math.min(context.scope.questionLimit ?? LONG_TURN, LONG_TURN),
       during: [interrupt("streamed"), interrupt("json")],
     }),
     ...(["json", "streamed"] as const).map(
@@ -216,7 +228,7 @@ export const walks: Topic = (context) => {
         [
           ask("json"),
           ask("json", { do: "drop" }),
-          ask("streamed", { do: "again" }),
+          ask("json", { do: "again" }),
           ask("streamed", {
             recalls,
             length: context.scope.questionLimit,

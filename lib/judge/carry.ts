@@ -1,0 +1,61 @@
+import { API } from "../model/apis.ts";
+import { CARRIED_RUNS, type Carried, type LaneTally } from "../model/carried.ts";
+import { codeWordsIn } from "../model/code-words.ts";
+import { type Exchange, isPaid } from "../model/exchange.ts";
+import type { Recording } from "../model/recording.ts";
+import type { Result } from "../model/report.ts";
+import { APIS, LANES } from "../model/terms.ts";
+import { laneOf } from "../wire/read.ts";
+import { troubleOf } from "../wire/trouble.ts";
+import { toolOfTurn } from "../wire/turn.ts";
+
+/** What this run adds to all that the earlier ones handed on. */
+export function carriedBy(
+  { scope: { carried }, exchanges }: Recording,
+  results: Result[],
+): Carried | undefined {
+  if (!carried) return undefined;
+  const tallies = talliesIn(exchanges, results);
+  return {
+    key: carried.key,
+    thread: threadToKeep(exchanges, carried),
+    runs: [...carried.runs, ...(tallies.length > 0 ? [tallies] : [])].slice(-CARRIED_RUNS),
+  };
+}
+
+function talliesIn(exchanges: Exchange[], results: Result[]): LaneTally[] {
+  const doubted = results
+    .filter(({ status, excused, breaches, seen }) => status === "fail" && !excused && breaches < seen / 2)
+    .flatMap(({ findings }) => findings.map(({ exchange }) => exchange));
+  const read = exchanges.filter(
+    (it) => isPaid(it) && it.ending.kind === "complete" && it.retryOf === undefined,
+  );
+  const all = APIS.flatMap((api) =>
+    LANES.map((lane): LaneTally => {
+      const own = read.filter((it) => it.api === api && laneOf(it) === lane);
+      const failureFrames = own.filter((it) => troubleOf(it) === "error-frame").length;
+      const intermittent = own.some(({ id }) => doubted.includes(id)) || undefined;
+      return { api, lane, answers: own.length, failureFrames, intermittent };
+    }),
+  );
+  return all.filter(({ answers }) => answers > 0);
+}
+
+/** The thread that was handed on, unless it was lost or is full. Then one of this run's, whose last turn went well. */
+function threadToKeep(exchanges: Exchange[], { thread }: Carried): Carried["thread"] {
+  const idOf = (it: Exchange): string | undefined => it.response?.headers["x-thread-id"];
+  const turns = exchanges.filter((it) => API[it.api].threads && isPaid(it) && it.intent.key === "main");
+  const isGood = (it: Exchange): boolean =>
+    it.intent.purpose === "question" &&
+    it.ending.kind === "complete" &&
+    !troubleOf(it) &&
+    toolOfTurn(it) !== "stop" &&
+    turns.findLast((other) => idOf(other) === idOf(it)) === it;
+  const tries = exchanges.filter(
+    ({ probe, intent }) => probe === "v3.threads.saved" && intent.purpose === "question",
+  );
+  if (thread && tries.length === 0) return thread;
+  const last = tries.find(isGood) ?? turns.find(isGood);
+  const id = last && idOf(last);
+  return id ? { id, words: codeWordsIn(last.request.body ?? "") } : undefined;
+}

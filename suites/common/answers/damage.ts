@@ -1,0 +1,130 @@
+// Text that is well formed, and still not what the model should have said.
+
+import { type Check, check, type Evidence } from "../../../lib/model/check.ts";
+import { type Breach, unseen } from "../../../lib/model/outcome.ts";
+import type { Api } from "../../../lib/model/terms.ts";
+import { type Answer, ofType, realAnswers } from "../../subjects/answer.ts";
+import { BOTH_LANES } from "../../subjects/cases.ts";
+import { excerpt } from "../../subjects/reply.ts";
+import { reference } from "../sources.ts";
+
+/** How chat models mark their reasoning, their tool calls and the ends of their turns. */
+const MARKUP =
+  /<\/?(think(ing)?|reasoning|scratchpad|tool_(call|use|result|response)s?|function_(call|result)s?|invoke)\b[^<>]{0,80}>|<\|[\w ]{2,30}\|>|\[\/?(INST|TOOL_CALLS)]/i;
+/** A writer may repeat a phrase, but not the answer's first so many letters. */
+const OPENING_LETTERS = 40;
+
+const texts = realAnswers.where(({ text }) => text.trim(), "no answer with text came whole");
+
+/** The case references are left out, since the suite itself asks for them at the start. */
+function startsAgain(text: string): boolean {
+  const letters = text.replace(/REF-\w+|case references?/gi, "").replace(/\P{L}/gu, "");
+  const opening = letters.slice(0, OPENING_LETTERS);
+  return letters.includes(opening, OPENING_LETTERS) && opening.length === OPENING_LETTERS;
+}
+
+/** A list, a heading or a table may end without a full stop, but a paragraph or a tag may not. */
+function breaksOff(text: string): boolean {
+  const line = text.trimEnd().slice(-2000).split("\n").at(-1) ?? "";
+  const isProse = line.length > 40 && !/^\s*([-*+#|>]|\d+[.)])|(https?:\S+|REF-\w+)$/.test(line);
+  return /<[a-z][^<>]*$/.test(line) || (isProse && /[\p{L}\p{N},]$/u.test(line));
+}
+
+/** An ending that itself says that the answer is not whole. */
+function declaredPartial({ frames }: Answer): Breach[] {
+  return ofType(frames, "finish").flatMap(({ number, json = {} }): Breach[] => {
+    const isPartial = {
+      finishReason: ["length", "content-filter", "interrupted"].includes(String(json.finishReason)),
+      status: typeof json.status === "string" && json.status !== "complete",
+    };
+    return (["finishReason", "status"] as const)
+      .filter((name) => isPartial[name])
+      .map((name) => ({
+        frame: number,
+        path: `/${name}`,
+        message: `finish has the ${name} ${excerpt(String(json[name]))}, so the answer was cut short`,
+      }));
+  });
+}
+
+function damageIn(answer: Answer, evidence: Evidence): Breach[] {
+  const declared = declaredPartial(answer);
+  const markup = MARKUP.exec(answer.text)?.[0];
+  const all = texts.in(evidence);
+  // A model that never ends on a full stop has a style, and not a limit.
+  const isCut = declared.length === 0 && breaksOff(answer.text) && all.some(({ text }) => !breaksOff(text));
+  const slips = {
+    "model's markup": markup && `the text has the model's own markup, ${excerpt(markup)}`,
+    "second start":
+      startsAgain(answer.text) &&
+      "the text starts again: the model repeats itself, or the server tried again after an error",
+    "cut text":
+      isCut && "the text breaks off in the middle of a sentence, as when the model meets its token limit",
+  };
+  return [
+    ...declared,
+    ...Object.entries(slips).flatMap(([path, message]) => (message ? { path, message, slip: true } : [])),
+  ];
+}
+
+/**
+ * What a lane's own code can do to text. A trait that healthy text may have by chance needs more answers in each lane
+ * before it sets one apart.
+ */
+const TRAITS: [words: string, answers: number, has: (text: string) => boolean][] = [
+  ["has HTML entities", 2, (text) => /&(amp|lt|gt|quot|#x?\w+);/.test(text)],
+  ["has JSON escapes left in it", 2, (text) => /\\(n|"|u[\da-f]{4})/i.test(text)],
+  [
+    "has words run together",
+    2,
+    (text) => /[a-z]{30}/i.test(text) || text.split(/\s/).length < text.length / 14,
+  ],
+  ["has doubled spaces", 2, (text) => text.split(/\w {2}\w/).length > 3],
+  ["breaks off in a sentence", 2, breaksOff],
+  ["has no line break", 2, (text) => text.length > 120 && !text.includes("\n")],
+  ["has no character outside ASCII", 4, (text) => !/[^\0-~]/.test(text)],
+  ["has no Markdown", 4, (text) => !/\*\*|^(#|[-*] )/m.test(text)],
+];
+
+function setsLaneApart(answer: Answer, evidence: Evidence): Breach[] | ReturnType<typeof unseen> {
+  const [same = [], other = []] = [true, false].map((it) =>
+    texts.in(evidence).filter(({ lane }) => (lane === answer.lane) === it),
+  );
+  const samples = Math.min(same.length, other.length);
+  if (samples < 2) return unseen("a lane had fewer than two answers to compare");
+  return TRAITS.filter(
+    ([, least, has]) =>
+      samples >= least && same.every(({ text }) => has(text)) && !other.some(({ text }) => has(text)),
+  ).map(([words]) => ({
+    path: words,
+    message: `the text ${words}, in all ${same.length} answers of this lane and none of the other's ${other.length}`,
+  }));
+}
+
+export function damageChecks(api: Api): Check[] {
+  const usual = {
+    level: "SHOULD",
+    impact: "major",
+    source: reference(api, "response 200"),
+    over: texts,
+  } as const;
+  return [
+    check({
+      id: `${api}.answer.whole`,
+      statement: "An answer is not cut short, does not start again, and has none of the model's own markup",
+      ...usual,
+      probes: [`${api}.ask.*`],
+      slip: "some",
+      cases: BOTH_LANES,
+      test: damageIn,
+    }),
+
+    check({
+      id: `${api}.answer.lanes-alike`,
+      statement: "Nothing in the form of the text sets one lane's answers apart from the other's",
+      ...usual,
+      probes: [`${api}.ask.*`],
+      test: setsLaneApart,
+    }),
+  ];
+}

@@ -1,0 +1,61 @@
+// What the case references in questions and answers show of what reached the model, and of the model itself.
+
+import type { Evidence } from "../../lib/model/check.ts";
+import { codeWordsIn } from "../../lib/model/code-words.ts";
+import type { Exchange } from "../../lib/model/exchange.ts";
+import { dig } from "../../lib/model/json.ts";
+import { isDelta } from "../../lib/wire/deltas.ts";
+import { once, responseText, sentJson } from "../../lib/wire/read.ts";
+import { answerOf, realAnswers, replayOf } from "./answer.ts";
+
+/** The case references that an answer quotes, in its text or anywhere else. Deltas can cut one, so they are joined first. */
+export const quotedBy = once((exchange: Exchange): string[] => {
+  const answer = answerOf(exchange) ?? replayOf(exchange);
+  const rest = answer?.stream
+    ? answer.frames.filter((it) => !isDelta(it)).map(({ data }) => data)
+    : [responseText(exchange)];
+  return codeWordsIn([answer?.text, ...rest].join(" "));
+});
+
+const sentIn = (field: string): ((exchange: Exchange) => string[]) =>
+  once((exchange) => codeWordsIn(JSON.stringify(dig(sentJson(exchange), field) ?? "")));
+export const inQuestion = sentIn("question");
+export const inContext = sentIn("context");
+
+export function wordsOf(exchange: Exchange): string[] {
+  return [...inQuestion(exchange), ...inContext(exchange)];
+}
+
+/** Past this many characters, a server may have cut a question, and the model is not to blame for missing its end. */
+const LONG_QUESTION = 2000;
+
+export function isLong(exchange: Exchange): boolean {
+  return String(dig(sentJson(exchange), "question")).length > LONG_QUESTION;
+}
+
+export const quotesItsOwn = once((evidence: Evidence): boolean =>
+  realAnswers
+    .in(evidence)
+    .some(({ exchange }) => inQuestion(exchange).some((word) => quotedBy(exchange).includes(word))),
+);
+
+export function repeatsItsQuestion(exchange: Exchange): boolean {
+  return inQuestion(exchange).every((word) => quotedBy(exchange).includes(word));
+}
+
+/** The share of answers in which a model must repeat all the references of the question itself. */
+const RELIABLE = 0.8;
+
+/**
+ * The control for every claim about memory. A question that asks for all the case references has several of its own,
+ * far apart. A model that cannot repeat those says nothing about the server when it leaves out earlier ones.
+ */
+export const canRepeat = once((evidence: Evidence): boolean => {
+  const asked = realAnswers
+    .in(evidence)
+    .filter(({ intent, text, exchange }) => intent.recalls && text.trim() && !isLong(exchange));
+  const held = asked.filter(({ exchange }) => repeatsItsQuestion(exchange));
+  return held.length > 0 && held.length >= RELIABLE * asked.length;
+});
+
+export const CANNOT_REPEAT = "the model does not reliably repeat the case references of the question itself";

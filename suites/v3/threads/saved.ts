@@ -1,0 +1,63 @@
+// A thread that outlives the run. Only that shows a deploy which loses or garbles saved conversations.
+
+import { check } from "../../../lib/model/check.ts";
+import { unseen } from "../../../lib/model/outcome.ts";
+import type { Probe, Topic } from "../../../lib/run/probe.ts";
+import { errorCode } from "../../../lib/wire/read.ts";
+import { guide } from "../../common/sources.ts";
+import { answerOf } from "../../subjects/answer.ts";
+import { CANNOT_REPEAT, canRepeat, quotedBy, repeatsItsQuestion } from "../../subjects/code-words.ts";
+import { mismatch, repliesTo } from "../../subjects/reply.ts";
+import { Walker } from "../../walks/walker.ts";
+import { plainBody } from "../bodies.ts";
+
+const ID = "v3.threads.saved";
+
+export const savedThread: Topic = (context) => {
+  const thread = context.scope.carried?.thread;
+  const probe: Probe = {
+    id: ID,
+    cost: { requests: 1, answers: 1 },
+    async run(session) {
+      const walker = new Walker(context, session, { steps: [], base: plainBody(context) }, ID);
+      walker.thread = thread?.id;
+      await walker.take({
+        do: "ask",
+        lane: "streamed",
+        recalls: true,
+        about: "in a thread of the run before",
+      });
+    },
+  };
+  return {
+    probes: thread ? [probe] : [],
+    checks: [
+      check({
+        id: ID,
+        // No retention is promised.
+        level: "SHOULD",
+        impact: "major",
+        statement: "A thread of the run before still takes a follow-up, and remembers its last turn",
+        source: guide("Follow-up questions"),
+        probes: thread ? [ID] : [],
+        whyNot: () => (thread ? undefined : { unseen: "needs", need: "earlierThread" }),
+        slip: "some",
+        over: repliesTo("question").where(({ exchange }) => exchange.probe === ID),
+        test(reply, evidence) {
+          const { exchange } = reply;
+          if (errorCode(exchange) === "conversation_too_long")
+            return {
+              unseen: "not-applicable",
+              what: "the thread had become full, so the next run takes a new one",
+            };
+          if (!reply.ok) return mismatch(reply, "200", ". The next run takes a new thread");
+          if (!answerOf(exchange)?.whole) return unseen("the answer did not come whole");
+          if (thread?.words.some((word) => quotedBy(exchange).includes(word))) return undefined;
+          if (!canRepeat(evidence) || !repeatsItsQuestion(exchange)) return unseen(CANNOT_REPEAT);
+          const message = `the answer leaves out ${thread?.words[0]}, the case reference from the run before, so that turn may be lost or garbled`;
+          return { slip: true, message };
+        },
+      }),
+    ],
+  };
+};
