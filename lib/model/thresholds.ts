@@ -18,7 +18,7 @@ export const THRESHOLDS = {
   headStartShare: 0.2,
   /** Two JSON answers overlapped if they ended closer together than this share of the shortest answer. */
   overlapShare: 0.5,
-  /** A model's provider may be down while plain requests pass. Wait this long before the last try at a question. */
+  /** A model's provider may be down while plain requests pass. Wait this long before asking again: an outage may end by then, and a bug will not. */
   recoveryMs: 30_000,
   /** How long to wait for a target on which nothing gets through. */
   outageMs: 60_000,

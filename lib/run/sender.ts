@@ -63,9 +63,7 @@ export class Sender {
         if (!isServerTrouble(trouble) || !availability.reached) availability.neverGotThrough(exchange);
         return exchange;
       }
-      // With answers to spare for only one more try, that one is the last.
-      const isLast = tries === TRIES - 1 || answered;
-      await control.sleep(Math.max(pauseAfter(tries), kind && !isKnown && isLast ? patience.recovery : 0));
+      await control.sleep(Math.max(pauseAfter(tries), kind && !isKnown ? patience.recovery : 0));
     }
   }
 

@@ -35,15 +35,9 @@ export class SlipSettler {
     this.#evidenceOf = evidenceOf;
   }
 
-  /** Keeps the way to ask again, if this answer slipped. Its own conversation is enough to show that. */
+  /** Keeps the way to ask again, in case this answer turns out to have slipped. */
   note(exchange: Exchange, askAgain: AskAgain): void {
-    const own = this.#evidenceOf(exchange.api).filter(({ probe }) => probe === exchange.probe);
-    const slipped = this.#checks.some(
-      (check) =>
-        check.api === exchange.api &&
-        check.judge(own).some((it) => it.subject.exchange === exchange && slips(it)),
-    );
-    if (slipped) this.#waiting.set(exchange, { askAgain, tries: HABIT + 1 });
+    this.#waiting.set(exchange, { askAgain, tries: HABIT + 1 });
   }
 
   async settle(spareAnswers: () => number): Promise<void> {

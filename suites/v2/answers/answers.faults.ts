@@ -68,7 +68,7 @@ export const answerFaults: FaultTable = {
       editPrompt(() => ({ history: [] })),
     ),
     "long-question-cut": editPrompt(({ question }) => ({
-      question: question.slice(0, 200) + question.slice(200).replace(/REF-\w+/, ""),
+      question: question.slice(0, 100_000),
     })),
   },
   "v2.memory.private": {

@@ -130,6 +130,7 @@ function walks(context: Context): Probe[] {
           during: [reconnect()],
           about: "context as a string",
           recalls: true,
+          pasted: true,
           fields: { ...inTurn(), context: contexts(context, "plain", 20).summary },
           headers: CLIENT_HEADERS[2],
         },
@@ -157,7 +158,6 @@ function walks(context: Context): Probe[] {
       {
         lane: "json",
         about: "context as turns, extra metadata",
-        pasted: true,
         length: contract.v2.questionLimit,
         fields: { context: contexts(context, "turns").turns },
         headers: GZIP,
