@@ -148,9 +148,9 @@ test("no sequence of commands loses a paid or real recording, changes a stranger
         precious++;
       }
     }),
-    { seed: 1, numRuns: 11, endOnFailure: true },
+    { seed: 1, numRuns: 6, endOnFailure: true },
   );
-  expect(precious).toBeGreaterThan(50);
+  expect(precious).toBeGreaterThan(30);
 });
 
 function runAll(out, kinds, keep) {

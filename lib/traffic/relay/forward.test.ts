@@ -129,7 +129,7 @@ describe.concurrent("the proxy", () => {
   test("passes on a cut as a cut, after the bytes that came before it", async (context) => {
     const url = await inFrontOf(context, ({ url, socket }, outgoing) => {
       if (url !== "/early") outgoing.write("half a dose");
-      socket.end();
+      setImmediate(() => socket.end());
     });
     let got = "";
     const response = (await ask(url)).on("data", (part) => {

@@ -161,7 +161,8 @@ function relay(request: IncomingMessage, response: ServerResponse, upstream: Ups
       const unreachable = explainUnreachable(error);
       if (response.headersSent || (!unreachable && isBrokenConnection(error))) {
         end("cut", messageOf(error));
-        return cutOff(response);
+        // Node 26 holds what was written in this tick, and would lose it with the socket.
+        return void setImmediate(cutOff, response);
       }
       const invalid = `it is not valid HTTP (${(error as NodeJS.ErrnoException).code ?? error.name})`;
       answer502(unreachable ? "unreachable" : "cut", unreachable ?? invalid).catch(() => response.destroy());
