@@ -3,7 +3,7 @@ import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 const system = "**/*.system.test.ts";
 const live = "**/*.live.test.ts";
-const exclude = [...configDefaults.exclude, ".ci/**"];
+const exclude = [...configDefaults.exclude, ".ci/**", "docs/**"];
 // Tests of the command line run the compiled command, which starts faster than the source does.
 const globalSetup = "test/helpers/build.ts";
 // Files share a worker's modules, since loading and warming them up takes longer than most files do.

@@ -1,7 +1,7 @@
 import { setFlagsFromString } from "node:v8";
 import { Argument, Command } from "commander";
 import { MOCK_PORT } from "../commands/job/option-table.ts";
-import { type Flags, vetOptions } from "../commands/job/options.ts";
+import type { Flags } from "../commands/job/options.ts";
 import type { LISTINGS } from "../commands/list.ts";
 import type { StartMockOptions } from "../commands/mock.ts";
 import { SetupError } from "../lib/model/setup-error.ts";
@@ -105,10 +105,9 @@ function logLine(line: string): void {
   if (!stream.writableNeedDrain) stream.write(`${line}\n`);
 }
 
-async function serve(options: StartMockOptions): Promise<void> {
+async function serve({ overlay, ...options }: StartMockOptions & Pick<Flags, "overlay">): Promise<void> {
   const { startMock } = await import("../commands/mock.ts");
-  vetOptions(options);
-  const mock = await startMock({ port: MOCK_PORT, ...options, log: logLine });
+  const mock = await startMock({ port: MOCK_PORT, ...options, overlays: overlay, log: logLine });
   const stopped = new Promise((resolve) => process.on("SIGINT", resolve).on("SIGTERM", resolve));
   const keys = Object.entries(mock.keys).map(([role, key]) => `${KEY_VARIABLES[role as KeyRole]}=${key}`);
   const variables = [

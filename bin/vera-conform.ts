@@ -47,7 +47,9 @@ function describeError(error: unknown): string {
 function fail(error: unknown): never {
   if (error instanceof CommanderError && error.exitCode === 0) process.exit(0);
   if (error instanceof FlawedRun) console.log(`\n${renderTerminal(error.report)}`);
-  console.error(`vera-conform: ${printable(environmentKeys().text(describeError(error)))}`);
+  const text = environmentKeys().text(describeError(error));
+  const lines = error instanceof SetupError && error.mistakes.length > 0 ? text.split("\n  ") : [text];
+  console.error(`vera-conform: ${lines.map((line) => printable(line)).join("\n  ")}`);
   process.exit(EXIT_STATUS.error);
 }
 

@@ -2,6 +2,8 @@ export type { Check, Evidence, Subject, Subjects } from "../lib/model/check.ts";
 export type { Exchange, Frame } from "../lib/model/exchange.ts";
 export { type Breach, breachAt, type Outcome, unseen } from "../lib/model/outcome.ts";
 export type { Report, Result } from "../lib/model/report.ts";
+export type { ReceivedRequest } from "../suites/double/double.ts";
+export type { Stub } from "../suites/double/stub.ts";
 export { type OwnCheck, ownCheck as check } from "../suites/own.ts";
 export {
   type Answer,

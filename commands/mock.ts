@@ -1,84 +1,167 @@
 import type { Contract } from "../lib/contract/contract.ts";
-import { explain, reasonLine } from "../lib/contract/explain/explain.ts";
-import { loadContract } from "../lib/contract/load.ts";
+import { suggestion } from "../lib/contract/explain/meant.ts";
+import { builtInContract, loadContract, type SpecOptions } from "../lib/contract/load.ts";
 import type { Edit } from "../lib/mock/edits/edit.ts";
 import { ACCOUNTS, TOOL_IDS } from "../lib/mock/route/accounts.ts";
 import { DEFAULT_SETTINGS } from "../lib/mock/route/settings.ts";
-import { type Mock, serveMock } from "../lib/mock/server.ts";
+import { type Mock, serveEndpoint } from "../lib/mock/server.ts";
 import type { Scope } from "../lib/model/recording.ts";
-import { UnknownName } from "../lib/model/setup-error.ts";
-import { duration, printable } from "../lib/model/text.ts";
+import { SetupError, UnknownName, usingOptions } from "../lib/model/setup-error.ts";
+import { counted, duration, printable } from "../lib/model/text.ts";
+import { realClock } from "../lib/system/clock.ts";
+import { type DoubleSetup, mistakesOf, type ReceivedRequest } from "../suites/double/double.ts";
+import { addStub, Doubles } from "../suites/double/doubles.ts";
+import { following, questionLimits } from "../suites/double/follow.ts";
+import { readReplay } from "../suites/double/replay.ts";
+import type { Stub } from "../suites/double/stub.ts";
+import { readStubs } from "../suites/double/stubs-file.ts";
 import { FAULTS } from "../suites/faults.ts";
 import type { Behaviour } from "../suites/scenarios/behaviour.ts";
-import { SCENARIOS } from "../suites/scenarios/index.ts";
+import { combine } from "../suites/scenarios/combine.ts";
+import { OPTIONS } from "./job/option-table.ts";
+import { vetOptions } from "./job/options.ts";
 
-export interface StartMockOptions {
+export interface StartMockOptions extends SpecOptions {
   /** A free one by default. */
   port?: number;
   /** Loopback by default. */
   host?: string;
-  /** How long an answer takes: 300 by default. */
+  /** How long an answer takes: 300 by default, or as long as it did in the recording. */
   answerMs?: number;
+  /** How much of that passes before the first text. */
+  firstTextMs?: number;
   /** Names that `list faults` and `list scenarios` print. */
   fault?: string;
-  scenario?: string;
+  scenario?: string | string[];
+  /** A YAML or JSON file of stubs, which a reset brings back. */
+  stubs?: string;
+  /** A HAR, or a folder of reports, whose answers take the place of the canned ones. */
+  replay?: string;
   /**
    * Given a line for each request, with the time since the one before, which shows a hasty retry or a repeat; and
-   * after a 400, a line for each mistake in the body.
+   * a line for each of its mistakes.
    */
   log?(line: string): void;
 }
 
-export type RunningMock = Omit<Mock, "calls">;
-
-function behaviours({ fault, scenario }: StartMockOptions): Behaviour[] {
-  const find = (kind: string, name: string | undefined, known: Behaviour[]): Behaviour[] => {
-    const found = known.filter((it) => it.name === name);
-    if (name !== undefined && found.length === 0)
-      throw new UnknownName(
-        `There is no ${kind} named "${name}". "list ${kind}s" shows them.`,
-        name,
-        known.map((it) => it.name),
-      ).about(kind);
-    return found;
-  };
-  return [...find("scenario", scenario, SCENARIOS), ...find("fault", fault, FAULTS)];
+export interface RunningMock extends Omit<Mock, "calls"> {
+  /** Throws, with every reason, if Vera could not send its reply. The newest stub that matches wins. */
+  stub(stub: Stub): void;
+  /** The latest 1,000, oldest first. */
+  requests(): ReceivedRequest[];
+  /** Forgets the stubs that were added, the requests and the threads. */
+  reset(): void;
 }
 
-function logging(log: (line: string) => void, contract: Contract): Edit {
+const NAMES = [
+  ...OPTIONS.filter(({ commands }) => commands.includes("mock")).map(
+    ({ name, libraryName }) => libraryName ?? name,
+  ),
+  "log",
+];
+
+const scenariosOf = ({ scenario = [] }: StartMockOptions): string[] => [scenario].flat();
+
+function faultsOf({ fault }: StartMockOptions): Behaviour[] {
+  const found = FAULTS.filter(({ name }) => name === fault);
+  if (fault === undefined || found.length > 0) return found;
+  const known = FAULTS.map(({ name }) => name);
+  throw new UnknownName(`There is no fault named "${fault}". "list faults" shows them.`, fault, known).about(
+    "fault",
+  );
+}
+
+function logging(log: (line: string) => void, contract: () => Contract): Edit {
   return {
-    wire(wire, { method, path, time, rawBody, api }, { calls }) {
-      const last = calls.at(-1);
+    wire(wire, call, { calls }) {
+      const [{ method, path, time, rawBody }, last] = [call, calls.at(-1)];
       const repeat = rawBody !== "" && rawBody === last?.rawBody ? ", with the same body" : "";
       log(
         printable(
           `${method} ${path} ${wire.status}${last ? `, ${duration(time - last.time)} after the last${repeat}` : ""}`,
         ),
       );
-      const reasons = api && wire.status === 400 ? explain(rawBody, api, contract) : [];
-      for (const reason of reasons) log(`  ${printable(reasonLine(rawBody, reason))}`);
+      for (const mistake of mistakesOf(call, contract)) log(`  ${printable(mistake)}`);
       return wire;
     },
   };
 }
 
+/** Reads and vets all that the options name. Without a contract, the built-in one is loaded when it is first needed. */
+export function setupOf(options: StartMockOptions, given?: Contract): DoubleSetup {
+  const {
+    firstTextMs,
+    answerMs = (firstTextMs ?? 0) + DEFAULT_SETTINGS.answerMs,
+    stubs,
+    replay,
+    log,
+  } = options;
+  if (firstTextMs !== undefined && firstTextMs > answerMs)
+    throw new SetupError("--first-text-ms is a part of --answer-ms, so it cannot be more.").about(
+      "firstTextMs",
+      "answerMs",
+    );
+  const contract = (): Contract => given ?? builtInContract();
+  const scenarios = combine(scenariosOf(options)).map(({ name }) => name);
+  const isPaced = (options.answerMs ?? firstTextMs) === undefined;
+  return {
+    contract,
+    settings: { ...DEFAULT_SETTINGS, answerMs, firstTextMs },
+    clock: realClock,
+    following: given ? following(given) : [],
+    scenarios,
+    stubs: stubs === undefined ? [] : usingOptions(["stubs"], () => readStubs(stubs, contract(), scenarios)),
+    replay:
+      replay === undefined
+        ? undefined
+        : usingOptions(["replay"], () => readReplay(replay, contract(), isPaced)),
+    last: [...faultsOf(options).map(({ edit }) => edit), ...(log ? [logging(log, contract)] : [])],
+  };
+}
+
 /** Serves the mock until `close` is called. */
 export async function startMock(options: StartMockOptions = {}): Promise<RunningMock> {
-  const { port, host, answerMs, log } = options;
-  const edits = behaviours(options).map(({ edit }) => edit);
-  if (log) edits.push(logging(log, await loadContract()));
-  const { calls: _, ...mock } = await serveMock({ port, host, answerMs, edits });
-  return mock;
+  const unknown = Object.keys(options).find((name) => !NAMES.includes(name));
+  if (unknown !== undefined)
+    throw new SetupError(
+      `startMock has no option "${unknown}".${suggestion(unknown, NAMES) || ` It takes ${NAMES.join(", ")}.`}`,
+    );
+  vetOptions(options);
+  const notPath = (["stubs", "replay"] as const).find((name) => typeof (options[name] ?? "") !== "string");
+  if (notPath) throw new SetupError(`startMock's "${notPath}" takes a file's path.`);
+  // The log needs the contract, and loading it on the first request would delay that one.
+  const isNeeded = options.spec ?? options.overlays ?? options.log;
+  return startMockOf(isNeeded ? await loadContract(options) : undefined, options);
+}
+
+/** The same, for a command that has vetted its options and loaded the contract. */
+export async function startMockOf(
+  contract: Contract | undefined,
+  options: StartMockOptions,
+): Promise<RunningMock> {
+  const doubles = new Doubles(setupOf(options, contract));
+  const { main } = doubles;
+  return {
+    ...(await serveEndpoint(doubles, options)),
+    stub(stub) {
+      const mistakes = addStub(main, JSON.stringify(stub ?? null));
+      if (mistakes.length > 0)
+        throw new SetupError(`The stub has ${counted(mistakes.length, "mistake")}.`).listing(mistakes);
+    },
+    requests: () => main.requests(),
+    reset: () => main.reset(),
+  };
 }
 
 /** What a run can be told about the mock, so that no check is skipped for want of it. */
-export function knownOfMock(options: StartMockOptions): Partial<Scope> {
-  const { questionLimit, maxTurns } = DEFAULT_SETTINGS;
+export function knownOfMock(options: StartMockOptions, contract?: Contract): Partial<Scope> {
+  const tools = contract?.v3.tools.map(({ id }) => id) ?? [...TOOL_IDS];
   const usual = {
-    tools: [...TOOL_IDS],
-    limitedTools: [...ACCOUNTS.noTools.tools],
-    questionLimit: questionLimit.v3,
-    maxTurns,
+    tools,
+    limitedTools: ACCOUNTS.noTools.tools.filter((id) => tools.includes(id)),
+    questionLimit: (contract ? questionLimits(contract) : DEFAULT_SETTINGS.questionLimit).v3,
+    maxTurns: DEFAULT_SETTINGS.maxTurns,
   };
-  return Object.assign(usual, ...behaviours(options).map((it) => it.options));
+  const behaviours = [...combine(scenariosOf(options)), ...faultsOf(options)];
+  return Object.assign(usual, ...behaviours.map((it) => it.options));
 }

@@ -11,18 +11,18 @@ import { type Job, start } from "./job/job.ts";
 import type { RunOptions } from "./job/options.ts";
 import { resolveOptions } from "./job/options.ts";
 import { targetOf } from "./job/target.ts";
-import type { RunningMock } from "./mock.ts";
-import { startMock } from "./mock.ts";
+import type { RunningMock, StartMockOptions } from "./mock.ts";
+import { startMockOf } from "./mock.ts";
 import type { News } from "./traffic.ts";
 import { TrafficJudge, takeBatch, trafficChecks } from "./traffic.ts";
 
-export interface ProxyOptions extends RunOptions {
+export interface ProxyOptions
+  extends RunOptions,
+    Pick<StartMockOptions, "answerMs" | "firstTextMs" | "stubs" | "replay"> {
   /** A free one by default. */
   port?: number;
   /** Loopback by default. */
   host?: string;
-  /** How long the mock's answers take. */
-  answerMs?: number;
   onListening?(url: string, target: string, mock?: RunningMock): void;
   /** Given each breach once, when it is first seen. */
   onNews?(news: News): void;
@@ -33,17 +33,23 @@ const LULL = { ms: 50, tries: 20 };
 
 /** Passes traffic to the target and judges both sides of it, until the signal or the deadline. */
 export async function proxy(given: ProxyOptions): Promise<Report> {
-  const { port = 0, host = "127.0.0.1", answerMs, onListening, onNews } = given;
+  const { port = 0, host = "127.0.0.1", answerMs, firstTextMs, stubs, replay, onListening, onNews } = given;
   const options = resolveOptions(given, { seed: 0 });
   // The callers bring their own keys.
   const target = targetOf({ ...options, keys: {} });
+  if (!options.mock && (stubs ?? replay) !== undefined)
+    throw new SetupError("--stubs and --replay program the mock, so they need --mock.").about(
+      "stubs",
+      "replay",
+    );
   const job = await start("proxy", options, (context) => ({
     checks: trafficChecks(context, "proxy"),
     free: {},
   }));
   const { control } = job;
+  const { fault, scenario } = options;
   const mock = options.mock
-    ? await startMock({ fault: options.fault, scenario: options.scenario, answerMs })
+    ? await startMockOf(job.contract, { fault, scenario, answerMs, firstTextMs, stubs, replay })
     : undefined;
   const { runId, startedAt } = control;
   const traffic = new TrafficJudge(job, "proxy", {

@@ -1,8 +1,9 @@
+import { loadContract } from "../lib/contract/load.ts";
 import type { Carried } from "../lib/model/carried.ts";
 import { type Exchange, holdsAnswer } from "../lib/model/exchange.ts";
 import type { Recording } from "../lib/model/recording.ts";
 import type { Report } from "../lib/model/report.ts";
-import { messageOf, SetupError } from "../lib/model/setup-error.ts";
+import { messageOf, SetupError, usingOptions } from "../lib/model/setup-error.ts";
 import { NEEDS } from "../lib/model/terms.ts";
 import { makePlan, type Plan } from "../lib/run/plan.ts";
 import type { Catalogue, Context } from "../lib/run/probe.ts";
@@ -25,7 +26,14 @@ const loadMock = () => import("./mock.ts");
 /** Vets everything and plans the run. Nothing is sent. */
 export async function prepareRun(asked: RunOptions): Promise<PreparedRun> {
   const given = withConfig(asked);
-  const options = resolveOptions(given, given.mock ? (await loadMock()).knownOfMock(given) : {});
+  const followed = given.mock
+    ? await usingOptions(["spec", "overlay"], () => loadContract(given))
+    : undefined;
+  const options = resolveOptions(given, followed ? (await loadMock()).knownOfMock(given, followed) : {});
+  if (followed?.builtIn)
+    options.onNotice?.(
+      "The mock takes its requests, tools and required fields from your spec. If a check fails, the spec asks something more that the mock does not do.",
+    );
   const target = targetOf(options);
   const planned = (context: Context): Catalogue & { plan: Plan } => {
     const all = catalogue(context);
@@ -58,7 +66,9 @@ export async function runConformance(given: RunOptions = {}): Promise<Report> {
   const { options, target } = job;
   requireKey(target);
   const { fault, scenario } = options;
-  const mock = options.mock ? await (await loadMock()).startMock({ fault, scenario }) : undefined;
+  const mock = options.mock
+    ? await (await loadMock()).startMockOf(job.contract, { fault, scenario })
+    : undefined;
   const baseUrl = mock?.url ?? target.baseUrl;
   return finish(job, await record({ ...job, target: { ...target, baseUrl } }).finally(mock?.close));
 }

@@ -81,7 +81,7 @@ const SECTIONS = {
       ),
     ]),
     "## Clients",
-    "These belong to `client`. Each is proven on the example client, broken in just that way.",
+    "These belong to `client`. Each is proven on a correct client, broken in just that way.",
     table(COLUMNS, clientChecks.map(checkRow)),
   ].join("\n\n"),
   untestable: table(

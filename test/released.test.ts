@@ -3,7 +3,9 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { judgeFile } from "../commands/judge.ts";
+import { startMock } from "../commands/mock.ts";
 import { violations } from "../lib/contract/validate.ts";
+import { clientOf, jsonOf, outcomeOf } from "./helpers/mock-client.ts";
 import { resultOf } from "./helpers/run.ts";
 
 const RELEASED = "test/released";
@@ -20,6 +22,20 @@ test.for(readdirSync(RELEASED).filter((name) => name !== "folders"))(
     expect(report.changes).toMatchObject({ newlyBroken: [], newlyFixed: [], noLongerExercised: [] });
   },
 );
+
+test("stubs of version 1 still give their replies", async (context) => {
+  const mock = await startMock({ stubs: `${RELEASED}/v1/stubs.yaml`, answerMs: 0 });
+  context.onTestFinished(mock.close);
+  const { v3, v2 } = clientOf(mock.url);
+  expect(await outcomeOf(v3())).toBe("500 internal_error");
+  expect(await jsonOf(v3({ question: "CURB-65?", tools: ["medcalc"], stream: false }))).toMatchObject({
+    answer: "The score is 2.",
+    references: [{ sourceId: 1, kind: "calculator", title: "CURB-65" }],
+    tool_outputs: [{ tool: "medcalc", output: { calcId: "curb65", title: "CURB-65" } }],
+  });
+  expect((await jsonOf(v2({ question: "On gout?", stream: false }))).answer).toBe("Rest the joint.");
+  expect(await outcomeOf(v2({ question: "A gateway?" }))).toBe("502");
+});
 
 test("the first release's reader takes today's report, as the version is still its own", async () => {
   const [har, previous, schema] = ["exchanges.har", "report.json", "report.schema.json"].map(

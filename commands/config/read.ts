@@ -1,16 +1,16 @@
 // Reads vera-conform.yaml against spec/config.schema.json. No message quotes a value, which may be a secret.
 
 import { dirname, isAbsolute, join } from "node:path";
-import { isMap, isNode, isScalar, visit } from "yaml";
+import { visit } from "yaml";
 import { suggestion } from "../../lib/contract/explain/meant.ts";
 import { formatSchema } from "../../lib/contract/formats.ts";
 import type { Schema } from "../../lib/contract/schema.ts";
 import { type Problem, violations } from "../../lib/contract/validate.ts";
-import { dig, isObject, items, type Json, type JsonObject, type Path } from "../../lib/model/json.ts";
+import { dig, isObject, items, type Json, type JsonObject } from "../../lib/model/json.ts";
 import { messageOf, SetupError } from "../../lib/model/setup-error.ts";
 import { KEY_VARIABLES } from "../../lib/model/terms.ts";
 import { readUserText } from "../../lib/system/files.ts";
-import { parseYaml, type Yaml } from "../../lib/system/yaml.ts";
+import { lineOf, parseYaml, type Yaml } from "../../lib/system/yaml.ts";
 import { type NamedOption, OPTIONS, splitList } from "../job/option-table.ts";
 
 const LIMIT_MIB = 1;
@@ -63,16 +63,6 @@ function refuseBareGlobs({ document, lineAt }: Yaml): void {
         throw new Error(`line ${lineAt(alias.range?.[0] ?? 0)}: put a glob that begins with * in quotes`);
     },
   });
-}
-
-/** The line of the key or the item at a path, or of the nearest one that holds it. */
-function lineOf(yaml: Yaml, path: Path): number {
-  if (path.length === 0) return 1;
-  const parent = yaml.document.getIn(path.slice(0, -1), true);
-  const node = isMap(parent)
-    ? parent.items.find(({ key }) => isScalar(key) && String(key.value) === path.at(-1))?.key
-    : yaml.document.getIn(path, true);
-  return isNode(node) && node.range ? yaml.lineAt(node.range[0]) : lineOf(yaml, path.slice(0, -1));
 }
 
 function explain({ keyword }: Problem, path: string[], schema: Schema, json: JsonObject): string {

@@ -69,7 +69,7 @@ const TABLE = {
     value: "url",
     commands: WITH_TARGET,
     help: "the server to test (or VERA_BASE_URL); there is no default",
-    setsAside: ["mock", "fault", "scenario"],
+    setsAside: ["mock", "fault", "scenario", "stubs", "replay"],
     rerun: "sending",
   },
   mock: {
@@ -81,9 +81,20 @@ const TABLE = {
   fault: { value: "name", commands: WITH_MOCK, help: "give the mock one of its faults", rerun: "sending" },
   scenario: {
     value: "name",
+    list: "commas",
     commands: WITH_MOCK,
-    help: "give the mock one of its scenarios",
+    help: "give the mock one of its scenarios; repeatable",
     rerun: "sending",
+  },
+  stubs: {
+    ...FILE,
+    commands: ["mock", "proxy"],
+    help: "a YAML or JSON list of replies for the mock to give",
+  },
+  replay: {
+    ...FILE,
+    commands: ["mock", "proxy"],
+    help: "a HAR, or a folder of reports, whose answers the mock gives",
   },
   allowProduction: {
     commands: ["run"],
@@ -190,7 +201,7 @@ const TABLE = {
   spec: {
     ...FILE,
     list: "repeated",
-    commands: WITH_SPEC,
+    commands: [...WITH_SPEC, "mock"],
     help: "a newer copy of Vera's OpenAPI document: JSON, YAML or a Markdown page; repeatable",
     rerun: "judging",
   },
@@ -198,7 +209,7 @@ const TABLE = {
     ...FILE,
     list: "repeated",
     libraryName: "overlays",
-    commands: WITH_SPEC,
+    commands: [...WITH_SPEC, "mock"],
     help: "an OpenAPI Overlay to apply after ours; repeatable",
     rerun: "judging",
   },
@@ -290,7 +301,13 @@ const TABLE = {
     value: "n",
     takes: { min: 0, max: LONGEST },
     commands: ["mock", "proxy"],
-    help: "how long an answer of the mock takes (default: 300)",
+    help: "how long an answer of the mock takes (default: 300, or as recorded)",
+  },
+  firstTextMs: {
+    value: "n",
+    takes: { min: 0, max: LONGEST },
+    commands: ["mock", "proxy"],
+    help: "how much of that passes before the first text",
   },
   clientReport: {
     ...FILE,

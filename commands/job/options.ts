@@ -24,10 +24,10 @@ export interface RunOptions
   deadline?: number;
   /** Stops the run early; what was learnt is still reported. */
   signal?: AbortSignal;
-  /** Tests the built-in mock instead, with a fault or a scenario if one is named. */
+  /** Tests the built-in mock instead, with any fault and scenarios that are named. */
   mock?: boolean;
   fault?: string;
-  scenario?: string;
+  scenario?: string | string[];
   allowProduction?: boolean;
   /** Waits this long for a target that is still starting. */
   wait?: number;

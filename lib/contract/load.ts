@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { API } from "../model/apis.ts";
-import { dig } from "../model/json.ts";
+import { dig, type JsonObject } from "../model/json.ts";
 import { messageOf, SetupError } from "../model/setup-error.ts";
 import { APIS } from "../model/terms.ts";
 import { specFile } from "../system/package.ts";
@@ -19,13 +19,20 @@ export interface SpecOptions {
   overlays?: string[];
 }
 
-let builtIn: Promise<Contract> | undefined;
+let builtIn: Contract | undefined;
+
+/** Our own files do not change, so runs in one process share them, and their compiled validators. A test vets them. */
+export function builtInContract(): Contract {
+  if (builtIn) return builtIn;
+  const { document, source } = assemble([], []);
+  dereference(document);
+  builtIn = readContract(document, source);
+  return builtIn;
+}
 
 export async function loadContract({ spec = [], overlays = [] }: SpecOptions = {}): Promise<Contract> {
-  // Our own files do not change, so runs in one process share them, and their compiled validators.
-  builtIn ??= load([], []);
   const specs = [spec].flat();
-  return specs.length + overlays.length > 0 ? load(specs, overlays, await builtIn) : builtIn;
+  return specs.length + overlays.length > 0 ? load(specs, overlays) : builtInContract();
 }
 
 /** The user's documents, after ours if they describe only one of the two APIs, as one of Vera's pages does. */
@@ -42,7 +49,10 @@ function readSpecs(files: string[]): Document[] {
     : given;
 }
 
-async function load(files: string[], overlays: string[], ours?: Contract): Promise<Contract> {
+function assemble(
+  files: string[],
+  overlays: string[],
+): { specs: Document[]; document: JsonObject; source: Contract["source"] } {
   const specs = readSpecs(files);
   const document = specs.map(({ content }) => content).reduce((all, next) => merged(all, next));
   const layers = [OURS.overlay, ...overlays].map((overlay) => readDocument(overlay, "the overlay"));
@@ -56,13 +66,17 @@ async function load(files: string[], overlays: string[], ours?: Contract): Promi
     sha256: sha256Of(specs),
     overlaySha256: layers.map((layer) => sha256Of([layer])),
   };
+  return { specs, document, source };
+}
+
+/** A user's files are vetted in full here, before anything is paid for. */
+async function load(files: string[], overlays: string[]): Promise<Contract> {
+  const { specs, document, source } = assemble(files, overlays);
   try {
     dereference(document);
-    // A test vets our own files. A user's are vetted in full here, before anything is paid for.
-    if (!ours) return readContract(document, source);
     const { default: SwaggerParser } = await import("@apidevtools/swagger-parser");
     await SwaggerParser.validate(document as never, { resolve: { file: false, http: false } });
-    const contract = readContract(document, source, ours);
+    const contract = readContract(document, source, builtInContract());
     schemasOf(contract).forEach(compile);
     return contract;
   } catch (error) {

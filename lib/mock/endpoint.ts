@@ -11,7 +11,7 @@ import type { Edit } from "./edits/edit.ts";
 import type { Wire } from "./render/reply.ts";
 import { roleOf } from "./route/accounts.ts";
 import { readFields } from "./route/fields.ts";
-import { respond } from "./route/respond.ts";
+import { type Handled, respond } from "./route/respond.ts";
 import type { Settings } from "./route/settings.ts";
 import { Store } from "./route/store.ts";
 
@@ -38,25 +38,32 @@ export class Endpoint {
   readonly #settings: Settings;
   readonly #edits: readonly Edit[];
   readonly #clock: Clock;
-  readonly #store = new Store();
-  readonly #closing = new AbortController();
+  readonly #closing: AbortController;
   /** For each turn, the closing of the connection that asked. */
   readonly #hangUps = new WeakMap<StoredTurn, Promise<unknown>>();
+  #store = new Store();
   #count = 0;
 
-  constructor(settings: Settings, edits: readonly Edit[], clock: Clock) {
-    [this.#settings, this.#edits, this.#clock] = [settings, edits, clock];
+  /** Endpoints that share `closing` close together. */
+  constructor(settings: Settings, edits: readonly Edit[], clock: Clock, closing = new AbortController()) {
+    [this.#settings, this.#edits, this.#clock, this.#closing] = [settings, edits, clock, closing];
     // Every open stream listens to it.
     setMaxListeners(0, this.#closing.signal);
   }
 
-  /** Resolves when the answer is over. Rejects only on a bug in an edit. */
-  async handle(incoming: Incoming, outlet: Outlet): Promise<void> {
+  /** Decides the response to a request, and sends nothing. */
+  take(incoming: Incoming): Handled & { call: Call } {
     const { calls } = this;
     const call = this.#read(incoming);
     const state = { settings: this.#settings, edits: this.#edits, store: this.#store, calls };
-    const { wire, turn, lingerMs } = respond(call, { ...state, newId: this.#clock.newId });
+    const handled = respond(call, { ...state, newId: this.#clock.newId });
     if (calls.push(call) > MAX_CALLS) calls.shift();
+    return { ...handled, call };
+  }
+
+  /** Resolves when the answer is over. Rejects only on a bug in an edit. */
+  async handle(incoming: Incoming, outlet: Outlet): Promise<void> {
+    const { call, wire, turn, lingerMs } = this.take(incoming);
     if (turn && call.route === "chat")
       this.#hangUps.set(
         turn,
@@ -73,6 +80,11 @@ export class Endpoint {
     }
     // No request is read between the last write and this line, so whoever saw the end finds the thread free.
     if (turn) turn.running = false;
+  }
+
+  /** Forgets every request, thread and quota. Answers under way go on to their end. */
+  reset(): void {
+    [this.calls.length, this.#count, this.#store] = [0, 0, new Store()];
   }
 
   /** Ends every timer. */

@@ -38,8 +38,15 @@ export interface Mock {
 const KEEP_ALIVE_MS = 120_000;
 
 export async function serveMock(options: MockOptions = {}): Promise<Mock> {
-  const { port = 0, host = "127.0.0.1", answerMs = DEFAULT_SETTINGS.answerMs, edits = [] } = options;
+  const { answerMs = DEFAULT_SETTINGS.answerMs, edits = [] } = options;
   const endpoint = new Endpoint({ ...DEFAULT_SETTINGS, answerMs }, edits, realClock);
+  return { ...(await serveEndpoint(endpoint, options)), calls: endpoint.calls };
+}
+
+export async function serveEndpoint(
+  endpoint: Pick<Endpoint, "handle" | "close">,
+  { port = 0, host = "127.0.0.1" }: Pick<MockOptions, "port" | "host">,
+): Promise<Omit<Mock, "calls">> {
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, async (incoming, response) => {
     const { method = "", url = "" } = incoming;
     const headers = Object.fromEntries(
@@ -67,7 +74,6 @@ export async function serveMock(options: MockOptions = {}): Promise<Mock> {
     url: `http://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
     keys: { ...MOCK_KEYS },
     refusedQuestion: MOCK_REFUSED_QUESTION,
-    calls: endpoint.calls,
     close: () =>
       new Promise((resolve) => {
         endpoint.close();

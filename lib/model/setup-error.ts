@@ -4,6 +4,15 @@ export class SetupError extends Error {
   /** The options that it is about, so that the command line can say where a config file sets them. */
   options: string[] = [];
 
+  /** The mistakes in a user's input, where there can be many. The message has each on a line of its own. */
+  mistakes: string[] = [];
+
+  listing(mistakes: string[]): this {
+    this.mistakes = mistakes;
+    this.message = [this.message, ...mistakes].join("\n  ");
+    return this;
+  }
+
   about(...options: string[]): this {
     if (this.options.length === 0) this.options = options;
     return this;

@@ -1,4 +1,5 @@
-import { Composer, type CST, type Document, Lexer, LineCounter, Parser } from "yaml";
+import { Composer, type CST, type Document, isMap, isNode, isScalar, Lexer, LineCounter, Parser } from "yaml";
+import type { Path } from "../model/json.ts";
 import { withLineFeeds } from "./files.ts";
 
 /** The parser takes hundreds of bytes for each token, and recurses into each level. */
@@ -23,6 +24,16 @@ export function parseYaml(text: string): Yaml {
   const [error] = document.errors;
   if (error) throw new Error(`line ${lineAt(error.pos[0])} is not YAML: ${error.message}`);
   return { document, lineAt };
+}
+
+/** The line of the key or the item at a path, or of the nearest one that holds it. */
+export function lineOf(yaml: Yaml, path: Path): number {
+  if (path.length === 0) return 1;
+  const parent = yaml.document.getIn(path.slice(0, -1), true);
+  const node = isMap(parent)
+    ? parent.items.find(({ key }) => isScalar(key) && String(key.value) === path.at(-1))?.key
+    : yaml.document.getIn(path, true);
+  return isNode(node) && node.range ? yaml.lineAt(node.range[0]) : lineOf(yaml, path.slice(0, -1));
 }
 
 function* boundedTokens(text: string, parser: Parser): Iterable<CST.Token> {

@@ -82,10 +82,12 @@ export class Client {
   async give<Task extends AskTask | { type: "describe" }>(
     task: Task,
     url: string,
+    extraMs = 0,
   ): Promise<Replies[Task["type"]] | string> {
     const input = `${JSON.stringify(task)}\n`;
     const env = { ...this.#env, VERA_BASE_URL: url };
-    const outcome = await runCommand(this.#command, { input, env, ...this.#limits });
+    const { timeoutMs, signal } = this.#limits;
+    const outcome = await runCommand(this.#command, { input, env, signal, timeoutMs: timeoutMs + extraMs });
     const [stdout = "", stderr = ""] = [outcome.stdout, outcome.stderr].map((text) =>
       this.secrets.text(text).trim(),
     );

@@ -1,6 +1,7 @@
 import { API } from "../../lib/model/apis.ts";
 import { DONE } from "../../lib/model/exchange.ts";
 import { guide, reference } from "../common/sources.ts";
+import { SILENCE_MS } from "../scenarios/lifelike.ts";
 import {
   type ClientCheck,
   type ClientTopic,
@@ -83,6 +84,24 @@ export const reading: ClientTopic = (api) => {
       source,
       lanes: ["streamed"],
       cases: [{ scenarios: ["awkward-deltas"] }],
+      test: expectAnswer,
+    },
+    {
+      name: "every-part",
+      level: "MUST",
+      statement: "An answer in several text parts, as around a tool call, is returned whole and in order",
+      source,
+      lanes: ["streamed"],
+      cases: [{ scenarios: ["text-in-parts"], task: tools ? SCORE : {} }],
+      after: ["whole-answer", "tool-payloads"],
+      test: expectAnswer,
+    },
+    {
+      name: "patience",
+      level: "SHOULD",
+      statement: `The client waits through ${SILENCE_MS / 1000} s of silence before an answer's first text`,
+      source: `${source}; Vera's own sample allows 300 s`,
+      cases: [{ scenarios: ["long-silence"], silenceMs: SILENCE_MS }],
       test: expectAnswer,
     },
     {

@@ -11,7 +11,7 @@ import type { Control } from "../../lib/run/control.ts";
 import { Blanking } from "../../lib/traffic/privacy/blank.ts";
 import { CREDENTIAL } from "../../lib/traffic/privacy/privacy.ts";
 import { MASK, type Secrets } from "../../lib/wire/masking/secrets.ts";
-import { SCENARIOS } from "../scenarios/index.ts";
+import { combine } from "../scenarios/combine.ts";
 import type { Ability, AskResult, AskTask, Client, Description } from "./protocol.ts";
 import { isAble, SETTINGS } from "./protocol.ts";
 
@@ -25,6 +25,8 @@ export interface Situation {
   wide?: boolean;
   /** It is left out for a client that does not do this. */
   needs?: Ability;
+  /** The client mostly waits, so it runs beside the other trials, with this much added to its time limit. */
+  silenceMs?: number;
   /** Coping with it is only prudent. */
   soft?: boolean;
 }
@@ -83,12 +85,12 @@ export async function runTrial(
   const { scenarios = [], wide } = situation;
   const task: AskTask = { type: "ask", api, lane, questions: [QUESTION], ...situation.task };
   for (const setting of SETTINGS) if (!isAble(description, setting)) delete task[setting];
-  const edits = SCENARIOS.filter(({ name }) => scenarios.includes(name)).map(({ edit }) => edit);
+  const edits = combine(scenarios).map(({ edit }) => edit);
   const mock = await serveMock({
     answerMs: ANSWER_MS,
     edits: [unique, ...edits, ...(wide ? [] : [inAscii])],
   });
-  const reply = await client.give(task, mock.url).finally(mock.close);
+  const reply = await client.give(task, mock.url, situation.silenceMs).finally(mock.close);
 
   const { calls } = mock;
   const posts = calls.filter(({ route }) => route === "chat");

@@ -25,9 +25,9 @@ export async function runTrials(
   // Duties that share a case share its trial.
   const started = new Map<string, Promise<Trial[]>>();
   const attempt = async ({ api }: Duty, lane: Lane, situation: Situation): Promise<Trial[]> => {
-    const trial = await slots.use(async () =>
-      signal.aborted ? undefined : runTrial({ client, description }, api, lane, situation, clock),
-    );
+    const begin = async (): Promise<Trial | undefined> =>
+      signal.aborted ? undefined : runTrial({ client, description }, api, lane, situation, clock);
+    const trial = await (situation.silenceMs ? begin() : slots.use(begin));
     progress.requests += trial?.exchanges.length ?? 0;
     progress.answers += trial?.exchanges.filter(isPaid).length ?? 0;
     return trial && !signal.aborted ? [trial] : [];

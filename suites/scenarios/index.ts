@@ -2,6 +2,7 @@ import type { Scenario } from "./behaviour.ts";
 import { contentScenarios } from "./content.ts";
 import { deliveryScenarios } from "./delivery.ts";
 import { clientScenarios } from "./for-clients.ts";
+import { lifelikeScenarios } from "./lifelike.ts";
 import { mishapScenarios } from "./mishaps.ts";
 import { troubleScenarios } from "./trouble.ts";
 
@@ -11,4 +12,5 @@ export const SCENARIOS: Scenario[] = [
   ...mishapScenarios,
   ...troubleScenarios,
   ...clientScenarios,
+  ...lifelikeScenarios,
 ];

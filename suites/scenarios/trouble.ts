@@ -48,7 +48,7 @@ export const troubleScenarios: Scenario[] = [
     trouble(
       name,
       `429 with Retry-After: ${seconds}, until that time has passed`,
-      when(CHAT, { intercept: (_, call, history) => throttle(seconds, call, history) }),
+      when(CHAT, { intercept: (earlier, call, history) => earlier ?? throttle(seconds, call, history) }),
     ),
   ),
   trouble(
@@ -58,6 +58,16 @@ export const troubleScenarios: Scenario[] = [
       withSettings({ replayFinished: { v3: true, v2: true } }),
       when(CHAT, when(sendsStream, cutAfter(7, "reset"))),
     ),
+  ),
+  trouble(
+    "hang",
+    "A question gets no response, and its connection stays open",
+    when(CHAT, cutAfter(0, "open")),
+  ),
+  trouble(
+    "stalled-stream",
+    "A stream stops after a few frames, and its connection stays open",
+    when(CHAT, when(sendsStream, cutAfter(5, "open"))),
   ),
   trouble(
     "ends-mid-dose",
@@ -73,7 +83,7 @@ export const troubleScenarios: Scenario[] = [
   trouble(
     "busy-thread",
     "A follow-up gets 409 for a second, or until the client reconnects",
-    when({ followUp: true }, { intercept: (_, call, history) => stayBusy(call, history) }),
+    when({ followUp: true }, { intercept: (earlier, call, history) => earlier ?? stayBusy(call, history) }),
   ),
   trouble("full-thread", "Every follow-up gets 413 conversation_too_long", withSettings({ maxTurns: 1 })),
   trouble(
@@ -101,6 +111,7 @@ export const troubleScenarios: Scenario[] = [
     when({ role: "main" }, { account: () => ACCOUNTS.noAccess }),
   ),
   trouble("always-403-tool", "Every question gets 403 tool_not_enabled", alwaysError("tool_not_enabled")),
+  trouble("always-500", "Every question gets 500 internal_error", alwaysError("internal_error")),
   trouble(
     "always-502",
     "Every question gets a gateway's HTML page",

@@ -1,17 +1,17 @@
 import { readFileSync } from "node:fs";
-import { transformSync } from "esbuild";
+import { buildSync, transformSync } from "esbuild";
 import { describe, expect, test } from "vitest";
 import { testClient } from "../../commands/client.ts";
 import { LISTINGS } from "../../commands/list.ts";
 import { idsWith, messagesWith, resultOf } from "../helpers/run.ts";
 import { scratch } from "../helpers/scratch.ts";
 
-const EXAMPLE = readFileSync("docs/examples/client.ts", "utf8");
+const PLAIN = readFileSync("test/helpers/plain-client.ts", "utf8");
 const checks = await LISTINGS["client-checks"]();
 
-/** The example client as a command, with pieces of its source replaced. */
+/** A correct client as a command, with pieces of its source replaced. */
 function clientWith(context, ...changes) {
-  let source = EXAMPLE;
+  let source = PLAIN;
   for (const [from, to] of changes) {
     expect(source).toContain(from);
     source = source.replace(from, () => to);
@@ -24,7 +24,7 @@ function clientWith(context, ...changes) {
 
 const STREAMED_ONLY = ['lanes: ["streamed", "json"]', 'lanes: ["streamed"]'];
 
-/** For each check: a way to break the example, and what the check must then say. */
+/** For each check: a way to break that client, and what the check must then say. */
 const BROKEN = {
   "whole-answer": ["result.text += frame.delta", "result.text = frame.delta", /text differs at character 1/],
   utf8: ['"utf-8"', '"latin1"', /text differs.*Ã¨/],
@@ -39,6 +39,12 @@ const BROKEN = {
     'result.text += result.text.endsWith(frame.delta) ? "" : frame.delta',
     /awkward-deltas, the text differs/,
   ],
+  "every-part": [
+    "const frame = JSON.parse(data);",
+    'const frame = JSON.parse(data); if (frame.type === "text-start") result.text = "";',
+    /text-in-parts, the text differs at character 1/,
+  ],
+  patience: ["300_000", "5000", /long-silence/],
   "line-ends": ["/\\r\\n|\\n|", "/\\r\\n|\\n|\\u2028|", /false-line-ends/],
   "failed-answer": [
     'frame.type === "abort") return { outcome: "error" }',
@@ -124,13 +130,21 @@ describe("client checks that time a wait", () => {
 });
 
 describe.concurrent("client checks", () => {
-  test("the TypeScript example passes them all", async (context) => {
+  test("the example on the AI SDK passes all of v3's", async (context) => {
+    const outfile = scratch(context).path("client.cjs");
+    buildSync({ entryPoints: ["docs/examples/client.ts"], bundle: true, platform: "node", outfile });
+    const report = await testClient([process.execPath, outfile], {});
+    expect([...messagesWith(report, "fail"), ...messagesWith(report, "warn")]).toEqual([]);
+    expect(idsWith(report, "pass")).toEqual(checks.map(({ id }) => id).filter((id) => id.startsWith("v3")));
+  });
+
+  test("a correct client passes them all", async (context) => {
     const report = await testClient(clientWith(context), {});
     expect([...messagesWith(report, "fail"), ...messagesWith(report, "warn")]).toEqual([]);
     expect(idsWith(report, "pass")).toEqual(checks.map(({ id }) => id));
   });
 
-  test("the example is conformant on a check alone whose every answer is cut", async (context) => {
+  test("it is conformant on a check alone whose every answer is cut", async (context) => {
     const report = await testClient(clientWith(context), { only: ["v3.client.reconnect"] });
     expect([report.verdict, report.blockers]).toEqual(["conformant", []]);
   });

@@ -1,4 +1,4 @@
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
@@ -91,6 +91,17 @@ describe("installed from npm pack", () => {
       status: 0,
       all: "",
     });
+  });
+
+  test("the example tests of a partner's service pass, in vitest and in pytest", async () => {
+    install(folder, `vitest@${devDependencies.vitest}`);
+    const examples = join(cwd, "examples");
+    cpSync(join(cwd, "node_modules/vera-conformance/docs/examples"), examples, { recursive: true });
+    const vitest = await execute("npx", ["--no", "vitest", "run", "examples/mock.test.js"], { cwd });
+    const pytest = await execute("pytest", ["examples/test_mock.py"], { cwd });
+    rmSync(examples, { recursive: true });
+    expect([vitest.status, vitest.stdout], vitest.all).toEqual([0, expect.stringMatching(/Tests.*3 passed/)]);
+    expect([pytest.status, pytest.stdout], pytest.all).toEqual([0, expect.stringMatching(/3 passed/)]);
   });
 
   test("describeConformance makes each check a test in a user's vitest", async () => {

@@ -46,11 +46,16 @@ export function explain(text: string, api: Api, contract: Contract): Reason[] {
     }),
   );
   const inFields =
-    body === undefined ? [] : reasonsAt(contract[api].request, body, [], { api, contract, body }, true);
+    body === undefined ? [] : reasonsAt(contract[api].request, body, [], { api, contract }, true);
   const placed = inFields
     .slice(0, MOST_REASONS)
     .map((reason) => ({ ...reason, offset: offsetOf(root, reason) }));
   return [...inSyntax, ...placed].sort((a, b) => a.offset - b.offset).slice(0, MOST_REASONS);
+}
+
+/** The mistakes in a value that is no request's body, such as a stub. `path` is where it stands. */
+export function explainValue(schema: Schema, value: Json | undefined, path: Path): Omit<Reason, "offset">[] {
+  return reasonsAt(schema, value, path, undefined, true);
 }
 
 /** Why a text is not JSON. The message of `JSON.parse` would quote it. */
@@ -116,7 +121,6 @@ function fieldsOf({ properties = {} }: Schema): string[] {
 interface Request {
   api: Api;
   contract: Contract;
-  body: Json;
 }
 
 /** Follows the value into whichever form of the schema has its type, so that each mistake gets its own path. */
@@ -124,7 +128,7 @@ function reasonsAt(
   schema: Schema,
   value: Json | undefined,
   path: Path,
-  request: Request,
+  request: Request | undefined,
   required: boolean,
 ): Unplaced[] {
   const [violation] = violations(schema, value);
@@ -162,7 +166,9 @@ function reasonsAt(
   }
   if (value === "") return [{ rule: "value", path, message: `${where} must not be empty`, meant: optional }];
   if (form.format === "uuid") {
-    const meant = `Send the ${API[request.api].resume.header} of an earlier answer, or leave the field out to start a thread`;
+    const meant =
+      request &&
+      `Send the ${API[request.api].resume.header} of an earlier answer, or leave the field out to start a thread`;
     return [{ rule: "value", path, message: `${where} must be a UUID`, meant }];
   }
   // What is left is below a name that the schema does not list, so that name is the caller's.
@@ -181,7 +187,12 @@ function formsOf(schema: Schema): Schema[] {
   return forms.get(schema) as Schema[];
 }
 
-function inList(item: Schema | undefined, list: Json[], path: Path, request: Request): Unplaced[] {
+function inList(
+  item: Schema | undefined,
+  list: Json[],
+  path: Path,
+  request: Request | undefined,
+): Unplaced[] {
   const found: Unplaced[] = [];
   for (const [at, value] of list.entries())
     if (item && found.length < MOST_REASONS)
@@ -189,16 +200,15 @@ function inList(item: Schema | undefined, list: Json[], path: Path, request: Req
   return found;
 }
 
-function inObject(schema: Schema, object: JsonObject, path: Path, request: Request): Unplaced[] {
+function inObject(schema: Schema, object: JsonObject, path: Path, request: Request | undefined): Unplaced[] {
   const { properties = {}, required = [], additionalProperties } = schema;
-  const { api, contract, body } = request;
   const strange = Object.keys(object).filter((name) => !Object.hasOwn(properties, name));
   const isClosed = additionalProperties === false;
-  const other = path.length === 0 ? APIS.find((it) => it !== api) : undefined;
+  const other = request && path.length === 0 ? APIS.find((it) => it !== request.api) : undefined;
   const isOthers = (name: string): boolean =>
-    other !== undefined && fieldsOf(contract[other].request).includes(name);
+    Boolean(request && other && fieldsOf(request.contract[other].request).includes(name));
   const elsewhere =
-    other && likeliest(Object.keys(body ?? {}), contract) === other && strange.some(isOthers)
+    request && other && likeliest(Object.keys(object), request.contract) === other && strange.some(isOthers)
       ? `This looks like a ${other} body: send it to ${API[other].path}`
       : undefined;
 
@@ -210,7 +220,7 @@ function inObject(schema: Schema, object: JsonObject, path: Path, request: Reque
       : near
         ? didYouMean(near)
         : `The fields are ${fieldsOf(schema).join(", ")}`;
-    const message = `${pointer([...path, shown])} is an unknown field, and ${api} takes none`;
+    const message = `${pointer([...path, shown])} is an unknown field${request ? `, and ${request.api} takes none` : ""}`;
     return { rule: "unknown-field", path: [...path, name], message, meant };
   });
   const missing = required

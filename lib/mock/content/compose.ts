@@ -2,14 +2,14 @@ import { dig, setAt } from "../../model/json.ts";
 import type { Api } from "../../model/terms.ts";
 import type { Content, Prompt, StoredTurn } from "./answer.ts";
 import { v2Content } from "./v2.ts";
-import { v3Content } from "./v3.ts";
+import { type CannedTool, v3Content } from "./v3.ts";
 
 export const MOCK_REFUSED_QUESTION = "Please decline this question, as a test of refusals.";
 
 /** The canned model: the same content for the same prompt. */
-export function compose(api: Api, prompt: Prompt): Content {
+export function compose(api: Api, prompt: Prompt, tools: Record<string, CannedTool>): Content {
   if (prompt.refusal) return { text: "", references: [], tools: [], toolCalls: [], refusal: prompt.refusal };
-  return withReferences({ v3: v3Content, v2: v2Content }[api](prompt), prompt);
+  return withReferences({ v3: v3Content, v2: v2Content }[api](prompt, tools), prompt);
 }
 
 /** A turn as a model is given it later: the question, and then all that it answered. */
@@ -27,7 +27,7 @@ function withReferences(content: Content, { question, history }: Prompt): Conten
   const quoted = [...known].slice(0, asksForAll ? undefined : 1).join(", ");
   if (!quoted) return content;
   const toolCalls = content.toolCalls.map((call) =>
-    call.carrier === "input"
+    call.carrier === "input" && dig(call.payload, "title") !== undefined
       ? {
           ...call,
           payload: setAt(call.payload, ["title"], `${dig(call.payload, "title")} (${quoted})`) ?? null,

@@ -2,14 +2,14 @@ import type { JsonObject } from "../../model/json.ts";
 import type { Content, MockToolCall, Prompt } from "./answer.ts";
 import { NOTICE } from "./answer.ts";
 
-interface CannedTool {
+export interface CannedTool {
   invitedBy: RegExp;
   sentence?: string;
   reference?: JsonObject;
   call?: Pick<MockToolCall, "payload" | "carrier">;
 }
 
-const TOOLS: Record<string, CannedTool> = {
+export const CANNED_TOOLS: Record<string, CannedTool> = {
   drug: {
     invitedBy: /dose|dosing|drug|amoxicillin/i,
     sentence: '<cite index="4-1">A monograph would give the dose here.</cite>',
@@ -95,8 +95,8 @@ const SUGGESTIONS: JsonObject = {
   question_3: "When is a review due?",
 };
 
-export function v3Content(prompt: Prompt): Content {
-  const used = Object.entries(TOOLS).filter(
+export function v3Content(prompt: Prompt, tools: Record<string, CannedTool>): Content {
+  const used = Object.entries(tools).filter(
     ([id, tool]) => prompt.tools.includes(id) && tool.invitedBy.test(prompt.question),
   );
   const toolCalls = used.flatMap(([id, { call }]) => (call ? [{ id: `call-${id}`, tool: id, ...call }] : []));

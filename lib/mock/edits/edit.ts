@@ -22,7 +22,9 @@ export interface Stages {
   account: Account | undefined;
   /** The parsed body, before validation. Undefined when it is not JSON. */
   body: Json | undefined;
-  /** What the model is given, once every gate is passed. */
+  /** A reply to give in place of an answer, to a question that has passed every gate. */
+  admitted: MockReply | undefined;
+  /** What the model is given. */
   prompt: Prompt;
   /** The planned answer, before either lane renders it. A resume replays the edited one. */
   answer: MockAnswer;

@@ -28,7 +28,17 @@ export const JSON_LANE = { lane: "json" } as const;
 
 export type Condition = Where | ((call: Call, history: History) => boolean);
 
-const STAGES = ["settings", "intercept", "account", "body", "prompt", "answer", "reply", "wire"] as const;
+const STAGES = [
+  "settings",
+  "intercept",
+  "account",
+  "body",
+  "admitted",
+  "prompt",
+  "answer",
+  "reply",
+  "wire",
+] as const;
 
 function meets({ enables, uses, ...rest }: Where, call: Call): boolean {
   const facts = {
@@ -59,6 +69,19 @@ export function when(condition: Condition, ...edits: Edit[]): Edit {
   const confined =
     Boolean(lane ?? followUp ?? enables ?? uses ?? refused) || edits.some((edit) => edit.confined);
   return { ...Object.fromEntries(STAGES.map((stage) => [stage, hook(stage)])), confined };
+}
+
+/** Applies edits that are chosen once for each call, as it arrives. */
+export function choosing(choose: (call: Call, history: History) => Edit[]): Edit {
+  const chosen = new WeakMap<Call, Edit[]>();
+  const hook =
+    <Stage extends keyof Stages>(stage: Stage): Hook<Stages[Stage]> =>
+    (value, call, history) => {
+      const edits = chosen.get(call) ?? choose(call, history);
+      chosen.set(call, edits);
+      return applyEdits(edits, stage, value, call, history);
+    };
+  return Object.fromEntries(STAGES.map((stage) => [stage, hook(stage)]));
 }
 
 /** Several edits as one, applied in order. */

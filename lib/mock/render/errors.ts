@@ -17,6 +17,10 @@ const ERRORS = {
 
 export type ErrorCode = keyof typeof ERRORS;
 
+export function isErrorCode(code: string): code is ErrorCode {
+  return Object.hasOwn(ERRORS, code);
+}
+
 export function errorMessage(code: ErrorCode): string {
   return ERRORS[code][1];
 }
@@ -48,6 +52,11 @@ export function rateLimited(seconds: number, limit = 60): MockReply {
       "ratelimit-reset": String(seconds),
     },
   );
+}
+
+/** The mock's own complaint, with a code that Vera does not have. */
+export function mockError(status: number, message: string): MockReply {
+  return jsonReply(status, { error: { code: "mock_error", message } });
 }
 
 /** For a route or a v2 run that does not exist. The documents give neither a code. */

@@ -5,11 +5,10 @@ import type { Call } from "../call.ts";
 import type { StoredTurn } from "../content/answer.ts";
 import { errorReply, notFound, rateLimited, unauthorized } from "../render/errors.ts";
 import type { MockReply } from "../render/reply.ts";
-import { type Account, TOOL_IDS } from "./accounts.ts";
+import type { Account } from "./accounts.ts";
 import { type Fields, isTooLong } from "./fields.ts";
 import type { Gate, Settings } from "./settings.ts";
 import type { Store } from "./store.ts";
-import { isValidBody } from "./validate.ts";
 
 /** A call as the edits left it. */
 export interface Attempt {
@@ -29,13 +28,14 @@ const OBJECTIONS: Record<Gate, (attempt: Attempt, store: Store) => MockReply | f
     const seconds = account?.limited ? store.spend(call.key, quota, call.time) : 0;
     return seconds > 0 && rateLimited(seconds, quota.requests);
   },
-  body: ({ api, body, call }) =>
-    call.route === "chat" && !isValidBody[api](body) && errorReply("invalid_request_body", call),
+  body: ({ api, body, call, settings }) =>
+    call.route === "chat" && !settings.isValidBody(api, body) && errorReply("invalid_request_body", call),
   access: ({ api, account, call }) =>
     API[api].entitlements && account?.v3 === false && errorReply("access_not_enabled", call),
-  tools: ({ account, fields, call }) =>
-    fields.tools.some((tool) => TOOL_IDS.includes(tool) && account?.tools.includes(tool) === false) &&
-    errorReply("tool_not_enabled", call),
+  tools: ({ account, fields, call, settings }) =>
+    fields.tools.some(
+      (tool) => Object.hasOwn(settings.tools, tool) && account?.tools.includes(tool) === false,
+    ) && errorReply("tool_not_enabled", call),
   // v2 reports an over-long question as a refusal, because its streamed lane has no 413.
   length: ({ api, fields, settings, call }) =>
     !API[api].stop.hasCode &&

@@ -68,7 +68,9 @@ function route(call: Call, settings: Settings, state: State, edit: Editor): Rout
 
   const objection = firstObjection(attempt, store);
   if (objection) return { reply: objection };
-  return call.route === "chat" ? ask(attempt, state, edit) : resume(attempt);
+  if (call.route === "resume") return resume(attempt);
+  const instead = edit("admitted", undefined);
+  return instead ? { reply: instead } : ask(attempt, state, edit);
 }
 
 function ask(attempt: Attempt, { store, newId }: State, edit: Editor): Routed {
@@ -81,7 +83,7 @@ function ask(attempt: Attempt, { store, newId }: State, edit: Editor): Routed {
     messageId: newId(),
     runId: `run_${newId()}`,
     deltas: settings.deltas,
-    ...compose(api, prompt),
+    ...compose(api, prompt, settings.tools),
   };
   call.answer = planned;
   const answer = edit("answer", planned);

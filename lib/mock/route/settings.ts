@@ -1,4 +1,7 @@
+import type { Json } from "../../model/json.ts";
 import type { Api } from "../../model/terms.ts";
+import { CANNED_TOOLS, type CannedTool } from "../content/v3.ts";
+import { isValidBody } from "./validate.ts";
 
 /** What a request must get past, in the usual order. The first that objects gives the reply. */
 const GATES = ["key", "quota", "body", "access", "tools", "length", "thread", "busy", "full"] as const;
@@ -25,6 +28,9 @@ export interface Settings {
   isolateThreads: boolean;
   /** Whether resuming a finished answer replays it, or gets 204. */
   replayFinished: Record<Api, boolean>;
+  isValidBody(api: Api, body: Json | undefined): boolean;
+  /** v3's tools, by id. */
+  tools: Record<string, CannedTool>;
   /** A gate that is left out lets everything through. */
   gates: readonly Gate[];
 }
@@ -39,5 +45,7 @@ export const DEFAULT_SETTINGS: Settings = {
   lockLingerMs: 0,
   isolateThreads: true,
   replayFinished: { v3: false, v2: true },
+  isValidBody: (api, body) => isValidBody[api](body),
+  tools: CANNED_TOOLS,
   gates: GATES,
 };

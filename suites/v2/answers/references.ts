@@ -28,6 +28,14 @@ function markers(text: string): string[] {
   );
 }
 
+/** Citations as Vera's own client reads them: `[1](https://doi.org/…)`. Any other link is no citation. */
+function linkedMarkers(text: string): { marker: string; address: string }[] {
+  const links = text.matchAll(
+    /\[(\d{1,3})\]\(https:\/\/(?:doi\.org|pubmed\.ncbi\.nlm\.nih\.gov)\/(?=(\S{1,300}))/g,
+  );
+  return [...links].map(([, marker = "", address = ""]) => ({ marker, address: address.toLowerCase() }));
+}
+
 /** Fields that the reference says are worked out from others, and are not. */
 function underived({ value, path }: Part): Breach[] {
   const study = (name: string): Json | undefined => dig(value, "study_characteristics", name);
@@ -174,15 +182,24 @@ export const references: Topic = ({ contract }) => {
       check({
         id: "v2.references.markers",
         level: "SHOULD",
-        statement: "Each [n] marker in the answer resolves in the DOI map",
+        statement: "Each [n] marker in the answer resolves in the DOI map, or links to a reference",
         source: reference("v2", "event data-doi-reference-map"),
         probes,
         slip: true,
-        over: realAnswers.where(({ text }) => markers(text).length > 0, "no answer had a marker"),
+        over: realAnswers.where(
+          ({ text }) => markers(text).length + linkedMarkers(text).length > 0,
+          "no answer had a marker",
+        ),
         cases: BOTH_LANES,
         test(answer) {
           const mapped = mappedMarkers(answer);
-          const lost = markers(answer.text).find((marker) => !mapped.has(marker));
+          const ids = referencesOf(answer).flatMap(({ value }) =>
+            IDS.flatMap((name) => dig(value, name) || []),
+          );
+          const strays = linkedMarkers(answer.text)
+            .filter(({ address }) => !ids.some((id) => address.startsWith(String(id).toLowerCase())))
+            .map(({ marker }) => marker);
+          const lost = [...markers(answer.text), ...strays].find((marker) => !mapped.has(marker));
           return lost && `[${lost}] is not in the DOI map`;
         },
       }),

@@ -1,0 +1,105 @@
+// Holds a stub to the suite's own checks, by judging what the mock would send for it.
+
+import { isDeepStrictEqual } from "node:util";
+import type { Contract } from "../../lib/contract/contract.ts";
+import { sample } from "../../lib/generate/valid.ts";
+import { Endpoint } from "../../lib/mock/endpoint.ts";
+import { MOCK_KEYS } from "../../lib/mock/route/accounts.ts";
+import { DEFAULT_SETTINGS } from "../../lib/mock/route/settings.ts";
+import { API } from "../../lib/model/apis.ts";
+import type { Subject } from "../../lib/model/check.ts";
+import type { Exchange } from "../../lib/model/exchange.ts";
+import { dig, items, type JsonObject, type Path } from "../../lib/model/json.ts";
+import type { Breach } from "../../lib/model/outcome.ts";
+import { APIS, type Api, type Lane } from "../../lib/model/terms.ts";
+import type { Context } from "../../lib/run/probe.ts";
+import { realClock } from "../../lib/system/clock.ts";
+import { once } from "../../lib/wire/read.ts";
+import { serverToServer } from "../catalogue.ts";
+import type { Part } from "../subjects/answer.ts";
+import { withIntent } from "../traffic/intent.ts";
+import { following } from "./follow.ts";
+import { answering } from "./replies.ts";
+
+/** For reading exchanges outside a run. */
+export function contextOf(contract: Contract): Context {
+  return {
+    contract,
+    scope: { profile: "standard", apis: [...APIS], only: [], skip: [], seed: 0, idleTimeout: 60 },
+  };
+}
+
+const rulesOf = once((contract: Contract) =>
+  serverToServer(contextOf(contract)).checks.filter(({ level }) => level === "MUST"),
+);
+
+/** The mock's answer to a question that enables every tool and asks for suggestions. */
+function exchangeFor(reply: JsonObject, api: Api, lane: Lane, contract: Contract): Exchange {
+  const everything = API[api].entitlements && {
+    tools: contract.v3.tools.map(({ id }) => id),
+    suggestions: true,
+  };
+  const body = JSON.stringify({
+    ...(sample(contract[api].request) as JsonObject),
+    ...everything,
+    stream: lane !== "json",
+  });
+  const edits = [...following(contract), answering(reply, contract, true)];
+  const headers = { "x-api-key": MOCK_KEYS.main, "content-type": "application/json" };
+  const { path } = API[api];
+  const { wire } = new Endpoint(DEFAULT_SETTINGS, edits, realClock).take({
+    method: "POST",
+    path,
+    headers,
+    rawBody: body,
+  });
+  const bytes = Buffer.concat(wire.pieces.map((piece) => piece.bytes));
+  const response = {
+    status: wire.status,
+    headers: Object.fromEntries(wire.headers),
+    at: 0,
+    body: bytes,
+    chunks: [{ at: 0, end: bytes.length }],
+  };
+  const request = { method: "POST", url: `http://mock${path}`, headers, body };
+  const ending = { kind: "complete", at: 0 } as const;
+  return withIntent(
+    { id: 1, api, request, sentAt: 0, response, ending, untimed: true },
+    contextOf(contract),
+    "file",
+  );
+}
+
+/** Where in the stub's reply a breach is, as far as the check says. */
+function placeOf({ path = "" }: Breach, { tool, value }: Subject & Partial<Part>, reply: JsonObject): Path {
+  const steps = /(?:^| )\/(\S+)$/.exec(path)?.[1]?.split("/") ?? [];
+  if (steps[0] !== "output") return steps;
+  const at = items(reply.tool_outputs).findIndex(
+    (it) => dig(it, "tool") === tool && isDeepStrictEqual(dig(it, "output"), value),
+  );
+  return ["tool_outputs", at, ...steps];
+}
+
+/** Each MUST that an answer breaks. The JSON lane goes first, since its paths are the stub's. */
+export function breachesIn(
+  reply: JsonObject,
+  api: Api,
+  contract: Contract,
+): { path: Path; message: string }[] {
+  const lanes = (["json", "streamed"] as const).map((lane) => [exchangeFor(reply, api, lane, contract)]);
+  return rulesOf(contract)
+    .filter((check) => check.api === api)
+    .flatMap((check) => {
+      const byLane = lanes.map((evidence) =>
+        check.judge(evidence).flatMap(({ subject, breaches }) =>
+          breaches
+            .filter(({ soft }) => !soft)
+            .map((it) => ({
+              path: placeOf(it, subject, reply),
+              message: `breaks ${check.id}: ${it.message}`,
+            })),
+        ),
+      );
+      return byLane.find((found) => found.length > 0) ?? [];
+    });
+}

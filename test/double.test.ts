@@ -1,0 +1,383 @@
+// The mock as a partner's tests use it.
+import { readFileSync } from "node:fs";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { parse, stringify } from "yaml";
+import { setupOf, startMock } from "../commands/mock.ts";
+import { runConformance } from "../commands/run.ts";
+import { Doubles } from "../suites/double/doubles.ts";
+import { cli } from "./helpers/cli.ts";
+import {
+  ALL_TOOLS,
+  clientOf,
+  framesOf,
+  jsonOf,
+  outcomeOf,
+  textOf,
+  threadOf,
+  typesOf,
+} from "./helpers/mock-client.ts";
+import { messagesWith, resultOf, runAgainst } from "./helpers/run.ts";
+import { scratch } from "./helpers/scratch.ts";
+import { entry, harOf, METADATA, overheard, post, throughProxy } from "./helpers/traffic.ts";
+
+async function start(options = {}) {
+  const mock = await startMock({ answerMs: 0, ...options });
+  onTestFinished(mock.close);
+  return { ...mock, ...clientOf(mock.url) };
+}
+
+const addStub = (url, stub) =>
+  fetch(`${url}/__mock/stubs`, {
+    method: "POST",
+    body: typeof stub === "string" ? stub : JSON.stringify(stub),
+  });
+const requestsAt = async (url) => (await jsonOf(fetch(`${url}/__mock/requests`))).requests;
+const said = async (pending) => textOf(await framesOf(pending));
+const CALCULATOR = { sourceId: 1, kind: "calculator", title: "CURB-65" };
+const SCORE = {
+  answer: "The score is 2.",
+  references: [CALCULATOR],
+  tool_outputs: [{ tool: "medcalc", output: { calcId: "curb65", title: "CURB-65" } }],
+};
+const HANDOUT = { tool_outputs: [{ tool: "patientHandout", output: { title: "Gout", content: "Rest." } }] };
+
+describe("a stub", () => {
+  test("serves both lanes and a follow-up, and the newest that matches wins", async () => {
+    const { stub, v3, v2 } = await start();
+    stub({ reply: { answer: "Older." } });
+    stub({ when: { question: "CURB" }, reply: SCORE });
+    const asked = { question: "Her CURB-65?", tools: ["medcalc"] };
+    const first = await v3(asked);
+    expect(await framesOf(first)).toContainEqual(
+      expect.objectContaining({ output: SCORE.tool_outputs[0].output }),
+    );
+    const thread_id = threadOf(first);
+    expect(await jsonOf(v3({ ...asked, thread_id, stream: false }))).toMatchObject({ ...SCORE, thread_id });
+    expect([await said(v3()), await said(v2({ question: "CURB" }))]).toEqual(["Older.", "Older."]);
+  });
+
+  test("shows no tool that the request did not enable", async () => {
+    const { stub, v3, requests } = await start();
+    stub({ reply: SCORE });
+    stub({ reply: HANDOUT });
+    expect(await jsonOf(v3({ stream: false }))).toMatchObject({
+      answer: SCORE.answer,
+      references: [],
+      tool_outputs: [],
+    });
+    expect(requests()[0].mistakes).toEqual([expect.stringMatching(/lacks patientHandout/)]);
+    expect(await jsonOf(v3({ stream: false, tools: ["patientHandout"] }))).toMatchObject({
+      answer: "",
+      ...HANDOUT,
+    });
+  });
+
+  test("keeps its thread locked, and can be resumed", async () => {
+    const { stub, v3, resumeV3 } = await start({ firstTextMs: 600_000, answerMs: 600_000 });
+    stub({ reply: { answer: "Slow." } });
+    const thread_id = threadOf(await v3());
+    expect([await outcomeOf(v3({ thread_id })), (await resumeV3(thread_id)).status]).toEqual([
+      "409 answer_in_progress",
+      200,
+    ]);
+  });
+
+  test("is used so many times, and not by a request that is turned away", async () => {
+    const { stub, v3 } = await start();
+    stub({ reply: { error: "internal_error" }, times: 2 });
+    const statuses = [];
+    for (const args of [[{}, "wrong"], [{ question: "" }], [], [], []])
+      statuses.push((await v3(...args)).status);
+    expect(statuses).toEqual([401, 400, 500, 500, 200]);
+  });
+
+  test.for([
+    ["v3", "rate_limited", "429 rate_limited"],
+    ["v3", "unauthorized", "401"],
+    ["v3", "VALIDATION_ERROR", "400 VALIDATION_ERROR"],
+    ["v3", "conversation_too_long", "413 conversation_too_long"],
+    ["v3", "content_policy_stop", "422 content_policy_stop"],
+    ["v2", "question_too_long", "413 question_too_long"],
+    ["v2", "stream_failure", "500 stream_failure"],
+  ])("gives %s's error %s", async ([api, error, outcome]) => {
+    const mock = await start();
+    mock.stub({ reply: { error } });
+    expect(await outcomeOf(mock[api]({ stream: false }))).toBe(outcome);
+  });
+
+  test("with a scenario drops the stubbed answer once, and a reconnect gives it whole", async () => {
+    const { stub, v3, resumeV3 } = await start();
+    stub({ reply: { answer: "The whole of a stubbed answer." } });
+    stub({ reply: { scenario: "dropped-stream" }, times: 1 });
+    const dropped = await v3();
+    await expect(dropped.text()).rejects.toThrow();
+    expect(await said(resumeV3(threadOf(dropped)))).toBe("The whole of a stubbed answer.");
+    expect(await typesOf(v3())).toContain("[DONE]");
+  });
+
+  test.for([
+    [
+      { reply: { anser: "x" }, tims: 1 },
+      [/^\/tims is an unknown field. Did you mean "times"/, /^\/reply\/anser.*"answer"/, /no answer text/],
+    ],
+    [
+      {
+        reply: {
+          answer: 'See <figure index="7"/>.',
+          references: [
+            { sourceId: 1, kind: "paper", year: 2020 },
+            { sourceId: 2, kind: "drug", title: "A", doi: "10.1/a" },
+          ],
+        },
+      },
+      [
+        /references\/0\/year is a number.*quotes/,
+        /references\/1\/doi.*not belong on a drug/,
+        /"7" resolves to no reference/,
+      ],
+    ],
+    [
+      {
+        reply: {
+          answer: "Here.",
+          tool_outputs: [{ tool: "priorAuth", output: { title: "T", content: "C", mrn: 1 } }],
+        },
+      },
+      [/tool_outputs\/0\/output\/mrn is an unknown/, /text beside it/],
+    ],
+    [{ when: { api: "v2" }, reply: { error: "thread_not_found" } }, [/^\/reply\/error .*must be one of/]],
+    [{ reply: { answer: "A.", error: "internal_error" } }, [/must stand alone/]],
+    [{ reply: { scenario: "droped-stream" } }, [/Did you mean "dropped-stream"/]],
+    [{ reply: { answer: "A.", vendor_metadata: { references: [7] } } }, [/references\/0 is a number/]],
+    ['{"reply":', [/not JSON/]],
+    [[], [/^the stub is an array/]],
+  ])("that Vera could not send is refused with every reason: %j", async ([stub, reasons]) => {
+    const { url } = await start();
+    const response = await addStub(url, stub);
+    expect([response.status, await response.json()]).toEqual([
+      400,
+      { mistakes: reasons.map((it) => expect.stringMatching(it)) },
+    ]);
+  });
+
+  test("in a file has each mistake told with its line", async (context) => {
+    const stubs = scratch(context).write(
+      "stubs.yaml",
+      "# Ours\n- reply:\n    answer: A.\n  times: once\n- reply:\n    answer: B.\n    references:\n      - sourceId: 1\n        kind: papr\n",
+    );
+    const { status, stderr } = await cli(["mock", "--port", "0", "--stubs", stubs]);
+    expect(status).toBe(2);
+    expect(stderr).toMatch(
+      /2 mistakes.\n {2}line 4: \/times .*\n {2}line 9: \/reply\/references\/0\/kind .*"paper"\?\n$/,
+    );
+  });
+
+  test.for([
+    ["- version: 2\n", /line 1: this suite reads "version: 1"/],
+    ["\nreply: { answer: A. }\n", /line 2 does not begin a list/],
+    ["- reply:\n\tanswer: A.\n", /line 2 is not YAML/],
+  ])("file of %j is refused", ([text, message]) =>
+    expect(startMock({ stubs: scratch({ onTestFinished }).write("s.yaml", text) })).rejects.toThrow(message),
+  );
+});
+
+describe("control for each test", () => {
+  test("requests come with their mistakes, and a reset forgets all but the file's stubs", async () => {
+    const { url, v3, stub } = await start({ stubs: "test/released/v1/stubs.yaml" });
+    await v3({ threadId: "1" });
+    await v3();
+    const thread_id = threadOf(await v3());
+    stub({ reply: { error: "rate_limited" } });
+    expect((await requestsAt(url))[0]).toEqual({
+      method: "POST",
+      path: "/api/chat/v3",
+      status: 400,
+      body: { question: "What is known?", threadId: "1" },
+      mistakes: [expect.stringMatching(/"thread_id"/)],
+    });
+    expect((await fetch(`${url}/__mock/reset`, { method: "POST" })).status).toBe(204);
+    expect(await requestsAt(url)).toEqual([]);
+    expect([(await v3({ thread_id })).status, (await v3()).status, (await v3()).status]).toEqual([
+      404, 500, 200,
+    ]);
+  });
+
+  test("Prefer holds for one request", async () => {
+    const { url } = await start();
+    const outcomes = [];
+    for (const prefer of [
+      "code=500",
+      'wait=5, code="429"',
+      "scenario=always-502",
+      "code=418",
+      "scenario=nope",
+      "code=200",
+    ])
+      outcomes.push(await outcomeOf(post(url, "v3", { question: "Why?" }, { prefer })));
+    expect(outcomes).toEqual([
+      "500 internal_error",
+      "429 rate_limited",
+      "502",
+      "400 mock_error",
+      "400 mock_error",
+      "200",
+    ]);
+  });
+
+  test("a hang sends nothing", async () => {
+    const { url, requests } = await start({ scenario: "hang" });
+    post(url, "v3", { question: "Why?" }).catch(() => {});
+    await expect.poll(requests, { timeout: 60_000 }).toMatchObject([{ status: null }]);
+  });
+
+  test("each name has its own stubs, requests and threads", async () => {
+    const { url } = await start();
+    const [a, b] = [`${url}/s/a`, `${url}/s/b`];
+    expect((await addStub(a, { reply: { answer: "Only a." } })).status).toBe(201);
+    const first = await clientOf(a).v3();
+    expect(await said(first)).toBe("Only a.");
+    expect(await outcomeOf(clientOf(b).v3({ thread_id: threadOf(first) }))).toBe("404 thread_not_found");
+    expect([await requestsAt(url), await requestsAt(a)]).toMatchObject([[], [{ path: "/api/chat/v3" }]]);
+  });
+
+  test.for([
+    ["many names", 1000, ""],
+    ["large bodies", 70, "x".repeat(2 ** 20)],
+  ])("with %s, the name longest unused is forgotten, and one in use is not", async ([, count, rawBody]) => {
+    const doubles = new Doubles(setupOf({}));
+    let written = "";
+    const outlet = { open() {}, write: (bytes) => (written = String(bytes)), async end() {} };
+    const get = (path, rawBody = "") => doubles.handle({ method: "GET", path, headers: {}, rawBody }, outlet);
+    const remembered = (name) =>
+      get(`/s/${name}/__mock/requests`).then(() => JSON.parse(written).requests.length);
+    for (const name of ["idle", "busy"]) await get(`/s/${name}/`);
+    for (let at = 0; at < count; at++) await Promise.all([get(`/s/${at}/`, rawBody), remembered("busy")]);
+    expect([await remembered("busy"), await remembered("idle")]).toEqual([1, 0]);
+  });
+
+  test("scenarios combine in either order, and two that conflict are refused", async () => {
+    const { v3 } = await start({ scenario: ["split-frames", "crlf", "heartbeats"] });
+    expect(await (await v3()).text()).toMatch(/^:\r\n\r\n: keep-alive\r\n[^\uFFFD]*\[DONE]\r\n\r\n$/);
+    const { status, stderr } = await cli([
+      "mock",
+      "--port",
+      "0",
+      "--scenario",
+      "always-400",
+      "--scenario",
+      "always-502",
+    ]);
+    expect([status, stderr]).toEqual([2, expect.stringMatching(/always-400 and always-502 conflict/)]);
+  });
+
+  test("an unknown option is an error", () =>
+    expect(startMock({ scenarios: "crlf" })).rejects.toThrow(
+      /no option "scenarios". Did you mean "scenario"/,
+    ));
+});
+
+describe("a replay", () => {
+  test("serves a run's answers by the question that a person would ask, and no other", async (context) => {
+    const { folder } = scratch(context);
+    const asked = { question: "What helps gout?" };
+    await runAgainst(
+      { answer: (it) => ({ ...it, text: it.text && `Recorded. ${it.text}` }) },
+      { out: folder, only: ["*.answer.not-empty"], questions: { none: [asked.question] } },
+    );
+    const { v3, v2 } = await start({ replay: folder });
+    expect(await said(v2(asked))).toMatch(/^Recorded\./);
+    const missed = await v3({ question: "Calculate the CHA2DS2-VASc score of a woman aged 78." });
+    const [, question] = (await missed.json()).error.message.split("The nearest is: ");
+    expect([missed.status, await said(v3({ question, tools: ALL_TOOLS }))]).toEqual([
+      501,
+      expect.stringMatching(/^Recorded\./),
+    ]);
+  });
+
+  test.for([
+    ["v3", { question: "A score?", tools: ["medcalc"], suggestions: true }],
+    ["v3", { question: "A handout?", tools: ["patientHandout"] }],
+    ["v2", { question: "Why?", metadata: METADATA }],
+    ["v3", { question: "Please decline this question, as a test of refusals." }],
+  ])(
+    "of another program's %s stream gives the same in the JSON lane, with fresh ids: %j",
+    async ([api, sent], context) => {
+      const source = await start();
+      const heard = await overheard(source.url, api, sent);
+      const { url } = await start({ replay: scratch(context).write("a.har", harOf([entry(heard)])) });
+      const [replayed, due] = await Promise.all(
+        [url, source.url].map((it) => overheard(it, api, { ...sent, stream: false })),
+      );
+      const content = ({ text }) =>
+        JSON.parse(text, (name, value) => (/_id$|^usage$/.test(name) ? undefined : value));
+      expect(content(replayed)).toEqual(content(due));
+      expect(replayed.text).not.toContain(heard.headers["x-thread-id"]);
+      const missed = await overheard(url, api, { ...sent, question: "Another?" });
+      expect([missed.status, missed.text.includes(sent.question)]).toEqual([501, false]);
+    },
+  );
+
+  test("keeps the recorded pace unless told another", async (context) => {
+    const heard = await overheard((await start()).url, "v3", { question: "Why?" });
+    const replay = scratch(context).write("a.har", harOf([{ ...entry(heard), time: 7000 }]));
+    const request = {
+      method: "POST",
+      path: "/api/chat/v3",
+      headers: { "x-api-key": "mock-key-main" },
+      rawBody: '{"question":"Why?"}',
+    };
+    const pace = (options) =>
+      new Doubles(setupOf({ replay, ...options })).main.endpoint.take(request).call.reply.durationMs;
+    expect([pace({}), pace({ answerMs: 0 })]).toEqual([7000, 0]);
+  });
+
+  test("of a blanked recording is refused", async (context) => {
+    const { folder } = scratch(context);
+    await throughProxy({ mock: true, answerMs: 0, out: folder }, (url) =>
+      overheard(url, "v3", { question: "Why?" }),
+    );
+    await expect(startMock({ replay: folder })).rejects.toThrow(/blanked.*--keep-text/);
+  });
+});
+
+describe("under a newer spec", () => {
+  function newer(context) {
+    const spec = parse(readFileSync("spec/openapi.yaml", "utf8"));
+    const { schemas } = spec.components;
+    schemas.AgentToolId.enum.push("slideDeck");
+    schemas.AgentToolOutput.properties.tool.enum.push("slideDeck");
+    schemas.AgentToolPayloadSlideDeck = {
+      type: "object",
+      required: ["title"],
+      properties: { title: { type: "string" } },
+    };
+    schemas.AgentChatRequest.properties.depth = { type: "string", enum: ["brief", "thorough"] };
+    schemas.AgentReference.properties.rank = { type: "integer" };
+    schemas.AgentReference.required.push("rank");
+    return scratch(context).write("newer.yaml", stringify(spec));
+  }
+
+  test("the mock takes its fields, and serves its tool from the schema or a stub", async (context) => {
+    const { v3, stub } = await start({ spec: newer(context) });
+    const asked = { question: "Make a slideDeck.", tools: ["slideDeck"], depth: "brief", stream: false };
+    expect((await jsonOf(v3(asked))).tool_outputs).toMatchObject([{ tool: "slideDeck" }]);
+    expect((await v3({ depth: "deep" })).status).toBe(400);
+    const tool_outputs = [{ tool: "slideDeck", output: { title: "Gout" } }];
+    stub({ reply: { answer: "Here.", tool_outputs } });
+    expect(await jsonOf(v3(asked))).toMatchObject({ tool_outputs });
+    expect(() => stub({ reply: SCORE })).toThrow(/rank is missing/);
+  });
+
+  test("a run on the mock passes", async (context) => {
+    const report = await runConformance({
+      mock: true,
+      spec: newer(context),
+      apis: ["v3"],
+      seed: 1,
+      only: ["v3.body", "v3.tools", "v3.references.schema", "v3.payloads.schema"],
+      concurrency: 16,
+    });
+    expect(messagesWith(report, "fail")).toEqual([]);
+    expect(resultOf(report, "v3.tools.delivers.slideDeck").status).toBe("pass");
+  });
+});
