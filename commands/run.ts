@@ -30,10 +30,6 @@ export async function prepareRun(asked: RunOptions): Promise<PreparedRun> {
     ? await usingOptions(["spec", "overlay"], () => loadContract(given))
     : undefined;
   const options = resolveOptions(given, followed ? (await loadMock()).knownOfMock(given, followed) : {});
-  if (followed?.builtIn)
-    options.onNotice?.(
-      "The mock takes its requests, tools and required fields from your spec. If a check fails, the spec asks something more that the mock does not do.",
-    );
   const target = targetOf(options);
   const planned = (context: Context): Catalogue & { plan: Plan } => {
     const all = catalogue(context);
@@ -70,7 +66,12 @@ export async function runConformance(given: RunOptions = {}): Promise<Report> {
     ? await (await loadMock()).startMockOf(job.contract, { fault, scenario })
     : undefined;
   const baseUrl = mock?.url ?? target.baseUrl;
-  return finish(job, await record({ ...job, target: { ...target, baseUrl } }).finally(mock?.close));
+  const report = finish(job, await record({ ...job, target: { ...target, baseUrl } }).finally(mock?.close));
+  if (mock && job.contract.builtIn && !(fault ?? scenario) && report.verdict === "non-conformant")
+    options.onNotice?.(
+      "The mock takes only its requests, tools and required fields from your spec. These failures are things that the spec asks beyond that, and say nothing of a real server.",
+    );
+  return report;
 }
 
 /** Sends the plan, and keeps each exchange on disk as it ends. Rejects only if the run could not start. */
