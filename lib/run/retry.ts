@@ -5,9 +5,6 @@ import type { Control } from "./control.ts";
 
 const PAUSE_MS = { first: 250, longest: 5000 };
 
-/** Tries at a request that meets a 500, a gateway's error, a failure frame or a cut, while the target is up. */
-export const TRIES = 3;
-
 /** The most that waiting on 429s may take, in multiples of `--timeout`. */
 export const THROTTLED_TIMEOUTS = 5;
 

@@ -70,13 +70,10 @@ test("a wait past the run's allowance is not begun", async () => {
   });
 });
 
-test("a 500 is tried three times, with growing pauses", async () => {
-  expect((await sent([{ status: 500 }])).times).toEqual([0, 250, 750]);
-});
-
-test("a model's provider gets time to recover before each new try at a question, until that has failed once", async () => {
-  const { times } = await sent([{ status: 500 }], { purposes: ["question", "question"] });
-  expect(times).toEqual([0, 30_000, 60_000, 60_000, 60_250, 60_750]);
+test("a 500 is tried three times, with time to recover until that has failed once", async () => {
+  expect((await sent([{ status: 500 }], { purposes: ["valid", "valid"] })).times).toEqual([
+    0, 30_000, 60_000, 60_000, 60_250, 60_750,
+  ]);
 });
 
 test("a key that was never accepted is a set-up error", async () => {

@@ -2,14 +2,15 @@ import { apiOf } from "../model/apis.ts";
 import { type Exchange, isPaid, mediaType } from "../model/exchange.ts";
 import type { Api } from "../model/terms.ts";
 import type { Watcher } from "../wire/reading.ts";
-import { isServerTrouble, mayBeBlock, retryAfterMs, troubleOf } from "../wire/trouble.ts";
+import { isServerTrouble, mayBeBlock, retryAfterMs, TRIES, troubleOf } from "../wire/trouble.ts";
 import { type Availability, Halt } from "./availability.ts";
 import type { Budget } from "./budget.ts";
 import type { Control } from "./control.ts";
 import type { Pacer } from "./pacer.ts";
 import type { Outgoing, Probe } from "./probe.ts";
 import type { Recorder } from "./recorder.ts";
-import { type patience, pauseAfter, THROTTLED_TIMEOUTS, TRIES } from "./retry.ts";
+import { type patience, pauseAfter, THROTTLED_TIMEOUTS } from "./retry.ts";
+import { Slots } from "./slots.ts";
 
 interface SenderParts {
   recorder: Pick<Recorder, "record">;
@@ -24,14 +25,23 @@ interface SenderParts {
   witnesses: Partial<Record<Api, Outgoing[]>>;
 }
 
+/** One try at a request. If it `failed`, another may do better. It fell `inOutage` if a plain request failed too. */
+interface Try {
+  exchange: Exchange;
+  failed: boolean;
+  inOutage: boolean;
+}
+
 /** The wait after a 429 that names none. */
 const UNTOLD_WAIT_MS = 1000;
 
 /** Takes each request through the budget, the pace and the retry policy. */
 export class Sender {
   readonly #run: SenderParts;
-  /** Kinds of trouble that outlasted every try at a paid question. No later question pays or waits to confirm them. */
+  /** Kinds of trouble that outlasted every try at a request. No later one pays or waits to confirm them. */
   readonly #confirmed = new Set<string>();
+  /** Answers that failed are tried again one at a time, so that the spare answers give one of them all its tries. */
+  readonly #paidRetries = new Slots(1);
 
   constructor(run: SenderParts) {
     this.#run = run;
@@ -39,32 +49,51 @@ export class Sender {
 
   /** Returns the last try, or undefined when a spare request has no room, or its moment has passed. */
   async send(probe: Probe, outgoing: Outgoing, spare: boolean): Promise<Exchange | undefined> {
-    const { availability, control, patience } = this.#run;
-    let last: Exchange | undefined;
-    let [tries, outages, answered] = [0, 0, false];
-    for (;;) {
-      // A second answer was not planned, and must not take one that was.
-      const exchange = await this.#unthrottled(probe, outgoing, spare || answered, last);
-      if (!exchange) return last;
-      last = exchange;
-      answered ||= isPaid(exchange);
-      const trouble = troubleOf(exchange);
-      if (trouble === "throttled" || exchange.ending.kind === "limit") return exchange;
-      if (!trouble && !mayBeBlock(exchange)) return exchange;
+    const first = await this.#try(probe, outgoing, spare);
+    if (!first?.failed) return first?.exchange;
+    const retry = (): Promise<Exchange> => this.#retry(probe, outgoing, spare, first);
+    return isPaid(first.exchange) && !first.inOutage ? this.#paidRetries.use(retry) : retry();
+  }
 
-      const plain = (which: number): Promise<Exchange | undefined> => this.plain(probe, {}, which);
+  async #retry(probe: Probe, outgoing: Outgoing, spare: boolean, first: Try): Promise<Exchange> {
+    const { availability, control, patience } = this.#run;
+    let [tries, outages, answered] = [0, 0, false];
+    for (let last = first; ; ) {
+      const { exchange, failed, inOutage } = last;
+      const trouble = troubleOf(exchange);
+      answered ||= isPaid(exchange);
       // A try that fell in an outage says nothing of the request, so it does not count.
-      if ((await availability.wasDown(exchange.api, plain)) && ++outages < TRIES) continue;
-      if (!trouble) return exchange;
-      const kind = outgoing.paid && isServerTrouble(trouble) ? `${exchange.api} ${trouble}` : undefined;
-      const isKnown = kind !== undefined && this.#confirmed.has(kind);
-      if (++tries === TRIES || (isKnown && answered)) {
-        if (kind) this.#confirmed.add(kind);
-        if (!isServerTrouble(trouble) || !availability.reached) availability.neverGotThrough(exchange);
-        return exchange;
+      if (!inOutage || ++outages >= TRIES) {
+        if (!failed || !trouble) return exchange;
+        const kind = `${exchange.api} ${trouble} ${outgoing.paid}`;
+        const isOwn = isServerTrouble(trouble) && availability.reached;
+        if (answered && this.#confirmed.has(kind)) return exchange;
+        if (++tries === TRIES) {
+          if (isOwn) this.#confirmed.add(kind);
+          else availability.neverGotThrough(exchange);
+          return exchange;
+        }
+        await control.sleep(
+          Math.max(pauseAfter(tries), isOwn && !this.#confirmed.has(kind) ? patience.recovery : 0),
+        );
       }
-      await control.sleep(Math.max(pauseAfter(tries), kind && !isKnown ? patience.recovery : 0));
+      // A second answer was not planned, and must not take one that was.
+      const next = await this.#try(probe, outgoing, spare || answered, exchange);
+      if (!next) return exchange;
+      last = next;
     }
+  }
+
+  async #try(probe: Probe, outgoing: Outgoing, spare: boolean, before?: Exchange): Promise<Try | undefined> {
+    const exchange = await this.#unthrottled(probe, outgoing, spare, before);
+    if (!exchange) return undefined;
+    const trouble = troubleOf(exchange);
+    const isFinal =
+      trouble === "throttled" || exchange.ending.kind === "limit" || !(trouble || mayBeBlock(exchange));
+    const inOutage =
+      !isFinal &&
+      (await this.#run.availability.wasDown(exchange.api, (which) => this.plain(probe, {}, which)));
+    return { exchange, inOutage, failed: inOutage || (!isFinal && trouble !== undefined) };
   }
 
   /** Sends one of the API's plain requests, which cost nothing. */

@@ -1,10 +1,13 @@
 import type { Evidence } from "../model/check.ts";
 import type { Exchange, Frame } from "../model/exchange.ts";
 import { isPaid, mediaType } from "../model/exchange.ts";
-import { errorCode, once, streamOf } from "./read.ts";
+import { errorCode, laneOf, once, streamOf } from "./read.ts";
 
 /** What may happen to any request without being an answer to it, and so earns a retry. */
 export type Trouble = "throttled" | "gateway" | "server-error" | "error-frame" | "cut" | "unreachable";
+
+/** Tries at a request that meets any such trouble but a 429, while the target is up. */
+export const TRIES = 3;
 
 /** A frame by which a stream says that it failed, though its status was 200. */
 export function isFailureFrame({ type, json }: Frame): boolean {
@@ -82,11 +85,18 @@ function triesAt(exchange: Exchange, evidence: Evidence): Exchange[] {
   return tries.filter((it) => !troubleOf(it) || isServerTrouble(troubleOf(it)));
 }
 
-/** Whether every try met the server's trouble, at least twice while the target was up. */
+/**
+ * Whether every try met the server's trouble while the target was up. The budget may allow an answer only two tries,
+ * which is enough if no answer in its lane was free of trouble.
+ */
 function repeats(exchange: Exchange, evidence: Evidence): boolean {
   const tries = triesAt(exchange, evidence);
-  const [before, last] = tries.filter((it) => !fellInOutage(it, evidence)).slice(-2);
+  const counted = tries.filter((it) => !fellInOutage(it, evidence));
+  const [before, last] = counted.slice(-2);
   if (!before || !last || !tries.every(troubleOf)) return false;
+  const isWhole = (it: Exchange): boolean =>
+    isPaid(it) && it.ending.kind === "complete" && !troubleOf(it) && laneOf(it) === laneOf(exchange);
+  if (counted.length < TRIES && evidence.some(isWhole)) return false;
   return evidence.some((it) => it.id > before.id && it.id < last.id && it.response && !troubleOf(it));
 }
 
@@ -101,7 +111,7 @@ export function courseOf(
   const tries = triesAt(exchange, evidence);
   if (!tries.every(troubleOf)) return "passed";
   if (repeats(exchange, evidence)) return "lasting";
-  if (tries.some((it) => fellInOutage(it, evidence)) || tries.length > 1) return "outage";
+  if (tries.some((it) => fellInOutage(it, evidence))) return "outage";
   const alike = (it: Exchange): boolean => isPaid(it) && troubleOf(it) === troubleOf(exchange);
   return isPaid(exchange) && evidence.some((it) => alike(it) && repeats(it, evidence))
     ? "lasting"
@@ -112,7 +122,7 @@ export const COURSES: Record<ReturnType<typeof courseOf>, string> = {
   lasting: "it repeats while other requests get through",
   passed: "another try went well",
   outage: "nothing else got through either",
-  untried: "it was not tried again",
+  untried: "it was not tried often enough to tell whether it lasts",
 };
 
 /** The wait that `Retry-After` asks for, in milliseconds: whole seconds, or an HTTP date. */

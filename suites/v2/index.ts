@@ -59,5 +59,5 @@ export const v2: Topic[] = [
       { otherwise: ["v2.limits.too-long-streamed"] },
     ),
   () => memory("v2", reference("v2", "request field context"), ["v2.ask.*"]),
-  () => resume("v2", ["v2.ask.plain"]),
+  () => resume("v2", ["v2.ask.plain", "v2.ask.turns"]),
 ];

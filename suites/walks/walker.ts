@@ -84,7 +84,14 @@ export class Walker {
     spare: boolean,
     follow: boolean,
   ): Promise<Exchange | undefined> {
-    const exchange = await this.#untilFree((repeat) => this.#send(step, thread, follow, { spare, repeat }));
+    const since = this.#session.evidence().findLast(({ intent }) => intent.walk === this.#name)?.id ?? 0;
+    const exchange = await this.#untilFree((repeat) => {
+      // If a cut answer is what keeps the thread busy, the step has had its planned answer.
+      const wasAnswered =
+        repeat &&
+        this.#session.evidence().some((it) => it.id > since && it.intent.walk === this.#name && isPaid(it));
+      return this.#send(step, thread, follow, { spare: spare || wasAnswered, repeat });
+    });
     // v3 states no limit on a question, so one that was padded may be too long for this target.
     if (
       exchange &&
@@ -128,11 +135,12 @@ export class Walker {
     if (!thread && follow) this.#said.first = this.#said.last;
     if (!repeat) this.#asked++;
     const patienceMs = step.do === "drop" && step.lane === "json" ? headStart(this.#session) : undefined;
-    // Sent at once, a follow-up shows a thread that is freed before its last turn is saved.
+    // Sent at once, a follow-up shows a thread that is freed before its last turn is saved, and first questions that go
+    // together show settings that requests share.
     const own = {
       ...request,
       repeat,
-      urgent: thread !== undefined,
+      urgent: true,
       watcher: { ...open.watcher, patienceMs },
     };
     const first = this.#post(own, spare).finally(() => open.end());

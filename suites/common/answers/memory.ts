@@ -34,6 +34,7 @@ import { LANE_NAMES } from "../../walks/steps.ts";
 
 /** A turn this far back is a kind of its own, so that short conversations do not clear a server that cuts long ones. */
 const RECENT_TURNS = 3;
+const AT_ONCE_MS = 1000;
 
 /** Something that should have reached the model, and the case references of which any one shows that it did. */
 interface Owed extends Subject {
@@ -89,8 +90,8 @@ function owedBy({ exchange, lane, sent }: Answer, evidence: Evidence): Owed[] {
       return [
         ...owed(words, `an earlier turn (${how})`, from),
         ...owed(back > RECENT_TURNS ? words : [], "a turn far back", from),
-        // A thread that is freed before its last turn is saved loses that turn, whatever kind it was.
-        ...owed(back === 1 ? words : [], "the turn just before", from),
+        // A thread that is freed before its last turn is saved loses that turn, but only for a follow-up sent at once.
+        ...owed(exchange.sentAt - turn.ending.at < AT_ONCE_MS ? words : [], "the turn just before", from),
         ...owed(unquoted, question, `the end of the question of ${from}`, "earlier question"),
       ];
     }),

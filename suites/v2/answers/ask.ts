@@ -97,7 +97,11 @@ function walks(context: Context): Probe[] {
     return walking(
       context,
       id,
-      { base: { ...inTurn(), metadata }, spell, steps: [{ do: "ask", recalls: true, ...ask }] },
+      {
+        base: { ...inTurn(), metadata },
+        spell,
+        steps: [{ do: "ask", recalls: true, ...ask }, ...(ask.lane === "json" ? [reconnect()] : [])],
+      },
       rest,
     );
   };
@@ -134,7 +138,6 @@ function walks(context: Context): Probe[] {
           fields: { ...inTurn(), context: contexts(context, "plain", 20).summary },
           headers: CLIENT_HEADERS[2],
         },
-        reconnect(),
         reconnect("another partner"),
       ],
     }),

@@ -51,7 +51,10 @@ function underived({ value, path }: Part): Breach[] {
     .filter(
       ([, found, due]) => found != null && due !== undefined && JSON.stringify(found) !== JSON.stringify(due),
     )
-    .map(([name]) => breachAt(`${path}/${name}`, "disagrees with what it is derived from"));
+    .map(([name]) => ({
+      ...breachAt(`${path}/${name}`, "disagrees with what it is derived from"),
+      soft: !name.endsWith("is_guideline"),
+    }));
 }
 
 const isEmptyList = (value: Json | undefined): boolean => Array.isArray(value) && value.length === 0;
@@ -138,8 +141,10 @@ export const references: Topic = ({ contract }) => {
 
       check({
         id: "v2.references.derived-fields",
-        level: "SHOULD",
-        statement: "An evidence level's derived fields agree with its study types and strength tags",
+        level: "MUST",
+        impact: "minor",
+        statement:
+          "An evidence level's is_guideline follows from its study types and label; a deprecated field that disagrees warns",
         source,
         probes,
         over: levels.where(({ value }) => breachesOf(evidenceLevel, value, ["invalid"]).length === 0),

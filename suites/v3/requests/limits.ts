@@ -16,6 +16,8 @@ import { LANE_NAMES } from "../../walks/steps.ts";
 import { Walker } from "../../walks/walker.ts";
 import { GUESS } from "../threads/seeded.ts";
 
+/** Asking for case references repeats them, and so hides a short memory. A thread is left to grow this deep first. */
+const FIRST_RECALL = 5;
 const source = reference("v3", "response 413");
 
 export const limits: Topic = (context) => {
@@ -95,7 +97,7 @@ export const limits: Topic = (context) => {
           const walker = new Walker(context, session, { steps: [] }, "v3.limits.thread");
           for (let turn = 1; turn <= turns + 1; turn++) {
             // Late turns show a thread that keeps only its last few. They share a lane, so that three make a habit.
-            const recalls = turn > turns - HABIT && turn > HABIT;
+            const recalls = turn > turns - HABIT && turn >= Math.min(turns, FIRST_RECALL);
             const lane = recalls || turn % 2 ? "streamed" : "json";
             const about = `turn ${turn} of filling a thread`;
             const exchange = await walker.take({ do: "ask", lane, about, purpose: "filling", recalls });

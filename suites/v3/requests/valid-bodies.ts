@@ -102,7 +102,7 @@ export const validBodies: Topic = (context) => {
         statement:
           "Every valid body is accepted: any fields, order, tools, letter case of country and script",
         source: reference("v3", "request body"),
-        probes: ["v3.body.accepted*", "v3.body.random-valid", "v3.ask.plain"],
+        probes: ["v3.body.accepted*", "v3.body.random-valid", "v3.ask.plain", "v3.ask.tool.*"],
         over: repliesTo("valid", "question", "busy", "filling").where(({ status }) => status !== 500),
         cases: BOTH_LANES,
         test(reply, evidence) {

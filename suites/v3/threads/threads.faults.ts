@@ -80,9 +80,30 @@ export const threadFaults: FaultTable = {
     "handout-turns-not-saved": remembering(({ answer }) => answer?.text !== ""),
     "saved-question-cut": editPrompt(({ history }) => ({ history: history.map((it) => it.slice(0, 2000)) })),
     "only-last-four-turns-read": editPrompt(({ history }) => ({ history: history.slice(-8) })),
+    "history-read-from-a-late-replica": editPrompt(({ history }, { time }, { turns }) => {
+      const last = turns.at(-1);
+      return {
+        history: last && time < last.startedAt + last.pace.durationMs + 2000 ? history.slice(0, -2) : history,
+      };
+    }),
     "last-turn-saved-late": editPrompt(({ history }) => ({ history: history.slice(0, -2) })),
   },
+  "v3.body.accepted": {
+    "question-limit-counts-history": {
+      settings(settings, _, { turns }) {
+        const used = turns.flatMap(messagesOf).join("").length;
+        return {
+          ...settings,
+          questionLimit: { ...settings.questionLimit, v3: settings.questionLimit.v3 - used },
+        };
+      },
+    },
+  },
   "v3.tools.only-enabled": {
+    "tools-shared-by-requests-at-once": editPrompt(({ tools }, { time }, { calls }) => {
+      const other = calls.findLast((it) => it.route === "chat" && it.answer && time - it.time < 100);
+      return { tools: other?.answer?.tools.length ? other.answer.tools : tools };
+    }),
     "first-answers-cached-without-their-tools": editAnswer((_, { body, followUp }, { calls }) => {
       const cached = calls.find(
         (it) => !followUp && !it.followUp && it.answer && dig(it.body, "question") === dig(body, "question"),

@@ -13,6 +13,7 @@ import { toolOfTurn } from "../../../lib/wire/turn.ts";
 import { guide, reference } from "../../common/sources.ts";
 import { answerOf } from "../../subjects/answer.ts";
 import { BOTH_LANES } from "../../subjects/cases.ts";
+import { isLong } from "../../subjects/code-words.ts";
 import { isUnusable } from "../../subjects/keys.ts";
 import {
   excerpt,
@@ -82,7 +83,9 @@ function expectFollowUp(reply: FollowUp, evidence: Evidence, maxTurns: number | 
   }
   const held = heldByAnotherThread(exchange, evidence);
   if (held) return held;
-  if (thread && errorCode(exchange) === "conversation_too_long" && before.length < (maxTurns ?? 2))
+  // A limit on a thread's size may be met early by a long question.
+  const isFullEarly = before.length < (maxTurns ?? 2) && !isLong(exchange);
+  if (thread && errorCode(exchange) === "conversation_too_long" && isFullEarly)
     return refused(
       `, after ${counted(before.length, "turn")}${maxTurns ? `, with --max-turns ${maxTurns}` : ""}`,
     );

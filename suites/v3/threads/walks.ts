@@ -32,6 +32,8 @@ const againWithoutTools = (lane: Lane): Ask => ({
 /** The ways to speak of one tool in a question. */
 interface Uses {
   ids: string[];
+  /** The longest question, if that is known. In a follow-up, it shows a limit that counts the history too. */
+  longest: number | undefined;
   on: Partial<Ask>;
   /** Named twice, and asked for with all the others, which shows any that it brings in with it. */
   amongAll: Partial<Ask>;
@@ -41,12 +43,13 @@ interface Uses {
   offAmongOthers: Partial<Ask>;
 }
 
-function usesOf(ids: string[], at: number): Uses {
+function usesOf(ids: string[], at: number, longest: number | undefined): Uses {
   const [id = "", next = id] = [ids[at], ids[(at + 1) % ids.length]];
   const all = [...new Set([id, ...ids])];
   const half = (parity: number): string[] => ids.filter((_, other) => (other + at) % 2 === parity);
   return {
     ids,
+    longest,
     on: { invites: [id], fields: { tools: [id] } },
     amongAll: { invites: all, fields: { tools: [id, id] } },
     withNext: { invites: [id, next], fields: { tools: [next, id] } },
@@ -99,11 +102,11 @@ const THEMES: ((uses: Uses) => [Step[], Step[]])[] = [
       ask("streamed", { ...offAmongOthers, recalls }),
     ],
   ],
-  ({ on, off }) => [
+  ({ on, off, longest }) => [
     [
       ask("json", on),
       ask("json", { ...on, do: "again", newThread: true }),
-      ask("streamed", { ...on, during: [interrupt("streamed")] }),
+      ask("streamed", { ...on, length: longest, during: [interrupt("streamed")] }),
     ],
     [
       ask("streamed", on),
@@ -186,7 +189,9 @@ export const walks: Topic = (context) => {
       { steps: withTable(steps, table, inTurn), key, base },
       { needs: key && [key], ...rest },
     );
-  const themes = ids.map((_, at) => THEMES[at % THEMES.length]?.(usesOf(ids, at)) ?? []);
+  const themes = ids.map(
+    (_, at) => THEMES[at % THEMES.length]?.(usesOf(ids, at, context.scope.questionLimit)) ?? [],
+  );
   const full = { profile: "full", round: "variations" } as const;
   const everyTool = { invites: ids, fields: { tools: ids }, about: "every tool" };
   const lacking: Reject = {
