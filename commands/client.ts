@@ -55,12 +55,11 @@ export async function testClient(command: string[], given: RunOptions): Promise<
 
 async function describe(client: Client, command: string[], signal: AbortSignal): Promise<Description> {
   const mock = await serveMock();
-  const reply = await client.give({ type: "describe" }, mock.url).finally(mock.close);
-  const laneless =
-    typeof reply === "string" ? undefined : reply.apis.find((api) => lanesOf(reply, api).length === 0);
-  if (typeof reply !== "string" && !laneless) return reply;
+  const { reply, problem: failure } = await client.give({ type: "describe" }, mock.url).finally(mock.close);
+  const laneless = reply?.apis.find((api) => lanesOf(reply, api).length === 0);
+  if (reply && !laneless) return reply;
   if (signal.aborted) return { apis: [...APIS], lanes: [...LANES] };
-  const problem = laneless ? `its "lanes" has none for ${laneless}` : reply;
+  const problem = laneless ? `its "lanes" has none for ${laneless}` : failure;
   throw new SetupError(
     `Cannot test ${command.map(quote).join(" ")}: given {"type":"describe"}, ${problem}. docs/onboarding.md has the protocol.`,
   );

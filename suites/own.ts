@@ -1,8 +1,10 @@
 // A team's own checks. They may be written in plain JavaScript, so nothing about them is taken on trust.
+
 import { typeName } from "../lib/contract/schema.ts";
 import { type Check, check, type Evidence, type Subject, type Subjects } from "../lib/model/check.ts";
 import { isObject } from "../lib/model/json.ts";
-import type { Outcome } from "../lib/model/outcome.ts";
+import { markAt } from "../lib/model/mark.ts";
+import type { Breach, Outcome } from "../lib/model/outcome.ts";
 import { IMPACTS, type Impact, type Level } from "../lib/model/report.ts";
 import { APIS, type Api } from "../lib/model/terms.ts";
 
@@ -56,7 +58,11 @@ export function ownCheck<T extends Subject>(declared: OwnCheck<T>): Check {
   ];
   const broken = rules.find(([holds]) => !holds);
   if (broken) throw new Error(`the check ${id} must have ${broken[1]}`);
-  const vetted = (subject: T, evidence: Evidence): Outcome => vet(test(subject, evidence));
+  const vetted = (subject: T, evidence: Evidence): Outcome => {
+    const outcome = vet(test(subject, evidence));
+    if (typeof outcome !== "object" || "unseen" in outcome) return outcome;
+    return [outcome].flat().map((breach) => placed(breach, breach.impact ?? impact));
+  };
   const made = check({
     id,
     statement,
@@ -69,6 +75,13 @@ export function ownCheck<T extends Subject>(declared: OwnCheck<T>): Check {
     test: vetted,
   });
   return { ...made, apis };
+}
+
+/** A path that names a field or header of the response is marked there. A critical field's value may be a leak. */
+function placed({ stderr: _, ...breach }: Breach, impact: Impact | undefined): Breach {
+  const { path } = breach;
+  const isLeak = impact === "critical" && path?.startsWith("/");
+  return { ...breach, mark: path ? markAt(path) : undefined, leaks: path && isLeak ? [path] : undefined };
 }
 
 /** `true`, `false` or a promise would otherwise pass or fail for no reason. */

@@ -6,8 +6,8 @@ import { ANY_CASE, findingsOf, isWithin } from "./places.ts";
 export interface Judged extends Result {
   sightings: Sighting[];
   subjects: Seen[];
-  /** How often it was breached, in words: "2 of 19 answers". */
-  rate?: string;
+  /** What it judged, in words: "19 answers". */
+  total?: string;
 }
 
 /** A result with the findings, status and message that its sightings give. */
@@ -16,7 +16,10 @@ export function summed(result: Judged): Judged {
   const [first] = findings;
   if (!first) return result;
   const shares = findings.map(({ count, place }) => `${count} of ${result.seen} requests got ${place.path}`);
-  const message = result.byRate ? shares.join("; ") : `${first.message} (${result.rate})`;
+  const others = first.alike === result.breaches ? "" : `; ${result.breaches} breach this check in all`;
+  const message = result.byRate
+    ? shares.join("; ")
+    : `${first.message} (${first.alike} of ${result.total}${others})`;
   return { ...result, findings, status: first.status, message, ...(first.excusedBy && { excused: true }) };
 }
 

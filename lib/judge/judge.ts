@@ -1,5 +1,5 @@
 import type { Check, Evidence, Observation } from "../model/check.ts";
-import { apisOf } from "../model/check.ts";
+import { apisOf, impactOf } from "../model/check.ts";
 import type { Exchange } from "../model/exchange.ts";
 import { isSuccess } from "../model/exchange.ts";
 import { matches } from "../model/glob.ts";
@@ -38,7 +38,8 @@ export function judge(checks: Check[], recording: Recording, strict: boolean): J
   }
 
   return checks.map((check): Judged => {
-    const { id, level, statement, source, impact = level === "MUST" ? "major" : "minor" } = check;
+    const { id, level, statement, source } = check;
+    const impact = impactOf(check);
     const slip = check.slip && true;
     const blank = {
       id,
@@ -96,7 +97,7 @@ export function judge(checks: Check[], recording: Recording, strict: boolean): J
         message: "",
         breaches,
         sightings,
-        rate: `${breaches} of ${total}`,
+        total,
       });
     }
     const owner = yielded && owners.get(yielded.subject.exchange);

@@ -17,6 +17,11 @@ export interface Sighting extends Finding {
   spot: Spot;
   /** The breach's own path, with `*` for list positions. */
   detail?: string;
+  /** Which of the mistakes at its spot it is, and how mild: 0 is the worst. */
+  mistake: string;
+  rank: number;
+  /** The things that show it, and how many alike each stands for. */
+  units: Map<object, number>;
   /** A slip that every answer of its kind has, in too few answers to be a habit. */
   unsettled?: boolean;
   /** Only a seeded walk showed it, so another night may not. */
@@ -47,8 +52,12 @@ const CUTS = [(spot: Spot): Spot => spot, anyTool].flatMap((view) =>
   ),
 );
 
-const anyPosition = (path: string | undefined): string | undefined =>
-  path?.replace(/\/\d+(?=\/|$)/g, "/*").slice(0, 200);
+export const anyIndex = (path: string): string => path.replace(/\/\d+(?=\/|$)/g, "/*");
+const anyPosition = (path: string | undefined): string | undefined => path && anyIndex(path).slice(0, 200);
+
+export function joinedLeaks(some: string[] | undefined, more: string[] | undefined): string[] | undefined {
+  return some && more ? [...new Set([...some, ...more])] : (some ?? more);
+}
 
 export function spotOf(subject: Subject, breach: Partial<Breach> = {}): Spot {
   const { exchange } = subject;
@@ -113,7 +122,7 @@ export const ANY_CASE = "any";
 /** More places than this in one check are a flood, and the rest are counted as one. */
 export const MOST_PLACES = 50;
 
-/** One finding for each cause, told through its first sighting. What is not excused leads, so that nothing hides it. */
+/** One finding for each cause, told through its worst sighting. What is not excused leads, so that nothing hides it. */
 export function findingsOf(
   sightings: Sighting[],
   seen: Seen[],
@@ -124,20 +133,30 @@ export function findingsOf(
     const key = JSON.stringify([it.status, it.excusedBy, it.detail]);
     causes.set(key, [...(causes.get(key) ?? []), it]);
   }
-  const findings = new Map<string, Finding>();
+  const atPlaces = new Map<string, [Sighting, ...Sighting[]]>();
   for (const cause of causes.values()) {
     const free = seen.filter(({ details, partial }) => !partial && !details.includes(cause[0]?.detail));
     // Slips and trouble fall at random, so where they fell says nothing.
     const scattered = byRate || (slip && cause[0]?.status === "warn");
     const places = scattered ? cause.map(({ detail }) => placeOf({}, detail)) : narrowed(cause, free);
     const isGeneral = free.length === 0 && new Set(seen.map((it) => it.case)).size > 1;
-    for (const [at, { spot: _, detail: __, unsettled: ___, seeded: ____, ...finding }] of cause.entries()) {
-      const key = JSON.stringify([finding.status, finding.excusedBy, places[at]]);
-      const known = findings.get(key);
-      if (known) known.count += finding.count;
-      else findings.set(key, { ...finding, place: places[at] ?? {}, ...(isGeneral && { case: ANY_CASE }) });
+    for (const [at, it] of cause.entries()) {
+      const key = JSON.stringify([it.status, it.excusedBy, places[at]]);
+      const placed = { ...it, place: places[at] ?? {}, ...(isGeneral && { case: ANY_CASE }) };
+      atPlaces.set(key, [...(atPlaces.get(key) ?? []), placed] as [Sighting]);
     }
   }
-  const rank = ({ status, excusedBy }: Finding): number => (status === "warn" ? 2 : 0) + (excusedBy ? 1 : 0);
-  return [...findings.values()].sort((a, b) => rank(a) - rank(b));
+  const group = ({ status, excusedBy }: Finding): number => (status === "warn" ? 2 : 0) + (excusedBy ? 1 : 0);
+  return [...atPlaces.values()].sort(([a], [b]) => group(a) - group(b) || a.rank - b.rank).map(merged);
+}
+
+function merged(sightings: [Sighting, ...Sighting[]]): Finding {
+  const { spot, detail, mistake, rank, units, unsettled, seeded, ...example } = sightings[0];
+  const alike = new Map(sightings.flatMap((it) => (it.mistake === mistake ? [...it.units] : [])));
+  return {
+    ...example,
+    count: sightings.reduce((sum, { count }) => sum + count, 0),
+    alike: [...alike.values()].reduce((sum, times) => sum + times, 0),
+    leaks: sightings.map(({ leaks }) => leaks).reduce(joinedLeaks),
+  };
 }

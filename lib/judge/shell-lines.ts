@@ -3,6 +3,7 @@ import { API } from "../model/apis.ts";
 import type { Exchange, KeyChoice } from "../model/exchange.ts";
 import { KEY_VARIABLES } from "../model/terms.ts";
 import { WRONG_KEY } from "../run/recorder.ts";
+import { launcher } from "../system/package.ts";
 import { turnOf } from "../wire/turn.ts";
 
 /** Characters that a terminal or a CI log would act on, hide or lose. */
@@ -48,16 +49,30 @@ function earlierRequest(exchange: Exchange): string | undefined {
   return `the turns of this thread${running ? ", the last of which must still be running" : ""}`;
 }
 
+/** The mock of a run ends with that run. */
+function mockNote({ request }: Exchange, targetArguments: string[]): string {
+  const behaviour = targetArguments.flatMap((word, at) =>
+    word === "--fault" || word === "--scenario" ? [word, targetArguments[at + 1]] : [],
+  );
+  const words = [...launcher(), "mock", "--port", new URL(request.url).port, ...behaviour];
+  return `First start the mock, and set the keys that it prints: ${words.join(" ")}`;
+}
+
 /** A command that sends the same bytes again, with variables in place of secrets. */
 export function curlCommand(
   exchange: Exchange,
   secretHeaders: string[],
   targetArguments: string[] = [],
+  isMock = false,
 ): string {
   const needs = earlierRequest(exchange);
+  const notes = [
+    isMock && mockNote(exchange, targetArguments),
+    needs && `Needs an earlier request: ${needs}`,
+  ];
   // The command `:` does nothing. A comment would be taken for arguments by an interactive zsh.
-  const note = needs ? `: ${quote(`Needs an earlier request: ${needs}`)}; ` : "";
-  return note + curlAlone(exchange, secretHeaders, targetArguments);
+  const before = notes.flatMap((note) => (note ? `: ${quote(note)}` : []));
+  return [...before, curlAlone(exchange, secretHeaders, targetArguments)].join("; ");
 }
 
 function curlAlone(

@@ -1,11 +1,14 @@
 import type { Check, Evidence, Observation, Subject } from "../model/check.ts";
+import { impactOf } from "../model/check.ts";
 import type { Exchange } from "../model/exchange.ts";
+import { isSuccess } from "../model/exchange.ts";
 import type { Breach } from "../model/outcome.ts";
-import type { StepView } from "../model/report.ts";
+import { IMPACTS, type Impact, type StepView } from "../model/report.ts";
+import { shortened } from "../model/text.ts";
 import { isHabit, kindOf, tallySlips } from "../run/slips.ts";
 import { courseOf, troubleOf } from "../wire/trouble.ts";
 import type { Sighting } from "./places.ts";
-import { detailOf, MOST_PLACES, placeOf, spotOf } from "./places.ts";
+import { anyIndex, detailOf, joinedLeaks, MOST_PLACES, placeOf, spotOf } from "./places.ts";
 
 const LONGEST_MESSAGE = 400;
 
@@ -36,7 +39,17 @@ function describe(subject: Subject, breach: Breach): string {
   return message.length > LONGEST_MESSAGE ? `${message.slice(0, LONGEST_MESSAGE)}…` : message;
 }
 
-/** A check's breaches, gathered by their exact spot, and each given its weight. */
+/** Lowest for the worst. Of two critical breaches, one that was answered gave more away than one that got an error. */
+function mildness({ exchange }: Subject, impact: Impact): number {
+  return 2 * IMPACTS.indexOf(impact) + Number(impact === "critical" && !isSuccess(exchange));
+}
+
+/** What tells two mistakes at one spot apart: the kind of place that is wrong, and for a status, which one came. */
+function mistakeOf({ exchange }: Subject, { mark }: Breach): string {
+  return `${mark?.in} ${mark?.in === "status" && exchange.response?.status}`;
+}
+
+/** A check's breaches, gathered by their exact spot and mistake, the worst first. */
 export function sightingsOf(
   check: Check,
   observations: Observation[],
@@ -66,11 +79,21 @@ export function sightingsOf(
       const flood = details.size >= MOST_PLACES && !details.has(detailOf(breach));
       const [spot, detail] = flood ? [{}, "(other places)"] : [spotOf(subject, breach), detailOf(breach)];
       details.add(detail);
-      const key = JSON.stringify([status, spot, detail]);
+      const [mistake, rank] = [
+        mistakeOf(subject, breach),
+        mildness(subject, breach.impact ?? impactOf(check)),
+      ];
+      const key = JSON.stringify([status, spot, detail, mistake, rank]);
+      // A slip's rate is in answers, however many subjects each one has.
+      const unit = check.slip ? exchange : subject;
+      // A flood has too many names to list, so all the fields beside them count as leaked.
+      const leaks = breach.leaks?.map((it) => anyIndex(flood ? it.replace(/[^/]*$/, "*") : it));
       const unsettled = status === "warn" && tally?.cleared === false;
       const known = sightings.get(key);
       if (known) {
         known.count += times;
+        known.units.set(unit, times);
+        known.leaks = joinedLeaks(known.leaks, leaks);
         known.unsettled ||= unsettled;
         known.seeded &&= seeded;
         continue;
@@ -96,15 +119,21 @@ export function sightingsOf(
         frame: breach.frame ?? subject.frame,
         at: breach.path,
         expected: breach.expected,
-        got: breach.got,
+        got: breach.got ?? shortened(breach.message, LONGEST_MESSAGE),
+        mark: breach.mark,
+        leaks,
+        stderr: breach.stderr,
         case: exchange.intent.label,
         steps,
         spot,
         detail,
+        mistake,
+        rank,
+        units: new Map([[unit, times]]),
         unsettled,
         seeded,
       });
     }
   }
-  return [...sightings.values()];
+  return [...sightings.values()].sort((a, b) => a.rank - b.rank);
 }

@@ -87,7 +87,7 @@ export function conclude(
   const blockers = run.blockers.length > 0 ? [...run.blockers] : missingAnswers(run);
   const isWhole = blockers.length === 0;
   const { results: excused, ...baseline } = withBaseline(judged, run, rules, isWhole);
-  const results = excused.map(({ sightings: _, subjects: __, rate: ___, ...result }) => result);
+  const results = excused.map(({ sightings: _, subjects: __, total: ___, ...result }) => result);
   blockers.push(
     ...results.flatMap(({ id, error }) =>
       error === undefined ? [] : `${id} threw, so what it judges is unknown.`,

@@ -2,13 +2,15 @@ import { describeEnding, type Exchange } from "../model/exchange.ts";
 import type { Recording } from "../model/recording.ts";
 import type { CoverageRow, ExchangeView, FrameView, Report, Result } from "../model/report.ts";
 import { shortened } from "../model/text.ts";
-import { responseText, streamOf } from "../wire/read.ts";
+import { answerText, responseText, streamOf } from "../wire/read.ts";
 import { concealing } from "./evidence/conceal.ts";
 import { excerptOf, strayOf } from "./evidence/excerpt.ts";
-import { leakedFields } from "./evidence/leaks.ts";
+import { leaksIn } from "./evidence/leaks.ts";
 import { curlCommand } from "./shell-lines.ts";
 
 const LONGEST_BODY = 1500;
+/** Many times a real answer. */
+const LONGEST_TEXT = 50_000;
 const LONGEST_FRAME = { plain: 160, bad: 400 };
 /** Rows shown at each end of a long stream, and frames on each side of a bad one. */
 const SHOWN = { atEnds: 15, around: 1 };
@@ -24,13 +26,14 @@ export function withEvidence(
 ): Pick<Report, "results" | "exchanges"> {
   const byId = new Map<number | undefined, Exchange>(recording.exchanges.map((it) => [it.id, it]));
   // Traffic has been blanked already. A leaked value that is kept is folded away on the page.
-  const shownOf = keepsText || recording.traffic ? (exchange: Exchange) => exchange : concealing(results);
-  const leaked = leakedFields(keepsText ? results : []);
+  const shownOf =
+    keepsText || recording.traffic ? (exchange: Exchange) => exchange : concealing(leaksIn(results));
+  const folded = leaksIn(keepsText ? results : []);
   const shown = results.map((result) => ({
     ...result,
     findings: result.findings.map((finding) => {
       const exchange = byId.get(finding.exchange);
-      return { ...finding, excerpt: exchange && excerptOf(result, finding, shownOf(exchange), leaked) };
+      return { ...finding, excerpt: exchange && excerptOf(finding, exchange, shownOf(exchange), folded) };
     }),
   }));
   const findings = shown.flatMap((result) => result.findings);
@@ -50,7 +53,10 @@ export function viewOf(exchange: Exchange, recording: Recording, badFrames: numb
   const frames = frameViews(exchange, badFrames);
   const line = strayOf(exchange);
   const stray = line && { beforeFrame: line.frame, text: shortened(line.text, LONGEST_FRAME.bad) };
-  const view = { id, label: intent.label, ending: describeEnding(ending), frames, stray };
+  const text = recording.traffic?.blanked
+    ? undefined
+    : shortened(answerText(exchange), LONGEST_TEXT) || undefined;
+  const view = { id, label: intent.label, text, ending: describeEnding(ending), frames, stray };
   if (bodyOnly) return view;
   return {
     ...view,
@@ -68,7 +74,7 @@ export function viewOf(exchange: Exchange, recording: Recording, badFrames: numb
     curl:
       recording.traffic || recording.command === "client"
         ? undefined
-        : curlCommand(exchange, recording.headerNames, recording.targetArguments),
+        : curlCommand(exchange, recording.headerNames, recording.targetArguments, recording.mock),
   };
 }
 

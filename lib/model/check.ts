@@ -106,6 +106,10 @@ export interface Check extends Declaration {
   judge(evidence: Evidence): Observation[];
 }
 
+export function impactOf({ level, impact }: Pick<Check, "level" | "impact">): Impact {
+  return impact ?? (level === "MUST" ? "major" : "minor");
+}
+
 export function apisOf({ api, apis = [api] }: Check): Api[] {
   return apis;
 }

@@ -37,7 +37,7 @@ export interface Intent {
   /** The conversation that it is part of, and the kind of step that it is there. */
   walk?: string;
   step?: StepKind;
-  /** The question asks for every code word of its conversation. */
+  /** The question asks for every case reference of its conversation. */
   recalls?: boolean;
 }
 

@@ -1,3 +1,4 @@
+import { type FaultMark, markAt } from "./mark.ts";
 import type { Impact } from "./report.ts";
 import type { Lane } from "./terms.ts";
 import type { Unseen } from "./unseen.ts";
@@ -7,9 +8,16 @@ export interface Breach {
   tool?: string;
   frame?: number;
   message: string;
+  /** What tells it from the check's other breaches, for a baseline. It is the same from run to run. */
   path?: string;
+  /** Where it can be seen. Without this, a report marks nothing. */
+  mark?: FaultMark;
+  /** JSON Pointers of the fields that should not be there at all. Their values stay out of reports. */
+  leaks?: string[];
   expected?: string;
   got?: string;
+  /** The end of what a tested client printed on standard error. */
+  stderr?: string;
   /** When this breach is milder than the worst that its check can find. */
   impact?: Impact;
   /** Only a warning, whatever the check's level. */
@@ -21,9 +29,14 @@ export interface Breach {
 /** Nothing, or no breaches, means that the fact held. */
 export type Outcome = undefined | string | Breach | Breach[] | Unseen;
 
-/** A breach whose message begins with its place: "/answer is missing". */
+/** A breach at a JSON Pointer or a header, whose message begins with that place: "/answer is blank". */
 export function breachAt(path: string, what: string): Breach {
-  return { path, message: `${path} ${what}` };
+  return { path, message: `${path} ${what}`, mark: markAt(path) };
+}
+
+/** The same for a field or header that must be there, and may be absent. */
+export function requiredAt(path: string, what: string): Breach {
+  return { ...breachAt(path, what), mark: markAt(path, { required: true }) };
 }
 
 /** Whether an outcome is exactly one breach. */

@@ -1,4 +1,5 @@
 import type { Carried } from "./carried.ts";
+import type { FaultMark } from "./mark.ts";
 import type { Shape } from "./shape.ts";
 import type { Api, Lane, Profile } from "./terms.ts";
 import type { Unseen } from "./unseen.ts";
@@ -40,6 +41,8 @@ export interface ExcerptLine {
   marked?: boolean;
   /** The value of a leaked field. It follows `text`, and pages show it only when asked. */
   folded?: string;
+  /** The suite's own words about `text`, such as where a case reference came from. */
+  note?: string;
 }
 
 /** The few lines of an exchange around a fault. */
@@ -49,19 +52,27 @@ export interface Excerpt {
   lines: ExcerptLine[];
 }
 
-/** The breaches of one check at one place, told through the smallest example. */
+/** The breaches of one check at one place, told through the worst and then smallest example. */
 export interface Finding {
   status: "fail" | "warn";
   place: Place;
   /** One line, whole in itself: "medcalc, streamed, frame 4: /output/inputs/0/unit is not documented". */
   message: string;
   count: number;
+  /** How many of the things that the check judged show the example's own mistake, at this place. */
+  alike?: number;
   /** The example: an id in `Report.exchanges`, and the number of the bad frame. */
   exchange?: number;
   frame?: number;
-  /** Where in the example's frame or body: an exact JSON Pointer, or a header's name. */
+  /** The example's own path, with its positions in lists. */
   at?: string;
-  /** What was due and what came, in a few words each, where the check can say. */
+  /** Where the fault can be seen in the example, if the check can say. */
+  mark?: FaultMark;
+  /** JSON Pointers of the fields that leaked, with `*` for list positions. */
+  leaks?: string[];
+  /** The end of what a tested client printed on standard error, when it failed. */
+  stderr?: string;
+  /** What was due and what came, in a few words each. Without `expected`, the statement was due. */
   expected?: string;
   got?: string;
   /** The example's label, by which a later run knows that it sent the same case again. `any` if every case failed. */
@@ -163,6 +174,8 @@ export interface ExchangeView {
   request?: { method: string; url: string; headers: Record<string, string>; body?: string };
   /** `body` is an excerpt, and absent when the body is given as frames. */
   response?: { status: number; headers: Record<string, string>; body?: string };
+  /** The answer's text, with a stream's deltas joined. Absent from blanked traffic. */
+  text?: string;
   /** How it ended, in words. */
   ending: string;
   /** Of a long stream, only the first, the last and those around a bad one; numbers show the gaps. */

@@ -32,8 +32,8 @@ export function sideOf({ results }: Report, result: Result): "caller" | "server"
   return isClientCheck(result) ? "caller" : "server";
 }
 
-export function findingLine({ message, count, excusedBy }: Finding): string {
-  return `${message}${count > 1 ? ` (${count} times)` : ""}${excusedBy ? ` [excused: ${excusedBy}]` : ""}`;
+export function findingLine({ message, count, alike = count, excusedBy }: Finding): string {
+  return `${message}${alike > 1 ? ` (${alike} times)` : ""}${excusedBy ? ` [excused: ${excusedBy}]` : ""}`;
 }
 
 export function exampleOf(report: Report, finding: Finding | undefined): ExchangeView | undefined {

@@ -124,24 +124,15 @@ function changeNotices(report: Report): Notice[] {
   return groups.length > 0 ? groups : [{ title: "Since the previous run", lines: [NO_CHANGE] }];
 }
 
-/** Drops each later sentence that an earlier line has said: the same advice follows many causes. */
-export function adviceOnce(lines: string[]): string[] {
-  const said = new Set<string>();
-  return lines.map((line) => {
-    const [cause, ...advice] = line.split(/(?<=\.) (?=[A-Z])/);
-    return [cause, ...advice.filter((sentence) => !said.has(sentence) && said.add(sentence))].join(" ");
-  });
-}
-
 /** What needs a person's attention, apart from the checks. */
 function notices(report: Report): Notice[] {
   const { blockers, cutShort, baseline, spec, newOnWire = [] } = report;
   return [
     {
       title: cutShort ? "The run was cut short or blocked" : "The run saw too little",
-      lines: adviceOnce(blockers),
+      lines: blockers,
     },
-    { title: "Baseline", lines: adviceOnce(baseline?.notes.map(({ message }) => message) ?? []) },
+    { title: "Baseline", lines: baseline?.notes.map(({ message }) => message) ?? [] },
     { title: "Overlay actions that no longer apply", lines: spec.unusedActions },
     { title: "New on the wire", lines: newOnWire },
     { title: "How this spec differs from the built-in one", lines: specChangeLines(report) },

@@ -87,11 +87,6 @@ describe("the terminal", () => {
     );
   });
 
-  test("gives advice once", () => {
-    const blockers = ["One timed out. Raise --timeout.", "Another timed out. Raise --timeout."];
-    expect(terminal([], { blockers })).toContain("  One timed out. Raise --timeout.\n  Another timed out.\n");
-  });
-
   test("shows a slip's rate over the nights, the coverage, and timing beside the previous run's", () => {
     const lane = (ms) => [{ api: "v3", lane: "json", answers: 2, end: { medianMs: ms, worstMs: 2 * ms } }];
     const history = {

@@ -4,14 +4,14 @@ import { groupedBy } from "../model/grouped.ts";
 import type { Report, Result } from "../model/report.ts";
 import { counted, printable } from "../model/text.ts";
 import { breachParts, labelOf, sideOf } from "./breaches.ts";
-import { adviceOnce, type Summary, summaryOf } from "./summary.ts";
+import { type Summary, summaryOf } from "./summary.ts";
 import { timingTable, trendLabel } from "./trends.ts";
 
 const COLOURS = { conformant: "green", "non-conformant": "red", inconclusive: "yellow" } as const;
 /** Breaches shown in full. Each of the rest takes a line. */
 const MOST_IN_FULL = 10;
-/** Four rows of a usual terminal. */
-const LONGEST_CURL = 400;
+/** Five rows of a usual terminal. */
+const LONGEST_CURL = 500;
 
 /** The report for a terminal. It begins with the worst, and ends on the verdict, which is where the eye lands. */
 export function renderTerminal(report: Report): string {
@@ -96,9 +96,8 @@ function unseenLines({ unseen, partial }: Summary): string[] {
       results.length > 3 ? counted(results.length, "check") : results.map(({ id }) => id).join(", ");
     return `${styleText("dim", label.toUpperCase())} ${printable(`${which}: ${reason}`)}`;
   };
-  const reasons = adviceOnce(unseen.map(({ reason }) => reason));
   return [
-    ...unseen.map(({ results }, at) => line(results[0]?.status ?? "", results, reasons[at])),
+    ...unseen.map(({ results, reason }) => line(results[0]?.status ?? "", results, reason)),
     ...[...groupedBy(partial, ({ untried = [] }) => describeUntried(untried))].map(([cases, results]) =>
       line("pass", results, cases),
     ),

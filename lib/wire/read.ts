@@ -1,4 +1,4 @@
-import { type Exchange, isStream } from "../model/exchange.ts";
+import { type Exchange, type Frame, isStream } from "../model/exchange.ts";
 import { dig, type Json, parseJson } from "../model/json.ts";
 import type { Lane } from "../model/terms.ts";
 import { tooDeep } from "./limits.ts";
@@ -46,6 +46,25 @@ export const streamOf = once(({ response }: Exchange): Stream | undefined => {
   }
   return reader.end();
 });
+
+/** AI SDK 7 sends `reset-step` when it tries a step again, and a client then drops what that step had written. */
+export function standingDeltas(frames: Frame[]): (Json | undefined)[] {
+  const deltas: Frame[] = [];
+  let beforeStep = 0;
+  for (const frame of frames) {
+    if (frame.type === "text-delta") deltas.push(frame);
+    else if (frame.type === "start-step") beforeStep = deltas.length;
+    else if (frame.type === "reset-step") deltas.length = beforeStep;
+  }
+  return deltas.map(({ json }) => json?.delta);
+}
+
+/** The answer's text in either lane, with a stream's deltas joined. */
+export function answerText(exchange: Exchange): string {
+  const frames = streamOf(exchange)?.frames;
+  const parts = frames ? standingDeltas(frames) : [dig(responseJson(exchange), "answer")];
+  return parts.filter((part) => typeof part === "string").join("");
+}
 
 /** The longest time without a byte, from the response's headers to its last byte or its cut. */
 export function longestGap({ response, ending }: Exchange): number {

@@ -4,6 +4,7 @@ import type { CheckId } from "../../lib/model/ids.ts";
 import { type Breach, notApplicable } from "../../lib/model/outcome.ts";
 import { APIS, type Api, LANES } from "../../lib/model/terms.ts";
 import type { Unseen } from "../../lib/model/unseen.ts";
+import { SCENARIOS } from "../scenarios/index.ts";
 import { citing } from "./citing.ts";
 import type { ClientCheck } from "./client-check.ts";
 import { complaint } from "./client-check.ts";
@@ -58,18 +59,27 @@ export function callerChecks(contract: Contract): Check[] {
 
 export function breachOf(duty: Duty, trial: Trial): Breach | undefined {
   const problem = duty.requestsOnly && trial.posts.length > 0 ? undefined : trial.problem;
-  const seen = onCalls(duty).flatMap((it) => it.judge(trial.exchanges).flatMap(({ breaches }) => breaches));
+  const seen = onCalls(duty).flatMap((it) =>
+    it.judge(trial.exchanges).flatMap(({ subject, breaches }) =>
+      // A finding shows the trial's last request, where another request's mark would be untrue.
+      breaches.map(
+        (breach): Breach => (subject.exchange === trial.exchange ? breach : { ...breach, mark: undefined }),
+      ),
+    ),
+  );
   const all = problem
-    ? [{ ...complaint("a result for each question", problem), message: problem }]
+    ? [{ ...complaint("a result for each question", problem), message: problem, stderr: trial.stderr }]
     : [...seen, duty.test?.(trial)];
   const found = all.find((it) => it && !it.soft) ?? all.find(Boolean);
   if (!found) return undefined;
   const { message, soft } = found;
-  const path = trial.situation.scenarios?.join(" and ");
+  const { scenarios } = trial.situation;
+  const path = scenarios?.join(" and ");
+  const done = SCENARIOS.filter(({ name }) => scenarios?.includes(name)).map(({ summary }) => summary);
   return {
     ...found,
     path,
-    message: path ? `in ${path}, ${message}` : message,
+    message: path ? `in ${path} (${done.join("; ")}), ${message}` : message,
     soft: soft || trial.situation.soft,
   };
 }

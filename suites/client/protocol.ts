@@ -9,6 +9,8 @@ import type { Allowed } from "../../lib/traffic/privacy/allowed.ts";
 import { environmentKeys, type Secrets } from "../../lib/wire/masking/secrets.ts";
 import { excerpt } from "../subjects/reply.ts";
 
+const TRACEBACK_LINES = 15;
+
 export const SETTINGS = ["tools", "country"] as const;
 
 /** What only some clients do: send a task's `tools` or `country`, or report what its citations resolve to. */
@@ -78,12 +80,12 @@ export class Client {
     };
   }
 
-  /** Returns the command's reply, or in words why there is none. */
+  /** Returns the command's reply, or in words why there is none, with the end of any traceback. */
   async give<Task extends AskTask | { type: "describe" }>(
     task: Task,
     url: string,
     extraMs = 0,
-  ): Promise<Replies[Task["type"]] | string> {
+  ): Promise<{ reply?: Replies[Task["type"]]; problem?: string; stderr?: string }> {
     const input = `${JSON.stringify(task)}\n`;
     const env = { ...this.#env, VERA_BASE_URL: url };
     const { timeoutMs, signal } = this.#limits;
@@ -94,12 +96,17 @@ export class Client {
     if (outcome.failure) {
       const lines = stderr.split("\n");
       const telling = lines.findLast((line) => /^\S*(error|exception)/i.test(line)) ?? lines.at(-1);
-      return `the command ${outcome.failure}${telling ? `, saying: ${telling.trim().slice(0, 200)}` : ""}`;
+      const problem = `the command ${outcome.failure}${telling ? `, saying: ${telling.trim().slice(0, 200)}` : ""}`;
+      return { problem, stderr: lines.slice(-TRACEBACK_LINES).join("\n") || undefined };
     }
     const reply = parseJson(stdout);
     if (reply === undefined)
-      return `the command printed ${stdout ? excerpt(stdout) : "nothing"}, not one JSON value (logs belong on standard error)`;
+      return {
+        problem: `the command printed ${stdout ? excerpt(stdout) : "nothing"}, not one JSON value (logs belong on standard error)`,
+      };
     const violation = firstViolation(formatSchema("client-protocol", `${task.type}Reply`), reply);
-    return violation ? `the command's reply does not fit the protocol: ${violation}` : (reply as never);
+    return violation
+      ? { problem: `the command's reply does not fit the protocol: ${violation}` }
+      : { reply: reply as never };
   }
 }

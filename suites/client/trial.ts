@@ -41,6 +41,8 @@ export interface Trial extends Subject {
   results: AskResult[];
   /** Why the command gave no results. */
   problem?: string;
+  /** The end of its standard error, if it failed. */
+  stderr?: string;
   calls: Call[];
   posts: Call[];
   exchanges: Exchange[];
@@ -90,7 +92,11 @@ export async function runTrial(
     answerMs: ANSWER_MS,
     edits: [unique, ...edits, ...(wide ? [] : [inAscii])],
   });
-  const reply = await client.give(task, mock.url, situation.silenceMs).finally(mock.close);
+  const {
+    reply,
+    problem: failure,
+    stderr,
+  } = await client.give(task, mock.url, situation.silenceMs).finally(mock.close);
 
   const { calls } = mock;
   const posts = calls.filter(({ route }) => route === "chat");
@@ -99,14 +105,14 @@ export async function runTrial(
   const intent: Intent = { purpose: "client", label, key: "main", caller: randomUUID() };
   const exchanges = calls.map((call) => exchangeOf(call, api, intent, mock.url, log, client.secrets));
   const blanking = (): Blanking | undefined => client.allowed && new Blanking(client.allowed, task.questions);
-  const results = typeof reply === "string" ? [] : reply.results;
+  const results = reply?.results ?? [];
   const problems = [
-    typeof reply === "string" && reply,
+    failure,
     posts.length === 0 && `no request reached POST /api/chat/${api} at VERA_BASE_URL`,
     results.length !== task.questions.length &&
       `there are ${results.length} results for ${task.questions.length} questions`,
   ];
-  const problem = problems.find((it) => it !== false);
+  const problem = problems.find((it) => typeof it === "string");
   // A finding points to the last request. With none, it points to an id that no exchange has.
   const exchange = exchanges.at(-1) ?? {
     id: 0,
@@ -124,6 +130,7 @@ export async function runTrial(
     description,
     results: problem ? [] : results,
     problem,
+    stderr,
     calls,
     posts,
     exchanges,

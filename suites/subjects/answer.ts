@@ -2,8 +2,9 @@ import { API, isTerminal } from "../../lib/model/apis.ts";
 import { type Subject, Subjects } from "../../lib/model/check.ts";
 import { type Exchange, type Frame, isPaid } from "../../lib/model/exchange.ts";
 import { dig, isObject, type Json, type JsonObject } from "../../lib/model/json.ts";
+import { type FaultMark, markAt, RAW_TEXT } from "../../lib/model/mark.ts";
 import type { Lane } from "../../lib/model/terms.ts";
-import { once, responseJson, streamOf } from "../../lib/wire/read.ts";
+import { once, responseJson, standingDeltas, streamOf } from "../../lib/wire/read.ts";
 import type { Stream } from "../../lib/wire/sse.ts";
 import { troubleOf } from "../../lib/wire/trouble.ts";
 import { type Reply, replyOf } from "./reply.ts";
@@ -28,8 +29,10 @@ export interface Answer extends Reply {
 export interface Part extends Subject {
   answer: Answer;
   value: Json | undefined;
-  /** A JSON Pointer into the frame or the body. */
+  /** A JSON Pointer into the frame or the body, which is the same from run to run. */
   path: string;
+  /** The exact pointer, where `path` leaves out a position or an id. */
+  pointer?: string;
 }
 
 export function partOf(answer: Answer, value: Json | undefined, path: string, frame?: Frame): Part {
@@ -37,31 +40,25 @@ export function partOf(answer: Answer, value: Json | undefined, path: string, fr
 }
 
 export function memberOf(part: Part, name: string): Part {
-  return { ...part, value: dig(part.value, name), path: `${part.path}/${name}` };
+  const { value, path, pointer = path } = part;
+  return { ...part, value: dig(value, name), path: `${path}/${name}`, pointer: `${pointer}/${name}` };
 }
 
 /** A frame cut off by the end of the body is the ending's fault; anything else unreadable is the framing's. */
-export function framingFault(stream: Stream): { frame: number; text: string; what: string } | undefined {
+export function framingFault(
+  stream: Stream,
+): { frame: number; text: string; what: string; mark: FaultMark } | undefined {
   const bad = stream.frames.find(({ type }) => type === undefined);
   const { stray, unfinished } = stream;
   const loose =
     stray ?? (unfinished && !"data:".startsWith(unfinished.text.slice(0, 5)) ? unfinished : undefined);
-  if (loose && (!bad || loose.frame <= bad.number)) return { ...loose, what: "a line that is not SSE" };
-  return (
-    bad && { frame: bad.number, text: bad.data, what: bad.json ? "no string type" : "not one JSON object" }
-  );
-}
-
-/** AI SDK 7 sends `reset-step` when it tries a step again, and a client then drops what that step had written. */
-function standingDeltas(frames: Frame[]): Frame[] {
-  const deltas: Frame[] = [];
-  let beforeStep = 0;
-  for (const frame of frames) {
-    if (frame.type === "text-delta") deltas.push(frame);
-    else if (frame.type === "start-step") beforeStep = deltas.length;
-    else if (frame.type === "reset-step") deltas.length = beforeStep;
-  }
-  return deltas;
+  if (loose && (!bad || loose.frame <= bad.number))
+    return { ...loose, what: "a line that is not SSE", mark: { in: "stray" } };
+  if (!bad) return undefined;
+  const place = { frame: bad.number, text: bad.data };
+  return bad.json
+    ? { ...place, what: "no string type", mark: markAt("/type", { required: true }) }
+    : { ...place, what: "not one JSON object", mark: RAW_TEXT };
 }
 
 export function answerOf(exchange: Exchange): Answer | undefined {
@@ -86,7 +83,7 @@ const readAnswer = once((exchange: Exchange): Answer | undefined => {
   }
 
   const { frames } = stream;
-  const deltas = standingDeltas(frames).map(({ json }) => json?.delta);
+  const deltas = standingDeltas(frames);
   const ended = frames.some((frame) => frame.type === "finish" || isTerminal(exchange.api, frame));
   return {
     ...reply,

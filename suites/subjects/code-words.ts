@@ -4,9 +4,11 @@ import type { Evidence } from "../../lib/model/check.ts";
 import { codeWordsIn } from "../../lib/model/code-words.ts";
 import type { Exchange } from "../../lib/model/exchange.ts";
 import { dig } from "../../lib/model/json.ts";
+import type { FaultMark } from "../../lib/model/mark.ts";
 import { isDelta } from "../../lib/wire/deltas.ts";
-import { once, responseText, sentJson } from "../../lib/wire/read.ts";
+import { answerText, once, responseText, sentJson } from "../../lib/wire/read.ts";
 import { answerOf, realAnswers, replayOf } from "./answer.ts";
+import { threadNamedBy } from "./threads.ts";
 
 /** The case references that an answer quotes, in its text or anywhere else. Deltas can cut one, so they are joined first. */
 export const quotedBy = once((exchange: Exchange): string[] => {
@@ -59,3 +61,23 @@ export const canRepeat = once((evidence: Evidence): boolean => {
 });
 
 export const CANNOT_REPEAT = "the model does not reliably repeat the case references of the question itself";
+
+/** Marks the `wrong` case references among those that an answer quotes, and says where each was sent. */
+export function referenceMark(exchange: Exchange, evidence: Evidence, wrong: string[]): FaultMark {
+  const turns = threadNamedBy(exchange, evidence)?.turns ?? [];
+  const originOf = (word: string): string => {
+    const source = [exchange, ...turns, ...evidence].find((it) => wordsOf(it).includes(word));
+    if (!source) return "a request outside this API's recording";
+    if (source === exchange)
+      return inQuestion(source).includes(word) ? "this question" : "this request's context";
+    const turn = turns.includes(source)
+      ? `turn ${turns.indexOf(source) + 1} of this thread`
+      : "another request";
+    return `${turn} (exchange ${source.id}: ${source.intent.label})`;
+  };
+  // One that is quoted outside the answer's text is not missing from it, and has no place in it.
+  const inText = codeWordsIn(answerText(exchange));
+  const words = new Set([...inText, ...wrong.filter((word) => !quotedBy(exchange).includes(word))]);
+  const references = [...words].map((word) => ({ word, from: originOf(word), wrong: wrong.includes(word) }));
+  return { in: "case-references", references };
+}

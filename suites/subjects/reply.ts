@@ -6,6 +6,7 @@ import { type Exchange, type Intent, isSuccess, mediaType } from "../../lib/mode
 import type { CheckId, Glob, Purpose } from "../../lib/model/ids.ts";
 import type { Json } from "../../lib/model/json.ts";
 import { dig } from "../../lib/model/json.ts";
+import { markAt, STATUS } from "../../lib/model/mark.ts";
 import { type Breach, breachAt, type Outcome, unseen } from "../../lib/model/outcome.ts";
 import type { Api } from "../../lib/model/terms.ts";
 import { errorCode, laneOf, once, responseJson, sentJson } from "../../lib/wire/read.ts";
@@ -105,10 +106,10 @@ export function statusOf({ status, exchange }: Reply): string {
   return typeof code === "string" ? `${status} ${code.slice(0, 40)}` : String(status);
 }
 
-/** The breach of a reply that is not the one expected. */
+/** The breach of a reply whose status is not the one expected. */
 export function mismatch(reply: Reply, expected: string, detail = ""): Breach {
   const got = statusOf(reply);
-  return { expected, got, message: `got ${got}, not ${expected}${detail}` };
+  return { expected, got, mark: STATUS, message: `got ${got}, not ${expected}${detail}` };
 }
 
 /** For a check on a gate: a request that it stopped in the wrong words is milder than one that it let through. */
@@ -131,43 +132,65 @@ export function expectError(reply: Reply, status: number, code: string, contract
     return unseen(`the ${status} had no error code to read`);
   const { newCodes = [] } = contract[reply.exchange.api].responses.get(status) ?? {};
   if (reply.status === status && [code, ...newCodes].includes(String(found))) return undefined;
-  return { ...mismatch(reply, `${status} ${code}`), lane: laneOf(reply.exchange) };
+  const mark = reply.status === status ? markAt("/error/code") : STATUS;
+  return { ...mismatch(reply, `${status} ${code}`), mark, lane: laneOf(reply.exchange) };
 }
 
 export function isJson({ exchange }: Reply): boolean {
   return responseJson(exchange) !== undefined;
 }
 
-/** A value's problems of the given kinds, as breaches whose paths begin with `at`. */
+/** Where a value is: a JSON Pointer, or a part of an answer. */
+type At = string | { path: string; pointer?: string };
+
+/** A breach at the pointer `inner`, within the value that is at `at`. */
+export function breachIn(at: At, inner: string, what: string, how?: Parameters<typeof markAt>[1]): Breach {
+  const { path, pointer = path } = typeof at === "string" ? { path: at } : at;
+  return {
+    path: path + inner,
+    message: `${path + inner || "the value"} ${what}`,
+    mark: markAt(pointer + inner, how),
+  };
+}
+
+/** A value's problems of the given kinds. A field that is not documented may hold what nobody was meant to see. */
 export function breachesOf(
   schema: Schema,
   value: Json | undefined,
   kinds: Problem["kind"][],
-  at = "",
+  at: At = "",
   keep: (problem: Problem) => boolean = () => true,
 ): Breach[] {
   return problems(schema, value)
     .filter((problem) => kinds.includes(problem.kind) && keep(problem))
-    .map(({ path, message, expected, got }) => ({
-      path: at + path,
-      message: `${at + path || "the value"} ${message}`,
-      expected,
-      got,
-    }));
+    .map(({ path: inner, message, kind, keyword, expected, got }): Breach => {
+      const breach = breachIn(at, inner, message, { required: kind === "invalid" });
+      const { path = "" } = breach;
+      if (kind !== "invalid")
+        return { ...breach, expected: "only the documented fields", got: `also ${path}`, leaks: [path] };
+      if (keyword === "required") return { ...breach, expected: path, got: "nothing there" };
+      return { ...breach, expected: expected && `${path || "a value"} of type ${expected}`, got };
+    });
 }
 
 /** A breach for each field that the schema expects, without requiring it, and the value lacks. */
-export function unexpectedGaps(schema: Schema, value: Json | undefined, at = ""): Breach[] {
+export function unexpectedGaps(schema: Schema, value: Json | undefined, at: At = ""): Breach[] {
   const lacking = (schema["x-expected"] ?? []).filter((name) => dig(value, name) === undefined);
-  return lacking.map((name) => breachAt(`${at}/${name}`, "is missing"));
+  return lacking.map((name) => breachIn(at, `/${name}`, "is missing", { required: true }));
 }
 
 /** A breach for each of these fields that holds nothing but white space. */
-export function blanks(value: Json | undefined, names: string[], at: string): Breach[] {
+export function blanks(value: Json | undefined, names: string[], at: At): Breach[] {
   const isBlank = (member: Json | undefined): boolean => typeof member === "string" && !member.trim();
   return names
     .filter((name) => isBlank(dig(value, name)))
-    .map((name) => breachAt(`${at}/${name}`, "is blank"));
+    .map((name) => breachIn(at, `/${name}`, "is blank"));
+}
+
+/** The start of a frame that cannot be read, up to the first value after its type. No check can tell if that leaked. */
+export function openingOf(text: string): string {
+  const [start = ""] = /^(data: ?)?(\{\s*"type"\s*:)?[^:]*:?/.exec(text.slice(0, 200)) ?? [];
+  return excerpt(start === text ? text : `${start}…`);
 }
 
 /** A short, quoted piece of what a server sent. */
@@ -190,5 +213,8 @@ export function reusedIds(
   const earlier = successes.in(evidence).filter(({ exchange }) => exchange.id < reply.exchange.id);
   return Object.entries(ids)
     .filter(([, read]) => read(reply) && earlier.some((other) => read(other) === read(reply)))
-    .map(([path]) => ({ path, message: `${path} is the same as an earlier answer's` }));
+    .map(([path]) => ({
+      ...breachAt(path, "is the same as an earlier answer's"),
+      mark: markAt(path, { unsure: true }),
+    }));
 }

@@ -53,6 +53,7 @@ export function evidenceOf(answer: Answer, schema: Schema): (Part & { id: string
       id,
       value,
       path: `${map.path}/*`,
+      pointer: map.path + pointer([id]),
     })),
   );
 }

@@ -9,6 +9,8 @@ import type { Reply } from "./reply.ts";
 export interface ToolCall {
   tool: string;
   frame?: number;
+  /** The JSON Pointer of the tool's name, in that frame or in the body. */
+  pointer: string;
   input?: Part;
   outputs: Part[];
   /** The input as its deltas spell it, before it is given whole. */
@@ -19,18 +21,22 @@ export interface ToolCall {
   refused?: boolean;
 }
 
+/** What leaks when a call is shown that should not be. */
+export const PAYLOADS = ["/input", "/output"];
+
 export const callsOf = once((answer: Answer): ToolCall[] => {
   if (!answer.stream) {
-    return items(answer.json?.tool_outputs).flatMap((entry) => {
+    return items(answer.json?.tool_outputs).flatMap((entry, at) => {
       const [tool, output] = [dig(entry, "tool"), dig(entry, "output")];
-      const payload = partOf(answer, output, "/output");
-      return typeof tool === "string" ? [{ tool, input: payload, outputs: [payload] }] : [];
+      const payload = { ...partOf(answer, output, "/output"), pointer: `/tool_outputs/${at}/output` };
+      const pointer = `/tool_outputs/${at}/tool`;
+      return typeof tool === "string" ? [{ tool, pointer, input: payload, outputs: [payload] }] : [];
     });
   }
   const calls: ToolCall[] = [];
   const byId = new Map<Json | undefined, ToolCall>();
   const callWith = (id: Json | undefined, frame: number): ToolCall => {
-    const call = byId.get(id) ?? { tool: "", frame, outputs: [] };
+    const call = byId.get(id) ?? { tool: "", frame, pointer: "/toolName", outputs: [] };
     byId.set(id, call);
     return call;
   };

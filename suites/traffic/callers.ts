@@ -11,6 +11,7 @@ import type { Exchange } from "../../lib/model/exchange.ts";
 import { isSuccess, mediaType } from "../../lib/model/exchange.ts";
 import type { Json, Path } from "../../lib/model/json.ts";
 import { dig, pointer, setAt } from "../../lib/model/json.ts";
+import type { FaultMark } from "../../lib/model/mark.ts";
 import type { Outcome } from "../../lib/model/outcome.ts";
 import { unseen } from "../../lib/model/outcome.ts";
 import { duration } from "../../lib/model/text.ts";
@@ -136,14 +137,22 @@ function placeOf({ rule, path }: Reason): string {
   return pointer(rule !== "unknown-field" || isSafeName(name, parents, []) ? path : [...parents, "*"]);
 }
 
+function markOf(reason: Reason): FaultMark | undefined {
+  if (reason.rule === "syntax" || reason.path.length === 0) return undefined;
+  return { in: "request", pointer: placeOf(reason), required: reason.rule === "required" };
+}
+
 function expectValid({ exchange }: Subject, contract: Contract): Complaint[] {
   const { request, response, intent } = exchange;
   const status = response?.status ?? 0;
-  const faults = reasonsIn(exchange, contract).map((reason) => ({
-    ...complaint("a valid body", reason.message),
-    path: placeOf(reason) || reason.rule,
-    message: reasonLine(request.body ?? "", reason),
-  }));
+  const faults = reasonsIn(exchange, contract).map(
+    (reason): Complaint => ({
+      ...complaint("a valid body", reason.message),
+      path: placeOf(reason) || reason.rule,
+      mark: markOf(reason),
+      message: reasonLine(request.body ?? "", reason),
+    }),
+  );
   if (intent.key === "none") faults.push({ ...complaint("a key in x-api-key", "none"), path: "x-api-key" });
   // The server may be wrong to refuse it, so this only warns.
   else if (intent.key === "wrong" || intent.key === "empty")

@@ -3,6 +3,7 @@
 import type { Contract } from "../../contract/contract.ts";
 import { type Check, check, type Evidence, type Subject, Subjects } from "../../model/check.ts";
 import type { Exchange } from "../../model/exchange.ts";
+import { markAt } from "../../model/mark.ts";
 import { type Breach, type Outcome, unseen } from "../../model/outcome.ts";
 import type { Recording } from "../../model/recording.ts";
 import { isDrift, type Report } from "../../model/report.ts";
@@ -134,7 +135,11 @@ function subjectsOf(api: Api, aspect: Aspect, comparison: Comparison, evidence: 
       const { name, within, at } = placeOf(path);
       const frame = exchange && outlineOf(exchange)?.paths.get(shownAt)?.frame;
       const variant = [kind.slice(api.length + 1), within].filter(Boolean).join(" ");
-      return exchange ? [{ exchange, variant, frame, outcome: { ...breachOf(name, shape), path: at } }] : [];
+      // The name of a frame is no place in an exchange.
+      const mark = path.split("/")[1] !== "frames" || within ? markAt(at, { required: isGone }) : undefined;
+      return exchange
+        ? [{ exchange, variant, frame, outcome: { ...breachOf(name, shape), path: at, mark } }]
+        : [];
     }),
   );
   // A pass would show a fix, and so end a baseline's entry.

@@ -2,16 +2,14 @@
 
 import { getNodePath, type Node, type ParseError, parseTree } from "jsonc-parser";
 import type { Exchange } from "../../model/exchange.ts";
-import type { Result } from "../../model/report.ts";
 import { counted } from "../../model/text.ts";
 import { tooDeep } from "../../wire/limits.ts";
 import { once, responseText, streamOf } from "../../wire/read.ts";
-import { leakedFields, mayShowLeak } from "./leaks.ts";
+import type { Leaks } from "./leaks.ts";
 import { LONGEST_PARSED, membersOf } from "./outline.ts";
 
 /** Returns a function that gives an exchange as a report may show it. */
-export function concealing(results: Result[]): (exchange: Exchange) => Exchange {
-  const [isLeaked, mayShow] = [leakedFields(results), mayShowLeak(results)];
+export function concealing({ isLeaked, mayShow }: Leaks): (exchange: Exchange) => Exchange {
   const leaksIn = (node: Node): Node[] =>
     isLeaked(getNodePath(node)) ? [node] : membersOf(node).flatMap(leaksIn);
 

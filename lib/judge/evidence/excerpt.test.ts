@@ -1,8 +1,10 @@
 import { expect, test } from "vitest";
 import { madeUp } from "../../../test/helpers/made-up.ts";
 import { madeUpResult } from "../../../test/helpers/made-up-report.ts";
+import { markAt, RAW_TEXT, STATUS } from "../../model/mark.ts";
+import { concealing } from "./conceal.ts";
 import { excerptOf } from "./excerpt.ts";
-import { leakedFields, mayShowLeak } from "./leaks.ts";
+import { leaksIn } from "./leaks.ts";
 
 const json = (body, status = 200, headers = {}) => madeUp({ status, headers, text: JSON.stringify(body) });
 const stream = (...data) =>
@@ -13,98 +15,101 @@ const stream = (...data) =>
       .map((it) => (it.raw ? `${it.raw}\n\n` : `data: ${it.type ? JSON.stringify(it) : it}\n\n`))
       .join(""),
   });
-const failing = (said, { at, frame } = {}) =>
-  madeUpResult("v3.a.b", "fail", {
-    findings: [{ status: "fail", place: { path: at }, message: `a case: ${said}`, at, frame }],
-  });
-function excerpt(exchange, said, where) {
-  const result = failing(said, where);
-  return excerptOf(result, result.findings[0], exchange, leakedFields([result]));
-}
+const leaking = (...leaks) => leaksIn([madeUpResult("v3.a.b", "fail", { findings: [{ leaks }] })]);
+const excerpt = (exchange, where, leaks = leaking()) => excerptOf(where, exchange, exchange, leaks);
+const marksIn = (found) => (found?.lines ?? []).filter((line) => line.marked).map(({ text }) => text);
 
 const START = { type: "start" };
-const CALL = { toolOutputs: [{ tool: "medcalc", output: { sourceId: 9 } }] };
+const LONG = "x".repeat(5000);
+const REQUIRED = { required: true };
 
 test.for([
   [
     "a field at the end of a long frame",
-    stream({ type: "a", text: "x".repeat(5000), year: 1 }),
-    "/year is a number",
-    { at: "/year", frame: 1 },
-    "frame",
+    stream({ type: "a", text: LONG, year: 1 }),
+    { mark: markAt("/year"), frame: 1 },
     '"year": 1',
   ],
+  ["a field that is missing", json({ answer: "a" }), { mark: markAt("/id", REQUIRED) }, '(no "id" here)'],
   [
-    "a field that is missing",
-    json({ answer: "a" }),
-    "/id is missing",
-    { at: "/id" },
-    "body",
-    '(no "id" here)',
+    "a long object, by its keys",
+    json({ a: { z: LONG, b: 1 } }),
+    { mark: markAt("/a") },
+    '"a": {"z": …, "b": …}',
   ],
   [
-    "a payload's field in a body",
-    json(CALL),
-    "/output/sourceId is wrong",
-    { at: "/output/sourceId" },
-    "body",
-    '"sourceId": 9',
-  ],
-  ["a value that is quoted", json(CALL), '"medcalc" is reported', {}, "body", '"tool": "medcalc"'],
-  [
-    "a request's field that is named",
+    "a word of a body",
     json({ message: "bad country" }, 400),
-    "it names the field",
-    { at: "/country" },
-    "body",
-    '"message": "bad country"',
+    { mark: { in: "text", quote: "country" } },
+    "country",
   ],
+  ["where a frame stops being JSON", stream('{"a":1}oops'), { mark: RAW_TEXT, frame: 1 }, "oops"],
   [
     "HTML after a 200",
     stream(START, { raw: "<html>" }, START),
-    'a line that is not SSE: "<html>"',
-    { frame: 2 },
-    "stray",
+    { mark: { in: "stray" }, frame: 2 },
     "<html>",
   ],
-  [
-    "an early end",
-    stream(START),
-    "the body ended after frame 1 (start)",
-    { frame: 1 },
-    "ending",
-    "(the body ends here)",
-  ],
-  ["the last frame", stream("[DONE]"), "there is no finish before it", { frame: 1 }, "frame", "[DONE]"],
-  ["a status", json({ error: { code: "a" } }, 404), "got 404, not 400", {}, "head", "HTTP 404"],
+  ["an early end", stream(START), { mark: { in: "ending" }, frame: 1 }, "(the body ends here)"],
+  ["a status", json({ error: { code: "a" } }, 404), { mark: STATUS }, "HTTP 404"],
   [
     "a header",
     json({}, 429, { "retry-after": "x", date: "y" }),
-    "Retry-After is not a date",
-    { at: "retry-after" },
-    "head",
+    { mark: markAt("retry-after") },
     "retry-after: x",
   ],
-])("marks %s, and nothing else", ([, exchange, said, where, part, marked]) => {
-  const found = excerpt(exchange, said, where);
-  expect([found.part, found.lines.filter((line) => line.marked).map(({ text }) => text)]).toEqual([
-    part,
-    [marked],
+  ["a request's field", madeUp({ sent: { a: 1 } }), { mark: { in: "request", pointer: "/a" } }, '"a": 1'],
+])("marks %s, and nothing else", ([, exchange, where, marked]) => {
+  expect(marksIn(excerpt(exchange, where))).toEqual([marked]);
+});
+
+test.for([
+  ["no mark, whatever its message says", { message: 'got 200: /api/chat is missing, and "answer" too' }],
+  ["a field that is not there, and need not be", { mark: markAt("/id") }],
+  ["a header that is not there, and need not be", { mark: markAt("latency") }],
+  ["a pointer that leads nowhere", { mark: markAt("/api/chat", REQUIRED) }],
+  ["a quote that is not there", { mark: { in: "text", quote: "other" } }],
+  ["a place that may be the right one", { mark: markAt("/answer", { unsure: true }) }],
+])("marks nothing for a finding with %s", ([, where]) => {
+  expect(marksIn(excerpt(json({ answer: "a" }), where))).toEqual([]);
+});
+
+test("shows the joined text around each case reference, and where each came from", () => {
+  const deltas = ["See REF-A", "AA and ", "BBB.", LONG].map((delta) => ({ type: "text-delta", delta }));
+  const references = [
+    { word: "REF-CCC", from: "turn 1", wrong: true },
+    { word: "REF-BBB", from: "another request", wrong: true },
+    { word: "REF-AAA", from: "this question" },
+  ];
+  expect(excerpt(stream(...deltas), { mark: { in: "case-references", references } }).lines).toEqual([
+    { before: "See ", text: "REF-AAA", after: " and ", note: "from this question" },
+    { before: "", text: "BBB", after: `.${"x".repeat(119)}…`, marked: true, note: "from another request" },
+    { text: "(no REF-CCC here)", marked: true, note: "from turn 1" },
   ]);
 });
 
 test("keeps a leaked value apart from the text that is shown", () => {
-  const { lines } = excerpt(json({ answer: "a", debug: "SECRET" }), "/debug is not documented", {
-    at: "/debug",
-  });
-  expect(lines.filter((line) => JSON.stringify(line).includes("SECRET"))).toMatchObject([
+  const shown = (exchange, where) =>
+    excerpt(exchange, where, leaking("/debug")).lines.filter((line) =>
+      JSON.stringify(line).includes("SECRET"),
+    );
+  expect(shown(json({ answer: "a", debug: "SECRET" }), { mark: markAt("/debug") })).toMatchObject([
     { text: '"debug": ', folded: '"SECRET"', marked: true },
+  ]);
+  expect(shown(stream('{"debug":"SECRET'), { mark: RAW_TEXT, frame: 1 })).toEqual([
+    { text: "", folded: '{"debug":"SECRET' },
   ]);
 });
 
-test("raw text may show a leak if it names the field, even inside a string, or is a payload's piece", () => {
-  const texts = ['{"unit":1}', '"{\\"unit\\":1}"', '{"inputTextDelta":"it"}', '{"community":1}'];
-  const leak = failing("/a/0/unit is not documented", { at: "/a/*/unit" });
-  expect(texts.map(mayShowLeak([leak]))).toEqual([true, true, true, false]);
-  expect(texts.filter(mayShowLeak([failing("/unit is missing", { at: "/unit" })]))).toEqual([]);
+test("does not mark what stands in for text that was withheld", () => {
+  const real = stream('{"debug":"SECRET');
+  const found = excerptOf({ mark: RAW_TEXT, frame: 1 }, real, concealing(leaking("/debug"))(real), leaking());
+  expect([marksIn(found), JSON.stringify(found).includes("SECRET")]).toEqual([[], false]);
+});
+
+test("raw text may show a leak if it names the field, however it is quoted, or is a payload's piece", () => {
+  const texts = ['{"unit":1}', '"{\\"unit\\":1}"', "{'unit': 1}", "{unit: 1}", '{"inputTextDelta":"it"}'];
+  const { mayShow } = leaking("/a/*/unit");
+  expect([...texts, '{"community":1}'].filter(mayShow)).toEqual(texts);
+  expect(texts.filter(leaking().mayShow)).toEqual([]);
 });

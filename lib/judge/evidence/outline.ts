@@ -10,10 +10,9 @@ const AROUND = 2;
 export const LONGEST_PARSED = 2 ** 20;
 const LONGEST = { neighbour: 60, marked: 300 };
 
-/** Where a pointer leads. When its last steps lead nowhere, `lacks` is the first of them. */
+/** A value, or the member that it lacks. */
 export interface Focus {
   node: Node;
-  depth: number;
   lacks?: string;
 }
 
@@ -26,21 +25,20 @@ function nameOf({ parent }: Node): string | undefined {
   return parent?.type === "property" ? parent.children?.[0]?.value : undefined;
 }
 
+function keyOf(node: Node): string {
+  return `${JSON.stringify(nameOf(node))}: …`;
+}
+
 function containerOf({ parent }: Node): Node | undefined {
   return parent?.type === "property" ? parent.parent : parent;
 }
 
-export function memberOf(node: Node, step: string): Node | undefined {
-  return membersOf(node).findLast((member, at) => (nameOf(member) ?? String(at)) === step);
-}
-
-/** Every spot that a pointer leads to: several if it has a `*`. */
-export function spotsOf(node: Node, [step, ...rest]: string[], depth = 0): Focus[] {
-  if (step === undefined || !node.children) return [{ node, depth }];
-  const next = step === "*" ? membersOf(node) : [memberOf(node, step) ?? []].flat();
-  return next.length > 0
-    ? next.flatMap((it) => spotsOf(it, rest, depth + 1))
-    : [{ node, depth, lacks: step }];
+/** Where a pointer leads. If only its last step leads nowhere, that is the gap that a `required` field leaves. */
+export function focusOn(node: Node, [step, ...rest]: string[], required = false): Focus | undefined {
+  if (step === undefined) return { node };
+  const next = membersOf(node).findLast((member, at) => (nameOf(member) ?? String(at)) === step);
+  if (next) return focusOn(next, rest, required);
+  return required && rest.length === 0 && node.children ? { node, lacks: step } : undefined;
 }
 
 /** Without a spot, only the top level is laid out. */
@@ -67,9 +65,9 @@ export function outline(
       return [{ before, text: name, folded: shortened(spelling(node), longest), marked: way.includes(node) }];
     if (marked || !node.children || !way.includes(node)) {
       const whole = !node.children || (node.length <= longest && !holdsLeak(node));
-      return [
-        { before, text: name + (whole ? shortened(spelling(node), longest) : `${open}…${close}`), marked },
-      ];
+      const keys = marked && node.type === "object" ? membersOf(node).map(keyOf).join(", ") : "…";
+      const value = whole ? shortened(spelling(node), longest) : open + shortened(keys, longest) + close;
+      return [{ before, text: name + value, marked }];
     }
     const inner = `${before}  `;
     const members = membersOf(node);

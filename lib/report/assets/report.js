@@ -1,18 +1,35 @@
 // Search, filters, copying and printing. The page is whole without them.
 const all = (selector) => [...document.querySelectorAll(selector)];
 const search = document.querySelector("search input");
-const rows = all(".row").map((row) => ({ row, text: row.textContent.toLowerCase() }));
+
+/** Request, thread and message ids, whose digits would match a search for any status. */
+const ID = /[\da-f]{8}[\da-f-]*/g;
+
+/** A row's words, and apart from them its ids. Commands and folded values are not searched. */
+function searched(row) {
+  const copy = row.cloneNode(true);
+  for (const part of copy.querySelectorAll(".command, .fold")) part.remove();
+  for (const part of copy.querySelectorAll("*")) part.after(" ");
+  const text = copy.textContent.toLowerCase();
+  return { row, text: text.replace(ID, " "), ids: text.match(ID)?.join(" ") ?? "" };
+}
+
+const rows = all(".row, [data-searched]").map(searched);
 let kind = "all";
 
 function applyFilters() {
   const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
   const isNarrowed = kind !== "all" || words.length > 0;
-  for (const { row, text } of rows) {
-    const fits = (kind === "all" || row.dataset.kind === kind) && words.every((word) => text.includes(word));
+  for (const { row, text, ids } of rows) {
+    const has = (word) =>
+      word.split(ID).every((part) => text.includes(part)) &&
+      (word.match(ID) ?? []).every((id) => ids.includes(id));
+    const fits = (kind === "all" || row.dataset.kind === kind) && words.every(has);
+    if (words.length > 0 && fits && row.matches("[data-searched]")) row.open = true;
     row.classList.toggle("filtered", !fits);
   }
   for (const group of all("[data-group], #timing, #run")) {
-    const hasMatch = group.querySelector(".row:not(.filtered)") !== null;
+    const hasMatch = group.querySelector(":is(.row, [data-searched]):not(.filtered)") !== null;
     group.classList.toggle("filtered", isNarrowed && !hasMatch);
     if (isNarrowed && hasMatch && group.matches("details")) group.open = true;
   }

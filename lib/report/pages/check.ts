@@ -53,6 +53,17 @@ function historyStrip({ earlierRuns = [], startedAt }: Report, { history, status
   return html`<span class="strip" role="img" aria-label="The last ${statuses.length} runs: ${words}">${cells}</span>`;
 }
 
+/** Says how to read the strips, in a report that has any. */
+export function historyLegend({ earlierRuns = [] }: Report): Html {
+  if (earlierRuns.length === 0) return html``;
+  const names = { pass: "passed", warn: "warned", fail: "failed", skip: "not tested" };
+  const keys = Object.entries(names).map(
+    ([tone, name]) =>
+      html` <span class="key"><span class="strip"><i class="${tone}" style="--runs:2"></i></span> ${name}</span>`,
+  );
+  return html`<p class="legend soft">The strip beside a check has a bar for each run, with this run on the right:${keys}</p>`;
+}
+
 function evidence(report: Report, result: Result, { inFull, listed }: FindingLimits): Html {
   const { findings, rerun } = result;
   if (findings.length === 0) return html``;

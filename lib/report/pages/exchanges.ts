@@ -1,6 +1,6 @@
 // Each exchange is on the page once, however many checks point to it.
 
-import { mayShowLeak } from "../../judge/evidence/leaks.ts";
+import { leaksIn } from "../../judge/evidence/leaks.ts";
 import type { ExchangeView, Report, Result } from "../../model/report.ts";
 import { duration } from "../../model/text.ts";
 import { sent, spotlightOf, stampOf } from "./finding.ts";
@@ -25,7 +25,7 @@ function head(first: string, headers: Record<string, string>): string {
 }
 
 function inWhole(report: Report, view: ExchangeView, showData: (data: string) => Html): Html {
-  const { id, request, response, frames, ending, durationMs, curl } = view;
+  const { id, request, response, frames, text, ending, durationMs, curl } = view;
   const findings = report.results.flatMap((result) => result.findings).filter((it) => it.exchange === id);
   const figure = (caption: string, ...parts: (Html | string | undefined)[]): Html =>
     html`<figure><figcaption class="label">${caption}</figcaption>${parts}</figure>`;
@@ -33,6 +33,7 @@ function inWhole(report: Report, view: ExchangeView, showData: (data: string) =>
   return html`<div class="pair">
 ${request && figure("Request", block(head(`${request.method} ${request.url}`, request.headers)), request.body && block(request.body))}
 ${response && figure("Response", block(head(`HTTP ${response.status}`, response.headers)), response.body && showData(response.body))}</div>
+${text && html`<details class="joined"><summary>The answer's whole text</summary>${block(text)}</details>`}
 ${frames ? streamTimeline(view, findings.flatMap(spotlightOf), showData) : html`<p class="soft">Ending: ${ending}${took}</p>`}
 ${command("Send it again", curl)}`;
 }
@@ -43,7 +44,7 @@ export function exchangeList(report: Report, views: ExchangeView[], mostWhole: n
   const hasValues = report.results.some(({ findings }) =>
     findings.some(({ excerpt }) => excerpt?.lines.some(({ folded }) => folded !== undefined)),
   );
-  const holdsLeak = mayShowLeak(hasValues ? report.results : []);
+  const holdsLeak = leaksIn(hasValues ? report.results : []).mayShow;
   const showData = (data: string): Html =>
     holdsLeak(data)
       ? html`<details class="fold"><summary>Show the data, which may hold a leaked value</summary>${block(data)}</details>`

@@ -10,48 +10,27 @@ const LONGEST_SENT = 500;
 /** The start of a long JSON string, such as a question, which would crowd out the settings after it. */
 const LONG_STRING = /(?<=:\s*)("(?:[^"\\]|\\.){70})(?:[^"\\]|\\.){10,}"/g;
 
-const CAPTIONS: Record<Excerpt["part"], string> = {
-  request: "The fault, in the request",
-  head: "The fault, in the response",
-  body: "The fault, in the response's body",
-  frame: "The fault, in frame",
-  stray: "The fault, between frames",
-  answer: "The fault, in the answer's text",
-  ending: "The fault, at the stream's end",
+const PARTS: Record<Excerpt["part"], string> = {
+  request: "in the request",
+  head: "in the response",
+  body: "in the response's body",
+  frame: "in frame",
+  stray: "between frames",
+  answer: "in the answer's text",
+  ending: "at the stream's end",
 };
 
-/** Wordings that hold both what was due and what came. */
-const CONTRASTS: [RegExp, expected: string, got: string][] = [
-  [/^expected (.+?), got (.+)/, "$1", "$2"],
-  [/^got (.+?), not (.+)/, "$2", "$1"],
-  [/.*?(\/\S*) is not documented.*/, "only the documented fields", "also $1"],
-  [/.*?(\/\S*) is (.+), not of type (.+)/, "$1 of type $3", "$2"],
-  [/.*?(\S+) is missing$/, "$1", "nothing there"],
-];
-
-/** Where the check does not say, what was due is its statement. */
-function contrast(
-  { statement }: Result,
-  { message, expected, got }: Finding,
-): [expected: string, got: string] {
-  const said = message.replace(/^.*?: /, "");
-  const [wording, due, came] = CONTRASTS.find(([it]) => it.test(said)) ?? [];
-  const read = (part: string | undefined): string | undefined =>
-    wording && part && said.replace(wording, part);
-  return [expected ?? read(due) ?? statement, got ?? read(came) ?? said];
-}
-
-function excerptLine({ before, text, after, marked, folded }: ExcerptLine): Html {
+function excerptLine({ before, text, after, marked, folded, note }: ExcerptLine): Html {
   const value =
     folded !== undefined && html`<details class="fold"><summary>Show the value</summary>${folded}</details>`;
-  return html`<div>${before}${marked ? html`<mark>${text}</mark>` : text}${value}${after}</div>`;
+  return html`<div>${before}${marked ? html`<mark>${text}</mark>` : text}${value}${after}${note && html`<span class="note">${note}</span>`}</div>`;
 }
 
 function excerptFigure({ part, lines }: Excerpt, frame: number | undefined): Html {
   const isMarked = lines.some(({ marked }) => marked);
   // The request is beside it already.
   if (!isMarked && part === "request") return html``;
-  const caption = isMarked ? `${CAPTIONS[part]}${part === "frame" ? ` ${frame}` : ""}` : "What came";
+  const caption = `${isMarked ? "The fault" : "What came"}, ${PARTS[part]}${part === "frame" ? ` ${frame}` : ""}`;
   return html`<figure><figcaption class="label">${caption}</figcaption><div class="excerpt">${lines.map(excerptLine)}</div></figure>`;
 }
 
@@ -85,14 +64,22 @@ export function briefFinding(finding: Finding, view: ExchangeView | undefined): 
 }
 
 export function fullFinding(result: Result, finding: Finding, view: ExchangeView | undefined): Html {
-  const { excerpt, frame, steps, exchange, message } = finding;
-  const [expected, got] = contrast(result, finding);
-  const isOutsideStream =
-    (excerpt?.part === "head" || excerpt?.part === "request") && !message.includes("frames");
+  const {
+    excerpt,
+    frame,
+    steps,
+    exchange,
+    mark,
+    stderr,
+    expected = result.statement,
+    got = finding.message,
+  } = finding;
+  const isOutsideStream = mark && ["status", "header", "request", "case-references"].includes(mark.in);
   return html`<li class="finding"><p class="what">${findingLine(finding)}</p>
 <dl class="pair"><div class="pass"><dt class="label">Expected</dt><dd>${expected}</dd></div><div class="fail"><dt class="label">Got</dt><dd>${got}</dd></div></dl>
 <div class="pair">${view && sent(view)}${excerpt && excerptFigure(excerpt, frame)}</div>
-${steps && walkTimeline(steps, exchange)}
+${stderr && html`<figure><figcaption class="label">The end of the client's standard error</figcaption>${block(stderr)}</figure>`}
+${steps && walkTimeline(steps, exchange, mark?.in === "status")}
 ${view?.frames && !isOutsideStream && streamTimeline(view, spotlightOf(finding))}
 ${view && html`<p>${exchangeLink(view)}</p>`}</li>`;
 }

@@ -66,9 +66,10 @@ export function changesSection(report: Report): Html {
   if (changes.otherTarget !== undefined) return sideBySide(report, changes.otherTarget);
   const entry = (result: Result): Html =>
     html`${badgeOf(result)} ${checkLink(result)} ${historyDetail(report, result)}`;
-  const groups = changeGroups(report).map(
+  const all = changeGroups(report);
+  const groups = all.map(
     ({ trend, title, results }) =>
-      html`<details ${trend.startsWith("newly") && results.length <= MOST_OPEN && "open"}><summary><strong>${title}</strong>: ${counted(results.length, "check")}</summary>${bullets(results.map(entry))}</details>`,
+      html`<details ${(all.length === 1 || trend === "newlyBroken" || trend === "newlyFixed") && results.length <= MOST_OPEN && "open"}><summary><strong>${title}</strong>: ${counted(results.length, "check")}</summary>${bullets(results.map(entry))}</details>`,
   );
   const since = changes.previousStartedAt
     ? `the run of ${moment(changes.previousStartedAt)}`

@@ -46,27 +46,24 @@ test("100 failures at 20 places each fit in 1 MB, with evidence for each and no 
 
 test.for([
   [{ expected: "200", got: "409" }, ["200", "409"]],
-  [{ message: "a case: got 422 stop, not a 200" }, ["a 200", "422 stop"]],
-  [
-    { message: "a case: in the 404, /error is a string, not of type object" },
-    ["/error of type object", "a string"],
-  ],
-  [{ message: "a case: a second finish" }, ["What v3.a.c1 promises", "a second finish"]],
+  [{ got: "a second finish" }, ["What v3.a.c1 promises", "a second finish"]],
+  [{ message: "a case: got 422, not 200" }, ["What v3.a.c1 promises", "a case: got 422, not 200"]],
 ])("expected stands beside got for %j", ([finding, pair]) => {
   expect(
     /Expected<\/dt><dd>(.*?)<.*Got<\/dt><dd>(.*?)</.exec(renderHtml(failing(1, 1, finding))).slice(1),
   ).toEqual(pair);
 });
 
-test("a walk shows which steps overlap, and marks the one at fault", () => {
+test("a walk shows which steps overlap, and marks a status only if that is the fault", () => {
   const steps = [
     { exchange: 2, label: "ask", status: 200, startMs: 0, endMs: 50 },
     { exchange: 3, label: "ask again", status: 200, startMs: 50, endMs: 100 },
     { exchange: 1, label: "follow up", status: 409, startMs: 60, endMs: 70 },
   ];
-  const page = renderHtml(failing(1, 1, { steps }));
+  const page = renderHtml(failing(1, 1, { steps, mark: { in: "status" } }));
   expect(page.match(/during step [^<]+/g)).toEqual(["during step 2"]);
   expect(page).toMatch(/follow up<\/a> → <mark>409<.*left:60%;width:10%/s);
+  expect(renderHtml(failing(1, 1, { steps }))).not.toContain("<mark>");
 });
 
 test("a check's history is a strip that also reads as words", () => {

@@ -6,7 +6,7 @@ import { counted } from "../../model/text.ts";
 import { withStatus } from "../breaches.ts";
 import { type Summary, summaryOf } from "../summary.ts";
 import { untestable } from "../untestable.ts";
-import { checkRow, type FindingLimits, kindOfResult } from "./check.ts";
+import { checkRow, type FindingLimits, historyLegend, kindOfResult } from "./check.ts";
 import { coverageTables } from "./coverage.ts";
 import { citedBy, exchangeList } from "./exchanges.ts";
 import { changesSection, hero, noticeSections, runSection, timingSection } from "./overview.ts";
@@ -79,6 +79,7 @@ ${toolbar(
   report,
   Object.entries(links).map(([id, name]) => name && html`<a href="#${id}">${name}</a>`),
 )}
+${historyLegend(report)}
 ${section("to-fix", html`<div class="rows">${toFix.map(row)}</div>`, "To fix, the worst first")}
 ${section("not-tested", notTested(summary, row))}
 ${section("coverage", html`<div class="card">${coverage}</div>`, "Coverage of the spec")}
@@ -128,5 +129,5 @@ function notTested({ unseen }: Summary, row: (result: Result) => Html): Html {
     ({ promise, why }) => html`${withCode(promise)}. <span class="soft">${withCode(why)}</span>`,
   );
   return html`${few.length > 0 && html`<div class="rows" data-group>${few.map(row)}</div>`}${many}
-<details class="rows untestable" data-group><summary><strong>What no run can test:</strong> ${counted(promises.length, "promise")} in Vera's documents</summary>${bullets(promises)}</details>`;
+<details class="rows untestable" data-searched><summary><strong>What no run can test:</strong> ${counted(promises.length, "promise")} in Vera's documents</summary>${bullets(promises)}</details>`;
 }

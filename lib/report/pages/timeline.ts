@@ -6,7 +6,7 @@ import { type Html, html } from "./page.ts";
 /** Rows shown on each side of a fault. */
 const AROUND = 2;
 
-/** What to mark in a stream: frames by their numbers, the line that is no frame, or how it ended. */
+/** What to tint in a stream: frames by their numbers, the line that is no frame, or how it ended. */
 export type Spotlight = (number | "stray" | "ending")[];
 
 interface Row {
@@ -70,7 +70,7 @@ export function streamTimeline(view: ExchangeView, lit: Spotlight, showData?: (d
   const bars = rows.map((row) => bar(row, totalMs));
   const item = (row: Row): Html => {
     const { number, name, note, fromMs, bad, data } = row;
-    const label = html`${bad ? html`<mark>${name}</mark>` : name} <span class="soft">${note}</span>`;
+    const label = html`${bad ? html`<strong>${name}</strong>` : name} <span class="soft">${note}</span>`;
     const time = fromMs === undefined ? "" : duration(fromMs);
     const more = data === undefined ? undefined : showData?.(data);
     return html`<li class="${bad && "bad"}">${line(number, label, [bar(row, totalMs)], time, more)}</li>`;
@@ -78,13 +78,13 @@ export function streamTimeline(view: ExchangeView, lit: Spotlight, showData?: (d
   return html`<ol class="timeline"><li class="whole">${line(undefined, html`The stream: ${count}`, bars, totalMs ? duration(totalMs) : "")}</li>${shown.map(item)}</ol>`;
 }
 
-/** `faulty` is the exchange of the step that shows the fault. */
-export function walkTimeline(steps: StepView[], faulty: number | undefined): Html {
+/** `faulty` is the exchange of the step that shows the fault. Its status is marked only if that is the fault. */
+export function walkTimeline(steps: StepView[], faulty: number | undefined, isStatusWrong: boolean): Html {
   const totalMs = Math.max(...steps.map(({ endMs }) => endMs));
   const items = steps.map(({ exchange, label, status = "no reply", startMs, endMs }, at) => {
     const bad = exchange === faulty;
     const open = steps.slice(0, at).flatMap((earlier, number) => (earlier.endMs > startMs ? number + 1 : []));
-    const name = html`<a href="#exchange-${exchange}" data-peek>${label}</a> → ${bad ? html`<mark>${status}</mark>` : status}
+    const name = html`<a href="#exchange-${exchange}" data-peek>${label}</a> → ${bad && isStatusWrong ? html`<mark>${status}</mark>` : status}
       ${open.length > 0 && html`<span class="tag">during step ${open.join(" and ")}</span>`}`;
     const bars = [bar({ fromMs: startMs, untilMs: endMs, bad }, totalMs)];
     return html`<li class="${bad && "bad"}">${line(at + 1, name, bars, duration(startMs))}</li>`;

@@ -37,7 +37,11 @@ export function reworded(
     const [same] = at < 0 ? [] : candidates.splice(at, 1);
     const unknown = `it is breached${path && path !== "*" ? ` at ${path}` : ""}; --keep-text shows how`;
     const { message = unknown, expected, got } = same ?? {};
-    return { lane, frame, impact, soft, slip, path, tool: safe(unsafe.tool), message, expected, got };
+    // Raw text is only placeholders here, and the fault is not in those.
+    const mark = ["status", "header", "json", "ending"].includes(same?.mark?.in ?? "")
+      ? same?.mark
+      : undefined;
+    return { lane, frame, impact, soft, slip, path, mark, tool: safe(unsafe.tool), message, expected, got };
   });
   const { subject, unseen } = raw;
   const isKnown = (what: string): boolean =>

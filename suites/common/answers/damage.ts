@@ -1,6 +1,7 @@
 // Text that is well formed, and still not what the model should have said.
 
 import { type Check, check, type Evidence } from "../../../lib/model/check.ts";
+import { markAt } from "../../../lib/model/mark.ts";
 import { type Breach, unseen } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import { type Answer, ofType, realAnswers } from "../../subjects/answer.ts";
@@ -42,9 +43,15 @@ function declaredPartial({ frames }: Answer): Breach[] {
       .map((name) => ({
         frame: number,
         path: `/${name}`,
+        mark: markAt(`/${name}`),
         message: `finish has the ${name} ${excerpt(String(json[name]))}, so the answer was cut short`,
       }));
   });
+}
+
+function markupBreach(quote: string): Breach {
+  const message = `the text has the model's own markup, ${excerpt(quote)}`;
+  return { path: "model's markup", message, mark: { in: "answer", quote } };
 }
 
 function damageIn(answer: Answer, evidence: Evidence): Breach[] {
@@ -54,7 +61,6 @@ function damageIn(answer: Answer, evidence: Evidence): Breach[] {
   // A model that never ends on a full stop has a style, and not a limit.
   const isCut = declared.length === 0 && breaksOff(answer.text) && all.some(({ text }) => !breaksOff(text));
   const slips = {
-    "model's markup": markup && `the text has the model's own markup, ${excerpt(markup)}`,
     "second start":
       startsAgain(answer.text) &&
       "the text starts again: the model repeats itself, or the server tried again after an error",
@@ -63,6 +69,7 @@ function damageIn(answer: Answer, evidence: Evidence): Breach[] {
   };
   return [
     ...declared,
+    ...(markup ? [{ ...markupBreach(markup), slip: true }] : []),
     ...Object.entries(slips).flatMap(([path, message]) => (message ? { path, message, slip: true } : [])),
   ];
 }

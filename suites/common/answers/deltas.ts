@@ -1,6 +1,7 @@
 import type { Check } from "../../../lib/model/check.ts";
 import { check } from "../../../lib/model/check.ts";
 import type { Frame } from "../../../lib/model/exchange.ts";
+import { markAt } from "../../../lib/model/mark.ts";
 import type { Breach } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import { streams } from "../../subjects/answer.ts";
@@ -20,10 +21,15 @@ function damage(frames: Frame[]): Breach | undefined {
     if (frame.type === "reset-step") [text, last] = ["", ""];
     const { delta, sequence: next } = frame.type === "text-delta" ? (frame.json ?? {}) : {};
     if (typeof delta !== "string" || delta === "") continue;
-    const breach = (path: string, message: string): Breach => ({ frame: frame.number, path, message });
+    const breach = (path: string, message: string, field = "/delta"): Breach => ({
+      frame: frame.number,
+      path,
+      message,
+      mark: markAt(field),
+    });
     if (!delta.isWellFormed()) return breach("half a character", "the delta holds half a character");
     if (typeof next === "number" && next <= sequence)
-      return breach("/sequence", `sequence ${next} follows ${sequence}`);
+      return breach("/sequence", `sequence ${next} follows ${sequence}`, "/sequence");
 
     const wordy = /\p{L}/u.test(delta);
     growing = wordy && last !== "" && delta.length > last.length && delta.startsWith(last) ? growing + 1 : 0;

@@ -1,5 +1,6 @@
 import type { Problem } from "../../../lib/contract/validate.ts";
 import { type Check, check } from "../../../lib/model/check.ts";
+import { RAW_TEXT } from "../../../lib/model/mark.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import type { Context } from "../../../lib/run/probe.ts";
 import { jsonAnswers } from "../../subjects/answer.ts";
@@ -26,7 +27,9 @@ export function jsonLaneChecks(
       // A body under another media type is that check's to report.
       over: jsonAnswers.where(({ json, mediaType }) => json || mediaType === "application/json"),
       test: ({ json }) =>
-        json ? breachesOf(schema, json, ["invalid", "forbidden"], "", own) : "the body is not a JSON object",
+        json
+          ? breachesOf(schema, json, ["invalid", "forbidden"], "", own)
+          : { message: "the body is not a JSON object", mark: RAW_TEXT },
     }),
 
     check({

@@ -23,6 +23,7 @@ import {
   isLong,
   quotedBy,
   quotesItsOwn,
+  referenceMark,
   repeatsItsQuestion,
   wordsOf,
 } from "../../subjects/code-words.ts";
@@ -30,7 +31,7 @@ import { posts } from "../../subjects/reply.ts";
 import { isSameCaller, threadNamedBy } from "../../subjects/threads.ts";
 import { LANE_NAMES } from "../../walks/steps.ts";
 
-// What reached the model, as its code words show.
+// What reached the model, as its case references show.
 
 /** A turn this far back is a kind of its own, so that short conversations do not clear a server that cuts long ones. */
 const RECENT_TURNS = 3;
@@ -117,6 +118,7 @@ function expectKept(owed: Owed, evidence: Evidence): Outcome {
     return quotesItsOwn(evidence)
       ? {
           soft: true,
+          mark: referenceMark(exchange, evidence, words),
           message:
             "the model was asked for every case reference and gave none, though it quotes them in other answers",
         }
@@ -128,8 +130,9 @@ function expectKept(owed: Owed, evidence: Evidence): Outcome {
   if (!canRepeat(evidence) || !(onlyIn === "own question" || repeatsItsQuestion(exchange)))
     return unseen(CANNOT_REPEAT);
   return {
-    expected: words.join(" or "),
-    got: quoted.join(", "),
+    expected: `an answer that quotes ${words.join(" or ")}, from ${from}`,
+    got: `one that quotes only ${quoted.join(", ")}`,
+    mark: referenceMark(exchange, evidence, words),
     message: `the answer leaves out ${words[0]}, the case reference from ${from}, so that may not have reached the model`,
     // A model may pass over every reference that it was not asked to quote at the time.
     soft: onlyIn === "earlier question" && !anyCameBack((it) => it.onlyIn === onlyIn),
@@ -150,13 +153,20 @@ function leaks(exchange: Exchange, evidence: Evidence): Outcome {
     .map((word): Breach => {
       const source = evidence.find((it) => wordsOf(it).includes(word));
       const from = source ? `"${source.intent.label}"` : "a request outside this API's recording";
+      const mark = referenceMark(exchange, evidence, [word]);
       const ownCaller = source !== undefined && isSameCaller(source, exchange);
       if (thread && ownCaller && threadNamedBy(source, evidence) === thread) {
         const message = `it quotes ${word} from ${from}, which got ${source.response?.status} and so is no turn of the thread`;
-        return { path: "a rejected request", message, soft: true, impact: "major" };
+        return { path: "a rejected request", message, mark, soft: true, impact: "major" };
       }
       const path = source && !ownCaller ? "another caller" : "another conversation";
-      return { path, got: word, message: `it quotes ${word}, which belongs to ${path}: ${from}` };
+      return {
+        path,
+        mark,
+        expected: "only the case references of its own conversation",
+        got: `also ${word}, from ${from}`,
+        message: `it quotes ${word}, which belongs to ${path}: ${from}`,
+      };
     });
   if (breaches.length > 0) return breaches;
   if (!quotesItsOwn(evidence)) return unseen(IGNORED);

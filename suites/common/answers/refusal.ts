@@ -4,13 +4,14 @@ import { check, type Subjects } from "../../../lib/model/check.ts";
 import { isPaid } from "../../../lib/model/exchange.ts";
 import type { ProbeId } from "../../../lib/model/ids.ts";
 import { dig, items, type JsonObject } from "../../../lib/model/json.ts";
+import { markAt } from "../../../lib/model/mark.ts";
 import { type Outcome, unseen } from "../../../lib/model/outcome.ts";
 import { type Api, LANES, type Lane, REFUSED_QUESTION_VARIABLE } from "../../../lib/model/terms.ts";
 import type { Catalogue, Context, Outgoing, Probe } from "../../../lib/run/probe.ts";
 import { laneOf } from "../../../lib/wire/read.ts";
 import { toolOfTurn } from "../../../lib/wire/turn.ts";
 import { type Answer, answerOf, ofType, streams, textAfter } from "../../subjects/answer.ts";
-import { expectError, type Reply, statusOf, validRepliesTo } from "../../subjects/reply.ts";
+import { expectError, mismatch, type Reply, validRepliesTo } from "../../subjects/reply.ts";
 import { LANE_NAMES } from "../../walks/steps.ts";
 
 const refusals = (lane: Lane): Subjects<Reply> =>
@@ -41,12 +42,16 @@ export function expectStop(
   code: string,
   otherwise: (answer: Answer | undefined) => Outcome,
 ): Outcome {
-  if (!reply.ok) return `got ${statusOf(reply)}, not a 200 with a stop frame`;
+  if (!reply.ok) return mismatch(reply, "a 200 with a stop frame");
   const answer = answerOf(reply.exchange);
   if (!answer?.stop) return otherwise(answer);
   const found = dig(answer.stop.json, "data", "code");
   if (!API[reply.exchange.api].stop.hasCode || found === code) return undefined;
-  return { frame: answer.stop.number, message: `data.code is not ${code}` };
+  return {
+    frame: answer.stop.number,
+    message: `data.code is not ${code}`,
+    mark: markAt("/data/code", { required: true }),
+  };
 }
 
 /** The API's other probes that bring a stop frame. */
@@ -121,11 +126,21 @@ export function refusal(
         over: stopped,
         test({ frames, stop }) {
           const late = textAfter(frames, stop);
-          if (late) return { frame: late.number, message: "answer text follows the stop frame" };
+          if (late)
+            return {
+              frame: late.number,
+              message: "answer text follows the stop frame",
+              mark: markAt("/delta"),
+            };
           const [finish] = ofType(frames, "finish");
           const due = API[api].stop.finishStatus;
           if (!due || !finish || finish.json?.status === due) return undefined;
-          return { frame: finish.number, path: "/status", message: `finish does not have status "${due}"` };
+          return {
+            frame: finish.number,
+            path: "/status",
+            mark: markAt("/status", { required: true }),
+            message: `finish does not have status "${due}"`,
+          };
         },
       }),
     ],

@@ -4,6 +4,7 @@ import { check, Subjects } from "../../../lib/model/check.ts";
 import type { Exchange, Frame, KeyChoice } from "../../../lib/model/exchange.ts";
 import { DONE, isPaid } from "../../../lib/model/exchange.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
+import { CONTENT_TYPE, FRAME_TYPE, STATUS } from "../../../lib/model/mark.ts";
 import type { Outcome } from "../../../lib/model/outcome.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
 import type { Api, Need } from "../../../lib/model/terms.ts";
@@ -13,9 +14,9 @@ import { streamOf } from "../../../lib/wire/read.ts";
 import { isFailureFrame, troubleOf } from "../../../lib/wire/trouble.ts";
 import type { Answer } from "../../subjects/answer.ts";
 import { answerOf, answers, framingFault, replayOf, wholeStreams } from "../../subjects/answer.ts";
-import { quotedBy, wordsOf } from "../../subjects/code-words.ts";
+import { quotedBy, referenceMark, wordsOf } from "../../subjects/code-words.ts";
 import type { Reply } from "../../subjects/reply.ts";
-import { excerpt, mismatch, repliesTo, statusOf } from "../../subjects/reply.ts";
+import { mismatch, openingOf, repliesTo, statusOf } from "../../subjects/reply.ts";
 import { isSameCaller, lastTurnBefore, reconnectsTo, wasWritingAfter } from "../../subjects/threads.ts";
 import { reference } from "../sources.ts";
 import { gapIn } from "./resume-gap.ts";
@@ -45,7 +46,7 @@ const resumes = new Subjects("reconnect", "no answer could be reconnected to", (
 /** The other answer whose text a reconnect gave, if any. */
 function mistakenFor({ original, replay, exchange, turn }: Resume, evidence: Evidence): Exchange | undefined {
   if (!replay?.text || original?.text.endsWith(replay.text)) return undefined;
-  // Of a dropped answer only the start is known, so another's text proves nothing without that one's code word.
+  // Of a dropped answer only the start is known, so another's text proves nothing without that one's case reference.
   const words = wordsOf(turn);
   const marked = quotedBy(exchange).length > 0 && !quotedBy(exchange).some((word) => words.includes(word));
   if (!original?.whole && !marked) return undefined;
@@ -59,7 +60,7 @@ function mistakenFor({ original, replay, exchange, turn }: Resume, evidence: Evi
     ?.turn;
 }
 
-/** A request of another conversation whose code word a reconnect quotes, where the answer itself did not. */
+/** A request of another conversation whose case reference a reconnect quotes, where the answer itself did not. */
 function leakedInto({ exchange, turn }: Resume, evidence: Evidence): Exchange | undefined {
   const own = evidence
     .filter((it) => isSameCaller(it, exchange) && reconnectsTo(exchange, it))
@@ -101,6 +102,7 @@ function missingRest({ original, turn }: Resume, { frames, text }: Answer): Outc
   if (failure && !troubleOf(turn))
     return {
       frame: failure.number,
+      mark: FRAME_TYPE,
       message: `it ends in ${failure.type}, and not with the rest of the answer`,
     };
   const starts = (some: Frame[] = []): boolean => some.some(({ type }) => type === "text-start");
@@ -119,9 +121,10 @@ function expectRest(resume: Resume, evidence: Evidence): Outcome {
     (replay?.frames.every(({ type }) => type === DONE) && exchange.ending.kind === "complete");
   if (nothing || (running && replay?.text === "" && original?.text)) {
     const got = replay ? "a stream with none of the answer" : statusOf(resume);
-    if (running) return { got, message: `got ${got} while the answer was still being made` };
+    const mark = replay ? undefined : STATUS;
+    if (running) return { got, mark, message: `got ${got} while the answer was still being made` };
     return cannotBeOver(resume, evidence)
-      ? { got, message: `got ${got} just after a drop, as if that had ended the answer` }
+      ? { got, mark, message: `got ${got} just after a drop, as if that had ended the answer` }
       : unseen("the answer may have been over");
   }
   if (exchange.ending.kind === "limit") return unseen("the stream was not read to its end");
@@ -129,12 +132,14 @@ function expectRest(resume: Resume, evidence: Evidence): Outcome {
     return original?.whole && !running
       ? "the answer was over, and the stream did not end"
       : unseen("the stream was not read to its end");
-  if (!replay?.stream || resume.mediaType !== "text/event-stream") return mismatch(resume, "an event stream");
+  if (!replay?.stream || resume.mediaType !== "text/event-stream")
+    return { ...mismatch(resume, "an event stream"), mark: status === 200 ? CONTENT_TYPE : STATUS };
   const fault = framingFault(replay.stream);
-  if (fault) return { frame: fault.frame, message: `${fault.what}: ${excerpt(fault.text)}` };
+  if (fault)
+    return { frame: fault.frame, mark: fault.mark, message: `${fault.what}: ${openingOf(fault.text)}` };
   return replay.frames.some((frame) => isTerminal(exchange.api, frame))
     ? missingRest(resume, replay)
-    : describeShortEnd(exchange, replay.stream);
+    : { message: describeShortEnd(exchange, replay.stream), mark: { in: "ending" } };
 }
 
 /** A stranger could have been given the answer only while there was one to give. */
@@ -179,8 +184,17 @@ export function resume(api: Api, probes: Glob<ProbeId>[]): Partial<Catalogue> {
         test(reply, evidence) {
           const source = leakedInto(reply, evidence);
           if (source) {
-            const message = `it quotes the code word of "${source.intent.label}"`;
-            return { path: "another conversation", impact: "critical", message };
+            const message = `it quotes the case reference of "${source.intent.label}"`;
+            return {
+              path: "another conversation",
+              impact: "critical",
+              message,
+              mark: referenceMark(
+                reply.exchange,
+                evidence,
+                wordsOf(source).filter((word) => quotedBy(reply.exchange).includes(word)),
+              ),
+            };
           }
           const other = mistakenFor(reply, evidence);
           if (other)
@@ -231,11 +245,14 @@ export function resume(api: Api, probes: Glob<ProbeId>[]): Partial<Catalogue> {
         cases: STRANGERS,
         test({ exchange }, evidence) {
           if (!streamOf(exchange) && quotedBy(exchange).length > 0)
-            return "got a body that quotes the conversation";
+            return {
+              message: "got a body that quotes the conversation",
+              mark: { in: "text", quote: quotedBy(exchange)[0] },
+            };
           const served = streamOf(exchange)?.frames.some(({ type }) => type !== "error" && type !== DONE);
           const known = evidence.some((turn) => isPaid(turn) && reconnectsTo(exchange, turn));
           return served
-            ? { message: "got a stream", soft: !known, impact: known ? undefined : "minor" }
+            ? { message: "got a stream", mark: STATUS, soft: !known, impact: known ? undefined : "minor" }
             : undefined;
         },
       }),

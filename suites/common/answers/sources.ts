@@ -1,12 +1,11 @@
 import type { Check } from "../../../lib/model/check.ts";
 import { check } from "../../../lib/model/check.ts";
-import { breachAt } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import { turnOf } from "../../../lib/wire/turn.ts";
 import type { Answer, Part } from "../../subjects/answer.ts";
 import { answers, realAnswers } from "../../subjects/answer.ts";
 import { BOTH_LANES } from "../../subjects/cases.ts";
-import { excerpt, isUuid } from "../../subjects/reply.ts";
+import { breachIn, excerpt, isUuid } from "../../subjects/reply.ts";
 import { reference } from "../sources.ts";
 
 const FORMATS = {
@@ -53,11 +52,11 @@ export function sourceChecks(
       test: (answer) =>
         texts(answer)
           .filter(([format, { value }]) => !FORMATS[format](String(value)))
-          .map(([format, { path, frame, value }]) => ({
-            ...breachAt(path, `is no ${format}`),
-            frame,
+          .map(([format, part]) => ({
+            ...breachIn(part, "", `is no ${format}`),
+            frame: part.frame,
             expected: `a ${format}`,
-            got: excerpt(String(value)),
+            got: excerpt(String(part.value)),
           })),
     }),
   ];

@@ -5,6 +5,7 @@ import { API, isTerminal } from "../../../lib/model/apis.ts";
 import { type Check, check, type Evidence } from "../../../lib/model/check.ts";
 import type { Exchange, Frame } from "../../../lib/model/exchange.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
+import { FRAME_TYPE, RAW_TEXT } from "../../../lib/model/mark.ts";
 import { type Breach, type Outcome, unseen } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import type { Context } from "../../../lib/run/probe.ts";
@@ -12,7 +13,7 @@ import { once } from "../../../lib/wire/read.ts";
 import type { Stream } from "../../../lib/wire/sse.ts";
 import { COURSES, courseOf } from "../../../lib/wire/trouble.ts";
 import { framingFault, streams, wholeStreams } from "../../subjects/answer.ts";
-import { breachesOf, excerpt } from "../../subjects/reply.ts";
+import { breachesOf, openingOf } from "../../subjects/reply.ts";
 import { reference } from "../sources.ts";
 import { deltaCheck } from "./deltas.ts";
 
@@ -36,10 +37,10 @@ export function frameBreaches(operation: Operation, frames: Frame[], kinds: Prob
   const found = new Map<string, Breach>();
   for (const { type = "", json, number } of frames) {
     const schema = frameSchema(operation, type);
-    for (const { path, message } of schema ? breachesOf(withType(schema), json, kinds) : []) {
+    for (const { path, message, ...breach } of schema ? breachesOf(withType(schema), json, kinds) : []) {
       const place = `${type} ${path}`;
       if (!found.has(place))
-        found.set(place, { frame: number, path: place, message: `in ${type}, ${message}` });
+        found.set(place, { ...breach, frame: number, path: place, message: `in ${type}, ${message}` });
     }
   }
   return [...found.values()];
@@ -56,7 +57,7 @@ export function describeShortEnd(
   const cut = `the connection was cut${silence >= 1 ? ` after ${silence.toFixed(1)} s of silence,` : ""}`;
   const how = { cut, garbled: "the body stopped decompressing" }[ending.kind as string] ?? "the body ended";
   const doubt = bodyOnly ? " (unless an editor trimmed the file)" : "";
-  const open = unfinished ? `; ${excerpt(unfinished.text)} has no closing blank line${doubt}` : "";
+  const open = unfinished ? `; ${openingOf(unfinished.text)} has no closing blank line${doubt}` : "";
   return `${how} ${after}, with no ${API[api].terminal}${open}`;
 }
 
@@ -70,6 +71,7 @@ export function expectEnding(exchange: Exchange, stream: Stream, evidence: Evide
     const got = stream.frames.at(-1);
     return {
       message,
+      mark: { in: "ending" },
       frame: got?.number,
       expected: `${API[exchange.api].terminal} last`,
       got: got?.type ?? "nothing",
@@ -78,10 +80,19 @@ export function expectEnding(exchange: Exchange, stream: Stream, evidence: Evide
   }
   const { afterTerminal } = API[exchange.api];
   const late = stream.frames.slice(terminal.number).find(({ type = "" }) => !afterTerminal.includes(type));
-  if (late) return { frame: late.number, message: `${late.type ?? "a frame"} comes after ${terminal.type}` };
+  if (late)
+    return {
+      frame: late.number,
+      mark: late.json ? FRAME_TYPE : RAW_TEXT,
+      message: `${late.type ?? "a frame"} comes after ${terminal.type}`,
+    };
   const { unfinished } = stream;
   if (!unfinished || afterTerminal.some((type) => unfinished.text.includes(type))) return undefined;
-  return { frame: unfinished.frame, message: `${excerpt(unfinished.text)} comes after ${terminal.type}` };
+  return {
+    frame: unfinished.frame,
+    mark: stream.stray ? undefined : { in: "stray" },
+    message: `${openingOf(unfinished.text)} comes after ${terminal.type}`,
+  };
 }
 
 /** Between them, the streams of `probes` hold every kind of frame and turn. */
@@ -103,7 +114,11 @@ export function streamChecks(api: Api, { contract }: Context, probes: Glob<Probe
         if (fault && !stream.tooDeep) {
           const padded = exchange.bodyOnly && /\s$/.test(fault.text);
           const doubt = padded ? " (unless an editor added the white space)" : "";
-          return { frame: fault.frame, message: `${fault.what}: ${excerpt(fault.text)}${doubt}` };
+          return {
+            frame: fault.frame,
+            mark: fault.mark,
+            message: `${fault.what}: ${openingOf(fault.text)}${doubt}`,
+          };
         }
         return stream.frames.length > 0 && !stream.tooDeep ? undefined : unseen("no frame could be read");
       },

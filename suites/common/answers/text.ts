@@ -33,7 +33,11 @@ export function textChecks(api: Api, mayBeEmpty: (answer: Answer) => boolean): C
       test: (answer) =>
         isValid(answer)
           ? undefined
-          : { frame: answer.stream?.badBytes?.frame, message: "it has bytes that are not UTF-8" },
+          : {
+              frame: answer.stream?.badBytes?.frame,
+              message: "it has bytes that are not UTF-8",
+              mark: { in: "text", quote: "\uFFFD" },
+            },
     }),
 
     check({
@@ -58,8 +62,9 @@ export function textChecks(api: Api, mayBeEmpty: (answer: Answer) => boolean): C
           ? "a replacement character (U+FFFD)"
           : "a wrongly decoded character";
         const frame = frames.find(({ data }) => data.includes(found[0]))?.number;
+        const mark = { in: text.includes(found[0]) ? "answer" : "text", quote: found[0] } as const;
         // Literature databases hold such characters themselves.
-        return { frame, message: `${serious ? "it" : "a reference"} has ${what}`, soft: !serious };
+        return { frame, mark, message: `${serious ? "it" : "a reference"} has ${what}`, soft: !serious };
       },
     }),
 

@@ -1,6 +1,7 @@
 import { API } from "../../../lib/model/apis.ts";
 import { type Check, check } from "../../../lib/model/check.ts";
 import type { JsonObject } from "../../../lib/model/json.ts";
+import { CONTENT_TYPE, RAW_TEXT } from "../../../lib/model/mark.ts";
 import type { Outcome } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import type { Catalogue } from "../../../lib/run/probe.ts";
@@ -13,10 +14,11 @@ import { atGate, excerpt, mismatch, type Reply, repliesTo } from "../../subjects
 export function expectUnauthorized(reply: Reply): Outcome {
   if (reply.status !== 401) return mismatch(reply, "401");
   const text = responseText(reply.exchange).trim();
-  if (text !== "Unauthorized") return `the 401's body is ${excerpt(text)}, not "Unauthorized"`;
+  if (text !== "Unauthorized")
+    return { message: `the 401's body is ${excerpt(text)}, not "Unauthorized"`, mark: RAW_TEXT };
   return reply.mediaType === "text/plain"
     ? undefined
-    : `the 401 is ${excerpt(reply.mediaType)}, not text/plain`;
+    : { message: `the 401 is ${excerpt(reply.mediaType)}, not text/plain`, mark: CONTENT_TYPE };
 }
 
 const WRONG_KEYS = {

@@ -1,6 +1,7 @@
 import type { Schema } from "../../../lib/contract/schema.ts";
 import { type Check, check } from "../../../lib/model/check.ts";
 import { dig } from "../../../lib/model/json.ts";
+import { RAW_TEXT } from "../../../lib/model/mark.ts";
 import { type Breach, breachAt, type Outcome, unseen } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import type { Context } from "../../../lib/run/probe.ts";
@@ -10,11 +11,15 @@ import { reference } from "../sources.ts";
 
 export const throttles = errors.where(({ status }) => status === 429, "no request was answered with 429");
 
+export function notJson({ status }: Reply): Breach {
+  return { message: `the ${status} is not JSON`, mark: RAW_TEXT };
+}
+
 /** Judges an error's body by a schema, and its code by those of its status. */
 export function expectEnvelope(reply: Reply, schema: Schema, codes: string[] = []): Outcome {
   const { status, exchange, mediaType } = reply;
   if (!isJson(reply)) {
-    return mediaType === "application/json" ? `the ${status} is not JSON` : unseen("no error was JSON");
+    return mediaType === "application/json" ? notJson(reply) : unseen("no error was JSON");
   }
   const breaches = breachesOf(schema, responseJson(exchange), ["invalid", "forbidden"]);
   const code = errorCode(exchange);

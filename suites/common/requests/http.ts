@@ -2,6 +2,7 @@ import { type LaneTally, talliesOf } from "../../../lib/model/carried.ts";
 import { type Check, check, Subjects } from "../../../lib/model/check.ts";
 import { describeEnding, type Exchange } from "../../../lib/model/exchange.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
+import { CONTENT_TYPE, type FaultMark, FRAME_TYPE, markAt, STATUS } from "../../../lib/model/mark.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import type { Context } from "../../../lib/run/probe.ts";
 import { streamOf } from "../../../lib/wire/read.ts";
@@ -47,6 +48,12 @@ function nameOfTrouble(exchange: Exchange): string | undefined {
   return trouble && (names[trouble] ?? String(exchange.response?.status));
 }
 
+function troubleMark(exchange: Exchange): FaultMark {
+  const frame = streamOf(exchange)?.frames.find(isFailureFrame);
+  if (frame) return frame.type === "finish" ? markAt("/finishReason") : FRAME_TYPE;
+  return exchange.ending.kind === "complete" ? STATUS : { in: "ending" };
+}
+
 export function httpChecks(api: Api, { contract, scope }: Context): Check[] {
   const { responses } = contract[api];
   const probes: Glob<ProbeId>[] = [`${api}.ask.plain*`, `${api}.auth.wrong-key`, `${api}.body.question`];
@@ -64,7 +71,11 @@ export function httpChecks(api: Api, { contract, scope }: Context): Check[] {
         const redirect = headers.location
           ? `; it redirects to ${excerpt(headers.location)}, which was not followed`
           : "";
-        return { got: String(status), message: `${status} is not a documented status${redirect}` };
+        return {
+          got: String(status),
+          mark: STATUS,
+          message: `${status} is not a documented status${redirect}`,
+        };
       },
     }),
 
@@ -88,6 +99,7 @@ export function httpChecks(api: Api, { contract, scope }: Context): Check[] {
         if (due.includes(mediaType)) return undefined;
         return {
           path: due[0],
+          mark: CONTENT_TYPE,
           expected: due.join(" or "),
           got: mediaType,
           message: `the ${status} is ${excerpt(mediaType)}, not ${due.join(" or ")}`,
@@ -115,18 +127,21 @@ export function httpChecks(api: Api, { contract, scope }: Context): Check[] {
         const named =
           frame?.type === "finish" ? 'a finish with finishReason "error"' : `an ${frame?.type} frame`;
         const got = frame ? named : broken ? describeEnding(exchange.ending) : "500";
-        if (exchange.ending.kind === "garbled") return { got, message: got };
+        const mark = troubleMark(exchange);
+        if (exchange.ending.kind === "garbled") return { got, mark, message: got };
         const course = courseOf(exchange, evidence);
         const nights =
           frame && course !== "lasting" && recurringNights(talliesOf(scope.carried, api, "streamed"));
         if (nights)
           return {
             got,
+            mark,
             frame: frame.number,
             message: `${got}; such frames have come in ${nights} of the last runs, too often to be the provider's`,
           };
         return {
           got,
+          mark,
           message: `${got}; ${COURSES[course]}`,
           frame: frame?.number,
           soft: course !== "lasting",
@@ -144,7 +159,8 @@ export function httpChecks(api: Api, { contract, scope }: Context): Check[] {
       over: ordinaryRequests,
       test({ exchange }) {
         const got = nameOfTrouble(exchange);
-        return got && { path: got, got, message: `got ${got}` };
+        const frame = streamOf(exchange)?.frames.find(isFailureFrame)?.number;
+        return got && { path: got, got, frame, mark: troubleMark(exchange), message: `got ${got}` };
       },
     }),
 

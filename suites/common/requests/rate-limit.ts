@@ -16,7 +16,7 @@ import type { Reply } from "../../subjects/reply.ts";
 import { isJson, mismatch, posts } from "../../subjects/reply.ts";
 import { isSameCaller } from "../../subjects/threads.ts";
 import { reference } from "../sources.ts";
-import { expectBareEnvelope, throttles } from "./errors.ts";
+import { expectBareEnvelope, notJson, throttles } from "./errors.ts";
 
 /** Requests to use up the low-quota key: those that are planned, and the most if the budget has room. */
 const PLANNED = 6;
@@ -188,7 +188,7 @@ export function rateLimit(api: Api, context: Context, free: Outgoing): Catalogue
         test: (reply) =>
           isJson(reply)
             ? expectBareEnvelope(reply, context.contract[api].responses.get(429)?.body ?? {})
-            : "the 429 is not JSON",
+            : notJson(reply),
       }),
 
       check({

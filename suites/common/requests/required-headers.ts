@@ -3,7 +3,7 @@ import { violations } from "../../../lib/contract/validate.ts";
 import type { Check } from "../../../lib/model/check.ts";
 import { check } from "../../../lib/model/check.ts";
 import { parseJson } from "../../../lib/model/json.ts";
-import { breachAt } from "../../../lib/model/outcome.ts";
+import { requiredAt } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import type { Context } from "../../../lib/run/probe.ts";
 import { posts } from "../../subjects/reply.ts";
@@ -29,7 +29,7 @@ export function requiredHeaderChecks(api: Api, { contract }: Context): Check[] {
         dueWith(status).flatMap(([name, schema]) => {
           const value = headers[name];
           const wrong = value === undefined ? "is missing" : misfit(schema, value);
-          return wrong ? breachAt(name, `${wrong} on a ${status}`) : [];
+          return wrong ? requiredAt(name, `${wrong} on a ${status}`) : [];
         }),
     }),
   ];

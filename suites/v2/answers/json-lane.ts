@@ -1,6 +1,7 @@
 import { check } from "../../../lib/model/check.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import { isObject } from "../../../lib/model/json.ts";
+import { markAt } from "../../../lib/model/mark.ts";
 import { breachAt } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { jsonLaneChecks } from "../../common/answers/json-lane.ts";
@@ -62,7 +63,7 @@ export const jsonLane: Topic = (context) => {
         test: ({ headers }) =>
           Object.keys(responses.get(200)?.headers ?? {})
             .filter((name) => name in headers)
-            .map((name) => ({ path: name, message: `it has ${name}` })),
+            .map((name) => ({ path: name, mark: markAt(name), message: `it has ${name}` })),
       }),
     ],
   };

@@ -1,7 +1,8 @@
 import { check } from "../../../lib/model/check.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
-import { dig, isObject, items, type Json } from "../../../lib/model/json.ts";
-import { type Breach, breachAt, unseen } from "../../../lib/model/outcome.ts";
+import { dig, isObject, items, type Json, pointer } from "../../../lib/model/json.ts";
+import { markAt } from "../../../lib/model/mark.ts";
+import { type Breach, unseen } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import type { Described } from "../../common/answers/sources.ts";
 import { sourceChecks } from "../../common/answers/sources.ts";
@@ -9,7 +10,7 @@ import { reference } from "../../common/sources.ts";
 import type { Answer } from "../../subjects/answer.ts";
 import { answers, memberOf, type Part, partOf, realAnswers } from "../../subjects/answer.ts";
 import { BOTH_LANES } from "../../subjects/cases.ts";
-import { breachesOf } from "../../subjects/reply.ts";
+import { breachesOf, breachIn } from "../../subjects/reply.ts";
 import {
   doiMapsOf,
   evidenceOf,
@@ -37,7 +38,8 @@ function linkedMarkers(text: string): { marker: string; address: string }[] {
 }
 
 /** Fields that the reference says are worked out from others, and are not. */
-function underived({ value, path }: Part): Breach[] {
+function underived(part: Part): Breach[] {
+  const { value } = part;
   const study = (name: string): Json | undefined => dig(value, "study_characteristics", name);
   const [types, tags] = [items(study("study_types")), items(dig(value, "strength_tags"))];
   const isGuideline = types.includes("guideline") || /guideline/i.test(String(study("design_label")));
@@ -52,7 +54,7 @@ function underived({ value, path }: Part): Breach[] {
       ([, found, due]) => found != null && due !== undefined && JSON.stringify(found) !== JSON.stringify(due),
     )
     .map(([name]) => ({
-      ...breachAt(`${path}/${name}`, "disagrees with what it is derived from"),
+      ...breachIn(part, `/${name}`, "disagrees with what it is derived from", { unsure: true }),
       soft: !name.endsWith("is_guideline"),
     }));
 }
@@ -62,9 +64,12 @@ const isEmptyList = (value: Json | undefined): boolean => Array.isArray(value) &
 /** In the JSON lane, the schema says where the list is. */
 function misplaced({ value, path, frame }: Part): Breach[] {
   if (frame === undefined) return [];
-  if (!Array.isArray(value)) return [{ frame, path: "/data", message: "/data holds no list of references" }];
+  if (!Array.isArray(value))
+    return [{ frame, path: "/data", mark: markAt(path), message: "/data holds no list of references" }];
   const message = "the references are not under data, where Vera's sample client reads them";
-  return path.startsWith("/data") ? [] : [{ frame, path: "/data", message, soft: true }];
+  return path.startsWith("/data")
+    ? []
+    : [{ frame, path: "/data", mark: markAt("/data", { required: true }), message, soft: true }];
 }
 
 /** The values that the reference describes as more than strings. */
@@ -73,10 +78,11 @@ function described(answer: Answer): Described[] {
     partOf(answer, dig(answer.json, "vendor_metadata", name), `/vendor_metadata/${name}`);
   const links = doiMapsOf(answer).flatMap((map) => {
     const table = dig(map.value, "referenceMap");
-    return Object.values(isObject(table) ? table : {}).map((value) => ({
+    return Object.entries(isObject(table) ? table : {}).map(([key, value]) => ({
       ...map,
       value,
       path: `${map.path}/referenceMap/*`,
+      pointer: map.path + pointer(["referenceMap", key]),
     }));
   });
   return [
@@ -130,12 +136,14 @@ export const references: Topic = ({ contract }) => {
         probes,
         over: levels,
         cases: BOTH_LANES,
-        test: ({ value, path, lane }) => [
-          ...breachesOf(evidenceLevel, value, ["invalid", "forbidden"], path),
-          ...breachesOf(evidenceLevel, value, lane === "json" ? [] : ["undocumented"], path).map((it) => ({
-            ...it,
-            soft: true,
-          })),
+        test: (level) => [
+          ...breachesOf(evidenceLevel, level.value, ["invalid", "forbidden"], level),
+          ...breachesOf(evidenceLevel, level.value, level.lane === "json" ? [] : ["undocumented"], level).map(
+            (it) => ({
+              ...it,
+              soft: true,
+            }),
+          ),
         ],
       }),
 
@@ -205,7 +213,12 @@ export const references: Topic = ({ contract }) => {
             .filter(({ address }) => !ids.some((id) => address.startsWith(String(id).toLowerCase())))
             .map(({ marker }) => marker);
           const lost = [...markers(answer.text), ...strays].find((marker) => !mapped.has(marker));
-          return lost && `[${lost}] is not in the DOI map`;
+          return (
+            lost && {
+              message: `[${lost}] is not in the DOI map`,
+              mark: { in: "answer", quote: `[${lost}]`, unsure: true },
+            }
+          );
         },
       }),
     ],

@@ -3,7 +3,8 @@ import { check } from "../../../lib/model/check.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import type { Json } from "../../../lib/model/json.ts";
 import { dig } from "../../../lib/model/json.ts";
-import { type Breach, breachAt, unseen } from "../../../lib/model/outcome.ts";
+import { CONTENT_TYPE, FRAME_TYPE, markAt } from "../../../lib/model/mark.ts";
+import { type Breach, breachAt, requiredAt, unseen } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { responseJson } from "../../../lib/wire/read.ts";
 import { troubleOf } from "../../../lib/wire/trouble.ts";
@@ -46,7 +47,7 @@ export const stream: Topic = (context) => ({
       test: ({ frames: [first] }) =>
         first?.type === "thread-info"
           ? undefined
-          : { frame: 1, message: `the first event is ${excerpt(first?.type ?? "")}` },
+          : { frame: 1, mark: FRAME_TYPE, message: `the first event is ${excerpt(first?.type ?? "")}` },
     }),
 
     check({
@@ -82,11 +83,15 @@ export const stream: Topic = (context) => ({
       over: wholeStreams
         .where(({ stop }) => !stop)
         .each("map", "no stream had a DOI map", (answer) => doiMapsOf(answer).slice(-1)),
-      test({ value, answer, frame = 0 }) {
+      test({ value, path, answer, frame = 0 }) {
         const isFinal = dig(value, "isFinal") ?? answer.frames[frame - 1]?.json?.isFinal;
         return isFinal === true
           ? undefined
-          : { path: "/isFinal", message: "the last map does not have isFinal: true" };
+          : {
+              path: "/isFinal",
+              mark: markAt(`${path}/isFinal`, { required: true }),
+              message: "the last map does not have isFinal: true",
+            };
       },
     }),
 
@@ -104,7 +109,7 @@ export const stream: Topic = (context) => ({
             const value = headers[name];
             if (!value)
               return [
-                { ...breachAt(name, "is missing or empty"), soft: stop && name === API.v2.resume.header },
+                { ...requiredAt(name, "is missing or empty"), soft: stop && name === API.v2.resume.header },
               ];
             if (format === "uuid" && !isUuid(value)) return [breachAt(name, "is no UUID")];
             const [event = "", field = ""] = SAME_IDS[name] ?? [];
@@ -115,6 +120,7 @@ export const stream: Topic = (context) => ({
               .map(({ number, type }) => ({
                 path: name,
                 frame: number,
+                mark: markAt(`/${field}`, { unsure: true }),
                 message: `${name} differs from ${type}'s ${field}`,
               }));
           },
@@ -165,7 +171,7 @@ export const stream: Topic = (context) => ({
       test: ({ headers }) =>
         /;\s*charset="?utf-?8/i.test(headers["content-type"] ?? "")
           ? undefined
-          : { path: "content-type", message: "Content-Type has no charset=utf-8" },
+          : { path: "content-type", mark: CONTENT_TYPE, message: "Content-Type has no charset=utf-8" },
     }),
 
     ...deliveryChecks("v2", context, "v2.ask.gzip"),

@@ -1,11 +1,17 @@
 import { findNodeAtLocation, type Node, parseTree } from "jsonc-parser";
 import { type Path, pointer } from "../../../lib/model/json.ts";
+import { excerpt } from "../../subjects/reply.ts";
 
 export interface Difference {
   kind: "value" | "order" | "big-integer" | "spelling";
   path: string;
   message: string;
+  /** Of another order: the keys as they were sent and as they came, from the first that moved. */
+  expected?: string;
+  got?: string;
 }
+
+const MOST_KEYS = 5;
 
 /** A member of JSON text, with its source: parsed values would hide rounding and reordering. */
 export interface Source {
@@ -57,14 +63,23 @@ export function differences(sent: Source, echoed: Source, at: Path = ["metadata"
   for (const key of theirs.keys())
     if (!ours.has(key)) found.push(...differs("value", "was added", [...at, key]));
 
-  const reordered = (counts: (key: string) => boolean): boolean => {
-    const order = (keys: Iterable<string>): string =>
-      JSON.stringify([...keys].filter((key) => ours.has(key) && theirs.has(key) && counts(key)));
-    return order(ours.keys()) !== order(theirs.keys());
+  const reordered = (counts: (key: string) => boolean): Pick<Difference, "expected" | "got"> | undefined => {
+    const [due = [], came = []] = [ours, theirs].map((it) =>
+      [...it.keys()].filter((key) => ours.has(key) && theirs.has(key) && counts(key)),
+    );
+    const from = due.findIndex((key, index) => key !== came[index]);
+    const listed = (keys: string[]): string =>
+      keys
+        .slice(from, from + MOST_KEYS)
+        .map(excerpt)
+        .join(", ");
+    return from < 0 ? undefined : { expected: `the order ${listed(due)}`, got: listed(came) };
   };
   // JavaScript itself moves integer-like keys to the front.
-  if (reordered((key) => !/^\d+$/.test(key)))
-    found.push(...differs("order", "has its keys in another order"));
-  else if (reordered(() => true)) found.push(...differs("spelling", "has an integer-like key moved"));
-  return found;
+  const [named, any] = [reordered((key) => !/^\d+$/.test(key)), reordered(() => true)];
+  if (!any) return found;
+  const moved = named
+    ? differs("order", "has its keys in another order")
+    : differs("spelling", "has an integer-like key moved");
+  return [...found, ...moved.map((it) => ({ ...it, ...(named ?? any) }))];
 }

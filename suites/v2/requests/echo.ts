@@ -3,6 +3,7 @@ import { type Check, check, type Subject, type Subjects } from "../../../lib/mod
 import { isPaid } from "../../../lib/model/exchange.ts";
 import type { CheckId, Glob, ProbeId } from "../../../lib/model/ids.ts";
 import { dig, isObject, withoutLongQuestion } from "../../../lib/model/json.ts";
+import { markAt } from "../../../lib/model/mark.ts";
 import { type Breach, breachAt } from "../../../lib/model/outcome.ts";
 import type { Level } from "../../../lib/model/report.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
@@ -55,7 +56,10 @@ const echoes = posts.each("echo", "no response echoed metadata", (reply): Echo[]
 function breaches({ status, found }: Echo, kind: Difference["kind"]): Breach[] {
   return found
     .filter((difference) => difference.kind === kind)
-    .map(({ path, message }) => ({
+    .map(({ path, message, expected, got }) => ({
+      expected,
+      got,
+      mark: markAt(path, { required: true }),
       path: path
         .split("/", 3)
         .join("/")

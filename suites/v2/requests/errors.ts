@@ -1,7 +1,7 @@
 import type { Schema } from "../../../lib/contract/schema.ts";
 import { check } from "../../../lib/model/check.ts";
 import { dig, isObject } from "../../../lib/model/json.ts";
-import { breachAt } from "../../../lib/model/outcome.ts";
+import { requiredAt } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { responseJson } from "../../../lib/wire/read.ts";
 import { errorExtraFields, expectEnvelope, throttles } from "../../common/requests/errors.ts";
@@ -67,7 +67,7 @@ export const errorBodies: Topic = (context) => {
           Object.entries(responses.get(429)?.headers ?? {}).flatMap(([name, { type }]) => {
             const value = headers[name];
             if (value !== undefined && (type !== "integer" || /^\d+$/.test(value))) return [];
-            return breachAt(
+            return requiredAt(
               name,
               `is ${value === undefined ? "missing" : `${excerpt(value)}, not a whole number`}`,
             );

@@ -3,6 +3,7 @@ import { deriveSeed } from "../../../lib/generate/seed.ts";
 import { check } from "../../../lib/model/check.ts";
 import type { Exchange } from "../../../lib/model/exchange.ts";
 import { dig } from "../../../lib/model/json.ts";
+import { STATUS } from "../../../lib/model/mark.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
 import { LANES, type Lane } from "../../../lib/model/terms.ts";
 import type { Context, Outgoing, Probe, Topic } from "../../../lib/run/probe.ts";
@@ -38,7 +39,7 @@ export const limits: Topic = (context) => {
   const limit = context.contract.v2.questionLimit;
   const tooLong = (lane: Lane): Probe =>
     sending(`v2.limits.too-long-${lane}`, [overLongRequest(context, lane)], { profile: "standard" });
-  // The limit is on the question alone, and its code word comes last, so a question that is cut short shows.
+  // The limit is on the question alone, and its case reference comes last, so a question that is cut short shows.
   const longest = (lane: Lane): Probe => {
     const id = `v2.limits.longest-${lane}` as const;
     const fields = { context: contexts(context, id).summary };
@@ -116,6 +117,7 @@ export const limits: Topic = (context) => {
           if (!stopped && reply.status !== 400 && reply.status !== 413) return undefined;
           return {
             lane: laneOf(reply.exchange),
+            mark: stopped ? undefined : STATUS,
             message: `got ${stopped ? `data-stop ${CODE}` : statusOf(reply)}`,
           };
         },

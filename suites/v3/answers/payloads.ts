@@ -1,7 +1,7 @@
 import type { Tool } from "../../../lib/contract/contract.ts";
 import { type Case, type Check, check, type Subject } from "../../../lib/model/check.ts";
 import { dig, isObject, parseJson } from "../../../lib/model/json.ts";
-import { breachAt, unseen } from "../../../lib/model/outcome.ts";
+import { unseen } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { turnOf } from "../../../lib/wire/turn.ts";
 import { guide, reference } from "../../common/sources.ts";
@@ -15,7 +15,7 @@ import {
   realAnswers,
 } from "../../subjects/answer.ts";
 import { BOTH_LANES, FOLLOW_UP, inEachLane } from "../../subjects/cases.ts";
-import { blanks, breachesOf } from "../../subjects/reply.ts";
+import { blanks, breachesOf, breachIn } from "../../subjects/reply.ts";
 import { callsOf, hasReadableReferences, referencesOf } from "../../subjects/v3-answer.ts";
 import { ifKeyLacks } from "../requests/entitlements.ts";
 
@@ -110,8 +110,7 @@ export const payloads: Topic = ({ contract }) => {
           FOLLOW_UP,
           { name: "a reconnect", is: ({ exchange }) => exchange.request.method === "GET" },
         ],
-        test: ({ facts, value, path }) =>
-          breachesOf(facts.payload ?? {}, value, ["forbidden", "undocumented"], path),
+        test: (it) => breachesOf(it.facts.payload ?? {}, it.value, ["forbidden", "undocumented"], it),
       }),
 
       check({
@@ -122,7 +121,7 @@ export const payloads: Topic = ({ contract }) => {
         ...shownBy(reported),
         over: all.where(({ preliminary }) => !preliminary),
         cases: ofEach(reported),
-        test: ({ facts, value, path }) => breachesOf(facts.payload ?? {}, value, ["invalid"], path),
+        test: (it) => breachesOf(it.facts.payload ?? {}, it.value, ["invalid"], it),
       }),
 
       check({
@@ -135,7 +134,7 @@ export const payloads: Topic = ({ contract }) => {
         slip: true,
         over: all.where(({ preliminary }) => !preliminary),
         cases: ofEach(reported),
-        test: ({ value, path }) => blanks(value, ["title", "content"], path),
+        test: (it) => blanks(it.value, ["title", "content"], it),
       }),
 
       check({
@@ -167,13 +166,16 @@ export const payloads: Topic = ({ contract }) => {
           "no payload had a sourceId",
         ),
         cases: BOTH_LANES,
-        test({ answer, value, facts, path }) {
+        test(payload) {
+          const { answer, value, facts } = payload;
           if (!hasReadableReferences(answer)) return unseen("the references could not be read");
           const kinds = referencesOf(answer)
             .filter((it) => dig(it.value, "sourceId") === dig(value, "sourceId"))
             .map((it) => dig(it.value, "kind"));
           if (kinds.includes(facts.reference)) return undefined;
-          return breachAt(`${path}/sourceId`, `is that of no ${facts.reference} reference`);
+          return breachIn(payload, "/sourceId", `is that of no ${facts.reference} reference`, {
+            unsure: true,
+          });
         },
       }),
 
@@ -191,6 +193,7 @@ export const payloads: Topic = ({ contract }) => {
           text.trim()
             ? {
                 frame: ofType(frames, "text-delta")[0]?.number,
+                mark: { in: "answer", quote: text.slice(0, 200) },
                 message: `there are ${text.length} characters of text beside it`,
               }
             : undefined,

@@ -1,6 +1,7 @@
 import { check } from "../../../lib/model/check.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import { dig, isObject, type Json, pointer } from "../../../lib/model/json.ts";
+import { markAt } from "../../../lib/model/mark.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { HABIT } from "../../../lib/run/slips.ts";
@@ -22,13 +23,13 @@ const TAG =
   /<(cite|figure|calculator)\s(?:[^<>]{0,500}?\s)?index\s*=\s*(?:"([^"<>]*)"|'([^'<>]*)'|([^\s<>/]+))/gi;
 
 /** Each tag's index, and the source ids that it names: a cite's are the numbers before its dashes. */
-export function citations(text: string): { tag: string; index: string; ids: string[] }[] {
-  return [...text.matchAll(TAG)].map(([, name = "", ...quoted]) => {
+export function citations(text: string): { tag: string; index: string; ids: string[]; quote: string }[] {
+  return [...text.matchAll(TAG)].map(([quote, name = "", ...quoted]) => {
     const [tag, index] = [name.toLowerCase(), quoted.find((value) => value !== undefined) ?? ""];
-    if (tag !== "cite") return { tag, index, ids: [index.trim()] };
+    if (tag !== "cite") return { quote, tag, index, ids: [index.trim()] };
     // In "5-2,7-1" each part names a source; in "5-2,3" the 3 may be another passage of the first.
     const parts = index.split(",").filter((part, at) => at === 0 || part.includes("-"));
-    return { tag, index, ids: parts.map((part) => part.replace(/-.*/s, "").trim()) };
+    return { quote, tag, index, ids: parts.map((part) => part.replace(/-.*/s, "").trim()) };
   });
 }
 
@@ -111,6 +112,7 @@ export const referenceFacts: Topic = ({ contract }) => {
             .map((name) => part.path + pointer([name]))
             .map((path) => ({
               path: `${kindOf(part)} ${path}`,
+              mark: markAt(path),
               message: `${path} does not belong on a ${kindOf(part)}`,
             })),
       }),
@@ -155,6 +157,7 @@ export const referenceFacts: Topic = ({ contract }) => {
               return {
                 frame,
                 path: `${path}/sourceId`,
+                mark: markAt(`${path}/sourceId`, { unsure: true }),
                 message: `${path}/sourceId is another reference's too`,
               };
             known.set(dig(value, "sourceId"), value);
@@ -198,13 +201,18 @@ export const referenceFacts: Topic = ({ contract }) => {
             referencesOf(answer)
               .filter(({ value }) => String(dig(value, "sourceId")) === id)
               .map(kindOf);
-          return citations(answer.text).flatMap(({ tag, index, ids }) => {
+          return citations(answer.text).flatMap(({ tag, index, ids, quote }) => {
             const wrong = ids
               .map(kinds)
               .find((found) => (tag === "cite" ? found.length === 0 : !found.includes(tag)));
             const got = wrong?.[0] ? `a reference of the kind ${excerpt(wrong[0])}` : "no reference";
             return wrong
-              ? { path: tag, got, message: `the ${tag} index ${excerpt(index)} resolves to ${got}` }
+              ? {
+                  path: tag,
+                  got,
+                  mark: { in: "answer", quote, unsure: true } as const,
+                  message: `the ${tag} index ${excerpt(index)} resolves to ${got}`,
+                }
               : [];
           });
         },

@@ -1,7 +1,8 @@
 import { check } from "../../../lib/model/check.ts";
 import type { Frame } from "../../../lib/model/exchange.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
-import { breachAt, unseen } from "../../../lib/model/outcome.ts";
+import { FRAME_TYPE, markAt } from "../../../lib/model/mark.ts";
+import { requiredAt, unseen } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { troubleOf } from "../../../lib/wire/trouble.ts";
 import { deliveryChecks } from "../../common/answers/delivery.ts";
@@ -48,7 +49,7 @@ export const stream: Topic = (context) => {
         cases: ANSWER_AND_REFUSAL,
         test({ headers: { [PROTOCOL]: value } }) {
           if (value === "v1") return undefined;
-          return breachAt(PROTOCOL, `is ${value === undefined ? "missing" : excerpt(value)}`);
+          return requiredAt(PROTOCOL, `is ${value === undefined ? "missing" : excerpt(value)}`);
         },
       }),
 
@@ -72,9 +73,10 @@ export const stream: Topic = (context) => {
         over: readable,
         test({ frames, exchange }) {
           const [finish, second] = ofType(frames, "finish");
-          if (second) return { frame: second.number, message: "a second finish" };
+          if (second) return { frame: second.number, message: "a second finish", mark: FRAME_TYPE };
           const late = finish && textAfter(frames, finish);
-          if (late) return { frame: late.number, message: "answer text follows finish" };
+          if (late)
+            return { frame: late.number, message: "answer text follows finish", mark: markAt("/delta") };
           if (finish || troubleOf(exchange) === "error-frame") return undefined;
           const [done] = ofType(frames, "[DONE]");
           return done
@@ -93,7 +95,7 @@ export const stream: Topic = (context) => {
         test({ frames }) {
           const first = frames.find(({ type }) => !type?.startsWith("data-"));
           const [, second] = ofType(frames, "start");
-          if (second) return { frame: second.number, message: "a second start" };
+          if (second) return { frame: second.number, message: "a second start", mark: FRAME_TYPE };
           return first?.type === "start"
             ? undefined
             : { frame: first?.number, message: "there is no start before it" };
@@ -119,7 +121,11 @@ export const stream: Topic = (context) => {
               json?.toolCallId !== undefined &&
               !called.has(json.toolCallId)
             ) {
-              return { frame: number, message: "its toolCallId is that of no earlier call" };
+              return {
+                frame: number,
+                message: "its toolCallId is that of no earlier call",
+                mark: markAt("/toolCallId", { unsure: true }),
+              };
             }
           }
           return undefined;
@@ -139,6 +145,7 @@ export const stream: Topic = (context) => {
             .map(({ type, number }) => ({
               frame: number,
               path: type,
+              mark: FRAME_TYPE,
               message: `${type} is a v2 event`,
               // The SDK lets a server name its own data parts, but a refusal has one documented form.
               soft: type?.startsWith("data-") && type !== "data-stop",
@@ -157,6 +164,7 @@ export const stream: Topic = (context) => {
             .map(({ type = "", number }) => ({
               frame: number,
               path: type,
+              mark: FRAME_TYPE,
               message: `${excerpt(type)} is not a known type`,
             })),
       }),

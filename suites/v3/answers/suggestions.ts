@@ -1,6 +1,7 @@
 import { check } from "../../../lib/model/check.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import { dig, isObject, pointer } from "../../../lib/model/json.ts";
+import { FRAME_TYPE, markAt } from "../../../lib/model/mark.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { reference } from "../../common/sources.ts";
 import { type Answer, answers, ofType, type Part, partOf, realAnswers } from "../../subjects/answer.ts";
@@ -40,7 +41,8 @@ export const suggestions: Topic = ({ contract }) => {
         cases: BOTH_LANES,
         test(answer) {
           const [first, second] = suggestionsOf(answer);
-          if (second) return { frame: second.frame, message: "a second data-suggestions frame" };
+          if (second)
+            return { frame: second.frame, message: "a second data-suggestions frame", mark: FRAME_TYPE };
           // A handout or letter has no answer text to derive them from.
           const soft = !answer.text.trim();
           return first ? undefined : { message: "there are no suggestions", slip: !soft, soft };
@@ -60,8 +62,9 @@ export const suggestions: Topic = ({ contract }) => {
         ),
         cases: BOTH_LANES,
         test: (answer) =>
-          suggestionsOf(answer).map(({ frame }) => ({
+          suggestionsOf(answer).map(({ frame, path }) => ({
             frame,
+            mark: markAt(path),
             message: `there are suggestions, with suggestions ${dig(answer.sent, "suggestions") ?? "left out"}`,
           })),
       }),

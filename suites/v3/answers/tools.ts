@@ -2,6 +2,7 @@ import type { Tool } from "../../../lib/contract/contract.ts";
 import { type Case, type Check, check, type Evidence } from "../../../lib/model/check.ts";
 import type { Exchange } from "../../../lib/model/exchange.ts";
 import { dig } from "../../../lib/model/json.ts";
+import { markAt } from "../../../lib/model/mark.ts";
 import { type Breach, unseen } from "../../../lib/model/outcome.ts";
 import type { Lane } from "../../../lib/model/terms.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
@@ -18,6 +19,7 @@ import {
   earlierTurns,
   enabledTools,
   leavesSign,
+  PAYLOADS,
   referencesBy,
   referencesOf,
   shows,
@@ -42,7 +44,13 @@ function undelivered(tool: Tool, answer: Answer, evidence: Evidence): Breach | u
   const references = freshReferences(tool, answer, evidence);
   if (!tool.reported) {
     const nameless = references.find(({ value }) => !dig(value, "title"));
-    return nameless && { frame: nameless.frame, message: `its ${tool.reference} reference has no title` };
+    return (
+      nameless && {
+        frame: nameless.frame,
+        message: `its ${tool.reference} reference has no title`,
+        mark: markAt(`${nameless.path}/title`, { required: true }),
+      }
+    );
   }
   if (payloadsOf(answer, [tool]).length > 0) return undefined;
   const call = callsOf(answer).find((it) => it.tool === tool.id && !it.failed);
@@ -137,13 +145,17 @@ export const tools: Topic = ({ contract }) => {
             .filter(({ id }) => !enabledTools(answer).includes(id))
             .flatMap((tool) => {
               const call = callsOf(answer).find((it) => it.tool === tool.id);
-              const sign = call ?? freshReferences(tool, answer, evidence)[0];
+              const [reference] = call ? [] : freshReferences(tool, answer, evidence);
+              const sign =
+                call ?? (reference && { frame: reference.frame, pointer: `${reference.path}/kind` });
               const what = call ? "a call" : `a ${tool.reference} reference`;
               const tools = JSON.stringify(dig(answer.sent, "tools")) ?? "left out";
               return sign
                 ? {
                     tool: tool.id,
                     frame: sign.frame,
+                    mark: markAt(sign.pointer),
+                    leaks: PAYLOADS,
                     message: `there is ${what}, with tools ${tools}`,
                     ...mild(call),
                   }
@@ -173,6 +185,8 @@ export const tools: Topic = ({ contract }) => {
             .map((call) => ({
               tool: call.tool,
               frame: call.frame,
+              mark: markAt(call.pointer),
+              leaks: PAYLOADS,
               message: `${excerpt(call.tool)} is reported as a call`,
               ...mild(call),
             })),

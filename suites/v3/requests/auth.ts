@@ -1,6 +1,7 @@
 import { API } from "../../../lib/model/apis.ts";
 import { check, type Evidence } from "../../../lib/model/check.ts";
 import { dig } from "../../../lib/model/json.ts";
+import { CONTENT_TYPE, RAW_TEXT } from "../../../lib/model/mark.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
 import { KEY_VARIABLES } from "../../../lib/model/terms.ts";
 import type { Outgoing, Topic } from "../../../lib/run/probe.ts";
@@ -31,8 +32,15 @@ export const auth: Topic = (context) => {
       const documented = dig(responseJson(reply.exchange), "error") === "unauthorized";
       if (documented && reply.mediaType === "application/json") return undefined;
       if (expectUnauthorized(reply))
-        return 'the 401 is neither JSON {"error":"unauthorized"} nor text Unauthorized';
-      return { soft: true, message: "the 401 is the reference's plain text, not the guide's JSON" };
+        return {
+          message: 'the 401 is neither JSON {"error":"unauthorized"} nor text Unauthorized',
+          mark: documented ? CONTENT_TYPE : RAW_TEXT,
+        };
+      return {
+        soft: true,
+        mark: RAW_TEXT,
+        message: "the 401 is the reference's plain text, not the guide's JSON",
+      };
     },
   });
   return {

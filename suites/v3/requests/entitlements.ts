@@ -1,13 +1,14 @@
 import { type Case, check, type Evidence, Subjects } from "../../../lib/model/check.ts";
 import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
-import { notApplicable, unseen } from "../../../lib/model/outcome.ts";
+import { STATUS } from "../../../lib/model/mark.ts";
+import { isBreach, notApplicable, unseen } from "../../../lib/model/outcome.ts";
 import type { Unseen } from "../../../lib/model/unseen.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { guide } from "../../common/sources.ts";
 import { FOLLOW_UP } from "../../subjects/cases.ts";
 import { blockIfUnusable, isUnusable, lacksTool } from "../../subjects/keys.ts";
 import { atGate, expectError, posts, type Reply, repliesTo } from "../../subjects/reply.ts";
-import { continuedThread, enabledTools } from "../../subjects/v3-answer.ts";
+import { continuedThread, enabledTools, PAYLOADS } from "../../subjects/v3-answer.ts";
 import { freeBody, plainBody } from "../bodies.ts";
 
 const SOURCE = guide("An id you are not provisioned for");
@@ -87,7 +88,8 @@ export const entitlements: Topic = (context) => {
           }
           if (!reply.ok && reply.status > 403 && continuedThread(reply))
             return unseen("an error about the thread came first");
-          return atGate(reply, expectError(reply, 403, "tool_not_enabled", context.contract));
+          const outcome = expectError(reply, 403, "tool_not_enabled", context.contract);
+          return atGate(reply, reply.ok && isBreach(outcome) ? { ...outcome, leaks: PAYLOADS } : outcome);
         },
       }),
 
@@ -102,7 +104,10 @@ export const entitlements: Topic = (context) => {
           const tools = enabledTools(reply);
           if (reply.ok || !tools.every((tool) => answeredWith(tool, evidence, reply.intent.caller)))
             return undefined;
-          return `got 403 for ${JSON.stringify(tools)}, though each of them is answered elsewhere`;
+          return {
+            message: `got 403 for ${JSON.stringify(tools)}, though each of them is answered elsewhere`,
+            mark: STATUS,
+          };
         },
       }),
 

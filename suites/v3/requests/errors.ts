@@ -1,5 +1,6 @@
 import { check } from "../../../lib/model/check.ts";
 import { dig, isObject, type Json } from "../../../lib/model/json.ts";
+import { requiredAt } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { once, responseJson } from "../../../lib/wire/read.ts";
 import { retryAfterMs } from "../../../lib/wire/trouble.ts";
@@ -7,6 +8,7 @@ import {
   errorExtraFields,
   expectBareEnvelope,
   expectEnvelope,
+  notJson,
   throttles,
 } from "../../common/requests/errors.ts";
 import { rateLimit } from "../../common/requests/rate-limit.ts";
@@ -65,9 +67,7 @@ export const errorBodies: Topic = (context) => {
         probes: ["v3.body.not-json*"],
         over: rejections.where(unparsed),
         test: (reply) =>
-          responseJson(reply.exchange) === undefined
-            ? "the 400 is not JSON"
-            : expectBareEnvelope(reply, flat),
+          responseJson(reply.exchange) === undefined ? notJson(reply) : expectBareEnvelope(reply, flat),
       }),
 
       check({
@@ -93,9 +93,15 @@ export const errorBodies: Topic = (context) => {
           // A word that every 400 has is part of a fixed message, whatever field it happens to spell.
           const named = names
             .map((name) => String(name).toLowerCase())
-            .some((name) => wordsOf(reply).has(name) && others.some((other) => !wordsOf(other).has(name)));
+            .find((name) => wordsOf(reply).has(name) && others.some((other) => !wordsOf(other).has(name)));
           const field = reply.intent.mistake?.rule === "unknown-field" ? "*" : path[0];
-          return named ? { path: `/${field}`, message: "the 400 names the field or its value" } : undefined;
+          return named
+            ? {
+                path: `/${field}`,
+                message: "the 400 names the field or its value",
+                mark: { in: "text", quote: named },
+              }
+            : undefined;
         },
       }),
 
@@ -132,7 +138,7 @@ export const errorBodies: Topic = (context) => {
           if (retryAfterMs(value, 0) !== undefined) return undefined;
           const found =
             value === undefined ? "is missing" : `is ${excerpt(value)}, neither whole seconds nor a date`;
-          return { path: "retry-after", message: `Retry-After ${found}` };
+          return { ...requiredAt("retry-after", found), message: `Retry-After ${found}` };
         },
       }),
     ],

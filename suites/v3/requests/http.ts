@@ -1,6 +1,7 @@
 import { check } from "../../../lib/model/check.ts";
 import { isPaid } from "../../../lib/model/exchange.ts";
-import { breachAt } from "../../../lib/model/outcome.ts";
+import { markAt } from "../../../lib/model/mark.ts";
+import { requiredAt } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { type Outgoing, sending } from "../../../lib/run/probe.ts";
 import { httpChecks } from "../../common/requests/http.ts";
@@ -40,7 +41,8 @@ export const http: Topic = (context) => ({
       probes: ["v3.ask.plain", "v3.refusal.streamed"],
       over: successes,
       cases: BOTH_LANES,
-      test: ({ headers }) => (headers[REQUEST_ID] ? undefined : breachAt(REQUEST_ID, "is missing or empty")),
+      test: ({ headers }) =>
+        headers[REQUEST_ID] ? undefined : requiredAt(REQUEST_ID, "is missing or empty"),
     }),
 
     check({
@@ -51,7 +53,10 @@ export const http: Topic = (context) => ({
       source: guide("Errors"),
       probes: ["v3.auth.*", "v3.body.question", "v3.errors.rate-limit", "v3.refusal.json"],
       over: byStatus(posts).where(({ status }) => status >= 400, "no error was returned"),
-      test: ({ headers, status }) => (REQUEST_ID in headers ? `the ${status} has ${REQUEST_ID}` : undefined),
+      test: ({ headers, status }) =>
+        REQUEST_ID in headers
+          ? { message: `the ${status} has ${REQUEST_ID}`, mark: markAt(REQUEST_ID) }
+          : undefined,
     }),
 
     check({
@@ -89,7 +94,7 @@ export const http: Topic = (context) => ({
       ],
       test({ headers, status }) {
         const found = Object.keys(headers).filter((name) => name.startsWith("access-control-"));
-        return found.length > 0 ? `the ${status} has ${found.join(", ")}` : undefined;
+        return found[0] && { message: `the ${status} has ${found.join(", ")}`, mark: markAt(found[0]) };
       },
     }),
   ],

@@ -1,6 +1,7 @@
 import { longQuestion } from "../../../lib/generate/long-question.ts";
 import { check } from "../../../lib/model/check.ts";
 import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
+import { STATUS } from "../../../lib/model/mark.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
 import { LANES, type Lane } from "../../../lib/model/terms.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
@@ -80,9 +81,13 @@ export const limits: Topic = (context) => {
             threadNamedBy(it, evidence) === threadNamedBy(reply.exchange, evidence) &&
             it.intent.purpose === reply.intent.purpose;
           if (reply.ok && reply.intent.step === "again" && evidence.some(wasFull))
-            return "it was accepted, though the same question had just been refused in the other lane as one too many";
+            return {
+              message:
+                "it was accepted, though the same question had just been refused in the other lane as one too many",
+              mark: STATUS,
+            };
           if (past && maxTurns !== undefined && reply.ok)
-            return `turn ${turns + 1} was accepted, with --max-turns ${turns}`;
+            return { message: `turn ${turns + 1} was accepted, with --max-turns ${turns}`, mark: STATUS };
           return unseen(`no limit was met in ${turns} turns; --max-turns names the real limit`);
         },
       }),

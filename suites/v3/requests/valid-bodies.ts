@@ -5,6 +5,7 @@ import { check, type Evidence } from "../../../lib/model/check.ts";
 import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
 import type { ProbeId } from "../../../lib/model/ids.ts";
 import { dig, type JsonObject } from "../../../lib/model/json.ts";
+import { STATUS } from "../../../lib/model/mark.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
 import type { Outgoing, Probe, Topic } from "../../../lib/run/probe.ts";
 import { errorCode, laneOf } from "../../../lib/wire/read.ts";
@@ -115,6 +116,7 @@ export const validBodies: Topic = (context) => {
           return {
             path,
             lane: laneOf(reply.exchange),
+            mark: STATUS,
             got: statusOf(reply),
             message: `got ${statusOf(reply)}`,
           };

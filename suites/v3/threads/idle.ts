@@ -3,6 +3,7 @@
 
 import type { Evidence } from "../../../lib/model/check.ts";
 import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
+import { STATUS } from "../../../lib/model/mark.ts";
 import type { Breach } from "../../../lib/model/outcome.ts";
 import { once, streamOf } from "../../../lib/wire/read.ts";
 import { isSameCaller, overAt, type Thread, threadNamedBy } from "../../subjects/threads.ts";
@@ -45,6 +46,7 @@ export function heldByAnotherThread(followUp: Exchange, evidence: Evidence): Bre
     path: "another thread",
     expected: "200",
     got: "409",
+    mark: STATUS,
     soft: new Set(held.values()).size < SURE_THREADS,
     message:
       "got 409 on an idle thread while another thread of the key was being answered, and no follow-up got in at such a time",

@@ -6,7 +6,13 @@ import type { Probe, Topic } from "../../../lib/run/probe.ts";
 import { errorCode } from "../../../lib/wire/read.ts";
 import { guide } from "../../common/sources.ts";
 import { answerOf } from "../../subjects/answer.ts";
-import { CANNOT_REPEAT, canRepeat, quotedBy, repeatsItsQuestion } from "../../subjects/code-words.ts";
+import {
+  CANNOT_REPEAT,
+  canRepeat,
+  quotedBy,
+  referenceMark,
+  repeatsItsQuestion,
+} from "../../subjects/code-words.ts";
 import { mismatch, repliesTo } from "../../subjects/reply.ts";
 import { Walker } from "../../walks/walker.ts";
 import { plainBody } from "../bodies.ts";
@@ -55,7 +61,7 @@ export const savedThread: Topic = (context) => {
           if (thread?.words.some((word) => quotedBy(exchange).includes(word))) return undefined;
           if (!canRepeat(evidence) || !repeatsItsQuestion(exchange)) return unseen(CANNOT_REPEAT);
           const message = `the answer leaves out ${thread?.words[0]}, the case reference from the run before, so that turn may be lost or garbled`;
-          return { slip: true, message };
+          return { slip: true, message, mark: referenceMark(exchange, evidence, thread?.words ?? []) };
         },
       }),
     ],

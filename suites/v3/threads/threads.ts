@@ -2,8 +2,9 @@ import { type Case, check, type Evidence, Subjects } from "../../../lib/model/ch
 import type { Exchange } from "../../../lib/model/exchange.ts";
 import type { Glob, ProbeId, StepKind } from "../../../lib/model/ids.ts";
 import { dig } from "../../../lib/model/json.ts";
+import { markAt } from "../../../lib/model/mark.ts";
 import type { Breach } from "../../../lib/model/outcome.ts";
-import { breachAt, isBreach, type Outcome, unseen } from "../../../lib/model/outcome.ts";
+import { isBreach, type Outcome, requiredAt, unseen } from "../../../lib/model/outcome.ts";
 import { LANES, type Need } from "../../../lib/model/terms.ts";
 import { counted, duration } from "../../../lib/model/text.ts";
 import type { Context, Topic } from "../../../lib/run/probe.ts";
@@ -16,6 +17,7 @@ import { BOTH_LANES } from "../../subjects/cases.ts";
 import { isLong } from "../../subjects/code-words.ts";
 import { isUnusable } from "../../subjects/keys.ts";
 import {
+  breachIn,
   excerpt,
   expectError,
   isUuid,
@@ -69,7 +71,7 @@ function expectFollowUp(reply: FollowUp, evidence: Evidence, maxTurns: number | 
     const id = headers[HEADER] ?? answerOf(exchange)?.json?.thread_id;
     if (!isUuid(id)) return unseen("the follow-up had no thread id to compare");
     const kept = id.toLowerCase() === continuedThread(reply)?.toLowerCase();
-    return kept ? undefined : { lane, message: "the answer is in another thread" };
+    return kept ? undefined : { lane, message: "the answer is in another thread", mark: markAt(HEADER) };
   }
   const thread = standing === "unknown" ? undefined : threadNamedBy(exchange, evidence);
   const refused = (detail: string): Breach => ({ ...mismatch(reply, "200", detail), lane });
@@ -150,8 +152,10 @@ export const threads: Topic = (context) => ({
       test({ headers: { [HEADER]: id }, exchange }) {
         const inBody = answerOf(exchange)?.json?.thread_id;
         if (!isUuid(id))
-          return breachAt(HEADER, `is ${id === undefined ? "missing" : `${excerpt(id)}, no UUID`}`);
-        return isUuid(inBody) && inBody !== id ? breachAt("/thread_id", `differs from ${HEADER}`) : undefined;
+          return requiredAt(HEADER, `is ${id === undefined ? "missing" : `${excerpt(id)}, no UUID`}`);
+        return isUuid(inBody) && inBody !== id
+          ? breachIn("", "/thread_id", `differs from ${HEADER}`, { unsure: true })
+          : undefined;
       },
     }),
 
