@@ -85,6 +85,16 @@ export function createProgram(): Command {
       present(report, options, renderChecklistTerminal(checklist));
     });
 
+  withFlags(program.command("review"))
+    .description("Read partners' checklists, and print a row for each partner.")
+    .argument("<file...>", "a checklist.json, or a signed copy of checklist.html")
+    .action(async (files: string[], { json }: { json?: boolean }) => {
+      const { renderReview, review } = await import("../commands/review.ts");
+      const found = review(files);
+      console.log(json ? JSON.stringify(found, null, 2) : renderReview(found));
+      process.exitCode = found.ready ? 0 : 1;
+    });
+
   withFlags(program.command("client"))
     .description("Test a client against the mock.")
     .usage("[options] -- <command...>")

@@ -1,33 +1,37 @@
 import { API } from "../lib/model/apis.ts";
+import type { Checklist } from "../lib/model/checklist.ts";
 import type { Recording, Scope } from "../lib/model/recording.ts";
 import type { Report } from "../lib/model/report.ts";
 import { isClientCheck } from "../lib/model/report.ts";
 import { SetupError, TargetError } from "../lib/model/setup-error.ts";
 import { readReport } from "../lib/recording/read-report.ts";
-import { type Checklist, renderChecklistMarkdown } from "../lib/report/checklist.ts";
+import { renderChecklistMarkdown } from "../lib/report/checklist.ts";
 import type { Outputs } from "../lib/report/files.ts";
 import { renderChecklistHtml } from "../lib/report/pages/checklist.ts";
 import { selectChecks, totalCost } from "../lib/run/plan.ts";
+import { distinctiveKeys } from "../lib/wire/masking/secrets.ts";
 import { serverToServer } from "../suites/catalogue.ts";
-import { blockedChecklist, makeChecklist } from "../suites/onboarding/checklist.ts";
+import { type Applicant, blockedChecklist, makeChecklist } from "../suites/onboarding/checklist.ts";
 import { onboardingProbes } from "../suites/onboarding/probes.ts";
 import { checklistTopics } from "../suites/onboarding/topics.ts";
 import { lacksAccess } from "../suites/v3/requests/contact.ts";
 import { finish, start } from "./job/job.ts";
 import { type RunOptions, resolveOptions } from "./job/options.ts";
 import { requireKey, targetOf } from "./job/target.ts";
-import type { PreparedRun } from "./run.ts";
-import { record } from "./run.ts";
+import { type PreparedRun, record } from "./run.ts";
 
-/** Flags can only lower these. */
+/** The most that onboarding sends. --max-requests and --max-answers can only lower these. */
 const CAPS = { requests: 40, answers: 8 };
 
 export interface OnboardOptions extends RunOptions {
-  /** The report.json of a client test, or of the proxy. */
-  clientReport?: string;
+  partner?: string;
+  /** The report.json of each client test, or proxy run, to put on the checklist. */
+  clientReport?: string[];
 }
 
-export async function prepareOnboarding(given: OnboardOptions): Promise<PreparedRun & { client?: Report }> {
+export async function prepareOnboarding(
+  given: OnboardOptions,
+): Promise<PreparedRun & { clientReports: Report[] }> {
   const options = resolveOptions(given);
   const remote = targetOf(options);
   const { main } = remote.credentials;
@@ -52,25 +56,33 @@ export async function prepareOnboarding(given: OnboardOptions): Promise<Prepared
       answers: Math.min(options.maxAnswers ?? CAPS.answers, CAPS.answers),
     };
     const plan = { checks: selected, skipped: {}, probes, cost: totalCost(probes), caps };
-    const client = given.clientReport === undefined ? undefined : readClientReport(given.clientReport);
-    return { scope, target, checks, probes, plan, client };
+    const clientReports = [...new Set(given.clientReport)].map(readClientReport);
+    return { scope, target, checks, probes, plan, clientReports };
   });
 }
 
-/** A key is ready for what it has, so one without v3 only narrows the scope, unless the options ask for v3. */
+/** Whether the options ask for v3. If they do not, a key without v3 is no fault, and only v2 is tested. */
 function needsV3({ apis, tools }: Scope): boolean {
   return apis.every((api) => API[api].entitlements) || Boolean(tools?.length);
 }
 
 export async function onboard(given: OnboardOptions): Promise<{ report: Report; checklist: Checklist }> {
   const job = await prepareOnboarding(given);
-  const { scope, target, client } = job;
+  const { scope, target, clientReports, control } = job;
   requireKey(target);
+  const applicant: Applicant = {
+    runId: control.runId,
+    startedAt: control.startedAt,
+    target: target.baseUrl,
+    partner: given.partner,
+    key: target.credentials.main,
+    clientReports,
+  };
+  // The partner's name and the client reports come from outside the run, so nothing has masked them yet.
+  const keys = distinctiveKeys(job.options.keys);
   const sent = await record(job).catch((error: unknown) => {
     if (error instanceof TargetError) {
-      job.out?.write(
-        checklistOutputs(blockedChecklist(job.control.runId, target.baseUrl, scope.apis, error)),
-      );
+      job.out?.write(checklistOutputs(keys.within(blockedChecklist(applicant, scope.apis, error))));
       job.out?.finish();
     }
     throw error;
@@ -85,8 +97,8 @@ export async function onboard(given: OnboardOptions): Promise<{ report: Report; 
   const withoutV3 = lacksV3 ? (needsV3(scope) ? "unexpected" : "expected") : undefined;
   let checklist!: Checklist;
   const report = finish(job, recording, (judged) => {
-    checklist = makeChecklist({ context: job, recording, report: judged, withoutV3, client });
-    const crossed = checklist.tested.filter(({ state }) => state === "crossed").map(({ title }) => title);
+    checklist = keys.within(makeChecklist(applicant, { context: job, recording, report: judged, withoutV3 }));
+    const crossed = checklist.items.filter(({ status }) => status === "crossed").map(({ title }) => title);
     return { crossed, outputs: checklistOutputs(checklist) };
   });
   return { report, checklist };
@@ -104,5 +116,6 @@ function checklistOutputs(checklist: Checklist): Outputs {
   return {
     "checklist.md": () => renderChecklistMarkdown(checklist),
     "checklist.html": () => renderChecklistHtml(checklist),
+    "checklist.json": () => `${JSON.stringify(checklist, null, 2)}\n`,
   };
 }

@@ -76,7 +76,7 @@ describe("with no answer that has content", () => {
       expect([verdict, cutShort]).toEqual(["inconclusive", undefined]);
       expect(blockers[0]).toMatch(/^No v3 answer with content was read.* declined \(down to the server\)/);
     }
-    expect(checklist.ready).toBe(false);
+    expect(checklist.items[0]).toMatchObject({ status: "open", next: { who: "Vera" } });
   });
 
   test("a run that plans none needs none, and says so", async () => {

@@ -41,7 +41,7 @@ test("the name of an exported type has one meaning", () => {
 test("a run, its checks and the mock take time, ids and the network only from a Clock and a Transport", () => {
   const machine =
     /(\b(?:setTimeout|setInterval|performance\.now|Date\.now|new Date\(\)|randomUUID|Math\.random|fetch\()|from "(?:undici|node:(?:https?|net|timers[^"]*))")/g;
-  const simulated = /^(lib\/(run|wire|judge|mock|generate)|suites\/(?!client|onboarding))/;
+  const simulated = /^(lib\/(run|wire|judge|mock|generate)|suites\/(?!client))/;
   const sockets = /^lib\/(wire\/(transport|connection)|mock\/(server|socket-outlet)|recording)/;
   expect(everyMatch(machine).filter(({ file }) => simulated.test(file) && !sockets.test(file))).toEqual([]);
 });

@@ -1,149 +1,187 @@
+import { createHash } from "node:crypto";
 import { describe, expect, test } from "vitest";
-import { testClient } from "../commands/client.ts";
 import { judgeFile } from "../commands/judge.ts";
 import { onboard } from "../commands/onboard.ts";
 import { replyWith } from "../lib/mock/edits/requests.ts";
 import { when } from "../lib/mock/edits/when.ts";
 import { textReply } from "../lib/mock/render/reply.ts";
-import { ACCOUNTS } from "../lib/mock/route/accounts.ts";
+import { ACCOUNTS, MOCK_KEYS } from "../lib/mock/route/accounts.ts";
+import { readChecklist } from "../lib/recording/read-checklist.ts";
+import { packageVersion } from "../lib/system/package.ts";
 import { FAULTS } from "../suites/faults.ts";
 import { SCENARIOS } from "../suites/scenarios/index.ts";
-import { madeUpReport, madeUpResult } from "./helpers/made-up-report.ts";
-import { runAgainst, withMock } from "./helpers/run.ts";
-import { scratch } from "./helpers/scratch.ts";
-import { serve } from "./helpers/servers.ts";
+import { clientTestJson } from "./helpers/client-report.ts";
+import { madeUpReport } from "./helpers/made-up-report.ts";
+import { withSimulation } from "./helpers/run.ts";
+import { filesIn, scratch } from "./helpers/scratch.ts";
 
-const CLIENT = "Your own client handles the API correctly";
+const CLIENT = ["client.sends", "client.recovers", "client.reads"];
+const OTHER_TEXT = { answer: (answer) => ({ ...answer, text: "A guideline [1] and a trial [2] agree." }) };
 const named = (name) => [...FAULTS, ...SCENARIOS].find((it) => it.name === name).edit;
 
-/** Onboards against the mock, and holds every such run to what is fit for production. */
+/** Onboards against the mock, and holds every such run to what is safe for production. */
 const onboarded = (edits, options = {}) =>
-  withMock(
-    edits,
-    async (target, { calls }) => {
-      const { report, checklist } = await onboard({ ...target, ...options });
-      expect(report.usage.answers).toBeLessThanOrEqual(8);
-      expect(calls.length).toBeLessThanOrEqual(25);
-      expect(
-        calls.filter(
-          ({ rawBody, headers, role = "main" }) => rawBody.length > 700 || headers.origin || role !== "main",
-        ),
-      ).toEqual([]);
-      const titles = (state) =>
-        checklist.tested.filter((item) => item.state === state).map(({ title }) => title);
-      return {
-        report,
-        checklist,
-        ticked: titles("ticked"),
-        crossed: titles("crossed"),
-        open: titles("open"),
-      };
-    },
-    300,
-  );
+  withSimulation(edits, async (target, { calls }) => {
+    const { report, checklist } = await onboard({ ...target, ...options });
+    expect(report.usage.answers).toBeLessThanOrEqual(8);
+    expect(calls.length).toBeLessThanOrEqual(25);
+    expect(
+      calls.filter(
+        ({ rawBody, headers, role = "main" }) => rawBody.length > 700 || headers.origin || role !== "main",
+      ),
+    ).toEqual([]);
+    const ids = (keep) => checklist.items.filter(keep).map(({ id }) => id);
+    const tested = (wanted) => ids(({ kind, status }) => kind !== "person" && status === wanted);
+    const waiting = checklist.items.filter(({ kind, status }) => kind === "server" && status !== "ticked");
+    return {
+      report,
+      checklist,
+      item: (id) => checklist.items.find((it) => it.id === id),
+      ticked: tested("ticked"),
+      crossed: tested("crossed"),
+      open: tested("open"),
+      toConfirm: ids(({ kind }) => kind === "person"),
+      blamed: [...new Set(waiting.map(({ next }) => next.who))],
+    };
+  });
 
-describe.concurrent("the checklist", () => {
-  test("of a full key is ticked, with request ids, and leaves the duties to a person", async (context) => {
+describe("the checklist", () => {
+  test("of a full key says whose it is, quotes request ids, and leaves the rest to a person", async (context) => {
     const { folder, read, path } = scratch(context);
-    const { report, ticked, crossed, open, checklist } = await onboarded([], { out: folder });
-    expect([report.verdict, crossed, open]).toEqual(["conformant", [], [CLIENT]]);
-    expect(ticked).toContain("The tools that your key has: drug, medcalc, patientHandout, priorAuth");
-    expect(checklist.toConfirm.map(({ state }) => state)).toEqual(["open", "open", "open", "open"]);
+    const partner = `Acme </script> ${MOCK_KEYS.main}`;
+    const { report, crossed, open, checklist, item } = await onboarded([], { out: folder, partner });
+    expect([report.verdict, crossed, open]).toEqual(["conformant", [], CLIENT]);
+    expect(checklist).toMatchObject({
+      partner: "Acme </script> *************",
+      target: "http://127.0.0.1:1",
+      keyFingerprint: createHash("sha256").update(MOCK_KEYS.main).digest("hex").slice(0, 4),
+      suiteVersion: packageVersion,
+      rehearsal: true,
+      status: "open",
+    });
+    expect(item("confirm.tools").title).toMatch(/promised: drug, medcalc, patientHandout, priorAuth$/);
+    for (const file of ["checklist.json", "checklist.html"])
+      expect(readChecklist(path(file))).toEqual(checklist);
     for (const file of ["checklist.md", "checklist.html"])
-      expect(read(file)).toMatch(/req_[\w-]+ at \d\d:\d\d:\d\d UTC/);
+      expect(read(file)).toMatch(/Rehearsal: Not ready yet.*Acme.*req_[\w-]+ at \d\d:\d\d:\d\d UTC/s);
+    expect(Object.values(filesIn(folder)).join()).not.toContain(MOCK_KEYS.main);
     expect((await judgeFile(path("exchanges.har"), {})).results).toEqual(report.results);
   });
 
-  test("of a key with one tool is ready, unless --tools lists more", async () => {
-    const { report, ticked, open } = await onboarded(named("one-tool-key"), { tools: ["drug"] });
-    expect([report.verdict, open]).toEqual(["conformant", [CLIENT]]);
-    expect(ticked.filter((title) => /tool/.test(title))).toEqual([
-      "The tools that your key has: drug",
-      "The drug tool delivers",
-    ]);
+  test.for([
+    [true, "the mock answers behind a gateway that adds the key", [], { keyless: true }],
+    [
+      false,
+      "neither the key nor the answers are the mock's",
+      OTHER_TEXT,
+      { keys: { main: "a-partners-key" } },
+    ],
+  ])("has rehearsal %s when %s", ([rehearsal, , edits, options]) =>
+    withSimulation(edits, async (target) => {
+      const open = (request, signal) =>
+        target.transport.open(
+          { ...request, headers: { ...request.headers, "x-api-key": MOCK_KEYS.main } },
+          signal,
+        );
+      const gateway = { transport: { ...target.transport, open }, apis: ["v2"], skip: ["*.auth.*"] };
+      expect((await onboard({ ...target, ...gateway, ...options })).checklist.rehearsal).toBe(rehearsal);
+    }),
+  );
+
+  test("of a key with one tool has no cross, unless --tools lists more", async () => {
+    const { ticked, open, crossed, toConfirm } = await onboarded(named("one-tool-key"), { tools: ["drug"] });
+    expect([crossed, open]).toEqual([[], CLIENT]);
+    expect([...ticked, ...toConfirm].filter((id) => /tool/.test(id))).toEqual(["tools", "v3.tool.drug"]);
 
     const short = await onboarded(named("one-tool-key"), { tools: ["drug", "medcalc"] });
-    expect([short.report.verdict, short.crossed]).toEqual([
-      "non-conformant",
-      ["The tools that your key has: drug"],
-    ]);
-    expect(short.checklist.tested[2].next).toEqual({ who: "Vera", what: "Ask Vera to provision medcalc." });
+    expect([short.report.verdict, short.crossed]).toEqual(["non-conformant", ["tools"]]);
+    expect(short.item("tools").next).toEqual({ who: "Vera", what: "Ask Vera to provision medcalc." });
   });
 
-  test("of a v2-only key is ready, unless v3 was expected", async () => {
+  test("of a v2-only key is about v2, unless v3 was expected", async () => {
     const v2Only = when({ role: "main" }, { account: () => ACCOUNTS.noAccess });
-    const { report, checklist, ticked, open } = await onboarded(v2Only);
-    expect([report.verdict, open]).toEqual(["conformant", [CLIENT]]);
-    expect(checklist.headline).toMatch(/^Ready for v2,/);
-    expect(checklist.toConfirm.map(({ title }) => title)).toEqual(["The key never reaches a browser"]);
-    expect(ticked.filter((title) => /v3|tool/.test(title))).toEqual([]);
-    expect((await onboarded(v2Only, { tools: ["drug"] })).crossed).toEqual([
-      "The APIs that your key has: v2",
-    ]);
+    const { report, checklist, ticked, open, toConfirm } = await onboarded(v2Only);
+    expect([report.verdict, checklist.apis, open]).toEqual(["conformant", ["v2"], CLIENT]);
+    expect(toConfirm).toEqual(["confirm.key-on-servers"]);
+    expect(ticked.filter((id) => /v3|tool/.test(id))).toEqual([]);
+    expect((await onboarded(v2Only, { tools: ["drug"] })).crossed).toEqual(["apis"]);
   });
 
   test.for([
-    ["v3-buffered", "v3 streams arrive live through this network", "your network team"],
-    ["v2-buffered-by-gzip", "v2 streams arrive live through this network", "your network team"],
-    ["v3-calculator-output-not-streamed", "The medcalc tool delivers", "Vera"],
-    ["v3-follow-up-starts-new-thread", "v3 follow-ups stay in their thread", "Vera"],
-    ["v2-resume-not-found", "Reconnecting to a dropped v2 stream works", "your network team, then Vera"],
-    ["v3-400-is-nested", "v3 errors have their documented shapes", "Vera"],
-  ])("with %s crosses %s", async ([fault, title, who]) => {
-    const { report, checklist } = await onboarded(named(fault));
-    expect(checklist.tested.filter(({ state }) => state === "crossed")).toMatchObject([
-      { title, next: { who } },
-    ]);
-    expect([report.verdict, checklist.ready]).toEqual(["non-conformant", false]);
-  });
-
-  test("leaves the client's item open when it was tested on another API", async (context) => {
-    const client = madeUpReport([madeUpResult("v3.client.whole-answer", "pass")], { command: "client" });
-    const clientReport = scratch(context).write("report.json", JSON.stringify(client));
-    expect((await onboarded([], { apis: ["v2"], clientReport })).open).toEqual([CLIENT]);
-    expect((await onboarded([], { apis: ["v3"], clientReport })).ticked).toContain(CLIENT);
+    ["v3-buffered", "v3.live", "your network team"],
+    ["v2-buffered-by-gzip", "v2.live", "your network team"],
+    ["v3-calculator-output-not-streamed", "v3.tool.medcalc", "Vera"],
+    ["v3-follow-up-starts-new-thread", "v3.follow-ups", "Vera"],
+    ["v2-resume-not-found", "v2.reconnect", "your network team, then Vera"],
+    ["v3-400-is-nested", "v3.errors", "Vera"],
+  ])("with %s crosses %s", async ([fault, id, who]) => {
+    const { report, checklist, crossed, item } = await onboarded(named(fault));
+    expect([crossed, item(id).next.who]).toEqual([[id], who]);
+    expect([report.verdict, checklist.status]).toEqual(["non-conformant", "blocked"]);
   });
 
   test("leaves a tool open when the model does not use it", async () => {
-    expect((await onboarded(named("tools-unused"))).open).toContain("The medcalc tool delivers");
+    expect((await onboarded(named("tools-unused"))).open).toContain("v3.tool.medcalc");
   });
 
-  test("takes a client's report, and no other", async (context) => {
-    const { folder, path } = scratch(context);
-    const options = { apis: ["v2"], clientReport: path("report.json") };
-    await testClient([process.execPath, "-p", `'{"apis":["v2"],"lanes":["json"]}'`], { out: folder });
-    expect((await onboarded([], options)).crossed).toEqual([CLIENT]);
-    await runAgainst([], { out: folder, only: ["v2.auth"] });
-    await expect(onboarded([], options)).rejects.toThrow(/takes that of "client"/);
+  test("takes several reports on a client, and no other report", async (context) => {
+    const { write } = scratch(context);
+    const good = write("good.json", clientTestJson());
+    const bad = write("bad.json", clientTestJson({ "v2.client.reconnect": "fail" }));
+    const withReports = (...clientReport) => onboarded([], { apis: ["v2"], clientReport });
+    expect((await withReports(good)).open).toEqual([]);
+    const { report, crossed } = await withReports(bad, good);
+    expect([report.verdict, crossed]).toEqual(["non-conformant", ["client.recovers"]]);
+    const other = write("run.json", JSON.stringify(madeUpReport([])));
+    await expect(withReports(good, other)).rejects.toThrow(/takes that of "client"/);
+  });
+
+  test("names every party that it waits on, at the top of its page", async (context) => {
+    const { folder, write, read } = scratch(context);
+    const clientReport = [write("bad.json", clientTestJson({ "v3.client.utf8": "fail" }))];
+    await onboarded([named("v3-buffered"), named("v3-400-is-nested")].flat(), { clientReport, out: folder });
+    const [header] = read("checklist.html").split("</header>");
+    expect(header.match(/(?<=Waits on )[^<]+/g)).toEqual(["your network team", "Vera", "you"]);
   });
 });
 
-// Alone, since tests that run beside it could use up its short timeout.
-test("the checklist names the cause, and who mends it, when a gateway keeps every item open", async () => {
-  const { report, checklist } = await onboarded(named("always-502"), { apis: ["v2"], timeout: 5 });
-  expect([report.verdict, checklist.ready]).toEqual(["inconclusive", false]);
-  expect(checklist.tested[0].next).toEqual({
-    who: "your network team, then Vera",
-    what: expect.stringContaining("502"),
-  });
-});
-
-describe("the network is blamed, not Vera, for", () => {
-  const expectBlame = async (context, options) => {
-    const { folder, read } = scratch(context);
-    await expect(onboard({ ...options, out: folder })).rejects.toMatchObject({ blame: "network" });
-    expect(read("checklist.md")).toMatch(/\(crossed\)\n.*proxy.*\n.*Next \(your network team\)/);
+describe("for what a run did not see, the checklist names", () => {
+  const interrupted = () => {
+    const stop = new AbortController();
+    return { signal: stop.signal, onProgress: ({ answers }) => answers > 0 && stop.abort() };
   };
 
-  test.for([403, 407, 200])("a proxy's page with status %i", async (status, context) => {
-    const baseUrl = await serve(context, (_, response) =>
-      response.writeHead(status, { "content-type": "text/html" }).end("<p>Blocked</p>"),
-    );
-    await expectBlame(context, { baseUrl, keys: { main: "any-key-at-all" } });
+  test.for([
+    ["you", "Ctrl+C", [], interrupted()],
+    ["you", "--max-answers", [], { maxAnswers: 2 }],
+    ["you", "--max-requests", [], { maxRequests: 4 }],
+    ["you", "--deadline", [], { deadline: 0.2 }],
+    ["your network team, then Vera", "a gateway's 502", named("always-502"), { apis: ["v2"], timeout: 5 }],
+    ["Vera", "refusals", named("refusing"), { apis: ["v2"] }],
+  ])("%s, after %s", async ([who, , edits, options]) => {
+    const { report, checklist, blamed, open } = await onboarded(edits, options);
+    expect([report.verdict, checklist.status, blamed]).toEqual(["inconclusive", "open", [who]]);
+    expect(open).toContain("run");
   });
 
-  test("a block page on a later request", (context) =>
-    withMock(when({ enables: "drug" }, replyWith(textReply(403, "<p>Blocked</p>", "text/html"))), (target) =>
-      expectBlame(context, target),
-    ));
+  test.for([
+    ["with status 403", {}, 403],
+    ["with status 407", {}, 407],
+    ["with status 200", {}, 200],
+    ["on a later request", { enables: "drug" }, 403],
+  ])("the network, after a proxy's page %s", ([, which, status], context) =>
+    withSimulation(
+      when(which, replyWith(textReply(status, "<p>Blocked</p>", "text/html"))),
+      async (target) => {
+        const { folder, path } = scratch(context);
+        await expect(onboard({ ...target, out: folder })).rejects.toMatchObject({ blame: "network" });
+        const { status, items } = readChecklist(path("checklist.json"));
+        expect([status, items[0].status, items[0].next.who]).toEqual([
+          "blocked",
+          "crossed",
+          "your network team",
+        ]);
+      },
+    ),
+  );
 });

@@ -4,7 +4,8 @@
 import { APIS, PROFILES } from "../../lib/model/terms.ts";
 import { DEFAULT_RATE } from "../../lib/run/run.ts";
 
-export type CommandName = "run" | "mock" | "list" | "judge" | "proxy" | "explain" | "onboard" | "client";
+export type CommandName =
+  "run" | "mock" | "list" | "judge" | "proxy" | "explain" | "onboard" | "review" | "client";
 
 export interface OptionRow {
   /** The commands that take it, as a flag and from the config file. */
@@ -309,12 +310,14 @@ const TABLE = {
     commands: ["mock", "proxy"],
     help: "how much of that passes before the first text",
   },
+  partner: { value: "name", commands: ["onboard"], help: "your organisation's name, for the checklist" },
   clientReport: {
     ...FILE,
+    list: "repeated",
     commands: ["onboard"],
-    help: "the report.json of client or proxy, to put on the checklist",
+    help: "the report.json of client or proxy, to put on the checklist; repeatable, and the worst counts",
   },
-  json: { commands: ["list"], help: "print JSON", only: "flag" },
+  json: { commands: ["list", "review"], help: "print JSON", only: "flag" },
   questions: {
     commands: SENDING,
     help: "your own questions for each tool, and for none, in place of the built-in ones",

@@ -5,7 +5,7 @@ import type { Schema } from "./schema.ts";
 import { violations } from "./validate.ts";
 
 /** Our own formats, each with a JSON Schema in spec/. */
-type Format = "report" | "exchanges" | "client-protocol" | "config";
+type Format = "report" | "checklist" | "exchanges" | "client-protocol" | "config";
 
 const loaded = new Map<string, Schema>();
 

@@ -1,67 +1,75 @@
+// What every form of the checklist says and in what order, and its forms for the terminal and for Markdown.
+
+import { type Checklist, checklistStatus, type Item, type NextStep } from "../model/checklist.ts";
 import { groupedBy } from "../model/grouped.ts";
-import { printable } from "../model/text.ts";
+import { clockTime, day, printable } from "../model/text.ts";
 import { factList, plain } from "./markdown.ts";
 
-export interface Item {
-  title: string;
-  state: "ticked" | "crossed" | "open";
-  evidence: string[];
-  /** What to do about an item that is not ticked, and who does it. */
-  next?: { who: string; what: string };
-}
-
-export interface Checklist {
-  /** A person's ticks are kept under it, so that they show on no other run. */
-  runId: string;
-  ready: boolean;
-  /** The verdict, a colon, and its reason. */
-  headline: string;
-  /** What would let the critical checks be tried that were not. */
-  unlock?: string;
-  facts: [name: string, value: string][];
-  tested: Item[];
-  /** Duties that no test can see. */
-  toConfirm: Item[];
-}
-
-/** The items that wait on one next step, so that it is said once. */
+/** The items that wait on one next step, so that the step is said once. */
 export interface Action {
-  next?: Item["next"];
+  next?: NextStep;
   items: Item[];
 }
 
-interface Stage {
+export interface Stage {
   title: string;
   actions: Action[];
 }
 
 export const CHECKLIST_TITLE = "Vera onboarding checklist";
+export const REHEARSAL =
+  "This was a rehearsal against the mock. It says nothing about Vera's service, and Vera cannot accept it.";
 const MARKS = { ticked: "✓", crossed: "✗", open: "☐" };
 const SIGNATURE = "Confirmed by: ______________________________    Date: ______________";
 
 function stage(title: string, items: Item[]): Stage {
-  const nextOf = (item: Item | undefined): Item["next"] =>
-    item?.state === "ticked" ? undefined : item?.next;
-  const groups = [...groupedBy(items, (item) => JSON.stringify(nextOf(item) ?? null)).values()];
-  return { title, actions: groups.map((group) => ({ next: nextOf(group[0]), items: group })) };
+  const groups = [...groupedBy(items, ({ next }) => JSON.stringify(next ?? null)).values()];
+  return { title, actions: groups.map((group) => ({ next: group[0]?.next, items: group })) };
 }
 
-/** The items in the order that a reader needs them. When a run was cut short, what it did not see is what blocks. */
-export function stagesOf({
-  tested,
-  toConfirm,
-  ready,
-}: Checklist): Record<"blocking" | "unseen" | "duties" | "ticked", Stage> {
-  const [crossed = [], open = [], ticked = []] = ["crossed", "open", "ticked"].map((state) =>
-    tested.filter((item) => item.state === state),
-  );
-  const isCutShort = !ready && crossed.length === 0;
+/** The items in the order that a reader needs them. */
+export function stagesOf({ items }: Checklist): Record<Item["status"] | "person", Stage> {
+  const tested = (wanted: Item["status"]): Item[] =>
+    items.filter(({ kind, status }) => kind !== "person" && status === wanted);
   return {
-    blocking: stage("What blocks", isCutShort ? open : crossed),
-    unseen: stage("Not seen yet", isCutShort ? [] : open),
-    duties: stage("For a person to confirm", toConfirm),
-    ticked: stage("Seen to work", ticked),
+    crossed: stage("What blocks", tested("crossed")),
+    open: stage("Not seen yet", tested("open")),
+    person: stage(
+      "For a person to confirm",
+      items.filter(({ kind }) => kind === "person"),
+    ),
+    ticked: stage("Seen to work", tested("ticked")),
   };
+}
+
+/** The checklist's status in words, and the counts behind it. */
+export function standingOf({ items, apis, rehearsal }: Checklist): { verdict: string; counts: string } {
+  const [tested, asked] = [false, true].map((wanted) =>
+    items.filter(({ kind }) => (kind === "person") === wanted),
+  ) as [Item[], Item[]];
+  const count = (wanted: Item["status"]): number => tested.filter(({ status }) => status === wanted).length;
+  const verdict = {
+    blocked: "Blocked",
+    open: count("open") > 0 ? "Not ready yet" : "Waiting for a person to confirm",
+    ready: `Ready for ${apis.join(" and ")}`,
+  }[checklistStatus(items)];
+  const people = checklistStatus(asked) === "ready" ? "confirmed by a person" : "for a person to confirm";
+  return {
+    verdict: rehearsal ? `Rehearsal: ${verdict}` : verdict,
+    counts: `${count("ticked")} ticked, ${count("crossed")} crossed, ${count("open")} open, and ${asked.length} ${people}.`,
+  };
+}
+
+/** Whose checklist it is, and what it was made against. */
+export function identityOf(checklist: Checklist): [name: string, value: string][] {
+  const { partner, target, keyFingerprint, startedAt, suiteVersion } = checklist;
+  return [
+    ["partner", partner ?? "Not named. Give --partner NAME."],
+    ["target", target],
+    ["key", keyFingerprint ? `Fingerprint ${keyFingerprint}` : "Added by a gateway"],
+    ["date", `${day(startedAt)}, ${clockTime(startedAt)}`],
+    ["suite", `vera-conformance ${suiteVersion}`],
+  ];
 }
 
 function shownStages(checklist: Checklist): Stage[] {
@@ -72,37 +80,42 @@ function nextLine({ next }: Action): string[] {
   return next ? [`Next (${next.who}): ${next.what}`] : [];
 }
 
+function summaryLines(checklist: Checklist): string[] {
+  const { verdict, counts } = standingOf(checklist);
+  return [`${verdict}. ${counts}`, checklist.rehearsal ? REHEARSAL : [], checklist.caveat ?? []].flat();
+}
+
 export function renderChecklistTerminal(checklist: Checklist): string {
-  const entry = ({ state, title, evidence }: Item): string[] => [
-    `${MARKS[state]} ${title}`,
-    ...(state === "ticked" ? [] : evidence.map((line) => `    ${line}`)),
+  const entry = ({ status, title, evidence }: Item): string[] => [
+    `${MARKS[status]} ${title}`,
+    ...(status === "ticked" ? [] : evidence.map(({ text }) => `    ${text}`)),
   ];
+  // What a person must confirm is explained on the page, where they confirm it.
   const lines = (action: Action): string[] => [
     ...action.items.flatMap(entry),
-    ...(action.items.some((it) => checklist.toConfirm.includes(it)) ? [] : nextLine(action)).map(
-      (it) => `  ${it}`,
-    ),
+    ...(action.items[0]?.kind === "person" ? [] : nextLine(action).map((line) => `  ${line}`)),
   ];
-  const blocks = shownStages(checklist).flatMap(({ title, actions }) => [
-    title,
-    ...actions.flatMap(lines),
+  return [
+    ...shownStages(checklist).flatMap(({ title, actions }) => [title, ...actions.flatMap(lines), ""]),
+    ...identityOf(checklist).map(([name, value]) => `${name.padEnd(8)} ${value}`),
     "",
-  ]);
-  return [...blocks, checklist.headline, checklist.unlock ?? []].flat().map(printable).join("\n");
+    ...summaryLines(checklist),
+  ]
+    .map(printable)
+    .join("\n");
 }
 
 export function renderChecklistMarkdown(checklist: Checklist): string {
-  const entry = ({ state, title, evidence }: Item): string[] => [
-    `- [${state === "ticked" ? "x" : " "}] ${MARKS[state]} **${plain(title)}** (${state})`,
-    ...evidence.map((line) => `  - ${plain(line)}`),
+  const entry = ({ status, title, evidence }: Item): string[] => [
+    `- [${status === "ticked" ? "x" : " "}] ${MARKS[status]} **${plain(title)}** (${status})`,
+    ...evidence.map(({ text }) => `  - ${plain(text)}`),
   ];
   const lines = (action: Action): string =>
     [...action.items.flatMap(entry), ...nextLine(action).map((line) => `- ${plain(line)}`)].join("\n");
   const blocks = [
     `# ${CHECKLIST_TITLE}`,
-    `**${plain(checklist.headline)}**`,
-    ...(checklist.unlock ? [plain(checklist.unlock)] : []),
-    factList(checklist.facts),
+    ...summaryLines(checklist).map((line, at) => (at === 0 ? `**${plain(line)}**` : plain(line))),
+    factList([...identityOf(checklist), ...Object.entries(checklist.facts)]),
     ...shownStages(checklist).flatMap(({ title, actions }) => [`## ${title}`, ...actions.map(lines)]),
     plain(SIGNATURE),
   ];

@@ -21,7 +21,7 @@ const SHAPES: Ask[] = [
 ];
 const DROP: Step[] = [{ do: "drop", lane: "streamed", about: "a plain question" }, RECONNECT];
 
-/** `suite` is the suite's own probes. One that serves only some checks goes when none of those is `selected`. */
+/** The probes that onboarding sends. Some are borrowed from `suite`. A probe is left out when no check in `selected` needs it. */
 export function onboardingProbes(
   context: Context,
   suite: Probe[],
@@ -41,7 +41,7 @@ export function onboardingProbes(
     during: [RECONNECT],
   };
   const serves = (...ids: CheckId[]): boolean => selected.some(({ id }) => ids.includes(id));
-  // These are fit for production: one request each, and none generated.
+  // These are safe to send to production: each is one fixed request.
   const borrowed: ProbeId[] = [
     "v2.contact",
     ...APIS.flatMap((api) => [`${api}.auth.wrong-key`, `${api}.body.question`] as const).filter((id) =>
@@ -64,7 +64,7 @@ export function onboardingProbes(
     .map((probe) => watchedForBlocks(context, probe));
 }
 
-/** One thread that asks for each tool in turn. Those with text come first, since only text shows how a stream arrives. */
+/** One thread that asks for each tool in turn. Tools that answer with text come first, because only text shows buffering. */
 function conversation({ contract }: Context): Ask[] {
   const tools = contract.v3.tools.toSorted(
     (a, b) => Number(a.carrier === "input") - Number(b.carrier === "input"),
@@ -75,7 +75,7 @@ function conversation({ contract }: Context): Ask[] {
   });
 }
 
-/** A filtering proxy may let the first request through and block a later one, which is still not Vera's doing. */
+/** A company's proxy may let the first request through and block a later one. That ends the run, and blames the network. */
 function watchedForBlocks(context: Context, probe: Probe): Probe {
   const watch = (session: Session): Session => ({
     ...session,

@@ -1,16 +1,17 @@
-// The checks that onboarding selects, gathered into what a partner wants to know.
+// The checklist's items on the server, each with the checks that settle it, and the items that a person confirms.
 
 import type { Contract } from "../../lib/contract/contract.ts";
 import { API } from "../../lib/model/apis.ts";
+import type { Item, NextStep } from "../../lib/model/checklist.ts";
 import type { Exchange } from "../../lib/model/exchange.ts";
 import { isPaid } from "../../lib/model/exchange.ts";
 import type { CheckId, Glob, SharedCheck } from "../../lib/model/ids.ts";
 import type { Api } from "../../lib/model/terms.ts";
-import type { Item } from "../../lib/report/checklist.ts";
 import { answerOf } from "../subjects/answer.ts";
 import { continuedThread, leavesSign } from "../subjects/v3-answer.ts";
 
 export interface ChecklistTopic {
+  id: string;
   api: Api;
   title: string;
   /** The tool that it is about. It is left off the list when the key lacks that tool. */
@@ -21,10 +22,11 @@ export interface ChecklistTopic {
   alsoChecks?: Glob<CheckId>[];
   /** The exchanges to quote as evidence. */
   quotes(exchange: Exchange): unknown;
-  next: NonNullable<Item["next"]>;
+  /** What to do when it is crossed. */
+  next: NextStep;
 }
 
-const ASK_VERA = {
+export const ASK_VERA = {
   who: "Vera",
   what: "Send this checklist, report.html and exchanges.har to Vera's support. They hold no key.",
 };
@@ -80,6 +82,7 @@ function apiTopics(api: Api): ChecklistTopic[] {
   const { threads } = API[api];
   return [
     {
+      id: `${api}.live`,
       api,
       title: `${api} streams arrive live through this network`,
       shownBy: ids("stream.live"),
@@ -91,6 +94,7 @@ function apiTopics(api: Api): ChecklistTopic[] {
       },
     },
     {
+      id: `${api}.intact`,
       api,
       title: `${api} streams arrive intact`,
       shownBy: [...ids("stream.framing"), ending],
@@ -108,6 +112,7 @@ function apiTopics(api: Api): ChecklistTopic[] {
       },
     },
     {
+      id: `${api}.answers`,
       api,
       title: `${api} answers have their documented headers and fields`,
       shownBy: answers.shownBy,
@@ -122,6 +127,7 @@ function apiTopics(api: Api): ChecklistTopic[] {
       },
     },
     {
+      id: `${api}.follow-ups`,
       api,
       title: `${api} follow-ups ${threads ? "stay in their thread" : "are accepted, with earlier turns as context"}`,
       shownBy: [followUp],
@@ -132,6 +138,7 @@ function apiTopics(api: Api): ChecklistTopic[] {
       next: ASK_VERA,
     },
     {
+      id: `${api}.reconnect`,
       api,
       title: `Reconnecting to a dropped ${api} stream works`,
       shownBy: ids("resume.stream"),
@@ -143,6 +150,7 @@ function apiTopics(api: Api): ChecklistTopic[] {
       },
     },
     {
+      id: `${api}.errors`,
       api,
       title: `${api} errors have their documented shapes`,
       shownBy: [...ids("auth.wrong-key", "body.question"), ...errors.shownBy],
@@ -156,6 +164,7 @@ function apiTopics(api: Api): ChecklistTopic[] {
 export function checklistTopics({ v3 }: Contract): ChecklistTopic[] {
   const tools = v3.tools.filter(leavesSign).map(
     ({ id }): ChecklistTopic => ({
+      id: `v3.tool.${id}`,
       api: "v3",
       title: `The ${id} tool delivers`,
       tool: id,
@@ -167,26 +176,32 @@ export function checklistTopics({ v3 }: Contract): ChecklistTopic[] {
   return [...apiTopics("v3"), ...tools, ...apiTopics("v2")];
 }
 
-/** What no test can see. One that names an API binds only those who use it. */
-const DUTIES: { api?: Api; title: string; who: string; what: string }[] = [
+type Statement = NextStep & { id: string; title: string; api?: Api };
+
+/** What no test can see, so a person confirms it. One that names an API applies only to partners who use that API. */
+const STATEMENTS: Statement[] = [
   {
+    id: "agreement",
     api: "v3",
     title: "A written testing agreement covers v3",
     who: "your contract owner",
     what: "v3 is a preview for integration testing, with no promise of uptime or stability. Confirm the agreement before using it.",
   },
   {
+    id: "key-on-servers",
     title: "The key never reaches a browser",
     who: "your security reviewer",
     what: "Confirm that only your servers hold the key and call the API.",
   },
   {
+    id: "tracing",
     api: "v3",
     title: "You know that request text is traced",
     who: "your privacy reviewer",
     what: "v3 questions go to the model's provider and into Vera's traces. Confirm that what you send may go there.",
   },
   {
+    id: "image-links",
     api: "v3",
     title: "Image links are not stored",
     who: "your engineer",
@@ -194,11 +209,23 @@ const DUTIES: { api?: Api; title: string; who: string; what: string }[] = [
   },
 ];
 
-export function dutiesFor(apis: Api[]): Item[] {
-  return DUTIES.filter(({ api }) => !api || apis.includes(api)).map(({ title, who, what }) => ({
-    title,
-    state: "open",
-    evidence: [],
-    next: { who, what },
-  }));
+/** `toolsFound` is given when no --tools said which tools the key should have. */
+export function personItems(apis: Api[], toolsFound?: string): Item[] {
+  const tools: Statement = {
+    id: "tools",
+    api: "v3",
+    title: `These are the tools that you were promised: ${toolsFound}`,
+    who: "your contract owner",
+    what: "Compare the tools found with those in your agreement. To have onboard compare them, give --tools.",
+  };
+  return [...STATEMENTS, ...(toolsFound ? [tools] : [])]
+    .filter(({ api }) => !api || apis.includes(api))
+    .map(({ id, title, who, what }) => ({
+      id: `confirm.${id}`,
+      kind: "person",
+      title,
+      status: "open",
+      evidence: [],
+      next: { who, what },
+    }));
 }

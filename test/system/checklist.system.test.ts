@@ -1,63 +1,139 @@
-// checklist.html in Chromium, as a partner uses it.
+// checklist.html in Chromium, as a partner uses it and as the vendor reads it.
 import { expect, test } from "vitest";
 import { onboard } from "../../commands/onboard.ts";
+import { review } from "../../commands/review.ts";
 import { FAULTS } from "../../suites/faults.ts";
 import { asPrinted, SCREENS, usabilityFaults, useBrowser } from "../helpers/browser.ts";
-import { withMock } from "../helpers/run.ts";
+import { clientTestJson } from "../helpers/client-report.ts";
+import { withSimulation } from "../helpers/run.ts";
 import { scratch } from "../helpers/scratch.ts";
 
 const open = useBrowser();
 const DUTY = "The key never reaches a browser";
-const onboarded = (out, edits = []) =>
-  withMock(edits, (target) => onboard({ ...target, apis: ["v2"], out }), 300);
+const NAME = "</script><b>Zoë</b>";
+
+/** Each run has the next seed, and so another id. */
+let seed = 0;
+function onboarded({ folder, write }, { edits = [], ...options } = {}) {
+  const given = { apis: ["v2"], partner: "Acme", clientReport: [write("client.json", clientTestJson())] };
+  const run = (target) => onboard({ ...target, ...given, out: folder, ...options });
+  return withSimulation(edits, run, undefined, ++seed);
+}
 
 async function sign(page) {
   await page.getByRole("checkbox", { name: DUTY }).focus();
   await page.keyboard.press("Space");
   expect(await page.locator("output").innerText()).toBe("Needs a name and a date");
   await page.keyboard.press("Tab");
-  await page.keyboard.type("<b>Zoë</b>");
-  await page.getByLabel("Date").fill("2027-01-04");
+  await page.keyboard.type(NAME);
+  await page.getByLabel("Date").fill("2026-01-04");
 }
 
-test("what blocks comes first, with who must act, and axe finds nothing", async (context) => {
-  const { folder, path } = scratch(context);
-  await onboarded(folder, FAULTS.find(({ name }) => name === "v2-buffered").edit);
+async function saveAs(page, file) {
+  const save = page.getByRole("button", { name: "Save a signed copy" });
+  const [download] = await Promise.all([page.waitForEvent("download"), save.click()]);
+  await download.saveAs(file);
+  return file;
+}
+
+async function load(page, file) {
+  await page.locator("#outcome").evaluate((it) => it.replaceChildren());
+  await page.locator("input[type=file]").setInputFiles(file);
+  return page.locator("#outcome:not(:empty)").innerText();
+}
+
+const verdictOn = (page) => page.locator("h1:visible").innerText();
+
+test("what blocks comes first, confirming does not lift it, and axe finds nothing", async (context) => {
+  const files = scratch(context);
+  await onboarded(files, { edits: FAULTS.find(({ name }) => name === "v2-buffered").edit });
   for (const screen of Object.values(SCREENS)) {
-    const page = await open(context, path("checklist.html"), screen);
+    const page = await open(context, files.path("checklist.html"), screen);
     expect(await page.locator("main section").first().innerText()).toMatch(
       /^What blocks\s+Waits on your network team\s+Turn off buffering.*v2 streams arrive live/s,
     );
     await sign(page);
+    expect(await verdictOn(page)).toMatch(/Blocked$/);
     expect(await usabilityFaults(page)).toEqual([]);
   }
 });
 
-test("a tick stays after a reload and on paper, and never shows on another run", async (context) => {
-  const { folder, path } = scratch(context);
-  await onboarded(folder);
-  const page = await open(context, path("checklist.html"));
+test("a signed copy shows its confirmations in another browser, on paper, and to review", async (context) => {
+  const files = scratch(context);
+  await onboarded(files);
+  const page = await open(context, files.path("checklist.html"));
+  expect(await verdictOn(page)).toMatch(/Waiting for a person to confirm$/);
   await sign(page);
   await page.reload();
-  await asPrinted(page);
-  expect(await page.getByRole("checkbox").isChecked()).toBe(true);
-  expect(await page.locator("#confirm").innerText()).toMatch(
-    /1 of 1 confirmed.*by <b>Zoë<\/b> on 2027-01-04/s,
-  );
+  const signed = await saveAs(page, files.path("signed.html"));
 
-  await onboarded(folder);
-  await page.reload();
-  expect([await page.getByRole("checkbox").isChecked(), await page.getByLabel("Name").inputValue()]).toEqual([
-    false,
-    "",
+  for (const javaScriptEnabled of [true, false]) {
+    const copy = await open(context, signed, { javaScriptEnabled });
+    await asPrinted(copy);
+    expect([await verdictOn(copy), await copy.title()]).toEqual([
+      expect.stringMatching(/Rehearsal: Ready for v2$/),
+      "Rehearsal: Ready for v2 · Acme · Vera onboarding checklist",
+    ]);
+    expect(await copy.getByRole("checkbox").isChecked()).toBe(true);
+    expect(await copy.locator("main").innerText()).toMatch(
+      /1 of 1 confirmed.*by <\/script><b>Zoë<\/b> on 2026-01-04.*python3 client.py, on 2027-01-01/s,
+    );
+  }
+  expect(review([signed]).partners).toMatchObject([
+    { status: "ready", confirmed: [{ item: "confirm.key-on-servers", name: NAME, date: "2026-01-04" }] },
   ]);
+
+  const colleague = await open(context, signed);
+  await colleague.getByRole("checkbox").uncheck();
+  const withdrawn = await saveAs(colleague, files.path("again.html"));
+  expect(review([withdrawn]).partners).toMatchObject([{ status: "open", confirmed: [] }]);
+});
+
+test("a later run starts unconfirmed, and loads a signed copy of the same partner", async (context) => {
+  const files = scratch(context);
+  await onboarded(files);
+  const page = await open(context, files.path("checklist.html"));
+  await sign(page);
+  const signed = await saveAs(page, files.path("signed.html"));
+
+  await onboarded(files, { partner: "Birch" });
+  await page.reload();
+  expect(await load(page, signed)).toMatch(/^Not loaded. That copy is for Acme/);
+  expect(await load(page, files.path("report.md"))).toMatch(/^Not loaded. report.md is not a signed copy/);
+  expect(await page.getByRole("checkbox").isChecked()).toBe(false);
+
+  await onboarded(files, { apis: ["v3", "v2"] });
+  await page.reload();
+  expect(await load(page, signed)).toMatch(/^Loaded 1 of the 5 /);
+  await page.reload();
+  expect(await page.locator("#confirm").innerText()).toMatch(/1 of 5 confirmed.*Zoë/s);
+});
+
+test("a date that is no date confirms nothing, and is not saved", async (context) => {
+  const files = scratch(context);
+  await onboarded(files);
+  const page = await open(context, files.path("checklist.html"), { locale: "en-US" });
+  await sign(page);
+  for (const [typed, words] of [
+    ["02312026", "That is not a valid date"],
+    ["01010002", "That is not a valid date"],
+    ["01019999", "That date is in the future"],
+  ]) {
+    await page.getByLabel("Name").focus();
+    await page.keyboard.press("Tab");
+    await page.keyboard.type(typed);
+    await page.getByRole("button", { name: "Save a signed copy" }).click();
+    expect(await page.locator("#confirm").innerText()).toMatch(
+      new RegExp(`0 of 1 confirmed.*${words}.*Not saved`, "s"),
+    );
+  }
 });
 
 test("a browser that will not keep ticks says so, and they still work", async (context) => {
-  const { folder, path } = scratch(context);
-  await onboarded(folder);
+  const files = scratch(context);
+  await onboarded(files);
   const before = () => Object.defineProperty(window, "localStorage", { value: null });
-  const page = await open(context, path("checklist.html"), { before });
+  const page = await open(context, files.path("checklist.html"), { before });
   await sign(page);
   expect(await page.locator("#confirm").innerText()).toMatch(/1 of 1 confirmed.*will not keep the ticks/s);
 });

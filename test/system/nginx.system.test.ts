@@ -40,7 +40,7 @@ test.for([
 
 test("a buffering nginx crosses the checklist's items on live streams, and no others", async (context) => {
   const { checklist } = await behindNginx(context, BUFFERING, onboard);
-  expect(checklist.tested.filter(({ state }) => state === "crossed")).toMatchObject([
+  expect(checklist.items.filter(({ status }) => status === "crossed")).toMatchObject([
     { title: "v3 streams arrive live through this network", next: { who: "your network team" } },
     { title: "v2 streams arrive live through this network" },
   ]);

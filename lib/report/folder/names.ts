@@ -13,6 +13,7 @@ const BEGINNINGS = {
     /^<!doctype html>.{0,500}<title>([^<]* · Vera conformance|Vera conformance: [\w-]+)<\/title>/s,
   "checklist.md": /^# Vera onboarding checklist/,
   "checklist.html": /^<!doctype html>.{0,500}<title>[^<]*Vera onboarding checklist<\/title>/s,
+  "checklist.json": /^{\s*"version": \d+,\s*"suiteVersion"/,
   "report.json": /^{\s*"schemaVersion": \d+,\s*"command": "\w+",.{0,1000}"suiteVersion"/s,
 };
 

@@ -1,53 +1,90 @@
 // checklist.html: what blocks, what a person must confirm, and what was seen to work.
 
-import { type Action, CHECKLIST_TITLE, type Checklist, type Item, stagesOf } from "../checklist.ts";
+import { raw } from "hono/html";
+import { type Checklist, checklistStatus, type Item } from "../../model/checklist.ts";
+import { groupedBy } from "../../model/grouped.ts";
+import {
+  type Action,
+  CHECKLIST_TITLE,
+  identityOf,
+  REHEARSAL,
+  type Stage,
+  stagesOf,
+  standingOf,
+} from "../checklist.ts";
 import { bullets, facts, type Html, html, page, sign, withCode } from "./page.ts";
 
 const TONES = { ticked: "pass", crossed: "fail", open: "skip" } as const;
 
-/** A line that begins with the id of a server's check leads to its evidence, in the report beside this page. */
-function linked(line: string): Html {
-  const [, id, rest] = /^(v\d+\.(?!client)[\w.-]+)(:.*)/s.exec(line) ?? [];
-  return id ? html`<a href="report.html#${id}">${id}</a>${rest}` : html`${line}`;
+function evidenceLine({ text, check }: Item["evidence"][number]): Html {
+  return html`${text}${check && html` <a class="to-report" href="report.html#${check}">See it in the report</a>`}`;
 }
 
-function item({ title, state, evidence }: Item): Html {
-  return html`<li class="item" data-state="${state}">${sign(TONES[state])}<div><p><strong>${title}</strong> <span class="soft">(${state})</span></p>${evidence.length > 0 && bullets(evidence.map(linked))}</div></li>`;
+function item({ id, title, status, evidence }: Item): Html {
+  return html`<li class="item" data-id="${id}" data-state="${status}">${sign(TONES[status])}<div><p><strong>${title}</strong> <span class="soft">(${status})</span></p>${evidence.length > 0 && bullets(evidence.map(evidenceLine))}</div></li>`;
 }
 
 function action({ next, items }: Action): Html {
   return html`<div class="card action">${next && html`<h3>Waits on ${next.who}</h3><p class="todo">${withCode(next.what)}</p>`}<ul class="items">${items.map(item)}</ul></div>`;
 }
 
-function duty({ title, next }: Item): Html {
-  return html`<fieldset class="card duty" data-duty="${title}" aria-label="${title}">
+function section({ title, actions }: Stage): Html | false {
+  return actions.length > 0 && html`<section><h2>${title}</h2>${actions.map(action)}</section>`;
+}
+
+function duty({ id, title, next }: Item): Html {
+  return html`<fieldset class="card duty" data-id="${id}" aria-label="${title}">
 <label class="tick"><input type="checkbox" name="ticked" autocomplete="off"> <strong>${title}</strong></label>
-<p>${next && html`<span class="tag">For ${next.who}</span> ${next.what}`}</p>
+<p>${next && html`<span class="tag">For ${next.who}</span> ${withCode(next.what)}`}</p>
 <div class="signed"><label>Name <input type="text" name="name" autocomplete="off" required></label><label>Date <input type="date" name="date" autocomplete="off" required></label><output></output></div></fieldset>`;
 }
 
+/** Names every party that the checklist waits on, with its items. */
+function waitingOn(checklist: Checklist): Html {
+  const open = checklist.items.filter(({ kind, status }) => kind !== "person" && status !== "ticked");
+  const worstFirst = open.toSorted((a, b) => Number(b.status === "crossed") - Number(a.status === "crossed"));
+  const parties = [...groupedBy(worstFirst, ({ next }) => next?.who ?? "you")].map(([who, items]) => {
+    const more = items.length > 3 ? [`and ${items.length - 2} more, below`] : [];
+    const titles = items.slice(0, more.length > 0 ? 2 : 3).map((it) => `${it.title} (${it.status})`);
+    return html`<p><strong>Waits on ${who}</strong></p>${bullets([...titles, ...more])}`;
+  });
+  if (parties.length > 0) return html`${parties}`;
+  if (checklist.rehearsal)
+    return html`<p>Run <code>onboard</code> again, with your own key and Vera's base URL.</p>`;
+  return checklist.status === "ready"
+    ? html`<p>Nothing is left to do. Vera decides from a signed copy of this page.</p>`
+    : html`<p>Every test has passed. <a href="#confirm">Have a person confirm the rest</a>, then save a signed copy and send it to Vera.</p>`;
+}
+
+const titleOf = (checklist: Checklist): string =>
+  [standingOf(checklist).verdict, checklist.partner ?? [], CHECKLIST_TITLE].flat().join(" · ");
+
+function header(checklist: Checklist, allConfirmed: boolean): Html {
+  const { status, rehearsal, caveat } = checklist;
+  const { verdict, counts } = standingOf(checklist);
+  const tone = status === "blocked" ? "fail" : status === "ready" && !rehearsal ? "pass" : "warn";
+  return html`<header class="hero ${tone}" data-all-confirmed="${String(allConfirmed)}" data-status="${status}" data-title="${titleOf(checklist)}"${allConfirmed && raw(" hidden")}><div><p class="label">${CHECKLIST_TITLE}</p>
+<h1>${sign(tone)} ${verdict}</h1><p class="reason">${counts}</p>${rehearsal && html`<p><strong>${REHEARSAL}</strong></p>`}
+${facts(identityOf(checklist))}${caveat && html`<p class="soft">${caveat}</p>`}</div>
+<div class="first"><h2 class="label">What is left to do</h2>${waitingOn(checklist)}</div></header>`;
+}
+
 export function renderChecklistHtml(checklist: Checklist): string {
-  const { runId, ready, headline, toConfirm } = checklist;
-  const { blocking, unseen, ticked } = stagesOf(checklist);
-  const tone = ready ? "pass" : "fail";
-  const [verdict, counts = ""] = headline.split(": ");
-  const section = ({ title, actions }: typeof blocking): Html | false =>
-    actions.length > 0 && html`<section><h2>${title}</h2>${actions.map(action)}</section>`;
-  const [first] = blocking.actions;
-  const advice = first?.next
-    ? html`<p><strong>This waits on ${first.next.who}.</strong></p><p>${withCode(first.next.what)}</p>`
-    : html`<p>Nothing that was tested blocks you. <a href="#confirm">Have a person confirm the rest</a>, then print this page and send it to Vera.</p>`;
+  const { crossed, open, person, ticked } = stagesOf(checklist);
+  // The page also holds the header that is true once people have confirmed everything. Its script shows one of the two.
+  const items = checklist.items.map((it): Item => (it.kind === "person" ? { ...it, status: "ticked" } : it));
+  const confirmed = { ...checklist, items, status: checklistStatus(items) };
+  const data = JSON.stringify(checklist).replaceAll("<", "\\u003c");
   return page(
     "checklist",
-    `${verdict} · ${CHECKLIST_TITLE}`,
-    html`<header class="hero ${tone}"><div><p class="label">${CHECKLIST_TITLE}</p>
-<h1>${sign(tone)} ${verdict}</h1><p class="reason">${counts.replace(/^./, (letter) => letter.toUpperCase())} ${checklist.unlock}</p>
-${facts(checklist.facts.filter(([name]) => name === "target" || name === "run"))}</div>
-<div class="first"><h2 class="label">What to do first</h2>${advice}</div></header>
-<main data-run="${runId}">${section(blocking)}${section(unseen)}
-<section id="confirm"><h2>For a person to confirm <span id="confirmed" class="soft" role="status"></span></h2>
-<p id="kept" class="soft">Without scripts, ticks are not kept: print the page before you close it.</p>${toConfirm.map(duty)}</section>
+    titleOf(checklist),
+    html`${header(checklist, false)}${header(confirmed, true)}
+<main>${section(crossed)}${section(open)}
+<section id="confirm"><h2>${person.title} <span id="confirmed" class="soft" role="status"></span></h2>
+<p id="kept" class="soft">This page needs scripts to keep confirmations. Without them, print it before you close it.</p>${person.actions.flatMap((it) => it.items).map(duty)}
+<div id="copies" hidden><button type="button" id="save">Save a signed copy</button><button type="button" id="load">Load a signed copy</button><input type="file" accept=".html,.htm" hidden><p id="outcome" role="status"></p></div></section>
 ${section(ticked)}
-<section><h2>This run</h2><div class="card">${facts(checklist.facts)}</div></section></main>`,
+<section><h2>This run</h2><div class="card">${facts(Object.entries(checklist.facts))}</div></section></main>
+<script type="application/json" id="checklist">${raw(data)}</script>`,
   );
 }

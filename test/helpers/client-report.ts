@@ -1,0 +1,14 @@
+import { loadContract } from "../../lib/contract/load.ts";
+import { duties } from "../../suites/client/catalogue.ts";
+import { madeUpReport, madeUpResult } from "./made-up-report.ts";
+
+const ALL = duties(await loadContract({}));
+
+/** The report.json of a client test in which every check passed, but for those in `statuses`. */
+export const clientTestJson = (statuses = {}) =>
+  JSON.stringify(
+    madeUpReport(
+      ALL.map(({ id }) => madeUpResult(id, statuses[id] ?? "pass")),
+      { command: "client", target: "python3 client.py" },
+    ),
+  );
