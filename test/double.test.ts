@@ -45,7 +45,7 @@ describe("a stub", () => {
   test("serves both lanes and a follow-up, and the newest that matches wins", async () => {
     const { stub, v3, v2 } = await start();
     stub({ reply: { answer: "Older." } });
-    stub({ when: { question: "CURB" }, reply: SCORE });
+    stub({ when: { question: "Her\u00a0CURB\n" }, reply: SCORE });
     const asked = { question: "Her CURB-65?", tools: ["medcalc"] };
     const first = await v3(asked);
     expect(await framesOf(first)).toContainEqual(
@@ -53,7 +53,7 @@ describe("a stub", () => {
     );
     const thread_id = threadOf(first);
     expect(await jsonOf(v3({ ...asked, thread_id, stream: false }))).toMatchObject({ ...SCORE, thread_id });
-    expect([await said(v3()), await said(v2({ question: "CURB" }))]).toEqual(["Older.", "Older."]);
+    expect([await said(v3()), await said(v2({ question: "Her CURB" }))]).toEqual(["Older.", "Older."]);
   });
 
   test("shows no tool that the request did not enable", async () => {
@@ -173,6 +173,7 @@ describe("a stub", () => {
   });
 
   test.for([
+    ["", /it is empty/],
     ["- version: 2\n", /line 1: this suite reads "version: 1"/],
     ["\nreply: { answer: A. }\n", /line 2 does not begin a list/],
     ["- reply:\n\tanswer: A.\n", /line 2 is not YAML/],

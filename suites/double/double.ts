@@ -63,6 +63,9 @@ function preferred({ headers }: Call, name: string): string[] {
   return [...found].map(([, value = ""]) => value);
 }
 
+/** A question that was pasted from a page, or folded over lines in YAML, has other spaces than the one that is sent. */
+const evenlySpaced = (text: string): string => text.replace(/\s+/g, " ").trim();
+
 export class Double {
   readonly endpoint: Endpoint;
   readonly #setup: DoubleSetup;
@@ -143,12 +146,13 @@ export class Double {
   /** The edits of the newest stub that matches. A scenario has no content, so it joins `scenarios`, and the search goes on. */
   #stubbed(call: Call, api: Api, scenarios: string[]): Edit[] {
     const { contract, replay } = this.#setup;
-    const { question } = readFields(api, call.body);
+    const question = evenlySpaced(readFields(api, call.body).question);
     const passedOver: string[] = [];
     notes.set(call, passedOver);
     for (const stub of this.#stubs) {
       const { apis, when, reply, times } = stub;
-      if (times === 0 || !apis.includes(api) || !question.includes(when?.question ?? "")) continue;
+      if (times === 0 || !apis.includes(api) || !question.includes(evenlySpaced(when?.question ?? "")))
+        continue;
       const spend = (): void => {
         if (times !== undefined) stub.times = times - 1;
       };

@@ -18,22 +18,23 @@ export function readStubs(file: string, contract: Contract, scenarios: string[])
   try {
     yaml = parseYaml(text);
     // The round trip refuses an alias that holds itself.
-    list = JSON.parse(JSON.stringify(yaml.document.toJS() ?? []));
+    list = JSON.parse(JSON.stringify(yaml.document.toJS() ?? null));
   } catch (error) {
     throw refuse(`${messageOf(error).split("\n")[0]}.`);
   }
+  if (list === null) throw refuse("it is empty. For no stubs, write [].");
   if (!Array.isArray(list))
     throw refuse(
       `line ${yaml.lineAt(yaml.document.contents?.range[0] ?? 0)} does not begin a list. Begin each stub with "- ", or put them in [brackets].`,
     );
   const version = dig(list, 0, "version");
-  if (version !== undefined && version !== VERSION)
+  if (version !== undefined && String(version) !== String(VERSION))
     throw refuse(
       `line ${lineOf(yaml, [0])}: this suite reads "version: ${VERSION}". For a later one, upgrade it.`,
     );
 
   const isVersion = (item: Json, at: number): boolean =>
-    at === 0 && version === VERSION && Object.keys(item ?? {}).length === 1;
+    at === 0 && version !== undefined && Object.keys(item ?? {}).length === 1;
   const vetted = list.map((item, at) => (isVersion(item, at) ? [] : vetStub(item, contract, scenarios)));
   const lines = vetted
     .flatMap((mistakes, at) =>

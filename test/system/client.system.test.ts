@@ -44,7 +44,11 @@ const BROKEN = {
     'const frame = JSON.parse(data); if (frame.type === "text-start") result.text = "";',
     /text-in-parts, the text differs at character 1/,
   ],
-  patience: ["300_000", "5000", /long-silence/],
+  patience: [
+    "const result = await readStream(api, response);",
+    'const result = await Promise.race([readStream(api, response), sleep(5000, { outcome: "error" })]);',
+    /long-silence, expected "answer", got "error"/,
+  ],
   "line-ends": ["/\\r\\n|\\n|", "/\\r\\n|\\n|\\u2028|", /false-line-ends/],
   "failed-answer": [
     'frame.type === "abort") return { outcome: "error" }',
