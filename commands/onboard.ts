@@ -11,7 +11,12 @@ import { renderChecklistHtml } from "../lib/report/pages/checklist.ts";
 import { selectChecks, totalCost } from "../lib/run/plan.ts";
 import { distinctiveKeys } from "../lib/wire/masking/secrets.ts";
 import { serverToServer } from "../suites/catalogue.ts";
-import { type Applicant, blockedChecklist, makeChecklist } from "../suites/onboarding/checklist.ts";
+import {
+  type Applicant,
+  blockedChecklist,
+  isRehearsal,
+  makeChecklist,
+} from "../suites/onboarding/checklist.ts";
 import { onboardingProbes } from "../suites/onboarding/probes.ts";
 import { checklistTopics } from "../suites/onboarding/topics.ts";
 import { lacksAccess } from "../suites/v3/requests/contact.ts";
@@ -92,6 +97,7 @@ export async function onboard(given: OnboardOptions): Promise<{ report: Report; 
   const apis = scope.apis.filter((api) => !(lacksV3 && API[api].entitlements));
   const recording: Recording = {
     ...sent,
+    mock: isRehearsal(applicant, sent.exchanges) || undefined,
     scope: { ...scope, apis: apis.length > 0 ? apis : scope.apis },
   };
   const withoutV3 = lacksV3 ? (needsV3(scope) ? "unexpected" : "expected") : undefined;

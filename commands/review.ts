@@ -74,6 +74,7 @@ function rowOf(sent: Sent, replaced: Sent[], now: string): PartnerRow {
   const nameless = ids(vouched.filter(({ confirmed }) => !confirmed));
   const notes = [
     rehearsal && "It was run against the mock, so it says nothing about Vera's service.",
+    daysBetween(startedAt, now) < 0 && "Its date is in the future.",
     status !== sent.status && `The file says "${sent.status}", but its items make it "${status}".`,
     nameless.length > 0 && `Ticked with nobody's name: ${nameless.join(", ")}.`,
     replaced.length > 0 && `It replaces ${replaced.map((it) => it.file).join(", ")}.`,

@@ -64,6 +64,7 @@ describe("the checklist", () => {
       expect(readChecklist(path(file))).toEqual(checklist);
     for (const file of ["checklist.md", "checklist.html"])
       expect(read(file)).toMatch(/Rehearsal: Not ready yet.*Acme.*req_[\w-]+ at \d\d:\d\d:\d\d UTC/s);
+    expect(read("report.html")).toContain("this says nothing about Vera");
     expect(Object.values(filesIn(folder)).join()).not.toContain(MOCK_KEYS.main);
     expect((await judgeFile(path("exchanges.har"), {})).results).toEqual(report.results);
   });

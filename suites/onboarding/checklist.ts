@@ -1,6 +1,7 @@
 import { NOTICE } from "../../lib/mock/content/answer.ts";
 import { roleOf } from "../../lib/mock/route/accounts.ts";
 import { CHECKLIST_VERSION, type Checklist, checklistStatus, type Item } from "../../lib/model/checklist.ts";
+import type { Exchange } from "../../lib/model/exchange.ts";
 import type { Report } from "../../lib/model/report.ts";
 import type { TargetError } from "../../lib/model/setup-error.ts";
 import type { Api } from "../../lib/model/terms.ts";
@@ -23,10 +24,8 @@ export interface Applicant extends Pick<Report, "runId" | "startedAt" | "target"
 }
 
 export function makeChecklist(applicant: Applicant, run: Onboarding): Checklist {
-  const [{ context, recording, report }, { clientReports, startedAt, key }] = [run, applicant];
+  const [{ context, report }, { clientReports, startedAt }] = [run, applicant];
   const apis = apisUsed(report.scope.apis, clientReports, startedAt);
-  // A gateway may add the mock's key for us, but the mock's answers say what they are.
-  const rehearsal = isMockKey(key) || recording.exchanges.some((it) => answerOf(it)?.text.includes(NOTICE));
   const tools = toolsOf(run);
   const toCompare = tools?.unknown.length === 0 && !context.scope.tools;
   const items = [
@@ -36,9 +35,9 @@ export function makeChecklist(applicant: Applicant, run: Onboarding): Checklist 
   ];
   const { unlock } = headline(report);
   const untried = counted(report.criticalUntried?.length ?? 0, "critical check");
-  const { target: _, ...facts } = Object.fromEntries(runFacts({ ...report, mock: rehearsal }));
-  const caveat = unlock && `This run left ${untried} of the server not tried in full. ${unlock}`;
-  return assembled(applicant, { rehearsal, apis, caveat, items, facts });
+  const { target: _, ...facts } = Object.fromEntries(runFacts(report));
+  const caveat = unlock && `Onboarding did not fully try ${untried} of the server. ${unlock}`;
+  return assembled(applicant, { rehearsal: report.mock === true, apis, caveat, items, facts });
 }
 
 /** The checklist of a run that could not begin. */
@@ -46,7 +45,7 @@ export function blockedChecklist(applicant: Applicant, apis: Api[], error: Targe
   const evidence = [{ text: error.message }];
   const key: Item = { ...KEY_WORKS, status: "crossed", evidence, next: WHEN_UNUSABLE[error.blame] };
   return assembled(applicant, {
-    rehearsal: isMockKey(applicant.key),
+    rehearsal: isRehearsal(applicant, []),
     apis,
     caveat: "The API could not be used, so nothing else was tested.",
     // Unless --api names one, nobody knows yet which APIs the key has.
@@ -55,7 +54,10 @@ export function blockedChecklist(applicant: Applicant, apis: Api[], error: Targe
   });
 }
 
-const isMockKey = (key: string | undefined): boolean => roleOf(key) !== undefined;
+/** Whether the target is the mock. Behind a gateway that adds the key, only the mock's own text shows that. */
+export function isRehearsal({ key }: Applicant, exchanges: Exchange[]): boolean {
+  return roleOf(key) !== undefined || exchanges.some((it) => answerOf(it)?.text.includes(NOTICE));
+}
 
 function assembled(
   { runId, startedAt, target, partner, key, clientReports }: Applicant,

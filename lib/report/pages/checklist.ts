@@ -52,7 +52,7 @@ function waitingOn(checklist: Checklist): Html {
   if (checklist.rehearsal)
     return html`<p>Run <code>onboard</code> again, with your own key and Vera's base URL.</p>`;
   return checklist.status === "ready"
-    ? html`<p>Nothing is left to do. Vera decides from a signed copy of this page.</p>`
+    ? html`<p>Every item is ticked. Send Vera a signed copy of this page.</p>`
     : html`<p>Every test has passed. <a href="#confirm">Have a person confirm the rest</a>, then save a signed copy and send it to Vera.</p>`;
 }
 
