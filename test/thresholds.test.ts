@@ -34,7 +34,7 @@ const NEEDED = {
   liveShare: {
     off: 0,
     check: BUSY,
-    world: { roundTripMs: 200, serverStalls: spell(1200, 70_000), suiteStalls: spell(60_000, 75_000) },
+    world: { roundTripMs: 200, serverStalls: spell(500, 70_000), suiteStalls: spell(60_000, 75_000) },
     from: "pass",
     to: "fail",
   },
