@@ -72,7 +72,7 @@ function doubling() {
 
 const MIB = 2 ** 20;
 const nested = (open, close) => open.repeat(1_000_000) + close.repeat(1_000_000);
-const har = (entries) => `${harStart({})}${entries}]}}`;
+const har = (entries) => `${harStart({ skipped: {} })}${entries}]}}`;
 const emptyFrames = () => {
   const exchanges = Array.from({ length: 68 }, () =>
     madeUp({ status: 200, text: "data:\n\n".repeat(199_000) }),

@@ -86,7 +86,9 @@ export function withRun(history: Shape, run: Shape, optional: string[]): Shape {
       const [before, now] = [known[path], paths[path]];
       if (!before || now) return [path, before && now ? whenPresent(before, now, limit) : (now as PathShape)];
       const isAskedFor = optional.some((name) => [`/body/${name}`, `/frames/data-${name}`].includes(path));
-      const chances = isAskedFor ? 0 : (paths[parentOf(path)]?.types.object ?? 0);
+      // A replay repeats what the model decided, which was already counted in the answer's own stream.
+      const isRepeated = isAnswer && kind.includes(" GET ") && CONTENT.test(path);
+      const chances = isAskedFor || isRepeated ? 0 : (paths[parentOf(path)]?.types.object ?? 0);
       return [path, whenAbsent(before, chances, CONTENT.test(path) ? CHANCE.content : limit)];
     });
     return [kind, Object.fromEntries(entries.slice(0, MOST.paths))];

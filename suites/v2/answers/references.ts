@@ -53,10 +53,7 @@ function underived(part: Part): Breach[] {
     .filter(
       ([, found, due]) => found != null && due !== undefined && JSON.stringify(found) !== JSON.stringify(due),
     )
-    .map(([name]) => ({
-      ...breachIn(part, `/${name}`, "disagrees with what it is derived from", { unsure: true }),
-      soft: !name.endsWith("is_guideline"),
-    }));
+    .map(([name]) => breachIn(part, `/${name}`, "disagrees with what it is derived from", { unsure: true }));
 }
 
 const isEmptyList = (value: Json | undefined): boolean => Array.isArray(value) && value.length === 0;
@@ -152,7 +149,7 @@ export const references: Topic = ({ contract }) => {
         level: "MUST",
         impact: "minor",
         statement:
-          "An evidence level's is_guideline follows from its study types and label; a deprecated field that disagrees warns",
+          "An evidence level's is_guideline, randomized, multicenter and strength_factors agree with the fields that they are derived from",
         source,
         probes,
         over: levels.where(({ value }) => breachesOf(evidenceLevel, value, ["invalid"]).length === 0),
