@@ -18,3 +18,10 @@ test.for([
 ])("a curl line says when it needs an earlier request: %j", ([exchange, line]) => {
   expect(curlCommand(madeUp(exchange), [])).toMatch(line);
 });
+
+test("a curl line for a mock says how to start it again, on its port and with its fault", () => {
+  const request = { method: "POST", url: "http://127.0.0.1:4567/api/chat/v3", headers: {} };
+  expect(
+    curlCommand(madeUp({ status: 200, request }), [], ["--mock", "--fault", "v3-a", "--seed", "1"], true),
+  ).toMatch(/^: 'First start the mock.* mock --port 4567 --fault v3-a'; curl /);
+});

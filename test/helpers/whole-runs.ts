@@ -1,13 +1,15 @@
 import { afterAll, describe, expect, test } from "vitest";
 import { apiOf } from "../../lib/model/apis.ts";
 import { FAULTS } from "../../suites/faults.ts";
+import { compareMarks } from "./marks.ts";
 import { rerunWith } from "./rerun.ts";
 import { idsWith, isCaught, resultOf, runWith } from "./run.ts";
 
-/** A whole run against each fault of an API: `standard`, and `full` where that misses. Then each rerun line. */
+/** A whole run against each fault of an API: `standard`, and `full` where that misses. Then each rerun line, and its marks. */
 export function describeDetection(api) {
   const faults = FAULTS.filter(({ check }) => apiOf(check) === api);
   const [onlyFull, notAlone] = [[], []];
+  const marks = { compared: 0, withoutTwin: 0 };
 
   describe.concurrent(`a whole run catches each ${api} fault, and its rerun line finds it again`, () => {
     test.for(faults)("$name", async (fault, { expect }) => {
@@ -26,6 +28,10 @@ export function describeDetection(api) {
       for (const { id, status, rerun } of [check, ...others].map((it) => resultOf(report, it))) {
         const again = await rerunWith(fault, rerun);
         expect(resultOf(again, id).status, rerun).toBe(status);
+        const { untrue, compared, withoutTwin } = await compareMarks(fault, again);
+        expect(untrue, "marks on bytes that the correct mock sends too").toEqual([]);
+        marks.compared += compared;
+        marks.withoutTwin += withoutTwin;
       }
     });
   });
@@ -35,5 +41,6 @@ export function describeDetection(api) {
       `${api}: ${faults.length} faults; only full catches [${onlyFull}]; ${notAlone.length} fail another check too`,
     );
     expect(Math.max(onlyFull.length, notAlone.length) / faults.length).toBeLessThan(0.1);
+    expect(marks.withoutTwin, "marks that could not be compared").toBeLessThan(marks.compared / 10);
   });
 }

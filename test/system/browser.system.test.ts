@@ -12,7 +12,7 @@ import { FAULTS } from "../../suites/faults.ts";
 import { asPrinted, SCREENS, usabilityFaults, useBrowser } from "../helpers/browser.ts";
 import { cli } from "../helpers/cli.ts";
 import { clientOf } from "../helpers/mock-client.ts";
-import { resultOf, withMock } from "../helpers/run.ts";
+import { resultOf, runWith, withMock } from "../helpers/run.ts";
 
 const open = useBrowser();
 const folder = mkdtempSync(join(tmpdir(), "vera-pages-"));
@@ -20,6 +20,20 @@ const pageOf = (run) => join(folder, run, "report.html");
 const [LEAK, PASS] = ["v3.payloads.trimmed", "v3.auth.wrong-key"];
 const check = (page, id) => page.locator(`[id="${id}"]`);
 const shown = (page) => page.locator(".check:visible").count();
+/** It does not reconnect, and crashes on a byte order mark. */
+const NAIVE_CLIENT = `
+  async function ask({ questions: [question] }) {
+    const headers = { "x-api-key": process.env.VERA_API_KEY, "content-type": "application/json" };
+    const body = JSON.stringify({ question });
+    const response = await fetch(process.env.VERA_BASE_URL + "/api/chat/v3", { method: "POST", headers, body });
+    const bytes = await response.arrayBuffer().catch(() => undefined);
+    if (!bytes) return { outcome: "incomplete" };
+    const lines = Buffer.from(bytes).toString().split(/\\r?\\n/).filter((it) => /data:.*\\{/.test(it));
+    return { outcome: "answer", text: lines.map((it) => JSON.parse(it.slice(5)).delta ?? "").join("") };
+  }
+  const task = JSON.parse(fs.readFileSync(0));
+  if (task.type === "describe") console.log('{"apis":["v3"],"lanes":["streamed"]}');
+  else ask(task).then((result) => console.log(JSON.stringify({ results: [result] })));`;
 let red = null;
 
 beforeAll(async () => {
@@ -46,6 +60,15 @@ beforeAll(async () => {
   await testClient([process.execPath, "-p", `'{"apis":["v2"],"lanes":["json"]}'`], {
     out: join(folder, "client"),
   });
+  await testClient([process.execPath, "-e", NAIVE_CLIENT], {
+    only: ["v3.client.reconnect", "v3.client.sse-spellings"],
+    out: join(folder, "naive"),
+  });
+  const memory = ["v3-history-not-read", "v3-prompt-shared-by-requests"].map((name) =>
+    FAULTS.find((it) => it.name === name),
+  );
+  for (const [at, fault] of memory.entries())
+    await runWith(fault, { only: [fault.check], out: join(folder, ["lost", "crossed"][at]) });
   await throughProxy();
   writeHundredFailures();
 });
@@ -84,6 +107,7 @@ test.for([
   ["green", "a desk", "The mock is conformant", "The built-in mock"],
   ["client", "a phone in the dark", "The client is non-conformant", "A client"],
   ["proxy", "a phone in the dark", "The traffic is non-conformant", "1 by the caller.*blanked"],
+  ["crossed", "a phone in the dark", "The server is non-conformant", "A server"],
   ["hundred", "a desk", "The server is non-conformant", "checks failed"],
 ])(
   "the %s report, on %s, opens on what matters, and axe finds nothing",
@@ -106,14 +130,71 @@ test("the evidence marks the fault, and a server's markup stays text", async (co
   const page = await open(context, pageOf("red"));
   const marks = (id) => check(page, id).locator(".finding").first().locator("mark").allTextContents();
   expect(await marks(LEAK)).toEqual(expect.arrayContaining(['"unit": ']));
-  expect(await marks("v2.stream.framing")).toEqual([
-    expect.stringMatching(/^<html>/),
-    "a line that is no frame",
-  ]);
+  expect(await marks("v2.stream.framing")).toEqual([expect.stringMatching(/^<html>/)]);
   expect([await page.title(), await page.locator("img").count()]).toEqual([
     "The server is non-conformant · Vera conformance",
     0,
   ]);
+});
+
+test.for([
+  ["lost", "v3.memory.kept", /^\(no REF-\w+ here\)$/, /from turn \d of this thread/],
+  ["crossed", "v3.memory.private", /^REF-\w+$/, /from another request \(exchange \d+/],
+])(
+  "a %s conversation shows the answer's text, and where each case reference came from",
+  async ([run, id, marked, origin], context) => {
+    const page = await open(context, pageOf(run));
+    const finding = check(page, id).locator(".finding").first();
+    for (const mark of await finding.locator("mark").allTextContents()) expect(mark).toMatch(marked);
+    expect(await finding.locator(".excerpt div:has(mark)").first().innerText()).toMatch(origin);
+    expect(await finding.locator(".excerpt").innerText()).toContain("from this question");
+    await finding.getByRole("link", { name: /^Exchange/ }).click();
+    await finding.getByText("The answer's whole text").click();
+    expect(await finding.locator(".joined pre").innerText()).toMatch(/REF-\w{10}/);
+    expect(await page.locator("body").textContent()).not.toMatch(/code word/i);
+  },
+);
+
+test("a client's finding marks no valid request, and has the scenario and the traceback", async (context) => {
+  const page = await open(context, pageOf("naive"));
+  expect(await check(page, "v3.client.reconnect").textContent()).toContain("no reconnection");
+  expect(await page.locator("mark").count()).toBe(0);
+  expect(await check(page, "v3.client.sse-spellings").textContent()).toMatch(
+    /byte order mark.*standard error.*SyntaxError.*at ask/s,
+  );
+});
+
+test("search finds what no run can test, and a whole id, but not the digits inside one", async (context) => {
+  const page = await open(context, pageOf("red"));
+  const found = async (words, what) => {
+    await page.getByRole("searchbox").fill(words);
+    return page.locator(`${what}:visible`).count();
+  };
+  expect(await found("what no run can test", ".untestable li")).toBeGreaterThan(0);
+  const id = red.exchanges.find((it) => it.threadId).threadId;
+  expect(await found(id, ".exchange")).toBeGreaterThan(0);
+  expect(await found(id.slice(-7), ".row")).toBe(0);
+  expect(await page.locator(".untestable:visible").count()).toBe(0);
+});
+
+test("a check that is flaky shows when it is the only change, and the strip has a legend", async (context) => {
+  const changes = {
+    ...red.changes,
+    newlyBroken: [],
+    newlyFixed: [],
+    noLongerExercised: [],
+    notRetried: [],
+    flaky: [LEAK],
+  };
+  mkdirSync(join(folder, "flaky"));
+  const earlierRuns = [{ runId: "a", startedAt: red.startedAt }];
+  writeFileSync(
+    pageOf("flaky"),
+    renderHtml({ ...red, earlierRuns, changes: { ...changes, otherTarget: undefined } }),
+  );
+  const page = await open(context, pageOf("flaky"));
+  expect(await page.locator(".changes").innerText()).toMatch(new RegExp(`Flaky.*${LEAK}`, "s"));
+  expect(await page.locator(".legend").innerText()).toMatch(/passed.*warned.*failed.*not tested/s);
 });
 
 test("a leaked value that was kept stays folded, even on paper, until it is asked for", async (context) => {

@@ -65,8 +65,9 @@ function excerptIn(
     case "json":
       return { part, lines: inJson(source, leaks, mark) };
     case "text": {
-      const at = mark.quote ? source.text.indexOf(mark.quote) : (source.errorAt ?? 0);
-      return { part, lines: inText(source.text, leaks, at, mark.quote?.length) };
+      const { text, errorAt = 0 } = source;
+      const at = mark.quote ? text.indexOf(mark.quote) : text.startsWith("{") ? errorAt : 0;
+      return { part, lines: inText(text, leaks, at, mark.quote?.length) };
     }
     case "stray":
       return { part: "stray", lines: inText(strayOf(exchange)?.text ?? "", leaks, 0) };

@@ -109,8 +109,9 @@ export const referenceFacts: Topic = ({ contract }) => {
                 ? fields.get(name)?.["x-kinds"]?.includes(kindOf(part)) === false
                 : isBare(part),
             )
-            .map((name) => part.path + pointer([name]))
-            .map((path) => ({
+            .map((name) => ({ path: part.path + pointer([name]), isKnown: fields.has(name) }))
+            .map(({ path, isKnown }) => ({
+              leaks: isKnown ? undefined : [path],
               path: `${kindOf(part)} ${path}`,
               mark: markAt(path),
               message: `${path} does not belong on a ${kindOf(part)}`,
