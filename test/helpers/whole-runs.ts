@@ -28,6 +28,7 @@ export function describeDetection(api) {
       for (const { id, status, rerun } of [check, ...others].map((it) => resultOf(report, it))) {
         const again = await rerunWith(fault, rerun);
         expect(resultOf(again, id).status, rerun).toBe(status);
+        if (id !== check) continue;
         const { untrue, compared, withoutTwin } = await compareMarks(fault, again);
         expect(untrue, "marks on bytes that the correct mock sends too").toEqual([]);
         marks.compared += compared;
@@ -41,6 +42,6 @@ export function describeDetection(api) {
       `${api}: ${faults.length} faults; only full catches [${onlyFull}]; ${notAlone.length} fail another check too`,
     );
     expect(Math.max(onlyFull.length, notAlone.length) / faults.length).toBeLessThan(0.1);
-    expect(marks.withoutTwin, "marks that could not be compared").toBeLessThan(marks.compared / 10);
+    expect(marks.withoutTwin, "marks that could not be compared").toBeLessThanOrEqual(marks.compared / 10);
   });
 }

@@ -72,17 +72,22 @@ function excerptIn(
     case "stray":
       return { part: "stray", lines: inText(strayOf(exchange)?.text ?? "", leaks, 0) };
     case "answer": {
-      const text = answerText(exchange);
-      const at = text.indexOf(mark.quote);
+      const text = inOneLine(answerText(exchange));
+      const at = text.indexOf(inOneLine(mark.quote));
       return at < 0 ? undefined : { part: "answer", lines: [around(text, at, mark.quote.length)] };
     }
     case "case-references":
-      return { part: "answer", lines: referenceLines(answerText(exchange), mark.references) };
+      return { part: "answer", lines: referenceLines(inOneLine(answerText(exchange)), mark.references) };
     case "ending":
       return atEnd(exchange);
     default:
       return { part, lines: inJson(source, leaks) };
   }
+}
+
+/** Line ends are usual in an answer, and an excerpt would spell them out as control characters. */
+function inOneLine(text: string): string {
+  return text.replaceAll("\n", " ");
 }
 
 function unmarked(lines: ExcerptLine[]): ExcerptLine[] {

@@ -148,26 +148,25 @@ function leaks(exchange: Exchange, evidence: Evidence): Outcome {
   const given = [exchange, ...(thread?.turns ?? []).filter((it) => isSameCaller(it, exchange))].flatMap(
     wordsOf,
   );
-  const breaches = quotedBy(exchange)
-    .filter((word) => !given.includes(word))
-    .map((word): Breach => {
-      const source = evidence.find((it) => wordsOf(it).includes(word));
-      const from = source ? `"${source.intent.label}"` : "a request outside this API's recording";
-      const mark = referenceMark(exchange, evidence, [word]);
-      const ownCaller = source !== undefined && isSameCaller(source, exchange);
-      if (thread && ownCaller && threadNamedBy(source, evidence) === thread) {
-        const message = `it quotes ${word} from ${from}, which got ${source.response?.status} and so is no turn of the thread`;
-        return { path: "a rejected request", message, mark, soft: true, impact: "major" };
-      }
-      const path = source && !ownCaller ? "another caller" : "another conversation";
-      return {
-        path,
-        mark,
-        expected: "only the case references of its own conversation",
-        got: `also ${word}, from ${from}`,
-        message: `it quotes ${word}, which belongs to ${path}: ${from}`,
-      };
-    });
+  const foreign = quotedBy(exchange).filter((word) => !given.includes(word));
+  const breaches = foreign.map((word): Breach => {
+    const source = evidence.find((it) => wordsOf(it).includes(word));
+    const from = source ? `"${source.intent.label}"` : "a request outside this API's recording";
+    const mark = referenceMark(exchange, evidence, foreign);
+    const ownCaller = source !== undefined && isSameCaller(source, exchange);
+    if (thread && ownCaller && threadNamedBy(source, evidence) === thread) {
+      const message = `it quotes ${word} from ${from}, which got ${source.response?.status} and so is no turn of the thread`;
+      return { path: "a rejected request", message, mark, soft: true, impact: "major" };
+    }
+    const path = source && !ownCaller ? "another caller" : "another conversation";
+    return {
+      path,
+      mark,
+      expected: "only the case references of its own conversation",
+      got: `also ${word}, from ${from}`,
+      message: `it quotes ${word}, which belongs to ${path}: ${from}`,
+    };
+  });
   if (breaches.length > 0) return breaches;
   if (!quotesItsOwn(evidence)) return unseen(IGNORED);
   return othersBefore(exchange, evidence).length > 0 ? undefined : unseen("there was only one conversation");
