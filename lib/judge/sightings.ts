@@ -87,7 +87,7 @@ export function sightingsOf(
       // A slip's rate is in answers, however many subjects each one has.
       const unit = check.slip ? exchange : subject;
       // A flood has too many names to list, so all the fields beside them count as leaked.
-      const leaks = breach.leaks?.map((it) => anyIndex(flood ? it.replace(/[^/]*$/, "*") : it));
+      const leaks = breach.leaks?.map((it) => anyIndex(flood ? `${it.slice(0, it.lastIndexOf("/"))}/*` : it));
       const unsettled = status === "warn" && tally?.cleared === false;
       const known = sightings.get(key);
       if (known) {
@@ -119,7 +119,7 @@ export function sightingsOf(
         frame: breach.frame ?? subject.frame,
         at: breach.path,
         expected: breach.expected,
-        got: breach.got ?? shortened(breach.message, LONGEST_MESSAGE),
+        got: shortened(breach.got ?? breach.message, LONGEST_MESSAGE),
         mark: breach.mark,
         leaks,
         stderr: breach.stderr,

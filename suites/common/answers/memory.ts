@@ -149,10 +149,10 @@ function leaks(exchange: Exchange, evidence: Evidence): Outcome {
     wordsOf,
   );
   const foreign = quotedBy(exchange).filter((word) => !given.includes(word));
+  const mark = foreign.length > 0 ? referenceMark(exchange, evidence, foreign) : undefined;
   const breaches = foreign.map((word): Breach => {
     const source = evidence.find((it) => wordsOf(it).includes(word));
     const from = source ? `"${source.intent.label}"` : "a request outside this API's recording";
-    const mark = referenceMark(exchange, evidence, foreign);
     const ownCaller = source !== undefined && isSameCaller(source, exchange);
     if (thread && ownCaller && threadNamedBy(source, evidence) === thread) {
       const message = `it quotes ${word} from ${from}, which got ${source.response?.status} and so is no turn of the thread`;
