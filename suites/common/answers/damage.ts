@@ -35,7 +35,7 @@ function breaksOff(text: string): boolean {
 function declaredPartial({ frames }: Answer): Breach[] {
   return ofType(frames, "finish").flatMap(({ number, json = {} }): Breach[] => {
     const isPartial = {
-      finishReason: ["length", "content-filter", "interrupted"].includes(String(json.finishReason)),
+      finishReason: ["length", "content-filter", "interrupted"].some((it) => it === json.finishReason),
       status: typeof json.status === "string" && json.status !== "complete",
     };
     return (["finishReason", "status"] as const)
