@@ -8,7 +8,7 @@ import { EXIT_STATUS } from "../lib/judge/verdict.ts";
 import { messageOf, SetupError, UnknownName } from "../lib/model/setup-error.ts";
 import { printable } from "../lib/model/text.ts";
 import { renderTerminal } from "../lib/report/terminal.ts";
-import { environmentKeys } from "../lib/wire/masking/secrets.ts";
+import { environmentSecrets } from "../lib/wire/masking/secrets.ts";
 import { useConfig } from "./config.ts";
 import { createProgram } from "./program.ts";
 
@@ -47,7 +47,7 @@ function describeError(error: unknown): string {
 function fail(error: unknown): never {
   if (error instanceof CommanderError && error.exitCode === 0) process.exit(0);
   if (error instanceof FlawedRun) console.log(`\n${renderTerminal(error.report)}`);
-  const text = environmentKeys().text(describeError(error));
+  const text = environmentSecrets().text(describeError(error));
   const lines = error instanceof SetupError && error.mistakes.length > 0 ? text.split("\n  ") : [text];
   console.error(`vera-conform: ${lines.map((line) => printable(line)).join("\n  ")}`);
   process.exit(EXIT_STATUS.error);

@@ -4,7 +4,7 @@ import { isTooLong } from "../lib/mock/route/fields.ts";
 import { dig, parseJson } from "../lib/model/json.ts";
 import { counted, printable } from "../lib/model/text.ts";
 import { readInputText, readUserText } from "../lib/system/files.ts";
-import { environmentKeys } from "../lib/wire/masking/secrets.ts";
+import { environmentSecrets } from "../lib/wire/masking/secrets.ts";
 import type { RunOptions } from "./job/options.ts";
 import { resolveOptions } from "./job/options.ts";
 
@@ -41,6 +41,6 @@ export async function explainFile(file: string, given: RunOptions): Promise<Expl
       : []),
     `${verdict}${named ? "" : ` It was read as ${api} by its fields; --api says otherwise.`}`,
   ];
-  const keys = environmentKeys();
+  const keys = environmentSecrets();
   return { valid: reasons.length === 0, lines: lines.map((line) => printable(keys.text(line))) };
 }

@@ -9,8 +9,7 @@ import { APIS } from "../lib/model/terms.ts";
 import { counted } from "../lib/model/text.ts";
 import { parseHar } from "../lib/recording/har.ts";
 import type { HarParts } from "../lib/recording/split-har.ts";
-import { splitHar } from "../lib/recording/split-har.ts";
-import { refuseFloodOfFrames } from "../lib/recording/within-limits.ts";
+import { HAR_LIMIT_MIB, splitHar } from "../lib/recording/split-har.ts";
 import { newestRecording } from "../lib/report/folder/runs.ts";
 import { selectChecks } from "../lib/run/plan.ts";
 import type { Context } from "../lib/run/probe.ts";
@@ -25,9 +24,6 @@ import type { RunOptions } from "./job/options.ts";
 import { resolveOptions } from "./job/options.ts";
 import type { TrafficFacts } from "./traffic.ts";
 import { TrafficJudge, takeBatch, trafficChecks } from "./traffic.ts";
-
-/** Above the largest HAR that a run can write. */
-const LIMIT_MIB = 512;
 
 /** What a file holds, when it is traffic that the suite did not send. */
 interface TrafficFile extends Partial<TrafficFacts> {
@@ -92,7 +88,7 @@ function asTheyEnded(exchanges: Overheard[]): { exchange: Overheard; waits: bool
 }
 
 function readFile(file: string, context: Context): Recording | TrafficFile {
-  const bytes = readUserFile(file, "the recording", LIMIT_MIB);
+  const bytes = readUserFile(file, "the recording", HAR_LIMIT_MIB);
   try {
     const parts = /^\s*[{[]/.test(new TextDecoder().decode(bytes.subarray(0, 1000)))
       ? splitHar(bytes)
@@ -113,9 +109,8 @@ function readFile(file: string, context: Context): Recording | TrafficFile {
 }
 
 function fromOthers(parts: HarParts): TrafficFile {
-  if (parts.cutShort) throw new Error("it begins as a HAR, but is cut short");
   const read = readForeignHar(parts);
-  refuseFloodOfFrames(read.exchanges);
+
   if (read.exchanges.length > 0) return { source: "file", ...read };
   const paths = APIS.flatMap((api) => [API[api].path, API[api].resume.path("ID")]);
   const entries =

@@ -9,7 +9,7 @@ import { renderChecklistMarkdown } from "../lib/report/checklist.ts";
 import type { Outputs } from "../lib/report/files.ts";
 import { renderChecklistHtml } from "../lib/report/pages/checklist.ts";
 import { selectChecks, totalCost } from "../lib/run/plan.ts";
-import { distinctiveKeys } from "../lib/wire/masking/secrets.ts";
+import { distinctiveSecrets } from "../lib/wire/masking/secrets.ts";
 import { serverToServer } from "../suites/catalogue.ts";
 import {
   type Applicant,
@@ -84,7 +84,7 @@ export async function onboard(given: OnboardOptions): Promise<{ report: Report; 
     clientReports,
   };
   // The partner's name and the client reports come from outside the run, so nothing has masked them yet.
-  const keys = distinctiveKeys(job.options.keys);
+  const keys = distinctiveSecrets(job.options.keys);
   const sent = await record(job).catch((error: unknown) => {
     if (error instanceof TargetError) {
       job.out?.write(checklistOutputs(keys.within(blockedChecklist(applicant, scope.apis, error))));

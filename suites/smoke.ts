@@ -17,7 +17,8 @@ import { LOCAL_ORIGIN, preflight } from "./v3/requests/http.ts";
 import { validRequest } from "./v3/requests/valid-bodies.ts";
 import { rejections } from "./v3/threads/seeded.ts";
 import { CLIENT_HEADERS, GZIP } from "./walks/settings.ts";
-import type { Reconnect, Step } from "./walks/steps.ts";
+import type { Step } from "./walks/steps.ts";
+import { reconnect } from "./walks/steps.ts";
 import { walking } from "./walks/walking.ts";
 
 // The smoke profile: five answers, one to spare, and the free requests that catch the most.
@@ -80,9 +81,7 @@ export const SMOKE_REQUESTS: Record<Api, (context: Context) => Outgoing[]> = {
   },
 };
 
-const reconnects = (["the owner", "nobody", "another partner"] as const).map(
-  (as): Reconnect => ({ do: "reconnect", as }),
-);
+const reconnects = (["the owner", "nobody", "another partner"] as const).map(reconnect);
 
 function walks(context: Context): Probe[] {
   const { tools } = context.contract.v3;

@@ -200,7 +200,7 @@ describe.concurrent("walks", () => {
       ).toEqual(new Set(["Is rest enough?"]));
     }));
 
-  test("a model that ignores code words leaves memory unproved", async () => {
+  test("a model that ignores case references leaves memory unproved", async () => {
     const { edit } = SCENARIOS.find(({ name }) => name === "ignores-code-words");
     expect(idsWith(await runAgainst(edit, { only: ["v2.memory"] }), "inconclusive")).toEqual([
       "v2.memory.kept",

@@ -6,7 +6,7 @@ import { suggestion } from "../../lib/contract/explain/meant.ts";
 import { formatSchema } from "../../lib/contract/formats.ts";
 import type { Schema } from "../../lib/contract/schema.ts";
 import { type Problem, violations } from "../../lib/contract/validate.ts";
-import { dig, isObject, items, type Json, type JsonObject } from "../../lib/model/json.ts";
+import { dig, isObject, items, type Json, type JsonObject, pathOf } from "../../lib/model/json.ts";
 import { messageOf, SetupError } from "../../lib/model/setup-error.ts";
 import { KEY_VARIABLES } from "../../lib/model/terms.ts";
 import { readUserText } from "../../lib/system/files.ts";
@@ -37,10 +37,7 @@ export function readConfig(file: string): Setting[] {
 
   const schema = formatSchema("config");
   const problems = violations(schema, json).map((problem) => {
-    const path = problem.path
-      .split("/")
-      .slice(1)
-      .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
+    const path = pathOf(problem.path);
     return { line: lineOf(yaml, path), what: explain(problem, path, schema, json) };
   });
   const [first] = problems.sort((a, b) => a.line - b.line);

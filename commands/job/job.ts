@@ -17,7 +17,7 @@ import { UNFINISHED } from "../../lib/recording/journal.ts";
 import { OutFolder, type Outputs, reportOutputs } from "../../lib/report/files.ts";
 import { Control } from "../../lib/run/control.ts";
 import type { Context } from "../../lib/run/probe.ts";
-import { distinctiveKeys, type Secrets } from "../../lib/wire/masking/secrets.ts";
+import { distinctiveSecrets, type Secrets } from "../../lib/wire/masking/secrets.ts";
 import type { Options } from "./options.ts";
 import { loadOwnChecks } from "./own-checks.ts";
 import { type FindPrevious, previousFinder } from "./previous.ts";
@@ -128,7 +128,7 @@ export function finish(
   const { out, options, flaws } = job;
   job.control.stop();
   // A run masks each exchange as it ends. A file that is judged may never have been masked.
-  const keys = distinctiveKeys(options.keys);
+  const keys = distinctiveSecrets(options.keys);
   const recording = job.free?.input ? withoutKeys(given, keys) : given;
   out?.record({ ...recording, scope: job.recordedScope ?? recording.scope });
   const masked = reportOf(job, recording);
@@ -161,7 +161,7 @@ function reportOf(job: Job & Work, recording: Recording): Report {
     result.findings.length > 0 ? { ...result, rerun: rerunLine(result, recording, job) } : result,
   );
   // Every output is made from this report, whatever a check decoded or joined to word its findings.
-  return distinctiveKeys(options.keys).within({ ...judged, results, config: options.config });
+  return distinctiveSecrets(options.keys).within({ ...judged, results, config: options.config });
 }
 
 function withoutKeys(recording: Recording, keys: Secrets): Recording {

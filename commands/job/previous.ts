@@ -2,6 +2,7 @@
 
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { isSameTarget } from "../../lib/judge/changes.ts";
 import type { Report } from "../../lib/model/report.ts";
 import { messageOf, SetupError } from "../../lib/model/setup-error.ts";
 import { readReport } from "../../lib/recording/read-report.ts";
@@ -49,8 +50,7 @@ export function previousFinder(
       for (const file of folders.map((it) => join(it, "report.json")).filter((it) => existsSync(it))) {
         const report = read(file);
         if (report?.command !== command) continue;
-        // The built-in mock takes a new port each time.
-        if (report.target === target || (report.mock && mock)) return report;
+        if (isSameTarget(report, { target, mock })) return report;
         if (otherTarget) other ??= report;
       }
       return other;

@@ -2,6 +2,7 @@ import { API } from "../model/apis.ts";
 import { dig, isObject, items, type Json, type JsonObject, type Path, pointer } from "../model/json.ts";
 import type { Report } from "../model/report.ts";
 import type { Api } from "../model/terms.ts";
+import { capitalized } from "../model/text.ts";
 import { branches, type Schema, type ToolFacts } from "./schema.ts";
 import { isKnownFormat } from "./validate.ts";
 
@@ -202,7 +203,7 @@ function readTools(document: JsonObject, { request, answer }: Operation): Tool[]
   const listed = part(answer, "the v3 answer", "properties", "tool_outputs", "items", "properties", "tool");
   return (ids.enum ?? []).map(String).map((id) => {
     // Vera names each payload's schema after its tool.
-    const name = `AgentToolPayload${id.charAt(0).toUpperCase()}${id.slice(1)}`;
+    const name = `AgentToolPayload${capitalized(id)}`;
     const payload = dig(document, "components", "schemas", name) as Schema | undefined;
     const reported = payload !== undefined || (listed.enum ?? []).includes(id);
     const facts = ids["x-tools"]?.[id];

@@ -1,6 +1,7 @@
 // Follows a document's $refs, after finding what they would do to the code that walks it.
+
 import { isDeepStrictEqual } from "node:util";
-import { dig, isObject, items, type Json, type JsonObject } from "../model/json.ts";
+import { dig, isObject, items, type Json, type JsonObject, pathOf } from "../model/json.ts";
 import type { Schema } from "./schema.ts";
 
 /** With every $ref written out: the most values in one schema and in the document, and the most levels. */
@@ -27,8 +28,7 @@ export function dereference(document: JsonObject): void {
 }
 
 function targetOf(document: JsonObject, ref: string): Json | undefined {
-  const steps = decodeURIComponent(ref).split("/").slice(1);
-  return dig(document, ...steps.map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~")));
+  return dig(document, ...pathOf(decodeURIComponent(ref)));
 }
 
 const ANNOTATION =

@@ -1,6 +1,8 @@
 import { Ajv2020, type ErrorObject, type ValidateFunction } from "ajv/dist/2020.js";
 import addFormats from "ajv-formats";
 import { type Json, pointer } from "../model/json.ts";
+import { memoize } from "../model/memoize.ts";
+import { escapeRegExp } from "../model/text.ts";
 import { type Schema, typeName } from "./schema.ts";
 
 export interface Problem {
@@ -87,22 +89,14 @@ function idOf(schema: Schema, close: boolean): string {
 }
 
 function anyCase(word: string): string {
-  return word
-    .replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")
-    .replace(/[a-z]/gi, (letter) => `[${letter.toUpperCase()}${letter.toLowerCase()}]`);
+  return escapeRegExp(word).replace(
+    /[a-z]/gi,
+    (letter) => `[${letter.toUpperCase()}${letter.toLowerCase()}]`,
+  );
 }
-
-const compiled = new WeakMap<Schema, ValidateFunction>();
 
 /** Compiles on first use. Throws when the schema itself is wrong. */
-export function compile(schema: Schema): ValidateFunction {
-  let validate = compiled.get(schema);
-  if (!validate) {
-    validate = ajv.compile(plain(schema, true));
-    compiled.set(schema, validate);
-  }
-  return validate;
-}
+export const compile = memoize((schema: Schema): ValidateFunction => ajv.compile(plain(schema, true)));
 
 /** Everything that is wrong or undocumented in a value, once for each path. */
 export function problems(schema: Schema, value: Json | undefined): Problem[] {

@@ -3,6 +3,7 @@ import { branches, type Schema, typeName } from "../contract/schema.ts";
 import { violations } from "../contract/validate.ts";
 import type { Mistake } from "../model/exchange.ts";
 import { dig, isObject, type Json, type JsonObject, type Path, pointer, setAt } from "../model/json.ts";
+import { capitalized } from "../model/text.ts";
 import { anyJson, sample, strangeName, text } from "./valid.ts";
 
 /** A body with exactly one mistake. */
@@ -99,8 +100,7 @@ function wrongValues(schema: Schema): Json[] {
   const values: Json[] = schema.type === "object" ? [] : [...(schema["x-near-misses"] ?? [])];
   if (schema.enum) {
     const words = schema.enum.map(String);
-    const capital = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
-    values.push("", ...words.map(capital), ...words.map((word) => word.toLowerCase()));
+    values.push("", ...words.map(capitalized), ...words.map((word) => word.toLowerCase()));
     values.push(...words.slice(0, 1).map((word) => word.toUpperCase()));
   }
   if (schema.format || schema.pattern) {

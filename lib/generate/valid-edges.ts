@@ -8,7 +8,7 @@ import { AWKWARD_TEXTS, sample, shuffled } from "./valid.ts";
 const MOST_SUBSETS = 32;
 
 /** The valid values that a strict or careless validator is likeliest to refuse. */
-export function validEdges(schema: Schema): Json[] {
+function validEdges(schema: Schema): Json[] {
   return branches(schema)
     .flatMap(edgesOfBranch)
     .filter((value) => violations(schema, value).length === 0);

@@ -1,6 +1,6 @@
 import { API } from "../model/apis.ts";
 import { CARRIED_RUNS, type Carried, type LaneTally } from "../model/carried.ts";
-import { codeWordsIn } from "../model/code-words.ts";
+import { caseReferencesIn } from "../model/case-references.ts";
 import { type Exchange, isPaid } from "../model/exchange.ts";
 import type { Recording } from "../model/recording.ts";
 import type { Result } from "../model/report.ts";
@@ -57,5 +57,5 @@ function threadToKeep(exchanges: Exchange[], { thread }: Carried): Carried["thre
   if (thread && tries.length === 0) return thread;
   const last = tries.find(isGood) ?? turns.find(isGood);
   const id = last && idOf(last);
-  return id ? { id, words: codeWordsIn(last.request.body ?? "") } : undefined;
+  return id ? { id, words: caseReferencesIn(last.request.body ?? "") } : undefined;
 }

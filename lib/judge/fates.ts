@@ -1,13 +1,13 @@
 // What became of the questions. A verdict on a server is earned by answers with content, whoever asked for them.
 
-import { API, isTerminal } from "../model/apis.ts";
+import { hasEnding } from "../model/apis.ts";
 import { type Exchange, type Frame, isSuccess } from "../model/exchange.ts";
 import type { Purpose } from "../model/ids.ts";
 import { dig, items } from "../model/json.ts";
 import type { Fate, Fates } from "../model/report.ts";
 import { APIS, type Api } from "../model/terms.ts";
 import { counted } from "../model/text.ts";
-import { errorCode, responseJson, streamOf } from "../wire/read.ts";
+import { errorCode, responseJson, stopFrameOf, streamOf } from "../wire/read.ts";
 import { repeatsIn, troubleOf } from "../wire/trouble.ts";
 
 /** Each fate in words that follow a count, and whose doing it is. */
@@ -38,10 +38,10 @@ function fateOfSuccess(exchange: Exchange): Fate {
   const { api, ending, unread } = exchange;
   if (unread || ending.kind === "garbled") return "unread";
   const frames = streamOf(exchange)?.frames;
-  if (frames?.some(API[api].stop.is)) return "declined";
+  if (stopFrameOf(exchange)) return "declined";
   if (ending.kind !== "complete") return "unfinished";
   if (frames) {
-    if (!frames.some((it) => it.type === "finish" || isTerminal(api, it))) return "unfinished";
+    if (!hasEnding(api, frames)) return "unfinished";
     return frames.some(isContent) ? "answered" : "empty";
   }
   const body = responseJson(exchange);

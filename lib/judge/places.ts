@@ -1,6 +1,7 @@
 // Where a check fails. A breach is seen at one exact spot; a finding's place keeps only what narrows the failure.
 
 import type { Subject } from "../model/check.ts";
+import { groupedBy } from "../model/grouped.ts";
 import type { Breach } from "../model/outcome.ts";
 import type { Finding, Place, Result } from "../model/report.ts";
 import { laneOf } from "../wire/read.ts";
@@ -128,11 +129,7 @@ export function findingsOf(
   seen: Seen[],
   { slip, byRate }: Pick<Result, "slip" | "byRate">,
 ): Finding[] {
-  const causes = new Map<string, Sighting[]>();
-  for (const it of sightings) {
-    const key = JSON.stringify([it.status, it.excusedBy, it.detail]);
-    causes.set(key, [...(causes.get(key) ?? []), it]);
-  }
+  const causes = groupedBy(sightings, (it) => JSON.stringify([it.status, it.excusedBy, it.detail]));
   const atPlaces = new Map<string, [Sighting, ...Sighting[]]>();
   for (const cause of causes.values()) {
     const free = seen.filter(({ details, partial }) => !partial && !details.includes(cause[0]?.detail));

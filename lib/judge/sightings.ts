@@ -4,6 +4,7 @@ import type { Exchange } from "../model/exchange.ts";
 import { isSuccess } from "../model/exchange.ts";
 import type { Breach } from "../model/outcome.ts";
 import { IMPACTS, type Impact, type StepView } from "../model/report.ts";
+import { LANE_NAMES } from "../model/terms.ts";
 import { shortened } from "../model/text.ts";
 import { isHabit, kindOf, tallySlips } from "../run/slips.ts";
 import { courseOf, troubleOf } from "../wire/trouble.ts";
@@ -33,7 +34,7 @@ function stepsTo(exchange: Exchange, evidence: Evidence): StepView[] | undefined
 function describe(subject: Subject, breach: Breach): string {
   const frame = breach.frame ?? subject.frame;
   const lead = subject.lane
-    ? [breach.tool ?? subject.tool, subject.lane === "json" ? "JSON lane" : "streamed"]
+    ? [breach.tool ?? subject.tool, LANE_NAMES[subject.lane]]
     : [subject.exchange.intent.label];
   const message = `${[...lead, frame && `frame ${frame}`].filter(Boolean).join(", ")}: ${breach.message}`;
   return message.length > LONGEST_MESSAGE ? `${message.slice(0, LONGEST_MESSAGE)}…` : message;

@@ -96,3 +96,8 @@ export function apiOf(id: string): Api {
 export function isTerminal(api: Api, frame: Frame): boolean {
   return frame.type === API[api].terminal;
 }
+
+/** Whether a stream's answer reached its end: it has a finish, or the API's last frame. */
+export function hasEnding(api: Api, frames: Frame[]): boolean {
+  return frames.some((frame) => frame.type === "finish" || isTerminal(api, frame));
+}

@@ -1,4 +1,5 @@
 import { UnknownName } from "./setup-error.ts";
+import { escapeRegExp } from "./text.ts";
 
 /** `*` stands for anything, and a group's name for all that is in it: `v3.stream` is `v3.stream.*`. */
 export function matches(id: string, globs: readonly string[]): boolean {
@@ -12,7 +13,7 @@ const patterns = new Map<string, RegExp>();
 
 function patternOf(glob: string): RegExp {
   if (!patterns.has(glob)) {
-    const source = glob.replace(/[$()+.?[\\\]^{|}]/g, "\\$&").replace(/\*+/g, ".*");
+    const source = glob.split(/\*+/).map(escapeRegExp).join(".*");
     patterns.set(glob, new RegExp(`^${source}(\\..*)?$`));
   }
   return patterns.get(glob) as RegExp;

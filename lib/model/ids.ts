@@ -22,18 +22,8 @@ export type Purpose =
   | ("resume" | "resume-as-stranger");
 
 /** What a walk can do next. */
-export const STEP_KINDS = [
-  "ask",
-  "again",
-  "drop",
-  "together",
-  "interrupt",
-  "reconnect",
-  "reject",
-  "refuse",
-  "stranger",
-] as const;
-export type StepKind = (typeof STEP_KINDS)[number];
+export type StepKind =
+  "ask" | "again" | "drop" | "together" | "interrupt" | "reconnect" | "reject" | "refuse" | "stranger";
 
 /** The checks on invalid bodies. Each has probes of its own name. */
 export type MistakeId =

@@ -43,6 +43,12 @@ export function pointer(path: Path): string {
   return path.map((step) => `/${String(step).replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
 }
 
+/** A JSON Pointer as a path. */
+export function pathOf(pointer: string): string[] {
+  const steps = pointer.split("/").slice(1);
+  return steps.map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
+}
+
 /** A copy with another value at the path; undefined removes the member. A path that leads nowhere changes nothing. */
 export function setAt(json: JsonObject, path: Path, value: Json | undefined): JsonObject;
 export function setAt(json: Json | undefined, path: Path, value: Json | undefined): Json | undefined;

@@ -4,6 +4,7 @@ export type Api = (typeof APIS)[number];
 /** How an answer is delivered: as SSE frames, or as one JSON body (`stream: false`). */
 export const LANES = ["streamed", "json"] as const;
 export type Lane = (typeof LANES)[number];
+export const LANE_NAMES: Record<Lane, string> = { streamed: "streamed", json: "JSON lane" };
 
 /** From cheapest to dearest. `smoke` is a selection of its own; each other includes `free` and any before it. */
 export const PROFILES = ["free", "smoke", "standard", "full"] as const;

@@ -32,3 +32,12 @@ export function clockTime(time: string): string {
 export function day(time: string): string {
   return time.slice(0, 10);
 }
+
+export function capitalized(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** `RegExp.escape`, which Node 20 lacks. */
+export function escapeRegExp(text: string): string {
+  return text.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
+}

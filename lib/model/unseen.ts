@@ -1,4 +1,5 @@
 import { type Api, type Need, type Profile, VARIABLES } from "./terms.ts";
+import { capitalized } from "./text.ts";
 
 /** Why a check, or one of its cases, was not seen. Decisions read this value, and `inWords` words it last. */
 export type Unseen =
@@ -67,7 +68,7 @@ export function inWords(why: Unseen): string {
     case "threw":
       return `The check threw: ${why.error}`;
     default:
-      return `${why.what.charAt(0).toUpperCase()}${why.what.slice(1)}.`;
+      return `${capitalized(why.what)}.`;
   }
 }
 

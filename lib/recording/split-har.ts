@@ -1,6 +1,8 @@
 import { LIMITS } from "../wire/limits.ts";
 
 const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\,[]{}');
+/** The largest HAR that is read. It is above the largest that a run can write. */
+export const HAR_LIMIT_MIB = 512;
 /** How deep `log.entries` is. */
 const ENTRIES_DEPTH = 3;
 /** Parsed JSON can take thirty times its size, so a part with more values than this is not parsed. */

@@ -21,14 +21,3 @@ export function withinLimits(): (exchange: Exchange) => Exchange {
     return exchange;
   };
 }
-
-/** Others' traffic is judged a part at a time, so only time bounds it. This counts its frames without reading them. */
-export function refuseFloodOfFrames(exchanges: Pick<Exchange, "response">[]): void {
-  let frames = 0;
-  for (const { response } of exchanges) {
-    const text = response?.body.toString("latin1") ?? "";
-    for (let at = text.indexOf("data:"); at >= 0; at = text.indexOf("data:", at + 1)) frames++;
-    if (frames > LIMITS.run.frames)
-      throw new Error(`it has more than ${LIMITS.run.frames} frames. Save a shorter stretch`);
-  }
-}

@@ -37,7 +37,7 @@ export async function runPlan(
   target: Target,
   options: SendOptions,
   control: Control,
-): Promise<Omit<Recording, "command" | "targetArguments">> {
+): Promise<ReturnType<Control["end"]> & Pick<Recording, "exchanges">> {
   const { timeout, concurrency } = options;
   const rate = rateFor(target, options);
   const { signal } = control;
@@ -149,13 +149,5 @@ export async function runPlan(
   }
   if (errors.length > 0) throw errors[0];
 
-  return {
-    ...control.end(),
-    target: target.baseUrl,
-    scope,
-    headerNames: Object.keys(target.headers),
-    tried: plan.checks.map(({ id }) => id).filter((id) => !(id in plan.skipped)),
-    skipped: plan.skipped,
-    exchanges: recorder.exchanges.sort((a, b) => a.id - b.id),
-  };
+  return { ...control.end(), exchanges: recorder.exchanges.sort((a, b) => a.id - b.id) };
 }

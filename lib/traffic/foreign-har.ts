@@ -1,24 +1,30 @@
 // Reads the HAR of a browser, or of a proxy such as mitmproxy or Charles.
 
 import { isUtf8 } from "node:buffer";
-import { firstSlip } from "../contract/explain/explain.ts";
+import { whyNotJson } from "../contract/explain/explain.ts";
 import type { Json, Path } from "../model/json.ts";
 import { dig, items, parseJson } from "../model/json.ts";
 import type { HarParts } from "../recording/split-har.ts";
+import { LIMITS } from "../wire/limits.ts";
 import { withoutBody } from "./decode.ts";
 import type { Overheard } from "./route.ts";
 import { byName, routeOf } from "./route.ts";
+import { countFrames } from "./size.ts";
 
 /** Where an entry has no time, it is taken to come this long after the one before. */
 const APART_MS = 120_000;
 
 /** The entries that are calls to Vera's API, in the order they began, and when the first did. */
-export function readForeignHar({ entries }: HarParts): { startedAt: string; exchanges: Overheard[] } {
+export function readForeignHar({ entries, cutShort }: HarParts): {
+  startedAt: string;
+  exchanges: Overheard[];
+} {
+  if (cutShort) throw new Error("it begins as a HAR, but is cut short");
   let last = Date.now();
   const all = entries.flatMap((bytes, at) => {
     const entry = parseJson(bytes.toString());
     if (entry === undefined)
-      throw new Error(`entry ${at + 1} of the HAR is not JSON: ${firstSlip(bytes.toString())} of the entry`);
+      throw new Error(`entry ${at + 1} of the HAR is not JSON: ${whyNotJson(bytes.toString())} of the entry`);
     const began = Date.parse(textAt(entry, "startedDateTime"));
     last = began > 0 ? began : last + APART_MS;
     return readEntry(entry, last) ?? [];
@@ -35,6 +41,8 @@ export function readForeignHar({ entries }: HarParts): { startedAt: string; exch
       ending: { ...ending, at: ending.at - start },
     };
   });
+  if (exchanges.reduce((sum, { response }) => sum + countFrames(response?.body), 0) > LIMITS.run.frames)
+    throw new Error(`it has more than ${LIMITS.run.frames} frames. Save a shorter stretch`);
   return { startedAt: new Date(start).toISOString(), exchanges };
 }
 

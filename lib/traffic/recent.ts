@@ -1,6 +1,7 @@
 import type { Exchange } from "../model/exchange.ts";
 import { dig } from "../model/json.ts";
-import { once, sentJson } from "../wire/read.ts";
+import { memoize } from "../model/memoize.ts";
+import { sentJson } from "../wire/read.ts";
 import { conversationOf } from "./route.ts";
 
 // The latest exchanges, as they came. They stay in memory only, as the context in which new ones are judged.
@@ -9,7 +10,7 @@ const MOST = { exchanges: 1000, bytes: 8 * 2 ** 20 };
 /** Of those that are related only by being recent, throttled or the same question. */
 const FEW = 4;
 
-export const conversation = once(({ api, request, response }: Exchange): string | undefined =>
+export const conversation = memoize(({ api, request, response }: Exchange): string | undefined =>
   conversationOf(api, request, response?.headers),
 );
 

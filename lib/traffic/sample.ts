@@ -4,11 +4,11 @@ import { API } from "../model/apis.ts";
 import type { Check, Observation } from "../model/check.ts";
 import { apisOf } from "../model/check.ts";
 import type { Exchange } from "../model/exchange.ts";
+import { memoize } from "../model/memoize.ts";
 import { isClientCheck } from "../model/report.ts";
 import type { Api } from "../model/terms.ts";
 import { HABIT, kindOf } from "../run/slips.ts";
 import { LIMITS } from "../wire/limits.ts";
-import { once } from "../wire/read.ts";
 import { withoutBody } from "./decode.ts";
 import type { Privacy } from "./privacy/privacy.ts";
 import { reworded } from "./privacy/wording.ts";
@@ -89,12 +89,12 @@ export class Sample {
     store(raw: Exchange): Exchange;
     clear(check: Check, raw: Observation): Observation;
   } {
-    const cleared = once((raw: Exchange) => this.#privacy.clear(raw));
-    const store = once((raw: Exchange) => this.#store(cleared(raw).exchange));
-    const evidence = once((api: (typeof API)[Api]) =>
+    const cleared = memoize((raw: Exchange) => this.#privacy.clear(raw));
+    const store = memoize((raw: Exchange) => this.#store(cleared(raw).exchange));
+    const evidence = memoize((api: (typeof API)[Api]) =>
       all.filter((it) => API[it.api] === api).map((it) => cleared(it).exchange),
     );
-    const observed = once((check: Check) =>
+    const observed = memoize((check: Check) =>
       apisOf(check).flatMap((api) => judgeBlanked(check, evidence(API[api]))),
     );
     const clear = (check: Check, raw: Observation): Observation => {

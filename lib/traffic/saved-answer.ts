@@ -1,5 +1,5 @@
 import type { Contract } from "../contract/contract.ts";
-import { firstSlip } from "../contract/explain/explain.ts";
+import { whyNotJson } from "../contract/explain/explain.ts";
 import { isObject, parseJson } from "../model/json.ts";
 import type { Api } from "../model/terms.ts";
 import { APIS } from "../model/terms.ts";
@@ -75,7 +75,7 @@ function fieldsIn(body: Buffer, contract: Contract): string[] {
   const text = new TextDecoder().decode(body);
   const json = parseJson(text);
   if (json === undefined)
-    throw new Error(`it begins as JSON, but is cut short or damaged: ${firstSlip(text)}`);
+    throw new Error(`it begins as JSON, but is cut short or damaged: ${whyNotJson(text)}`);
   const fields = isObject(json) ? Object.keys(json) : [];
   if (fields.includes("question")) throw new Error('it is a request\'s body. "explain" takes those');
   const known = fields.filter((name) =>

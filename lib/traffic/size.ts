@@ -19,9 +19,15 @@ export function isRequestTooLarge({ body = "" }: RecordedRequest): boolean {
 export function isResponseTooLarge(body: Buffer): boolean {
   if (body.length <= MOST.values) return false;
   if (body.length > LIMITS.bodyBytes) return true;
-  const text = body.toString("latin1");
-  const frames = countOf("data:", text);
-  return frames > LIMITS.frames || countOf(",", text) > MOST.values + VALUES_OF_A_FRAME * frames;
+  const frames = countFrames(body);
+  return (
+    frames > LIMITS.frames || countOf(",", body.toString("latin1")) > MOST.values + VALUES_OF_A_FRAME * frames
+  );
+}
+
+/** Counts a body's frames without parsing them. */
+export function countFrames(body: Buffer | undefined): number {
+  return countOf("data:", body?.toString("latin1") ?? "");
 }
 
 function countOf(sign: string, text: string): number {

@@ -28,7 +28,7 @@ const LOOP = "No real answer is so large: look for a loop in the server, or leav
 const SPLIT = "Split the run with --api or --only";
 
 /** What is said when a limit is passed, with the way out. */
-export const PASSED = {
+export const PAST_LIMIT = {
   body: `the body passed the size limit of ${inMib(LIMITS.bodyBytes)}, after decompression. ${LOOP}`,
   frames: `the stream passed the limit of ${LIMITS.frames} frames. ${LOOP}`,
   depth: `JSON passed the depth limit of ${LIMITS.jsonDepth} levels. ${LOOP}`,

@@ -1,20 +1,13 @@
+import { API } from "../model/apis.ts";
 import { type Exchange, type Frame, isStream } from "../model/exchange.ts";
 import { dig, type Json, parseJson } from "../model/json.ts";
+import { memoize } from "../model/memoize.ts";
 import type { Lane } from "../model/terms.ts";
 import { tooDeep } from "./limits.ts";
 import { SseReader, type Stream } from "./sse.ts";
 
-/** Remembers a reading of an object, since dozens of checks ask for the same one. */
-export function once<K extends object, V>(read: (key: K) => V): (key: K) => V {
-  const known = new WeakMap<K, V>();
-  return (key) => {
-    if (!known.has(key)) known.set(key, read(key));
-    return known.get(key) as V;
-  };
-}
-
 /** The request's body, parsed. */
-export const sentJson = once(({ request }: Exchange): Json | undefined => parseJson(request.body ?? ""));
+export const sentJson = memoize(({ request }: Exchange): Json | undefined => parseJson(request.body ?? ""));
 
 /** The lane that the request asked for. */
 export function laneOf(exchange: Exchange): Lane {
@@ -25,7 +18,7 @@ export function responseText({ response }: Exchange): string {
   return new TextDecoder().decode(response?.body);
 }
 
-export const responseJson = once((exchange: Exchange): Json | undefined => {
+export const responseJson = memoize((exchange: Exchange): Json | undefined => {
   if (streamOf(exchange)) return undefined;
   const text = responseText(exchange);
   return tooDeep(text) ? undefined : parseJson(text);
@@ -36,7 +29,7 @@ export function errorCode(exchange: Exchange): Json | undefined {
 }
 
 /** The response's frames with their arrival times, or undefined when it is no stream. */
-export const streamOf = once(({ response }: Exchange): Stream | undefined => {
+export const streamOf = memoize(({ response }: Exchange): Stream | undefined => {
   if (!response || !isStream(response, response.body)) return undefined;
   const reader = new SseReader(response.body);
   let start = 0;
@@ -46,6 +39,11 @@ export const streamOf = once(({ response }: Exchange): Stream | undefined => {
   }
   return reader.end();
 });
+
+/** The frame by which a stream declines its question, if it has one. */
+export function stopFrameOf(exchange: Exchange): Frame | undefined {
+  return streamOf(exchange)?.frames.find(API[exchange.api].stop.is);
+}
 
 /** AI SDK 7 sends `reset-step` when it tries a step again, and a client then drops what that step had written. */
 export function standingDeltas(frames: Frame[]): (Json | undefined)[] {

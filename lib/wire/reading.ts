@@ -1,7 +1,7 @@
 import { isTerminal } from "../model/apis.ts";
 import { type Chunk, type Ending, type Frame, isStream, type RecordedResponse } from "../model/exchange.ts";
 import type { Api } from "../model/terms.ts";
-import { LIMITS, PASSED, tooDeep } from "./limits.ts";
+import { LIMITS, PAST_LIMIT, tooDeep } from "./limits.ts";
 import type { Room } from "./room.ts";
 import { contentBeyondBytes } from "./room.ts";
 import { SseReader } from "./sse.ts";
@@ -44,7 +44,7 @@ export class Reading {
     this.#parts.push(chunk);
     this.#size += chunk.length;
     this.chunks.push({ at, end: this.#size });
-    if (this.#size > LIMITS.bodyBytes) this.#stop("limit", PASSED.body);
+    if (this.#size > LIMITS.bodyBytes) this.#stop("limit", PAST_LIMIT.body);
     else if (this.#size > this.#enough) this.#stop("complete");
     else if (head.status < 300) this.#follow(chunk, at);
   }
@@ -55,7 +55,7 @@ export class Reading {
     // Taken out as they are seen: they are read again, masked, for judging.
     for (const frame of stream.frames.splice(0)) {
       if (++this.#framesSeen > LIMITS.frames) {
-        this.#stop("limit", PASSED.frames);
+        this.#stop("limit", PAST_LIMIT.frames);
         return;
       }
       this.#beyondBytes += contentBeyondBytes(frame);
@@ -90,6 +90,6 @@ export class Reading {
   }
 
   #tooDeep(): void {
-    this.#stop("limit", PASSED.depth);
+    this.#stop("limit", PAST_LIMIT.depth);
   }
 }

@@ -1,6 +1,6 @@
 import type { Frame, RecordedResponse } from "../model/exchange.ts";
 import { isDelta } from "./deltas.ts";
-import { LIMITS, PASSED } from "./limits.ts";
+import { LIMITS, PAST_LIMIT } from "./limits.ts";
 
 /** What a run may still keep for judging, or one response's share of that. */
 export type Room = Record<keyof typeof LIMITS.run, number>;
@@ -33,7 +33,7 @@ export function shareOf({ body, chunks }: RecordedResponse, frames: Frame[] = []
 export function takeRoom(room: Room, share: Room): string | undefined {
   const kinds = Object.keys(room) as (keyof Room)[];
   const lacking = kinds.find((kind) => share[kind] > room[kind]);
-  if (lacking) return PASSED.run[lacking];
+  if (lacking) return PAST_LIMIT.run[lacking];
   for (const kind of kinds) room[kind] -= share[kind];
   return undefined;
 }

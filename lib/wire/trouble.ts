@@ -1,7 +1,8 @@
 import type { Evidence } from "../model/check.ts";
 import type { Exchange, Frame } from "../model/exchange.ts";
 import { isPaid, mediaType } from "../model/exchange.ts";
-import { errorCode, laneOf, once, streamOf } from "./read.ts";
+import { memoize } from "../model/memoize.ts";
+import { errorCode, laneOf, streamOf } from "./read.ts";
 
 /** What may happen to any request without being an answer to it, and so earns a retry. */
 export type Trouble = "throttled" | "gateway" | "server-error" | "error-frame" | "cut" | "unreachable";
@@ -14,7 +15,7 @@ export function isFailureFrame({ type, json }: Frame): boolean {
   return type === "error" || type === "abort" || (type === "finish" && json?.finishReason === "error");
 }
 
-export const troubleOf = once((exchange: Exchange): Trouble | undefined => {
+export const troubleOf = memoize((exchange: Exchange): Trouble | undefined => {
   const status = exchange.response?.status ?? 0;
   if (exchange.blocked) return "gateway";
   if (status === 429) return "throttled";
@@ -57,7 +58,7 @@ export function withBlocksMarked(exchanges: Exchange[]): Exchange[] {
 }
 
 /** The exchange that repeats each one, by the id of the one repeated. */
-export const repeatsIn = once(
+export const repeatsIn = memoize(
   (evidence: Evidence) =>
     new Map(evidence.flatMap((it) => (it.retryOf === undefined ? [] : [[it.retryOf, it]]))),
 );

@@ -4,8 +4,9 @@ import { API } from "../model/apis.ts";
 import type { Exchange } from "../model/exchange.ts";
 import { isPaid } from "../model/exchange.ts";
 import { dig, items } from "../model/json.ts";
+import { memoize } from "../model/memoize.ts";
 import type { Place } from "../model/report.ts";
-import { once, sentJson, streamOf } from "./read.ts";
+import { sentJson, stopFrameOf } from "./read.ts";
 
 /** The tools that a request enables, each once. */
 export function toolsOf(exchange: Exchange): string[] {
@@ -22,9 +23,8 @@ export function turnOf(exchange: Exchange): Place["turn"] {
 }
 
 /** The tool of a turn that reached the model: the one that it was about, `stop` if it was declined, or `none`. */
-export const toolOfTurn = once((exchange: Exchange): string | undefined => {
-  const stopped = streamOf(exchange)?.frames.some(API[exchange.api].stop.is);
-  if (stopped || exchange.response?.status === 422) return "stop";
+export const toolOfTurn = memoize((exchange: Exchange): string | undefined => {
+  if (stopFrameOf(exchange) || exchange.response?.status === 422) return "stop";
   if (!isPaid(exchange) || exchange.bodyOnly) return undefined;
   return exchange.intent.tool ?? (toolsOf(exchange).join("+") || "none");
 });

@@ -6,7 +6,7 @@ import { type Json, parseJson } from "../../lib/model/json.ts";
 import type { Api, Lane } from "../../lib/model/terms.ts";
 import { runCommand } from "../../lib/system/run-command.ts";
 import type { Allowed } from "../../lib/traffic/privacy/allowed.ts";
-import { environmentKeys, type Secrets } from "../../lib/wire/masking/secrets.ts";
+import { environmentSecrets, type Secrets } from "../../lib/wire/masking/secrets.ts";
 import { excerpt } from "../subjects/reply.ts";
 
 const TRACEBACK_LINES = 15;
@@ -57,7 +57,7 @@ interface Replies {
 /** A partner's client, as a command. */
 export class Client {
   /** Hides any real key that the command prints or sends, having found it elsewhere. */
-  readonly secrets: Secrets = environmentKeys();
+  readonly secrets: Secrets = environmentSecrets();
   /** What may be written of its requests. Absent with --keep-text. */
   readonly allowed: Allowed | undefined;
   readonly #command: string[];

@@ -1,6 +1,6 @@
 // The mock's own routes, and a mock of its own for each /s/NAME.
 
-import { firstSlip } from "../../lib/contract/explain/explain.ts";
+import { whyNotJson } from "../../lib/contract/explain/explain.ts";
 import type { Incoming, Outlet } from "../../lib/mock/endpoint.ts";
 import { type Json, parseJson } from "../../lib/model/json.ts";
 import { tooDeep } from "../../lib/wire/limits.ts";
@@ -84,6 +84,6 @@ export function addStub(double: Double, text: string): string[] {
   if (text.length > STUBS_LIMIT_MIB * MIB)
     return [`the stub is larger than the limit of ${STUBS_LIMIT_MIB} MiB`];
   const stub: Json | undefined = parseJson(text);
-  if (stub === undefined) return [`the stub is not JSON: ${firstSlip(text)}`];
+  if (stub === undefined) return [`the stub is not JSON: ${whyNotJson(text)}`];
   return tooDeep(text) ? ["the stub nests too deeply"] : double.stub(stub);
 }

@@ -12,6 +12,7 @@ import { withSettings } from "../../lib/mock/edits/requests.ts";
 import { TOOL_IDS } from "../../lib/mock/route/accounts.ts";
 import { DEFAULT_SETTINGS } from "../../lib/mock/route/settings.ts";
 import { isObject, type Json, type JsonObject } from "../../lib/model/json.ts";
+import { escapeRegExp } from "../../lib/model/text.ts";
 
 /** A value with each required field that it lacks, at any depth. One that lacks none stays the same object. */
 function completed<T extends Json>(schema: Schema | undefined, value: T): T {
@@ -31,7 +32,7 @@ function fromSchema(
   { id, question, reported, payload, reference, carrier = "output" }: Tool,
   at: number,
 ): CannedTool {
-  const words = [id, question].map((it) => it.replace(/\W/g, "\\$&"));
+  const words = [id, question].map(escapeRegExp);
   return {
     invitedBy: new RegExp(words.join("|"), "i"),
     reference: reference === undefined ? undefined : { sourceId: 100 + at, kind: reference, title: id },

@@ -10,11 +10,11 @@ import { API } from "../../lib/model/apis.ts";
 import type { Subject } from "../../lib/model/check.ts";
 import type { Exchange } from "../../lib/model/exchange.ts";
 import { dig, items, type JsonObject, type Path } from "../../lib/model/json.ts";
+import { memoize } from "../../lib/model/memoize.ts";
 import type { Breach } from "../../lib/model/outcome.ts";
 import { APIS, type Api, type Lane } from "../../lib/model/terms.ts";
 import type { Context } from "../../lib/run/probe.ts";
 import { realClock } from "../../lib/system/clock.ts";
-import { once } from "../../lib/wire/read.ts";
 import { serverToServer } from "../catalogue.ts";
 import type { Part } from "../subjects/answer.ts";
 import { withIntent } from "../traffic/intent.ts";
@@ -29,7 +29,7 @@ export function contextOf(contract: Contract): Context {
   };
 }
 
-const rulesOf = once((contract: Contract) =>
+const rulesOf = memoize((contract: Contract) =>
   serverToServer(contextOf(contract)).checks.filter(({ level }) => level === "MUST"),
 );
 

@@ -13,8 +13,7 @@ import { dig, isObject, type JsonObject, parseJson } from "../../lib/model/json.
 import { messageOf, SetupError } from "../../lib/model/setup-error.ts";
 import type { Api } from "../../lib/model/terms.ts";
 import { parseHar } from "../../lib/recording/har.ts";
-import { splitHar } from "../../lib/recording/split-har.ts";
-import { refuseFloodOfFrames } from "../../lib/recording/within-limits.ts";
+import { HAR_LIMIT_MIB, splitHar } from "../../lib/recording/split-har.ts";
 import { newestRecording } from "../../lib/report/folder/runs.ts";
 import { readUserFile } from "../../lib/system/files.ts";
 import { readForeignHar } from "../../lib/traffic/foreign-har.ts";
@@ -27,8 +26,6 @@ import { withIntent } from "../traffic/intent.ts";
 import { payloadsOf } from "../v3/answers/payloads.ts";
 import { contextOf } from "./judged.ts";
 import { answering, failing, toolsLacking } from "./replies.ts";
-
-const LIMIT_MIB = 512;
 
 /** The sentences that a run adds to a question, which nobody else would type. */
 const CASE_REFERENCES =
@@ -51,12 +48,7 @@ function exchangesIn(bytes: Buffer): Overheard[] {
   const parts = splitHar(bytes);
   const log = dig(parseJson(parts.outline), "log");
   if (!isObject(log)) throw new Error("it is not a HAR");
-  if (log._vera === undefined) {
-    if (parts.cutShort) throw new Error("it begins as a HAR, but is cut short");
-    const { exchanges } = readForeignHar(parts);
-    refuseFloodOfFrames(exchanges);
-    return exchanges;
-  }
+  if (log._vera === undefined) return readForeignHar(parts).exchanges;
   const { command, traffic, exchanges } = parseHar(parts);
   if (command === "client") throw new Error("it is of a client test, whose answers are the mock's own");
   if (traffic?.blanked)
@@ -115,7 +107,7 @@ function recordedOf(exchange: Exchange, contract: Contract, paced: boolean): Rec
 /** Reads a HAR, or a folder's newest, and returns the edits that answer a question from it. */
 export function readReplay(named: string, contract: Contract, paced: boolean): (call: Call) => Edit[] {
   const file = newestRecording(named) ?? named;
-  const bytes = readUserFile(file, "the recording", LIMIT_MIB);
+  const bytes = readUserFile(file, "the recording", HAR_LIMIT_MIB);
   const byQuestion = new Map<string, Recorded[]>();
   /** A run's own questions, which may be quoted. Those of other traffic may be a patient's words. */
   const quotable: Record<Api, string[]> = { v3: [], v2: [] };

@@ -13,9 +13,9 @@ import {
   type Path,
   pointer,
 } from "../../lib/model/json.ts";
+import { memoize } from "../../lib/model/memoize.ts";
 import { messageOf, UnknownName } from "../../lib/model/setup-error.ts";
 import { APIS, type Api } from "../../lib/model/terms.ts";
-import { once } from "../../lib/wire/read.ts";
 import { combine } from "../scenarios/combine.ts";
 import { breachesIn } from "./judged.ts";
 import { errorsOf } from "./replies.ts";
@@ -43,7 +43,7 @@ export interface StubMistake {
 const TEXT: Schema = { type: "string", minLength: 1 };
 
 /** The schema, with no field allowed that it does not list. A fixture's misspelt field would otherwise pass. */
-const closed = once((schema: Schema): Schema => {
+const closed = memoize((schema: Schema): Schema => {
   const { properties, items: item, additionalProperties: others } = schema;
   if (item) return { ...schema, items: closed(item) };
   if (typeof others === "object") return { ...schema, additionalProperties: closed(others) };
@@ -63,7 +63,7 @@ const STUB: Schema = closed({
 });
 
 /** A reply may leave out any field of the answer. */
-const replySchema = once(({ properties }: Schema) =>
+const replySchema = memoize(({ properties }: Schema) =>
   closed({ type: "object", properties: { ...properties, error: TEXT, scenario: TEXT } }),
 );
 

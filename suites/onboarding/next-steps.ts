@@ -7,7 +7,7 @@ import type { TargetError } from "../../lib/model/setup-error.ts";
 import type { Api } from "../../lib/model/terms.ts";
 import type { Context } from "../../lib/run/probe.ts";
 import { repeatsIn, troubleOf } from "../../lib/wire/trouble.ts";
-import { stranger } from "../common/requests/contact.ts";
+import { whyNotTheApi } from "../common/requests/contact.ts";
 import { ASK_VERA } from "./topics.ts";
 
 /** A finished run of onboarding, from which the checklist is made. */
@@ -46,7 +46,7 @@ export function whenOpen({ context, recording, report, withoutV3 }: Onboarding, 
   const retried = repeatsIn(recording.exchanges);
   const lastTries = recording.exchanges.filter(({ api, id }) => apis.includes(api) && !retried.has(id));
   const contacts = lastTries.filter(({ intent }) => intent.purpose === "contact");
-  const unusable = contacts.map((exchange) => stranger(context, exchange)).find(Boolean);
+  const unusable = contacts.map((exchange) => whyNotTheApi(context, exchange)).find(Boolean);
   if (unusable) return WHEN_UNUSABLE[unusable.blame];
 
   const troubles = lastTries.map((it) => (it.ending.kind === "limit" ? "cut" : troubleOf(it)));

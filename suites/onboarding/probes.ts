@@ -5,21 +5,21 @@ import type { CheckId, ProbeId } from "../../lib/model/ids.ts";
 import type { JsonObject } from "../../lib/model/json.ts";
 import { APIS, type Api } from "../../lib/model/terms.ts";
 import type { Context, Probe, Session } from "../../lib/run/probe.ts";
-import { stranger } from "../common/requests/contact.ts";
+import { whyNotTheApi } from "../common/requests/contact.ts";
 import { plainBody as v2Body } from "../v2/bodies.ts";
 import { contact } from "../v3/requests/contact.ts";
 import { GZIP } from "../walks/settings.ts";
-import type { Ask, Reconnect, Step } from "../walks/steps.ts";
+import type { Ask, Step } from "../walks/steps.ts";
+import { reconnect } from "../walks/steps.ts";
 import { walking } from "../walks/walking.ts";
 
-const RECONNECT: Reconnect = { do: "reconnect", as: "the owner" };
 /** A stream without compression, one with, and the JSON lane. */
 const SHAPES: Ask[] = [
-  { do: "ask", lane: "streamed", during: [RECONNECT] },
+  { do: "ask", lane: "streamed", during: [reconnect()] },
   { do: "ask", lane: "streamed", headers: GZIP },
   { do: "ask", lane: "json" },
 ];
-const DROP: Step[] = [{ do: "drop", lane: "streamed", about: "a plain question" }, RECONNECT];
+const DROP: Step[] = [{ do: "drop", lane: "streamed", about: "a plain question" }, reconnect()];
 
 /** The probes that onboarding sends. Some are borrowed from `suite`. A probe is left out when no check in `selected` needs it. */
 export function onboardingProbes(
@@ -38,7 +38,7 @@ export function onboardingProbes(
     about: "with context",
     headers: GZIP,
     fields: { context: earlier },
-    during: [RECONNECT],
+    during: [reconnect()],
   };
   const serves = (...ids: CheckId[]): boolean => selected.some(({ id }) => ids.includes(id));
   // These are safe to send to production: each is one fixed request.
@@ -82,7 +82,7 @@ function watchedForBlocks(context: Context, probe: Probe): Probe {
     async send(outgoing) {
       const exchange = await session.send(outgoing);
       const { status, headers = {} } = exchange.response ?? {};
-      const error = (status === 407 || mediaType(headers) === "text/html") && stranger(context, exchange);
+      const error = (status === 407 || mediaType(headers) === "text/html") && whyNotTheApi(context, exchange);
       if (error && error.blame === "network") throw error;
       return exchange;
     },

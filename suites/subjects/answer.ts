@@ -1,10 +1,11 @@
-import { API, isTerminal } from "../../lib/model/apis.ts";
+import { hasEnding } from "../../lib/model/apis.ts";
 import { type Subject, Subjects } from "../../lib/model/check.ts";
 import { type Exchange, type Frame, isPaid } from "../../lib/model/exchange.ts";
 import { dig, isObject, type Json, type JsonObject } from "../../lib/model/json.ts";
 import { type FaultMark, markAt, RAW_TEXT } from "../../lib/model/mark.ts";
+import { memoize } from "../../lib/model/memoize.ts";
 import type { Lane } from "../../lib/model/terms.ts";
-import { once, responseJson, standingDeltas, streamOf } from "../../lib/wire/read.ts";
+import { responseJson, standingDeltas, stopFrameOf, streamOf } from "../../lib/wire/read.ts";
 import type { Stream } from "../../lib/wire/sse.ts";
 import { troubleOf } from "../../lib/wire/trouble.ts";
 import { type Reply, replyOf } from "./reply.ts";
@@ -70,7 +71,7 @@ export function replayOf(exchange: Exchange): Answer | undefined {
   return exchange.request.method === "GET" && streamOf(exchange) ? readAnswer(exchange) : undefined;
 }
 
-const readAnswer = once((exchange: Exchange): Answer | undefined => {
+const readAnswer = memoize((exchange: Exchange): Answer | undefined => {
   const reply = replyOf(exchange);
   if (!reply) return undefined;
   const arrived = exchange.ending.kind === "complete" && !troubleOf(exchange);
@@ -84,7 +85,7 @@ const readAnswer = once((exchange: Exchange): Answer | undefined => {
 
   const { frames } = stream;
   const deltas = standingDeltas(frames);
-  const ended = frames.some((frame) => frame.type === "finish" || isTerminal(exchange.api, frame));
+  const ended = hasEnding(exchange.api, frames);
   return {
     ...reply,
     lane: "streamed",
@@ -92,7 +93,7 @@ const readAnswer = once((exchange: Exchange): Answer | undefined => {
     frames,
     text: deltas.filter((delta) => typeof delta === "string").join(""),
     whole: arrived && ended && !framingFault(stream) && deltas.every((delta) => typeof delta === "string"),
-    stop: frames.find(API[exchange.api].stop.is),
+    stop: stopFrameOf(exchange),
   };
 });
 

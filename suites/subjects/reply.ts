@@ -7,9 +7,10 @@ import type { CheckId, Glob, Purpose } from "../../lib/model/ids.ts";
 import type { Json } from "../../lib/model/json.ts";
 import { dig } from "../../lib/model/json.ts";
 import { markAt, STATUS } from "../../lib/model/mark.ts";
+import { memoize } from "../../lib/model/memoize.ts";
 import { type Breach, breachAt, type Outcome, unseen } from "../../lib/model/outcome.ts";
 import type { Api } from "../../lib/model/terms.ts";
-import { errorCode, laneOf, once, responseJson, sentJson } from "../../lib/wire/read.ts";
+import { errorCode, laneOf, responseJson, sentJson } from "../../lib/wire/read.ts";
 import { courseOf, repeatsIn, troubleOf } from "../../lib/wire/trouble.ts";
 
 /** An exchange that got a response, with the parts that checks read. */
@@ -23,7 +24,7 @@ export interface Reply extends Subject {
   mediaType: string;
 }
 
-export const replyOf = once((exchange: Exchange): Reply | undefined => {
+export const replyOf = memoize((exchange: Exchange): Reply | undefined => {
   const { response, intent } = exchange;
   if (!response) return undefined;
   const { status, headers } = response;
@@ -38,11 +39,8 @@ export const replies = new Subjects("response", "no response came from the API",
   ),
 );
 
-/** The purpose of a request to the other API, which is sent only to learn about a key. */
-export const ASIDE = "aside";
-
 export const posts = replies.where(
-  ({ exchange, intent }) => exchange.request.method === "POST" && intent.purpose !== ASIDE,
+  ({ exchange, intent }) => exchange.request.method === "POST" && intent.purpose !== "aside",
 );
 
 /** The 2xx responses to POSTs, whether or not their bodies were read. */

@@ -3,9 +3,10 @@ import type { Evidence } from "../../lib/model/check.ts";
 import type { Exchange, Frame } from "../../lib/model/exchange.ts";
 import { isPaid } from "../../lib/model/exchange.ts";
 import { dig } from "../../lib/model/json.ts";
+import { memoize } from "../../lib/model/memoize.ts";
 import { THRESHOLDS } from "../../lib/model/thresholds.ts";
 import { isDelta } from "../../lib/wire/deltas.ts";
-import { once, responseJson, sentJson, streamOf } from "../../lib/wire/read.ts";
+import { responseJson, sentJson, streamOf } from "../../lib/wire/read.ts";
 import { troubleOf } from "../../lib/wire/trouble.ts";
 import { answerOf, realAnswers, replayOf } from "./answer.ts";
 import { threadOf } from "./v3-answer.ts";
@@ -39,7 +40,7 @@ function mayHaveRun({ response }: Exchange): boolean {
   return !response || response.status < 300 || response.status === 422 || response.status >= 500;
 }
 
-const threadsIn = once((evidence: Evidence): Map<string, Thread> => {
+const threadsIn = memoize((evidence: Evidence): Map<string, Thread> => {
   const threads = new Map<string, Thread>();
   for (const exchange of evidence) {
     const [named, answer] = [namedThread(exchange), answerOf(exchange)];
@@ -116,7 +117,7 @@ function freshReads(frames: Frame[]): number[] {
   return reads.filter((_, read) => !isBacklog(read) && !isBacklog(read - 1)).map(([at]) => at);
 }
 
-const deltasByRead = once((frames: Frame[]): [at: number, deltas: number][] => {
+const deltasByRead = memoize((frames: Frame[]): [at: number, deltas: number][] => {
   const counts = new Map<number, number>();
   for (const { at } of frames.filter(isDelta)) counts.set(at, (counts.get(at) ?? 0) + 1);
   return [...counts];

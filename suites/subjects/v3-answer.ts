@@ -1,7 +1,7 @@
 import type { Tool } from "../../lib/contract/contract.ts";
 import type { Evidence } from "../../lib/model/check.ts";
 import { dig, items, type Json } from "../../lib/model/json.ts";
-import { once } from "../../lib/wire/read.ts";
+import { memoize } from "../../lib/model/memoize.ts";
 import { type Answer, answerOf, answers, ofType, type Part, partOf } from "./answer.ts";
 import type { Reply } from "./reply.ts";
 
@@ -24,7 +24,7 @@ export interface ToolCall {
 /** What leaks when a call is shown that should not be. */
 export const PAYLOADS = ["/input", "/output"];
 
-export const callsOf = once((answer: Answer): ToolCall[] => {
+export const callsOf = memoize((answer: Answer): ToolCall[] => {
   if (!answer.stream) {
     return items(answer.json?.tool_outputs).flatMap((entry, at) => {
       const [tool, output] = [dig(entry, "tool"), dig(entry, "output")];
@@ -64,7 +64,7 @@ export const callsOf = once((answer: Answer): ToolCall[] => {
   return calls;
 });
 
-export const referencesOf = once((answer: Answer): Part[] => [
+export const referencesOf = memoize((answer: Answer): Part[] => [
   ...items(answer.json?.references).map((value, at) => partOf(answer, value, `/references/${at}`)),
   ...ofType(answer.frames, "data-sources").flatMap((frame) =>
     items(dig(frame.json, "data", "sources")).map((value, at) =>

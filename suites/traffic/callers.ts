@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Contract } from "../../lib/contract/contract.ts";
 import { type Reason, reasonLine } from "../../lib/contract/explain/explain.ts";
 import { isSafeName } from "../../lib/contract/explain/names.ts";
-import { API, isTerminal } from "../../lib/model/apis.ts";
+import { API, hasEnding } from "../../lib/model/apis.ts";
 import type { Evidence, Subject } from "../../lib/model/check.ts";
 import { check, Subjects } from "../../lib/model/check.ts";
 import type { Exchange } from "../../lib/model/exchange.ts";
@@ -16,12 +16,12 @@ import type { Outcome } from "../../lib/model/outcome.ts";
 import { unseen } from "../../lib/model/outcome.ts";
 import { duration } from "../../lib/model/text.ts";
 import { routeOf } from "../../lib/traffic/route.ts";
-import { errorCode, sentJson, streamOf } from "../../lib/wire/read.ts";
+import { errorCode, sentJson, stopFrameOf, streamOf } from "../../lib/wire/read.ts";
 import { isFailureFrame, retryAfterMs } from "../../lib/wire/trouble.ts";
 import type { CallRule, Complaint } from "../client/client-check.ts";
 import { complaint } from "../client/client-check.ts";
 import { TIMER_SLACK_MS } from "../scenarios/trouble.ts";
-import { reasonsIn } from "./intent.ts";
+import { mistakesInRequest } from "./intent.ts";
 
 /** A question that comes again later than this may be a person's, and not a retry. */
 const RETRY_MS = 60_000;
@@ -68,7 +68,7 @@ function sameBody(a: Exchange, b: Exchange): boolean {
 
 /** When a caller could know how its request had gone. */
 function knownAt(exchange: Exchange): number {
-  const stop = streamOf(exchange)?.frames.find(API[exchange.api].stop.is);
+  const stop = stopFrameOf(exchange);
   return stop?.at ?? (isSuccess(exchange) ? exchange.ending.at : (exchange.response?.at ?? 0));
 }
 
@@ -105,7 +105,7 @@ function waitOf({ response }: Exchange): number | undefined {
 
 /** How a request was turned down for good, if it was. */
 function rejectionOf(exchange: Exchange): string | undefined {
-  const stop = streamOf(exchange)?.frames.find(API[exchange.api].stop.is);
+  const stop = stopFrameOf(exchange);
   if ([errorCode(exchange), dig(stop?.json, "data", "code")].includes("question_too_long")) return TOO_LONG;
   const status = exchange.response?.status ?? 0;
   return stop || status === 422 ? "a refusal" : [400, 401, 403].includes(status) ? `a ${status}` : undefined;
@@ -116,7 +116,7 @@ const TOO_LONG = "question_too_long";
 function isDropped(exchange: Exchange): boolean {
   const { api, response, ending } = exchange;
   const frames = streamOf(exchange)?.frames;
-  const isOver = frames?.some((it) => it.type === "finish" || isTerminal(api, it) || isFailureFrame(it));
+  const isOver = frames && (hasEnding(api, frames) || frames.some(isFailureFrame));
   const isUnknown = exchange.unread || (exchange.untimed && ending.kind === "hung-up");
   return (
     isPost(exchange) &&
@@ -145,7 +145,7 @@ function markOf(reason: Reason): FaultMark | undefined {
 function expectValid({ exchange }: Subject, contract: Contract): Complaint[] {
   const { request, response, intent } = exchange;
   const status = response?.status ?? 0;
-  const faults = reasonsIn(exchange, contract).map(
+  const faults = mistakesInRequest(exchange, contract).map(
     (reason): Complaint => ({
       ...complaint("a valid body", reason.message),
       path: placeOf(reason) || reason.rule,

@@ -14,7 +14,7 @@ import type { Traffic } from "../../lib/model/report.ts";
 import type { Context } from "../../lib/run/probe.ts";
 import type { Overheard } from "../../lib/traffic/route.ts";
 import { routeOf } from "../../lib/traffic/route.ts";
-import { errorCode, sentJson, streamOf } from "../../lib/wire/read.ts";
+import { errorCode, sentJson, stopFrameOf, streamOf } from "../../lib/wire/read.ts";
 import { toolsOf, turnOf } from "../../lib/wire/turn.ts";
 import { answerOf } from "../subjects/answer.ts";
 import { shows } from "../subjects/v3-answer.ts";
@@ -25,7 +25,10 @@ const SALT = randomBytes(16);
 const explained = new WeakMap<Exchange["request"], Reason[]>();
 
 /** Remembered, since a request is asked about again with each later one of its conversation. */
-export function reasonsIn({ api, request }: Pick<Exchange, "api" | "request">, contract: Contract): Reason[] {
+export function mistakesInRequest(
+  { api, request }: Pick<Exchange, "api" | "request">,
+  contract: Contract,
+): Reason[] {
   const reasons = explained.get(request) ?? explain(request.body ?? "", api, contract);
   explained.set(request, reasons);
   return reasons;
@@ -78,7 +81,7 @@ function caseOf(exchange: Exchange, contract: Contract): Case {
   if (request.method !== "POST") return { label: "a request with another method" };
   if (bodyOnly) return { purpose: isSuccess(exchange) ? "question" : "traffic", label: "a saved answer" };
 
-  const [reason] = reasonsIn(exchange, contract);
+  const [reason] = mistakesInRequest(exchange, contract);
   // A server may validate a body before it looks at the key.
   if (intent.key === "none" && (!reason || response?.status === 401))
     return { purpose: response?.status === 400 ? "traffic" : "missing-key", label: "a request with no key" };
@@ -107,7 +110,7 @@ function invalidCase(exchange: Exchange, { rule, path }: Reason): Case {
 function validCase(exchange: Exchange, contract: Contract): Case {
   const { api, response, request } = exchange;
   const label = turnOf(exchange) === "follow-up" ? "a follow-up" : "a question";
-  const stop = streamOf(exchange)?.frames.find(API[api].stop.is);
+  const stop = stopFrameOf(exchange);
   const limit = contract[api].request.properties?.question?.["x-length-limit"];
   if (limit !== undefined && isTooLong(String(dig(sentJson(exchange), "question")), limit))
     return { purpose: response?.status === 403 ? "traffic" : "too-long", label: "an over-long question" };

@@ -2,6 +2,7 @@ import type { Purpose } from "../../lib/model/ids.ts";
 import type { JsonObject } from "../../lib/model/json.ts";
 import { items } from "../../lib/model/json.ts";
 import type { KeyRole, Lane } from "../../lib/model/terms.ts";
+import { LANE_NAMES } from "../../lib/model/terms.ts";
 import type { Cost, Outgoing } from "../../lib/run/probe.ts";
 
 // A walk is a conversation written down as values, so that it can be generated, shrunk and printed.
@@ -63,7 +64,12 @@ export interface Walk {
   spell?(body: JsonObject): string;
 }
 
-export const LANE_NAMES: Record<Lane, string> = { streamed: "streamed", json: "JSON lane" };
+export const reconnect = (as: Reconnect["as"] = "the owner"): Reconnect => ({ do: "reconnect", as });
+
+/** Every reconnect that must get no stream. */
+export const STRANGERS_RECONNECT = (
+  ["nobody", "a wrong key", "another partner", "an unknown id"] as const
+).map(reconnect);
 
 export function isAsk(step: Step): step is Ask {
   return step.do === "ask" || step.do === "again" || step.do === "drop" || step.do === "together";

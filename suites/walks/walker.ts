@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { deriveSeed, draw } from "../../lib/generate/seed.ts";
 import { API, apiOf } from "../../lib/model/apis.ts";
-import { codeWord } from "../../lib/model/code-words.ts";
+import { caseReference } from "../../lib/model/case-references.ts";
 import type { Exchange } from "../../lib/model/exchange.ts";
 import { isPaid } from "../../lib/model/exchange.ts";
 import { dig, setAt } from "../../lib/model/json.ts";
@@ -246,7 +246,9 @@ export class Walker {
 
   #request(step: Exclude<Step, Reconnect>, thread: string | undefined): Outgoing {
     const name = isAsk(step) && step.common ? "common" : `${this.#name} ${this.#words++}`;
-    const words = [1, 2, 3].map((nth) => codeWord(deriveSeed(this.#context.scope.seed, `${name} ${nth}`)));
+    const words = [1, 2, 3].map((nth) =>
+      caseReference(deriveSeed(this.#context.scope.seed, `${name} ${nth}`)),
+    );
     const { refusedQuestion } = this.#session.credentials;
     return requestFor(this.#context, this.#walk, step, {
       thread,

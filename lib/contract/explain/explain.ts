@@ -5,6 +5,7 @@ import { API } from "../../model/apis.ts";
 import type { Mistake, Rule } from "../../model/exchange.ts";
 import type { Json, JsonObject, Path } from "../../model/json.ts";
 import { dig, isObject, items, parseJson, pointer } from "../../model/json.ts";
+import { memoize } from "../../model/memoize.ts";
 import type { Api } from "../../model/terms.ts";
 import { APIS } from "../../model/terms.ts";
 import type { Contract } from "../contract.ts";
@@ -35,9 +36,9 @@ export const MOST_REASONS = 200;
 export function explain(text: string, api: Api, contract: Contract): Reason[] {
   const sent = parseJson(text);
   if (sent !== undefined && violations(contract[api].request, sent).length === 0) return [];
-  const { root, slips } = readTree(text);
+  const { root, mistakes } = readTree(text);
   const body = sent !== undefined ? sent : root && jsonOf(root);
-  const inSyntax = slips.map(
+  const inSyntax = mistakes.map(
     ({ message, ...rest }): Reason => ({
       ...rest,
       rule: "syntax",
@@ -59,9 +60,9 @@ export function explainValue(schema: Schema, value: Json | undefined, path: Path
 }
 
 /** Why a text is not JSON. The message of `JSON.parse` would quote it. */
-export function firstSlip(text: string): string {
-  const [slip = { offset: 0, message: "it does not parse" }] = readTree(text).slips;
-  return `${slip.message}, at ${positionOf(text, slip)}`;
+export function whyNotJson(text: string): string {
+  const [mistake = { offset: 0, message: "it does not parse" }] = readTree(text).mistakes;
+  return `${mistake.message}, at ${positionOf(text, mistake)}`;
 }
 
 /** "line 2, column 3" */
@@ -70,7 +71,7 @@ export function positionOf(text: string, { offset }: { offset: number }): string
   return `line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}`;
 }
 
-/** A reason as one line. A slip of syntax has no path, so it gives its position. */
+/** A reason as one line. A mistake of syntax has no path, so it gives its position. */
 export function reasonLine(text: string, reason: Reason): string {
   const where = reason.rule === "syntax" ? ` (${positionOf(text, reason)})` : "";
   return `${reason.message}${where}${adviceOf(reason)}`;
@@ -95,12 +96,12 @@ function likeliest(names: string[], contract: Contract): Api {
 
 function readTree(text: string, broken = false): ReturnType<typeof readSyntax> {
   try {
-    return broken ? { root: parseTree(text), slips: [] } : readSyntax(text);
+    return broken ? { root: parseTree(text), mistakes: [] } : readSyntax(text);
   } catch {
     // The parser recurses, so very deep nesting overflows the stack.
-    const slips =
+    const mistakes =
       parseJson(text) === undefined ? [{ offset: 0, message: "it nests too deeply to say where" }] : [];
-    return { slips };
+    return { mistakes };
   }
 }
 
@@ -179,13 +180,8 @@ function reasonsAt(
   return [{ rule: "value", path, message: `${pointer([...path, ...below]) || where} ${violation.message}` }];
 }
 
-const forms = new WeakMap<Schema, Schema[]>();
-
-/** Remembered, since a validator is compiled for each new schema. */
-function formsOf(schema: Schema): Schema[] {
-  if (!forms.has(schema)) forms.set(schema, branches(schema));
-  return forms.get(schema) as Schema[];
-}
+/** Memoized, because a validator is compiled for each new schema object. */
+const formsOf = memoize(branches);
 
 function inList(
   item: Schema | undefined,

@@ -1,14 +1,14 @@
 // Says where a text stops being JSON, and why. No message quotes the text.
 import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 
-export interface SyntaxSlip {
+export interface SyntaxMistake {
   offset: number;
   message: string;
   meant?: string;
 }
 
 /** What people write in place of JSON, by the text at which parsing stops. */
-const HABITS: [found: RegExp, message: string, meant: string][] = [
+const COMMON_MISTAKES: [found: RegExp, message: string, meant: string][] = [
   [/^\/[/*]/, "JSON has no comments", "Remove it"],
   [/^```/, "this is a Markdown fence", "Remove it"],
   [/^'/, "JSON has no single quotes", "Use double quotes, as a JSON serialiser does"],
@@ -36,41 +36,44 @@ const DUE: Partial<Record<ReturnType<typeof printParseErrorCode>, string>> = {
 };
 
 /**
- * Every comment and trailing comma, and the first of any other slip, since the rest would follow from it. Without
- * such a slip the text can still be read, and `root` is its tree.
+ * Every comment and trailing comma, and the first of any other mistake, since the rest would follow from it. Without
+ * such a mistake the text can still be read, and `root` is its tree.
  */
-export function readSyntax(text: string): { root?: Node; slips: SyntaxSlip[] } {
+export function readSyntax(text: string): { root?: Node; mistakes: SyntaxMistake[] } {
   const parse = (lenient: boolean): { root?: Node; errors: ParseError[] } => {
     const errors: ParseError[] = [];
     const root = parseTree(text, errors, { disallowComments: !lenient, allowTrailingComma: lenient });
     return { root, errors };
   };
   const strict = parse(false);
-  if (strict.errors.length === 0) return { root: strict.root, slips: [] };
+  if (strict.errors.length === 0) return { root: strict.root, mistakes: [] };
   const { root, errors } = parse(true);
   const [fatal] = errors;
   // The parser reports a trailing comma twice.
   const offsets = new Set(
     strict.errors.map(({ offset }) => offset).filter((at) => !fatal || at < fatal.offset),
   );
-  const slips = [...offsets].map(
+  const mistakes = [...offsets].map(
     (offset) =>
-      habitAt(text, offset) ?? {
+      commonMistakeAt(text, offset) ?? {
         offset: text.lastIndexOf(",", offset),
         message: "JSON has no comma after the last item",
         meant: "Remove it",
       },
   );
-  return fatal ? { slips: [...slips, describe(text, fatal)] } : { root, slips };
+  return fatal ? { mistakes: [...mistakes, describe(text, fatal)] } : { root, mistakes };
 }
 
-function habitAt(text: string, offset: number): SyntaxSlip | undefined {
-  const [, message, meant] = HABITS.find(([found]) => found.test(text.slice(offset, offset + 100))) ?? [];
+function commonMistakeAt(text: string, offset: number): SyntaxMistake | undefined {
+  const [, message, meant] =
+    COMMON_MISTAKES.find(([found]) => found.test(text.slice(offset, offset + 100))) ?? [];
   return message ? { offset, message, meant } : undefined;
 }
 
-function describe(text: string, { error, offset }: ParseError): SyntaxSlip {
+function describe(text: string, { error, offset }: ParseError): SyntaxMistake {
   if (text.trim() === "") return { offset: 0, message: "it is empty" };
   const due = DUE[printParseErrorCode(error)] ?? "this is no JSON value";
-  return habitAt(text, offset) ?? { offset, message: offset < text.length ? due : `it ends where ${due}` };
+  return (
+    commonMistakeAt(text, offset) ?? { offset, message: offset < text.length ? due : `it ends where ${due}` }
+  );
 }

@@ -4,13 +4,13 @@ import type { Contract } from "../../contract/contract.ts";
 import { type Check, check, type Evidence, type Subject, Subjects } from "../../model/check.ts";
 import type { Exchange } from "../../model/exchange.ts";
 import { markAt } from "../../model/mark.ts";
+import { memoize } from "../../model/memoize.ts";
 import { type Breach, type Outcome, unseen } from "../../model/outcome.ts";
 import type { Recording } from "../../model/recording.ts";
 import { isDrift, type Report } from "../../model/report.ts";
 import type { PathShape, Shape } from "../../model/shape.ts";
 import { APIS, type Api } from "../../model/terms.ts";
 import { counted } from "../../model/text.ts";
-import { once } from "../../wire/read.ts";
 import { isSameTarget } from "../changes.ts";
 import { newPaths, withRun } from "./compare.ts";
 import { type Outline, parentOf, REQUESTS, requestNameOf, ShapeCounter } from "./shape.ts";
@@ -81,7 +81,7 @@ export function driftOf(
     history,
     run,
     merged,
-    outlineOf: once((it: Exchange) => counter.outlineOf(it)),
+    outlineOf: memoize((it: Exchange) => counter.outlineOf(it)),
   });
   const news = newPaths(history, run).map(([kind, path]) => describeNew(kind, path, run));
   return {

@@ -207,6 +207,6 @@ function note(paths: Outline["paths"], path: string, value: Json | undefined, fr
 }
 
 /** Whether a path stands for the items of a list, or of a map that is keyed by data. */
-export function isItem(path: string): boolean {
+function isItem(path: string): boolean {
   return path.startsWith("*", path.lastIndexOf("/") + 1);
 }

@@ -2,9 +2,10 @@
 
 import { getNodePath, type Node, type ParseError, parseTree } from "jsonc-parser";
 import type { Exchange } from "../../model/exchange.ts";
+import { memoize } from "../../model/memoize.ts";
 import { counted } from "../../model/text.ts";
 import { tooDeep } from "../../wire/limits.ts";
-import { once, responseText, streamOf } from "../../wire/read.ts";
+import { responseText, streamOf } from "../../wire/read.ts";
 import type { Leaks } from "./leaks.ts";
 import { LONGEST_PARSED, membersOf } from "./outline.ts";
 
@@ -27,7 +28,7 @@ export function concealing({ isLeaked, mayShow }: Leaks): (exchange: Exchange) =
     );
   };
 
-  return once((exchange: Exchange): Exchange => {
+  return memoize((exchange: Exchange): Exchange => {
     const { response, ending } = exchange;
     if (!response || !mayShow(responseText(exchange))) return exchange;
     const stream = streamOf(exchange);

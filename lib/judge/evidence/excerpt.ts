@@ -3,10 +3,11 @@
 import { type Node, type ParseError, parseTree } from "jsonc-parser";
 import { describeEnding, type Exchange, type Frame } from "../../model/exchange.ts";
 import type { FaultMark } from "../../model/mark.ts";
+import { memoize } from "../../model/memoize.ts";
 import type { Excerpt, ExcerptLine, Finding } from "../../model/report.ts";
 import { shortened } from "../../model/text.ts";
 import { tooDeep } from "../../wire/limits.ts";
-import { answerText, once, responseText, streamOf } from "../../wire/read.ts";
+import { answerText, responseText, streamOf } from "../../wire/read.ts";
 import type { Mark } from "../../wire/sse.ts";
 import { type Leaks, stepsOf } from "./leaks.ts";
 import { focusOn, LONGEST_PARSED, outline } from "./outline.ts";
@@ -26,8 +27,8 @@ function parsed(text: string): Parsed {
   return errors[0] ? { text, errorAt: errors[0].offset } : { text, root };
 }
 
-const parsedFrame = once((frame: Frame) => parsed(frame.data));
-const parsedBody = once((exchange: Exchange) => parsed(streamOf(exchange) ? "" : responseText(exchange)));
+const parsedFrame = memoize((frame: Frame) => parsed(frame.data));
+const parsedBody = memoize((exchange: Exchange) => parsed(streamOf(exchange) ? "" : responseText(exchange)));
 
 /** The line of a stream that belongs to no frame: one that is not SSE, or a last one that was never closed. */
 export function strayOf(exchange: Exchange): Mark | undefined {

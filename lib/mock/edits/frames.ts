@@ -1,3 +1,4 @@
+import { DONE } from "../../model/exchange.ts";
 import type { JsonObject } from "../../model/json.ts";
 import type { Call } from "../call.ts";
 import { DONE_FRAME, type MockFrame } from "../render/reply.ts";
@@ -5,7 +6,7 @@ import type { Edit } from "./edit.ts";
 
 /** A frame's `type`; `[DONE]` for the end marker, and undefined for other raw text. */
 export function frameType(frame: MockFrame): string | undefined {
-  if (typeof frame === "string") return frame === DONE_FRAME ? "[DONE]" : undefined;
+  if (typeof frame === "string") return frame === DONE_FRAME ? DONE : undefined;
   return typeof frame.type === "string" ? frame.type : undefined;
 }
 

@@ -5,7 +5,7 @@ import type { RecordedResponse } from "../../model/exchange.ts";
 import { SetupError } from "../../model/setup-error.ts";
 import { readUserFile } from "../../system/files.ts";
 
-export const PASSPHRASE_VARIABLE = "VERA_CERT_PASSPHRASE";
+const PASSPHRASE_VARIABLE = "VERA_CERT_PASSPHRASE";
 const LIMIT_MIB = 1;
 
 export const CERTIFICATE_REMEDY = "Give one that it trusts with --cert FILE --cert-key FILE";

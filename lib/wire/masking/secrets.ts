@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Keys } from "../../model/terms.ts";
 import { KEY_VARIABLES } from "../../model/terms.ts";
+import { escapeRegExp } from "../../model/text.ts";
 import { maskDecoded } from "./decoded.ts";
 
 export const MASK = "***";
@@ -26,7 +27,7 @@ export class Secrets {
       ])
       .sort((a, b) => b.length - a.length);
     const patterns = [...new Set(forms)].map((form) => {
-      const literal = form.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
+      const literal = escapeRegExp(form);
       return form.length < DISTINCTIVE ? `(?<![\\w-])${literal}(?![\\w-])` : literal;
     });
     this.#pattern = patterns.length > 0 ? new RegExp(patterns.join("|"), "gi") : undefined;
@@ -60,12 +61,12 @@ export class Secrets {
 }
 
 /** The keys in the environment, for text that comes from outside a run. */
-export function environmentKeys(): Secrets {
+export function environmentSecrets(): Secrets {
   return new Secrets(keysInEnvironment());
 }
 
 /** The keys that are long enough to be masked anywhere in a report, where a key such as `test` would spoil other words. */
-export function distinctiveKeys(keys: Keys | undefined): Secrets {
+export function distinctiveSecrets(keys: Keys | undefined): Secrets {
   const all = keys ? Object.values(keys).map((key) => key?.trim() ?? "") : keysInEnvironment();
   return new Secrets(all.filter((key) => key.length >= DISTINCTIVE));
 }

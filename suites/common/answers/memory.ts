@@ -8,13 +8,13 @@ import { dig } from "../../../lib/model/json.ts";
 import type { Breach, Outcome } from "../../../lib/model/outcome.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";
+import { LANE_NAMES } from "../../../lib/model/terms.ts";
 import type { Catalogue } from "../../../lib/run/probe.ts";
 import { laneOf, sentJson } from "../../../lib/wire/read.ts";
 import { troubleOf } from "../../../lib/wire/trouble.ts";
 import { toolOfTurn } from "../../../lib/wire/turn.ts";
 import type { Answer } from "../../subjects/answer.ts";
 import { answerOf, realAnswers } from "../../subjects/answer.ts";
-import { BOTH_LANES } from "../../subjects/cases.ts";
 import {
   CANNOT_REPEAT,
   canRepeat,
@@ -24,12 +24,12 @@ import {
   quotedBy,
   quotesItsOwn,
   referenceMark,
+  referencesSentIn,
   repeatsItsQuestion,
-  wordsOf,
-} from "../../subjects/code-words.ts";
+} from "../../subjects/case-references.ts";
+import { BOTH_LANES } from "../../subjects/cases.ts";
 import { posts } from "../../subjects/reply.ts";
 import { isSameCaller, threadNamedBy } from "../../subjects/threads.ts";
-import { LANE_NAMES } from "../../walks/steps.ts";
 
 // What reached the model, as its case references show.
 
@@ -65,7 +65,8 @@ function owedBy({ exchange, lane, sent }: Answer, evidence: Evidence): Owed[] {
     inQuestion(turn).filter(
       (word) =>
         ![...turns, exchange].some(
-          (it) => it !== turn && [...wordsOf(it), ...(it === exchange ? [] : quotedBy(it))].includes(word),
+          (it) =>
+            it !== turn && [...referencesSentIn(it), ...(it === exchange ? [] : quotedBy(it))].includes(word),
         ),
     );
   return [
@@ -146,12 +147,12 @@ function leaks(exchange: Exchange, evidence: Evidence): Outcome {
   if (!thread && isPaid(exchange) && API[exchange.api].threads && dig(sentJson(exchange), "thread_id"))
     return unseen("the thread began before the recording");
   const given = [exchange, ...(thread?.turns ?? []).filter((it) => isSameCaller(it, exchange))].flatMap(
-    wordsOf,
+    referencesSentIn,
   );
   const foreign = quotedBy(exchange).filter((word) => !given.includes(word));
   const mark = foreign.length > 0 ? referenceMark(exchange, evidence, foreign) : undefined;
   const breaches = foreign.map((word): Breach => {
-    const source = evidence.find((it) => wordsOf(it).includes(word));
+    const source = evidence.find((it) => referencesSentIn(it).includes(word));
     const from = source ? `"${source.intent.label}"` : "a request outside this API's recording";
     const ownCaller = source !== undefined && isSameCaller(source, exchange);
     if (thread && ownCaller && threadNamedBy(source, evidence) === thread) {
@@ -178,7 +179,7 @@ function othersBefore(exchange: Exchange, evidence: Evidence): Exchange[] {
     it === exchange ||
     [threadNamedBy(exchange, evidence)?.first, exchange].includes(threadNamedBy(it, evidence)?.first ?? it);
   return evidence.filter(
-    (it) => isPaid(it) && it.sentAt < exchange.ending.at && wordsOf(it).length > 0 && !own(it),
+    (it) => isPaid(it) && it.sentAt < exchange.ending.at && referencesSentIn(it).length > 0 && !own(it),
   );
 }
 

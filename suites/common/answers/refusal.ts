@@ -6,13 +6,18 @@ import type { ProbeId } from "../../../lib/model/ids.ts";
 import { dig, items, type JsonObject } from "../../../lib/model/json.ts";
 import { markAt } from "../../../lib/model/mark.ts";
 import { type Outcome, unseen } from "../../../lib/model/outcome.ts";
-import { type Api, LANES, type Lane, REFUSED_QUESTION_VARIABLE } from "../../../lib/model/terms.ts";
+import {
+  type Api,
+  LANE_NAMES,
+  LANES,
+  type Lane,
+  REFUSED_QUESTION_VARIABLE,
+} from "../../../lib/model/terms.ts";
 import type { Catalogue, Context, Outgoing, Probe } from "../../../lib/run/probe.ts";
 import { laneOf } from "../../../lib/wire/read.ts";
 import { toolOfTurn } from "../../../lib/wire/turn.ts";
 import { type Answer, answerOf, ofType, streams, textAfter } from "../../subjects/answer.ts";
 import { expectError, mismatch, type Reply, validRepliesTo } from "../../subjects/reply.ts";
-import { LANE_NAMES } from "../../walks/steps.ts";
 
 const refusals = (lane: Lane): Subjects<Reply> =>
   validRepliesTo("refused").where(

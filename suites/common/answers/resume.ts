@@ -14,7 +14,7 @@ import { streamOf } from "../../../lib/wire/read.ts";
 import { isFailureFrame, troubleOf } from "../../../lib/wire/trouble.ts";
 import type { Answer } from "../../subjects/answer.ts";
 import { answerOf, answers, framingFault, replayOf, wholeStreams } from "../../subjects/answer.ts";
-import { quotedBy, referenceMark, wordsOf } from "../../subjects/code-words.ts";
+import { quotedBy, referenceMark, referencesSentIn } from "../../subjects/case-references.ts";
 import type { Reply } from "../../subjects/reply.ts";
 import { mismatch, openingOf, repliesTo, statusOf } from "../../subjects/reply.ts";
 import { isSameCaller, lastTurnBefore, reconnectsTo, wasWritingAfter } from "../../subjects/threads.ts";
@@ -47,7 +47,7 @@ const resumes = new Subjects("reconnect", "no answer could be reconnected to", (
 function mistakenFor({ original, replay, exchange, turn }: Resume, evidence: Evidence): Exchange | undefined {
   if (!replay?.text || original?.text.endsWith(replay.text)) return undefined;
   // Of a dropped answer only the start is known, so another's text proves nothing without that one's case reference.
-  const words = wordsOf(turn);
+  const words = referencesSentIn(turn);
   const marked = quotedBy(exchange).length > 0 && !quotedBy(exchange).some((word) => words.includes(word));
   if (!original?.whole && !marked) return undefined;
   const texts = [
@@ -64,10 +64,10 @@ function mistakenFor({ original, replay, exchange, turn }: Resume, evidence: Evi
 function leakedInto({ exchange, turn }: Resume, evidence: Evidence): Exchange | undefined {
   const own = evidence
     .filter((it) => isSameCaller(it, exchange) && reconnectsTo(exchange, it))
-    .flatMap(wordsOf);
+    .flatMap(referencesSentIn);
   const foreign = quotedBy(exchange).filter((word) => !own.includes(word) && !quotedBy(turn).includes(word));
   return foreign.length > 0
-    ? evidence.find((it) => wordsOf(it).some((word) => foreign.includes(word)))
+    ? evidence.find((it) => referencesSentIn(it).some((word) => foreign.includes(word)))
     : undefined;
 }
 
@@ -192,7 +192,7 @@ export function resume(api: Api, probes: Glob<ProbeId>[]): Partial<Catalogue> {
               mark: referenceMark(
                 reply.exchange,
                 evidence,
-                wordsOf(source).filter((word) => quotedBy(reply.exchange).includes(word)),
+                referencesSentIn(source).filter((word) => quotedBy(reply.exchange).includes(word)),
               ),
             };
           }

@@ -6,10 +6,10 @@ import { type Check, check, type Evidence } from "../../../lib/model/check.ts";
 import type { Exchange, Frame } from "../../../lib/model/exchange.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import { FRAME_TYPE, RAW_TEXT } from "../../../lib/model/mark.ts";
+import { memoize } from "../../../lib/model/memoize.ts";
 import { type Breach, type Outcome, unseen } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import type { Context } from "../../../lib/run/probe.ts";
-import { once } from "../../../lib/wire/read.ts";
 import type { Stream } from "../../../lib/wire/sse.ts";
 import { COURSES, courseOf } from "../../../lib/wire/trouble.ts";
 import { framingFault, streams, wholeStreams } from "../../subjects/answer.ts";
@@ -27,7 +27,7 @@ export function frameSchema({ frames }: Operation, type: string): Schema | undef
   return frames.get(type) ?? (type.startsWith("data-") ? frames.get("data-*") : undefined);
 }
 
-const withType = once(
+const withType = memoize(
   (schema: Schema): Schema =>
     schema.properties ? { ...schema, properties: { type: {}, ...schema.properties } } : schema,
 );

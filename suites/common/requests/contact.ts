@@ -5,7 +5,7 @@ import { errorCode } from "../../../lib/wire/read.ts";
 import { excerpt, replyOf } from "../../subjects/reply.ts";
 
 /** Says what answered in the API's place, when the response cannot be the API's own. */
-export function stranger({ contract }: Context, exchange: Exchange): TargetError | undefined {
+export function whyNotTheApi({ contract }: Context, exchange: Exchange): TargetError | undefined {
   const reply = replyOf(exchange);
   if (!reply || reply.status >= 500 || reply.status === 429) return undefined;
   const { status, headers, mediaType } = reply;
@@ -45,7 +45,7 @@ export const EMPTY_BODY: Outgoing = { purpose: "contact", label: "an empty objec
 /** Sends an empty body, and gives the API up if something else answers. */
 export async function makeContact(context: Context, session: Session): Promise<void> {
   const exchange = await session.send(EMPTY_BODY);
-  const error = stranger(context, exchange);
+  const error = whyNotTheApi(context, exchange);
   if (!error) return;
   session.block(error.message);
   session.abandonApi(error);

@@ -4,13 +4,14 @@ import type { Exchange } from "../../../lib/model/exchange.ts";
 import { isPaid } from "../../../lib/model/exchange.ts";
 import type { Purpose } from "../../../lib/model/ids.ts";
 import { setAt } from "../../../lib/model/json.ts";
+import { memoize } from "../../../lib/model/memoize.ts";
 import type { Breach, Outcome } from "../../../lib/model/outcome.ts";
 import { breachAt, notApplicable, unseen } from "../../../lib/model/outcome.ts";
 import type { Api, KeyRole, Profile } from "../../../lib/model/terms.ts";
 import { APIS, KEY_VARIABLES } from "../../../lib/model/terms.ts";
 import type { Catalogue, Context, Outgoing, Session } from "../../../lib/run/probe.ts";
 import { Slots } from "../../../lib/run/slots.ts";
-import { laneOf, once } from "../../../lib/wire/read.ts";
+import { laneOf } from "../../../lib/wire/read.ts";
 import { retryAfterMs } from "../../../lib/wire/trouble.ts";
 import type { Reply } from "../../subjects/reply.ts";
 import { isJson, mismatch, posts } from "../../subjects/reply.ts";
@@ -34,7 +35,7 @@ const SUSPECT = 200;
 const WAITS = ["retry-after", "ratelimit-reset"];
 
 /** Both APIs may count against one quota, so their probes take turns with the key. */
-const turnsWithKey = once((_: Context) => new Slots(1));
+const turnsWithKey = memoize((_: Context) => new Slots(1));
 const isThrottled = (exchange: Exchange | undefined): exchange is Exchange =>
   exchange?.response?.status === 429;
 

@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { longQuestion } from "../../../lib/generate/long-question.ts";
 import { deriveSeed, draw } from "../../../lib/generate/seed.ts";
 import { AWKWARD_TEXTS, shuffled, validBodies } from "../../../lib/generate/valid.ts";
+import { caseReference } from "../../../lib/model/case-references.ts";
 import { check } from "../../../lib/model/check.ts";
-import { codeWord } from "../../../lib/model/code-words.ts";
 import { isPaid } from "../../../lib/model/exchange.ts";
 import type { ProbeId } from "../../../lib/model/ids.ts";
 import { dig, type JsonObject, setAt } from "../../../lib/model/json.ts";
@@ -17,7 +17,8 @@ import type { Reply } from "../../subjects/reply.ts";
 import { repliesTo, statusOf } from "../../subjects/reply.ts";
 import { PASTED } from "../../walks/questions.ts";
 import { CLIENT_HEADERS, GZIP, newSettings } from "../../walks/settings.ts";
-import type { Ask, Reconnect, Reject } from "../../walks/steps.ts";
+import type { Ask, Reject } from "../../walks/steps.ts";
+import { reconnect, STRANGERS_RECONNECT } from "../../walks/steps.ts";
 import { walking } from "../../walks/walking.ts";
 import { plainBody, richMetadata, withFragileMetadata } from "../bodies.ts";
 
@@ -29,15 +30,14 @@ const TIMESTAMPS = [
   "20260105T093000Z",
 ];
 
-const reconnect = (as: Reconnect["as"] = "the owner"): Reconnect => ({ do: "reconnect", as });
-
 /** A code word stands at each end and in each role, so that a context which is cut or filtered loses one. */
 export function contexts(
   { scope }: Context,
   name: string,
   filler = 0,
 ): { turns: JsonObject[]; summary: string } {
-  const word = (at: number): string => `Case reference ${codeWord(deriveSeed(scope.seed, `${name} ${at}`))}.`;
+  const word = (at: number): string =>
+    `Case reference ${caseReference(deriveSeed(scope.seed, `${name} ${at}`))}.`;
   const more = Array.from({ length: filler }, () => [
     { role: "user", content: "And how often should it be measured?" },
     { role: "assistant", content: "Every few weeks, until it is under control." },
@@ -113,14 +113,18 @@ function walks(context: Context): Probe[] {
     purpose: "too-long",
     fields: { metadata: base.metadata, question: longQuestion(contract.v2.questionLimit + 1) },
   };
-  const strangers = (["nobody", "a wrong key", "another partner", "an unknown id"] as const).map(reconnect);
 
   return [
     // All have the same ids in their metadata, which Vera must not interpret, and the last two are open at once.
     walking(context, "v2.ask.plain", {
       base,
       steps: [
-        { do: "ask", lane: "streamed", about: "the smallest body", during: [reconnect(), ...strangers] },
+        {
+          do: "ask",
+          lane: "streamed",
+          about: "the smallest body",
+          during: [reconnect(), ...STRANGERS_RECONNECT],
+        },
         {
           do: "drop",
           lane: "streamed",

@@ -1,5 +1,6 @@
 import { check } from "../../../lib/model/check.ts";
 import type { Frame } from "../../../lib/model/exchange.ts";
+import { DONE } from "../../../lib/model/exchange.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import { FRAME_TYPE, markAt } from "../../../lib/model/mark.ts";
 import { requiredAt, unseen } from "../../../lib/model/outcome.ts";
@@ -78,7 +79,7 @@ export const stream: Topic = (context) => {
           if (late)
             return { frame: late.number, message: "answer text follows finish", mark: markAt("/delta") };
           if (finish || troubleOf(exchange) === "error-frame") return undefined;
-          const [done] = ofType(frames, "[DONE]");
+          const [done] = ofType(frames, DONE);
           return done
             ? { frame: done.number, message: "there is no finish before [DONE]" }
             : unseen("no stream reached its end");
@@ -160,7 +161,7 @@ export const stream: Topic = (context) => {
         over: readable,
         test: ({ frames }) =>
           firstOfEachType(frames)
-            .filter(({ type = "" }) => type !== "[DONE]" && !v2Only(type) && !frameSchema(v3, type))
+            .filter(({ type = "" }) => type !== DONE && !v2Only(type) && !frameSchema(v3, type))
             .map(({ type = "", number }) => ({
               frame: number,
               path: type,

@@ -5,6 +5,7 @@ import { dig } from "../../../lib/model/json.ts";
 import { markAt } from "../../../lib/model/mark.ts";
 import { type Breach, unseen } from "../../../lib/model/outcome.ts";
 import type { Lane } from "../../../lib/model/terms.ts";
+import { LANE_NAMES } from "../../../lib/model/terms.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { laneOf } from "../../../lib/wire/read.ts";
 import { toolsOf } from "../../../lib/wire/turn.ts";
@@ -24,7 +25,6 @@ import {
   referencesOf,
   shows,
 } from "../../subjects/v3-answer.ts";
-import { LANE_NAMES } from "../../walks/steps.ts";
 import { ifKeyLacks } from "../requests/entitlements.ts";
 import { payloadsOf } from "./payloads.ts";
 

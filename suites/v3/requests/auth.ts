@@ -10,16 +10,17 @@ import { expectUnauthorized, auth as sharedAuth } from "../../common/requests/au
 import { guide } from "../../common/sources.ts";
 import { BOTH_LANES } from "../../subjects/cases.ts";
 import { blockIfUnusable } from "../../subjects/keys.ts";
-import { ASIDE, atGate, expectError, mismatch, repliesTo } from "../../subjects/reply.ts";
+import { atGate, expectError, mismatch, repliesTo } from "../../subjects/reply.ts";
 import { freeBody, plainBody } from "../bodies.ts";
 
-const ON_V2: Outgoing = { purpose: ASIDE, label: "an empty body on v2", path: API.v2.path, body: {} };
+const ON_V2: Outgoing = { purpose: "aside", label: "an empty body on v2", path: API.v2.path, body: {} };
 
 /** A 401 for a key without v3 is the server's fault only if v2, which refuses a made-up key, takes this one. */
 function worksOnV2(evidence: Evidence): boolean {
   const got = (key: string, status: number): boolean =>
     evidence.some(
-      ({ intent, response }) => intent.purpose === ASIDE && intent.key === key && response?.status === status,
+      ({ intent, response }) =>
+        intent.purpose === "aside" && intent.key === key && response?.status === status,
     );
   return got("wrong", 401) && got("noAccess", 400);
 }

@@ -2,7 +2,7 @@ import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
 import { KEY_VARIABLES } from "../../../lib/model/terms.ts";
 import type { Context, Probe, Session } from "../../../lib/run/probe.ts";
 import { errorCode } from "../../../lib/wire/read.ts";
-import { EMPTY_BODY, makeContact, stranger } from "../../common/requests/contact.ts";
+import { EMPTY_BODY, makeContact, whyNotTheApi } from "../../common/requests/contact.ts";
 import { freeBody } from "../bodies.ts";
 
 const NO_V3_ACCESS = `${KEY_VARIABLES.main} is not enabled for v3. Ask Vera to enable it, or give --api v2.`;
@@ -27,7 +27,7 @@ export function contact(context: Context, needed = true): Probe {
         session.abandonApi();
       }
       // A strange 404 may be the API's own fault, so a second request decides.
-      else if (stranger(context, exchange)) await makeContact(context, session);
+      else if (whyNotTheApi(context, exchange)) await makeContact(context, session);
     },
   };
 }

@@ -1,8 +1,9 @@
 import { check } from "../../../lib/model/check.ts";
 import { dig, isObject, type Json } from "../../../lib/model/json.ts";
+import { memoize } from "../../../lib/model/memoize.ts";
 import { requiredAt } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
-import { once, responseJson } from "../../../lib/wire/read.ts";
+import { responseJson } from "../../../lib/wire/read.ts";
 import { retryAfterMs } from "../../../lib/wire/trouble.ts";
 import {
   errorExtraFields,
@@ -27,7 +28,7 @@ function strings(value: Json | undefined): string[] {
   return isObject(value) ? Object.entries(value).flatMap(([key, member]) => [key, ...strings(member)]) : [];
 }
 
-const wordsOf = once(
+const wordsOf = memoize(
   ({ exchange }: Reply) => new Set(strings(responseJson(exchange)).join(" ").toLowerCase().match(/\w+/g)),
 );
 

@@ -8,7 +8,7 @@ import { httpChecks } from "../../common/requests/http.ts";
 import { guide, reference } from "../../common/sources.ts";
 import { answerOf } from "../../subjects/answer.ts";
 import { BOTH_LANES } from "../../subjects/cases.ts";
-import { ASIDE, byStatus, posts, replies, reusedIds, successes } from "../../subjects/reply.ts";
+import { byStatus, posts, replies, reusedIds, successes } from "../../subjects/reply.ts";
 
 const REQUEST_ID = "x-vera-request-id";
 
@@ -83,7 +83,7 @@ export const http: Topic = (context) => ({
       source: reference("v3", "introduction"),
       probes: ["v3.http.preflight", "v3.ask.plain", "v3.auth.wrong-key", "v3.body.question"],
       over: replies.each("response", replies.none, (reply) =>
-        reply.intent.purpose === ASIDE
+        reply.intent.purpose === "aside"
           ? []
           : [{ ...reply, variant: `${reply.exchange.request.method} ${reply.status}` }],
       ),

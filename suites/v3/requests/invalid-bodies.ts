@@ -50,7 +50,7 @@ export const invalidBodies: Topic = (context) => {
       const control = await session.sendPlain({
         purpose: "valid",
         label: "a valid body",
-        key: key,
+        key,
         urgent: false,
         repeat: false,
       });

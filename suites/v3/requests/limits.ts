@@ -3,7 +3,7 @@ import { check } from "../../../lib/model/check.ts";
 import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
 import { STATUS } from "../../../lib/model/mark.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
-import { LANES, type Lane } from "../../../lib/model/terms.ts";
+import { LANE_NAMES, LANES, type Lane } from "../../../lib/model/terms.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
 import { type Outgoing, sending } from "../../../lib/run/probe.ts";
 import { HABIT } from "../../../lib/run/slips.ts";
@@ -13,7 +13,6 @@ import { BOTH_LANES } from "../../subjects/cases.ts";
 import { expectError, repliesTo } from "../../subjects/reply.ts";
 import { threadNamedBy } from "../../subjects/threads.ts";
 import { continuedThread, earlierTurns } from "../../subjects/v3-answer.ts";
-import { LANE_NAMES } from "../../walks/steps.ts";
 import { Walker } from "../../walks/walker.ts";
 import { GUESS } from "../threads/seeded.ts";
 

@@ -4,8 +4,9 @@
 import type { Evidence } from "../../../lib/model/check.ts";
 import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
 import { STATUS } from "../../../lib/model/mark.ts";
+import { memoize } from "../../../lib/model/memoize.ts";
 import type { Breach } from "../../../lib/model/outcome.ts";
-import { once, streamOf } from "../../../lib/wire/read.ts";
+import { streamOf } from "../../../lib/wire/read.ts";
 import { isSameCaller, overAt, type Thread, threadNamedBy } from "../../subjects/threads.ts";
 
 /** In so many threads it is no coincidence. In fewer it warns. */
@@ -33,7 +34,7 @@ function heldBy(answers: Exchange[], evidence: Evidence): Map<Exchange, Thread> 
 }
 
 /** The lock may be taken by any answer, or only by streams. */
-const heldByOthers = once((evidence: Evidence): Map<Exchange, Thread> => {
+const heldByOthers = memoize((evidence: Evidence): Map<Exchange, Thread> => {
   const answers = evidence.filter(isPaid);
   const byAny = heldBy(answers, evidence);
   return byAny.size > 0 ? byAny : heldBy(answers.filter(streamOf), evidence);

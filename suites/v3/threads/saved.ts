@@ -12,7 +12,7 @@ import {
   quotedBy,
   referenceMark,
   repeatsItsQuestion,
-} from "../../subjects/code-words.ts";
+} from "../../subjects/case-references.ts";
 import { mismatch, repliesTo } from "../../subjects/reply.ts";
 import { Walker } from "../../walks/walker.ts";
 import { plainBody } from "../bodies.ts";

@@ -43,7 +43,7 @@ export function rejections({ scope }: Context, guess = false): Reject[] {
 }
 
 /** Two questions, with any free steps during and between them. */
-export function arbitraryWalk(context: Context): fc.Arbitrary<Step[]> {
+function arbitraryWalk(context: Context): fc.Arbitrary<Step[]> {
   const ids = context.contract.v3.tools.map(({ id }) => id);
   const textual = context.contract.v3.tools.filter((tool) => !tool.mayReplaceText).map(({ id }) => id);
   const lane = fc.constantFrom(...LANES);

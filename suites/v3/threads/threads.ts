@@ -5,7 +5,7 @@ import { dig } from "../../../lib/model/json.ts";
 import { markAt } from "../../../lib/model/mark.ts";
 import type { Breach } from "../../../lib/model/outcome.ts";
 import { isBreach, type Outcome, requiredAt, unseen } from "../../../lib/model/outcome.ts";
-import { LANES, type Need } from "../../../lib/model/terms.ts";
+import { LANE_NAMES, LANES, type Need } from "../../../lib/model/terms.ts";
 import { counted, duration } from "../../../lib/model/text.ts";
 import type { Context, Topic } from "../../../lib/run/probe.ts";
 import { errorCode, laneOf } from "../../../lib/wire/read.ts";
@@ -13,8 +13,8 @@ import { troubleOf } from "../../../lib/wire/trouble.ts";
 import { toolOfTurn } from "../../../lib/wire/turn.ts";
 import { guide, reference } from "../../common/sources.ts";
 import { answerOf } from "../../subjects/answer.ts";
+import { isLong } from "../../subjects/case-references.ts";
 import { BOTH_LANES } from "../../subjects/cases.ts";
-import { isLong } from "../../subjects/code-words.ts";
 import { isUnusable } from "../../subjects/keys.ts";
 import {
   breachIn,
@@ -31,7 +31,6 @@ import {
 import type { Standing } from "../../subjects/threads.ts";
 import { mayHaveBeenHeldUp, overAt, standingOf, threadNamedBy } from "../../subjects/threads.ts";
 import { continuedThread } from "../../subjects/v3-answer.ts";
-import { LANE_NAMES } from "../../walks/steps.ts";
 import { freeBody } from "../bodies.ts";
 import { chargesForUnknownThreads } from "../requests/contact.ts";
 import { heldByAnotherThread } from "./idle.ts";

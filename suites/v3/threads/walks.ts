@@ -3,8 +3,8 @@ import type { JsonObject } from "../../../lib/model/json.ts";
 import type { KeyRole, Lane } from "../../../lib/model/terms.ts";
 import type { Context, Probe, Topic } from "../../../lib/run/probe.ts";
 import { CLIENT_HEADERS, CoveringTable, GZIP, newSettings } from "../../walks/settings.ts";
-import type { Ask, Reconnect, Reject, Step, Visit } from "../../walks/steps.ts";
-import { isAsk, toolOf } from "../../walks/steps.ts";
+import type { Ask, Reject, Step, Visit } from "../../walks/steps.ts";
+import { isAsk, reconnect, STRANGERS_RECONNECT, toolOf } from "../../walks/steps.ts";
 import { walking } from "../../walks/walking.ts";
 import { plainBody } from "../bodies.ts";
 import { rejections, seededWalks } from "./seeded.ts";
@@ -12,7 +12,6 @@ import { rejections, seededWalks } from "./seeded.ts";
 // The paid questions of v3. Few must cover much, so each walk pairs a tool with a kind of trouble for its thread.
 
 const ask = (lane: Lane, rest: Partial<Ask> = {}): Ask => ({ do: "ask", lane, ...rest });
-const reconnect = (as: Reconnect["as"] = "the owner"): Reconnect => ({ do: "reconnect", as });
 const interrupt = (lane: Lane): Visit => ({ do: "interrupt", lane });
 const stranger = (lane: Lane): Visit => ({ do: "stranger", lane });
 const recalls = true;
@@ -118,7 +117,6 @@ const THEMES: ((uses: Uses) => [Step[], Step[]])[] = [
 
 /** No tools, with questions that invite them all. Every free kind of trouble comes between its turns. */
 function plainSteps(context: Context, all: string[]): Step[] {
-  const strangers = (["nobody", "a wrong key", "another partner", "an unknown id"] as const).map(reconnect);
   return [
     ask("streamed", {
       invites: all,
@@ -127,7 +125,7 @@ function plainSteps(context: Context, all: string[]): Step[] {
       during: [
         interrupt("streamed"),
         reconnect(),
-        ...strangers,
+        ...STRANGERS_RECONNECT,
         reconnect(),
         stranger("streamed"),
         interrupt("json"),

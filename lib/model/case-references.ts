@@ -21,12 +21,12 @@ function withCheck(own: string): string {
   );
 }
 
-export function codeWord(seed: number): string {
+export function caseReference(seed: number): string {
   return `REF-${withCheck(spell(seed >>> 0, OWN))}`;
 }
 
 /** Each of our words in a text, once. A model may restyle the prefix, so that is not looked for. */
-export function codeWordsIn(text: string): string[] {
+export function caseReferencesIn(text: string): string[] {
   const found = text.match(new RegExp(`(?<![A-Z\\d])[${ALPHABET}]{${OWN + CHECK}}(?![A-Z\\d])`, "g")) ?? [];
   return [...new Set(found)].filter((it) => withCheck(it.slice(0, OWN)) === it).map((it) => `REF-${it}`);
 }

@@ -1,30 +1,31 @@
 // What the case references in questions and answers show of what reached the model, and of the model itself.
 
+import { caseReferencesIn } from "../../lib/model/case-references.ts";
 import type { Evidence } from "../../lib/model/check.ts";
-import { codeWordsIn } from "../../lib/model/code-words.ts";
 import type { Exchange } from "../../lib/model/exchange.ts";
 import { dig } from "../../lib/model/json.ts";
 import type { FaultMark } from "../../lib/model/mark.ts";
+import { memoize } from "../../lib/model/memoize.ts";
 import { isDelta } from "../../lib/wire/deltas.ts";
-import { answerText, once, responseText, sentJson } from "../../lib/wire/read.ts";
+import { answerText, responseText, sentJson } from "../../lib/wire/read.ts";
 import { answerOf, realAnswers, replayOf } from "./answer.ts";
 import { threadNamedBy } from "./threads.ts";
 
 /** The case references that an answer quotes, in its text or anywhere else. Deltas can cut one, so they are joined first. */
-export const quotedBy = once((exchange: Exchange): string[] => {
+export const quotedBy = memoize((exchange: Exchange): string[] => {
   const answer = answerOf(exchange) ?? replayOf(exchange);
   const rest = answer?.stream
     ? answer.frames.filter((it) => !isDelta(it)).map(({ data }) => data)
     : [responseText(exchange)];
-  return codeWordsIn([answer?.text, ...rest].join(" "));
+  return caseReferencesIn([answer?.text, ...rest].join(" "));
 });
 
 const sentIn = (field: string): ((exchange: Exchange) => string[]) =>
-  once((exchange) => codeWordsIn(JSON.stringify(dig(sentJson(exchange), field) ?? "")));
+  memoize((exchange) => caseReferencesIn(JSON.stringify(dig(sentJson(exchange), field) ?? "")));
 export const inQuestion = sentIn("question");
 export const inContext = sentIn("context");
 
-export function wordsOf(exchange: Exchange): string[] {
+export function referencesSentIn(exchange: Exchange): string[] {
   return [...inQuestion(exchange), ...inContext(exchange)];
 }
 
@@ -35,7 +36,7 @@ export function isLong(exchange: Exchange): boolean {
   return String(dig(sentJson(exchange), "question")).length > LONG_QUESTION;
 }
 
-export const quotesItsOwn = once((evidence: Evidence): boolean =>
+export const quotesItsOwn = memoize((evidence: Evidence): boolean =>
   realAnswers
     .in(evidence)
     .some(({ exchange }) => inQuestion(exchange).some((word) => quotedBy(exchange).includes(word))),
@@ -52,7 +53,7 @@ const RELIABLE = 0.8;
  * The control for every claim about memory. A question that asks for all the case references has several of its own,
  * far apart. A model that cannot repeat those says nothing about the server when it leaves out earlier ones.
  */
-export const canRepeat = once((evidence: Evidence): boolean => {
+export const canRepeat = memoize((evidence: Evidence): boolean => {
   const asked = realAnswers
     .in(evidence)
     .filter(({ intent, text, exchange }) => intent.recalls && text.trim() && !isLong(exchange));
@@ -66,7 +67,7 @@ export const CANNOT_REPEAT = "the model does not reliably repeat the case refere
 export function referenceMark(exchange: Exchange, evidence: Evidence, wrong: string[]): FaultMark {
   const turns = threadNamedBy(exchange, evidence)?.turns ?? [];
   const originOf = (word: string): string => {
-    const source = [exchange, ...turns, ...evidence].find((it) => wordsOf(it).includes(word));
+    const source = [exchange, ...turns, ...evidence].find((it) => referencesSentIn(it).includes(word));
     if (!source) return "a request outside this API's recording";
     if (source === exchange)
       return inQuestion(source).includes(word) ? "this question" : "this request's context";
@@ -76,7 +77,7 @@ export function referenceMark(exchange: Exchange, evidence: Evidence, wrong: str
     return `${turn} (exchange ${source.id}: ${source.intent.label})`;
   };
   // One that is quoted outside the answer's text is not missing from it, and has no place in it.
-  const inText = codeWordsIn(answerText(exchange));
+  const inText = caseReferencesIn(answerText(exchange));
   const words = new Set([...inText, ...wrong.filter((word) => !quotedBy(exchange).includes(word))]);
   const references = [...words].map((word) => ({ word, from: originOf(word), wrong: wrong.includes(word) }));
   return { in: "case-references", references };
