@@ -35,15 +35,17 @@ export function createProgram(): Command {
     else present(await watched(options, runConformance), options);
   });
 
-  withFlags(program.command("mock")).description("Serve the mock until interrupted.").action(serve);
+  withFlags(program.command("mock"))
+    .description("Serve a mock of Vera's API, until interrupted.")
+    .action(serve);
 
   withFlags(program.command("list"))
-    .description("Print the catalogue.")
+    .description("List the checks, or the mock's faults or scenarios.")
     .addArgument(new Argument("[kind]", "what to list").choices(Object.keys(KINDS)).default("checks"))
     .action(list);
 
   withFlags(program.command("judge"))
-    .description("Judge a recording, with no network.")
+    .description("Run the checks on a recording or a saved answer, with no network.")
     .argument(
       "<file>",
       "a folder of reports, a HAR of ours or of another program, a saved stream or a saved JSON answer",
@@ -55,7 +57,7 @@ export function createProgram(): Command {
     });
 
   withFlags(program.command("proxy"))
-    .description("Pass a service's traffic to the target unchanged, and judge both sides until interrupted.")
+    .description("Relay your service's traffic unchanged, and check both sides, until interrupted.")
     .action(async (flags: Flags) => {
       // V8 would let garbage grow to four times what is in use, which adds 100 MB to a long session.
       setFlagsFromString("--heap-growing-percent=20");
@@ -75,7 +77,7 @@ export function createProgram(): Command {
     });
 
   withFlags(program.command("onboard"))
-    .description("Make a partner's checklist from one key, for at most 8 paid answers.")
+    .description("Make the checklist that a partner needs to go live, for at most 8 paid answers.")
     .action(async (flags: Flags) => {
       const { onboard, prepareOnboarding } = await import("../commands/onboard.ts");
       const { renderChecklistTerminal } = await import("../lib/report/checklist.ts");
@@ -86,7 +88,7 @@ export function createProgram(): Command {
     });
 
   withFlags(program.command("review"))
-    .description("Read partners' checklists, and print a row for each partner.")
+    .description("Show which partners are ready, from their checklists.")
     .argument("<file...>", "a checklist.json, or a signed copy of checklist.html")
     .action(async (files: string[], { json }: { json?: boolean }) => {
       const { renderReview, review } = await import("../commands/review.ts");
@@ -96,9 +98,9 @@ export function createProgram(): Command {
     });
 
   withFlags(program.command("client"))
-    .description("Test a client against the mock.")
+    .description("Test how your client sends requests and reads answers, against the mock.")
     .usage("[options] -- <command...>")
-    .argument("<command...>", "runs the client: one JSON task in, one JSON reply out")
+    .argument("<command...>", "runs your client, which reads one JSON task and prints one JSON reply")
     .passThroughOptions()
     .action(async (command: string[], flags: Flags) => {
       const { testClient } = await import("../commands/client.ts");

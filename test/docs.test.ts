@@ -39,12 +39,18 @@ const COLUMNS = ["Check", "Level", "Statement", "Source"];
 
 const SECTIONS = {
   counts: [
-    `- ${checks.length} checks of servers. Each, run alone, catches its own among ${faults.length} faults seeded into the mock.`,
-    `- ${legal.length} legal servers that look different all pass, and so does one built on the real AI SDK.`,
-    `- A \`standard\` run plans ${plans[2].cost.answers} paid answers and is capped at ${plans[2].caps.answers}; \`smoke\` is capped at ${plans[1].caps.answers}, and \`free\` plans none.`,
+    `- There are ${checks.length} checks of servers, and ${faults.length} faults that can be put into the mock. Each fault is caught by its check, run alone.`,
+    `- ${legal.length} servers that differ only in ways that the contract allows all pass. So does one built on the real AI SDK.`,
+    `- A \`standard\` run plans ${plans[2].cost.answers} paid answers (model calls), and its default cap is ${plans[2].caps.answers}. The cap of \`smoke\` is ${plans[1].caps.answers}, and \`free\` plans none.`,
   ].join("\n"),
   profiles: table(
-    ["Profile", "Requests planned", "Requests at most", "Answers planned", "Answers at most"],
+    [
+      "Profile",
+      "Requests planned",
+      "Default cap on requests",
+      "Paid answers planned",
+      "Default cap on answers",
+    ],
     plans.map(({ cost, caps }, at) => [
       code(PROFILES[at]),
       cost.requests,
@@ -54,7 +60,7 @@ const SECTIONS = {
     ]),
   ),
   keys: table(
-    ["Key", "Commands that take it"],
+    ["Setting", "Commands that use it"],
     Object.entries(
       OPTIONS.filter(({ only }) => only !== "flag").reduce((groups, row) => {
         const takers = row.commands
@@ -81,17 +87,17 @@ const SECTIONS = {
       ),
     ]),
     "## Clients",
-    "These belong to `client`. Each is proven on a correct client, broken in just that way.",
+    "The `client` command runs these checks. Each is tested on a client that has only that one mistake.",
     table(COLUMNS, clientChecks.map(checkRow)),
   ].join("\n\n"),
   untestable: table(
-    ["Promise", "Why not"],
+    ["Promise", "Why it cannot be tested"],
     untestable().map(({ promise, why }) => [promise, why]),
   ),
   scenarios: [
-    "These are legal, and the suite passes each:",
+    "The contract allows these, so the suite passes each:",
     scenarioTable(legal),
-    "These refuse or break on purpose, for a client to cope with:",
+    "These refuse or break on purpose, to test how a client copes:",
     scenarioTable(scenarios.filter((scenario) => !scenario.legal)),
   ].join("\n\n"),
 };
