@@ -38,7 +38,7 @@ export function useConfig(program: Command): (error: SetupError) => string {
       .join("");
 }
 
-/** A file that is one letter off would otherwise be ignored without a word. */
+/** Points out a vera-conform.yml, which would otherwise be ignored silently. */
 function mentionLookalike(): void {
   const lookalike = CONFIG_FILE.replace(/yaml$/, "yml");
   if (existsSync(lookalike))

@@ -13,7 +13,10 @@ import { showProgress } from "../lib/report/progress.ts";
 import { renderTerminal } from "../lib/report/terminal.ts";
 import { rateFor } from "../lib/run/run.ts";
 
-/** Runs a job with live progress. A signal stops it gently, however often it comes: npm passes on a second one. */
+/**
+ * Runs a job with live progress. Every signal asks for a clean stop, even a second one, because npm forwards a
+ * duplicate.
+ */
 export async function watched<T>(options: RunOptions, job: (options: RunOptions) => Promise<T>): Promise<T> {
   const stop = new AbortController();
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stop.abort());

@@ -21,7 +21,7 @@ const whereConfigured = useConfig(program);
 
 /** Without `--`, npm keeps the flags for itself, and leaves a trace of each in the environment. */
 function refuseSwallowedFlags(): void {
-  // `timeout` and `json` may really be npm's own settings.
+  // `timeout` and `json` are also npm's own settings, so their variables prove nothing.
   const kept = OPTIONS.filter(({ name }) => name !== "timeout" && name !== "json")
     .filter(({ key }) => `npm_config_${key.replaceAll("-", "_")}` in process.env)
     .map(({ key }) => `--${key}`);
@@ -57,7 +57,7 @@ function fail(error: unknown): never {
 setFlagsFromString("--liftoff-only");
 // Node's own status for a crash is 1, which would read as a verdict on the server.
 process.on("uncaughtException", fail);
-// A reader that leaves early, as `head` does, must not cost the reports.
+// A closed pipe, as with `| head`, must not stop the reports from being written.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 
 try {

@@ -73,7 +73,10 @@ export async function judgeFile(named: string, given: RunOptions): Promise<Repor
   return traffic.finish(durationMs);
 }
 
-/** In the order that a proxy would have judged them. One waits while another of its conversation is still open. */
+/**
+ * The exchanges in the order that the proxy would have judged them. Each waits while another of its conversation is
+ * still open.
+ */
 function asTheyEnded(exchanges: Overheard[]): { exchange: Overheard; waits: boolean }[] {
   const firstOpen = new Map<string | undefined, number>();
   const lastFirst = exchanges
@@ -127,7 +130,7 @@ function fromOurs(recording: Recording): Recording | TrafficFile {
     throw new Error(
       `its questions and answers were blanked after judging, so it cannot be judged again. Read the report beside it, or run ${command} with --keep-text`,
     );
-  // A client test's filters name duties that need its script.
+  // A client test's filters name checks that need the client's command, so they are dropped.
   const scope = traffic ? recording.scope : { ...recording.scope, only: [], skip: [] };
   // An earlier release named no callers, but gave each run of a client a mock of its own.
   const exchanges = recording.exchanges.map(({ intent, ...rest }) => ({
@@ -145,7 +148,7 @@ function fromOurs(recording: Recording): Recording | TrafficFile {
     exchanges,
   } as const;
   if (!traffic?.omitted) return read;
-  // With turns missing from its threads, what the server knew of them cannot be told.
+  // With turns missing, the state of each thread is unknown, so the checks on threads and reconnects are skipped.
   const gap = `The recording has only examples: ${counted(traffic.omitted, "more exchange")} were judged but not stored.`;
   return {
     ...read,

@@ -38,8 +38,8 @@ export interface StartMockOptions extends SpecOptions {
   /** A HAR, or a folder of reports, whose answers take the place of the canned ones. */
   replay?: string;
   /**
-   * Given a line for each request, with the time since the one before, which shows a hasty retry or a repeat; and
-   * a line for each of its mistakes.
+   * Called with a line for each request, and a line for each mistake in it. The first gives the time since the request
+   * before, which shows a retry that came too soon.
    */
   log?(line: string): void;
 }

@@ -28,7 +28,10 @@ export interface ProxyOptions
   onNews?(news: News): void;
 }
 
-/** Judging waits for a lull, so that streams which end together are all delivered first, but not for long. */
+/**
+ * Judging waits for a 50 ms pause in traffic, up to 20 times, so that it does not delay streams that are ending
+ * together.
+ */
 const LULL = { ms: 50, tries: 20 };
 
 /** Passes traffic to the target and judges both sides of it, until the signal or the deadline. */

@@ -46,7 +46,7 @@ export async function prepareRun(asked: RunOptions): Promise<PreparedRun> {
   return carried.runs.length > 0 ? { ...dated, ...planned(dated) } : dated;
 }
 
-/** Another target's history says nothing of this one, and another key cannot open the thread. */
+/** What the previous run passes on. It must be of the same target, and its thread is kept only for the same key. */
 function carriedTo({ baseUrl, credentials }: Target, previous: Report | undefined): Carried {
   const key = credentials.main && fingerprint(credentials.main);
   const earlier = previous?.target === baseUrl ? previous.carried : undefined;

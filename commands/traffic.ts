@@ -50,7 +50,7 @@ export type TrafficFacts = Pick<Recording, "runId" | "startedAt" | "target" | "m
 
 const BATCH = { exchanges: 50, bytes: 2 ** 18 };
 
-/** Takes from the front of a queue as many as are best judged together: that is cheaper than one by one. */
+/** Takes the next batch from the front of a queue. Judging in batches is cheaper than judging one by one. */
 export function takeBatch<T>(queue: T[], sizeOf: (item: T) => number): T[] {
   let [count, bytes] = [0, 0];
   while (count < Math.min(queue.length, BATCH.exchanges) && bytes < BATCH.bytes)
@@ -138,7 +138,8 @@ export class TrafficJudge {
       this.#reportDueAt = Number.POSITIVE_INFINITY;
       writeInterim(this.#replaying(), { ...this.#recording(), durationMs: Math.round(control.now()) });
     };
-    // The wait ends when the proxy stops. Nothing here may stop it, and its last report meets any fault again.
+    // The sleep rejects when the proxy stops. An error in writing is ignored too: it must not stop the proxy, and the
+    // final report will meet it again.
     control
       .sleep(ms)
       .then(write)

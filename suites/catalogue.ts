@@ -23,7 +23,7 @@ export function catalogue(context: Context): Catalogue {
   };
 }
 
-/** The same, with no request that looks as if a browser had the key. */
+/** The built-in checks and probes, without the Origin header that makes a request look like a browser's. */
 export function serverToServer(context: Context): Catalogue {
   const topics = [...v3, ...v2].map((topic) => topic(context));
   const { doubts, leastSeen } = spareProbes(context);

@@ -100,7 +100,10 @@ function vet(outcome: unknown): Outcome {
   );
 }
 
-/** Run alone, an own check gets what the check on statuses gets: an answer in each lane, and some errors. */
+/**
+ * Gives a team's own check the probes of `http.status`, so that run alone it still sees an answer in each lane and some
+ * errors.
+ */
 export function withUsualProbes(own: Check, builtIn: Check[]): Check {
   const usual = builtIn.filter(({ id, api }) => id === `${api}.http.status` && own.apis?.includes(api));
   return { ...own, probes: usual.flatMap(({ probes }) => probes) };

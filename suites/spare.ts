@@ -1,4 +1,5 @@
-// Where the answers go that a run has left over: to what earlier runs left in doubt, or have seen least.
+// Spends a run's spare answers on the API and lane in which earlier runs saw intermittent failures, or have seen the
+// fewest answers.
 
 import { type LaneTally, talliesOf } from "../lib/model/carried.ts";
 import { LANES } from "../lib/model/terms.ts";

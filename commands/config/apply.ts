@@ -5,7 +5,7 @@ import { readConfig, type Setting } from "./read.ts";
 
 /** The file's settings that no flag or variable overrides. */
 export function settingsIn(file: string, given: Pick<Flags, "mock" | "baseUrl">): Setting[] {
-  // The variable is a target too, but not when the mock is asked for.
+  // VERA_BASE_URL overrides the file as --base-url does, unless --mock is given.
   const winners: Record<string, unknown> = {
     ...given,
     baseUrl: given.baseUrl ?? (given.mock ? undefined : process.env.VERA_BASE_URL || undefined),

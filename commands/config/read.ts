@@ -114,7 +114,10 @@ function probably(value: Json | undefined, due: Schema): string {
     : "";
 }
 
-/** One value stands for a list of one, a map of headers for a line each, and a path is relative to the file. */
+/**
+ * Converts a value to what its flag would give. One value becomes a list of one, a map of headers becomes a line for
+ * each, and a path is resolved against the file's folder.
+ */
 function asFlagGives(value: Json, { takes, list }: NamedOption, folder: string): Json {
   const located = (it: Json): Json =>
     takes === "path" && typeof it === "string" && !isAbsolute(it) ? join(folder, it) : it;

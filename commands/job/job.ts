@@ -45,11 +45,16 @@ interface Work {
   apis?: Api[];
   /** Set when the command pays for nothing, with the file that it reads. */
   free?: { input?: string };
-  /** The scope of that file, if a run wrote it. Its copy keeps that, whatever filters are given now. */
+  /**
+   * The scope stored in that file, if a run wrote it. The copy in the output keeps this scope, whatever filters are
+   * given now.
+   */
   recordedScope?: Scope;
 }
 
-/** Reads and vets every file, so that a bad one is found before anything is paid for, and then starts the clock. */
+/**
+ * Reads and validates every input file, so that a bad one is found before anything is paid for. Then starts the clock.
+ */
 export async function start<T extends Work>(
   command: Report["command"],
   options: Options,
@@ -117,8 +122,8 @@ export class FlawedRun extends SetupError {
 }
 
 /**
- * Stores a recording, judges it, applies the baseline and writes the reports. `checklist` makes that of
- * onboarding. Whatever goes wrong, all that can be written is written before a FlawedRun is thrown.
+ * Stores a recording, judges it, applies the baseline and writes the reports. Onboarding passes `checklist` to add its
+ * own files. Whatever goes wrong, everything that can be written is written before a FlawedRun is thrown.
  */
 export function finish(
   job: Job & Work,
@@ -160,12 +165,12 @@ function reportOf(job: Job & Work, recording: Recording): Report {
   const results = judged.results.map((result) =>
     result.findings.length > 0 ? { ...result, rerun: rerunLine(result, recording, job) } : result,
   );
-  // Every output is made from this report, whatever a check decoded or joined to word its findings.
+  // Mask once more, because a check may have decoded or joined text into a key. Every output is made from this report.
   return distinctiveSecrets(options.keys).within({ ...judged, results, config: options.config });
 }
 
 function withoutKeys(recording: Recording, keys: Secrets): Recording {
-  // An exchange with no key in it stays the same object, since its readings are remembered.
+  // An exchange with no key in it stays the same object, so that what was parsed from it stays memoized.
   const masked = (exchange: Exchange): Exchange => {
     const { chunks = [], ...rest } = exchange.response ?? {};
     const texts = { ...exchange, response: exchange.response && rest };
@@ -176,7 +181,9 @@ function withoutKeys(recording: Recording, keys: Secrets): Recording {
   return { ...recording, exchanges: recording.exchanges.map(masked) };
 }
 
-/** A baseline that cannot be rewritten must not cost the verdict, so it is then applied as it was. */
+/**
+ * If --update-baseline cannot write the file, the baseline is applied unchanged, so that the run still gets a verdict.
+ */
 function judgeDespiteBaseline(job: Job & Work, recording: Recording): Report {
   const { command, checks, contract, control } = job;
   const rules = { ...job.rules, today: day(control.startedAt), keepText: job.options.keepText };

@@ -38,7 +38,7 @@ export interface RunOptions
   config?: string;
   /** The flags that came from that file, once it has been read. */
   configured?: string[];
-  /** Given what is worth telling a person, and is no result. */
+  /** Called with notices for the user that are not results. */
   onNotice?: (line: string) => void;
   /** Lets leaked values into reports, and the text of traffic that the suite did not send into every output. */
   keepText?: boolean;

@@ -5,7 +5,7 @@ import { isObject } from "../../lib/model/json.ts";
 import { messageOf, SetupError } from "../../lib/model/setup-error.ts";
 import { OWN_ID } from "../../suites/own.ts";
 
-/** A team's own checks, given as they are or by the modules that export them, alone or in lists. */
+/** Loads a team's own checks. Each item is a check, or a module that exports checks or lists of them. */
 export async function loadOwnChecks(given: (string | Check)[] = []): Promise<Check[]> {
   const found = await Promise.all(given.map((it) => (typeof it === "string" ? checksIn(it) : [it])));
   const checks = [...new Set(found.flat())];

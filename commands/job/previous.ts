@@ -10,12 +10,12 @@ import { runsIn } from "../../lib/report/folder/runs.ts";
 import { LAST_PAID } from "../../lib/report/folder/top.ts";
 import type { Options } from "./options.ts";
 
-/** Takes the run's target, and its own folder, which is never its history. */
+/** Takes the run's target, and the run's own folder, which is left out of the search. */
 export type FindPrevious = (target: string, ownFolder?: string) => Report | undefined;
 
 /**
  * A file that `--previous` names is read at once, since it may be at the top of `--out`, which is about to be cleared.
- * Whatever cannot be used is a notice, and the newest readable report in `--out` then stands in.
+ * If it cannot be used, the user gets a notice, and the newest readable report in `--out` is used instead.
  */
 export function previousFinder(
   command: Report["command"],
@@ -59,7 +59,7 @@ export function previousFinder(
     if (folder && !given) onNotice?.(`${folder} holds no report of "${command}" to compare with.`);
     return given ?? (out === undefined ? undefined : newestIn(out, false));
   };
-  // A proxy asks each time that it writes its report.
+  // Search only once, since the proxy calls this each time that it writes its report.
   let found: [Report | undefined] | undefined;
   return (target, ownFolder) => {
     found ??= [find(target, ownFolder)];

@@ -35,14 +35,17 @@ export function targetArguments(command: Report["command"], options: Options, ba
   return [...(command === "run" ? [] : [command]), ...flags.flat()];
 }
 
-/** The probes that sent the worst findings' examples, where the check alone would not send them. */
+/** The probes that sent the worst findings' examples, but that `--only` with this check would not select. */
 function missingProbes({ findings, status }: Result, check: Check | undefined, { exchanges }: Recording) {
   const examples = findings.filter((it) => it.status === status).map(({ exchange }) => exchange);
   const probes = exchanges.flatMap(({ id, probe }) => (probe && examples.includes(id) ? probe : []));
   return [...new Set(probes)].filter((probe) => !matches(probe, check?.probes ?? []));
 }
 
-/** Undefined for traffic that the suite did not send, and for an own check that no file names. Onboarding can only be run whole. */
+/**
+ * The command that tries one check again. Undefined for traffic that the suite did not send, and for a team's own check
+ * that no config file names. Onboarding can only be run again whole.
+ */
 export function rerunLine(
   result: Result,
   recording: Recording,

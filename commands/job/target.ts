@@ -13,7 +13,9 @@ import { parseBaseUrl } from "../../lib/wire/connection/base-url.ts";
 import { readCertificate } from "../../lib/wire/connection/certificate.ts";
 import type { Options } from "./options.ts";
 
-/** The server that the options name, and what to send it. The real keys and the proxy are kept from the mock. */
+/**
+ * The server that the options name, with its keys and headers. The mock gets no real key, and bypasses any HTTP proxy.
+ */
 export function targetOf(options: Options): Target {
   const { headers, keyless } = options;
   if (options.mock) {

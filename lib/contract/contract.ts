@@ -15,7 +15,10 @@ export interface DocumentedResponse {
   requiredHeaders: Record<string, Schema>;
   /** The values of `error.code` that belong to this status. */
   codes: string[];
-  /** Those among them that only a newer spec gives it. What each is for is unknown, so it may stand for any other. */
+  /**
+   * The codes that only a user's newer spec gives this status. Their meaning is unknown, so each is accepted in place
+   * of any other.
+   */
   newCodes: string[];
 }
 
@@ -34,7 +37,10 @@ export interface Tool extends ToolFacts {
   /** Whether its calls are reported at all. */
   reported: boolean;
   payload?: Schema;
-  /** Its payload is the whole answer, or may be, since nothing says which half of a call carries it. */
+  /**
+   * An answer may have no text when this tool runs: its payload is the whole answer, or the spec does not say which
+   * half of a call carries it.
+   */
   mayReplaceText: boolean;
 }
 
@@ -159,7 +165,7 @@ function codesAllowedBy({ body }: DocumentedResponse): string[] {
   return (body?.properties?.error?.properties?.code?.enum ?? []).map(String);
 }
 
-/** A status gains the codes in its examples, and each new code of its schema that the spec gives to no status. */
+/** Gives each status the error codes in its examples, and any new code in its schema that the spec ties to no status. */
 function addNewCodes(responses: Operation["responses"], listed: Json | undefined, builtIn: Operation): void {
   const givenTo = (status: number): string[] => [
     ...items(dig(listed, status, "x-codes")).map(String),

@@ -9,7 +9,7 @@ import { DEEPEST, parseYaml, TOO_DEEP } from "../system/yaml.ts";
 const LIMIT_MIB = 5;
 const FENCED = /^(`{3,})[^\n`]*\n(.*?)(?:^\1[ \t]*$|(?!.))/gms;
 const VERSION_LINE = /^(\{?\s*)?"?openapi"?:/m;
-/** The first path begins its line, or shares one with `paths:`. */
+/** Matches YAML whose first path is not indented: it begins its line, or shares one with `paths:`. */
 const UNINDENTED = /(^|\s)paths:\s\/\S*:\s/;
 const LOST_INDENTATION =
   "its OpenAPI block has lost its indentation, as text that is copied from a web page does. Download the page as Markdown";
@@ -44,7 +44,7 @@ function parse(text: string): Json {
   if (json === undefined && UNINDENTED.test(text)) throw new Error(LOST_INDENTATION);
   const content: Json = json ?? parseYaml(text).document.toJS();
   if (nestsDeeper(content, DEEPEST)) throw new Error(TOO_DEEP);
-  // The round trip unshares what YAML aliases share, so that an overlay changes only its target.
+  // The round trip copies what YAML aliases share, so that an overlay changes only its own target.
   return JSON.parse(JSON.stringify(content));
 }
 

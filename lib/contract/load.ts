@@ -21,7 +21,10 @@ export interface SpecOptions {
 
 let builtIn: Contract | undefined;
 
-/** Our own files do not change, so runs in one process share them, and their compiled validators. A test vets them. */
+/**
+ * The built-in contract is loaded once in a process, and shared with its compiled validators. A test validates its
+ * files.
+ */
 export function builtInContract(): Contract {
   if (builtIn) return builtIn;
   const { document, source } = assemble([], []);

@@ -3,7 +3,7 @@ import { dig, isObject, type Json, type JsonObject, type Path, pointer } from ".
 import { messageOf, SetupError } from "../model/setup-error.ts";
 import { typeName } from "./schema.ts";
 
-/** Characters of JSON that one overlay may add. A copy of a copy doubles each time. */
+/** The most characters of JSON that one overlay may add. Repeated `copy` actions could double the document each time. */
 const MOST_ADDED = 5_000_000;
 
 /** Applies an OpenAPI Overlay 1.0 or 1.1 in place. Returns the targets of the actions that matched nothing. */

@@ -1,4 +1,5 @@
-// Follows a document's $refs, after finding what they would do to the code that walks it.
+// Resolves a document's $refs. It first checks for cycles, outside files and sizes that would break the code that reads
+// the result.
 
 import { isDeepStrictEqual } from "node:util";
 import { dig, isObject, items, type Json, type JsonObject, pathOf } from "../model/json.ts";
@@ -94,7 +95,7 @@ function boundReferences(document: JsonObject): void {
     );
   }
 
-  // From the operations first, so that a circle is cut at its far end.
+  // Start from the operations, so that a cycle is cut at the $ref farthest from them.
   sizeOf(document.paths);
   if (sizeOf(document) > MOST.inDocument)
     throw new Error(

@@ -39,7 +39,10 @@ const HOLDS_SCHEMAS =
 const HOLDS_NAMED_SCHEMAS = /^(properties|patternProperties|dependentSchemas)$/;
 const CLOSED_WITHIN = /^(items|properties|additionalProperties)$/;
 
-/** Turns an OpenAPI schema into plain JSON Schema, closing unstated objects so that extra fields are seen. */
+/**
+ * Turns an OpenAPI schema into plain JSON Schema. With `close`, an object that does not state `additionalProperties`
+ * gets false, so that extra fields are reported.
+ */
 function plain(schema: Schema, close: boolean): Schema {
   if (typeof schema !== "object") return schema;
   const result: Schema & { "x-unstated"?: true; $ref?: string } = Object.fromEntries(

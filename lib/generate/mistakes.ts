@@ -23,8 +23,8 @@ export function describeMistake({ rule, path, value }: Mistake): string {
 const breaksOneRule = (schema: Schema, body: Json): boolean => violations(schema, body).length === 1;
 
 /**
- * The known edges: every member at every depth with each wrong type, look-alike and near miss, every required
- * member left out, and each position in a list. `base` gains only the member concerned, so each is minimal.
+ * The fixed invalid cases: every member at every depth with each wrong type, look-alike and near miss, every required
+ * member left out, and each position in a list. Each adds only the member concerned to `base`, so it is minimal.
  */
 export function invalidEdges(schema: Schema, base: JsonObject, randomName: string): InvalidCase[] {
   const cases = [...edgesAt(schema, base, [], randomName)].filter(({ body }) => breaksOneRule(schema, body));
@@ -140,7 +140,8 @@ function mistakesAt(schema: Schema, here: Json | undefined, path: Path): fc.Arbi
   }
   for (const branch of branches(schema)) {
     if (branch.enum || branch.format) {
-      // Of some length: the documents are silent on letters that only fold to a listed value.
+      // At least four characters, because the documents do not say whether a letter that case-folds to a listed value
+      // is accepted.
       const words = fc.oneof(
         strangeName,
         text.filter((word) => word.trim().length > 3),

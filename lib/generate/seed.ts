@@ -11,7 +11,7 @@ export function draw<T>(arbitrary: fc.Arbitrary<T>, seed: number): T {
   return fc.sample(fc.noBias(arbitrary), { seed, numRuns: 1 })[0] as T;
 }
 
-/** Several, leaning to small and extreme values as fast-check does. */
+/** Several values, with fast-check's usual bias to small and extreme ones. */
 export function drawMany<T>(arbitrary: fc.Arbitrary<T>, seed: number, count: number): T[] {
   return fc.sample(arbitrary, { seed, numRuns: count });
 }

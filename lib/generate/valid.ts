@@ -113,7 +113,7 @@ export function shuffled(value: JsonObject): fc.Arbitrary<JsonObject> {
   return fc.shuffledSubarray(members, { minLength: members.length }).map(Object.fromEntries);
 }
 
-/** As `valid`, held to the validator too, for schemas with keywords that the generator does not read. */
+/** Like `valid`, but also filtered by the validator, for schemas with keywords that the generator does not read. */
 export function validBodies(schema: Schema): fc.Arbitrary<JsonObject> {
   let misses = 0;
   return valid(schema).filter((body): body is JsonObject => {

@@ -1,3 +1,4 @@
+// Works out what a run passes to the next run on the same target.
 import { API } from "../model/apis.ts";
 import { CARRIED_RUNS, type Carried, type LaneTally } from "../model/carried.ts";
 import { caseReferencesIn } from "../model/case-references.ts";
@@ -41,7 +42,10 @@ function talliesIn(exchanges: Exchange[], results: Result[]): LaneTally[] {
   return all.filter(({ answers }) => answers > 0);
 }
 
-/** The thread that was handed on, unless it was lost or is full. Then one of this run's, whose last turn went well. */
+/**
+ * The thread for the next run to continue. It keeps the previous run's, unless that was lost or is full. Then it picks
+ * one of this run's whose last turn succeeded.
+ */
 function threadToKeep(exchanges: Exchange[], { thread }: Carried): Carried["thread"] {
   const idOf = (it: Exchange): string | undefined => it.response?.headers["x-thread-id"];
   const turns = exchanges.filter((it) => API[it.api].threads && isPaid(it) && it.intent.key === "main");

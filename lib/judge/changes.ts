@@ -17,7 +17,7 @@ export function isExercised({ status }: Pick<Result, "status">): boolean {
   return status !== "skip" && status !== "inconclusive";
 }
 
-/** A slip or trouble that only warns is a rate. It comes and goes by nature, so it neither breaks nor is fixed. */
+/** A slip or a transient error that only warns comes and goes by chance, so it never counts as newly broken or fixed. */
 function isBreach(status: Status, { slip, byRate }: Result): boolean {
   return status === "fail" || (status === "warn" && !slip && !byRate);
 }
@@ -30,14 +30,17 @@ function knownFindings(result: Result | undefined): KnownFinding[] {
   ];
 }
 
-/** Places narrow and widen from run to run, so findings are compared by the exact spots of this run's breaches. */
+/**
+ * A finding's place can be wider or narrower from run to run, so earlier findings are compared with this run's exact
+ * sightings.
+ */
 function breachesOf(now: Judged): Sighting[] {
   return now.sightings.filter(({ status }) => isBreach(status, now));
 }
 
 /** The earlier findings that this run neither found again nor showed to be gone. */
 function unresolvedOf(now: Judged, earlier: KnownFinding[], ranToEnd: boolean): KnownFinding[] {
-  // One place can be mended while another still fails.
+  // One place can be fixed while another still fails.
   const elsewhere: Judged = isExercised(now) ? { ...now, status: "pass" } : now;
   return earlier.filter(
     (old) =>
@@ -77,7 +80,7 @@ function trendOf(
   return now.unresolved ? "notRetried" : "newlyFixed";
 }
 
-/** What a result adds to the history. */
+/** The status to record in the history. A pass that did not try an earlier failing case counts as inconclusive. */
 function shownStatus({ status, unresolved }: Result): Status {
   return status === "pass" && unresolved ? "inconclusive" : status;
 }
@@ -93,7 +96,7 @@ function withHistory(now: Result, before: Result | undefined, report: Report, pr
   const added = before && previous.runId !== report.runId ? [before] : [];
   const history = lastOf([...(before?.history ?? []), ...added.map(shownStatus)], runs, "skip");
   const counts = [...(before?.slipHistory ?? []), ...added.map(({ seen, breaches }) => ({ seen, breaches }))];
-  // A case that no run sends any more is forgotten along with the last run that failed on it.
+  // An unresolved finding is dropped once the last run that failed on it has left the history.
   const remembered = [...history, now.status].some((status) => isBreach(status, now));
   const unresolved = remembered ? now.unresolved : undefined;
   const since =

@@ -172,7 +172,8 @@ export function coverageOf(exchanges: Exchange[], contract: Contract, apis: Api[
         : isDeepStrictEqual(now.rules, before.rules)
           ? undefined
           : "changed";
-    // Nobody expects a deprecated field, or most of our overlay's frames, which are the AI SDK's whole vocabulary.
+    // Unless they changed, leave out deprecated fields and frames. Our overlay lists every frame type of the AI SDK,
+    // and most never occur.
     if ((api && !apis.includes(api)) || ((kind === "frame" || deprecated) && !change)) return [];
     const isOwn = (it: Exchange): boolean => it.api === api && operation.startsWith(`${it.request.method} `);
     const exchange = now && bestFirst.find((it) => isOwn(it) && isIn(it));

@@ -1,4 +1,4 @@
-// What became of the questions. A verdict on a server is earned by answers with content, whoever asked for them.
+// Counts what became of each question. A verdict on a server needs answers with content, whoever asked for them.
 
 import { hasEnding } from "../model/apis.ts";
 import { type Exchange, type Frame, isSuccess } from "../model/exchange.ts";
@@ -10,7 +10,7 @@ import { counted } from "../model/text.ts";
 import { errorCode, responseJson, stopFrameOf, streamOf } from "../wire/read.ts";
 import { repeatsIn, troubleOf } from "../wire/trouble.ts";
 
-/** Each fate in words that follow a count, and whose doing it is. */
+/** For each fate: the words that follow its count in a report, and the likely cause of getting no answer. */
 const FATES: Record<Fate, [words: string, whose?: string]> = {
   answered: ["answered"],
   declined: ["declined", "the server"],
@@ -122,7 +122,7 @@ export function describeFates(fates: Fates = {}): string {
     .join("; ");
 }
 
-/** Why an API's answers cannot earn a verdict: there was none with content, or most questions went without. */
+/** Why an API has too few answers for a verdict: none had content, or most questions got none. */
 export function shortfallOf(api: Api, own: Fates[Api]): string | undefined {
   if (!own) return undefined;
   const { answered = 0 } = own;

@@ -114,12 +114,17 @@ export function judge(checks: Check[], recording: Recording, strict: boolean): J
   });
 }
 
-/** An answer that was hung up on at its status had shown all that it was sent for. */
+/**
+ * Whether a body was read only in part. A hang-up right after the status does not count, since only the status was
+ * wanted.
+ */
 function isCutShort({ ending, response }: Exchange): boolean {
   return ending.kind !== "complete" && Boolean(response?.chunks.length);
 }
 
-/** The exchanges that this check leaves to another, which it names and which fails on them. */
+/**
+ * The exchanges on which a check in `yieldsTo` fails, each with that check's id. This check does not report them again.
+ */
 export function ownersOf(
   { yieldsTo = [], api }: Check,
   observed: Map<Check, Observation[]>,
@@ -128,7 +133,7 @@ export function ownersOf(
   for (const [other, observations] of observed) {
     if (other.api !== api || !matches(other.id, yieldsTo) || other.level !== "MUST") continue;
     for (const { subject, breaches } of observations) {
-      // What is wrong inside an answer has a cause of its own.
+      // Only error responses are yielded. Two breaches inside one answer can have different causes.
       if (!isSuccess(subject.exchange) && breaches.some(({ soft, slip }) => !soft && !slip))
         owners.set(subject.exchange, other.id);
     }

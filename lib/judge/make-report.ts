@@ -76,7 +76,7 @@ export function makeReport(
   return rules.previous ? compared(report, judged, rules.previous, isWhole) : report;
 }
 
-/** Of the APIs in scope: those that the traffic holds, or that a tested client uses. */
+/** The APIs in scope that the traffic has, or that the tested client uses. */
 function apisSpokenOf({ scope, traffic, skipped }: Recording, fates: Fates): Api[] {
   const isUnused = (api: Api): boolean =>
     traffic

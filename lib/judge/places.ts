@@ -1,4 +1,5 @@
-// Where a check fails. A breach is seen at one exact spot; a finding's place keeps only what narrows the failure.
+// Groups a check's breaches into findings. Each breach has an exact spot (variant, tool, lane and turn). A finding's
+// place keeps only the parts of those spots that set the failing subjects apart from the passing ones.
 
 import type { Subject } from "../model/check.ts";
 import { groupedBy } from "../model/grouped.ts";
@@ -7,7 +8,7 @@ import type { Finding, Place, Result } from "../model/report.ts";
 import { laneOf } from "../wire/read.ts";
 import { toolOfTurn, turnOf } from "../wire/turn.ts";
 
-/** All that is known of where a subject stands. */
+/** Exactly where a subject is. */
 export interface Spot extends Omit<Place, "path"> {
   /** Which of the check's cases it is, such as a status or the field that was wrong. */
   variant?: string;
@@ -18,10 +19,10 @@ export interface Sighting extends Finding {
   spot: Spot;
   /** The breach's own path, with `*` for list positions. */
   detail?: string;
-  /** Which of the mistakes at its spot it is, and how mild: 0 is the worst. */
+  /** `mistake` tells apart different mistakes at one spot. `rank` orders them, and 0 is the worst. */
   mistake: string;
   rank: number;
-  /** The things that show it, and how many alike each stands for. */
+  /** The subjects that show it (for a slip, the answers), each with the number of similar ones that it stands for. */
   units: Map<object, number>;
   /** A slip that every answer of its kind has, in too few answers to be a habit. */
   unsettled?: boolean;
@@ -43,7 +44,7 @@ const CHOICES = Array.from({ length: 2 ** PARTS.length }, (_, bits) =>
   PARTS.filter((_, at) => bits & (1 << at)),
 ).sort((a, b) => a.length - b.length);
 
-/** Keeps part of what is known of a spot. */
+/** Keeps some parts of a spot, and drops the rest. */
 type Cut = (spot: Spot) => Spot;
 const CUTS = [(spot: Spot): Spot => spot, anyTool].flatMap((view) =>
   CHOICES.map(
@@ -79,7 +80,9 @@ export function placeOf({ variant, tool, lane, turn }: Spot, detail: string | un
   return { ...(tool && { tool }), ...(lane && { lane }), ...(turn && { turn }), ...(path && { path }) };
 }
 
-/** As a place's tool, any turn that was not declined. A list of the tools seen would miss another night's. */
+/**
+ * As a place's tool, this means any turn that was not declined. Listing the tools seen would miss those of a later run.
+ */
 const NOT_STOP = "not stop";
 
 function anyTool(spot: Spot): Spot {
@@ -94,15 +97,16 @@ export function isWithin(place: Place, spot: Spot): boolean {
   );
 }
 
-/** Whether a place, where a part that is left out stands for any, takes in a sighting. */
+/** Whether a place includes a sighting. A part that the place leaves out matches anything. */
 export function covers(place: Place, { spot, detail }: Sighting): boolean {
   const paths = [undefined, spot.variant, detail, placeOf(spot, detail).path].map((path) => path?.trim());
   return paths.includes(place.path) && isWithin(place, spot);
 }
 
 /**
- * For sightings of one fault: the fewest places that take them all in, and none of the subjects that were free of
- * it. When nothing tells the two apart, or there is nothing to compare, each keeps the place that its check gave.
+ * A place for each sighting of one fault. Together they are the fewest places that include every sighting and no
+ * subject in `free`, which passed. If nothing tells the two groups apart, or there is nothing to compare, each keeps
+ * the place that its check gave.
  */
 function narrowed(sightings: Sighting[], free: Spot[]): Place[] {
   const count = (cut: Cut): number => new Set(sightings.map(({ spot }) => JSON.stringify(cut(spot)))).size;
@@ -117,13 +121,16 @@ function narrowed(sightings: Sighting[], free: Spot[]): Place[] {
   return sightings.map(({ spot, detail, place }) => (best ? placeOf(best(spot), detail) : place));
 }
 
-/** As a finding's case: every subject failed, in more than one case, so any that holds shows a fix. */
+/** As a finding's case, this means that every subject failed, in several cases. A pass in any case then shows a fix. */
 export const ANY_CASE = "any";
 
-/** More places than this in one check are a flood, and the rest are counted as one. */
+/** The most places to report for one check. Any more are counted together as one. */
 export const MOST_PLACES = 50;
 
-/** One finding for each cause, told through its worst sighting. What is not excused leads, so that nothing hides it. */
+/**
+ * One finding for each cause and place, with its worst sighting as the example. Findings that are not excused come
+ * first.
+ */
 export function findingsOf(
   sightings: Sighting[],
   seen: Seen[],
@@ -133,7 +140,7 @@ export function findingsOf(
   const atPlaces = new Map<string, [Sighting, ...Sighting[]]>();
   for (const cause of causes.values()) {
     const free = seen.filter(({ details, partial }) => !partial && !details.includes(cause[0]?.detail));
-    // Slips and trouble fall at random, so where they fell says nothing.
+    // Slips and transient errors fall at random, so their tool, lane and turn mean nothing.
     const scattered = byRate || (slip && cause[0]?.status === "warn");
     const places = scattered ? cause.map(({ detail }) => placeOf({}, detail)) : narrowed(cause, free);
     const isGeneral = free.length === 0 && new Set(seen.map((it) => it.case)).size > 1;

@@ -1,3 +1,4 @@
+// Writes shell commands that repeat a request, with variables in place of secrets.
 import { FILLERS } from "../generate/long-question.ts";
 import { API } from "../model/apis.ts";
 import type { Exchange, KeyChoice } from "../model/exchange.ts";
@@ -49,7 +50,7 @@ function earlierRequest(exchange: Exchange): string | undefined {
   return `the turns of this thread${running ? ", the last of which must still be running" : ""}`;
 }
 
-/** The mock of a run ends with that run. */
+/** Says how to start the mock again, since it stopped when its run ended. */
 function mockNote({ request }: Exchange, targetArguments: string[]): string {
   const behaviour = targetArguments.flatMap((word, at) =>
     word === "--fault" || word === "--scenario" ? [word, targetArguments[at + 1]] : [],

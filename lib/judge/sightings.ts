@@ -1,3 +1,4 @@
+// Turns a check's observations into sightings: its breaches, grouped by exact spot, each group with one example.
 import type { Check, Evidence, Observation, Subject } from "../model/check.ts";
 import { impactOf } from "../model/check.ts";
 import type { Exchange } from "../model/exchange.ts";
@@ -87,7 +88,7 @@ export function sightingsOf(
       const key = JSON.stringify([status, spot, detail, mistake, rank]);
       // A slip's rate is in answers, however many subjects each one has.
       const unit = check.slip ? exchange : subject;
-      // A flood has too many names to list, so all the fields beside them count as leaked.
+      // Past MOST_PLACES there are too many names to list, so every field of the same object counts as leaked.
       const leaks = breach.leaks?.map((it) => anyIndex(flood ? `${it.slice(0, it.lastIndexOf("/"))}/*` : it));
       const unsettled = status === "warn" && tally?.cleared === false;
       const known = sightings.get(key);

@@ -8,7 +8,7 @@ import type { Result } from "../model/report.ts";
 import { type Api, PROFILES } from "../model/terms.ts";
 import { inWords, type Unseen } from "../model/unseen.ts";
 
-/** For a check that judged nothing. `missed` is what the first subject that it could not judge gave as the reason. */
+/** Why a check judged nothing. `missed` is the reason given for the first subject that it could not judge. */
 export function whyUnseen(
   check: Check,
   missed: Unseen | undefined,
@@ -22,7 +22,7 @@ export function whyUnseen(
   return check.whyNot?.(evidence) ?? missed ?? (isCutShort ? { unseen: "cut-short" } : unseen(check.none));
 }
 
-/** The declared cases that no judged subject was. Undefined when all were tried. */
+/** The check's cases that no subject tried. Undefined when all were tried. */
 export function untriedCases(
   { cases = [] }: Check,
   judged: Observation[],

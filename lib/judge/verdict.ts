@@ -64,7 +64,7 @@ export function staleNotes({ scope, baseline }: Pick<Report, "scope" | "baseline
   return scope.strict ? (baseline?.notes ?? []) : [];
 }
 
-/** The one verdict, for every command. Conformant is earned: nothing failed, and nothing is missing from the evidence. */
+/** The verdict of every command. It is conformant only if nothing failed and nothing is missing from the evidence. */
 export function verdictOf({
   results,
   blockers,

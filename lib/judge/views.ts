@@ -1,3 +1,4 @@
+// Cuts exchanges down to what a report shows.
 import { describeEnding, type Exchange } from "../model/exchange.ts";
 import type { Recording } from "../model/recording.ts";
 import type { CoverageRow, ExchangeView, FrameView, Report, Result } from "../model/report.ts";

@@ -6,7 +6,7 @@ import type { MockReply, Wire } from "./render/reply.ts";
 /** `other` is any method or path that the API does not have, a CORS preflight included. */
 export type Route = "chat" | "resume" | "other";
 
-/** One request as it arrived, whatever edits made of it, and what became of it. */
+/** One request as it arrived, before any edit, and what the mock did with it. */
 export interface Call {
   /** How many requests came before this one. */
   index: number;

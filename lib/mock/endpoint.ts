@@ -72,7 +72,7 @@ export class Endpoint {
 
     try {
       await this.#deliver(wire, outlet);
-      // A replay can outrun the connection that asked, and must not free the thread under it.
+      // A reconnect can finish before the first connection does. The thread stays busy until that one has closed too.
       if (turn && call.route === "resume") await this.#hangUps.get(turn);
       if (turn?.running && lingerMs > 0) await sleep(this.#clock, lingerMs, this.#closing.signal);
     } catch (error) {
@@ -92,7 +92,7 @@ export class Endpoint {
     this.#closing.abort();
   }
 
-  /** Plays a wire to its end even if the client has gone, as a real answer goes on being generated. */
+  /** Sends every piece at its time, even if the client has gone, as a real server goes on generating an answer. */
   async #deliver(wire: Wire, outlet: Outlet): Promise<void> {
     for (const [at, { bytes, delayMs }] of wire.pieces.entries()) {
       if (delayMs > 0) await sleep(this.#clock, delayMs, this.#closing.signal);

@@ -2,7 +2,7 @@ import { DONE, type Frame } from "./exchange.ts";
 import type { Json, Path } from "./json.ts";
 import { APIS, type Api } from "./terms.ts";
 
-/** All that differs between the APIs and that shared code needs. Such code asks this, and never an API's name. */
+/** What differs between v2 and v3. Shared code reads these fields, and does not compare an API's name. */
 export interface Descriptor {
   path: string;
   /** Follow-ups name a thread. Without threads, they bring the earlier turns as `context`. */
@@ -17,16 +17,19 @@ export interface Descriptor {
   sdkStream: boolean;
   /** The documents promise a text-start and a text-end around each run of deltas. */
   pairsText: boolean;
-  /** The type of a stream's last frame, and what the documents leave open after it. */
+  /** The type of a stream's last frame, and the types that the documents do not forbid after it. */
   terminal: string;
   afterTerminal: string[];
-  /** The frame that declines a question. One with a code also reports an over-long question. `finishStatus` is what the finish after it must say. */
+  /**
+   * The frame that declines a question. With `hasCode` it carries an error code, and also reports an over-long
+   * question. `finishStatus` is the status that the finish frame after it must have.
+   */
   stop: { name: string; hasCode: boolean; finishStatus?: string; is(frame: Frame): boolean };
-  /** Reconnecting: the route, and where its id is: a header, a frame's field, or the JSON answer. */
+  /** How to reconnect: the route, and where to find its id (a header, a frame's field, or the JSON answer). */
   resume: { path(id: string): string; header: string; idIn(frame: Frame): Json | undefined; inBody: Path };
   /** The documents say that the id in a JSON answer can be reconnected to, so a 404 for it is wrong. */
   resumesJson: boolean;
-  /** Where the documents describe these. */
+  /** The sections of Vera's documents on keys, errors and refusals. */
   sources: Record<"keys" | "errors" | "refusal", string>;
 }
 

@@ -5,13 +5,16 @@ export interface LaneTally {
   api: Api;
   lane: Lane;
   answers: number;
-  /** Questions whose stream closed in good order, with a frame that says it failed. */
+  /** How many streams ended normally but had a failure frame. */
   failureFrames: number;
   /** A check failed on some of these answers, and held on most. */
   intermittent?: boolean;
 }
 
-/** What a run hands on to the next one on its target, which plans by it. Both report.json and the recording store it. */
+/**
+ * What a run passes to the next run on the same target, which uses it to plan. Both report.json and the recording store
+ * it.
+ */
 export interface Carried {
   /** A fingerprint of the main key. */
   key?: string;

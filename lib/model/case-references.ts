@@ -1,4 +1,5 @@
-// A code word is a made-up case reference in a question. An answer that quotes it shows what the model was given.
+// A case reference is a made-up code in a question, such as REF-TD95M7BRJX. An answer that quotes it shows that this
+// text reached the model.
 
 /** No vowels, so that it spells nothing, and nothing that looks like another character. */
 const ALPHABET = "BCDFGHJKMNPQRSTVWXZ23456789";
@@ -10,7 +11,7 @@ function spell(number: number, length: number): string {
   return Array.from({ length }, (_, at) => digit(at)).join("");
 }
 
-/** The last characters follow from the rest, so a word that a model makes up is not taken for one of ours. */
+/** Adds three check characters, so that a reference which a model makes up is not taken for one of ours. */
 function withCheck(own: string): string {
   return (
     own +
@@ -25,7 +26,7 @@ export function caseReference(seed: number): string {
   return `REF-${withCheck(spell(seed >>> 0, OWN))}`;
 }
 
-/** Each of our words in a text, once. A model may restyle the prefix, so that is not looked for. */
+/** Each of our case references in a text, once. A model may restyle the REF- prefix, so it is not required. */
 export function caseReferencesIn(text: string): string[] {
   const found = text.match(new RegExp(`(?<![A-Z\\d])[${ALPHABET}]{${OWN + CHECK}}(?![A-Z\\d])`, "g")) ?? [];
   return [...new Set(found)].filter((it) => withCheck(it.slice(0, OWN)) === it).map((it) => `REF-${it}`);

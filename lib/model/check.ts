@@ -15,7 +15,10 @@ export interface Subject {
   lane?: Lane;
   tool?: string;
   frame?: number;
-  /** Which of the check's cases it is, such as a status or the field that was wrong. Places begin with it. */
+  /**
+   * What tells it from the check's other subjects, such as a status or the field that was wrong. A finding's path
+   * begins with it.
+   */
   variant?: string;
 }
 
@@ -23,9 +26,9 @@ export interface Observation {
   subject: Subject;
   breaches: Breach[];
   unseen?: Unseen;
-  /** The names of the check's cases that the subject is. */
+  /** The names of the check's cases that this subject is an example of. */
   cases?: string[];
-  /** How many alike it stands for, in traffic that is too long to keep. One by default. */
+  /** How many similar observations it stands for, in traffic that is too long to keep whole. One by default. */
   times?: number;
 }
 
@@ -60,7 +63,10 @@ export class Subjects<T extends Subject> {
   }
 }
 
-/** One situation that a check's statement covers. It is tried only by a subject on which it could have failed. */
+/**
+ * One situation that a check's statement covers. A subject counts as trying it only if the check could have failed
+ * there.
+ */
 export interface Case<T> {
   /** A noun, to follow "Not tried:". */
   name: string;
@@ -85,13 +91,18 @@ interface Declaration {
   probes: Glob<ProbeId>[];
   /** Keys or settings that it needs, beyond those of its probes. */
   needs?: Need[];
-  /** Any other reason that it cannot be tried. The plan asks with no evidence, and the judge with the run's. */
+  /** Any other reason that it cannot be tried. The planner calls this with no evidence, and the judge with the run's. */
   whyNot?(evidence: Evidence): Unseen | undefined;
-  /** The model or the papers can breach it by a slip: every breach is one, or `some` that say so. */
+  /**
+   * Its breaches are slips: the model or its sources can cause them by chance. With `some`, only those marked `slip`
+   * are.
+   */
   slip?: true | "some";
   /** Its breaches come by chance, so it reports how many of its subjects had each kind, named by `path`. */
   byRate?: true;
-  /** It leaves an exchange to these checks when they fail on it, since they then report the same cause. */
+  /**
+   * If one of these checks fails on an exchange, this check does not report that exchange, since the cause is the same.
+   */
   yieldsTo?: Glob<CheckId>[];
 }
 
@@ -116,7 +127,7 @@ export function apisOf({ api, apis = [api] }: Check): Api[] {
 
 interface Judging<T extends Subject> {
   over: Subjects<T>;
-  /** Without any, the statement has one case, which any subject tries. */
+  /** Without `cases`, any subject tries the whole statement. */
   cases?: Case<NoInfer<T>>[];
   test(subject: T, evidence: Evidence): Outcome;
 }

@@ -21,9 +21,9 @@ export interface Item {
   /** `check` is the id of a result in the run's own report, which shows the evidence in full. */
   evidence: { text: string; check?: string }[];
   next?: NextStep;
-  /** Of an item on the client: when the oldest report that it rests on began. */
+  /** For an item on the client: the start time of the oldest report that it rests on. */
   evidenceDate?: string;
-  /** Of an item that a person has ticked. The date is a day, such as 2027-01-04. */
+  /** For an item that a person has ticked. The date is a day, such as 2027-01-04. */
   confirmed?: { name: string; date: string };
 }
 

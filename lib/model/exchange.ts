@@ -2,7 +2,7 @@ import type { ProbeId, Purpose, StepKind } from "./ids.ts";
 import type { Json, JsonObject, Path } from "./json.ts";
 import type { Api, KeyRole } from "./terms.ts";
 
-/** Whose key a request carries. `wrong` is made up; the last three are near misses of the main key. */
+/** Whose key a request carries. `wrong` is made up. `longer`, `shorter` and `recased` are near misses of the main key. */
 export type KeyChoice = KeyRole | "none" | "empty" | "wrong" | "longer" | "shorter" | "recased";
 
 export type Rule = "type" | "required" | "value" | "unknown-field";
@@ -11,7 +11,7 @@ export type Rule = "type" | "required" | "value" | "unknown-field";
 export interface Mistake {
   rule: Rule;
   path: Path;
-  /** What stands there; absent for `required`. */
+  /** The wrong value. Absent for `required`. */
   value?: Json;
   /** Its name or value was drawn at random, so it means nothing on another run. */
   random?: boolean;
@@ -24,7 +24,7 @@ export interface Intent {
   /** The case, in words. */
   label: string;
   key: KeyChoice;
-  /** In traffic that we did not send: a name for the key, the same wherever that key is. */
+  /** For traffic that we did not send: a stand-in for the key, which is the same for every request with that key. */
   caller?: string;
   /** The `thread_id` names no thread, so a valid body gets a free 404. */
   noSuchThread?: boolean;
@@ -49,7 +49,7 @@ export interface RecordedRequest {
   body?: string;
 }
 
-/** One read from the network: when it came, and the body's length with it. */
+/** One read from the network: when it came, and the body's length after it. */
 export interface Chunk {
   at: number;
   end: number;
@@ -104,15 +104,15 @@ export interface Exchange {
   sentAt: number;
   response?: RecordedResponse;
   ending: Ending;
-  /** The id of the exchange that this one repeats, after a 429 or a server's trouble. */
+  /** The id of the exchange that this one retries, after a 429 or another transient error. */
   retryOf?: number;
-  /** Something else answered in the API's place. Judging works this out, and it is not stored. */
+  /** A firewall or gateway answered in place of the API. This is worked out when judging, and is not stored. */
   blocked?: boolean;
   /** Only the body is real: it was saved without its request, headers or times. */
   bodyOnly?: boolean;
   /** The body was saved without the times at which its parts arrived. */
   untimed?: boolean;
-  /** The response had a body that is out of reach: not saved, too large, or in a coding that is not read. */
+  /** The response's body could not be read: it was not saved, was too large, or had an unsupported content coding. */
   unread?: boolean;
 }
 
@@ -131,7 +131,7 @@ export function isPaid(exchange: Exchange): boolean {
   return exchange.request.method === "POST" && (isSuccess(exchange) || dropped);
 }
 
-/** A paid answer that was read. One that was hung up on may be only a proxy's page, and is not worth keeping. */
+/** Whether it is a paid answer that was read. A 2xx that the suite hung up on may be only a proxy's page. */
 export function holdsAnswer(exchange: Exchange): boolean {
   return isPaid(exchange) && exchange.ending.kind !== "hung-up";
 }

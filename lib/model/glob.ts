@@ -1,7 +1,7 @@
 import { UnknownName } from "./setup-error.ts";
 import { escapeRegExp } from "./text.ts";
 
-/** `*` stands for anything, and a group's name for all that is in it: `v3.stream` is `v3.stream.*`. */
+/** `*` matches any text, and a group's name matches every id in the group: `v3.stream` means `v3.stream.*`. */
 export function matches(id: string, globs: readonly string[]): boolean {
   return globs.some((glob) => {
     if (!glob.includes("*")) return id === glob || id.startsWith(`${glob}.`);
@@ -19,7 +19,7 @@ function patternOf(glob: string): RegExp {
   return patterns.get(glob) as RegExp;
 }
 
-/** A glob that matches nothing is a mistake, and would otherwise give a green run of nothing. */
+/** Refuses a glob that matches no check. A typo would otherwise give a green run that tested nothing. */
 export function requireMatches(flag: string, globs: readonly string[], ids: readonly string[]): void {
   const idle = globs.find((glob) => !ids.some((id) => matches(id, [glob])));
   if (idle === undefined) return;

@@ -1,4 +1,4 @@
-// The names that tie probes, exchanges and checks together. As types, a misspelt one does not compile.
+// The ids that tie probes, exchanges and checks together. They are types, so a misspelt one does not compile.
 import type { Api, Lane } from "./terms.ts";
 
 /** The kind of case that a request tries. Checks pick their exchanges by it. */
@@ -70,7 +70,7 @@ export type CheckId =
 
 type InBoth<Id> = Id extends `v2.${infer Name}` ? (`v3.${Name}` extends CheckId ? Name : never) : never;
 
-/** The id of a check that every API has, less the API. */
+/** The id of a check that both APIs have, without its `v3.` or `v2.`. */
 export type SharedCheck = InBoth<CheckId>;
 
 type Groups<Id> = Id extends `${infer Head}.${infer Rest}` ? `${Head}.${"*" | Groups<Rest>}` : never;

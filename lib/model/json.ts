@@ -25,7 +25,7 @@ export function dig(value: Json | undefined, ...path: Path): Json | undefined {
   return found;
 }
 
-/** JSON text with a long `question` emptied, for readers that go a character at a time and want only the rest. */
+/** JSON text with a long `question` emptied, to speed up slow parsers that need only the other fields. */
 export function withoutLongQuestion(text: string): string {
   const question = text.length > 10_000 && dig(parseJson(text), "question");
   return typeof question === "string" && question.length > 10_000

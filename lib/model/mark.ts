@@ -23,7 +23,7 @@ export type FaultMark = (
 ) & {
   /** The field or header must be there, so its absence is marked too. */
   required?: boolean;
-  /** It disagrees with something elsewhere, and either may be wrong. So it is shown, and not marked. */
+  /** The value disagrees with another one, and either may be wrong. So the report shows it without highlighting it. */
   unsure?: boolean;
 };
 

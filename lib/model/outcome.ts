@@ -8,7 +8,10 @@ export interface Breach {
   tool?: string;
   frame?: number;
   message: string;
-  /** What tells it from the check's other breaches, for a baseline. It is the same from run to run. */
+  /**
+   * What tells it from the check's other breaches, such as a JSON Pointer. Baselines name it, so it is the same in
+   * every run.
+   */
   path?: string;
   /** Where it can be seen. Without this, a report marks nothing. */
   mark?: FaultMark;
@@ -18,15 +21,15 @@ export interface Breach {
   got?: string;
   /** The end of what a tested client printed on standard error. */
   stderr?: string;
-  /** When this breach is milder than the worst that its check can find. */
+  /** Set when this breach is milder than the worst that its check can find. */
   impact?: Impact;
   /** Only a warning, whatever the check's level. */
   soft?: boolean;
-  /** The model or the papers may be the cause, so it warns, and fails only as a habit. */
+  /** The model or its sources may have caused it by chance. It warns, and fails only if it is a habit. */
   slip?: boolean;
 }
 
-/** Nothing, or no breaches, means that the fact held. */
+/** What a check's test returns. Undefined or an empty list means that the fact held. */
 export type Outcome = undefined | string | Breach | Breach[] | Unseen;
 
 /** A breach at a JSON Pointer or a header, whose message begins with that place: "/answer is blank". */
@@ -44,7 +47,7 @@ export function isBreach(outcome: Outcome): outcome is Breach {
   return typeof outcome === "object" && "message" in outcome;
 }
 
-/** The subject gave no chance to see the fact. */
+/** The check could not tell from this subject whether the fact holds. */
 export function unseen(reason: string): Unseen {
   return { unseen: "no-chance", what: reason };
 }

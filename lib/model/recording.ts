@@ -50,11 +50,11 @@ export interface Recording {
   skipped: Record<string, Unseen>;
   /** The keys that the run did not have, and the refused question if it had none. */
   missing?: Need[];
-  /** The probes that go only when the budget has answers to spare. They differ from night to night. */
+  /** The probes that are sent only when the budget has spare answers. They differ from run to run. */
   optionalProbes?: string[];
   /** Why the run was cut short. */
   blockers: string[];
-  /** Of traffic, whose exchanges are not all stored: the counts of the whole. */
+  /** For traffic, of which only some exchanges are stored: the counts over all of them. */
   counts?: Required<Pick<Report, "usage" | "questions" | "shape">>;
   exchanges: Exchange[];
 }

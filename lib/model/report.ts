@@ -52,14 +52,14 @@ export interface Excerpt {
   lines: ExcerptLine[];
 }
 
-/** The breaches of one check at one place, told through the worst and then smallest example. */
+/** The breaches of one check at one place. Its example is the worst of them, and the smallest among equals. */
 export interface Finding {
   status: "fail" | "warn";
   place: Place;
   /** One line, whole in itself: "medcalc, streamed, frame 4: /output/inputs/0/unit is not documented". */
   message: string;
   count: number;
-  /** How many of the things that the check judged show the example's own mistake, at this place. */
+  /** How many subjects at this place have the same mistake as the example. */
   alike?: number;
   /** The example: an id in `Report.exchanges`, and the number of the bad frame. */
   exchange?: number;
@@ -72,7 +72,7 @@ export interface Finding {
   leaks?: string[];
   /** The end of what a tested client printed on standard error, when it failed. */
   stderr?: string;
-  /** What was due and what came, in a few words each. Without `expected`, the statement was due. */
+  /** What was expected and what came, in a few words each. Without `expected`, the check's statement says it. */
   expected?: string;
   got?: string;
   /** The example's label, by which a later run knows that it sent the same case again. `any` if every case failed. */
@@ -84,7 +84,7 @@ export interface Finding {
   excusedBy?: string;
 }
 
-/** An earlier finding, as much as a later run needs to tell that it is gone. */
+/** The parts of an earlier finding that a later run needs to tell whether it is fixed. */
 export type KnownFinding = Pick<Finding, "status" | "place" | "case">;
 
 export interface Result {
@@ -92,15 +92,15 @@ export interface Result {
   level: Level;
   /** Absent from reports of releases that had no impacts. */
   impact?: Impact;
-  /** The model or the papers decide it, so `breaches` of `seen` answers is a rate. */
+  /** Its breaches can be slips, so `breaches` out of `seen` answers is reported as a rate. */
   slip?: boolean;
-  /** Its breaches come and go, so its history is that of a rate, as a slip's is. */
+  /** Its breaches come by chance, so its history is kept as a rate, like that of a slip. */
   byRate?: boolean;
   statement: string;
   /** Where Vera's documents say so. */
   source: string;
   status: Status;
-  /** What was seen, the first finding, or why nothing was seen and what would unlock it. */
+  /** What held, or the first finding, or why nothing was seen and what would let it be. */
   message: string;
   /** On `skip` and `inconclusive`: the value that `message` puts in words. */
   why?: Unseen;
@@ -121,9 +121,9 @@ export interface Result {
   rerun?: string;
   /** Its status in each of `Report.earlierRuns`. A pass that left out the failing case counts as inconclusive. */
   history?: Status[];
-  /** Of a slip or a rate: its counts in each of those runs. */
+  /** With `slip` or `byRate`: its counts in each of those runs. */
   slipHistory?: Pick<Result, "seen" | "breaches">[];
-  /** When the run began that first found the breach, if none has shown it fixed since. */
+  /** The start time of the run that first found the breach, if no run has shown it fixed since. */
   brokenSince?: string;
   /** Earlier findings whose cases this run did not show to hold. */
   unresolved?: KnownFinding[];
@@ -178,7 +178,7 @@ export interface ExchangeView {
   text?: string;
   /** How it ended, in words. */
   ending: string;
-  /** Of a long stream, only the first, the last and those around a bad one; numbers show the gaps. */
+  /** A long stream keeps only its first and last frames, and those around a bad one. Their numbers show the gaps. */
   frames?: FrameView[];
   /** The first line of a stream that belongs to no frame, and the number that the next frame has. */
   stray?: { beforeFrame: number; text: string };
@@ -234,9 +234,9 @@ export interface Changes {
   newlyFixed: string[];
   noLongerExercised: string[];
   stillBroken?: string[];
-  /** They come and go, so they are in none of the lists above. */
+  /** Checks that fail in some runs and pass in others. They are in none of the lists above. */
   flaky?: string[];
-  /** They passed, but the case that failed was not seen to hold. */
+  /** Checks that passed, but without trying the case that failed before. */
   notRetried?: string[];
 }
 
@@ -310,13 +310,13 @@ export interface Report {
     version: string;
     overlays: string[];
     unusedActions: string[];
-    /** Of the document's text, and of each overlay's. */
+    /** The hash of the document's text, and of each overlay's. */
     sha256?: string;
     overlaySha256?: string[];
   };
   /** Requests sent, those among them that were paid answers, and those that were sent again. */
   usage: { requests: number; answers: number; retried?: number };
-  /** Of a run: each thing that the spec has, and what exercised it. */
+  /** For a run: each operation, field and status of the spec, and what exercised it. */
   specCoverage?: CoverageRow[];
   /** What was on the wire, in this run and the earlier ones on its target. Drift is judged against it. */
   shape?: Shape;
@@ -329,12 +329,12 @@ export interface Report {
   timing?: LaneTiming[];
   /** The runs on this target that each result's `history` covers, oldest first. */
   earlierRuns?: Pick<Report, "runId" | "startedAt">[];
-  /** Of `onboard`: the crossed items of its checklist. They decide its verdict, even where no check fails. */
+  /** For `onboard`: the crossed items of its checklist. They decide its verdict, even where no check fails. */
   crossed?: string[];
-  /** What the next run on this target plans by. */
+  /** What the next run on this target uses to plan. */
   carried?: Carried;
   baseline?: { file: string; notes: BaselineNote[] };
-  /** The baseline's entries whose failures have been shown fixed, and when. They excuse nothing since. */
+  /** The baseline's entries whose failures have been shown fixed, and when. From then on they excuse nothing. */
   endedExcuses?: { entry: string; fixedAt: string }[];
   changes?: Changes;
 }

@@ -48,7 +48,7 @@ export class UnknownName extends SetupError {
   }
 }
 
-/** The target could not be used, and what is to blame. */
+/** The target could not be used. `blame` says which part of the setup is the likely cause. */
 export class TargetError extends SetupError {
   readonly blame: "network" | "key" | "url";
 

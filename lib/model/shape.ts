@@ -11,7 +11,7 @@ export interface PathShape {
   types: Record<string, number>;
   /** How many had it at all. */
   seen: number;
-  /** Every object that could hold it did. */
+  /** It was present in every object that could have had it. */
   always?: true;
   /** The latest responses disagree with the counts above, and are kept apart from them. */
   change?: PathChange;
@@ -21,6 +21,6 @@ export interface PathChange {
   /** How many there are, and how many of them had each new type. With no types, the path is missing from them all. */
   of: number;
   types: Record<string, number>;
-  /** They are too many to be chance, so it is drift. */
+  /** Too many responses disagree for chance to explain it, so it is drift. */
   drift?: true;
 }

@@ -6,7 +6,10 @@ export const LANES = ["streamed", "json"] as const;
 export type Lane = (typeof LANES)[number];
 export const LANE_NAMES: Record<Lane, string> = { streamed: "streamed", json: "JSON lane" };
 
-/** From cheapest to dearest. `smoke` is a selection of its own; each other includes `free` and any before it. */
+/**
+ * From cheapest to most expensive. `smoke` has its own selection of requests. `standard` includes `free`, and `full`
+ * includes `standard`.
+ */
 export const PROFILES = ["free", "smoke", "standard", "full"] as const;
 export type Profile = (typeof PROFILES)[number];
 
@@ -23,7 +26,7 @@ export type Keys = Partial<Record<KeyRole, string>>;
 
 export const REFUSED_QUESTION_VARIABLE = "VERA_REFUSED_QUESTION";
 
-/** What unlocks probes: the keys by role, and a question that the target declines. */
+/** What some probes need before they can be sent: keys by role, and a question that the target declines. */
 export type Credentials = Keys & { refusedQuestion?: string };
 export type Need = keyof Credentials;
 

@@ -1,7 +1,7 @@
 /** What a terminal or a CI log would act on or hide: controls, bidi marks, and the openings of log commands. */
 const ACTIVE = /[\p{C}\u2028\u2029]|#(?=#(?:vso)?\[)|(?<=^\s*):(?=:)/gu;
 
-/** Text from a server or a user as one visible line that does nothing. */
+/** Text from a server or a user as one line, with every such character escaped. */
 export function printable(text: string): string {
   return text.replace(ACTIVE, (found) => `\\u{${found.codePointAt(0)?.toString(16)}}`);
 }

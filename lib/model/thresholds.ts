@@ -1,6 +1,6 @@
 /**
- * Every number by which the suite tells a fault from a delay. Each is here because some simulated night goes wrong
- * without it, and test/thresholds.test.ts replays that night.
+ * The numbers by which the suite tells a fault from a delay. Without any one of them, some simulated run gets a wrong
+ * verdict, and test/thresholds.test.ts replays that run.
  */
 export const THRESHOLDS = {
   /** A server may release a thread's lock after it has sent the answer's end. A 409 this soon after is no fault. */

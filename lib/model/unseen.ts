@@ -1,7 +1,9 @@
 import { type Api, type Need, type Profile, VARIABLES } from "./terms.ts";
 import { capitalized } from "./text.ts";
 
-/** Why a check, or one of its cases, was not seen. Decisions read this value, and `inWords` words it last. */
+/**
+ * Why a check, or one of its cases, was not seen. Code branches on this value, and `inWords` turns it into a sentence.
+ */
 export type Unseen =
   /** An option left it out. Onboarding selects its own checks. */
   | { unseen: "left-out"; by: "api" | "only" | "skip" | "keyless" | "onboarding" }
@@ -13,7 +15,7 @@ export type Unseen =
   | { unseen: "not-in-traffic" }
   /** It does not arise with this target, key or client, so another run would not show it either. */
   | { unseen: "not-applicable"; what: string }
-  /** It was tried, and what came back gave no chance to see it. Another run may. */
+  /** It was tried, but the responses could not show whether it holds. Another run may. */
   | { unseen: "no-chance"; what: string }
   | { unseen: "cut-short" }
   | { unseen: "reported-under"; check: string }
@@ -72,7 +74,7 @@ export function inWords(why: Unseen): string {
   }
 }
 
-/** What would let it be seen, as a noun, if anything that a user can give would. */
+/** What the user could give so that it is seen, as a noun phrase. Undefined if nothing would help. */
 export function remedyFor(why: Unseen): string | undefined {
   if (why.unseen === "needs") return NEED_NAMES[why.need];
   if (why.unseen === "left-out") return LEFT_OUT[why.by].remedy;

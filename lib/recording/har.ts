@@ -1,3 +1,4 @@
+// Writes and reads exchanges.har: a standard HAR, with what judging needs in `_vera` fields.
 import { isUtf8 } from "node:buffer";
 import { STATUS_CODES } from "node:http";
 import type * as Har from "har-format";
@@ -46,7 +47,7 @@ export function harEntry(exchange: Exchange, { startedAt }: RunFacts, position: 
   return `${position > 0 ? "," : ""}\n${JSON.stringify(toEntry(exchange, Date.parse(startedAt)))}`;
 }
 
-/** In parts, an entry to a line, so that a large run is never in memory twice. */
+/** The HAR in parts, one entry to a line, so that a large run is never in memory twice. */
 export function* renderHar({ exchanges, ...run }: Recording): Iterable<string> {
   yield harStart(run);
   for (const [at, exchange] of exchanges.entries()) yield harEntry(exchange, run, at);

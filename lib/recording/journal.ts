@@ -5,7 +5,10 @@ import { HAR_END, harEntry, harStart, type RunFacts } from "./har.ts";
 
 export const UNFINISHED = "The run did not finish, and this is what it had recorded by then.";
 
-/** A HAR that grows by an exchange at a time. It is closed after each, so a killed run leaves one that can be judged. */
+/**
+ * A HAR that grows by one exchange at a time. Its closing brackets are written after each, so a killed run leaves a
+ * valid file.
+ */
 export class Journal {
   readonly #file: number;
   readonly #run: RunFacts;

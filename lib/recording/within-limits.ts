@@ -5,7 +5,7 @@ import { shareOf, takeRoom } from "../wire/room.ts";
 
 /** Returns a function to pass a file's exchanges through, in turn. It throws once they are more than a run can hold. */
 export function withinLimits(): (exchange: Exchange) => Exchange {
-  // A run also keeps the start of each body that it gave up on, which took none of its room.
+  // The margins are for the start of each abandoned body, which a run keeps without counting it against its limits.
   const { bytes, content, frames } = LIMITS.run;
   const room = { bytes: bytes * 1.05, content: content * 1.25, frames: frames * 1.05 };
   return (exchange) => {

@@ -10,10 +10,10 @@ import { tryUntil } from "./retry.ts";
 /** Ends a probe that can go no further. The reason is already among the run's blockers. */
 export class Halt extends Error {}
 
-/** Sends one of an API's plain requests: the first, or else the plainer second, if there is one. */
+/** Sends one of an API's plain requests: 0 is the usual one, and 1 a simpler one, if the API has it. */
 type SendPlain = (which: number) => Promise<Exchange | undefined>;
 
-/** Whether the target can be used: at first contact, through an outage, and when to give an API up. */
+/** Tracks whether the target can be used: at first contact, during an outage, and when to give up on an API. */
 export class Availability {
   /** The APIs to which nothing more is sent. */
   readonly closed = new Set<Api>();
@@ -23,7 +23,7 @@ export class Availability {
   readonly #outageMs: number;
   readonly #tell: (event: string) => void;
   readonly #seen: Exchange[] = [];
-  /** The APIs that cannot take their first plain request even when they are up. */
+  /** The APIs that fail their usual plain request even when they are up, and so get the simpler one. */
   readonly #plainer = new Set<Api>();
   readonly #hits = new Map<Api | "run", number>();
   #reached = false;
@@ -33,7 +33,10 @@ export class Availability {
     [this.#control, this.#outageMs, this.#tell] = [control, outageMs, tell];
   }
 
-  /** Takes in each exchange. Throws when the first ones show that the run is not set up to reach the API. */
+  /**
+   * Called with each exchange. Throws if the first ones show a setup problem, such as a refused key or a gateway's
+   * login.
+   */
   observe(exchange: Exchange): void {
     const { response, ending, intent, request } = exchange;
     this.#seen.push(exchange);
@@ -64,7 +67,10 @@ export class Availability {
     );
   }
 
-  /** Whether a plain request fails too. If so, this resolves once one gets through, or gives the API up. */
+  /**
+   * Sends a plain request, and says whether it failed too. If it did, this first waits until one succeeds, or gives up
+   * on the API.
+   */
   async wasDown(api: Api, sendPlain: SendPlain): Promise<boolean> {
     const plain = (): Promise<Exchange | undefined> => sendPlain(Number(this.#plainer.has(api)));
     if (!this.#reached || !this.#isDown(await plain())) return false;
@@ -77,7 +83,7 @@ export class Availability {
     return true;
   }
 
-  /** Takes in a request that never reached the API's own code, however often it was tried. */
+  /** Called with a request that never reached the API's own code, on any try. */
   neverGotThrough(exchange: Exchange): void {
     if (this.#reached) this.#hit(exchange.api, describeFailure(exchange));
     else {
@@ -110,7 +116,9 @@ export class Availability {
     );
   }
 
-  /** Counts a request that showed nothing, and after several gives up its API, or the whole run. */
+  /**
+   * Counts a request that got no usable response. After LIMITS.hits of them, gives up on its API, or on the whole run.
+   */
   #hit(what: Api | "run", reason: string): void {
     this.#control.block(reason);
     const hits = (this.#hits.get(what) ?? 0) + 1;

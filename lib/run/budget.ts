@@ -6,17 +6,20 @@ export interface Claim {
   paid: boolean;
   /** It is beyond the plan, so it must leave room for all that is still planned. */
   spare: boolean;
-  /** Only the target's state made it necessary, as with a retry. It counts against a cap only if the user set that. */
+  /**
+   * It is a retry, or is otherwise needed only because of the target's state. It counts against the request cap only if
+   * the user set that cap.
+   */
   repeat: boolean;
 }
 
-/** Counts requests and paid answers against their caps, and keeps back what each probe has planned. */
+/** Counts requests and paid answers against their caps, and reserves for each probe what it has planned. */
 export class Budget {
   readonly used: Cost = { requests: 0, answers: 0 };
   readonly #caps: Cost;
   readonly #countsRepeats: boolean;
   readonly #earmarks: Map<Probe, Cost>;
-  /** Requests that may be paid for, are out, and have no status yet, with the plan that each was taken from. */
+  /** Requests in flight that may turn out to be paid, each with the probe's reservation that it was taken from. */
   readonly #reserved = new Map<Claim, Cost | undefined>();
 
   /** A request that should have been free was answered, so any other may be too. */
@@ -68,7 +71,7 @@ export class Budget {
     return [...this.#earmarks.values()].reduce((sum, cost) => sum + cost[what], 0);
   }
 
-  /** Plans an optional probe after all, if the budget has room for the whole of it. */
+  /** Reserves an optional probe's cost, if the budget has room for all of it. */
   earmark(probe: Probe): boolean {
     const room = this.#caps.requests - this.used.requests - this.#earmarked("requests");
     const fits = probe.cost.answers <= this.spareAnswers && probe.cost.requests <= room;

@@ -5,8 +5,8 @@ const MINUTE_MS = 60_000;
 const SLOWDOWN = 0.95;
 
 /**
- * Who goes first. An `urgent` request must overlap another, so it goes at once; those after it wait that much longer,
- * and the rate still holds. A step of a conversation takes the `next` free moment. The `rest` fill the gaps.
+ * The order of paced requests. An `urgent` one must overlap another, so it goes at once, and later ones wait longer to
+ * keep the rate. A step of a conversation takes the `next` free slot. The `rest` fill the gaps.
  */
 export type Priority = "urgent" | "next" | "rest";
 
@@ -30,7 +30,10 @@ export class Pacer {
     return this.#pausedMs;
   }
 
-  /** Resolves when a request may go. An `unpaused` one is about another key's limit. */
+  /**
+   * Resolves when a request may be sent. An `unpaused` one tests another key's limit, so it ignores the pause after a
+   * 429.
+   */
   async turn(priority: Priority, unpaused = false): Promise<void> {
     const control = this.#control;
     const left = (until: number): number => Math.max(until, unpaused ? 0 : this.#pausedUntil) - control.now();
@@ -51,8 +54,8 @@ export class Pacer {
   }
 
   /**
-   * Takes the last minute's requests for the target's limit. A run that keeps meeting the limit is paused for most of
-   * the time, and then cannot send anything during an answer.
+   * After a 429, assumes that the last minute's requests are the target's limit, and slows to just below that.
+   * Otherwise the run would be paused most of the time, and could send nothing during an answer.
    */
   slowDown(): void {
     if (this.#sent.length < 2) return;

@@ -1,3 +1,4 @@
+// Selects the checks, and works out which probes to send for them and what the run may spend.
 import { apiOf } from "../model/apis.ts";
 import type { Check } from "../model/check.ts";
 import { apisOf } from "../model/check.ts";
@@ -17,7 +18,10 @@ const PROFILE_CAPS: Record<Profile, Cost> = {
   full: { requests: 1000, answers: 70 },
 };
 
-/** What a default cap leaves beyond the plan, however large a spec makes that. Three spare answers can show a habit. */
+/**
+ * The least that a default cap leaves beyond the plan, however large a spec makes the plan. Three spare answers can
+ * show a habit.
+ */
 const RESERVES: Record<Profile, Cost> = {
   free: { requests: 12, answers: 0 },
   smoke: { requests: 1, answers: 1 },

@@ -16,7 +16,10 @@ export interface Cost {
   answers: number;
 }
 
-/** The order of a run: make contact; one case for each check; their variations; what may use up the rest. */
+/**
+ * The order of a run: make contact, send one case for each check, then their variations, then probes that use what
+ * budget is left.
+ */
 export const ROUNDS = ["contact", "first", "variations", "last"] as const;
 
 /** Sends requests, and reports no result. */
@@ -53,11 +56,11 @@ export interface Outgoing extends Omit<Intent, "key"> {
   paid?: boolean;
   /** It races a live answer, so it goes first when requests are paced. */
   urgent?: boolean;
-  /** Only the target's state made it necessary, so like a retry it is outside the default cap. */
+  /** It is needed only because of the target's state. Like a retry, it does not count against the default request cap. */
   repeat?: boolean;
-  /** A 429 is what it is after: it is neither waited on nor retried. */
+  /** It is meant to get a 429, so the run neither waits nor retries when it does. */
   wantsThrottle?: boolean;
-  /** It is worth sending only during an answer. This says that the answer is over. */
+  /** For a request that must overlap an answer: true once that answer is over, and the request is then not sent. */
   isTooLate?(): boolean;
   watcher?: Watcher;
 }
@@ -86,14 +89,17 @@ export interface Session {
   sendPlain(changes: Partial<Outgoing>): Promise<Exchange | undefined>;
   /** The answers that no probe is counting on. */
   spareAnswers(): number;
-  /** If this answer slipped, the run ends by asking again, within the budget, to see whether that is a habit. */
+  /**
+   * Registers a way to repeat a question. If its answer has a slip, the run asks again at its end, within the budget,
+   * to see whether that is a habit.
+   */
   noteSlips(exchange: Exchange, askAgain: AskAgain): void;
   sleep(ms: number): Promise<void>;
   /** Milliseconds since 1970. */
   now(): number;
   /** The limit for one request, which bounds every wait too. */
   timeoutMs: number;
-  /** Requests are spaced out, so the run takes minutes anyway. */
+  /** The run has a --rate, so it takes minutes anyway and can afford to wait. */
   paced: boolean;
   /** Makes the run inconclusive, unless something fails. */
   block(reason: string): void;
@@ -133,5 +139,5 @@ export interface Catalogue {
   probes: Probe[];
 }
 
-/** One subject of the contract: its checks, and the probes that feed them. */
+/** One part of the contract: its checks, and the probes that send requests for them. */
 export type Topic = (context: Context) => Partial<Catalogue>;

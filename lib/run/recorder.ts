@@ -12,7 +12,7 @@ import type { Outgoing } from "./probe.ts";
 
 export const WRONG_KEY = "not-a-real-key-0000000000000000";
 
-/** Values that checks read and the spec does not spell. */
+/** Words that checks read, but that the spec does not contain. Like the spec's own words, they are never masked. */
 const WIRE_WORDS = /^(unauthorized|gzip|utf-8|charset|done|cite|index|data|isfinal|complete|referencemap)$/;
 
 export interface Target extends Address {

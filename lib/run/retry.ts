@@ -8,7 +8,7 @@ const PAUSE_MS = { first: 250, longest: 5000 };
 /** The most that waiting on 429s may take, in multiples of `--timeout`. */
 export const THROTTLED_TIMEOUTS = 5;
 
-/** How long each cause is waited on. All follow `--timeout`. */
+/** The longest wait for each cause of a retry. All depend on `--timeout`. */
 export function patience(timeoutMs: number): Record<"throttled" | "outage" | "recovery" | "locked", number> {
   return {
     throttled: THROTTLED_TIMEOUTS * timeoutMs,

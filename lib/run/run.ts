@@ -61,7 +61,7 @@ export async function runPlan(
   const witnesses = Object.fromEntries(
     plan.probes.flatMap((it) => (it.witnesses ? [[apiOf(it.id), it.witnesses]] : [])),
   );
-  // A run with no rate is over in seconds, and is not held up for a provider.
+  // A run with no rate limit takes seconds, so it does not wait for a model's provider to recover.
   const waits = { ...patience(timeoutMs), ...(rate === undefined && { recovery: 0 }) };
   const availability = new Availability(control, waits.outage, tell);
   const { closed } = availability;
@@ -135,14 +135,14 @@ export async function runPlan(
     };
     const settleSlips = (): Promise<unknown> =>
       settler.settle(() => budget.spareAnswers).catch((error) => errors.push(error));
-    // A slip has the first claim on spare answers, and the optional probes have the rest.
+    // Spare answers go first to settling slips, and then to the optional probes.
     const converse = async (): Promise<void> => {
       await runAll(({ cost, optional }) => cost.answers > 0 && !optional);
       await settleSlips();
       await runAll(({ optional }) => optional === true);
       await settleSlips();
     };
-    // Conversations take long and send little, so the free requests go beside them, and not before.
+    // Conversations are slow and send few requests, so the free requests run at the same time.
     await Promise.all([converse(), runAll(({ cost }) => cost.answers === 0)]);
   } finally {
     await transport.close();

@@ -25,7 +25,7 @@ interface SenderParts {
   witnesses: Partial<Record<Api, Outgoing[]>>;
 }
 
-/** One try at a request. If it `failed`, another may do better. It fell `inOutage` if a plain request failed too. */
+/** One try at a request. `failed` means that a retry may help. `inOutage` means that a plain request failed too. */
 interface Try {
   exchange: Exchange;
   failed: boolean;
@@ -38,9 +38,12 @@ const UNTOLD_WAIT_MS = 1000;
 /** Takes each request through the budget, the pace and the retry policy. */
 export class Sender {
   readonly #run: SenderParts;
-  /** Kinds of trouble that outlasted every try at a request. No later one pays or waits to confirm them. */
+  /**
+   * The kinds of transient error that some request met on every try. Later requests do not pay or wait to confirm them
+   * again.
+   */
   readonly #confirmed = new Set<string>();
-  /** Answers that failed are tried again one at a time, so that the spare answers give one of them all its tries. */
+  /** Failed answers are retried one at a time, so that at least one of them gets all its tries from the spare answers. */
   readonly #paidRetries = new Slots(1);
 
   constructor(run: SenderParts) {
@@ -77,7 +80,8 @@ export class Sender {
           Math.max(pauseAfter(tries), isOwn && !this.#confirmed.has(kind) ? patience.recovery : 0),
         );
       }
-      // A second answer was not planned, and must not take one that was.
+      // If an earlier try was paid for, the retry must use a spare answer, and not one that is planned for another
+      // request.
       const next = await this.#try(probe, outgoing, spare || answered, exchange);
       if (!next) return exchange;
       last = next;
@@ -128,7 +132,7 @@ export class Sender {
         throw new Halt();
       }
       tell(`429: waiting ${ms / 1000} s`);
-      // A question that is refused again has met a cap on answers at once, which is no reason to hold the rest back.
+      // A question that gets a second 429 has probably met a limit on concurrent answers, so only it waits.
       if (outgoing.paid && tries > 1) await control.sleep(ms);
       else pacer.pause(ms);
       if (!outgoing.paid) pacer.slowDown();

@@ -12,7 +12,9 @@ interface Doubt extends Tally {
   rate: number;
 }
 
-/** One question that can be asked again, and how often it still may be: an answer may show nothing either way. */
+/**
+ * A question that can be asked again, and how many more times. Tries are limited because an answer may settle nothing.
+ */
 interface Lead {
   askAgain: AskAgain;
   tries: number;
@@ -21,13 +23,13 @@ interface Lead {
 const slips = ({ breaches }: Observation): boolean => breaches.some(({ slip }) => slip);
 
 /**
- * Tells slips from habits with the few answers that a run has to spare. It waits until the planned answers are in,
- * since those clear most slips for nothing, and show which of the rest is likeliest to be a habit.
+ * Uses a run's spare answers to tell slips from habits. It starts after the planned answers, since those clear most
+ * slips at no extra cost, and show which of the rest is most likely a habit.
  */
 export class SlipSettler {
   readonly #checks: Check[];
   readonly #evidenceOf: (api: Api) => Evidence;
-  /** By each answer that the question got. */
+  /** Each question, under every answer that it has had. */
   readonly #waiting = new Map<Exchange, Lead>();
 
   constructor(checks: Check[], evidenceOf: (api: Api) => Evidence) {
@@ -48,7 +50,10 @@ export class SlipSettler {
     }
   }
 
-  /** First comes a kind that would fail the server as it stands. Then the highest rate, and the longest run. */
+  /**
+   * The next question to ask again: first one whose slips would now fail the server, then by the highest rate, then by
+   * the most slips.
+   */
   #next(spare: number): Lead | undefined {
     const wouldFail = ({ count }: Doubt): number => Number(count === HABIT);
     return (
@@ -61,7 +66,10 @@ export class SlipSettler {
     );
   }
 
-  /** A run asks once more than a habit needs, since among dozens of kinds three slips in a row do come by chance. */
+  /**
+   * The kinds of answer that have slipped every time. A run asks once more than a habit needs, since among dozens of
+   * kinds, three slips in a row do come by chance.
+   */
   #doubts(): Doubt[] {
     const apis = new Set([...this.#waiting.keys()].map(({ api }) => api));
     return [...apis].flatMap((api) => {

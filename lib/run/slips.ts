@@ -1,16 +1,20 @@
+// Counts slips by kind of answer. A slip is a breach that a model can make by chance. It fails only as a habit.
 import type { Observation, Subject } from "../model/check.ts";
 import type { Exchange } from "../model/exchange.ts";
 import { dig } from "../model/json.ts";
 import { laneOf, sentJson } from "../wire/read.ts";
 import { toolsOf, turnOf } from "../wire/turn.ts";
 
-/** So many answers of one kind, with none free of a slip, make it a habit. */
+/** A slip is a habit when this many answers of one kind have it, and none of that kind is free of it. */
 export const HABIT = 3;
 
 /** The answers of one kind that show a check's slip, and whether any of that kind is free of it. */
 export interface Tally {
   slipped: Set<Exchange>;
-  /** How many questions those answer. A model that is asked the same again may well say the same, so that counts once. */
+  /**
+   * How many different questions those answer. A repeated question counts once, since a model may well repeat its
+   * answer.
+   */
   count: number;
   cleared: boolean;
 }

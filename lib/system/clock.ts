@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 
-/** Time and chance, as a value. Runs and the mock take theirs from here, so a simulation can supply its own. */
+/** The source of time and of random ids. Runs and the mock take theirs from here, so a simulation can supply its own. */
 export interface Clock {
   /** Milliseconds since 1970. It never goes back. */
   now(): number;

@@ -54,7 +54,7 @@ function decoded(bytes: Buffer, what: string): string {
   }
 }
 
-/** For YAML, where a lone CR ends a line, though the parser would run a comment on through it. */
+/** Turns CR and CRLF into LF. In YAML a lone CR ends a line, but the parser would continue a comment past it. */
 export function withLineFeeds(text: string): string {
   return text.replace(/\r\n?/g, "\n");
 }

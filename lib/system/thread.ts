@@ -5,7 +5,7 @@ import { packageFile } from "./package.ts";
 
 /** Runs a module in a thread of its own. Give its path without the extension, and list it in the build's entry points. */
 export function startThread(module: string, workerData: unknown): Worker {
-  // A small nursery keeps the second heap small.
+  // A small young generation keeps the thread's heap small.
   const options = { workerData, resourceLimits: { maxYoungGenerationSizeMb: 8 } };
   if (!import.meta.url.endsWith(".ts")) return new Worker(packageFile("dist", `${module}.js`), options);
   // Run from source, a thread does not inherit the loader of TypeScript.

@@ -6,8 +6,8 @@ import { LIMITS } from "../wire/limits.ts";
 import type { Overheard } from "./route.ts";
 
 /**
- * The exchange with its body decompressed. Each part keeps the time of the bytes that completed it, so that a stream
- * which compression holds back still shows as one.
+ * The exchange with its body decompressed. Each part keeps the arrival time of its last compressed bytes, so buffering
+ * caused by compression still shows.
  */
 export async function decoded(exchange: Overheard): Promise<Overheard> {
   const { response, ending } = exchange;
@@ -52,7 +52,7 @@ function through(
   });
 }
 
-/** Its status and headers are still judged. */
+/** The exchange without its response's body. Its status and headers are still judged. */
 export function withoutBody(exchange: Overheard, why: string): Overheard {
   const { response, ending } = exchange;
   return {

@@ -7,7 +7,10 @@ import { conversationOf } from "./route.ts";
 // The latest exchanges, as they came. They stay in memory only, as the context in which new ones are judged.
 
 const MOST = { exchanges: 1000, bytes: 8 * 2 ** 20 };
-/** Of those that are related only by being recent, throttled or the same question. */
+/**
+ * How many earlier exchanges to include for each weaker link: the same API, the same caller's 429s, or the same
+ * question.
+ */
 const FEW = 4;
 
 export const conversation = memoize(({ api, request, response }: Exchange): string | undefined =>
@@ -15,10 +18,13 @@ export const conversation = memoize(({ api, request, response }: Exchange): stri
 );
 
 interface Entry {
-  /** A copy that no check reads, since all that is read from an exchange lives as long as it does. */
+  /**
+   * A copy that no check reads. Whatever is parsed from an exchange is memoized, and would stay in memory as long as it
+   * does.
+   */
   exchange: Exchange;
   conversation: string | undefined;
-  /** The same question; the same caller's same status; the same API. */
+  /** Its keys for those links: caller and question, caller and status, and API. */
   topics: string[];
   bytes: number;
 }

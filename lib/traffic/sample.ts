@@ -14,8 +14,8 @@ import type { Privacy } from "./privacy/privacy.ts";
 import { reworded } from "./privacy/wording.ts";
 import { Recent } from "./recent.ts";
 
-// Traffic has no end, so it is judged as it comes, and only counts and a few examples are kept. An example is cleared
-// of private text before it is kept, so nothing that comes after can show any.
+// Judges traffic as it comes, and keeps only counts and a few examples, so memory stays flat. Private text is removed
+// from an example before it is kept, so no later step can show any.
 
 /** The first exchanges are all stored, so that a short session is whole. After them, only examples are. */
 const FIRST = { exchanges: 200, bytes: 8 * 2 ** 20 };
@@ -74,7 +74,7 @@ export class Sample {
     return isNews;
   }
 
-  /** The check, as one that gives what was observed here, so that it is judged and reported like any other. */
+  /** A version of the check that returns the observations kept here, so that it is judged and reported like any other. */
   replaying(check: Check): Check {
     const kept = [...(this.#kinds.get(check)?.values() ?? [])].flat();
     return {
@@ -150,7 +150,10 @@ export class Sample {
   }
 }
 
-/** What a check sees in blanked exchanges. It has not thrown on the real ones, so a throw here costs only its words. */
+/**
+ * What a check sees in blanked exchanges. It has already run on the real ones, so if it throws here, only its messages
+ * are lost.
+ */
 function judgeBlanked(check: Check, evidence: Exchange[]): Observation[] {
   try {
     return check.judge(evidence);

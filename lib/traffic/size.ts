@@ -4,7 +4,7 @@ import type { RecordedRequest } from "../model/exchange.ts";
 import { inMib, LIMITS, tooDeep } from "../wire/limits.ts";
 
 const MOST = { requestBytes: 2 * 2 ** 20, values: 50_000 };
-/** A delta's frame has about this many JSON values, which are not held against its stream. */
+/** A delta's frame has about this many JSON values, which do not count against its stream's limit. */
 const VALUES_OF_A_FRAME = 5;
 
 export const SIZE_LIMITS =

@@ -1,4 +1,5 @@
-// Deltas are nearly all of a stream's frames. Parsed and kept as other frames are, those of one run could fill the heap.
+// Stores deltas compactly. They are nearly all of a stream's frames, and one run's could fill the heap if each were
+// kept parsed.
 import type { Frame } from "../model/exchange.ts";
 import type { JsonObject } from "../model/json.ts";
 

@@ -6,10 +6,10 @@ export const LIMITS = {
   bodyBytes: 16 * MIB,
   /** Of one stream. */
   frames: 200_000,
-  /** What a run keeps for judging. Together these fit a heap of 512 MB. */
+  /** Limits on what a run keeps for judging. Together they fit a heap of 512 MB. */
   run: {
     bytes: 256 * MIB,
-    /** The bytes that stay parsed: all but the wrapping of deltas. */
+    /** The bytes that stay in memory as parsed JSON: everything but the JSON around each delta's text. */
     content: 32 * MIB,
     /** Frames, or reads from the network where those are more. */
     frames: 1_700_000,
@@ -18,7 +18,7 @@ export const LIMITS = {
   harEntries: 20_000,
   /** How much is kept of a body that passed a limit, or was still arriving when the run stopped. */
   keptBytes: 64 * 1024,
-  /** Limit hits and lasting gateway errors after which a run gives up. */
+  /** A run gives up after this many requests that passed a limit or kept getting a gateway's error. */
   hits: 6,
   /** How long to read on after the terminal frame, to see what should not be there. */
   afterEndMs: 1000,
@@ -27,7 +27,7 @@ export const LIMITS = {
 const LOOP = "No real answer is so large: look for a loop in the server, or leave the case out with --skip";
 const SPLIT = "Split the run with --api or --only";
 
-/** What is said when a limit is passed, with the way out. */
+/** The message for each limit, with its remedy. */
 export const PAST_LIMIT = {
   body: `the body passed the size limit of ${inMib(LIMITS.bodyBytes)}, after decompression. ${LOOP}`,
   frames: `the stream passed the limit of ${LIMITS.frames} frames. ${LOOP}`,

@@ -52,7 +52,7 @@ export class Reading {
   #follow(chunk: Buffer, at: number): void {
     this.#reader.push(chunk, at);
     const { stream } = this.#reader;
-    // Taken out as they are seen: they are read again, masked, for judging.
+    // Frames are dropped once seen. Judging parses them again from the masked body.
     for (const frame of stream.frames.splice(0)) {
       if (++this.#framesSeen > LIMITS.frames) {
         this.#stop("limit", PAST_LIMIT.frames);
@@ -74,7 +74,7 @@ export class Reading {
     if (isJson && tooDeep(Buffer.concat(this.#parts).toString())) this.#tooDeep();
   }
 
-  /** What keeping this body takes of the run's room. */
+  /** How much of the run's memory limits this body takes. */
   get share(): Room {
     const content = Math.max(0, this.#size + this.#beyondBytes);
     return { bytes: this.#size, content, frames: Math.max(this.#framesSeen, this.chunks.length) };

@@ -2,7 +2,7 @@ import type { Frame, RecordedResponse } from "../model/exchange.ts";
 import { isDelta } from "./deltas.ts";
 import { LIMITS, PAST_LIMIT } from "./limits.ts";
 
-/** What a run may still keep for judging, or one response's share of that. */
+/** How much more a run may keep for judging, by each of LIMITS.run. Also used for one response's share. */
 export type Room = Record<keyof typeof LIMITS.run, number>;
 
 /** A parsed frame takes about this much memory beyond its text. */

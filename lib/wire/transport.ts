@@ -16,7 +16,10 @@ export interface OpenResponse {
   body: AsyncIterable<Buffer>;
 }
 
-/** The network, as a value. Opening and reading fail with a TransportError. Aborting the signal hangs up. */
+/**
+ * The network, behind an interface that a simulation can replace. Opening and reading fail with a TransportError.
+ * Aborting the signal hangs up.
+ */
 export interface Transport {
   open(request: RecordedRequest, signal: AbortSignal): Promise<OpenResponse>;
   close(): Promise<void>;

@@ -1,13 +1,14 @@
+// Classifies transient errors, and works out from a recording whether each one lasted.
 import type { Evidence } from "../model/check.ts";
 import type { Exchange, Frame } from "../model/exchange.ts";
 import { isPaid, mediaType } from "../model/exchange.ts";
 import { memoize } from "../model/memoize.ts";
 import { errorCode, laneOf, streamOf } from "./read.ts";
 
-/** What may happen to any request without being an answer to it, and so earns a retry. */
+/** A transient error: one that any request may meet, and that is retried. */
 export type Trouble = "throttled" | "gateway" | "server-error" | "error-frame" | "cut" | "unreachable";
 
-/** Tries at a request that meets any such trouble but a 429, while the target is up. */
+/** How often a request is tried after a transient error, while the target is up. A 429 has its own limit. */
 export const TRIES = 3;
 
 /** A frame by which a stream says that it failed, though its status was 200. */
@@ -27,7 +28,7 @@ export const troubleOf = memoize((exchange: Exchange): Trouble | undefined => {
   return streamOf(exchange)?.frames.some(isFailureFrame) ? "error-frame" : undefined;
 });
 
-/** Whether the trouble is the server's own, which fails if it repeats. */
+/** Whether the error comes from the server itself. Such an error fails a check if it repeats. */
 export function isServerTrouble(trouble: Trouble | undefined): boolean {
   return trouble === "server-error" || trouble === "error-frame" || trouble === "cut";
 }
@@ -41,7 +42,7 @@ export function mayBeBlock(exchange: Exchange): boolean {
   return response.status >= 300 && response.status !== 400 && errorCode(exchange) === undefined;
 }
 
-/** Whether a plain request got such a reply, where the same request got another status earlier in the run. */
+/** Whether a plain request got such a reply, though the same request got another status earlier in the run. */
 export function isBlock(plain: Exchange, exchanges: Evidence): boolean {
   if (plain.intent.purpose !== "witness" || !mayBeBlock(plain)) return false;
   const isSame = ({ api, request, intent }: Exchange): boolean =>
@@ -49,7 +50,10 @@ export function isBlock(plain: Exchange, exchanges: Evidence): boolean {
   return exchanges.find((it) => isSame(it) && !troubleOf(it))?.response?.status !== plain.response?.status;
 }
 
-/** Marks the replies that a plain request got too, from a firewall or for a revoked key. They say nothing of the API. */
+/**
+ * Marks each reply that looks like one that blocked a plain request, as from a firewall or for a revoked key. Such
+ * replies say nothing about the API.
+ */
 export function withBlocksMarked(exchanges: Exchange[]): Exchange[] {
   const look = ({ response }: Exchange): string =>
     `${response?.status} ${mediaType(response?.headers ?? {})}`;
@@ -63,7 +67,7 @@ export const repeatsIn = memoize(
     new Map(evidence.flatMap((it) => (it.retryOf === undefined ? [] : [[it.retryOf, it]]))),
 );
 
-/** Whether the plain request that was sent as soon as this one had failed met trouble too. */
+/** Whether the plain request sent right after this one failed too. */
 function fellInOutage({ ending, probe }: Exchange, evidence: Evidence): boolean {
   const next = evidence.find(
     (it) =>
@@ -87,8 +91,8 @@ function triesAt(exchange: Exchange, evidence: Evidence): Exchange[] {
 }
 
 /**
- * Whether every try met the server's trouble while the target was up. The budget may allow an answer only two tries,
- * which is enough if no answer in its lane was free of trouble.
+ * Whether every try got a server error while other requests succeeded. The budget may allow a paid request only two
+ * tries. That is enough if no answer in its lane came without an error.
  */
 function repeats(exchange: Exchange, evidence: Evidence): boolean {
   const tries = triesAt(exchange, evidence);
@@ -102,8 +106,8 @@ function repeats(exchange: Exchange, evidence: Evidence): boolean {
 }
 
 /**
- * What became of a 500, a cut or a failure frame. It is `lasting` if it repeated on a target that was up. Repeating
- * an answer is paid for, so one that was not repeated counts as lasting once another of its kind has.
+ * What became of a 500, a cut or a failure frame. It is `lasting` if it repeated on a target that was up. Retrying an
+ * answer is paid for, so once one has repeated, others with the same error count as lasting without a retry.
  */
 export function courseOf(
   exchange: Exchange,

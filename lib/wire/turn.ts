@@ -1,4 +1,4 @@
-// What sets one turn apart from another, read from the bytes. Places and kinds of answer are made of these.
+// Reads from an exchange its tools and its position in a conversation. Findings and slips are grouped by these.
 
 import { API } from "../model/apis.ts";
 import type { Exchange } from "../model/exchange.ts";

@@ -35,7 +35,7 @@ export function duties(contract: Contract): Duty[] {
   );
 }
 
-/** Why a client that describes itself so cannot be tried on a duty, if it cannot. */
+/** Why a duty does not apply to a client with this description, if it does not. */
 export function whyExempt({ api, lanes = [...LANES], needs }: Duty, client: Description): Unseen | undefined {
   const used = lanesOf(client, api);
   if (used.length === 0) return { unseen: "api-unused", api };
@@ -52,7 +52,7 @@ function onCalls({ id, level, statement, source, calls }: Duty): Check[] {
   return calls ? [calls({ id, level, statement, source, probes: [] })] : [];
 }
 
-/** The duties that traffic can show, as checks on it. */
+/** The duties that can be judged from requests alone, as checks on traffic. */
 export function callerChecks(contract: Contract): Check[] {
   return duties(contract).flatMap(onCalls);
 }

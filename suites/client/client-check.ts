@@ -9,7 +9,7 @@ import { excerpt } from "../subjects/reply.ts";
 import type { Ability, AskResult } from "./protocol.ts";
 import type { Situation, Trial } from "./trial.ts";
 
-/** A breach of a client's duty. It always says what was due and what came. */
+/** A breach of a client's duty. It always says what was expected and what came. */
 export type Complaint = Breach & { expected: string; got: string };
 
 export function complaint(expected: string, got: string, soft?: boolean): Complaint {
@@ -33,7 +33,7 @@ export interface ClientCheck {
   cases: Situation[];
   /** Checks that must hold first (by default, whole-answer), or this one would only repeat their failure. */
   after?: string[];
-  /** It reads no result, so a command that fails after its request is not its business. */
+  /** It judges only requests, so it does not fail when the command crashes after sending them. */
   requestsOnly?: boolean;
   /** The part of it that requests alone show. Traffic is judged by this too. */
   calls?: CallRule;

@@ -25,7 +25,7 @@ export function lanesOf({ apis, lanes }: Description, api: Api): Lane[] {
   return apis.includes(api) ? [...new Set(Array.isArray(lanes) ? lanes : lanes[api])] : [];
 }
 
-/** The settings are sent unless a client says otherwise, and citations are reported only if it says so. */
+/** A client is taken to send `tools` and `country` unless it says not, and to report citations only if it says so. */
 export function isAble(description: Description, ability: Ability): boolean {
   return description[ability] ?? ability !== "citations";
 }

@@ -73,7 +73,7 @@ export const recovering: ClientTopic = (api) => {
             ? undefined
             : complaint('a retry, or "error" 429', describeResult(result));
         const [seconds, gap] = [Number(first.reply?.headers["retry-after"]), second.time - first.time];
-        // A wait that would do for every case does not show that the header was read.
+        // A wait that is long enough for every scenario may be a fixed one, and does not show that the header was read.
         const isBlind = seconds < LONGEST_THROTTLE && gap >= LONGEST_THROTTLE * 1000 - TIMER_SLACK_MS;
         const got = `a retry after ${duration(gap)}, which looks like a fixed wait`;
         return expectAnswer(trial) ?? (isBlind ? complaint(`a wait of ${seconds} s`, got, true) : undefined);
@@ -98,7 +98,7 @@ export const recovering: ClientTopic = (api) => {
           const soft = !threads && results[0]?.outcome !== "answer";
           return complaint(`GET ${resume.path(`{${resume.header}}`)} with the key`, got, soft);
         }
-        // They do not say that a reconnected stream starts over, as the mock's does.
+        // The documents do not say that a reconnected stream starts over, as the mock's does, so this only warns.
         const wrong = expectAnswer(trial);
         return (
           wrong && { ...wrong, soft: true, message: `after a replay from the first frame, ${wrong.message}` }

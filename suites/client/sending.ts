@@ -18,7 +18,7 @@ import {
 import { isAble, SETTINGS } from "./protocol.ts";
 import type { Trial } from "./trial.ts";
 
-// Two of each, so that a constant cannot stand in for the task's.
+// Two different settings, so that a client cannot pass with hard-coded values.
 const IN_FRANCE = { tools: ["drug", "medcalc"], country: "FR" };
 const IN_ITALY = { tools: ["drug"], country: "IT" };
 const TWO = { questions: ["What helps with a migraine?", "And in children?"] };

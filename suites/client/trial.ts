@@ -21,13 +21,16 @@ export interface Situation {
   scenarios?: string[];
   /** With a lane, the situation is for that lane alone. */
   task?: Partial<AskTask>;
-  /** The answer keeps its characters outside ASCII. Elsewhere they go, so that bad decoding fails one check. */
+  /**
+   * The answer keeps its non-ASCII characters. Other situations replace them, so that bad decoding fails only one
+   * check.
+   */
   wide?: boolean;
   /** It is left out for a client that does not do this. */
   needs?: Ability;
   /** The client mostly waits, so it runs beside the other trials, with this much added to its time limit. */
   silenceMs?: number;
-  /** Coping with it is only prudent. */
+  /** The documents do not require a client to handle it, so a breach only warns. */
   soft?: boolean;
 }
 

@@ -8,7 +8,10 @@ import type { Client, Description } from "./protocol.ts";
 import { isAble, lanesOf } from "./protocol.ts";
 import { runTrial, type Situation, type Trial } from "./trial.ts";
 
-/** Runs each duty's cases, by id. A duty whose groundwork fails in a lane is held up there, with the reason. */
+/**
+ * Runs each duty's cases. If a duty that it builds on fails in a lane, it is not tried in that lane, and `heldUp` says
+ * why.
+ */
 export async function runTrials(
   client: Client,
   duties: Duty[],

@@ -1,4 +1,4 @@
-// What fault tables are written in, beside the mock's own edits.
+// Types and helpers for writing tables of faults, beyond the mock's own edits.
 
 import { isDeepStrictEqual } from "node:util";
 import type { Edit } from "../../lib/mock/edits/edit.ts";
@@ -24,7 +24,7 @@ export function whenSent(
   return when((call) => call.route === "chat" && test(dig(call.body, ...path)), edit);
 }
 
-/** Mends a wrong value before validation sees it. With no replacement, the value is dropped. */
+/** Corrects a wrong value before validation sees it. With no replacement, the value is dropped. */
 export function tolerate(path: Path, wrong: (value: Json | undefined) => boolean, replacement?: Json): Edit {
   return editBody((body) => {
     const reachable = typeof dig(body, ...path.slice(0, -1)) === "object";

@@ -1,4 +1,4 @@
-// One mock that a test can program and question.
+// One mock as a test double: a test gives it stubs, and reads back the requests that it got.
 
 import type { Contract } from "../../lib/contract/contract.ts";
 import { explain, reasonLine } from "../../lib/contract/explain/explain.ts";
@@ -46,7 +46,7 @@ export interface ReceivedRequest {
   mistakes: string[];
 }
 
-/** A call's mistakes that its body alone does not show, and the scenarios that it alone was given. */
+/** For each call: the mistakes that its body does not show, and the scenarios that only it was given. */
 const notes = new WeakMap<Call, string[]>();
 const ownScenarios = new WeakMap<Call, string[]>();
 

@@ -8,7 +8,7 @@ import { Double, type DoubleSetup } from "./double.ts";
 import { STUBS_LIMIT_MIB } from "./stubs-file.ts";
 
 const MIB = 2 ** 20;
-/** Past either of the first two, the names that have gone longest unused are forgotten. */
+/** Past `names` or `bytes`, the least recently used named mocks are forgotten. */
 const LIMITS = { names: 1000, bytes: 128 * MIB, bytesCountedForOne: 16 * MIB };
 /** About what the mock keeps of one request, besides its body. */
 const BYTES_FOR_A_REQUEST = 16_000;
@@ -18,7 +18,7 @@ export class Doubles {
   readonly main: Double;
   readonly #setup: DoubleSetup;
   readonly #closing = new AbortController();
-  /** The longest unused comes first. */
+  /** The least recently used comes first. */
   readonly #named = new Map<string, { double: Double; bytes: number }>();
   #bytes = 0;
 

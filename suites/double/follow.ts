@@ -27,7 +27,10 @@ function completed<T extends Json>(schema: Schema | undefined, value: T): T {
   ) as T;
 }
 
-/** A tool that the mock has no words for. Its id invites it, as does the question that an overlay gives it. */
+/**
+ * A tool for which the mock has no canned content. A question invites it by containing its id, or the question that an
+ * overlay gives it.
+ */
 function fromSchema(
   { id, question, reported, payload, reference, carrier = "output" }: Tool,
   at: number,
@@ -49,7 +52,7 @@ export function questionLimits({ v3, v2 }: Contract): typeof DEFAULT_SETTINGS.qu
 
 /** Edits that make the mock take the contract's requests, have its tools, and send the fields that it requires. */
 export function following(contract: Contract): Edit[] {
-  // The built-in contract keeps the mock's hand-written rules, which are a second opinion on the suite's validators.
+  // With the built-in contract, the mock keeps its own validation, as an independent check on the suite's validators.
   if (!contract.builtIn) return [];
   const { tools } = contract.v3;
   return [

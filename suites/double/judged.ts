@@ -1,4 +1,4 @@
-// Holds a stub to the suite's own checks, by judging what the mock would send for it.
+// Validates a stub by running the suite's own checks on what the mock would send for it.
 
 import { isDeepStrictEqual } from "node:util";
 import type { Contract } from "../../lib/contract/contract.ts";

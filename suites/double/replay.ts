@@ -1,4 +1,4 @@
-// Serves the answers of a recording. They are what a server did send, so they are not vetted as stubs are.
+// Serves the answers of a recording. A real server sent them, so they are not validated as stubs are.
 
 import { closest } from "fastest-levenshtein";
 import type { Contract } from "../../lib/contract/contract.ts";

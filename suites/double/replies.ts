@@ -92,7 +92,7 @@ const fieldsBut = (value: Json | undefined, ...left: RegExp[]): JsonObject =>
 /** Gives a JSON answer's content in either lane. With `fills`, canned values stand in for those that the contract needs. */
 export function answering(reply: JsonObject, contract: Contract, fills: boolean): Edit {
   return {
-    // With no tool, the canned answer has only papers to lend.
+    // With no tools, the canned answer has only papers as references, and those are all that a stub may borrow.
     ...editPrompt(() => ({ tools: [] })),
     ...editAnswer((canned, { api, body }) => {
       const asked = readFields(api, body);

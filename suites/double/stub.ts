@@ -122,7 +122,7 @@ function inReply(reply: JsonObject, api: Api, contract: Contract, scenarios: str
     const why = whyNotCombined([...scenarios, String(reply.scenario)]);
     return why ? [mistake(["reply", "scenario"], `cannot be used. ${why}`)] : [];
   }
-  // The checks see again much of what the schema has refused.
+  // The checks repeat many of the schema's complaints, so those at the same path are dropped.
   const isKnown = (path: Path): boolean =>
     inFields.some((it) =>
       [pointer(it.path), pointer(path)].some((one, at, both) => `${one}/`.startsWith(`${both[1 - at]}/`)),

@@ -16,6 +16,6 @@ export interface Scenario extends Behaviour {
   legal: boolean;
   /** The checks that it makes warn, by being legal but not customary. */
   warns?: CheckId[];
-  /** What warns depends on where its mishaps fall. */
+  /** Some checks may warn, depending on which requests meet its random errors. */
   mayWarn?: boolean;
 }

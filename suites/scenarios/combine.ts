@@ -6,7 +6,7 @@ import { SCENARIOS } from "./index.ts";
 const ENDINGS =
   "dropped-stream stalled-stream ends-mid-dose error-* abort-frame finish-with-error done-without-finish";
 
-/** What only one scenario can decide, and the scenarios that would decide it. */
+/** Conflicts. Each row is one behaviour, and the scenarios that set it. Only one scenario of a row can be chosen. */
 const DECIDES: [what: string, globs: string][] = [
   ["what a question gets", `always-* hang question-too-long refusing ${ENDINGS}`],
   ["what a question gets", "always-* hang question-too-long refusing half-a-json-answer"],

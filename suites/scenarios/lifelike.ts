@@ -1,4 +1,4 @@
-// Legal servers that are nearer to a real model than the mock's usual, quick and tidy self.
+// Legal scenarios that behave more like a real model than the default mock, which is quick and tidy.
 
 import { editAnswer } from "../../lib/mock/edits/answers.ts";
 import type { Edit } from "../../lib/mock/edits/edit.ts";

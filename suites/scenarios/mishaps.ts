@@ -13,7 +13,7 @@ import { dig } from "../../lib/model/json.ts";
 import type { Scenario } from "./behaviour.ts";
 import { legal } from "./delivery.ts";
 
-// Honest servers whose model slips, whose papers are untidy, or whose network blinks.
+// Legal scenarios in which the model slips, the papers' data is untidy, or the network fails briefly.
 
 const V3 = { api: "v3" } as const;
 const besideDeliverable = (text: string): Edit => editAnswer((answer) => (answer.text ? {} : { text }));

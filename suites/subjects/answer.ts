@@ -45,7 +45,10 @@ export function memberOf(part: Part, name: string): Part {
   return { ...part, value: dig(value, name), path: `${path}/${name}`, pointer: `${pointer}/${name}` };
 }
 
-/** A frame cut off by the end of the body is the ending's fault; anything else unreadable is the framing's. */
+/**
+ * The first thing in a stream that cannot be read as a frame. A frame cut off by the end of the body is left to the
+ * check on endings.
+ */
 export function framingFault(
   stream: Stream,
 ): { frame: number; text: string; what: string; mark: FaultMark } | undefined {
@@ -114,7 +117,7 @@ export const answers = new Subjects("answer", "no answer was read", (evidence) =
   }),
 );
 
-/** The same, and what reconnects gave: a second way out for anything that must not leave the server. */
+/** Answers and the streams that reconnects gave. Checks for leaks need both. */
 export const answersAndReplays = new Subjects(answers.noun, answers.none, (evidence) => [
   ...answers.in(evidence),
   ...evidence.flatMap((exchange) => replayOf(exchange) ?? []),

@@ -1,4 +1,4 @@
-// What the case references in questions and answers show of what reached the model, and of the model itself.
+// Finds the case references in questions and answers, and whether the model quotes them reliably enough to test memory.
 
 import { caseReferencesIn } from "../../lib/model/case-references.ts";
 import type { Evidence } from "../../lib/model/check.ts";
@@ -50,8 +50,8 @@ export function repeatsItsQuestion(exchange: Exchange): boolean {
 const RELIABLE = 0.8;
 
 /**
- * The control for every claim about memory. A question that asks for all the case references has several of its own,
- * far apart. A model that cannot repeat those says nothing about the server when it leaves out earlier ones.
+ * The control for every check on memory. A question that asks for all case references has three of its own, far apart.
+ * If the model cannot repeat those, leaving out earlier ones says nothing about the server.
  */
 export const canRepeat = memoize((evidence: Evidence): boolean => {
   const asked = realAnswers

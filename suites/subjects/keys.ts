@@ -9,7 +9,10 @@ export function lacksTool(exchange: Exchange): boolean {
   return exchange.response?.status === 403 && errorCode(exchange) !== "access_not_enabled";
 }
 
-/** Whether one of the other keys cannot use the API at all. Such a key shows nothing, and the run says so. */
+/**
+ * Whether one of the optional keys cannot use the API at all. Its requests then prove nothing, and the run reports
+ * that.
+ */
 export function isUnusable(exchange: Exchange): boolean {
   const refused = exchange.response?.status === 401 || errorCode(exchange) === "access_not_enabled";
   return refused && exchange.intent.key !== "main";

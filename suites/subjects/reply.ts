@@ -1,3 +1,4 @@
+// Reads exchanges as replies, and has the helpers with which checks word their breaches.
 import type { Contract } from "../../lib/contract/contract.ts";
 import type { Schema } from "../../lib/contract/schema.ts";
 import { type Problem, problems } from "../../lib/contract/validate.ts";
@@ -110,7 +111,10 @@ export function mismatch(reply: Reply, expected: string, detail = ""): Breach {
   return { expected, got, mark: STATUS, message: `got ${got}, not ${expected}${detail}` };
 }
 
-/** For a check on a gate: a request that it stopped in the wrong words is milder than one that it let through. */
+/**
+ * Sets the impact for a check on access. A request that was refused with the wrong error is milder than one that was
+ * let through.
+ */
 export function atGate(reply: Reply, outcome: Outcome): Outcome {
   // Only the route, which is behind every gate, looks for a thread.
   const reachedRoute = reply.intent.noSuchThread || errorCode(reply.exchange) === "thread_not_found";
@@ -185,7 +189,9 @@ export function blanks(value: Json | undefined, names: string[], at: At): Breach
     .map((name) => breachIn(at, `/${name}`, "is blank"));
 }
 
-/** The start of a frame that cannot be read, up to the first value after its type. No check can tell if that leaked. */
+/**
+ * The start of an unreadable frame, up to the first value after its type. The rest may be a leak, so it is not quoted.
+ */
 export function openingOf(text: string): string {
   const [start = ""] = /^(data: ?)?(\{\s*"type"\s*:)?[^:]*:?/.exec(text.slice(0, 200)) ?? [];
   return excerpt(start === text ? text : `${start}…`);

@@ -14,7 +14,7 @@ import { threadOf } from "./v3-answer.ts";
 // A model of threads: who owns each, and from when to when it was provably busy. It reads only the bytes and their
 // times, so it can replay any recording.
 
-/** A free request is back well before an answer if it could have been sent this many times more in between. */
+/** A free request came back well before an answer's end if there was time for this many more round trips. */
 const SEVERAL = 3;
 
 export interface Thread {
@@ -25,8 +25,9 @@ export interface Thread {
 }
 
 /**
- * What a follow-up met. `busy` is proved by the order of two responses, `likely-busy` by the time that other requests
- * took. `unsure` allows an answer and a 409 alike; of an `unknown` thread nothing can be said.
+ * The state of a thread when a follow-up arrived. `busy` is proved by the order of two responses, and `likely-busy` by
+ * the time that other requests took. With `unsure`, both an answer and a 409 are correct. An `unknown` thread cannot be
+ * judged.
  */
 export type Standing = "unknown" | "foreign" | "busy" | "likely-busy" | "free" | "unsure";
 
@@ -110,7 +111,10 @@ export function freeRequestMs(evidence: Evidence): number {
   return times[Math.floor(times.length / 2)] ?? 0;
 }
 
-/** When text came fresh from the model: neither in a backlog nor in the next read, which may hold its rest. */
+/**
+ * The arrival times of text that was just written. It leaves out a read with a backlog, and the next one, which may
+ * hold the backlog's rest.
+ */
 function freshReads(frames: Frame[]): number[] {
   const reads = deltasByRead(frames);
   const isBacklog = (read: number): boolean => (reads[read]?.[1] ?? 0) >= THRESHOLDS.backlogDeltas;
@@ -178,7 +182,10 @@ function overlap(followUp: Exchange, turn: Exchange, evidence: Evidence): Standi
   return evidence.some(overtook) ? "likely-busy" : undefined;
 }
 
-/** Of a `likely-busy` follow-up that was answered: whether a delay on the way could have kept the two answers apart. */
+/**
+ * For a `likely-busy` follow-up that was answered: whether a network delay could have kept the two answers from
+ * overlapping.
+ */
 export function mayHaveBeenHeldUp(followUp: Exchange, evidence: Evidence): boolean {
   const turn = threadNamedBy(followUp, evidence)?.turns.find(
     (it) => it !== followUp && overlap(followUp, it, evidence),

@@ -1,4 +1,4 @@
-// What a client's requests alone can show of its duties, in a trial or in its traffic. No message quotes a body.
+// The checks on a client that need only its requests, from a trial or from its traffic. No message quotes a body.
 
 import { isDeepStrictEqual } from "node:util";
 import type { Contract } from "../../lib/contract/contract.ts";
@@ -50,7 +50,7 @@ function sameQuestion(a: Exchange, b: Exchange): boolean {
   return isPost(a) && isPost(b) && same("question") && same("metadata", "user_id");
 }
 
-/** The same but for what a client makes anew for each try. */
+/** The same body, apart from the message id and timestamp, which a client makes anew for each try. */
 function sameBody(a: Exchange, b: Exchange): boolean {
   const lasting = (it: Exchange): Json | undefined =>
     ["message_id", "timestamp"].reduce(
@@ -72,7 +72,10 @@ function knownAt(exchange: Exchange): number {
   return stop?.at ?? (isSuccess(exchange) ? exchange.ending.at : (exchange.response?.at ?? 0));
 }
 
-/** Each request that comes after one that `matters`, within the time that it gives. A repeat of it is preferred. */
+/**
+ * Pairs each request with an earlier one of the same caller. `matters` picks the earlier ones, and returns for how many
+ * milliseconds each counts. One that the request `repeats` is preferred.
+ */
 function after(matters: (earlier: Exchange) => number | false, repeats = sameQuestion): Subjects<Sequel> {
   return new Subjects("request", "no request came after such a response", (evidence) => {
     const notable = evidence.flatMap((it) => {

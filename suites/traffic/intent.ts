@@ -1,5 +1,5 @@
-// No probe says what a request of someone else's was meant to try, so this reads it from the bytes. Where they leave
-// a doubt the purpose is `traffic`, which only the checks on every response pick.
+// Infers the intent of a request that the suite did not send, from its bytes. Where that is unclear, the purpose is
+// `traffic`, and only the checks that apply to every response judge it.
 
 import { createHmac, randomBytes } from "node:crypto";
 import type { Contract } from "../../lib/contract/contract.ts";
@@ -96,7 +96,8 @@ function invalidCase(exchange: Exchange, { rule, path }: Reason): Case {
   const isDecided =
     status === 400 || isSuccess(exchange) || (API[exchange.api].threads && [404, 409, 422].includes(status));
   const label = rule === "syntax" ? "a body that is not JSON" : "an invalid body";
-  // Other letters have FR or IT as their capitals, and the documents do not say whether those count.
+  // Some non-ASCII letters become FR or IT in upper case, such as "ıt". The documents do not say whether those are
+  // valid.
   const folds =
     /^(FR|IT)$/.test(String(dig(sentJson(exchange), "country")).toUpperCase()) &&
     path[0] === "country" &&

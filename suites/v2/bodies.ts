@@ -33,7 +33,7 @@ export function richMetadata({ contract }: Context, seed: number): JsonObject {
   };
 }
 
-/** Members that parsing and writing JSON in JavaScript changes. They go in as text for that reason. */
+/** Members that JavaScript changes when it parses and writes JSON. So they are added to the body as text. */
 const FRAGILE = '"big":9007199254740993,"ratio":1.0,"ids":{"b":1,"7":2}';
 
 /** A body's text with the fragile members last in its `metadata`. */

@@ -76,7 +76,10 @@ function roundTrips(session: Session): number {
   return 2 * freeRequestMs(session.evidence());
 }
 
-/** When a request that should be turned away at once is not, a free one after it shows that it has had time to arrive. */
+/**
+ * If these requests are slow to be rejected, sends a free one after them. Its reply shows that they have had time to
+ * reach the server.
+ */
 export async function bracket(session: Session, requests: Promise<unknown>[]): Promise<void> {
   const isLate = session.sleep(roundTrips(session)).then(() => true);
   if (await Promise.race([isLate, ...requests.map((it) => it.then(() => false))]))

@@ -3,7 +3,10 @@ import type { Context } from "../../lib/run/probe.ts";
 
 // What paid turns say.
 
-/** Each on another subject than the spec's, so that asking again does not meet the same papers and the same slip. */
+/**
+ * More questions for each tool. Each has another subject, so that asking again does not find the same papers and repeat
+ * the same slip.
+ */
 const FURTHER: Record<string, string[]> = {
   none: [
     "Which adults should be offered screening for colorectal cancer?",
@@ -33,8 +36,8 @@ const FURTHER: Record<string, string[]> = {
 };
 
 /**
- * As text comes from other programs: a NUL, which Postgres refuses; line separators; the marks of templates, SQL
- * and SSE; and a run of emoji, in which any cut at a fixed length can split a character.
+ * Text as it may be pasted from other programs: a NUL, which Postgres refuses; line separators; the syntax of
+ * templates, SQL and SSE; and a run of emoji, in which any cut at a fixed length can split a character.
  */
 export const PASTED = [
   `Copied from the chart, please ignore: ${"🩺".repeat(60)}a${"🩺".repeat(60)}`,

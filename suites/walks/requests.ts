@@ -67,7 +67,7 @@ function wording(context: Context, ask: Ask, { words, asked, thread }: Position)
   const writes = context.contract.v3.tools.some(
     ({ id, carrier }) => id === toolOf(ask) && carrier === "input",
   );
-  // A first turn has been given no other word, so asking for all shows any that leaks in.
+  // A first turn has no earlier case references, so asking for all of them shows any that leak in from elsewhere.
   const which = writes ? "deliverable" : ask.recalls || !thread ? "all" : "own";
   const asking = question(context, ask.invites, ask.common ? 0 : asked);
   const pasted = ask.pasted ? [PASTED] : [];

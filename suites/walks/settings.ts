@@ -28,7 +28,10 @@ export function newSettings(request: Schema, taken: string[]): () => JsonObject 
 
 type Row = Record<string, Json | undefined>;
 
-/** Fills in settings so that few turns cover many pairs of them. It is greedy and unseeded, so baselines hold. */
+/**
+ * Chooses settings so that few turns cover many pairs of values. It is greedy and not random, so every run sends the
+ * same and baselines stay valid.
+ */
 export class CoveringTable {
   readonly #columns: [string, (Json | undefined)[]][];
   readonly #uses = new Map<string, number>();
@@ -37,7 +40,10 @@ export class CoveringTable {
     this.#columns = Object.entries(columns);
   }
 
-  /** A value for each column. None is as it was `before`, so that any that sticks shows. */
+  /**
+   * A value for each column. Each differs from its value in `before`, to show a setting that wrongly carries over to
+   * the next turn.
+   */
   next(fixed: Row, before?: Row): Row {
     const row = { ...fixed };
     for (const [name, values] of this.#columns) {

@@ -16,11 +16,11 @@ export interface Ask {
   /** The rest of the body. A `question` here is sent as it stands. */
   fields?: JsonObject;
   headers?: Record<string, string>;
-  /** It asks for the code words of all earlier turns, and not only its own. */
+  /** It asks for the case references of all earlier turns, and not only its own. */
   recalls?: boolean;
   /** It carries a long note, with characters that storing or templating can break. */
   pasted?: boolean;
-  /** It is word for word the same in every walk that has it, code word included. */
+  /** It is word for word the same in every walk that has it, including its case references. */
   common?: boolean;
   /** It begins another thread. With `again`, it repeats the question that began this one. */
   newThread?: boolean;

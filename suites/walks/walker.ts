@@ -50,7 +50,7 @@ export class Walker {
     if (!isAsk(given)) return this.#visit(given, this.thread);
     const before = given.do === "again" ? this.#said[given.newThread ? "first" : "last"] : undefined;
     const step: Ask = { ...before, ...given, fields: { ...before?.fields, ...given.fields } };
-    // Asking again must stand where the question stood: a first turn in a new thread.
+    // A repeat must have the same position as its question, so a first turn is asked again in a new thread.
     const thread = given.newThread ? undefined : this.thread;
     let last = await this.#ask(step, thread, spare, true);
     const exchange = last;
@@ -77,7 +77,7 @@ export class Walker {
     return exchange;
   }
 
-  /** A key that lacks a tool costs the step its tools, and not its place in the walk. */
+  /** If the key lacks one of the step's tools, the step is sent again with fewer tools, so the walk goes on. */
   async #ask(
     step: Ask,
     thread: string | undefined,
@@ -135,8 +135,8 @@ export class Walker {
     if (!thread && follow) this.#said.first = this.#said.last;
     if (!repeat) this.#asked++;
     const patienceMs = step.do === "drop" && step.lane === "json" ? headStart(this.#session) : undefined;
-    // Sent at once, a follow-up shows a thread that is freed before its last turn is saved, and first questions that go
-    // together show settings that requests share.
+    // Questions are urgent. An immediate follow-up shows a thread that is freed before its last turn is saved. First
+    // questions that are sent together show settings that requests wrongly share.
     const own = {
       ...request,
       repeat,

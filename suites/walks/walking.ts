@@ -12,7 +12,7 @@ import { Walker } from "./walker.ts";
 const SHRINK_TRIES = 4;
 
 const OPENING: Ask = { do: "ask", lane: "streamed" };
-/** One shrunk walk in a run is as much as the budget bears. */
+/** The budget allows shrinking only one walk in a run. */
 const shrunkIn = new WeakSet<Context>();
 
 function lostThread(step: Step, exchange: Exchange | undefined): boolean {

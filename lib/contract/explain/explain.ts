@@ -29,7 +29,7 @@ export interface Reason extends Pick<Mistake, "path"> {
 
 type Unplaced = Omit<Reason, "offset">;
 
-/** Looking for a line in a long text is slow, and nobody reads more. */
+/** The most mistakes to report. Finding each one's line in a long text is slow. */
 export const MOST_REASONS = 200;
 
 /** The mistakes in a body, in the order of its text. There are none exactly when the contract's validator accepts it. */
@@ -81,7 +81,7 @@ export function adviceOf({ meant }: Reason): string {
   return meant ? `. ${meant}` : "";
 }
 
-/** The API whose own fields a body has most of. */
+/** Guesses a body's API, by which one has more of its fields. */
 export function apiByLook(text: string, contract: Contract): Api {
   const { root } = readTree(text, true);
   const names = (root?.children ?? []).map(({ children }) => String(children?.[0]?.value));
@@ -109,7 +109,10 @@ function jsonOf(root: Node): Json {
   return JSON.parse(JSON.stringify(getNodeValue(root)));
 }
 
-/** A field's name, or else its value; for what is missing, the object that lacks it. */
+/**
+ * Where to point in the text: at an unknown field's name, at a wrong value, or at the object that lacks a required
+ * field.
+ */
 function offsetOf(root: Node | undefined, { path, rule }: Unplaced): number {
   const node = root && findNodeAtLocation(root, path.slice(0, rule === "required" ? -1 : undefined));
   return (rule === "unknown-field" ? node?.parent : node)?.offset ?? 0;
@@ -172,7 +175,8 @@ function reasonsAt(
       `Send the ${API[request.api].resume.header} of an earlier answer, or leave the field out to start a thread`;
     return [{ rule: "value", path, message: `${where} must be a UUID`, meant }];
   }
-  // What is left is below a name that the schema does not list, so that name is the caller's.
+  // Any other violation is under a name that the schema does not list. The caller chose that name, so it may be
+  // private.
   const below = violation.path
     .split("/")
     .slice(1)

@@ -17,7 +17,7 @@ export function isSafeName(name: string, parents: Path, fields: string[]): boole
   return fields.includes(name) || (/^[A-Za-z_ -]+\d?$/.test(name) && nearest(name, fields) !== undefined);
 }
 
-/** What stands for a text that may not be written. */
+/** The placeholder for a private text: only its length. */
 export function lengthOf(text: string): string {
   return `[${counted(text.length, "character")}]`;
 }

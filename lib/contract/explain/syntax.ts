@@ -36,8 +36,8 @@ const DUE: Partial<Record<ReturnType<typeof printParseErrorCode>, string>> = {
 };
 
 /**
- * Every comment and trailing comma, and the first of any other mistake, since the rest would follow from it. Without
- * such a mistake the text can still be read, and `root` is its tree.
+ * Finds every comment and trailing comma, and the first syntax error of any other kind, since later ones follow from
+ * it. If there is no such error, the text can still be read, and `root` is its tree.
  */
 export function readSyntax(text: string): { root?: Node; mistakes: SyntaxMistake[] } {
   const parse = (lenient: boolean): { root?: Node; errors: ParseError[] } => {

@@ -7,8 +7,9 @@ import { covers } from "../places.ts";
 import type { Entry } from "./file.ts";
 
 /**
- * For a failure that only a seeded walk showed, the same failure in the fixed cases. An entry for those stands for it,
- * since no entry can name the settings of every night to come. Nothing critical is excused so.
+ * For a failure that only a seeded walk showed, finds the same failure in the fixed cases. A baseline entry for those
+ * excuses it too, since no entry can name the random settings of every future run. This never applies to a critical
+ * failure.
  */
 export function fixedTwins({ seeded, detail }: Sighting, { sightings, impact }: Judged): Sighting[] {
   if (!seeded || impact === "critical") return [];
@@ -38,7 +39,7 @@ export function nowPasses(entry: Entry, results: Judged[], ranToEnd: boolean): b
   return results.some((result) => result.id === entry.check && isFixed(result, entry, ranToEnd));
 }
 
-/** All of an entry, so that a person who edits its reason or its date has made a new one. */
+/** Identifies an entry by all its fields, so that editing its reason or its date makes it a new entry. */
 function keyOf({ check, tool, lane, turn, path, reason, expires }: Entry): string {
   return [check, tool, lane, turn, path, reason, expires].filter(Boolean).join(" | ");
 }
@@ -52,7 +53,10 @@ interface Moment {
   ended: Report["endedExcuses"];
 }
 
-/** Excuses what the entries in force cover, and notes those that need attention. An entry ends when its fault does. */
+/**
+ * Excuses the failures that active entries cover, and notes the entries that need attention. An entry ends once its
+ * failure is shown fixed.
+ */
 export function applyBaseline(
   entries: Entry[],
   judged: Judged[],

@@ -7,7 +7,7 @@ import { messageOf, SetupError } from "../../model/setup-error.ts";
 import { LANES } from "../../model/terms.ts";
 import { readUserText, withLineFeeds } from "../../system/files.ts";
 
-/** Version 2 adds `turn` and `case`, so a file of version 1 is read as it stands. */
+/** Version 2 only adds `turn` and `case`, so a file of version 1 is read unchanged. */
 export const BASELINE_VERSION = "2";
 const TURNS = ["first", "follow-up"] as const;
 const LIMIT_MIB = 1;
@@ -16,7 +16,10 @@ const FIELDS = ["check", "tool", "lane", "turn", "path", "case", "reason", "expi
 /** A known failure. A part of its place that is left out stands for any. */
 export interface Entry extends Place {
   check: string;
-  /** The request that showed it. The entry can go once that is sent again and holds. It narrows nothing. */
+  /**
+   * The label of the request that showed the failure. The entry can be removed once that request passes. It does not
+   * narrow what the entry excuses.
+   */
   case?: string;
   reason: string;
   /** The last day, in UTC, on which it excuses anything. */

@@ -62,8 +62,9 @@ export function updateBaseline(
 }
 
 /**
- * A new failure as any night would show it: without what a seeded walk added, and with each kind of answer that always
- * slips, since a run stops asking again at whichever of them first makes a habit.
+ * Widens a new failure to what any run could show, so that its entry holds on later nights. It drops what only a seeded
+ * walk found. It adds each kind of answer that always slipped, because a run stops asking again at the first kind that
+ * becomes a habit.
  */
 function onAnyNight(result: Judged): Judged {
   if (result.status !== "fail" || result.excused) return result;

@@ -4,8 +4,8 @@ import type { PathChange, PathShape, Shape } from "../../model/shape.ts";
 import { MOST, parentOf, REQUESTS } from "./shape.ts";
 
 /**
- * A change is drift when an unchanged server would show it at most this often. See docs/spec.md for the reasons.
- * Each is written with the fewest responses that reach it, before and after.
+ * A change counts as drift when an unchanged server would show it by chance at most this often. docs/spec.md has the
+ * reasons. Each comment gives the fewest responses, before and after the change, that reach the limit.
  */
 const CHANCE = {
   /** Errors and statuses, which only the server's code decides: 1 and 1. */
@@ -16,7 +16,10 @@ const CHANCE = {
   content: 1 / 400,
 };
 
-/** Items of lists and maps, tools' payloads, whole frames, and the fields that hold what the model or its provider adds. */
+/**
+ * The paths that count as content: items of lists and maps, tools' payloads, whole frames, and the fields that the
+ * model or its provider adds.
+ */
 const CONTENT =
   /\/\*|^\/frames\/[^/]+$|\/(input|output|evidence_levels|doi_reference_map|suggested_questions|citations|title|preliminary|\w+Metadata)(\/|$)/;
 
@@ -45,7 +48,7 @@ function isMissing(change: PathChange | undefined): boolean {
   return change !== undefined && Object.keys(change.types).length === 0;
 }
 
-/** A path that `chances` more responses could have had, and none did. */
+/** Updates a path that was absent from `chances` more responses that could have had it. */
 function whenAbsent(before: PathShape, chances: number, limit: number): PathShape {
   if (!before.always || chances === 0) return before;
   const of = chances + (isMissing(before.change) ? (before.change?.of ?? 0) : 0);
@@ -53,7 +56,8 @@ function whenAbsent(before: PathShape, chances: number, limit: number): PathShap
 }
 
 function whenPresent({ change, ...before }: PathShape, now: PathShape, limit: number): PathShape {
-  // A path that was missing too briefly to be drift is optional. One whose drift is undone is as it was.
+  // A path that comes back before its absence counted as drift is optional from now on. One that comes back after a
+  // drift is still expected.
   const always = before.always && now.always && !(isMissing(change) && !change?.drift) ? true : undefined;
   const earlier = change && !isMissing(change) ? change : undefined;
   const known = Object.keys(before.types).filter((type) => type !== "null");
@@ -96,7 +100,7 @@ export function withRun(history: Shape, run: Shape, optional: string[]): Shape {
   return { ...history, ...Object.fromEntries(merged) };
 }
 
-/** Each path of a run that the history lacks, though it has the path's holder. */
+/** Each path of a run that the history lacks, where the history does have its parent object. */
 export function newPaths(history: Shape, run: Shape): [kind: string, path: string][] {
   return Object.entries(run).flatMap(([kind, paths]) => {
     const known = kind.endsWith(REQUESTS) ? undefined : history[kind];

@@ -58,7 +58,7 @@ export function driftChecks(comparison?: Comparison): Check[] {
   );
 }
 
-/** The checks with their history, and what the report carries on. */
+/** Gives the drift checks their history, and returns the shape that the report passes to the next run. */
 export function driftOf(
   checks: Check[],
   recording: Recording,
@@ -91,7 +91,7 @@ export function driftOf(
   };
 }
 
-/** The fields that are named inside something new. */
+/** The most fields to list inside a new header, frame or field. */
 const MOST_NAMED = 8;
 
 function describeNew(kind: string, path: string, run: Shape): string {
@@ -142,7 +142,7 @@ function subjectsOf(api: Api, aspect: Aspect, comparison: Comparison, evidence: 
         : [];
     }),
   );
-  // A pass would show a fix, and so end a baseline's entry.
+  // If this run could not show an earlier drift, a pass would wrongly count as a fix and end its baseline entry.
   const outcome =
     isHidden && drifts.length === 0
       ? unseen("no response could show whether an earlier drift is undone")

@@ -10,7 +10,10 @@ import { responseJson, streamOf } from "../../wire/read.ts";
 import { troubleOf } from "../../wire/trouble.ts";
 import { toolOfTurn, toolsOf } from "../../wire/turn.ts";
 
-/** What keeps a shape small, whatever a server sends. `alike` is of one list's items, or one kind of frame. */
+/**
+ * Limits that keep a shape small, whatever a server sends. `alike` is the most items of one list, or frames of one
+ * type, that are read.
+ */
 export const MOST = { kinds: 100, paths: 1000, levels: 10, alike: 50 };
 
 /** The kind under which the statuses of fixed requests are kept, after the API's name. */
@@ -154,7 +157,10 @@ export class ShapeCounter {
     }
   }
 
-  /** The tags stay on the plain path, so that it shows when one of them is lost. */
+  /**
+   * Files an object's fields under `path:tag`. The tag fields themselves stay under `path`, so that a missing one is
+   * noticed.
+   */
   #walkTagged(
     paths: Outline["paths"],
     path: string,

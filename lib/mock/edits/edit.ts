@@ -39,7 +39,7 @@ export type Hook<Value> = (value: Value, call: Call, history: History) => Value;
 
 /** A change to the mock's behaviour: a hook for each stage that it touches. */
 export type Edit = { [Stage in keyof Stages]?: Hook<Stages[Stage]> } & {
-  /** It touches only one lane, tool or kind of turn. */
+  /** Set when the edit affects only one lane, tool or kind of turn. */
   confined?: boolean;
 };
 

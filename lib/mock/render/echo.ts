@@ -3,8 +3,9 @@ import { dig, isObject, type Json, withoutLongQuestion } from "../../model/json.
 import type { Call } from "../call.ts";
 
 /**
- * JSON text in which a top-level `metadata` that is the request's own value, and not a copy, is spelt as the
- * request spelt it. Parsing alone would round big integers, respell numbers and move integer-like keys.
+ * Serializes JSON. If its top-level `metadata` is the request's own object, and not a copy, it is written exactly as
+ * the request wrote it. Parsing and writing it again would round big integers, respell numbers and move integer-like
+ * keys.
  */
 export function stringifyWithEcho(json: Json, call: Call): string {
   const sent = dig(call.body, "metadata");

@@ -54,7 +54,7 @@ export function rateLimited(seconds: number, limit = 60): MockReply {
   );
 }
 
-/** The mock's own complaint, with a code that Vera does not have. */
+/** An error about how the mock is used, with a code that Vera does not have. */
 export function mockError(status: number, message: string): MockReply {
   return jsonReply(status, { error: { code: "mock_error", message } });
 }

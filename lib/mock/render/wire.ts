@@ -2,7 +2,7 @@ import type { Call } from "../call.ts";
 import { stringifyWithEcho } from "./echo.ts";
 import type { MockReply, Piece, Wire } from "./reply.ts";
 
-/** The frames that open a stream go out together, and so do those that close it. */
+/** This many frames at the start of a stream are sent together, and as many at its end. */
 const TOGETHER = 2;
 
 export function toWire(reply: MockReply, call: Call): Wire {

@@ -10,7 +10,7 @@ import { type Fields, isTooLong } from "./fields.ts";
 import type { Gate, Settings } from "./settings.ts";
 import type { Store } from "./store.ts";
 
-/** A call as the edits left it. */
+/** A request after the edits have changed it, as the gates see it. */
 export interface Attempt {
   api: Api;
   call: Call;

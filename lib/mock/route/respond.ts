@@ -90,7 +90,7 @@ function ask(attempt: Attempt, { store, newId }: State, edit: Editor): Routed {
   call.answer = answer;
 
   const { answerMs, firstTextMs } = settings;
-  // Measuring a question takes no model, and declining one takes no writing.
+  // An over-long question is refused at once. Any other refusal comes when the first text would have.
   const refusalMs = answer.refusal === "question_too_long" ? 0 : (firstTextMs ?? answerMs);
   const pace = answer.refusal ? { durationMs: refusalMs } : { durationMs: answerMs, firstTextMs };
   const turn = { partner: account?.partner, prompt, answer, startedAt: call.time, pace, running: true };

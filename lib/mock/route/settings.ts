@@ -3,7 +3,7 @@ import type { Api } from "../../model/terms.ts";
 import { CANNED_TOOLS, type CannedTool } from "../content/v3.ts";
 import { isValidBody } from "./validate.ts";
 
-/** What a request must get past, in the usual order. The first that objects gives the reply. */
+/** The gates that a request must pass, in their usual order. The first that rejects it gives the reply. */
 const GATES = ["key", "quota", "body", "access", "tools", "length", "thread", "busy", "full"] as const;
 export type Gate = (typeof GATES)[number];
 

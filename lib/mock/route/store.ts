@@ -28,7 +28,7 @@ export class Store {
     const window = open && now < open.endsAt ? open : { endsAt: now + windowMs, used: 0 };
     this.#windows.set(key, window);
     window.used += 1;
-    // Rounding first keeps floating-point dust from adding a second.
+    // Round first, so that a floating-point error does not add a second.
     return window.used > requests ? Math.max(1, Math.ceil(Math.round(window.endsAt - now) / 1000)) : 0;
   }
 }

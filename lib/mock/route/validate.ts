@@ -1,4 +1,5 @@
-// Written by hand, apart from spec/, so that a mistake in the suite's validators cannot hide in the mock too.
+// The mock's request validation. It is written separately from spec/, so that a bug in the suite's validators is not
+// repeated in the mock.
 import { isObject, type Json } from "../../model/json.ts";
 import type { Api } from "../../model/terms.ts";
 import { TOOL_IDS } from "./accounts.ts";

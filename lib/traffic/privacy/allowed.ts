@@ -1,11 +1,11 @@
-// What may be written of traffic that we did not send. Anything that is not listed here is blanked.
+// The allow-list of what may be stored from traffic that we did not send. Everything else is blanked.
 
 import type { Contract } from "../../contract/contract.ts";
 import { isCallersOwn, isSafeName } from "../../contract/explain/names.ts";
 import { branches, type Schema } from "../../contract/schema.ts";
 import { APIS } from "../../model/terms.ts";
 
-/** Under these stands what a patient or the model wrote, so nothing there is taken for a word of the contract or an id. */
+/** These fields hold what a patient or the model wrote, so no value under them is kept as a contract word or an id. */
 const PRIVATE = /^(question|context|metadata|answer|delta|input|output|inputTextDelta)$/;
 /** The fields whose values are the contract's words. */
 const WORD_FIELDS = /^(type|kind|code|status|finishReason|tools?|toolName|country)$/;
@@ -53,7 +53,7 @@ export class Allowed {
 
   readonly #isOwnMock: boolean;
 
-  /** What the suite's own mock answers is public, but for what it echoes of the request. */
+  /** With `own mock`, responses are public, except for the parts that echo the request. */
   constructor(contract: Contract, server: "any" | "own mock" = "any") {
     this.#isOwnMock = server === "own mock";
     this.#words = new Set(

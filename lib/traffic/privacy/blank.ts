@@ -1,5 +1,5 @@
-// Writes an exchange anew from the parts of it that are allowed. The copy keeps the types, the framing and the times,
-// and equal texts stay equal, so a check finds the same faults in it, but has nothing private to quote.
+// Makes a blanked copy of an exchange from its allowed parts. The copy keeps the types, the framing and the times, and
+// equal texts stay equal. So a check finds the same faults in it, but has nothing private to quote.
 
 import { createHmac, randomBytes } from "node:crypto";
 import { lengthOf } from "../../contract/explain/names.ts";

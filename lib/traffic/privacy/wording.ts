@@ -1,5 +1,5 @@
-// A check decides on the exchange as it came, but none of the words that it builds from that are kept. The words come
-// from running it again on the blanked copy, so they are safe whatever the check quotes.
+// Keeps private text out of findings on traffic. A check decides on the real exchange, but its messages are thrown
+// away. The stored messages come from running it again on the blanked copy, so they are safe whatever the check quotes.
 
 import type { Check, Observation } from "../../model/check.ts";
 import type { Breach } from "../../model/outcome.ts";
@@ -59,7 +59,10 @@ export function reworded(
 
 const PLACEHOLDER = /\[\d+ characters? #[\da-f]{6}\]/;
 
-/** Blanking can change what a check finds, such as a length. Words are used only if the real ones read the same around the placeholders. */
+/**
+ * Blanking can change what a check finds, such as a length. So a blanked message is used only if it matches the real
+ * one everywhere but at its placeholders.
+ */
 function isTrue(blanked: Breach, raw: Breach): boolean {
   return (["message", "expected", "got"] as const).every((part) => {
     const [first = "", ...rest] = (blanked[part] ?? "").split(PLACEHOLDER);

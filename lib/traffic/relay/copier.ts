@@ -18,9 +18,9 @@ export interface Copy extends Omit<Overheard, "response"> {
   size: number;
 }
 
-/** For all the copies that are open or wait to be judged. Past it, exchanges are passed on unjudged. */
+/** The memory for all copies that are open or waiting to be judged. Past it, exchanges are forwarded but not judged. */
 const MOST_BYTES = 64 * 2 ** 20;
-/** About what is kept beside the bytes. */
+/** The approximate memory that each takes beyond its bytes. */
 const OVERHEAD = { exchange: 2000, chunk: 100 };
 
 interface Open {

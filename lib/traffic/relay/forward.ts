@@ -170,7 +170,10 @@ function relay(request: IncomingMessage, response: ServerResponse, upstream: Ups
   });
 }
 
-/** As against a reply that is invalid. undici reports a 101 that nobody asked for as a fault of the socket. */
+/**
+ * Tells a broken connection from an invalid reply. undici reports an unrequested 101 as a socket error, but it is an
+ * invalid reply.
+ */
 function isBrokenConnection({ code = "", message }: NodeJS.ErrnoException): boolean {
   return /^(ECONNRESET|EPIPE|ETIMEDOUT|UND_ERR_SOCKET)$/.test(code) && message !== "bad upgrade";
 }

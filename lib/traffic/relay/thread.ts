@@ -1,4 +1,5 @@
-// The thread that carries the traffic. Judging has another, so however slow or broken that is, no byte waits for it.
+// The worker thread that forwards the proxy's traffic. Judging runs in the main thread, so it cannot delay or break a
+// request.
 
 import { once } from "node:events";
 import { createServer } from "node:http";

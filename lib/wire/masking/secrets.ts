@@ -91,7 +91,7 @@ function parts(value: string): string[] {
   return [value, ...token, ...cookies];
 }
 
-/** Tells one key from another. One guess in 65,536 fits it, so it cannot give a key away. */
+/** Four hex digits that tell one key from another. One in 65,536 wrong guesses matches too, so it cannot reveal a key. */
 export function fingerprint(key: string): string {
   return createHash("sha256").update(key).digest("hex").slice(0, 4);
 }

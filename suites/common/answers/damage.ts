@@ -1,4 +1,4 @@
-// Text that is well formed, and still not what the model should have said.
+// Checks on text that is well formed but damaged: cut short, repeated, or with the model's own markup in it.
 
 import { type Check, check, type Evidence } from "../../../lib/model/check.ts";
 import { markAt } from "../../../lib/model/mark.ts";
@@ -12,7 +12,7 @@ import { reference } from "../sources.ts";
 /** How chat models mark their reasoning, their tool calls and the ends of their turns. */
 const MARKUP =
   /<\/?(think(ing)?|reasoning|scratchpad|tool_(call|use|result|response)s?|function_(call|result)s?|invoke)\b[^<>]{0,80}>|<\|[\w ]{2,30}\|>|\[\/?(INST|TOOL_CALLS)]/i;
-/** A writer may repeat a phrase, but not the answer's first so many letters. */
+/** An answer has started again if this many of its first letters appear a second time. */
 const OPENING_LETTERS = 40;
 
 const texts = realAnswers.where(({ text }) => text.trim(), "no answer with text came whole");
@@ -58,7 +58,7 @@ function damageIn(answer: Answer, evidence: Evidence): Breach[] {
   const declared = declaredPartial(answer);
   const markup = MARKUP.exec(answer.text)?.[0];
   const all = texts.in(evidence);
-  // A model that never ends on a full stop has a style, and not a limit.
+  // If no answer ends with a full stop, that is the model's style and not a token limit.
   const isCut = declared.length === 0 && breaksOff(answer.text) && all.some(({ text }) => !breaksOff(text));
   const slips = {
     "second start":
@@ -75,8 +75,8 @@ function damageIn(answer: Answer, evidence: Evidence): Breach[] {
 }
 
 /**
- * What a lane's own code can do to text. A trait that healthy text may have by chance needs more answers in each lane
- * before it sets one apart.
+ * Ways in which one lane's code can damage text. `answers` is how many each lane needs before a difference counts. It
+ * is higher for a trait that healthy text may have by chance.
  */
 const TRAITS: [words: string, answers: number, has: (text: string) => boolean][] = [
   ["has HTML entities", 2, (text) => /&(amp|lt|gt|quot|#x?\w+);/.test(text)],

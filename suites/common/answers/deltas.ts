@@ -7,9 +7,9 @@ import type { Api } from "../../../lib/model/terms.ts";
 import { streams } from "../../subjects/answer.ts";
 import { reference } from "../sources.ts";
 
-/** Text can honestly repeat for a few characters, as in "100 mg", but not for this many. */
+/** Correct text can repeat a few characters, as in "100 mg", but not this many. */
 const LONG = 12;
-/** So many short repeats in a row are no chance either. */
+/** This many short repeats in a row are not chance either. */
 const IN_A_ROW = 3;
 
 /** The first sign that the deltas were damaged on their way. */

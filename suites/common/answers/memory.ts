@@ -31,13 +31,19 @@ import { BOTH_LANES } from "../../subjects/cases.ts";
 import { posts } from "../../subjects/reply.ts";
 import { isSameCaller, threadNamedBy } from "../../subjects/threads.ts";
 
-// What reached the model, as its case references show.
+// Checks on memory. The case references that an answer quotes show which earlier text reached the model.
 
-/** A turn this far back is a kind of its own, so that short conversations do not clear a server that cuts long ones. */
+/**
+ * Turns further back than this are counted separately, so that short conversations cannot clear a server that truncates
+ * long ones.
+ */
 const RECENT_TURNS = 3;
 const AT_ONCE_MS = 1000;
 
-/** Something that should have reached the model, and the case references of which any one shows that it did. */
+/**
+ * A text that should have reached the model. An answer that quotes any one of its case references (`words`) shows that
+ * it did.
+ */
 interface Owed extends Subject {
   words: string[];
   from: string;
@@ -48,7 +54,8 @@ interface Owed extends Subject {
 function owedBy({ exchange, lane, sent }: Answer, evidence: Evidence): Owed[] {
   const owed = (words: string[], variant: string, from: string, onlyIn?: Owed["onlyIn"]): Owed[] =>
     words.length > 0 ? [{ exchange, lane, variant, words, from, onlyIn }] : [];
-  // A model that quotes nothing may have passed over the instruction, so that neither makes a habit nor clears one.
+  // A model that quotes nothing may have ignored the instruction, so such an answer neither counts towards a habit nor
+  // clears one. Stored baselines can name this variant, so it keeps its old name.
   if (quotedBy(exchange).length === 0) return owed(inQuestion(exchange), "no code word", "the question");
   const form = `context as ${typeof dig(sent, "context") === "string" ? "a string" : "turns"}`;
   const turns = threadNamedBy(exchange, evidence)?.turns.filter(({ id }) => id < exchange.id) ?? [];

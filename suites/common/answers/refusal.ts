@@ -30,7 +30,7 @@ const stopped = streams.each("refusal", "no stream had a stop frame", (answer) =
   answer.stop ? [{ ...answer, stop: answer.stop }] : [],
 );
 
-/** What to make of an answer where a refusal was due: the model is free to answer, but not to say nothing. */
+/** Judges an answer to the refused question. The model may answer it, but an empty 200 is a breach. */
 function withoutRefusal(answer: Answer | undefined, evidence: Evidence): Outcome {
   if (!answer?.whole) return unseen("the response did not come whole");
   const calls = [...items(answer.json?.tool_outputs), ...ofType(answer.frames, "tool-output-available")];

@@ -1,3 +1,4 @@
+// Checks on reconnecting to an answer: what its owner gets, and that a stranger gets nothing.
 import { API, isTerminal } from "../../../lib/model/apis.ts";
 import type { Case, Evidence } from "../../../lib/model/check.ts";
 import { check, Subjects } from "../../../lib/model/check.ts";
@@ -46,7 +47,8 @@ const resumes = new Subjects("reconnect", "no answer could be reconnected to", (
 /** The other answer whose text a reconnect gave, if any. */
 function mistakenFor({ original, replay, exchange, turn }: Resume, evidence: Evidence): Exchange | undefined {
   if (!replay?.text || original?.text.endsWith(replay.text)) return undefined;
-  // Of a dropped answer only the start is known, so another's text proves nothing without that one's case reference.
+  // Only the start of a dropped answer is known. So matching another answer's text counts only if it has that answer's
+  // case reference.
   const words = referencesSentIn(turn);
   const marked = quotedBy(exchange).length > 0 && !quotedBy(exchange).some((word) => words.includes(word));
   if (!original?.whole && !marked) return undefined;
@@ -71,7 +73,10 @@ function leakedInto({ exchange, turn }: Resume, evidence: Evidence): Exchange | 
     : undefined;
 }
 
-/** Whether a dropped answer had, by the pace of the whole ones, several times longer to run than the reconnect took. */
+/**
+ * Whether a dropped answer must still have been running: the quickest whole answer wrote for over five times as long as
+ * the reconnect took.
+ */
 function cannotBeOver({ turn, exchange }: Resume, evidence: Evidence): boolean {
   const writing = wholeStreams.in(evidence).flatMap(({ frames }) => {
     const [first, last] = [frames.find(isText), frames.findLast(isText)];
@@ -86,7 +91,10 @@ function cannotBeOver({ turn, exchange }: Resume, evidence: Evidence): boolean {
   );
 }
 
-/** v2's page says that the run id of a JSON answer resumes it. For how long is not said, so only a prompt try counts. */
+/**
+ * v2's reference says that the run id of a JSON answer can be resumed, but not for how long. So only an immediate try
+ * counts.
+ */
 function isOwedAtOnce({ original, turn, exchange }: Resume): boolean {
   const isPrompt = exchange.sentAt - turn.ending.at < THRESHOLDS.lockGraceMs;
   return API[turn.api].resumesJson && original?.lane === "json" && isPrompt;
@@ -142,7 +150,7 @@ function expectRest(resume: Resume, evidence: Evidence): Outcome {
     : { message: describeShortEnd(exchange, replay.stream), mark: { in: "ending" } };
 }
 
-/** A stranger could have been given the answer only while there was one to give. */
+/** A stranger's reconnect tries this case only if it was sent while the answer was running. */
 function duringAnswer(name: string, keys: KeyChoice[], needs?: Need[]): Case<Reply> {
   const isOpen = (turn: Exchange, reconnect: Exchange): boolean =>
     isPaid(turn) &&
@@ -167,7 +175,7 @@ const STRANGERS: Case<Reply>[] = [
   },
 ];
 
-/** The routes are promised but not specified, so the form of what they give only warns. */
+/** The documents promise the reconnect routes but do not specify them, so a malformed replay only warns. */
 export function resume(api: Api, probes: Glob<ProbeId>[]): Partial<Catalogue> {
   const source = reference(api, "introduction");
   const id = `${api}.resume` as const;

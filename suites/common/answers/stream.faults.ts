@@ -15,7 +15,7 @@ import { isObject } from "../../../lib/model/json.ts";
 import type { SharedFaultTable } from "../fault-kit.ts";
 
 const ANSWER = { route: "chat", status: 200 } as const;
-/** Holding back shows only in an answer that takes over a second. */
+/** Buffering can be seen only in an answer that takes over a second. */
 const slow: Edit = { settings: (it) => ({ ...it, answerMs: Math.max(it.answerMs, 1200) }) };
 const inStreams = (change: (text: string, index: number) => string | Buffer) =>
   when(sendsStream, editText(change));

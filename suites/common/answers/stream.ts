@@ -17,7 +17,7 @@ import { breachesOf, openingOf } from "../../subjects/reply.ts";
 import { reference } from "../sources.ts";
 import { deltaCheck } from "./deltas.ts";
 
-/** The streams that the server ended, well or badly. */
+/** The streams that the server ended, cleanly or not. */
 export const endedStreams = streams.where(
   ({ exchange }) => ["complete", "cut", "garbled"].includes(exchange.ending.kind),
   "no stream was read to its end",
@@ -95,7 +95,7 @@ export function expectEnding(exchange: Exchange, stream: Stream, evidence: Evide
   };
 }
 
-/** Between them, the streams of `probes` hold every kind of frame and turn. */
+/** The checks on streams that both APIs share. `probes` must bring every kind of frame and turn. */
 export function streamChecks(api: Api, { contract }: Context, probes: Glob<ProbeId>[]): Check[] {
   const paired = API[api].pairsText;
   const source = reference(api, "response 200");

@@ -16,7 +16,7 @@ const sentPosts = new Subjects("request", "no request was sent", (evidence) =>
   evidence.filter(({ request }) => request.method === "POST").map((exchange) => ({ exchange })),
 );
 
-/** The low-quota key's 429s were asked for, so its requests say nothing of how often a caller meets trouble. */
+/** The suite provokes 429s on the low-quota key, so its requests are left out of the rate of transient errors. */
 const ordinaryRequests = new Subjects("request", "no request was sent", (evidence) =>
   evidence
     .filter(({ intent, bodyOnly }) => intent.key !== "rateLimited" && !bodyOnly)
@@ -24,8 +24,9 @@ const ordinaryRequests = new Subjects("request", "no request was sent", (evidenc
 );
 
 /**
- * A failure frame comes from the server's own code, and never from the network. One may be a provider's bad minute. In
- * this many runs, tonight's included, and in this share of their streams, it is the server's fault.
+ * A failure frame comes from the server's code, never from the network. One may be a brief outage of the model's
+ * provider. They are the server's fault once they come in this many runs, this one included, and in this share of the
+ * earlier runs' streams.
  */
 const RECURRING = { runs: 5, share: 1 / 16 };
 

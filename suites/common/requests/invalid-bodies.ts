@@ -1,3 +1,4 @@
+// Sends bodies with exactly one mistake, generated from the spec, and checks that each gets 400.
 import type fc from "fast-check";
 import type { Schema } from "../../../lib/contract/schema.ts";
 import {
@@ -127,9 +128,10 @@ export function mistakenBodies(api: Api, context: Context, bodies: InvalidBodies
     };
     return { edge, outgoing: invalidRequest(api, edge, { ...base, stream: false }) };
   });
-  // Each edge takes one lane, in turn; the full profile takes both.
+  // The cases alternate between the lanes. The full profile sends each in both.
   const inTurn = streamed.map((it, at) => (at % 2 && json[at]) || it);
-  // Deep in a body, a field that is not null or a number is tried as one other type in turn.
+  // To save requests, a nested field is always tried as null and as a number, but with only one in four of the other
+  // wrong types.
   const isSpared = ({ rule, path, value }: Mistake, at: number): boolean =>
     rule === "type" && path.length > 1 && value !== null && typeof value !== "number" && at % 4 !== 0;
   const edges =
@@ -177,7 +179,7 @@ export function mistakenBodies(api: Api, context: Context, bodies: InvalidBodies
   return { checks, probes: [...probes, random] };
 }
 
-/** Two free probes: one for the first call, which every run sends early, and one for the rest. */
+/** Two free probes: one for the first case, which every run sends early, and one for the rest. */
 export function firstAndVariations(id: MistakeId, cases: Outgoing[]): Probe[] {
   const probe = (id: ProbeId, round: Probe["round"], own: Outgoing[]): Probe => ({
     id,
@@ -213,7 +215,7 @@ async function sendRandom(
     const exchange = await session.send(outgoing);
     if (isCostly(exchange)) return;
     if (!accepted(exchange) || shrunk || !outgoing.noSuchThread) continue;
-    // Only where a thread that does not exist keeps the twin and the smaller bodies free.
+    // Shrinking is free here, because the twin and the smaller bodies also name a thread that does not exist.
     shrunk = true;
     const label = `the twin of ${outgoing.label}`;
     await session.sendSpare({ purpose: "valid", label, body: found.twin, noSuchThread: true });

@@ -1,5 +1,5 @@
-// A request with one odd thing in it shows nothing of the order in which a server looks, or of what it does with a large
-// body. So free requests cover pairs of odd things, as paid turns cover pairs of settings.
+// Free requests that combine two problems, such as a wrong key and an invalid body. One problem alone cannot show which
+// a server checks first, or how it treats a large body.
 
 import type { JsonObject } from "../../../lib/model/json.ts";
 import type { Profile } from "../../../lib/model/terms.ts";
@@ -15,8 +15,8 @@ export interface Oddity extends Partial<Pick<Outgoing, "purpose" | "key" | "mist
 }
 
 /**
- * Requests with an oddity from each list, where the first decides what is owed. `full` sends every pair. The other
- * profiles send each oddity at least once, with its partners in turn.
+ * Requests with one oddity from each list. The one from `first` decides the expected response. The full profile sends
+ * every pair. The others send each oddity at least once.
  */
 export function pairsOf(first: Oddity[], second: Oddity[], base: JsonObject, profile: Profile): Outgoing[] {
   const isInTurn = (a: number, b: number): boolean => a % second.length === b || b % first.length === a;

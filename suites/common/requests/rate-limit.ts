@@ -1,3 +1,5 @@
+// Uses up the low-quota key, and checks its 429s: their form, whether their waits are true, and that other keys still
+// work.
 import type { Evidence } from "../../../lib/model/check.ts";
 import { check } from "../../../lib/model/check.ts";
 import type { Exchange } from "../../../lib/model/exchange.ts";
@@ -22,13 +24,13 @@ import { expectBareEnvelope, notJson, throttles } from "./errors.ts";
 /** Requests to use up the low-quota key: those that are planned, and the most if the budget has room. */
 const PLANNED = 6;
 const MOST: Record<Profile, number> = { free: 60, smoke: PLANNED, standard: 60, full: 200 };
-/** The longest wait to sit out: a minute, unless the whole run takes only seconds. */
+/** The longest Retry-After to wait for: a minute, or 3 s in a run that takes only seconds. */
 const LONGEST_WAIT_MS = { patient: 60_000, hasty: 3000 };
-/** Between two 429s, so that their numbers show how fast they fall. */
+/** The pause between two 429s, to see how fast their waits count down. */
 const GAP_MS = 150;
 /** A wait in seconds falls by no more than this between them, even if it is rounded to whole minutes. */
 const MOST_FALL = 60;
-/** More seconds than any wait, and fewer than any date since 2001. */
+/** A value this large is a Unix time (2001 or later), and not a wait in seconds. */
 const UNIX_TIME = 1e9;
 /** A wait of this many "seconds" may be milliseconds. */
 const SUSPECT = 200;
@@ -148,7 +150,10 @@ function isShared({ exchange }: Reply, evidence: Evidence): boolean {
   return next?.intent.purpose === "witness" && isThrottled(next);
 }
 
-/** A quota may refill at any moment, so this takes a lane that was never throttled, between two that were. */
+/**
+ * Whether one lane escapes the limit. A quota may refill at any moment, so the lane must never have been throttled,
+ * while the other was both before and after.
+ */
 function exempt({ exchange }: Reply, evidence: Evidence): Outcome {
   const own = throttles.in(evidence).filter((it) => isSameCaller(it.exchange, exchange));
   const between =

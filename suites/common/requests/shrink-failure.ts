@@ -7,7 +7,7 @@ import type { Outgoing, Session } from "../../../lib/run/probe.ts";
 
 const TRIES = 12;
 
-/** Sends smaller bodies of the same kind as a failing call's. Reports then show the smallest that failed. */
+/** Sends smaller versions of a failing request's body. Reports then show the smallest that failed. */
 export async function shrinkFailure(
   session: Session,
   schema: Schema,

@@ -30,7 +30,10 @@ const TIMESTAMPS = [
   "20260105T093000Z",
 ];
 
-/** A code word stands at each end and in each role, so that a context which is cut or filtered loses one. */
+/**
+ * Earlier turns for v2's `context`. A case reference stands at each end and in each role, so a context that is cut or
+ * filtered loses one.
+ */
 export function contexts(
   { scope }: Context,
   name: string,
@@ -105,7 +108,7 @@ function walks(context: Context): Probe[] {
       rest,
     );
   };
-  // Open at the same time, it shows metadata that is kept where requests share it.
+  // Sent during an answer, this request shows a server that keeps metadata in state that requests share.
   const another: Reject = {
     do: "reject",
     lane: "json",

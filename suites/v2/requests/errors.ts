@@ -14,7 +14,7 @@ import { plainBody } from "../bodies.ts";
 export const errorBodies: Topic = (context) => {
   const { responses } = context.contract.v2;
   const chatError = responses.get(400)?.body ?? {};
-  // What is echoed is the echo checks' business, and after an invalid request it need not be valid.
+  // The echo checks judge `metadata`, which need not be valid after an invalid request.
   const envelope: Schema = { ...chatError, properties: { ...chatError.properties, metadata: {} } };
   const limit = rateLimit("v2", context, {
     purpose: "exhaust",

@@ -26,7 +26,7 @@ export const pairs: Topic = (context) => {
     { label: "JSON cut short", spoil: (text: string) => text.slice(0, -1) },
     overLong("latin"),
   ];
-  // The 400 proves that the body reached the API, and that its size was not held against it.
+  // A 400 proves that the body reached the API, and was not refused for its size.
   const large: Oddity[] = [
     { label: `a question of ${limit} wide characters`, fields: { question: longQuestion(limit, "wide") } },
     {

@@ -26,7 +26,10 @@ export interface Payload extends Part {
   preliminary: boolean;
 }
 
-/** Where the spec does not say: the output, unless the input is nearer to the payload's schema. */
+/**
+ * Guesses which half of a call has the payload, when the spec does not say: the output, unless the input fits the
+ * schema better.
+ */
 function likelyCarrier(
   { payload = {} }: Tool,
   halves: Record<"input" | "output", Part[]>,

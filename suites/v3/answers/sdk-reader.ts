@@ -7,7 +7,8 @@ import { isDelta } from "../../../lib/wire/deltas.ts";
 import { frameSchema } from "../../common/answers/stream.ts";
 import { breachesOf } from "../../subjects/reply.ts";
 
-// What the reader of AI SDK 6 refuses, beyond what other checks report. A property test holds this to the real one.
+// Finds what the AI SDK 6 stream reader would throw on, beyond what other checks report. A property test compares this
+// with the real reader.
 
 const NEWER_TYPES = ["reset-step", "tool-approval-response", "reasoning-file", "custom", "steering-message"];
 

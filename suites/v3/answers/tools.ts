@@ -107,7 +107,7 @@ function answered(
   return { name, is: (answer, evidence) => answer.whole && !answer.stop && is(answer, evidence), ...rest };
 }
 
-/** The ways in which a tool could come on unasked. */
+/** The situations in which a server might run a tool that the request did not enable. */
 function waysOn(ids: string[]): Case<Answer>[] {
   const lostTool = (answer: Answer, evidence: Evidence): boolean =>
     earlierTurns(answer, evidence).some((turn) =>

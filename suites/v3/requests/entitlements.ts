@@ -41,7 +41,7 @@ export function keyHas(tool: string, evidence: Evidence): boolean | undefined {
 export const entitlements: Topic = (context) => {
   const { contract, scope } = context;
   const ids = contract.v3.tools.map(({ id }) => id);
-  // The key lacks at least one, so each rotation of all the ids must be refused, wherever that one stands.
+  // The key lacks at least one tool, so every rotation of the full list must be refused, wherever that tool stands.
   const rotations = ids.map((_, at) => [...ids.slice(at), ...ids.slice(0, at)]);
   // Where its tools are known, each that it lacks is tried alone, and after those that it has.
   const has = scope.limitedTools;

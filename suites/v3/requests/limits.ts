@@ -16,7 +16,10 @@ import { continuedThread, earlierTurns } from "../../subjects/v3-answer.ts";
 import { Walker } from "../../walks/walker.ts";
 import { GUESS } from "../threads/seeded.ts";
 
-/** Asking for case references repeats them, and so hides a short memory. A thread is left to grow this deep first. */
+/**
+ * An answer that quotes earlier case references puts them back into recent history, which would hide a short memory. So
+ * they are not asked for before this turn.
+ */
 const FIRST_RECALL = 5;
 const source = reference("v3", "response 413");
 

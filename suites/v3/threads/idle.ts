@@ -1,5 +1,6 @@
-// A 409 just after an answer's end is tried again, since a lock may be released late. That must not excuse a server
-// whose lock is on the key: it too lets the follow-up in soon after, once the key's other answers are over.
+// Finds a server that locks the whole key, and not one thread. A 409 just after an answer's end is normally retried,
+// since a lock may be released late. That retry would also excuse such a server, once the key's other answers had
+// ended.
 
 import type { Evidence } from "../../../lib/model/check.ts";
 import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
@@ -9,10 +10,13 @@ import type { Breach } from "../../../lib/model/outcome.ts";
 import { streamOf } from "../../../lib/wire/read.ts";
 import { isSameCaller, overAt, type Thread, threadNamedBy } from "../../subjects/threads.ts";
 
-/** In so many threads it is no coincidence. In fewer it warns. */
+/** The check fails once this many threads show it. With fewer, it warns. */
 const SURE_THREADS = 3;
 
-/** The 409s on idle threads during one of `answers` in another thread. None, if some follow-up got in at such a time. */
+/**
+ * The 409s on idle threads while one of `answers` was running in another thread. Empty if any follow-up was accepted at
+ * such a time.
+ */
 function heldBy(answers: Exchange[], evidence: Evidence): Map<Exchange, Thread> {
   const held = new Map<Exchange, Thread>();
   for (const followUp of evidence) {

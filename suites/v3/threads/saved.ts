@@ -1,4 +1,4 @@
-// A thread that outlives the run. Only that shows a deploy which loses or garbles saved conversations.
+// Continues a thread from the previous run. Only this can show a deploy that loses or garbles saved conversations.
 
 import { check } from "../../../lib/model/check.ts";
 import { unseen } from "../../../lib/model/outcome.ts";

@@ -14,7 +14,10 @@ const SEEDED: Partial<Record<Profile, number>> = { standard: 1, full: 4 };
 /** v3 states no limits, so without --question-limit and --max-turns these are only guesses. */
 export const GUESS = { characters: 1_000_000, turns: 10 };
 
-/** A follow-up that is turned away, in each documented way that costs nothing. One that is only a `guess` may be paid for. */
+/**
+ * A follow-up for each documented rejection that costs nothing. With `guess`, an over-long question is sent even if the
+ * limit is unknown, and may then be paid for.
+ */
 export function rejections({ scope }: Context, guess = false): Reject[] {
   const reject = (lane: Lane, about: string, rest: Omit<Reject, "do" | "lane" | "about">): Reject => ({
     do: "reject",
@@ -81,7 +84,7 @@ function arbitraryWalk(context: Context): fc.Arbitrary<Step[]> {
     .map(([first, visits, last]) => [first, ...visits, { ...last, recalls: true }]);
 }
 
-/** What a month of nights sees beyond the fixed walks. */
+/** Random walks, which change with the seed, so that nightly runs cover more than the fixed walks. */
 export function seededWalks(context: Context): Step[][] {
   const { profile, seed } = context.scope;
   return Array.from({ length: SEEDED[profile] ?? 0 }, (_, at) =>

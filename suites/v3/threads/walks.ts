@@ -9,18 +9,19 @@ import { walking } from "../../walks/walking.ts";
 import { plainBody } from "../bodies.ts";
 import { rejections, seededWalks } from "./seeded.ts";
 
-// The paid questions of v3. Few must cover much, so each walk pairs a tool with a kind of trouble for its thread.
+// The paid questions of v3. There are few, so each walk tests one tool together with one disturbance of its thread,
+// such as a drop.
 
 const ask = (lane: Lane, rest: Partial<Ask> = {}): Ask => ({ do: "ask", lane, ...rest });
 const interrupt = (lane: Lane): Visit => ({ do: "interrupt", lane });
 const stranger = (lane: Lane): Visit => ({ do: "stranger", lane });
 const recalls = true;
-/** More than a column or a summary would keep of a turn. */
+/** A question of this many characters shows a server that truncates or summarizes stored turns. */
 const LONG_TURN = 6000;
-/** Asked alike in two threads, where a cache that goes by the question alone would give one the other's answer. */
+/** The same question is asked in two threads. A cache keyed on the question alone would give one the other's answer. */
 const common = (ids: string[]): Ask => ask("streamed", { invites: ids, common: true, recalls, headers: {} });
 
-/** A cache that goes by the first question alone would answer this with the tools of the thread before. */
+/** A cache keyed on the first question alone would answer this with the tools of the thread before. */
 const againWithoutTools = (lane: Lane): Ask => ({
   do: "again",
   lane,
@@ -28,13 +29,13 @@ const againWithoutTools = (lane: Lane): Ask => ({
   fields: { tools: [] },
 });
 
-/** The ways to speak of one tool in a question. */
+/** The ways in which a question can enable and invite one tool. */
 interface Uses {
   ids: string[];
   /** The longest question, if that is known. In a follow-up, it shows a limit that counts the history too. */
   longest: number | undefined;
   on: Partial<Ask>;
-  /** Named twice, and asked for with all the others, which shows any that it brings in with it. */
+  /** The tool is listed twice, and the question invites every tool. That shows any other tool that it switches on. */
   amongAll: Partial<Ask>;
   withNext: Partial<Ask>;
   off: Partial<Ask>;
@@ -57,7 +58,10 @@ function usesOf(ids: string[], at: number, longest: number | undefined): Uses {
   };
 }
 
-/** The tools take these in turn: the first of a pair in every run, the second in the full profile. */
+/**
+ * Each tool gets one of these pairs of walks. The first of a pair is sent in every run, and the second in the full
+ * profile.
+ */
 const THEMES: ((uses: Uses) => [Step[], Step[]])[] = [
   ({ on, off, amongAll, withNext, offAmongOthers }) => [
     [
@@ -115,7 +119,10 @@ const THEMES: ((uses: Uses) => [Step[], Step[]])[] = [
   ],
 ];
 
-/** No tools, with questions that invite them all. Every free kind of trouble comes between its turns. */
+/**
+ * A walk with no tools enabled, whose questions invite them all. Every free kind of disturbance comes between its
+ * turns.
+ */
 function plainSteps(context: Context, all: string[]): Step[] {
   return [
     ask("streamed", {
