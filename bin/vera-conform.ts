@@ -36,7 +36,7 @@ function describeError(error: unknown): string {
   if (!(error instanceof CommanderError))
     return `This is a bug in the suite; please report it: ${messageOf(error)}`;
   if (error.code === "commander.excessArguments")
-    return `An argument is neither a command (${program.commands.map((it) => it.name()).join(", ")}) nor a flag's value. ${viaNpmScript ? NPM_HINT : "See --help."}`;
+    return `One of the arguments is neither a command (${program.commands.map((it) => it.name()).join(", ")}) nor a flag's value. ${viaNpmScript ? NPM_HINT : "See --help."}`;
   // The value after an unknown flag's = may be a key.
   const cause = error.message
     .replace(/^error: /, "")

@@ -39,7 +39,7 @@ export async function explainFile(file: string, given: RunOptions): Promise<Expl
     ...(tooLong
       ? [`The question is over ${limit} characters, so it will be refused as question_too_long.`]
       : []),
-    `${verdict}${named ? "" : ` It was read as ${api} by its fields; --api says otherwise.`}`,
+    `${verdict}${named ? "" : ` It was read as ${api} because of its fields. Give --api to choose the API.`}`,
   ];
   const keys = environmentSecrets();
   return { valid: reasons.length === 0, lines: lines.map((line) => printable(keys.text(line))) };

@@ -89,7 +89,7 @@ export async function proxy(given: ProxyOptions): Promise<Report> {
     while (queue.length > 0) {
       const copies = takeBatch(queue, ({ size }) => size);
       await judgeBatch(copies).catch(() =>
-        traffic.blockers.add("Some exchanges were not judged, for a bug in the suite."),
+        traffic.blockers.add("Some exchanges were not judged, because of a bug in the suite."),
       );
       relay.release(copies.reduce((sum, { size }) => sum + size, 0));
       await setImmediate();
@@ -123,7 +123,7 @@ export async function proxy(given: ProxyOptions): Promise<Report> {
     onListening?.(relay.url, target.baseUrl, mock);
   }
   const missed = await relay.ended.catch((error: unknown) => {
-    job.flaws.push(`The proxy stopped on a bug in the suite; please report it: ${messageOf(error)}`);
+    job.flaws.push(`The proxy stopped because of a bug in the suite; please report it: ${messageOf(error)}`);
     return 0;
   });
   await mock?.close();
@@ -135,7 +135,7 @@ export async function proxy(given: ProxyOptions): Promise<Report> {
   await judging;
   if (missed > 0)
     traffic.blockers.add(
-      `${counted(missed, "exchange")} passed unjudged, being too large or coming faster than judging went.`,
+      `${counted(missed, "exchange")} went through without being judged: too large, or arriving faster than the suite could judge.`,
     );
   // A signal or the deadline is how a proxy ends, so neither cuts it short.
   return traffic.finish(control.end().durationMs);

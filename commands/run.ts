@@ -69,7 +69,7 @@ export async function runConformance(given: RunOptions = {}): Promise<Report> {
   const report = finish(job, await record({ ...job, target: { ...target, baseUrl } }).finally(mock?.close));
   if (mock && job.contract.builtIn && !(fault ?? scenario) && report.verdict === "non-conformant")
     options.onNotice?.(
-      "The mock takes only its requests, tools and required fields from your spec. These failures are things that the spec asks beyond that, and say nothing of a real server.",
+      "The mock follows your spec only in the requests it accepts, its tools and its required fields. These failures are about the rest of the spec, and say nothing about a real server.",
     );
   return report;
 }
@@ -107,7 +107,7 @@ export async function record(job: PreparedRun): Promise<Recording> {
       out?.discard();
       throw error;
     }
-    const bug = "A probe stopped on a bug in the suite; please report it: ";
+    const bug = "A probe stopped because of a bug in the suite; please report it: ";
     const flaw = `${error instanceof SetupError ? "" : bug}${messageOf(error)}`;
     job.flaws.push(flaw);
     control.block(flaw);

@@ -120,7 +120,9 @@ export class TrafficJudge {
     const { flaws, options } = this.#job;
     this.#judge(this.#waiting.splice(0));
     for (const [id, error] of this.#sample.errors)
-      flaws.push(`${id} threw${options.keepText ? `: ${messageOf(error)}` : "; --keep-text shows what"}.`);
+      flaws.push(
+        `${id} threw${options.keepText ? `: ${messageOf(error)}` : " an error, which --keep-text would show"}.`,
+      );
     return finish(this.#replaying(), { ...this.#recording(), durationMs });
   }
 

@@ -96,7 +96,7 @@ function vet(outcome: unknown): Outcome {
   const isUnseen = isObject(outcome) && outcome.unseen === "no-chance" && typeof outcome.what === "string";
   if (isText(outcome) || isUnseen || [outcome].flat().every(isBreach)) return outcome as Outcome;
   throw new Error(
-    `its test returned ${typeName(outcome)} that is no outcome. Return nothing, a message, breaches or unseen(reason)`,
+    `its test returned ${typeName(outcome)} that is not a valid outcome. Return nothing, a message, breaches or unseen(reason)`,
   );
 }
 

@@ -23,7 +23,7 @@ describe.concurrent("bad input gets one line and status 2", () => {
     [["--mock", "--concurrency", "0"], /--concurrency takes a whole number from 1/],
     [["--mock", "--only", "v3.nothing"], /matches no check/],
     [["--mock", "--only", ""], /cannot be empty/],
-    [["--mock", "--tools", "drugs"], /"drugs", which is no tool/],
+    [["--mock", "--tools", "drugs"], /"drugs", which is not a tool/],
     [["--mock", "--fault", "nothing"], /no fault named "nothing"/],
     [["--mock", "--header", "Bearer hunter2-hunter2"], /Write 'Name: value'/],
     [["--mock", "--out", "a-file/reports"], /Cannot write reports to a-file/],

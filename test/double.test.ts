@@ -143,7 +143,7 @@ describe("a stub", () => {
           tool_outputs: [{ tool: "priorAuth", output: { title: "T", content: "C", mrn: 1 } }],
         },
       },
-      [/tool_outputs\/0\/output\/mrn is an unknown/, /text beside it/],
+      [/tool_outputs\/0\/output\/mrn is an unknown/, /text beside the handout/],
     ],
     [{ when: { api: "v2" }, reply: { error: "thread_not_found" } }, [/^\/reply\/error .*must be one of/]],
     [{ reply: { answer: "A.", error: "internal_error" } }, [/must stand alone/]],

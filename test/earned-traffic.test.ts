@@ -75,7 +75,7 @@ test("invalid requests that were rejected are no missed answers, and no answers 
 test("a key that is refused is the caller's finding", async (context) => {
   const report = await judged(context, [...Array(9).fill(INSTEAD["key-refused"]()), answer], {});
   expect(report.blockers).toEqual([
-    expect.stringMatching(/1 of 10 v3 questions.*9 refused with a 401 \(down to the caller/),
+    expect.stringMatching(/1 of 10 v3 questions.*9 refused with a 401 \(caused by the caller/),
   ]);
   expect(resultOf(report, "v3.client.valid-bodies")).toMatchObject({ status: "warn", breaches: 9 });
 });

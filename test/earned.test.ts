@@ -74,7 +74,7 @@ describe("with no answer that has content", () => {
     const { report, checklist } = await withSimulation(SILENT.declines, (target) => onboard(target));
     for (const { verdict, blockers, cutShort } of [smoke, report, await judgeFile(out, {})]) {
       expect([verdict, cutShort]).toEqual(["inconclusive", undefined]);
-      expect(blockers[0]).toMatch(/^No v3 answer with content was read.* declined \(down to the server\)/);
+      expect(blockers[0]).toMatch(/^No v3 answer with content was read.* declined \(caused by the server\)/);
     }
     expect(checklist.items[0]).toMatchObject({ status: "open", next: { who: "Vera" } });
   });

@@ -58,7 +58,7 @@ describe("a saved stream", () => {
     ])
       expect(resultOf(report, id)).toMatchObject({
         status: "skip",
-        message: expect.stringContaining("cannot show it"),
+        message: expect.stringContaining("could show it"),
       });
   });
 

@@ -43,7 +43,7 @@ describe("what a legal server does not show is not passed", () => {
     ["one-tool-key", "v3.payloads.source-id", "skip", /key lacks medcalc/],
     ["nothing-refused", "v3.refusal.json", "inconclusive", /answered VERA_REFUSED_QUESTION/],
     ["no-citations", "v3.references.citations", "inconclusive", /No answer had a citation/],
-    ["instant", "v3.threads.busy", "inconclusive", /over too soon/],
+    ["instant", "v3.threads.busy", "inconclusive", /ended too quickly/],
     ["instant", "v2.stream.live", "inconclusive", /too fast/],
   ])("%s: %s", async ([name, id, status, message]) => {
     expect(await run(name, id)).toMatchObject({ status, message: expect.stringMatching(message) });

@@ -61,5 +61,5 @@ test.for([
 
 test("two checks cannot share an id", () =>
   expect(loadOwnChecks([own("own.a", () => {}), own("own.a", () => {})])).rejects.toThrow(
-    /two with the id own.a/,
+    /Two of your own checks have the id own.a/,
   ));

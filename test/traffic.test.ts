@@ -51,7 +51,7 @@ describe("another program's HAR", () => {
     );
     const unseen = report.results.filter(({ status }) => status !== "pass");
     expect(new Set(unseen.map(({ status, message }) => `${status} ${message}`))).toEqual(
-      new Set(["skip The recording cannot show it."]),
+      new Set(["skip No recorded exchange could show it."]),
     );
   });
 
@@ -220,7 +220,7 @@ describe("whose fault it is", () => {
   test("an invalid body has the reasons that explain gives", async (context) => {
     const { findings } = resultOf(await judgeHar(context, [entry(rejected)]), "v3.client.valid-bodies");
     expect(findings[0].message).toContain(
-      '/threadId is an unknown field, and v3 takes none. Did you mean "thread_id"?',
+      '/threadId is an unknown field, which v3 rejects. Did you mean "thread_id"?',
     );
   });
 });
@@ -267,9 +267,9 @@ test.for([
     /its one entry is not a call.*Looked for a URL that ends in \/api\/chat\/v3,/,
   ],
   ['{"name":"a"}', /neither a HAR nor an answer. Looked for/],
-  ['data: {"choices":[]}\n\ndata: [DONE]\n\n', /not of Vera's: looked for/],
+  ['data: {"choices":[]}\n\ndata: [DONE]\n\n', /not one of Vera's: looked for/],
   ['{"question":"Why?"}', /"explain" takes those/],
-  ['{"answer": Okafor}', /damaged: this is no JSON value, at line 1, column 12\.$/],
+  ['{"answer": Okafor}', /damaged: this is not a JSON value, at line 1, column 12\.$/],
 ])("file %# has nothing to judge, and the message says what was looked for", ([text, message], context) =>
   expect(judgeText(context, text)).rejects.toThrow(message),
 );

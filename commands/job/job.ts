@@ -104,7 +104,7 @@ function requireTools(option: string, shown: string, named: string[], known: str
   const unknown = named.find((tool) => !known.includes(tool));
   if (unknown !== undefined)
     throw new UnknownName(
-      `${shown} names "${unknown}", which is no tool. It takes ${known.join(", ")}.`,
+      `${shown} names "${unknown}", which is not a tool. The tools are ${known.join(", ")}.`,
       unknown,
       known,
     ).about(option);

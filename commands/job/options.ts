@@ -61,7 +61,9 @@ export function fromFlags({ header = [], ...flags }: Flags): RunOptions {
   const headers = header.map((typed) => {
     const colon = typed.indexOf(":");
     if (colon < 1)
-      throw new SetupError("A --header has no name and colon. Write 'Name: value'.").about("header");
+      throw new SetupError("A --header does not begin with a name and a colon. Write 'Name: value'.").about(
+        "header",
+      );
     return [typed.slice(0, colon), typed.slice(colon + 1)];
   });
   const renamed = Object.entries(flags).map(([name, value]) => [

@@ -9,9 +9,10 @@ import { OWN_ID } from "../../suites/own.ts";
 export async function loadOwnChecks(given: (string | Check)[] = []): Promise<Check[]> {
   const found = await Promise.all(given.map((it) => (typeof it === "string" ? checksIn(it) : [it])));
   const checks = [...new Set(found.flat())];
-  if (!checks.every(isOwnCheck)) throw new SetupError("checks takes modules, and what check() returns.");
+  if (!checks.every(isOwnCheck))
+    throw new SetupError("The checks option takes paths of modules, or values that check() returned.");
   const twice = checks.find(({ id }, at) => checks.findIndex((it) => it.id === id) < at);
-  if (twice) throw new SetupError(`checks has two with the id ${twice.id}. Give each its own.`);
+  if (twice) throw new SetupError(`Two of your own checks have the id ${twice.id}. Give each its own id.`);
   return checks;
 }
 

@@ -18,13 +18,13 @@ const FATES: Record<Fate, [words: string, whose?: string]> = {
   failed: ["failed with a 500 or an error frame", "the server"],
   throttled: ["throttled with a 429", "the server"],
   gateway: ["stopped by a gateway or not delivered", "the network"],
-  unfinished: ["cut or left before the end", "the server or the network"],
+  unfinished: ["cut off or abandoned before the end", "the server or the network"],
   unread: ["with a body that is missing or could not be read", "the recording"],
   "key-refused": ["refused with a 401", "the caller's key"],
   forbidden: ["refused with a 403", "the caller's key or a firewall"],
   rejected: ["rejected with another status", "the caller's request or the server"],
   invalid: ["rejected as invalid", "the caller's request"],
-  busy: ["held off by a busy thread"],
+  busy: ["refused with a 409 by a busy thread"],
   expected: ["dropped on purpose or over a limit"],
 };
 
@@ -134,6 +134,6 @@ export function shortfallOf(api: Api, own: Fates[Api]): string | undefined {
     answered === 0
       ? `No ${api} answer with content was read.`
       : `Only ${answered} of ${counted(answered + missed, `${api} question`)} got an answer with content.`;
-  const parts = instead.map(([fate, times]) => `${times} ${FATES[fate][0]} (down to ${FATES[fate][1]})`);
+  const parts = instead.map(([fate, times]) => `${times} ${FATES[fate][0]} (caused by ${FATES[fate][1]})`);
   return parts.length > 0 ? `${lead} What came instead on ${api}: ${parts.join("; ")}.` : lead;
 }

@@ -114,7 +114,7 @@ export function sightingsOf(
           (tally
             ? isHabit(tally)
               ? habit
-              : "; a slip of the model or the papers, not shown to be a habit"
+              : "; a slip that the model or its sources can make by chance, not shown to be a habit"
             : ""),
         count: times,
         exchange: exchange.id,

@@ -90,12 +90,16 @@ export function conclude(
   const results = excused.map(({ sightings: _, subjects: __, total: ___, ...result }) => result);
   blockers.push(
     ...results.flatMap(({ id, error }) =>
-      error === undefined ? [] : `${id} threw, so what it judges is unknown.`,
+      error === undefined ? [] : `${id} threw an error, so its result is unknown.`,
     ),
   );
   blockers.push(...results.filter(({ id }) => matches(id, rules.require)).flatMap(unmetRequirement));
   if (blockers.length === 0 && !results.some((it) => isExercised(it) && !it.excused))
-    blockers.push(results.some(isExercised) ? "Only excused failures were seen." : "No check was exercised.");
+    blockers.push(
+      results.some(isExercised)
+        ? "No check passed: the run saw only failures that the baseline excuses."
+        : "No check was exercised.",
+    );
   return { blockers, results, ...baseline, isWhole };
 }
 

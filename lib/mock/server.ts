@@ -56,7 +56,7 @@ export async function serveEndpoint(
       const request = { method, path: url.replace(/\?.*/s, ""), headers, rawBody: await text(incoming) };
       await endpoint.handle(request, socketOutlet(response));
     } catch (error) {
-      // Most likely a bug in an edit, which must not pass for a 500 that was meant.
+      // Most likely a bug in an edit, which must not pass for an intended 500.
       if (!incoming.errored) console.error(error);
       response.destroy();
     }

@@ -45,8 +45,8 @@ const NEED_NAMES: Record<Extract<Unseen, { unseen: "needs" }>["need"], string> =
 };
 
 const LEFT_OUT = {
-  api: { words: "Outside --api.", remedy: "a run without --api" },
-  only: { words: "Outside --only.", remedy: "a run without --only" },
+  api: { words: "Left out by --api.", remedy: "a run without --api" },
+  only: { words: "Left out by --only.", remedy: "a run without --only" },
   skip: { words: "Left out by --skip.", remedy: "a run without --skip" },
   keyless: { words: "Left out by --keyless: a gateway adds the key.", remedy: "a run without --keyless" },
   onboarding: { words: "Not part of this onboarding.", remedy: "a run of the suite against staging" },
@@ -62,9 +62,9 @@ export function inWords(why: Unseen): string {
     case "api-unused":
       return `The client does not use ${why.api}.`;
     case "not-in-traffic":
-      return "The recording cannot show it.";
+      return "No recorded exchange could show it.";
     case "cut-short":
-      return "The run did not get that far.";
+      return "The run stopped before it could be tried.";
     case "reported-under":
       return `Its breaches are reported under ${why.check}.`;
     case "threw":

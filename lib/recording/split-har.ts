@@ -35,7 +35,7 @@ export function splitHar(bytes: Buffer): HarParts {
       if (inList && depth < ENTRIES_DEPTH) listEnd = at;
       if (!inList || depth !== ENTRIES_DEPTH) continue;
       if (entries.push(bytes.subarray(entryStart, at + 1)) > LIMITS.harEntries)
-        throw new Error(`it has more than ${LIMITS.harEntries} entries. Save a shorter stretch`);
+        throw new Error(`it has more than ${LIMITS.harEntries} entries. Record a shorter period`);
     } else if (byte === COMMA || byte === OPEN_LIST || byte === OPEN_OBJECT) {
       if ((inList ? ++values : ++outlineValues) > MOST_VALUES)
         throw new Error(`one part of it has more than ${MOST_VALUES} JSON values. Remove that entry`);

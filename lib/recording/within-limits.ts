@@ -17,7 +17,7 @@ export function withinLimits(): (exchange: Exchange) => Exchange {
         `the response of entry ${id} passes the limit of ${frames ? `${LIMITS.frames} frames` : inMib(LIMITS.bodyBytes)}. Remove that entry`,
       );
     if (takeRoom(room, shareOf(response, frames)))
-      throw new Error(`by entry ${id}, it holds more than can be judged at once. Save a shorter stretch`);
+      throw new Error(`by entry ${id}, it holds more than can be judged at once. Record a shorter period`);
     return exchange;
   };
 }

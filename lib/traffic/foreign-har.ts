@@ -42,7 +42,7 @@ export function readForeignHar({ entries, cutShort }: HarParts): {
     };
   });
   if (exchanges.reduce((sum, { response }) => sum + countFrames(response?.body), 0) > LIMITS.run.frames)
-    throw new Error(`it has more than ${LIMITS.run.frames} frames. Save a shorter stretch`);
+    throw new Error(`it has more than ${LIMITS.run.frames} frames. Record a shorter period`);
   return { startedAt: new Date(start).toISOString(), exchanges };
 }
 

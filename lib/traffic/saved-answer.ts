@@ -31,14 +31,14 @@ export function readSavedAnswer(bytes: Buffer, contract: Contract, apis: Api[]):
   }
   if (bytes.length > LIMITS.bodyBytes)
     throw new Error(
-      `it is no HAR, and is larger than the limit of ${inMib(LIMITS.bodyBytes)} for an answer. Save one answer to a file`,
+      `it is not a HAR, and is larger than the limit of ${inMib(LIMITS.bodyBytes)} for an answer. Save one answer to a file`,
     );
   const marks = isJson ? fieldsIn(body, contract) : frameTypesIn(body);
   const knows = (api: Api, mark: string): boolean =>
     isJson ? Object.hasOwn(contract[api].answer.properties ?? {}, mark) : contract[api].frames.has(mark);
   if (!isJson && !marks.some((mark) => mark === UNREADABLE || APIS.some((api) => knows(api, mark))))
     throw new Error(
-      "it is a stream, but not of Vera's: looked for frames with a type such as start, thread-info or text-delta",
+      "it is a stream, but not one of Vera's: looked for frames with a type such as start, thread-info or text-delta",
     );
   const score = (api: Api): number => marks.filter((mark) => knows(api, mark)).length;
   const headers = { "content-type": isJson ? "application/json" : "text/event-stream" };

@@ -51,7 +51,7 @@ export async function send(
   try {
     const { status, headers, body } = await transport.open(request, abort.signal);
     head = { status, headers, at: now() };
-    if (watcher.onHead?.(head)) end("hung-up", "the status was all that it needed");
+    if (watcher.onHead?.(head)) end("hung-up", "only its status was needed");
     for await (const chunk of body) {
       if (ending) break;
       const { finished } = reading;

@@ -125,8 +125,8 @@ export function courseOf(
 
 export const COURSES: Record<ReturnType<typeof courseOf>, string> = {
   lasting: "it repeats while other requests get through",
-  passed: "another try went well",
-  outage: "nothing else got through either",
+  passed: "a retry succeeded",
+  outage: "other requests failed too, as in an outage",
   untried: "it was not tried often enough to tell whether it lasts",
 };
 

@@ -79,7 +79,7 @@ export function statusChecks(api: Api): Glob<CheckId>[] {
 
 /** The reply to each request with one of these purposes: its last attempt, unless that was throttled. */
 export function repliesTo(...purposes: Purpose[]): Subjects<Reply> {
-  return new Subjects("request", "no such request got a response from the API", (evidence) =>
+  return new Subjects("request", "no request for this check got a response from the API", (evidence) =>
     replies
       .in(evidence)
       .filter(({ intent, status }) => purposes.includes(intent.purpose) && status !== 429)
@@ -93,7 +93,7 @@ export function repliesTo(...purposes: Purpose[]): Subjects<Reply> {
 /** The same, without the 400s of a target that rejects ordinary questions too. `body.accepted` reports that. */
 export function validRepliesTo(purpose: Purpose): Subjects<Reply> {
   const all = repliesTo(purpose);
-  return new Subjects(all.noun, "no such request got past validation", (evidence) => {
+  return new Subjects(all.noun, "no request for this check got past validation", (evidence) => {
     const tooStrict = evidence.some((it) => it.intent.purpose === "question" && it.response?.status === 400);
     return all.in(evidence).filter(({ status }) => status !== 400 || !tooStrict);
   });

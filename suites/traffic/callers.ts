@@ -77,7 +77,7 @@ function knownAt(exchange: Exchange): number {
  * milliseconds each counts. One that the request `repeats` is preferred.
  */
 function after(matters: (earlier: Exchange) => number | false, repeats = sameQuestion): Subjects<Sequel> {
-  return new Subjects("request", "no request came after such a response", (evidence) => {
+  return new Subjects("request", "no request followed a response that this check is about", (evidence) => {
     const notable = evidence.flatMap((it) => {
       const within = it.response && !it.bodyOnly && matters(it);
       return within ? [{ it, within }] : [];
@@ -189,7 +189,7 @@ function expectNoRepeat({ exchange, earlier }: Sequel, repeats: typeof sameBody)
 
 function expectReconnect({ exchange, earlier }: Sequel, evidence: Evidence): Outcome {
   if (isResumeOf(earlier, exchange)) return undefined;
-  if (!sameQuestion(earlier, exchange)) return unseen("no request took up a dropped stream");
+  if (!sameQuestion(earlier, exchange)) return unseen("no request resumed or repeated a dropped stream");
   const tries = evidence.filter((it) => it.id < exchange.id && isResumeOf(earlier, it));
   if (tries.length > 0 && !tries.some((it) => it.response?.status === 200 && it.ending.kind === "complete"))
     return undefined;

@@ -113,7 +113,7 @@ test.for([
     "a 115 MiB HAR of empty entries",
     JUDGE,
     () => har(`${"{},".repeat((115 * MIB) / 3)}{}`),
-    /entries. Save a shorter/,
+    /entries. Record a shorter/,
   ],
   [
     "a 115 MiB HAR of one entry",
@@ -121,12 +121,12 @@ test.for([
     () => har(`{"a":[${"{},".repeat((115 * MIB) / 3)}{}]}`),
     /Remove that entry/,
   ],
-  ["a 115 MiB HAR of empty frames", JUDGE, emptyFrames, /more than can be judged at once. Save a shorter/],
+  ["a 115 MiB HAR of empty frames", JUDGE, emptyFrames, /more than can be judged at once. Record a shorter/],
   [
     "a browser's 115 MiB HAR of empty frames",
     JUDGE,
     () => browsers(68, "data:\n\n".repeat(199_000)),
-    /Save a shorter/,
+    /Record a shorter/,
   ],
 ])("%s is refused by name", async ([, args, content, message], context) => {
   const { folder, write } = scratch(context);

@@ -54,7 +54,7 @@ test("every mistake is named at once, with what was meant", () => {
   const body = { question: "", threadId: "x", tools: ["drugs", "medcalc", 3], country: "US", stream: "true" };
   expect(lines("v3", body)).toEqual([
     "/question must not be empty",
-    '/threadId is an unknown field, and v3 takes none. Did you mean "thread_id"?',
+    '/threadId is an unknown field, which v3 rejects. Did you mean "thread_id"?',
     '/tools/0 is "drugs", and must be one of "drug", "medcalc", "patientHandout", "priorAuth". Did you mean "drug"?',
     "/tools/2 is a number, and must be a string",
     '/country is "US", and must be one of "FR", "IT". Leave the field out if you have none',
@@ -81,10 +81,10 @@ test.for([
     '{\n  "question": "q",\n  "Tools": [],\n}',
     /mean "tools".*no comma after the last item \(line 3, column 14\)/s,
   ],
-  ["v3", '{\r\n"question": "q"\r\n"stream": true}', /a comma is due.*line 3, column 1/],
+  ["v3", '{\r\n"question": "q"\r\n"stream": true}', /expected a comma.*line 3, column 1/],
   ["v3", "{'question': 'q'}", /single quotes \(line 1, column 2\)/],
   ["v3", '{"question": "q", "stream": True}', /Python/],
-  ["v3", '{"question": "q"', /it ends where a closing } is due/],
+  ["v3", '{"question": "q"', /it ends too early: expected a closing }/],
   ["v3", "", /it is empty/],
   ["v3", "[".repeat(100_000), /nests too deeply/],
 ])("case %# is explained", ([api, body, message]) => {

@@ -220,7 +220,7 @@ function inObject(schema: Schema, object: JsonObject, path: Path, request: Reque
       : near
         ? didYouMean(near)
         : `The fields are ${fieldsOf(schema).join(", ")}`;
-    const message = `${pointer([...path, shown])} is an unknown field${request ? `, and ${request.api} takes none` : ""}`;
+    const message = `${pointer([...path, shown])} is an unknown field${request ? `, which ${request.api} rejects` : ""}`;
     return { rule: "unknown-field", path: [...path, name], message, meant };
   });
   const missing = required

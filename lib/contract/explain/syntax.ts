@@ -16,18 +16,18 @@ const COMMON_MISTAKES: [found: RegExp, message: string, meant: string][] = [
   [/^(True|False|None)\b/, "this is Python's spelling", "JSON has true, false and null"],
   [/^(undefined|NaN|-?Infinity)\b/, "JSON has no such value", "Leave the field out"],
   [/^[\w$]+\s*:/, "this field's name has no quotes", "Put it in double quotes"],
-  [/^[\w%.-]+=/, "this is a form's encoding", "Send the fields as one JSON object"],
+  [/^[\w%.-]+=/, "this is form encoding", "Send the fields as one JSON object"],
   [/^\\"/, "this quote is escaped outside a string", "Remove the shell's backslashes"],
   [/^[^\S\t\n\r ]|^\p{Cf}/u, "this is an invisible character that JSON does not allow", "Remove it"],
 ];
 
 const DUE: Partial<Record<ReturnType<typeof printParseErrorCode>, string>> = {
-  PropertyNameExpected: "a field's name is due",
-  ValueExpected: "a value is due",
-  ColonExpected: "a colon is due",
-  CommaExpected: "a comma is due, or a quote inside a string is not escaped",
-  CloseBraceExpected: "a closing } is due",
-  CloseBracketExpected: "a closing ] is due",
+  PropertyNameExpected: "expected a field's name",
+  ValueExpected: "expected a value",
+  ColonExpected: "expected a colon",
+  CommaExpected: "expected a comma, or a quote inside a string is not escaped",
+  CloseBraceExpected: "expected a closing }",
+  CloseBracketExpected: "expected a closing ]",
   EndOfFileExpected: "there is more after the end of the body",
   UnexpectedEndOfString: "this string has no closing quote on its line (a line break is written \\n)",
   InvalidCharacter: "this string holds a tab or another control character that is not escaped",
@@ -72,8 +72,11 @@ function commonMistakeAt(text: string, offset: number): SyntaxMistake | undefine
 
 function describe(text: string, { error, offset }: ParseError): SyntaxMistake {
   if (text.trim() === "") return { offset: 0, message: "it is empty" };
-  const due = DUE[printParseErrorCode(error)] ?? "this is no JSON value";
+  const due = DUE[printParseErrorCode(error)] ?? "this is not a JSON value";
   return (
-    commonMistakeAt(text, offset) ?? { offset, message: offset < text.length ? due : `it ends where ${due}` }
+    commonMistakeAt(text, offset) ?? {
+      offset,
+      message: offset < text.length ? due : `it ends too early: ${due}`,
+    }
   );
 }

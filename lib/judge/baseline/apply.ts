@@ -76,7 +76,7 @@ export function applyBaseline(
     const place = [tool, lane, turn, path].filter(Boolean).join(", ");
     const name = place ? `${check} (${place})` : check;
     const note = (kind: BaselineNote["kind"], message: string): BaselineNote[] => [{ check, kind, message }];
-    if (passes) return note("now-passes", `${name} now passes: its entry can go.`);
+    if (passes) return note("now-passes", `${name} now passes, so its entry can be removed.`);
     if (hasEnded)
       return note(
         "expired",

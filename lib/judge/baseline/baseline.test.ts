@@ -57,7 +57,7 @@ test("a run in which nothing passed is not conformant, though every failure is e
   const rules = readVerdictRules({ baseline: scratch(context).write("known.yaml", CLEAN) }, [LEAK]);
   expect(concluded([failing(LEAK, UNIT)], [], rules)).toMatchObject({
     verdict: "inconclusive",
-    blockers: ["Only excused failures were seen."],
+    blockers: ["No check passed: the run saw only failures that the baseline excuses."],
   });
 });
 
@@ -120,7 +120,7 @@ describe("a file as people save it", () => {
   });
 
   test.for([
-    [CLEAN.replace(LEAK, "v3.payload.trimmed"), /entry 1 names v3.payload.trimmed, which is no check/],
+    [CLEAN.replace(LEAK, "v3.payload.trimmed"), /entry 1 names v3.payload.trimmed, which is not a check/],
     [CLEAN.replace("2999-01-31", "01/02/2999"), /expires on "01\/02\/2999"; write a real day/],
     [CLEAN.replace("2999-01-31", "2999-02-30"), /write a real day/],
     [CLEAN.replace("expires", "expiry"), /has the field "expiry"/],

@@ -77,7 +77,7 @@ function readEntry(written: Json, number: number, checkIds: string[]): Entry {
   const { check, reason, tool, path, expires } = fields;
   if (!check || !reason) throw wrong(`has no ${check ? "reason" : "check"}`);
   if (!checkIds.includes(check))
-    throw wrong(`names ${check}, which is no check ("list checks" shows the ids)`);
+    throw wrong(`names ${check}, which is not a check ("list checks" shows the ids)`);
   const lane = LANES.find((it) => it === fields.lane?.toLowerCase());
   if (fields.lane && !lane)
     throw wrong(`has the lane "${fields.lane}"; the lanes are ${LANES.join(" and ")}`);

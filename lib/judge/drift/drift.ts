@@ -145,7 +145,7 @@ function subjectsOf(api: Api, aspect: Aspect, comparison: Comparison, evidence: 
   // If this run could not show an earlier drift, a pass would wrongly count as a fix and end its baseline entry.
   const outcome =
     isHidden && drifts.length === 0
-      ? unseen("no response could show whether an earlier drift is undone")
+      ? unseen("no response could show whether an earlier drift is still there")
       : undefined;
   return [...compared.map((exchange) => ({ exchange, outcome })), ...drifts];
 }

@@ -35,7 +35,7 @@ export function reworded(
         isTrue(it, unsafe),
     );
     const [same] = at < 0 ? [] : candidates.splice(at, 1);
-    const unknown = `it is breached${path && path !== "*" ? ` at ${path}` : ""}; --keep-text shows how`;
+    const unknown = `the check is breached${path && path !== "*" ? ` at ${path}` : ""}; the details may be private, so only --keep-text shows them`;
     const { message = unknown, expected, got } = same ?? {};
     // Raw text is only placeholders here, and the fault is not in those.
     const mark = ["status", "header", "json", "ending"].includes(same?.mark?.in ?? "")

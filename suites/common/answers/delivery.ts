@@ -51,7 +51,7 @@ export function deliveryChecks(api: Api, { scope }: Context, compressed: Glob<Pr
         const when = `${seconds(first - exchange.sentAt)} after the request, the last at ${seconds(last - exchange.sentAt)}`;
         return {
           path: `content-encoding ${encoding}`,
-          message: `${burst.length} of ${frames.length} frames arrived together, ${when} (content encoding: ${encoding}); something on the way is buffering`,
+          message: `${burst.length} of ${frames.length} frames arrived together, ${when} (content encoding: ${encoding}); the server or a proxy is buffering`,
         };
       },
     }),
@@ -66,7 +66,7 @@ export function deliveryChecks(api: Api, { scope }: Context, compressed: Glob<Pr
       test({ exchange }) {
         const gap = longestGap(exchange);
         if (gap < NEAR * scope.idleTimeout * 1000) return undefined;
-        return `silent for ${seconds(gap)}, where a proxy may cut at ${scope.idleTimeout} s; comments would keep it open`;
+        return `silent for ${seconds(gap)}, where a proxy may cut at ${scope.idleTimeout} s; SSE comments would keep it open`;
       },
     }),
   ];

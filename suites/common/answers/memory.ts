@@ -163,7 +163,7 @@ function leaks(exchange: Exchange, evidence: Evidence): Outcome {
     const from = source ? `"${source.intent.label}"` : "a request outside this API's recording";
     const ownCaller = source !== undefined && isSameCaller(source, exchange);
     if (thread && ownCaller && threadNamedBy(source, evidence) === thread) {
-      const message = `it quotes ${word} from ${from}, which got ${source.response?.status} and so is no turn of the thread`;
+      const message = `it quotes ${word} from ${from}, which got ${source.response?.status} and so is not a turn of the thread`;
       return { path: "a rejected request", message, mark, soft: true, impact: "major" };
     }
     const path = source && !ownCaller ? "another caller" : "another conversation";

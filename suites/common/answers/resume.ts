@@ -133,7 +133,7 @@ function expectRest(resume: Resume, evidence: Evidence): Outcome {
     if (running) return { got, mark, message: `got ${got} while the answer was still being made` };
     return cannotBeOver(resume, evidence)
       ? { got, mark, message: `got ${got} just after a drop, as if that had ended the answer` }
-      : unseen("the answer may have been over");
+      : unseen("the answer may have ended before the reconnect");
   }
   if (exchange.ending.kind === "limit") return unseen("the stream was not read to its end");
   if (exchange.ending.kind === "hung-up")
@@ -217,7 +217,9 @@ export function resume(api: Api, probes: Glob<ProbeId>[]): Partial<Catalogue> {
                 }
               : undefined;
           if (!reply.running)
-            return unseen("no reconnect got its reply during an answer, which may have been over too soon");
+            return unseen(
+              "no reconnect got its reply while an answer was running; the answers may have ended too quickly",
+            );
           return reply.ok
             ? undefined
             : mismatch(reply, "a stream", ", while the answer was still being made");

@@ -47,13 +47,13 @@ export function sourceChecks(
       statement: "What the reference calls a UUID, a URL or a DOI is one",
       source: reference(api, "schemas"),
       probes,
-      over: answers.where((answer) => texts(answer).length > 0, "no answer had such a value"),
+      over: answers.where((answer) => texts(answer).length > 0, "no answer had a UUID, a URL or a DOI"),
       cases: BOTH_LANES,
       test: (answer) =>
         texts(answer)
           .filter(([format, { value }]) => !FORMATS[format](String(value)))
           .map(([format, part]) => ({
-            ...breachIn(part, "", `is no ${format}`),
+            ...breachIn(part, "", `is not a ${format}`),
             frame: part.frame,
             expected: `a ${format}`,
             got: excerpt(String(part.value)),

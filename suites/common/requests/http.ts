@@ -138,7 +138,7 @@ export function httpChecks(api: Api, { contract, scope }: Context): Check[] {
             got,
             mark,
             frame: frame.number,
-            message: `${got}; such frames have come in ${nights} of the last runs, too often to be the provider's`,
+            message: `${got}; such frames have come in ${nights} of the last runs, too often to be outages of the model's provider`,
           };
         return {
           got,

@@ -63,7 +63,7 @@ export function invalidRequest(api: Api, { body, mistake }: InvalidCase, twin: J
 /** Told apart by where the mistake is. A random name means nothing on another run, so it is left out. */
 const invalidReplies = repliesTo("invalid", "echo").each(
   "request",
-  "no such request got a response from the API",
+  "no request for this check got a response from the API",
   (reply) => {
     const { path = [], random, rule } = reply.intent.mistake ?? {};
     return [

@@ -135,7 +135,12 @@ function untrueNumbers(reply: Reply, evidence: Evidence): Breach[] {
       fall > MOST_FALL + 20 * seconds &&
       fall < 2000 * seconds;
     return tooFast
-      ? [breachAt(name, `fell by ${fall} in ${seconds.toFixed(1)} s, so it counts milliseconds`)]
+      ? [
+          breachAt(
+            name,
+            `fell by ${fall} in ${seconds.toFixed(1)} s, so it counts milliseconds and not seconds`,
+          ),
+        ]
       : [];
   });
   const left = Number(headers["ratelimit-remaining"] ?? 0);
@@ -159,7 +164,7 @@ function exempt({ exchange }: Reply, evidence: Evidence): Outcome {
   const between =
     own.some((it) => it.exchange.id > exchange.id) && Number(own[0]?.headers["retry-after"]) > 1;
   return between && !own.some((it) => laneOf(it.exchange) === laneOf(exchange))
-    ? { soft: true, message: "this lane is let in while the key is over its limit" }
+    ? { soft: true, message: "requests in this lane are accepted while the key is over its limit" }
     : notApplicable("the quota may have refilled");
 }
 
@@ -212,7 +217,10 @@ export function rateLimit(api: Api, context: Context, free: Outgoing): Catalogue
           if (status !== 429 && intent.purpose === "other-lane") return exempt(reply, evidence);
           if (status !== 429)
             return intent.purpose === "too-soon"
-              ? breachAt("retry-after", "counts milliseconds: a request was let in after that many")
+              ? breachAt(
+                  "retry-after",
+                  "counts milliseconds: a request was accepted after that many milliseconds",
+                )
               : undefined;
           if (intent.purpose === "after-wait" && refusedTwice("after-wait", evidence))
             return breachAt("retry-after", "is too short: twice, a request that waited as told got 429");
@@ -220,7 +228,9 @@ export function rateLimit(api: Api, context: Context, free: Outgoing): Catalogue
           if (breaches.length > 0) return breaches;
           return evidence.some(({ intent }) => intent.purpose === "after-wait")
             ? unseen("a request that waited as told may have met another limit")
-            : notApplicable("no wait was sat out; --profile full waits for up to a minute");
+            : notApplicable(
+                "the run did not wait out a Retry-After; --profile full waits for up to a minute",
+              );
         },
       }),
 

@@ -111,7 +111,7 @@ export const stream: Topic = (context) => ({
               return [
                 { ...requiredAt(name, "is missing or empty"), soft: stop && name === API.v2.resume.header },
               ];
-            if (format === "uuid" && !isUuid(value)) return [breachAt(name, "is no UUID")];
+            if (format === "uuid" && !isUuid(value)) return [breachAt(name, "is not a UUID")];
             const [event = "", field = ""] = SAME_IDS[name] ?? [];
             // The reference's example cuts the id on finish short, so only a whole one is compared.
             const finish = ofType(frames, "finish").filter(({ json }) => isUuid(json?.[field]));

@@ -92,7 +92,7 @@ const fragile = echoes.where(
   ({ sent, found }) =>
     /"big":/.test(spelling(sent)) &&
     !found.some(({ kind, path }) => kind === "value" && /^\/metadata(\/big)?$/.test(path)),
-  "no echo kept the members that would show it",
+  "no response echoed the test numbers in metadata",
 );
 
 export const echo: Topic = (context) => {
@@ -136,7 +136,7 @@ export const echo: Topic = (context) => {
         probes: ["v2.body.metadata", "v2.body.not-json"],
         over: posts.where(
           (reply) => !reply.ok && dig(reply.sent, "metadata") === undefined && carriers(reply).length > 0,
-          "no such error had a metadata field",
+          "no error for a request without metadata had a metadata field",
         ),
         test: ({ exchange }) =>
           dig(responseJson(exchange), "metadata") === null ? undefined : breachAt("/metadata", "is not null"),

@@ -102,7 +102,7 @@ export const limits: Topic = (context) => {
           // Its 400 shows that it got as far as validation.
           if (reply.intent.mistake)
             return reply.status === 413
-              ? mismatch(reply, "400", ", so the body's size was held against it")
+              ? mismatch(reply, "400", ", so the body was refused for its size")
               : undefined;
           const isShort = ({ request }: Exchange): boolean => (request.body?.length ?? 0) < limit;
           if (

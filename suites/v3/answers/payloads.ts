@@ -176,7 +176,7 @@ export const payloads: Topic = ({ contract }) => {
             .filter((it) => dig(it.value, "sourceId") === dig(value, "sourceId"))
             .map((it) => dig(it.value, "kind"));
           if (kinds.includes(facts.reference)) return undefined;
-          return breachIn(payload, "/sourceId", `is that of no ${facts.reference} reference`, {
+          return breachIn(payload, "/sourceId", `does not match any ${facts.reference} reference`, {
             unsure: true,
           });
         },
@@ -197,7 +197,7 @@ export const payloads: Topic = ({ contract }) => {
             ? {
                 frame: ofType(frames, "text-delta")[0]?.number,
                 mark: { in: "answer", quote: text.slice(0, 200) },
-                message: `there are ${text.length} characters of text beside it`,
+                message: `the answer has ${text.length} characters of text beside the handout or letter`,
               }
             : undefined,
       }),
@@ -214,7 +214,9 @@ export const payloads: Topic = ({ contract }) => {
         cases: BOTH_LANES,
         test({ answer }) {
           if (!hasReadableReferences(answer)) return unseen("the references could not be read");
-          return referencesOf(answer).length > 0 ? undefined : "there are no references beside it";
+          return referencesOf(answer).length > 0
+            ? undefined
+            : "the handout or letter comes with no references";
         },
       }),
     ],

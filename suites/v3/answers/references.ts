@@ -159,7 +159,7 @@ export const referenceFacts: Topic = ({ contract }) => {
                 frame,
                 path: `${path}/sourceId`,
                 mark: markAt(`${path}/sourceId`, { unsure: true }),
-                message: `${path}/sourceId is another reference's too`,
+                message: `${path}/sourceId is also the id of a different reference`,
               };
             known.set(dig(value, "sourceId"), value);
           }

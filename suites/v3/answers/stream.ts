@@ -99,7 +99,7 @@ export const stream: Topic = (context) => {
           if (second) return { frame: second.number, message: "a second start", mark: FRAME_TYPE };
           return first?.type === "start"
             ? undefined
-            : { frame: first?.number, message: "there is no start before it" };
+            : { frame: first?.number, message: "no start frame comes before this frame" };
         },
       }),
 
@@ -124,7 +124,7 @@ export const stream: Topic = (context) => {
             ) {
               return {
                 frame: number,
-                message: "its toolCallId is that of no earlier call",
+                message: "its toolCallId does not match any earlier call",
                 mark: markAt("/toolCallId", { unsure: true }),
               };
             }

@@ -40,7 +40,7 @@ export const auth: Topic = (context) => {
       return {
         soft: true,
         mark: RAW_TEXT,
-        message: "the 401 is the reference's plain text, not the guide's JSON",
+        message: "the 401 is plain text, as in the API reference, and not JSON, as in the guide",
       };
     },
   });

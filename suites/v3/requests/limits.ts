@@ -69,7 +69,7 @@ export const limits: Topic = (context) => {
             (errorCode(reply.exchange) === "question_too_long"
               ? reply.intent.purpose === "filling"
               : reply.status === 413 || reply.intent.purpose === "filling" || reply.intent.step === "again"),
-          "no thread could be filled",
+          "no thread reached its limit of turns",
         ),
         cases: BOTH_LANES,
         test(reply, evidence) {
@@ -85,7 +85,7 @@ export const limits: Topic = (context) => {
           if (reply.ok && reply.intent.step === "again" && evidence.some(wasFull))
             return {
               message:
-                "it was accepted, though the same question had just been refused in the other lane as one too many",
+                "it was accepted, though the same question had just been refused in the other lane because the thread was full",
               mark: STATUS,
             };
           if (past && maxTurns !== undefined && reply.ok)

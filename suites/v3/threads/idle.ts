@@ -54,6 +54,6 @@ export function heldByAnotherThread(followUp: Exchange, evidence: Evidence): Bre
     mark: STATUS,
     soft: new Set(held.values()).size < SURE_THREADS,
     message:
-      "got 409 on an idle thread while another thread of the key was being answered, and no follow-up got in at such a time",
+      "got 409 on an idle thread while another thread of the key was being answered, and no follow-up was accepted at such a time, so the lock may be on the key",
   };
 }

@@ -51,7 +51,7 @@ type FollowUp = Reply & { standing: Standing };
 const isBusy = ({ standing }: FollowUp): boolean => standing === "busy" || standing === "likely-busy";
 const interruptions = followUps.where(
   isBusy,
-  "no follow-up got its reply during an answer, which may have been over too soon",
+  "no follow-up got its reply while an answer was running; the answers may have ended too quickly",
 );
 
 function expectFollowUp(reply: FollowUp, evidence: Evidence, maxTurns: number | undefined): Outcome {
@@ -80,7 +80,7 @@ function expectFollowUp(reply: FollowUp, evidence: Evidence, maxTurns: number | 
   if (status === 409 && standing === "free") {
     const since =
       exchange.sentAt - Math.max(...before.map((turn) => Math.min(overAt(turn, evidence), exchange.sentAt)));
-    return refused(`, ${duration(since)} after the thread's last answer had to be over`);
+    return refused(`, ${duration(since)} after the thread's last answer must have ended`);
   }
   const held = heldByAnotherThread(exchange, evidence);
   if (held) return held;
@@ -103,7 +103,7 @@ function expectBusy(reply: FollowUp, evidence: Evidence, context: Context): Outc
       ? {
           ...outcome,
           soft: true,
-          message: `${outcome.message}; a delay on the way may have kept the two answers apart`,
+          message: `${outcome.message}; a network delay may have kept the two answers from overlapping`,
         }
       : outcome;
   }
@@ -151,7 +151,7 @@ export const threads: Topic = (context) => ({
       test({ headers: { [HEADER]: id }, exchange }) {
         const inBody = answerOf(exchange)?.json?.thread_id;
         if (!isUuid(id))
-          return requiredAt(HEADER, `is ${id === undefined ? "missing" : `${excerpt(id)}, no UUID`}`);
+          return requiredAt(HEADER, `is ${id === undefined ? "missing" : `${excerpt(id)}, not a UUID`}`);
         return isUuid(inBody) && inBody !== id
           ? breachIn("", "/thread_id", `differs from ${HEADER}`, { unsure: true })
           : undefined;
