@@ -2,10 +2,10 @@ import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { judgeFile } from "../commands/judge.ts";
 import { prepareRun, runConformance } from "../commands/run.ts";
-import { editPrompt } from "../lib/mock/edits/answers.ts";
+import { editPrompt, setInPayload } from "../lib/mock/edits/answers.ts";
 import { setHeaders } from "../lib/mock/edits/replies.ts";
 import { failWith, replyWith, withSettings } from "../lib/mock/edits/requests.ts";
-import { when } from "../lib/mock/edits/when.ts";
+import { all, when } from "../lib/mock/edits/when.ts";
 import { rateLimited } from "../lib/mock/render/errors.ts";
 import { textReply } from "../lib/mock/render/reply.ts";
 import { MOCK_KEYS } from "../lib/mock/route/accounts.ts";
@@ -85,6 +85,14 @@ describe.concurrent("no false green", () => {
     const { edit } = SLIPS["no text"];
     const report = await runAgainst(edit, { only: ["v3.answer.text-intact"] });
     expect(resultOf(report, "v3.answer.text-intact").status).toBe("inconclusive");
+  });
+
+  test("a streamed handout with broken characters fails, even when its JSON escapes them", async () => {
+    const { edit: escaped } = SCENARIOS.find(({ name }) => name === "escaped-json");
+    const broken = when({ lane: "streamed" }, setInPayload("patientHandout", { content: "fiÃ¨vre" }));
+    const report = await runAgainst(all(broken, escaped), { only: ["v3.answer.text-intact"] });
+    const { status, message } = resultOf(report, "v3.answer.text-intact");
+    expect([status, message]).toEqual(["fail", expect.stringContaining("a wrongly decoded character")]);
   });
 
   const baselineOf = async (context, edits, options) => {

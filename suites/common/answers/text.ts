@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { type Check, check } from "../../../lib/model/check.ts";
+import type { Frame } from "../../../lib/model/exchange.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import { isDelta } from "../../../lib/wire/deltas.ts";
@@ -13,6 +14,9 @@ import { damageChecks } from "./damage.ts";
 const DAMAGE = /\uFFFD|\\ufffd|\u00C3[\u00A1-\u00BF]|\u00C2[\u00B0-\u00B7]|\u00E2[\u0080\u0089\u20AC\u2030]/;
 
 const REFERENCE_FRAME = /^data-(sources|references|evidence-levels)$/;
+
+/** A frame's JSON with its characters written out, since a server may escape every one outside ASCII. */
+const unescaped = ({ json, data }: Frame): string => (json ? JSON.stringify(json) : data);
 
 const isValid = ({ stream, exchange }: Answer): boolean =>
   stream ? !stream.badBytes : isUtf8(exchange.response?.body ?? Buffer.of());
@@ -51,7 +55,7 @@ export function textChecks(api: Api, mayBeEmpty: (answer: Answer) => boolean): C
       test({ text, frames, json, exchange }) {
         const own = frames
           .filter((it) => !isDelta(it) && !REFERENCE_FRAME.test(it.type ?? ""))
-          .map(({ data }) => data);
+          .map(unescaped);
         const rest = json
           ? JSON.stringify({ ...json, references: undefined, vendor_metadata: undefined })
           : own.join();
@@ -61,7 +65,7 @@ export function textChecks(api: Api, mayBeEmpty: (answer: Answer) => boolean): C
         const what = /\uFFFD|\\u/.test(found[0])
           ? "a replacement character (U+FFFD)"
           : "a wrongly decoded character";
-        const frame = frames.find(({ data }) => data.includes(found[0]))?.number;
+        const frame = frames.find((it) => unescaped(it).includes(found[0]))?.number;
         const mark = { in: text.includes(found[0]) ? "answer" : "text", quote: found[0] } as const;
         // Literature databases hold such characters themselves.
         return { frame, mark, message: `${serious ? "it" : "a reference"} has ${what}`, soft: !serious };
