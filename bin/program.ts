@@ -13,7 +13,7 @@ import { present, presentNews, presentPlan, presentProxy, watched } from "./pres
 // Each command's code is loaded when it is called: loading all of it would be a third of a quick run.
 
 type Listing = keyof typeof LISTINGS;
-/** Keys of a record, so that a kind left out does not compile. */
+/** A record and not a list, so that leaving out a kind is a compile error. */
 const KINDS: Record<Listing, 0> = { checks: 0, faults: 0, scenarios: 0, "client-checks": 0 };
 
 export function createProgram(): Command {
@@ -111,7 +111,10 @@ export function createProgram(): Command {
   return program;
 }
 
-/** Scripts read the variables from standard output, so their log goes to standard error, and is dropped if unread. */
+/**
+ * Scripts read the mock's variables from standard output, so a piped log goes to standard error. Lines are dropped if
+ * nobody reads them.
+ */
 function logLine(line: string): void {
   const stream = process.stdout.isTTY ? process.stdout : process.stderr;
   if (!stream.writableNeedDrain) stream.write(`${line}\n`);

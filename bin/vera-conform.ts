@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { setFlagsFromString } from "node:v8";
 import { CommanderError } from "commander";
-import { FlawedRun } from "../commands/job/job.ts";
+import { FlawedRun } from "../commands/job/finish.ts";
 import { OPTIONS } from "../commands/job/option-table.ts";
 import { suggestion } from "../lib/contract/explain/meant.ts";
 import { EXIT_STATUS } from "../lib/judge/verdict.ts";

@@ -9,7 +9,8 @@ import { Allowed } from "../lib/traffic/privacy/allowed.ts";
 import { asCheck, duties, whyExempt } from "../suites/client/catalogue.ts";
 import { Client, type Description, lanesOf } from "../suites/client/protocol.ts";
 import { runTrials } from "../suites/client/trials.ts";
-import { finish, start } from "./job/job.ts";
+import { finish } from "./job/finish.ts";
+import { start } from "./job/job.ts";
 import { CLIENT_TIMEOUT } from "./job/option-table.ts";
 import { type RunOptions, resolveOptions } from "./job/options.ts";
 

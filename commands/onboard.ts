@@ -20,7 +20,8 @@ import {
 import { onboardingProbes } from "../suites/onboarding/probes.ts";
 import { checklistTopics } from "../suites/onboarding/topics.ts";
 import { lacksAccess } from "../suites/v3/requests/contact.ts";
-import { finish, start } from "./job/job.ts";
+import { finish } from "./job/finish.ts";
+import { start } from "./job/job.ts";
 import { type RunOptions, resolveOptions } from "./job/options.ts";
 import { requireKey, targetOf } from "./job/target.ts";
 import { type PreparedRun, record } from "./run.ts";

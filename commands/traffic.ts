@@ -24,7 +24,8 @@ import { keysInEnvironment } from "../lib/wire/masking/secrets.ts";
 import { catalogue } from "../suites/catalogue.ts";
 import { callerChecks } from "../suites/client/catalogue.ts";
 import { withIntent } from "../suites/traffic/intent.ts";
-import { finish, type Job, writeInterim } from "./job/job.ts";
+import { finish, writeInterim } from "./job/finish.ts";
+import type { Job } from "./job/job.ts";
 
 // Judging traffic that we did not send, for `proxy` and `judge`.
 

@@ -8,7 +8,7 @@ import { headline } from "../lib/report/headline.ts";
 import { selectChecks } from "../lib/run/plan.ts";
 import { catalogue } from "../suites/catalogue.ts";
 import { withConfig } from "./config/apply.ts";
-import { FlawedRun } from "./job/job.ts";
+import { FlawedRun } from "./job/finish.ts";
 import { type RunOptions, resolveOptions } from "./job/options.ts";
 import { loadOwnChecks } from "./job/own-checks.ts";
 import { runConformance } from "./run.ts";

@@ -1,27 +1,20 @@
-// Every command that reports starts and finishes here.
+// Every command that reports starts here: its contract and input files are read, and its output folder is opened.
 
-import { isDeepStrictEqual } from "node:util";
 import { loadContract } from "../../lib/contract/load.ts";
-import { makeReport } from "../../lib/judge/make-report.ts";
-import { readVerdictRules, type VerdictRules, verdictOf } from "../../lib/judge/verdict.ts";
+import { readVerdictRules, type VerdictRules } from "../../lib/judge/verdict.ts";
 import type { Check } from "../../lib/model/check.ts";
 import { apisOf } from "../../lib/model/check.ts";
-import type { Exchange } from "../../lib/model/exchange.ts";
 import { matches } from "../../lib/model/glob.ts";
-import type { Recording, Scope } from "../../lib/model/recording.ts";
+import type { Scope } from "../../lib/model/recording.ts";
 import type { Report } from "../../lib/model/report.ts";
-import { SetupError, UnknownName, usingOptions } from "../../lib/model/setup-error.ts";
+import { UnknownName, usingOptions } from "../../lib/model/setup-error.ts";
 import type { Api } from "../../lib/model/terms.ts";
-import { day } from "../../lib/model/text.ts";
-import { UNFINISHED } from "../../lib/recording/journal.ts";
-import { OutFolder, type Outputs, reportOutputs } from "../../lib/report/files.ts";
+import { OutFolder } from "../../lib/report/files.ts";
 import { Control } from "../../lib/run/control.ts";
 import type { Context } from "../../lib/run/probe.ts";
-import { distinctiveSecrets, type Secrets } from "../../lib/wire/masking/secrets.ts";
 import type { Options } from "./options.ts";
 import { loadOwnChecks } from "./own-checks.ts";
 import { type FindPrevious, previousFinder } from "./previous.ts";
-import { rerunLine } from "./rerun.ts";
 
 /** A command under way. */
 export interface Job extends Context {
@@ -37,7 +30,7 @@ export interface Job extends Context {
 }
 
 /** What a command works out from its options and the contract, before anything is sent. */
-interface Work {
+export interface Work {
   checks: Check[];
   /** Replaces the options' scope. */
   scope?: Scope;
@@ -108,91 +101,4 @@ function requireTools(option: string, shown: string, named: string[], known: str
       unknown,
       known,
     ).about(option);
-}
-
-/** The run has a verdict, but something went wrong on our side: a file, a probe or a check. The exit status is 2. */
-export class FlawedRun extends SetupError {
-  readonly report: Report;
-
-  constructor(report: Report, flaws: string[]) {
-    const more = flaws.length > 3 ? [`There are ${flaws.length - 3} more like these.`] : [];
-    super([...flaws.slice(0, 3), ...more].join(" "));
-    this.report = report;
-  }
-}
-
-/**
- * Stores a recording, judges it, applies the baseline and writes the reports. Onboarding passes `checklist` to add its
- * own files. Whatever goes wrong, everything that can be written is written before a FlawedRun is thrown.
- */
-export function finish(
-  job: Job & Work,
-  given: Recording,
-  checklist?: (judged: Report) => { crossed: string[]; outputs: Outputs },
-): Report {
-  const { out, options, flaws } = job;
-  job.control.stop();
-  // A run masks each exchange as it ends. A file that is judged may never have been masked.
-  const keys = distinctiveSecrets(options.keys);
-  const recording = job.free?.input ? withoutKeys(given, keys) : given;
-  out?.record({ ...recording, scope: job.recordedScope ?? recording.scope });
-  const masked = reportOf(job, recording);
-  const { crossed, outputs } = checklist?.(masked) ?? {};
-  const report = { ...masked, crossed, verdict: verdictOf({ ...masked, crossed }) };
-  out?.write({ ...reportOutputs(report), ...outputs });
-  out?.finish();
-  const thrown = report.results.flatMap(({ id, error }) =>
-    error === undefined ? [] : `${id} threw: ${error}.`,
-  );
-  const all = [...flaws, ...thrown, ...new Set(out?.failures.values())];
-  if (all.length > 0) throw new FlawedRun(report, all);
-  return report;
-}
-
-/** Writes the reports on what there is so far, for a command that may be killed. The baseline is left as it is. */
-export function writeInterim(job: Job & Work, recording: Recording): void {
-  const baseline = job.rules.baseline && { ...job.rules.baseline, update: false };
-  const blockers = [...recording.blockers, UNFINISHED];
-  job.out?.write(
-    reportOutputs(reportOf({ ...job, rules: { ...job.rules, baseline } }, { ...recording, blockers })),
-  );
-}
-
-function reportOf(job: Job & Work, recording: Recording): Report {
-  const { options, out } = job;
-  const rules = { ...job.rules, previous: job.findPrevious(recording.target, out?.run) };
-  const judged = judgeDespiteBaseline({ ...job, rules }, recording);
-  const results = judged.results.map((result) =>
-    result.findings.length > 0 ? { ...result, rerun: rerunLine(result, recording, job) } : result,
-  );
-  // Mask once more, because a check may have decoded or joined text into a key. Every output is made from this report.
-  return distinctiveSecrets(options.keys).within({ ...judged, results, config: options.config });
-}
-
-function withoutKeys(recording: Recording, keys: Secrets): Recording {
-  // An exchange with no key in it stays the same object, so that what was parsed from it stays memoized.
-  const masked = (exchange: Exchange): Exchange => {
-    const { chunks = [], ...rest } = exchange.response ?? {};
-    const texts = { ...exchange, response: exchange.response && rest };
-    const clean = keys.within(texts);
-    if (isDeepStrictEqual(clean, texts)) return exchange;
-    return { ...clean, response: clean.response && { ...clean.response, chunks } } as Exchange;
-  };
-  return { ...recording, exchanges: recording.exchanges.map(masked) };
-}
-
-/**
- * If --update-baseline cannot write the file, the baseline is applied unchanged, so that the run still gets a verdict.
- */
-function judgeDespiteBaseline(job: Job & Work, recording: Recording): Report {
-  const { command, checks, contract, control } = job;
-  const rules = { ...job.rules, today: day(control.startedAt), keepText: job.options.keepText };
-  try {
-    return makeReport(command, recording, checks, contract, rules);
-  } catch (error) {
-    if (!(error instanceof SetupError && rules.baseline?.update)) throw error;
-    job.flaws.push(error.message);
-    const baseline = { ...rules.baseline, update: false };
-    return makeReport(command, recording, checks, contract, { ...rules, baseline });
-  }
 }

@@ -1,5 +1,5 @@
-// Every option, once. The flags, the config file, its schema, the vetting of values and the rerun line all come from here.
-// To add one: add its row, give `RunOptions` its type, and run `npm run docs`.
+// The table of all options. The flags, the config file, its schema, the validation of values and the rerun line all
+// come from here. To add an option: add its row, give `RunOptions` its type, and run `npm run docs`.
 
 import { APIS, PROFILES } from "../../lib/model/terms.ts";
 import { DEFAULT_RATE } from "../../lib/run/run.ts";

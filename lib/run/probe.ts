@@ -32,7 +32,7 @@ export interface Probe {
   needs?: Need[];
   /** What it plans to spend on a conformant target. */
   cost: Cost;
-  /** Its requests, where they are fixed, for the smoke profile to choose from. */
+  /** Its requests, where they are fixed. `npm run bench:smoke` chooses the smoke profile's from these. */
   cases?: Outgoing[];
   /** It is sent only if the budget has answers to spare. */
   optional?: boolean;

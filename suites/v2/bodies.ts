@@ -1,6 +1,7 @@
 import fc from "fast-check";
-import { draw } from "../../lib/generate/seed.ts";
+import { deriveSeed, draw } from "../../lib/generate/seed.ts";
 import { AWKWARD_TEXTS, sample, valid } from "../../lib/generate/valid.ts";
+import { caseReference } from "../../lib/model/case-references.ts";
 import { isObject, type Json, type JsonObject } from "../../lib/model/json.ts";
 import type { Context } from "../../lib/run/probe.ts";
 
@@ -39,4 +40,38 @@ const FRAGILE = '"big":9007199254740993,"ratio":1.0,"ids":{"b":1,"7":2}';
 /** A body's text with the fragile members last in its `metadata`. */
 export function withFragileMetadata({ metadata, ...rest }: JsonObject): string {
   return `${JSON.stringify({ ...rest, metadata }).slice(0, -2)},${FRAGILE}}}`;
+}
+
+/** Forms of ISO 8601 that a strict parser may refuse. */
+export const TIMESTAMPS = [
+  "2026-01-05T09:30:00.123456+00:00",
+  "2026-01-05T15:00:00+05:30",
+  "2026-01-05T09:30:00",
+  "2026-01-05T09:30Z",
+  "20260105T093000Z",
+];
+
+/**
+ * Earlier turns for v2's `context`. A case reference stands at each end and in each role, so a context that is cut or
+ * filtered loses one.
+ */
+export function contexts(
+  { scope }: Context,
+  name: string,
+  filler = 0,
+): { turns: JsonObject[]; summary: string } {
+  const word = (at: number): string =>
+    `Case reference ${caseReference(deriveSeed(scope.seed, `${name} ${at}`))}.`;
+  const more = Array.from({ length: filler }, () => [
+    { role: "user", content: "And how often should it be measured?" },
+    { role: "assistant", content: "Every few weeks, until it is under control." },
+  ]);
+  const turns = [
+    { role: "assistant", content: "How can I help?" },
+    { role: "user", content: `${word(1)} Is a thiazide a fair start for high blood pressure?` },
+    { role: "assistant", content: `Yes, it is one of the usual first choices. ${word(2)}` },
+    ...more.flat(),
+    { role: "user", content: `Thank you. ${word(3)}` },
+  ];
+  return { turns, summary: turns.map(({ role, content }) => `${role}: ${content}`).join("\n") };
 }

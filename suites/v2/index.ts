@@ -18,6 +18,7 @@ import { errorBodies } from "./requests/errors.ts";
 import { invalidBodies } from "./requests/invalid-bodies.ts";
 import { limits } from "./requests/limits.ts";
 import { pairs } from "./requests/pairs.ts";
+import { validBodies } from "./requests/valid-bodies.ts";
 
 const cost = { requests: 1, answers: 0 };
 
@@ -41,6 +42,7 @@ export const v2: Topic[] = [
     }),
   (context) => ({ checks: httpChecks("v2", context) }),
   ask,
+  validBodies,
   invalidBodies,
   (context) => unparsable("v2", plainBody(context)),
   errorBodies,

@@ -1,89 +1,20 @@
+// The paid questions of v2.
+
 import fc from "fast-check";
 import { longQuestion } from "../../../lib/generate/long-question.ts";
 import { deriveSeed, draw } from "../../../lib/generate/seed.ts";
 import { AWKWARD_TEXTS, shuffled, validBodies } from "../../../lib/generate/valid.ts";
-import { caseReference } from "../../../lib/model/case-references.ts";
-import { check } from "../../../lib/model/check.ts";
-import { isPaid } from "../../../lib/model/exchange.ts";
 import type { ProbeId } from "../../../lib/model/ids.ts";
-import { dig, type JsonObject, setAt } from "../../../lib/model/json.ts";
-import type { Context, Outgoing, Probe, Topic } from "../../../lib/run/probe.ts";
-import { sending } from "../../../lib/run/probe.ts";
-import { laneOf } from "../../../lib/wire/read.ts";
-import { reference } from "../../common/sources.ts";
-import { answerOf } from "../../subjects/answer.ts";
-import { BOTH_LANES } from "../../subjects/cases.ts";
-import type { Reply } from "../../subjects/reply.ts";
-import { repliesTo, statusOf } from "../../subjects/reply.ts";
+import { type JsonObject, setAt } from "../../../lib/model/json.ts";
+import type { Context, Probe, Topic } from "../../../lib/run/probe.ts";
 import { PASTED } from "../../walks/questions.ts";
 import { CLIENT_HEADERS, GZIP, newSettings } from "../../walks/settings.ts";
 import type { Ask, Reject } from "../../walks/steps.ts";
 import { reconnect, STRANGERS_RECONNECT } from "../../walks/steps.ts";
 import { walking } from "../../walks/walking.ts";
-import { plainBody, richMetadata, withFragileMetadata } from "../bodies.ts";
+import { contexts, plainBody, richMetadata, TIMESTAMPS, withFragileMetadata } from "../bodies.ts";
 
-const TIMESTAMPS = [
-  "2026-01-05T09:30:00.123456+00:00",
-  "2026-01-05T15:00:00+05:30",
-  "2026-01-05T09:30:00",
-  "2026-01-05T09:30Z",
-  "20260105T093000Z",
-];
-
-/**
- * Earlier turns for v2's `context`. A case reference stands at each end and in each role, so a context that is cut or
- * filtered loses one.
- */
-export function contexts(
-  { scope }: Context,
-  name: string,
-  filler = 0,
-): { turns: JsonObject[]; summary: string } {
-  const word = (at: number): string =>
-    `Case reference ${caseReference(deriveSeed(scope.seed, `${name} ${at}`))}.`;
-  const more = Array.from({ length: filler }, () => [
-    { role: "user", content: "And how often should it be measured?" },
-    { role: "assistant", content: "Every few weeks, until it is under control." },
-  ]);
-  const turns = [
-    { role: "assistant", content: "How can I help?" },
-    { role: "user", content: `${word(1)} Is a thiazide a fair start for high blood pressure?` },
-    { role: "assistant", content: `Yes, it is one of the usual first choices. ${word(2)}` },
-    ...more.flat(),
-    { role: "user", content: `Thank you. ${word(3)}` },
-  ];
-  return { turns, summary: turns.map(({ role, content }) => `${role}: ${content}`).join("\n") };
-}
-
-/** A question past the limit gets a free 413 in the JSON lane, and a 400 instead shows that the rest was refused. */
-export function freeVariations(context: Context): { longValues: Outgoing; others: Outgoing[] } {
-  const base = plainBody(context);
-  const question = longQuestion(context.contract.v2.questionLimit + 1);
-  const request = (label: string, client: number, fields: JsonObject, metadata?: JsonObject): Outgoing => ({
-    purpose: "valid",
-    label: `${label}, with an over-long question`,
-    headers: CLIENT_HEADERS[client],
-    body: {
-      ...base,
-      ...fields,
-      metadata: { ...(base.metadata as JsonObject), ...metadata },
-      question,
-      stream: false,
-    },
-  });
-  const turns = [...contexts(context, "", 98).turns, { role: "user", content: "" }];
-  const long = { user_id: "u".repeat(2000), variation: "v".repeat(2000), type: "metadata" };
-  return {
-    longValues: request("long values in metadata", 2, {}, long),
-    others: [
-      request("no turns of context", 0, { context: [] }),
-      request("a context of 200 turns, one of them empty", 1, { context: turns }),
-      ...TIMESTAMPS.slice(2).map((timestamp, at) =>
-        request(`the timestamp ${timestamp}`, (at + 3) % CLIENT_HEADERS.length, {}, { timestamp }),
-      ),
-    ],
-  };
-}
+export const ask: Topic = (context) => ({ probes: walks(context) });
 
 function walks(context: Context): Probe[] {
   const { scope, contract } = context;
@@ -221,47 +152,3 @@ function walks(context: Context): Probe[] {
     ),
   ];
 }
-
-export const ask: Topic = (context) => {
-  const variations = Object.values(freeVariations(context)).flat();
-  const variationsProbe: Probe = {
-    ...sending("v2.body.accepted-variations", variations, { round: "variations", profile: "standard" }),
-    async run(session) {
-      for (const outgoing of variations) if (isPaid(await session.send(outgoing))) return;
-    },
-  };
-  const isTooLong = ({ sent }: Reply): boolean =>
-    String(dig(sent, "question")).length > context.contract.v2.questionLimit;
-  return {
-    probes: [...walks(context), variationsProbe],
-    checks: [
-      check({
-        id: "v2.body.accepted",
-        level: "MUST",
-        statement: "Every valid body is accepted: context as a string or as turns, and extra metadata fields",
-        source: reference("v2", "request body"),
-        probes: ["v2.ask.*", "v2.body.accepted-variations"],
-        yieldsTo: ["v2.limits.longest"],
-        over: repliesTo("question", "valid").where(({ status }) => status !== 500),
-        cases: [
-          { name: "context as a string", is: ({ sent }) => typeof dig(sent, "context") === "string" },
-          { name: "context as turns", is: ({ sent }) => Array.isArray(dig(sent, "context")) },
-          ...BOTH_LANES,
-        ],
-        test(reply) {
-          if (reply.status === 413 && isTooLong(reply)) return undefined;
-          if (
-            ![400, 401, 413].includes(reply.status) &&
-            dig(answerOf(reply.exchange)?.stop?.json, "data", "code") !== "question_too_long"
-          ) {
-            return undefined;
-          }
-          return {
-            lane: laneOf(reply.exchange),
-            message: `got ${reply.ok ? "data-stop question_too_long" : statusOf(reply)}`,
-          };
-        },
-      }),
-    ],
-  };
-};

@@ -16,8 +16,7 @@ import { BOTH_LANES } from "../../subjects/cases.ts";
 import { expectError, mismatch, repliesTo, statusOf, validRepliesTo } from "../../subjects/reply.ts";
 import type { Ask } from "../../walks/steps.ts";
 import { walking } from "../../walks/walking.ts";
-import { contexts } from "../answers/ask.ts";
-import { plainBody, richMetadata, withFragileMetadata } from "../bodies.ts";
+import { contexts, plainBody, richMetadata, withFragileMetadata } from "../bodies.ts";
 
 const source = reference("v2", "response 413");
 const CODE = "question_too_long";
