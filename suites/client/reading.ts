@@ -117,7 +117,7 @@ export const reading: ClientTopic = (api) => {
     {
       name: "sse-comments",
       level: "MUST",
-      statement: "Comments between frames are passed over",
+      statement: "SSE comments between frames are ignored",
       source,
       lanes: ["streamed"],
       cases: [{ scenarios: ["heartbeats"] }],
@@ -157,7 +157,8 @@ export const reading: ClientTopic = (api) => {
     {
       name: "failed-answer",
       level: "MUST",
-      statement: "A 200 that ends in an error is not shown as an answer; missing a subtler ending warns",
+      statement:
+        "A 200 that ends in an error is not shown as an answer; overlooking a less obvious failure warns",
       source: sdkStream ? `${source}; the frames are the AI SDK's` : source,
       // v2 documents no error event, so only its missing finish binds a client.
       cases: [
@@ -173,7 +174,7 @@ export const reading: ClientTopic = (api) => {
     {
       name: "refusal",
       level: "MUST",
-      statement: "A refusal is not an answer",
+      statement: "A refusal is not shown as an answer",
       source: sources.refusal,
       cases: [{ scenarios: ["refusing"] }],
       test: ({ results: [result] }) =>

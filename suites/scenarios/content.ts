@@ -40,7 +40,7 @@ export const contentScenarios: Scenario[] = [
   ),
   legal(
     "nullable-fields-null",
-    "Every field that may be null is",
+    "Every field that may be null is null",
     all(
       setInPayload("medcalc", { calcId: null, title: null }),
       when(V2, setInReferences({ pmid: null, journalTier: null, citationTrend: null })),
@@ -81,7 +81,7 @@ export const contentScenarios: Scenario[] = [
   ),
   legal(
     "free-tool-halves",
-    "A calculator's input and a handout's output, which are no payloads, hold anything",
+    "A calculator's input and a handout's output, which are not payloads, have undocumented content",
     mapFrames("tool-input-available", (frame) =>
       frame.toolName === "medcalc"
         ? { ...frame, input: { query: "stroke risk" } }

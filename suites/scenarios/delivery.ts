@@ -54,7 +54,11 @@ export const deliveryScenarios: Scenario[] = [
     "Frames have id: lines, after a retry: line",
     inStreams(editText((text, at) => `${at === 0 ? "retry: 3000\n\n" : ""}id: ${at}\n${text}`)),
   ),
-  legal("spare-blank-lines", "Frames are three line ends apart", inStreams(editText((text) => `${text}\n`))),
+  legal(
+    "spare-blank-lines",
+    "Frames have an extra blank line between them",
+    inStreams(editText((text) => `${text}\n`)),
+  ),
   legal("crlf", "Lines end in CRLF", inStreams(editText((text) => text.replaceAll("\n", "\r\n"))), SPELLING),
   legal(
     "other-spellings",

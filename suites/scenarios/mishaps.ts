@@ -72,7 +72,7 @@ const RESTART = { atCall: 60, ms: 1500 };
 const oneRequest = (edit: Edit): Edit => when(({ index }) => index === 20, edit);
 
 export const mishapScenarios: Scenario[] = [
-  legal("noisy", "Every kind of slip happens one time in ten", noisy, { mayWarn: true }),
+  legal("noisy", "The model makes each kind of slip in one answer out of ten", noisy, { mayWarn: true }),
   legal(
     "ignores-code-words",
     "The model never quotes a case reference",

@@ -128,7 +128,7 @@ export function damageChecks(api: Api): Check[] {
 
     check({
       id: `${api}.answer.lanes-alike`,
-      statement: "Nothing in the form of the text sets one lane's answers apart from the other's",
+      statement: "Answer text is formatted the same way, whether it is streamed or sent as JSON",
       ...usual,
       probes: [`${api}.ask.*`],
       test: setsLaneApart,

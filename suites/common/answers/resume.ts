@@ -184,8 +184,7 @@ export function resume(api: Api, probes: Glob<ProbeId>[]): Partial<Catalogue> {
       check({
         id: `${id}.found`,
         level: "MUST",
-        statement:
-          "While an answer is being made, its id finds it, with no gap in the text, and finds no other answer",
+        statement: "Reconnecting to a running answer gives that answer and no other, with no gap in the text",
         source,
         probes,
         over: resumes,
@@ -244,7 +243,7 @@ export function resume(api: Api, probes: Glob<ProbeId>[]): Partial<Catalogue> {
         level: "MUST",
         impact: "critical",
         statement:
-          "A reconnect gives no stream without a key or to another partner; one for an unknown id warns",
+          "A reconnect gives no stream without a key or to another partner; a stream for an unknown id warns",
         source,
         probes: [`${api}.ask.plain`],
         over: repliesTo("resume-as-stranger").each(

@@ -44,7 +44,7 @@ export function sourceChecks(
     check({
       id: `${api}.answer.formats`,
       level: "SHOULD",
-      statement: "What the reference calls a UUID, a URL or a DOI is one",
+      statement: "A field that is documented as a UUID, a URL or a DOI has that format",
       source: reference(api, "schemas"),
       probes,
       over: answers.where((answer) => texts(answer).length > 0, "no answer had a UUID, a URL or a DOI"),

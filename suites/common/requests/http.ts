@@ -111,7 +111,7 @@ export function httpChecks(api: Api, { contract, scope }: Context): Check[] {
     check({
       id: `${api}.http.no-server-error`,
       level: "MUST",
-      statement: "No request keeps ending in a 500, an error frame or a cut connection",
+      statement: "No request ends in a 500, a failure frame or a cut connection on every try",
       source: reference(api, "responses 200 and 500"),
       probes: [...probes, `${api}.ask.*`],
       yieldsTo: statusChecks(api),
@@ -153,7 +153,8 @@ export function httpChecks(api: Api, { contract, scope }: Context): Check[] {
     check({
       id: `${api}.http.available`,
       level: "SHOULD",
-      statement: "A request gets through at its first try: no 429, 500, gateway's error, error frame or cut",
+      statement:
+        "A request gets through on its first try, with no 429, 500, gateway error, failure frame or cut connection",
       source: `${reference(api, "responses")}; availability is customary`,
       probes: [...probes, `${api}.body.*`],
       byRate: true,

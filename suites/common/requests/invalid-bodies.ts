@@ -108,7 +108,8 @@ export function mistakenBodies(api: Api, context: Context, bodies: InvalidBodies
     ...bodies.kinds,
     {
       id: `${api}.body.field-types`,
-      statement: "Any other field with a wrong type or value gets 400, null and look-alikes included",
+      statement:
+        "Any other field with a wrong type or value gets 400, including null and values that could be coerced",
       source: reference(api, "request body"),
       covers: () => true,
     },

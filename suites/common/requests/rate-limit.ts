@@ -205,7 +205,7 @@ export function rateLimit(api: Api, context: Context, free: Outgoing): Catalogue
       check({
         id: `${id}-true`,
         level: "MUST",
-        statement: "A 429's waits are seconds from now, and a request that waits as told is let in",
+        statement: "A 429 gives its wait in seconds from now, and a request that waits that long is accepted",
         ...usual,
         over: posts.where(
           ({ status, intent }) =>

@@ -104,7 +104,7 @@ export const references: Topic = ({ contract }) => {
         id: "v2.references.fields",
         level: "MUST",
         statement:
-          "Each reference has the fifteen listed fields; null will do, and doi and pmid may be absent",
+          "Each reference has the fifteen listed fields; any may be null, and doi and pmid may be absent",
         source: reference("v2", "introduction"),
         probes,
         slip: "some",

@@ -191,7 +191,7 @@ export const referenceFacts: Topic = ({ contract }) => {
         id: "v3.references.citations",
         level: "MUST",
         statement:
-          "Every cite, figure and calculator index resolves to a reference, and a placement to one of its kind",
+          "Every cite, figure and calculator index resolves to a reference, and a figure or calculator tag to one of its own kind",
         ...usual,
         slip: true,
         over: realAnswers.where(({ text }) => citations(text).length > 0, "no answer had a citation tag"),

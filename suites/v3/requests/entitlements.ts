@@ -71,7 +71,7 @@ export const entitlements: Topic = (context) => {
         id: "v3.tools.not-enabled",
         impact: "critical",
         level: "MUST",
-        statement: "A known tool that the key lacks gets 403 tool_not_enabled, at any position",
+        statement: "A known tool that the key lacks gets 403 tool_not_enabled, anywhere in the list",
         source: SOURCE,
         probes: ["v3.tools.not-enabled", "v3.ask.limited-key"],
         over: repliesTo("lacking-tool"),
@@ -96,7 +96,7 @@ export const entitlements: Topic = (context) => {
       check({
         id: "v3.tools.consistent",
         level: "MUST",
-        statement: "A key is not refused tools that it is given in other requests",
+        statement: "A tool that a key may use in one request is not refused in another",
         source: SOURCE,
         probes: ["v3.ask.tool.*", "v3.body.accepted-variations"],
         over: namingTools,
@@ -114,7 +114,7 @@ export const entitlements: Topic = (context) => {
       check({
         id: "v3.tools.provisioned",
         level: "MUST",
-        statement: "The key has the tools that --tools lists; one that it has beyond them warns",
+        statement: "The key has the tools that --tools lists; an extra tool warns",
         source: SOURCE,
         probes: scope.tools ? ["v3.ask.tool.*"] : [],
         whyNot: () => (scope.tools ? undefined : { unseen: "needs", need: "tools" }),

@@ -20,7 +20,7 @@ export const invalidBodies: Topic = (context) => {
       },
       {
         id: "v3.body.thread-id",
-        statement: "A thread_id that is no UUID gets 400",
+        statement: "A thread_id that is not a UUID gets 400",
         source: reference("v3", "request field thread_id"),
         covers: ({ path, rule }) => path[0] === "thread_id" && rule === "value",
       },
@@ -32,7 +32,8 @@ export const invalidBodies: Topic = (context) => {
       },
       {
         id: "v3.tools.unknown-id",
-        statement: "An id that is no switchable tool gets 400, not 403, at any position and for any key",
+        statement:
+          "An id that is not a switchable tool gets 400 and not 403, anywhere in the list and for any key",
         source: guide("Switchable tools"),
         covers: ({ path }) => path[0] === "tools" && path.length > 1,
         probes: ["v3.tools.unknown-id-limited-key"],

@@ -101,7 +101,7 @@ export const validBodies: Topic = (context) => {
         id: "v3.body.accepted",
         level: "MUST",
         statement:
-          "Every valid body is accepted: any fields, order, tools, letter case of country and script",
+          "Every valid body is accepted, whatever its fields, their order, its tools, its alphabet or the letter case of country",
         source: reference("v3", "request body"),
         probes: ["v3.body.accepted*", "v3.body.random-valid", "v3.ask.plain", "v3.ask.tool.*"],
         over: repliesTo("valid", "question", "busy", "filling").where(({ status }) => status !== 500),

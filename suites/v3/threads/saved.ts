@@ -43,7 +43,7 @@ export const savedThread: Topic = (context) => {
         // No retention is promised.
         level: "SHOULD",
         impact: "major",
-        statement: "A thread of the run before still takes a follow-up, and remembers its last turn",
+        statement: "A thread from the previous run still takes a follow-up, and remembers its last turn",
         source: guide("Follow-up questions"),
         probes: thread ? [ID] : [],
         whyNot: () => (thread ? undefined : { unseen: "needs", need: "earlierThread" }),

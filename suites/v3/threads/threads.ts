@@ -185,7 +185,7 @@ export const threads: Topic = (context) => ({
       id: "v3.threads.follow-up",
       level: "MUST",
       statement:
-        "Once an answer is over, and whatever was rejected, refused or dropped since, a follow-up is accepted and keeps the thread's id",
+        "A follow-up to a finished answer is accepted and keeps the thread's id, even after a rejected, refused or dropped request",
       source,
       probes: WALKS,
       over: followUps.where((it) => it.standing !== "foreign" && (it.ok || !isBusy(it))),
