@@ -41,6 +41,7 @@ export const SMOKE_REQUESTS: Record<Api, (context: Context) => Outgoing[]> = {
   v3(context) {
     const body = freeBody(context);
     const twice = context.contract.v3.tools.slice(0, 1).flatMap(({ id }) => [id, id]);
+    const country = context.contract.v3.request.properties?.country?.enum?.at(-1);
     return [
       ...mistakes("v3", context, body, [
         ["value", ["tools", 2], "retrieve", "streamed", { tools: twice }],
@@ -55,7 +56,7 @@ export const SMOKE_REQUESTS: Record<Api, (context: Context) => Outgoing[]> = {
         ["value", ["tools", 0], " drug", "streamed", { tools: [] }],
       ]),
       NO_BODY,
-      validRequest({ ...body, question: "?", stream: false, suggestions: false, tools: twice }, 1),
+      validRequest({ ...body, question: "?", stream: false, suggestions: false, tools: twice, country }, 1),
       preflight(LOCAL_ORIGIN),
       keyRequest("none", body),
       keyRequest("recased", body),
@@ -93,7 +94,7 @@ function walks(context: Context): Probe[] {
       do: "ask",
       lane: "streamed",
       invites: [...new Set([...textual, ...ids])],
-      fields: { tools: textual, suggestions: true, country: "fr" },
+      fields: { tools: [...textual, ...textual], suggestions: true, country: "fr" },
       headers: { ...GZIP, ...CLIENT_HEADERS[1] },
       during: [{ do: "interrupt", lane: "streamed" }, ...reconnects],
     },
@@ -115,7 +116,7 @@ function walks(context: Context): Probe[] {
       about: "context as a string",
       recalls: true,
       fields: { context: summary },
-      headers: CLIENT_HEADERS[1],
+      headers: { ...GZIP, ...CLIENT_HEADERS[1] },
       during: reconnects,
     },
     {

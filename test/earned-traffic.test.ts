@@ -1,5 +1,6 @@
 // Green is earned in traffic too. `judge` and the proxy count the same way.
 
+import { randomUUID } from "node:crypto";
 import { createServer } from "node:http";
 import { deflateRawSync } from "node:zlib";
 import fc from "fast-check";
@@ -84,7 +85,9 @@ test("a key that is refused is the caller's finding", async (context) => {
 async function inCoding(coding, encode) {
   const { "content-length": _, ...headers } = leaky.headers;
   const server = createServer((_, response) =>
-    response.writeHead(200, { ...headers, "content-encoding": coding }).end(encode(leaky.text)),
+    response
+      .writeHead(200, { ...headers, "content-encoding": coding, "x-request-id": randomUUID() })
+      .end(encode(leaky.text)),
   );
   await new Promise((listening) => server.listen(0, "127.0.0.1", listening));
   const { report } = await throughProxy(

@@ -193,8 +193,12 @@ export function mayHaveBeenHeldUp(followUp: Exchange, evidence: Evidence): boole
   const until = (turn && busyUntil(turn)) ?? 0;
   // A stream shows when it began, and this one did not begin during the other answer.
   if (turn && streamOf(followUp) && (streamOf(turn) || (followUp.response?.at ?? 0) >= until)) return true;
-  const gap = THRESHOLDS.overlapShare * Math.min(...answerTimes(evidence));
-  return Math.abs(followUp.ending.at - until) >= gap && (freeTimes(evidence).at(-1) ?? 0) >= gap;
+  const times = answerTimes(evidence);
+  const gap = THRESHOLDS.overlapShare * Math.min(...times);
+  // A delay shows in a slow free request, or in the other answer's being the slowest of the run.
+  const isSlowest = turn !== undefined && turn.ending.at - turn.sentAt >= Math.max(...times);
+  const showsDelay = (freeTimes(evidence).at(-1) ?? 0) >= gap || isSlowest;
+  return Math.abs(followUp.ending.at - until) >= gap && showsDelay;
 }
 
 export function standingOf(followUp: Exchange, evidence: Evidence): Standing {

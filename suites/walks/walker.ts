@@ -92,14 +92,13 @@ export class Walker {
         this.#session.evidence().some((it) => it.id > since && it.intent.walk === this.#name && isPaid(it));
       return this.#send(step, thread, follow, { spare: spare || wasAnswered, repeat });
     });
-    // v3 states no limit on a question, so one that was padded may be too long for this target.
-    if (
-      exchange &&
-      step.length &&
-      !this.#context.scope.questionLimit &&
-      thread &&
-      errorCode(exchange) === "question_too_long"
-    )
+    // v3 states no limits, so a padded question may be too long for this target, or for what is left of the thread.
+    // Only a short one then shows whether the thread goes on.
+    const code = exchange && errorCode(exchange);
+    const isTooLong =
+      code === "conversation_too_long" ||
+      (code === "question_too_long" && !this.#context.scope.questionLimit);
+    if (step.length && thread && isTooLong)
       return this.#ask({ ...step, length: undefined }, thread, true, follow);
     if (!exchange || !lacksTool(exchange) || toolsIn(step).length === 0) return exchange;
     const tools = toolsIn(step).length > 1 ? [toolOf(step) ?? []].flat() : [];
