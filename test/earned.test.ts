@@ -124,7 +124,7 @@ describe("a pass", () => {
     const report = await runAgainst([], { ...ONE_KEY, apis: ["v2"] });
     for (const render of [renderTerminal, renderMarkdown, renderHtml, renderJunit, renderAnnotations])
       expect(stripVTControlCharacters(String(render(report)))).toMatch(
-        /conformant[^\n]*with 1 critical check not tried in full[^\n]*\n*[^\n]*To try it takes VERA_API_KEY_OTHER_PARTNER/i,
+        /conformant[^\n]*with 1 critical check not tried in full[^\n]*\n*[^\n]*To try it, you need VERA_API_KEY_OTHER_PARTNER/i,
       );
     expect((await runAgainst([], {})).criticalUntried).toEqual([]);
   });
@@ -175,7 +175,7 @@ describe("trouble that a retry gets past", () => {
     await runWith(fault("v2-every-eighth-gets-502"), options);
     const report = await runWith(fault("v2-every-eighth-gets-502"), { ...options, seed: 2 });
     expect([report.verdict, report.changes.stillBroken]).toEqual(["conformant", []]);
-    expect(renderMarkdown(report)).toMatch(/trouble in \d+ of \d+ \(\d+%\) over 2 runs/);
+    expect(renderMarkdown(report)).toMatch(/a transient error in \d+ of \d+ \(\d+%\) over 2 runs/);
   });
 
   test("is a breach if it is a 409 that only another thread explains, and not if a lock lingers", async () => {

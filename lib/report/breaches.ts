@@ -48,7 +48,7 @@ export function requestLine({ requestId, startedAt, threadId, id }: ExchangeView
 
 const MOST_FINDINGS = 5;
 
-/** Of a long walk, how it began and how it came to the fault. report.html has every step. */
+/** A walk's steps on one line. A long walk keeps its first step and its last three. report.html has them all. */
 function stepsLine(steps: StepView[]): string {
   const labels = steps.map(({ label }) => label);
   const between = labels.length - 4;

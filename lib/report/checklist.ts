@@ -1,4 +1,4 @@
-// What every form of the checklist says and in what order, and its forms for the terminal and for Markdown.
+// The checklist's wording and order, which all its formats share, and its output for the terminal and for Markdown.
 
 import { type Checklist, checklistStatus, type Item, type NextStep } from "../model/checklist.ts";
 import { groupedBy } from "../model/grouped.ts";
@@ -43,7 +43,7 @@ export function stagesOf({ items }: Checklist): Record<Item["status"] | "person"
 }
 
 /** The checklist's status in words, and the counts behind it. */
-export function standingOf({ items, apis, rehearsal }: Checklist): { verdict: string; counts: string } {
+export function statusInWords({ items, apis, rehearsal }: Checklist): { verdict: string; counts: string } {
   const [tested, asked] = [false, true].map((wanted) =>
     items.filter(({ kind }) => (kind === "person") === wanted),
   ) as [Item[], Item[]];
@@ -81,7 +81,7 @@ function nextLine({ next }: Action): string[] {
 }
 
 function summaryLines(checklist: Checklist): string[] {
-  const { verdict, counts } = standingOf(checklist);
+  const { verdict, counts } = statusInWords(checklist);
   return [`${verdict}. ${counts}`, checklist.rehearsal ? REHEARSAL : [], checklist.caveat ?? []].flat();
 }
 

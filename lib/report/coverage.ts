@@ -14,10 +14,10 @@ export function coverageFact(report: Report): string {
   const rows = rowsInForce(report);
   const count = (seen: CoverageRow["seen"]): number => rows.filter((it) => it.seen === seen).length;
   if (rows.length === 0) return "";
-  return `of ${rows.length} items in the spec, a real answer saw ${count("answer")}, only a free request ${count("free")}, and nothing ${count("nothing")}`;
+  return `of ${rows.length} items in the spec, ${count("answer")} exercised by a real answer, ${count("free")} only by a free request, and ${count("nothing")} not at all`;
 }
 
-/** Names in one line. The page has them all. */
+/** The most names on one line. report.html has them all. */
 const MOST_NAMED = 6;
 
 /** A line for each operation and kind. A field stands for those under it. */

@@ -52,7 +52,7 @@ export class OutFolder {
   #run: string | undefined;
   #journal: Journal | undefined;
 
-  /** Proves that the folder can be written, and clears its top of files that could pass for this run's. */
+  /** Checks that the folder can be written, and clears its top level of files that could be mistaken for this run's. */
   constructor(out: string, writer: Writer) {
     this.#out = out;
     this.#writer = writer;
@@ -62,8 +62,8 @@ export class OutFolder {
     try {
       makeFolder(join(out, RUNS));
       for (const folder of [out, join(out, RUNS)]) accessSync(folder, constants.W_OK);
-      const strangers = clearTop(out, writer.input).filter(willWrite);
-      if (strangers.length > 0) throw new Error(notOurs(strangers));
+      const foreignFiles = clearTop(out, writer.input).filter(willWrite);
+      if (foreignFiles.length > 0) throw new Error(notOurs(foreignFiles));
     } catch (error) {
       throw new SetupError(`Cannot write reports to ${out}: ${messageOf(error)}. Give another --out.`).about(
         "out",
@@ -85,7 +85,7 @@ export class OutFolder {
 
   append(exchange: Exchange): void {
     try {
-      this.#keepIfPrecious([exchange]);
+      this.#keepIfPaidOrReal([exchange]);
       this.#journal?.add(exchange);
     } catch {
       // The exchange is still in memory. `record` tries again, and reports what it cannot write.
@@ -103,7 +103,7 @@ export class OutFolder {
   record(recording: Recording): void {
     this.#closeJournal();
     this.#attempt(HAR, (file) => {
-      this.#keepIfPrecious(recording.exchanges);
+      this.#keepIfPaidOrReal(recording.exchanges);
       writeWhole(file, renderHar(recording), OWNER_ONLY);
     });
   }
@@ -120,9 +120,9 @@ export class OutFolder {
   finish(): void {
     const [out, { input, keep }] = [this.#out, this.#writer];
     this.#attempt("", (run) => {
-      const strangers = publish(out, run, input);
-      if (strangers.length > 0)
-        throw new SetupError(`In ${out}, ${notOurs(strangers)}. This run's is in ${run}.`);
+      const foreignFiles = publish(out, run, input);
+      if (foreignFiles.length > 0)
+        throw new SetupError(`In ${out}, ${notOurs(foreignFiles)}. This run's is in ${run}.`);
       // A run that lost a file, or could not start, must not take the place of a whole one.
       const isWhole = this.failures.size === 0 && existsSync(join(run, "report.json"));
       removeOldRuns(out, isWhole ? keep : undefined);
@@ -130,7 +130,7 @@ export class OutFolder {
     if (this.#run) rmSync(join(this.#run, RUNNING), { force: true });
   }
 
-  #keepIfPrecious(exchanges: Exchange[]): void {
+  #keepIfPaidOrReal(exchanges: Exchange[]): void {
     const { command, pays } = this.#writer;
     if (this.#run && exchanges.some((it) => command === "proxy" || (pays && holdsAnswer(it))))
       rmSync(join(this.#run, DISPOSABLE), { force: true });

@@ -14,14 +14,14 @@ export interface Headline {
   title: string;
   /** To follow the verdict on its own line: ", with 3 critical checks not tried in full". Often empty. */
   limits: string;
-  /** The line after that: what would let those checks be tried. */
+  /** The next line: what the user needs in order to try those checks. */
   unlock?: string;
   /** "A client". */
   tested: string;
   /** What such a verdict does not say. */
   caveats: string[];
   reason: string;
-  /** With the check to start from, if there is one. */
+  /** What to do first, and the check to start from, if there is one. */
   first: { advice: string; result?: Result };
 }
 
@@ -42,7 +42,7 @@ const TESTED: Record<Report["command"] | "mock", { subject: string; tested: stri
   judge: {
     subject: "recording",
     tested: "A file",
-    caveat: "Nothing was sent: only what it shows is judged.",
+    caveat: "Nothing was sent: only what the file shows is judged.",
   },
 };
 
@@ -59,7 +59,7 @@ export function headline(report: Report): Headline {
     caveat,
     mock && command !== "client" && "The answers were the mock's, so this says nothing about Vera's service.",
     traffic?.blanked && "Questions, answers and other private values were blanked after judging.",
-    traffic?.omitted && `${counted(traffic.omitted, "exchange")} counted here could not be stored.`,
+    traffic?.omitted && `${counted(traffic.omitted, "exchange")} counted here were judged but not stored.`,
   ];
   return {
     title: command === "onboard" ? `Onboarding ${ONBOARDING[verdict]}` : `The ${subject} is ${verdict}`,
@@ -85,9 +85,9 @@ function unlockOf({ criticalUntried = [], results }: Report): string | undefined
   const remedies = results
     .filter(({ id }) => criticalUntried.includes(id))
     .flatMap((result) => (result.why ? [result.why] : openCases(result).map(({ why }) => why)))
-    .map((why) => remedyFor(why) ?? "another run, as this one gave no chance");
+    .map((why) => remedyFor(why) ?? "another run, since this one did not meet the case");
   const list = new Intl.ListFormat("en-GB").format(new Set(remedies));
-  return `To try ${criticalUntried.length === 1 ? "it" : "them"} takes ${list}.`;
+  return `To try ${criticalUntried.length === 1 ? "it" : "them"}, you need ${list}.`;
 }
 
 function failures(report: Report): Result[] {
@@ -142,11 +142,11 @@ function firstStep(report: Report): Headline["first"] {
   if (staleNotes(report).length > 0) return { advice: "Remove or renew the baseline's stale entries." };
   if (blocker)
     return {
-      advice: `${report.cutShort ? "Clear what held the run up" : "Find out why it saw too little"}, and run it again. ${blocker}`,
+      advice: `${report.cutShort ? "Fix what stopped the run" : "Find out why it saw too little"}, and run it again. ${blocker}`,
     };
   if (warning)
     return {
-      advice: "Nothing that was tried blocks. When there is time, read the worst warning",
+      advice: "No failure needs fixing now. When there is time, read the worst warning",
       result: warning,
     };
   const needs = report.results.flatMap(({ why }) => (why?.unseen === "needs" && remedyFor(why)) || []);

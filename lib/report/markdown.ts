@@ -16,7 +16,7 @@ export function plain(text: string): string {
     .replace(/[<>&]/g, (character) => ENTITIES[character] ?? "");
 }
 
-export function table(columns: string[], rows: string[][]): string {
+function table(columns: string[], rows: string[][]): string {
   const line = (cells: string[]): string => `| ${cells.join(" | ")} |`;
   return [line(columns), line(columns.map(() => "---")), ...rows.map((row) => line(row.map(plain)))].join(
     "\n",

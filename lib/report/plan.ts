@@ -34,7 +34,7 @@ export function planLines(plan: Plan, target: string, seed: number, rate: number
     ...(reasons.length > 0 ? [`Skipping ${counted(reasons.length, "check")}:`] : []),
     ...[...groupedBy(reasons, String)].map(([why, { length }]) => `${String(length).padStart(4)}  ${why}`),
     `Planned for ${target}, seed ${seed}: ${spending(cost)}, for ${counted(checks.length - reasons.length, "check")}.`,
-    `With asking again and shrinking, at most ${spending(caps)}.`,
+    `With repeated questions, and smaller versions of failing requests, at most ${spending(caps)}.`,
     timeLine(cost, rate),
     ...(isCapped ? ["The caps are below the plan, so the run would be cut short."] : []),
     "Nothing was sent.",

@@ -55,7 +55,7 @@ function tally(report: Report): string {
 }
 
 /** What the verdict covers. It always stands beside the verdict. */
-export function scopeLine(report: Report): string {
+function scopeLine(report: Report): string {
   const { profile, apis, only, skip, strict } = report.scope;
   const parts = [
     report.command === "onboard" ? "onboarding" : profile && `profile ${profile}`,
@@ -91,7 +91,7 @@ export interface Notice {
   lines: string[];
 }
 
-/** Lines of one kind that are listed. A narrower run leaves out dozens of checks, which must not bury the rest. */
+/** The most lines to list of one kind. A narrower run leaves out dozens of checks, which must not bury the rest. */
 const MOST_LISTED = 10;
 
 function listed(lines: string[]): string[] {
@@ -108,7 +108,7 @@ function changeNotices(report: Report): Notice[] {
     const lines = differing.map(
       ({ id, status, elsewhere, statement }) => `${id}: ${status} here, ${elsewhere} there. ${statement}`,
     );
-    const title = `Beside ${changes.otherTarget}, another target, whose history is not carried over`;
+    const title = `Compared with another target, ${changes.otherTarget}, whose history is not carried over`;
     const rest =
       oneSided.length > 0 ? [`Seen on only one of the two: ${counted(oneSided.length, "check")}.`] : [];
     return [{ title, lines: [...(lines.length > 0 ? listed(lines) : [NO_DIFFERENCE]), ...rest] }];

@@ -105,7 +105,7 @@ describe("the terminal", () => {
     });
     expect(text).toContain("a slip in 3 of 30 (10%) over 3 runs");
     expect(text).toContain(
-      "of 2 items in the spec, a real answer saw 1, only a free request 0, and nothing 1",
+      "of 2 items in the spec, 1 exercised by a real answer, 0 only by a free request, and 1 not at all",
     );
     expect(text).toMatch(/^v3, JSON .* 2.0 s \(was 1.0 s\) +4.0 s \(was 2.0 s\)$/m);
   });

@@ -23,7 +23,7 @@ export function trendOf({ changes }: Report, { id }: Result): Trend | undefined 
 
 export const NO_CHANGE = "Nothing has newly broken, or been fixed.";
 
-/** What is news, by trend. A check that is still broken has its trend beside it instead. */
+/** The checks that changed, grouped by trend. A check that is still broken is left out, since its own row says so. */
 export function changeGroups(report: Report): { trend: Trend; title: string; results: Result[] }[] {
   return TRENDS.map((trend) => ({
     trend,
@@ -73,7 +73,7 @@ export function historyDetail(report: Report, result: Result): string | undefine
       brokenSince &&
       `the case that failed on ${day(brokenSince)} was not seen to hold`,
     sum("breaches") > 0 &&
-      `${result.byRate ? "trouble" : "a slip"} in ${sum("breaches")} of ${sum("seen")} (${rate || "under 1"}%) over ${counted(seen.length, "run")}`,
+      `${result.byRate ? "a transient error" : "a slip"} in ${sum("breaches")} of ${sum("seen")} (${rate || "under 1"}%) over ${counted(seen.length, "run")}`,
   ];
   return parts.filter(Boolean).join("; ") || undefined;
 }

@@ -71,7 +71,7 @@ export function positionOf(text: string, { offset }: { offset: number }): string
   return `line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}`;
 }
 
-/** A reason as one line. A mistake of syntax has no path, so it gives its position. */
+/** A reason as one line. A syntax error has no path, so it gives its line and column. */
 export function reasonLine(text: string, reason: Reason): string {
   const where = reason.rule === "syntax" ? ` (${positionOf(text, reason)})` : "";
   return `${reason.message}${where}${adviceOf(reason)}`;

@@ -1,4 +1,5 @@
-// Reports are passed around, so they give a leaked field's place, type and length. Its value is in the recording alone.
+// Hides leaked values. Reports get shared, so they give only a leaked field's place, type and length. Its value is only
+// in the recording.
 
 import { getNodePath, type Node, type ParseError, parseTree } from "jsonc-parser";
 import type { Exchange } from "../../model/exchange.ts";
@@ -20,7 +21,7 @@ export function concealing({ isLeaked, mayShow }: Leaks): (exchange: Exchange) =
     const root = text.length > LONGEST_PARSED || tooDeep(text) ? undefined : parseTree(text, errors);
     if (!root || errors.length > 0)
       return `[${counted(text.length, "character")} that may hold a leaked value]`;
-    // From the end, so that the offsets of the others hold.
+    // Replace from the end, so that the earlier offsets stay valid.
     return leaksIn(root).reduceRight(
       (done, node) =>
         done.slice(0, node.offset) + JSON.stringify(describe(node)) + done.slice(node.offset + node.length),

@@ -1,7 +1,8 @@
-// Shows the place that a finding's mark names. A mark that leads nowhere marks nothing.
+// Builds the excerpt that shows a finding's mark. If the mark's place is not in the exchange, nothing is highlighted.
 
 import { type Node, type ParseError, parseTree } from "jsonc-parser";
 import { describeEnding, type Exchange, type Frame } from "../../model/exchange.ts";
+import { pathOf } from "../../model/json.ts";
 import type { FaultMark } from "../../model/mark.ts";
 import { memoize } from "../../model/memoize.ts";
 import type { Excerpt, ExcerptLine, Finding } from "../../model/report.ts";
@@ -9,7 +10,7 @@ import { shortened } from "../../model/text.ts";
 import { tooDeep } from "../../wire/limits.ts";
 import { answerText, responseText, streamOf } from "../../wire/read.ts";
 import type { Mark } from "../../wire/sse.ts";
-import { type Leaks, stepsOf } from "./leaks.ts";
+import type { Leaks } from "./leaks.ts";
 import { focusOn, LONGEST_PARSED, outline } from "./outline.ts";
 import { around, CONTEXT, referenceLines } from "./passages.ts";
 
@@ -101,7 +102,7 @@ function inJson(
   mark?: { pointer: string; required?: boolean },
 ): ExcerptLine[] {
   if (!root) return inText(text, leaks, -1);
-  return outline(text, root, mark && focusOn(root, stepsOf(mark.pointer), mark.required), leaks.isLeaked);
+  return outline(text, root, mark && focusOn(root, pathOf(mark.pointer), mark.required), leaks.isLeaked);
 }
 
 /** Raw text, marked from `at` unless that is negative. */
@@ -111,7 +112,7 @@ function inText(text: string, leaks: Leaks, at: number, length = 2 * CONTEXT): E
   return [at < 0 ? { text: shortened(text, 2 * CONTEXT) } : around(text, at, length)];
 }
 
-/** The last frames, and then nothing. Their data is left out, as it may hold a leak. */
+/** The last three frames, and how the stream ended. Their data is left out, as it may hold a leak. */
 function atEnd(exchange: Exchange): Excerpt {
   const last = streamOf(exchange)?.frames.slice(-3) ?? [];
   const lines = last.map(({ number, type = "(no type)" }) => ({

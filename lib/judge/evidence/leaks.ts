@@ -1,4 +1,5 @@
 import type { Path } from "../../model/json.ts";
+import { pathOf } from "../../model/json.ts";
 import type { Result } from "../../model/report.ts";
 
 export type IsLeaked = (path: Path) => boolean;
@@ -11,15 +12,9 @@ export interface Leaks {
   mayShow(text: string): boolean;
 }
 
-/** The steps of a JSON Pointer. */
-export function stepsOf(pointer: string): string[] {
-  const [, ...steps] = pointer.split("/");
-  return steps.map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
-}
-
 export function leaksIn(results: Result[]): Leaks {
   const pointers = results.flatMap(({ findings }) => findings.flatMap(({ leaks = [] }) => leaks));
-  const leaks = [...new Set(pointers)].map(stepsOf);
+  const leaks = [...new Set(pointers)].map(pathOf);
   if (leaks.length === 0) return { isLeaked: () => false, mayShow: () => false };
   const endsWith = (path: Path, steps: string[]): boolean =>
     steps.length <= path.length &&

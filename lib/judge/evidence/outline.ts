@@ -4,9 +4,9 @@ import type { ExcerptLine } from "../../model/report.ts";
 import { shortened } from "../../model/text.ts";
 import type { IsLeaked } from "./leaks.ts";
 
-/** Neighbours shown on each side of the way to the fault. */
+/** How many siblings to show on each side of the fault, and of each object or list that holds it. */
 const AROUND = 2;
-/** A tree takes many times the memory of its text. */
+/** The longest text that is parsed. A syntax tree takes many times the memory of its text. */
 export const LONGEST_PARSED = 2 ** 20;
 const LONGEST = { neighbour: 60, marked: 300 };
 
@@ -33,7 +33,7 @@ function containerOf({ parent }: Node): Node | undefined {
   return parent?.type === "property" ? parent.parent : parent;
 }
 
-/** Where a pointer leads. If only its last step leads nowhere, that is the gap that a `required` field leaves. */
+/** The node that a pointer names. For a `required` field that is missing, it is the object that lacks it. */
 export function focusOn(node: Node, [step, ...rest]: string[], required = false): Focus | undefined {
   if (step === undefined) return { node };
   const next = membersOf(node).findLast((member, at) => (nameOf(member) ?? String(at)) === step);
@@ -41,15 +41,15 @@ export function focusOn(node: Node, [step, ...rest]: string[], required = false)
   return required && rest.length === 0 && node.children ? { node, lacks: step } : undefined;
 }
 
-/** Without a spot, only the top level is laid out. */
+/** Without a focus, only the top level is laid out. */
 export function outline(
   text: string,
   root: Node,
-  spot: Focus | undefined,
+  focus: Focus | undefined,
   isLeaked: IsLeaked,
 ): ExcerptLine[] {
   const way: Node[] = [];
-  for (let node: Node | undefined = spot?.node ?? root; node; node = containerOf(node)) way.push(node);
+  for (let node: Node | undefined = focus?.node ?? root; node; node = containerOf(node)) way.push(node);
   const spelling = ({ offset, length }: Node): string => text.slice(offset, offset + length);
   const isFolded = (node: Node): boolean => isLeaked(getNodePath(node));
   const holdsLeak = (node: Node): boolean => membersOf(node).some((it) => isFolded(it) || holdsLeak(it));
@@ -57,8 +57,8 @@ export function outline(
   function linesOf(node: Node, before: string): ExcerptLine[] {
     const name =
       nameOf(node) === undefined ? "" : `${shortened(JSON.stringify(nameOf(node)), LONGEST.neighbour)}: `;
-    const lacks = node === spot?.node ? spot.lacks : undefined;
-    const marked = node === spot?.node && lacks === undefined;
+    const lacks = node === focus?.node ? focus.lacks : undefined;
+    const marked = node === focus?.node && lacks === undefined;
     const longest = marked ? LONGEST.marked : LONGEST.neighbour;
     const [open, close] = node.type === "array" ? "[]" : "{}";
     if (isFolded(node))

@@ -1,4 +1,4 @@
-// Search, filters, copying and printing. The page is whole without them.
+// Search, filters, copying and printing. The page can be read without this script.
 const all = (selector) => [...document.querySelectorAll(selector)];
 const search = document.querySelector("search input");
 

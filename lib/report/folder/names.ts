@@ -4,7 +4,10 @@ import { closeSync, openSync, readSync } from "node:fs";
 
 export const HAR = "exchanges.har";
 
-/** How each file begins, in every release. They are written in this order, so that report.json shows that the rest were tried. */
+/**
+ * How each file begins, in every release. They are written in this order, so if report.json is there, the rest were
+ * tried.
+ */
 const BEGINNINGS = {
   [HAR]: /^{"log":{"version":"1\.2","creator":{"name":"vera-conformance"/,
   "junit.xml": /^<\?xml [^>]*>\s*<testsuites [^>]*>\s*<testsuite name="vera-conformance"/,

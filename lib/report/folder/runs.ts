@@ -7,7 +7,10 @@ import { makeFolder, unlessGone } from "../../system/files.ts";
 import { FILE_NAMES, type FileName, HAR } from "./names.ts";
 
 export const RUNS = "runs";
-/** Marks a run with no paid answer and no real traffic. Without the mark a run is kept, so a failure errs on that side. */
+/**
+ * Marks a run with no paid answer and no real traffic, which may be deleted when it is old. A run without this file is
+ * kept.
+ */
 export const DISPOSABLE = ".disposable";
 /** Names the process that is still writing to a run's folder. */
 export const RUNNING = ".running";

@@ -11,13 +11,19 @@ import { DISPOSABLE, folderFor, type RunName, removeIfEmpty, runsIn } from "./ru
 export const LAST_PAID = "last-paid";
 /** That later run's recording. */
 const UNPAID_HAR = "exchanges.unpaid.har";
-/** Two commands that finish together may mix their files. Whichever sees that copies its own again. */
+/**
+ * Two commands that finish together may mix their files. A command that notices this copies its own again, up to this
+ * many times.
+ */
 const PUBLISHING_TRIES = 5;
 
 /** A place where the suite may have left a file, and the files that can say which run it belongs to. */
 type Place = [path: string, name: FileName, namedBy: string[]];
 
-/** A file that names a run comes after those that it names, so that a command that is killed midway can be resumed. */
+/**
+ * Each file is moved before the file that says which run it is from, so that the next command can finish the job if
+ * this one is killed.
+ */
 const PLACES: Place[] = [
   ...FILE_NAMES.map((name): Place => [join(LAST_PAID, name), name, [join(LAST_PAID, "report.json"), HAR]]),
   ...FILE_NAMES.filter((name) => name !== HAR).map(
@@ -33,7 +39,7 @@ const PLACES: Place[] = [
  * `input` is the file that the command reads, which stays.
  */
 export function clearTop(out: string, input?: string): string[] {
-  const strangers = PLACES.filter(([path, name, namedBy]) =>
+  const foreignFiles = PLACES.filter(([path, name, namedBy]) =>
     unlessGone(() => {
       const file = join(out, path);
       if (!lstatSync(file).isFile()) return true;
@@ -51,7 +57,7 @@ export function clearTop(out: string, input?: string): string[] {
     }),
   );
   removeIfEmpty(join(out, LAST_PAID));
-  return strangers.map(([path]) => path);
+  return foreignFiles.map(([path]) => path);
 }
 
 /** Copies a finished run's files to the top. Returns the names that it left out, because another program's file has them. */
@@ -62,12 +68,12 @@ export function publish(out: string, run: string, input?: string): string[] {
   for (let tries = 1; ; tries++) {
     try {
       for (const name of own) copyFileSync(join(run, name), draftOf(name));
-      const strangers = clearTop(out, input);
-      for (const name of own) if (!strangers.includes(name)) renameSync(draftOf(name), join(out, name));
-      const isMixed = FILE_NAMES.filter((name) => !strangers.includes(name) && !isInput(name)).some(
+      const foreignFiles = clearTop(out, input);
+      for (const name of own) if (!foreignFiles.includes(name)) renameSync(draftOf(name), join(out, name));
+      const isMixed = FILE_NAMES.filter((name) => !foreignFiles.includes(name) && !isInput(name)).some(
         (name) => existsSync(join(out, name)) && !hasSameBytes(join(out, name), join(run, name)),
       );
-      if (!isMixed || tries === PUBLISHING_TRIES) return own.filter((name) => strangers.includes(name));
+      if (!isMixed || tries === PUBLISHING_TRIES) return own.filter((name) => foreignFiles.includes(name));
     } finally {
       for (const name of own) rmSync(draftOf(name), { force: true });
     }

@@ -10,7 +10,7 @@ import {
   REHEARSAL,
   type Stage,
   stagesOf,
-  standingOf,
+  statusInWords,
 } from "../checklist.ts";
 import { bullets, facts, type Html, html, page, sign, withCode } from "./page.ts";
 
@@ -57,11 +57,11 @@ function waitingOn(checklist: Checklist): Html {
 }
 
 const titleOf = (checklist: Checklist): string =>
-  [standingOf(checklist).verdict, checklist.partner ?? [], CHECKLIST_TITLE].flat().join(" · ");
+  [statusInWords(checklist).verdict, checklist.partner ?? [], CHECKLIST_TITLE].flat().join(" · ");
 
 function header(checklist: Checklist, allConfirmed: boolean): Html {
   const { status, rehearsal, caveat } = checklist;
-  const { verdict, counts } = standingOf(checklist);
+  const { verdict, counts } = statusInWords(checklist);
   const tone = status === "blocked" ? "fail" : status === "ready" && !rehearsal ? "pass" : "warn";
   return html`<header class="hero ${tone}" data-all-confirmed="${String(allConfirmed)}" data-status="${status}" data-title="${titleOf(checklist)}"${allConfirmed && raw(" hidden")}><div><p class="label">${CHECKLIST_TITLE}</p>
 <h1>${sign(tone)} ${verdict}</h1><p class="reason">${counts}</p>${rehearsal && html`<p><strong>${REHEARSAL}</strong></p>`}

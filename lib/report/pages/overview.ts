@@ -54,7 +54,7 @@ function sideBySide(report: Report, otherTarget: string): Html {
     html`<tr><td>${checkLink(it)}</td><td>${badgeOf(it)}</td><td>${it.elsewhere ? badgeOf({ status: it.elsewhere }) : "absent"}</td></tr>`;
   const table = (results: Result[]): Html =>
     html`<table><tr><th>Check</th><th>Here</th><th>There</th></tr>${results.map(row)}</table>`;
-  return html`<section class="card"><h2>Beside another target</h2>
+  return html`<section class="card"><h2>Compared with another target</h2>
 <p class="soft">Here is <code>${report.target}</code>, and there is <code>${otherTarget}</code>. They share no history.</p>
 ${differing.length > 0 ? table(differing) : html`<p>${NO_DIFFERENCE}</p>`}
 ${oneSided.length > 0 && html`<details><summary>Seen on only one of the two: ${counted(oneSided.length, "check")}</summary>${table(oneSided)}</details>`}</section>`;

@@ -15,12 +15,12 @@ import { bullets, type Html, html, page, withCode } from "./page.ts";
 /** Small enough to mail, or to attach to a ticket. */
 const MOST_BYTES = 1_000_000;
 
-interface Room extends FindingLimits {
+interface Detail extends FindingLimits {
   wholeExchanges: number;
 }
 
-/** The page takes the first of these that keeps it small. report.json always has everything. */
-const ROOMS: Room[] = [
+/** Levels of detail. The page uses the first that keeps it under MOST_BYTES. report.json always has everything. */
+const DETAIL_LEVELS: Detail[] = [
   { inFull: Infinity, listed: Infinity, wholeExchanges: 200 },
   { inFull: 5, listed: Infinity, wholeExchanges: 60 },
   { inFull: 1, listed: Infinity, wholeExchanges: 30 },
@@ -36,29 +36,32 @@ const FILTERS = { fail: "Failed", warn: "Warned", excused: "Excused", skip: "Not
 export function renderHtml(report: Report): string {
   const summary = summaryOf(report);
   let text = "";
-  for (const room of ROOMS.filter((it) => it.listed === 1 || leastBytes(report, it) < MOST_BYTES)) {
-    text = page("report", `${summary.title} · Vera conformance`, body(report, summary, room));
+  for (const detail of DETAIL_LEVELS.filter((it) => it.listed === 1 || leastBytes(report, it) < MOST_BYTES)) {
+    text = page("report", `${summary.title} · Vera conformance`, body(report, summary, detail));
     if (Buffer.byteLength(text) < MOST_BYTES) break;
   }
   return text;
 }
 
-/** What the findings alone would take, so that a page with no hope of fitting is not drawn. */
-function leastBytes({ results }: Report, { inFull, listed }: Room): number {
+/** A lower bound on the page's size, so that a page which cannot fit is not rendered. */
+function leastBytes({ results }: Report, { inFull, listed }: Detail): number {
   const count = (most: number): number =>
     results.reduce((sum, it) => sum + Math.min(it.findings.length, most), 0);
   return 700 * count(inFull) + 500 * count(listed);
 }
 
-function body(report: Report, summary: Summary, room: Room): Html {
+function body(report: Report, summary: Summary, detail: Detail): Html {
   const toFix = summary.breaches;
   const passed = withStatus(report, "pass");
   const failures = toFix.filter((result) => kindOfResult(result) === "fail");
   const opened = failures.length > 0 && failures.length <= MOST_OPEN ? failures : toFix.slice(0, 1);
   const row = (result: Result): Html =>
-    checkRow(report, result, room, opened.includes(result) && !result.excused);
-  const listed = [...toFix, ...passed].map((it) => ({ ...it, findings: it.findings.slice(0, room.listed) }));
-  const exchanges = exchangeList(report, citedBy(report, listed), room.wholeExchanges);
+    checkRow(report, result, detail, opened.includes(result) && !result.excused);
+  const listed = [...toFix, ...passed].map((it) => ({
+    ...it,
+    findings: it.findings.slice(0, detail.listed),
+  }));
+  const exchanges = exchangeList(report, citedBy(report, listed), detail.wholeExchanges);
   const topics = [...groupedBy(passed, ({ id }) => id.split(".", 2).join(" "))];
   const timing = timingSection(report);
   const coverage = coverageTables(report);

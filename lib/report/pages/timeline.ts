@@ -52,7 +52,7 @@ function rowsOf({ frames = [], stray, ending, durationMs }: ExchangeView, lit: S
   }) as Row[];
   if (stray) {
     const next = rows.findIndex(({ number = 0 }) => number >= stray.beforeFrame);
-    const row = { name: "a line that is no frame", bad: lit.includes("stray"), data: stray.text };
+    const row = { name: "a line that is not a frame", bad: lit.includes("stray"), data: stray.text };
     rows.splice(next < 0 ? rows.length : next, 0, row);
   }
   const endMs = frames[0]?.atMs === undefined ? undefined : durationMs;
