@@ -5,8 +5,7 @@ import { dig, parseJson } from "../lib/model/json.ts";
 import { counted, printable } from "../lib/model/text.ts";
 import { readInputText, readUserText } from "../lib/system/files.ts";
 import { environmentSecrets } from "../lib/wire/masking/secrets.ts";
-import type { RunOptions } from "./job/options.ts";
-import { resolveOptions } from "./job/options.ts";
+import { type RunOptions, resolveOptions } from "./job/options.ts";
 
 const LIMIT_MIB = 8;
 

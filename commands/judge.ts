@@ -8,23 +8,19 @@ import { messageOf, SetupError } from "../lib/model/setup-error.ts";
 import { APIS } from "../lib/model/terms.ts";
 import { counted } from "../lib/model/text.ts";
 import { parseHar } from "../lib/recording/har.ts";
-import type { HarParts } from "../lib/recording/split-har.ts";
-import { HAR_LIMIT_MIB, splitHar } from "../lib/recording/split-har.ts";
+import { HAR_LIMIT_MIB, type HarParts, splitHar } from "../lib/recording/split-har.ts";
 import { newestRecording } from "../lib/report/folder/runs.ts";
 import { selectChecks } from "../lib/run/plan.ts";
 import type { Context } from "../lib/run/probe.ts";
 import { readUserFile } from "../lib/system/files.ts";
 import { readForeignHar } from "../lib/traffic/foreign-har.ts";
-import type { Overheard } from "../lib/traffic/route.ts";
-import { conversationOf } from "../lib/traffic/route.ts";
+import { conversationOf, type Overheard } from "../lib/traffic/route.ts";
 import { readSavedAnswer } from "../lib/traffic/saved-answer.ts";
 import { catalogue } from "../suites/catalogue.ts";
 import { finish } from "./job/finish.ts";
 import { start } from "./job/job.ts";
-import type { RunOptions } from "./job/options.ts";
-import { resolveOptions } from "./job/options.ts";
-import type { TrafficFacts } from "./traffic.ts";
-import { TrafficJudge, takeBatch, trafficChecks } from "./traffic.ts";
+import { type RunOptions, resolveOptions } from "./job/options.ts";
+import { type TrafficFacts, TrafficJudge, takeBatch, trafficChecks } from "./traffic.ts";
 
 /** What a file holds, when it is traffic that the suite did not send. */
 interface TrafficFile extends Partial<TrafficFacts> {

@@ -4,8 +4,7 @@ import { catalogue } from "../suites/catalogue.ts";
 import { asCheck, duties } from "../suites/client/catalogue.ts";
 import { FAULTS } from "../suites/faults.ts";
 import { SCENARIOS } from "../suites/scenarios/index.ts";
-import type { RunOptions } from "./job/options.ts";
-import { resolveOptions } from "./job/options.ts";
+import { type RunOptions, resolveOptions } from "./job/options.ts";
 import { loadOwnChecks } from "./job/own-checks.ts";
 
 function describeCheck({ id, level, statement, source }: Check) {

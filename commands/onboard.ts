@@ -1,8 +1,7 @@
 import { API } from "../lib/model/apis.ts";
 import type { Checklist } from "../lib/model/checklist.ts";
 import type { Recording, Scope } from "../lib/model/recording.ts";
-import type { Report } from "../lib/model/report.ts";
-import { isClientCheck } from "../lib/model/report.ts";
+import { isClientCheck, type Report } from "../lib/model/report.ts";
 import { SetupError, TargetError } from "../lib/model/setup-error.ts";
 import { readReport } from "../lib/recording/read-report.ts";
 import { renderChecklistMarkdown } from "../lib/report/checklist.ts";

@@ -8,13 +8,10 @@ import { startRelay } from "../lib/traffic/relay/relay.ts";
 import { isLoopback } from "../lib/wire/connection/network.ts";
 import { inNoProxyRange } from "../lib/wire/connection/no-proxy.ts";
 import { type Job, start } from "./job/job.ts";
-import type { RunOptions } from "./job/options.ts";
-import { resolveOptions } from "./job/options.ts";
+import { type RunOptions, resolveOptions } from "./job/options.ts";
 import { targetOf } from "./job/target.ts";
-import type { RunningMock, StartMockOptions } from "./mock.ts";
-import { startMockOf } from "./mock.ts";
-import type { News } from "./traffic.ts";
-import { TrafficJudge, takeBatch, trafficChecks } from "./traffic.ts";
+import { type RunningMock, type StartMockOptions, startMockOf } from "./mock.ts";
+import { type News, TrafficJudge, takeBatch, trafficChecks } from "./traffic.ts";
 
 export interface ProxyOptions
   extends RunOptions,

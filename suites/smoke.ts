@@ -1,10 +1,8 @@
 import { violations } from "../lib/contract/validate.ts";
 import type { Rule } from "../lib/model/exchange.ts";
 import { type Json, type JsonObject, type Path, setAt } from "../lib/model/json.ts";
-import type { Api, Lane } from "../lib/model/terms.ts";
-import { APIS } from "../lib/model/terms.ts";
-import type { Context, Outgoing, Probe } from "../lib/run/probe.ts";
-import { sending } from "../lib/run/probe.ts";
+import { APIS, type Api, type Lane } from "../lib/model/terms.ts";
+import { type Context, type Outgoing, type Probe, sending } from "../lib/run/probe.ts";
 import { Slots } from "../lib/run/slots.ts";
 import { keyRequest } from "./common/requests/auth.ts";
 import { invalidRequest } from "./common/requests/invalid-bodies.ts";
@@ -17,8 +15,7 @@ import { LOCAL_ORIGIN, preflight } from "./v3/requests/http.ts";
 import { validRequest } from "./v3/requests/valid-bodies.ts";
 import { rejections } from "./v3/threads/seeded.ts";
 import { CLIENT_HEADERS, GZIP } from "./walks/settings.ts";
-import type { Step } from "./walks/steps.ts";
-import { reconnect } from "./walks/steps.ts";
+import { reconnect, type Step } from "./walks/steps.ts";
 import { walking } from "./walks/walking.ts";
 
 // The smoke profile: five answers, one to spare, and the free requests that catch the most.

@@ -2,8 +2,7 @@
 
 import { loadContract } from "../../lib/contract/load.ts";
 import { readVerdictRules, type VerdictRules } from "../../lib/judge/verdict.ts";
-import type { Check } from "../../lib/model/check.ts";
-import { apisOf } from "../../lib/model/check.ts";
+import { apisOf, type Check } from "../../lib/model/check.ts";
 import { matches } from "../../lib/model/glob.ts";
 import type { Scope } from "../../lib/model/recording.ts";
 import type { Report } from "../../lib/model/report.ts";

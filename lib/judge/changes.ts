@@ -2,8 +2,7 @@
 
 import type { Changes, KnownFinding, Report, Result, Status } from "../model/report.ts";
 import { isFixed, type Judged } from "./fixed.ts";
-import type { Sighting } from "./places.ts";
-import { covers } from "./places.ts";
+import { covers, type Sighting } from "./places.ts";
 import { timingOf } from "./timing.ts";
 
 const MOST_EARLIER_RUNS = 30;

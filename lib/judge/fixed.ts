@@ -1,6 +1,5 @@
 import type { Place, Result } from "../model/report.ts";
-import type { Seen, Sighting } from "./places.ts";
-import { ANY_CASE, findingsOf, isWithin } from "./places.ts";
+import { ANY_CASE, findingsOf, isWithin, type Seen, type Sighting } from "./places.ts";
 
 /** A result, with what only judging needs. Reports leave that out. */
 export interface Judged extends Result {

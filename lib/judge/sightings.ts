@@ -1,16 +1,13 @@
 // Turns a check's observations into sightings: its breaches, grouped by exact spot, each group with one example.
-import type { Check, Evidence, Observation, Subject } from "../model/check.ts";
-import { impactOf } from "../model/check.ts";
-import type { Exchange } from "../model/exchange.ts";
-import { isSuccess } from "../model/exchange.ts";
+import { type Check, type Evidence, impactOf, type Observation, type Subject } from "../model/check.ts";
+import { type Exchange, isSuccess } from "../model/exchange.ts";
 import type { Breach } from "../model/outcome.ts";
 import { IMPACTS, type Impact, type StepView } from "../model/report.ts";
 import { LANE_NAMES } from "../model/terms.ts";
 import { shortened } from "../model/text.ts";
 import { isHabit, kindOf, tallySlips } from "../run/slips.ts";
 import { courseOf, troubleOf } from "../wire/trouble.ts";
-import type { Sighting } from "./places.ts";
-import { anyIndex, detailOf, joinedLeaks, MOST_PLACES, placeOf, spotOf } from "./places.ts";
+import { anyIndex, detailOf, joinedLeaks, MOST_PLACES, placeOf, type Sighting, spotOf } from "./places.ts";
 
 const LONGEST_MESSAGE = 400;
 

@@ -1,7 +1,6 @@
 import XmlBuilder from "fast-xml-builder";
 import { staleNotes } from "../judge/verdict.ts";
-import type { Report, Result } from "../model/report.ts";
-import { worstFirst } from "../model/report.ts";
+import { type Report, type Result, worstFirst } from "../model/report.ts";
 import { printable, printableLines } from "../model/text.ts";
 import { breachAsText } from "./breaches.ts";
 import { summaryOf } from "./summary.ts";

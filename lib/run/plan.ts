@@ -1,7 +1,6 @@
 // Selects the checks, and works out which probes to send for them and what the run may spend.
 import { apiOf } from "../model/apis.ts";
-import type { Check } from "../model/check.ts";
-import { apisOf } from "../model/check.ts";
+import { apisOf, type Check } from "../model/check.ts";
 import { matches, requireMatches } from "../model/glob.ts";
 import type { CheckId, Glob } from "../model/ids.ts";
 import type { Scope } from "../model/recording.ts";

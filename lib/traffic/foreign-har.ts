@@ -2,13 +2,11 @@
 
 import { isUtf8 } from "node:buffer";
 import { whyNotJson } from "../contract/explain/explain.ts";
-import type { Json, Path } from "../model/json.ts";
-import { dig, items, parseJson } from "../model/json.ts";
+import { dig, items, type Json, type Path, parseJson } from "../model/json.ts";
 import type { HarParts } from "../recording/split-har.ts";
 import { LIMITS } from "../wire/limits.ts";
 import { withoutBody } from "./decode.ts";
-import type { Overheard } from "./route.ts";
-import { byName, routeOf } from "./route.ts";
+import { byName, type Overheard, routeOf } from "./route.ts";
 import { countFrames } from "./size.ts";
 
 /** Where an entry has no time, it is taken to come this long after the one before. */

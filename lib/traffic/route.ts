@@ -1,7 +1,6 @@
 import { API } from "../model/apis.ts";
 import type { Exchange, RecordedRequest } from "../model/exchange.ts";
-import type { Api } from "../model/terms.ts";
-import { APIS } from "../model/terms.ts";
+import { APIS, type Api } from "../model/terms.ts";
 
 // Which requests are Vera's, and which conversation each belongs to.
 

@@ -1,8 +1,7 @@
 import { ownersOf } from "../judge/judge.ts";
 import { detailOf, spotOf } from "../judge/places.ts";
 import { API } from "../model/apis.ts";
-import type { Check, Observation } from "../model/check.ts";
-import { apisOf } from "../model/check.ts";
+import { apisOf, type Check, type Observation } from "../model/check.ts";
 import type { Exchange } from "../model/exchange.ts";
 import { memoize } from "../model/memoize.ts";
 import { isClientCheck } from "../model/report.ts";

@@ -1,8 +1,7 @@
 import type { Contract } from "../contract/contract.ts";
 import { whyNotJson } from "../contract/explain/explain.ts";
 import { isObject, parseJson } from "../model/json.ts";
-import type { Api } from "../model/terms.ts";
-import { APIS } from "../model/terms.ts";
+import { APIS, type Api } from "../model/terms.ts";
 import { inMib, LIMITS } from "../wire/limits.ts";
 import { SseReader } from "../wire/sse.ts";
 import type { Overheard } from "./route.ts";

@@ -2,8 +2,7 @@ import { isTerminal } from "../model/apis.ts";
 import { type Chunk, type Ending, type Frame, isStream, type RecordedResponse } from "../model/exchange.ts";
 import type { Api } from "../model/terms.ts";
 import { LIMITS, PAST_LIMIT, tooDeep } from "./limits.ts";
-import type { Room } from "./room.ts";
-import { contentBeyondBytes } from "./room.ts";
+import { contentBeyondBytes, type Room } from "./room.ts";
 import { SseReader } from "./sse.ts";
 
 export type ResponseHead = Pick<RecordedResponse, "status" | "headers" | "at">;

@@ -1,7 +1,6 @@
 // Classifies transient errors, and works out from a recording whether each one lasted.
 import type { Evidence } from "../model/check.ts";
-import type { Exchange, Frame } from "../model/exchange.ts";
-import { isPaid, mediaType } from "../model/exchange.ts";
+import { type Exchange, type Frame, isPaid, mediaType } from "../model/exchange.ts";
 import { memoize } from "../model/memoize.ts";
 import { errorCode, laneOf, streamOf } from "./read.ts";
 

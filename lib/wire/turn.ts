@@ -1,8 +1,7 @@
 // Reads from an exchange its tools and its position in a conversation. Findings and slips are grouped by these.
 
 import { API } from "../model/apis.ts";
-import type { Exchange } from "../model/exchange.ts";
-import { isPaid } from "../model/exchange.ts";
+import { type Exchange, isPaid } from "../model/exchange.ts";
 import { dig, items } from "../model/json.ts";
 import { memoize } from "../model/memoize.ts";
 import type { Place } from "../model/report.ts";

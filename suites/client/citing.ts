@@ -1,12 +1,10 @@
 import { firstViolation, formatSchema } from "../../lib/contract/formats.ts";
 import type { MockAnswer } from "../../lib/mock/content/answer.ts";
-import type { Json, JsonObject } from "../../lib/model/json.ts";
-import { dig, items } from "../../lib/model/json.ts";
+import { dig, items, type Json, type JsonObject } from "../../lib/model/json.ts";
 import { shortened } from "../../lib/model/text.ts";
 import { reference } from "../common/sources.ts";
 import { citations } from "../v3/answers/references.ts";
-import type { ClientTopic } from "./client-check.ts";
-import { complaint } from "./client-check.ts";
+import { type ClientTopic, complaint } from "./client-check.ts";
 
 /** A citation in an answer, and what a clinician who follows it must be shown. */
 interface Cited {

@@ -4,8 +4,7 @@ import type { Control } from "../../lib/run/control.ts";
 import type { SendOptions } from "../../lib/run/probe.ts";
 import { Slots } from "../../lib/run/slots.ts";
 import { breachOf, type Duty } from "./catalogue.ts";
-import type { Client, Description } from "./protocol.ts";
-import { isAble, lanesOf } from "./protocol.ts";
+import { type Client, type Description, isAble, lanesOf } from "./protocol.ts";
 import { runTrial, type Situation, type Trial } from "./trial.ts";
 
 /**

@@ -9,8 +9,7 @@ import { whyNotTheApi } from "../common/requests/contact.ts";
 import { plainBody as v2Body } from "../v2/bodies.ts";
 import { contact } from "../v3/requests/contact.ts";
 import { GZIP } from "../walks/settings.ts";
-import type { Ask, Step } from "../walks/steps.ts";
-import { reconnect } from "../walks/steps.ts";
+import { type Ask, reconnect, type Step } from "../walks/steps.ts";
 import { walking } from "../walks/walking.ts";
 
 /** A stream without compression, one with, and the JSON lane. */

@@ -3,8 +3,7 @@
 import type { Contract } from "../../lib/contract/contract.ts";
 import { API } from "../../lib/model/apis.ts";
 import type { Item, NextStep } from "../../lib/model/checklist.ts";
-import type { Exchange } from "../../lib/model/exchange.ts";
-import { isPaid } from "../../lib/model/exchange.ts";
+import { type Exchange, isPaid } from "../../lib/model/exchange.ts";
 import type { CheckId, Glob, SharedCheck } from "../../lib/model/ids.ts";
 import type { Api } from "../../lib/model/terms.ts";
 import { answerOf } from "../subjects/answer.ts";

@@ -8,8 +8,7 @@ import { all, when } from "../../lib/mock/edits/when.ts";
 import { cutAfter } from "../../lib/mock/edits/wire.ts";
 import { textReply } from "../../lib/mock/render/reply.ts";
 import type { CheckId } from "../../lib/model/ids.ts";
-import type { JsonObject } from "../../lib/model/json.ts";
-import { dig } from "../../lib/model/json.ts";
+import { dig, type JsonObject } from "../../lib/model/json.ts";
 import type { Scenario } from "./behaviour.ts";
 import { legal } from "./delivery.ts";
 

@@ -1,7 +1,6 @@
 import { API } from "../../lib/model/apis.ts";
 import type { Evidence } from "../../lib/model/check.ts";
-import type { Exchange, Frame } from "../../lib/model/exchange.ts";
-import { isPaid } from "../../lib/model/exchange.ts";
+import { type Exchange, type Frame, isPaid } from "../../lib/model/exchange.ts";
 import { dig } from "../../lib/model/json.ts";
 import { memoize } from "../../lib/model/memoize.ts";
 import { THRESHOLDS } from "../../lib/model/thresholds.ts";

@@ -3,17 +3,14 @@
 
 import { createHmac, randomBytes } from "node:crypto";
 import type { Contract } from "../../lib/contract/contract.ts";
-import type { Reason } from "../../lib/contract/explain/explain.ts";
-import { explain } from "../../lib/contract/explain/explain.ts";
+import { explain, type Reason } from "../../lib/contract/explain/explain.ts";
 import { isTooLong } from "../../lib/mock/route/fields.ts";
 import { API, isTerminal } from "../../lib/model/apis.ts";
-import type { Exchange, Intent } from "../../lib/model/exchange.ts";
-import { isSuccess, mediaType } from "../../lib/model/exchange.ts";
+import { type Exchange, type Intent, isSuccess, mediaType } from "../../lib/model/exchange.ts";
 import { dig, isObject } from "../../lib/model/json.ts";
 import type { Traffic } from "../../lib/model/report.ts";
 import type { Context } from "../../lib/run/probe.ts";
-import type { Overheard } from "../../lib/traffic/route.ts";
-import { routeOf } from "../../lib/traffic/route.ts";
+import { type Overheard, routeOf } from "../../lib/traffic/route.ts";
 import { errorCode, sentJson, stopFrameOf, streamOf } from "../../lib/wire/read.ts";
 import { toolsOf, turnOf } from "../../lib/wire/turn.ts";
 import { answerOf } from "../subjects/answer.ts";

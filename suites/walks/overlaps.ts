@@ -1,6 +1,5 @@
 import { API, isTerminal } from "../../lib/model/apis.ts";
-import type { Exchange } from "../../lib/model/exchange.ts";
-import { isPaid } from "../../lib/model/exchange.ts";
+import { type Exchange, isPaid } from "../../lib/model/exchange.ts";
 import type { Api } from "../../lib/model/terms.ts";
 import { THRESHOLDS } from "../../lib/model/thresholds.ts";
 import type { Session } from "../../lib/run/probe.ts";

@@ -4,8 +4,7 @@ import type { JsonObject } from "../../lib/model/json.ts";
 import type { Api, KeyRole } from "../../lib/model/terms.ts";
 import type { Context, Outgoing } from "../../lib/run/probe.ts";
 import { PASTED, question, withReferences } from "./questions.ts";
-import type { Ask, Reconnect, Step, Walk } from "./steps.ts";
-import { describeStep, isAsk, toolOf } from "./steps.ts";
+import { type Ask, describeStep, isAsk, type Reconnect, type Step, toolOf, type Walk } from "./steps.ts";
 
 /** Where in its walk a step is taken. */
 export interface Position {

@@ -1,8 +1,6 @@
 import type { Purpose } from "../../lib/model/ids.ts";
-import type { JsonObject } from "../../lib/model/json.ts";
-import { items } from "../../lib/model/json.ts";
-import type { KeyRole, Lane } from "../../lib/model/terms.ts";
-import { LANE_NAMES } from "../../lib/model/terms.ts";
+import { items, type JsonObject } from "../../lib/model/json.ts";
+import { type KeyRole, LANE_NAMES, type Lane } from "../../lib/model/terms.ts";
 import type { Cost, Outgoing } from "../../lib/run/probe.ts";
 
 // A walk is a conversation written down as values, so that it can be generated, shrunk and printed.

@@ -4,8 +4,7 @@ import { dig } from "../../lib/model/json.ts";
 import type { Context, Probe, Session } from "../../lib/run/probe.ts";
 import { sentJson } from "../../lib/wire/read.ts";
 import { blockIfUnusable } from "../subjects/keys.ts";
-import type { Ask, Step, Walk } from "./steps.ts";
-import { costOf, isAsk } from "./steps.ts";
+import { type Ask, costOf, isAsk, type Step, type Walk } from "./steps.ts";
 import { Walker } from "./walker.ts";
 
 /** Each try at a shorter walk pays for an answer or two, and may wait out a lock. */

@@ -2,10 +2,8 @@
 // nothing of it but near misses of the contract's own words.
 
 import { distance } from "fastest-levenshtein";
-import type { Json } from "../../model/json.ts";
-import { dig, isObject, items, parseJson } from "../../model/json.ts";
-import type { JsonType, Schema } from "../schema.ts";
-import { branches } from "../schema.ts";
+import { dig, isObject, items, type Json, parseJson } from "../../model/json.ts";
+import { branches, type JsonType, type Schema } from "../schema.ts";
 
 /** What other chat APIs call a field of Vera's. */
 const SYNONYMS: Record<string, string[]> = {

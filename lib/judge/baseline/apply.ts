@@ -1,9 +1,7 @@
 import { type BaselineNote, isDrift, type Report, type Result } from "../../model/report.ts";
 import { day } from "../../model/text.ts";
-import type { Judged } from "../fixed.ts";
-import { isFixed, summed } from "../fixed.ts";
-import type { Sighting } from "../places.ts";
-import { covers } from "../places.ts";
+import { isFixed, type Judged, summed } from "../fixed.ts";
+import { covers, type Sighting } from "../places.ts";
 import type { Entry } from "./file.ts";
 
 /**

@@ -1,7 +1,6 @@
 import { isMap, isNode, isSeq, type Node, visit, YAMLSeq } from "yaml";
 import { writeWhole } from "../../system/files.ts";
-import type { Judged } from "../fixed.ts";
-import { summed } from "../fixed.ts";
+import { type Judged, summed } from "../fixed.ts";
 import { excuse, fixedTwins, isExcusable, nowPasses } from "./apply.ts";
 import { BASELINE_VERSION, type Baseline, type Entry } from "./file.ts";
 

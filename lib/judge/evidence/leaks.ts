@@ -1,5 +1,4 @@
-import type { Path } from "../../model/json.ts";
-import { pathOf } from "../../model/json.ts";
+import { type Path, pathOf } from "../../model/json.ts";
 import type { Result } from "../../model/report.ts";
 
 export type IsLeaked = (path: Path) => boolean;

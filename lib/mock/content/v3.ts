@@ -1,6 +1,5 @@
 import type { JsonObject } from "../../model/json.ts";
-import type { Content, MockToolCall, Prompt } from "./answer.ts";
-import { NOTICE } from "./answer.ts";
+import { type Content, type MockToolCall, NOTICE, type Prompt } from "./answer.ts";
 
 export interface CannedTool {
   invitedBy: RegExp;

@@ -4,10 +4,8 @@
 import { createHmac, randomBytes } from "node:crypto";
 import { lengthOf } from "../../contract/explain/names.ts";
 import { API } from "../../model/apis.ts";
-import type { Chunk, Exchange, RecordedResponse } from "../../model/exchange.ts";
-import { DONE } from "../../model/exchange.ts";
-import type { Json, Path } from "../../model/json.ts";
-import { isObject, parseJson } from "../../model/json.ts";
+import { type Chunk, DONE, type Exchange, type RecordedResponse } from "../../model/exchange.ts";
+import { isObject, type Json, type Path, parseJson } from "../../model/json.ts";
 import { tooDeep } from "../../wire/limits.ts";
 import { MASK } from "../../wire/masking/secrets.ts";
 import { responseText, streamOf } from "../../wire/read.ts";

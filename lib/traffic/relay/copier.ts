@@ -4,10 +4,8 @@ import type { IncomingMessage } from "node:http";
 import type { Chunk, RecordedRequest, RecordedResponse } from "../../model/exchange.ts";
 import { LIMITS } from "../../wire/limits.ts";
 import type { ResponseHead } from "../../wire/reading.ts";
-import type { Overheard } from "../route.ts";
-import { byName, conversationOf, routeOf } from "../route.ts";
-import type { Tap } from "./forward.ts";
-import { pairs } from "./forward.ts";
+import { byName, conversationOf, type Overheard, routeOf } from "../route.ts";
+import { pairs, type Tap } from "./forward.ts";
 
 /** An exchange as it crossed the proxy, with its body still compressed. */
 export interface Copy extends Omit<Overheard, "response"> {

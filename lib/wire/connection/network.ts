@@ -1,7 +1,6 @@
 import { type Dispatcher, EnvHttpProxyAgent } from "undici";
 import { messageOf, SetupError } from "../../model/setup-error.ts";
-import type { Certificate } from "./certificate.ts";
-import { CERTIFICATE_REMEDY } from "./certificate.ts";
+import { CERTIFICATE_REMEDY, type Certificate } from "./certificate.ts";
 
 export function isLoopback(url: string): boolean {
   return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);

@@ -1,6 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Keys } from "../../model/terms.ts";
-import { KEY_VARIABLES } from "../../model/terms.ts";
+import { KEY_VARIABLES, type Keys } from "../../model/terms.ts";
 import { escapeRegExp } from "../../model/text.ts";
 import { maskDecoded } from "./decoded.ts";
 

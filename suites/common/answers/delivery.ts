@@ -1,5 +1,4 @@
-import type { Subject } from "../../../lib/model/check.ts";
-import { type Check, check } from "../../../lib/model/check.ts";
+import { type Check, check, type Subject } from "../../../lib/model/check.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";

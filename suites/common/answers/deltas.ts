@@ -1,5 +1,4 @@
-import type { Check } from "../../../lib/model/check.ts";
-import { check } from "../../../lib/model/check.ts";
+import { type Check, check } from "../../../lib/model/check.ts";
 import type { Frame } from "../../../lib/model/exchange.ts";
 import { markAt } from "../../../lib/model/mark.ts";
 import type { Breach } from "../../../lib/model/outcome.ts";

@@ -1,20 +1,15 @@
 import { API } from "../../../lib/model/apis.ts";
-import type { Case, Evidence, Subject } from "../../../lib/model/check.ts";
-import { check, Subjects } from "../../../lib/model/check.ts";
-import type { Exchange } from "../../../lib/model/exchange.ts";
-import { isPaid } from "../../../lib/model/exchange.ts";
+import { type Case, check, type Evidence, type Subject, Subjects } from "../../../lib/model/check.ts";
+import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import { dig } from "../../../lib/model/json.ts";
-import type { Breach, Outcome } from "../../../lib/model/outcome.ts";
-import { unseen } from "../../../lib/model/outcome.ts";
-import type { Api } from "../../../lib/model/terms.ts";
-import { LANE_NAMES } from "../../../lib/model/terms.ts";
+import { type Breach, type Outcome, unseen } from "../../../lib/model/outcome.ts";
+import { type Api, LANE_NAMES } from "../../../lib/model/terms.ts";
 import type { Catalogue } from "../../../lib/run/probe.ts";
 import { laneOf, sentJson } from "../../../lib/wire/read.ts";
 import { troubleOf } from "../../../lib/wire/trouble.ts";
 import { toolOfTurn } from "../../../lib/wire/turn.ts";
-import type { Answer } from "../../subjects/answer.ts";
-import { answerOf, realAnswers } from "../../subjects/answer.ts";
+import { type Answer, answerOf, realAnswers } from "../../subjects/answer.ts";
 import {
   CANNOT_REPEAT,
   canRepeat,

@@ -1,6 +1,5 @@
 import { API } from "../../../lib/model/apis.ts";
-import type { Evidence } from "../../../lib/model/check.ts";
-import { check, type Subjects } from "../../../lib/model/check.ts";
+import { check, type Evidence, type Subjects } from "../../../lib/model/check.ts";
 import { isPaid } from "../../../lib/model/exchange.ts";
 import type { ProbeId } from "../../../lib/model/ids.ts";
 import { dig, items, type JsonObject } from "../../../lib/model/json.ts";

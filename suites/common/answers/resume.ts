@@ -1,13 +1,10 @@
 // Checks on reconnecting to an answer: what its owner gets, and that a stranger gets nothing.
 import { API, isTerminal } from "../../../lib/model/apis.ts";
-import type { Case, Evidence } from "../../../lib/model/check.ts";
-import { check, Subjects } from "../../../lib/model/check.ts";
-import type { Exchange, Frame, KeyChoice } from "../../../lib/model/exchange.ts";
-import { DONE, isPaid } from "../../../lib/model/exchange.ts";
+import { type Case, check, type Evidence, Subjects } from "../../../lib/model/check.ts";
+import { DONE, type Exchange, type Frame, isPaid, type KeyChoice } from "../../../lib/model/exchange.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import { CONTENT_TYPE, FRAME_TYPE, STATUS } from "../../../lib/model/mark.ts";
-import type { Outcome } from "../../../lib/model/outcome.ts";
-import { unseen } from "../../../lib/model/outcome.ts";
+import { type Outcome, unseen } from "../../../lib/model/outcome.ts";
 import type { Api, Need } from "../../../lib/model/terms.ts";
 import { THRESHOLDS } from "../../../lib/model/thresholds.ts";
 import type { Catalogue } from "../../../lib/run/probe.ts";
@@ -16,8 +13,7 @@ import { isFailureFrame, troubleOf } from "../../../lib/wire/trouble.ts";
 import type { Answer } from "../../subjects/answer.ts";
 import { answerOf, answers, framingFault, replayOf, wholeStreams } from "../../subjects/answer.ts";
 import { quotedBy, referenceMark, referencesSentIn } from "../../subjects/case-references.ts";
-import type { Reply } from "../../subjects/reply.ts";
-import { mismatch, openingOf, repliesTo, statusOf } from "../../subjects/reply.ts";
+import { mismatch, openingOf, type Reply, repliesTo, statusOf } from "../../subjects/reply.ts";
 import { isSameCaller, lastTurnBefore, reconnectsTo, wasWritingAfter } from "../../subjects/threads.ts";
 import { reference } from "../sources.ts";
 import { gapIn } from "./resume-gap.ts";

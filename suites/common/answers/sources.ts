@@ -1,9 +1,7 @@
-import type { Check } from "../../../lib/model/check.ts";
-import { check } from "../../../lib/model/check.ts";
+import { type Check, check } from "../../../lib/model/check.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import { turnOf } from "../../../lib/wire/turn.ts";
-import type { Answer, Part } from "../../subjects/answer.ts";
-import { answers, realAnswers } from "../../subjects/answer.ts";
+import { type Answer, answers, type Part, realAnswers } from "../../subjects/answer.ts";
 import { BOTH_LANES } from "../../subjects/cases.ts";
 import { breachIn, excerpt, isUuid } from "../../subjects/reply.ts";
 import { reference } from "../sources.ts";

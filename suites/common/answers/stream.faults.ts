@@ -10,8 +10,7 @@ import {
 import { setJson } from "../../../lib/mock/edits/replies.ts";
 import { all, JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
 import { editPieces, editText, gzip, joinPieces, sendsStream } from "../../../lib/mock/edits/wire.ts";
-import type { JsonObject } from "../../../lib/model/json.ts";
-import { isObject } from "../../../lib/model/json.ts";
+import { isObject, type JsonObject } from "../../../lib/model/json.ts";
 import type { SharedFaultTable } from "../fault-kit.ts";
 
 const ANSWER = { route: "chat", status: 200 } as const;

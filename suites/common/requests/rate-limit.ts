@@ -1,22 +1,17 @@
 // Uses up the low-quota key, and checks its 429s: their form, whether their waits are true, and that other keys still
 // work.
-import type { Evidence } from "../../../lib/model/check.ts";
-import { check } from "../../../lib/model/check.ts";
-import type { Exchange } from "../../../lib/model/exchange.ts";
-import { isPaid } from "../../../lib/model/exchange.ts";
+import { check, type Evidence } from "../../../lib/model/check.ts";
+import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
 import type { Purpose } from "../../../lib/model/ids.ts";
 import { setAt } from "../../../lib/model/json.ts";
 import { memoize } from "../../../lib/model/memoize.ts";
-import type { Breach, Outcome } from "../../../lib/model/outcome.ts";
-import { breachAt, notApplicable, unseen } from "../../../lib/model/outcome.ts";
-import type { Api, KeyRole, Profile } from "../../../lib/model/terms.ts";
-import { APIS, KEY_VARIABLES } from "../../../lib/model/terms.ts";
+import { type Breach, breachAt, notApplicable, type Outcome, unseen } from "../../../lib/model/outcome.ts";
+import { APIS, type Api, KEY_VARIABLES, type KeyRole, type Profile } from "../../../lib/model/terms.ts";
 import type { Catalogue, Context, Outgoing, Session } from "../../../lib/run/probe.ts";
 import { Slots } from "../../../lib/run/slots.ts";
 import { laneOf } from "../../../lib/wire/read.ts";
 import { retryAfterMs } from "../../../lib/wire/trouble.ts";
-import type { Reply } from "../../subjects/reply.ts";
-import { isJson, mismatch, posts } from "../../subjects/reply.ts";
+import { isJson, mismatch, posts, type Reply } from "../../subjects/reply.ts";
 import { isSameCaller } from "../../subjects/threads.ts";
 import { reference } from "../sources.ts";
 import { expectBareEnvelope, notJson, throttles } from "./errors.ts";

@@ -1,7 +1,6 @@
 import type { Schema } from "../../../lib/contract/schema.ts";
 import { violations } from "../../../lib/contract/validate.ts";
-import type { Check } from "../../../lib/model/check.ts";
-import { check } from "../../../lib/model/check.ts";
+import { type Check, check } from "../../../lib/model/check.ts";
 import { parseJson } from "../../../lib/model/json.ts";
 import { requiredAt } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";

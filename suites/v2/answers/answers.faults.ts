@@ -8,8 +8,7 @@ import { cutAfter } from "../../../lib/mock/edits/wire.ts";
 import { notFound } from "../../../lib/mock/render/errors.ts";
 import { totalDelay } from "../../../lib/mock/render/wire.ts";
 import { dig, type Json, type JsonObject, type Path, setAt } from "../../../lib/model/json.ts";
-import type { FaultTable } from "../../common/fault-kit.ts";
-import { whenSent } from "../../common/fault-kit.ts";
+import { type FaultTable, whenSent } from "../../common/fault-kit.ts";
 
 const ONE_ID = "5b0c7f0e-9a3d-4c61-8e27-d41f6a2b8c95";
 const STREAM = { ...STREAMED, route: "chat", status: 200 } as const;

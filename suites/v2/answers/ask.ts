@@ -9,8 +9,7 @@ import { type JsonObject, setAt } from "../../../lib/model/json.ts";
 import type { Context, Probe, Topic } from "../../../lib/run/probe.ts";
 import { PASTED } from "../../walks/questions.ts";
 import { CLIENT_HEADERS, GZIP, newSettings } from "../../walks/settings.ts";
-import type { Ask, Reject } from "../../walks/steps.ts";
-import { reconnect, STRANGERS_RECONNECT } from "../../walks/steps.ts";
+import { type Ask, type Reject, reconnect, STRANGERS_RECONNECT } from "../../walks/steps.ts";
 import { walking } from "../../walks/walking.ts";
 import { contexts, plainBody, richMetadata, TIMESTAMPS, withFragileMetadata } from "../bodies.ts";
 

@@ -4,11 +4,9 @@ import { dig, isObject, items, type Json, pointer } from "../../../lib/model/jso
 import { markAt } from "../../../lib/model/mark.ts";
 import { type Breach, unseen } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
-import type { Described } from "../../common/answers/sources.ts";
-import { sourceChecks } from "../../common/answers/sources.ts";
+import { type Described, sourceChecks } from "../../common/answers/sources.ts";
 import { reference } from "../../common/sources.ts";
-import type { Answer } from "../../subjects/answer.ts";
-import { answers, memberOf, type Part, partOf, realAnswers } from "../../subjects/answer.ts";
+import { type Answer, answers, memberOf, type Part, partOf, realAnswers } from "../../subjects/answer.ts";
 import { BOTH_LANES } from "../../subjects/cases.ts";
 import { breachesOf, breachIn } from "../../subjects/reply.ts";
 import {

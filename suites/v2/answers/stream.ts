@@ -1,8 +1,7 @@
 import { API } from "../../../lib/model/apis.ts";
 import { check } from "../../../lib/model/check.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
-import type { Json } from "../../../lib/model/json.ts";
-import { dig } from "../../../lib/model/json.ts";
+import { dig, type Json } from "../../../lib/model/json.ts";
 import { CONTENT_TYPE, FRAME_TYPE, markAt } from "../../../lib/model/mark.ts";
 import { type Breach, breachAt, requiredAt, unseen } from "../../../lib/model/outcome.ts";
 import type { Topic } from "../../../lib/run/probe.ts";
@@ -13,8 +12,7 @@ import { endedStreams, expectEnding, streamChecks } from "../../common/answers/s
 import { reference } from "../../common/sources.ts";
 import { ofType, sentStreams, streams, wholeStreams } from "../../subjects/answer.ts";
 import { ANSWER_AND_REFUSAL, BOTH_LANES } from "../../subjects/cases.ts";
-import type { Reply } from "../../subjects/reply.ts";
-import { excerpt, isUuid, reusedIds, successes } from "../../subjects/reply.ts";
+import { excerpt, isUuid, type Reply, reusedIds, successes } from "../../subjects/reply.ts";
 import { doiMapsOf } from "../../subjects/v2-answer.ts";
 
 const source = reference("v2", "response 200");

@@ -2,14 +2,12 @@ import { longQuestion } from "../../../lib/generate/long-question.ts";
 import { check } from "../../../lib/model/check.ts";
 import { isPaid } from "../../../lib/model/exchange.ts";
 import { dig, type JsonObject } from "../../../lib/model/json.ts";
-import type { Context, Outgoing, Probe, Topic } from "../../../lib/run/probe.ts";
-import { sending } from "../../../lib/run/probe.ts";
+import { type Context, type Outgoing, type Probe, sending, type Topic } from "../../../lib/run/probe.ts";
 import { laneOf } from "../../../lib/wire/read.ts";
 import { reference } from "../../common/sources.ts";
 import { answerOf } from "../../subjects/answer.ts";
 import { BOTH_LANES } from "../../subjects/cases.ts";
-import type { Reply } from "../../subjects/reply.ts";
-import { repliesTo, statusOf } from "../../subjects/reply.ts";
+import { type Reply, repliesTo, statusOf } from "../../subjects/reply.ts";
 import { CLIENT_HEADERS } from "../../walks/settings.ts";
 import { contexts, plainBody, TIMESTAMPS } from "../bodies.ts";
 

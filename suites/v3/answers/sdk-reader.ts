@@ -1,7 +1,6 @@
 import type { Operation } from "../../../lib/contract/contract.ts";
 import type { Schema } from "../../../lib/contract/schema.ts";
-import type { Frame } from "../../../lib/model/exchange.ts";
-import { DONE } from "../../../lib/model/exchange.ts";
+import { DONE, type Frame } from "../../../lib/model/exchange.ts";
 import type { Breach } from "../../../lib/model/outcome.ts";
 import { isDelta } from "../../../lib/wire/deltas.ts";
 import { frameSchema } from "../../common/answers/stream.ts";

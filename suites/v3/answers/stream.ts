@@ -1,6 +1,5 @@
 import { check } from "../../../lib/model/check.ts";
-import type { Frame } from "../../../lib/model/exchange.ts";
-import { DONE } from "../../../lib/model/exchange.ts";
+import { DONE, type Frame } from "../../../lib/model/exchange.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import { FRAME_TYPE, markAt } from "../../../lib/model/mark.ts";
 import { requiredAt, unseen } from "../../../lib/model/outcome.ts";

@@ -3,8 +3,7 @@ import { longQuestion } from "../../../lib/generate/long-question.ts";
 import { deriveSeed, draw } from "../../../lib/generate/seed.ts";
 import type { Rule } from "../../../lib/model/exchange.ts";
 import type { JsonObject, Path } from "../../../lib/model/json.ts";
-import type { Lane, Profile } from "../../../lib/model/terms.ts";
-import { LANES } from "../../../lib/model/terms.ts";
+import { LANES, type Lane, type Profile } from "../../../lib/model/terms.ts";
 import type { Context } from "../../../lib/run/probe.ts";
 import type { Ask, Reject, Step, Visit } from "../../walks/steps.ts";
 
