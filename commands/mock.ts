@@ -87,7 +87,10 @@ function logging(log: (line: string) => void, contract: () => Contract): Edit {
   };
 }
 
-/** Reads and vets all that the options name. Without a contract, the built-in one is loaded when it is first needed. */
+/**
+ * Reads and validates all that the options name. Without a contract, the built-in one is loaded when it is first
+ * needed.
+ */
 export function setupOf(options: StartMockOptions, given?: Contract): DoubleSetup {
   const {
     firstTextMs,
@@ -134,7 +137,7 @@ export async function startMock(options: StartMockOptions = {}): Promise<Running
   return startMockOf(isNeeded ? await loadContract(options) : undefined, options);
 }
 
-/** The same, for a command that has vetted its options and loaded the contract. */
+/** Like `startMock`, for a command that has already validated its options and loaded the contract. */
 export async function startMockOf(
   contract: Contract | undefined,
   options: StartMockOptions,
@@ -153,7 +156,7 @@ export async function startMockOf(
   };
 }
 
-/** What a run can be told about the mock, so that no check is skipped for want of it. */
+/** The mock's tools and limits, as options for a run, so that no check is skipped for lack of them. */
 export function knownOfMock(options: StartMockOptions, contract?: Contract): Partial<Scope> {
   const tools = contract?.v3.tools.map(({ id }) => id) ?? [...TOOL_IDS];
   const usual = {

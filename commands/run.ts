@@ -24,7 +24,7 @@ export type PreparedRun = Job & Catalogue & { target: Target; plan: Plan };
 /** The mock and its faults are a quarter of the modules, and a run on a real target needs none of them. */
 const loadMock = () => import("./mock.ts");
 
-/** Vets everything and plans the run. Nothing is sent. */
+/** Validates the options and files, and plans the run. Nothing is sent. */
 export async function prepareRun(asked: RunOptions): Promise<PreparedRun> {
   const given = withConfig(asked);
   const followed = given.mock

@@ -91,7 +91,10 @@ export class TrafficJudge {
     [this.#privacy, this.#sample] = [privacy, new Sample(selected, privacy)];
   }
 
-  /** Judges exchanges that have ended. One that `waits` is held until another of its conversation comes that does not. */
+  /**
+   * Judges exchanges that have ended. One with `waits` is held back until the last open exchange of its conversation
+   * ends.
+   */
   add(heard: { exchange: Overheard; waits: boolean }[]): News[] {
     const ready: Exchange[] = [];
     for (const { exchange: overheard, waits } of heard) {

@@ -28,14 +28,14 @@ export interface Job extends Context {
   flaws: string[];
 }
 
-/** What a command works out from its options and the contract, before anything is sent. */
+/** What a command prepares from its options and the contract, before anything is sent. */
 export interface Work {
   checks: Check[];
   /** Replaces the options' scope. */
   scope?: Scope;
   /** The APIs that a file holds, where its scope does not say. */
   apis?: Api[];
-  /** Set when the command pays for nothing, with the file that it reads. */
+  /** Set when the command pays for no answers. `input` is the file that it reads. */
   free?: { input?: string };
   /**
    * The scope stored in that file, if a run wrote it. The copy in the output keeps this scope, whatever filters are
@@ -83,7 +83,10 @@ export async function start<T extends Work>(
   return { ...context, ...work, command, options, rules, findPrevious, out, flaws: [], control };
 }
 
-/** A glob such as `*.stream.framing` requires nothing of an API that is left out, unless it names no other. */
+/**
+ * Expands --require to the checks of the APIs in scope. A glob that matches only checks of another API is kept, so the
+ * run reports it as unmet.
+ */
 function requiredOf({ require = [] }: Options, checks: Check[], apis: Api[]): string[] {
   const inScope = checks.filter((check) => apisOf(check).some((api) => apis.includes(api)));
   return require.flatMap((glob) => {

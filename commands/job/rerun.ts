@@ -25,10 +25,10 @@ function flagsOf(options: RunOptions, isWanted: (option: NamedOption) => boolean
 export function targetArguments(command: Report["command"], options: Options, baseUrl: string): string[] {
   const { seed, profile } = options.scope;
   const known = { ...options, seed, profile, baseUrl: options.mock ? undefined : baseUrl };
-  // A default is spelt out only where a config file could say otherwise.
+  // A default value is written out only when a config file could override it.
   const isUsual = (option: NamedOption): boolean =>
     !options.config && optionValue(known, option) === DEFAULTS[option.name as keyof typeof DEFAULTS];
-  // Onboarding is run whole again, so its filter still matters.
+  // Onboarding is rerun whole, with no --only, so its --skip must be repeated.
   const isRepeated = ({ rerun, name }: NamedOption): boolean =>
     rerun !== undefined || (name === "skip" && command === "onboard");
   const flags = flagsOf(known, (it) => it.commands.includes(command) && isRepeated(it) && !isUsual(it));

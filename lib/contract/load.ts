@@ -72,7 +72,7 @@ function assemble(
   return { specs, document, source };
 }
 
-/** A user's files are vetted in full here, before anything is paid for. */
+/** A user's files are validated in full here, before anything is paid for. */
 async function load(files: string[], overlays: string[]): Promise<Contract> {
   const { specs, document, source } = assemble(files, overlays);
   try {

@@ -37,7 +37,7 @@ function breachesOf(now: Judged): Sighting[] {
   return now.sightings.filter(({ status }) => isBreach(status, now));
 }
 
-/** The earlier findings that this run neither found again nor showed to be gone. */
+/** The earlier findings that this run neither found again nor showed to be fixed. */
 function unresolvedOf(now: Judged, earlier: KnownFinding[], ranToEnd: boolean): KnownFinding[] {
   // One place can be fixed while another still fails.
   const elsewhere: Judged = isExercised(now) ? { ...now, status: "pass" } : now;
@@ -70,7 +70,7 @@ function trendOf(
     earlier.some((old) => old.status === "fail" && it.status === "warn") ||
     earlier.some((old) => old.status === it.status && covers(old.place, it));
   const isNew = broken && !breaches.every(isKnown);
-  // The return of a critical or once excused failure must not pass for flakiness.
+  // When a critical or once excused failure comes back, it is reported as newly broken, and not as flaky.
   const isAlarming = now.status === "fail" && (now.impact === "critical" || wasExcused);
   if (isNew && (earlier.length > 0 || isAlarming)) return "newlyBroken";
   if (isFlaky(now)) return "flaky";

@@ -26,7 +26,7 @@ type Part = Omit<SpecItem, "operation">;
 /** Finds values in an exchange: its request, its response, or some field of either. */
 type Reader = (exchange: Exchange) => (Json | undefined)[];
 
-/** The keywords that hold other schemas, or only describe. Each of the rest is a rule of the field itself. */
+/** The keywords that hold other schemas or only describe. All others are rules of the field itself. */
 const NO_RULE = /^(properties|items|required|(one|any)Of|description|summary|title|examples?|x-.*)$/;
 
 function rulesOf(schema: Schema): object[] {
@@ -96,7 +96,7 @@ function payloadsOf({ id, carrier }: Tool): Reader {
 
 function partsOf(api: Api, contract: Contract): Part[] {
   const { request, responses, frames } = contract[api];
-  // A request that is wrong on purpose, or that validation turned away, does not exercise what it holds.
+  // A request that got 400, 401 or no response does not exercise its fields.
   const accepted: Reader = (it) => ([400, 401].includes(it.response?.status ?? 401) ? [] : [sentJson(it)]);
   const tools = API[api].entitlements ? contract.v3.tools : [];
   return [

@@ -1,7 +1,7 @@
 import type { Place, Result } from "../model/report.ts";
 import { ANY_CASE, findingsOf, isWithin, type Seen, type Sighting } from "./places.ts";
 
-/** A result, with what only judging needs. Reports leave that out. */
+/** A result, with working data that reports leave out. */
 export interface Judged extends Result {
   sightings: Sighting[];
   subjects: Seen[];

@@ -24,13 +24,13 @@ export interface Sighting extends Finding {
   rank: number;
   /** The subjects that show it (for a slip, the answers), each with the number of similar ones that it stands for. */
   units: Map<object, number>;
-  /** A slip that every answer of its kind has, in too few answers to be a habit. */
+  /** A slip that every answer of its kind has, but in too few answers to count as a habit. */
   unsettled?: boolean;
-  /** Only a seeded walk showed it, so another night may not. */
+  /** Only a seeded walk showed it, so a run with another seed may not. */
   seeded?: boolean;
 }
 
-/** A subject that was judged, and the details of its breaches. */
+/** A subject that was judged, with the `detail` of each of its breaches. */
 export interface Seen extends Spot {
   case: string;
   details: (string | undefined)[];

@@ -38,7 +38,7 @@ function describe(subject: Subject, breach: Breach): string {
   return message.length > LONGEST_MESSAGE ? `${message.slice(0, LONGEST_MESSAGE)}…` : message;
 }
 
-/** Lowest for the worst. Of two critical breaches, one that was answered gave more away than one that got an error. */
+/** A rank in which 0 is the worst. Among critical breaches, a 2xx ranks before an error, since it gave more away. */
 function mildness({ exchange }: Subject, impact: Impact): number {
   return 2 * IMPACTS.indexOf(impact) + Number(impact === "critical" && !isSuccess(exchange));
 }

@@ -17,7 +17,7 @@ export function whyUnseen(
 ): Unseen {
   if (!recording.tried.includes(check.id)) return recording.skipped[check.id] ?? { unseen: "not-in-traffic" };
   const isCutShort = recording.blockers.length > 0;
-  // Smoke sends no case for many checks, and their own reasons would blame the target for that.
+  // The smoke profile sends nothing for many checks. Their usual reasons would wrongly blame the target.
   if (recording.scope.profile === "smoke" && !isCutShort) return { unseen: "needs", need: "standard" };
   return check.whyNot?.(evidence) ?? missed ?? (isCutShort ? { unseen: "cut-short" } : unseen(check.none));
 }

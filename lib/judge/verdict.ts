@@ -34,7 +34,7 @@ export interface VerdictRules {
   previous?: Report;
 }
 
-/** Reads and vets the files first, so that a bad one is found before anything is paid for. */
+/** Reads and validates the files first, so that a bad one is found before anything is paid for. */
 export function readVerdictRules(options: VerdictOptions, checkIds: string[]): VerdictRules {
   const { strict = false, require = [], baseline: file, updateBaseline: update = false } = options;
   requireMatches("--require", require, checkIds);

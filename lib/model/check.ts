@@ -74,7 +74,7 @@ export interface Case<T> {
   /** The keys, and the cheapest profile, with which a run can try it. */
   needs?: Need[];
   profile?: Profile;
-  /** Why it does not arise, when the recording shows that. */
+  /** Why the case cannot occur, when the recording shows that. */
   whyNot?(evidence: Evidence): Unseen | undefined;
 }
 

@@ -17,11 +17,11 @@ export interface Mistake {
   random?: boolean;
 }
 
-/** What a probe knew about a request that its bytes do not show. It is stored in exchanges.har. */
+/** What a request was meant to test, which its bytes do not show. It is stored in exchanges.har. */
 export interface Intent {
   /** The kind of case. Checks pick their exchanges by it. */
   purpose: Purpose;
-  /** The case, in words. */
+  /** The case, in words. Baselines and the history store it, so it must not change. */
   label: string;
   key: KeyChoice;
   /** For traffic that we did not send: a stand-in for the key, which is the same for every request with that key. */
@@ -30,7 +30,7 @@ export interface Intent {
   noSuchThread?: boolean;
   /** The one thing wrong with the body. */
   mistake?: Omit<Mistake, "value">;
-  /** The same body without the mistake. */
+  /** The request's twin: the same body without the mistake. */
   twin?: string;
   /** The tool that the question invites. */
   tool?: string;

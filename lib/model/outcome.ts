@@ -13,7 +13,7 @@ export interface Breach {
    * every run.
    */
   path?: string;
-  /** Where it can be seen. Without this, a report marks nothing. */
+  /** Where in the exchange it can be seen. Without this, a report highlights nothing. */
   mark?: FaultMark;
   /** JSON Pointers of the fields that should not be there at all. Their values stay out of reports. */
   leaks?: string[];
@@ -52,7 +52,7 @@ export function unseen(reason: string): Unseen {
   return { unseen: "no-chance", what: reason };
 }
 
-/** The fact does not arise here, and would not in another run. */
+/** The check does not apply here, and would not in another run. */
 export function notApplicable(reason: string): Unseen {
   return { unseen: "not-applicable", what: reason };
 }

@@ -296,7 +296,7 @@ export interface Report {
   config?: string;
   seed: number;
   verdict: Verdict;
-  /** What keeps the verdict from being conformant, apart from failures. */
+  /** The reasons, other than failures, why the verdict cannot be conformant. */
   blockers: string[];
   /** The run did not reach its end, so the first blockers say why. */
   cutShort?: boolean;

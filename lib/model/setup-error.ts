@@ -19,7 +19,7 @@ export class SetupError extends Error {
   }
 }
 
-/** Does work that depends on these options, and marks a SetupError from it as being about them. */
+/** Runs `work`, and records on any SetupError from it that these options are the cause. */
 export function usingOptions<T>(options: string[], work: () => T): T {
   const mark = (error: unknown): never => {
     throw error instanceof SetupError ? error.about(...options) : error;

@@ -13,7 +13,7 @@ export type Unseen =
   | { unseen: "api-unused"; api: Api }
   /** The suite did not choose the requests, and none of them showed it. */
   | { unseen: "not-in-traffic" }
-  /** It does not arise with this target, key or client, so another run would not show it either. */
+  /** It does not apply to this target, key or client, so another run would not show it either. */
   | { unseen: "not-applicable"; what: string }
   /** It was tried, but the responses could not show whether it holds. Another run may. */
   | { unseen: "no-chance"; what: string }

@@ -22,7 +22,7 @@ export class Budget {
   /** Requests in flight that may turn out to be paid, each with the probe's reservation that it was taken from. */
   readonly #reserved = new Map<Claim, Cost | undefined>();
 
-  /** A request that should have been free was answered, so any other may be too. */
+  /** Set once a request that should have been free was answered. From then on, every request may be paid for. */
   #lax = false;
 
   constructor(caps: Cost, probes: Probe[], countsRepeats = false) {
@@ -53,7 +53,10 @@ export class Budget {
     return undefined;
   }
 
-  /** Ends a request's reservation. A planned answer that is only `put-off` stays planned, for the next try. */
+  /**
+   * Ends a request's reservation. If it was only `put-off`, as by a 429, its planned answer stays reserved for the next
+   * try.
+   */
   settle(claim: Claim, outcome: "answered" | "put-off" | "refused"): void {
     const planned = this.#reserved.get(claim);
     this.#reserved.delete(claim);

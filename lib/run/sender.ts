@@ -1,3 +1,5 @@
+// Sends one request for a probe. From the outside in: retries after errors, waits after a 429, then pacing and the
+// budget.
 import { apiOf } from "../model/apis.ts";
 import { type Exchange, isPaid, mediaType } from "../model/exchange.ts";
 import type { Api } from "../model/terms.ts";
@@ -65,7 +67,7 @@ export class Sender {
       const { exchange, failed, inOutage } = last;
       const trouble = troubleOf(exchange);
       answered ||= isPaid(exchange);
-      // A try that fell in an outage says nothing of the request, so it does not count.
+      // A try during an outage says nothing about the request, so it does not count.
       if (!inOutage || ++outages >= TRIES) {
         if (!failed || !trouble) return exchange;
         const kind = `${exchange.api} ${trouble} ${outgoing.paid}`;

@@ -6,7 +6,7 @@ import { HABIT, type Tally, tallySlips } from "./slips.ts";
 /** Asks the same in other words. Undefined when the budget has no room. */
 export type AskAgain = () => Promise<Exchange | undefined>;
 
-/** A kind of answer that has shown a check's slip every time so far. */
+/** A kind of answer that has had a check's slip every time so far. */
 interface Doubt extends Tally {
   /** How often the check's answers slip, over all kinds. */
   rate: number;

@@ -19,7 +19,7 @@ export interface Tally {
   cleared: boolean;
 }
 
-/** Answers are of one kind when a model would be asked alike: the same lane, tools and place in a thread. */
+/** The kind of an answer. Slips are counted among answers with the same lane, tools, kind of turn and variant. */
 export function kindOf({ exchange, variant }: Subject): string {
   return [laneOf(exchange), toolsOf(exchange), turnOf(exchange), variant].join(" ");
 }
@@ -38,7 +38,7 @@ export function tallySlips(observations: Observation[]): Map<string, Tally> {
     tally.slipped.add(subject.exchange);
     tallies.set(kind, tally);
   }
-  // An answer may be several subjects, and is free of the slip only if all of them are.
+  // One answer may give several subjects. It is free of the slip only if all of them are.
   for (const { subject, kind } of seen) {
     const tally = tallies.get(kind);
     if (tally && !tally.slipped.has(subject.exchange)) tally.cleared = true;

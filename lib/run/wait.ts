@@ -9,7 +9,7 @@ import type { Control } from "./control.ts";
 import type { Target } from "./recorder.ts";
 import { tryUntil } from "./retry.ts";
 
-/** A try that hangs must leave time for others. */
+/** The time limit for one try, so that one which hangs leaves time for others. */
 const LONGEST_TRY_MS = 10_000;
 
 /**

@@ -4,7 +4,7 @@ import { APIS, type Api } from "../model/terms.ts";
 
 // Which requests are Vera's, and which conversation each belongs to.
 
-/** An exchange that we did not send, before anything is inferred from it. */
+/** An exchange that the suite did not send, before its intent is inferred. */
 export interface Overheard extends Omit<Exchange, "intent"> {
   /** Who sent it, where the key is no longer there to tell. */
   caller?: string;

@@ -20,11 +20,11 @@ import { Recent } from "./recent.ts";
 const FIRST = { exchanges: 200, bytes: 8 * 2 ** 20 };
 /** Past this, an example is stored without its bodies. */
 const MOST_BYTES = 24 * 2 ** 20;
-/** Past this many kinds of observation in one check, they are told apart only by how bad they are. */
+/** Past this many kinds of observation in one check, new ones are grouped only by how bad they are. */
 const MOST_KINDS = 150;
 
 export class Sample {
-  /** Cleared, in the order they were judged. */
+  /** The stored exchanges, with private text removed, in the order they were judged. */
   readonly exchanges: Exchange[] = [];
   /** For each check that threw, the error. */
   readonly errors = new Map<string, unknown>();
@@ -83,7 +83,9 @@ export class Sample {
     };
   }
 
-  /** Clears a batch's exchanges and observations. Each is worked out only when it is needed, and then only once. */
+  /**
+   * Removes private text from a batch's exchanges and observations. Each is done only when it is needed, and only once.
+   */
   #clearing(all: Exchange[]): {
     store(raw: Exchange): Exchange;
     clear(check: Check, raw: Observation): Observation;

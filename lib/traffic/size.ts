@@ -1,4 +1,5 @@
-// What is too large to judge. Judging takes many times a body's size, and the proxy must not run out of memory.
+// The size limits for judging traffic. Judging takes many times a body's size in memory, and the proxy must not run
+// out.
 
 import type { RecordedRequest } from "../model/exchange.ts";
 import { inMib, LIMITS, tooDeep } from "../wire/limits.ts";

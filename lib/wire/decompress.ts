@@ -4,7 +4,7 @@ import { constants, createBrotliDecompress, createUnzip } from "node:zlib";
 import { Decompress } from "fzstd";
 import { LIMITS } from "./limits.ts";
 
-/** Each layer multiplies what a few bytes can become. */
+/** The most content codings on one body. Each one multiplies the size that a few bytes can expand to. */
 const MOST_CODINGS = 3;
 
 // A flush at the end lets a truncated body show as what it is: a stream without its ending.

@@ -5,7 +5,7 @@ import { isObject, parseJson } from "../model/json.ts";
 import { DeltaStore, isDelta } from "./deltas.ts";
 import { LIMITS, tooDeep } from "./limits.ts";
 
-/** Something in the bytes, and the number of the frame that it is in or before. */
+/** A piece of the stream's text, and the number of the frame that it is in or before. */
 export interface Mark {
   frame: number;
   text: string;

@@ -70,7 +70,7 @@ export function socketTransport({ baseUrl, direct, certificate }: Address): Tran
   };
 }
 
-/** Some legal HTTP is more than undici reads, and must not pass for a cut connection. */
+/** Classifies an error of undici's. It cannot read some legal HTTP, and that must not be reported as a cut connection. */
 function explained(error: unknown): TransportError {
   if (error instanceof TransportError) return error;
   const [code, message] = [String((error as { code?: string }).code), messageOf(error)];

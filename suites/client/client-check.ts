@@ -35,7 +35,7 @@ export interface ClientCheck {
   after?: string[];
   /** It judges only requests, so it does not fail when the command crashes after sending them. */
   requestsOnly?: boolean;
-  /** The part of it that requests alone show. Traffic is judged by this too. */
+  /** The part of the duty that can be judged from requests alone. Traffic is judged by this too. */
   calls?: CallRule;
   /** The part that needs the client's task or its results. */
   test?(trial: Trial): Complaint | undefined;

@@ -64,7 +64,7 @@ const ANSWER_MS = 60;
 
 const inAscii = editAnswer((answer) => JSON.parse(JSON.stringify(answer).replace(/[^\0-~]/gu, "?")));
 
-/** Makes each answer unlike any other, so that a client cannot pass by knowing the mock's. */
+/** Makes each answer unique, so that a client cannot pass by hard-coding the mock's text. */
 const unique = editAnswer(({ text, references, toolCalls, messageId }) => {
   const mark = messageId.slice(0, 6);
   const titled = (value: JsonObject): JsonObject => ({ ...value, title: `${value.title} ${mark}` });

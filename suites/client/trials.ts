@@ -63,7 +63,7 @@ export async function runTrials(
     const trials = (await Promise.all(own.map((lane) => inLane(duty, lane)))).flat();
     progress.probesDone++;
     onProgress?.({ ...progress, event: duty.id });
-    // With one lane held up, a pass in the other would claim too much.
+    // If one lane could not be tried, a pass in the other would claim too much, so only breaches are kept.
     return heldUp.has(duty.id) ? trials.filter((trial) => breachOf(duty, trial)) : trials;
   };
 

@@ -32,7 +32,7 @@ const DECIDES: [what: string, globs: string][] = [
   ["v3's steps and text parts", "documented-shape sdk-frames"],
 ];
 
-/** These work on what the others have made, so they go last, in this order. */
+/** These edit the output of the other scenarios, so they are applied last, in this order. */
 const LAST = [
   "heartbeats",
   "long-silence",

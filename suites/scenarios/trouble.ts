@@ -28,7 +28,10 @@ export const trouble = (name: string, summary: string, edit: Edit): Scenario => 
 const always = (reply: MockReply): Edit => when(CHAT, replyWith(reply));
 const alwaysError = (code: ErrorCode): Edit => when(CHAT, failWith(code));
 
-/** Each success ends a spell of throttling, so that the scenario can be met again. */
+/**
+ * A success ends the throttling, and the next question starts it again, so a client can meet the scenario more than
+ * once.
+ */
 function throttle(seconds: number, call: Call, { calls }: History): MockReply | undefined {
   const chats = calls.filter(({ route }) => route === "chat");
   const spell = chats.slice(chats.findLastIndex(({ reply }) => reply?.status !== 429) + 1);

@@ -1,3 +1,4 @@
+// Reads an exchange as an answer, in the same form for both APIs and both lanes.
 import { hasEnding } from "../../lib/model/apis.ts";
 import { type Subject, Subjects } from "../../lib/model/check.ts";
 import { type Exchange, type Frame, isPaid } from "../../lib/model/exchange.ts";

@@ -54,12 +54,12 @@ export const errors = byStatus(posts).where(
   "no error was returned",
 );
 
-/** Replies told apart by their status, so that the same fault under another status is another place. */
+/** Replies with their status as the variant, so that the same fault under another status is another finding. */
 export function byStatus(some: Subjects<Reply>): Subjects<Reply> {
   return some.each(some.noun, some.none, (reply) => [{ ...reply, variant: String(reply.status) }]);
 }
 
-/** The checks that say which status a request is owed. A general check leaves a wrong one to those of its own API. */
+/** The checks that know which status a request must get. A general check leaves a wrong status for these to report. */
 export function statusChecks(api: Api): Glob<CheckId>[] {
   return [
     `${api}.auth.*`,

@@ -60,7 +60,7 @@ export function isSameCaller({ intent: a }: Exchange, { intent: b }: Exchange): 
   return a.key === b.key && a.caller === b.caller;
 }
 
-/** Any other two keys may belong to one partner. */
+/** Only the main key and the other partner's are known to be different partners. */
 function areTwoPartners(a: Exchange, b: Exchange): boolean {
   return [a.intent.key, b.intent.key].sort().join() === "main,otherPartner";
 }
@@ -140,7 +140,10 @@ function busyUntil(turn: Exchange): number | undefined {
   return answer && freshReads(answer.frames).at(-1);
 }
 
-/** The moment by which a turn is surely over. With no whole answer to go by, there may be none. */
+/**
+ * The time by which a turn has surely ended. It is infinite if its end was not seen, and there is no whole answer to
+ * estimate from.
+ */
 export function overAt(turn: Exchange, evidence: Evidence): number {
   if (turn.ending.kind === "complete" && troubleOf(turn) !== "gateway") return turn.ending.at;
   const seenOut = evidence.find(
@@ -166,7 +169,7 @@ function overlap(followUp: Exchange, turn: Exchange, evidence: Evidence): Standi
     return evidence.some(live) ? "busy" : undefined;
   }
   if (until === undefined) return undefined;
-  // A follow-up can overtake the turn on the way, and be over before that begins.
+  // A follow-up can overtake the turn on the network, and end before the turn begins.
   const hadBegun = (turn.response?.at ?? 0) <= (busyUntil(followUp) ?? head);
   if (hadBegun && wasWritingAfter(turn, head)) return "busy";
   // A JSON answer may be written, and its thread free, some time before it is sent.

@@ -120,7 +120,10 @@ export function leavesSign({ reported, reference }: Tool): boolean {
   return reported || Boolean(reference);
 }
 
-/** Whether the tool ran. A reference may be carried over, so it counts only where there is no call to go by. */
+/**
+ * Whether the tool ran. A reference may be carried over from an earlier turn, so it counts only for a tool whose calls
+ * are not reported.
+ */
 export function shows(tool: Tool, answer: Answer): boolean {
   return tool.reported
     ? callsOf(answer).some((call) => call.tool === tool.id && !call.failed)

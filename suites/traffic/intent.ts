@@ -89,7 +89,7 @@ function caseOf(exchange: Exchange, contract: Contract): Case {
 
 function invalidCase(exchange: Exchange, { rule, path }: Reason): Case {
   const status = exchange.response?.status ?? 0;
-  // Which of two errors wins is open, except that v3 validates before its route looks for the thread.
+  // The documents do not say which of two errors wins, except that v3 validates a body before it looks for the thread.
   const isDecided =
     status === 400 || isSuccess(exchange) || (API[exchange.api].threads && [404, 409, 422].includes(status));
   const label = rule === "syntax" ? "a body that is not JSON" : "an invalid body";

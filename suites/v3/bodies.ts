@@ -9,7 +9,10 @@ export function plainBody({ contract }: Context): JsonObject {
   return sample(contract.v3.request) as JsonObject;
 }
 
-/** Validation comes before the route, so with this id a valid body gets a 404 and costs nothing. */
+/**
+ * An id that names no thread. v3 validates a body before it looks for the thread, so a valid body with this id gets a
+ * free 404.
+ */
 export function noSuchThread({ scope }: Context): JsonObject {
   return { thread_id: draw(fc.uuid({ version: 4 }), deriveSeed(scope.seed, "no such thread")) };
 }

@@ -1,4 +1,4 @@
-// Adds a run's shape to the history, and tells drift from chance.
+// Adds a run's shape to the history, and decides whether each change is drift or chance.
 
 import type { PathChange, PathShape, Shape } from "../../model/shape.ts";
 import { MOST, parentOf, REQUESTS } from "./shape.ts";
@@ -90,7 +90,7 @@ export function withRun(history: Shape, run: Shape, optional: string[]): Shape {
       const [before, now] = [known[path], paths[path]];
       if (!before || now) return [path, before && now ? whenPresent(before, now, limit) : (now as PathShape)];
       const isAskedFor = optional.some((name) => [`/body/${name}`, `/frames/data-${name}`].includes(path));
-      // A replay repeats what the model decided, which was already counted in the answer's own stream.
+      // A reconnect repeats the model's content, which was already counted in the answer's own stream.
       const isRepeated = isAnswer && kind.includes(" GET ") && CONTENT.test(path);
       const chances = isAskedFor || isRepeated ? 0 : (paths[parentOf(path)]?.types.object ?? 0);
       return [path, whenAbsent(before, chances, CONTENT.test(path) ? CHANCE.content : limit)];

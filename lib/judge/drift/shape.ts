@@ -42,7 +42,7 @@ const OF_THE_ROUTE =
 /** The members that say what an item or a frame is. A paper and a drug have different fields, and so do two tools. */
 const TAGS = ["kind", "tool", "toolName", "toolCallId"];
 
-/** Says whether a name that a server sent may be written. Any other stands as `*`. */
+/** Says whether a name that a server sent may be stored. Any other is stored as `*`. */
 export type NameRule = (name: string, of: "field" | "header" | "frame") => boolean;
 
 /** A name that a program would choose. One with digits or dots is more likely data: a DOI, an id or a citation's number. */
@@ -178,7 +178,7 @@ export class ShapeCounter {
   #walk(paths: Outline["paths"], path: string, value: Json, frame?: number): void {
     const levels = path.split("/").length;
     if (levels > MOST.levels || paths.size >= MOST.paths) return;
-    // The echo has whatever type and fields the caller gave it.
+    // The echo of `metadata` has whatever type and fields the caller sent, so they are not recorded.
     const own = isCallersOwn(path.split("/")) ? undefined : value;
     note(paths, path, own, frame);
     const members = typeof own === "object" && own !== null ? Object.entries(own) : [];

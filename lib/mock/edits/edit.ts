@@ -16,7 +16,7 @@ export interface History {
 export interface Stages {
   /** The limits and switches for this request. */
   settings: Settings;
-  /** A reply to give outright, which skips to the `reply` stage. Undefined lets the request go on. */
+  /** A reply to give at once, skipping to the `reply` stage. Undefined lets the request go on. */
   intercept: MockReply | undefined;
   /** What the key resolves to. Undefined is a 401. */
   account: Account | undefined;

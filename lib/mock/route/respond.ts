@@ -36,7 +36,7 @@ type Routed = { reply: MockReply; turn?: StoredTurn };
 
 const RENDER = { v3: renderV3, v2: renderV2 };
 
-/** Takes a call through every stage. It never waits, so two requests cannot both find a thread free. */
+/** Takes a call through every stage. It is synchronous, so two requests cannot both find a thread free. */
 export function respond(call: Call, state: State): Handled {
   const { settings: usual, edits, store, calls } = state;
   const history = { calls, turns: store.turns("v3", readFields(call.api, call.body).threadId) };

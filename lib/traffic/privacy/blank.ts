@@ -12,7 +12,7 @@ import { responseText, streamOf } from "../../wire/read.ts";
 import { routeOf } from "../route.ts";
 import { type Allowed, ID, METHOD } from "./allowed.ts";
 
-/** It is never stored, so a placeholder cannot be tested against a guess. */
+/** The salt is never stored, so nobody can test a guess at the text against its placeholder. */
 const SALT = randomBytes(16);
 /** What an answer's text keeps: its citations, and the sign of a broken character. */
 const MARKS =
@@ -115,7 +115,7 @@ export class Blanking {
     const last = marks.at(-1);
     this.#answerTail = text.slice(last ? last.index + last[0].length : 0).slice(-LONGEST_MARK);
     const shown = marks.map(([mark]) => (mark.startsWith("<") ? `${mark}>` : mark));
-    // Half a character at either end stays half a character, though not the same one.
+    // A lone surrogate at either end stays a lone surrogate, though not the same one.
     const [first, final] = [
       /^\p{Surrogate}/u.test(part) ? "\udc00" : "",
       /[\ud800-\udbff]$/.test(part) ? "\ud800" : "",

@@ -37,7 +37,7 @@ export function reworded(
     const [same] = at < 0 ? [] : candidates.splice(at, 1);
     const unknown = `the check is breached${path && path !== "*" ? ` at ${path}` : ""}; the details may be private, so only --keep-text shows them`;
     const { message = unknown, expected, got } = same ?? {};
-    // Raw text is only placeholders here, and the fault is not in those.
+    // Marks on raw text are dropped, since the blanked copy has only placeholders there.
     const mark = ["status", "header", "json", "ending"].includes(same?.mark?.in ?? "")
       ? same?.mark
       : undefined;
@@ -72,7 +72,7 @@ function isTrue(blanked: Breach, raw: Breach): boolean {
   });
 }
 
-/** A place is some words and then a JSON Pointer: "400 /metadata/a". Each word or step that did not stay becomes `*`. */
+/** A place is some words and then a JSON Pointer: "400 /metadata/a". Each word or step that was blanked becomes `*`. */
 function starred(place: string | undefined, kept: Set<string>): string | undefined {
   if (place === undefined) return undefined;
   const [lead = "", ...steps] = place.split("/");

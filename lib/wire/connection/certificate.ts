@@ -23,7 +23,7 @@ export interface CertificateOptions {
   certKey?: string;
 }
 
-/** Vets the files here, since a server that dislikes a certificate seldom says why. */
+/** Validates the files here, since a server that dislikes a certificate seldom says why. */
 export function readCertificate({
   cert: file,
   certKey: keyFile = file,

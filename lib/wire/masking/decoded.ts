@@ -1,4 +1,4 @@
-// Masks text as its reader will see it: with its escapes undone, and its deltas joined.
+// Masks secrets that appear only after decoding: behind JSON, URL or HTML escapes, or split across deltas.
 
 /** Changes some characters to `*`, and keeps the length. */
 type Mask = (text: string) => string;
@@ -44,7 +44,9 @@ function throughEscapes(given: string, mask: Mask, layers: number): string {
   return text;
 }
 
-/** Stars each escape or plain character of the text that was masked once it was decoded. */
+/**
+ * Writes the masking of the decoded text back into the original, with `*` for each escape or character that was masked.
+ */
 function writtenBack(text: string, escapes: RegExp, decoded: string, masked: string): string {
   const parts: string[] = [];
   let [read, at] = [0, 0];

@@ -74,7 +74,10 @@ export function keysInEnvironment(): string[] {
   return Object.values(KEY_VARIABLES).flatMap((name) => process.env[name]?.trim() || []);
 }
 
-/** The characters that a secret alone decides, inside a longer text in Base64, at each of its three offsets. */
+/**
+ * How a secret appears inside a longer Base64 text: the characters that depend only on it, at each of the three byte
+ * offsets.
+ */
 function withinBase64(secret: string): string[] {
   if (secret.length < DISTINCTIVE) return [];
   return [0, 1, 2].map((offset) => {

@@ -62,7 +62,7 @@ function owedBy({ exchange, lane, sent }: Answer, evidence: Evidence): Owed[] {
       !troubleOf(it) &&
       toolOfTurn(it) !== "stop",
   );
-  // A reference that some other turn has too can reach the model by that route, and proves nothing of this one.
+  // A case reference that another turn also has could reach the model from there, so it proves nothing about this turn.
   const onlyFrom = (turn: Exchange): string[] =>
     inQuestion(turn).filter(
       (word) =>
@@ -137,7 +137,7 @@ function expectKept(owed: Owed, evidence: Evidence): Outcome {
     got: `one that quotes only ${quoted.join(", ")}`,
     mark: referenceMark(exchange, evidence, words),
     message: `the answer leaves out ${words[0]}, the case reference from ${from}, so that may not have reached the model`,
-    // A model may pass over every reference that it was not asked to quote at the time.
+    // A model may ignore every case reference that it was not asked to quote when it was given.
     soft: onlyIn === "earlier question" && !anyCameBack((it) => it.onlyIn === onlyIn),
   };
 }

@@ -100,7 +100,7 @@ const isText = ({ type }: Frame): boolean => type === "text-delta";
 const isFinished = (turn: Exchange): boolean =>
   streamOf(turn)?.frames.some(({ type }) => type === "text-end" || type === "finish") === true;
 
-/** What keeps a well-formed replay from giving a client the rest of its answer. */
+/** Why a well-formed replay still does not give a client the rest of its answer, if it does not. */
 function missingRest({ original, turn }: Resume, { frames, text }: Answer): Outcome {
   const failure = frames.find(isFailureFrame);
   if (failure && !troubleOf(turn))

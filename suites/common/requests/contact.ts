@@ -4,7 +4,7 @@ import type { Context, Outgoing, Session } from "../../../lib/run/probe.ts";
 import { errorCode } from "../../../lib/wire/read.ts";
 import { excerpt, replyOf } from "../../subjects/reply.ts";
 
-/** Says what answered in the API's place, when the response cannot be the API's own. */
+/** An error that says what answered in place of the API, when the response cannot be the API's own. */
 export function whyNotTheApi({ contract }: Context, exchange: Exchange): TargetError | undefined {
   const reply = replyOf(exchange);
   if (!reply || reply.status >= 500 || reply.status === 429) return undefined;

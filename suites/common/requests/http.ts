@@ -1,3 +1,4 @@
+// The checks on HTTP that both APIs share: statuses, media types, server errors, availability and the lane.
 import { type LaneTally, talliesOf } from "../../../lib/model/carried.ts";
 import { type Check, check, Subjects } from "../../../lib/model/check.ts";
 import { describeEnding, type Exchange } from "../../../lib/model/exchange.ts";

@@ -42,7 +42,7 @@ export interface InvalidBodies {
   baseProbe: ProbeId;
 }
 
-/** A lax server charges for each mistake that it accepts, so a probe stops after this many. */
+/** Each invalid body that a server accepts costs a paid answer, so a probe stops after this many. */
 const MOST_COSTLY_FAILURES = 3;
 const RANDOM_CASES = { free: 6, smoke: 0, standard: 2, full: 60 };
 
@@ -60,7 +60,10 @@ export function invalidRequest(api: Api, { body, mistake }: InvalidCase, twin: J
   };
 }
 
-/** Told apart by where the mistake is. A random name means nothing on another run, so it is left out. */
+/**
+ * The replies to invalid bodies, each with its mistake's path as its variant. A random field name becomes `*`, so that
+ * the path is the same in every run.
+ */
 const invalidReplies = repliesTo("invalid", "echo").each(
   "request",
   "no request for this check got a response from the API",

@@ -27,7 +27,7 @@ const GAP_MS = 150;
 const MOST_FALL = 60;
 /** A value this large is a Unix time (2001 or later), and not a wait in seconds. */
 const UNIX_TIME = 1e9;
-/** A wait of this many "seconds" may be milliseconds. */
+/** A wait of at least this many seconds may really be in milliseconds. */
 const SUSPECT = 200;
 const WAITS = ["retry-after", "ratelimit-reset"];
 
@@ -144,7 +144,10 @@ function untrueNumbers(reply: Reply, evidence: Evidence): Breach[] {
     : [...waits, { ...breachAt("ratelimit-remaining", `is ${left} on a 429`), soft: true }];
 }
 
-/** Whether the main key, sent next, was throttled too: then the limit is one that the rest of the run uses up. */
+/**
+ * Whether the main key was throttled too, right after. If so, the limit is shared, and the rest of the run is using it
+ * up.
+ */
 function isShared({ exchange }: Reply, evidence: Evidence): boolean {
   const next = evidence.find(({ id, probe }) => id > exchange.id && probe === exchange.probe);
   return next?.intent.purpose === "witness" && isThrottled(next);

@@ -156,14 +156,14 @@ function plainSteps(context: Context, all: string[]): Step[] {
   ];
 }
 
-/** Gives each question that has no headers of its own its settings, compression and client headers from the table. */
+/** Fills in each question's settings, compression and client headers from the table, unless it has its own headers. */
 function withTable(steps: Step[], table: CoveringTable, inTurn: () => JsonObject): Step[] {
   let before: ReturnType<CoveringTable["next"]> | undefined;
   return steps.map((step, at) => {
     if (!isAsk(step) || step.headers || step.do === "again" || step.do === "drop") return step;
     before = table.next({ lane: step.lane, first: at === 0, tool: toolOf(step) }, before);
     const { country, suggestions, gzip, client } = before;
-    // A country's letter case is free.
+    // A country may be in either letter case, so some turns send it in lower case.
     const spelt = typeof country === "string" && gzip ? country.toLowerCase() : country;
     // A default is sometimes left out, and sometimes spelt.
     const off = Number(client) % 2 ? false : undefined;
