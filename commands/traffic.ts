@@ -1,3 +1,5 @@
+// Judging traffic that we did not send, for `proxy` and `judge`.
+
 import { applyBaseline } from "../lib/judge/baseline/apply.ts";
 import { ShapeCounter } from "../lib/judge/drift/shape.ts";
 import { countOverheard } from "../lib/judge/fates.ts";
@@ -24,8 +26,6 @@ import { callerChecks } from "../suites/client/catalogue.ts";
 import { withIntent } from "../suites/traffic/intent.ts";
 import { finish, writeInterim } from "./job/finish.ts";
 import type { Job } from "./job/job.ts";
-
-// Judging traffic that we did not send, for `proxy` and `judge`.
 
 /** The server's checks and the caller's. A client test's mocks break on purpose, so there only the caller is judged. */
 export function trafficChecks(context: Context, source: Traffic["source"]): Check[] {

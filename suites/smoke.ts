@@ -1,3 +1,5 @@
+// The smoke profile: five answers, one to spare, and the free requests that catch the most.
+
 import { violations } from "../lib/contract/validate.ts";
 import type { Rule } from "../lib/model/exchange.ts";
 import { type Json, type JsonObject, type Path, setAt } from "../lib/model/json.ts";
@@ -17,8 +19,6 @@ import { rejections } from "./v3/threads/seeded.ts";
 import { CLIENT_HEADERS, GZIP } from "./walks/settings.ts";
 import { reconnect, type Step } from "./walks/steps.ts";
 import { walking } from "./walks/walking.ts";
-
-// The smoke profile: five answers, one to spare, and the free requests that catch the most.
 
 /** A mistake with the lane to send it in, and any other fields that it needs around it. */
 type Mistaken = [rule: Rule, path: Path, value: Json, lane: Lane, around?: JsonObject];

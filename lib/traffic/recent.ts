@@ -1,10 +1,10 @@
+// The latest exchanges, as they came. They stay in memory only, as the context in which new ones are judged.
+
 import type { Exchange } from "../model/exchange.ts";
 import { dig } from "../model/json.ts";
 import { memoize } from "../model/memoize.ts";
 import { sentJson } from "../wire/read.ts";
 import { conversationOf } from "./route.ts";
-
-// The latest exchanges, as they came. They stay in memory only, as the context in which new ones are judged.
 
 const MOST = { exchanges: 1000, bytes: 8 * 2 ** 20 };
 /**

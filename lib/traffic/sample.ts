@@ -1,3 +1,6 @@
+// Judges traffic as it comes, and keeps only counts and a few examples, so memory stays flat. Private text is removed
+// from an example before it is kept, so no later step can show any.
+
 import { ownersOf } from "../judge/judge.ts";
 import { detailOf, spotOf } from "../judge/places.ts";
 import { API } from "../model/apis.ts";
@@ -12,9 +15,6 @@ import { withoutBody } from "./decode.ts";
 import type { Privacy } from "./privacy/privacy.ts";
 import { reworded } from "./privacy/wording.ts";
 import { Recent } from "./recent.ts";
-
-// Judges traffic as it comes, and keeps only counts and a few examples, so memory stays flat. Private text is removed
-// from an example before it is kept, so no later step can show any.
 
 /** The first exchanges are all stored, so that a short session is whole. After them, only examples are. */
 const FIRST = { exchanges: 200, bytes: 8 * 2 ** 20 };

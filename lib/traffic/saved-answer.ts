@@ -1,3 +1,5 @@
+// Reads one answer that was saved without its request, as with curl -N -o FILE.
+
 import type { Contract } from "../contract/contract.ts";
 import { whyNotJson } from "../contract/explain/explain.ts";
 import { isObject, parseJson } from "../model/json.ts";
@@ -5,8 +7,6 @@ import { APIS, type Api } from "../model/terms.ts";
 import { inMib, LIMITS } from "../wire/limits.ts";
 import { SseReader } from "../wire/sse.ts";
 import type { Overheard } from "./route.ts";
-
-// Reads one answer that was saved without its request, as with curl -N -o FILE.
 
 export const SAVED_URL = "http://unknown.invalid/";
 

@@ -1,3 +1,5 @@
+// Answers that a client reads wrongly if it guesses, and the ways that a 200 can end badly.
+
 import { editAnswer, editPayload } from "../../lib/mock/edits/answers.ts";
 import type { Edit } from "../../lib/mock/edits/edit.ts";
 import { editFrames, frameType } from "../../lib/mock/edits/frames.ts";
@@ -10,8 +12,6 @@ import type { Api } from "../../lib/model/terms.ts";
 import type { Scenario } from "./behaviour.ts";
 import { legal } from "./delivery.ts";
 import { trouble } from "./trouble.ts";
-
-// Answers that a client reads wrongly if it guesses, and the ways that a 200 can end badly.
 
 /** Repeats, blanks, and what looks like the text so far or like the stream's own words. Each one counts. */
 const AWKWARD_DELTAS = [

@@ -1,3 +1,5 @@
+// Legal scenarios in which the model slips, the papers' data is untidy, or the network fails briefly.
+
 import { deriveSeed } from "../../lib/generate/seed.ts";
 import { editAnswer, editPrompt, setAnswer } from "../../lib/mock/edits/answers.ts";
 import type { Edit } from "../../lib/mock/edits/edit.ts";
@@ -11,8 +13,6 @@ import type { CheckId } from "../../lib/model/ids.ts";
 import { dig, type JsonObject } from "../../lib/model/json.ts";
 import type { Scenario } from "./behaviour.ts";
 import { legal } from "./delivery.ts";
-
-// Legal scenarios in which the model slips, the papers' data is untidy, or the network fails briefly.
 
 const V3 = { api: "v3" } as const;
 const besideDeliverable = (text: string): Edit => editAnswer((answer) => (answer.text ? {} : { text }));

@@ -1,3 +1,6 @@
+// A model of threads: who owns each, and from when to when it was provably busy. It reads only the bytes and their
+// times, so it can replay any recording.
+
 import { API } from "../../lib/model/apis.ts";
 import type { Evidence } from "../../lib/model/check.ts";
 import { type Exchange, type Frame, isPaid } from "../../lib/model/exchange.ts";
@@ -9,9 +12,6 @@ import { responseJson, sentJson, streamOf } from "../../lib/wire/read.ts";
 import { troubleOf } from "../../lib/wire/trouble.ts";
 import { answerOf, realAnswers, replayOf } from "./answer.ts";
 import { threadOf } from "./v3-answer.ts";
-
-// A model of threads: who owns each, and from when to when it was provably busy. It reads only the bytes and their
-// times, so it can replay any recording.
 
 /** A free request came back well before an answer's end if there was time for this many more round trips. */
 const SEVERAL = 3;

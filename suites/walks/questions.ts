@@ -1,7 +1,7 @@
+// The text of the paid questions, and the case references that are added to it.
+
 import { sample } from "../../lib/generate/valid.ts";
 import type { Context } from "../../lib/run/probe.ts";
-
-// The text of the paid questions, and the case references that are added to it.
 
 /**
  * More questions for each tool. Each has another subject, so that asking again does not find the same papers and repeat

@@ -1,11 +1,11 @@
+// What may be stored of one exchange, once it has been judged.
+
 import type { Contract } from "../../contract/contract.ts";
 import type { NameRule } from "../../judge/drift/shape.ts";
 import type { Exchange } from "../../model/exchange.ts";
 import { MASK, Secrets } from "../../wire/masking/secrets.ts";
 import { Allowed } from "./allowed.ts";
 import { Blanking } from "./blank.ts";
-
-// What may be stored of one exchange, once it has been judged.
 
 /** Headers and query parameters whose values are credentials. */
 export const CREDENTIAL = /key|auth|token|secret|cookie|signature|session|passw|credential/i;

@@ -1,3 +1,5 @@
+// Checks on memory. The case references that an answer quotes show which earlier text reached the model.
+
 import { API } from "../../../lib/model/apis.ts";
 import { type Case, check, type Evidence, type Subject, Subjects } from "../../../lib/model/check.ts";
 import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
@@ -25,8 +27,6 @@ import {
 import { BOTH_LANES } from "../../subjects/cases.ts";
 import { posts } from "../../subjects/reply.ts";
 import { isSameCaller, threadNamedBy } from "../../subjects/threads.ts";
-
-// Checks on memory. The case references that an answer quotes show which earlier text reached the model.
 
 /**
  * Turns further back than this are counted separately, so that short conversations cannot clear a server that truncates

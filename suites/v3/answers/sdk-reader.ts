@@ -1,3 +1,6 @@
+// Finds what the AI SDK 6 stream reader would throw on, beyond what other checks report. A property test compares this
+// with the real reader.
+
 import type { Operation } from "../../../lib/contract/contract.ts";
 import type { Schema } from "../../../lib/contract/schema.ts";
 import { DONE, type Frame } from "../../../lib/model/exchange.ts";
@@ -5,9 +8,6 @@ import type { Breach } from "../../../lib/model/outcome.ts";
 import { isDelta } from "../../../lib/wire/deltas.ts";
 import { frameSchema } from "../../common/answers/stream.ts";
 import { breachesOf } from "../../subjects/reply.ts";
-
-// Finds what the AI SDK 6 stream reader would throw on, beyond what other checks report. A property test compares this
-// with the real reader.
 
 const NEWER_TYPES = ["reset-step", "tool-approval-response", "reasoning-file", "custom", "steering-message"];
 

@@ -1,3 +1,6 @@
+// The paid questions of v3. There are few, so each walk tests one tool together with one disturbance of its thread,
+// such as a drop.
+
 import type { ProbeId } from "../../../lib/model/ids.ts";
 import type { JsonObject } from "../../../lib/model/json.ts";
 import type { KeyRole, Lane } from "../../../lib/model/terms.ts";
@@ -8,9 +11,6 @@ import { isAsk, reconnect, STRANGERS_RECONNECT, toolOf } from "../../walks/steps
 import { walking } from "../../walks/walking.ts";
 import { plainBody } from "../bodies.ts";
 import { rejections, seededWalks } from "./seeded.ts";
-
-// The paid questions of v3. There are few, so each walk tests one tool together with one disturbance of its thread,
-// such as a drop.
 
 const ask = (lane: Lane, rest: Partial<Ask> = {}): Ask => ({ do: "ask", lane, ...rest });
 const interrupt = (lane: Lane): Visit => ({ do: "interrupt", lane });
