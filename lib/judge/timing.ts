@@ -4,6 +4,7 @@ import type { Recording } from "../model/recording.ts";
 import type { LaneTiming, Report, Spread, StreamTiming } from "../model/report.ts";
 import { APIS, type Api, LANES, type Lane } from "../model/terms.ts";
 import { longestGap, streamOf } from "../wire/read.ts";
+import { isFailureFrame } from "../wire/trouble.ts";
 
 type AnswerTiming = { api: Api; lane: Lane; firstTextMs?: number; totalMs: number };
 
@@ -39,7 +40,7 @@ function isWholeAnswer(exchange: Exchange): boolean {
   if (!isTimed(exchange) || exchange.ending.kind !== "complete") return false;
   if (!frames) return true;
   return (
-    frames.some(({ type }) => type === terminal) && !frames.some((it) => stop.is(it) || it.type === "error")
+    frames.some(({ type }) => type === terminal) && !frames.some((it) => stop.is(it) || isFailureFrame(it))
   );
 }
 
