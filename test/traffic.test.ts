@@ -6,6 +6,7 @@ import { start } from "../commands/job/job.ts";
 import { resolveOptions } from "../commands/job/options.ts";
 import { judgeFile } from "../commands/judge.ts";
 import { TrafficJudge, trafficChecks } from "../commands/traffic.ts";
+import { laneTimings } from "../lib/judge/timing.ts";
 import { UNFINISHED } from "../lib/recording/journal.ts";
 import { splitHar } from "../lib/recording/split-har.ts";
 import { readForeignHar } from "../lib/traffic/foreign-har.ts";
@@ -223,6 +224,28 @@ describe("whose fault it is", () => {
       '/threadId is an unknown field, which v3 rejects. Did you mean "thread_id"?',
     );
   });
+});
+
+test("an integer that the echo rounds fails in any field of metadata, and is not quoted", async (context) => {
+  const withOrder = (text, digits) => text.replace('"metadata":{', `"metadata":{"order":${digits},`);
+  const rounded = altered(v2, ({ request: { postData }, response: { content } }) => {
+    postData.text = withOrder(postData.text, "-9007199254740993");
+    content.text = withOrder(content.text, "-9007199254740992");
+  });
+  const report = await judgeHar(context, [rounded]);
+  expect(idsWith(report, "fail")).toEqual(["v2.echo.big-integers"]);
+  expect(JSON.stringify(report)).not.toContain("900719925474099");
+});
+
+test("a stream that was aborted is left out of the timing of answers", () => {
+  const aborted = altered(stream, ({ response: { content } }) => {
+    content.text = content.text.replace("data: [DONE]", 'data: {"type":"abort"}\n\ndata: [DONE]');
+  });
+  const timed = (entry) => {
+    const [exchange] = readForeignHar(splitHar(Buffer.from(harOf([entry])))).exchanges;
+    return laneTimings({ exchanges: [{ ...exchange, intent: {}, untimed: false }] }).length;
+  };
+  expect([timed(entry(stream)), timed(aborted)]).toEqual([1, 0]);
 });
 
 test("long traffic is counted whole, and only its start and its examples are stored", async (context) => {

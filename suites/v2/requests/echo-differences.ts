@@ -44,7 +44,7 @@ export function differences(sent: Source, echoed: Source, at: Path = ["metadata"
     { kind, path: pointer(path), message: `${pointer(path)} ${what}` },
   ];
   const { type, value } = sent.node;
-  if (type === "number" && /^\d+$/.test(spelling(sent)) && !Number.isSafeInteger(value)) {
+  if (type === "number" && /^-?\d+$/.test(spelling(sent)) && !Number.isSafeInteger(value)) {
     const same = spelling(sent) === spelling(echoed);
     return same ? [] : differs("big-integer", `was sent as ${spelling(sent)} and came back changed`);
   }

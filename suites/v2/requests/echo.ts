@@ -88,11 +88,18 @@ function echoCheck(
   });
 }
 
-const fragile = echoes.where(
-  ({ sent, found }) =>
-    /"big":/.test(spelling(sent)) &&
-    !found.some(({ kind, path }) => kind === "value" && /^\/metadata(\/big)?$/.test(path)),
-  "no response echoed the test numbers in metadata",
+/** Whether the suite's own test numbers were sent, and came back as numbers. */
+function hasTestNumbers({ sent, found }: Echo): boolean {
+  const isLost = found.some(({ kind, path }) => kind === "value" && /^\/metadata(\/big)?$/.test(path));
+  return /"big":/.test(spelling(sent)) && !isLost;
+}
+
+const fragile = echoes.where(hasTestNumbers, "no response echoed the test numbers in metadata");
+
+/** In traffic, a caller's own large integer may be rounded under any name. */
+const withBigIntegers = echoes.where(
+  (echo) => hasTestNumbers(echo) || echo.found.some(({ kind }) => kind === "big-integer"),
+  fragile.none,
 );
 
 export const echo: Topic = (context) => {
@@ -118,7 +125,7 @@ export const echo: Topic = (context) => {
         "MUST",
         "big-integer",
         "An integer past 2^53 in metadata comes back unrounded",
-        fragile,
+        withBigIntegers,
       ),
       echoCheck(
         "v2.echo.spelling",
