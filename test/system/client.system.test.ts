@@ -37,17 +37,17 @@ const BROKEN = {
   "every-delta": [
     "result.text += frame.delta",
     'result.text += result.text.endsWith(frame.delta) ? "" : frame.delta',
-    /awkward-deltas, the text differs/,
+    /awkward-deltas \(.+\), the text differs/,
   ],
   "every-part": [
     "const frame = JSON.parse(data);",
     'const frame = JSON.parse(data); if (frame.type === "text-start") result.text = "";',
-    /text-in-parts, the text differs at character 1/,
+    /text-in-parts \(.+\), the text differs at character 1/,
   ],
   patience: [
     "const result = await readStream(api, response);",
     'const result = await Promise.race([readStream(api, response), sleep(5000, { outcome: "error" })]);',
-    /long-silence, expected "answer", got "error"/,
+    /long-silence \(.+\), expected "answer", got "error"/,
   ],
   "line-ends": ["/\\r\\n|\\n|", "/\\r\\n|\\n|\\u2028|", /false-line-ends/],
   "failed-answer": [

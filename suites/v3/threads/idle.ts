@@ -15,7 +15,7 @@ const SURE_THREADS = 3;
 
 /**
  * The 409s on idle threads while one of `answers` was running in another thread. Empty if any follow-up was accepted at
- * such a time.
+ * such a time, or if one got 409 while no answer was running: a lock that is released late then explains them all.
  */
 function heldBy(answers: Exchange[], evidence: Evidence): Map<Exchange, Thread> {
   const held = new Map<Exchange, Thread>();
@@ -32,6 +32,8 @@ function heldBy(answers: Exchange[], evidence: Evidence): Map<Exchange, Thread> 
       (turn) => turn.sentAt > response.at || overAt(turn, evidence) <= sentAt,
     );
     if (response.status !== 409 || !isIdle) continue;
+    const mayRun = (it: Exchange): boolean => it.sentAt < response.at && overAt(it, evidence) > sentAt;
+    if (!evidence.some((it) => isPaid(it) && mayRun(it))) return new Map();
     if (others.some((it) => it.sentAt < response.at && it.ending.at > sentAt)) held.set(followUp, thread);
   }
   return held;
