@@ -86,7 +86,7 @@ async function inCoding(coding, encode) {
   const { "content-length": _, ...headers } = leaky.headers;
   const server = createServer((_, response) =>
     response
-      .writeHead(200, { ...headers, "content-encoding": coding, "x-request-id": randomUUID() })
+      .writeHead(200, { ...headers, "content-encoding": coding, "x-vera-request-id": randomUUID() })
       .end(encode(leaky.text)),
   );
   await new Promise((listening) => server.listen(0, "127.0.0.1", listening));

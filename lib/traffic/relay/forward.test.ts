@@ -1,16 +1,10 @@
-import { once } from "node:events";
-import { request } from "node:http";
-import { connect } from "node:net";
-import { buffer, text } from "node:stream/consumers";
-import { setTimeout } from "node:timers/promises";
-import { gzipSync } from "node:zlib";
-import { describe, expect, test, vi } from "vitest";
+import { afterAll, once } from "node:events";
 import { closedUrl, serve } from "../../../test/helpers/servers.ts";
 import { createDispatcher } from "../../wire/connection/network.ts";
 import { forward, MOST_HEADER_BYTES, pairs } from "./forward.ts";
 import { acceptUnaskedContinue } from "./unasked-continue.ts";
 
-acceptUnaskedContinue();
+afterAll(acceptUnaskedContinue());
 
 async function inFrontOf(context, target, prefix = "") {
   const baseUrl = (typeof target === "string" ? target : await serve(context, target)) + prefix;

@@ -1,7 +1,7 @@
 // A client must accept a 100 Continue that it did not ask for (RFC 9110, section 15.2). undici drops the connection
 // instead, and has no option for it. It does pass over any other 1xx, so this shows it a 102 in place of each 100.
 
-import { subscribe } from "node:diagnostics_channel";
+import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import type { Socket } from "node:net";
 
 /** The 1xx heads at the start of a response, the last of which may be unfinished. */
@@ -9,6 +9,7 @@ const INTERIM_HEADS = /^(?:HTTP\/1\.[01] 1\d\d.*?(?:\n\r?\n|$))*/s;
 const CONTINUE = /(?<=^|\n\r?\n)HTTP\/1\.[01] 100/g;
 const STATUS_END = "HTTP/1.1 100".length;
 const MOST_BYTES = 2 ** 20;
+const CHANNEL = "undici:client:sendHeaders";
 
 /** What each socket has received since its latest request, until the final status has come. */
 const received = new WeakMap<Socket, string | undefined>();
@@ -30,11 +31,13 @@ function watch(socket: Socket): void {
   };
 }
 
-/** It holds for every request that undici sends from this thread. */
-export function acceptUnaskedContinue(): void {
-  subscribe("undici:client:sendHeaders", (message) => {
+/** It holds for every request that undici sends from this thread, until the function that it returns is called. */
+export function acceptUnaskedContinue(): () => void {
+  const onRequest = (message: unknown): void => {
     const { socket } = message as { socket: Socket };
     if (!received.has(socket)) watch(socket);
     received.set(socket, "");
-  });
+  };
+  subscribe(CHANNEL, onRequest);
+  return () => unsubscribe(CHANNEL, onRequest);
 }
