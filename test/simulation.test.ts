@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { knownOfMock } from "../commands/mock.ts";
 import { runConformance } from "../commands/run.ts";
+import { editAnswer } from "../lib/mock/edits/answers.ts";
 import { replyWith } from "../lib/mock/edits/requests.ts";
 import { when } from "../lib/mock/edits/when.ts";
 import { cutAfter, gzip, sendsStream } from "../lib/mock/edits/wire.ts";
@@ -73,6 +74,20 @@ test.for([
     expect(report.blockers.join()).toContain(`began answering ${reply.status} in the API's place`);
     expect(report.usage.requests - from).toBeLessThan(70);
   }
+});
+
+test("a firewall that blocks one kind of question says nothing of the key's tools", async () => {
+  const isBlocked = ({ body, lane }) => lane === "json" && /CHA2DS2|CURB/.test(body?.question);
+  const blocking = when(isBlocked, replyWith(textReply(403, "<h1>Request blocked</h1>", "text/html")));
+  const report = await runAgainst(blocking, { apis: ["v3"] });
+  expect(report.questions.v3.forbidden).toBeGreaterThan(0);
+  expect(idsWith(report, "fail")).not.toContain("v3.tools.consistent");
+});
+
+test("empty answers exercise nothing in the spec as a real answer does", async () => {
+  const empty = editAnswer(() => ({ text: "", toolCalls: [] }));
+  const { specCoverage } = await runAgainst(empty, { profile: "smoke" });
+  expect(new Set(specCoverage.map(({ seen }) => seen))).toEqual(new Set(["free", "nothing"]));
 });
 
 test("one honest 429 at any point of smoke leaves it conformant", async () => {

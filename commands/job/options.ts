@@ -58,7 +58,7 @@ export interface Flags extends Omit<RunOptions, "apis" | "probes" | "overlays" |
 }
 
 export function fromFlags({ header = [], ...flags }: Flags): RunOptions {
-  const headers = header.map((typed) => {
+  const headers = header.map((typed): [string, string] => {
     const colon = typed.indexOf(":");
     if (colon < 1)
       throw new SetupError("A --header does not begin with a name and a colon. Write 'Name: value'.").about(
@@ -66,6 +66,7 @@ export function fromFlags({ header = [], ...flags }: Flags): RunOptions {
       );
     return [typed.slice(0, colon), typed.slice(colon + 1)];
   });
+  refuseRepeats(headers.map(([name]) => name));
   const renamed = Object.entries(flags).map(([name, value]) => [
     OPTIONS.find((option) => option.name === name)?.libraryName ?? name,
     value,
@@ -125,6 +126,7 @@ export function resolveOptions(options: RunOptions, defaults: RunOptions = {}): 
   return { ...options, timeout, concurrency, headers, scope };
 }
 
+const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const OWN_HEADERS =
   /^(x-api-key|content-(type|length)|transfer-encoding|connection|keep-alive|upgrade|expect)$/;
 
@@ -132,8 +134,7 @@ const OWN_HEADERS =
 function resolveHeaders(headers: Record<string, string> = {}): Record<string, string> {
   const resolved = Object.entries(headers).map(([typed, value]) => {
     const name = typed.trim().toLowerCase();
-    if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name))
-      throw new SetupError("A --header has no valid name. Write 'Name: value'.");
+    if (!HEADER_NAME.test(name)) throw new SetupError("A --header has no valid name. Write 'Name: value'.");
     if (OWN_HEADERS.test(name)) {
       throw new SetupError(
         `--header cannot set ${name}: the suite sets it. Keys come from ${KEY_VARIABLES.main}.`,
@@ -146,5 +147,16 @@ function resolveHeaders(headers: Record<string, string> = {}): Record<string, st
     }
     return [name, value.trim()];
   });
+  refuseRepeats(Object.keys(headers));
   return Object.fromEntries(resolved);
+}
+
+function refuseRepeats(typed: string[]): void {
+  const repeated = typed.map((it) => it.trim().toLowerCase()).find((it, at, all) => all.indexOf(it) < at);
+  if (repeated === undefined) return;
+  // What stands before the colon is quoted only if it is a name, since it could be part of a secret.
+  const name = HEADER_NAME.test(repeated) ? repeated : "name";
+  throw new SetupError(`The --header ${name} is given twice. Give it once, with all its values.`).about(
+    "header",
+  );
 }

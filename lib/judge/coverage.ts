@@ -9,8 +9,7 @@ import { dig, isObject, items, type Json } from "../model/json.ts";
 import type { CoverageRow, Report } from "../model/report.ts";
 import { APIS, type Api } from "../model/terms.ts";
 import { errorCode, responseJson, sentJson, streamOf } from "../wire/read.ts";
-import { troubleOf } from "../wire/trouble.ts";
-import { toolOfTurn } from "../wire/turn.ts";
+import { isAnswered } from "./fates.ts";
 
 /** One thing that the spec has. */
 interface SpecItem extends Pick<CoverageRow, "operation" | "kind" | "name"> {
@@ -147,12 +146,7 @@ function itemsOf(contract: Contract): Map<string, SpecItem> {
 }
 
 function isRealAnswer(exchange: Exchange): boolean {
-  return (
-    isPaid(exchange) &&
-    exchange.ending.kind === "complete" &&
-    !troubleOf(exchange) &&
-    toolOfTurn(exchange) !== "stop"
-  );
+  return isPaid(exchange) && isAnswered(exchange);
 }
 
 /** A row for each thing in the spec, of the APIs in scope, and for each that the built-in spec has and this one lacks. */

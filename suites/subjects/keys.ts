@@ -5,8 +5,10 @@ import { KEY_VARIABLES, type KeyRole } from "../../lib/model/terms.ts";
 import type { Session } from "../../lib/run/probe.ts";
 import { errorCode } from "../../lib/wire/read.ts";
 
+/** A 403 without an error code may be a firewall's, so it says nothing of the key's tools. */
 export function lacksTool(exchange: Exchange): boolean {
-  return exchange.response?.status === 403 && errorCode(exchange) !== "access_not_enabled";
+  const code = errorCode(exchange);
+  return exchange.response?.status === 403 && code !== undefined && code !== "access_not_enabled";
 }
 
 /**

@@ -1,3 +1,4 @@
+import { symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { madeUp, madeUpCheck, SCOPE } from "../../../test/helpers/made-up.ts";
 import { scratch } from "../../../test/helpers/scratch.ts";
@@ -170,6 +171,14 @@ describe("--update-baseline", () => {
     expect(after("pass")).toMatch(/known:\s+\[\]\s+# v3.payloads.trimmed, now removed: Ask Sam/);
     expect(after("skip")).toBe(commented);
     expect(after("pass", ["Cut short."])).toBe(commented);
+  });
+
+  test("writes through a link, which stays a link", (context) => {
+    const { write, path, read } = scratch(context);
+    symlinkSync(write("shared.yaml", ""), path("known.yaml"));
+    const rules = readVerdictRules({ baseline: path("known.yaml"), ...update }, [LEAK]);
+    concluded([resultOf(LEAK, [{}], 1)], [], rules);
+    expect(read("shared.yaml")).toContain(LEAK);
   });
 
   test("writes one entry for one cause, which excuses no other place and goes only when its case holds", (context) => {

@@ -1,3 +1,4 @@
+import { existsSync, realpathSync } from "node:fs";
 import { isMap, isNode, isSeq, type Node, visit, YAMLSeq } from "yaml";
 import { writeWhole } from "../../system/files.ts";
 import { type Judged, summed } from "../fixed.ts";
@@ -56,7 +57,9 @@ export function updateBaseline(
   known.flow = false;
   document.set("known", known);
 
-  writeWhole(baseline.file, document.toString({ lineWidth: 0 }).replace(/\r?\n/g, baseline.lineEnd));
+  // A baseline may be a link to a file that several projects share.
+  const file = existsSync(baseline.file) ? realpathSync(baseline.file) : baseline.file;
+  writeWhole(file, document.toString({ lineWidth: 0 }).replace(/\r?\n/g, baseline.lineEnd));
   return [...entries.filter((_, at) => !gone[at]), ...added];
 }
 
