@@ -79,7 +79,8 @@ test.for([
   ["/items", edited({ items: [] })],
   ["/items/0/status", edited({}, { key: "fine" })],
   ["/confirmed/date", PAGE.replace('"date":"2027-01-05"', '"date":"2027-02-31"')],
-  ["not a valid checklist", readFileSync("test/released/v1/report.json")],
+  ["not a valid checklist", "{}"],
+  ["it is a report", readFileSync("test/released/v1/report.json")],
 ])("a file is refused, with the words %s", ([words, content], context) => {
   expect(() => review([scratch(context).write("sent", content)])).toThrow(words);
 });

@@ -22,6 +22,8 @@ export function readChecklist(file: string): Checklist {
   const json = parseJson(data);
   if (json === undefined)
     throw refuse("it is not JSON, or is cut short. Give a checklist.json, or a signed copy of the page");
+  if (dig(json, "verdict") !== undefined && dig(json, "items") === undefined)
+    throw refuse("it is a report. Give the checklist.json that onboard wrote, or a signed copy of the page");
   const version = dig(json, "version");
   if (typeof version === "number" && version > CHECKLIST_VERSION)
     throw refuse(`its format (version ${version}) is newer than this suite. Upgrade the suite`);
