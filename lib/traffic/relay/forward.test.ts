@@ -1,4 +1,10 @@
-import { afterAll, once } from "node:events";
+import { once } from "node:events";
+import { request } from "node:http";
+import { connect } from "node:net";
+import { buffer, text } from "node:stream/consumers";
+import { setTimeout } from "node:timers/promises";
+import { gzipSync } from "node:zlib";
+import { afterAll, describe, expect, test, vi } from "vitest";
 import { closedUrl, serve } from "../../../test/helpers/servers.ts";
 import { createDispatcher } from "../../wire/connection/network.ts";
 import { forward, MOST_HEADER_BYTES, pairs } from "./forward.ts";
