@@ -1,4 +1,5 @@
 import { PassThrough } from "node:stream";
+import { buffer } from "node:stream/consumers";
 import { gunzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { socketOutlet } from "./socket-outlet.ts";
@@ -17,7 +18,8 @@ test.for(["flushed", "buffered"])(
   async (gzip) => {
     const to = response();
     await play(gzip, to);
-    expect([to.writableEnded, gunzipSync(to.read()).toString()]).toEqual([true, "one two"]);
+    expect(to.writableEnded).toBe(true);
+    expect(gunzipSync(await buffer(to)).toString()).toBe("one two");
   },
 );
 

@@ -23,6 +23,25 @@ const ask = async (url, options, body) => (await once(request(url, options).end(
 const without = (raw, names) => pairs(raw).filter(([name]) => !names.test(name));
 
 describe.concurrent("the proxy", () => {
+  test("passes on all of a body that has already arrived in several pieces", async (context) => {
+    const baseUrl = await serve(context, async (incoming, outgoing) => outgoing.end(await buffer(incoming)));
+    const upstream = {
+      dispatcher: createDispatcher(true, undefined, MOST_HEADER_BYTES),
+      baseUrl,
+      headers: {},
+    };
+    context.onTestFinished(() => upstream.dispatcher.destroy());
+    const url = await serve(context, async (incoming, outgoing) => {
+      await vi.waitUntil(() => incoming.readableLength > 0, 60_000);
+      sent.end("two");
+      await vi.waitUntil(() => incoming.complete, 60_000);
+      forward(incoming, outgoing, upstream);
+    });
+    const sent = request(url, { method: "POST", headers: { "content-length": 7 } });
+    sent.write("one ");
+    expect(await text((await once(sent, "response"))[0])).toBe("one two");
+  });
+
   test("changes no status, header or byte, in either direction", async (context) => {
     const [sent, answer] = [Buffer.of(0xff, 0, 0x7b), gzipSync("fièvre")];
     const headers = [

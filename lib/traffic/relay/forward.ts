@@ -94,7 +94,8 @@ function relay(request: IncomingMessage, response: ServerResponse, upstream: Ups
   }
   // Most bodies are whole by now, and sending one as it is costs much less than streaming it.
   const isWhole = request.complete && !("transfer-encoding" in request.headers);
-  const whole: Buffer | null = isWhole ? request.read() : null;
+  // Without a size, Node 26 reads only the first chunk.
+  const whole: Buffer | null = isWhole ? request.read(request.readableLength) : null;
   if (whole) tap?.requestPart(whole);
   if (isWhole) tap?.requestEnd();
 
