@@ -41,7 +41,7 @@ const SECTIONS = {
   counts: [
     `- There are ${checks.length} checks of servers, and ${faults.length} faults that can be put into the mock. Each fault is caught by its check, run alone.`,
     `- ${legal.length} servers that differ only in ways that the contract allows all pass. So does one built on the real AI SDK.`,
-    `- A \`standard\` run plans ${plans[2].cost.answers} paid answers (model calls), and its default cap is ${plans[2].caps.answers}. The cap of \`smoke\` is ${plans[1].caps.answers}, and \`free\` plans none.`,
+    `- With every key, a \`standard\` run plans ${plans[2].cost.answers} paid answers (model calls), and its default cap is ${plans[2].caps.answers}. The cap of \`smoke\` is ${plans[1].caps.answers}, and \`free\` plans none.`,
   ].join("\n"),
   profiles: table(
     [

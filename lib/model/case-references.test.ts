@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { caseReference, caseReferencesIn } from "./case-references.ts";
 
-test("a code word is found however its prefix is styled, and not once a character is changed", () => {
+test("a case reference is found however its prefix is styled, and not once a character is changed", () => {
   const property = fc.property(fc.integer(), (seed) => {
     const word = caseReference(seed);
     expect(caseReferencesIn(`**${word.replace("-", "\u2011")}**, ${word}`)).toEqual([word]);

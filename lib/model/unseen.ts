@@ -49,7 +49,10 @@ const LEFT_OUT = {
   only: { words: "Left out by --only.", remedy: "a run without --only" },
   skip: { words: "Left out by --skip.", remedy: "a run without --skip" },
   keyless: { words: "Left out by --keyless: a gateway adds the key.", remedy: "a run without --keyless" },
-  onboarding: { words: "Not part of this onboarding.", remedy: "a run of the suite against staging" },
+  onboarding: {
+    words: "Not part of this onboarding.",
+    remedy: "a whole run of the suite, by the team that operates the server",
+  },
 };
 
 /** The reason, as a sentence. */
@@ -78,6 +81,7 @@ export function inWords(why: Unseen): string {
 export function remedyFor(why: Unseen): string | undefined {
   if (why.unseen === "needs") return NEED_NAMES[why.need];
   if (why.unseen === "left-out") return LEFT_OUT[why.by].remedy;
-  if (why.unseen === "not-in-traffic") return "a run of the suite against staging";
+  if (why.unseen === "not-in-traffic")
+    return "a whole run of the suite, by the team that operates the server";
   return why.unseen === "cut-short" ? "a run that reaches its end" : undefined;
 }

@@ -15,7 +15,7 @@ function stream(count) {
   const deltas = Array.from({ length: count }, (_, at) => ({
     type: "text-delta",
     id: "a",
-    delta: `mot n° ${at} `,
+    delta: at === 0 ? "The opening of this answer is not said again. " : `mot n° ${at}. `,
   }));
   const frames = [{ type: "start" }, { type: "text-start", id: "a" }, ...deltas, { type: "finish" }];
   return Buffer.from(
@@ -27,12 +27,13 @@ function judge(bytes) {
   const exchange = withIntent(readSavedAnswer(bytes, contract, scope.apis), { contract, scope }, "file");
   const facts = { startedAt: new Date().toISOString(), scope, targetArguments: [], headerNames: [] };
   const recording = { ...facts, tried: [], skipped: {}, blockers: [], exchanges: [exchange] };
-  const { verdict } = makeReport("judge", recording, checks, contract, {
+  const { verdict, results } = makeReport("judge", recording, checks, contract, {
     strict: true,
     require: [],
     today: "2027-01-01",
   });
-  if (verdict !== "conformant") throw new Error(`The stream is ${verdict}.`);
+  const failures = results.filter(({ status }) => status === "fail").map(({ message }) => message);
+  if (verdict !== "conformant") throw new Error(`The stream is ${verdict}. ${failures.join(" ")}`);
 }
 
 function parse(bytes) {
