@@ -14,12 +14,13 @@ import { filesIn, scratch } from "./helpers/scratch.ts";
 import { serve } from "./helpers/servers.ts";
 import { entry, harOf, METADATA, overheard, throughProxy } from "./helpers/traffic.ts";
 
-const KEY = "sk-Kx7marked-0123456789";
-const [WORD, NUMBER] = ["Zq9patient", 73519046];
+const KEY = "sk-Kx_marked-0123456789";
+const [WORD, NUMBER] = ["Zq_patient", 7351904682];
 /** These may stand nowhere. `PLAIN` could be a programmer's name for a field, so it is planted as one only under `metadata` and `context`. */
-const NAMES = [WORD, "jane.roe@example.org", "078-05-1120", "MRN77123", "JaneRoe", "jane-roe"];
+const NAMES = [WORD, "jane.roe@example.org", "078-05-1120", "MRN7712340965", "JaneRoe", "jane-roe"];
 const PLAIN = "janeroe";
-const MARKS = new RegExp(`Zq9|${NUMBER}|Kx7|jane|078-05|77123`, "i");
+/** The outputs also hold random ids, ports and temporary names. So each mark is long, or has a character that those lack. */
+const MARKS = new RegExp(`Zq_|${NUMBER}|Kx_|jane|078-05-|05-1120|MRN7|7712340965`, "i");
 const sent = { question: `Score and handout for ${WORD}?`, suggestions: true };
 const named = (value) => Object.fromEntries(NAMES.map((name) => [name, value]));
 const metadata = { ...METADATA, user_id: WORD, [PLAIN]: { [`bed of ${WORD}`]: [NUMBER] }, ...named(1) };
@@ -92,7 +93,7 @@ function planted(base, plantings) {
       cookie: `id=${KEY}`,
       "x-user": WORD,
       "x-signature": PLAIN,
-      "x-MRN77123": "1",
+      "x-MRN7712340965": "1",
       [PLAIN]: "1",
     },
   };
@@ -141,7 +142,7 @@ test("with --keep-text the words do, and still no key", async (context) => {
     keepText: true,
   });
   expect(outputs).toContain(sent.question);
-  expect(around(outputs, /Kx7/)).toBeUndefined();
+  expect(around(outputs, /Kx_/)).toBeUndefined();
 });
 
 const drawn = (seed) => exchangesOf(fc.sample(traffic, { seed, numRuns: 1 })[0]);
