@@ -1,9 +1,13 @@
 // Types and helpers for writing tables of faults, beyond the mock's own edits.
 
 import { isDeepStrictEqual } from "node:util";
-import type { Edit } from "../../lib/mock/edits/edit.ts";
+import type { Call } from "../../lib/mock/call.ts";
+import { editPrompt } from "../../lib/mock/edits/answers.ts";
+import type { Edit, History } from "../../lib/mock/edits/edit.ts";
+import { mapFrames } from "../../lib/mock/edits/frames.ts";
+import { setJson } from "../../lib/mock/edits/replies.ts";
 import { editBody, failWith } from "../../lib/mock/edits/requests.ts";
-import { when } from "../../lib/mock/edits/when.ts";
+import { JSON_LANE, STREAMED, when } from "../../lib/mock/edits/when.ts";
 import type { CheckId, SharedCheck } from "../../lib/model/ids.ts";
 import { dig, type Json, type Path, setAt } from "../../lib/model/json.ts";
 import type { Scope } from "../../lib/model/recording.ts";
@@ -13,6 +17,15 @@ export type FaultEdit = Edit & { options?: Partial<Scope> };
 
 /** For each check's id, the faults that it must catch, by name. Each is confined to its check's API. */
 export type FaultTable = { [Id in CheckId]?: Record<string, FaultEdit> };
+
+/** The same for the checks that every API has, by their ids less the API. */
+export type SharedFaultTable = { [Name in SharedCheck]?: Record<string, FaultEdit> };
+
+/** The answers of each lane, as conditions for `when`. */
+export const STREAMED_ANSWER = { ...STREAMED, route: "chat", status: 200 } as const;
+export const JSON_ANSWER = { ...JSON_LANE, status: 200 } as const;
+
+export const ONE_ID = "5b0c7f0e-9a3d-4c61-8e27-d41f6a2b8c95";
 
 /** Confines an edit to the questions whose value at this path is the one given, or passes the test given. */
 export function whenSent(
@@ -37,5 +50,12 @@ export function reject(path: Path, refused: (value: Json | undefined) => boolean
   return when({ role: "main" }, whenSent(path, refused, failWith("invalid_request_body")));
 }
 
-/** The same for the checks that every API has, by their ids less the API. */
-export type SharedFaultTable = { [Name in SharedCheck]?: Record<string, FaultEdit> };
+export const setErrorCode = (code: string): Edit => setJson(["error", "code"], code);
+
+export const setInFrames = (type: string, path: Path, value: Json | undefined): Edit =>
+  mapFrames(type, (frame) => setAt(frame, path, value));
+
+/** Gives the model texts that are not of its conversation, after those that are. */
+export function leakIntoHistory(texts: (call: Call, history: History) => string[]): Edit {
+  return editPrompt(({ history }, call, past) => ({ history: [...history, ...texts(call, past)] }));
+}

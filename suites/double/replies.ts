@@ -3,7 +3,7 @@
 import type { Contract } from "../../lib/contract/contract.ts";
 import type { Call } from "../../lib/mock/call.ts";
 import type { Content, MockToolCall } from "../../lib/mock/content/answer.ts";
-import { editAnswer, editPrompt } from "../../lib/mock/edits/answers.ts";
+import { editAnswer, setPrompt } from "../../lib/mock/edits/answers.ts";
 import type { Edit } from "../../lib/mock/edits/edit.ts";
 import { errorReply, isErrorCode, rateLimited } from "../../lib/mock/render/errors.ts";
 import { type MockReply, textReply } from "../../lib/mock/render/reply.ts";
@@ -24,7 +24,7 @@ export function errorsOf(contract: Contract, api: Api): Map<string, number> {
 /** Gives an error as the API does in the request's lane: a stream declines a question with a frame, and not a status. */
 export function failing(code: string, status: number, api: Api): Edit {
   if (code === "content_policy_stop" || (code === "question_too_long" && API[api].stop.hasCode))
-    return editPrompt(() => ({ refusal: code }));
+    return setPrompt({ refusal: code });
   const replyTo = (call: Call): MockReply => {
     if (code === "unauthorized") return textReply(401, "Unauthorized");
     if (code === "rate_limited") return rateLimited(1);
@@ -93,7 +93,7 @@ const fieldsBut = (value: Json | undefined, ...left: RegExp[]): JsonObject =>
 export function answering(reply: JsonObject, contract: Contract, fills: boolean): Edit {
   return {
     // With no tools, the canned answer has only papers as references, and those are all that a stub may borrow.
-    ...editPrompt(() => ({ tools: [] })),
+    ...setPrompt({ tools: [] }),
     ...editAnswer((canned, { api, body }) => {
       const asked = readFields(api, body);
       const content = contentOf(reply, contract, asked.tools);

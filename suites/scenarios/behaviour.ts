@@ -1,4 +1,5 @@
 import type { Edit } from "../../lib/mock/edits/edit.ts";
+import { all } from "../../lib/mock/edits/when.ts";
 import type { CheckId } from "../../lib/model/ids.ts";
 import type { Scope } from "../../lib/model/recording.ts";
 
@@ -18,4 +19,17 @@ export interface Scenario extends Behaviour {
   warns?: CheckId[];
   /** Some checks may warn, depending on which requests meet its random errors. */
   mayWarn?: boolean;
+}
+
+export function legal(name: string, summary: string, edits: Edit[], rest?: Partial<Scenario>): Scenario {
+  return { name, summary, edit: all(...edits), legal: true, ...rest };
+}
+
+/** A legal scenario whose errors come by chance. */
+export function unsteady(name: string, summary: string, edits: Edit[]): Scenario {
+  return legal(name, summary, edits, { mayWarn: true });
+}
+
+export function trouble(name: string, summary: string, edits: Edit[]): Scenario {
+  return { name, summary, edit: all(...edits), legal: false };
 }

@@ -1,17 +1,15 @@
 // Answers that a client reads wrongly if it guesses, and the ways that a 200 can end badly.
 
-import { editAnswer, editPayload } from "../../lib/mock/edits/answers.ts";
+import { editAnswer, editAnswerText, editPayload } from "../../lib/mock/edits/answers.ts";
 import type { Edit } from "../../lib/mock/edits/edit.ts";
-import { editFrames, frameType } from "../../lib/mock/edits/frames.ts";
+import { editFrames, isDelta } from "../../lib/mock/edits/frames.ts";
 import { replyWith } from "../../lib/mock/edits/requests.ts";
-import { all, when } from "../../lib/mock/edits/when.ts";
+import { when } from "../../lib/mock/edits/when.ts";
 import { editText } from "../../lib/mock/edits/wire.ts";
-import { DONE_FRAME, deltasOf, type MockFrame } from "../../lib/mock/render/reply.ts";
+import { DONE_FRAME, deltasOf, type MockFrame, NO_CONTENT } from "../../lib/mock/render/reply.ts";
 import type { Json, JsonObject } from "../../lib/model/json.ts";
 import type { Api } from "../../lib/model/terms.ts";
-import type { Scenario } from "./behaviour.ts";
-import { legal } from "./delivery.ts";
-import { trouble } from "./trouble.ts";
+import { legal, type Scenario, trouble } from "./behaviour.ts";
 
 /** Repeats, blanks, and what looks like the text so far or like the stream's own words. Each one counts. */
 const AWKWARD_DELTAS = [
@@ -37,8 +35,7 @@ const AWKWARD_DELTAS = [
 /** Line ends to Python's splitlines() or to a regular expression's dot, but not to SSE. JSON need not escape them. */
 const FALSE_LINE_ENDS = "One\u2028two\u2029three\u0085four. ";
 
-const isDelta = (frame: MockFrame): frame is JsonObject => frameType(frame) === "text-delta";
-const startWith = (start: string): Edit => editAnswer(({ text }) => ({ text: text && start + text }));
+const startWith = (start: string): Edit => editAnswerText((text) => text && start + text);
 
 const cutAwkwardly = editFrames((frames, { answer }) => {
   const first = frames.find(isDelta);
@@ -64,33 +61,24 @@ function failing(name: string, summary: string, ending: Partial<Record<Api, Mock
     const [middle, last] = [deltas[deltas.length >> 1], api && ending[api]];
     return middle && last ? [...frames.slice(0, frames.indexOf(middle)), ...last] : frames;
   });
-  return trouble(
-    name,
-    summary,
-    all(halved, when({ route: "resume" }, replyWith({ status: 204, headers: {} }))),
-  );
+  return trouble(name, summary, [halved, when({ route: "resume" }, replyWith(NO_CONTENT))]);
 }
 
 const ERROR = { type: "error", errorText: "The model is overloaded." };
 
 export const clientScenarios: Scenario[] = [
-  legal(
-    "awkward-deltas",
-    'Deltas repeat, are blank, or spell "[DONE]", and every one belongs to the text',
-    all(startWith(AWKWARD_DELTAS.join("")), cutAwkwardly),
-  ),
-  legal("false-line-ends", "The text has U+2028, U+2029 and U+0085, unescaped", startWith(FALSE_LINE_ENDS)),
-  legal(
-    "shuffled-sources",
-    "A citation's number is not its reference's place in the list",
-    all(
-      editAnswer(({ text, references }) => ({
-        text: text.replace(/(?<= index=")\d+/g, (id) => String(renumbered(id))),
-        references: references.map(withNewId).reverse(),
-      })),
-      editPayload("medcalc", withNewId),
-    ),
-  ),
+  legal("awkward-deltas", 'Deltas repeat, are blank, or spell "[DONE]", and every one belongs to the text', [
+    startWith(AWKWARD_DELTAS.join("")),
+    cutAwkwardly,
+  ]),
+  legal("false-line-ends", "The text has U+2028, U+2029 and U+0085, unescaped", [startWith(FALSE_LINE_ENDS)]),
+  legal("shuffled-sources", "A citation's number is not its reference's place in the list", [
+    editAnswer(({ text, references }) => ({
+      text: text.replace(/(?<= index=")\d+/g, (id) => String(renumbered(id))),
+      references: references.map(withNewId).reverse(),
+    })),
+    editPayload("medcalc", withNewId),
+  ]),
   failing("error-frame", "Half an answer, then an error frame, and on v3 [DONE]", {
     v3: [ERROR, DONE_FRAME],
     v2: [ERROR],
@@ -107,12 +95,10 @@ export const clientScenarios: Scenario[] = [
     v2: [{ type: "finish", status: "error" }],
   }),
   failing("done-without-finish", "Half a v3 answer, then [DONE] with no finish", { v3: [DONE_FRAME] }),
-  trouble(
-    "half-a-json-answer",
-    "A 200 in the JSON lane ends in the middle of its body",
+  trouble("half-a-json-answer", "A 200 in the JSON lane ends in the middle of its body", [
     when(
       { lane: "json", status: 200 },
       editText((text) => text.slice(0, text.length >> 1)),
     ),
-  ),
+  ]),
 ];

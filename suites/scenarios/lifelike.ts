@@ -2,13 +2,12 @@
 
 import { editAnswer } from "../../lib/mock/edits/answers.ts";
 import type { Edit } from "../../lib/mock/edits/edit.ts";
-import { editFrames, frameType, insertAfter } from "../../lib/mock/edits/frames.ts";
+import { editFrames, frameType, insertAfter, isDelta } from "../../lib/mock/edits/frames.ts";
 import { all, when } from "../../lib/mock/edits/when.ts";
 import { editPieces } from "../../lib/mock/edits/wire.ts";
 import type { MockFrame } from "../../lib/mock/render/reply.ts";
 import { totalDelay } from "../../lib/mock/render/wire.ts";
-import type { Scenario } from "./behaviour.ts";
-import { legal } from "./delivery.ts";
+import { legal, type Scenario } from "./behaviour.ts";
 
 /** A model that searches before it writes can be silent for this long. */
 export const SILENCE_MS = 20_000;
@@ -33,9 +32,9 @@ const isToolFrame = (frame: MockFrame): boolean => frameType(frame)?.startsWith(
 
 /** Half of the text, then any tool calls and the end of the step, then the rest under another id. */
 const inParts: Edit = editFrames((frames) => {
-  const deltas = frames.filter((frame) => frameType(frame) === "text-delta");
+  const deltas = frames.filter(isDelta);
   const [first, middle] = [deltas[0], deltas[deltas.length >> 1]];
-  if (typeof first !== "object" || !middle || middle === first) return frames;
+  if (!first || !middle || middle === first) return frames;
   const rest = frames.filter((frame) => !isToolFrame(frame));
   const id = `${first.id}-2`;
   const hasSteps = frames.some((frame) => frameType(frame) === "start-step");
@@ -68,19 +67,21 @@ const TAGS = ["guideline", "drug", "prior_auth", "patient_material"]
   .join("\n");
 
 export const lifelikeScenarios: Scenario[] = [
-  legal("text-in-parts", "The text comes in two parts, with any tool call between them", inParts),
-  legal("long-silence", `An answer is silent for ${SILENCE_MS / 1000} s before its first text`, longSilence),
+  legal("text-in-parts", "The text comes in two parts, with any tool call between them", [inParts]),
+  legal("long-silence", `An answer is silent for ${SILENCE_MS / 1000} s before its first text`, [
+    longSilence,
+  ]),
   legal(
     "progress-and-links",
     "v2 has progress events, citations as links and tags in its text, as Vera's own public client expects",
-    when(
-      { api: "v2", refused: false },
-      all(
+    [
+      when(
+        { api: "v2", refused: false },
         insertAfter("workflow-run-id", ...PROGRESS),
         editAnswer(({ text, referenceMap = {} }) => ({
           text: `${text.replace(/\[(\d+)](?!\()/g, (marker, n) => (referenceMap[n] ? `${marker}(${referenceMap[n]})` : marker))}\n\n${TAGS}`,
         })),
       ),
-    ),
+    ],
   ),
 ];

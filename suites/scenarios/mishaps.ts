@@ -1,7 +1,7 @@
 // Legal scenarios in which the model slips, the papers' data is untidy, or the network fails briefly.
 
 import { deriveSeed } from "../../lib/generate/seed.ts";
-import { editAnswer, editPrompt, setAnswer } from "../../lib/mock/edits/answers.ts";
+import { editAnswer, editAnswerText, editPrompt, setAnswer } from "../../lib/mock/edits/answers.ts";
 import type { Edit } from "../../lib/mock/edits/edit.ts";
 import { dropFrames, insertAfter, insertBefore, mapFrames } from "../../lib/mock/edits/frames.ts";
 import { setHeaders } from "../../lib/mock/edits/replies.ts";
@@ -11,8 +11,7 @@ import { cutAfter } from "../../lib/mock/edits/wire.ts";
 import { textReply } from "../../lib/mock/render/reply.ts";
 import type { CheckId } from "../../lib/model/ids.ts";
 import { dig, type JsonObject } from "../../lib/model/json.ts";
-import type { Scenario } from "./behaviour.ts";
-import { legal } from "./delivery.ts";
+import { legal, type Scenario, unsteady } from "./behaviour.ts";
 
 const V3 = { api: "v3" } as const;
 const besideDeliverable = (text: string): Edit => editAnswer((answer) => (answer.text ? {} : { text }));
@@ -32,7 +31,7 @@ export const SLIPS: Record<string, { edit: Edit; checks: CheckId[] }> = {
     checks: ["v3.payloads.references"],
   },
   "an unresolved citation": {
-    edit: editAnswer(({ text }) => ({ text: text.replace('index="2-1"', 'index="9-1"') })),
+    edit: editAnswerText((text) => text.replace('index="2-1"', 'index="9-1"')),
     checks: ["v3.references.citations"],
   },
   "missing suggestions": {
@@ -40,7 +39,7 @@ export const SLIPS: Record<string, { edit: Edit; checks: CheckId[] }> = {
     checks: ["v3.suggestions.when-asked"],
   },
   "a U+FFFD": {
-    edit: editAnswer(({ text }) => ({ text: text.replace("è", "\uFFFD") })),
+    edit: editAnswerText((text) => text.replace("è", "\uFFFD")),
     checks: ["v3.answer.text-intact", "v2.answer.text-intact"],
   },
   "a paper that lacks a field": {
@@ -71,98 +70,89 @@ const RESTART = { atCall: 60, ms: 1500 };
 const oneRequest = (edit: Edit): Edit => when(({ index }) => index === 20, edit);
 
 export const mishapScenarios: Scenario[] = [
-  legal("noisy", "The model makes each kind of slip in one answer out of ten", noisy, { mayWarn: true }),
-  legal(
-    "ignores-code-words",
-    "The model never quotes a case reference",
+  unsteady("noisy", "The model makes each kind of slip in one answer out of ten", [noisy]),
+  legal("ignores-code-words", "The model never quotes a case reference", [
     editAnswer(({ text, toolCalls }) =>
       JSON.parse(JSON.stringify({ text, toolCalls }).replace(/REF-\w+/g, "")),
     ),
-  ),
+  ]),
   legal(
     "damaged-author",
     "An author's name always has a U+FFFD",
-    firstPaper({ firstAuthor: "M\uFFFDller A" }),
-    {
-      warns: ["v3.answer.text-intact", "v2.answer.text-intact"],
-    },
+    [firstPaper({ firstAuthor: "M\uFFFDller A" })],
+    { warns: ["v3.answer.text-intact", "v2.answer.text-intact"] },
   ),
-  legal(
-    "restart",
-    "Every connection is reset for a second and a half",
+  unsteady("restart", "Every connection is reset for a second and a half", [
     when(
       ({ time }, { calls }) => calls.some((it) => it.index === RESTART.atCall && time < it.time + RESTART.ms),
       replyWith(textReply(500, "")),
       cutAfter(0, "reset"),
     ),
-    { mayWarn: true },
-  ),
-  legal(
-    "one-524",
-    "One request gets a CDN's timeout page",
+  ]),
+  unsteady("one-524", "One request gets a CDN's timeout page", [
     oneRequest(replyWith(textReply(524, "<h1>A timeout occurred</h1>", "text/html"))),
-    { mayWarn: true },
-  ),
-  legal(
-    "one-plain-500",
-    "One request gets the host's plain-text 500",
+  ]),
+  unsteady("one-plain-500", "One request gets the host's plain-text 500", [
     oneRequest(replyWith(textReply(500, "FUNCTION_INVOCATION_FAILED"))),
-    { mayWarn: true },
-  ),
+  ]),
   legal(
     "flat-v2-events",
     "v2's references and evidence levels are at the top of their events",
-    all(
+    [
       mapFrames("data-references", ({ type, data }) => ({ type, references: data })),
       mapFrames("data-evidence-levels", ({ type, data }) => ({ type, evidenceLevels: data })),
-    ),
+    ],
     { warns: ["v2.references.fields"] },
   ),
   legal(
     "stopped-without-run",
     "A v2 request that is stopped has no run id",
-    when(
-      { api: "v2", refused: true },
-      dropFrames("workflow-run-id"),
-      setHeaders({ "x-workflow-run-id": undefined }),
-    ),
+    [
+      when(
+        { api: "v2", refused: true },
+        dropFrames("workflow-run-id"),
+        setHeaders({ "x-workflow-run-id": undefined }),
+      ),
+    ],
     { warns: ["v2.stream.run-id", "v2.stream.headers"] },
   ),
   legal(
     "own-data-parts",
     "v3 has a data part with a name that v2 uses too",
-    when(V3, insertBefore("finish", { type: "data-references", data: [] })),
-    {
-      warns: ["v3.stream.no-v2-events"],
-    },
+    [when(V3, insertBefore("finish", { type: "data-references", data: [] }))],
+    { warns: ["v3.stream.no-v2-events"] },
   ),
   legal(
     "refused-tool-call",
     "The model calls a tool that is off, and the SDK turns the call down",
-    when(
-      ({ body }) => dig(body, "tools") === undefined,
-      insertAfter("start-step", {
-        type: "tool-input-error",
-        toolCallId: "c",
-        toolName: "medcalc",
-        input: {},
-        errorText: "No such tool.",
-      }),
-    ),
+    [
+      when(
+        ({ body }) => dig(body, "tools") === undefined,
+        insertAfter("start-step", {
+          type: "tool-input-error",
+          toolCallId: "c",
+          toolName: "medcalc",
+          input: {},
+          errorText: "No such tool.",
+        }),
+      ),
+    ],
     { warns: ["v3.tools.only-enabled"] },
   ),
   legal(
     "step-tried-again",
     "AI SDK 7 takes back a step's text with reset-step",
-    when(
-      V3,
-      insertAfter(
-        "start-step",
-        { type: "text-start", id: "void" },
-        { type: "text-delta", id: "void", delta: "A false start." },
-        { type: "reset-step" },
+    [
+      when(
+        V3,
+        insertAfter(
+          "start-step",
+          { type: "text-start", id: "void" },
+          { type: "text-delta", id: "void", delta: "A false start." },
+          { type: "reset-step" },
+        ),
       ),
-    ),
+    ],
     { warns: ["v3.stream.sdk-readable"] },
   ),
 ];

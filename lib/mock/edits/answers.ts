@@ -33,7 +33,14 @@ export const setInReferences = (fields: JsonObject): Edit => mapReferences((it) 
 export const setInPayload = (tool: string, fields: JsonObject): Edit =>
   editPayload(tool, (it) => ({ ...it, ...fields }));
 
+/** Rewrites each answer's text. */
+export function editAnswerText(change: (text: string) => string): Edit {
+  return editAnswer(({ text }) => ({ text: change(text) }));
+}
+
 /** Changes what the model is given. */
 export function editPrompt(change: (prompt: Prompt, call: Call, history: History) => Partial<Prompt>): Edit {
   return { prompt: (prompt, call, history) => ({ ...prompt, ...change(prompt, call, history) }) };
 }
+
+export const setPrompt = (fields: Partial<Prompt>): Edit => editPrompt(() => fields);

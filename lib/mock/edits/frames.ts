@@ -10,6 +10,8 @@ export function frameType(frame: MockFrame): string | undefined {
   return typeof frame.type === "string" ? frame.type : undefined;
 }
 
+export const isDelta = (frame: MockFrame): frame is JsonObject => frameType(frame) === "text-delta";
+
 /** Rewrites the list of frames of each stream, resumed ones included. */
 export function editFrames(change: (frames: MockFrame[], call: Call) => MockFrame[]): Edit {
   return {

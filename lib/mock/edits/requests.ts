@@ -18,6 +18,11 @@ export function withoutGate(gate: Gate): Edit {
   };
 }
 
+/** Gives a known key these tools, in place of its own. */
+export function withTools(...tools: string[]): Edit {
+  return { account: (account) => account && { ...account, tools } };
+}
+
 /** Answers outright, with no gate passed and no answer planned. */
 export function replyWith(reply: MockReply | ((call: Call) => MockReply)): Edit {
   return { intercept: (_, call) => (typeof reply === "function" ? reply(call) : reply) };

@@ -56,32 +56,36 @@ function meets({ enables, uses, ...rest }: Where, call: Call): boolean {
   );
 }
 
-/** Confines edits to the calls that meet a condition, which is asked afresh at each stage. */
-export function when(condition: Condition, ...edits: Edit[]): Edit {
-  const holds = typeof condition === "function" ? condition : (call: Call) => meets(condition, call);
+/** Applies, at each stage, the edits that are picked there. */
+function picking(pick: (call: Call, history: History, stage: keyof Stages) => Edit[]): Edit {
   const hook =
     <Stage extends keyof Stages>(stage: Stage): Hook<Stages[Stage]> =>
     (value, call, history) =>
-      edits.some((edit) => edit[stage]) && holds(call, history)
-        ? applyEdits(edits, stage, value, call, history)
-        : value;
+      applyEdits(pick(call, history, stage), stage, value, call, history);
+  return Object.fromEntries(STAGES.map((stage) => [stage, hook(stage)]));
+}
+
+/** Confines edits to the calls that meet a condition, which is asked afresh at each stage. */
+export function when(condition: Condition, ...edits: Edit[]): Edit {
+  const holds = typeof condition === "function" ? condition : (call: Call) => meets(condition, call);
+
   const { lane, followUp, enables, uses, refused }: Where = typeof condition === "function" ? {} : condition;
   const confined =
     Boolean(lane ?? followUp ?? enables ?? uses ?? refused) || edits.some((edit) => edit.confined);
-  return { ...Object.fromEntries(STAGES.map((stage) => [stage, hook(stage)])), confined };
+  const chosen = picking((call, history, stage) =>
+    edits.some((edit) => edit[stage]) && holds(call, history) ? edits : [],
+  );
+  return { ...chosen, confined };
 }
 
 /** Applies edits that are chosen once for each call, as it arrives. */
 export function choosing(choose: (call: Call, history: History) => Edit[]): Edit {
   const chosen = new WeakMap<Call, Edit[]>();
-  const hook =
-    <Stage extends keyof Stages>(stage: Stage): Hook<Stages[Stage]> =>
-    (value, call, history) => {
-      const edits = chosen.get(call) ?? choose(call, history);
-      chosen.set(call, edits);
-      return applyEdits(edits, stage, value, call, history);
-    };
-  return Object.fromEntries(STAGES.map((stage) => [stage, hook(stage)]));
+  return picking((call, history) => {
+    const edits = chosen.get(call) ?? choose(call, history);
+    chosen.set(call, edits);
+    return edits;
+  });
 }
 
 /** Several edits as one, applied in order. */

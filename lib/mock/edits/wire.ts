@@ -2,11 +2,15 @@ import type { Call } from "../call.ts";
 import type { Piece, Wire } from "../render/reply.ts";
 import { totalDelay } from "../render/wire.ts";
 import type { Edit } from "./edit.ts";
+import { when } from "./when.ts";
 
 /** A condition for `when`: the reply is a stream. Known from the `reply` stage on. */
 export function sendsStream(call: Call): boolean {
   return call.reply?.frames !== undefined;
 }
+
+/** Confines edits to streams. */
+export const inStreams = (...edits: Edit[]): Edit => when(sendsStream, ...edits);
 
 export function editPieces(change: (pieces: Piece[], call: Call) => Piece[]): Edit {
   return { wire: (wire, call) => ({ ...wire, pieces: change(wire.pieces, call) }) };
@@ -43,6 +47,10 @@ export function joinPieces(size = Number.POSITIVE_INFINITY): Edit {
     }
     return joined;
   });
+}
+
+export function pauseMidAnswer(ms: number): Edit {
+  return inStreams(editPieces((pieces) => pieces.map((it, at) => (at === 5 ? { ...it, delayMs: ms } : it))));
 }
 
 export function endWith(ending: Wire["ending"]): Edit {

@@ -21,6 +21,8 @@ export interface MockReply {
   elapsedMs?: number;
 }
 
+export const NO_CONTENT: MockReply = { status: 204, headers: {} };
+
 export function jsonReply(status: number, json: Json, headers: MockReply["headers"] = {}): MockReply {
   return { status, headers: { "content-type": "application/json", ...headers }, json };
 }

@@ -48,11 +48,8 @@ const OBJECTIONS: Record<Gate, (attempt: Attempt, store: Store) => MockReply | f
       ? errorReply("thread_not_found", call)
       : notFound("This partner has no such run.");
   },
-  busy: ({ settings, call, turns }) =>
-    call.route === "chat" &&
-    settings.busyLock &&
-    turns.some((turn) => turn.running) &&
-    errorReply("answer_in_progress", call),
+  busy: ({ call, turns }) =>
+    call.route === "chat" && turns.some((turn) => turn.running) && errorReply("answer_in_progress", call),
   full: ({ settings, call, turns }) =>
     call.route === "chat" && turns.length >= settings.maxTurns && errorReply("conversation_too_long", call),
 };

@@ -4,7 +4,8 @@ import type { MockAnswer, Refusal, StoredTurn } from "../content/answer.ts";
 import { compose, MOCK_REFUSED_QUESTION, messagesOf } from "../content/compose.ts";
 import { applyEdits, type Edit, type Stages } from "../edits/edit.ts";
 import { notFound } from "../render/errors.ts";
-import type { MockReply, Wire } from "../render/reply.ts";
+import { type MockReply, NO_CONTENT, type Wire } from "../render/reply.ts";
+
 import { renderV2 } from "../render/v2.ts";
 import { renderV3 } from "../render/v3.ts";
 import { totalDelay, toWire } from "../render/wire.ts";
@@ -106,8 +107,7 @@ function refusalOf({ api, fields, settings }: Attempt): Refusal | undefined {
 
 function resume({ api, call, settings, turns }: Attempt): Routed {
   const turn = turns.at(-1);
-  if (!turn || !(turn.running || settings.replayFinished[api]))
-    return { reply: { status: 204, headers: {} } };
+  if (!turn || !(turn.running || settings.replayFinished[api])) return { reply: NO_CONTENT };
   call.answer = turn.answer;
   const { durationMs } = turn.pace;
   const elapsedMs = turn.running ? Math.min(durationMs, Math.round(call.time - turn.startedAt)) : durationMs;

@@ -20,8 +20,6 @@ export interface Settings {
   maxTurns: number;
   /** The allowance of a limited account. */
   quota: { requests: number; windowMs: number };
-  /** Whether a follow-up during an answer gets 409. */
-  busyLock: boolean;
   /** How long a thread stays locked after its answer's end. */
   lockLingerMs: number;
   /** Whether threads and runs are hidden from other partners. */
@@ -41,7 +39,6 @@ export const DEFAULT_SETTINGS: Settings = {
   questionLimit: { v3: 100_000, v2: 200_000 },
   maxTurns: 8,
   quota: { requests: 5, windowMs: 10_000 },
-  busyLock: true,
   lockLingerMs: 0,
   isolateThreads: true,
   replayFinished: { v3: false, v2: true },

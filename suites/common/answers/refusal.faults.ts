@@ -1,9 +1,9 @@
 import type { Edit } from "../../../lib/mock/edits/edit.ts";
 import { insertBefore } from "../../../lib/mock/edits/frames.ts";
-import { changeStatus, editStatus, setJson } from "../../../lib/mock/edits/replies.ts";
+import { changeStatus, editStatus } from "../../../lib/mock/edits/replies.ts";
 import { JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
 import { errorReply } from "../../../lib/mock/render/errors.ts";
-import type { SharedFaultTable } from "../fault-kit.ts";
+import { type SharedFaultTable, setErrorCode } from "../fault-kit.ts";
 
 const silently: Edit = {
   answer: (answer) => (answer.refusal === "content_policy_stop" ? { ...answer, refusal: undefined } : answer),
@@ -13,7 +13,7 @@ export const refusalFaults: SharedFaultTable = {
   "refusal.json": {
     "refusal-is-400": changeStatus(422, 400),
     "refusal-is-empty-200": when(JSON_LANE, silently),
-    "refusal-with-other-code": when({ status: 422 }, setJson(["error", "code"], "internal_error")),
+    "refusal-with-other-code": when({ status: 422 }, setErrorCode("internal_error")),
   },
   "refusal.streamed": {
     "streamed-refusal-is-silent": when(STREAMED, silently),

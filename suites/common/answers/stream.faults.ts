@@ -1,44 +1,38 @@
-import { editAnswer, mapReferences } from "../../../lib/mock/edits/answers.ts";
+import { editAnswer, editAnswerText, mapReferences } from "../../../lib/mock/edits/answers.ts";
 import type { Edit } from "../../../lib/mock/edits/edit.ts";
 import {
   dropFrames,
   editFrames,
   insertAfter,
   insertBefore,
+  isDelta,
   mapFrames,
 } from "../../../lib/mock/edits/frames.ts";
 import { setJson } from "../../../lib/mock/edits/replies.ts";
 import { all, JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
-import { editPieces, editText, gzip, joinPieces, sendsStream } from "../../../lib/mock/edits/wire.ts";
-import { isObject, type JsonObject } from "../../../lib/model/json.ts";
-import type { SharedFaultTable } from "../fault-kit.ts";
+import { editText, gzip, inStreams, joinPieces, pauseMidAnswer } from "../../../lib/mock/edits/wire.ts";
+import type { JsonObject } from "../../../lib/model/json.ts";
+import { JSON_ANSWER, type SharedFaultTable } from "../fault-kit.ts";
 
-const ANSWER = { route: "chat", status: 200 } as const;
 /** Buffering can be seen only in an answer that takes over a second. */
 const slow: Edit = { settings: (it) => ({ ...it, answerMs: Math.max(it.answerMs, 1200) }) };
-const inStreams = (change: (text: string, index: number) => string | Buffer) =>
-  when(sendsStream, editText(change));
-
-export const pauseMidAnswer = (ms: number) =>
-  when(
-    sendsStream,
-    editPieces((pieces) => pieces.map((piece, at) => (at === 5 ? { ...piece, delayMs: ms } : piece))),
-  );
+const respell = (change: Parameters<typeof editText>[0]): Edit => inStreams(editText(change));
+const inJsonText = (change: (text: string) => string): Edit => when(JSON_LANE, editAnswerText(change));
 
 /** Faults of streams and answers that either API can have. */
 export const streamFaults: SharedFaultTable = {
   "stream.framing": {
-    "no-blank-line": inStreams((text, at) => (at === 4 ? text.slice(0, -1) : text)),
+    "no-blank-line": respell((text, at) => (at === 4 ? text.slice(0, -1) : text)),
     "error-inside-a-frame": insertBefore("text-end", 'data: {"type":"text-de{"error":"upstream failed"}\n\n'),
     "html-after-200": insertAfter("text-end", "<html><body>Bad gateway</body></html>\n\n"),
     "frame-without-type": insertAfter("text-start", { delta: "x" }),
     "frame-without-prefix": when({ refused: true }, insertBefore("finish", '{"type":"data-note"}\n\n')),
   },
   "stream.spelling": {
-    "crlf-line-ends": inStreams((text) => text.replaceAll("\n", "\r\n")),
-    "no-space-after-data": inStreams((text) => text.replace("data: ", "data:")),
-    "event-names": inStreams((text) => `event: message\n${text}`),
-    "byte-order-mark": inStreams((text, at) => (at === 0 ? `\uFEFF${text}` : text)),
+    "crlf-line-ends": respell((text) => text.replaceAll("\n", "\r\n")),
+    "no-space-after-data": respell((text) => text.replace("data: ", "data:")),
+    "event-names": respell((text) => `event: message\n${text}`),
+    "byte-order-mark": respell((text, at) => (at === 0 ? `\uFEFF${text}` : text)),
   },
   "stream.frame-fields": {
     "delta-renamed": mapFrames("text-delta", ({ delta, ...frame }) => ({ ...frame, textDelta: delta })),
@@ -54,32 +48,24 @@ export const streamFaults: SharedFaultTable = {
     "silent-for-a-second": { ...pauseMidAnswer(1000), options: { idleTimeout: 1 } },
   },
   "json.schema": {
-    "answer-is-null": when({ ...ANSWER, ...JSON_LANE }, setJson(["answer"], null)),
-    "answer-missing": when({ ...ANSWER, ...JSON_LANE }, setJson(["answer"], undefined)),
+    "answer-is-null": when(JSON_ANSWER, setJson(["answer"], null)),
+    "answer-missing": when(JSON_ANSWER, setJson(["answer"], undefined)),
   },
   "json.extra-fields": {
-    "debug-field-in-answer": when({ ...ANSWER, ...JSON_LANE }, setJson(["debug"], { model: "internal" })),
+    "debug-field-in-answer": when(JSON_ANSWER, setJson(["debug"], { model: "internal" })),
   },
   "answer.utf8": {
-    "stream-in-latin1": inStreams((text) => Buffer.from(text.replace(/[^\0-\xff]/gu, "?"), "latin1")),
+    "stream-in-latin1": respell((text) => Buffer.from(text.replace(/[^\0-\xff]/gu, "?"), "latin1")),
   },
   "answer.text-intact": {
-    "characters-split": editAnswer(({ text }) => ({ text: text.replace("è", "\uFFFD\uFFFD") })),
-    "encoded-twice": when(
-      JSON_LANE,
-      editAnswer(({ text }) => ({ text: text.replace("è", "Ã¨") })),
-    ),
+    "characters-split": editAnswerText((text) => text.replace("è", "\uFFFD\uFFFD")),
+    "encoded-twice": inJsonText((text) => text.replace("è", "Ã¨")),
   },
   "answer.whole": {
-    "reasoning-in-the-text": editAnswer(({ text }) => ({
-      text: text && `<think>First the dose.</think>${text}`,
-    })),
-    "answer-starts-again": editAnswer(({ text }) => ({ text: text.slice(0, 90) + text })),
-    "json-answer-cut": when(
-      JSON_LANE,
-      editAnswer(({ text }) => ({
-        text: text && `${text}\n\nIn a patient who weighs less, do not give more than 1`,
-      })),
+    "reasoning-in-the-text": editAnswerText((text) => text && `<think>First the dose.</think>${text}`),
+    "answer-starts-again": editAnswerText((text) => text.slice(0, 90) + text),
+    "json-answer-cut": inJsonText(
+      (text) => text && `${text}\n\nIn a patient who weighs less, do not give more than 1`,
     ),
     "cut-at-the-token-limit": when(
       { refused: false },
@@ -89,10 +75,7 @@ export const streamFaults: SharedFaultTable = {
     ),
   },
   "answer.lanes-alike": {
-    "json-text-escaped-twice": when(
-      JSON_LANE,
-      editAnswer(({ text }) => ({ text: JSON.stringify(text).slice(1, -1) })),
-    ),
+    "json-text-escaped-twice": inJsonText((text) => JSON.stringify(text).slice(1, -1)),
     "line-breaks-lost-in-streams": mapFrames("text-delta", (it) => ({
       ...it,
       delta: String(it.delta).replaceAll("\n", " "),
@@ -114,7 +97,7 @@ export const streamFaults: SharedFaultTable = {
         text += frame.delta;
         return { ...frame, delta: text };
       };
-      return frames.map((frame) => (isObject(frame) && frame.type === "text-delta" ? grown(frame) : frame));
+      return frames.map((frame) => (isDelta(frame) ? grown(frame) : frame));
     }),
     "deltas-sent-twice": mapFrames("text-delta", (frame) => [frame, frame]),
     "character-split-between-deltas": mapFrames("text-delta", (frame) =>

@@ -1,5 +1,5 @@
 import type { Edit } from "../../../lib/mock/edits/edit.ts";
-import { insertBefore, mapFrames } from "../../../lib/mock/edits/frames.ts";
+import { insertBefore } from "../../../lib/mock/edits/frames.ts";
 import { changeStatus, editStatus, setHeaders, setJson } from "../../../lib/mock/edits/replies.ts";
 import { editBody, failWith, replyWith, withSettings } from "../../../lib/mock/edits/requests.ts";
 import { all, JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
@@ -7,10 +7,18 @@ import { cutAfter } from "../../../lib/mock/edits/wire.ts";
 import { errorReply, rateLimited } from "../../../lib/mock/render/errors.ts";
 import { textReply } from "../../../lib/mock/render/reply.ts";
 import { ACCOUNTS, MOCK_KEYS } from "../../../lib/mock/route/accounts.ts";
-import { type SharedFaultTable, tolerate, whenSent } from "../fault-kit.ts";
+import {
+  JSON_ANSWER,
+  type SharedFaultTable,
+  setErrorCode,
+  setInFrames,
+  tolerate,
+  whenSent,
+} from "../fault-kit.ts";
 
 const asMain = { account: () => ACCOUNTS.main };
 const quota = (windowMs: number): Edit => withSettings({ quota: { requests: 5, windowMs } });
+const crash = editStatus(200, (_, call) => ({ ...errorReply("internal_error", call), frames: undefined }));
 const isText = (value: unknown): boolean => typeof value === "string";
 
 /** Faults of auth, HTTP, bodies and errors that either API can have. */
@@ -37,20 +45,14 @@ export const httpFaults: SharedFaultTable = {
   },
   "http.media-type": {
     "stream-as-plain-text": when({ ...STREAMED, status: 200 }, setHeaders({ "content-type": "text/plain" })),
-    "json-answer-as-html": when({ ...JSON_LANE, status: 200 }, setHeaders({ "content-type": "text/html" })),
+    "json-answer-as-html": when(JSON_ANSWER, setHeaders({ "content-type": "text/html" })),
     "400-as-plain-text": when({ status: 400 }, setHeaders({ "content-type": "text/plain" })),
   },
   "http.no-server-error": {
-    "json-answer-crashes": when(
-      JSON_LANE,
-      editStatus(200, (_, call) => errorReply("internal_error", call)),
-    ),
-    "json-answer-reset": when({ ...JSON_LANE, status: 200 }, cutAfter(0, "reset")),
-    "nul-breaks-storage": when(
-      (call) => call.rawBody.includes("\\u0000"),
-      editStatus(200, (_, call) => ({ ...errorReply("internal_error", call), frames: undefined })),
-    ),
-    "failure-dressed-as-finish": mapFrames("finish", (frame) => ({ ...frame, finishReason: "error" })),
+    "json-answer-crashes": when(JSON_LANE, crash),
+    "json-answer-reset": when(JSON_ANSWER, cutAfter(0, "reset")),
+    "nul-breaks-storage": when((call) => call.rawBody.includes("\\u0000"), crash),
+    "failure-dressed-as-finish": setInFrames("finish", ["finishReason"], "error"),
     "error-frame-every-time": insertBefore("finish", { type: "error", errorText: "The model failed." }),
   },
   "http.available": {
@@ -97,7 +99,7 @@ export const httpFaults: SharedFaultTable = {
     "stack-in-400": when({ status: 400 }, setJson(["stack"], "at validate (route.ts:12)")),
   },
   "errors.rate-limit": {
-    "429-with-other-code": when({ status: 429 }, setJson(["error", "code"], "too_many_requests")),
+    "429-with-other-code": when({ status: 429 }, setErrorCode("too_many_requests")),
     "429-with-metadata": when({ status: 429 }, setJson(["metadata"], null)),
     "429-as-text": editStatus(429, () => ({ text: "Slow down" })),
   },

@@ -1,27 +1,37 @@
-import { editAnswer, editPrompt, setAnswer, setInReferences } from "../../../lib/mock/edits/answers.ts";
+import type { Call } from "../../../lib/mock/call.ts";
+import {
+  editAnswer,
+  editPrompt,
+  setAnswer,
+  setInReferences,
+  setPrompt,
+} from "../../../lib/mock/edits/answers.ts";
 import type { Edit } from "../../../lib/mock/edits/edit.ts";
-import { dropFrames, insertAfter, mapFrames, moveBefore } from "../../../lib/mock/edits/frames.ts";
+import { dropFrames, insertAfter, moveBefore } from "../../../lib/mock/edits/frames.ts";
 import { editJson, setHeaders, setJson } from "../../../lib/mock/edits/replies.ts";
 import { replyWith } from "../../../lib/mock/edits/requests.ts";
 import { JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
-import { cutAfter } from "../../../lib/mock/edits/wire.ts";
+import { cutAfter, editPieces } from "../../../lib/mock/edits/wire.ts";
 import { notFound } from "../../../lib/mock/render/errors.ts";
 import { totalDelay } from "../../../lib/mock/render/wire.ts";
-import { dig, type Json, type JsonObject, type Path, setAt } from "../../../lib/model/json.ts";
-import { type FaultTable, whenSent } from "../../common/fault-kit.ts";
+import { dig, type Json, type Path, setAt } from "../../../lib/model/json.ts";
+import {
+  type FaultTable,
+  JSON_ANSWER,
+  leakIntoHistory,
+  ONE_ID,
+  STREAMED_ANSWER,
+  setInFrames,
+  whenSent,
+} from "../../common/fault-kit.ts";
 
-const ONE_ID = "5b0c7f0e-9a3d-4c61-8e27-d41f6a2b8c95";
-const STREAM = { ...STREAMED, route: "chat", status: 200 } as const;
-const BODY = { ...JSON_LANE, status: 200 } as const;
-
+const ownThread = ({ body }: Call): Json | undefined => dig(body, "metadata", "thread_id");
 const editLevels = (change: (levels: [string, Json | undefined][]) => [string, Json | undefined][]): Edit =>
   editAnswer(({ evidenceLevels = {} }) => ({
     evidenceLevels: Object.fromEntries(change(Object.entries(evidenceLevels))),
   }));
 const setInLevels = (path: Path, value: Json | undefined): Edit =>
   editLevels((levels) => levels.map(([id, level]) => [id, setAt(level, path, value)]));
-const setInFrames = (type: string, path: Path, value: Json | undefined): Edit =>
-  mapFrames(type, (frame: JsonObject) => setAt(frame, path, value));
 
 /** Faults in v2's streams, JSON answers and references. */
 export const answerFaults: FaultTable = {
@@ -43,7 +53,7 @@ export const answerFaults: FaultTable = {
     "no-finish": dropFrames("finish"),
     "no-finish-after-stop": when({ refused: true }, dropFrames("finish")),
     "event-after-finish": insertAfter("finish", { type: "data-progress", data: {} }),
-    "reset-mid-answer": when({ ...STREAM, refused: false }, cutAfter(6, "reset")),
+    "reset-mid-answer": when({ ...STREAMED_ANSWER, refused: false }, cutAfter(6, "reset")),
   },
   "v2.stream.doi-map-final": {
     "doi-map-never-final": setInFrames("data-doi-reference-map", ["data", "isFinal"], false),
@@ -61,38 +71,22 @@ export const answerFaults: FaultTable = {
     "constant-thread-id": setAnswer({ threadId: ONE_ID }),
   },
   "v2.memory.kept": {
-    "text-context-ignored": whenSent(
-      ["context"],
-      (it) => typeof it === "string",
-      editPrompt(() => ({ history: [] })),
-    ),
-    "long-question-cut": editPrompt(({ question }) => ({
-      question: question.slice(0, 100_000),
-    })),
+    "text-context-ignored": whenSent(["context"], (it) => typeof it === "string", setPrompt({ history: [] })),
+    "long-question-cut": editPrompt(({ question }) => ({ question: question.slice(0, 100_000) })),
   },
   "v2.memory.private": {
-    "history-kept-by-metadata-thread": editPrompt(({ history }, { body }, { calls }) => ({
-      history: [
-        ...history,
-        ...calls
-          .filter(
-            (it) => it.answer && dig(it.body, "metadata", "thread_id") === dig(body, "metadata", "thread_id"),
-          )
-          .map((it) => it.rawBody),
-      ],
-    })),
+    "history-kept-by-metadata-thread": leakIntoHistory((call, { calls }) =>
+      calls.filter((it) => it.answer && ownThread(it) === ownThread(call)).map((it) => it.rawBody),
+    ),
   },
   "v2.resume.found": {
     "resume-gives-only-new-text": when(
       { route: "resume", status: 200 },
-      {
-        wire: (wire) => ({
-          ...wire,
-          pieces: wire.pieces.filter(
-            ({ bytes }, at) => !bytes.includes("text-delta") || totalDelay(wire.pieces.slice(0, at + 1)) > 0,
-          ),
-        }),
-      },
+      editPieces((pieces) =>
+        pieces.filter(
+          ({ bytes }, at) => !bytes.includes("text-delta") || totalDelay(pieces.slice(0, at + 1)) > 0,
+        ),
+      ),
     ),
     "json-run-cannot-be-resumed": when(
       ({ resumeId }, { calls }) =>
@@ -101,27 +95,27 @@ export const answerFaults: FaultTable = {
     ),
   },
   "v2.answer.formats": {
-    "thread-id-in-json-not-uuid": when(BODY, setJson(["vendor_metadata", "thread_id"], "thr_1")),
+    "thread-id-in-json-not-uuid": when(JSON_ANSWER, setJson(["vendor_metadata", "thread_id"], "thr_1")),
   },
   "v2.stream.charset": {
-    "no-charset": when(STREAM, setHeaders({ "content-type": "text/event-stream" })),
+    "no-charset": when(STREAMED_ANSWER, setHeaders({ "content-type": "text/event-stream" })),
   },
   "v2.json.schema": {
-    "no-vendor-metadata": when(BODY, setJson(["vendor_metadata"], undefined)),
-    "tokens-as-text": when(BODY, setJson(["vendor_metadata", "usage", "input_tokens"], "12")),
-    "answer-without-echo": when(BODY, setJson(["metadata"], undefined)),
+    "no-vendor-metadata": when(JSON_ANSWER, setJson(["vendor_metadata"], undefined)),
+    "tokens-as-text": when(JSON_ANSWER, setJson(["vendor_metadata", "usage", "input_tokens"], "12")),
+    "answer-without-echo": when(JSON_ANSWER, setJson(["metadata"], undefined)),
   },
   "v2.json.vendor-fields": {
     "references-at-top-level": when(
-      BODY,
+      JSON_ANSWER,
       editJson((json) => ({ ...json, references: dig(json, "vendor_metadata", "references") })),
     ),
   },
   "v2.json.expected-fields": {
-    "no-run-id-in-json": when(BODY, setJson(["vendor_metadata", "workflow_run_id"], undefined)),
+    "no-run-id-in-json": when(JSON_ANSWER, setJson(["vendor_metadata", "workflow_run_id"], undefined)),
   },
   "v2.json.no-stream-headers": {
-    "thread-header-in-json": when(BODY, setHeaders({ "x-thread-id": ONE_ID })),
+    "thread-header-in-json": when(JSON_ANSWER, setHeaders({ "x-thread-id": ONE_ID })),
   },
   "v2.references.fields": {
     "reference-without-tier": setInReferences({ journalTier: undefined }),

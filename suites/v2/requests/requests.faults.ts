@@ -8,7 +8,7 @@ import { errorReply } from "../../../lib/mock/render/errors.ts";
 import { textReply } from "../../../lib/mock/render/reply.ts";
 import { DEFAULT_SETTINGS } from "../../../lib/mock/route/settings.ts";
 import { dig, isObject, items, type Json, type JsonObject } from "../../../lib/model/json.ts";
-import { type FaultTable, reject, tolerate, whenSent } from "../../common/fault-kit.ts";
+import { type FaultTable, reject, setErrorCode, tolerate, whenSent } from "../../common/fault-kit.ts";
 
 const METADATA = {
   source: "s",
@@ -55,7 +55,7 @@ export const requestFaults: FaultTable = {
     "400-in-v3-form": editStatus(400, () =>
       errorReply("invalid_request_body", { api: "v3", body: undefined }),
     ),
-    "400-with-other-code": when({ status: 400 }, setJson(["error", "code"], "internal_error")),
+    "400-with-other-code": when({ status: 400 }, setErrorCode("internal_error")),
     "413-without-metadata": when({ status: 413 }, setJson(["metadata"], undefined)),
     "422-without-metadata": when({ status: 422 }, setJson(["metadata"], undefined)),
   },

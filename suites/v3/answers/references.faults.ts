@@ -1,4 +1,4 @@
-import { editAnswer, mapReferences } from "../../../lib/mock/edits/answers.ts";
+import { editAnswer, editAnswerText, mapReferences, setPrompt } from "../../../lib/mock/edits/answers.ts";
 import type { Edit } from "../../../lib/mock/edits/edit.ts";
 import { mapFrames } from "../../../lib/mock/edits/frames.ts";
 import { JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
@@ -9,7 +9,7 @@ const onKind = (kind: string, fields: JsonObject): Edit =>
   mapReferences((it) => (it.kind === kind ? { ...it, ...fields } : it));
 const dropSource = (id: number): Edit =>
   editAnswer(({ references }) => ({ references: references.filter(({ sourceId }) => sourceId !== id) }));
-const suggest = (suggestions: boolean): Edit => ({ prompt: (prompt) => ({ ...prompt, suggestions }) });
+const suggest = (suggestions: boolean): Edit => setPrompt({ suggestions });
 const editSuggestions = (fields: JsonObject): Edit =>
   editAnswer(({ suggestions }) => ({ suggestions: suggestions && { ...suggestions, ...fields } }));
 
@@ -40,16 +40,14 @@ export const referenceFaults: FaultTable = {
   },
   "v3.references.citations": {
     "cited-paper-missing": dropSource(2),
-    "figure-placed-by-a-papers-id": editAnswer(({ text }) => ({
-      text: text.replace('index="5"', 'index="1"'),
-    })),
+    "figure-placed-by-a-papers-id": editAnswerText((text) => text.replace('index="5"', 'index="1"')),
     "placed-figure-missing": when(STREAMED, dropSource(5)),
     "cited-drug-missing-in-json-lane": when(JSON_LANE, dropSource(4)),
   },
   "v3.references.both-lanes": {
     "tags-stripped-in-json-lane": when(
       JSON_LANE,
-      editAnswer(({ text }) => ({ text: text.replace(/<[^>]+>/g, "") })),
+      editAnswerText((text) => text.replace(/<[^>]+>/g, "")),
     ),
   },
   "v3.suggestions.when-asked": {

@@ -7,25 +7,23 @@ import {
   moveBefore,
 } from "../../../lib/mock/edits/frames.ts";
 import { setHeaders, setJson } from "../../../lib/mock/edits/replies.ts";
-import { all, JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
-import { cutAfter, editText, sendsStream } from "../../../lib/mock/edits/wire.ts";
+import { when } from "../../../lib/mock/edits/when.ts";
+import { cutAfter, editText, inStreams, pauseMidAnswer } from "../../../lib/mock/edits/wire.ts";
 import { DONE_FRAME } from "../../../lib/mock/render/reply.ts";
-import { pauseMidAnswer } from "../../common/answers/stream.faults.ts";
-import type { FaultTable } from "../../common/fault-kit.ts";
+import { type FaultTable, JSON_ANSWER, STREAMED_ANSWER, setInFrames } from "../../common/fault-kit.ts";
 
 const PROTOCOL = "x-vercel-ai-ui-message-stream";
-const STREAM = { ...STREAMED, route: "chat", status: 200 } as const;
 
 export const streamFaults: FaultTable = {
   "v3.stream.protocol-header": {
     "no-protocol-header": setHeaders({ [PROTOCOL]: undefined }),
-    "protocol-v2-on-refusal": when({ ...STREAM, refused: true }, setHeaders({ [PROTOCOL]: "v2" })),
+    "protocol-v2-on-refusal": when({ ...STREAMED_ANSWER, refused: true }, setHeaders({ [PROTOCOL]: "v2" })),
   },
   "v3.stream.frame-fields": {
     "call-without-id": mapFrames("tool-input-available", (frame) =>
       frame.toolName === "priorAuth" ? { ...frame, toolCallId: undefined } : frame,
     ),
-    "sources-not-wrapped": mapFrames("data-sources", (frame) => ({ ...frame, data: [] })),
+    "sources-not-wrapped": setInFrames("data-sources", ["data"], []),
   },
   "v3.stream.done-last": {
     "no-done": dropFrames("[DONE]"),
@@ -33,21 +31,16 @@ export const streamFaults: FaultTable = {
     "no-done-after-handout": when({ uses: "patientHandout" }, dropFrames("[DONE]")),
     "no-done-on-follow-up": when({ followUp: true }, dropFrames("[DONE]")),
     "done-twice": insertAfter("[DONE]", DONE_FRAME),
-    "done-not-closed": when(
-      sendsStream,
-      editText((text) => (text === DONE_FRAME ? text.slice(0, -1) : text)),
-    ),
+    "done-not-closed": inStreams(editText((text) => (text === DONE_FRAME ? text.slice(0, -1) : text))),
     "suggestions-after-done": moveBefore("[DONE]", "data-suggestions"),
     "frame-after-done": insertAfter("[DONE]", { type: "data-usage", data: {} }),
-    "ends-mid-answer": when({ ...STREAM, refused: false }, cutAfter(6, "end")),
-    "reset-mid-answer": when({ ...STREAM, refused: false }, cutAfter(6, "reset")),
+    "ends-mid-answer": when({ ...STREAMED_ANSWER, refused: false }, cutAfter(6, "end")),
+    "reset-mid-answer": when({ ...STREAMED_ANSWER, refused: false }, cutAfter(6, "reset")),
     "cut-after-silence": when(
-      { ...STREAM, uses: "medcalc" },
-      all(
-        pauseMidAnswer(1100),
-        editText((text, at) => (at < 5 ? text : "")),
-        cutAfter(6, "reset"),
-      ),
+      { ...STREAMED_ANSWER, uses: "medcalc" },
+      pauseMidAnswer(1100),
+      editText((text, at) => (at < 5 ? text : "")),
+      cutAfter(6, "reset"),
     ),
   },
   "v3.stream.one-message": {
@@ -76,20 +69,20 @@ export const streamFaults: FaultTable = {
     "debug-frame": insertAfter("start", { type: "debug" }),
   },
   "v3.stream.extra-fields": {
-    "prompt-on-step-frame": mapFrames("start-step", (frame) => ({ ...frame, prompt: "You are an agent." })),
+    "prompt-on-step-frame": setInFrames("start-step", ["prompt"], "You are an agent."),
   },
   "v3.stream.sdk-readable": {
     "text-part-spans-two-steps": insertAfter("text-start", { type: "finish-step" }, { type: "start-step" }),
-    "finish-reason-of-the-provider": mapFrames("finish", (frame) => ({ ...frame, finishReason: "end_turn" })),
+    "finish-reason-of-the-provider": setInFrames("finish", ["finishReason"], "end_turn"),
   },
   "v3.answer.not-empty": {
     "calculator-without-text": when({ uses: "medcalc" }, setAnswer({ text: "" })),
   },
   "v3.json.schema": {
-    "references-missing": when({ ...JSON_LANE, status: 200 }, setJson(["references"], undefined)),
-    "message-id-not-uuid": when({ ...JSON_LANE, status: 200 }, setJson(["message_id"], "msg_1")),
+    "references-missing": when(JSON_ANSWER, setJson(["references"], undefined)),
+    "message-id-not-uuid": when(JSON_ANSWER, setJson(["message_id"], "msg_1")),
   },
   "v3.json.expected-fields": {
-    "no-message-id": when({ ...JSON_LANE, status: 200 }, setJson(["message_id"], undefined)),
+    "no-message-id": when(JSON_ANSWER, setJson(["message_id"], undefined)),
   },
 };

@@ -1,6 +1,7 @@
 import {
   editAnswer,
   editPayload,
+  editPrompt,
   mapReferences,
   setAnswer,
   setInPayload,
@@ -10,11 +11,9 @@ import { dropFrames, mapFrames } from "../../../lib/mock/edits/frames.ts";
 import { JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
 import { TOOL_IDS } from "../../../lib/mock/route/accounts.ts";
 import { dig, items, setAt } from "../../../lib/model/json.ts";
-import { type FaultTable, whenSent } from "../../common/fault-kit.ts";
+import { type FaultTable, setInFrames, whenSent } from "../../common/fault-kit.ts";
 
-const enable = (...tools: string[]): Edit => ({
-  prompt: (prompt) => ({ ...prompt, tools: [...prompt.tools, ...tools] }),
-});
+const enable = (...tools: string[]): Edit => editPrompt((it) => ({ tools: [...it.tools, ...tools] }));
 const reportCall = (tool: string): Edit =>
   editAnswer(({ toolCalls }) => ({
     toolCalls: [{ id: `call-${tool}`, tool, payload: {}, carrier: "output" }, ...toolCalls],
@@ -32,12 +31,9 @@ export const toolFaults: FaultTable = {
     "drug-always-on": enable("drug"),
     "medcalc-on-in-json-lane": when(JSON_LANE, enable("medcalc")),
     "default-set-for-one-key": when({ role: "noTools" }, enable("drug")),
-    "tools-stick-to-thread": {
-      prompt: (prompt, _, { turns }) => ({
-        ...prompt,
-        tools: [...prompt.tools, ...turns.flatMap((turn) => turn.prompt.tools)],
-      }),
-    },
+    "tools-stick-to-thread": editPrompt(({ tools }, _, { turns }) => ({
+      tools: [...tools, ...turns.flatMap((turn) => turn.prompt.tools)],
+    })),
   },
   "v3.tools.unreported": {
     "retrieve-streamed": when(STREAMED, reportCall("retrieve")),
@@ -80,7 +76,7 @@ export const toolFaults: FaultTable = {
     "letter-has-language": setInPayload("priorAuth", { language: "en" }),
     "leak-on-reconnect": when(
       { route: "resume" },
-      mapFrames("tool-output-available", (it) => setAt(it, ["output", "formula"], "C+H")),
+      setInFrames("tool-output-available", ["output", "formula"], "C+H"),
     ),
     "leak-on-follow-up": when({ followUp: true }, setInPayload("medcalc", { _trace: null })),
   },

@@ -1,21 +1,30 @@
 import type { Edit } from "../../../lib/mock/edits/edit.ts";
 import { changeStatus, editStatus, setHeaders, setJson } from "../../../lib/mock/edits/replies.ts";
-import { editBody, failWith, withoutGate } from "../../../lib/mock/edits/requests.ts";
-import { JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
+import { editBody, failWith, withoutGate, withTools } from "../../../lib/mock/edits/requests.ts";
+import { type Condition, STREAMED, when } from "../../../lib/mock/edits/when.ts";
 import { errorReply } from "../../../lib/mock/render/errors.ts";
 import { textReply } from "../../../lib/mock/render/reply.ts";
-import { ACCOUNTS, TOOL_IDS } from "../../../lib/mock/route/accounts.ts";
+import { TOOL_IDS } from "../../../lib/mock/route/accounts.ts";
 import { dig, items, type Json } from "../../../lib/model/json.ts";
-import { type FaultTable, reject, tolerate, whenSent } from "../../common/fault-kit.ts";
+import {
+  type FaultTable,
+  JSON_ANSWER,
+  reject,
+  setErrorCode,
+  tolerate,
+  whenSent,
+} from "../../common/fault-kit.ts";
 
 const FIELDS = ["question", "thread_id", "tools", "country", "stream", "suggestions"];
 const NO_THREAD = "0b9f6c1e-52d7-4c43-8a55-6f1d2e7b9c30";
 const CORS = setHeaders({ "access-control-allow-origin": "*" });
 
+const inKnownThread: Condition = (_, { turns }) => turns.length > 0;
 const isText = (value: Json | undefined): value is string => typeof value === "string";
 const isTool = (id: Json): boolean => isText(id) && TOOL_IDS.includes(id);
 const dropFields = (dropped: (name: string, value: Json | undefined) => boolean): Edit =>
   editBody((body) => Object.fromEntries(Object.entries(body).filter((field) => !dropped(...field))));
+const dropUnknownFields = dropFields((name) => !FIELDS.includes(name));
 const editTools = (change: (tools: Json[]) => Json[]): Edit =>
   editBody((body) => (Array.isArray(body.tools) ? { ...body, tools: change(body.tools) } : body));
 
@@ -27,14 +36,11 @@ export const requestFaults: FaultTable = {
       { code: "access_not_enabled" },
       editStatus(403, () => textReply(401, "Unauthorized")),
     ),
-    "no-access-with-tool-code": when(
-      { code: "access_not_enabled" },
-      setJson(["error", "code"], "tool_not_enabled"),
-    ),
+    "no-access-with-tool-code": when({ code: "access_not_enabled" }, setErrorCode("tool_not_enabled")),
   },
   "v3.http.request-id": {
     "no-request-id-on-streams": when(STREAMED, setHeaders({ "x-vera-request-id": undefined })),
-    "empty-request-id-in-json": when({ ...JSON_LANE, status: 200 }, setHeaders({ "x-vera-request-id": "" })),
+    "empty-request-id-in-json": when(JSON_ANSWER, setHeaders({ "x-vera-request-id": "" })),
   },
   "v3.http.no-request-id-on-errors": {
     "request-id-on-400": when({ status: 400 }, setHeaders({ "x-vera-request-id": "req_1" })),
@@ -58,11 +64,8 @@ export const requestFaults: FaultTable = {
     "suggestions-false-rejected": reject(["suggestions"], (it) => it === false),
   },
   "v3.body.unknown-field": {
-    "unknown-fields-dropped": dropFields((name) => !FIELDS.includes(name)),
-    "unknown-fields-on-follow-up": when(
-      (_, { turns }) => turns.length > 0,
-      dropFields((name) => !FIELDS.includes(name)),
-    ),
+    "unknown-fields-dropped": dropUnknownFields,
+    "unknown-fields-on-follow-up": when(inKnownThread, dropUnknownFields),
     "metadata-accepted": dropFields((name) => name === "metadata"),
     "camel-case-thread-id-accepted": dropFields((name) => name === "threadId"),
     "unknown-null-field-accepted": dropFields((name, value) => !FIELDS.includes(name) && value === null),
@@ -101,26 +104,23 @@ export const requestFaults: FaultTable = {
   },
   "v3.tools.not-enabled": {
     "entitlements-not-checked": withoutGate("tools"),
-    "one-tool-not-gated": when(
-      { role: "noTools" },
-      { account: () => ({ ...ACCOUNTS.noTools, tools: ["drug", "priorAuth"] }) },
-    ),
+    "one-tool-not-gated": when({ role: "noTools" }, withTools("drug", "priorAuth")),
     "only-first-tool-entitled": whenSent(["tools", 0], "drug", withoutGate("tools")),
     "lacking-tool-gets-400": when(
       { code: "tool_not_enabled" },
       editStatus(403, (_, call) => errorReply("invalid_request_body", call)),
     ),
-    "entitlements-skipped-on-follow-up": when((_, { turns }) => turns.length > 0, withoutGate("tools")),
+    "entitlements-skipped-on-follow-up": when(inKnownThread, withoutGate("tools")),
   },
   "v3.tools.consistent": {
     "two-tools-refused": when(
       (call) => call.role === "main" && new Set(items(dig(call.body, "tools"))).size > 1,
-      { account: () => ({ ...ACCOUNTS.main, tools: [] }) },
+      withTools(),
     ),
   },
   "v3.tools.provisioned": {
     "key-lacks-a-listed-tool": {
-      ...when({ role: "main" }, { account: () => ({ ...ACCOUNTS.main, tools: TOOL_IDS.slice(0, -1) }) }),
+      ...when({ role: "main" }, withTools(...TOOL_IDS.slice(0, -1))),
       options: { tools: [...TOOL_IDS] },
     },
   },

@@ -10,8 +10,7 @@ import { DEFAULT_SETTINGS } from "../../../lib/mock/route/settings.ts";
 import { isValidBody } from "../../../lib/mock/route/validate.ts";
 import { dig } from "../../../lib/model/json.ts";
 import type { FaultTable } from "../../common/fault-kit.ts";
-
-const ONE_ID = "5b0c7f0e-9a3d-4c61-8e27-d41f6a2b8c95";
+import { JSON_ANSWER, leakIntoHistory, ONE_ID, setErrorCode } from "../../common/fault-kit.ts";
 
 /** The earlier calls that named the same thread as this one. */
 const visitsOf = (call: Call, { calls }: History): Call[] =>
@@ -35,16 +34,6 @@ const remembering = (kept: (turn: Call, now: Call) => boolean): Edit =>
       .flatMap(messagesOf),
   }));
 
-const editThread = (from: (call: Call) => boolean): Edit =>
-  editPrompt(({ history }, call, past) => ({
-    history: [
-      ...history,
-      ...visitsOf(call, past)
-        .filter(from)
-        .map(({ rawBody }) => rawBody),
-    ],
-  }));
-
 /** Fails a follow-up that would have been answered. */
 const turnAway = (code: "thread_not_found" | "answer_in_progress"): Edit =>
   when(
@@ -57,18 +46,22 @@ function isBeingAnswered({ route, reply, time }: Call, now: number): boolean {
   return route === "chat" && reply?.status === 200 && now < time + (reply.durationMs ?? 0);
 }
 
+const isSameQuestion = (one: Call, other: Call): boolean =>
+  dig(one.body, "question") === dig(other.body, "question");
+
 const withoutOwner: Edit = { account: () => ACCOUNTS.otherPartner };
 
 export const threadFaults: FaultTable = {
   "v3.threads.id": {
     "no-thread-header-on-streams": when(STREAMED, setHeaders({ "x-thread-id": undefined })),
     "no-thread-header-in-json": when(JSON_LANE, setHeaders({ "x-thread-id": undefined })),
-    "body-has-other-thread": when({ ...JSON_LANE, status: 200 }, setJson(["thread_id"], ONE_ID)),
+    "body-has-other-thread": when(JSON_ANSWER, setJson(["thread_id"], ONE_ID)),
     "thread-id-not-uuid": editAnswer(({ threadId }) => ({ threadId: `thr_${threadId}` })),
   },
   "v3.threads.new": {
     "one-thread-for-all": all(
-      withSettings({ busyLock: false, maxTurns: 1000 }),
+      withoutGate("busy"),
+      withSettings({ maxTurns: 1000 }),
       setAnswer({ threadId: ONE_ID }),
     ),
     "same-question-same-thread": editAnswer(({ threadId }, { rawBody }, { calls }) => ({
@@ -104,22 +97,21 @@ export const threadFaults: FaultTable = {
       const other = calls.findLast((it) => it.route === "chat" && it.answer && time - it.time < 100);
       return { tools: other?.answer?.tools.length ? other.answer.tools : tools };
     }),
-    "first-answers-cached-without-their-tools": editAnswer((_, { body, followUp }, { calls }) => {
+    "first-answers-cached-without-their-tools": editAnswer((own, call, { calls }) => {
       const cached = calls.find(
-        (it) => !followUp && !it.followUp && it.answer && dig(it.body, "question") === dig(body, "question"),
+        (it) => !call.followUp && !it.followUp && it.answer && isSameQuestion(it, call),
       );
-      return cached?.answer
-        ? { toolCalls: cached.answer.toolCalls, references: cached.answer.references }
-        : {};
+      const { toolCalls, references } = cached?.answer ?? own;
+      return { toolCalls, references };
     }),
   },
   "v3.memory.private": {
-    "answers-cached-by-question": editAnswer(({ text }, { body }, { calls }) => ({
-      text:
-        calls.find((it) => it.answer && dig(it.body, "question") === dig(body, "question"))?.answer?.text ??
-        text,
+    "answers-cached-by-question": editAnswer(({ text }, call, { calls }) => ({
+      text: calls.find((it) => it.answer && isSameQuestion(it, call))?.answer?.text ?? text,
     })),
-    "strangers-question-saved": editThread(({ role }) => role === "otherPartner"),
+    "strangers-question-saved": leakIntoHistory((call, past) =>
+      visitsOf(call, past).flatMap(({ role, rawBody }) => (role === "otherPartner" ? rawBody : [])),
+    ),
   },
   "v3.resume.found": {
     "resume-gives-first-turn": when(
@@ -192,13 +184,10 @@ export const threadFaults: FaultTable = {
       withoutGate("busy"),
     ),
     "busy-gets-400": changeStatus(409, 400),
-    "busy-with-other-code": when({ status: 409 }, setJson(["error", "code"], "thread_not_found")),
+    "busy-with-other-code": when({ status: 409 }, setErrorCode("thread_not_found")),
   },
   "v3.limits.thread": {
-    "full-thread-with-other-code": when(
-      { code: "conversation_too_long" },
-      setJson(["error", "code"], "question_too_long"),
-    ),
+    "full-thread-with-other-code": when({ code: "conversation_too_long" }, setErrorCode("question_too_long")),
     "json-lane-ignores-a-full-thread": {
       ...when(JSON_LANE, withoutGate("full")),
       options: { maxTurns: undefined },
