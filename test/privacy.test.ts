@@ -125,7 +125,10 @@ const traffic = fc.array(fc.tuple(fc.nat(7), fc.array(planting, { minLength: 1, 
   maxLength: 60,
 });
 const exchangesOf = (drawn) => drawn.map(([base, plantings]) => planted(bases[base], plantings));
-const around = (text, marks) => text.match(new RegExp(`.{0,120}(${marks.source}).{0,40}`, "i"))?.[0];
+function around(text, marks) {
+  const at = text.search(new RegExp(marks, "i"));
+  return at < 0 ? undefined : text.slice(Math.max(0, at - 120), at + 60);
+}
 
 test("no marker reaches any output of judge", (context) =>
   fc.assert(

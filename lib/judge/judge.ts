@@ -70,12 +70,13 @@ export function judge(checks: Check[], recording: Recording, strict: boolean): J
       return units.reduce((sum, { times = 1 }) => sum + times, 0);
     };
     const [seen, breaches] = [count(judged), count(judged.filter((it) => it.breaches.length > 0))];
-    const subjects = judged.map(({ subject, breaches }) => ({
-      ...spotOf(subject),
-      case: subject.exchange.intent.label,
-      details: breaches.map(detailOf),
-      partial: isCutShort(subject.exchange),
-    }));
+    const subjects = judged.map(({ subject, breaches }) =>
+      Object.assign(spotOf(subject), {
+        case: subject.exchange.intent.label,
+        details: breaches.map(detailOf),
+        partial: isCutShort(subject.exchange),
+      }),
+    );
     const total = counted(seen, slip ? "answer" : check.noun);
     const untried = seen > 0 ? untriedCases(check, judged, recording, evidenceOf(check)) : undefined;
     const result = { ...blank, seen, subjects, untried };
@@ -126,7 +127,7 @@ export function ownersOf(
   observed: Map<Check, Observation[]>,
 ): Map<Exchange, string> {
   const owners = new Map<Exchange, string>();
-  for (const [other, observations] of observed) {
+  for (const [other, observations] of yieldsTo.length > 0 ? observed : []) {
     if (other.api !== api || !matches(other.id, yieldsTo) || other.level !== "MUST") continue;
     for (const { subject, breaches } of observations) {
       // Only error responses are yielded. Two breaches inside one answer can have different causes.

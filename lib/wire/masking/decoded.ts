@@ -62,6 +62,8 @@ function writtenBack(text: string, escapes: RegExp, decoded: string, masked: str
 }
 
 function throughDeltas(text: string, mask: Mask): string {
+  // Nearly every text has none, and `matchAll` copies its pattern at each call.
+  if (text.search(DELTA) < 0) return text;
   const joined = Array.from(text.matchAll(DELTA), ([, , piece]) => piece).join("");
   const masked = joined && mask(joined);
   if (masked === joined) return text;

@@ -25,8 +25,17 @@ export function pairsOf(first: Oddity[], second: Oddity[], base: JsonObject, pro
       if (profile !== "full" && !isInTurn(a, b)) return [];
       const { fields: _, spoil = String, purpose = "valid", ...intent } = { ...other, ...one };
       const body = { ...base, stream: (a + b) % 2 === 1, ...other.fields, ...one.fields };
+      const label = `${one.label}, with ${other.label}`;
+      // A large body is slow to write, so that waits until it is sent.
       return [
-        { ...intent, purpose, label: `${one.label}, with ${other.label}`, text: spoil(JSON.stringify(body)) },
+        {
+          ...intent,
+          purpose,
+          label,
+          get text() {
+            return spoil(JSON.stringify(body));
+          },
+        },
       ];
     }),
   );
