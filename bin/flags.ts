@@ -22,6 +22,7 @@ export function withFlags(command: Command, name = command.name() as CommandName
       `--${row.key}${row.value ? ` <${row.value}>` : ""}`,
       row.helpFor?.[name] ?? row.help,
     );
+    option.attributeName = () => row.name;
     if (row.value) option.argParser((typed, earlier?: unknown) => parse(row, typed, earlier as string[]));
     command.addOption(option);
   }

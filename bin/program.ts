@@ -120,9 +120,9 @@ function logLine(line: string): void {
   if (!stream.writableNeedDrain) stream.write(`${line}\n`);
 }
 
-async function serve({ overlay, ...options }: StartMockOptions & Pick<Flags, "overlay">): Promise<void> {
+async function serve(options: StartMockOptions): Promise<void> {
   const { startMock } = await import("../commands/mock.ts");
-  const mock = await startMock({ port: MOCK_PORT, ...options, overlays: overlay, log: logLine });
+  const mock = await startMock({ port: MOCK_PORT, ...options, log: logLine });
   const stopped = new Promise((resolve) => process.on("SIGINT", resolve).on("SIGTERM", resolve));
   const keys = Object.entries(mock.keys).map(([role, key]) => `${KEY_VARIABLES[role as KeyRole]}=${key}`);
   const variables = [

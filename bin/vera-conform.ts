@@ -3,9 +3,8 @@ import { setFlagsFromString } from "node:v8";
 import { CommanderError } from "commander";
 import { FlawedRun } from "../commands/job/finish.ts";
 import { OPTIONS } from "../commands/job/option-table.ts";
-import { suggestion } from "../lib/contract/explain/meant.ts";
 import { EXIT_STATUS } from "../lib/judge/verdict.ts";
-import { messageOf, SetupError, UnknownName } from "../lib/model/setup-error.ts";
+import { messageOf, SetupError } from "../lib/model/setup-error.ts";
 import { printable } from "../lib/model/text.ts";
 import { renderTerminal } from "../lib/report/terminal.ts";
 import { environmentSecrets } from "../lib/wire/masking/secrets.ts";
@@ -31,8 +30,7 @@ function refuseSwallowedFlags(): void {
 
 function describeError(error: unknown): string {
   if (error instanceof FlawedRun) return error.message;
-  const meant = error instanceof UnknownName ? suggestion(error.typed, error.known) : "";
-  if (error instanceof SetupError) return error.message + meant + whereConfigured(error);
+  if (error instanceof SetupError) return error.message + whereConfigured(error);
   if (!(error instanceof CommanderError))
     return `This is a bug in the suite; please report it: ${messageOf(error)}`;
   if (error.code === "commander.excessArguments")

@@ -6,7 +6,7 @@ import { ACCOUNTS, TOOL_IDS } from "../lib/mock/route/accounts.ts";
 import { DEFAULT_SETTINGS } from "../lib/mock/route/settings.ts";
 import { type Mock, serveEndpoint } from "../lib/mock/server.ts";
 import type { Scope } from "../lib/model/recording.ts";
-import { SetupError, UnknownName, usingOptions } from "../lib/model/setup-error.ts";
+import { SetupError, usingOptions } from "../lib/model/setup-error.ts";
 import { counted, duration, printable } from "../lib/model/text.ts";
 import { realClock } from "../lib/system/clock.ts";
 import { type DoubleSetup, mistakesOf, type ReceivedRequest } from "../suites/double/double.ts";
@@ -53,20 +53,18 @@ export interface RunningMock extends Omit<Mock, "calls"> {
   reset(): void;
 }
 
-const NAMES = [
-  ...OPTIONS.filter(({ commands }) => commands.includes("mock")).map(
-    ({ name, libraryName }) => libraryName ?? name,
-  ),
-  "log",
-];
+const NAMES = [...OPTIONS.flatMap(({ commands, name }) => (commands.includes("mock") ? name : [])), "log"];
 
 const scenariosOf = ({ scenario = [] }: StartMockOptions): string[] => [scenario].flat();
 
 function faultsOf({ fault }: StartMockOptions): Behaviour[] {
   const found = FAULTS.filter(({ name }) => name === fault);
   if (fault === undefined || found.length > 0) return found;
-  const known = FAULTS.map(({ name }) => name);
-  throw new UnknownName(`There is no fault named "${fault}". "list faults" shows them.`, fault, known).about(
+  const meant = suggestion(
+    fault,
+    FAULTS.map(({ name }) => name),
+  );
+  throw new SetupError(`There is no fault named "${fault}". "list faults" shows them.${meant}`).about(
     "fault",
   );
 }

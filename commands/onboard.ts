@@ -3,7 +3,7 @@ import type { Checklist } from "../lib/model/checklist.ts";
 import type { Recording, Scope } from "../lib/model/recording.ts";
 import { isClientCheck, type Report } from "../lib/model/report.ts";
 import { SetupError, TargetError } from "../lib/model/setup-error.ts";
-import { readReport } from "../lib/recording/read-report.ts";
+import { readReport } from "../lib/recording/stored.ts";
 import { renderChecklistMarkdown } from "../lib/report/checklist.ts";
 import type { Outputs } from "../lib/report/files.ts";
 import { renderChecklistHtml } from "../lib/report/pages/checklist.ts";

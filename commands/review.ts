@@ -2,7 +2,7 @@
 
 import { type Checklist, checklistStatus, daysBetween, type Item } from "../lib/model/checklist.ts";
 import { counted, day, printable } from "../lib/model/text.ts";
-import { readChecklist } from "../lib/recording/read-checklist.ts";
+import { readChecklist } from "../lib/recording/stored.ts";
 
 const OWN_WORD =
   "These files are each partner's own word. Anyone can edit one, and review cannot tell whether they have.";

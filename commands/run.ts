@@ -28,7 +28,7 @@ const loadMock = () => import("./mock.ts");
 export async function prepareRun(asked: RunOptions): Promise<PreparedRun> {
   const given = withConfig(asked);
   const followed = given.mock
-    ? await usingOptions(["spec", "overlay"], () => loadContract(given))
+    ? await usingOptions(["spec", "overlays"], () => loadContract(given))
     : undefined;
   const options = resolveOptions(given, followed ? (await loadMock()).knownOfMock(given, followed) : {});
   const target = targetOf(options);

@@ -6,7 +6,7 @@ import { replyWith } from "../lib/mock/edits/requests.ts";
 import { when } from "../lib/mock/edits/when.ts";
 import { textReply } from "../lib/mock/render/reply.ts";
 import { ACCOUNTS, MOCK_KEYS } from "../lib/mock/route/accounts.ts";
-import { readChecklist } from "../lib/recording/read-checklist.ts";
+import { readChecklist } from "../lib/recording/stored.ts";
 import { packageVersion } from "../lib/system/package.ts";
 import { FAULTS } from "../suites/faults.ts";
 import { SCENARIOS } from "../suites/scenarios/index.ts";

@@ -1,6 +1,6 @@
 // What a config file adds to the options that were given.
 import { type NamedOption, OPTIONS } from "../job/option-table.ts";
-import { type Flags, fromFlags, type RunOptions } from "../job/options.ts";
+import { definedIn, type Flags, fromFlags, type RunOptions } from "../job/options.ts";
 import { readConfig, type Setting } from "./read.ts";
 
 /** The file's settings that no flag or variable overrides. */
@@ -24,6 +24,5 @@ export function asFlags(settings: Setting[]): Flags {
 /** For the library, which reads a file only when `config` names one. */
 export function withConfig(given: RunOptions): RunOptions {
   if (given.config === undefined || given.configured) return given;
-  const defined = Object.entries(given).filter(([, value]) => value !== undefined);
-  return { ...fromFlags(asFlags(settingsIn(given.config, given))), ...Object.fromEntries(defined) };
+  return { ...fromFlags(asFlags(settingsIn(given.config, given))), ...definedIn(given) };
 }

@@ -4,16 +4,16 @@ import { dirname, isAbsolute, join } from "node:path";
 import { visit } from "yaml";
 import { suggestion } from "../../lib/contract/explain/meant.ts";
 import { formatSchema } from "../../lib/contract/formats.ts";
-import type { Schema } from "../../lib/contract/schema.ts";
-import { type Problem, violations } from "../../lib/contract/validate.ts";
+import { violations } from "../../lib/contract/validate.ts";
 import { dig, isObject, items, type Json, type JsonObject, pathOf } from "../../lib/model/json.ts";
-import { messageOf, SetupError } from "../../lib/model/setup-error.ts";
+import { explaining } from "../../lib/model/setup-error.ts";
 import { KEY_VARIABLES } from "../../lib/model/terms.ts";
 import { readUserText } from "../../lib/system/files.ts";
 import { lineOf, parseYaml, type Yaml } from "../../lib/system/yaml.ts";
-import { type NamedOption, OPTIONS, splitList } from "../job/option-table.ts";
+import { type NamedOption, OPTIONS, rangeInWords, splitList } from "../job/option-table.ts";
 
 const LIMIT_MIB = 1;
+const SETTINGS = OPTIONS.filter(({ only }) => only !== "flag");
 
 /** One key of the file, with its value as the flag of that name would give it. */
 export interface Setting {
@@ -23,30 +23,22 @@ export interface Setting {
 }
 
 export function readConfig(file: string): Setting[] {
-  const refuse = (cause: string): SetupError => new SetupError(`Cannot use ${file}: ${cause}`);
   const text = readUserText(file, "the config file", LIMIT_MIB);
-  let [yaml, json]: [Yaml?, Json?] = [];
-  try {
-    yaml = parseYaml(text);
-    refuseBareGlobs(yaml);
-    json = yaml.document.toJS() ?? {};
-  } catch (error) {
-    throw refuse(`${messageOf(error)}.`);
-  }
-  if (!isObject(json)) throw refuse('it does not hold keys and values, such as "profile: free".');
+  return explaining(`Cannot use ${file}`, () => settingsOf(parseYaml(text), dirname(file)));
+}
 
-  const schema = formatSchema("config");
-  const problems = violations(schema, json).map((problem) => {
-    const path = pathOf(problem.path);
-    return { line: lineOf(yaml, path), what: explain(problem, path, schema, json) };
-  });
-  const [first] = problems.sort((a, b) => a.line - b.line);
-  if (first) throw refuse(`line ${first.line}: ${first.what}`);
-
+function settingsOf(yaml: Yaml, folder: string): Setting[] {
+  refuseBareGlobs(yaml);
+  const json: Json = yaml.document.toJS() ?? {};
+  if (!isObject(json)) throw new Error('it does not hold keys and values, such as "profile: free"');
+  const [first] = violations(formatSchema("config"), json)
+    .map(({ path }) => ({ line: lineOf(yaml, pathOf(path)), what: explain(pathOf(path), json) }))
+    .sort((a, b) => a.line - b.line);
+  if (first) throw new Error(`line ${first.line}: ${first.what}`);
   return Object.entries(json).flatMap(([key, value = null]) =>
-    OPTIONS.filter((option) => option.key === key).map((option) => ({
+    SETTINGS.filter((option) => option.key === key).map((option) => ({
       option,
-      value: asFlagGives(value, option, dirname(file)),
+      value: asFlagGives(value, option, folder),
       line: lineOf(yaml, [key]),
     })),
   );
@@ -62,51 +54,42 @@ function refuseBareGlobs({ document, lineAt }: Yaml): void {
   });
 }
 
-function explain({ keyword }: Problem, path: string[], schema: Schema, json: JsonObject): string {
+function explain(path: string[], json: JsonObject): string {
   const [key = ""] = path;
-  const due = schema.properties?.[key];
-  if (!due && /(?<!cert.)keys?(_|$)/i.test(key))
+  if (key === "version") return "its format is not version 1. Upgrade the suite.";
+  const option = SETTINGS.find((it) => it.key === key);
+  if (!option && /(?<!cert.)keys?(_|$)/i.test(key))
     return `keys never come from a file. Set ${KEY_VARIABLES.main} in the environment.`;
-  if (!due) {
+  if (!option) {
     // A line that lacks the space after its colon is read as one key, with its value in it.
     const name = /^[\w-]{0,40}/.exec(key)?.[0] ?? "";
-    const hint =
-      name === key ? suggestion(name, Object.keys(schema.properties ?? {})) : " Put a space after its colon.";
+    const known = ["version", ...SETTINGS.map((it) => it.key)];
+    const hint = name === key ? suggestion(name, known) : " Put a space after its colon.";
     return `"${name}" is not a setting.${hint || " The settings are the long flags of --help, without their dashes."}`;
   }
   const value = dig(json, ...path);
-  if (keyword === "const") return `its format is not version ${due.const}. Upgrade the suite.`;
   if (value === null || value === "") return `${key} has an empty value. Fill it in, or remove it.`;
-  return `${key} takes ${describe(due)}.${probably(value, due)}`;
+  if (key === "questions")
+    return "questions takes a list of questions, none of them blank, under each tool's id or under none.";
+  return `${key} takes ${describe(option)}${option.list ? ", or a list of them" : ""}.${probably(value, option)}`;
 }
 
-function typesOf({ type = [] }: Schema): string[] {
-  return [type].flat();
+function describe({ name, value, takes }: NamedOption): string {
+  if (typeof takes === "object") return rangeInWords(takes);
+  if (!value) return "true or false";
+  return name === "header" ? '"Name: value"' : "text";
 }
 
-function describe(schema: Schema): string {
-  const types = typesOf(schema);
-  const { minimum, maximum, items: item, enum: words } = schema;
-  if (item) return `${describe(item)}, or a list of them`;
-  if (words) return `one of ${words.join(", ")}`;
-  if (types.includes("boolean")) return "true or false";
-  if (types.includes("string")) return types.includes("object") ? '"Name: value"' : "text";
-  if (types.includes("object"))
-    return "a list of questions, none of them blank, under each tool's id or under none";
-  const range = minimum === undefined ? "" : ` from ${minimum} to ${maximum}`;
-  return `a ${types.includes("integer") ? "whole " : ""}number${range}`;
-}
-
-function probably(value: Json | undefined, due: Schema): string {
-  const [text, types, words] = [String(value).trim(), typesOf(due), (due.items ?? due).enum?.map(String)];
-  if (typeof value === "object") return Array.isArray(value) && !due.items ? " It takes no list." : "";
-  if (words) return text.includes(",") && due.items ? " Put a list in [brackets]." : suggestion(text, words);
-  if (types.includes("boolean")) {
-    const meant =
-      /^(y|yes|on|1|true)$/i.test(text) || (/^(n|no|off|0|false)$/i.test(text) ? false : undefined);
-    return meant === undefined ? "" : ` Did you mean ${meant}?`;
+function probably(value: Json | undefined, { takes, list, value: named }: NamedOption): string {
+  const text = String(value).trim();
+  if (typeof value === "object") return Array.isArray(value) && !list ? " It takes no list." : "";
+  if (!named) {
+    if (/^(y|yes|on|1|true)$/i.test(text)) return " Did you mean true?";
+    return /^(n|no|off|0|false)$/i.test(text) ? " Did you mean false?" : "";
   }
-  if (types.includes("string")) return " Put it in quotes.";
+  if (typeof takes !== "object") return " Put it in quotes.";
+  if ("oneOf" in takes)
+    return text.includes(",") && list ? " Put a list in [brackets]." : suggestion(text, takes.oneOf);
   const [, digits, unit = ""] =
     (typeof value === "string" && /^(\d{1,7}(?:\.\d+)?) ?(s|m|min|h)?$/.exec(text)) || [];
   return digits

@@ -1,12 +1,13 @@
 // Every command that reports starts here: its contract and input files are read, and its output folder is opened.
 
+import { suggestion } from "../../lib/contract/explain/meant.ts";
 import { loadContract } from "../../lib/contract/load.ts";
 import { readVerdictRules, type VerdictRules } from "../../lib/judge/verdict.ts";
 import { apisOf, type Check } from "../../lib/model/check.ts";
 import { matches } from "../../lib/model/glob.ts";
 import type { Scope } from "../../lib/model/recording.ts";
 import type { Report } from "../../lib/model/report.ts";
-import { UnknownName, usingOptions } from "../../lib/model/setup-error.ts";
+import { SetupError, usingOptions } from "../../lib/model/setup-error.ts";
 import type { Api } from "../../lib/model/terms.ts";
 import { OutFolder } from "../../lib/report/files.ts";
 import { Control } from "../../lib/run/control.ts";
@@ -53,7 +54,7 @@ export async function start<T extends Work>(
   prepare: (context: Context) => T,
 ): Promise<Job & T> {
   const { scope, questions } = options;
-  const contract = await usingOptions(["spec", "overlay"], () => loadContract(options));
+  const contract = await usingOptions(["spec", "overlays"], () => loadContract(options));
   const context = { contract, scope, questions, ownChecks: await loadOwnChecks(options.checks) };
   const tools = contract.v3.tools.map(({ id }) => id);
   requireTools("tools", "--tools", options.tools ?? [], tools);
@@ -97,10 +98,7 @@ function requiredOf({ require = [] }: Options, checks: Check[], apis: Api[]): st
 
 function requireTools(option: string, shown: string, named: string[], known: string[]): void {
   const unknown = named.find((tool) => !known.includes(tool));
-  if (unknown !== undefined)
-    throw new UnknownName(
-      `${shown} names "${unknown}", which is not a tool. The tools are ${known.join(", ")}.`,
-      unknown,
-      known,
-    ).about(option);
+  if (unknown === undefined) return;
+  const remedy = `The tools are ${known.join(", ")}.${suggestion(unknown, known)}`;
+  throw new SetupError(`${shown} names "${unknown}", which is not a tool. ${remedy}`).about(option);
 }

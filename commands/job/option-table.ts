@@ -19,8 +19,8 @@ export interface OptionRow {
   takes?: "path" | { min: number; max: number; whole?: true } | { oneOf: readonly string[] };
   /** It can be repeated. With `commas`, each value can also hold several. */
   list?: "repeated" | "commas";
-  /** Its name in the library's options, where that differs. */
-  libraryName?: string;
+  /** Its flag without the dashes, where that is not its name in kebab case. */
+  key?: string;
   only?: "flag" | "file";
   /** Commands that have the flag but ignore the config file's key, which was written with a run in mind. */
   ignoredBy?: CommandName[];
@@ -110,11 +110,11 @@ const TABLE = {
     help: `${PROFILES.join(", ")} (default: ${DEFAULTS.profile})`,
     rerun: "sending",
   },
-  api: {
+  apis: {
     value: "version",
     takes: { oneOf: APIS },
     list: "commas",
-    libraryName: "apis",
+    key: "api",
     commands: WITH_SPEC,
     help: "v2 or v3; repeatable (default: both)",
     helpFor: { explain: "v2 or v3 (default: by the body's fields)" },
@@ -132,10 +132,10 @@ const TABLE = {
     commands: REPORTING,
     help: "leave out the checks that match; repeatable",
   },
-  probe: {
+  probes: {
     value: "id",
     list: "commas",
-    libraryName: "probes",
+    key: "probe",
     commands: ["run"],
     help: "also send this probe's requests, as a report's rerun line may ask; repeatable",
   },
@@ -206,10 +206,10 @@ const TABLE = {
     help: "a newer copy of Vera's OpenAPI document: JSON, YAML or a Markdown page; repeatable",
     rerun: "judging",
   },
-  overlay: {
+  overlays: {
     ...FILE,
     list: "repeated",
-    libraryName: "overlays",
+    key: "overlay",
     commands: [...WITH_SPEC, "mock"],
     help: "an OpenAPI Overlay to apply after the built-in one; repeatable",
     rerun: "judging",
@@ -343,13 +343,19 @@ export interface NamedOption extends OptionRow {
   key: string;
 }
 
-export const OPTIONS = Object.entries(TABLE).map(
+export const OPTIONS = Object.entries<OptionRow>(TABLE).map(
   ([name, row]): NamedOption => ({
     ...row,
     name: name as OptionName,
-    key: name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`),
+    key: row.key ?? name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`),
   }),
 );
+
+/** The words or numbers that an option takes, to follow "takes". */
+export function rangeInWords(takes: Exclude<OptionRow["takes"], "path" | undefined>): string {
+  if ("oneOf" in takes) return `one of ${takes.oneOf.join(", ")}`;
+  return `a ${takes.whole ? "whole " : ""}number from ${takes.min} to ${takes.max}`;
+}
 
 /** Commas or spaces, since PowerShell turns an unquoted `a,b` into `a b`. */
 export function splitList(typed: string): string[] {

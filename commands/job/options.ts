@@ -7,7 +7,7 @@ import { SetupError, usingOptions } from "../../lib/model/setup-error.ts";
 import { APIS, KEY_VARIABLES, type Keys } from "../../lib/model/terms.ts";
 import type { Questions, SendOptions } from "../../lib/run/probe.ts";
 import type { CertificateOptions } from "../../lib/wire/connection/certificate.ts";
-import { DEFAULTS, type NamedOption, OPTIONS } from "./option-table.ts";
+import { DEFAULTS, OPTIONS, rangeInWords } from "./option-table.ts";
 
 /** Each option is the command line's flag of the same name. Times are in seconds. */
 export interface RunOptions
@@ -48,11 +48,8 @@ export interface RunOptions
   keep?: number;
 }
 
-/** The options as the command line and the config file name them. */
-export interface Flags extends Omit<RunOptions, "apis" | "probes" | "overlays" | "headers"> {
-  api?: RunOptions["apis"];
-  probe?: string[];
-  overlay?: string[];
+/** The options as the command line and the config file give them. */
+export interface Flags extends Omit<RunOptions, "headers"> {
   header?: string[];
   dryRun?: boolean;
 }
@@ -67,15 +64,7 @@ export function fromFlags({ header = [], ...flags }: Flags): RunOptions {
     return [typed.slice(0, colon), typed.slice(colon + 1)];
   });
   refuseRepeats(headers.map(([name]) => name));
-  const renamed = Object.entries(flags).map(([name, value]) => [
-    OPTIONS.find((option) => option.name === name)?.libraryName ?? name,
-    value,
-  ]);
-  return { ...Object.fromEntries(renamed), headers: Object.fromEntries(headers) };
-}
-
-export function optionValue(options: RunOptions, { name, libraryName = name }: NamedOption): unknown {
-  return options[libraryName as keyof RunOptions];
+  return { ...flags, headers: Object.fromEntries(headers) };
 }
 
 /** The options once they are checked, with their defaults. Everything after the command line takes this value. */
@@ -88,42 +77,33 @@ export interface Options extends RunOptions {
 
 /** Refuses a value that the table of options does not allow. */
 export function vetOptions(options: RunOptions): void {
-  for (const option of OPTIONS) {
-    const [{ takes, name, key }, value] = [option, optionValue(options, option)];
+  for (const { takes, name, key } of OPTIONS) {
+    const value: unknown = options[name as keyof RunOptions];
     if (value === undefined || typeof takes !== "object") continue;
-    const refuse = (due: string): SetupError => new SetupError(`--${key} takes ${due}.`).about(name);
-    if ("oneOf" in takes) {
-      const words = [value].flat() as string[];
-      if (words.length === 0 || words.some((word) => !takes.oneOf.includes(word)))
-        throw refuse(takes.oneOf.join(takes.oneOf.length > 2 ? ", " : " or "));
-      continue;
-    }
-    const [{ min, max, whole }, number] = [takes, Number(value)];
-    if (!(number >= min && number <= max) || (whole && !Number.isInteger(value)))
-      throw refuse(`a ${whole ? "whole " : ""}number from ${min} to ${max}`);
+    const [words, number] = [[value].flat() as string[], Number(value)];
+    const fits =
+      "oneOf" in takes
+        ? words.length > 0 && words.every((word) => takes.oneOf.includes(word))
+        : number >= takes.min && number <= takes.max && (!takes.whole || Number.isInteger(value));
+    if (!fits) throw new SetupError(`--${key} takes ${rangeInWords(takes)}.`).about(name);
   }
 }
 
 /** Checks the options, which may come from plain JavaScript. `defaults` stand in for those that are not given. */
 export function resolveOptions(options: RunOptions, defaults: RunOptions = {}): Options {
   vetOptions(options);
-  const given = Object.entries(options).filter(([, value]) => value !== undefined);
-  const filled = { ...DEFAULTS, ...defaults, ...Object.fromEntries(given) };
-  const {
-    timeout,
-    concurrency,
-    profile,
-    apis = APIS,
-    only = [],
-    skip = [],
-    probes,
-    seed = randomInt(1_000_000),
-  } = filled;
-  const { tools, limitedTools, questionLimit, maxTurns, idleTimeout, keyless } = filled;
+  const filled = { ...DEFAULTS, ...defaults, ...definedIn(options) };
+  const { profile, apis = APIS, only = [], skip = [], probes, seed = randomInt(1_000_000) } = filled;
+  const { tools, limitedTools, questionLimit, maxTurns, idleTimeout, keyless, timeout, concurrency } = filled;
   const selection = { profile, apis: APIS.filter((api) => apis.includes(api)), only, skip, probes, seed };
   const scope = { ...selection, tools, limitedTools, questionLimit, maxTurns, idleTimeout, keyless };
   const headers = usingOptions(["header"], () => resolveHeaders(options.headers));
   return { ...options, timeout, concurrency, headers, scope };
+}
+
+/** Without the options that are set to undefined, which would hide a default or a config file's value. */
+export function definedIn(options: RunOptions): RunOptions {
+  return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
 }
 
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { isSameTarget } from "../../lib/judge/changes.ts";
 import type { Report } from "../../lib/model/report.ts";
 import { messageOf, SetupError } from "../../lib/model/setup-error.ts";
-import { readReport } from "../../lib/recording/read-report.ts";
+import { readReport } from "../../lib/recording/stored.ts";
 import { runsIn } from "../../lib/report/folder/runs.ts";
 import { LAST_PAID } from "../../lib/report/folder/top.ts";
 import type { Options } from "./options.ts";

@@ -9,12 +9,12 @@ import { isDrift, type Report, type Result } from "../../lib/model/report.ts";
 import { launcher } from "../../lib/system/package.ts";
 import { OWN_ID } from "../../suites/own.ts";
 import { DEFAULTS, type NamedOption, OPTIONS } from "./option-table.ts";
-import { type Options, optionValue, type RunOptions } from "./options.ts";
+import type { Options, RunOptions } from "./options.ts";
 
 /** The flags for some rows of the table. `true` is a flag alone, and a list repeats its flag. */
 function flagsOf(options: RunOptions, isWanted: (option: NamedOption) => boolean): string[][] {
   return OPTIONS.filter(isWanted).flatMap((option) => {
-    const [flag, value = false] = [`--${option.key}`, optionValue(options, option)];
+    const [flag, value = false] = [`--${option.key}`, options[option.name as keyof RunOptions]];
     if (typeof value === "boolean") return value ? [[flag]] : [];
     // An empty list of tools says that the key has none.
     return (option.value === "list" ? [String(value)] : [value].flat()).map((it) => [flag, String(it)]);
@@ -26,8 +26,8 @@ export function targetArguments(command: Report["command"], options: Options, ba
   const { seed, profile } = options.scope;
   const known = { ...options, seed, profile, baseUrl: options.mock ? undefined : baseUrl };
   // A default value is written out only when a config file could override it.
-  const isUsual = (option: NamedOption): boolean =>
-    !options.config && optionValue(known, option) === DEFAULTS[option.name as keyof typeof DEFAULTS];
+  const isUsual = ({ name }: NamedOption): boolean =>
+    !options.config && known[name as keyof RunOptions] === DEFAULTS[name as keyof typeof DEFAULTS];
   // Onboarding is rerun whole, with no --only, so its --skip must be repeated.
   const isRepeated = ({ rerun, name }: NamedOption): boolean =>
     rerun !== undefined || (name === "skip" && command === "onboard");

@@ -2,7 +2,7 @@
 
 import { createHash } from "node:crypto";
 import { dig, isObject, type Json, type JsonObject, parseJson } from "../model/json.ts";
-import { messageOf, SetupError } from "../model/setup-error.ts";
+import { explaining, SetupError } from "../model/setup-error.ts";
 import { readUserText, withLineFeeds } from "../system/files.ts";
 import { DEEPEST, parseYaml, TOO_DEEP } from "../system/yaml.ts";
 
@@ -22,12 +22,9 @@ export interface Document {
 
 export function readDocument(file: string, what: string): Document {
   const text = readUserText(file, what, LIMIT_MIB);
-  let parts: Json[];
-  try {
-    parts = blocksOf(withLineFeeds(text)).map(parse);
-  } catch (error) {
-    throw new SetupError(`${file} cannot be ${what}, as JSON or YAML: ${messageOf(error)}.`);
-  }
+  const parts = explaining(`${file} cannot be ${what}, as JSON or YAML`, () =>
+    blocksOf(withLineFeeds(text)).map(parse),
+  );
   if (!parts.every(isObject)) throw new SetupError(`${file} cannot be ${what}: it does not hold an object.`);
   return { file, content: parts.reduce((all, part) => merged(all, part)), text };
 }

@@ -1,6 +1,6 @@
 import { exec } from "jsonpath-rfc9535";
 import { dig, isObject, type Json, type JsonObject, type Path, pointer } from "../model/json.ts";
-import { messageOf, SetupError } from "../model/setup-error.ts";
+import { explaining, SetupError } from "../model/setup-error.ts";
 import { typeName } from "./schema.ts";
 
 /** The most characters of JSON that one overlay may add. Repeated `copy` actions could double the document each time. */
@@ -30,13 +30,8 @@ export function applyOverlay(document: JsonObject, overlay: JsonObject, file: st
       throw new SetupError(
         `${where} takes the overlay past ${MOST_ADDED} added characters. Use a $ref instead.`,
       );
-    for (const path of paths) {
-      try {
-        update(document, path, value, isExact);
-      } catch (error) {
-        throw new SetupError(`${where} cannot update ${action.target}: ${messageOf(error)}.`);
-      }
-    }
+    for (const path of paths)
+      explaining(`${where} cannot update ${action.target}`, () => update(document, path, value, isExact));
   }
   return unused;
 }
@@ -59,13 +54,11 @@ function newValue(document: JsonObject, { update, copy, $ref }: JsonObject, wher
 /** The path of each node that matches, once. */
 function select(document: JsonObject, query: string, where: string): Path[] {
   const paths = new Map<string, Path>();
-  try {
+  explaining(`${where} has ${query}, which is not JSONPath`, () =>
     exec(document as Parameters<typeof exec>[0], query, (_, path) =>
       paths.set(JSON.stringify(path), path.map(unescaped)),
-    );
-  } catch (error) {
-    throw new SetupError(`${where} has ${query}, which is not JSONPath: ${messageOf(error)}`);
-  }
+    ),
+  );
   return [...paths.values()];
 }
 

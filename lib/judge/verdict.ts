@@ -1,8 +1,9 @@
 import { API } from "../model/apis.ts";
-import { matches, requireMatches } from "../model/glob.ts";
+import { matches } from "../model/glob.ts";
 import type { BaselineNote, Report, Result, Verdict } from "../model/report.ts";
 import { SetupError, usingOptions } from "../model/setup-error.ts";
 import { APIS } from "../model/terms.ts";
+import { requireMatches } from "../run/plan.ts";
 import { applyBaseline } from "./baseline/apply.ts";
 import { type Baseline, readBaseline } from "./baseline/file.ts";
 import { updateBaseline } from "./baseline/update.ts";
@@ -37,7 +38,7 @@ export interface VerdictRules {
 /** Reads and validates the files first, so that a bad one is found before anything is paid for. */
 export function readVerdictRules(options: VerdictOptions, checkIds: string[]): VerdictRules {
   const { strict = false, require = [], baseline: file, updateBaseline: update = false } = options;
-  requireMatches("--require", require, checkIds);
+  requireMatches("require", require, checkIds);
   if (update && !file)
     throw new SetupError("--update-baseline needs --baseline FILE.").about("updateBaseline");
   return {

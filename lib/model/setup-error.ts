@@ -36,15 +36,12 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** A name that is none of the known ones. The command line adds the one that was probably meant. */
-export class UnknownName extends SetupError {
-  readonly typed: string;
-  readonly known: readonly string[];
-
-  constructor(message: string, typed: string, known: readonly string[]) {
-    super(message);
-    this.typed = typed;
-    this.known = known;
+/** Runs `work`, which throws only a cause, and puts `lead` before that: "Cannot read FILE: it is a folder." */
+export function explaining<T>(lead: string, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    throw new SetupError(`${lead}: ${messageOf(error).replace(/(?<![.?])$/, ".")}`);
   }
 }
 

@@ -1,4 +1,5 @@
 // Writes and reads exchanges.har: a standard HAR, with what judging needs in `_vera` fields.
+
 import { isUtf8 } from "node:buffer";
 import { STATUS_CODES } from "node:http";
 import type * as Har from "har-format";
@@ -11,6 +12,7 @@ import { messageOf } from "../model/setup-error.ts";
 import { inWords } from "../model/unseen.ts";
 import { packageName, packageVersion } from "../system/package.ts";
 import type { HarParts } from "./split-har.ts";
+import { refuseNewer } from "./stored.ts";
 import { withinLimits } from "./within-limits.ts";
 
 /** The format of our `_vera` fields. spec/exchanges.schema.json describes them. */
@@ -122,9 +124,7 @@ function parse(text: string): Json {
 }
 
 function readFacts(json: Json): RunFacts & { unfinished?: boolean } {
-  const version = dig(json, "log", "_vera", "version");
-  if (Number(version) > VERSION)
-    throw new Error(`its format (version ${version}) is newer than this suite. Upgrade`);
+  refuseNewer(dig(json, "log", "_vera", "version"), VERSION);
   const violation = firstViolation(formatSchema("exchanges"), json);
   if (violation) throw new Error(`the HAR is damaged (${violation})`);
   const { version: _, unseen, ...facts } = (json as unknown as Archive).log._vera;
@@ -148,13 +148,10 @@ function readEntry(bytes: Buffer, position: number): Exchange {
   const violation = firstViolation(schema, json, `/log/entries/${position}`);
   if (violation) throw new Error(`the HAR is damaged (${violation})`);
   const exchange = fromEntry(json as unknown as HarEntry);
-  if (exchange.response?.body.length !== readLength(exchange.response))
-    throw new Error(`the body of exchange ${exchange.id} no longer has its recorded length`);
+  const { id, response } = exchange;
+  if (response && response.body.length !== (response.chunks.at(-1)?.end ?? 0))
+    throw new Error(`the body of exchange ${id} no longer has its recorded length`);
   return exchange;
-}
-
-function readLength(response: RecordedResponse | undefined): number | undefined {
-  return response && (response.chunks.at(-1)?.end ?? 0);
 }
 
 function fromEntry({ request, response, _vera: { headersAt, chunks, ...rest } }: HarEntry): Exchange {

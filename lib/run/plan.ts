@@ -1,7 +1,8 @@
 // Selects the checks, and works out which probes to send for them and what the run may spend.
+import { suggestion } from "../contract/explain/meant.ts";
 import { apiOf } from "../model/apis.ts";
 import { apisOf, type Check } from "../model/check.ts";
-import { matches, requireMatches } from "../model/glob.ts";
+import { matches } from "../model/glob.ts";
 import type { CheckId, Glob } from "../model/ids.ts";
 import type { Scope } from "../model/recording.ts";
 import { SetupError } from "../model/setup-error.ts";
@@ -51,10 +52,20 @@ export function whyFiltered(check: Check, { apis, only, skip, keyless }: Scope):
   return matches(id, skip) ? { unseen: "left-out", by: "skip" } : undefined;
 }
 
+/** Refuses a glob that matches no check. A typo would otherwise give a green run that tested nothing. */
+export function requireMatches(option: string, globs: readonly string[], ids: readonly string[]): void {
+  const idle = globs.find((glob) => !ids.some((id) => matches(id, [glob])));
+  if (idle === undefined) return;
+  const groups = ids.map((id) => id.replace(/\.[^.]*$/, ""));
+  const known = [...ids, ...groups].flatMap((name) => [name, `${name}.*`, name.replace(/^\w+/, "*")]);
+  const remedy = `"list checks" shows their ids.${suggestion(idle, known)}`;
+  throw new SetupError(`--${option} ${idle} matches no check. ${remedy}`).about(option);
+}
+
 export function selectChecks(checks: Check[], scope: Scope): Check[] {
   const ids = checks.map(({ id }) => id);
-  requireMatches("--only", scope.only, ids);
-  requireMatches("--skip", scope.skip, ids);
+  requireMatches("only", scope.only, ids);
+  requireMatches("skip", scope.skip, ids);
   const selected = checks.filter((check) => !whyFiltered(check, scope));
   if (selected.length === 0)
     throw new SetupError(

@@ -10,7 +10,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { messageOf, SetupError } from "../model/setup-error.ts";
+import { explaining, messageOf, SetupError } from "../model/setup-error.ts";
 
 const MIB = 2 ** 20;
 /** The mode of a file that only its owner may read. */
@@ -18,14 +18,12 @@ export const OWNER_ONLY = 0o600;
 
 /** Reads a file that the user named, refusing one past the limit before loading it. */
 export function readUserFile(file: string, what: string, limitMib: number): Buffer {
-  try {
+  return explaining(`Cannot read ${what} ${file}`, () => {
     const stats = statSync(file);
     if (stats.isDirectory()) throw new Error("it is a folder. Name the file in it");
     if (stats.size > limitMib * MIB) throw new Error(`it is larger than the limit of ${limitMib} MiB`);
     return readFileSync(file);
-  } catch (error) {
-    throw new SetupError(`Cannot read ${what} ${file}: ${messageOf(error)}.`);
-  }
+  });
 }
 
 /** The same, as UTF-8 text without any byte order mark. */

@@ -13,12 +13,12 @@ export interface Yaml {
 }
 
 /** Parses one YAML document within limits. Throws with the cause, and its line where there is one. */
-export function parseYaml(text: string): Yaml {
+export function parseYaml(text: string, schema: "core" | "failsafe" = "core"): Yaml {
   const lines = new LineCounter();
   const lineAt = (offset: number): number => lines.linePos(offset).line;
   lines.addNewLine(0);
   const tokens = boundedTokens(withLineFeeds(text), new Parser(lines.addNewLine));
-  const [document, ...more] = new Composer({ merge: true, logLevel: "error" }).compose(tokens, true);
+  const [document, ...more] = new Composer({ schema, merge: true, logLevel: "error" }).compose(tokens, true);
   const second = more.find(({ contents }) => contents?.toJSON() !== null);
   if (!document || second) throw new Error(`line ${lineAt(second?.range[0] ?? 0)} begins a second document`);
   const [error] = document.errors;

@@ -2,7 +2,6 @@
 
 import type { Contract } from "../../lib/contract/contract.ts";
 import { explainValue } from "../../lib/contract/explain/explain.ts";
-import { suggestion } from "../../lib/contract/explain/meant.ts";
 import type { Schema } from "../../lib/contract/schema.ts";
 import {
   dig,
@@ -14,7 +13,7 @@ import {
   pointer,
 } from "../../lib/model/json.ts";
 import { memoize } from "../../lib/model/memoize.ts";
-import { messageOf, UnknownName } from "../../lib/model/setup-error.ts";
+import { messageOf } from "../../lib/model/setup-error.ts";
 import { APIS, type Api } from "../../lib/model/terms.ts";
 import { combine } from "../scenarios/combine.ts";
 import { breachesIn } from "./judged.ts";
@@ -81,7 +80,7 @@ export function whyNotCombined(names: string[]): string | undefined {
     combine(names);
     return undefined;
   } catch (error) {
-    return messageOf(error) + (error instanceof UnknownName ? suggestion(error.typed, error.known) : "");
+    return messageOf(error);
   }
 }
 

@@ -1,5 +1,6 @@
+import { suggestion } from "../../lib/contract/explain/meant.ts";
 import { matches } from "../../lib/model/glob.ts";
-import { SetupError, UnknownName } from "../../lib/model/setup-error.ts";
+import { SetupError } from "../../lib/model/setup-error.ts";
 import type { Scenario } from "./behaviour.ts";
 import { SCENARIOS } from "./index.ts";
 
@@ -51,10 +52,8 @@ export function combine(names: readonly string[]): Scenario[] {
   const known = SCENARIOS.map(({ name }) => name);
   const unknown = names.find((name) => !known.includes(name));
   if (unknown !== undefined)
-    throw new UnknownName(
-      `There is no scenario named "${unknown}". "list scenarios" shows them.`,
-      unknown,
-      known,
+    throw new SetupError(
+      `There is no scenario named "${unknown}". "list scenarios" shows them.${suggestion(unknown, known)}`,
     ).about("scenario");
   for (const [what, globs] of DECIDES) {
     const [one, other] = [...new Set(names)].filter((name) => matches(name, globs.split(" ")));

@@ -128,7 +128,7 @@ describe("a file as people save it", () => {
     [CLEAN.replace("streamed", "sse"), /has the lane "sse"/],
     [CLEAN.replace("Ticket 12", ""), /has no reason/],
     [CLEAN.replace("version: 1", "version: 3"), /its version is 3/],
-    [CLEAN.replace("    tool", "\ttool"), /not YAML.*line 4/],
+    [CLEAN.replace("    tool", "\ttool"), /line 4 is not YAML/],
     [Buffer.from(`\uFEFF${CLEAN}`, "utf16le"), /not UTF-8/],
     ["#".repeat(2 ** 20 + 1), /limit of 1 MiB/],
     [undefined, /Cannot read the baseline/],

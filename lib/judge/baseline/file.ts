@@ -1,11 +1,12 @@
 import { accessSync, constants, existsSync } from "node:fs";
 import { dirname } from "node:path";
-import { type Document, parseDocument } from "yaml";
+import type { Document } from "yaml";
 import { isObject, type Json } from "../../model/json.ts";
 import type { Place } from "../../model/report.ts";
-import { messageOf, SetupError } from "../../model/setup-error.ts";
+import { explaining } from "../../model/setup-error.ts";
 import { LANES } from "../../model/terms.ts";
-import { readUserText, withLineFeeds } from "../../system/files.ts";
+import { readUserText } from "../../system/files.ts";
+import { parseYaml } from "../../system/yaml.ts";
 
 /** Version 2 only adds `turn` and `case`, so a file of version 1 is read unchanged. */
 export const BASELINE_VERSION = "2";
@@ -37,17 +38,13 @@ export interface Baseline {
 /** With `toUpdate`, the file may be missing, but its folder must be writable. */
 export function readBaseline(file: string, checkIds: string[], toUpdate: boolean): Baseline {
   const text = toUpdate && !existsSync(file) ? "" : readUserText(file, "the baseline", LIMIT_MIB);
-  // With this schema every value is text, so `path: 404` and a date need no quotes.
-  const document: Document = parseDocument(withLineFeeds(text), { schema: "failsafe" });
-  try {
+  return explaining(`Cannot use the baseline ${file}`, () => {
     if (toUpdate) accessSync(dirname(file), constants.W_OK);
-    const [error] = document.errors;
-    if (error) throw new Error(`it is not YAML (${error.message.replace(/:?\n.*/s, "")})`);
+    // With this schema every value is text, so `path: 404` and a date need no quotes.
+    const { document } = parseYaml(text, "failsafe");
     const entries = listed(document.toJS()).map((entry, at) => readEntry(entry, at + 1, checkIds));
     return { file, entries, document, lineEnd: text.includes("\r\n") ? "\r\n" : "\n" };
-  } catch (error) {
-    throw new SetupError(`Cannot use the baseline ${file}: ${messageOf(error)}.`);
-  }
+  });
 }
 
 const isBlank = (value: Json | undefined): boolean => !value || value === "null" || value === "~";
