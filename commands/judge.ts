@@ -1,10 +1,9 @@
-import { randomUUID } from "node:crypto";
 import { basename } from "node:path";
 import { API } from "../lib/model/apis.ts";
 import { dig, isObject, parseJson } from "../lib/model/json.ts";
 import type { Recording, Scope } from "../lib/model/recording.ts";
 import type { Report, Traffic } from "../lib/model/report.ts";
-import { messageOf, SetupError } from "../lib/model/setup-error.ts";
+import { explaining } from "../lib/model/setup-error.ts";
 import { APIS } from "../lib/model/terms.ts";
 import { counted } from "../lib/model/text.ts";
 import { parseHar } from "../lib/recording/har.ts";
@@ -23,11 +22,11 @@ import { type RunOptions, resolveOptions } from "./job/options.ts";
 import { type TrafficFacts, TrafficJudge, takeBatch, trafficChecks } from "./traffic.ts";
 
 /** What a file holds, when it is traffic that the suite did not send. */
-interface TrafficFile extends Partial<TrafficFacts> {
+interface TrafficFile extends Partial<Pick<Recording, "scope" | "blockers">> {
   source: Traffic["source"];
   exchanges: Overheard[];
-  scope?: Scope;
-  blockers?: string[];
+  /** What the file says of itself. */
+  facts: Partial<TrafficFacts>;
 }
 
 /** Judges a HAR, a saved stream or a saved JSON answer, with no network. A folder stands for its newest run. */
@@ -53,15 +52,10 @@ export async function judgeFile(named: string, given: RunOptions): Promise<Repor
   const { read, scope } = job;
   if (!("source" in read)) return finish(job, { ...read, scope });
 
-  const { source, exchanges, blockers = [], ...facts } = read;
-  const { runId = randomUUID(), startedAt = job.control.startedAt, target = basename(file) } = facts;
-  const traffic = new TrafficJudge(job, source, {
-    runId,
-    startedAt,
-    target,
-    mock: facts.mock,
-    targetArguments: facts.targetArguments ?? ["judge", file],
-  });
+  const { source, exchanges, blockers = [], facts } = read;
+  const { runId, startedAt } = job.control;
+  const own = { runId, startedAt, target: basename(file), targetArguments: ["judge", file] };
+  const traffic = new TrafficJudge(job, source, { ...own, ...facts });
   for (const blocker of blockers) traffic.blockers.add(blocker);
   const heard = asTheyEnded(exchanges);
   const durationMs = Math.round(heard.at(-1)?.exchange.ending.at ?? 0);
@@ -89,29 +83,21 @@ function asTheyEnded(exchanges: Overheard[]): { exchange: Overheard; waits: bool
 
 function readFile(file: string, context: Context): Recording | TrafficFile {
   const bytes = readUserFile(file, "the recording", HAR_LIMIT_MIB);
-  try {
-    const parts = /^\s*[{[]/.test(new TextDecoder().decode(bytes.subarray(0, 1000)))
-      ? splitHar(bytes)
-      : undefined;
+  return explaining(`Cannot judge ${file}`, () => {
+    const isJson = /^\s*[{[]/.test(new TextDecoder().decode(bytes.subarray(0, 1000)));
+    const parts = isJson ? splitHar(bytes) : undefined;
     const log = parts && dig(parseJson(parts.outline), "log");
-    if (!parts || !isObject(log)) {
-      const exchange = readSavedAnswer(bytes, context.contract, context.scope.apis);
-      return {
-        source: "file",
-        exchanges: [exchange],
-        targetArguments: ["judge", file, "--api", exchange.api],
-      };
-    }
-    return log._vera === undefined ? fromOthers(parts) : fromOurs(parseHar(parts));
-  } catch (error) {
-    throw new SetupError(`Cannot judge ${file}: ${messageOf(error)}.`);
-  }
+    if (parts && isObject(log))
+      return log._vera === undefined ? fromOthers(parts) : fromOurs(parseHar(parts));
+    const exchange = readSavedAnswer(bytes, context.contract, context.scope.apis);
+    const targetArguments = ["judge", file, "--api", exchange.api];
+    return { source: "file", exchanges: [exchange], facts: { targetArguments } };
+  });
 }
 
 function fromOthers(parts: HarParts): TrafficFile {
-  const read = readForeignHar(parts);
-
-  if (read.exchanges.length > 0) return { source: "file", ...read };
+  const { exchanges, startedAt } = readForeignHar(parts);
+  if (exchanges.length > 0) return { source: "file", exchanges, facts: { startedAt } };
   const paths = APIS.flatMap((api) => [API[api].path, API[api].resume.path("ID")]);
   const entries =
     parts.entries.length === 1 ? "its one entry is not" : `none of its ${parts.entries.length} entries is`;
@@ -134,22 +120,11 @@ function fromOurs(recording: Recording): Recording | TrafficFile {
     ...rest,
     caller: intent.caller ?? new URL(rest.request.url).host,
   }));
-  const read = {
-    source: traffic?.source ?? "client",
-    runId,
-    startedAt,
-    target,
-    mock,
-    scope,
-    blockers,
-    exchanges,
-  } as const;
+  const facts = { runId, startedAt, target, mock };
+  const read: TrafficFile = { source: traffic?.source ?? "client", exchanges, facts, scope, blockers };
   if (!traffic?.omitted) return read;
   // With turns missing, the state of each thread is unknown, so the checks on threads and reconnects are skipped.
   const gap = `The recording has only examples: ${counted(traffic.omitted, "more exchange")} were judged but not stored.`;
-  return {
-    ...read,
-    blockers: [...blockers, gap],
-    scope: { ...scope, skip: [...scope.skip, "*.threads.*", "*.resume.*"] },
-  };
+  const skip = [...scope.skip, "*.threads.*", "*.resume.*"];
+  return { ...read, blockers: [...blockers, gap], scope: { ...scope, skip } };
 }

@@ -2,11 +2,11 @@ import { setImmediate, setTimeout } from "node:timers/promises";
 import type { Report } from "../lib/model/report.ts";
 import { messageOf, SetupError } from "../lib/model/setup-error.ts";
 import { counted } from "../lib/model/text.ts";
+import { selectChecks } from "../lib/run/plan.ts";
 import { decoded } from "../lib/traffic/decode.ts";
 import type { Copy } from "../lib/traffic/relay/copier.ts";
 import { startRelay } from "../lib/traffic/relay/relay.ts";
 import { isLoopback } from "../lib/wire/connection/network.ts";
-import { inNoProxyRange } from "../lib/wire/connection/no-proxy.ts";
 import { type Job, start } from "./job/job.ts";
 import { type RunOptions, resolveOptions } from "./job/options.ts";
 import { targetOf } from "./job/target.ts";
@@ -15,11 +15,7 @@ import { type News, TrafficJudge, takeBatch, trafficChecks } from "./traffic.ts"
 
 export interface ProxyOptions
   extends RunOptions,
-    Pick<StartMockOptions, "answerMs" | "firstTextMs" | "stubs" | "replay"> {
-  /** A free one by default. */
-  port?: number;
-  /** Loopback by default. */
-  host?: string;
+    Pick<StartMockOptions, "port" | "host" | "answerMs" | "firstTextMs" | "stubs" | "replay"> {
   onListening?(url: string, target: string, mock?: RunningMock): void;
   /** Given each breach once, when it is first seen. */
   onNews?(news: News): void;
@@ -42,10 +38,11 @@ export async function proxy(given: ProxyOptions): Promise<Report> {
       "stubs",
       "replay",
     );
-  const job = await start("proxy", options, (context) => ({
-    checks: trafficChecks(context, "proxy"),
-    free: {},
-  }));
+  const job = await start("proxy", options, (context) => {
+    const checks = trafficChecks(context, "proxy");
+    selectChecks(checks, context.scope);
+    return { checks, free: {} };
+  });
   const { control } = job;
   const { fault, scenario } = options;
   const mock = options.mock
@@ -62,9 +59,8 @@ export async function proxy(given: ProxyOptions): Promise<Report> {
 
   const queue: Copy[] = [];
   let judging: Promise<void> | undefined;
-  const { headers, certificate } = target;
+  const { headers, direct, certificate } = target;
   const baseUrl = mock?.url ?? target.baseUrl;
-  const direct = target.direct || inNoProxyRange(baseUrl);
   const clockStart = control.clock.now() - control.now();
   const relay = await startRelay(
     { host, port, baseUrl, headers, direct, certificate, clockStart },
@@ -95,18 +91,13 @@ export async function proxy(given: ProxyOptions): Promise<Report> {
   }
   async function judgeBatch(copies: Copy[]): Promise<void> {
     const heard = [];
-    for (const { waits, size: _, response, ...rest } of copies) {
-      const { kind, detail } = rest.ending;
+    for (const { exchange, waits } of copies) {
+      const { kind, detail } = exchange.ending;
       if (kind === "unreachable" && !unreachable.has(detail)) {
         unreachable.add(detail);
         options.onNotice?.(`Cannot reach ${target.baseUrl}, so callers get 502: ${detail}.`);
       }
-      const body =
-        response && Buffer.from(response.body.buffer, response.body.byteOffset, response.body.length);
-      heard.push({
-        exchange: await decoded({ ...rest, response: response && body && { ...response, body } }),
-        waits,
-      });
+      heard.push({ exchange: await decoded(exchange), waits });
     }
     for (const news of traffic.add(heard)) onNews?.(news);
   }

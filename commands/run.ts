@@ -42,7 +42,7 @@ export async function prepareRun(asked: RunOptions): Promise<PreparedRun> {
   });
   // Each start of the mock is a new server, which has nothing of the run before.
   if (options.mock) return job;
-  const carried = carriedTo(target, job.findPrevious(target.baseUrl, job.out?.run));
+  const carried = carriedTo(target, job.findPrevious(target.baseUrl));
   const dated = { ...job, scope: { ...job.scope, carried } };
   return carried.runs.length > 0 ? { ...dated, ...planned(dated) } : dated;
 }

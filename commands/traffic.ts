@@ -1,17 +1,15 @@
 // Judging traffic that we did not send, for `proxy` and `judge`.
 
-import { applyBaseline } from "../lib/judge/baseline/apply.ts";
 import { ShapeCounter } from "../lib/judge/drift/shape.ts";
 import { countOverheard } from "../lib/judge/fates.ts";
 import { judge } from "../lib/judge/judge.ts";
-import { endedExcuses } from "../lib/judge/verdict.ts";
+import { withBaseline } from "../lib/judge/verdict.ts";
 import type { Check } from "../lib/model/check.ts";
 import { type Exchange, isPaid } from "../lib/model/exchange.ts";
 import type { Recording } from "../lib/model/recording.ts";
 import { type Fates, type Finding, isClientCheck, type Report, type Traffic } from "../lib/model/report.ts";
-import { messageOf } from "../lib/model/setup-error.ts";
-import { counted, day } from "../lib/model/text.ts";
-import { selectChecks, whyFiltered } from "../lib/run/plan.ts";
+import { counted } from "../lib/model/text.ts";
+import { selectChecks } from "../lib/run/plan.ts";
 import type { Context } from "../lib/run/probe.ts";
 import { withoutBody } from "../lib/traffic/decode.ts";
 import { Privacy } from "../lib/traffic/privacy/privacy.ts";
@@ -29,12 +27,7 @@ import type { Job } from "./job/job.ts";
 
 /** The server's checks and the caller's. A client test's mocks break on purpose, so there only the caller is judged. */
 export function trafficChecks(context: Context, source: Traffic["source"]): Check[] {
-  const checks = [
-    ...(source === "client" ? [] : catalogue(context).checks),
-    ...callerChecks(context.contract),
-  ];
-  selectChecks(checks, context.scope);
-  return checks;
+  return [...(source === "client" ? [] : catalogue(context).checks), ...callerChecks(context.contract)];
 }
 
 /** A breach, as it is first seen. */
@@ -76,19 +69,18 @@ export class TrafficJudge {
   readonly #questions: Fates = {};
   readonly #counts = { exchanges: 0, requests: 0, answers: 0, tooLarge: 0 };
   #waiting: Exchange[] = [];
-  readonly #ended: Report["endedExcuses"];
   #journalled = 0;
   #reportDueAt = Number.POSITIVE_INFINITY;
 
   constructor(job: Job & { checks: Check[] }, source: Traffic["source"], facts: TrafficFacts) {
     const { contract, checks, scope, options } = job;
-    [this.#job, this.#source, this.#facts] = [job, source, facts];
-    this.#ended = job.rules.baseline && endedExcuses(job.findPrevious(facts.target, job.out?.run), facts);
     const secrets = [...keysInEnvironment(), ...Object.values(options.headers)];
-    const selected = checks.filter((check) => !whyFiltered(check, scope));
-    const privacy = new Privacy(contract, options.keepText === true, secrets);
-    this.#shape = new ShapeCounter(contract, privacy.mayName);
-    [this.#privacy, this.#sample] = [privacy, new Sample(selected, privacy)];
+    const selected = selectChecks(checks, scope);
+    this.#privacy = new Privacy(contract, options.keepText === true, secrets);
+    this.#shape = new ShapeCounter(contract, this.#privacy.mayName);
+    this.#sample = new Sample(selected, this.#privacy);
+    this.#job = { ...job, checks: checks.map((check) => this.#sample.replaying(check)) };
+    [this.#source, this.#facts] = [source, facts];
   }
 
   /**
@@ -123,13 +115,9 @@ export class TrafficJudge {
     this.#judge(this.#waiting.splice(0));
     for (const [id, error] of this.#sample.errors)
       flaws.push(
-        `${id} threw${options.keepText ? `: ${messageOf(error)}` : " an error, which --keep-text would show"}.`,
+        `${id} threw${options.keepText ? `: ${error}` : " an error, which --keep-text would show"}.`,
       );
-    return finish(this.#replaying(), { ...this.#recording(), durationMs });
-  }
-
-  #replaying(): Job & { checks: Check[] } {
-    return { ...this.#job, checks: this.#job.checks.map((check) => this.#sample.replaying(check)) };
+    return finish(this.#job, { ...this.#recording(), durationMs });
   }
 
   #reportWithin(ms: number): void {
@@ -140,7 +128,7 @@ export class TrafficJudge {
     const write = (): void => {
       if (this.#reportDueAt !== dueAt) return;
       this.#reportDueAt = Number.POSITIVE_INFINITY;
-      writeInterim(this.#replaying(), { ...this.#recording(), durationMs: Math.round(control.now()) });
+      writeInterim(this.#job, { ...this.#recording(), durationMs: Math.round(control.now()) });
     };
     // The sleep rejects when the proxy stops. An error in writing is ignored too: it must not stop the proxy, and the
     // final report will meet it again.
@@ -170,29 +158,18 @@ export class TrafficJudge {
   }
 
   #judge(exchanges: Exchange[]): News[] {
-    const { rules, out } = this.#job;
+    const { checks, rules, out, findPrevious } = this.#job;
     const isNews = exchanges.length > 0 && this.#sample.add(exchanges);
     for (const stored of this.#sample.exchanges.slice(this.#journalled)) out?.append(stored);
     this.#journalled = this.#sample.exchanges.length;
     if (!isNews || this.#source !== "proxy") return [];
 
-    const judged = judge(this.#replaying().checks, this.#recording(), rules.strict);
-    const { startedAt } = this.#facts;
-    const moment = {
-      today: day(startedAt),
-      startedAt,
-      isWhole: false,
-      ended: this.#ended,
-    };
-    return applyBaseline(rules.baseline?.entries ?? [], judged, moment).results.flatMap((result) =>
+    const run = { ...this.#recording(), today: rules.today };
+    const asItStands = { ...rules, updateBaseline: false, previous: findPrevious(run.target) };
+    return withBaseline(judge(checks, run, rules.strict), run, asItStands, false).results.flatMap((result) =>
       result.sightings.flatMap((finding): News[] => {
-        const key = JSON.stringify([
-          result.id,
-          finding.status,
-          finding.spot.variant,
-          finding.detail,
-          finding.excusedBy,
-        ]);
+        const { status, spot, detail, excusedBy } = finding;
+        const key = JSON.stringify([result.id, status, spot.variant, detail, excusedBy]);
         if (this.#told.has(key)) return [];
         this.#told.add(key);
         return [{ side: isClientCheck(result) ? "caller" : "server", check: result.id, finding }];

@@ -7,7 +7,6 @@ import type { Exchange } from "../../lib/model/exchange.ts";
 import type { Recording } from "../../lib/model/recording.ts";
 import type { Report } from "../../lib/model/report.ts";
 import { SetupError } from "../../lib/model/setup-error.ts";
-import { day } from "../../lib/model/text.ts";
 import { UNFINISHED } from "../../lib/recording/journal.ts";
 import { type Outputs, reportOutputs } from "../../lib/report/files.ts";
 import { distinctiveSecrets, type Secrets } from "../../lib/wire/masking/secrets.ts";
@@ -55,22 +54,26 @@ export function finish(
 
 /** Writes the reports on what there is so far, for a command that may be killed. The baseline is left as it is. */
 export function writeInterim(job: Job & Work, recording: Recording): void {
-  const baseline = job.rules.baseline && { ...job.rules.baseline, update: false };
   const blockers = [...recording.blockers, UNFINISHED];
-  job.out?.write(
-    reportOutputs(reportOf({ ...job, rules: { ...job.rules, baseline } }, { ...recording, blockers })),
-  );
+  job.out?.write(reportOutputs(reportOf(job, { ...recording, blockers }, false)));
 }
 
-function reportOf(job: Job & Work, recording: Recording): Report {
-  const { options, out } = job;
-  const rules = { ...job.rules, previous: job.findPrevious(recording.target, out?.run) };
-  const judged = judgeDespiteBaseline({ ...job, rules }, recording);
-  const results = judged.results.map((result) =>
-    result.findings.length > 0 ? { ...result, rerun: rerunLine(result, recording, job) } : result,
-  );
-  // Mask once more, because a check may have decoded or joined text into a key. Every output is made from this report.
-  return distinctiveSecrets(options.keys).within({ ...judged, results, config: options.config });
+function reportOf(job: Job & Work, recording: Recording, updateBaseline = job.rules.updateBaseline): Report {
+  const { command, checks, contract, options } = job;
+  const rules = { ...job.rules, updateBaseline, previous: job.findPrevious(recording.target) };
+  try {
+    const judged = makeReport(command, recording, checks, contract, rules);
+    const results = judged.results.map((result) =>
+      result.findings.length > 0 ? { ...result, rerun: rerunLine(result, recording, job) } : result,
+    );
+    // Mask once more, because a check may have decoded or joined text into a key. Every output is made from this report.
+    return distinctiveSecrets(options.keys).within({ ...judged, results, config: options.config });
+  } catch (error) {
+    if (!(error instanceof SetupError && updateBaseline)) throw error;
+    // The baseline could not be written. It is applied unchanged, so that the run still gets a verdict.
+    job.flaws.push(error.message);
+    return reportOf(job, recording, false);
+  }
 }
 
 function withoutKeys(recording: Recording, keys: Secrets): Recording {
@@ -83,20 +86,4 @@ function withoutKeys(recording: Recording, keys: Secrets): Recording {
     return { ...clean, response: clean.response && { ...clean.response, chunks } } as Exchange;
   };
   return { ...recording, exchanges: recording.exchanges.map(masked) };
-}
-
-/**
- * If --update-baseline cannot write the file, the baseline is applied unchanged, so that the run still gets a verdict.
- */
-function judgeDespiteBaseline(job: Job & Work, recording: Recording): Report {
-  const { command, checks, contract, control } = job;
-  const rules = { ...job.rules, today: day(control.startedAt), keepText: job.options.keepText };
-  try {
-    return makeReport(command, recording, checks, contract, rules);
-  } catch (error) {
-    if (!(error instanceof SetupError && rules.baseline?.update)) throw error;
-    job.flaws.push(error.message);
-    const baseline = { ...rules.baseline, update: false };
-    return makeReport(command, recording, checks, contract, { ...rules, baseline });
-  }
 }

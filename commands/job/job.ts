@@ -2,13 +2,15 @@
 
 import { suggestion } from "../../lib/contract/explain/meant.ts";
 import { loadContract } from "../../lib/contract/load.ts";
-import { readVerdictRules, type VerdictRules } from "../../lib/judge/verdict.ts";
+import type { ReportRules } from "../../lib/judge/make-report.ts";
+import { readVerdictRules } from "../../lib/judge/verdict.ts";
 import { apisOf, type Check } from "../../lib/model/check.ts";
 import { matches } from "../../lib/model/glob.ts";
 import type { Scope } from "../../lib/model/recording.ts";
 import type { Report } from "../../lib/model/report.ts";
 import { SetupError, usingOptions } from "../../lib/model/setup-error.ts";
 import type { Api } from "../../lib/model/terms.ts";
+import { day } from "../../lib/model/text.ts";
 import { OutFolder } from "../../lib/report/files.ts";
 import { Control } from "../../lib/run/control.ts";
 import type { Context } from "../../lib/run/probe.ts";
@@ -20,7 +22,7 @@ import { type FindPrevious, previousFinder } from "./previous.ts";
 export interface Job extends Context {
   command: Report["command"];
   options: Options;
-  rules: VerdictRules;
+  rules: ReportRules;
   findPrevious: FindPrevious;
   control: Control;
   /** Absent when no files are wanted. */
@@ -68,18 +70,13 @@ export async function start<T extends Work>(
   const work = prepare(context);
   const ids = work.checks.map(({ id }) => id);
   const require = requiredOf(options, work.checks, work.apis ?? (work.scope ?? scope).apis);
-  const rules = readVerdictRules({ ...options, require }, ids);
+  const verdictRules = readVerdictRules({ ...options, require }, ids);
   const findPrevious = previousFinder(command, options, ids);
   const control = new Control(options);
   const { runId, startedAt } = control;
-  const writer = {
-    command,
-    runId,
-    startedAt,
-    pays: !work.free && !options.mock,
-    keep: options.keep,
-    ...work.free,
-  };
+  const rules = { ...verdictRules, today: day(startedAt), keepText: options.keepText };
+  const pays = !work.free && !options.mock;
+  const writer = { command, runId, startedAt, pays, keep: options.keep, ...work.free };
   const out = options.out === undefined ? undefined : new OutFolder(options.out, writer);
   return { ...context, ...work, command, options, rules, findPrevious, out, flaws: [], control };
 }

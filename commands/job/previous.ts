@@ -10,8 +10,7 @@ import { runsIn } from "../../lib/report/folder/runs.ts";
 import { LAST_PAID } from "../../lib/report/folder/top.ts";
 import type { Options } from "./options.ts";
 
-/** Takes the run's target, and the run's own folder, which is left out of the search. */
-export type FindPrevious = (target: string, ownFolder?: string) => Report | undefined;
+export type FindPrevious = (target: string) => Report | undefined;
 
 /**
  * A file that `--previous` names is read at once, since it may be at the top of `--out`, which is about to be cleared.
@@ -41,28 +40,28 @@ export function previousFinder(
   const folder = exists && statSync(previous).isDirectory() ? previous : undefined;
   const named = exists && !folder ? read(previous) : undefined;
 
-  const find: FindPrevious = (target, ownFolder) => {
-    /** The newest report of this command on this target. `otherTarget` allows another's, if there is none. */
-    const newestIn = (top: string, otherTarget: boolean): Report | undefined => {
-      const runs = runsIn(top).filter((run) => run.command === command && run.folder !== ownFolder);
-      const folders = [...runs.map((run) => run.folder), ...(otherTarget ? [top, join(top, LAST_PAID)] : [])];
-      let other: Report | undefined;
-      for (const file of folders.map((it) => join(it, "report.json")).filter((it) => existsSync(it))) {
-        const report = read(file);
-        if (report?.command !== command) continue;
-        if (isSameTarget(report, { target, mock })) return report;
-        if (otherTarget) other ??= report;
-      }
-      return other;
-    };
-    const given = named ?? (folder ? newestIn(folder, true) : undefined);
-    if (folder && !given) onNotice?.(`${folder} holds no report of "${command}" to compare with.`);
-    return given ?? (out === undefined ? undefined : newestIn(out, false));
+  /** The newest report of this command on this target. `otherTarget` allows another's, if there is none. */
+  const newestIn = (top: string, target: string, otherTarget: boolean): Report | undefined => {
+    const runs = runsIn(top).filter((run) => run.command === command);
+    const folders = [...runs.map((run) => run.folder), ...(otherTarget ? [top, join(top, LAST_PAID)] : [])];
+    let other: Report | undefined;
+    for (const file of folders.map((it) => join(it, "report.json")).filter((it) => existsSync(it))) {
+      const report = read(file);
+      if (report?.command !== command) continue;
+      if (isSameTarget(report, { target, mock })) return report;
+      if (otherTarget) other ??= report;
+    }
+    return other;
   };
-  // Search only once, since the proxy calls this each time that it writes its report.
+  const find: FindPrevious = (target) => {
+    const given = folder ? newestIn(folder, target, true) : named;
+    if (folder && !given) onNotice?.(`${folder} holds no report of "${command}" to compare with.`);
+    return given ?? (out === undefined ? undefined : newestIn(out, target, false));
+  };
+  // Search only once, before this run has a report of its own. The proxy asks again each time that it writes one.
   let found: [Report | undefined] | undefined;
-  return (target, ownFolder) => {
-    found ??= [find(target, ownFolder)];
+  return (target) => {
+    found ??= [find(target)];
     return found[0];
   };
 }

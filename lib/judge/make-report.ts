@@ -17,13 +17,15 @@ import { criticalUntried } from "./untried.ts";
 import { conclude, type VerdictRules, verdictOf } from "./verdict.ts";
 import { withEvidence } from "./views.ts";
 
+export type ReportRules = VerdictRules & { today: string; keepText?: boolean };
+
 /** Judges a recording, live or stored, into a report. */
 export function makeReport(
   command: Report["command"],
   recording: Recording,
   checks: Check[],
   contract: Contract,
-  rules: VerdictRules & { today: string; keepText?: boolean },
+  rules: ReportRules,
 ): Report {
   const { runId, startedAt, durationMs, target, mock, traffic, scope, exchanges } = recording;
   const { checks: bound, ...shapes } = driftOf(checks, recording, contract, rules.previous);
@@ -69,7 +71,7 @@ export function makeReport(
     ...withEvidence(recording, results, specCoverage, rules.keepText),
     specCoverage,
     streams: isClientTest ? [] : streamTimings(recording),
-    timing: laneTimings(recording),
+    timing: isClientTest ? [] : laneTimings(recording),
     ...shapes,
     carried: carriedBy(recording, results),
   };

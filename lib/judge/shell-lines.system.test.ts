@@ -19,7 +19,10 @@ test.for([
     response.end();
   });
   const request = { method: "POST", url, headers: { "x-api-key": "***" }, body };
-  const command = curlCommand({ api: "v3", request, intent: { key: "main" } }, []);
+  const command = curlCommand(
+    { api: "v3", request, intent: { key: "main" } },
+    { headerNames: [], targetArguments: [] },
+  );
   expect(command.length).toBeLessThan(1000);
   await execute("sh", ["-c", command], { env: { VERA_API_KEY: "the-key" } });
   expect(received).toEqual({ body, key: "the-key" });

@@ -16,12 +16,16 @@ test.for([
   ],
   [{ status: 429 }, /^: 'Needs .*quota/],
 ])("a curl line says when it needs an earlier request: %j", ([exchange, line]) => {
-  expect(curlCommand(madeUp(exchange), [])).toMatch(line);
+  expect(curlCommand(madeUp(exchange), { headerNames: [], targetArguments: [] })).toMatch(line);
 });
 
 test("a curl line for a mock says how to start it again, on its port and with its fault", () => {
   const request = { method: "POST", url: "http://127.0.0.1:4567/api/chat/v3", headers: {} };
   expect(
-    curlCommand(madeUp({ status: 200, request }), [], ["--mock", "--fault", "v3-a", "--seed", "1"], true),
+    curlCommand(madeUp({ status: 200, request }), {
+      headerNames: [],
+      targetArguments: ["--mock", "--fault", "v3-a", "--seed", "1"],
+      mock: true,
+    }),
   ).toMatch(/^: 'First start the mock.* mock --port 4567 --fault v3-a'; curl /);
 });

@@ -1,7 +1,9 @@
 // Writes shell commands that repeat a request, with variables in place of secrets.
+
 import { FILLERS } from "../generate/long-question.ts";
 import { API } from "../model/apis.ts";
 import type { Exchange, KeyChoice } from "../model/exchange.ts";
+import type { Recording } from "../model/recording.ts";
 import { KEY_VARIABLES } from "../model/terms.ts";
 import { WRONG_KEY } from "../run/recorder.ts";
 import { launcher } from "../system/package.ts";
@@ -50,51 +52,35 @@ function earlierRequest(exchange: Exchange): string | undefined {
   return `the turns of this thread${running ? ", the last of which must still be running" : ""}`;
 }
 
+type Run = Pick<Recording, "headerNames" | "targetArguments" | "mock">;
+
+/** One of a run's flags, each time that it was given, with its value. `as` is what another command calls it. */
+function passOn({ targetArguments: words }: Run, flag: string, as = flag): string[] {
+  return words.flatMap((value, at) => (words[at - 1] === flag ? [as, quote(value)] : []));
+}
+
 /** Says how to start the mock again, since it stopped when its run ended. */
-function mockNote({ request }: Exchange, targetArguments: string[]): string {
-  const behaviour = targetArguments.flatMap((word, at) =>
-    word === "--fault" || word === "--scenario" ? [word, targetArguments[at + 1]] : [],
-  );
+function mockNote({ request }: Exchange, run: Run): string {
+  const behaviour = [...passOn(run, "--fault"), ...passOn(run, "--scenario")];
   const words = [...launcher(), "mock", "--port", new URL(request.url).port, ...behaviour];
   return `First start the mock, and set the keys that it prints: ${words.join(" ")}`;
 }
 
 /** A command that sends the same bytes again, with variables in place of secrets. */
-export function curlCommand(
-  exchange: Exchange,
-  secretHeaders: string[],
-  targetArguments: string[] = [],
-  isMock = false,
-): string {
+export function curlCommand(exchange: Exchange, run: Run): string {
   const needs = earlierRequest(exchange);
-  const notes = [
-    isMock && mockNote(exchange, targetArguments),
-    needs && `Needs an earlier request: ${needs}`,
-  ];
+  const notes = [run.mock && mockNote(exchange, run), needs && `Needs an earlier request: ${needs}`];
   // The command `:` does nothing. A comment would be taken for arguments by an interactive zsh.
   const before = notes.flatMap((note) => (note ? `: ${quote(note)}` : []));
-  return [...before, curlAlone(exchange, secretHeaders, targetArguments)].join("; ");
+  return [...before, curlAlone(exchange, run)].join("; ");
 }
 
-function curlAlone(
-  { request, intent }: Exchange,
-  secretHeaders: string[],
-  targetArguments: string[],
-): string {
-  const passOn = (ours: string, curls: string): string[] =>
-    targetArguments.flatMap((file, at) => (targetArguments[at - 1] === ours ? [curls, quote(file)] : []));
-  const words = [
-    "curl",
-    "-isSgN",
-    ...passOn("--cert", "--cert"),
-    ...passOn("--cert-key", "--key"),
-    "-X",
-    quote(request.method),
-    quote(request.url),
-  ];
+function curlAlone({ request, intent }: Exchange, run: Run): string {
+  const certificate = [...passOn(run, "--cert"), ...passOn(run, "--cert-key", "--key")];
+  const words = ["curl", "-isSgN", ...certificate, "-X", quote(request.method), quote(request.url)];
   for (const [name, value] of Object.entries(request.headers)) {
     if (name === "x-api-key") words.push("-H", keyHeader(intent.key));
-    else if (secretHeaders.includes(name)) words.push("-H", headerFromVariable(name));
+    else if (run.headerNames.includes(name)) words.push("-H", headerFromVariable(name));
     else if (name !== "user-agent") words.push("-H", quote(`${name}: ${value}`));
     if (name === "accept-encoding") words.push("--compressed");
   }

@@ -1,10 +1,9 @@
-import { API } from "../model/apis.ts";
 import { type Exchange, isPaid } from "../model/exchange.ts";
 import type { Recording } from "../model/recording.ts";
 import type { LaneTiming, Report, Spread, StreamTiming } from "../model/report.ts";
 import { APIS, type Api, LANES, type Lane } from "../model/terms.ts";
 import { longestGap, streamOf } from "../wire/read.ts";
-import { isFailureFrame } from "../wire/trouble.ts";
+import { isAnswered } from "./fates.ts";
 
 type AnswerTiming = { api: Api; lane: Lane; firstTextMs?: number; totalMs: number };
 
@@ -34,25 +33,17 @@ export function streamTimings({ exchanges }: Pick<Recording, "exchanges">): Stre
 }
 
 /** Refusals and broken streams end early, and would make a server look quick, so they are left out. */
-function isWholeAnswer(exchange: Exchange): boolean {
-  const { terminal, stop } = API[exchange.api];
-  const frames = streamOf(exchange)?.frames;
-  if (!isTimed(exchange) || exchange.ending.kind !== "complete") return false;
-  if (!frames) return true;
-  return (
-    frames.some(({ type }) => type === terminal) && !frames.some((it) => stop.is(it) || isFailureFrame(it))
-  );
-}
-
 export function laneTimings({ exchanges }: Pick<Recording, "exchanges">): LaneTiming[] {
   return byLane(
-    exchanges.filter(isWholeAnswer).map((exchange): AnswerTiming => {
-      const [stream] = streamTimings({ exchanges: [exchange] });
-      const totalMs = Math.round(exchange.ending.at - exchange.sentAt);
-      return stream
-        ? { ...stream, lane: "streamed" }
-        : { api: exchange.api, lane: "json", firstTextMs: totalMs, totalMs };
-    }),
+    exchanges
+      .filter((it) => isTimed(it) && isAnswered(it))
+      .map((exchange): AnswerTiming => {
+        const [stream] = streamTimings({ exchanges: [exchange] });
+        const totalMs = Math.round(exchange.ending.at - exchange.sentAt);
+        return stream
+          ? { ...stream, lane: "streamed" }
+          : { api: exchange.api, lane: "json", firstTextMs: totalMs, totalMs };
+      }),
   );
 }
 

@@ -31,7 +31,8 @@ export interface VerdictOptions {
 export interface VerdictRules {
   strict: boolean;
   require: string[];
-  baseline?: Baseline & { update: boolean };
+  baseline?: Baseline;
+  updateBaseline?: boolean;
   previous?: Report;
 }
 
@@ -41,13 +42,8 @@ export function readVerdictRules(options: VerdictOptions, checkIds: string[]): V
   requireMatches("require", require, checkIds);
   if (update && !file)
     throw new SetupError("--update-baseline needs --baseline FILE.").about("updateBaseline");
-  return {
-    strict,
-    require,
-    baseline: file
-      ? { ...usingOptions(["baseline"], () => readBaseline(file, checkIds, update)), update }
-      : undefined,
-  };
+  const baseline = file ? usingOptions(["baseline"], () => readBaseline(file, checkIds, update)) : undefined;
+  return { strict, require, baseline, updateBaseline: update };
 }
 
 /** What the verdict needs to know of a run, beside its results. */
@@ -89,11 +85,8 @@ export function conclude(
   const isWhole = blockers.length === 0;
   const { results: excused, ...baseline } = withBaseline(judged, run, rules, isWhole);
   const results = excused.map(({ sightings: _, subjects: __, total: ___, ...result }) => result);
-  blockers.push(
-    ...results.flatMap(({ id, error }) =>
-      error === undefined ? [] : `${id} threw an error, so its result is unknown.`,
-    ),
-  );
+  for (const { id, error } of results)
+    if (error !== undefined) blockers.push(`${id} threw an error, so its result is unknown.`);
   blockers.push(...results.filter(({ id }) => matches(id, rules.require)).flatMap(unmetRequirement));
   if (blockers.length === 0 && !results.some((it) => isExercised(it) && !it.excused))
     blockers.push(
@@ -120,23 +113,16 @@ function unmetRequirement(result: Result): string[] {
     : [];
 }
 
-function withBaseline(
+/** Updates the baseline if that was asked for, and excuses what it covers. */
+export function withBaseline(
   judged: Judged[],
   run: RunEvidence,
-  { baseline, previous }: VerdictRules,
+  { baseline, previous, updateBaseline: update }: VerdictRules,
   isWhole: boolean,
 ): Pick<Report, "baseline" | "endedExcuses"> & { results: Judged[] } {
-  const ended = endedExcuses(previous, run);
+  const ended = previous && isSameTarget(run, previous) ? previous.endedExcuses : undefined;
   if (!baseline) return { results: judged, endedExcuses: ended };
-  const entries = baseline.update ? updateBaseline(baseline, judged, run.today, isWhole) : baseline.entries;
+  const entries = update ? updateBaseline(baseline, judged, run.today, isWhole) : baseline.entries;
   const { notes, ...rest } = applyBaseline(entries, judged, { ...run, isWhole, ended });
   return { ...rest, baseline: { file: baseline.file, notes } };
-}
-
-/** What earlier runs on this target have shown fixed. */
-export function endedExcuses(
-  previous: Report | undefined,
-  run: Pick<Report, "target" | "mock">,
-): Report["endedExcuses"] {
-  return previous && isSameTarget(run, previous) ? previous.endedExcuses : undefined;
 }

@@ -72,10 +72,7 @@ export function viewOf(exchange: Exchange, recording: Recording, badFrames: numb
       body: frames ? undefined : shortened(responseText(exchange), LONGEST_BODY),
     },
     // Of traffic that we did not send, neither the key nor the whole request is known. A client test's mocks are gone.
-    curl:
-      recording.traffic || recording.command === "client"
-        ? undefined
-        : curlCommand(exchange, recording.headerNames, recording.targetArguments, recording.mock),
+    curl: recording.traffic || recording.command === "client" ? undefined : curlCommand(exchange, recording),
   };
 }
 

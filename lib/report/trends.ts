@@ -88,9 +88,7 @@ export interface TimingRow {
 
 export const TIMING_COLUMNS = ["First text, median", "First text, worst", "End, median", "End, worst"];
 
-export function timingRows({ timing = [], changes, command }: Report): TimingRow[] {
-  // A client test would time only its mocks.
-  if (command === "client") return [];
+export function timingRows({ timing = [], changes }: Report): TimingRow[] {
   const times = (it: LaneTiming | undefined): (string | undefined)[] =>
     [it?.firstText, it?.end]
       .flatMap((spread) => [spread?.medianMs, spread?.worstMs])

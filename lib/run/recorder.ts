@@ -4,10 +4,10 @@ import type { Exchange, KeyChoice, RecordedRequest } from "../model/exchange.ts"
 import type { ProbeId } from "../model/ids.ts";
 import type { Api, Credentials } from "../model/terms.ts";
 import { packageName, packageVersion } from "../system/package.ts";
+import type { Address } from "../wire/connection/network.ts";
 import { MASK, Secrets } from "../wire/masking/secrets.ts";
 import type { Watcher } from "../wire/reading.ts";
 import { type Channel, send } from "../wire/send.ts";
-import type { Address } from "../wire/transport.ts";
 import type { Outgoing } from "./probe.ts";
 
 export const WRONG_KEY = "not-a-real-key-0000000000000000";

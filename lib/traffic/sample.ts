@@ -1,11 +1,12 @@
 // Judges traffic as it comes, and keeps only counts and a few examples, so memory stays flat. Private text is removed
 // from an example before it is kept, so no later step can show any.
 
-import { ownersOf } from "../judge/judge.ts";
+import { type Observed, observeAll } from "../judge/observe.ts";
 import { detailOf, spotOf } from "../judge/places.ts";
 import { API } from "../model/apis.ts";
 import { apisOf, type Check, type Observation } from "../model/check.ts";
 import type { Exchange } from "../model/exchange.ts";
+import { groupedBy } from "../model/grouped.ts";
 import { memoize } from "../model/memoize.ts";
 import { isClientCheck } from "../model/report.ts";
 import type { Api } from "../model/terms.ts";
@@ -27,7 +28,7 @@ export class Sample {
   /** The stored exchanges, with private text removed, in the order they were judged. */
   readonly exchanges: Exchange[] = [];
   /** For each check that threw, the error. */
-  readonly errors = new Map<string, unknown>();
+  readonly errors = new Map<string, string>();
   readonly #kinds: Map<Check, Map<string, Observation[]>>;
   readonly #privacy: Privacy;
   readonly #recent = new Recent();
@@ -48,15 +49,10 @@ export class Sample {
       if (this.exchanges.length < FIRST.exchanges && this.#bytes < FIRST.bytes) store(exchange);
 
     let isNews = false;
-    for (const [check, observations] of observed) {
-      const owners = observations.some(({ breaches }) => breaches.length > 0)
-        ? ownersOf(check, observed)
-        : undefined;
-      const own = observations.filter(
-        ({ subject, breaches }) => breaches.length === 0 || !owners?.has(subject.exchange),
-      );
+    for (const [check, { observations, error }] of observed) {
+      if (error !== undefined) this.errors.set(check.id, error);
       const kinds = this.#kinds.get(check) ?? new Map<string, Observation[]>();
-      for (const observation of check.slip ? byAnswer(own) : own) {
+      for (const observation of check.slip ? byAnswer(observations) : observations) {
         const exact = kindOfObservation(observation);
         const kind = kinds.has(exact) || kinds.size < MOST_KINDS ? exact : weightOf(observation);
         const kept = kinds.get(kind) ?? [];
@@ -75,12 +71,10 @@ export class Sample {
 
   /** A version of the check that returns the observations kept here, so that it is judged and reported like any other. */
   replaying(check: Check): Check {
-    const kept = [...(this.#kinds.get(check)?.values() ?? [])].flat();
-    return {
-      ...check,
-      yieldsTo: undefined,
-      judge: ([first]) => kept.filter(({ subject }) => subject.exchange.api === first?.api),
-    };
+    const kept = (): Observation[] => [...(this.#kinds.get(check)?.values() ?? [])].flat();
+    const judge: Check["judge"] = ([first]) =>
+      kept().filter(({ subject }) => subject.exchange.api === first?.api);
+    return { ...check, yieldsTo: undefined, judge };
   }
 
   /**
@@ -113,25 +107,15 @@ export class Sample {
     return { store, clear };
   }
 
-  #observe(all: Exchange[], fresh: Exchange[]): Map<Check, Observation[]> {
+  #observe(all: Exchange[], fresh: Exchange[]): Map<Check, Observed> {
     const isFresh = new Set(fresh);
-    const apis = new Set(fresh.map(({ api }) => api));
-    const evidence = [...apis].map((api) => ({ api, exchanges: all.filter((it) => it.api === api) }));
-    const observed = new Map<Check, Observation[]>();
-    for (const check of this.#kinds.keys()) {
-      try {
-        const found = evidence.flatMap(({ api, exchanges }) =>
-          apisOf(check).includes(api) ? check.judge(exchanges) : [],
-        );
-        observed.set(
-          check,
-          found.filter(({ subject }) => isFresh.has(subject.exchange)),
-        );
-      } catch (error) {
-        this.errors.set(check.id, error);
-      }
-    }
-    return observed;
+    const evidence = groupedBy(all, ({ api }) => api);
+    return observeAll([...this.#kinds.keys()], (check) =>
+      apisOf(check)
+        .filter((api) => fresh.some((it) => it.api === api))
+        .flatMap((api) => check.judge(evidence.get(api) ?? []))
+        .filter(({ subject }) => isFresh.has(subject.exchange)),
+    );
   }
 
   #store(exchange: Exchange): Exchange {

@@ -2,7 +2,7 @@ import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { serve } from "../../test/helpers/servers.ts";
 import { realClock } from "../system/clock.ts";
-import { inNoProxyRange } from "./connection/no-proxy.ts";
+import { inNoProxyRange } from "./connection/network.ts";
 import { emptyRoom } from "./room.ts";
 import { send } from "./send.ts";
 import { socketTransport } from "./transport.ts";

@@ -2,9 +2,7 @@ import { maxHeaderSize } from "node:http";
 import { request } from "undici";
 import type { Ending, RecordedRequest } from "../model/exchange.ts";
 import { messageOf } from "../model/setup-error.ts";
-import type { Certificate } from "./connection/certificate.ts";
-import { createDispatcher, explainUnreachable } from "./connection/network.ts";
-import { inNoProxyRange } from "./connection/no-proxy.ts";
+import { type Address, createDispatcher, explainUnreachable } from "./connection/network.ts";
 import { decompressed } from "./decompress.ts";
 
 /** A response whose headers have come. */
@@ -34,17 +32,9 @@ export class TransportError extends Error {
   }
 }
 
-/** How to reach a server. */
-export interface Address {
-  baseUrl: string;
-  /** Bypasses any proxy. */
-  direct: boolean;
-  certificate?: Certificate;
-}
-
 /** Real sockets, through undici. It never follows a redirect. */
-export function socketTransport({ baseUrl, direct, certificate }: Address): Transport {
-  const dispatcher = createDispatcher(direct || inNoProxyRange(baseUrl), certificate);
+export function socketTransport(address: Address): Transport {
+  const dispatcher = createDispatcher(address);
   return {
     async open({ url, ...rest }, signal) {
       const response = await request(url, { ...rest, dispatcher, signal }).catch((error: unknown) => {

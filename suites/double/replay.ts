@@ -10,7 +10,7 @@ import { readFields } from "../../lib/mock/route/fields.ts";
 import { API } from "../../lib/model/apis.ts";
 import type { Exchange } from "../../lib/model/exchange.ts";
 import { dig, isObject, type JsonObject, parseJson } from "../../lib/model/json.ts";
-import { messageOf, SetupError } from "../../lib/model/setup-error.ts";
+import { explaining } from "../../lib/model/setup-error.ts";
 import type { Api } from "../../lib/model/terms.ts";
 import { parseHar } from "../../lib/recording/har.ts";
 import { HAR_LIMIT_MIB, splitHar } from "../../lib/recording/split-har.ts";
@@ -111,7 +111,7 @@ export function readReplay(named: string, contract: Contract, paced: boolean): (
   const byQuestion = new Map<string, Recorded[]>();
   /** A run's own questions, which may be quoted. Those of other traffic may be a patient's words. */
   const quotable: Record<Api, string[]> = { v3: [], v2: [] };
-  try {
+  explaining(`Cannot replay ${file}`, () => {
     for (const heard of exchangesIn(bytes)) {
       const recorded = recordedOf(withIntent(heard, contextOf(contract), "file"), contract, paced);
       const key = keyOf(heard.api, recorded?.question ?? "");
@@ -120,9 +120,7 @@ export function readReplay(named: string, contract: Contract, paced: boolean): (
       if ("probe" in heard && key.length < LONGEST_HINT) quotable[heard.api].push(bare(recorded.question));
     }
     if (byQuestion.size === 0) throw new Error("it has no whole answer together with its question");
-  } catch (error) {
-    throw new SetupError(`Cannot replay ${file}: ${messageOf(error)}.`);
-  }
+  });
 
   return (call) => {
     const { question, tools } = readFields(call.api, call.body);

@@ -1,14 +1,13 @@
 // Hides leaked values. Reports get shared, so they give only a leaked field's place, type and length. Its value is only
 // in the recording.
 
-import { getNodePath, type Node, type ParseError, parseTree } from "jsonc-parser";
+import { getNodePath, type Node } from "jsonc-parser";
 import type { Exchange } from "../../model/exchange.ts";
 import { memoize } from "../../model/memoize.ts";
 import { counted } from "../../model/text.ts";
-import { tooDeep } from "../../wire/limits.ts";
 import { responseText, streamOf } from "../../wire/read.ts";
 import type { Leaks } from "./leaks.ts";
-import { LONGEST_PARSED, membersOf } from "./outline.ts";
+import { membersOf, parsed } from "./outline.ts";
 
 /** Returns a function that gives an exchange as a report may show it. */
 export function concealing({ isLeaked, mayShow }: Leaks): (exchange: Exchange) => Exchange {
@@ -17,10 +16,8 @@ export function concealing({ isLeaked, mayShow }: Leaks): (exchange: Exchange) =
 
   const conceal = (text: string): string => {
     if (!mayShow(text)) return text;
-    const errors: ParseError[] = [];
-    const root = text.length > LONGEST_PARSED || tooDeep(text) ? undefined : parseTree(text, errors);
-    if (!root || errors.length > 0)
-      return `[${counted(text.length, "character")} that may hold a leaked value]`;
+    const { root } = parsed(text);
+    if (!root) return `[${counted(text.length, "character")} that may hold a leaked value]`;
     // Replace from the end, so that the earlier offsets stay valid.
     return leaksIn(root).reduceRight(
       (done, node) =>

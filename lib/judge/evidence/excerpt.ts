@@ -1,32 +1,16 @@
 // Builds the excerpt that shows a finding's mark. If the mark's place is not in the exchange, nothing is highlighted.
 
-import { type Node, type ParseError, parseTree } from "jsonc-parser";
 import { describeEnding, type Exchange, type Frame } from "../../model/exchange.ts";
 import { pathOf } from "../../model/json.ts";
 import type { FaultMark } from "../../model/mark.ts";
 import { memoize } from "../../model/memoize.ts";
 import type { Excerpt, ExcerptLine, Finding } from "../../model/report.ts";
 import { shortened } from "../../model/text.ts";
-import { tooDeep } from "../../wire/limits.ts";
 import { answerText, responseText, streamOf } from "../../wire/read.ts";
 import type { Mark } from "../../wire/sse.ts";
 import type { Leaks } from "./leaks.ts";
-import { focusOn, LONGEST_PARSED, outline } from "./outline.ts";
+import { focusOn, outline, type Parsed, parsed } from "./outline.ts";
 import { around, CONTEXT, referenceLines } from "./passages.ts";
-
-interface Parsed {
-  text: string;
-  root?: Node;
-  /** Where it stops being JSON. */
-  errorAt?: number;
-}
-
-function parsed(text: string): Parsed {
-  if (text.length > LONGEST_PARSED || tooDeep(text)) return { text };
-  const errors: ParseError[] = [];
-  const root = parseTree(text, errors, { disallowComments: true });
-  return errors[0] ? { text, errorAt: errors[0].offset } : { text, root };
-}
 
 const parsedFrame = memoize((frame: Frame) => parsed(frame.data));
 const parsedBody = memoize((exchange: Exchange) => parsed(streamOf(exchange) ? "" : responseText(exchange)));

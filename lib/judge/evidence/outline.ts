@@ -1,14 +1,30 @@
 // Lays out a JSON text around one place in it. Values keep their spelling, so a rounded number is shown as it came.
-import { getNodePath, type Node } from "jsonc-parser";
+
+import { getNodePath, type Node, type ParseError, parseTree } from "jsonc-parser";
 import type { ExcerptLine } from "../../model/report.ts";
 import { shortened } from "../../model/text.ts";
+import { tooDeep } from "../../wire/limits.ts";
 import type { IsLeaked } from "./leaks.ts";
 
 /** How many siblings to show on each side of the fault, and of each object or list that holds it. */
 const AROUND = 2;
 /** The longest text that is parsed. A syntax tree takes many times the memory of its text. */
-export const LONGEST_PARSED = 2 ** 20;
+const LONGEST_PARSED = 2 ** 20;
 const LONGEST = { neighbour: 60, marked: 300 };
+
+export interface Parsed {
+  text: string;
+  root?: Node;
+  /** Where it stops being JSON. */
+  errorAt?: number;
+}
+
+export function parsed(text: string): Parsed {
+  if (text.length > LONGEST_PARSED || tooDeep(text)) return { text };
+  const errors: ParseError[] = [];
+  const root = parseTree(text, errors, { disallowComments: true });
+  return errors[0] ? { text, errorAt: errors[0].offset } : { text, root };
+}
 
 /** A value, or the member that it lacks. */
 export interface Focus {

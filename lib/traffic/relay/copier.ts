@@ -1,15 +1,15 @@
 // Copies what the proxy passes on, for judging, within a fixed amount of memory.
 
 import type { IncomingMessage } from "node:http";
-import type { Chunk, RecordedRequest, RecordedResponse } from "../../model/exchange.ts";
+import type { Chunk, RecordedRequest } from "../../model/exchange.ts";
 import { LIMITS } from "../../wire/limits.ts";
 import type { ResponseHead } from "../../wire/reading.ts";
 import { byName, conversationOf, type Overheard, routeOf } from "../route.ts";
 import { pairs, type Tap } from "./forward.ts";
 
-/** An exchange as it crossed the proxy, with its body still compressed. */
-export interface Copy extends Omit<Overheard, "response"> {
-  response?: Omit<RecordedResponse, "body"> & { body: Uint8Array };
+export interface Copy {
+  /** As it crossed the proxy, with its body still compressed. */
+  exchange: Overheard;
   /** Another request of its conversation is still open, and judging needs that one too. */
   waits: boolean;
   /** Its share of the memory, to `release` once it is judged. */
@@ -94,17 +94,8 @@ export class Copier {
           conversation !== undefined && [...this.#open].some((it) => it.conversation === conversation);
         const response = head && { ...head, body: Buffer.concat(received), chunks };
         const ending = { kind, at: this.#now(), detail };
-        this.#deliver({
-          id,
-          api,
-          request,
-          sentAt,
-          response,
-          ending,
-          bodyOnly: !isRead || undefined,
-          waits,
-          size,
-        });
+        const exchange = { id, api, request, sentAt, response, ending, bodyOnly: !isRead || undefined };
+        this.#deliver({ exchange, waits, size });
       },
     };
   }

@@ -14,7 +14,11 @@ afterAll(acceptUnaskedContinue());
 
 async function inFrontOf(context, target, prefix = "") {
   const baseUrl = (typeof target === "string" ? target : await serve(context, target)) + prefix;
-  const upstream = { dispatcher: createDispatcher(true, undefined, MOST_HEADER_BYTES), baseUrl, headers: {} };
+  const upstream = {
+    dispatcher: createDispatcher({ direct: true }, MOST_HEADER_BYTES),
+    baseUrl,
+    headers: {},
+  };
   context.onTestFinished(() => upstream.dispatcher.destroy());
   return serve(context, (incoming, outgoing) => forward(incoming, outgoing, upstream));
 }
@@ -26,7 +30,7 @@ describe.concurrent("the proxy", () => {
   test("passes on all of a body that has already arrived in several pieces", async (context) => {
     const baseUrl = await serve(context, async (incoming, outgoing) => outgoing.end(await buffer(incoming)));
     const upstream = {
-      dispatcher: createDispatcher(true, undefined, MOST_HEADER_BYTES),
+      dispatcher: createDispatcher({ direct: true }, MOST_HEADER_BYTES),
       baseUrl,
       headers: {},
     };

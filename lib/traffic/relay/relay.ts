@@ -1,5 +1,6 @@
 // Starts the thread that carries the proxy's traffic, and takes its copies.
 
+import { once } from "node:events";
 import { isIPv6 } from "node:net";
 import { SetupError } from "../../model/setup-error.ts";
 import type { Target } from "../../run/recorder.ts";
@@ -28,25 +29,28 @@ export interface Relay {
 export async function startRelay(settings: RelaySettings, onCopy: (copy: Copy) => void): Promise<Relay> {
   const { host, port } = settings;
   const thread = startThread("lib/traffic/relay/thread", settings);
-  const next = <T>(pick: (news: RelayNews) => T | false): Promise<T> =>
-    new Promise((resolve, reject) => {
-      thread.on("error", reject).on("message", (news: RelayNews) => {
-        const picked = pick(news);
-        if (picked !== false) resolve(picked);
-      });
-    });
-  thread.on("message", (news: RelayNews) => "copy" in news && onCopy(news.copy));
   const order = (it: RelayOrder): void => thread.postMessage(it);
-  const listening = await next((news) => "port" in news && news.port).catch((error: Error) => {
+  thread.on("message", (news: RelayNews) => {
+    if (!("copy" in news)) return;
+    const { response } = news.copy.exchange;
+    // A Buffer crosses threads as a plain Uint8Array.
+    if (response)
+      response.body = Buffer.from(response.body.buffer, response.body.byteOffset, response.body.length);
+    onCopy(news.copy);
+  });
+  const [listening] = await once(thread, "message").catch((error: Error) => {
     if (error.name === SetupError.name) throw new SetupError(error.message);
     throw new SetupError(
       `Cannot serve the proxy on ${host}, port ${port} (${error.message}). Choose another port or host.`,
     );
   });
+  const ended = new Promise<number>((resolve, reject) => {
+    thread.on("error", reject).on("message", (news: RelayNews) => "missed" in news && resolve(news.missed));
+  });
   return {
-    url: `http://${isIPv6(host) ? `[${host}]` : host}:${listening}`,
+    url: `http://${isIPv6(host) ? `[${host}]` : host}:${listening.port}`,
     release: (release) => order({ release }),
-    ended: next((news) => "missed" in news && news.missed).finally(() => thread.terminate()),
+    ended: ended.finally(() => thread.terminate()),
     stop: () => order("stop"),
   };
 }

@@ -14,12 +14,12 @@ import { acceptUnaskedContinue } from "./unasked-continue.ts";
 /** How long open answers may go on once the proxy is stopped. */
 const GRACE_MS = 2000;
 
-const { host, port, baseUrl, headers, direct, certificate, clockStart }: RelaySettings = workerData;
+const { host, port, baseUrl, headers, clockStart }: RelaySettings = workerData;
 const post = (news: RelayNews): void => parentPort?.postMessage(news);
 const now = (): number => Math.round((performance.timeOrigin + performance.now() - clockStart) * 10) / 10;
 
 acceptUnaskedContinue();
-const upstream = { dispatcher: createDispatcher(direct, certificate, MOST_HEADER_BYTES), baseUrl, headers };
+const upstream = { dispatcher: createDispatcher(workerData, MOST_HEADER_BYTES), baseUrl, headers };
 const copier = new Copier(now, (copy) => post({ copy }));
 let open = 0;
 let onIdle: (() => void) | undefined;

@@ -1,6 +1,15 @@
+import { BlockList, isIP } from "node:net";
 import { type Dispatcher, EnvHttpProxyAgent } from "undici";
 import { messageOf, SetupError } from "../../model/setup-error.ts";
 import { CERTIFICATE_REMEDY, type Certificate } from "./certificate.ts";
+
+/** How to reach a server. */
+export interface Address {
+  baseUrl: string;
+  /** Bypasses any proxy. */
+  direct: boolean;
+  certificate?: Certificate;
+}
 
 export function isLoopback(url: string): boolean {
   return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
@@ -8,8 +17,7 @@ export function isLoopback(url: string): boolean {
 
 /** Honours HTTPS_PROXY, HTTP_PROXY and NO_PROXY unless `direct`. Node itself adds NODE_EXTRA_CA_CERTS. */
 export function createDispatcher(
-  direct: boolean,
-  certificate?: Certificate,
+  { baseUrl, direct, certificate }: Address,
   maxHeaderSize?: number,
 ): Dispatcher {
   try {
@@ -22,12 +30,33 @@ export function createDispatcher(
       connect: { ...certificate, timeout: 0 },
       requestTls: { ...certificate, timeout: 0 },
       proxyTls: { timeout: 0 },
-      ...(direct && { httpProxy: "", httpsProxy: "", noProxy: "*" }),
+      ...((direct || inNoProxyRange(baseUrl)) && { httpProxy: "", httpsProxy: "", noProxy: "*" }),
     });
   } catch {
     // The value is not quoted, as it may hold a password.
     throw new SetupError("HTTPS_PROXY or HTTP_PROXY is not a URL. Write it as http://HOST:PORT.");
   }
+}
+
+/**
+ * Whether NO_PROXY has an address range, such as 10.0.0.0/8, that holds the URL's host. undici knows only names and
+ * single addresses. As in curl, a range matches a host that is written as an address, and names are not looked up.
+ */
+export function inNoProxyRange(
+  url: string,
+  list = process.env.no_proxy ?? process.env.NO_PROXY ?? "",
+): boolean {
+  const bare = (address: string): string => address.replace(/^\[|]$/g, "");
+  const family = (address: string): "ipv4" | "ipv6" => (isIP(address) === 6 ? "ipv6" : "ipv4");
+  const ranges = new BlockList();
+  for (const entry of list.split(/[\s,]+/)) {
+    const [, written = "", bits] = /^(.+)\/(\d+)$/.exec(entry) ?? [];
+    const address = bare(written);
+    if (isIP(address) && Number(bits) <= (isIP(address) === 6 ? 128 : 32))
+      ranges.addSubnet(address, Number(bits), family(address));
+  }
+  const host = bare(new URL(url).hostname);
+  return isIP(host) > 0 && ranges.check(host, family(host));
 }
 
 /** What a server sends when it wants a client certificate, or a better one. */
