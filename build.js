@@ -2,7 +2,8 @@
 import { rmSync } from "node:fs";
 import { build } from "esbuild";
 
-rmSync("dist", { recursive: true, force: true });
+// The tests need no type declarations, which take ten times as long to make, so they leave those as they are.
+rmSync(process.argv.includes("--keep-types") ? "dist/chunks" : "dist", { recursive: true, force: true });
 await build({
   entryPoints: [
     "bin/vera-conform.ts",

@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { configDefaults, defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 
@@ -13,30 +14,43 @@ const shared = { globalSetup, isolate: false, unstubEnvs: true, maxConcurrency: 
 class SlowestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
     const slow = ({ moduleId }: TestSpecification): number =>
-      Number(/(faults|legal|smoke|sizes|package|odd-values)\.[^/]*$/.test(moduleId));
+      Number(
+        /(faults|legal|smoke|simulation|thresholds|cli|sizes|package|odd-values)\.[^/]*$/.test(moduleId),
+      );
     return (await super.sort(files)).toSorted((a, b) => slow(b) - slow(a));
   }
 }
 
 export default defineConfig({
   test: {
-    // Most tests wait on paced streams, so more workers than cores still pays.
-    maxWorkers: 3,
     sequence: { sequencer: SlowestFirst },
     projects: [
       // The timeouts only end a test that hangs, so they leave room for a machine busy with other work.
-      { test: { ...shared, name: "unit", exclude: [...exclude, system, live], testTimeout: 300_000 } },
+      {
+        test: {
+          ...shared,
+          name: "unit",
+          // Each worker loads and warms up the whole source, so more of them than cores only costs.
+          maxWorkers: Math.min(3, availableParallelism()),
+          exclude: [...exclude, system, live],
+          testTimeout: 300_000,
+          hookTimeout: 300_000,
+        },
+      },
       {
         test: {
           ...shared,
           name: "system",
+          // Most of these wait on real time, so more workers than cores still pays.
+          maxWorkers: 3,
+          sequence: { groupOrder: 1 },
           include: [system],
           exclude,
           testTimeout: 600_000,
           hookTimeout: 600_000,
         },
       },
-      { test: { name: "live", include: [live], exclude } },
+      { test: { name: "live", sequence: { groupOrder: 2 }, include: [live], exclude } },
     ],
   },
 });

@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
+import { stopTime } from "../test/helpers/mock-client.ts";
 import { startMock } from "./mock.ts";
 
 test("the mock's log shows an early retry of the same request", async (context) => {
+  stopTime();
   const lines = [];
   const { url, keys, close } = await startMock({ scenario: "throttled", log: (line) => lines.push(line) });
   context.onTestFinished(close);

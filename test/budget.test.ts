@@ -32,7 +32,7 @@ describe("the plan", () => {
   );
 
   test("has a probe for everything that a check asks for", async () => {
-    const { checks, probes } = await prepareRun({ mock: true });
+    const { checks, probes } = await prepareRun({ mock: true, seed: 1 });
     const idle = checks.flatMap((check) =>
       check.probes.filter((glob) => !probes.some(({ id }) => matches(id, [glob]))),
     );
@@ -45,8 +45,9 @@ describe("the plan", () => {
         await runConformance({ ...target, profile: "free", seed });
         return mock.calls.map(({ rawBody }) => rawBody).sort();
       });
-    expect(await bodies(5)).toEqual(await bodies(5));
-    expect(await bodies(5)).not.toEqual(await bodies(6));
+    const first = await bodies(5);
+    expect(await bodies(5)).toEqual(first);
+    expect(await bodies(6)).not.toEqual(first);
   });
 
   test("skips what a missing variable would unlock, and says which", async () => {

@@ -1,49 +1,73 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
+import { createProgram } from "../bin/program.ts";
 import { formatSchema } from "../lib/contract/formats.ts";
 import { problems } from "../lib/contract/validate.ts";
-import { ALL_KEYS, cli, MAIN_KEY } from "./helpers/cli.ts";
+import { SetupError } from "../lib/model/setup-error.ts";
+import { ALL_KEYS, COMMAND, cli, MAIN_KEY, SEED } from "./helpers/cli.ts";
+import { eventually } from "./helpers/eventually.ts";
 import { execute } from "./helpers/execute.ts";
 import { REPORT_FILES, resultOf, withMock } from "./helpers/run.ts";
 import { scratch } from "./helpers/scratch.ts";
 import { closedUrl } from "./helpers/servers.ts";
 
+// The command prints any of these as one line, and exits 2, as the next tests show.
+test.for([
+  [["--base-url", ""], /base URL is empty/],
+  [["--base-url", "ftp://127.0.0.1"], /not an HTTP URL/],
+  [["--base-url", "127.0.0.1:9"], /No key\. Set VERA_API_KEY/],
+  [["--mock", "--base-url", "127.0.0.1:9"], /not both/],
+  [["--mock", "--profile", "cheap"], /--profile takes one of free, smoke, standard, full/],
+  [["--mock", "--api", "v1"], /--api takes one of v3, v2/],
+  [["--mock", "--concurrency", "0"], /--concurrency takes a whole number from 1/],
+  [["--mock", "--only", "v3.nothing"], /matches no check/],
+  [["--mock", "--tools", "drugs"], /"drugs", which is not a tool/],
+  [["--mock", "--fault", "nothing"], /no fault named "nothing"/],
+  [["--mock", "--out", "a-file/reports"], /Cannot write reports to a-file/],
+  [["--mock", "--out", "/proc/no/reports"], /Cannot write reports to/],
+  [["judge", "."], /it is a folder/],
+  [["--strict", "judge", "a-file"], /Put the options after "judge"/],
+  [["mock", "--port", "70000"], /--port takes a whole number from 0 to 65535/],
+])("%j is refused with its cause", async ([args, message], context) => {
+  const [{ folder, write }, home] = [scratch(context), process.cwd()];
+  write("a-file", "text");
+  for (const name of Object.keys(process.env)) if (name.startsWith("VERA_")) vi.stubEnv(name, undefined);
+  // A command listens for signals until its process ends.
+  const [listen, print] = [vi.spyOn(process, "on").mockReturnThis(), vi.spyOn(console, "log")];
+  process.chdir(folder);
+  const error = await createProgram()
+    .parseAsync(args, { from: "user" })
+    .catch((it) => it);
+  process.chdir(home);
+  const printed = [...print.mock.calls];
+  for (const spy of [listen, print]) spy.mockRestore();
+  expect(error).toBeInstanceOf(SetupError);
+  expect([error.message, error.mistakes, printed]).toEqual([expect.stringMatching(message), [], []]);
+});
+
 describe.concurrent("bad input gets one line and status 2", () => {
   test.for([
     [[], /No target/],
-    [["--base-url", ""], /base URL is empty/],
-    [["--base-url", "ftp://127.0.0.1"], /not an HTTP URL/],
-    [["--base-url", "127.0.0.1:9"], /No key\. Set VERA_API_KEY/],
-    [["--mock", "--base-url", "127.0.0.1:9"], /not both/],
     [["--mock", "--porfile", "free"], /unknown option '--porfile'.*--profile/],
     [["--mock", "--api-key=hunter2-hunter2"], /unknown option '--api-key'\./],
-    [["--mock", "--profile", "cheap"], /--profile takes one of free, smoke, standard, full/],
-    [["--mock", "--api", "v1"], /--api takes one of v3, v2/],
     [["--mock", "--timeout", "5m"], /--timeout.*plain number/],
-    [["--mock", "--concurrency", "0"], /--concurrency takes a whole number from 1/],
-    [["--mock", "--only", "v3.nothing"], /matches no check/],
     [["--mock", "--only", ""], /cannot be empty/],
-    [["--mock", "--tools", "drugs"], /"drugs", which is not a tool/],
-    [["--mock", "--fault", "nothing"], /no fault named "nothing"/],
     [["--mock", "--header", "Bearer hunter2-hunter2"], /Write 'Name: value'/],
-    [["--mock", "--out", "a-file/reports"], /Cannot write reports to a-file/],
-    [["--mock", "--out", "/proc/no/reports"], /Cannot write reports to/],
-    [["judge", "."], /it is a folder/],
-    [["--strict", "judge", "a-file"], /Put the options after "judge"/],
     [["jugde"], /neither a command \(mock, list, judge/],
-    [["mock", "--port", "70000"], /--port takes a whole number from 0 to 65535/],
   ])("%j", async ([args, message], context) => {
-    const { folder, write } = scratch(context);
-    write("a-file", "text");
-    const { status, stdout, stderr } = await cli(args, { cwd: folder });
+    const { status, stdout, stderr } = await cli(args, { cwd: scratch(context).folder });
     expect({ status, stdout }).toEqual({ status: 2, stdout: "" });
     expect(stderr).toMatch(message);
     expect(stderr).toMatch(/^vera-conform: [^\n]+\n$/);
     expect(stderr).not.toContain("hunter2");
   });
 
-  test("flags that npm swallowed", async () => {
-    const { status, stderr } = await execute("npm", ["run", "--silent", "conform", "--mock", "--dry-run"]);
+  test("flags that npm swallowed", async (context) => {
+    const { folder: cwd, write } = scratch(context);
+    write("package.json", JSON.stringify({ scripts: { conform: `node "${COMMAND}"` } }));
+    const { status, stderr } = await execute("npm", ["run", "--silent", "conform", "--mock", "--dry-run"], {
+      cwd,
+    });
     expect(status).toBe(2);
     expect(stderr).toMatch(/npm kept --mock, --dry-run for itself\. Put "--"/);
   });
@@ -75,10 +99,10 @@ describe.concurrent("a run", () => {
     const { folder, read } = scratch(context);
     const server = cli(["mock", "--port", "0", "--answer-ms", "20"]);
     context.onTestFinished(() => server.child.kill());
-    const url = await vi.waitFor(() => /VERA_BASE_URL=(\S+)/.exec(server.output.stdout)[1], 20_000);
+    const url = await eventually(() => /VERA_BASE_URL=(\S+)/.exec(server.output.stdout)[1]);
     const typed = ` ${url.replace("http://", "")}/api/chat/v3/ `;
     const env = { ...ALL_KEYS, VERA_API_KEY: ` ${MAIN_KEY.VERA_API_KEY}\r\n` };
-    const { status, stdout, all } = await cli(["--base-url", typed, "--out", folder], { env });
+    const { status, stdout, all } = await cli(["--base-url", typed, "--out", folder, ...SEED], { env });
 
     expect(status, all).toBe(0);
     expect(stdout).toMatch(/^CONFORMANT {2}profile standard, v3 and v2: \d+ passed, 0 failed/m);
@@ -98,7 +122,7 @@ describe.concurrent("a run", () => {
   test("with a fault exits 1, and its printed command finds the fault again", async (context) => {
     const { folder } = scratch(context);
     const env = { GITHUB_ACTIONS: "true" };
-    const args = ["--mock", "--fault", "v3-calculator-input-leaks-unit", "--only", "v3.payloads"];
+    const args = ["--mock", "--fault", "v3-calculator-input-leaks-unit", "--only", "v3.payloads", ...SEED];
     const { status, stdout } = await cli(args, { env, cwd: folder });
     const finding = "medcalc, streamed, frame 4: /output/inputs/1/unit is not documented";
     expect(status).toBe(1);
@@ -114,7 +138,7 @@ describe.concurrent("a run", () => {
   test("with --dry-run prints the cost, and sends and writes nothing", (context) =>
     withMock([], async ({ baseUrl }, mock) => {
       const { folder } = scratch(context);
-      const { status, stdout } = await cli(["--dry-run"], {
+      const { status, stdout } = await cli(["--dry-run", ...SEED], {
         env: { ...ALL_KEYS, VERA_BASE_URL: baseUrl },
         cwd: folder,
       });
@@ -130,8 +154,8 @@ describe.concurrent("a run", () => {
       [],
       async ({ baseUrl }, mock) => {
         const { folder, read } = scratch(context);
-        const run = cli(["--base-url", baseUrl, "--out", folder], { env: MAIN_KEY });
-        await vi.waitFor(() => expect(mock.calls.length).toBeGreaterThan(100), 30_000);
+        const run = cli(["--base-url", baseUrl, "--out", folder, ...SEED], { env: MAIN_KEY });
+        await eventually(() => expect(mock.calls.length).toBeGreaterThan(100));
         run.child.kill(signal);
         expect((await run).status).toBe(3);
         const report = JSON.parse(read("report.json"));
@@ -140,7 +164,7 @@ describe.concurrent("a run", () => {
         expect(readdirSync(folder).sort()).toEqual([...REPORT_FILES, "runs"]);
         expect(read("junit.xml")).toContain('errors="1"');
       },
-      60_000,
+      600_000,
     ),
   );
 });

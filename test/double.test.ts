@@ -1,4 +1,5 @@
 // The mock as a partner's tests use it.
+
 import { readFileSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { parse, stringify } from "yaml";
@@ -6,6 +7,7 @@ import { setupOf, startMock } from "../commands/mock.ts";
 import { runConformance } from "../commands/run.ts";
 import { Doubles } from "../suites/double/doubles.ts";
 import { cli } from "./helpers/cli.ts";
+import { eventually } from "./helpers/eventually.ts";
 import {
   ALL_TOOLS,
   clientOf,
@@ -228,7 +230,7 @@ describe("control for each test", () => {
   test("a hang sends nothing", async () => {
     const { url, requests } = await start({ scenario: "hang" });
     post(url, "v3", { question: "Why?" }).catch(() => {});
-    await expect.poll(requests, { timeout: 60_000 }).toMatchObject([{ status: null }]);
+    await eventually(() => expect(requests()).toMatchObject([{ status: null }]));
   });
 
   test("each name has its own stubs, requests and threads", async () => {

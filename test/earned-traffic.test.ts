@@ -1,7 +1,6 @@
 // Green is earned in traffic too. `judge` and the proxy count the same way.
 
 import { randomUUID } from "node:crypto";
-import { createServer } from "node:http";
 import { deflateRawSync } from "node:zlib";
 import fc from "fast-check";
 import { beforeAll, expect, test } from "vitest";
@@ -9,6 +8,7 @@ import { judgeFile } from "../commands/judge.ts";
 import { FAULTS } from "../suites/faults.ts";
 import { resultOf, withMock } from "./helpers/run.ts";
 import { scratch } from "./helpers/scratch.ts";
+import { serve } from "./helpers/servers.ts";
 import { entry, harOf, overheard, post, throughProxy } from "./helpers/traffic.ts";
 import { zstdOf } from "./helpers/zstd.ts";
 
@@ -82,32 +82,28 @@ test("a key that is refused is the caller's finding", async (context) => {
 });
 
 /** Asks the same twice through the proxy, of a server that sends the leaky answer in this coding. */
-async function inCoding(coding, encode) {
+async function inCoding(context, coding, encode) {
   const { "content-length": _, ...headers } = leaky.headers;
-  const server = createServer((_, response) =>
+  const baseUrl = await serve(context, (_, response) =>
     response
       .writeHead(200, { ...headers, "content-encoding": coding, "x-vera-request-id": randomUUID() })
       .end(encode(leaky.text)),
   );
-  await new Promise((listening) => server.listen(0, "127.0.0.1", listening));
-  const { report } = await throughProxy(
-    { baseUrl: `http://127.0.0.1:${server.address().port}`, skip: ["v3.threads.new"] },
-    async (url) => {
-      for (let times = 0; times < 2; times++) await (await post(url, "v3", leaky.sent)).arrayBuffer();
-    },
-  ).finally(() => server.close());
+  const { report } = await throughProxy({ baseUrl, skip: ["v3.threads.new"] }, async (url) => {
+    for (let times = 0; times < 2; times++) await (await post(url, "v3", leaky.sent)).arrayBuffer();
+  });
   return report;
 }
 
 test.for([
   ["zstd", zstdOf],
   ["deflate", deflateRawSync],
-])("the proxy finds a leak in %s", async ([coding, encode]) => {
-  expect(resultOf(await inCoding(coding, encode), "v3.payloads.trimmed").status).toBe("fail");
+])("the proxy finds a leak in %s", async ([coding, encode], context) => {
+  expect(resultOf(await inCoding(context, coding, encode), "v3.payloads.trimmed").status).toBe("fail");
 });
 
-test("a body that cannot be read is counted, earns nothing, and is no dropped stream", async () => {
-  const report = await inCoding("compress", (text) => text);
+test("a body that cannot be read is counted, earns nothing, and is no dropped stream", async (context) => {
+  const report = await inCoding(context, "compress", (text) => text);
   expect([report.verdict, report.questions.v3]).toEqual(["inconclusive", { unread: 2 }]);
   expect(resultOf(report, "v3.client.reconnect").status).toBe("skip");
 });

@@ -1,3 +1,5 @@
+import { knownOfMock } from "../commands/mock.ts";
 import { describeConformance } from "../commands/vitest.ts";
+import { simulation } from "./helpers/run.ts";
 
-describeConformance({ mock: true, profile: "full", require: ["*.limits"] });
+describeConformance({ ...simulation().target, ...knownOfMock({}), profile: "full", require: ["*.limits"] });

@@ -121,7 +121,7 @@ describe("a spec with a new tool, request fields, error code, frame and route", 
 
   test("keeps the spare answers, and every request of smoke", async (context) => {
     const spec = scratch(context).write("newer.json", JSON.stringify(newer()));
-    const planOf = async (options) => (await prepareRun({ mock: true, ...options })).plan;
+    const planOf = async (options) => (await prepareRun({ mock: true, seed: 1, ...options })).plan;
     const [standard, smoke, before] = [
       await planOf({ spec }),
       await planOf({ spec, profile: "smoke" }),

@@ -1,7 +1,7 @@
 // Plants markers all over real exchanges, which also breaks them in many ways, and looks for the markers in every output.
 
 import fc from "fast-check";
-import { beforeAll, expect, test } from "vitest";
+import { beforeAll, expect, test, vi } from "vitest";
 import { testClient } from "../commands/client.ts";
 import { explainFile } from "../commands/explain.ts";
 import { judgeFile } from "../commands/judge.ts";
@@ -9,10 +9,12 @@ import { editAnswer } from "../lib/mock/edits/answers.ts";
 import { when } from "../lib/mock/edits/when.ts";
 import { parseJson, setAt } from "../lib/model/json.ts";
 import { renderTerminal } from "../lib/report/terminal.ts";
+import { realClock } from "../lib/system/clock.ts";
 import { idsWith, REPORT_FILES, resultOf, runAgainst, withMock } from "./helpers/run.ts";
 import { filesIn, scratch } from "./helpers/scratch.ts";
 import { serve } from "./helpers/servers.ts";
 import { entry, harOf, METADATA, overheard, throughProxy } from "./helpers/traffic.ts";
+import { simulatedClock } from "./simulation/clock.ts";
 
 const KEY = "sk-Kx_marked-0123456789";
 const [WORD, NUMBER] = ["Zq_patient", 7351904682];
@@ -24,7 +26,7 @@ const MARKS = new RegExp(`Zq_|${NUMBER}|Kx_|jane|078-05-|05-1120|MRN7|7712340965
 const sent = { question: `Score and handout for ${WORD}?`, suggestions: true };
 const named = (value) => Object.fromEntries(NAMES.map((name) => [name, value]));
 const metadata = { ...METADATA, user_id: WORD, [PLAIN]: { [`bed of ${WORD}`]: [NUMBER] }, ...named(1) };
-let bases = [];
+const bases = [];
 
 beforeAll(() =>
   withMock([], async ({ baseUrl }) => {
@@ -36,9 +38,11 @@ beforeAll(() =>
         { question: sent.question, stream, metadata, context: [{ role: "user", content: WORD, [PLAIN]: 1 }] },
       ],
     ]);
-    bases = await Promise.all(
-      [...bodies, ["v3", {}], ["v2", { metadata }]].map((it) => overheard(baseUrl, ...it)),
-    );
+    // Markers are planted inside ids too, so those must be the same each time.
+    const ids = vi.spyOn(realClock, "newId").mockImplementation(simulatedClock().newId);
+    for (const it of [...bodies, ["v3", {}], ["v2", { metadata }]])
+      bases.push(await overheard(baseUrl, ...it));
+    ids.mockRestore();
   }),
 );
 

@@ -8,7 +8,7 @@ import { cutAfter, gzip, sendsStream } from "../lib/mock/edits/wire.ts";
 import { rateLimited } from "../lib/mock/render/errors.ts";
 import { jsonReply, textReply } from "../lib/mock/render/reply.ts";
 import { FAULTS } from "../suites/faults.ts";
-import { idsWith, messagesWith, runAgainst, withMock } from "./helpers/run.ts";
+import { idsWith, messagesWith, runAgainst, TIMED, withMock } from "./helpers/run.ts";
 import { scratch } from "./helpers/scratch.ts";
 import { night } from "./simulation/night.ts";
 
@@ -32,15 +32,7 @@ test("sockets and the simulation give the same statuses", async () => {
     gzip("flushed"),
     ...FAULTS.filter(({ name }) => names.includes(name)).map(({ edit }) => edit),
   ];
-  // What rests on two requests overlapping would rest on the machine too.
-  const skip = [
-    "*.resume",
-    "*.stream.live",
-    "v3.threads.busy",
-    "*.errors.rate-limit-true",
-    "*.errors.rate-limit-own",
-  ];
-  const options = { ...knownOfMock({}), skip, maxAnswers: 60 };
+  const options = { ...knownOfMock({}), skip: TIMED, maxAnswers: 60 };
   const statuses = ({ results }) => Object.fromEntries(results.map(({ id, status }) => [id, status]));
   const real = await withMock(edits, (target) => runConformance({ ...target, ...options }));
   expect(statuses(await runAgainst(edits, { ...options, answerMs: 0 }))).toEqual(statuses(real));

@@ -142,7 +142,7 @@ describe("a changed spec", () => {
       schemas.AgentReference.properties.cites = { type: "array", prefixItems: [doi], items: doi };
     });
     const notices = [];
-    await prepareRun({ mock: true, spec, onNotice: (line) => notices.push(line) });
+    await prepareRun({ mock: true, seed: 1, spec, onNotice: (line) => notices.push(line) });
     expect(notices).toEqual([expect.stringMatching(/not checked: doi\.$/)]);
   });
 

@@ -73,7 +73,6 @@ describe.concurrent("no false red", () => {
   });
 });
 
-// Alone, since tests that run beside it could use up its short timeout.
 test("a 503 on all of v2 leaves v3 to be tested", async () => {
   const down = when({ api: "v2" }, replyWith(textReply(503, "Unavailable")));
   const report = await runAgainst(down, { only: ["v3.auth", "v2.auth"], timeout: 5 });

@@ -1,8 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { outcomeOf, start, UNKNOWN_ID } from "../../test/helpers/mock-client.ts";
+import { outcomeOf, start, stopTime, UNKNOWN_ID } from "../../test/helpers/mock-client.ts";
 import { SetupError } from "../model/setup-error.ts";
-import { MAX_CALLS } from "./endpoint.ts";
+import { realClock } from "../system/clock.ts";
+import { Endpoint, MAX_CALLS } from "./endpoint.ts";
 import { MOCK_KEYS } from "./route/accounts.ts";
+import { DEFAULT_SETTINGS } from "./route/settings.ts";
 import { Store } from "./route/store.ts";
 import { serveMock } from "./server.ts";
 
@@ -65,9 +67,10 @@ describe("the log of calls", () => {
     ]);
   });
 
-  test("keeps only the latest", async () => {
-    const mock = await start();
-    for (let sent = 0; sent <= MAX_CALLS; sent++) await (await fetch(mock.url)).text();
+  test("keeps only the latest", () => {
+    const mock = new Endpoint(DEFAULT_SETTINGS, [], realClock);
+    for (let sent = 0; sent <= MAX_CALLS; sent++)
+      mock.take({ method: "GET", path: "/", headers: {}, rawBody: "" });
     expect([mock.calls.length, mock.calls[0].index]).toEqual([MAX_CALLS, 1]);
   });
 });
@@ -97,11 +100,12 @@ describe("keys", () => {
   });
 
   test("only the low-quota key is limited, across both APIs", async () => {
+    stopTime();
     const { v2, v3 } = await start();
     for (let sent = 0; sent < 5; sent++) expect(await outcomeOf(v3({}, MOCK_KEYS.rateLimited))).toBe("200");
     const response = await v2({}, MOCK_KEYS.rateLimited);
     expect(Object.fromEntries(response.headers)).toMatchObject({
-      "retry-after": expect.stringMatching(/^([1-9]|10)$/),
+      "retry-after": "10",
       "ratelimit-limit": "5",
       "ratelimit-remaining": "0",
     });

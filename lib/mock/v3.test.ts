@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { eventually } from "../../test/helpers/eventually.ts";
 import {
   ALL_TOOLS,
   framesOf,
@@ -128,7 +129,7 @@ describe("threads", () => {
     expect(await typesOf(resumeV3(threadOf(response)))).toContain("finish");
     expect(await followUp()).toBe("409 answer_in_progress");
     await response.body.cancel();
-    await expect.poll(followUp, { timeout: 10_000 }).toBe("200");
+    await eventually(async () => expect(await followUp()).toBe("200"));
   });
 
   test("a finished answer is not replayed", async () => {

@@ -1,27 +1,42 @@
 // A model of one --out folder. Commands overlap, fail and are killed between any two changes to the disk.
 
-import * as fs from "node:fs";
+import fs from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
 import { join } from "node:path";
 import fc from "fast-check";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { filesIn, scratch } from "../../test/helpers/scratch.ts";
 import { parseHar } from "../recording/har.ts";
 import { splitHar } from "../recording/split-har.ts";
 import { OutFolder } from "./files.ts";
 import { FILE_NAMES } from "./folder/names.ts";
 
-const disk = vi.hoisted(() => ({ beforeChange: () => {} }));
-vi.mock("node:fs", async (original) => {
-  const real = await original();
+const disk = { beforeChange: () => {} };
+
+/** `vi.mock` would not reach a module that an earlier test file has loaded, so Node's own functions are replaced. */
+function watchDisk({ onTestFinished }) {
   const changes = "mkdirSync renameSync rmSync rmdirSync copyFileSync writeFileSync writeSync".split(" ");
+  const real = Object.fromEntries(changes.map((name) => [name, fs[name]]));
+  let depth = 0;
   const watched =
     (name) =>
     (...args) => {
-      disk.beforeChange();
-      return real[name](...args);
+      // Some of these call each other, depending on Node's version.
+      if (depth === 0) disk.beforeChange();
+      depth++;
+      try {
+        return real[name](...args);
+      } finally {
+        depth--;
+      }
     };
-  return { ...real, ...Object.fromEntries(changes.map((name) => [name, watched(name)])) };
-});
+  const use = (functions) => {
+    Object.assign(fs, functions);
+    syncBuiltinESMExports();
+  };
+  use(Object.fromEntries(changes.map((name) => [name, watched(name)])));
+  onTestFinished(() => use(real));
+}
 
 const KINDS = {
   paid: { command: "run", pays: true },
@@ -122,7 +137,8 @@ test("no sequence of commands loses a paid or real recording, changes a stranger
     "last-paid/junit.xml",
     "runs/mine/report.json",
   ]);
-  let precious = 0;
+  let [precious, hit] = [0, 0];
+  watchDisk(context);
   fc.assert(
     fc.property(fc.array(step, { minLength: 30, maxLength: 30 }), strangers, (steps, planted) => {
       const { folder: out, path, read, write } = scratch(context);
@@ -139,6 +155,7 @@ test("no sequence of commands loses a paid or real recording, changes a stranger
         expect(owners, "the top holds two runs' files").toHaveLength(1);
       });
       expect(planted.map(read)).toEqual(planted.map(() => "a stranger's"));
+      hit += runs.filter(({ lostWrite }) => lostWrite).length;
       const files = Object.keys(filesIn(out));
       for (const run of runs.filter((it) => it.kind !== "mock" && it.stored > 0 && !it.lostWrite)) {
         const har = files.find((name) => name.endsWith(join(run.id, "exchanges.har")));
@@ -151,6 +168,7 @@ test("no sequence of commands loses a paid or real recording, changes a stranger
     { seed: 1, numRuns: 6, endOnFailure: true },
   );
   expect(precious).toBeGreaterThan(30);
+  expect(hit, "runs that met a full disk").toBeGreaterThan(5);
 });
 
 function runAll(out, kinds, keep) {

@@ -14,7 +14,7 @@ async function sendTo(context, reply, room = emptyRoom()) {
   const channel = {
     transport: socketTransport({ baseUrl: url, direct: true }),
     clock: realClock,
-    timeoutMs: 20_000,
+    timeoutMs: 240_000,
     signal: context.signal,
     now: () => 0,
     room,

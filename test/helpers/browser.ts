@@ -22,6 +22,8 @@ export function useBrowser() {
 
   return async ({ onTestFinished }, file, { before, ...options } = {}) => {
     const page = await browser.newPage({ offline: true, ...options });
+    // The test has its own limit, which leaves room for a busy machine.
+    page.setDefaultTimeout(0);
     const url = pathToFileURL(file).href;
     const noise = [];
     page.on(

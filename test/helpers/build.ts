@@ -1,5 +1,5 @@
 import { execSync } from "node:child_process";
 
 export function setup() {
-  execSync("npm run --silent build", { stdio: "inherit" });
+  execSync("node build.js --keep-types", { stdio: "inherit" });
 }

@@ -1,6 +1,7 @@
-import { onTestFinished } from "vitest";
+import { onTestFinished, vi } from "vitest";
 import { MOCK_KEYS } from "../../lib/mock/route/accounts.ts";
 import { serveMock } from "../../lib/mock/server.ts";
+import { realClock } from "../../lib/system/clock.ts";
 
 export const METADATA = {
   source: "test",
@@ -37,6 +38,12 @@ export async function start(options = {}) {
   const mock = await serveMock({ answerMs: 0, ...options });
   onTestFinished(mock.close);
   return { ...mock, ...clientOf(mock.url) };
+}
+
+/** Holds the mock's time still until the test ends, so that no quota or throttle runs out between two requests. */
+export function stopTime() {
+  const now = vi.spyOn(realClock, "now").mockReturnValue(Date.UTC(2027, 0, 5));
+  onTestFinished(() => now.mockRestore());
 }
 
 export const edited = (...edits) => start({ edits });

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync } from "node:fs";
-import { vi } from "vitest";
+import { eventually } from "./eventually.ts";
 import { scratch } from "./scratch.ts";
 import { closedUrl } from "./servers.ts";
 
@@ -21,6 +21,6 @@ export async function startNginx(context, server) {
   );
   const nginx = spawn("nginx", ["-p", folder, "-e", "stderr", "-c", config], { stdio: "inherit" });
   context.onTestFinished(() => nginx.kill() && once(nginx, "exit"));
-  await vi.waitFor(() => fetch(url), 10_000);
+  await eventually(() => fetch(url));
   return host;
 }

@@ -23,13 +23,19 @@ export async function withMock(edits, use, answerMs = 0) {
   }
 }
 
-/** The same on simulated time, where every count is exact and a wait costs nothing. */
-export async function withSimulation(edits, use, answerMs = DEFAULT_SETTINGS.answerMs, seed = 0) {
+/** A mock on simulated time, where every count is exact and a wait costs nothing, and the options that point at it. */
+export function simulation(edits = [], answerMs = DEFAULT_SETTINGS.answerMs, seed = 0) {
   const clock = simulatedClock(seed);
   const endpoint = new Endpoint({ ...DEFAULT_SETTINGS, answerMs }, [edits].flat(), clock);
   const transport = simulatedTransport(endpoint, clock);
+  return { endpoint, target: { baseUrl: "http://127.0.0.1:1", ...CREDENTIALS, clock, transport } };
+}
+
+/** As `withMock`, on simulated time. */
+export async function withSimulation(edits, use, answerMs, seed) {
+  const { target, endpoint } = simulation(edits, answerMs, seed);
   try {
-    return await use({ baseUrl: "http://127.0.0.1:1", ...CREDENTIALS, clock, transport }, endpoint);
+    return await use(target, endpoint);
   } finally {
     endpoint.close();
   }
@@ -52,6 +58,15 @@ export const idsWith = (report, status) =>
   report.results.filter((it) => it.status === status).map(({ id }) => id);
 export const messagesWith = (report, status) =>
   report.results.filter((it) => it.status === status).map(({ id, message }) => `${id}: ${message}`);
+
+/** On real sockets, what these checks see rests on when requests overlap, and so on how busy the machine is. */
+export const TIMED = [
+  "*.resume",
+  "*.stream.live",
+  "v3.threads.busy",
+  "*.errors.rate-limit-true",
+  "*.errors.rate-limit-own",
+];
 
 export const REPORT_FILES = ["exchanges.har", "junit.xml", "report.html", "report.json", "report.md"];
 

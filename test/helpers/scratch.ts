@@ -1,10 +1,13 @@
-import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
 /** A folder that is removed when the test ends. Pass the test's context. */
 export function scratch({ onTestFinished }) {
-  const folder = mkdtempSync(join(tmpdir(), "vera-"));
+  // Outputs hold this name, and tests search them. Unlike mkdtemp's letters, a UUID cannot spell a word.
+  const folder = join(tmpdir(), `vera-${randomUUID()}`);
+  mkdirSync(folder, { mode: 0o700 });
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
   const path = (name) => join(folder, name);
   return {

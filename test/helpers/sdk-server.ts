@@ -1,5 +1,4 @@
 // A v3 server that shares nothing with the mock: the real AI SDK makes its streams, and strict zod schemas its 400s.
-import { randomUUID } from "node:crypto";
 import {
   createUIMessageStream,
   createUIMessageStreamResponse,
@@ -110,11 +109,11 @@ export function sdkServer(clock) {
     if (data.thread_id && !busy.has(data.thread_id)) return error(404, "thread_not_found");
     if (busy.get(data.thread_id)) return error(409, "answer_in_progress");
 
-    const thread = data.thread_id ?? randomUUID();
+    const thread = data.thread_id ?? clock.newId();
     const used = data.question === SDK_REFUSED ? "stop" : data.tools[0];
     const sources = [PAPER, SOURCES[used] ?? []].flat();
     const suggestions = data.suggestions ? SUGGESTIONS : undefined;
-    const headers = { "x-thread-id": thread, "x-vera-request-id": randomUUID() };
+    const headers = { "x-thread-id": thread, "x-vera-request-id": clock.newId() };
     busy.set(thread, true);
     const result = streamText({
       model: modelFor(used, clock),
@@ -144,7 +143,7 @@ export function sdkServer(clock) {
     }));
     const answer = {
       thread_id: thread,
-      message_id: randomUUID(),
+      message_id: clock.newId(),
       answer: await result.text,
       references: sources,
       tool_outputs,

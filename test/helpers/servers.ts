@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { connect, createServer as createTcpServer } from "node:net";
 
 /** Listens on loopback until the test ends, and returns the port. */
 export async function listen({ onTestFinished }, server) {
@@ -13,14 +14,21 @@ export async function listen({ onTestFinished }, server) {
   return server.address().port;
 }
 
+/** An idle connection stays open, or a busy machine could close one just as it is reused. */
 export const serve = async (context, handler) =>
-  `http://127.0.0.1:${await listen(context, createServer(handler))}`;
+  `http://127.0.0.1:${await listen(context, createServer({ keepAliveTimeout: 0 }, handler))}`;
 
-/** A loopback URL that nothing listens on. */
+/**
+ * A loopback URL that nothing listens on. A connection that stays open keeps its port from being given to another
+ * test, and a server that asks for it by number can still have it.
+ */
 export async function closedUrl() {
-  const server = createServer();
+  const server = createTcpServer();
   await once(server.listen(0, "127.0.0.1"), "listening");
   const { port } = server.address();
-  await once(server.close(), "close");
+  connect(port, "127.0.0.1").unref();
+  const [held] = await once(server, "connection");
+  held.unref();
+  server.close();
   return `http://127.0.0.1:${port}`;
 }

@@ -3,7 +3,7 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { afterAll, beforeAll, expect, test } from "vitest";
 import { testClient } from "../../commands/client.ts";
 import { runConformance } from "../../commands/run.ts";
 import { mapFrames } from "../../lib/mock/edits/frames.ts";
@@ -11,8 +11,9 @@ import { renderHtml } from "../../lib/report/pages/report.ts";
 import { FAULTS } from "../../suites/faults.ts";
 import { asPrinted, SCREENS, usabilityFaults, useBrowser } from "../helpers/browser.ts";
 import { cli } from "../helpers/cli.ts";
+import { eventually } from "../helpers/eventually.ts";
 import { clientOf } from "../helpers/mock-client.ts";
-import { resultOf, runWith, withMock } from "../helpers/run.ts";
+import { resultOf, runWith, withSimulation } from "../helpers/run.ts";
 
 const open = useBrowser();
 const folder = mkdtempSync(join(tmpdir(), "vera-pages-"));
@@ -43,7 +44,7 @@ beforeAll(async () => {
     { type: "</pre><script>document.title='x'</script><img src=x>" },
   ]);
   const edits = [...faults.map((name) => FAULTS.find((it) => it.name === name).edit), markup];
-  red = await withMock(
+  red = await withSimulation(
     edits,
     async (target) => {
       await runConformance({ ...target, profile: "free", out: join(folder, "before") });
@@ -56,7 +57,7 @@ beforeAll(async () => {
     },
     200,
   );
-  await runConformance({ mock: true, profile: "free", out: join(folder, "green") });
+  await runConformance({ mock: true, profile: "free", seed: 1, out: join(folder, "green") });
   await testClient([process.execPath, "-p", `'{"apis":["v2"],"lanes":["json"]}'`], {
     out: join(folder, "client"),
   });
@@ -83,7 +84,7 @@ async function throughProxy() {
     "--out",
     join(folder, "proxy"),
   ]);
-  const client = clientOf(await vi.waitFor(() => /listening on (\S+),/.exec(run.output.stdout)[1], 30_000));
+  const client = clientOf(await eventually(() => /listening on (\S+),/.exec(run.output.stdout)[1]));
   for (const body of [{ question: "Calculate a CHA2DS2-VASc score", tools: ["medcalc"] }, { threadId: "a" }])
     await (await client.v3(body)).text();
   run.child.kill();
@@ -253,6 +254,8 @@ test.for([
   });
   await page.goto(`${page.url()}#${LEAK}`);
   await page.evaluate(() => (window.board ?? navigator.clipboard).writeText(""));
+  // The button says "Copied" for only four seconds.
+  await page.evaluate(() => Object.assign(window, { setTimeout() {} }) && null);
   await check(page, LEAK).getByRole("button", { name: "Copy" }).first().click();
   await page.getByRole("button", { name: "Copied" }).waitFor();
   expect(await page.evaluate(() => (window.board ?? navigator.clipboard).readText())).toBe(

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { buildSync, transformSync } from "esbuild";
+import { build, transformSync } from "esbuild";
 import { describe, expect, test } from "vitest";
 import { testClient } from "../../commands/client.ts";
 import { LISTINGS } from "../../commands/list.ts";
@@ -103,8 +103,8 @@ const BROKEN = {
   ],
   "retry-after": [
     '1000 * (Number(response.headers.get("retry-after")) || 1)',
-    "3000",
-    /expected a wait of 4.0 s, as Retry-After said, got a retry after 3/,
+    "1100",
+    /expected a wait of 4.0 s, as Retry-After said, got a retry after [1-3]/,
   ],
   reconnect: [
     "const again = await send(",
@@ -126,27 +126,39 @@ async function catches({ id, level }, context) {
 }
 
 const timesAWait = ({ id }) => /busy-thread|retry-after/.test(id);
+const WAITS = checks.filter(timesAWait).map(({ id }) => id);
+
+async function onTheSdk(context) {
+  const outfile = scratch(context).path("client.cjs");
+  await build({ entryPoints: ["docs/examples/client.ts"], bundle: true, platform: "node", outfile });
+  return [process.execPath, outfile];
+}
+
+const CORRECT = [
+  { name: "the example on the AI SDK", commandOf: onTheSdk, apis: /^v3/ },
+  { name: "a correct client", commandOf: clientWith, apis: /^v[23]/ },
+];
+
+/** A test that the client passes those of its APIs' checks that time a wait, or all the others. */
+const passes =
+  (timed) =>
+  async ({ commandOf, apis }, context) => {
+    const report = await testClient(await commandOf(context), timed ? { only: WAITS } : { skip: WAITS });
+    expect([...messagesWith(report, "fail"), ...messagesWith(report, "warn")]).toEqual([]);
+    expect(idsWith(report, "pass")).toEqual(
+      checks.filter((it) => apis.test(it.id) && timesAWait(it) === timed).map(({ id }) => id),
+    );
+  };
 
 // Apart from the rest, whose work would hold up the mock and so add to the wait that it sees.
 // The group itself is not concurrent, or Vitest would run it together with the next one.
 describe("client checks that time a wait", () => {
   test.for(checks.filter(timesAWait))("$id catches a client broken in that way", catches);
+  test.for(CORRECT)("$name passes them", passes(true));
 });
 
 describe.concurrent("client checks", () => {
-  test("the example on the AI SDK passes all of v3's", async (context) => {
-    const outfile = scratch(context).path("client.cjs");
-    buildSync({ entryPoints: ["docs/examples/client.ts"], bundle: true, platform: "node", outfile });
-    const report = await testClient([process.execPath, outfile], {});
-    expect([...messagesWith(report, "fail"), ...messagesWith(report, "warn")]).toEqual([]);
-    expect(idsWith(report, "pass")).toEqual(checks.map(({ id }) => id).filter((id) => id.startsWith("v3")));
-  });
-
-  test("a correct client passes them all", async (context) => {
-    const report = await testClient(clientWith(context), {});
-    expect([...messagesWith(report, "fail"), ...messagesWith(report, "warn")]).toEqual([]);
-    expect(idsWith(report, "pass")).toEqual(checks.map(({ id }) => id));
-  });
+  test.for(CORRECT)("$name passes all the rest", passes(false));
 
   test("it is conformant on a check alone whose every answer is cut", async (context) => {
     const report = await testClient(clientWith(context), { only: ["v3.client.reconnect"] });

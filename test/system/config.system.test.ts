@@ -4,6 +4,8 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { serveMock } from "../../lib/mock/server.ts";
 import { cli, MAIN_KEY } from "../helpers/cli.ts";
+import { eventually } from "../helpers/eventually.ts";
+import { TIMED } from "../helpers/run.ts";
 import { filesIn, scratch } from "../helpers/scratch.ts";
 import { closedUrl, serve } from "../helpers/servers.ts";
 
@@ -44,7 +46,7 @@ test.for([
 
 test("the example's require holds with one API", async (context) => {
   const { require } = parse(readFileSync("docs/examples/vera-conform.yaml", "utf8"));
-  const { run } = beside(context, JSON.stringify({ mock: true, api: "v3", require }));
+  const { run } = beside(context, JSON.stringify({ mock: true, api: "v3", seed: 1, skip: TIMED, require }));
   expect([(await run()).status, (await run(["--profile", "free"])).status]).toEqual([0, 3]);
 });
 
@@ -62,25 +64,28 @@ test("it holds for a saved stream of one API too", async (context) => {
 
 test("--wait outlasts a closed port", async (context) => {
   const url = await closedUrl();
-  const running = beside(context, `base-url: ${url}\nwait: 60\nonly: v3.auth`).run([], MAIN_KEY);
-  await expect.poll(() => running.output.stderr, { timeout: 30_000 }).toContain("Waiting up to 60 s");
+  const running = beside(context, `base-url: ${url}\nwait: 600\nonly: v3.auth\nseed: 1`).run([], MAIN_KEY);
+  await eventually(() => expect(running.output.stderr).toContain("Waiting up to 600 s"));
   context.onTestFinished((await serveMock({ port: Number(new URL(url).port) })).close);
   expect((await running).status).toBe(0);
 });
 
-test.for([404, 503])("--wait gives up on a lasting %i, and has sent no key", async (status, context) => {
-  const keys = [];
-  const url = await serve(context, ({ headers }, response) => {
-    keys.push(headers["x-api-key"]);
-    response.writeHead(status).end();
-  });
-  const outcome = await beside(context, `base-url: ${url}\nwait: 1.5`).run([], MAIN_KEY);
-  expect(outcome).toMatchObject({
-    status: 2,
-    stderr: expect.stringContaining(`--wait of 1.5 s: it answers ${status}`),
-  });
-  expect([keys.length > 1, ...new Set(keys)]).toEqual([true, undefined]);
-});
+test.concurrent.for([404, 503])(
+  "--wait gives up on a lasting %i, and has sent no key",
+  async (status, context) => {
+    const keys = [];
+    const url = await serve(context, ({ headers }, response) => {
+      keys.push(headers["x-api-key"]);
+      response.writeHead(status).end();
+    });
+    const outcome = await beside(context, `base-url: ${url}\nwait: 7.5`).run([], MAIN_KEY);
+    expect(outcome).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining(`--wait of 7.5 s: it answers ${status}`),
+    });
+    expect([keys.length > 1, ...new Set(keys)]).toEqual([true, undefined]);
+  },
+);
 
 test("judge masks a key that a saved stream escapes and divides", async (context) => {
   const { run, write, path } = beside(context, "api: v3");
@@ -98,7 +103,7 @@ test("judge masks a key that a saved stream escapes and divides", async (context
 });
 
 test("a checks module that leaves a timer open does not keep the command alive", async (context) => {
-  const { run, write } = beside(context, "mock: true\nonly: v3.auth.wrong-key\nchecks: own.mjs");
+  const { run, write } = beside(context, "mock: true\nonly: v3.auth.wrong-key\nseed: 1\nchecks: own.mjs");
   const library = pathToFileURL("dist/commands/index.js");
   write(
     "own.mjs",

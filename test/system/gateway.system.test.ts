@@ -2,14 +2,15 @@
 
 import { execFileSync } from "node:child_process";
 import { createServer } from "node:https";
-import { describe, expect, test, vi } from "vitest";
-import { cli, MAIN_KEY } from "../helpers/cli.ts";
+import { describe, expect, test } from "vitest";
+import { cli, MAIN_KEY, SEED, SKIP_TIMED } from "../helpers/cli.ts";
+import { eventually } from "../helpers/eventually.ts";
 import { startNginx } from "../helpers/nginx.ts";
 import { resultOf, withMock } from "../helpers/run.ts";
 import { scratch } from "../helpers/scratch.ts";
 import { closedUrl, listen } from "../helpers/servers.ts";
 
-const QUICK = ["--only", "*.auth", "--only", "v3.threads.unknown"];
+const QUICK = ["--only", "*.auth", "--only", "v3.threads.unknown", ...SEED];
 
 /** Self-signed certificates for the server, the client and a stranger, and the client's key again, encrypted. */
 function certificates(context) {
@@ -56,7 +57,7 @@ describe.concurrent("behind a gateway", () => {
         expect(await run([...target, ...given], MAIN_KEY)).toMatchObject(
           refusal(/client certificate.*--cert /),
         );
-      const { status, all } = await run([...target, ...CLIENT, "--keyless"], {
+      const { status, all } = await run([...target, ...CLIENT, "--keyless", ...SEED, ...SKIP_TIMED], {
         VERA_API_KEY: "never-sent-0123",
       });
       expect(status, all).toBe(0);
@@ -82,6 +83,7 @@ describe.concurrent("behind a gateway", () => {
         "--keyless",
         "--skip",
         "*.resume.*",
+        ...SEED,
       ];
       expect(await run(args)).toMatchObject(refusal(/is encrypted. Set VERA_CERT_PASSPHRASE/));
       expect(await run(args, { VERA_CERT_PASSPHRASE: "wrong" })).toMatchObject(refusal(/does not open/));
@@ -96,7 +98,7 @@ describe.concurrent("behind a gateway", () => {
     behindGateway(context, async ({ run, target }) => {
       const running = run(["proxy", ...target, ...CLIENT, "--keyless"]);
       context.onTestFinished(() => running.child.kill());
-      const url = await vi.waitFor(() => /listening on (http:[^,]+)/.exec(running.output.stdout)[1], 60_000);
+      const url = await eventually(() => /listening on (http:[^,]+)/.exec(running.output.stdout)[1]);
       const headers = { "content-type": "application/json" };
       const response = await fetch(`${url}/api/chat/v3`, {
         method: "POST",

@@ -2,7 +2,7 @@
 import { readdirSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { ALL_KEYS, COMMAND } from "../helpers/cli.ts";
+import { ALL_KEYS, COMMAND, SEED } from "../helpers/cli.ts";
 import { execute, PEAK_MEMORY, peakMbIn } from "../helpers/execute.ts";
 import { REPORT_FILES, withMock } from "../helpers/run.ts";
 import { scratch } from "../helpers/scratch.ts";
@@ -67,6 +67,7 @@ const STREAMS = {
     (response, real) => pour(DELTA)(response, { ...real, opening: real.text }),
     1,
     /text-delta comes after/,
+    AMPLE,
   ],
 };
 
@@ -105,6 +106,7 @@ async function survive(context, url, timeout = 3) {
     "--out",
     "out",
     ...SKIP,
+    ...SEED,
   ];
   const run = execute(process.execPath, args, { env: ALL_KEYS, cwd: folder });
   context.onTestFinished(() => run.child.kill("SIGKILL"));
@@ -117,7 +119,7 @@ async function survive(context, url, timeout = 3) {
 }
 
 // A run that does not end by itself fails on this limit, which leaves room for a busy machine.
-const LIMIT = { timeout: 90_000 };
+const LIMIT = { timeout: 300_000 };
 
 test.for(Object.entries({ ...STREAMS, ...REQUESTS }))(
   "%s in place of each stream",

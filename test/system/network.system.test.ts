@@ -6,12 +6,12 @@ import { describe, expect, test } from "vitest";
 import { replyWith } from "../../lib/mock/edits/requests.ts";
 import { when } from "../../lib/mock/edits/when.ts";
 import { textReply } from "../../lib/mock/render/reply.ts";
-import { cli, MAIN_KEY } from "../helpers/cli.ts";
+import { cli, MAIN_KEY, SEED } from "../helpers/cli.ts";
 import { REPORT_FILES, withMock } from "../helpers/run.ts";
 import { scratch } from "../helpers/scratch.ts";
 import { listen, serve } from "../helpers/servers.ts";
 
-const QUICK = ["--only", "v3.auth.wrong-key"];
+const QUICK = ["--only", "v3.auth.wrong-key", ...SEED];
 
 /** The mock behind TLS, with a certificate that only `ca` vouches for. */
 async function behindTls(context, url) {

@@ -2,6 +2,7 @@ import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, wri
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { SEED } from "../helpers/cli.ts";
 import { execute } from "../helpers/execute.ts";
 import { copySource, install, pack } from "../helpers/install.ts";
 import { idsWith, REPORT_FILES, resultOf } from "../helpers/run.ts";
@@ -10,7 +11,7 @@ import { scratch } from "../helpers/scratch.ts";
 const { devDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
 async function expectToRun(cwd) {
-  const { status, all } = await execute("npx", ["--no", "--", "vera-conform", "--mock"], { cwd });
+  const { status, all } = await execute("npx", ["--no", "--", "vera-conform", "--mock", ...SEED], { cwd });
   expect(status, all).toBe(0);
   expect(readdirSync(join(cwd, "reports")).sort()).toEqual([...REPORT_FILES, "runs"]);
   expect(Object.keys(devDependencies).filter((name) => existsSync(join(cwd, "node_modules", name)))).toEqual(
@@ -48,7 +49,7 @@ describe("installed from npm pack", () => {
       "use.js",
       `import * as library from "vera-conformance";
       const mock = await library.startMock({ fault: "v3-no-done", answerMs: 0 });
-      const report = await library.runConformance({ baseUrl: mock.url, keys: mock.keys, only: ["v3.stream.done-last"] });
+      const report = await library.runConformance({ baseUrl: mock.url, keys: mock.keys, seed: 1, only: ["v3.stream.done-last"] });
       await mock.close();
       console.log(Object.keys(library).join(), report.verdict);`,
     );
@@ -60,9 +61,13 @@ describe("installed from npm pack", () => {
   test("the example's own checks run from its config file, and their rerun line works as pasted", async () => {
     const examples = join(cwd, "node_modules/vera-conformance/docs/examples");
     const config = ["--config", join(examples, "vera-conform.yaml")];
-    const run = await execute("npx", ["--no", "--", "vera-conform", ...config, "--mock", "--out", "own"], {
-      cwd,
-    });
+    const run = await execute(
+      "npx",
+      ["--no", "--", "vera-conform", ...config, "--mock", "--out", "own", ...SEED],
+      {
+        cwd,
+      },
+    );
     const report = (folder) => JSON.parse(readFileSync(join(cwd, folder, "report.json"), "utf8"));
     expect([run.status, idsWith(report("own"), "fail")], run.all).toEqual([1, ["own.hsts"]]);
     expect(resultOf(report("own"), "own.latency").status).toBe("pass");
@@ -97,7 +102,11 @@ describe("installed from npm pack", () => {
     install(folder, `vitest@${devDependencies.vitest}`);
     const examples = join(cwd, "examples");
     cpSync(join(cwd, "node_modules/vera-conformance/docs/examples"), examples, { recursive: true });
-    const vitest = await execute("npx", ["--no", "vitest", "run", "examples/mock.test.js"], { cwd });
+    const vitest = await execute(
+      "npx",
+      ["--no", "vitest", "run", "--testTimeout=0", "--hookTimeout=0", "examples/mock.test.js"],
+      { cwd },
+    );
     const pytest = await execute("pytest", ["examples/test_mock.py"], { cwd });
     rmSync(examples, { recursive: true });
     expect([vitest.status, vitest.stdout], vitest.all).toEqual([0, expect.stringMatching(/Tests.*3 passed/)]);
@@ -109,7 +118,7 @@ describe("installed from npm pack", () => {
     write(
       "vera.test.js",
       `import { describeConformance } from "vera-conformance/vitest";
-      describeConformance({ mock: true, fault: "v3-no-done", only: ["v3.stream.done-last", "v3.auth", "v3.limits.thread"] });`,
+      describeConformance({ mock: true, fault: "v3-no-done", seed: 1, only: ["v3.stream.done-last", "v3.auth", "v3.limits.thread"] });`,
     );
     const { status, stdout } = await execute("npx", ["--no", "vitest", "run", "--reporter=json"], { cwd });
     const [{ assertionResults }] = JSON.parse(stdout).testResults;

@@ -1,17 +1,18 @@
 // Whatever happens to a run, the answers that it paid for can still be judged.
 
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { isPaid } from "../../lib/model/exchange.ts";
 import { parseHar } from "../../lib/recording/har.ts";
 import { splitHar } from "../../lib/recording/split-har.ts";
 import { newestRecording, runsIn } from "../../lib/report/folder/runs.ts";
-import { COMMAND, cli, MAIN_KEY } from "../helpers/cli.ts";
+import { COMMAND, cli, MAIN_KEY, SEED, SKIP_TIMED } from "../helpers/cli.ts";
+import { eventually } from "../helpers/eventually.ts";
 import { execute } from "../helpers/execute.ts";
 import { REPORT_FILES, resultOf, withMock } from "../helpers/run.ts";
 import { filesIn, scratch } from "../helpers/scratch.ts";
 
-const FEW = ["--only", "v3.stream.protocol-header"];
+const FEW = ["--only", "v3.stream.protocol-header", ...SEED];
 const paidIn = (har) => parseHar(splitHar(Buffer.from(har))).exchanges.filter(isPaid).length;
 
 test("after SIGKILL, judge reads the answers that had ended", (context) =>
@@ -19,14 +20,14 @@ test("after SIGKILL, judge reads the answers that had ended", (context) =>
     [],
     async ({ baseUrl }) => {
       const { folder: cwd, path, read } = scratch(context);
-      const run = cli(["--base-url", baseUrl, "--concurrency", "2"], { env: MAIN_KEY, cwd });
+      const run = cli(["--base-url", baseUrl, "--concurrency", "2", ...SEED, ...SKIP_TIMED], {
+        env: MAIN_KEY,
+        cwd,
+      });
       context.onTestFinished(() => run.child.kill("SIGKILL"));
-      await vi.waitFor(
+      await eventually(
         () => expect(paidIn(readFileSync(newestRecording(path("reports"))))).toBeGreaterThan(9),
-        {
-          timeout: 60_000,
-          interval: 200,
-        },
+        200,
       );
       run.child.kill("SIGKILL");
       await run;
@@ -45,7 +46,7 @@ test("when large files cannot be written, the verdict is printed and the small o
   const limited = ["-c", 'ulimit -f 40; exec "$@"', "sh", process.execPath, COMMAND];
   const { status, stdout, stderr } = await execute(
     "sh",
-    [...limited, "--mock", "--profile", "free", "--api", "v3"],
+    [...limited, "--mock", "--profile", "free", "--api", "v3", ...SEED],
     { cwd },
   );
   expect([status, stdout]).toEqual([2, expect.stringMatching(/conformant/i)]);
@@ -74,7 +75,7 @@ test("two paid runs at once are both kept, through a later --mock", (context) =>
 
 test("a run with no key leaves no old report either", async (context) => {
   const { folder: cwd, path } = scratch(context);
-  await cli(["--mock", "--only", "v3.auth"], { cwd });
+  await cli(["--mock", "--only", "v3.auth", ...SEED], { cwd });
   expect((await cli(["--base-url", "http://127.0.0.1:9"], { cwd })).stderr).toContain("No key");
   expect(existsSync(path("reports/report.json"))).toBe(false);
 });

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { request } from "node:http";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { testClient } from "../../commands/client.ts";
 import { judgeFile } from "../../commands/judge.ts";
 import { runConformance } from "../../commands/run.ts";
@@ -10,6 +10,7 @@ import { runsIn } from "../../lib/report/folder/runs.ts";
 import { FAULTS } from "../../suites/faults.ts";
 import { SCENARIOS } from "../../suites/scenarios/index.ts";
 import { cli } from "../helpers/cli.ts";
+import { eventually } from "../helpers/eventually.ts";
 import { madeUpCheck } from "../helpers/made-up.ts";
 import { idsWith, messagesWith, resultOf, withMock } from "../helpers/run.ts";
 import { filesIn, scratch } from "../helpers/scratch.ts";
@@ -23,7 +24,7 @@ async function startCli(context, args) {
   const files = scratch(context);
   const running = cli(["proxy", ...args], { cwd: files.folder });
   context.onTestFinished(() => running.child.kill());
-  const url = await vi.waitFor(() => /listening on (http:[^,]+)/.exec(running.output.stdout)[1], 60_000);
+  const url = await eventually(() => /listening on (http:[^,]+)/.exec(running.output.stdout)[1]);
   return { ...files, running, url };
 }
 
@@ -62,9 +63,8 @@ describe("the command", () => {
     for (const question of ["Is Okafor ill?", "Is Okafor well?"])
       for (const body of [{ question }, { question, threadId: "Okafor" }])
         await (await post(url, "v3", body)).text();
-    await vi.waitFor(
-      () => expect(running.output.stdout).toMatch(/FAIL server.*protocol-header.*FAIL caller.*"thread_id"/s),
-      10_000,
+    await eventually(() =>
+      expect(running.output.stdout).toMatch(/FAIL server.*protocol-header.*FAIL caller.*"thread_id"/s),
     );
     running.child.kill("SIGINT");
     const { status, stdout, all } = await running;
@@ -89,7 +89,7 @@ describe("the command", () => {
       env: { NODE_OPTIONS: "--max-old-space-size=512" },
     });
     context.onTestFinished(() => running.child.kill("SIGKILL"));
-    const url = await vi.waitFor(() => /VERA_BASE_URL=(\S+)/.exec(running.output.stdout)[1], 30_000);
+    const url = await eventually(() => /VERA_BASE_URL=(\S+)/.exec(running.output.stdout)[1]);
     expect(running.output.stderr).toMatch(
       /ignores .*deadline, require.*will stop only on Ctrl\+C.*It keeps shapes/s,
     );
@@ -97,7 +97,7 @@ describe("the command", () => {
     for (const count of [6_000_000, 49_000])
       expect((await post(url, "v3", { question: "Why?", tools: Array(count).fill(123) })).status).toBe(400);
     const written = () => JSON.parse(filesIn(runsIn(path("reports"))[0].folder)["report.json"]);
-    await vi.waitFor(() => expect(resultOf(written(), "v3.client.valid-bodies").status).toBe("fail"), 60_000);
+    await eventually(() => expect(resultOf(written(), "v3.client.valid-bodies").status).toBe("fail"));
     running.child.kill("SIGKILL");
     expect((await running).status).toBe(null);
     expect(written().blockers.join()).toMatch(/In 1 exchange, a body was not judged.*did not finish/);
@@ -105,7 +105,7 @@ describe("the command", () => {
 
   test("ends at the deadline, which is inconclusive only if nothing came", async (context) => {
     const [idle, used] = await Promise.all(
-      ["2", "6"].map((seconds) => startCli(context, ["--mock", "--deadline", seconds])),
+      ["10", "20"].map((seconds) => startCli(context, ["--mock", "--answer-ms", "0", "--deadline", seconds])),
     );
     await (await post(used.url, "v3", { question: "Why?" })).text();
     expect(await idle.running).toMatchObject({

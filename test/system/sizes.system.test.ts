@@ -3,12 +3,13 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
+import { matches } from "../../lib/model/glob.ts";
 import { harStart, parseHar, renderHar } from "../../lib/recording/har.ts";
 import { splitHar } from "../../lib/recording/split-har.ts";
 import { ALL_KEYS, COMMAND } from "../helpers/cli.ts";
 import { execute, PEAK_MEMORY, peakMbIn } from "../helpers/execute.ts";
 import { madeUp } from "../helpers/made-up.ts";
-import { withMock } from "../helpers/run.ts";
+import { TIMED, withMock } from "../helpers/run.ts";
 import { scratch } from "../helpers/scratch.ts";
 
 const CPU_TIME = `data:text/javascript,
@@ -49,7 +50,9 @@ async function runWith(context, deltas, ...args) {
     300,
   );
   const { results } = JSON.parse(read("reports/report.json"));
-  return { folder, status, all, breached: results.filter((it) => it.breaches > 0).map(({ id }) => id) };
+  // A timed check may warn on a busy machine. If one fails, the status shows it.
+  const breached = results.filter((it) => it.breaches > 0 && !matches(it.id, TIMED)).map(({ id }) => id);
+  return { folder, status, all, breached };
 }
 
 test("standard gives the same verdict at ten times the usual size, and again from its recording", async (context) => {

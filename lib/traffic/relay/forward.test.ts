@@ -4,7 +4,8 @@ import { connect } from "node:net";
 import { buffer, text } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
-import { afterAll, describe, expect, test, vi } from "vitest";
+import { afterAll, describe, expect, test } from "vitest";
+import { eventually } from "../../../test/helpers/eventually.ts";
 import { closedUrl, serve } from "../../../test/helpers/servers.ts";
 import { createDispatcher } from "../../wire/connection/network.ts";
 import { forward, MOST_HEADER_BYTES, pairs } from "./forward.ts";
@@ -36,9 +37,9 @@ describe.concurrent("the proxy", () => {
     };
     context.onTestFinished(() => upstream.dispatcher.destroy());
     const url = await serve(context, async (incoming, outgoing) => {
-      await vi.waitUntil(() => incoming.readableLength > 0, 60_000);
+      await eventually(() => expect(incoming.readableLength).toBeGreaterThan(0));
       sent.end("two");
-      await vi.waitUntil(() => incoming.complete, 60_000);
+      await eventually(() => expect(incoming.complete).toBe(true));
       forward(incoming, outgoing, upstream);
     });
     const sent = request(url, { method: "POST", headers: { "content-length": 7 } });
@@ -142,7 +143,7 @@ describe.concurrent("the proxy", () => {
       const call = request(url)
         .on("error", () => {})
         .end();
-      await (answering ? once(call, "response") : vi.waitFor(() => expect(source.socket).toBeDefined()));
+      await (answering ? once(call, "response") : eventually(() => expect(source.socket).toBeDefined()));
       call.destroy();
       await once(source, "close");
       expect(source.writableEnded).toBe(false);
