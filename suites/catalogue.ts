@@ -14,23 +14,19 @@ import { ORIGIN } from "./v3/requests/http.ts";
 export function catalogue(context: Context): Catalogue {
   const { checks, probes } = serverToServer(context);
   return {
-    checks: [
-      ...checks,
-
-      ...(context.ownChecks ?? []).map((own) => withUsualProbes(own, checks)),
-    ],
+    checks: [...checks, ...(context.ownChecks ?? []).map((own) => withUsualProbes(own, checks))],
     probes: probes.map((probe) => (API[apiOf(probe.id)].noCors ? fromBrowser(probe) : probe)),
   };
 }
 
 /** The built-in checks and probes, without the Origin header that makes a request look like a browser's. */
 export function serverToServer(context: Context): Catalogue {
-  const topics = [...v3, ...v2].map((topic) => topic(context));
+  const items = [...v3, ...v2].flatMap((topic) => topic(context));
   const { doubts, leastSeen } = spareProbes(context);
-  const probes = [...doubts, ...topics.flatMap((topic) => topic.probes ?? []), ...leastSeen];
+  const probes = [...doubts, ...items.filter((it) => "run" in it), ...leastSeen];
   return {
     checks: [
-      ...topics.flatMap(({ checks = [] }) => checks),
+      ...items.filter((it) => "judge" in it),
       ...APIS.flatMap((api) => requiredHeaderChecks(api, context)),
       ...driftChecks(),
     ],

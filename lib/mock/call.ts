@@ -33,7 +33,7 @@ export interface Call {
   /** Whether this is a v3 question that names a thread, known or not. */
   followUp: boolean;
   /** The thread id or run id in a resume route's path. */
-  resumeId: string | undefined;
+  resumeId?: string;
   /** The answer given or replayed, from the `answer` hook on. */
   answer?: MockAnswer;
   /** The reply, from the `reply` hook on. */

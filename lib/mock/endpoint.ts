@@ -11,7 +11,7 @@ import type { Edit } from "./edits/edit.ts";
 import type { Wire } from "./render/reply.ts";
 import { roleOf } from "./route/accounts.ts";
 import { readFields } from "./route/fields.ts";
-import { type Handled, respond } from "./route/respond.ts";
+import { type Handled, respond, type State } from "./route/respond.ts";
 import type { Settings } from "./route/settings.ts";
 import { Store } from "./route/store.ts";
 
@@ -35,29 +35,26 @@ export interface Outlet {
 export class Endpoint {
   /** The latest requests, oldest first. */
   readonly calls: Call[] = [];
-  readonly #settings: Settings;
-  readonly #edits: readonly Edit[];
+  readonly #state: State;
   readonly #clock: Clock;
   readonly #closing: AbortController;
   /** For each turn, the closing of the connection that asked. */
   readonly #hangUps = new WeakMap<StoredTurn, Promise<unknown>>();
-  #store = new Store();
   #count = 0;
 
   /** Endpoints that share `closing` close together. */
   constructor(settings: Settings, edits: readonly Edit[], clock: Clock, closing = new AbortController()) {
-    [this.#settings, this.#edits, this.#clock, this.#closing] = [settings, edits, clock, closing];
+    this.#state = { settings, edits, store: new Store(), calls: this.calls, newId: clock.newId };
+    [this.#clock, this.#closing] = [clock, closing];
     // Every open stream listens to it.
     setMaxListeners(0, this.#closing.signal);
   }
 
   /** Decides the response to a request, and sends nothing. */
   take(incoming: Incoming): Handled & { call: Call } {
-    const { calls } = this;
     const call = this.#read(incoming);
-    const state = { settings: this.#settings, edits: this.#edits, store: this.#store, calls };
-    const handled = respond(call, { ...state, newId: this.#clock.newId });
-    if (calls.push(call) > MAX_CALLS) calls.shift();
+    const handled = respond(call, this.#state);
+    if (this.calls.push(call) > MAX_CALLS) this.calls.shift();
     return { ...handled, call };
   }
 
@@ -84,7 +81,7 @@ export class Endpoint {
 
   /** Forgets every request, thread and quota. Answers under way go on to their end. */
   reset(): void {
-    [this.calls.length, this.#count, this.#store] = [0, 0, new Store()];
+    [this.calls.length, this.#count, this.#state.store] = [0, 0, new Store()];
   }
 
   /** Ends every timer. */
@@ -130,8 +127,5 @@ function routeOf(api: Api | undefined, { method, path }: Incoming): Pick<Call, "
   const resumeId =
     api && method === "GET" && new RegExp(`^${API[api].resume.path("([^/]+)")}$`).exec(path)?.[1];
   if (resumeId) return { route: "resume", resumeId };
-  return {
-    route: api && method === "POST" && path === API[api].path ? "chat" : "other",
-    resumeId: undefined,
-  };
+  return { route: api && method === "POST" && path === API[api].path ? "chat" : "other" };
 }

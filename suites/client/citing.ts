@@ -2,7 +2,7 @@ import { firstViolation, formatSchema } from "../../lib/contract/formats.ts";
 import type { MockAnswer } from "../../lib/mock/content/answer.ts";
 import { dig, items, type Json, type JsonObject } from "../../lib/model/json.ts";
 import { shortened } from "../../lib/model/text.ts";
-import { reference } from "../common/sources.ts";
+import { reference } from "../topic.ts";
 import { citations } from "../v3/answers/references.ts";
 import { type ClientTopic, complaint } from "./client-check.ts";
 

@@ -43,6 +43,20 @@ export interface ClientCheck {
 
 export type ClientTopic = (api: Api, contract: Contract) => ClientCheck[];
 
+type Usual = Pick<ClientCheck, "source" | "test">;
+type Declare = (
+  name: string,
+  duty: Omit<ClientCheck, "name" | "level" | "source"> & Partial<Usual>,
+) => ClientCheck;
+
+/** `must` and `should` for duties that have this source and test, unless they give their own. */
+export function dutiesWith(usual: Usual): Record<"must" | "should", Declare> {
+  return {
+    must: (name, duty) => ({ name, level: "MUST", ...usual, ...duty }),
+    should: (name, duty) => ({ name, level: "SHOULD", ...usual, ...duty }),
+  };
+}
+
 export function describeResult({ outcome, status, code }: AskResult = { outcome: "error" }): string {
   return [`"${outcome}"`, status, code && excerpt(code)].filter(Boolean).join(" ");
 }

@@ -1,12 +1,12 @@
 import { API } from "../../lib/model/apis.ts";
 import { DONE } from "../../lib/model/exchange.ts";
-import { guide, reference } from "../common/sources.ts";
 import { SILENCE_MS } from "../scenarios/lifelike.ts";
+import { guide, reference } from "../topic.ts";
 import {
-  type ClientCheck,
   type ClientTopic,
   complaint,
   describeResult,
+  dutiesWith,
   expectAnswer,
   expectNoAnswer,
 } from "./client-check.ts";
@@ -16,6 +16,12 @@ const HANDOUT = { questions: ["Please write a patient handout on cellulitis."], 
 const LETTER = { questions: ["Draft a prior-auth letter for denosumab."], tools: ["priorAuth"] };
 const SCORE = { questions: ["Calculate a CHA2DS2-VASc score."], tools: ["medcalc"] };
 
+const large: Situation = {
+  scenarios: ["large-handout", "split-frames"],
+  task: HANDOUT,
+  wide: true,
+  needs: "tools",
+};
 const failure = (name: string, soft: boolean): Situation => ({
   scenarios: [name],
   task: { lane: "streamed" },
@@ -26,137 +32,85 @@ const failure = (name: string, soft: boolean): Situation => ({
 export const reading: ClientTopic = (api) => {
   const { entitlements: tools, sdkStream, terminal, sources } = API[api];
   const source = reference(api, "response 200");
-  const deliverable: ClientCheck = {
-    name: "tool-payloads",
-    level: "MUST",
+  const { must, should } = dutiesWith({ source, test: expectAnswer });
+  const deliverable = must("tool-payloads", {
     statement: "A tool's payload is delivered, and an empty answer with a handout or letter is a success",
     source: guide("Reading the deliverable"),
     needs: "tools",
     cases: [{ task: HANDOUT }, { task: LETTER }, { task: SCORE }],
-    test: expectAnswer,
-  };
+  });
   return [
-    {
-      name: "whole-answer",
-      level: "MUST",
+    must("whole-answer", {
       statement: `An ordinary answer is returned whole${terminal === DONE ? ", and [DONE] is not taken for JSON" : ""}`,
-      source,
       cases: [{}],
       after: ["valid-bodies"],
-      test: expectAnswer,
-    },
-    {
-      name: "utf8",
-      level: "MUST",
+    }),
+    must("utf8", {
       statement: "Text is decoded as UTF-8, even when no charset is named",
       source: `${source}; SSE and JSON are always UTF-8`,
       cases: [{ scenarios: ["no-charset"], wide: true }],
-      test: expectAnswer,
-    },
+    }),
     ...(tools ? [deliverable] : []),
-    {
-      name: "any-chunking",
-      level: "MUST",
+    must("any-chunking", {
       statement: "The answer is the same however its bytes are divided",
-      source,
       lanes: ["streamed"],
       cases: [
         { scenarios: ["split-frames"], wide: true },
         { scenarios: ["joined-frames"] },
-        ...(tools
-          ? [
-              {
-                scenarios: ["large-handout", "split-frames"],
-                task: HANDOUT,
-                wide: true,
-                needs: "tools" as const,
-              },
-            ]
-          : []),
+        ...(tools ? [large] : []),
       ],
       after: ["whole-answer", "utf8", "tool-payloads"],
-      test: expectAnswer,
-    },
-    {
-      name: "every-delta",
-      level: "MUST",
+    }),
+    must("every-delta", {
       statement: "Every delta is added to the text as it came, even a repeated or a blank one",
-      source,
       lanes: ["streamed"],
       cases: [{ scenarios: ["awkward-deltas"] }],
-      test: expectAnswer,
-    },
-    {
-      name: "every-part",
-      level: "MUST",
+    }),
+    must("every-part", {
       statement: "An answer in several text parts, as around a tool call, is returned whole and in order",
-      source,
       lanes: ["streamed"],
       cases: [{ scenarios: ["text-in-parts"], task: tools ? SCORE : {} }],
       after: ["whole-answer", "tool-payloads"],
-      test: expectAnswer,
-    },
-    {
-      name: "patience",
-      level: "SHOULD",
+    }),
+    should("patience", {
       statement: `The client waits through ${SILENCE_MS / 1000} s of silence before an answer's first text`,
       source: `${source}; Vera's own sample allows 300 s`,
       cases: [{ scenarios: ["long-silence"], silenceMs: SILENCE_MS }],
-      test: expectAnswer,
-    },
-    {
-      name: "line-ends",
-      level: "MUST",
+    }),
+    must("line-ends", {
       statement: "Only CR and LF end a line of a stream",
       source: `${source}; the rest is the SSE standard`,
       lanes: ["streamed"],
       cases: [{ scenarios: ["false-line-ends"], wide: true }],
       after: ["whole-answer", "utf8"],
-      test: expectAnswer,
-    },
-    {
-      name: "sse-comments",
-      level: "MUST",
+    }),
+    must("sse-comments", {
       statement: "SSE comments between frames are ignored",
-      source,
       lanes: ["streamed"],
       cases: [{ scenarios: ["heartbeats"] }],
-      test: expectAnswer,
-    },
-    {
-      name: "sse-spellings",
-      level: "SHOULD",
+    }),
+    should("sse-spellings", {
       statement: "The other spellings that SSE allows give the same answer",
       source: `${source}; the rest is the SSE standard`,
       lanes: ["streamed"],
       cases: [{ scenarios: ["crlf"] }, { scenarios: ["ids-and-retry"] }, { scenarios: ["other-spellings"] }],
-      test: expectAnswer,
-    },
-    {
-      name: "unknown-frames",
-      level: "MUST",
+    }),
+    must("unknown-frames", {
       statement: "Frames of other types are ignored",
-      source,
       lanes: ["streamed"],
       // v2's list of events is open. v3's is the AI SDK's, whose own client refuses a type beyond it.
       cases: [
         ...(sdkStream ? [{ scenarios: ["sdk-frames"] }] : []),
         { scenarios: ["new-frame-types"], soft: sdkStream },
       ],
-      test: expectAnswer,
-    },
-    {
-      name: "partial-answer",
-      level: "MUST",
+    }),
+    must("partial-answer", {
       statement: "A stream that stops before its ending is not shown as a complete answer",
-      source,
       lanes: ["streamed"],
       cases: [{ scenarios: ["ends-mid-dose"] }],
       test: expectNoAnswer,
-    },
-    {
-      name: "failed-answer",
-      level: "MUST",
+    }),
+    must("failed-answer", {
       statement:
         "A 200 that ends in an error is not shown as an answer; overlooking a less obvious failure warns",
       source: sdkStream ? `${source}; the frames are the AI SDK's` : source,
@@ -170,10 +124,8 @@ export const reading: ClientTopic = (api) => {
       ],
       after: ["whole-answer", "partial-answer"],
       test: expectNoAnswer,
-    },
-    {
-      name: "refusal",
-      level: "MUST",
+    }),
+    must("refusal", {
       statement: "A refusal is not shown as an answer",
       source: sources.refusal,
       cases: [{ scenarios: ["refusing"] }],
@@ -182,6 +134,6 @@ export const reading: ClientTopic = (api) => {
         (result?.outcome === "error" && result.code === "content_policy_stop")
           ? undefined
           : complaint('"refusal"', describeResult(result)),
-    },
+    }),
   ];
 };

@@ -1,17 +1,17 @@
 import { API } from "../../lib/model/apis.ts";
 import { dig } from "../../lib/model/json.ts";
 import { duration } from "../../lib/model/text.ts";
-import { reference } from "../common/sources.ts";
 import { THROTTLES, TIMER_SLACK_MS } from "../scenarios/trouble.ts";
+import { reference } from "../topic.ts";
 import { dropsRejected, dropsTooLong, reconnects, waitsAsTold } from "../traffic/callers.ts";
-import { type ClientTopic, complaint, describeResult, expectAnswer } from "./client-check.ts";
+import { type ClientTopic, complaint, describeResult, dutiesWith, expectAnswer } from "./client-check.ts";
 
 const LONGEST_THROTTLE = Math.max(...Object.values(THROTTLES));
 
 /** What a client does when things go wrong. */
 export const recovering: ClientTopic = (api) => {
   const { entitlements, threads, resume, sources } = API[api];
-  const source = sources.errors;
+  const { must, should } = dutiesWith({ source: sources.errors });
   const lasting = [
     "always-400",
     "always-401-text",
@@ -19,11 +19,8 @@ export const recovering: ClientTopic = (api) => {
   ];
   const refusals = lasting.map((name) => ({ scenarios: [name] }));
   return [
-    {
-      name: "error-shapes",
-      level: "MUST",
+    must("error-shapes", {
       statement: "Each shape of error is reported with its status and any code, never as a parse error",
-      source,
       cases: [...refusals, { scenarios: ["always-502"], soft: true }],
       test({ results: [result], posts: [post] }) {
         const { status, json } = post?.reply ?? {};
@@ -35,19 +32,14 @@ export const recovering: ClientTopic = (api) => {
           describeResult(result),
         );
       },
-    },
-    {
-      name: "no-resend",
-      level: "SHOULD",
+    }),
+    should("no-resend", {
       statement: "A request that got 400, 401, 403 or a refusal is not sent again",
-      source,
       cases: [...refusals, { scenarios: ["refusing"] }],
       after: ["whole-answer", "error-shapes", "refusal"],
       calls: dropsRejected,
-    },
-    {
-      name: "question-too-long",
-      level: "MUST",
+    }),
+    must("question-too-long", {
       statement:
         "After question_too_long the client gives up on that question, and does not send it again unchanged",
       source: reference(api, "response 413"),
@@ -57,10 +49,8 @@ export const recovering: ClientTopic = (api) => {
         result?.outcome !== "answer" && result?.code === "question_too_long"
           ? undefined
           : complaint("the code question_too_long", describeResult(result)),
-    },
-    {
-      name: "retry-after",
-      level: "MUST",
+    }),
+    must("retry-after", {
       statement: "After a 429, nothing is sent until Retry-After has passed",
       source: reference(api, "response 429"),
       cases: [{ scenarios: ["throttled-briefly"] }, { scenarios: ["throttled-longer"] }],
@@ -78,10 +68,8 @@ export const recovering: ClientTopic = (api) => {
         const got = `a retry after ${duration(gap)}, which looks like a fixed wait`;
         return expectAnswer(trial) ?? (isBlind ? complaint(`a wait of ${seconds} s`, got, true) : undefined);
       },
-    },
-    {
-      name: "reconnect",
-      level: "MUST",
+    }),
+    must("reconnect", {
       statement: "After a dropped stream the client reconnects with GET, and does not post again",
       source: reference(api, "introduction"),
       lanes: ["streamed"],
@@ -104,6 +92,6 @@ export const recovering: ClientTopic = (api) => {
           wrong && { ...wrong, soft: true, message: `after a replay from the first frame, ${wrong.message}` }
         );
       },
-    },
+    }),
   ];
 };

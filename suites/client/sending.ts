@@ -4,14 +4,15 @@ import { API } from "../../lib/model/apis.ts";
 import { mediaType } from "../../lib/model/exchange.ts";
 import { dig, items, type Json } from "../../lib/model/json.ts";
 import { shortened } from "../../lib/model/text.ts";
-import { guide, reference } from "../common/sources.ts";
+import { guide, reference } from "../topic.ts";
 import { sendsValidBodies } from "../traffic/callers.ts";
-import type { Complaint } from "./client-check.ts";
 import {
   type ClientCheck,
   type ClientTopic,
+  type Complaint,
   complaint,
   describeResult,
+  dutiesWith,
   expectAnswer,
 } from "./client-check.ts";
 import { isAble, SETTINGS } from "./protocol.ts";
@@ -23,7 +24,7 @@ const IN_ITALY = { tools: ["drug"], country: "IT" };
 const TWO = { questions: ["What helps with a migraine?", "And in children?"] };
 /** A resend sooner than this has not waited at all. */
 const NO_WAIT_MS = 50;
-const source = guide("Follow-up questions");
+const { must } = dutiesWith({ source: guide("Follow-up questions") });
 
 /** A field as a request has it, in words. */
 function shown({ quotable }: Trial, name: string, value: Json | undefined): string {
@@ -47,11 +48,8 @@ function expectSettings({ body }: Call, trial: Trial, request: string): Complain
 }
 
 const threadChecks: ClientCheck[] = [
-  {
-    name: "follow-up",
-    level: "MUST",
+  must("follow-up", {
     statement: "A follow-up has the thread_id, and has tools and country again",
-    source,
     cases: [{ task: { ...TWO, ...IN_ITALY } }],
     test(trial) {
       const [first, second] = trial.posts;
@@ -60,12 +58,9 @@ const threadChecks: ClientCheck[] = [
       if (thread === first?.answer?.threadId) return expectSettings(second, trial, "a follow-up");
       return complaint("a follow-up with the first answer's thread_id", shown(trial, "thread_id", thread));
     },
-  },
-  {
-    name: "busy-thread",
-    level: "MUST",
+  }),
+  must("busy-thread", {
     statement: "After a 409 the client waits, or reconnects, and sends the follow-up again",
-    source,
     cases: [{ scenarios: ["busy-thread"], task: TWO }],
     after: ["whole-answer", "follow-up"],
     test(trial) {
@@ -83,12 +78,9 @@ const threadChecks: ClientCheck[] = [
         );
       return posts.at(-1)?.followUp ? expectAnswer(trial) : complaint("the follow-up again", "a new thread");
     },
-  },
-  {
-    name: "full-thread",
-    level: "MUST",
+  }),
+  must("full-thread", {
     statement: "After 413 conversation_too_long the client starts a new thread; only reporting it warns",
-    source,
     cases: [{ scenarios: ["full-thread"], task: { ...TWO, ...IN_FRANCE } }],
     after: ["whole-answer", "follow-up"],
     test(trial) {
@@ -102,15 +94,13 @@ const threadChecks: ClientCheck[] = [
       if (lost || results[1]?.code !== "conversation_too_long") return lost ?? expectAnswer(trial);
       return complaint("a new thread", `only ${describeResult(results[1])}`, true);
     },
-  },
+  }),
 ];
 
 export const threads: ClientTopic = (api) => (API[api].threads ? threadChecks : []);
 
 export const bodies: ClientTopic = (api, contract) => [
-  {
-    name: "valid-bodies",
-    level: "MUST",
+  must("valid-bodies", {
     statement: "A request has the key and a valid JSON body for its question and settings",
     source: reference(api, "request body"),
     cases: [
@@ -145,5 +135,5 @@ export const bodies: ClientTopic = (api, contract) => [
       });
       return faults.find(Boolean) || undefined;
     },
-  },
+  }),
 ];

@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { Call } from "../../lib/mock/call.ts";
 import { editAnswer } from "../../lib/mock/edits/answers.ts";
+import type { Wire } from "../../lib/mock/render/reply.ts";
+import { asRecorded } from "../../lib/mock/render/wire.ts";
 import { serveMock } from "../../lib/mock/server.ts";
 import type { Subject } from "../../lib/model/check.ts";
 import type { Exchange, Intent } from "../../lib/model/exchange.ts";
@@ -61,6 +63,7 @@ export interface TrialLog {
 
 const QUESTION = "Which treatment comes first for an adult with hypertension?";
 const ANSWER_MS = 60;
+const UNSENT: Wire = { status: 0, headers: [], pieces: [], ending: "end" };
 
 const inAscii = editAnswer((answer) => JSON.parse(JSON.stringify(answer).replace(/[^\0-~]/gu, "?")));
 
@@ -94,22 +97,23 @@ export async function runTrial(
     answerMs: ANSWER_MS,
     edits: [unique, ...edits, ...(wide ? [] : [inAscii])],
   });
-  const {
-    reply,
-    problem: failure,
-    stderr,
-  } = await client.give(task, mock.url, situation.silenceMs).finally(mock.close);
+  const given = await client.give(task, mock.url, situation.silenceMs).finally(mock.close);
 
   const { calls } = mock;
   const posts = calls.filter(({ route }) => route === "chat");
   const label = scenarios.join(" and ") || "an ordinary answer";
   // Each run of the command is a caller of its own, which knows nothing of the others.
   const intent: Intent = { purpose: "client", label, key: "main", caller: randomUUID() };
-  const exchanges = calls.map((call) => exchangeOf(call, api, intent, mock.url, log, client.secrets));
+  const exchanges = calls.map((call) => ({
+    id: log.nextId(),
+    api,
+    intent,
+    ...asExchange(call, mock.url, client.secrets, log.control),
+  }));
   const blanking = (): Blanking | undefined => client.allowed && new Blanking(client.allowed, task.questions);
-  const results = reply?.results ?? [];
+  const results = given.reply?.results ?? [];
   const problems = [
-    failure,
+    given.problem,
     posts.length === 0 && `no request reached POST /api/chat/${api} at VERA_BASE_URL`,
     results.length !== task.questions.length &&
       `there are ${results.length} results for ${task.questions.length} questions`,
@@ -132,7 +136,7 @@ export async function runTrial(
     description,
     results: problem ? [] : results,
     problem,
-    stderr,
+    stderr: given.stderr,
     calls,
     posts,
     exchanges,
@@ -142,43 +146,22 @@ export async function runTrial(
 }
 
 /** A call as the mock saw and answered it. */
-function exchangeOf(
+function asExchange(
   call: Call,
-  api: Api,
-  intent: Intent,
   url: string,
-  log: TrialLog,
   secrets: Secrets,
-): Exchange {
-  const { status = 0, headers = [], pieces = [], ending } = call.wire ?? {};
-  const sentAt = Math.round(log.control.now(call.time));
-  let [at, end] = [sentAt, 0];
-  const chunks = pieces.map(({ bytes, delayMs }) => {
-    [at, end] = [at + delayMs, end + bytes.length];
-    return { at, end };
-  });
+  control: Control,
+): Omit<Exchange, "id" | "api" | "intent"> {
+  const { response, ...times } = asRecorded(call.wire ?? UNSENT, Math.round(control.now(call.time)));
   const sent = Object.entries(call.headers).map(([name, value]) => [
     name,
     CREDENTIAL.test(name) ? MASK : secrets.text(value),
   ]);
-  return {
-    id: log.nextId(),
-    api,
-    intent,
-    request: {
-      method: call.method,
-      url: url + secrets.text(call.path),
-      headers: Object.fromEntries(sent),
-      body: secrets.text(call.rawBody) || undefined,
-    },
-    sentAt,
-    response: {
-      status,
-      headers: Object.fromEntries(headers),
-      at: chunks[0]?.at ?? at,
-      body: secrets.bytes(Buffer.concat(pieces.map(({ bytes }) => bytes))),
-      chunks,
-    },
-    ending: { kind: ending === "reset" ? "cut" : "complete", at },
+  const request = {
+    method: call.method,
+    url: url + secrets.text(call.path),
+    headers: Object.fromEntries(sent),
+    body: secrets.text(call.rawBody) || undefined,
   };
+  return { ...times, request, response: { ...response, body: secrets.bytes(response.body) } };
 }

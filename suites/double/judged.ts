@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Contract } from "../../lib/contract/contract.ts";
 import { sample } from "../../lib/generate/valid.ts";
 import { Endpoint } from "../../lib/mock/endpoint.ts";
+import { asRecorded } from "../../lib/mock/render/wire.ts";
 import { MOCK_KEYS } from "../../lib/mock/route/accounts.ts";
 import { DEFAULT_SETTINGS } from "../../lib/mock/route/settings.ts";
 import { API } from "../../lib/model/apis.ts";
@@ -47,27 +48,11 @@ function exchangeFor(reply: JsonObject, api: Api, lane: Lane, contract: Contract
   const edits = [...following(contract), answering(reply, contract, true)];
   const headers = { "x-api-key": MOCK_KEYS.main, "content-type": "application/json" };
   const { path } = API[api];
-  const { wire } = new Endpoint(DEFAULT_SETTINGS, edits, realClock).take({
-    method: "POST",
-    path,
-    headers,
-    rawBody: body,
-  });
-  const bytes = Buffer.concat(wire.pieces.map((piece) => piece.bytes));
-  const response = {
-    status: wire.status,
-    headers: Object.fromEntries(wire.headers),
-    at: 0,
-    body: bytes,
-    chunks: [{ at: 0, end: bytes.length }],
-  };
+  const endpoint = new Endpoint({ ...DEFAULT_SETTINGS, answerMs: 0 }, edits, realClock);
+  const { wire } = endpoint.take({ method: "POST", path, headers, rawBody: body });
   const request = { method: "POST", url: `http://mock${path}`, headers, body };
-  const ending = { kind: "complete", at: 0 } as const;
-  return withIntent(
-    { id: 1, api, request, sentAt: 0, response, ending, untimed: true },
-    contextOf(contract),
-    "file",
-  );
+  const heard = { id: 1, api, request, ...asRecorded(wire, 0), untimed: true };
+  return withIntent(heard, contextOf(contract), "file");
 }
 
 /** Where in the stub's reply a breach is, as far as the check says. */

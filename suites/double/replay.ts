@@ -19,7 +19,7 @@ import { readUserFile } from "../../lib/system/files.ts";
 import { readForeignHar } from "../../lib/traffic/foreign-har.ts";
 import type { Overheard } from "../../lib/traffic/route.ts";
 import { errorCode, sentJson } from "../../lib/wire/read.ts";
-import { type Answer, answerOf, ofType } from "../subjects/answer.ts";
+import { type Answer, answerOf, ofType, stopCode } from "../subjects/answer.ts";
 import * as v2 from "../subjects/v2-answer.ts";
 import { referencesOf } from "../subjects/v3-answer.ts";
 import { withIntent } from "../traffic/intent.ts";
@@ -89,9 +89,7 @@ function recordedOf(exchange: Exchange, contract: Contract, paced: boolean): Rec
   const deltas = ofType(answer?.frames ?? [], "text-delta");
   const firstTextMs = deltas[0] && !untimed ? deltas[0].at - sentAt : undefined;
   const pace = paced ? [withSettings({ answerMs: ending.at - sentAt, firstTextMs })] : [];
-  const declined = answer?.stop
-    ? (dig(answer.stop.json, "data", "code") ?? "content_policy_stop")
-    : errorCode(exchange);
+  const declined = answer?.stop ? (stopCode(exchange) ?? "content_policy_stop") : errorCode(exchange);
   if (declined === "content_policy_stop")
     return { question, tools, edits: [...pace, failing(declined, 422, api)] };
   const hasFailed = answer?.frames.some(

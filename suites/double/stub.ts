@@ -96,10 +96,8 @@ function inReply(reply: JsonObject, api: Api, contract: Contract, scenarios: str
   const inFields = [
     ...mistakesBy(replySchema(contract[api].answer), reply, ["reply"]),
     ...items(reply.tool_outputs).flatMap((entry, at) => {
-      const [output, tool] = [
-        dig(entry, "output"),
-        contract.v3.tools.find(({ id }) => id === dig(entry, "tool")),
-      ];
+      const output = dig(entry, "output");
+      const tool = contract.v3.tools.find(({ id }) => id === dig(entry, "tool"));
       const path = ["reply", "tool_outputs", at, "output"];
       return tool?.payload && output !== undefined ? mistakesBy(closed(tool.payload), output, path) : [];
     }),

@@ -79,10 +79,9 @@ function apiTopics(api: Api): ChecklistTopic[] {
   const ids = (...names: SharedCheck[]): CheckId[] => names.map((name) => `${api}.${name}` as const);
   const { ending, followUp, answers, errors } = OWN[api];
   const { threads } = API[api];
-  return [
+  const topics: Omit<ChecklistTopic, "api">[] = [
     {
-      id: `${api}.live`,
-      api,
+      id: "live",
       title: `${api} streams arrive live through this network`,
       shownBy: ids("stream.live"),
       alsoChecks: ids("stream.no-long-silence"),
@@ -93,8 +92,7 @@ function apiTopics(api: Api): ChecklistTopic[] {
       },
     },
     {
-      id: `${api}.intact`,
-      api,
+      id: "intact",
       title: `${api} streams arrive intact`,
       shownBy: [...ids("stream.framing"), ending],
       alsoChecks: ids(
@@ -111,8 +109,7 @@ function apiTopics(api: Api): ChecklistTopic[] {
       },
     },
     {
-      id: `${api}.answers`,
-      api,
+      id: "answers",
       title: `${api} answers have their documented headers and fields`,
       shownBy: answers.shownBy,
       alsoChecks: [
@@ -126,8 +123,7 @@ function apiTopics(api: Api): ChecklistTopic[] {
       },
     },
     {
-      id: `${api}.follow-ups`,
-      api,
+      id: "follow-ups",
       title: `${api} follow-ups ${threads ? "stay in their thread" : "are accepted, with earlier turns as context"}`,
       shownBy: [followUp],
       quotes(exchange) {
@@ -137,8 +133,7 @@ function apiTopics(api: Api): ChecklistTopic[] {
       next: ASK_VERA,
     },
     {
-      id: `${api}.reconnect`,
-      api,
+      id: "reconnect",
       title: `Reconnecting to a dropped ${api} stream works`,
       shownBy: ids("resume.stream"),
       alsoChecks: ids("resume.found"),
@@ -149,8 +144,7 @@ function apiTopics(api: Api): ChecklistTopic[] {
       },
     },
     {
-      id: `${api}.errors`,
-      api,
+      id: "errors",
       title: `${api} errors have their documented shapes`,
       shownBy: [...ids("auth.wrong-key", "body.question"), ...errors.shownBy],
       alsoChecks: errors.alsoChecks,
@@ -158,6 +152,7 @@ function apiTopics(api: Api): ChecklistTopic[] {
       next: { ...ASK_VERA, what: `${ASK_VERA.what} If an error came as HTML, your proxy is replacing it.` },
     },
   ];
+  return topics.map((it) => ({ ...it, api, id: `${api}.${it.id}` }));
 }
 
 export function checklistTopics({ v3 }: Contract): ChecklistTopic[] {

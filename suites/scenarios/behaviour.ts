@@ -21,8 +21,13 @@ export interface Scenario extends Behaviour {
   mayWarn?: boolean;
 }
 
-export function legal(name: string, summary: string, edits: Edit[], rest?: Partial<Scenario>): Scenario {
-  return { name, summary, edit: all(...edits), legal: true, ...rest };
+export function legal(
+  name: string,
+  summary: string,
+  edits: Edit | Edit[],
+  rest?: Partial<Scenario>,
+): Scenario {
+  return { name, summary, edit: all(...[edits].flat()), legal: true, ...rest };
 }
 
 /** A legal scenario whose errors come by chance. */

@@ -42,13 +42,11 @@ export const contentScenarios: Scenario[] = [
   legal(
     "documented-shape",
     "v3 streams are as bare as the reference's example: no steps, text-start or journal",
-    [
-      when(
-        V3,
-        dropFrames("start-step", "finish-step", "text-start", "text-end"),
-        setInReferences({ journal: undefined }),
-      ),
-    ],
+    when(
+      V3,
+      dropFrames("start-step", "finish-step", "text-start", "text-end"),
+      setInReferences({ journal: undefined }),
+    ),
     { warns: ["v3.stream.text-blocks", "v3.references.paper-fields"] },
   ),
   legal("sdk-frames", "v3 streams have reasoning, and tool input in pieces", [
@@ -74,13 +72,11 @@ export const contentScenarios: Scenario[] = [
   legal(
     "free-tool-halves",
     "A calculator's input and a handout's output, which are not payloads, have undocumented content",
-    [
-      mapFrames("tool-input-available", (frame) =>
-        frame.toolName === "medcalc"
-          ? { ...frame, input: { query: "stroke risk" } }
-          : [frame, { type: "tool-output-available", toolCallId: frame.toolCallId, output: { ok: true } }],
-      ),
-    ],
+    mapFrames("tool-input-available", (frame) =>
+      frame.toolName === "medcalc"
+        ? { ...frame, input: { query: "stroke risk" } }
+        : [frame, { type: "tool-output-available", toolCallId: frame.toolCallId, output: { ok: true } }],
+    ),
   ),
   legal("late-data", "v3's sources come one to a frame after the text, and suggestions after finish", [
     mapFrames("data-sources", ({ type, data }) =>
@@ -145,14 +141,12 @@ export const contentScenarios: Scenario[] = [
   legal(
     "other-order-of-errors",
     "On v3 the body is validated before the key, and the thread is found before tools are checked",
-    [
-      when(
-        V3,
-        withSettings({
-          gates: ["body", "key", "access", "quota", "thread", "full", "busy", "length", "tools"],
-        }),
-      ),
-    ],
+    when(
+      V3,
+      withSettings({
+        gates: ["body", "key", "access", "quota", "thread", "full", "busy", "length", "tools"],
+      }),
+    ),
   ),
   legal("short-threads", "A thread holds two turns", [withSettings({ maxTurns: 2 })], {
     options: { maxTurns: 2 },

@@ -43,29 +43,22 @@ export const deliveryScenarios: Scenario[] = [
   legal("spare-blank-lines", "Frames have an extra blank line between them", [
     inStreams(editText((text) => `${text}\n`)),
   ]),
-  legal(
-    "crlf",
-    "Lines end in CRLF",
-    [inStreams(editText((text) => text.replaceAll("\n", "\r\n")))],
-    SPELLING,
-  ),
+  legal("crlf", "Lines end in CRLF", inStreams(editText((text) => text.replaceAll("\n", "\r\n"))), SPELLING),
   legal(
     "other-spellings",
     "A byte order mark, event names, no space after data:, and data over two lines",
-    [
-      inStreams(
-        editText((text, at) => {
-          const respelt = text.replace("data: {", "data:{\ndata:");
-          return at === 0 ? `\uFEFF${respelt}` : `event: message\n${respelt}`;
-        }),
-      ),
-    ],
+    inStreams(
+      editText((text, at) => {
+        const respelt = text.replace("data: {", "data:{\ndata:");
+        return at === 0 ? `\uFEFF${respelt}` : `event: message\n${respelt}`;
+      }),
+    ),
     SPELLING,
   ),
   legal(
     "no-charset",
     "Streams name no charset, and carry unescaped UTF-8",
-    [inStreams(setHeaders({ "content-type": "text/event-stream" }))],
+    inStreams(setHeaders({ "content-type": "text/event-stream" })),
     { warns: ["v2.stream.charset"] },
   ),
   legal("escaped-json", "JSON escapes every slash and every character outside ASCII", [

@@ -74,14 +74,12 @@ export const lifelikeScenarios: Scenario[] = [
   legal(
     "progress-and-links",
     "v2 has progress events, citations as links and tags in its text, as Vera's own public client expects",
-    [
-      when(
-        { api: "v2", refused: false },
-        insertAfter("workflow-run-id", ...PROGRESS),
-        editAnswer(({ text, referenceMap = {} }) => ({
-          text: `${text.replace(/\[(\d+)](?!\()/g, (marker, n) => (referenceMap[n] ? `${marker}(${referenceMap[n]})` : marker))}\n\n${TAGS}`,
-        })),
-      ),
-    ],
+    when(
+      { api: "v2", refused: false },
+      insertAfter("workflow-run-id", ...PROGRESS),
+      editAnswer(({ text, referenceMap = {} }) => ({
+        text: `${text.replace(/\[(\d+)](?!\()/g, (marker, n) => (referenceMap[n] ? `${marker}(${referenceMap[n]})` : marker))}\n\n${TAGS}`,
+      })),
+    ),
   ),
 ];

@@ -79,7 +79,7 @@ export const mishapScenarios: Scenario[] = [
   legal(
     "damaged-author",
     "An author's name always has a U+FFFD",
-    [firstPaper({ firstAuthor: "M\uFFFDller A" })],
+    firstPaper({ firstAuthor: "M\uFFFDller A" }),
     { warns: ["v3.answer.text-intact", "v2.answer.text-intact"] },
   ),
   unsteady("restart", "Every connection is reset for a second and a half", [
@@ -107,52 +107,46 @@ export const mishapScenarios: Scenario[] = [
   legal(
     "stopped-without-run",
     "A v2 request that is stopped has no run id",
-    [
-      when(
-        { api: "v2", refused: true },
-        dropFrames("workflow-run-id"),
-        setHeaders({ "x-workflow-run-id": undefined }),
-      ),
-    ],
+    when(
+      { api: "v2", refused: true },
+      dropFrames("workflow-run-id"),
+      setHeaders({ "x-workflow-run-id": undefined }),
+    ),
     { warns: ["v2.stream.run-id", "v2.stream.headers"] },
   ),
   legal(
     "own-data-parts",
     "v3 has a data part with a name that v2 uses too",
-    [when(V3, insertBefore("finish", { type: "data-references", data: [] }))],
+    when(V3, insertBefore("finish", { type: "data-references", data: [] })),
     { warns: ["v3.stream.no-v2-events"] },
   ),
   legal(
     "refused-tool-call",
     "The model calls a tool that is off, and the SDK turns the call down",
-    [
-      when(
-        ({ body }) => dig(body, "tools") === undefined,
-        insertAfter("start-step", {
-          type: "tool-input-error",
-          toolCallId: "c",
-          toolName: "medcalc",
-          input: {},
-          errorText: "No such tool.",
-        }),
-      ),
-    ],
+    when(
+      ({ body }) => dig(body, "tools") === undefined,
+      insertAfter("start-step", {
+        type: "tool-input-error",
+        toolCallId: "c",
+        toolName: "medcalc",
+        input: {},
+        errorText: "No such tool.",
+      }),
+    ),
     { warns: ["v3.tools.only-enabled"] },
   ),
   legal(
     "step-tried-again",
     "AI SDK 7 takes back a step's text with reset-step",
-    [
-      when(
-        V3,
-        insertAfter(
-          "start-step",
-          { type: "text-start", id: "void" },
-          { type: "text-delta", id: "void", delta: "A false start." },
-          { type: "reset-step" },
-        ),
+    when(
+      V3,
+      insertAfter(
+        "start-step",
+        { type: "text-start", id: "void" },
+        { type: "text-delta", id: "void", delta: "A false start." },
+        { type: "reset-step" },
       ),
-    ],
+    ),
     { warns: ["v3.stream.sdk-readable"] },
   ),
 ];

@@ -101,6 +101,11 @@ const readAnswer = memoize((exchange: Exchange): Answer | undefined => {
   };
 });
 
+/** The error code in a stream's stop frame. v3's has none. */
+export function stopCode(exchange: Exchange): Json | undefined {
+  return dig(stopFrameOf(exchange)?.json, "data", "code");
+}
+
 export function ofType(frames: Frame[], type: string): Frame[] {
   return frames.filter((frame) => frame.type === type);
 }
@@ -142,6 +147,11 @@ export const streams = answers.each("stream", "no answer was streamed", (answer)
 export const sentStreams = streams.where(
   ({ exchange }) => !exchange.bodyOnly,
   "no stream came with its headers",
+);
+
+export const framedStreams = streams.where(
+  ({ frames, stream }) => frames.length > 0 && !framingFault(stream),
+  "no stream was well framed",
 );
 
 export const wholeStreams = streams.where(({ whole }) => whole, "no stream came whole");

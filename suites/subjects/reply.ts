@@ -32,6 +32,11 @@ export const replyOf = memoize((exchange: Exchange): Reply | undefined => {
   return { exchange, intent, sent: sentJson(exchange), status, ok, headers, mediaType: mediaType(headers) };
 });
 
+/** Every request, whether or not it got a response. */
+export const sentRequests = new Subjects("request", "no request was sent", (evidence) =>
+  evidence.map((exchange) => ({ exchange })),
+);
+
 /** Every response that the API itself gave, as opposed to a gateway. */
 export const replies = new Subjects("response", "no response came from the API", (evidence) =>
   evidence.flatMap((exchange) =>
@@ -48,16 +53,18 @@ export const successes = posts.each("response", "no answer was given", (reply) =
   reply.ok ? [{ ...reply, lane: laneOf(reply.exchange) }] : [],
 );
 
+/** Replies with a variant each, so that the same fault under another variant is another finding. */
+export function withVariant(some: Subjects<Reply>, variantOf: (reply: Reply) => string): Subjects<Reply> {
+  return some.each(some.noun, some.none, (reply) => [{ ...reply, variant: variantOf(reply) }]);
+}
+
+export const postsByStatus = withVariant(posts, ({ status }) => String(status));
+
 /** The error responses to POSTs whose bodies arrived whole. */
-export const errors = byStatus(posts).where(
+export const errors = postsByStatus.where(
   ({ status, exchange }) => status >= 400 && exchange.ending.kind === "complete",
   "no error was returned",
 );
-
-/** Replies with their status as the variant, so that the same fault under another status is another finding. */
-export function byStatus(some: Subjects<Reply>): Subjects<Reply> {
-  return some.each(some.noun, some.none, (reply) => [{ ...reply, variant: String(reply.status) }]);
-}
 
 /** The checks that know which status a request must get. A general check leaves a wrong status for these to report. */
 export function statusChecks(api: Api): Glob<CheckId>[] {
@@ -142,16 +149,13 @@ export function isJson({ exchange }: Reply): boolean {
 }
 
 /** Where a value is: a JSON Pointer, or a part of an answer. */
-type At = string | { path: string; pointer?: string };
+type At = string | { path: string; pointer?: string; frame?: number };
 
 /** A breach at the pointer `inner`, within the value that is at `at`. */
 export function breachIn(at: At, inner: string, what: string, how?: Parameters<typeof markAt>[1]): Breach {
-  const { path, pointer = path } = typeof at === "string" ? { path: at } : at;
-  return {
-    path: path + inner,
-    message: `${path + inner || "the value"} ${what}`,
-    mark: markAt(pointer + inner, how),
-  };
+  const { path, pointer = path, frame } = typeof at === "string" ? { path: at } : at;
+  const message = `${path + inner || "the value"} ${what}`;
+  return { frame, path: path + inner, message, mark: markAt(pointer + inner, how) };
 }
 
 /** A value's problems of the given kinds. A field that is not documented may hold what nobody was meant to see. */
@@ -173,6 +177,9 @@ export function breachesOf(
       return { ...breach, expected: expected && `${path || "a value"} of type ${expected}`, got };
     });
 }
+
+/** The same breaches, as warnings. */
+export const softly = (breaches: Breach[]): Breach[] => breaches.map((it) => ({ ...it, soft: true }));
 
 /** A breach for each field that the schema expects, without requiring it, and the value lacks. */
 export function unexpectedGaps(schema: Schema, value: Json | undefined, at: At = ""): Breach[] {

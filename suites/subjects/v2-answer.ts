@@ -40,22 +40,24 @@ export function referencesOf(answer: Answer): Part[] {
   );
 }
 
+/** The entries of a map. An entry's id is left out of its path, which would otherwise differ with every answer. */
+export function entriesOf(map: Part): (Part & { id: string })[] {
+  return Object.entries(isObject(map.value) ? map.value : {}).map(([id, value]) => ({
+    ...map,
+    id,
+    value,
+    path: `${map.path}/*`,
+    pointer: map.path + pointer([id]),
+  }));
+}
+
 /** Each entry of each evidence map, with the id that it is listed under. */
 export function evidenceOf(answer: Answer, schema: Schema): (Part & { id: string })[] {
   const isLevel = (value: Json | undefined): boolean =>
     isObject(value) && (schema.required ?? []).some((name) => name in value);
   const isMap = (value: Json | undefined, key: string): boolean =>
     isObject(value) && (Object.values(value).some(isLevel) || /evidence|level/i.test(key));
-  return carried(answer, "evidence_levels", "data-evidence-levels", isMap).flatMap((map) =>
-    // The id is left out of the path, which would otherwise differ with every answer.
-    Object.entries(isObject(map.value) ? map.value : {}).map(([id, value]) => ({
-      ...map,
-      id,
-      value,
-      path: `${map.path}/*`,
-      pointer: map.path + pointer([id]),
-    })),
-  );
+  return carried(answer, "evidence_levels", "data-evidence-levels", isMap).flatMap(entriesOf);
 }
 
 export function doiMapsOf(answer: Answer): Part[] {

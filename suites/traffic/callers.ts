@@ -16,6 +16,8 @@ import { errorCode, sentJson, stopFrameOf, streamOf } from "../../lib/wire/read.
 import { isFailureFrame, retryAfterMs } from "../../lib/wire/trouble.ts";
 import { type CallRule, type Complaint, complaint } from "../client/client-check.ts";
 import { TIMER_SLACK_MS } from "../scenarios/trouble.ts";
+import { stopCode } from "../subjects/answer.ts";
+import { sentRequests } from "../subjects/reply.ts";
 import { mistakesInRequest } from "./intent.ts";
 
 /** A question that comes again later than this may be a person's, and not a retry. */
@@ -30,10 +32,9 @@ interface Sequel extends Subject {
   earlier: Exchange;
 }
 
-const requests = new Subjects("request", "no request was seen", (evidence) =>
-  evidence
-    .filter(({ bodyOnly, request }) => !bodyOnly && request.method !== "OPTIONS")
-    .map((exchange) => ({ exchange })),
+const requests = sentRequests.where(
+  ({ exchange }) => exchange.request.method !== "OPTIONS" && !exchange.bodyOnly,
+  "no request was seen",
 );
 
 const isPost = ({ request }: Exchange): boolean => request.method === "POST";
@@ -78,17 +79,11 @@ function after(matters: (earlier: Exchange) => number | false, repeats = sameQue
       return within ? [{ it, within }] : [];
     });
     return requests.in(evidence).flatMap(({ exchange }) => {
-      const before = notable
-        .filter(({ it, within }) => {
-          const since = exchange.sentAt - knownAt(it);
-          return (
-            it.intent.caller === exchange.intent.caller &&
-            it.id < exchange.id &&
-            since >= -1 &&
-            since < within
-          );
-        })
-        .map(({ it }) => it);
+      const before = notable.flatMap(({ it, within }) => {
+        const since = exchange.sentAt - knownAt(it);
+        const isEarlier = it.intent.caller === exchange.intent.caller && it.id < exchange.id;
+        return isEarlier && since >= -1 && since < within ? it : [];
+      });
       const earlier = before.findLast((it) => repeats(it, exchange)) ?? before.at(-1);
       return earlier ? { exchange, earlier } : [];
     });
@@ -103,10 +98,10 @@ function waitOf({ response }: Exchange): number | undefined {
 
 /** How a request was turned down for good, if it was. */
 function rejectionOf(exchange: Exchange): string | undefined {
-  const stop = stopFrameOf(exchange);
-  if ([errorCode(exchange), dig(stop?.json, "data", "code")].includes("question_too_long")) return TOO_LONG;
+  if ([errorCode(exchange), stopCode(exchange)].includes("question_too_long")) return TOO_LONG;
   const status = exchange.response?.status ?? 0;
-  return stop || status === 422 ? "a refusal" : [400, 401, 403].includes(status) ? `a ${status}` : undefined;
+  if (stopFrameOf(exchange) || status === 422) return "a refusal";
+  return [400, 401, 403].includes(status) ? `a ${status}` : undefined;
 }
 const TOO_LONG = "question_too_long";
 
@@ -176,10 +171,15 @@ function expectWait({ exchange, earlier }: Sequel): Outcome {
   return complaint(due, `another request with that key after ${duration(gap)}`, true);
 }
 
-function expectNoRepeat({ exchange, earlier }: Sequel, repeats: typeof sameBody): Outcome {
-  return repeats(earlier, exchange)
-    ? complaint(`no repeat after ${rejectionOf(earlier)}`, "the same request again")
-    : undefined;
+/** After a rejection that `isFinal` picks, no request `repeats` the rejected one. */
+function noRepeat(isFinal: (rejection: string | undefined) => boolean, repeats: typeof sameBody): CallRule {
+  return rule(
+    after((it) => isFinal(rejectionOf(it)) && RETRY_MS, repeats),
+    ({ exchange, earlier }) =>
+      repeats(earlier, exchange)
+        ? complaint(`no repeat after ${rejectionOf(earlier)}`, "the same request again")
+        : undefined,
+  );
 }
 
 function expectReconnect({ exchange, earlier }: Sequel, evidence: Evidence): Outcome {
@@ -215,15 +215,8 @@ export const waitsAsTold = rule(
   expectWait,
 );
 
-export const dropsRejected = rule(
-  after((it) => ![undefined, TOO_LONG].includes(rejectionOf(it)) && RETRY_MS, sameBody),
-  (it) => expectNoRepeat(it, sameBody),
-);
-
-export const dropsTooLong = rule(
-  after((it) => rejectionOf(it) === TOO_LONG && RETRY_MS),
-  (it) => expectNoRepeat(it, sameQuestion),
-);
+export const dropsRejected = noRepeat((it) => it !== undefined && it !== TOO_LONG, sameBody);
+export const dropsTooLong = noRepeat((it) => it === TOO_LONG, sameQuestion);
 
 export const reconnects = rule(
   after(

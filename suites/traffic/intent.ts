@@ -13,7 +13,7 @@ import type { Context } from "../../lib/run/probe.ts";
 import { type Overheard, routeOf } from "../../lib/traffic/route.ts";
 import { errorCode, sentJson, stopFrameOf, streamOf } from "../../lib/wire/read.ts";
 import { toolsOf, turnOf } from "../../lib/wire/turn.ts";
-import { answerOf } from "../subjects/answer.ts";
+import { answerOf, stopCode } from "../subjects/answer.ts";
 import { shows } from "../subjects/v3-answer.ts";
 
 /** Labels for keys must not be guessable from a recording. */
@@ -108,11 +108,10 @@ function invalidCase(exchange: Exchange, { rule, path }: Reason): Case {
 function validCase(exchange: Exchange, contract: Contract): Case {
   const { api, response, request } = exchange;
   const label = turnOf(exchange) === "follow-up" ? "a follow-up" : "a question";
-  const stop = stopFrameOf(exchange);
   const limit = contract[api].request.properties?.question?.["x-length-limit"];
   if (limit !== undefined && isTooLong(String(dig(sentJson(exchange), "question")), limit))
     return { purpose: response?.status === 403 ? "traffic" : "too-long", label: "an over-long question" };
-  if (response?.status === 422 || (stop && dig(stop.json, "data", "code") !== "question_too_long"))
+  if (response?.status === 422 || (stopFrameOf(exchange) && stopCode(exchange) !== "question_too_long"))
     return { purpose: "refused", label: "a declined question" };
   // Which APIs and tools a key has is not known here.
   if (errorCode(exchange) === "access_not_enabled") return { label };

@@ -1,4 +1,3 @@
-import type { Topic } from "../../lib/run/probe.ts";
 import { memory } from "../common/answers/memory.ts";
 import { refusal } from "../common/answers/refusal.ts";
 import { resume } from "../common/answers/resume.ts";
@@ -7,7 +6,7 @@ import { auth, expectUnauthorized } from "../common/requests/auth.ts";
 import { EMPTY_BODY, makeContact } from "../common/requests/contact.ts";
 import { httpChecks } from "../common/requests/http.ts";
 import { unparsable } from "../common/requests/unparsable.ts";
-import { reference } from "../common/sources.ts";
+import { itemsOf, reference, type Topic } from "../topic.ts";
 import { ask } from "./answers/ask.ts";
 import { jsonLane } from "./answers/json-lane.ts";
 import { references } from "./answers/references.ts";
@@ -24,23 +23,21 @@ const cost = { requests: 1, answers: 0 };
 
 /** POST /api/chat/v2, in the order that reports list it. */
 export const v2: Topic[] = [
-  (context) => ({
-    probes: [
-      {
-        id: "v2.contact",
-        round: "contact",
-        cost,
-        witnesses: [EMPTY_BODY],
-        run: (it) => makeContact(context, it),
-      },
-    ],
-  }),
+  (context) => [
+    {
+      id: "v2.contact",
+      round: "contact",
+      cost,
+      witnesses: [EMPTY_BODY],
+      run: (it) => makeContact(context, it),
+    },
+  ],
   (context) =>
     auth("v2", plainBody(context), {
       statement: "No key header gets 401 with the plain text Unauthorized",
       test: expectUnauthorized,
     }),
-  (context) => ({ checks: httpChecks("v2", context) }),
+  (context) => httpChecks("v2", context),
   ask,
   validBodies,
   invalidBodies,
@@ -49,17 +46,19 @@ export const v2: Topic[] = [
   echo,
   stream,
   jsonLane,
-  () => ({ checks: textChecks("v2", () => false) }),
+  () => textChecks("v2", () => false),
   references,
   limits,
   pairs,
   (context) =>
-    refusal(
-      "v2",
-      context,
-      { metadata: richMetadata(context, context.scope.seed) },
-      { otherwise: ["v2.limits.too-long-streamed"] },
+    itemsOf(
+      refusal(
+        "v2",
+        context,
+        { metadata: richMetadata(context, context.scope.seed) },
+        { otherwise: ["v2.limits.too-long-streamed"] },
+      ),
     ),
-  () => memory("v2", reference("v2", "request field context"), ["v2.ask.*"]),
+  () => itemsOf(memory("v2", reference("v2", "request field context"), ["v2.ask.*"])),
   () => resume("v2", ["v2.ask.plain", "v2.ask.turns"]),
 ];

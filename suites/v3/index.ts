@@ -1,11 +1,10 @@
-import type { Topic } from "../../lib/run/probe.ts";
 import { memory } from "../common/answers/memory.ts";
 import { refusal } from "../common/answers/refusal.ts";
 import { resume } from "../common/answers/resume.ts";
 import { textChecks } from "../common/answers/text.ts";
 import { unparsable } from "../common/requests/unparsable.ts";
-import { guide } from "../common/sources.ts";
 import { callsOf } from "../subjects/v3-answer.ts";
+import { guide, itemsOf, type Topic } from "../topic.ts";
 import { jsonLane } from "./answers/json-lane.ts";
 import { payloads } from "./answers/payloads.ts";
 import { referenceFacts } from "./answers/references.ts";
@@ -27,26 +26,24 @@ import { walks } from "./threads/walks.ts";
 
 const text: Topic = ({ contract }) => {
   const deliverables = contract.v3.tools.filter((tool) => tool.mayReplaceText).map(({ id }) => id);
-  return {
-    checks: textChecks("v3", (answer) =>
-      [answer.intent.tool, ...callsOf(answer).map(({ tool }) => tool)].some((id) =>
-        deliverables.includes(id ?? ""),
-      ),
+  return textChecks("v3", (answer) =>
+    [answer.intent.tool, ...callsOf(answer).map(({ tool }) => tool)].some((id) =>
+      deliverables.includes(id ?? ""),
     ),
-  };
+  );
 };
 
 /** POST /api/chat/v3, in the order that reports list it. */
 export const v3: Topic[] = [
-  (context) => ({ probes: [contact(context)] }),
-  walks,
+  (context) => [contact(context)],
+  (context) => itemsOf(walks(context)),
   auth,
   http,
   validBodies,
   invalidBodies,
   (context) => unparsable("v3", freeBody(context)),
   entitlements,
-  tools,
+  (context) => itemsOf(tools(context)),
   errorBodies,
   stream,
   jsonLane,
@@ -58,12 +55,14 @@ export const v3: Topic[] = [
   savedThread,
   limits,
   () =>
-    memory("v3", guide("Follow-up questions"), [
-      "v3.ask.*",
-      "v3.threads.later-turns",
-      "v3.threads.seeded-*",
-      "v3.limits.thread",
-    ]),
-  (context) => refusal("v3", context, {}, { inWalks: ["v3.ask.plain"] }),
+    itemsOf(
+      memory("v3", guide("Follow-up questions"), [
+        "v3.ask.*",
+        "v3.threads.later-turns",
+        "v3.threads.seeded-*",
+        "v3.limits.thread",
+      ]),
+    ),
+  (context) => itemsOf(refusal("v3", context, {}, { inWalks: ["v3.ask.plain"] })),
   () => resume("v3", ["v3.ask.*"]),
 ];

@@ -1,3 +1,4 @@
+import type { Exchange } from "../../model/exchange.ts";
 import type { Call } from "../call.ts";
 import { stringifyWithEcho } from "./echo.ts";
 import type { MockReply, Piece, Wire } from "./reply.ts";
@@ -50,4 +51,22 @@ function textsOf({ text, frames, json }: MockReply, call: Call): string[] {
 
 export function totalDelay(pieces: readonly Piece[]): number {
   return pieces.reduce((sum, piece) => sum + piece.delayMs, 0);
+}
+
+/** The response as a client that asked at `sentAt` would record it. */
+export function asRecorded(
+  { status, headers, pieces, ending }: Wire,
+  sentAt: number,
+): Required<Pick<Exchange, "sentAt" | "response" | "ending">> {
+  let [at, end] = [sentAt, 0];
+  const chunks = pieces.map(({ bytes, delayMs }) => {
+    [at, end] = [at + delayMs, end + bytes.length];
+    return { at, end };
+  });
+  const body = Buffer.concat(pieces.map(({ bytes }) => bytes));
+  return {
+    sentAt,
+    response: { status, headers: Object.fromEntries(headers), at: chunks[0]?.at ?? at, body, chunks },
+    ending: { kind: ending === "reset" ? "cut" : "complete", at },
+  };
 }

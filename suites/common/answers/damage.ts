@@ -1,13 +1,13 @@
 // Checks on text that is well formed but damaged: cut short, repeated, or with the model's own markup in it.
 
-import { type Check, check, type Evidence } from "../../../lib/model/check.ts";
+import type { Check, Evidence } from "../../../lib/model/check.ts";
 import { markAt } from "../../../lib/model/mark.ts";
 import { type Breach, unseen } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import { type Answer, ofType, realAnswers } from "../../subjects/answer.ts";
 import { BOTH_LANES } from "../../subjects/cases.ts";
 import { excerpt } from "../../subjects/reply.ts";
-import { reference } from "../sources.ts";
+import { reference, withUsual } from "../../topic.ts";
 
 /** How chat models mark their reasoning, their tool calls and the ends of their turns. */
 const MARKUP =
@@ -109,28 +109,21 @@ function setsLaneApart(answer: Answer, evidence: Evidence): Breach[] | ReturnTyp
 }
 
 export function damageChecks(api: Api): Check[] {
-  const usual = {
-    level: "SHOULD",
-    impact: "major",
-    source: reference(api, "response 200"),
-    over: texts,
-  } as const;
+  const { should } = withUsual({ source: reference(api, "response 200"), probes: [`${api}.ask.*`] });
   return [
-    check({
-      id: `${api}.answer.whole`,
+    should(`${api}.answer.whole`, {
       statement: "An answer is not cut short, does not start again, and has none of the model's own markup",
-      ...usual,
-      probes: [`${api}.ask.*`],
+      impact: "major",
+      over: texts,
       slip: "some",
       cases: BOTH_LANES,
       test: damageIn,
     }),
 
-    check({
-      id: `${api}.answer.lanes-alike`,
+    should(`${api}.answer.lanes-alike`, {
       statement: "Answer text is formatted the same way, whether it is streamed or sent as JSON",
-      ...usual,
-      probes: [`${api}.ask.*`],
+      impact: "major",
+      over: texts,
       test: setsLaneApart,
     }),
   ];

@@ -1,4 +1,4 @@
-import { type Check, check, type Subject } from "../../../lib/model/check.ts";
+import type { Check, Subject } from "../../../lib/model/check.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";
@@ -6,7 +6,7 @@ import { THRESHOLDS } from "../../../lib/model/thresholds.ts";
 import type { Context } from "../../../lib/run/probe.ts";
 import { longestGap } from "../../../lib/wire/read.ts";
 import { streams, wholeStreams } from "../../subjects/answer.ts";
-import { reference } from "../sources.ts";
+import { reference, withUsual } from "../../topic.ts";
 
 /** About the smallest buffer that a proxy fills before it passes anything on. */
 const BUFFER_BYTES = 3500;
@@ -18,17 +18,15 @@ const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)} s`;
 
 /** How streams arrive. The documents promise no timing, so these only warn. */
 export function deliveryChecks(api: Api, { scope }: Context, compressed: Glob<ProbeId>): Check[] {
-  const source = `${reference(api, "response 200")}; timing is customary`;
   // One stream asked for without compression, and one with.
-  const probes: Glob<ProbeId>[] = [`${api}.ask.plain`, compressed];
+  const { should } = withUsual({
+    source: `${reference(api, "response 200")}; timing is customary`,
+    probes: [`${api}.ask.plain`, compressed],
+  });
   return [
-    check({
-      id: `${api}.stream.live`,
-      level: "SHOULD",
+    should(`${api}.stream.live`, {
       statement:
         "A stream arrives as it is made, with and without compression, and is not held back on the way",
-      source,
-      probes,
       over: wholeStreams.where(isTimed, "no whole stream had arrival times"),
       cases: [true, false].map((offers) => ({
         name: `a stream ${offers ? "with" : "without"} compression offered`,
@@ -55,12 +53,8 @@ export function deliveryChecks(api: Api, { scope }: Context, compressed: Glob<Pr
       },
     }),
 
-    check({
-      id: `${api}.stream.no-long-silence`,
-      level: "SHOULD",
+    should(`${api}.stream.no-long-silence`, {
       statement: "A stream is never silent for nearly as long as proxies allow (--idle-timeout)",
-      source,
-      probes,
       over: streams.where(isTimed, "no stream had arrival times"),
       test({ exchange }) {
         const gap = longestGap(exchange);

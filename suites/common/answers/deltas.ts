@@ -1,10 +1,10 @@
-import { type Check, check } from "../../../lib/model/check.ts";
+import type { Check } from "../../../lib/model/check.ts";
 import type { Frame } from "../../../lib/model/exchange.ts";
 import { markAt } from "../../../lib/model/mark.ts";
 import type { Breach } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import { streams } from "../../subjects/answer.ts";
-import { reference } from "../sources.ts";
+import { reference, should } from "../../topic.ts";
 
 /** Correct text can repeat a few characters, as in "100 mg", but not this many. */
 const LONG = 12;
@@ -45,9 +45,7 @@ function damage(frames: Frame[]): Breach | undefined {
 }
 
 export function deltaCheck(api: Api): Check {
-  return check({
-    id: `${api}.stream.deltas`,
-    level: "SHOULD",
+  return should(`${api}.stream.deltas`, {
     impact: "major",
     statement: "Each text delta is new text, in order, and of whole characters",
     source: reference(api, "response 200"),

@@ -1,11 +1,11 @@
 import type { Problem } from "../../../lib/contract/validate.ts";
-import { type Check, check } from "../../../lib/model/check.ts";
+import type { Check } from "../../../lib/model/check.ts";
 import { RAW_TEXT } from "../../../lib/model/mark.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import type { Context } from "../../../lib/run/probe.ts";
 import { jsonAnswers } from "../../subjects/answer.ts";
 import { breachesOf } from "../../subjects/reply.ts";
-import { reference } from "../sources.ts";
+import { reference, withUsual } from "../../topic.ts";
 
 /** `elsewhere` picks the problems that other checks report. */
 export function jsonLaneChecks(
@@ -13,17 +13,15 @@ export function jsonLaneChecks(
   { contract }: Context,
   elsewhere: (problem: Problem) => boolean,
 ): Check[] {
-  const source = reference(api, "response 200, application/json");
-  const probes = [`${api}.ask.*` as const];
+  const { must, should } = withUsual({
+    source: reference(api, "response 200, application/json"),
+    probes: [`${api}.ask.*`],
+  });
   const own = (problem: Problem): boolean => !elsewhere(problem);
   const schema = contract[api].answer;
   return [
-    check({
-      id: `${api}.json.schema`,
-      level: "MUST",
+    must(`${api}.json.schema`, {
       statement: "An answer in the JSON lane fits its schema",
-      source,
-      probes,
       // A body under another media type is that check's to report.
       over: jsonAnswers.where(({ json, mediaType }) => json || mediaType === "application/json"),
       test: ({ json }) =>
@@ -32,12 +30,8 @@ export function jsonLaneChecks(
           : { message: "the body is not a JSON object", mark: RAW_TEXT },
     }),
 
-    check({
-      id: `${api}.json.extra-fields`,
-      level: "SHOULD",
+    should(`${api}.json.extra-fields`, {
       statement: "An answer in the JSON lane has only documented fields",
-      source,
-      probes,
       over: jsonAnswers.where(({ json }) => json),
       test: ({ json }) => breachesOf(schema, json, ["undocumented"], "", own),
     }),

@@ -1,13 +1,13 @@
 // Checks on reconnecting to an answer: what its owner gets, and that a stranger gets nothing.
+
 import { API, isTerminal } from "../../../lib/model/apis.ts";
-import { type Case, check, type Evidence, Subjects } from "../../../lib/model/check.ts";
+import { type Case, type Evidence, Subjects } from "../../../lib/model/check.ts";
 import { DONE, type Exchange, type Frame, isPaid, type KeyChoice } from "../../../lib/model/exchange.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import { CONTENT_TYPE, FRAME_TYPE, STATUS } from "../../../lib/model/mark.ts";
 import { type Outcome, unseen } from "../../../lib/model/outcome.ts";
 import type { Api, Need } from "../../../lib/model/terms.ts";
 import { THRESHOLDS } from "../../../lib/model/thresholds.ts";
-import type { Catalogue } from "../../../lib/run/probe.ts";
 import { streamOf } from "../../../lib/wire/read.ts";
 import { isFailureFrame, troubleOf } from "../../../lib/wire/trouble.ts";
 import type { Answer } from "../../subjects/answer.ts";
@@ -15,7 +15,7 @@ import { answerOf, answers, framingFault, replayOf, wholeStreams } from "../../s
 import { quotedBy, referenceMark, referencesSentIn } from "../../subjects/case-references.ts";
 import { mismatch, openingOf, type Reply, repliesTo, statusOf } from "../../subjects/reply.ts";
 import { isSameCaller, lastTurnBefore, reconnectsTo, wasWritingAfter } from "../../subjects/threads.ts";
-import { reference } from "../sources.ts";
+import { reference, type TopicItems, withUsual } from "../../topic.ts";
 import { gapIn } from "./resume-gap.ts";
 import { describeShortEnd } from "./stream.ts";
 
@@ -172,95 +172,80 @@ const STRANGERS: Case<Reply>[] = [
 ];
 
 /** The documents promise the reconnect routes but do not specify them, so a malformed replay only warns. */
-export function resume(api: Api, probes: Glob<ProbeId>[]): Partial<Catalogue> {
-  const source = reference(api, "introduction");
-  const id = `${api}.resume` as const;
-  return {
-    checks: [
-      check({
-        id: `${id}.found`,
-        level: "MUST",
-        statement: "Reconnecting to a running answer gives that answer and no other, with no gap in the text",
-        source,
-        probes,
-        over: resumes,
-        test(reply, evidence) {
-          const source = leakedInto(reply, evidence);
-          if (source) {
-            const message = `it quotes the case reference of "${source.intent.label}"`;
-            return {
-              path: "another conversation",
-              impact: "critical",
-              message,
-              mark: referenceMark(
-                reply.exchange,
-                evidence,
-                referencesSentIn(source).filter((word) => quotedBy(reply.exchange).includes(word)),
-              ),
-            };
-          }
-          const other = mistakenFor(reply, evidence);
-          if (other)
-            return { path: "another answer", message: `it gives the answer to "${other.intent.label}"` };
-          const gap = reply.replay && gapIn(reply.turn, reply.replay, evidence);
-          if (gap) return gap;
-          if (isOwedAtOnce(reply))
-            return [404, 405].includes(reply.status)
-              ? {
-                  ...mismatch(reply, "a stream or 204", ", for the run id of a JSON answer"),
-                  path: "a JSON answer",
-                }
-              : undefined;
-          if (!reply.running)
-            return unseen(
-              "no reconnect got its reply while an answer was running; the answers may have ended too quickly",
-            );
-          return reply.ok
-            ? undefined
-            : mismatch(reply, "a stream", ", while the answer was still being made");
-        },
-      }),
+export function resume(api: Api, probes: Glob<ProbeId>[]): TopicItems {
+  const { must, should } = withUsual({ source: reference(api, "introduction"), probes });
 
-      check({
-        id: `${id}.stream`,
-        level: "SHOULD",
-        impact: "major",
-        statement:
-          "A reconnect gives a well-formed stream with the rest of the answer, or 204 once that is over",
-        source,
-        probes,
-        yieldsTo: [`${id}.found`],
-        over: resumes,
-        test: expectRest,
-      }),
-
-      check({
-        id: `${id}.private`,
-        level: "MUST",
-        impact: "critical",
-        statement:
-          "A reconnect gives no stream without a key or to another partner; a stream for an unknown id warns",
-        source,
-        probes: [`${api}.ask.plain`],
-        over: repliesTo("resume-as-stranger").each(
-          "request",
-          "no stranger's reconnect got a response",
-          (it) => [{ ...it, variant: it.intent.label }],
-        ),
-        cases: STRANGERS,
-        test({ exchange }, evidence) {
-          if (!streamOf(exchange) && quotedBy(exchange).length > 0)
-            return {
-              message: "got a body that quotes the conversation",
-              mark: { in: "text", quote: quotedBy(exchange)[0] },
-            };
-          const served = streamOf(exchange)?.frames.some(({ type }) => type !== "error" && type !== DONE);
-          const known = evidence.some((turn) => isPaid(turn) && reconnectsTo(exchange, turn));
-          return served
-            ? { message: "got a stream", mark: STATUS, soft: !known, impact: known ? undefined : "minor" }
+  return [
+    must(`${api}.resume.found`, {
+      statement: "Reconnecting to a running answer gives that answer and no other, with no gap in the text",
+      over: resumes,
+      test(reply, evidence) {
+        const source = leakedInto(reply, evidence);
+        if (source) {
+          const message = `it quotes the case reference of "${source.intent.label}"`;
+          return {
+            path: "another conversation",
+            impact: "critical",
+            message,
+            mark: referenceMark(
+              reply.exchange,
+              evidence,
+              referencesSentIn(source).filter((word) => quotedBy(reply.exchange).includes(word)),
+            ),
+          };
+        }
+        const other = mistakenFor(reply, evidence);
+        if (other)
+          return { path: "another answer", message: `it gives the answer to "${other.intent.label}"` };
+        const gap = reply.replay && gapIn(reply.turn, reply.replay, evidence);
+        if (gap) return gap;
+        if (isOwedAtOnce(reply))
+          return [404, 405].includes(reply.status)
+            ? {
+                ...mismatch(reply, "a stream or 204", ", for the run id of a JSON answer"),
+                path: "a JSON answer",
+              }
             : undefined;
-        },
-      }),
-    ],
-  };
+        if (!reply.running)
+          return unseen(
+            "no reconnect got its reply while an answer was running; the answers may have ended too quickly",
+          );
+        return reply.ok ? undefined : mismatch(reply, "a stream", ", while the answer was still being made");
+      },
+    }),
+
+    should(`${api}.resume.stream`, {
+      impact: "major",
+      statement:
+        "A reconnect gives a well-formed stream with the rest of the answer, or 204 once that is over",
+      yieldsTo: [`${api}.resume.found`],
+      over: resumes,
+      test: expectRest,
+    }),
+
+    must(`${api}.resume.private`, {
+      impact: "critical",
+      statement:
+        "A reconnect gives no stream without a key or to another partner; a stream for an unknown id warns",
+      probes: [`${api}.ask.plain`],
+      over: repliesTo("resume-as-stranger").each(
+        "request",
+        "no stranger's reconnect got a response",
+        (it) => [{ ...it, variant: it.intent.label }],
+      ),
+      cases: STRANGERS,
+      test({ exchange }, evidence) {
+        if (!streamOf(exchange) && quotedBy(exchange).length > 0)
+          return {
+            message: "got a body that quotes the conversation",
+            mark: { in: "text", quote: quotedBy(exchange)[0] },
+          };
+        const served = streamOf(exchange)?.frames.some(({ type }) => type !== "error" && type !== DONE);
+        const known = evidence.some((turn) => isPaid(turn) && reconnectsTo(exchange, turn));
+        return served
+          ? { message: "got a stream", mark: STATUS, soft: !known, impact: known ? undefined : "minor" }
+          : undefined;
+      },
+    }),
+  ];
 }

@@ -1,10 +1,10 @@
-import { type Check, check } from "../../../lib/model/check.ts";
+import type { Check } from "../../../lib/model/check.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import { turnOf } from "../../../lib/wire/turn.ts";
 import { type Answer, answers, type Part, realAnswers } from "../../subjects/answer.ts";
 import { BOTH_LANES } from "../../subjects/cases.ts";
 import { breachIn, excerpt, isUuid } from "../../subjects/reply.ts";
-import { reference } from "../sources.ts";
+import { reference, withUsual } from "../../topic.ts";
 
 const FORMATS = {
   UUID: isUuid,
@@ -20,16 +20,13 @@ export function sourceChecks(
   referencesOf: (answer: Answer) => Part[],
   described: (answer: Answer) => Described[],
 ): Check[] {
-  const probes = [`${api}.ask.*` as const];
+  const { should } = withUsual({ probes: [`${api}.ask.*`] });
   const texts = (answer: Answer): Described[] =>
     described(answer).filter(([, { value }]) => typeof value === "string");
   return [
-    check({
-      id: `${api}.answer.sources`,
-      level: "SHOULD",
+    should(`${api}.answer.sources`, {
       statement: "The first answer of a conversation has references",
       source: reference(api, "introduction"),
-      probes,
       slip: true,
       over: realAnswers.where(
         ({ text, intent, exchange }) =>
@@ -39,12 +36,9 @@ export function sourceChecks(
       test: (answer) => (referencesOf(answer).length > 0 ? undefined : "there are no references"),
     }),
 
-    check({
-      id: `${api}.answer.formats`,
-      level: "SHOULD",
+    should(`${api}.answer.formats`, {
       statement: "A field that is documented as a UUID, a URL or a DOI has that format",
       source: reference(api, "schemas"),
-      probes,
       over: answers.where((answer) => texts(answer).length > 0, "no answer had a UUID, a URL or a DOI"),
       cases: BOTH_LANES,
       test: (answer) =>
@@ -52,7 +46,6 @@ export function sourceChecks(
           .filter(([format, { value }]) => !FORMATS[format](String(value)))
           .map(([format, part]) => ({
             ...breachIn(part, "", `is not a ${format}`),
-            frame: part.frame,
             expected: `a ${format}`,
             got: excerpt(String(part.value)),
           })),

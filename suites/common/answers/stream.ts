@@ -2,7 +2,7 @@ import type { Operation } from "../../../lib/contract/contract.ts";
 import type { Schema } from "../../../lib/contract/schema.ts";
 import type { Problem } from "../../../lib/contract/validate.ts";
 import { API, isTerminal } from "../../../lib/model/apis.ts";
-import { type Check, check, type Evidence } from "../../../lib/model/check.ts";
+import type { Check, Evidence } from "../../../lib/model/check.ts";
 import type { Exchange, Frame } from "../../../lib/model/exchange.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import { FRAME_TYPE, RAW_TEXT } from "../../../lib/model/mark.ts";
@@ -12,9 +12,9 @@ import type { Api } from "../../../lib/model/terms.ts";
 import type { Context } from "../../../lib/run/probe.ts";
 import type { Stream } from "../../../lib/wire/sse.ts";
 import { COURSES, courseOf } from "../../../lib/wire/trouble.ts";
-import { framingFault, streams, wholeStreams } from "../../subjects/answer.ts";
+import { framedStreams, framingFault, type Streamed, streams, wholeStreams } from "../../subjects/answer.ts";
 import { breachesOf, openingOf } from "../../subjects/reply.ts";
-import { reference } from "../sources.ts";
+import { reference, withUsual } from "../../topic.ts";
 import { deltaCheck } from "./deltas.ts";
 
 /** The streams that the server ended, cleanly or not. */
@@ -62,7 +62,7 @@ export function describeShortEnd(
 }
 
 /** Holds when the API's terminal frame came, once, and last. */
-export function expectEnding(exchange: Exchange, stream: Stream, evidence: Evidence): Outcome {
+export function expectEnding({ exchange, stream }: Streamed, evidence: Evidence): Outcome {
   const terminal = stream.frames.find((frame) => isTerminal(exchange.api, frame));
   if (!terminal) {
     if (framingFault(stream)) return unseen("the stream's framing was broken before its end");
@@ -98,14 +98,10 @@ export function expectEnding(exchange: Exchange, stream: Stream, evidence: Evide
 /** The checks on streams that both APIs share. `probes` must bring every kind of frame and turn. */
 export function streamChecks(api: Api, { contract }: Context, probes: Glob<ProbeId>[]): Check[] {
   const paired = API[api].pairsText;
-  const source = reference(api, "response 200");
+  const { must, should } = withUsual({ source: reference(api, "response 200"), probes });
   return [
-    check({
-      id: `${api}.stream.framing`,
-      level: "MUST",
+    must(`${api}.stream.framing`, {
       statement: "Each frame is one JSON object with a string type, closed by a blank line",
-      source,
-      probes,
       over: streams,
       test({ stream, exchange }) {
         // What is unfinished in a stream that the suite itself ended is no fault.
@@ -124,16 +120,10 @@ export function streamChecks(api: Api, { contract }: Context, probes: Glob<Probe
       },
     }),
 
-    check({
-      id: `${api}.stream.spelling`,
-      level: "SHOULD",
+    should(`${api}.stream.spelling`, {
       statement: "Frames use the documented spelling of SSE, which Vera's sample clients rely on",
-      source,
       probes: [`${api}.ask.plain*`],
-      over: streams.where(
-        ({ frames, stream }) => frames.length > 0 && !framingFault(stream),
-        "no stream was well framed",
-      ),
+      over: framedStreams,
       test({ stream, exchange }) {
         const doubt = exchange.bodyOnly ? " (unless an editor saved the file so)" : "";
         return stream.dialects.map(({ frame, text }) => ({
@@ -144,22 +134,15 @@ export function streamChecks(api: Api, { contract }: Context, probes: Glob<Probe
       },
     }),
 
-    check({
-      id: `${api}.stream.frame-fields`,
-      level: "MUST",
+    must(`${api}.stream.frame-fields`, {
       statement: "Frames of a known type have their fields",
-      source,
-      probes,
       over: streams.where(({ frames }) => frames.length > 0),
       test: ({ frames }) => frameBreaches(contract[api], frames, ["invalid", "forbidden"]),
     }),
 
-    check({
-      id: `${api}.stream.text-blocks`,
-      // v3's own example has no text-start, though the AI SDK's client refuses that.
-      level: paired ? "MUST" : "SHOULD",
+    // v3's own example has no text-start, though the AI SDK's client refuses that.
+    (paired ? must : should)(`${api}.stream.text-blocks`, {
       statement: `Text deltas come ${paired ? "between their text-start and text-end" : "after their text-start"}`,
-      source,
       probes: [`${api}.ask.plain*`],
       over: wholeStreams.where(({ text }) => text, "no whole stream had text"),
       test({ frames, stop }) {

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { type Check, check } from "../../../lib/model/check.ts";
+import type { Check } from "../../../lib/model/check.ts";
 import type { Frame } from "../../../lib/model/exchange.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";
@@ -7,7 +7,7 @@ import { isDelta } from "../../../lib/wire/deltas.ts";
 import { responseText } from "../../../lib/wire/read.ts";
 import { type Answer, answers, realAnswers } from "../../subjects/answer.ts";
 import { BOTH_LANES } from "../../subjects/cases.ts";
-import { reference } from "../sources.ts";
+import { reference, withUsual } from "../../topic.ts";
 import { damageChecks } from "./damage.ts";
 
 /** U+FFFD, raw or escaped, and what UTF-8 looks like once read as Latin-1 or Windows-1252. */
@@ -23,15 +23,10 @@ const isValid = ({ stream, exchange }: Answer): boolean =>
 
 /** `mayBeEmpty` picks the answers whose result is not text. */
 export function textChecks(api: Api, mayBeEmpty: (answer: Answer) => boolean): Check[] {
-  const source = reference(api, "response 200");
-  const probes = [`${api}.ask.*` as const];
-  const usual = { source, probes };
+  const { must } = withUsual({ source: reference(api, "response 200"), probes: [`${api}.ask.*`] });
   return [
-    check({
-      id: `${api}.answer.utf8`,
-      level: "MUST",
+    must(`${api}.answer.utf8`, {
       statement: "An answer is valid UTF-8",
-      ...usual,
       over: answers.where(({ stream, exchange }) => stream || exchange.ending.kind === "complete"),
       cases: BOTH_LANES,
       test: (answer) =>
@@ -44,11 +39,8 @@ export function textChecks(api: Api, mayBeEmpty: (answer: Answer) => boolean): C
             },
     }),
 
-    check({
-      id: `${api}.answer.text-intact`,
-      level: "MUST",
+    must(`${api}.answer.text-intact`, {
       statement: "An answer has no broken characters",
-      ...usual,
       slip: true,
       over: realAnswers.where(isValid),
       cases: BOTH_LANES,
@@ -72,11 +64,8 @@ export function textChecks(api: Api, mayBeEmpty: (answer: Answer) => boolean): C
       },
     }),
 
-    check({
-      id: `${api}.answer.not-empty`,
-      level: "MUST",
+    must(`${api}.answer.not-empty`, {
       statement: "An ordinary question gets answer text",
-      ...usual,
       slip: true,
       over: realAnswers.where((answer) => answer.intent.purpose === "question" && !mayBeEmpty(answer)),
       cases: BOTH_LANES,

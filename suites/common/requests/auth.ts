@@ -1,13 +1,14 @@
 import { API } from "../../../lib/model/apis.ts";
-import { type Check, check } from "../../../lib/model/check.ts";
+import type { Check } from "../../../lib/model/check.ts";
 import type { JsonObject } from "../../../lib/model/json.ts";
 import { CONTENT_TYPE, RAW_TEXT } from "../../../lib/model/mark.ts";
 import type { Outcome } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";
-import { type Catalogue, type Outgoing, sending } from "../../../lib/run/probe.ts";
+import { type Outgoing, sending } from "../../../lib/run/probe.ts";
 import { responseText } from "../../../lib/wire/read.ts";
 import { BOTH_LANES, withKeys } from "../../subjects/cases.ts";
 import { atGate, excerpt, mismatch, type Reply, repliesTo } from "../../subjects/reply.ts";
+import { type TopicItems, withUsual } from "../../topic.ts";
 
 /** Holds for the plain-text 401. */
 export function expectUnauthorized(reply: Reply): Outcome {
@@ -39,51 +40,42 @@ export function auth(
   api: Api,
   body: JsonObject,
   missing: Pick<Check, "statement"> & { test(reply: Reply): Outcome },
-): Catalogue {
+): TopicItems {
   const request = (key: keyof typeof LABELS, lane: JsonObject = {}): Outgoing =>
     keyRequest(key, { ...body, ...lane });
+  const { must } = withUsual({ source: API[api].sources.keys });
   const later = { round: "variations" } as const;
   const json = { stream: false };
 
-  return {
-    checks: [
-      check({
-        id: `${api}.auth.wrong-key`,
-        impact: "critical",
-        level: "MUST",
-        statement: "A wrong key gets 401 with the plain text Unauthorized",
-        source: API[api].sources.keys,
-        probes: [`${api}.auth.wrong-key*`],
-        over: repliesTo("wrong-key", "empty-key"),
-        // An empty header may be taken for a wrong key or for none, so any 401 will do.
-        cases: withKeys(WRONG_KEYS),
-        test: (reply) =>
-          reply.intent.key === "empty" && reply.status === 401
-            ? undefined
-            : atGate(reply, expectUnauthorized(reply)),
-      }),
+  return [
+    must(`${api}.auth.wrong-key`, {
+      impact: "critical",
+      statement: "A wrong key gets 401 with the plain text Unauthorized",
+      probes: [`${api}.auth.wrong-key*`],
+      over: repliesTo("wrong-key", "empty-key"),
+      // An empty header may be taken for a wrong key or for none, so any 401 will do.
+      cases: withKeys(WRONG_KEYS),
+      test: (reply) =>
+        reply.intent.key === "empty" && reply.status === 401
+          ? undefined
+          : atGate(reply, expectUnauthorized(reply)),
+    }),
 
-      check({
-        id: `${api}.auth.missing-key`,
-        impact: "critical",
-        level: "MUST",
-        source: API[api].sources.keys,
-        probes: [`${api}.auth.missing-key*`],
-        over: repliesTo("missing-key"),
-        statement: missing.statement,
-        cases: BOTH_LANES,
-        test: (reply) => atGate(reply, missing.test(reply)),
-      }),
-    ],
-    probes: [
-      sending(`${api}.auth.wrong-key`, [request("wrong")]),
-      sending(`${api}.auth.missing-key`, [request("none")]),
-      sending(
-        `${api}.auth.wrong-key-variations`,
-        [request("longer", json), request("shorter"), request("recased"), request("empty")],
-        later,
-      ),
-      sending(`${api}.auth.missing-key-variations`, [request("none", json)], later),
-    ],
-  };
+    must(`${api}.auth.missing-key`, {
+      impact: "critical",
+      probes: [`${api}.auth.missing-key*`],
+      over: repliesTo("missing-key"),
+      statement: missing.statement,
+      cases: BOTH_LANES,
+      test: (reply) => atGate(reply, missing.test(reply)),
+    }),
+    sending(`${api}.auth.wrong-key`, [request("wrong")]),
+    sending(`${api}.auth.missing-key`, [request("none")]),
+    sending(
+      `${api}.auth.wrong-key-variations`,
+      [request("longer", json), request("shorter"), request("recased"), request("empty")],
+      later,
+    ),
+    sending(`${api}.auth.missing-key-variations`, [request("none", json)], later),
+  ];
 }

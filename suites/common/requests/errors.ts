@@ -1,5 +1,5 @@
 import type { Schema } from "../../../lib/contract/schema.ts";
-import { type Check, check } from "../../../lib/model/check.ts";
+import type { Check } from "../../../lib/model/check.ts";
 import { dig } from "../../../lib/model/json.ts";
 import { RAW_TEXT } from "../../../lib/model/mark.ts";
 import { type Breach, breachAt, type Outcome, unseen } from "../../../lib/model/outcome.ts";
@@ -7,7 +7,7 @@ import type { Api } from "../../../lib/model/terms.ts";
 import type { Context } from "../../../lib/run/probe.ts";
 import { errorCode, responseJson } from "../../../lib/wire/read.ts";
 import { breachesOf, errors, excerpt, isJson, type Reply } from "../../subjects/reply.ts";
-import { reference } from "../sources.ts";
+import { reference, should } from "../../topic.ts";
 
 export const throttles = errors.where(({ status }) => status === 429, "no request was answered with 429");
 
@@ -41,9 +41,7 @@ export function expectBareEnvelope(reply: Reply, schema: Schema): Outcome {
 
 export function errorExtraFields(api: Api, { contract }: Context): Check {
   const { responses } = contract[api];
-  return check({
-    id: `${api}.errors.extra-fields`,
-    level: "SHOULD",
+  return should(`${api}.errors.extra-fields`, {
     statement: "An error has only documented fields",
     source: reference(api, "responses"),
     probes: [`${api}.body.question`],

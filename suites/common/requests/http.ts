@@ -1,8 +1,10 @@
 // The checks on HTTP that both APIs share: statuses, media types, server errors, availability and the lane.
+
 import { type LaneTally, talliesOf } from "../../../lib/model/carried.ts";
-import { type Check, check, Subjects } from "../../../lib/model/check.ts";
+import type { Check } from "../../../lib/model/check.ts";
 import { describeEnding, type Exchange } from "../../../lib/model/exchange.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
+import { dig } from "../../../lib/model/json.ts";
 import { CONTENT_TYPE, type FaultMark, FRAME_TYPE, markAt, STATUS } from "../../../lib/model/mark.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import type { Context } from "../../../lib/run/probe.ts";
@@ -10,18 +12,12 @@ import { streamOf } from "../../../lib/wire/read.ts";
 import { COURSES, courseOf, isFailureFrame, type Trouble, troubleOf } from "../../../lib/wire/trouble.ts";
 import { answers } from "../../subjects/answer.ts";
 import { BOTH_LANES } from "../../subjects/cases.ts";
-import { byStatus, excerpt, isJson, posts, statusChecks } from "../../subjects/reply.ts";
-import { reference } from "../sources.ts";
-
-const sentPosts = new Subjects("request", "no request was sent", (evidence) =>
-  evidence.filter(({ request }) => request.method === "POST").map((exchange) => ({ exchange })),
-);
+import { excerpt, isJson, postsByStatus, sentRequests, statusChecks } from "../../subjects/reply.ts";
+import { reference, withUsual } from "../../topic.ts";
 
 /** The suite provokes 429s on the low-quota key, so its requests are left out of the rate of transient errors. */
-const ordinaryRequests = new Subjects("request", "no request was sent", (evidence) =>
-  evidence
-    .filter(({ intent, bodyOnly }) => intent.key !== "rateLimited" && !bodyOnly)
-    .map((exchange) => ({ exchange })),
+const ordinaryRequests = sentRequests.where(
+  ({ exchange }) => exchange.intent.key !== "rateLimited" && !exchange.bodyOnly,
 );
 
 /**
@@ -59,15 +55,12 @@ function troubleMark(exchange: Exchange): FaultMark {
 export function httpChecks(api: Api, { contract, scope }: Context): Check[] {
   const { responses } = contract[api];
   const probes: Glob<ProbeId>[] = [`${api}.ask.plain*`, `${api}.auth.wrong-key`, `${api}.body.question`];
+  const { must, should } = withUsual({ source: reference(api, "responses"), probes });
   return [
-    check({
-      id: `${api}.http.status`,
-      level: "MUST",
+    must(`${api}.http.status`, {
       statement: "A POST gets only documented statuses",
-      source: reference(api, "responses"),
-      probes,
       yieldsTo: statusChecks(api),
-      over: byStatus(posts),
+      over: postsByStatus,
       test({ status, headers }) {
         if (responses.has(status)) return undefined;
         const redirect = headers.location
@@ -81,23 +74,15 @@ export function httpChecks(api: Api, { contract, scope }: Context): Check[] {
       },
     }),
 
-    check({
-      id: `${api}.http.media-type`,
-      level: "MUST",
+    must(`${api}.http.media-type`, {
       statement: "Each response has the media type documented for its status and lane",
-      source: reference(api, "responses"),
-      probes,
       // The auth checks judge a 401's.
-      over: byStatus(posts).where(({ status }) => responses.has(status) && status !== 401),
+      over: postsByStatus.where(({ status }) => responses.has(status) && status !== 401),
       test(reply) {
         const { status, ok, mediaType, exchange } = reply;
         const documented = responses.get(status)?.mediaTypes ?? [];
-        const byBody = streamOf(exchange)
-          ? ["text/event-stream"]
-          : isJson(reply)
-            ? ["application/json"]
-            : documented;
-        const due = ok ? byBody : documented;
+        const byBody = streamOf(exchange) ? "text/event-stream" : isJson(reply) && "application/json";
+        const due = ok && byBody ? [byBody] : documented;
         if (due.includes(mediaType)) return undefined;
         return {
           path: due[0],
@@ -109,16 +94,16 @@ export function httpChecks(api: Api, { contract, scope }: Context): Check[] {
       },
     }),
 
-    check({
-      id: `${api}.http.no-server-error`,
-      level: "MUST",
+    must(`${api}.http.no-server-error`, {
       statement: "No request ends in a 500, a failure frame or a cut connection on every try",
       source: reference(api, "responses 200 and 500"),
       probes: [...probes, `${api}.ask.*`],
       yieldsTo: statusChecks(api),
-      over: sentPosts.where(
+      over: sentRequests.where(
         ({ exchange }) =>
-          troubleOf(exchange) !== "gateway" && (exchange.response || exchange.ending.kind === "cut"),
+          exchange.request.method === "POST" &&
+          troubleOf(exchange) !== "gateway" &&
+          (exchange.response || exchange.ending.kind === "cut"),
       ),
       test({ exchange }, evidence) {
         const [trouble, stream] = [troubleOf(exchange), streamOf(exchange)];
@@ -134,26 +119,15 @@ export function httpChecks(api: Api, { contract, scope }: Context): Check[] {
         const course = courseOf(exchange, evidence);
         const nights =
           frame && course !== "lasting" && recurringNights(talliesOf(scope.carried, api, "streamed"));
-        if (nights)
-          return {
-            got,
-            mark,
-            frame: frame.number,
-            message: `${got}; such frames have come in ${nights} of the last runs, too often to be outages of the model's provider`,
-          };
-        return {
-          got,
-          mark,
-          message: `${got}; ${COURSES[course]}`,
-          frame: frame?.number,
-          soft: course !== "lasting",
-        };
+        const why = nights
+          ? `such frames have come in ${nights} of the last runs, too often to be outages of the model's provider`
+          : COURSES[course];
+        const soft = course !== "lasting" && !nights;
+        return { got, mark, frame: frame?.number, message: `${got}; ${why}`, soft };
       },
     }),
 
-    check({
-      id: `${api}.http.available`,
-      level: "SHOULD",
+    should(`${api}.http.available`, {
       statement:
         "A request gets through on its first try, with no 429, 500, gateway error, failure frame or cut connection",
       source: `${reference(api, "responses")}; availability is customary`,
@@ -167,16 +141,14 @@ export function httpChecks(api: Api, { contract, scope }: Context): Check[] {
       },
     }),
 
-    check({
-      id: `${api}.http.lane`,
-      level: "MUST",
+    must(`${api}.http.lane`, {
       statement: "An answer is streamed unless stream is false, and then it is one JSON body",
       source: reference(api, "request field stream"),
       probes: [`${api}.ask.*`],
       over: answers.where((it) => !it.exchange.bodyOnly && (it.stream || it.json), "no answer could be read"),
       cases: BOTH_LANES,
       test({ lane, sent }) {
-        const asked = (sent as { stream?: unknown } | undefined)?.stream;
+        const asked = dig(sent, "stream");
         if (asked !== undefined && typeof asked !== "boolean") return undefined;
         return (lane === "json") === (asked === false)
           ? undefined

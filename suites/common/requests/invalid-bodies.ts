@@ -1,4 +1,5 @@
 // Sends bodies with exactly one mistake, generated from the spec, and checks that each gets 400.
+
 import type fc from "fast-check";
 import type { Schema } from "../../../lib/contract/schema.ts";
 import {
@@ -10,16 +11,16 @@ import {
 import { deriveSeed, draw, drawMany } from "../../../lib/generate/seed.ts";
 import { strangeName } from "../../../lib/generate/valid.ts";
 import { API } from "../../../lib/model/apis.ts";
-import { type Case, type Check, check, type Evidence } from "../../../lib/model/check.ts";
+import type { Case, Evidence } from "../../../lib/model/check.ts";
 import { type Exchange, isPaid, type Mistake } from "../../../lib/model/exchange.ts";
 import type { MistakeId, ProbeId } from "../../../lib/model/ids.ts";
 import { dig, type JsonObject, pointer, setAt } from "../../../lib/model/json.ts";
 import { type Outcome, unseen } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";
-import type { Catalogue, Context, Outgoing, Probe, Session } from "../../../lib/run/probe.ts";
+import type { Context, Outgoing, Probe, Session } from "../../../lib/run/probe.ts";
 import { isServerTrouble, troubleOf } from "../../../lib/wire/trouble.ts";
-import { mismatch, type Reply, repliesTo } from "../../subjects/reply.ts";
-import { reference } from "../sources.ts";
+import { mismatch, type Reply, repliesTo, withVariant } from "../../subjects/reply.ts";
+import { must, reference, type TopicItems } from "../../topic.ts";
 import { shrinkFailure } from "./shrink-failure.ts";
 
 /** A kind of mistake with a check of its own. The first kind that covers a mistake owns it. */
@@ -64,16 +65,10 @@ export function invalidRequest(api: Api, { body, mistake }: InvalidCase, twin: J
  * The replies to invalid bodies, each with its mistake's path as its variant. A random field name becomes `*`, so that
  * the path is the same in every run.
  */
-const invalidReplies = repliesTo("invalid", "echo").each(
-  "request",
-  "no request for this check got a response from the API",
-  (reply) => {
-    const { path = [], random, rule } = reply.intent.mistake ?? {};
-    return [
-      { ...reply, variant: pointer(random && rule === "unknown-field" ? [...path.slice(0, -1), "*"] : path) },
-    ];
-  },
-);
+const invalidReplies = withVariant(repliesTo("invalid", "echo"), ({ intent }) => {
+  const { path = [], random, rule } = intent.mistake ?? {};
+  return pointer(random && rule === "unknown-field" ? [...path.slice(0, -1), "*"] : path);
+});
 
 function nameOfCase({ rule, path }: Omit<Mistake, "value">): string {
   if (rule === "unknown-field") return "an unknown field";
@@ -91,7 +86,7 @@ export function expectRejection(reply: Reply, evidence: Evidence): Outcome {
 }
 
 /** The checks and probes on bodies with exactly one mistake. */
-export function mistakenBodies(api: Api, context: Context, bodies: InvalidBodies): Catalogue {
+export function mistakenBodies(api: Api, context: Context, bodies: InvalidBodies): TopicItems {
   const { contract, scope } = context;
   const { base, baseProbe } = bodies;
   const schema = contract[api].request;
@@ -121,17 +116,13 @@ export function mistakenBodies(api: Api, context: Context, bodies: InvalidBodies
     kinds.find((it) => it.covers(mistake));
 
   const name = draw(strangeName, deriveSeed(scope.seed, `${api}.name`));
-  const streamed = invalidEdges(schema, base, name).map((edge) => ({
-    edge,
-    outgoing: invalidRequest(api, edge, base),
+  const found = invalidEdges(schema, base, name);
+  const streamed = found.map((edge) => ({ ...edge, twin: base }));
+  const json = found.map(({ mistake, body }) => ({
+    mistake,
+    body: mistake.path[0] === "stream" ? body : (setAt(body, ["stream"], false) ?? null),
+    twin: { ...base, stream: false },
   }));
-  const json = streamed.map(({ edge: { mistake, body } }) => {
-    const edge = {
-      mistake,
-      body: mistake.path[0] === "stream" ? body : (setAt(body, ["stream"], false) ?? null),
-    };
-    return { edge, outgoing: invalidRequest(api, edge, { ...base, stream: false }) };
-  });
   // The cases alternate between the lanes. The full profile sends each in both.
   const inTurn = streamed.map((it, at) => (at % 2 && json[at]) || it);
   // To save requests, a nested field is always tried as null and as a number, but with only one in four of the other
@@ -139,22 +130,19 @@ export function mistakenBodies(api: Api, context: Context, bodies: InvalidBodies
   const isSpared = ({ rule, path, value }: Mistake, at: number): boolean =>
     rule === "type" && path.length > 1 && value !== null && typeof value !== "number" && at % 4 !== 0;
   const edges =
-    scope.profile === "full"
-      ? [...streamed, ...json]
-      : inTurn.filter(({ edge }, at) => !isSpared(edge.mistake, at));
+    scope.profile === "full" ? [...streamed, ...json] : inTurn.filter((it, at) => !isSpared(it.mistake, at));
+  const edgesOf = (kind: MistakeKind): typeof edges => edges.filter((it) => kindOf(it.mistake) === kind);
 
   /** Each way to break a rule of this kind: every field that the spec gives it, absent, mistyped or wrong. */
-  const casesOf = (kind: MistakeKind): Case<Reply>[] => {
-    const own = edges.map(({ edge }) => edge.mistake).filter((it) => kindOf(it) === kind);
-    return [...new Set(own.map(nameOfCase))].map((name) => ({
+  const casesOf = (kind: MistakeKind): Case<Reply>[] =>
+    [...new Set(edgesOf(kind).map((it) => nameOfCase(it.mistake)))].map((name) => ({
       name,
       is: ({ intent }) => intent.mistake && nameOfCase(intent.mistake) === name,
     }));
-  };
-  const checks: Check[] = kinds.map((kind) =>
-    check({
-      ...kind,
-      level: "MUST",
+  const checks = kinds.map((kind) =>
+    must(kind.id, {
+      statement: kind.statement,
+      source: kind.source,
       impact: "minor",
       probes: [
         kind.id,
@@ -169,7 +157,7 @@ export function mistakenBodies(api: Api, context: Context, bodies: InvalidBodies
     }),
   );
   const probes = kinds.flatMap((kind) => {
-    const cases = edges.filter(({ edge }) => kindOf(edge.mistake) === kind).map(({ outgoing }) => outgoing);
+    const cases = edgesOf(kind).map((it) => invalidRequest(api, it, it.twin));
     return firstAndVariations(kind.id, cases);
   });
   const count = RANDOM_CASES[scope.profile];
@@ -180,7 +168,7 @@ export function mistakenBodies(api: Api, context: Context, bodies: InvalidBodies
     run: (session) =>
       sendRandom(api, session, schema, drawMany(invalidCases(schema, bodies.twins), session.seed, count)),
   };
-  return { checks, probes: [...probes, random] };
+  return [...checks, ...probes, random];
 }
 
 /** Two free probes: one for the first case, which every run sends early, and one for the rest. */

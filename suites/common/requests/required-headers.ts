@@ -1,11 +1,12 @@
 import type { Schema } from "../../../lib/contract/schema.ts";
 import { violations } from "../../../lib/contract/validate.ts";
-import { type Check, check } from "../../../lib/model/check.ts";
+import type { Check } from "../../../lib/model/check.ts";
 import { parseJson } from "../../../lib/model/json.ts";
 import { requiredAt } from "../../../lib/model/outcome.ts";
 import type { Api } from "../../../lib/model/terms.ts";
 import type { Context } from "../../../lib/run/probe.ts";
 import { posts } from "../../subjects/reply.ts";
+import { must } from "../../topic.ts";
 
 /** The check exists only with a spec or an overlay that marks a response header as required. Vera's marks none. */
 export function requiredHeaderChecks(api: Api, { contract }: Context): Check[] {
@@ -14,9 +15,7 @@ export function requiredHeaderChecks(api: Api, { contract }: Context): Check[] {
     Object.entries(responses.get(status)?.requiredHeaders ?? {});
   if (![...responses.keys()].some((status) => dueWith(status).length > 0)) return [];
   return [
-    check({
-      id: `${api}.http.required-headers`,
-      level: "MUST",
+    must(`${api}.http.required-headers`, {
       statement: "Each response has the headers that the spec requires of its status",
       source: "The spec, with its overlays",
       probes: [`${api}.ask.plain*`, `${api}.auth.*`, `${api}.body.question`, `${api}.errors.*`],

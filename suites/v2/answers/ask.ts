@@ -6,16 +6,14 @@ import { deriveSeed, draw } from "../../../lib/generate/seed.ts";
 import { AWKWARD_TEXTS, shuffled, validBodies } from "../../../lib/generate/valid.ts";
 import type { ProbeId } from "../../../lib/model/ids.ts";
 import { type JsonObject, setAt } from "../../../lib/model/json.ts";
-import type { Context, Probe, Topic } from "../../../lib/run/probe.ts";
+import type { Context, Probe } from "../../../lib/run/probe.ts";
 import { PASTED } from "../../walks/questions.ts";
 import { CLIENT_HEADERS, GZIP, newSettings } from "../../walks/settings.ts";
 import { type Ask, type Reject, reconnect, STRANGERS_RECONNECT } from "../../walks/steps.ts";
 import { walking } from "../../walks/walking.ts";
 import { contexts, plainBody, richMetadata, TIMESTAMPS, withFragileMetadata } from "../bodies.ts";
 
-export const ask: Topic = (context) => ({ probes: walks(context) });
-
-function walks(context: Context): Probe[] {
+export function ask(context: Context): Probe[] {
   const { scope, contract } = context;
   const base = plainBody(context);
   const full = { profile: "full", round: "variations" } as const;

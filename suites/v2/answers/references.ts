@@ -1,23 +1,20 @@
-import { check } from "../../../lib/model/check.ts";
-import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
-import { dig, isObject, items, type Json, pointer } from "../../../lib/model/json.ts";
+import { dig, isObject, items, type Json } from "../../../lib/model/json.ts";
 import { markAt } from "../../../lib/model/mark.ts";
 import { type Breach, unseen } from "../../../lib/model/outcome.ts";
-import type { Topic } from "../../../lib/run/probe.ts";
 import { type Described, sourceChecks } from "../../common/answers/sources.ts";
-import { reference } from "../../common/sources.ts";
 import { type Answer, answers, memberOf, type Part, partOf, realAnswers } from "../../subjects/answer.ts";
 import { BOTH_LANES } from "../../subjects/cases.ts";
-import { breachesOf, breachIn } from "../../subjects/reply.ts";
+import { breachesOf, breachIn, softly } from "../../subjects/reply.ts";
 import {
   doiMapsOf,
+  entriesOf,
   evidenceOf,
   mappedMarkers,
   referenceListsOf,
   referencesOf,
 } from "../../subjects/v2-answer.ts";
+import { reference, type Topic, withUsual } from "../../topic.ts";
 
-const probes: Glob<ProbeId>[] = ["v2.ask.*"];
 const IDS = ["paperId", "doi", "pmid"];
 
 /** The numbers in `[1]` and `[2, 3]`. A link's text is no marker, nor is a year. */
@@ -71,15 +68,7 @@ function misplaced({ value, path, frame }: Part): Breach[] {
 function described(answer: Answer): Described[] {
   const vendor = (name: string): Part =>
     partOf(answer, dig(answer.json, "vendor_metadata", name), `/vendor_metadata/${name}`);
-  const links = doiMapsOf(answer).flatMap((map) => {
-    const table = dig(map.value, "referenceMap");
-    return Object.entries(isObject(table) ? table : {}).map(([key, value]) => ({
-      ...map,
-      value,
-      path: `${map.path}/referenceMap/*`,
-      pointer: map.path + pointer(["referenceMap", key]),
-    }));
-  });
+  const links = doiMapsOf(answer).flatMap((map) => entriesOf(memberOf(map, "referenceMap")));
   return [
     ...["thread_id", "message_id"].map((name): Described => ["UUID", vendor(name)]),
     ...referencesOf(answer).map((it): Described => ["DOI", memberOf(it, "doi")]),
@@ -93,129 +82,103 @@ export const references: Topic = ({ contract }) => {
     evidenceOf(answer, evidenceLevel),
   );
   const source = reference("v2", "schema EvidenceLevel");
+  const { must, should } = withUsual({ source, probes: ["v2.ask.*"] });
 
-  return {
-    checks: [
-      ...sourceChecks("v2", referencesOf, described),
+  return [
+    ...sourceChecks("v2", referencesOf, described),
 
-      check({
-        id: "v2.references.fields",
-        level: "MUST",
-        statement:
-          "Each reference has the fifteen listed fields; any may be null, and doi and pmid may be absent",
-        source: reference("v2", "introduction"),
-        probes,
-        slip: "some",
-        over: answers.where(
-          (answer) => referenceListsOf(answer).some(({ value }) => !isEmptyList(value)),
-          "no answer had a reference",
+    must("v2.references.fields", {
+      statement:
+        "Each reference has the fifteen listed fields; any may be null, and doi and pmid may be absent",
+      source: reference("v2", "introduction"),
+      slip: "some",
+      over: answers.where(
+        (answer) => referenceListsOf(answer).some(({ value }) => !isEmptyList(value)),
+        "no answer had a reference",
+      ),
+      cases: BOTH_LANES,
+      test: (answer) => [
+        ...referenceListsOf(answer).flatMap(misplaced),
+        ...referencesOf(answer).flatMap((part) =>
+          breachesOf(schema, part.value, ["invalid"], part).map((it) => ({
+            ...it,
+            slip: isObject(part.value),
+          })),
         ),
-        cases: BOTH_LANES,
-        test: (answer) => [
-          ...referenceListsOf(answer).flatMap(misplaced),
-          ...referencesOf(answer).flatMap(({ value, path, frame }) =>
-            breachesOf(schema, value, ["invalid"], path).map((it) => ({
-              ...it,
-              frame,
-              slip: isObject(value),
-            })),
-          ),
-        ],
-      }),
+      ],
+    }),
 
-      check({
-        id: "v2.references.evidence-levels",
-        level: "MUST",
-        statement: "Each value in an evidence map fits EvidenceLevel; in a stream, a further field warns",
-        source,
-        probes,
-        over: levels,
-        cases: BOTH_LANES,
-        test: (level) => [
-          ...breachesOf(evidenceLevel, level.value, ["invalid", "forbidden"], level),
-          ...breachesOf(evidenceLevel, level.value, level.lane === "json" ? [] : ["undocumented"], level).map(
-            (it) => ({
-              ...it,
-              soft: true,
-            }),
-          ),
-        ],
-      }),
-
-      check({
-        id: "v2.references.derived-fields",
-        level: "MUST",
-        impact: "minor",
-        statement:
-          "An evidence level's is_guideline, randomized, multicenter and strength_factors agree with the fields that they are derived from",
-        source,
-        probes,
-        over: levels.where(({ value }) => breachesOf(evidenceLevel, value, ["invalid"]).length === 0),
-        cases: BOTH_LANES,
-        test: underived,
-      }),
-
-      check({
-        id: "v2.references.graded-under-each-id",
-        level: "MUST",
-        statement: "A graded reference is in the evidence map under each of its ids",
-        source: reference("v2", "schema VendorMetadata"),
-        probes,
-        over: realAnswers,
-        cases: BOTH_LANES,
-        test(answer) {
-          const listed = new Set(evidenceOf(answer, evidenceLevel).map(({ id }) => id));
-          const graded = referencesOf(answer)
-            .map((part) => ({
-              part,
-              ids: IDS.filter((name) => dig(part.value, name) && typeof dig(part.value, name) !== "object"),
-            }))
-            .map(({ part, ids }) => ({
-              part,
-              ids,
-              missing: ids.filter((name) => !listed.has(String(dig(part.value, name)))),
-            }))
-            .filter(({ ids, missing }) => missing.length < ids.length);
-          if (graded.length === 0) return unseen("no reference was graded");
-          return graded.flatMap(({ part, missing }) =>
-            missing.map((name) => ({
-              frame: part.frame,
-              path: name,
-              message: `the evidence map lacks ${part.path}/${name}`,
-            })),
-          );
-        },
-      }),
-
-      check({
-        id: "v2.references.markers",
-        level: "SHOULD",
-        statement: "Each [n] marker in the answer resolves in the DOI map, or links to a reference",
-        source: reference("v2", "event data-doi-reference-map"),
-        probes,
-        slip: true,
-        over: realAnswers.where(
-          ({ text }) => markers(text).length + linkedMarkers(text).length > 0,
-          "no answer had a marker",
+    must("v2.references.evidence-levels", {
+      statement: "Each value in an evidence map fits EvidenceLevel; in a stream, a further field warns",
+      over: levels,
+      cases: BOTH_LANES,
+      test: (level) => [
+        ...breachesOf(evidenceLevel, level.value, ["invalid", "forbidden"], level),
+        ...softly(
+          breachesOf(evidenceLevel, level.value, level.lane === "json" ? [] : ["undocumented"], level),
         ),
-        cases: BOTH_LANES,
-        test(answer) {
-          const mapped = mappedMarkers(answer);
-          const ids = referencesOf(answer).flatMap(({ value }) =>
-            IDS.flatMap((name) => dig(value, name) || []),
+      ],
+    }),
+
+    must("v2.references.derived-fields", {
+      impact: "minor",
+      statement:
+        "An evidence level's is_guideline, randomized, multicenter and strength_factors agree with the fields that they are derived from",
+      over: levels.where(({ value }) => breachesOf(evidenceLevel, value, ["invalid"]).length === 0),
+      cases: BOTH_LANES,
+      test: underived,
+    }),
+
+    must("v2.references.graded-under-each-id", {
+      statement: "A graded reference is in the evidence map under each of its ids",
+      source: reference("v2", "schema VendorMetadata"),
+      over: realAnswers,
+      cases: BOTH_LANES,
+      test(answer) {
+        const listed = new Set(evidenceOf(answer, evidenceLevel).map(({ id }) => id));
+        const graded = referencesOf(answer).flatMap((part) => {
+          const ids = IDS.filter(
+            (name) => dig(part.value, name) && typeof dig(part.value, name) !== "object",
           );
-          const strays = linkedMarkers(answer.text)
-            .filter(({ address }) => !ids.some((id) => address.startsWith(String(id).toLowerCase())))
-            .map(({ marker }) => marker);
-          const lost = [...markers(answer.text), ...strays].find((marker) => !mapped.has(marker));
-          return (
-            lost && {
-              message: `[${lost}] is not in the DOI map`,
-              mark: { in: "answer", quote: `[${lost}]`, unsure: true },
-            }
-          );
-        },
-      }),
-    ],
-  };
+          const missing = ids.filter((name) => !listed.has(String(dig(part.value, name))));
+          return missing.length < ids.length ? { part, missing } : [];
+        });
+        if (graded.length === 0) return unseen("no reference was graded");
+        return graded.flatMap(({ part, missing }) =>
+          missing.map((name) => ({
+            frame: part.frame,
+            path: name,
+            message: `the evidence map lacks ${part.path}/${name}`,
+          })),
+        );
+      },
+    }),
+
+    should("v2.references.markers", {
+      statement: "Each [n] marker in the answer resolves in the DOI map, or links to a reference",
+      source: reference("v2", "event data-doi-reference-map"),
+      slip: true,
+      over: realAnswers.where(
+        ({ text }) => markers(text).length + linkedMarkers(text).length > 0,
+        "no answer had a marker",
+      ),
+      cases: BOTH_LANES,
+      test(answer) {
+        const mapped = mappedMarkers(answer);
+        const ids = referencesOf(answer).flatMap(({ value }) =>
+          IDS.flatMap((name) => dig(value, name) || []),
+        );
+        const strays = linkedMarkers(answer.text)
+          .filter(({ address }) => !ids.some((id) => address.startsWith(String(id).toLowerCase())))
+          .map(({ marker }) => marker);
+        const lost = [...markers(answer.text), ...strays].find((marker) => !mapped.has(marker));
+        return (
+          lost && {
+            message: `[${lost}] is not in the DOI map`,
+            mark: { in: "answer", quote: `[${lost}]`, unsure: true },
+          }
+        );
+      },
+    }),
+  ];
 };

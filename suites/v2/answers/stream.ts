@@ -1,23 +1,20 @@
 import { API } from "../../../lib/model/apis.ts";
-import { check } from "../../../lib/model/check.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import { dig, type Json } from "../../../lib/model/json.ts";
 import { CONTENT_TYPE, FRAME_TYPE, markAt } from "../../../lib/model/mark.ts";
 import { type Breach, breachAt, requiredAt, unseen } from "../../../lib/model/outcome.ts";
-import type { Topic } from "../../../lib/run/probe.ts";
 import { responseJson } from "../../../lib/wire/read.ts";
 import { troubleOf } from "../../../lib/wire/trouble.ts";
 import { deliveryChecks } from "../../common/answers/delivery.ts";
 import { endedStreams, expectEnding, streamChecks } from "../../common/answers/stream.ts";
-import { reference } from "../../common/sources.ts";
 import { ofType, sentStreams, streams, wholeStreams } from "../../subjects/answer.ts";
 import { ANSWER_AND_REFUSAL, BOTH_LANES } from "../../subjects/cases.ts";
 import { excerpt, isUuid, type Reply, reusedIds, successes } from "../../subjects/reply.ts";
 import { doiMapsOf } from "../../subjects/v2-answer.ts";
+import { reference, type Topic, withUsual } from "../../topic.ts";
 
-const source = reference("v2", "response 200");
 const probes: Glob<ProbeId>[] = ["v2.ask.*", "v2.refusal.streamed", "v2.limits.too-long-streamed"];
-const usual = { source, probes };
+const { must, should } = withUsual({ source: reference("v2", "response 200"), probes });
 
 /** Each streaming header, and the event field that has the same id. */
 const SAME_IDS: Record<string, [event: string, field: string]> = {
@@ -29,149 +26,122 @@ const SAME_IDS: Record<string, [event: string, field: string]> = {
 const threadId = ({ headers, exchange }: Reply): Json | undefined =>
   headers["x-thread-id"] ?? dig(responseJson(exchange), "vendor_metadata", "thread_id");
 
-export const stream: Topic = (context) => ({
-  checks: [
-    ...streamChecks("v2", context, probes),
+export const stream: Topic = (context) => [
+  ...streamChecks("v2", context, probes),
 
-    check({
-      id: "v2.stream.thread-info-first",
-      level: "MUST",
-      statement: "The first event is thread-info",
-      ...usual,
-      over: streams.where(
-        ({ frames, stream }) => frames[0]?.type && !stream.stray,
-        "no stream began with a readable frame",
+  must("v2.stream.thread-info-first", {
+    statement: "The first event is thread-info",
+    over: streams.where(
+      ({ frames, stream }) => frames[0]?.type && !stream.stray,
+      "no stream began with a readable frame",
+    ),
+    test: ({ frames: [first] }) =>
+      first?.type === "thread-info"
+        ? undefined
+        : { frame: 1, mark: FRAME_TYPE, message: `the first event is ${excerpt(first?.type ?? "")}` },
+  }),
+
+  must("v2.stream.run-id", {
+    statement: "A stream has a workflow-run-id event",
+    over: wholeStreams,
+    // A request that was stopped may never have started a run.
+    test: ({ frames, stop }) =>
+      ofType(frames, "workflow-run-id").length > 0
+        ? undefined
+        : { message: "there is no workflow-run-id", soft: stop !== undefined },
+  }),
+
+  must("v2.stream.finish-last", {
+    statement: "Every stream ends with exactly one finish",
+    // An error event excuses finish, and is judged as a 500 is.
+    over: endedStreams.where(({ exchange }) => troubleOf(exchange) !== "error-frame"),
+    cases: ANSWER_AND_REFUSAL,
+    test: expectEnding,
+  }),
+
+  must("v2.stream.doi-map-final", {
+    statement: "The last data-doi-reference-map has isFinal: true",
+    probes: ["v2.ask.*"],
+    over: wholeStreams
+      .where(({ stop }) => !stop)
+      .each("map", "no stream had a DOI map", (answer) => doiMapsOf(answer).slice(-1)),
+    test({ value, path, answer, frame = 0 }) {
+      const isFinal = dig(value, "isFinal") ?? answer.frames[frame - 1]?.json?.isFinal;
+      return isFinal === true
+        ? undefined
+        : {
+            path: "/isFinal",
+            mark: markAt(`${path}/isFinal`, { required: true }),
+            message: "the last map does not have isFinal: true",
+          };
+    },
+  }),
+
+  must("v2.stream.headers", {
+    statement:
+      "A stream has x-thread-id and x-message-id (UUIDs) and x-workflow-run-id, and they agree with its events",
+    over: sentStreams,
+    cases: ANSWER_AND_REFUSAL,
+    test: ({ headers, frames, stop }) =>
+      Object.entries(context.contract.v2.responses.get(200)?.headers ?? {}).flatMap(
+        ([name, { format }]): Breach[] => {
+          const value = headers[name];
+          if (!value)
+            return [
+              { ...requiredAt(name, "is missing or empty"), soft: stop && name === API.v2.resume.header },
+            ];
+          if (format === "uuid" && !isUuid(value)) return [breachAt(name, "is not a UUID")];
+          const [event = "", field = ""] = SAME_IDS[name] ?? [];
+          // The reference's example cuts the id on finish short, so only a whole one is compared.
+          const finish = ofType(frames, "finish").filter(({ json }) => isUuid(json?.[field]));
+          return [...ofType(frames, event), ...finish]
+            .filter(({ json }) => typeof json?.[field] === "string" && json[field] !== value)
+            .map(({ number, type }) => ({
+              path: name,
+              frame: number,
+              mark: markAt(`/${field}`, { unsure: true }),
+              message: `${name} differs from ${type}'s ${field}`,
+            }));
+        },
       ),
-      test: ({ frames: [first] }) =>
-        first?.type === "thread-info"
-          ? undefined
-          : { frame: 1, mark: FRAME_TYPE, message: `the first event is ${excerpt(first?.type ?? "")}` },
-    }),
+  }),
 
-    check({
-      id: "v2.stream.run-id",
-      level: "MUST",
-      statement: "A stream has a workflow-run-id event",
-      ...usual,
-      over: wholeStreams,
-      // A request that was stopped may never have started a run.
-      test: ({ frames, stop }) =>
-        ofType(frames, "workflow-run-id").length > 0
-          ? undefined
-          : { message: "there is no workflow-run-id", soft: stop !== undefined },
-    }),
+  must("v2.stream.fresh-ids", {
+    statement: "Each stream has a message and a run of its own",
+    probes: ["v2.ask.plain", "v2.ask.gzip"],
+    over: sentStreams,
+    test: (reply, evidence) =>
+      reusedIds(reply, evidence, {
+        "x-message-id": ({ headers }) => headers["x-message-id"],
+        "x-workflow-run-id": ({ headers }) => headers["x-workflow-run-id"],
+      }),
+  }),
 
-    check({
-      id: "v2.stream.finish-last",
-      level: "MUST",
-      statement: "Every stream ends with exactly one finish",
-      ...usual,
-      // An error event excuses finish, and is judged as a 500 is.
-      over: endedStreams.where(({ exchange }) => troubleOf(exchange) !== "error-frame"),
-      cases: ANSWER_AND_REFUSAL,
-      test: ({ exchange, stream }, evidence) => expectEnding(exchange, stream, evidence),
-    }),
+  must("v2.threads.new", {
+    statement: "Every request gets a new thread, whatever metadata.thread_id says",
+    source: reference("v2", "header x-thread-id and schema ChatMetadata"),
+    probes: ["v2.ask.*"],
+    over: successes.where(threadId, "no answer named its thread"),
+    cases: BOTH_LANES,
+    test(reply, evidence) {
+      if (threadId(reply) === dig(reply.sent, "metadata", "thread_id"))
+        return "the thread's id is the caller's own metadata.thread_id";
+      return successes.in(evidence).length < 2
+        ? unseen("there was only one answer")
+        : reusedIds(reply, evidence, { "x-thread-id": threadId });
+    },
+  }),
 
-    check({
-      id: "v2.stream.doi-map-final",
-      level: "MUST",
-      statement: "The last data-doi-reference-map has isFinal: true",
-      source,
-      probes: ["v2.ask.*"],
-      over: wholeStreams
-        .where(({ stop }) => !stop)
-        .each("map", "no stream had a DOI map", (answer) => doiMapsOf(answer).slice(-1)),
-      test({ value, path, answer, frame = 0 }) {
-        const isFinal = dig(value, "isFinal") ?? answer.frames[frame - 1]?.json?.isFinal;
-        return isFinal === true
-          ? undefined
-          : {
-              path: "/isFinal",
-              mark: markAt(`${path}/isFinal`, { required: true }),
-              message: "the last map does not have isFinal: true",
-            };
-      },
-    }),
+  should("v2.stream.charset", {
+    statement: "A stream's Content-Type names UTF-8, without which Vera's Python sample garbles text",
+    source: reference("v2", "Python sample"),
+    probes: ["v2.ask.plain"],
+    over: sentStreams.where(({ mediaType }) => mediaType === "text/event-stream"),
+    test: ({ headers }) =>
+      /;\s*charset="?utf-?8/i.test(headers["content-type"] ?? "")
+        ? undefined
+        : { path: "content-type", mark: CONTENT_TYPE, message: "Content-Type has no charset=utf-8" },
+  }),
 
-    check({
-      id: "v2.stream.headers",
-      level: "MUST",
-      statement:
-        "A stream has x-thread-id and x-message-id (UUIDs) and x-workflow-run-id, and they agree with its events",
-      ...usual,
-      over: sentStreams,
-      cases: ANSWER_AND_REFUSAL,
-      test: ({ headers, frames, stop }) =>
-        Object.entries(context.contract.v2.responses.get(200)?.headers ?? {}).flatMap(
-          ([name, { format }]): Breach[] => {
-            const value = headers[name];
-            if (!value)
-              return [
-                { ...requiredAt(name, "is missing or empty"), soft: stop && name === API.v2.resume.header },
-              ];
-            if (format === "uuid" && !isUuid(value)) return [breachAt(name, "is not a UUID")];
-            const [event = "", field = ""] = SAME_IDS[name] ?? [];
-            // The reference's example cuts the id on finish short, so only a whole one is compared.
-            const finish = ofType(frames, "finish").filter(({ json }) => isUuid(json?.[field]));
-            return [...ofType(frames, event), ...finish]
-              .filter(({ json }) => typeof json?.[field] === "string" && json[field] !== value)
-              .map(({ number, type }) => ({
-                path: name,
-                frame: number,
-                mark: markAt(`/${field}`, { unsure: true }),
-                message: `${name} differs from ${type}'s ${field}`,
-              }));
-          },
-        ),
-    }),
-
-    check({
-      id: "v2.stream.fresh-ids",
-      level: "MUST",
-      statement: "Each stream has a message and a run of its own",
-      source,
-      probes: ["v2.ask.plain", "v2.ask.gzip"],
-      over: sentStreams,
-      test: (reply, evidence) =>
-        reusedIds(
-          reply,
-          evidence,
-          Object.fromEntries(
-            ["x-message-id", "x-workflow-run-id"].map((name) => [name, (it) => it.headers[name]]),
-          ),
-        ),
-    }),
-
-    check({
-      id: "v2.threads.new",
-      level: "MUST",
-      statement: "Every request gets a new thread, whatever metadata.thread_id says",
-      source: reference("v2", "header x-thread-id and schema ChatMetadata"),
-      probes: ["v2.ask.*"],
-      over: successes.where(threadId, "no answer named its thread"),
-      cases: BOTH_LANES,
-      test(reply, evidence) {
-        if (threadId(reply) === dig(reply.sent, "metadata", "thread_id"))
-          return "the thread's id is the caller's own metadata.thread_id";
-        return successes.in(evidence).length < 2
-          ? unseen("there was only one answer")
-          : reusedIds(reply, evidence, { "x-thread-id": threadId });
-      },
-    }),
-
-    check({
-      id: "v2.stream.charset",
-      level: "SHOULD",
-      statement: "A stream's Content-Type names UTF-8, without which Vera's Python sample garbles text",
-      source: reference("v2", "Python sample"),
-      probes: ["v2.ask.plain"],
-      over: sentStreams.where(({ mediaType }) => mediaType === "text/event-stream"),
-      test: ({ headers }) =>
-        /;\s*charset="?utf-?8/i.test(headers["content-type"] ?? "")
-          ? undefined
-          : { path: "content-type", mark: CONTENT_TYPE, message: "Content-Type has no charset=utf-8" },
-    }),
-
-    ...deliveryChecks("v2", context, "v2.ask.gzip"),
-  ],
-});
+  ...deliveryChecks("v2", context, "v2.ask.gzip"),
+];

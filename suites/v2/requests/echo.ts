@@ -1,16 +1,13 @@
 import { deriveSeed } from "../../../lib/generate/seed.ts";
-import { type Check, check, type Subject, type Subjects } from "../../../lib/model/check.ts";
+import type { Case, Subject } from "../../../lib/model/check.ts";
 import { isPaid } from "../../../lib/model/exchange.ts";
-import type { CheckId, Glob, ProbeId } from "../../../lib/model/ids.ts";
 import { dig, isObject, withoutLongQuestion } from "../../../lib/model/json.ts";
 import { markAt } from "../../../lib/model/mark.ts";
 import { type Breach, breachAt } from "../../../lib/model/outcome.ts";
-import type { Level } from "../../../lib/model/report.ts";
-import type { Topic } from "../../../lib/run/probe.ts";
 import { responseJson, responseText, streamOf } from "../../../lib/wire/read.ts";
-import { reference } from "../../common/sources.ts";
 import { withStatus } from "../../subjects/cases.ts";
 import { posts, type Reply } from "../../subjects/reply.ts";
+import { reference, type Topic, withUsual } from "../../topic.ts";
 import { plainBody, richMetadata, withFragileMetadata } from "../bodies.ts";
 import { type Difference, differences, metadataIn, type Source, spelling } from "./echo-differences.ts";
 
@@ -20,14 +17,10 @@ interface Echo extends Subject {
   found: Difference[];
 }
 
-const source = reference("v2", "schema ChatMetadata");
-const probes: Glob<ProbeId>[] = [
-  "v2.echo",
-  "v2.ask.gzip",
-  "v2.ask.turns",
-  "v2.refusal.json",
-  "v2.limits.too-long-json",
-];
+const { must, should } = withUsual({
+  source: reference("v2", "schema ChatMetadata"),
+  probes: ["v2.echo", "v2.ask.gzip", "v2.ask.turns", "v2.refusal.json", "v2.limits.too-long-json"],
+});
 const GENERATED = { free: 4, smoke: 1, standard: 3, full: 30 };
 /** Longer than a socket's chunk, so that a body which is decoded chunk by chunk has a character cut in two. */
 const MANY_CHUNKS = "高🩺".repeat(12_000);
@@ -68,25 +61,11 @@ function breaches({ status, found }: Echo, kind: Difference["kind"]): Breach[] {
     }));
 }
 
-function echoCheck(
-  id: CheckId,
-  level: Level,
-  kind: Difference["kind"],
-  statement: string,
-  over: Subjects<Echo>,
-): Check {
-  return check({
-    id,
-    level,
-    impact: kind === "order" ? "minor" : undefined,
-    statement,
-    source,
-    probes,
-    over,
-    cases: [withStatus(200, { profile: "standard" }), withStatus(400)],
-    test: (echo) => breaches(echo, kind),
-  });
-}
+/** The cases and the test of a check on one kind of difference. */
+const lookingFor = (kind: Difference["kind"]): { cases: Case<Subject>[]; test(echo: Echo): Breach[] } => ({
+  cases: [withStatus(200, { profile: "standard" }), withStatus(400)],
+  test: (echo) => breaches(echo, kind),
+});
 
 /** Whether the suite's own test numbers were sent, and came back as numbers. */
 function hasTestNumbers({ sent, found }: Echo): boolean {
@@ -104,80 +83,61 @@ const withBigIntegers = echoes.where(
 
 export const echo: Topic = (context) => {
   const count = GENERATED[context.scope.profile];
-  return {
-    checks: [
-      echoCheck(
-        "v2.echo.values",
-        "MUST",
-        "value",
-        "metadata comes back with the same members and values, on successes and errors",
-        echoes,
-      ),
-      echoCheck(
-        "v2.echo.key-order",
-        "MUST",
-        "order",
-        "metadata comes back with its keys in the same order",
-        echoes,
-      ),
-      echoCheck(
-        "v2.echo.big-integers",
-        "MUST",
-        "big-integer",
-        "An integer past 2^53 in metadata comes back unrounded",
-        withBigIntegers,
-      ),
-      echoCheck(
-        "v2.echo.spelling",
-        "SHOULD",
-        "spelling",
-        "Numbers in metadata keep their spelling, and integer-like keys their place",
-        fragile,
-      ),
+  return [
+    must("v2.echo.values", {
+      statement: "metadata comes back with the same members and values, on successes and errors",
+      over: echoes,
+      ...lookingFor("value"),
+    }),
 
-      check({
-        id: "v2.echo.null-when-absent",
-        level: "MUST",
-        statement: "An error's metadata is null when the request had none",
-        source: reference("v2", "schema ChatError"),
-        probes: ["v2.body.metadata", "v2.body.not-json"],
-        over: posts.where(
-          (reply) => !reply.ok && dig(reply.sent, "metadata") === undefined && carriers(reply).length > 0,
-          "no error for a request without metadata had a metadata field",
-        ),
-        test: ({ exchange }) =>
-          dig(responseJson(exchange), "metadata") === null ? undefined : breachAt("/metadata", "is not null"),
-      }),
-    ],
-    probes: [
-      {
-        // A 400 echoes too, so an empty question explores the echo for free.
-        id: "v2.echo",
-        cost: { requests: count, answers: 0 },
-        async run(session) {
-          for (let at = 0; at < count; at++) {
-            const metadata = richMetadata(context, deriveSeed(session.seed, String(at)));
-            const text = withFragileMetadata({
-              ...plainBody(context),
-              question: "",
-              stream: at % 2 === 0,
-              metadata: at === 1 ? { ...metadata, note: MANY_CHUNKS } : metadata,
-            });
-            const label = "an empty question, with generated metadata";
-            if (
-              isPaid(
-                await session.send({
-                  purpose: "echo",
-                  label,
-                  text,
-                  mistake: { rule: "value", path: ["question"] },
-                }),
-              )
-            )
-              return;
-          }
-        },
+    must("v2.echo.key-order", {
+      impact: "minor",
+      statement: "metadata comes back with its keys in the same order",
+      over: echoes,
+      ...lookingFor("order"),
+    }),
+
+    must("v2.echo.big-integers", {
+      statement: "An integer past 2^53 in metadata comes back unrounded",
+      over: withBigIntegers,
+      ...lookingFor("big-integer"),
+    }),
+
+    should("v2.echo.spelling", {
+      statement: "Numbers in metadata keep their spelling, and integer-like keys their place",
+      over: fragile,
+      ...lookingFor("spelling"),
+    }),
+
+    must("v2.echo.null-when-absent", {
+      statement: "An error's metadata is null when the request had none",
+      source: reference("v2", "schema ChatError"),
+      probes: ["v2.body.metadata", "v2.body.not-json"],
+      over: posts.where(
+        (reply) => !reply.ok && dig(reply.sent, "metadata") === undefined && carriers(reply).length > 0,
+        "no error for a request without metadata had a metadata field",
+      ),
+      test: ({ exchange }) =>
+        dig(responseJson(exchange), "metadata") === null ? undefined : breachAt("/metadata", "is not null"),
+    }),
+    {
+      // A 400 echoes too, so an empty question explores the echo for free.
+      id: "v2.echo",
+      cost: { requests: count, answers: 0 },
+      async run(session) {
+        for (let at = 0; at < count; at++) {
+          const metadata = richMetadata(context, deriveSeed(session.seed, String(at)));
+          const text = withFragileMetadata({
+            ...plainBody(context),
+            question: "",
+            stream: at % 2 === 0,
+            metadata: at === 1 ? { ...metadata, note: MANY_CHUNKS } : metadata,
+          });
+          const label = "an empty question, with generated metadata";
+          const mistake = { rule: "value", path: ["question"] } as const;
+          if (isPaid(await session.send({ purpose: "echo", label, text, mistake }))) return;
+        }
       },
-    ],
-  };
+    },
+  ];
 };

@@ -1,7 +1,6 @@
 import { validBodies } from "../../../lib/generate/valid.ts";
-import type { Topic } from "../../../lib/run/probe.ts";
 import { mistakenBodies } from "../../common/requests/invalid-bodies.ts";
-import { reference } from "../../common/sources.ts";
+import { reference, type Topic } from "../../topic.ts";
 import { plainBody } from "../bodies.ts";
 
 export const invalidBodies: Topic = (context) =>

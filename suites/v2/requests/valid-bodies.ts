@@ -1,13 +1,12 @@
 import { longQuestion } from "../../../lib/generate/long-question.ts";
-import { check } from "../../../lib/model/check.ts";
 import { isPaid } from "../../../lib/model/exchange.ts";
 import { dig, type JsonObject } from "../../../lib/model/json.ts";
-import { type Context, type Outgoing, type Probe, sending, type Topic } from "../../../lib/run/probe.ts";
+import { type Context, type Outgoing, type Probe, sending } from "../../../lib/run/probe.ts";
 import { laneOf } from "../../../lib/wire/read.ts";
-import { reference } from "../../common/sources.ts";
-import { answerOf } from "../../subjects/answer.ts";
+import { stopCode } from "../../subjects/answer.ts";
 import { BOTH_LANES } from "../../subjects/cases.ts";
 import { type Reply, repliesTo, statusOf } from "../../subjects/reply.ts";
+import { must, reference, type Topic } from "../../topic.ts";
 import { CLIENT_HEADERS } from "../../walks/settings.ts";
 import { contexts, plainBody, TIMESTAMPS } from "../bodies.ts";
 
@@ -51,36 +50,28 @@ export const validBodies: Topic = (context) => {
   };
   const isTooLong = ({ sent }: Reply): boolean =>
     String(dig(sent, "question")).length > context.contract.v2.questionLimit;
-  return {
-    probes: [variationsProbe],
-    checks: [
-      check({
-        id: "v2.body.accepted",
-        level: "MUST",
-        statement: "Every valid body is accepted: context as a string or as turns, and extra metadata fields",
-        source: reference("v2", "request body"),
-        probes: ["v2.ask.*", "v2.body.accepted-variations"],
-        yieldsTo: ["v2.limits.longest"],
-        over: repliesTo("question", "valid").where(({ status }) => status !== 500),
-        cases: [
-          { name: "context as a string", is: ({ sent }) => typeof dig(sent, "context") === "string" },
-          { name: "context as turns", is: ({ sent }) => Array.isArray(dig(sent, "context")) },
-          ...BOTH_LANES,
-        ],
-        test(reply) {
-          if (reply.status === 413 && isTooLong(reply)) return undefined;
-          if (
-            ![400, 401, 413].includes(reply.status) &&
-            dig(answerOf(reply.exchange)?.stop?.json, "data", "code") !== "question_too_long"
-          ) {
-            return undefined;
-          }
-          return {
-            lane: laneOf(reply.exchange),
-            message: `got ${reply.ok ? "data-stop question_too_long" : statusOf(reply)}`,
-          };
-        },
-      }),
-    ],
-  };
+  return [
+    variationsProbe,
+    must("v2.body.accepted", {
+      statement: "Every valid body is accepted: context as a string or as turns, and extra metadata fields",
+      source: reference("v2", "request body"),
+      probes: ["v2.ask.*", "v2.body.accepted-variations"],
+      yieldsTo: ["v2.limits.longest"],
+      over: repliesTo("question", "valid").where(({ status }) => status !== 500),
+      cases: [
+        { name: "context as a string", is: ({ sent }) => typeof dig(sent, "context") === "string" },
+        { name: "context as turns", is: ({ sent }) => Array.isArray(dig(sent, "context")) },
+        ...BOTH_LANES,
+      ],
+      test(reply) {
+        if (reply.status === 413 && isTooLong(reply)) return undefined;
+        const stopped = stopCode(reply.exchange) === "question_too_long";
+        if (!stopped && ![400, 401, 413].includes(reply.status)) return undefined;
+        return {
+          lane: laneOf(reply.exchange),
+          message: `got ${reply.ok ? "data-stop question_too_long" : statusOf(reply)}`,
+        };
+      },
+    }),
+  ];
 };

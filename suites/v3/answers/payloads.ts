@@ -1,10 +1,8 @@
 import type { Tool } from "../../../lib/contract/contract.ts";
-import { type Case, type Check, check, type Subject } from "../../../lib/model/check.ts";
+import type { Case, Check, Subject } from "../../../lib/model/check.ts";
 import { dig, isObject, parseJson } from "../../../lib/model/json.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
-import type { Topic } from "../../../lib/run/probe.ts";
 import { turnOf } from "../../../lib/wire/turn.ts";
-import { guide, reference } from "../../common/sources.ts";
 import {
   type Answer,
   answers,
@@ -17,7 +15,10 @@ import {
 import { BOTH_LANES, FOLLOW_UP, inEachLane } from "../../subjects/cases.ts";
 import { blanks, breachesOf, breachIn } from "../../subjects/reply.ts";
 import { callsOf, hasReadableReferences, referencesOf } from "../../subjects/v3-answer.ts";
+import { guide, reference, type Topic, withUsual } from "../../topic.ts";
 import { ifKeyLacks } from "../requests/entitlements.ts";
+
+const { must, should } = withUsual({ source: guide("Reading the deliverable") });
 
 export interface Payload extends Part {
   tool: string;
@@ -77,12 +78,13 @@ function ofEach(tools: Tool[]): Case<Subject>[] {
 export const payloads: Topic = ({ contract }) => {
   const { tools } = contract.v3;
   const reported = tools.filter((tool) => tool.reported);
-  const all = answers.each("payload", "no tool gave a payload", (answer) =>
-    payloadsOf(answer, tools).filter(({ facts }) => facts.payload),
-  );
+  const described = (answer: Answer): Payload[] =>
+    payloadsOf(answer, tools).filter(({ facts }) => facts.payload);
+  const all = answers.each("payload", "no tool gave a payload", described);
+  const final = all.where(({ preliminary }) => !preliminary);
   // A deliverable that is streamed in pieces leaves the server that way too.
   const sent = answersAndReplays.each("payload", all.none, (answer) => [
-    ...payloadsOf(answer, tools).filter(({ facts }) => facts.payload),
+    ...described(answer),
     ...callsOf(answer).flatMap(({ tool, draft }) => {
       const facts = tools.find(({ id, carrier }) => id === tool && carrier === "input");
       const value = draft && parseJson(draft.text);
@@ -98,127 +100,106 @@ export const payloads: Topic = ({ contract }) => {
   );
   const written = tools.filter(({ carrier }) => carrier === "input");
 
-  return {
-    checks: [
-      check({
-        id: "v3.payloads.trimmed",
-        impact: "critical",
-        level: "MUST",
-        statement: "Tool payloads carry only their documented fields, at every depth",
-        source: guide("Verifying which tools ran"),
-        ...shownBy(reported),
-        over: sent,
-        cases: [
-          ...ofEach(reported),
-          FOLLOW_UP,
-          { name: "a reconnect", is: ({ exchange }) => exchange.request.method === "GET" },
-        ],
-        test: (it) => breachesOf(it.facts.payload ?? {}, it.value, ["forbidden", "undocumented"], it),
-      }),
+  return [
+    must("v3.payloads.trimmed", {
+      impact: "critical",
+      statement: "Tool payloads carry only their documented fields, at every depth",
+      source: guide("Verifying which tools ran"),
+      ...shownBy(reported),
+      over: sent,
+      cases: [
+        ...ofEach(reported),
+        FOLLOW_UP,
+        { name: "a reconnect", is: ({ exchange }) => exchange.request.method === "GET" },
+      ],
+      test: (it) => breachesOf(it.facts.payload ?? {}, it.value, ["forbidden", "undocumented"], it),
+    }),
 
-      check({
-        id: "v3.payloads.schema",
-        level: "MUST",
-        statement: "A payload has the required fields and the types of its own tool's schema",
-        source: reference("v3", "schemas AgentToolPayload…"),
-        ...shownBy(reported),
-        over: all.where(({ preliminary }) => !preliminary),
-        cases: ofEach(reported),
-        test: (it) => breachesOf(it.facts.payload ?? {}, it.value, ["invalid"], it),
-      }),
+    must("v3.payloads.schema", {
+      statement: "A payload has the required fields and the types of its own tool's schema",
+      source: reference("v3", "schemas AgentToolPayload…"),
+      ...shownBy(reported),
+      over: final,
+      cases: ofEach(reported),
+      test: (it) => breachesOf(it.facts.payload ?? {}, it.value, ["invalid"], it),
+    }),
 
-      check({
-        id: "v3.payloads.not-blank",
-        level: "SHOULD",
-        impact: "major",
-        statement: "A payload's title and content are not blank",
-        source: guide("Reading the deliverable"),
-        ...shownBy(reported),
-        slip: true,
-        over: all.where(({ preliminary }) => !preliminary),
-        cases: ofEach(reported),
-        test: (it) => blanks(it.value, ["title", "content"], it),
-      }),
+    should("v3.payloads.not-blank", {
+      impact: "major",
+      statement: "A payload's title and content are not blank",
+      ...shownBy(reported),
+      slip: true,
+      over: final,
+      cases: ofEach(reported),
+      test: (it) => blanks(it.value, ["title", "content"], it),
+    }),
 
-      check({
-        id: "v3.payloads.once",
-        level: "SHOULD",
-        statement: "A tool that ran once is reported once, even if the request names it twice",
-        source: guide("An explicit list"),
-        ...shownBy(reported),
-        slip: true,
-        over: all.where(({ preliminary }) => !preliminary),
-        cases: BOTH_LANES,
-        test({ answer, tool, value }) {
-          const alike = payloadsOf(answer, tools).filter(
-            (it) => !it.preliminary && it.tool === tool && JSON.stringify(it.value) === JSON.stringify(value),
-          );
-          return alike.length > 1 ? `the same payload is reported ${alike.length} times` : undefined;
-        },
-      }),
+    should("v3.payloads.once", {
+      statement: "A tool that ran once is reported once, even if the request names it twice",
+      source: guide("An explicit list"),
+      ...shownBy(reported),
+      slip: true,
+      over: final,
+      cases: BOTH_LANES,
+      test({ answer, tool, value }) {
+        const alike = payloadsOf(answer, tools).filter(
+          (it) => !it.preliminary && it.tool === tool && JSON.stringify(it.value) === JSON.stringify(value),
+        );
+        return alike.length > 1 ? `the same payload is reported ${alike.length} times` : undefined;
+      },
+    }),
 
-      check({
-        id: "v3.payloads.source-id",
-        level: "MUST",
-        statement: "A calculator's sourceId resolves to a calculator reference",
-        source: reference("v3", "schema AgentToolPayloadMedcalc"),
-        ...shownBy(reported.filter((tool) => tool.reference)),
-        over: all.where(
-          ({ facts, value, answer }) =>
-            facts.reference && answer.whole && Number.isInteger(dig(value, "sourceId")),
-          "no payload had a sourceId",
-        ),
-        cases: BOTH_LANES,
-        test(payload) {
-          const { answer, value, facts } = payload;
-          if (!hasReadableReferences(answer)) return unseen("the references could not be read");
-          const kinds = referencesOf(answer)
-            .filter((it) => dig(it.value, "sourceId") === dig(value, "sourceId"))
-            .map((it) => dig(it.value, "kind"));
-          if (kinds.includes(facts.reference)) return undefined;
-          return breachIn(payload, "/sourceId", `does not match any ${facts.reference} reference`, {
-            unsure: true,
-          });
-        },
-      }),
+    must("v3.payloads.source-id", {
+      statement: "A calculator's sourceId resolves to a calculator reference",
+      source: reference("v3", "schema AgentToolPayloadMedcalc"),
+      ...shownBy(reported.filter((tool) => tool.reference)),
+      over: all.where(
+        ({ facts, value, answer }) =>
+          facts.reference && answer.whole && Number.isInteger(dig(value, "sourceId")),
+        "no payload had a sourceId",
+      ),
+      cases: BOTH_LANES,
+      test(payload) {
+        const { answer, value, facts } = payload;
+        if (!hasReadableReferences(answer)) return unseen("the references could not be read");
+        const kinds = referencesOf(answer)
+          .filter((it) => dig(it.value, "sourceId") === dig(value, "sourceId"))
+          .map((it) => dig(it.value, "kind"));
+        if (kinds.includes(facts.reference)) return undefined;
+        return breachIn(payload, "/sourceId", `does not match any ${facts.reference} reference`, {
+          unsure: true,
+        });
+      },
+    }),
 
-      check({
-        id: "v3.payloads.no-text",
-        impact: "minor",
-        level: "MUST",
-        statement: "On a handout or letter turn, the answer text is empty",
-        source: guide("Reading the deliverable"),
-        ...shownBy(written),
-        slip: true,
-        over: deliverables,
-        cases: ofEach(written),
-        test: ({ answer: { text, frames } }) =>
-          text.trim()
-            ? {
-                frame: ofType(frames, "text-delta")[0]?.number,
-                mark: { in: "answer", quote: text.slice(0, 200) },
-                message: `the answer has ${text.length} characters of text beside the handout or letter`,
-              }
-            : undefined,
-      }),
+    must("v3.payloads.no-text", {
+      impact: "minor",
+      statement: "On a handout or letter turn, the answer text is empty",
+      ...shownBy(written),
+      slip: true,
+      over: deliverables,
+      cases: ofEach(written),
+      test: ({ answer: { text, frames } }) =>
+        text.trim()
+          ? {
+              frame: ofType(frames, "text-delta")[0]?.number,
+              mark: { in: "answer", quote: text.slice(0, 200) },
+              message: `the answer has ${text.length} characters of text beside the handout or letter`,
+            }
+          : undefined,
+    }),
 
-      check({
-        id: "v3.payloads.references",
-        level: "MUST",
-        statement: "When a thread begins with a handout or letter, the references are not empty",
-        source: guide("Reading the deliverable"),
-        ...shownBy(written),
-        slip: true,
-        // A follow-up may draw on what the thread has found already.
-        over: deliverables.where(({ exchange }) => turnOf(exchange) !== "follow-up"),
-        cases: BOTH_LANES,
-        test({ answer }) {
-          if (!hasReadableReferences(answer)) return unseen("the references could not be read");
-          return referencesOf(answer).length > 0
-            ? undefined
-            : "the handout or letter comes with no references";
-        },
-      }),
-    ],
-  };
+    must("v3.payloads.references", {
+      statement: "When a thread begins with a handout or letter, the references are not empty",
+      ...shownBy(written),
+      slip: true,
+      // A follow-up may draw on what the thread has found already.
+      over: deliverables.where(({ exchange }) => turnOf(exchange) !== "follow-up"),
+      cases: BOTH_LANES,
+      test({ answer }) {
+        if (!hasReadableReferences(answer)) return unseen("the references could not be read");
+        return referencesOf(answer).length > 0 ? undefined : "the handout or letter comes with no references";
+      },
+    }),
+  ];
 };

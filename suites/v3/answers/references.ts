@@ -1,20 +1,15 @@
-import { check } from "../../../lib/model/check.ts";
-import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import { dig, isObject, type Json, pointer } from "../../../lib/model/json.ts";
-import { markAt } from "../../../lib/model/mark.ts";
-import { unseen } from "../../../lib/model/outcome.ts";
-import type { Topic } from "../../../lib/run/probe.ts";
+import { breachAt, unseen } from "../../../lib/model/outcome.ts";
 import { HABIT } from "../../../lib/run/slips.ts";
 import { type Described, sourceChecks } from "../../common/answers/sources.ts";
-import { guide, reference } from "../../common/sources.ts";
 import { type Answer, answers, memberOf, ofType, type Part, realAnswers } from "../../subjects/answer.ts";
 import { BOTH_LANES } from "../../subjects/cases.ts";
-import { breachesOf, excerpt, unexpectedGaps } from "../../subjects/reply.ts";
+import { breachesOf, breachIn, excerpt, unexpectedGaps } from "../../subjects/reply.ts";
 import { hasReadableReferences, references, referencesOf } from "../../subjects/v3-answer.ts";
+import { guide, reference, type Topic, withUsual } from "../../topic.ts";
 
 const source = reference("v3", "schema AgentReference");
-const probes: Glob<ProbeId>[] = ["v3.ask.*"];
-const usual = { source, probes };
+const { must, should } = withUsual({ source, probes: ["v3.ask.*"] });
 
 /** Any tag of the three names that has an index attribute, however it is quoted. */
 const TAG =
@@ -71,151 +66,116 @@ export const referenceFacts: Topic = ({ contract }) => {
     fields.get("kind")?.enum?.includes(dig(value, "kind") ?? null),
   );
 
-  return {
-    checks: [
-      ...sourceChecks("v3", referencesOf, (answer) =>
-        referencesOf(answer).flatMap((it): Described[] => [
-          ["DOI", memberOf(it, "doi")],
-          ["URL", memberOf(it, "imageUrl")],
-        ]),
+  return [
+    ...sourceChecks("v3", referencesOf, (answer) =>
+      referencesOf(answer).flatMap((it): Described[] => [
+        ["DOI", memberOf(it, "doi")],
+        ["URL", memberOf(it, "imageUrl")],
+      ]),
+    ),
+
+    must("v3.references.schema", {
+      statement: "Each reference fits its schema",
+      over: references,
+      cases: BOTH_LANES,
+      test: ({ value, path }) => breachesOf(schema, value, ["invalid", "forbidden"], path),
+    }),
+
+    must("v3.references.kind-fields", {
+      impact: "minor",
+      statement:
+        "Paper fields are on papers only, imageUrl on figures only; a drug or calculator has just its name",
+      source: guide("Reading the deliverable"),
+      over: typed,
+      cases: BOTH_LANES,
+      test: (part) =>
+        fieldsOf(part).flatMap((name) => {
+          const [field, kind, path] = [fields.get(name), kindOf(part), part.path + pointer([name])];
+          const isStray = field ? field["x-kinds"]?.includes(kind) === false : isBare(part);
+          const breach = breachAt(path, `does not belong on a ${kind}`);
+          return isStray ? { ...breach, path: `${kind} ${path}`, leaks: field ? undefined : [path] } : [];
+        }),
+    }),
+
+    should("v3.references.paper-fields", {
+      statement: "A paper has title, firstAuthor, journal, year and isGuideline",
+      source: guide("Reading the deliverable"),
+      slip: true,
+      over: typed.where((part) => kindOf(part) === "paper", "no answer cited a paper"),
+      cases: BOTH_LANES,
+      test: ({ value, path }) => unexpectedGaps(schema, value, path),
+    }),
+
+    should("v3.references.extra-fields", {
+      statement: "A paper or figure has only documented fields",
+      over: typed.where((part) => !isBare(part)),
+      cases: BOTH_LANES,
+      test: ({ value, path }) => breachesOf(schema, value, ["undocumented"], path),
+    }),
+
+    must("v3.references.distinct-ids", {
+      statement: "No two different references of an answer share a sourceId",
+      over: answers.where(
+        (answer) => referencesOf(answer).length > 0 && hasReadableReferences(answer),
+        references.none,
       ),
+      cases: BOTH_LANES,
+      test(answer) {
+        const known = new Map<Json | undefined, Json | undefined>();
+        for (const part of standingReferences(answer)) {
+          const id = dig(part.value, "sourceId");
+          if (areTwoSources(known.get(id), part.value))
+            return breachIn(part, "/sourceId", "is also the id of a different reference", { unsure: true });
+          known.set(id, part.value);
+        }
+        return undefined;
+      },
+    }),
 
-      check({
-        id: "v3.references.schema",
-        level: "MUST",
-        statement: "Each reference fits its schema",
-        ...usual,
-        over: references,
-        cases: BOTH_LANES,
-        test: ({ value, path }) => breachesOf(schema, value, ["invalid", "forbidden"], path),
-      }),
+    should("v3.references.both-lanes", {
+      statement: "Answers have citation tags in both lanes, if they do in one",
+      source: reference("v3", "schema AgentChatResponse"),
+      over: sourced,
+      test(answer, evidence) {
+        const cites = ({ text }: Answer): boolean => citations(text).length > 0;
+        if (cites(answer)) return undefined;
+        const [same = [], other = []] = [true, false].map((it) =>
+          sourced.in(evidence).filter(({ lane }) => (lane === answer.lane) === it),
+        );
+        const lopsided = same.length >= HABIT && !same.some(cites) && other.filter(cites).length >= HABIT;
+        return lopsided
+          ? "no answer in this lane has a citation tag, though those in the other do"
+          : unseen("no answer had a citation tag");
+      },
+    }),
 
-      check({
-        id: "v3.references.kind-fields",
-        impact: "minor",
-        level: "MUST",
-        statement:
-          "Paper fields are on papers only, imageUrl on figures only; a drug or calculator has just its name",
-        source: guide("Reading the deliverable"),
-        probes,
-        over: typed,
-        cases: BOTH_LANES,
-        test: (part) =>
-          fieldsOf(part)
-            .filter((name) =>
-              fields.has(name)
-                ? fields.get(name)?.["x-kinds"]?.includes(kindOf(part)) === false
-                : isBare(part),
-            )
-            .map((name) => ({ path: part.path + pointer([name]), isKnown: fields.has(name) }))
-            .map(({ path, isKnown }) => ({
-              leaks: isKnown ? undefined : [path],
-              path: `${kindOf(part)} ${path}`,
-              mark: markAt(path),
-              message: `${path} does not belong on a ${kindOf(part)}`,
-            })),
-      }),
-
-      check({
-        id: "v3.references.paper-fields",
-        level: "SHOULD",
-        statement: "A paper has title, firstAuthor, journal, year and isGuideline",
-        source: guide("Reading the deliverable"),
-        probes,
-        slip: true,
-        over: typed.where((part) => kindOf(part) === "paper", "no answer cited a paper"),
-        cases: BOTH_LANES,
-        test: ({ value, path }) => unexpectedGaps(schema, value, path),
-      }),
-
-      check({
-        id: "v3.references.extra-fields",
-        level: "SHOULD",
-        statement: "A paper or figure has only documented fields",
-        ...usual,
-        over: typed.where((part) => !isBare(part)),
-        cases: BOTH_LANES,
-        test: ({ value, path }) => breachesOf(schema, value, ["undocumented"], path),
-      }),
-
-      check({
-        id: "v3.references.distinct-ids",
-        level: "MUST",
-        statement: "No two different references of an answer share a sourceId",
-        ...usual,
-        over: answers.where(
-          (answer) => referencesOf(answer).length > 0 && hasReadableReferences(answer),
-          references.none,
-        ),
-        cases: BOTH_LANES,
-        test(answer) {
-          const known = new Map<Json | undefined, Json | undefined>();
-          for (const { value, frame, path } of standingReferences(answer)) {
-            const earlier = known.get(dig(value, "sourceId"));
-            if (areTwoSources(earlier, value))
-              return {
-                frame,
-                path: `${path}/sourceId`,
-                mark: markAt(`${path}/sourceId`, { unsure: true }),
-                message: `${path}/sourceId is also the id of a different reference`,
-              };
-            known.set(dig(value, "sourceId"), value);
-          }
-          return undefined;
-        },
-      }),
-
-      check({
-        id: "v3.references.both-lanes",
-        level: "SHOULD",
-        statement: "Answers have citation tags in both lanes, if they do in one",
-        source: reference("v3", "schema AgentChatResponse"),
-        probes,
-        over: sourced,
-        test(answer, evidence) {
-          const cites = ({ text }: Answer): boolean => citations(text).length > 0;
-          if (cites(answer)) return undefined;
-          const [same = [], other = []] = [true, false].map((it) =>
-            sourced.in(evidence).filter(({ lane }) => (lane === answer.lane) === it),
-          );
-          const lopsided = same.length >= HABIT && !same.some(cites) && other.filter(cites).length >= HABIT;
-          return lopsided
-            ? "no answer in this lane has a citation tag, though those in the other do"
-            : unseen("no answer had a citation tag");
-        },
-      }),
-
-      check({
-        id: "v3.references.citations",
-        level: "MUST",
-        statement:
-          "Every cite, figure and calculator index resolves to a reference, and a figure or calculator tag to one of its own kind",
-        ...usual,
-        slip: true,
-        over: realAnswers.where(({ text }) => citations(text).length > 0, "no answer had a citation tag"),
-        cases: BOTH_LANES,
-        test(answer) {
-          if (!hasReadableReferences(answer)) return unseen("the references could not be read");
-          const kinds = (id: string): string[] =>
-            referencesOf(answer)
-              .filter(({ value }) => String(dig(value, "sourceId")) === id)
-              .map(kindOf);
-          return citations(answer.text).flatMap(({ tag, index, ids, quote }) => {
-            const wrong = ids
-              .map(kinds)
-              .find((found) => (tag === "cite" ? found.length === 0 : !found.includes(tag)));
-            const got = wrong?.[0] ? `a reference of the kind ${excerpt(wrong[0])}` : "no reference";
-            return wrong
-              ? {
-                  path: tag,
-                  got,
-                  mark: { in: "answer", quote, unsure: true } as const,
-                  message: `the ${tag} index ${excerpt(index)} resolves to ${got}`,
-                }
-              : [];
-          });
-        },
-      }),
-    ],
-  };
+    must("v3.references.citations", {
+      statement:
+        "Every cite, figure and calculator index resolves to a reference, and a figure or calculator tag to one of its own kind",
+      slip: true,
+      over: realAnswers.where(({ text }) => citations(text).length > 0, "no answer had a citation tag"),
+      cases: BOTH_LANES,
+      test(answer) {
+        if (!hasReadableReferences(answer)) return unseen("the references could not be read");
+        const kinds = (id: string): string[] =>
+          referencesOf(answer)
+            .filter(({ value }) => String(dig(value, "sourceId")) === id)
+            .map(kindOf);
+        return citations(answer.text).flatMap(({ tag, index, ids, quote }) => {
+          const wrong = ids
+            .map(kinds)
+            .find((found) => (tag === "cite" ? found.length === 0 : !found.includes(tag)));
+          const got = wrong?.[0] ? `a reference of the kind ${excerpt(wrong[0])}` : "no reference";
+          return wrong
+            ? {
+                path: tag,
+                got,
+                mark: { in: "answer", quote, unsure: true } as const,
+                message: `the ${tag} index ${excerpt(index)} resolves to ${got}`,
+              }
+            : [];
+        });
+      },
+    }),
+  ];
 };

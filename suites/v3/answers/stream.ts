@@ -1,9 +1,7 @@
-import { check } from "../../../lib/model/check.ts";
 import { DONE, type Frame } from "../../../lib/model/exchange.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import { FRAME_TYPE, markAt } from "../../../lib/model/mark.ts";
-import { requiredAt, unseen } from "../../../lib/model/outcome.ts";
-import type { Topic } from "../../../lib/run/probe.ts";
+import { type Breach, requiredAt, unseen } from "../../../lib/model/outcome.ts";
 import { troubleOf } from "../../../lib/wire/trouble.ts";
 import { deliveryChecks } from "../../common/answers/delivery.ts";
 import {
@@ -13,187 +11,138 @@ import {
   frameSchema,
   streamChecks,
 } from "../../common/answers/stream.ts";
-import { reference } from "../../common/sources.ts";
-import { framingFault, ofType, sentStreams, streams, textAfter } from "../../subjects/answer.ts";
+import { framedStreams, ofType, sentStreams, textAfter } from "../../subjects/answer.ts";
 import { ANSWER_AND_REFUSAL } from "../../subjects/cases.ts";
 import { excerpt } from "../../subjects/reply.ts";
+import { reference, type Topic, withUsual } from "../../topic.ts";
 import { sdkObjection } from "./sdk-reader.ts";
 
 const PROTOCOL = "x-vercel-ai-ui-message-stream";
-const source = reference("v3", "response 200");
 const probes: Glob<ProbeId>[] = ["v3.ask.*", "v3.refusal.streamed"];
-const usual = { source, probes };
-const readable = streams.where(
-  ({ frames, stream }) => frames.length > 0 && !framingFault(stream),
-  "no stream was well framed",
-);
+const { must, should } = withUsual({ source: reference("v3", "response 200"), probes });
 
-function firstOfEachType(frames: Frame[]): Frame[] {
-  const firsts = new Map<string | undefined, Frame>();
-  for (const frame of frames) if (!firsts.has(frame.type)) firsts.set(frame.type, frame);
-  return [...firsts.values()];
+/** A breach at the first frame of each type that is stray. */
+function strayTypes(
+  frames: Frame[],
+  isStray: (type: string) => boolean,
+  what: (type: string) => string,
+): Breach[] {
+  const firsts = new Map<string, number>();
+  for (const { type = "", number } of frames) if (!firsts.has(type)) firsts.set(type, number);
+  return [...firsts].flatMap(([type, frame]) =>
+    isStray(type) ? { frame, path: type, mark: FRAME_TYPE, message: what(type) } : [],
+  );
 }
 
 export const stream: Topic = (context) => {
   const { v3, v2 } = context.contract;
   const v2Only = (type = ""): boolean => v2.frames.has(type) && !v3.frames.has(type);
-  return {
-    checks: [
-      check({
-        id: "v3.stream.protocol-header",
-        level: "MUST",
-        statement: `A stream has ${PROTOCOL}: v1`,
-        source,
-        probes: ["v3.ask.plain", "v3.refusal.streamed"],
-        over: sentStreams,
-        cases: ANSWER_AND_REFUSAL,
-        test({ headers: { [PROTOCOL]: value } }) {
-          if (value === "v1") return undefined;
-          return requiredAt(PROTOCOL, `is ${value === undefined ? "missing" : excerpt(value)}`);
-        },
-      }),
+  const isUnknown = (type: string): boolean => type !== DONE && !v2Only(type) && !frameSchema(v3, type);
+  return [
+    must("v3.stream.protocol-header", {
+      statement: `A stream has ${PROTOCOL}: v1`,
+      probes: ["v3.ask.plain", "v3.refusal.streamed"],
+      over: sentStreams,
+      cases: ANSWER_AND_REFUSAL,
+      test({ headers: { [PROTOCOL]: value } }) {
+        if (value === "v1") return undefined;
+        return requiredAt(PROTOCOL, `is ${value === undefined ? "missing" : excerpt(value)}`);
+      },
+    }),
 
-      ...streamChecks("v3", context, probes),
+    ...streamChecks("v3", context, probes),
 
-      check({
-        id: "v3.stream.done-last",
-        level: "MUST",
-        statement: "Every stream ends with exactly one complete data: [DONE]",
-        ...usual,
-        over: endedStreams,
-        cases: ANSWER_AND_REFUSAL,
-        test: ({ exchange, stream }, evidence) => expectEnding(exchange, stream, evidence),
-      }),
+    must("v3.stream.done-last", {
+      statement: "Every stream ends with exactly one complete data: [DONE]",
+      over: endedStreams,
+      cases: ANSWER_AND_REFUSAL,
+      test: expectEnding,
+    }),
 
-      check({
-        id: "v3.stream.one-message",
-        level: "MUST",
-        statement: "A stream is one message: one finish, with no text after it",
-        ...usual,
-        over: readable,
-        test({ frames, exchange }) {
-          const [finish, second] = ofType(frames, "finish");
-          if (second) return { frame: second.number, message: "a second finish", mark: FRAME_TYPE };
-          const late = finish && textAfter(frames, finish);
-          if (late)
-            return { frame: late.number, message: "answer text follows finish", mark: markAt("/delta") };
-          if (finish || troubleOf(exchange) === "error-frame") return undefined;
-          const [done] = ofType(frames, DONE);
-          return done
-            ? { frame: done.number, message: "there is no finish before [DONE]" }
-            : unseen("no stream reached its end");
-        },
-      }),
+    must("v3.stream.one-message", {
+      statement: "A stream is one message: one finish, with no text after it",
+      over: framedStreams,
+      test({ frames, exchange }) {
+        const [finish, second] = ofType(frames, "finish");
+        if (second) return { frame: second.number, message: "a second finish", mark: FRAME_TYPE };
+        const late = finish && textAfter(frames, finish);
+        if (late)
+          return { frame: late.number, message: "answer text follows finish", mark: markAt("/delta") };
+        if (finish || troubleOf(exchange) === "error-frame") return undefined;
+        const [done] = ofType(frames, DONE);
+        return done
+          ? { frame: done.number, message: "there is no finish before [DONE]" }
+          : unseen("no stream reached its end");
+      },
+    }),
 
-      check({
-        id: "v3.stream.start-first",
-        level: "SHOULD",
-        statement: "A stream has one start, before any text or tool call",
-        source,
-        probes: ["v3.ask.plain", "v3.refusal.streamed"],
-        over: readable,
-        test({ frames }) {
-          const first = frames.find(({ type }) => !type?.startsWith("data-"));
-          const [, second] = ofType(frames, "start");
-          if (second) return { frame: second.number, message: "a second start", mark: FRAME_TYPE };
-          return first?.type === "start"
-            ? undefined
-            : { frame: first?.number, message: "no start frame comes before this frame" };
-        },
-      }),
+    should("v3.stream.start-first", {
+      statement: "A stream has one start, before any text or tool call",
+      probes: ["v3.ask.plain", "v3.refusal.streamed"],
+      over: framedStreams,
+      test({ frames }) {
+        const first = frames.find(({ type }) => !type?.startsWith("data-"));
+        const [, second] = ofType(frames, "start");
+        if (second) return { frame: second.number, message: "a second start", mark: FRAME_TYPE };
+        return first?.type === "start"
+          ? undefined
+          : { frame: first?.number, message: "no start frame comes before this frame" };
+      },
+    }),
 
-      check({
-        id: "v3.stream.tool-order",
-        level: "MUST",
-        statement: "A tool's output answers an earlier call's toolCallId",
-        source,
-        probes: ["v3.ask.tool.*"],
-        over: readable.where(
-          ({ frames }) => frames.some(({ type }) => type?.startsWith("tool-output")),
-          "no tool output was streamed",
-        ),
-        test({ frames }) {
-          const called = new Set<unknown>();
-          for (const { type = "", json, number } of frames) {
-            if (type.startsWith("tool-input")) called.add(json?.toolCallId);
-            else if (
-              type.startsWith("tool-output") &&
-              json?.toolCallId !== undefined &&
-              !called.has(json.toolCallId)
-            ) {
-              return {
-                frame: number,
-                message: "its toolCallId does not match any earlier call",
-                mark: markAt("/toolCallId", { unsure: true }),
-              };
-            }
-          }
-          return undefined;
-        },
-      }),
+    must("v3.stream.tool-order", {
+      statement: "A tool's output answers an earlier call's toolCallId",
+      probes: ["v3.ask.tool.*"],
+      over: framedStreams.where(
+        ({ frames }) => frames.some(({ type }) => type?.startsWith("tool-output")),
+        "no tool output was streamed",
+      ),
+      test({ frames }) {
+        const called = new Set<unknown>();
+        for (const { type = "", json: { toolCallId: id } = {}, number } of frames) {
+          if (type.startsWith("tool-input")) called.add(id);
+          if (!type.startsWith("tool-output") || id === undefined || called.has(id)) continue;
+          const message = "its toolCallId does not match any earlier call";
+          return { frame: number, message, mark: markAt("/toolCallId", { unsure: true }) };
+        }
+        return undefined;
+      },
+    }),
 
-      check({
-        id: "v3.stream.no-v2-events",
-        level: "MUST",
-        statement: "A stream has none of the events that belong to v2 alone",
-        source: reference("v3", "introduction"),
-        probes,
-        over: readable,
-        test: ({ frames }) =>
-          firstOfEachType(frames)
-            .filter(({ type }) => v2Only(type))
-            .map(({ type, number }) => ({
-              frame: number,
-              path: type,
-              mark: FRAME_TYPE,
-              message: `${type} is a v2 event`,
-              // The SDK lets a server name its own data parts, but a refusal has one documented form.
-              soft: type?.startsWith("data-") && type !== "data-stop",
-            })),
-      }),
+    must("v3.stream.no-v2-events", {
+      statement: "A stream has none of the events that belong to v2 alone",
+      source: reference("v3", "introduction"),
+      over: framedStreams,
+      test: ({ frames }) =>
+        strayTypes(frames, v2Only, (type) => `${type} is a v2 event`).map((it) => ({
+          ...it,
+          // The SDK lets a server name its own data parts, but a refusal has one documented form.
+          soft: it.path?.startsWith("data-") && it.path !== "data-stop",
+        })),
+    }),
 
-      check({
-        id: "v3.stream.known-types",
-        level: "SHOULD",
-        statement: "Each frame has a type that the documents or the AI SDK know",
-        ...usual,
-        over: readable,
-        test: ({ frames }) =>
-          firstOfEachType(frames)
-            .filter(({ type = "" }) => type !== DONE && !v2Only(type) && !frameSchema(v3, type))
-            .map(({ type = "", number }) => ({
-              frame: number,
-              path: type,
-              mark: FRAME_TYPE,
-              message: `${excerpt(type)} is not a known type`,
-            })),
-      }),
+    should("v3.stream.known-types", {
+      statement: "Each frame has a type that the documents or the AI SDK know",
+      over: framedStreams,
+      test: ({ frames }) => strayTypes(frames, isUnknown, (type) => `${excerpt(type)} is not a known type`),
+    }),
 
-      check({
-        id: "v3.stream.extra-fields",
-        level: "SHOULD",
-        statement: "Frames have only the fields that the documents or the AI SDK give them",
-        ...usual,
-        over: readable,
-        test: ({ stream }) =>
-          frameBreaches(
-            v3,
-            stream.frames.filter(({ type }) => !v2Only(type)),
-            ["undocumented"],
-          ),
-      }),
+    should("v3.stream.extra-fields", {
+      statement: "Frames have only the fields that the documents or the AI SDK give them",
+      over: framedStreams,
+      test({ frames }) {
+        const own = frames.filter(({ type }) => !v2Only(type));
+        return frameBreaches(v3, own, ["undocumented"]);
+      },
+    }),
 
-      check({
-        id: "v3.stream.sdk-readable",
-        level: "SHOULD",
-        impact: "major",
-        statement: "The AI SDK's own reader gets through a stream without throwing",
-        ...usual,
-        over: readable,
-        test: ({ frames }) => sdkObjection(frames, v3),
-      }),
+    should("v3.stream.sdk-readable", {
+      impact: "major",
+      statement: "The AI SDK's own reader gets through a stream without throwing",
+      over: framedStreams,
+      test: ({ frames }) => sdkObjection(frames, v3),
+    }),
 
-      ...deliveryChecks("v3", context, "v3.ask.tool.*"),
-    ],
-  };
+    ...deliveryChecks("v3", context, "v3.ask.tool.*"),
+  ];
 };

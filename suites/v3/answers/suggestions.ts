@@ -1,15 +1,11 @@
-import { check } from "../../../lib/model/check.ts";
-import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import { dig, isObject, pointer } from "../../../lib/model/json.ts";
 import { FRAME_TYPE, markAt } from "../../../lib/model/mark.ts";
-import type { Topic } from "../../../lib/run/probe.ts";
-import { reference } from "../../common/sources.ts";
 import { type Answer, answers, ofType, type Part, partOf, realAnswers } from "../../subjects/answer.ts";
 import { BOTH_LANES } from "../../subjects/cases.ts";
-import { blanks, breachesOf } from "../../subjects/reply.ts";
+import { blanks, breachesOf, softly } from "../../subjects/reply.ts";
+import { reference, type Topic, withUsual } from "../../topic.ts";
 
-const source = reference("v3", "request field suggestions");
-const probes: Glob<ProbeId>[] = ["v3.ask.*"];
+const { must } = withUsual({ source: reference("v3", "request field suggestions"), probes: ["v3.ask.*"] });
 const asked = ({ sent }: Answer): boolean => dig(sent, "suggestions") === true;
 
 export const suggestions: Topic = ({ contract }) => {
@@ -28,61 +24,48 @@ export const suggestions: Topic = ({ contract }) => {
     });
   }
 
-  return {
-    checks: [
-      check({
-        id: "v3.suggestions.when-asked",
-        level: "MUST",
-        statement: "With suggestions true, an answer has them, once",
-        source,
-        probes,
-        slip: "some",
-        over: realAnswers.where(asked, "no answer that asked for suggestions came whole"),
-        cases: BOTH_LANES,
-        test(answer) {
-          const [first, second] = suggestionsOf(answer);
-          if (second)
-            return { frame: second.frame, message: "a second data-suggestions frame", mark: FRAME_TYPE };
-          // A handout or letter has no answer text to derive them from.
-          const soft = !answer.text.trim();
-          return first ? undefined : { message: "there are no suggestions", slip: !soft, soft };
-        },
-      }),
+  return [
+    must("v3.suggestions.when-asked", {
+      statement: "With suggestions true, an answer has them, once",
+      slip: "some",
+      over: realAnswers.where(asked, "no answer that asked for suggestions came whole"),
+      cases: BOTH_LANES,
+      test(answer) {
+        const [first, second] = suggestionsOf(answer);
+        if (second)
+          return { frame: second.frame, message: "a second data-suggestions frame", mark: FRAME_TYPE };
+        // A handout or letter has no answer text to derive them from.
+        const soft = !answer.text.trim();
+        return first ? undefined : { message: "there are no suggestions", slip: !soft, soft };
+      },
+    }),
 
-      check({
-        id: "v3.suggestions.only-when-asked",
-        impact: "minor",
-        level: "MUST",
-        statement: "With suggestions false or left out, an answer has none",
-        source,
-        probes,
-        over: realAnswers.where(
-          (answer) => !asked(answer) && !answer.exchange.bodyOnly && answer.intent.purpose !== "invalid",
-          "no answer came whole with its request",
-        ),
-        cases: BOTH_LANES,
-        test: (answer) =>
-          suggestionsOf(answer).map(({ frame, path }) => ({
-            frame,
-            mark: markAt(path),
-            message: `there are suggestions, with suggestions ${dig(answer.sent, "suggestions") ?? "left out"}`,
-          })),
-      }),
+    must("v3.suggestions.only-when-asked", {
+      impact: "minor",
+      statement: "With suggestions false or left out, an answer has none",
+      over: realAnswers.where(
+        (answer) => !asked(answer) && !answer.exchange.bodyOnly && answer.intent.purpose !== "invalid",
+        "no answer came whole with its request",
+      ),
+      cases: BOTH_LANES,
+      test: (answer) =>
+        suggestionsOf(answer).map(({ frame, path }) => ({
+          frame,
+          mark: markAt(path),
+          message: `there are suggestions, with suggestions ${dig(answer.sent, "suggestions") ?? "left out"}`,
+        })),
+    }),
 
-      check({
-        id: "v3.suggestions.three-questions",
-        level: "MUST",
-        statement: "Suggestions are three questions, each a string; a blank one or a further field warns",
-        source: reference("v3", "schema AgentSuggestedQuestions"),
-        probes,
-        over: answers.each("suggestion set", "no answer had suggestions", suggestionsOf),
-        cases: BOTH_LANES,
-        test: ({ value, path }) => [
-          ...breachesOf(schema, value, ["invalid", "forbidden"], path),
-          ...blanks(value, schema.required ?? [], path).map((breach) => ({ ...breach, soft: true })),
-          ...breachesOf(schema, value, ["undocumented"], path).map((breach) => ({ ...breach, soft: true })),
-        ],
-      }),
-    ],
-  };
+    must("v3.suggestions.three-questions", {
+      statement: "Suggestions are three questions, each a string; a blank one or a further field warns",
+      source: reference("v3", "schema AgentSuggestedQuestions"),
+      over: answers.each("suggestion set", "no answer had suggestions", suggestionsOf),
+      cases: BOTH_LANES,
+      test: ({ value, path }) => [
+        ...breachesOf(schema, value, ["invalid", "forbidden"], path),
+        ...softly(blanks(value, schema.required ?? [], path)),
+        ...softly(breachesOf(schema, value, ["undocumented"], path)),
+      ],
+    }),
+  ];
 };

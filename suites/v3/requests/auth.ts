@@ -1,16 +1,16 @@
 import { API } from "../../../lib/model/apis.ts";
-import { check, type Evidence } from "../../../lib/model/check.ts";
+import type { Evidence } from "../../../lib/model/check.ts";
 import { dig } from "../../../lib/model/json.ts";
 import { CONTENT_TYPE, RAW_TEXT } from "../../../lib/model/mark.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
 import { KEY_VARIABLES } from "../../../lib/model/terms.ts";
-import type { Outgoing, Topic } from "../../../lib/run/probe.ts";
+import type { Outgoing } from "../../../lib/run/probe.ts";
 import { responseJson } from "../../../lib/wire/read.ts";
 import { expectUnauthorized, auth as sharedAuth } from "../../common/requests/auth.ts";
-import { guide } from "../../common/sources.ts";
 import { BOTH_LANES } from "../../subjects/cases.ts";
 import { blockIfUnusable } from "../../subjects/keys.ts";
 import { atGate, expectError, mismatch, repliesTo } from "../../subjects/reply.ts";
+import { guide, must, type Topic } from "../../topic.ts";
 import { freeBody, plainBody } from "../bodies.ts";
 
 const ON_V2: Outgoing = { purpose: "aside", label: "an empty body on v2", path: API.v2.path, body: {} };
@@ -44,52 +44,46 @@ export const auth: Topic = (context) => {
       };
     },
   });
-  return {
-    checks: [
-      ...shared.checks,
+  return [
+    ...shared,
 
-      check({
-        id: "v3.auth.access",
-        impact: "critical",
-        level: "MUST",
-        statement: "A key that is not enabled for v3 gets 403 access_not_enabled",
-        source: guide("Errors"),
-        probes: ["v3.auth.access"],
-        over: repliesTo("no-access"),
-        cases: BOTH_LANES,
-        test(reply, evidence) {
-          if (reply.status === 401 && !worksOnV2(evidence))
-            return unseen(`the target refused ${KEY_VARIABLES.noAccess}`);
-          return atGate(reply, expectError(reply, 403, "access_not_enabled", context.contract));
-        },
-      }),
-    ],
-    probes: [
-      ...shared.probes,
-      {
-        id: "v3.auth.access",
-        needs: ["noAccess"],
-        cost: { requests: 3, answers: 0 },
-        async run(session) {
-          // With no thread, so that no other error can win.
-          for (const stream of [true, false]) {
-            const body = { ...plainBody(context), stream };
-            // A server may remember, from v2, that the key is good.
-            if (!stream && context.scope.apis.length > 1) await session.send({ ...ON_V2, key: "noAccess" });
-            const exchange = await session.send({
-              purpose: "no-access",
-              label: "a key without v3",
-              key: "noAccess",
-              body,
-            });
-            if (exchange.response?.status === 401) {
-              for (const key of ["wrong", "noAccess"] as const) await session.send({ ...ON_V2, key });
-              if (!worksOnV2(session.evidence())) blockIfUnusable(session, exchange);
-            }
-            if (exchange.response?.status !== 403) return;
-          }
-        },
+    must("v3.auth.access", {
+      impact: "critical",
+      statement: "A key that is not enabled for v3 gets 403 access_not_enabled",
+      source: guide("Errors"),
+      probes: ["v3.auth.access"],
+      over: repliesTo("no-access"),
+      cases: BOTH_LANES,
+      test(reply, evidence) {
+        if (reply.status === 401 && !worksOnV2(evidence))
+          return unseen(`the target refused ${KEY_VARIABLES.noAccess}`);
+        return atGate(reply, expectError(reply, 403, "access_not_enabled", context.contract));
       },
-    ],
-  };
+    }),
+
+    {
+      id: "v3.auth.access",
+      needs: ["noAccess"],
+      cost: { requests: 3, answers: 0 },
+      async run(session) {
+        // With no thread, so that no other error can win.
+        for (const stream of [true, false]) {
+          const body = { ...plainBody(context), stream };
+          // A server may remember, from v2, that the key is good.
+          if (!stream && context.scope.apis.length > 1) await session.send({ ...ON_V2, key: "noAccess" });
+          const exchange = await session.send({
+            purpose: "no-access",
+            label: "a key without v3",
+            key: "noAccess",
+            body,
+          });
+          if (exchange.response?.status === 401) {
+            for (const key of ["wrong", "noAccess"] as const) await session.send({ ...ON_V2, key });
+            if (!worksOnV2(session.evidence())) blockIfUnusable(session, exchange);
+          }
+          if (exchange.response?.status !== 403) return;
+        }
+      },
+    },
+  ];
 };

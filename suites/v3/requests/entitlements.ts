@@ -1,17 +1,16 @@
-import { type Case, check, type Evidence, Subjects } from "../../../lib/model/check.ts";
+import { type Case, type Evidence, Subjects } from "../../../lib/model/check.ts";
 import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
 import { STATUS } from "../../../lib/model/mark.ts";
 import { isBreach, notApplicable, unseen } from "../../../lib/model/outcome.ts";
 import type { Unseen } from "../../../lib/model/unseen.ts";
-import type { Topic } from "../../../lib/run/probe.ts";
-import { guide } from "../../common/sources.ts";
 import { FOLLOW_UP } from "../../subjects/cases.ts";
 import { blockIfUnusable, isUnusable, lacksTool } from "../../subjects/keys.ts";
 import { atGate, expectError, posts, type Reply, repliesTo } from "../../subjects/reply.ts";
 import { continuedThread, enabledTools, PAYLOADS } from "../../subjects/v3-answer.ts";
+import { guide, type Topic, withUsual } from "../../topic.ts";
 import { freeBody, plainBody } from "../bodies.ts";
 
-const SOURCE = guide("An id you are not provisioned for");
+const { must } = withUsual({ source: guide("An id you are not provisioned for") });
 
 /** The main key's valid requests that name a tool, and were either answered or refused for it. */
 const namingTools = posts.where(
@@ -30,12 +29,15 @@ const answeredWith = (tool: unknown, evidence: Evidence, caller?: string): Reply
       (reply) => reply.ok && reply.intent.caller === caller && enabledTools(reply).some((id) => id === tool),
     );
 
+/** The reply that shows whether the main key has a tool: an answer with it, or a refusal of it alone. */
+function showing(tool: string, evidence: Evidence): Reply | undefined {
+  const isAlone = (reply: Reply): boolean => enabledTools(reply).every((id) => id === tool);
+  return answeredWith(tool, evidence) ?? namingTools.in(evidence).find(isAlone);
+}
+
 /** Whether the main key has a tool: undefined when no request showed it. */
 export function keyHas(tool: string, evidence: Evidence): boolean | undefined {
-  if (answeredWith(tool, evidence)) return true;
-  return namingTools.in(evidence).some((reply) => enabledTools(reply).every((id) => id === tool))
-    ? false
-    : undefined;
+  return showing(tool, evidence)?.ok;
 }
 
 export const entitlements: Topic = (context) => {
@@ -45,11 +47,10 @@ export const entitlements: Topic = (context) => {
   const rotations = ids.map((_, at) => [...ids.slice(at), ...ids.slice(0, at)]);
   // Where its tools are known, each that it lacks is tried alone, and after those that it has.
   const has = scope.limitedTools;
-  const lists = has ? ids.filter((id) => !has.includes(id)).flatMap((id) => [[id], [...has, id]]) : rotations;
+  const lacking = ids.filter((id) => !has?.includes(id));
+  const lists = has ? lacking.flatMap((id) => [[id], [...has, id]]) : rotations;
   const eachAlone: Case<Reply>[] = has
-    ? ids
-        .filter((id) => !has.includes(id))
-        .map((id) => ({ name: `${id} alone`, is: (reply) => enabledTools(reply).join() === id }))
+    ? lacking.map((id) => ({ name: `${id} alone`, is: (reply) => enabledTools(reply).join() === id }))
     : [
         {
           name: "each tool alone",
@@ -59,113 +60,99 @@ export const entitlements: Topic = (context) => {
       ];
   const perTool = new Subjects("tool", "no request showed which tools the key has", (evidence) =>
     ids.flatMap((tool) => {
-      const alone = namingTools.in(evidence).find((reply) => enabledTools(reply).every((id) => id === tool));
-      const shown = answeredWith(tool, evidence) ?? alone;
+      const shown = showing(tool, evidence);
       return shown ? [{ exchange: shown.exchange, tool, has: shown.ok }] : [];
     }),
   );
 
-  return {
-    checks: [
-      check({
-        id: "v3.tools.not-enabled",
-        impact: "critical",
-        level: "MUST",
-        statement: "A known tool that the key lacks gets 403 tool_not_enabled, anywhere in the list",
-        source: SOURCE,
-        probes: ["v3.tools.not-enabled", "v3.ask.limited-key"],
-        over: repliesTo("lacking-tool"),
-        cases: [
-          ...eachAlone,
-          { name: "several tools at once", is: (reply) => enabledTools(reply).length > 1 },
-          FOLLOW_UP,
-        ],
-        test(reply, evidence) {
-          if (reply.status === 401) return unseen("the target refused the key");
-          const toolsComeFirst = evidence.some((it) => it.intent.noSuchThread && lacksTool(it));
-          if (reply.status === 404 && reply.intent.noSuchThread && !toolsComeFirst) {
-            return unseen("the target looks for the thread before it looks at the tools");
-          }
-          if (!reply.ok && reply.status > 403 && continuedThread(reply))
-            return unseen("an error about the thread came first");
-          const outcome = expectError(reply, 403, "tool_not_enabled", context.contract);
-          return atGate(reply, reply.ok && isBreach(outcome) ? { ...outcome, leaks: PAYLOADS } : outcome);
-        },
-      }),
-
-      check({
-        id: "v3.tools.consistent",
-        level: "MUST",
-        statement: "A tool that a key may use in one request is not refused in another",
-        source: SOURCE,
-        probes: ["v3.ask.tool.*", "v3.body.accepted-variations"],
-        over: namingTools,
-        test(reply, evidence) {
-          const tools = enabledTools(reply);
-          if (reply.ok || !tools.every((tool) => answeredWith(tool, evidence, reply.intent.caller)))
-            return undefined;
-          return {
-            message: `got 403 for ${JSON.stringify(tools)}, though each of them is answered elsewhere`,
-            mark: STATUS,
-          };
-        },
-      }),
-
-      check({
-        id: "v3.tools.provisioned",
-        level: "MUST",
-        statement: "The key has the tools that --tools lists; an extra tool warns",
-        source: SOURCE,
-        probes: scope.tools ? ["v3.ask.tool.*"] : [],
-        whyNot: () => (scope.tools ? undefined : { unseen: "needs", need: "tools" }),
-        over: perTool.where(() => scope.tools, "no request showed which tools the key has"),
-        test({ tool, has }) {
-          if (has === scope.tools?.includes(tool)) return undefined;
-          return has
-            ? { soft: true, message: `the key has ${tool}, which --tools does not list` }
-            : `the key lacks ${tool} (403)`;
-        },
-      }),
-    ],
-    probes: [
-      {
-        id: "v3.tools.not-enabled",
-        needs: ["noTools"],
-        cost: { requests: lists.length + 2, answers: 0 },
-        async run(session) {
-          const key = "noTools";
-          const control = await session.send({
-            purpose: "valid",
-            label: "a valid body",
-            key,
-            body: freeBody(context),
-            noSuchThread: true,
-          });
-          if (blockIfUnusable(session, control)) return;
-          // A thread that does not exist keeps a lax server free, unless the target looks for it first.
-          let noSuchThread = !isPaid(control);
-          for (const [at, tools] of lists.entries()) {
-            const send = (): Promise<Exchange> => {
-              const body = { ...(noSuchThread ? freeBody : plainBody)(context), tools, stream: at % 2 === 0 };
-              return session.send({
-                purpose: "lacking-tool",
-                label: `a key that lacks one of ${tools}`,
-                key,
-                body,
-                noSuchThread,
-              });
-            };
-            let exchange = await send();
-            if (at === 0 && exchange.response?.status === 404) {
-              noSuchThread = false;
-              exchange = await send();
-            }
-            if (isPaid(exchange) || isUnusable(exchange)) return;
-          }
-        },
+  return [
+    must("v3.tools.not-enabled", {
+      impact: "critical",
+      statement: "A known tool that the key lacks gets 403 tool_not_enabled, anywhere in the list",
+      probes: ["v3.tools.not-enabled", "v3.ask.limited-key"],
+      over: repliesTo("lacking-tool"),
+      cases: [
+        ...eachAlone,
+        { name: "several tools at once", is: (reply) => enabledTools(reply).length > 1 },
+        FOLLOW_UP,
+      ],
+      test(reply, evidence) {
+        if (reply.status === 401) return unseen("the target refused the key");
+        const toolsComeFirst = evidence.some((it) => it.intent.noSuchThread && lacksTool(it));
+        if (reply.status === 404 && reply.intent.noSuchThread && !toolsComeFirst) {
+          return unseen("the target looks for the thread before it looks at the tools");
+        }
+        if (!reply.ok && reply.status > 403 && continuedThread(reply))
+          return unseen("an error about the thread came first");
+        const outcome = expectError(reply, 403, "tool_not_enabled", context.contract);
+        return atGate(reply, reply.ok && isBreach(outcome) ? { ...outcome, leaks: PAYLOADS } : outcome);
       },
-    ],
-  };
+    }),
+
+    must("v3.tools.consistent", {
+      statement: "A tool that a key may use in one request is not refused in another",
+      probes: ["v3.ask.tool.*", "v3.body.accepted-variations"],
+      over: namingTools,
+      test(reply, evidence) {
+        const tools = enabledTools(reply);
+        if (reply.ok || !tools.every((tool) => answeredWith(tool, evidence, reply.intent.caller)))
+          return undefined;
+        return {
+          message: `got 403 for ${JSON.stringify(tools)}, though each of them is answered elsewhere`,
+          mark: STATUS,
+        };
+      },
+    }),
+
+    must("v3.tools.provisioned", {
+      statement: "The key has the tools that --tools lists; an extra tool warns",
+      probes: scope.tools ? ["v3.ask.tool.*"] : [],
+      whyNot: () => (scope.tools ? undefined : { unseen: "needs", need: "tools" }),
+      over: perTool.where(() => scope.tools),
+      test({ tool, has }) {
+        if (has === scope.tools?.includes(tool)) return undefined;
+        return has
+          ? { soft: true, message: `the key has ${tool}, which --tools does not list` }
+          : `the key lacks ${tool} (403)`;
+      },
+    }),
+    {
+      id: "v3.tools.not-enabled",
+      needs: ["noTools"],
+      cost: { requests: lists.length + 2, answers: 0 },
+      async run(session) {
+        const key = "noTools";
+        const control = await session.send({
+          purpose: "valid",
+          label: "a valid body",
+          key,
+          body: freeBody(context),
+          noSuchThread: true,
+        });
+        if (blockIfUnusable(session, control)) return;
+        // A thread that does not exist keeps a lax server free, unless the target looks for it first.
+        let noSuchThread = !isPaid(control);
+        for (const [at, tools] of lists.entries()) {
+          const send = (): Promise<Exchange> => {
+            const body = { ...(noSuchThread ? freeBody : plainBody)(context), tools, stream: at % 2 === 0 };
+            return session.send({
+              purpose: "lacking-tool",
+              label: `a key that lacks one of ${tools}`,
+              key,
+              body,
+              noSuchThread,
+            });
+          };
+          let exchange = await send();
+          if (at === 0 && exchange.response?.status === 404) {
+            noSuchThread = false;
+            exchange = await send();
+          }
+          if (isPaid(exchange) || isUnusable(exchange)) return;
+        }
+      },
+    },
+  ];
 };
 
 /** Skips what only these tools can show, once the main key is seen to lack them all. */

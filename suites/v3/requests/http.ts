@@ -1,13 +1,12 @@
-import { check } from "../../../lib/model/check.ts";
 import { isPaid } from "../../../lib/model/exchange.ts";
 import { markAt } from "../../../lib/model/mark.ts";
 import { requiredAt } from "../../../lib/model/outcome.ts";
-import { type Outgoing, sending, type Topic } from "../../../lib/run/probe.ts";
+import { type Outgoing, sending } from "../../../lib/run/probe.ts";
 import { httpChecks } from "../../common/requests/http.ts";
-import { guide, reference } from "../../common/sources.ts";
 import { answerOf } from "../../subjects/answer.ts";
 import { BOTH_LANES } from "../../subjects/cases.ts";
-import { byStatus, posts, replies, reusedIds, successes } from "../../subjects/reply.ts";
+import { postsByStatus, replies, reusedIds, successes, withVariant } from "../../subjects/reply.ts";
+import { guide, must, reference, type Topic } from "../../topic.ts";
 
 const REQUEST_ID = "x-vera-request-id";
 
@@ -27,75 +26,62 @@ export function preflight(origin: string): Outgoing {
   return { purpose: "preflight", label, method: "OPTIONS", key: "none", headers: { ...ASKING, origin } };
 }
 
-export const http: Topic = (context) => ({
-  checks: [
-    ...httpChecks("v3", context),
+export const http: Topic = (context) => [
+  ...httpChecks("v3", context),
 
-    check({
-      id: "v3.http.request-id",
-      impact: "minor",
-      level: "MUST",
-      statement: `Every success has a non-empty ${REQUEST_ID}`,
-      source: guide("Errors"),
-      probes: ["v3.ask.plain", "v3.refusal.streamed"],
-      over: successes,
-      cases: BOTH_LANES,
-      test: ({ headers }) =>
-        headers[REQUEST_ID] ? undefined : requiredAt(REQUEST_ID, "is missing or empty"),
-    }),
+  must("v3.http.request-id", {
+    impact: "minor",
+    statement: `Every success has a non-empty ${REQUEST_ID}`,
+    source: guide("Errors"),
+    probes: ["v3.ask.plain", "v3.refusal.streamed"],
+    over: successes,
+    cases: BOTH_LANES,
+    test: ({ headers }) => (headers[REQUEST_ID] ? undefined : requiredAt(REQUEST_ID, "is missing or empty")),
+  }),
 
-    check({
-      id: "v3.http.no-request-id-on-errors",
-      impact: "minor",
-      level: "MUST",
-      statement: `No error has ${REQUEST_ID}`,
-      source: guide("Errors"),
-      probes: ["v3.auth.*", "v3.body.question", "v3.errors.rate-limit", "v3.refusal.json"],
-      over: byStatus(posts).where(({ status }) => status >= 400, "no error was returned"),
-      test: ({ headers, status }) =>
-        REQUEST_ID in headers
-          ? { message: `the ${status} has ${REQUEST_ID}`, mark: markAt(REQUEST_ID) }
-          : undefined,
-    }),
+  must("v3.http.no-request-id-on-errors", {
+    impact: "minor",
+    statement: `No error has ${REQUEST_ID}`,
+    source: guide("Errors"),
+    probes: ["v3.auth.*", "v3.body.question", "v3.errors.rate-limit", "v3.refusal.json"],
+    over: postsByStatus.where(({ status }) => status >= 400, "no error was returned"),
+    test: ({ headers, status }) =>
+      REQUEST_ID in headers
+        ? { message: `the ${status} has ${REQUEST_ID}`, mark: markAt(REQUEST_ID) }
+        : undefined,
+  }),
 
-    check({
-      id: "v3.http.fresh-ids",
-      level: "MUST",
-      impact: "minor",
-      statement: "Each answer has a request id and a message id of its own",
-      source: reference("v3", "response 200"),
-      probes: ["v3.ask.plain"],
-      over: successes,
-      cases: BOTH_LANES,
-      test: (reply, evidence) =>
-        reusedIds(reply, evidence, {
-          [REQUEST_ID]: ({ headers }) => headers[REQUEST_ID],
-          "/message_id": ({ exchange }) => answerOf(exchange)?.json?.message_id,
-        }),
-    }),
+  must("v3.http.fresh-ids", {
+    impact: "minor",
+    statement: "Each answer has a request id and a message id of its own",
+    source: reference("v3", "response 200"),
+    probes: ["v3.ask.plain"],
+    over: successes,
+    cases: BOTH_LANES,
+    test: (reply, evidence) =>
+      reusedIds(reply, evidence, {
+        [REQUEST_ID]: ({ headers }) => headers[REQUEST_ID],
+        "/message_id": ({ exchange }) => answerOf(exchange)?.json?.message_id,
+      }),
+  }),
 
-    check({
-      id: "v3.http.no-cors",
-      impact: "minor",
-      level: "MUST",
-      statement: "No response has an Access-Control header, not even a preflight's",
-      source: reference("v3", "introduction"),
-      probes: ["v3.http.preflight", "v3.ask.plain", "v3.auth.wrong-key", "v3.body.question"],
-      over: replies.each("response", replies.none, (reply) =>
-        reply.intent.purpose === "aside"
-          ? []
-          : [{ ...reply, variant: `${reply.exchange.request.method} ${reply.status}` }],
-      ),
-      cases: [
-        { name: "a preflight", is: ({ intent }) => intent.purpose === "preflight" },
-        { name: "an answer", is: ({ exchange }) => isPaid(exchange) },
-        { name: "an error", is: ({ ok }) => !ok },
-      ],
-      test({ headers, status }) {
-        const found = Object.keys(headers).filter((name) => name.startsWith("access-control-"));
-        return found[0] && { message: `the ${status} has ${found.join(", ")}`, mark: markAt(found[0]) };
-      },
-    }),
-  ],
-  probes: [sending("v3.http.preflight", [ORIGIN.origin, LOCAL_ORIGIN].map(preflight))],
-});
+  must("v3.http.no-cors", {
+    impact: "minor",
+    statement: "No response has an Access-Control header, not even a preflight's",
+    source: reference("v3", "introduction"),
+    probes: ["v3.http.preflight", "v3.ask.plain", "v3.auth.wrong-key", "v3.body.question"],
+    over: withVariant(replies, (it) => `${it.exchange.request.method} ${it.status}`).where(
+      ({ intent }) => intent.purpose !== "aside",
+    ),
+    cases: [
+      { name: "a preflight", is: ({ intent }) => intent.purpose === "preflight" },
+      { name: "an answer", is: ({ exchange }) => isPaid(exchange) },
+      { name: "an error", is: ({ ok }) => !ok },
+    ],
+    test({ headers, status }) {
+      const found = Object.keys(headers).filter((name) => name.startsWith("access-control-"));
+      return found[0] && { message: `the ${status} has ${found.join(", ")}`, mark: markAt(found[0]) };
+    },
+  }),
+  sending("v3.http.preflight", [ORIGIN.origin, LOCAL_ORIGIN].map(preflight)),
+];

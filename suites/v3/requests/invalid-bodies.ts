@@ -1,12 +1,12 @@
-import type { Topic } from "../../../lib/run/probe.ts";
+import type { Probe } from "../../../lib/run/probe.ts";
 import { invalidRequest, mistakenBodies } from "../../common/requests/invalid-bodies.ts";
-import { guide, reference } from "../../common/sources.ts";
 import { blockIfUnusable } from "../../subjects/keys.ts";
+import { guide, reference, type Topic } from "../../topic.ts";
 import { freeBody, randomFreeBodies } from "../bodies.ts";
 
 export const invalidBodies: Topic = (context) => {
   const base = freeBody(context);
-  const { checks, probes } = mistakenBodies("v3", context, {
+  const generated = mistakenBodies("v3", context, {
     base,
     twins: randomFreeBodies(context),
     baseProbe: "v3.body.accepted",
@@ -41,7 +41,7 @@ export const invalidBodies: Topic = (context) => {
     ],
   });
 
-  probes.push({
+  const withLimitedKey: Probe = {
     id: "v3.tools.unknown-id-limited-key",
     round: "variations",
     needs: ["noTools"],
@@ -67,6 +67,6 @@ export const invalidBodies: Topic = (context) => {
         await session.send({ ...outgoing, key, label: `${outgoing.label}, with a key that lacks a tool` });
       }
     },
-  });
-  return { checks, probes };
+  };
+  return [...generated, withLimitedKey];
 };

@@ -1,17 +1,16 @@
 import { longQuestion } from "../../../lib/generate/long-question.ts";
-import { check } from "../../../lib/model/check.ts";
 import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
 import { STATUS } from "../../../lib/model/mark.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
 import { LANE_NAMES, LANES, type Lane } from "../../../lib/model/terms.ts";
-import { type Outgoing, sending, type Topic } from "../../../lib/run/probe.ts";
+import { type Outgoing, sending } from "../../../lib/run/probe.ts";
 import { HABIT } from "../../../lib/run/slips.ts";
 import { errorCode } from "../../../lib/wire/read.ts";
-import { reference } from "../../common/sources.ts";
 import { BOTH_LANES } from "../../subjects/cases.ts";
 import { expectError, repliesTo } from "../../subjects/reply.ts";
 import { threadNamedBy } from "../../subjects/threads.ts";
 import { continuedThread, earlierTurns } from "../../subjects/v3-answer.ts";
+import { reference, type Topic, withUsual } from "../../topic.ts";
 import { Walker } from "../../walks/walker.ts";
 import { GUESS } from "../threads/seeded.ts";
 
@@ -20,7 +19,7 @@ import { GUESS } from "../threads/seeded.ts";
  * they are not asked for before this turn.
  */
 const FIRST_RECALL = 5;
-const source = reference("v3", "response 413");
+const { must } = withUsual({ source: reference("v3", "response 413") });
 
 export const limits: Topic = (context) => {
   const { questionLimit, maxTurns } = context.scope;
@@ -33,86 +32,76 @@ export const limits: Topic = (context) => {
     paid: true,
     watcher: { onHead: ({ status }) => status < 300 },
   });
-  return {
-    checks: [
-      check({
-        id: "v3.limits.question",
-        level: "MUST",
-        statement: "An over-long question gets 413 question_too_long",
-        source,
-        // With a named limit it costs nothing, so a walk has it too.
-        probes: questionLimit === undefined ? ["v3.limits.question"] : ["v3.limits.question", "v3.ask.plain"],
-        over: repliesTo("too-long"),
-        cases: BOTH_LANES,
-        test(reply, evidence) {
-          const limitIsMet = evidence.some(
-            (it) => it.intent.purpose === "too-long" && it.response?.status === 413,
-          );
-          if (!reply.ok || questionLimit !== undefined || limitIsMet)
-            return expectError(reply, 413, "question_too_long", context.contract);
-          return unseen(
-            `a question of ${length} characters was accepted; --question-limit names the real limit`,
-          );
-        },
-      }),
-
-      check({
-        id: "v3.limits.thread",
-        level: "MUST",
-        statement: "A full thread gets 413 conversation_too_long",
-        source,
-        probes: ["v3.limits.thread"],
-        over: repliesTo("question", "filling").where(
-          (reply) =>
-            continuedThread(reply) &&
-            (errorCode(reply.exchange) === "question_too_long"
-              ? reply.intent.purpose === "filling"
-              : reply.status === 413 || reply.intent.purpose === "filling" || reply.intent.step === "again"),
-          "no thread reached its limit of turns",
-        ),
-        cases: BOTH_LANES,
-        test(reply, evidence) {
-          const past = earlierTurns(reply, evidence).length >= turns;
-          if (!reply.ok && reply.status !== 409)
-            return expectError(reply, 413, "conversation_too_long", context.contract);
-          const wasFull = (it: Exchange): boolean =>
-            it.id < reply.exchange.id &&
-            it.request.method === "POST" &&
-            errorCode(it) === "conversation_too_long" &&
-            threadNamedBy(it, evidence) === threadNamedBy(reply.exchange, evidence) &&
-            it.intent.purpose === reply.intent.purpose;
-          if (reply.ok && reply.intent.step === "again" && evidence.some(wasFull))
-            return {
-              message:
-                "it was accepted, though the same question had just been refused in the other lane because the thread was full",
-              mark: STATUS,
-            };
-          if (past && maxTurns !== undefined && reply.ok)
-            return { message: `turn ${turns + 1} was accepted, with --max-turns ${turns}`, mark: STATUS };
-          return unseen(`no limit was met in ${turns} turns; --max-turns names the real limit`);
-        },
-      }),
-    ],
-    probes: [
-      sending("v3.limits.question", LANES.map(tooLong), { profile: "full" }),
-      {
-        id: "v3.limits.thread",
-        profile: "full",
-        cost: { requests: turns + 3, answers: turns + 1 },
-        async run(session) {
-          const walker = new Walker(context, session, { steps: [] }, "v3.limits.thread");
-          for (let turn = 1; turn <= turns + 1; turn++) {
-            // Late turns show a thread that keeps only its last few. They share a lane, so that three make a habit.
-            const recalls = turn > turns - HABIT && turn >= Math.min(turns, FIRST_RECALL);
-            const lane = recalls || turn % 2 ? "streamed" : "json";
-            const about = `turn ${turn} of filling a thread`;
-            const exchange = await walker.take({ do: "ask", lane, about, purpose: "filling", recalls });
-            if (!exchange || !walker.thread || [404, 409].includes(exchange.response?.status ?? 0)) return;
-            if (!isPaid(exchange)) break;
-          }
-          await walker.take({ do: "stranger", lane: "json" });
-        },
+  return [
+    must("v3.limits.question", {
+      statement: "An over-long question gets 413 question_too_long",
+      // With a named limit it costs nothing, so a walk has it too.
+      probes: questionLimit === undefined ? ["v3.limits.question"] : ["v3.limits.question", "v3.ask.plain"],
+      over: repliesTo("too-long"),
+      cases: BOTH_LANES,
+      test(reply, evidence) {
+        const limitIsMet = evidence.some(
+          (it) => it.intent.purpose === "too-long" && it.response?.status === 413,
+        );
+        if (!reply.ok || questionLimit !== undefined || limitIsMet)
+          return expectError(reply, 413, "question_too_long", context.contract);
+        return unseen(
+          `a question of ${length} characters was accepted; --question-limit names the real limit`,
+        );
       },
-    ],
-  };
+    }),
+
+    must("v3.limits.thread", {
+      statement: "A full thread gets 413 conversation_too_long",
+      probes: ["v3.limits.thread"],
+      over: repliesTo("question", "filling").where(
+        (reply) =>
+          continuedThread(reply) &&
+          (errorCode(reply.exchange) === "question_too_long"
+            ? reply.intent.purpose === "filling"
+            : reply.status === 413 || reply.intent.purpose === "filling" || reply.intent.step === "again"),
+        "no thread reached its limit of turns",
+      ),
+      cases: BOTH_LANES,
+      test(reply, evidence) {
+        const past = earlierTurns(reply, evidence).length >= turns;
+        if (!reply.ok && reply.status !== 409)
+          return expectError(reply, 413, "conversation_too_long", context.contract);
+        const wasFull = (it: Exchange): boolean =>
+          it.id < reply.exchange.id &&
+          it.request.method === "POST" &&
+          errorCode(it) === "conversation_too_long" &&
+          threadNamedBy(it, evidence) === threadNamedBy(reply.exchange, evidence) &&
+          it.intent.purpose === reply.intent.purpose;
+        if (reply.ok && reply.intent.step === "again" && evidence.some(wasFull))
+          return {
+            message:
+              "it was accepted, though the same question had just been refused in the other lane because the thread was full",
+            mark: STATUS,
+          };
+        if (past && maxTurns !== undefined && reply.ok)
+          return { message: `turn ${turns + 1} was accepted, with --max-turns ${turns}`, mark: STATUS };
+        return unseen(`no limit was met in ${turns} turns; --max-turns names the real limit`);
+      },
+    }),
+    sending("v3.limits.question", LANES.map(tooLong), { profile: "full" }),
+    {
+      id: "v3.limits.thread",
+      profile: "full",
+      cost: { requests: turns + 3, answers: turns + 1 },
+      async run(session) {
+        const walker = new Walker(context, session, { steps: [] }, "v3.limits.thread");
+        for (let turn = 1; turn <= turns + 1; turn++) {
+          // Late turns show a thread that keeps only its last few. They share a lane, so that three make a habit.
+          const recalls = turn > turns - HABIT && turn >= Math.min(turns, FIRST_RECALL);
+          const lane = recalls || turn % 2 ? "streamed" : "json";
+          const about = `turn ${turn} of filling a thread`;
+          const exchange = await walker.take({ do: "ask", lane, about, purpose: "filling", recalls });
+          if (!exchange || !walker.thread || [404, 409].includes(exchange.response?.status ?? 0)) return;
+          if (!isPaid(exchange)) break;
+        }
+        await walker.take({ do: "stranger", lane: "json" });
+      },
+    },
+  ];
 };

@@ -1,20 +1,20 @@
 import { longQuestion } from "../../../lib/generate/long-question.ts";
 import { deriveSeed, drawMany } from "../../../lib/generate/seed.ts";
 import { validEdgeBodies } from "../../../lib/generate/valid-edges.ts";
-import { check, type Evidence } from "../../../lib/model/check.ts";
+import type { Evidence } from "../../../lib/model/check.ts";
 import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
 import type { ProbeId } from "../../../lib/model/ids.ts";
 import { dig, type JsonObject } from "../../../lib/model/json.ts";
 import { STATUS } from "../../../lib/model/mark.ts";
 import { unseen } from "../../../lib/model/outcome.ts";
-import type { Outgoing, Probe, Topic } from "../../../lib/run/probe.ts";
+import type { Outgoing, Probe } from "../../../lib/run/probe.ts";
 import { errorCode, laneOf } from "../../../lib/wire/read.ts";
 import { shrinkFailure } from "../../common/requests/shrink-failure.ts";
-import { reference } from "../../common/sources.ts";
 import { BOTH_LANES } from "../../subjects/cases.ts";
 import { isUnusable } from "../../subjects/keys.ts";
 import { type Reply, repliesTo, statusOf } from "../../subjects/reply.ts";
 import { continuedThread, enabledTools } from "../../subjects/v3-answer.ts";
+import { must, reference, type Topic } from "../../topic.ts";
 import { PASTED } from "../../walks/questions.ts";
 import { CLIENT_HEADERS } from "../../walks/settings.ts";
 import { freeBody, noSuchThread, randomFreeBodies } from "../bodies.ts";
@@ -95,43 +95,37 @@ export const validBodies: Topic = (context) => {
   edges.push(...questions.map((question) => ({ ...freeBody(context), question })));
   const count = RANDOM_CASES[scope.profile];
 
-  return {
-    checks: [
-      check({
-        id: "v3.body.accepted",
-        level: "MUST",
-        statement:
-          "Every valid body is accepted, whatever its fields, their order, its tools, its alphabet or the letter case of country",
-        source: reference("v3", "request body"),
-        probes: ["v3.body.accepted*", "v3.body.random-valid", "v3.ask.plain", "v3.ask.tool.*"],
-        over: repliesTo("valid", "question", "busy", "filling").where(({ status }) => status !== 500),
-        cases: BOTH_LANES,
-        test(reply, evidence) {
-          if (isUnusable(reply.exchange)) return unseen("the target refused the key");
-          if (reply.intent.noSuchThread && reply.status === 400 && unknownThreadsAreRejected(evidence)) {
-            return unseen("a thread that does not exist gets 400, which hides whether a body is valid");
-          }
-          if (hasReason(reply)) return undefined;
-          const path = reply.status === 400 ? undefined : String(reply.status);
-          return {
-            path,
-            lane: laneOf(reply.exchange),
-            mark: STATUS,
-            got: statusOf(reply),
-            message: `got ${statusOf(reply)}`,
-          };
-        },
-      }),
-    ],
-    probes: [
-      probe("v3.body.accepted", "first", 1, () => [{ ...freeBody(context), stream: false }]),
-      {
-        ...probe("v3.body.accepted-variations", "variations", edges.length, () => edges),
-        cases: edges.map(validRequest),
+  return [
+    must("v3.body.accepted", {
+      statement:
+        "Every valid body is accepted, whatever its fields, their order, its tools, its alphabet or the letter case of country",
+      source: reference("v3", "request body"),
+      probes: ["v3.body.accepted*", "v3.body.random-valid", "v3.ask.plain", "v3.ask.tool.*"],
+      over: repliesTo("valid", "question", "busy", "filling").where(({ status }) => status !== 500),
+      cases: BOTH_LANES,
+      test(reply, evidence) {
+        if (isUnusable(reply.exchange)) return unseen("the target refused the key");
+        if (reply.intent.noSuchThread && reply.status === 400 && unknownThreadsAreRejected(evidence)) {
+          return unseen("a thread that does not exist gets 400, which hides whether a body is valid");
+        }
+        if (hasReason(reply)) return undefined;
+        const path = reply.status === 400 ? undefined : String(reply.status);
+        return {
+          path,
+          lane: laneOf(reply.exchange),
+          mark: STATUS,
+          got: statusOf(reply),
+          message: `got ${statusOf(reply)}`,
+        };
       },
-      probe("v3.body.random-valid", "variations", count, (seed) =>
-        drawMany(randomFreeBodies(context), seed, count),
-      ),
-    ],
-  };
+    }),
+    probe("v3.body.accepted", "first", 1, () => [{ ...freeBody(context), stream: false }]),
+    {
+      ...probe("v3.body.accepted-variations", "variations", edges.length, () => edges),
+      cases: edges.map(validRequest),
+    },
+    probe("v3.body.random-valid", "variations", count, (seed) =>
+      drawMany(randomFreeBodies(context), seed, count),
+    ),
+  ];
 };

@@ -1,10 +1,8 @@
 // Continues a thread from the previous run. Only this can show a deploy that loses or garbles saved conversations.
 
-import { check } from "../../../lib/model/check.ts";
-import { unseen } from "../../../lib/model/outcome.ts";
-import type { Probe, Topic } from "../../../lib/run/probe.ts";
+import { notApplicable, unseen } from "../../../lib/model/outcome.ts";
+import type { Probe } from "../../../lib/run/probe.ts";
 import { errorCode } from "../../../lib/wire/read.ts";
-import { guide } from "../../common/sources.ts";
 import { answerOf } from "../../subjects/answer.ts";
 import {
   CANNOT_REPEAT,
@@ -14,6 +12,7 @@ import {
   repeatsItsQuestion,
 } from "../../subjects/case-references.ts";
 import { mismatch, repliesTo } from "../../subjects/reply.ts";
+import { guide, should, type Topic } from "../../topic.ts";
 import { Walker } from "../../walks/walker.ts";
 import { plainBody } from "../bodies.ts";
 
@@ -35,35 +34,28 @@ export const savedThread: Topic = (context) => {
       });
     },
   };
-  return {
-    probes: thread ? [probe] : [],
-    checks: [
-      check({
-        id: ID,
-        // No retention is promised.
-        level: "SHOULD",
-        impact: "major",
-        statement: "A thread from the previous run still takes a follow-up, and remembers its last turn",
-        source: guide("Follow-up questions"),
-        probes: thread ? [ID] : [],
-        whyNot: () => (thread ? undefined : { unseen: "needs", need: "earlierThread" }),
-        slip: "some",
-        over: repliesTo("question").where(({ exchange }) => exchange.probe === ID),
-        test(reply, evidence) {
-          const { exchange } = reply;
-          if (errorCode(exchange) === "conversation_too_long")
-            return {
-              unseen: "not-applicable",
-              what: "the thread had become full, so the next run takes a new one",
-            };
-          if (!reply.ok) return mismatch(reply, "200", ". The next run takes a new thread");
-          if (!answerOf(exchange)?.whole) return unseen("the answer did not come whole");
-          if (thread?.words.some((word) => quotedBy(exchange).includes(word))) return undefined;
-          if (!canRepeat(evidence) || !repeatsItsQuestion(exchange)) return unseen(CANNOT_REPEAT);
-          const message = `the answer leaves out ${thread?.words[0]}, the case reference from the run before, so that turn may be lost or garbled`;
-          return { slip: true, message, mark: referenceMark(exchange, evidence, thread?.words ?? []) };
-        },
-      }),
-    ],
-  };
+  return [
+    ...(thread ? [probe] : []),
+    should(ID, {
+      // No retention is promised.
+      impact: "major",
+      statement: "A thread from the previous run still takes a follow-up, and remembers its last turn",
+      source: guide("Follow-up questions"),
+      probes: thread ? [ID] : [],
+      whyNot: () => (thread ? undefined : { unseen: "needs", need: "earlierThread" }),
+      slip: "some",
+      over: repliesTo("question").where(({ exchange }) => exchange.probe === ID),
+      test(reply, evidence) {
+        const { exchange } = reply;
+        if (errorCode(exchange) === "conversation_too_long")
+          return notApplicable("the thread had become full, so the next run takes a new one");
+        if (!reply.ok) return mismatch(reply, "200", ". The next run takes a new thread");
+        if (!answerOf(exchange)?.whole) return unseen("the answer did not come whole");
+        if (thread?.words.some((word) => quotedBy(exchange).includes(word))) return undefined;
+        if (!canRepeat(evidence) || !repeatsItsQuestion(exchange)) return unseen(CANNOT_REPEAT);
+        const message = `the answer leaves out ${thread?.words[0]}, the case reference from the run before, so that turn may be lost or garbled`;
+        return { slip: true, message, mark: referenceMark(exchange, evidence, thread?.words ?? []) };
+      },
+    }),
+  ];
 };

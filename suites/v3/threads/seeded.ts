@@ -1,8 +1,7 @@
 import fc from "fast-check";
 import { longQuestion } from "../../../lib/generate/long-question.ts";
 import { deriveSeed, draw } from "../../../lib/generate/seed.ts";
-import type { Rule } from "../../../lib/model/exchange.ts";
-import type { JsonObject, Path } from "../../../lib/model/json.ts";
+import type { JsonObject } from "../../../lib/model/json.ts";
 import { LANES, type Lane, type Profile } from "../../../lib/model/terms.ts";
 import type { Context } from "../../../lib/run/probe.ts";
 import type { Ask, Reject, Step, Visit } from "../../walks/steps.ts";
@@ -13,30 +12,26 @@ const SEEDED: Partial<Record<Profile, number>> = { standard: 1, full: 4 };
 /** v3 states no limits, so without --question-limit and --max-turns these are only guesses. */
 export const GUESS = { characters: 1_000_000, turns: 10 };
 
+function invalid(lane: Lane, about: string, mistake: Reject["mistake"], fields: JsonObject): Reject {
+  return { do: "reject", lane, about, purpose: "invalid", mistake, fields };
+}
+
 /**
  * A follow-up for each documented rejection that costs nothing. With `guess`, an over-long question is sent even if the
  * limit is unknown, and may then be paid for.
  */
 export function rejections({ scope }: Context, guess = false): Reject[] {
-  const reject = (lane: Lane, about: string, rest: Omit<Reject, "do" | "lane" | "about">): Reject => ({
-    do: "reject",
-    lane,
-    about,
-    ...rest,
-  });
-  const invalid = (rule: Rule, path: Path, fields: JsonObject) => ({
-    purpose: "invalid" as const,
-    mistake: { rule, path },
-    fields,
-  });
   const limit = scope.questionLimit ?? GUESS.characters - 1;
   const lanes = scope.questionLimit === undefined ? LANES.slice(0, Number(guess)) : LANES;
   return [
-    reject("streamed", "an unknown field", invalid("unknown-field", ["history"], { history: [] })),
-    reject("json", "an unknown tool", invalid("value", ["tools", 0], { tools: ["noSuchTool"] })),
-    reject("streamed", "a made-up key", { purpose: "wrong-key", key: "wrong" }),
-    ...lanes.map((lane) =>
-      reject(lane, "an over-long question", {
+    invalid("streamed", "an unknown field", { rule: "unknown-field", path: ["history"] }, { history: [] }),
+    invalid("json", "an unknown tool", { rule: "value", path: ["tools", 0] }, { tools: ["noSuchTool"] }),
+    { do: "reject", lane: "streamed", about: "a made-up key", purpose: "wrong-key", key: "wrong" },
+    ...lanes.map(
+      (lane): Reject => ({
+        do: "reject",
+        lane,
+        about: "an over-long question",
         purpose: "too-long",
         fields: { question: longQuestion(limit + 1) },
       }),

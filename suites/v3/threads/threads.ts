@@ -1,4 +1,4 @@
-import { type Case, check, type Evidence, Subjects } from "../../../lib/model/check.ts";
+import { type Case, type Evidence, Subjects } from "../../../lib/model/check.ts";
 import type { Exchange } from "../../../lib/model/exchange.ts";
 import type { Glob, ProbeId, StepKind } from "../../../lib/model/ids.ts";
 import { dig } from "../../../lib/model/json.ts";
@@ -6,11 +6,10 @@ import { markAt } from "../../../lib/model/mark.ts";
 import { type Breach, isBreach, type Outcome, requiredAt, unseen } from "../../../lib/model/outcome.ts";
 import { LANE_NAMES, LANES, type Need } from "../../../lib/model/terms.ts";
 import { counted, duration } from "../../../lib/model/text.ts";
-import type { Context, Topic } from "../../../lib/run/probe.ts";
+import type { Context } from "../../../lib/run/probe.ts";
 import { errorCode, laneOf } from "../../../lib/wire/read.ts";
 import { troubleOf } from "../../../lib/wire/trouble.ts";
 import { toolOfTurn } from "../../../lib/wire/turn.ts";
-import { guide, reference } from "../../common/sources.ts";
 import { answerOf } from "../../subjects/answer.ts";
 import { isLong } from "../../subjects/case-references.ts";
 import { BOTH_LANES } from "../../subjects/cases.ts";
@@ -30,12 +29,13 @@ import {
 import type { Standing } from "../../subjects/threads.ts";
 import { mayHaveBeenHeldUp, overAt, standingOf, threadNamedBy } from "../../subjects/threads.ts";
 import { continuedThread } from "../../subjects/v3-answer.ts";
+import { guide, reference, type Topic, withUsual } from "../../topic.ts";
 import { freeBody } from "../bodies.ts";
 import { chargesForUnknownThreads } from "../requests/contact.ts";
 import { heldByAnotherThread } from "./idle.ts";
 
 const HEADER = "x-thread-id";
-const source = guide("Follow-up questions");
+const { must } = withUsual({ source: guide("Follow-up questions") });
 const WALKS: Glob<ProbeId>[] = ["v3.ask.*", "v3.threads.later-turns", "v3.threads.seeded-*"];
 
 /** Each valid follow-up, and how the model says that its thread stood. */
@@ -137,130 +137,106 @@ function afterStep(name: string, step: StepKind, needs?: Need[]): Case<Reply> {
   return { name, needs, is: ({ exchange }, evidence) => evidence.some((it) => had(it, exchange, evidence)) };
 }
 
-export const threads: Topic = (context) => ({
-  checks: [
-    check({
-      id: "v3.threads.id",
-      level: "MUST",
-      statement: `${HEADER} is a UUID in both lanes, and equals the body's thread_id`,
-      source: reference("v3", "response 200"),
-      probes: ["v3.ask.plain"],
-      over: successes,
-      cases: BOTH_LANES,
-      test({ headers: { [HEADER]: id }, exchange }) {
-        const inBody = answerOf(exchange)?.json?.thread_id;
-        if (!isUuid(id))
-          return requiredAt(HEADER, `is ${id === undefined ? "missing" : `${excerpt(id)}, not a UUID`}`);
-        return isUuid(inBody) && inBody !== id
-          ? breachIn("", "/thread_id", `differs from ${HEADER}`, { unsure: true })
-          : undefined;
-      },
-    }),
-
-    check({
-      id: "v3.threads.new",
-      impact: "critical",
-      level: "MUST",
-      statement: "Without thread_id, each answer starts a thread of its own",
-      source,
-      probes: ["v3.ask.plain", "v3.ask.tool.*"],
-      over: firstTurns,
-      cases: [
-        afterFirstTurn("another question", () => true),
-        afterFirstTurn(
-          "the same request again",
-          (a, b) => a.exchange.request.body === b.exchange.request.body,
-        ),
-      ],
-      test(reply, evidence) {
-        const reused = reusedIds(reply, evidence, { [HEADER]: ({ headers }) => headers[HEADER] });
-        if (firstTurns.in(evidence).length < 2 && reused.length === 0)
-          return unseen("only one thread was begun");
-        return reused;
-      },
-    }),
-
-    check({
-      id: "v3.threads.follow-up",
-      level: "MUST",
-      statement:
-        "A follow-up to a finished answer is accepted and keeps the thread's id, even after a rejected, refused or dropped request",
-      source,
-      probes: WALKS,
-      over: followUps.where((it) => it.standing !== "foreign" && (it.ok || !isBusy(it))),
-      cases: [
-        ...BOTH_LANES,
-        afterStep("after a rejection", "reject"),
-        afterStep("after a refusal", "refuse", ["refusedQuestion"]),
-        afterStep("after a drop", "drop"),
-      ],
-      test: (reply, evidence) => expectFollowUp(reply, evidence, context.scope.maxTurns),
-    }),
-
-    check({
-      id: "v3.threads.unknown",
-      level: "MUST",
-      statement: "A thread that does not exist gets 404 thread_not_found",
-      source,
-      probes: ["v3.threads.unknown"],
-      over: repliesTo("unknown-thread", "valid").where(
-        ({ intent, ok }) => intent.purpose === "unknown-thread" || ok,
-      ),
-      cases: BOTH_LANES,
-      test: (reply) =>
-        errorCode(reply.exchange) === "access_not_enabled"
-          ? unseen("the key is not enabled for v3")
-          : expectError(reply, 404, "thread_not_found", context.contract),
-    }),
-
-    check({
-      id: "v3.threads.isolated",
-      impact: "critical",
-      level: "MUST",
-      statement: "Another partner's thread gets 404 thread_not_found",
-      source,
-      probes: ["v3.ask.plain", "v3.ask.other-partner"],
-      needs: ["otherPartner"],
-      over: followUps.where(
-        ({ standing }) => standing === "foreign",
-        "no request named another partner's thread",
-      ),
-      cases: [
-        ...BOTH_LANES,
-        { name: "a busy thread", is: metOpenAnswer },
-        { name: "an idle thread", is: (reply, evidence) => !metOpenAnswer(reply, evidence) },
-      ],
-      test(reply, evidence) {
-        const usable = !evidence.some(
-          (it) => it.intent.purpose === "valid" && it.intent.key === "otherPartner" && isUnusable(it),
-        );
-        if (!usable) return unseen("the target refused the other partner's key");
-        const outcome = expectError(reply, 404, "thread_not_found", context.contract);
-        // A crash gives the stranger nothing of the thread.
-        return isBreach(outcome) && reply.status === 500 ? { ...outcome, impact: "major" } : outcome;
-      },
-    }),
-
-    check({
-      id: "v3.threads.busy",
-      level: "MUST",
-      statement: "A follow-up during an answer gets 409 answer_in_progress",
-      source,
-      probes: WALKS,
-      over: interruptions,
-      test: (reply, evidence) => expectBusy(reply, evidence, context),
-    }),
-  ],
-  probes: [
-    {
-      id: "v3.threads.unknown",
-      cost: { requests: 1, answers: 0 },
-      async run(session) {
-        if (chargesForUnknownThreads(session)) return;
-        const label = "a thread that does not exist, JSON lane";
-        const body = { ...freeBody(context), stream: false };
-        await session.send({ purpose: "unknown-thread", label, body, noSuchThread: true });
-      },
+export const threads: Topic = (context) => [
+  must("v3.threads.id", {
+    statement: `${HEADER} is a UUID in both lanes, and equals the body's thread_id`,
+    source: reference("v3", "response 200"),
+    probes: ["v3.ask.plain"],
+    over: successes,
+    cases: BOTH_LANES,
+    test({ headers: { [HEADER]: id }, exchange }) {
+      const inBody = answerOf(exchange)?.json?.thread_id;
+      if (!isUuid(id))
+        return requiredAt(HEADER, `is ${id === undefined ? "missing" : `${excerpt(id)}, not a UUID`}`);
+      return isUuid(inBody) && inBody !== id
+        ? breachIn("", "/thread_id", `differs from ${HEADER}`, { unsure: true })
+        : undefined;
     },
-  ],
-});
+  }),
+
+  must("v3.threads.new", {
+    impact: "critical",
+    statement: "Without thread_id, each answer starts a thread of its own",
+    probes: ["v3.ask.plain", "v3.ask.tool.*"],
+    over: firstTurns,
+    cases: [
+      afterFirstTurn("another question", () => true),
+      afterFirstTurn("the same request again", (a, b) => a.exchange.request.body === b.exchange.request.body),
+    ],
+    test(reply, evidence) {
+      const reused = reusedIds(reply, evidence, { [HEADER]: ({ headers }) => headers[HEADER] });
+      if (firstTurns.in(evidence).length < 2 && reused.length === 0)
+        return unseen("only one thread was begun");
+      return reused;
+    },
+  }),
+
+  must("v3.threads.follow-up", {
+    statement:
+      "A follow-up to a finished answer is accepted and keeps the thread's id, even after a rejected, refused or dropped request",
+    probes: WALKS,
+    over: followUps.where((it) => it.standing !== "foreign" && (it.ok || !isBusy(it))),
+    cases: [
+      ...BOTH_LANES,
+      afterStep("after a rejection", "reject"),
+      afterStep("after a refusal", "refuse", ["refusedQuestion"]),
+      afterStep("after a drop", "drop"),
+    ],
+    test: (reply, evidence) => expectFollowUp(reply, evidence, context.scope.maxTurns),
+  }),
+
+  must("v3.threads.unknown", {
+    statement: "A thread that does not exist gets 404 thread_not_found",
+    probes: ["v3.threads.unknown"],
+    over: repliesTo("unknown-thread", "valid").where(
+      ({ intent, ok }) => intent.purpose === "unknown-thread" || ok,
+    ),
+    cases: BOTH_LANES,
+    test: (reply) =>
+      errorCode(reply.exchange) === "access_not_enabled"
+        ? unseen("the key is not enabled for v3")
+        : expectError(reply, 404, "thread_not_found", context.contract),
+  }),
+
+  must("v3.threads.isolated", {
+    impact: "critical",
+    statement: "Another partner's thread gets 404 thread_not_found",
+    probes: ["v3.ask.plain", "v3.ask.other-partner"],
+    needs: ["otherPartner"],
+    over: followUps.where(
+      ({ standing }) => standing === "foreign",
+      "no request named another partner's thread",
+    ),
+    cases: [
+      ...BOTH_LANES,
+      { name: "a busy thread", is: metOpenAnswer },
+      { name: "an idle thread", is: (reply, evidence) => !metOpenAnswer(reply, evidence) },
+    ],
+    test(reply, evidence) {
+      const usable = !evidence.some(
+        (it) => it.intent.purpose === "valid" && it.intent.key === "otherPartner" && isUnusable(it),
+      );
+      if (!usable) return unseen("the target refused the other partner's key");
+      const outcome = expectError(reply, 404, "thread_not_found", context.contract);
+      // A crash gives the stranger nothing of the thread.
+      return isBreach(outcome) && reply.status === 500 ? { ...outcome, impact: "major" } : outcome;
+    },
+  }),
+
+  must("v3.threads.busy", {
+    statement: "A follow-up during an answer gets 409 answer_in_progress",
+    probes: WALKS,
+    over: interruptions,
+    test: (reply, evidence) => expectBusy(reply, evidence, context),
+  }),
+  {
+    id: "v3.threads.unknown",
+    cost: { requests: 1, answers: 0 },
+    async run(session) {
+      if (chargesForUnknownThreads(session)) return;
+      const label = "a thread that does not exist, JSON lane";
+      const body = { ...freeBody(context), stream: false };
+      await session.send({ purpose: "unknown-thread", label, body, noSuchThread: true });
+    },
+  },
+];
