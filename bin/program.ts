@@ -6,6 +6,7 @@ import type { LISTINGS } from "../commands/list.ts";
 import type { StartMockOptions } from "../commands/mock.ts";
 import { SetupError } from "../lib/model/setup-error.ts";
 import { KEY_VARIABLES, type KeyRole, REFUSED_QUESTION_VARIABLE } from "../lib/model/terms.ts";
+import { columns } from "../lib/report/terminal.ts";
 import { packageVersion } from "../lib/system/package.ts";
 import { toRunOptions, withFlags } from "./flags.ts";
 import { present, presentNews, presentPlan, presentProxy, watched } from "./present.ts";
@@ -138,11 +139,9 @@ async function serve(options: StartMockOptions): Promise<void> {
 async function list(kind: Listing, { json, checks }: Flags & { json?: boolean }): Promise<void> {
   const { LISTINGS } = await import("../commands/list.ts");
   const entries = await LISTINGS[kind](checks);
-  const rows = entries.map((it): [string, string] => {
-    if ("id" in it) return [it.id, `${it.level.padEnd(6)}  ${it.statement}`];
-    return [it.name, "check" in it ? it.check : `${it.legal ? "legal  " : "trouble"}  ${it.summary}`];
+  const rows = entries.map((it) => {
+    if ("id" in it) return [it.id, it.level, it.statement];
+    return "check" in it ? [it.name, it.check] : [it.name, it.legal ? "legal" : "trouble", it.summary];
   });
-  const width = Math.max(...rows.map(([name]) => name.length));
-  const lines = rows.map(([name, rest]) => `${name.padEnd(width)}  ${rest}`);
-  console.log(json ? JSON.stringify(entries, null, 2) : lines.join("\n"));
+  console.log(json ? JSON.stringify(entries, null, 2) : columns(rows, "words").join("\n"));
 }

@@ -2,7 +2,7 @@ import type { Contract } from "../lib/contract/contract.ts";
 import { suggestion } from "../lib/contract/explain/meant.ts";
 import { builtInContract, loadContract, type SpecOptions } from "../lib/contract/load.ts";
 import type { Edit } from "../lib/mock/edits/edit.ts";
-import { ACCOUNTS, TOOL_IDS } from "../lib/mock/route/accounts.ts";
+import { ACCOUNTS } from "../lib/mock/route/accounts.ts";
 import { DEFAULT_SETTINGS } from "../lib/mock/route/settings.ts";
 import { type Mock, serveEndpoint } from "../lib/mock/server.ts";
 import type { Scope } from "../lib/model/recording.ts";
@@ -90,13 +90,8 @@ function logging(log: (line: string) => void, contract: () => Contract): Edit {
  * needed.
  */
 export function setupOf(options: StartMockOptions, given?: Contract): DoubleSetup {
-  const {
-    firstTextMs,
-    answerMs = (firstTextMs ?? 0) + DEFAULT_SETTINGS.answerMs,
-    stubs,
-    replay,
-    log,
-  } = options;
+  const { firstTextMs, stubs, replay, log } = options;
+  const answerMs = options.answerMs ?? (firstTextMs ?? 0) + DEFAULT_SETTINGS.answerMs;
   if (firstTextMs !== undefined && firstTextMs > answerMs)
     throw new SetupError("--first-text-ms is a part of --answer-ms, so it cannot be more.").about(
       "firstTextMs",
@@ -155,12 +150,12 @@ export async function startMockOf(
 }
 
 /** The mock's tools and limits, as options for a run, so that no check is skipped for lack of them. */
-export function knownOfMock(options: StartMockOptions, contract?: Contract): Partial<Scope> {
-  const tools = contract?.v3.tools.map(({ id }) => id) ?? [...TOOL_IDS];
+export function knownOfMock(options: StartMockOptions, contract = builtInContract()): Partial<Scope> {
+  const tools = contract.v3.tools.map(({ id }) => id);
   const usual = {
     tools,
     limitedTools: ACCOUNTS.noTools.tools.filter((id) => tools.includes(id)),
-    questionLimit: (contract ? questionLimits(contract) : DEFAULT_SETTINGS.questionLimit).v3,
+    questionLimit: questionLimits(contract).v3,
     maxTurns: DEFAULT_SETTINGS.maxTurns,
   };
   const behaviours = [...combine(scenariosOf(options)), ...faultsOf(options)];

@@ -3,6 +3,7 @@
 import { type Checklist, checklistStatus, daysBetween, type Item } from "../lib/model/checklist.ts";
 import { counted, day, printable } from "../lib/model/text.ts";
 import { readChecklist } from "../lib/recording/stored.ts";
+import { columns } from "../lib/report/terminal.ts";
 
 const OWN_WORD =
   "These files are each partner's own word. Anyone can edit one, and review cannot tell whether they have.";
@@ -43,13 +44,7 @@ export function review(files: string[], now = new Date().toISOString()): Review 
   const all = [...new Set(files)].map((file): Sent => ({ ...readChecklist(file), file }));
   const partners = all
     .filter((sent) => !all.some((other) => replaces(other, sent)))
-    .map((sent) =>
-      rowOf(
-        sent,
-        all.filter((other) => replaces(sent, other)),
-        now,
-      ),
-    );
+    .map((sent) => rowOf(sent, all, now));
   const ready = partners.every(({ status, rehearsal }) => status === "ready" && !rehearsal);
   return { ready, notice: OWN_WORD, partners };
 }
@@ -63,7 +58,8 @@ function replaces(later: Sent, earlier: Sent): boolean {
   return whose(later) === whose(earlier) && (gap("startedAt") || gap("savedAt")) > 0;
 }
 
-function rowOf(sent: Sent, replaced: Sent[], now: string): PartnerRow {
+function rowOf(sent: Sent, all: Sent[], now: string): PartnerRow {
+  const replaced = all.filter((other) => replaces(sent, other));
   const { file, partner, rehearsal, target, keyFingerprint, apis, suiteVersion, startedAt, items } = sent;
   const status = checklistStatus(items);
   const having = (wanted: Item["status"]): Item[] => items.filter((item) => item.status === wanted);
@@ -109,17 +105,8 @@ const COLUMNS: Record<string, (row: PartnerRow) => string> = {
 
 /** A table with a row for each partner, and then what lies behind each row. */
 export function renderReview({ partners, notice }: Review): string {
-  const columns = Object.entries(COLUMNS).map(([heading, cell]) => {
-    const cells = [heading, ...partners.map((row) => printable(cell(row)))];
-    const width = Math.max(...cells.map(({ length }) => length));
-    return cells.map((text) => text.padEnd(width));
-  });
-  const table = Array.from({ length: partners.length + 1 }, (_, at) =>
-    columns
-      .map((cells) => cells[at])
-      .join("  ")
-      .trimEnd(),
-  );
+  const rows = partners.map((row) => Object.values(COLUMNS).map((cell) => printable(cell(row))));
+  const table = columns([Object.keys(COLUMNS), ...rows], "words");
   return [table, ...partners.map(details), [notice]].map((lines) => lines.join("\n")).join("\n\n");
 }
 

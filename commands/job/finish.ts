@@ -7,6 +7,7 @@ import type { Exchange } from "../../lib/model/exchange.ts";
 import type { Recording } from "../../lib/model/recording.ts";
 import type { Report } from "../../lib/model/report.ts";
 import { SetupError } from "../../lib/model/setup-error.ts";
+import { abridged } from "../../lib/model/text.ts";
 import { UNFINISHED } from "../../lib/recording/journal.ts";
 import { type Outputs, reportOutputs } from "../../lib/report/files.ts";
 import { distinctiveSecrets, type Secrets } from "../../lib/wire/masking/secrets.ts";
@@ -18,8 +19,7 @@ export class FlawedRun extends SetupError {
   readonly report: Report;
 
   constructor(report: Report, flaws: string[]) {
-    const more = flaws.length > 3 ? [`There are ${flaws.length - 3} more like these.`] : [];
-    super([...flaws.slice(0, 3), ...more].join(" "));
+    super(abridged(flaws, 3, (more) => `There are ${more} more like these.`).join(" "));
     this.report = report;
   }
 }

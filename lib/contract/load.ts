@@ -33,11 +33,6 @@ export function builtInContract(): Contract {
   return builtIn;
 }
 
-export async function loadContract({ spec = [], overlays = [] }: SpecOptions = {}): Promise<Contract> {
-  const specs = [spec].flat();
-  return specs.length + overlays.length > 0 ? load(specs, overlays) : builtInContract();
-}
-
 /** The user's documents, after ours if they describe only one of the two APIs, as one of Vera's pages does. */
 function readSpecs(files: string[]): Document[] {
   const given = files.map((file) => readDocument(file, "the spec"));
@@ -73,7 +68,9 @@ function assemble(
 }
 
 /** A user's files are validated in full here, before anything is paid for. */
-async function load(files: string[], overlays: string[]): Promise<Contract> {
+export async function loadContract({ spec = [], overlays = [] }: SpecOptions = {}): Promise<Contract> {
+  const files = [spec].flat();
+  if (files.length + overlays.length === 0) return builtInContract();
   const { specs, document, source } = assemble(files, overlays);
   try {
     dereference(document);

@@ -1,35 +1,66 @@
-// Resolves a document's $refs. It first checks for cycles, outside files and sizes that would break the code that reads
-// the result.
+// Resolves a document's $refs, and refuses outside files and sizes that would break the code that reads the result.
 
 import { isDeepStrictEqual } from "node:util";
 import { dig, isObject, items, type Json, type JsonObject, pathOf } from "../model/json.ts";
-import type { Schema } from "./schema.ts";
 
 /** With every $ref written out: the most values in one schema and in the document, and the most levels. */
 const MOST = { inSchema: 20_000, inDocument: 2_000_000, levels: 300 };
 
-/** Puts the target of each $ref in its place. Throws, with the cause, at one that cannot be followed. */
+/** A node with its $refs written out, and how many values it then has. */
+type Resolved = [value: Json | undefined, size: number];
+
+/**
+ * Puts the target of each $ref in its place. One that leads back to a schema that it is in becomes `x-repeats`, which
+ * validators follow and generators do not. Throws, with the cause, at one that cannot be followed or passes a limit.
+ */
 export function dereference(document: JsonObject): void {
-  boundReferences(document);
-  const resolved = new Map<Json, Json>();
+  const done = new Map<Json | undefined, Resolved>();
+  const open = new Set<Json | undefined>();
 
-  function resolve(node: Json | undefined): Json | undefined {
-    if (typeof node !== "object" || node === null) return node;
-    if (resolved.has(node)) return resolved.get(node);
-    for (const [key, child] of Object.entries(node)) (node as JsonObject)[key] = resolve(child);
-    const { $ref, ...beside } = isObject(node) ? node : ({} as JsonObject);
-    const target = typeof $ref === "string" ? resolve(targetOf(document, $ref)) : node;
-    if (target === undefined) throw new Error(`its $ref to ${$ref} leads nowhere`);
-    const isExtended = target !== node && isObject(target) && Object.keys(beside).length > 0;
-    const result = isExtended ? both(target, beside) : target;
-    resolved.set(node, result).set(result, result);
-    return result;
+  function resolve(node: Json | undefined): Resolved {
+    if (typeof node !== "object" || node === null) return [node, 1];
+    const known = done.get(node);
+    if (known) return known;
+    if (open.add(node).size > MOST.levels)
+      throw new Error(
+        `with its $refs written out, it nests more than ${MOST.levels} levels deep. Flatten it`,
+      );
+    let size = 1;
+    for (const [key, child] of Object.entries(node)) {
+      const [value, values] = resolve(child);
+      (node as JsonObject)[key] = value;
+      size += values;
+      if (size > MOST.inDocument)
+        throw new Error(
+          `it has more than ${MOST.inDocument} values with its $refs written out. Remove other paths with an --overlay`,
+        );
+    }
+    const [value, added] =
+      isObject(node) && typeof node.$ref === "string" ? follow(node, node.$ref) : [node, 0];
+    const resolved: Resolved = [value, size + added];
+    open.delete(node);
+    done.set(node, resolved).set(value, done.get(value) ?? resolved);
+    return resolved;
   }
-  resolve(document);
-}
 
-function targetOf(document: JsonObject, ref: string): Json | undefined {
-  return dig(document, ...pathOf(decodeURIComponent(ref)));
+  function follow(node: JsonObject, ref: string): Resolved {
+    if (!ref.startsWith("#"))
+      throw new Error(`it has a $ref to another file or a URL (${ref}). Bundle it into one file`);
+    const find = (): Json | undefined => dig(document, ...pathOf(decodeURIComponent(ref)));
+    delete node.$ref;
+    if (open.has(find())) return [Object.assign(node, { "x-repeats": find }), 0];
+    const [target, size] = resolve(find());
+    if (target === undefined) throw new Error(`its $ref to ${ref} leads nowhere`);
+    if (size > MOST.inSchema)
+      throw new Error(
+        `${ref} has more than ${MOST.inSchema} values with its $refs written out. Simplify it with an --overlay`,
+      );
+    return [isObject(target) && Object.keys(node).length > 0 ? both(target, node) : target, size];
+  }
+
+  // Start from the operations, so that a cycle is cut at the $ref farthest from them.
+  resolve(document.paths);
+  resolve(document);
 }
 
 const ANNOTATION =
@@ -54,51 +85,4 @@ function both(target: JsonObject, beside: JsonObject, areNames = false): JsonObj
     else joined.allOf = [...items(joined.allOf), { [key]: own }];
   }
   return joined;
-}
-
-/**
- * Makes a document safe to dereference. A $ref that leads back to a schema that it is in becomes `x-repeats`, which
- * validators follow and generators do not. Throws, with the cause, at one that leads outside or past a limit.
- */
-function boundReferences(document: JsonObject): void {
-  const sizes = new Map<Json, number>();
-  const open = new Set<Json | undefined>();
-
-  function sizeOf(node: Json | undefined): number {
-    if (typeof node !== "object" || node === null) return 1;
-    const known = sizes.get(node);
-    if (known !== undefined) return known;
-    if (open.add(node).size > MOST.levels)
-      throw new Error(
-        `with its $refs written out, it nests more than ${MOST.levels} levels deep. Flatten it`,
-      );
-    const own = Object.values(node).reduce((sum: number, child) => sum + sizeOf(child), 1);
-    const size = own + (isObject(node) && typeof node.$ref === "string" ? follow(node, node.$ref) : 0);
-    open.delete(node);
-    sizes.set(node, size);
-    return size;
-  }
-
-  function follow(node: JsonObject, ref: string): number {
-    if (!ref.startsWith("#"))
-      throw new Error(`it has a $ref to another file or a URL (${ref}). Bundle it into one file`);
-    const target = (): Json | undefined => targetOf(document, ref);
-    if (open.has(target())) {
-      delete node.$ref;
-      (node as Schema)["x-repeats"] = target as () => Schema;
-      return 0;
-    }
-    const size = sizeOf(target());
-    if (size <= MOST.inSchema) return size;
-    throw new Error(
-      `${ref} has more than ${MOST.inSchema} values with its $refs written out. Simplify it with an --overlay`,
-    );
-  }
-
-  // Start from the operations, so that a cycle is cut at the $ref farthest from them.
-  sizeOf(document.paths);
-  if (sizeOf(document) > MOST.inDocument)
-    throw new Error(
-      `it has more than ${MOST.inDocument} values with its $refs written out. Remove other paths with an --overlay`,
-    );
 }

@@ -38,15 +38,22 @@ export function withEvidence(
     }),
   }));
   const findings = shown.flatMap((result) => result.findings);
-  const wanted = new Set([
-    ...results.map(({ example }) => example),
-    ...coverage.map(({ exchange }) => exchange),
-    ...findings.flatMap(({ exchange, steps = [] }) => [exchange, ...steps.map((step) => step.exchange)]),
-  ]);
+  const wanted = citedIds(results, coverage);
   const badFrames = ({ id }: Exchange): number[] =>
     findings.flatMap(({ exchange, frame }) => (exchange === id && frame ? frame : []));
   const exchanges = recording.exchanges.filter(({ id }) => wanted.has(id));
   return { results: shown, exchanges: exchanges.map((it) => viewOf(shownOf(it), recording, badFrames(it))) };
+}
+
+/** The ids of the exchanges that a report points to: findings' own, then their steps', passes' and the coverage's. */
+export function citedIds(results: Result[], coverage: CoverageRow[] = []): Set<number | undefined> {
+  const findings = results.flatMap((result) => result.findings);
+  const pointers = [...findings, ...findings.flatMap(({ steps = [] }) => steps)];
+  return new Set([
+    ...pointers.map(({ exchange }) => exchange),
+    ...results.map(({ example }) => example),
+    ...coverage.map(({ exchange }) => exchange),
+  ]);
 }
 
 export function viewOf(exchange: Exchange, recording: Recording, badFrames: number[] = []): ExchangeView {

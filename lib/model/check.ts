@@ -1,6 +1,7 @@
 import { apiOf } from "./apis.ts";
 import type { Exchange } from "./exchange.ts";
 import type { CheckId, Glob, ProbeId } from "./ids.ts";
+import { memoize } from "./memoize.ts";
 import type { Breach, Outcome } from "./outcome.ts";
 import type { Impact, Level } from "./report.ts";
 import type { Api, Lane, Need, Profile } from "./terms.ts";
@@ -38,19 +39,12 @@ export class Subjects<T extends Subject> {
   readonly noun: string;
   /** The reason that a check gives when there are none. */
   readonly none: string;
-  readonly #pick: (evidence: Evidence) => T[];
-  readonly #picked = new WeakMap<Evidence, T[]>();
+  readonly in: (evidence: Evidence) => T[];
 
   constructor(noun: string, none: string, pick: (evidence: Evidence) => T[]) {
     this.noun = noun;
     this.none = none;
-    this.#pick = pick;
-  }
-
-  in(evidence: Evidence): T[] {
-    const picked = this.#picked.get(evidence) ?? this.#pick(evidence);
-    this.#picked.set(evidence, picked);
-    return picked;
+    this.in = memoize(pick);
   }
 
   where(keep: (subject: T) => unknown, none = this.none): Subjects<T> {

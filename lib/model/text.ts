@@ -19,6 +19,11 @@ export function shortened(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length)}… (${text.length} characters)` : text;
 }
 
+/** The first `most` items, and then what `rest` says of the others. One more is listed, since that takes no more room. */
+export function abridged(items: string[], most: number, rest: (count: number) => string): string[] {
+  return items.length > most + 1 ? [...items.slice(0, most), rest(items.length - most)] : items;
+}
+
 export function duration(ms: number): string {
   return ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
 }

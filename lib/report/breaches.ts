@@ -10,7 +10,7 @@ import {
   type StepView,
   worstFirst,
 } from "../model/report.ts";
-import { clockTime, counted, printable } from "../model/text.ts";
+import { abridged, clockTime, printable } from "../model/text.ts";
 import { historyLine } from "./trends.ts";
 
 export function withStatus({ results }: Report, ...statuses: Status[]): Result[] {
@@ -62,7 +62,6 @@ export function breachParts(
 ): { findings: string[]; details: [string, string][] } {
   const [first, ...others] = result.findings;
   const example = exampleOf(report, first);
-  const hidden = others.length - MOST_FINDINGS + 1;
   const details = {
     steps: first?.steps && stepsLine(first.steps),
     history: historyLine(report, result),
@@ -71,12 +70,10 @@ export function breachParts(
     rerun: result.rerun,
     curl: example?.curl,
   };
+  const lead = result.message + (first?.excusedBy ? ` [excused: ${first.excusedBy}]` : "");
+  const rest = (more: number): string => `and ${more} more places, in report.html`;
   return {
-    findings: [
-      result.message + (first?.excusedBy ? ` [excused: ${first.excusedBy}]` : ""),
-      ...others.slice(0, MOST_FINDINGS - 1).map(findingLine),
-      ...(hidden > 0 ? [`and ${counted(hidden, "more place")}, in report.html`] : []),
-    ],
+    findings: abridged([lead, ...others.map(findingLine)], MOST_FINDINGS, rest),
     details: Object.entries(details).filter((detail): detail is [string, string] => detail[1] !== undefined),
   };
 }

@@ -44,9 +44,8 @@ export function stagesOf({ items }: Checklist): Record<Item["status"] | "person"
 
 /** The checklist's status in words, and the counts behind it. */
 export function statusInWords({ items, apis, rehearsal }: Checklist): { verdict: string; counts: string } {
-  const [tested, asked] = [false, true].map((wanted) =>
-    items.filter(({ kind }) => (kind === "person") === wanted),
-  ) as [Item[], Item[]];
+  const tested = items.filter(({ kind }) => kind !== "person");
+  const asked = items.filter(({ kind }) => kind === "person");
   const count = (wanted: Item["status"]): number => tested.filter(({ status }) => status === wanted).length;
   const verdict = {
     blocked: "Blocked",

@@ -2,6 +2,7 @@
 
 import { groupedBy } from "../model/grouped.ts";
 import type { CoverageRow, Report } from "../model/report.ts";
+import { abridged } from "../model/text.ts";
 
 export const SEEN_WORDS = { answer: "a real answer", free: "a free request", nothing: "nothing" };
 
@@ -28,8 +29,8 @@ function linesOf(rows: CoverageRow[], lead: (row: CoverageRow) => string = () =>
   const titleOf = (row: CoverageRow): string =>
     `${lead(row)}${row.kind === "operation" ? "operation" : `${row.operation}, ${row.kind}`}`;
   return [...groupedBy(outer, titleOf)].map(([title, some]) => {
-    const more = some.length > MOST_NAMED ? [`and ${some.length - MOST_NAMED} more`] : [];
-    return `${title}: ${[...some.slice(0, MOST_NAMED).map(({ name }) => name), ...more].join(", ")}`;
+    const names = some.map(({ name }) => name);
+    return `${title}: ${abridged(names, MOST_NAMED, (more) => `and ${more} more`).join(", ")}`;
   });
 }
 

@@ -49,7 +49,8 @@ export class OutFolder {
   readonly failures = new Map<string, string>();
   readonly #out: string;
   readonly #writer: Writer;
-  #run: string | undefined;
+  /** This run's own folder, once something has been written. */
+  run: string | undefined;
   #journal: Journal | undefined;
 
   /** Checks that the folder can be written, and clears its top level of files that could be mistaken for this run's. */
@@ -69,11 +70,6 @@ export class OutFolder {
         "out",
       );
     }
-  }
-
-  /** This run's own folder, once something has been written. */
-  get run(): string | undefined {
-    return this.#run;
   }
 
   /** Starts the recording on disk. */
@@ -96,7 +92,7 @@ export class OutFolder {
   discard(): void {
     this.#closeJournal();
     this.#attempt("", removeRun);
-    this.#run = undefined;
+    this.run = undefined;
   }
 
   /** Writes the finished recording, in place of what was appended. */
@@ -127,20 +123,20 @@ export class OutFolder {
       const isWhole = this.failures.size === 0 && existsSync(join(run, "report.json"));
       removeOldRuns(out, isWhole ? keep : undefined);
     });
-    if (this.#run) rmSync(join(this.#run, RUNNING), { force: true });
+    if (this.run) rmSync(join(this.run, RUNNING), { force: true });
   }
 
   #keepIfPaidOrReal(exchanges: Exchange[]): void {
     const { command, pays } = this.#writer;
-    if (this.#run && exchanges.some((it) => command === "proxy" || (pays && holdsAnswer(it))))
-      rmSync(join(this.#run, DISPOSABLE), { force: true });
+    if (this.run && exchanges.some((it) => command === "proxy" || (pays && holdsAnswer(it))))
+      rmSync(join(this.run, DISPOSABLE), { force: true });
   }
 
   /** `name` is a file in this run's folder, or empty for the folder itself. */
   #attempt(name: FileName | "", write: (path: string) => void): void {
     try {
-      this.#run ??= createRun(this.#out, this.#writer);
-      write(join(this.#run, name));
+      this.run ??= createRun(this.#out, this.#writer);
+      write(join(this.run, name));
       this.failures.delete(name);
     } catch (error) {
       const cause = messageOf(error);

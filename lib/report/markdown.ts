@@ -44,41 +44,30 @@ export function factList(facts: [string, string][]): string {
 }
 
 export function renderMarkdown(report: Report): string {
-  const {
-    title,
-    limits,
-    unlock,
-    tested,
-    caveats,
-    reason,
-    first,
-    scope,
-    breaches,
-    changes,
-    notices,
-    unseen,
-    facts,
-  } = summaryOf(report);
+  const summary = summaryOf(report);
+  const { limits, unlock, first, breaches } = summary;
   const section = (title: string, columns: string[], rows: string[][]): string[] =>
     rows.length > 0 ? [`## ${title}`, table(columns, rows)] : [];
   const blocks = [
     `# Vera conformance: ${report.verdict}${limits}`,
     ...(unlock ? [plain(unlock)] : []),
-    `**${plain(title)}.** ${plain(reason)}`,
+    `**${plain(summary.title)}.** ${plain(summary.reason)}`,
     list([
-      [`Tested: ${tested}.`, ...caveats].join(" "),
+      [`Tested: ${summary.tested}.`, ...summary.caveats].join(" "),
       first.result ? `${first.advice}: ${first.result.id}, ${first.result.message}` : first.advice,
-      scope,
+      summary.scope,
     ]),
     ...breaches.flatMap((result) => (result.excused ? [] : breachBlocks(report, result))),
-    ...[...changes, ...notices].flatMap((it) => [`## ${plain(it.title)}`, list(it.lines)]),
+    ...[...summary.changes, ...summary.notices].flatMap((it) => [`## ${plain(it.title)}`, list(it.lines)]),
     ...breaches.flatMap((result) => (result.excused ? breachBlocks(report, result) : [])),
     "## Run",
-    factList(facts),
+    factList(summary.facts),
     ...section(
       "Not seen",
       ["Check", "Status", "Why"],
-      unseen.flatMap(({ results }) => results).map(({ id, status, message }) => [id, status, message]),
+      summary.unseen
+        .flatMap(({ results }) => results)
+        .map(({ id, status, message }) => [id, status, message]),
     ),
     ...section("Timing", ...timingTable(report)),
     ...section(

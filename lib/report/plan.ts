@@ -20,8 +20,8 @@ function timeLine({ requests, answers }: Plan["cost"], rate: number | undefined)
 export function planLines(plan: Plan, target: string, seed: number, rate: number | undefined): string[] {
   const { cost, caps, checks, skipped } = plan;
   const probes = plan.probes.filter((probe) => probe.cost.requests > 0);
-  const rows = [...new Set(probes.map(topicOf))].map((topic) => {
-    const { requests, answers } = totalCost(probes.filter((probe) => topicOf(probe) === topic));
+  const rows = [...groupedBy(probes, topicOf)].map(([topic, own]) => {
+    const { requests, answers } = totalCost(own);
     return [topic, `${requests}`, `${answers}`];
   });
   const reasons = Object.values(skipped).map(inWords);

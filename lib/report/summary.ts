@@ -3,7 +3,7 @@
 import { describeFates } from "../judge/fates.ts";
 import { groupedBy } from "../model/grouped.ts";
 import type { Report, Result, Status } from "../model/report.ts";
-import { counted, duration } from "../model/text.ts";
+import { abridged, counted, duration } from "../model/text.ts";
 import { breached, withStatus } from "./breaches.ts";
 import { coverageFact, specChangeLines, untestedLines } from "./coverage.ts";
 import { type Headline, headline } from "./headline.ts";
@@ -95,8 +95,7 @@ export interface Notice {
 const MOST_LISTED = 10;
 
 function listed(lines: string[]): string[] {
-  const more = lines.length - MOST_LISTED;
-  return more > 1 ? [...lines.slice(0, MOST_LISTED), `and ${more} more, in report.html`] : lines;
+  return abridged(lines, MOST_LISTED, (more) => `and ${more} more, in report.html`);
 }
 
 /** What has changed since the previous report, or how its target differs. */

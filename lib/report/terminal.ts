@@ -42,12 +42,12 @@ export function renderTerminal(report: Report): string {
     .join("\n\n");
 }
 
-/** A table: names on the left, and figures on the right. */
-export function columns(rows: string[][]): string[] {
-  const width = (at: number): number => Math.max(...rows.map((row) => row[at]?.length ?? 0));
-  return rows.map((row) =>
-    row.map((cell, at) => cell[at === 0 ? "padEnd" : "padStart"](width(at))).join("   "),
-  );
+/** A table with names on the left. Its other columns are figures, on the right, or else words. */
+export function columns(rows: string[][], of: "figures" | "words" = "figures"): string[] {
+  const widths = rows[0]?.map((_, at) => Math.max(...rows.map((row) => row[at]?.length ?? 0))) ?? [];
+  const padded = (cell: string, at: number): string =>
+    at > 0 && of === "figures" ? ` ${cell.padStart(widths[at] ?? 0)}` : cell.padEnd(widths[at] ?? 0);
+  return rows.map((row) => row.map(padded).join("  ").trimEnd());
 }
 
 /** Nested, because Node 20 colours piped output when given a list of formats. */

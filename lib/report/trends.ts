@@ -78,36 +78,33 @@ export function historyDetail(report: Report, result: Result): string | undefine
   return parts.filter(Boolean).join("; ") || undefined;
 }
 
+export const TIMING_COLUMNS = ["First text, median", "First text, worst", "End, median", "End, worst"];
+
 export interface TimingRow {
   /** "v3, streamed". */
   name: string;
   answers: number;
-  /** First text and end, each as median and worst. */
+  /** One for each column. `before` is the previous report's figure: "was 1.2 s", or "other: 1.2 s". */
   times: { now: string; before?: string }[];
 }
-
-export const TIMING_COLUMNS = ["First text, median", "First text, worst", "End, median", "End, worst"];
 
 export function timingRows({ timing = [], changes }: Report): TimingRow[] {
   const times = (it: LaneTiming | undefined): (string | undefined)[] =>
     [it?.firstText, it?.end]
       .flatMap((spread) => [spread?.medianMs, spread?.worstMs])
       .map((ms) => (ms === undefined ? undefined : duration(ms)));
+  const was = changes?.otherTarget === undefined ? "was" : "other:";
   return timing.map((now) => {
-    const before = times(
-      changes?.previousTiming?.find(({ api, lane }) => api === now.api && lane === now.lane),
-    );
+    const old = times(changes?.previousTiming?.find(({ api, lane }) => api === now.api && lane === now.lane));
     return {
       name: `${now.api}, ${now.lane === "json" ? "JSON" : now.lane}`,
       answers: now.answers,
-      times: times(now).map((time = "no text", at) => ({ now: time, before: before[at] })),
+      times: times(now).map((time = "no text", at) => ({
+        now: time,
+        before: old[at] && `${was} ${old[at]}`,
+      })),
     };
   });
-}
-
-/** What to call the previous report's figure: "was 1.2 s", or "other: 1.2 s". */
-export function beforeWord({ changes }: Report): string {
-  return changes?.otherTarget === undefined ? "was" : "other:";
 }
 
 /** The timing as a table of text. */
@@ -115,7 +112,7 @@ export function timingTable(report: Report): [columns: string[], rows: string[][
   const rows = timingRows(report).map(({ name, answers, times }) => [
     name,
     String(answers),
-    ...times.map(({ now, before }) => (before ? `${now} (${beforeWord(report)} ${before})` : now)),
+    ...times.map(({ now, before }) => (before ? `${now} (${before})` : now)),
   ]);
   return [["Lane", "Answers", ...TIMING_COLUMNS], rows];
 }

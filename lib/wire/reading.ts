@@ -64,13 +64,13 @@ export class Reading {
       }
       if (this.#watcher.onFrame?.(frame)) this.#stop("hung-up", "dropped on purpose");
     }
-    if (stream.tooDeep) this.#tooDeep();
+    if (stream.tooDeep) this.#stop("limit", PAST_LIMIT.depth);
   }
 
   end(head: ResponseHead): void {
     const start = Buffer.concat(this.#parts, Math.min(this.#size, 64));
     const isJson = !isStream(head, start) && /^\s*[[{]/.test(start.toString());
-    if (isJson && tooDeep(Buffer.concat(this.#parts).toString())) this.#tooDeep();
+    if (isJson && tooDeep(Buffer.concat(this.#parts).toString())) this.#stop("limit", PAST_LIMIT.depth);
   }
 
   /** How much of the run's memory limits this body takes. */
@@ -86,9 +86,5 @@ export class Reading {
     const last = this.chunks.findIndex(({ end }) => end >= size);
     const chunks = this.chunks.slice(0, last + 1).map(({ at, end }) => ({ at, end: Math.min(end, size) }));
     return { body: Buffer.concat(this.#parts, size), chunks };
-  }
-
-  #tooDeep(): void {
-    this.#stop("limit", PAST_LIMIT.depth);
   }
 }

@@ -113,3 +113,10 @@ test("raw text may show a leak if it names the field, however it is quoted, or i
   expect([...texts, '{"community":1}'].filter(mayShow)).toEqual(texts);
   expect(texts.filter(leaking().mayShow)).toEqual([]);
 });
+
+test("text with a comment is not JSON, and is withheld whole if it names a leaked field", () => {
+  const real = madeUp({ status: 200, text: '{"answer":"Yes" /* "debug":"hunter2" */}' });
+  expect(String(concealing(leaking("/debug"))(real).response.body)).toBe(
+    "[40 characters that may hold a leaked value]",
+  );
+});

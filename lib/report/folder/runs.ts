@@ -54,10 +54,8 @@ export function createRun(out: string, name: RunName): string {
 export function runsIn(out: string): StoredRun[] {
   const names = unlessGone(() => readdirSync(join(out, RUNS))) ?? [];
   const runs = names.flatMap((name) => {
-    const [folder, [, started = "", command = ""] = []] = [
-      join(out, RUNS, name),
-      NAME.exec(name) ?? undefined,
-    ];
+    const folder = join(out, RUNS, name);
+    const [, started = "", command = ""] = NAME.exec(name) ?? [];
     const stats = started ? unlessGone(() => statSync(folder)) : undefined;
     return stats?.isDirectory() ? [{ folder, command, started, changed: stats.mtimeMs }] : [];
   });

@@ -3,6 +3,7 @@
 import { raw } from "hono/html";
 import { type Checklist, checklistStatus, type Item } from "../../model/checklist.ts";
 import { groupedBy } from "../../model/grouped.ts";
+import { abridged } from "../../model/text.ts";
 import {
   type Action,
   CHECKLIST_TITLE,
@@ -44,9 +45,8 @@ function waitingOn(checklist: Checklist): Html {
   const open = checklist.items.filter(({ kind, status }) => kind !== "person" && status !== "ticked");
   const worstFirst = open.toSorted((a, b) => Number(b.status === "crossed") - Number(a.status === "crossed"));
   const parties = [...groupedBy(worstFirst, ({ next }) => next?.who ?? "you")].map(([who, items]) => {
-    const more = items.length > 3 ? [`and ${items.length - 2} more, below`] : [];
-    const titles = items.slice(0, more.length > 0 ? 2 : 3).map((it) => `${it.title} (${it.status})`);
-    return html`<p><strong>Waits on ${who}</strong></p>${bullets([...titles, ...more])}`;
+    const titles = items.map((it) => `${it.title} (${it.status})`);
+    return html`<p><strong>Waits on ${who}</strong></p>${bullets(abridged(titles, 2, (more) => `and ${more} more, below`))}`;
   });
   if (parties.length > 0) return html`${parties}`;
   if (checklist.rehearsal)

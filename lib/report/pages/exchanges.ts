@@ -1,23 +1,16 @@
 // Each exchange is on the page once, however many checks point to it.
 
 import { leaksIn } from "../../judge/evidence/leaks.ts";
+import { citedIds } from "../../judge/views.ts";
 import type { ExchangeView, Report, Result } from "../../model/report.ts";
 import { duration } from "../../model/text.ts";
 import { sent, spotlightOf, stampOf } from "./finding.ts";
-import { block, command, type Html, html } from "./page.ts";
+import { block, command, figure, type Html, html } from "./page.ts";
 import { streamTimeline } from "./timeline.ts";
 
-/** The exchanges that these results point to, in their order: a finding's own before its steps'. Then the coverage's. */
-export function citedBy({ exchanges, specCoverage = [] }: Report, results: Result[]): ExchangeView[] {
-  const findings = results.flatMap((result) => result.findings);
-  const ids = new Set([
-    ...findings.map(({ exchange }) => exchange),
-    ...findings.flatMap(({ steps = [] }) => steps.map(({ exchange }) => exchange)),
-    ...results.map(({ example }) => example),
-    ...specCoverage.map(({ exchange }) => exchange),
-  ]);
-  const byId = new Map<number | undefined, ExchangeView>(exchanges.map((view) => [view.id, view]));
-  return [...ids].flatMap((id) => byId.get(id) ?? []);
+/** The exchanges that these results and the coverage point to, the most wanted first. */
+export function citedBy({ exchanges, specCoverage }: Report, results: Result[]): ExchangeView[] {
+  return [...citedIds(results, specCoverage)].flatMap((id) => exchanges.find((view) => view.id === id) ?? []);
 }
 
 function head(first: string, headers: Record<string, string>): string {
@@ -27,8 +20,6 @@ function head(first: string, headers: Record<string, string>): string {
 function inWhole(report: Report, view: ExchangeView, showData: (data: string) => Html): Html {
   const { id, request, response, frames, text, ending, durationMs, curl } = view;
   const findings = report.results.flatMap((result) => result.findings).filter((it) => it.exchange === id);
-  const figure = (caption: string, ...parts: (Html | string | undefined)[]): Html =>
-    html`<figure><figcaption class="label">${caption}</figcaption>${parts}</figure>`;
   const took = durationMs === undefined ? "" : `, after ${duration(durationMs)}`;
   return html`<div class="pair">
 ${request && figure("Request", block(head(`${request.method} ${request.url}`, request.headers)), request.body && block(request.body))}

@@ -3,7 +3,7 @@
 import type { Excerpt, ExcerptLine, ExchangeView, Finding, Result } from "../../model/report.ts";
 import { clockTime, shortened } from "../../model/text.ts";
 import { findingLine } from "../breaches.ts";
-import { block, type Html, html } from "./page.ts";
+import { block, figure, type Html, html } from "./page.ts";
 import { type Spotlight, streamTimeline, walkTimeline } from "./timeline.ts";
 
 const LONGEST_SENT = 500;
@@ -31,7 +31,7 @@ function excerptFigure({ part, lines }: Excerpt, frame: number | undefined): Htm
   // The request is beside it already.
   if (!isMarked && part === "request") return html``;
   const caption = `${isMarked ? "The fault" : "What came"}, ${PARTS[part]}${part === "frame" ? ` ${frame}` : ""}`;
-  return html`<figure><figcaption class="label">${caption}</figcaption><div class="excerpt">${lines.map(excerptLine)}</div></figure>`;
+  return figure(caption, html`<div class="excerpt">${lines.map(excerptLine)}</div>`);
 }
 
 export function spotlightOf({ excerpt, frame }: Finding): Spotlight {
@@ -44,7 +44,10 @@ export function sent({ request, response }: ExchangeView): Html {
   if (!request) return html``;
   const { method, url, body } = request;
   const text = body ? `\n${shortened(body.replace(LONG_STRING, '$1…"'), LONGEST_SENT)}` : "";
-  return html`<figure><figcaption class="label">Sent${response && `, and answered ${response.status}`}</figcaption>${block(`${method} ${url}${text}`)}</figure>`;
+  return figure(
+    response ? `Sent, and answered ${response.status}` : "Sent",
+    block(`${method} ${url}${text}`),
+  );
 }
 
 /** What finds a request in the server's logs. */
@@ -64,21 +67,13 @@ export function briefFinding(finding: Finding, view: ExchangeView | undefined): 
 }
 
 export function fullFinding(result: Result, finding: Finding, view: ExchangeView | undefined): Html {
-  const {
-    excerpt,
-    frame,
-    steps,
-    exchange,
-    mark,
-    stderr,
-    expected = result.statement,
-    got = finding.message,
-  } = finding;
+  const { excerpt, frame, steps, exchange, mark, stderr } = finding;
+  const { expected = result.statement, got = finding.message } = finding;
   const isOutsideStream = mark && ["status", "header", "request", "case-references"].includes(mark.in);
   return html`<li class="finding"><p class="what">${findingLine(finding)}</p>
 <dl class="pair"><div class="pass"><dt class="label">Expected</dt><dd>${expected}</dd></div><div class="fail"><dt class="label">Got</dt><dd>${got}</dd></div></dl>
 <div class="pair">${view && sent(view)}${excerpt && excerptFigure(excerpt, frame)}</div>
-${stderr && html`<figure><figcaption class="label">The end of the client's standard error</figcaption>${block(stderr)}</figure>`}
+${stderr && figure("The end of the client's standard error", block(stderr))}
 ${steps && walkTimeline(steps, exchange, mark?.in === "status")}
 ${view?.frames && !isOutsideStream && streamTimeline(view, spotlightOf(finding))}
 ${view && html`<p>${exchangeLink(view)}</p>`}</li>`;

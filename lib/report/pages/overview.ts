@@ -1,11 +1,12 @@
 // The parts of the report that are about the run as a whole.
 
-import type { Report, Result } from "../../model/report.ts";
+import { groupedBy } from "../../model/grouped.ts";
+import type { CoverageRow, Report, Result } from "../../model/report.ts";
 import { counted, duration } from "../../model/text.ts";
 import { sideOf } from "../breaches.ts";
+import { rowsInForce, SEEN_WORDS } from "../coverage.ts";
 import type { Summary } from "../summary.ts";
 import {
-  beforeWord,
   changeGroups,
   differences,
   historyDetail,
@@ -77,6 +78,23 @@ export function changesSection(report: Report): Html {
   return html`<section class="card changes"><h2>Since ${since}</h2>${groups.length > 0 ? groups : html`<p>${NO_CHANGE}</p>`}</section>`;
 }
 
+function coverageRow({ kind, name, seen, exchange, change }: CoverageRow): Html {
+  const by =
+    exchange === undefined
+      ? html`<strong>${SEEN_WORDS[seen]}</strong>`
+      : html`<a href="#exchange-${exchange}">${SEEN_WORDS[seen]}</a>`;
+  return html`<tr><td>${kind}</td><td><code>${name}</code> ${change && html`<span class="soft">${change}</span>`}</td><td>${by}</td></tr>`;
+}
+
+/** What the spec has, and what exercised it: a table for each operation. */
+export function coverageTables(report: Report): Html[] {
+  return [...groupedBy(rowsInForce(report), ({ operation }) => operation)].map(([operation, rows]) => {
+    const exercised = rows.filter(({ seen }) => seen !== "nothing").length;
+    return html`<details><summary><strong>${operation}</strong>: ${exercised} of ${rows.length} exercised</summary>
+<table><tr><th>Kind</th><th>In the spec</th><th>Exercised by</th></tr>${rows.map(coverageRow)}</table></details>`;
+  });
+}
+
 function slowestStreams({ streams }: Report): Html {
   if (streams.length === 0) return html``;
   const slowest = streams.toSorted((a, b) => b.totalMs - a.totalMs).slice(0, MOST_STREAMS);
@@ -92,10 +110,7 @@ function slowestStreams({ streams }: Report): Html {
 
 export function timingSection(report: Report): Html {
   const rows = timingRows(report).map(({ name, answers, times }) => {
-    const cells = times.map(
-      ({ now, before }) =>
-        html`<td>${now} <span class="sub">${before && `${beforeWord(report)} ${before}`}</span></td>`,
-    );
+    const cells = times.map(({ now, before }) => html`<td>${now} <span class="sub">${before}</span></td>`);
     return html`<tr><th scope="row">${name} <span class="sub">${counted(answers, "answer")}</span></th>${cells}</tr>`;
   });
   if (rows.length + report.streams.length === 0) return html``;

@@ -63,6 +63,10 @@ export function bullets(lines: (Html | string)[]): Html {
   return html`<ul>${lines.map((line) => html`<li>${line}</li>`)}</ul>`;
 }
 
+export function figure(caption: string, ...parts: (Html | string | undefined)[]): Html {
+  return html`<figure><figcaption class="label">${caption}</figcaption>${parts}</figure>`;
+}
+
 export function command(name: string, line: string | undefined): Html {
   if (!line) return html``;
   return html`<div class="command"><p class="label">${name}</p><button type="button" aria-live="polite">Copy</button><pre>${line}</pre></div>`;

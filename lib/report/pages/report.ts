@@ -7,9 +7,15 @@ import { withStatus } from "../breaches.ts";
 import { type Summary, summaryOf } from "../summary.ts";
 import { untestable } from "../untestable.ts";
 import { checkRow, type FindingLimits, historyLegend, kindOfResult } from "./check.ts";
-import { coverageTables } from "./coverage.ts";
 import { citedBy, exchangeList } from "./exchanges.ts";
-import { changesSection, hero, noticeSections, runSection, timingSection } from "./overview.ts";
+import {
+  changesSection,
+  coverageTables,
+  hero,
+  noticeSections,
+  runSection,
+  timingSection,
+} from "./overview.ts";
 import { bullets, type Html, html, page, withCode } from "./page.ts";
 
 /** Small enough to mail, or to attach to a ticket. */
