@@ -112,14 +112,10 @@ function listed(own: Fates[Api] = {}): [Fate, number][] {
 
 /** "v3: 17 answered, 1 declined; v2: 4 answered". */
 export function describeFates(fates: Fates = {}): string {
-  return APIS.filter((api) => listed(fates[api]).length > 0)
-    .map(
-      (api) =>
-        `${api}: ${listed(fates[api])
-          .map(([fate, times]) => `${times} ${FATES[fate][0]}`)
-          .join(", ")}`,
-    )
-    .join("; ");
+  return APIS.flatMap((api) => {
+    const counts = listed(fates[api]).map(([fate, times]) => `${times} ${FATES[fate][0]}`);
+    return counts.length > 0 ? `${api}: ${counts.join(", ")}` : [];
+  }).join("; ");
 }
 
 /** Why an API has too few answers for a verdict: none had content, or most questions got none. */

@@ -2,6 +2,7 @@
 
 import { isUtf8 } from "node:buffer";
 import { whyNotJson } from "../contract/explain/explain.ts";
+import type { Ending } from "../model/exchange.ts";
 import { dig, items, type Json, type Path, parseJson } from "../model/json.ts";
 import type { HarParts } from "../recording/split-har.ts";
 import { LIMITS } from "../wire/limits.ts";
@@ -29,16 +30,14 @@ export function readForeignHar({ entries, cutShort }: HarParts): {
   });
   all.sort((a, b) => a.sentAt - b.sentAt);
   const start = all[0]?.sentAt ?? last;
-  const exchanges = all.map(({ sentAt, response, ending, ...rest }, at) => {
-    const chunks = response?.chunks.map((chunk) => ({ ...chunk, at: chunk.at - start })) ?? [];
-    return {
-      ...rest,
-      id: at + 1,
-      sentAt: sentAt - start,
-      response: response && { ...response, at: response.at - start, chunks },
-      ending: { ...ending, at: ending.at - start },
-    };
-  });
+  const sinceStart = <T extends { at: number }>(it: T): T => ({ ...it, at: it.at - start });
+  const exchanges = all.map(({ sentAt, response, ending, ...rest }, at) => ({
+    ...rest,
+    id: at + 1,
+    sentAt: sentAt - start,
+    response: response && { ...sinceStart(response), chunks: response.chunks.map(sinceStart) },
+    ending: sinceStart(ending),
+  }));
   if (exchanges.reduce((sum, { response }) => sum + countFrames(response?.body), 0) > LIMITS.run.frames)
     throw new Error(`it has more than ${LIMITS.run.frames} frames. Record a shorter period`);
   return { startedAt: new Date(start).toISOString(), exchanges };
@@ -98,20 +97,17 @@ function readEntry(entry: Json, sentAt: number): Overheard | undefined {
   if (!exchange.response) return withoutBody(exchange, "the file has no response");
   if (bytes.length === 0 && status !== 204 && responseHeaders["content-length"] !== "0")
     return withoutBody(exchange, "the file does not have the body");
+  const ended = (kind: Ending["kind"], detail: string): Overheard => ({
+    ...exchange,
+    ending: { kind, at: endAt, detail },
+  });
   // Chromium's note of what went wrong.
   const error = /ERR_\w+/.exec(textAt(received, "_error"))?.[0];
-  if (error)
-    return {
-      ...exchange,
-      ending: { kind: error === "ERR_ABORTED" ? "hung-up" : "cut", at: endAt, detail: error },
-    };
+  if (error) return ended(error === "ERR_ABORTED" ? "hung-up" : "cut", error);
   // Some tools give the size of the text as they read it.
   const size = amountAt(content, "size");
   if (size === Buffer.byteLength(textAt(content, "text")) || !isClipped(bytes, size)) return exchange;
-  return {
-    ...exchange,
-    ending: { kind: "hung-up", at: endAt, detail: "the file has only the start of the body" },
-  };
+  return ended("hung-up", "the file has only the start of the body");
 }
 
 /** Tools keep only so much of a long body. Whole JSON that is shorter than it was has merely been edited. */

@@ -53,7 +53,7 @@ export function explain(text: string, api: Api, contract: Contract): Reason[] {
 }
 
 /** The mistakes in a value that is no request's body, such as a stub. `path` is where it stands. */
-export function explainValue(schema: Schema, value: Json | undefined, path: Path): Omit<Reason, "offset">[] {
+export function explainValue(schema: Schema, value: Json | undefined, path: Path): Unplaced[] {
   return reasonsAt(schema, value, path, undefined, true);
 }
 
@@ -136,25 +136,20 @@ function reasonsAt(
   const [violation] = violations(schema, value);
   if (!violation) return [];
   const where = pointer(path) || "the body";
+  const wrong = (rule: Rule, what: string, meant?: string): Unplaced[] => [
+    { rule, path, message: `${where} ${what}`, meant },
+  ];
   const forms = formsOf(schema);
   const form = forms.find(
     ({ type }) => !type || typeName(value).endsWith(type === "integer" ? "number" : `${type}`),
   );
   if (!form) {
     const due = forms.map(({ type = "" }) => `${/^[aio]/.test(`${type}`) ? "an" : "a"} ${type}`).join(" or ");
-    return [
-      {
-        rule: "type",
-        path,
-        message: `${where} is ${typeName(value)}, and must be ${due}`,
-        meant: meantType(value, schema, required),
-      },
-    ];
+    return wrong("type", `is ${typeName(value)}, and must be ${due}`, meantType(value, schema, required));
   }
-  const { items: item } = form;
   const inside = isObject(value)
     ? inObject(form, value, path, request)
-    : inList(item, items(value), path, request);
+    : inList(form, items(value), path, request);
   if (inside.length > 0) return inside;
   const optional = required ? undefined : "Leave the field out if you have none";
   if (form.enum) {
@@ -163,15 +158,15 @@ function reasonsAt(
       near || form["x-near-misses"]?.includes(value ?? null) || /^[a-z]{0,2}$/i.test(String(value));
     const found = isHarmless ? `is ${JSON.stringify(value)}, and ` : "";
     const choices = form.enum.map((it) => JSON.stringify(it)).join(", ");
-    const message = `${where} ${found}must be ${form.enum.length > 1 ? "one of " : ""}${choices}`;
-    return [{ rule: "value", path, message, meant: near ? didYouMean(near) : optional }];
+    const what = `${found}must be ${form.enum.length > 1 ? "one of " : ""}${choices}`;
+    return wrong("value", what, near ? didYouMean(near) : optional);
   }
-  if (value === "") return [{ rule: "value", path, message: `${where} must not be empty`, meant: optional }];
+  if (value === "") return wrong("value", "must not be empty", optional);
   if (form.format === "uuid") {
     const meant =
       request &&
       `Send the ${API[request.api].resume.header} of an earlier answer, or leave the field out to start a thread`;
-    return [{ rule: "value", path, message: `${where} must be a UUID`, meant }];
+    return wrong("value", "must be a UUID", meant);
   }
   // Any other violation is under a name that the schema does not list. The caller chose that name, so it may be
   // private.
@@ -185,12 +180,7 @@ function reasonsAt(
 /** Memoized, because a validator is compiled for each new schema object. */
 const formsOf = memoize(branches);
 
-function inList(
-  item: Schema | undefined,
-  list: Json[],
-  path: Path,
-  request: Request | undefined,
-): Unplaced[] {
+function inList({ items: item }: Schema, list: Json[], path: Path, request?: Request): Unplaced[] {
   const found: Unplaced[] = [];
   for (const [at, value] of list.entries())
     if (item && found.length < MOST_REASONS)
@@ -231,12 +221,8 @@ function inObject(schema: Schema, object: JsonObject, path: Path, request: Reque
       const meant = misspelt
         ? `Rename ${JSON.stringify(misspelt)} to "${name}"`
         : (elsewhere ?? (parts && `It needs ${parts.join(", ")}`));
-      return {
-        rule: "required",
-        path: [...path, name],
-        message: `${pointer([...path, name])} is missing, and is required`,
-        meant,
-      };
+      const message = `${pointer([...path, name])} is missing, and is required`;
+      return { rule: "required", path: [...path, name], message, meant };
     });
   const wrong = Object.entries(properties)
     .filter(([name]) => dig(object, name) !== undefined)

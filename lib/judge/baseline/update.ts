@@ -21,20 +21,14 @@ export function updateBaseline(
   const { document, entries } = baseline;
   const reason = `Not triaged yet; first seen ${today}.`;
   const expires = new Date(Date.parse(today) + CRITICAL_DAYS * 86_400_000).toISOString().slice(0, 10);
-  const added = excuse(entries, excuse(entries, results).map(onAnyNight)).flatMap(
-    ({ id, findings, impact }) =>
-      findings
-        .filter((finding) => isExcusable(finding, { id }) && !finding.excusedBy)
-        .map(
-          (finding): Entry => ({
-            check: id,
-            ...finding.place,
-            case: finding.case,
-            reason,
-            ...(impact === "critical" && { expires }),
-          }),
-        ),
-  );
+  const added = excuse(entries, excuse(entries, results).map(onAnyNight)).flatMap((result) => {
+    const until = result.impact === "critical" && { expires };
+    return result.findings
+      .filter((finding) => isExcusable(finding, result) && !finding.excusedBy)
+      .map(
+        (finding): Entry => ({ check: result.id, ...finding.place, case: finding.case, reason, ...until }),
+      );
+  });
   const gone = entries.map((entry) => nowPasses(entry, results, ranToEnd));
 
   // The comments of whatever is taken out move to the end of the file.

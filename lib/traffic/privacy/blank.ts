@@ -160,17 +160,11 @@ export class Blanking {
       )
         chunk++;
       const text = body.toString("utf8", index, index + bytes.length);
-      const [start = "", field] =
-        (index === 0 ? /^\uFEFF?(?:(data|event|id|retry|): ?)?/ : /^(?:(data|event|id|retry|): ?)?/).exec(
-          text,
-        ) ?? [];
-      const rest = text.slice(start.length);
-      const shown =
-        field === "data" || field === ""
-          ? ""
-          : field === "event" && this.#allowed.isWord(rest)
-            ? rest
-            : this.#hide(rest);
+      const bom = index === 0 && text.startsWith("\uFEFF") ? "\uFEFF" : "";
+      const [name = "", field] = /^(data|event|id|retry|): ?/.exec(text.slice(bom.length)) ?? [];
+      const [start, rest] = [bom + name, text.slice(bom.length + name.length)];
+      const isPublic = field === "event" && this.#allowed.isWord(rest);
+      const shown = field === "data" || field === "" ? "" : isPublic ? rest : this.#hide(rest);
       const line: [string, number] = [start + shown + end, chunks[chunk]?.at ?? at];
       lines.push(line);
       if (field === "data") {
