@@ -32,6 +32,13 @@ export default defineConfig({
           name: "unit",
           // Each worker loads and warms up the whole source, so more of them than cores only costs.
           maxWorkers: Math.min(3, availableParallelism()),
+          // With every core busy, V8's background threads gain nothing. These save a tenth of the processor time.
+          execArgv: [
+            "--single-threaded-gc",
+            "--no-turbo-inlining",
+            "--min-semi-space-size=32",
+            "--max-semi-space-size=32",
+          ],
           exclude: [...exclude, system, live],
           testTimeout: 300_000,
           hookTimeout: 300_000,

@@ -12,10 +12,14 @@ import { idsWith, messagesWith, runAgainst, TIMED, withMock } from "./helpers/ru
 import { scratch } from "./helpers/scratch.ts";
 import { night } from "./simulation/night.ts";
 
+const reports = new Map();
+/** Each night is run once, if the test of seeds has not run it already. */
+const reportOf = async (seed) => reports.get(seed) ?? (await night(seed)).report;
+
 test("one seed gives the same recording and reports, byte for byte", async (context) => {
   const files = async (seed) => {
     const { folder, read } = scratch(context);
-    await night(seed, {}, { out: folder });
+    reports.set(seed, (await night(seed, {}, { out: folder })).report);
     return ["exchanges.har", "report.json", "report.html"].map((name) =>
       read(name).replaceAll(folder, "OUT"),
     );
@@ -40,7 +44,7 @@ test("sockets and the simulation give the same statuses", async () => {
 });
 
 test.for([0, 1, 2, 3, 4, 5])("a correct server is conformant on night %i", async (seed) => {
-  const { report } = await night(seed);
+  const report = await reportOf(seed);
   expect([report.verdict, messagesWith(report, "fail"), report.blockers]).toEqual(["conformant", [], []]);
 });
 

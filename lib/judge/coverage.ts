@@ -6,6 +6,7 @@ import { branches, type Schema } from "../contract/schema.ts";
 import { API } from "../model/apis.ts";
 import { type Exchange, isPaid } from "../model/exchange.ts";
 import { dig, isObject, items, type Json } from "../model/json.ts";
+import { memoize } from "../model/memoize.ts";
 import type { CoverageRow, Report } from "../model/report.ts";
 import { APIS, type Api } from "../model/terms.ts";
 import { errorCode, responseJson, sentJson, streamOf } from "../wire/read.ts";
@@ -130,7 +131,7 @@ function partsOf(api: Api, contract: Contract): Part[] {
   ];
 }
 
-function itemsOf(contract: Contract): Map<string, SpecItem> {
+const itemsOf = memoize((contract: Contract): Map<string, SpecItem> => {
   const all = contract.operations.flatMap((operation): SpecItem[] => {
     const [method, path = ""] = operation.split(" ");
     const isRoute = (route: string): boolean => path.replace(/\{.*?\}/g, "{id}") === route;
@@ -143,7 +144,7 @@ function itemsOf(contract: Contract): Map<string, SpecItem> {
   return new Map(
     all.filter(({ name }) => name !== "NaN").map((it) => [[it.operation, it.kind, it.name].join(), it]),
   );
-}
+});
 
 function isRealAnswer(exchange: Exchange): boolean {
   return isPaid(exchange) && isAnswered(exchange);

@@ -14,7 +14,9 @@ export function stringifyWithEcho(json: Json, call: Call): string {
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => {
       const text =
-        name === "metadata" ? metadataText(withoutLongQuestion(call.rawBody)) : JSON.stringify(value);
+        name === "metadata"
+          ? metadataText(withoutLongQuestion(call.rawBody, call.body))
+          : JSON.stringify(value);
       return `${JSON.stringify(name)}:${text}`;
     });
   return `{${members.join(",")}}`;

@@ -36,7 +36,8 @@ function carriers({ exchange, status }: Reply): { text: string; frame?: number }
 const echoes = posts.each("echo", "no response echoed metadata", (reply): Echo[] => {
   const { exchange, status } = reply;
   const sent =
-    isObject(dig(reply.sent, "metadata")) && metadataIn(withoutLongQuestion(exchange.request.body ?? ""));
+    isObject(dig(reply.sent, "metadata")) &&
+    metadataIn(withoutLongQuestion(exchange.request.body ?? "", reply.sent));
   return carriers(reply).flatMap(({ text, frame }) => {
     const echoed = metadataIn(text);
     return sent && echoed

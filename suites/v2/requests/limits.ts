@@ -22,14 +22,22 @@ const LONGEST = "v2.limits.longest-streamed";
 
 export function overLongRequest(context: Context, lane: Lane): Outgoing {
   const length = context.contract.v2.questionLimit + 1;
-  const text = withFragileMetadata({
-    metadata: richMetadata(context, deriveSeed(context.scope.seed, `v2.limits.too-long-${lane}`)),
-    stream: lane === "streamed",
-    question: longQuestion(length),
-  });
+  const write = (): string =>
+    withFragileMetadata({
+      metadata: richMetadata(context, deriveSeed(context.scope.seed, `v2.limits.too-long-${lane}`)),
+      stream: lane === "streamed",
+      question: longQuestion(length),
+    });
   const label = `a question of ${length} characters, ${LANE_NAMES[lane]}`;
   // A streamed refusal is a 200, and so counts as paid.
-  return { purpose: "too-long", label, text, paid: lane === "streamed" };
+  return {
+    purpose: "too-long",
+    label,
+    get text() {
+      return write();
+    },
+    paid: lane === "streamed",
+  };
 }
 
 export const limits: Topic = (context) => {
