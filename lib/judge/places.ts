@@ -136,7 +136,12 @@ export function findingsOf(
   seen: Seen[],
   { slip, byRate }: Pick<Result, "slip" | "byRate">,
 ): Finding[] {
-  const causes = groupedBy(sightings, (it) => JSON.stringify([it.status, it.excusedBy, it.detail]));
+  // An answer that is part of a habit is not reported again, as a warning of the same slip.
+  const failures = slip ? sightings.filter(({ status }) => status === "fail") : [];
+  const repeatsFailure = ({ units, detail }: Sighting): boolean =>
+    [...units.keys()].every((unit) => failures.some((it) => it.detail === detail && it.units.has(unit)));
+  const shown = sightings.filter((it) => it.status === "fail" || !repeatsFailure(it));
+  const causes = groupedBy(shown, (it) => JSON.stringify([it.status, it.excusedBy, it.detail]));
   const atPlaces = new Map<string, [Sighting, ...Sighting[]]>();
   for (const cause of causes.values()) {
     const free = seen.filter(({ details, partial }) => !partial && !details.includes(cause[0]?.detail));

@@ -5,7 +5,7 @@ import type { Breach } from "../model/outcome.ts";
 import { IMPACTS, type Impact, type StepView } from "../model/report.ts";
 import { LANE_NAMES } from "../model/terms.ts";
 import { shortened } from "../model/text.ts";
-import { isHabit, kindOf, tallySlips } from "../run/slips.ts";
+import { isHabit, talliesOf, tallySlips } from "../run/slips.ts";
 import { courseOf, troubleOf } from "../wire/trouble.ts";
 import { anyIndex, detailOf, joinedLeaks, MOST_PLACES, placeOf, type Sighting, spotOf } from "./places.ts";
 
@@ -72,8 +72,9 @@ export function sightingsOf(
     // A 500 that does not last may come from the host, and not the server's own code.
     const passing = troubleOf(exchange) === "server-error" && courseOf(exchange, evidence) !== "lasting";
     for (const breach of breaches) {
-      const tally = breach.slip ? tallies?.get(kindOf(subject)) : undefined;
-      const warns = check.level === "SHOULD" || breach.soft || passing || (breach.slip && !isHabit(tally));
+      const counts = breach.slip && !breach.soft && tallies ? talliesOf(subject, tallies) : [];
+      const habit = counts.find(isHabit);
+      const warns = check.level === "SHOULD" || breach.soft || passing || (breach.slip && !habit);
       const status = warns && !strict ? "warn" : "fail";
       const flood = details.size >= MOST_PLACES && !details.has(detailOf(breach));
       const [spot, detail] = flood ? [{}, "(other places)"] : [spotOf(subject, breach), detailOf(breach)];
@@ -87,7 +88,7 @@ export function sightingsOf(
       const unit = check.slip ? exchange : subject;
       // Past MOST_PLACES there are too many names to list, so every field of the same object counts as leaked.
       const leaks = breach.leaks?.map((it) => anyIndex(flood ? `${it.slice(0, it.lastIndexOf("/"))}/*` : it));
-      const unsettled = status === "warn" && tally?.cleared === false;
+      const unsettled = status === "warn" && counts[0]?.cleared === false;
       const known = sightings.get(key);
       if (known) {
         known.count += times;
@@ -97,7 +98,9 @@ export function sightingsOf(
         known.seeded &&= seeded;
         continue;
       }
-      const habit = `; a habit, as all ${isSample ? "" : `${tally?.slipped.size} `}answers of this kind show it`;
+      const chance = habit
+        ? `; a habit, as all ${isSample ? "" : `${habit.slipped.size} `}answers ${habit.name} show it`
+        : "; a slip that the model or its sources can make by chance, not shown to be a habit";
       const given = {
         variant: spot.variant,
         tool: (breach.tool ?? subject.tool) && spot.tool,
@@ -106,13 +109,7 @@ export function sightingsOf(
       sightings.set(key, {
         status,
         place: placeOf(given, detail),
-        message:
-          describe(subject, breach) +
-          (tally
-            ? isHabit(tally)
-              ? habit
-              : "; a slip that the model or its sources can make by chance, not shown to be a habit"
-            : ""),
+        message: describe(subject, breach) + (counts.length > 0 ? chance : ""),
         count: times,
         exchange: exchange.id,
         frame: breach.frame ?? subject.frame,

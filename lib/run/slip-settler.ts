@@ -1,12 +1,12 @@
 import type { Check, Evidence, Observation } from "../model/check.ts";
 import type { Exchange } from "../model/exchange.ts";
 import type { Api } from "../model/terms.ts";
-import { HABIT, type Tally, tallySlips } from "./slips.ts";
+import { HABIT, isHabit, type Tally, tallySlips } from "./slips.ts";
 
 /** Asks the same in other words. Undefined when the budget has no room. */
 export type AskAgain = () => Promise<Exchange | undefined>;
 
-/** A kind of answer that has had a check's slip every time so far. */
+/** A group of answers that has had a check's slip every time so far. */
 interface Doubt extends Tally {
   /** How often the check's answers slip, over all kinds. */
   rate: number;
@@ -51,23 +51,23 @@ export class SlipSettler {
   }
 
   /**
-   * The next question to ask again: first one whose slips would now fail the server, then by the highest rate, then by
-   * the most slips.
+   * The next question to ask again: first one whose slips would now fail the server, then by the most slips, then by
+   * the highest rate.
    */
   #next(spare: number): Lead | undefined {
-    const wouldFail = ({ count }: Doubt): number => Number(count === HABIT);
+    const wouldFail = (doubt: Doubt): number => Number(isHabit(doubt));
     return (
       this.#doubts()
         // Three slips in a row fail a server. Ask for the third only if the budget allows a fourth, which could clear it.
         .filter(({ count }) => spare >= (count === HABIT - 1 ? 2 : 1))
-        .sort((a, b) => wouldFail(b) - wouldFail(a) || b.rate - a.rate || b.count - a.count)
+        .sort((a, b) => wouldFail(b) - wouldFail(a) || b.count - a.count || b.rate - a.rate)
         .flatMap(({ slipped }) => [...slipped].flatMap((exchange) => this.#waiting.get(exchange) ?? []))
         .find(({ tries }) => tries > 0)
     );
   }
 
   /**
-   * The kinds of answer that have slipped every time. A run asks once more than a habit needs, since among dozens of
+   * The groups of answers that have slipped every time. A run asks until there are four slips, since among dozens of
    * kinds, three slips in a row do come by chance.
    */
   #doubts(): Doubt[] {

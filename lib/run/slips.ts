@@ -1,4 +1,4 @@
-// Counts slips by kind of answer. A slip is a breach that a model can make by chance. It fails only as a habit.
+// Counts slips in groups of similar answers. A slip is a breach that a model can make by chance. It fails only as a habit.
 import type { Observation, Subject } from "../model/check.ts";
 import type { Exchange } from "../model/exchange.ts";
 import { dig } from "../model/json.ts";
@@ -8,8 +8,17 @@ import { toolsOf, turnOf } from "../wire/turn.ts";
 /** A slip is a habit when this many answers of one kind have it, and none of that kind is free of it. */
 export const HABIT = 3;
 
-/** The answers of one kind that show a check's slip, and whether any of that kind is free of it. */
-export interface Tally {
+/** Answers among which slips are counted. */
+interface Group {
+  key: string;
+  /** Its name, to follow "all 3 answers". */
+  name: string;
+  /** How many of its answers must have a slip to make a habit. */
+  habit: number;
+}
+
+/** The answers of one group that show a check's slip, and whether any of the group is free of it. */
+export interface Tally extends Group {
   slipped: Set<Exchange>;
   /**
    * How many different questions those answer. A repeated question counts once, since a model may well repeat its
@@ -19,31 +28,56 @@ export interface Tally {
   cleared: boolean;
 }
 
-/** The kind of an answer. Slips are counted among answers with the same lane, tools, kind of turn and variant. */
+/** The kind of an answer: its lane, tools, kind of turn and variant. */
 export function kindOf({ exchange, variant }: Subject): string {
   return [laneOf(exchange), toolsOf(exchange), turnOf(exchange), variant].join(" ");
 }
 
+/**
+ * An answer's kind, and the wider groups that share just its lane, its tools or its kind of turn. A run has few answers
+ * of each kind, so a fault that reaches many kinds shows first in a wider group. There a habit takes one more slip.
+ */
+function groupsOf(subject: Subject): Group[] {
+  const { exchange, variant } = subject;
+  const wider = (name: string, shared: unknown): Group => ({
+    key: [name, shared, variant].join(" "),
+    name,
+    habit: HABIT + 1,
+  });
+  return [
+    { key: kindOf(subject), name: "of this kind", habit: HABIT },
+    wider("in this lane", laneOf(exchange)),
+    wider("with these tools", toolsOf(exchange)),
+    wider("to this kind of turn", turnOf(exchange)),
+  ];
+}
+
+/** A tally for each group that has a slip, by the group's key. */
 export function tallySlips(observations: Observation[]): Map<string, Tally> {
   const tallies = new Map<string, Tally>();
-  const seen = observations
-    .filter(({ unseen }) => !unseen)
-    .map((it) => ({ ...it, kind: kindOf(it.subject) }));
-  for (const { subject, breaches, kind } of seen) {
-    if (!breaches.some(({ slip }) => slip)) continue;
-    const tally = tallies.get(kind) ?? { slipped: new Set(), count: 0, cleared: false };
+  // A soft slip is one that the answer has an excuse for. It neither counts towards a habit nor clears one.
+  const seen = observations.filter(
+    ({ unseen, breaches }) => !unseen && !breaches.some((it) => it.slip && it.soft),
+  );
+  for (const { subject } of seen.filter(({ breaches }) => breaches.some(({ slip }) => slip))) {
     const isSame = (other: Exchange): boolean =>
       other === subject.exchange || askedAlike(other, subject.exchange);
-    if (![...tally.slipped].some(isSame)) tally.count++;
-    tally.slipped.add(subject.exchange);
-    tallies.set(kind, tally);
+    for (const group of groupsOf(subject)) {
+      const tally = tallies.get(group.key) ?? { ...group, slipped: new Set(), count: 0, cleared: false };
+      if (![...tally.slipped].some(isSame)) tally.count++;
+      tally.slipped.add(subject.exchange);
+      tallies.set(group.key, tally);
+    }
   }
   // One answer may give several subjects. It is free of the slip only if all of them are.
-  for (const { subject, kind } of seen) {
-    const tally = tallies.get(kind);
-    if (tally && !tally.slipped.has(subject.exchange)) tally.cleared = true;
-  }
+  for (const { subject } of tallies.size > 0 ? seen : [])
+    for (const tally of talliesOf(subject, tallies)) tally.cleared ||= !tally.slipped.has(subject.exchange);
   return tallies;
+}
+
+/** The tallies of the groups that a subject is in, with that of its kind first. */
+export function talliesOf(subject: Subject, tallies: Map<string, Tally>): Tally[] {
+  return groupsOf(subject).flatMap(({ key }) => tallies.get(key) ?? []);
 }
 
 /** Only the suite's own questions can be compared, since those of other traffic may have been blanked. */
@@ -51,6 +85,6 @@ function askedAlike(one: Exchange, other: Exchange): boolean {
   return one.intent.walk !== undefined && dig(sentJson(one), "question") === dig(sentJson(other), "question");
 }
 
-export function isHabit(tally: Tally | undefined): boolean {
-  return tally !== undefined && !tally.cleared && tally.count >= HABIT;
+export function isHabit({ cleared, count, habit }: Tally): boolean {
+  return !cleared && count >= habit;
 }

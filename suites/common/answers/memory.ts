@@ -46,12 +46,13 @@ interface Owed extends Subject {
   onlyIn?: "earlier question" | "own question";
 }
 
-function owedBy({ exchange, lane, sent }: Answer, evidence: Evidence): Owed[] {
+function owedBy({ exchange, lane, sent, text }: Answer, evidence: Evidence): Owed[] {
   const owed = (words: string[], variant: string, from: string, onlyIn?: Owed["onlyIn"]): Owed[] =>
     words.length > 0 ? [{ exchange, lane, variant, words, from, onlyIn }] : [];
   // A model that quotes nothing may have ignored the instruction, so such an answer neither counts towards a habit nor
   // clears one. Stored baselines can name this variant, so it keeps its old name.
-  if (quotedBy(exchange).length === 0) return owed(inQuestion(exchange), "no code word", "the question");
+  if (quotedBy(exchange).length === 0)
+    return text.trim() ? owed(inQuestion(exchange), "no code word", "the question") : [];
   const form = `context as ${typeof dig(sent, "context") === "string" ? "a string" : "turns"}`;
   const turns = threadNamedBy(exchange, evidence)?.turns.filter(({ id }) => id < exchange.id) ?? [];
   const earlier = turns.filter(
@@ -94,11 +95,15 @@ function owedBy({ exchange, lane, sent }: Answer, evidence: Evidence): Owed[] {
       return [
         ...owed(words, `an earlier turn (${how})`, from),
         ...owed(back > RECENT_TURNS ? words : [], "a turn far back", from),
+        ...owed(back === 1 ? words : [], "the last turn", from),
         // A thread that is freed before its last turn is saved loses that turn, but only for a follow-up sent at once.
         ...owed(exchange.sentAt - turn.ending.at < AT_ONCE_MS ? words : [], "the turn just before", from),
         ...owed(unquoted, question, `the end of the question of ${from}`, "earlier question"),
       ];
     }),
+    // These span the variants above, so a server that reads no history at all shows its habit in fewer answers.
+    ...owed(inContext(exchange), "the whole context", "the context"),
+    ...owed(earlier.flatMap(onlyFrom), "the whole thread", "the earlier turns"),
   ];
 }
 

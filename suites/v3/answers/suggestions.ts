@@ -36,7 +36,7 @@ export const suggestions: Topic = ({ contract }) => {
           return { frame: second.frame, message: "a second data-suggestions frame", mark: FRAME_TYPE };
         // A handout or letter has no answer text to derive them from.
         const soft = !answer.text.trim();
-        return first ? undefined : { message: "there are no suggestions", slip: !soft, soft };
+        return first ? undefined : { message: "there are no suggestions", slip: true, soft };
       },
     }),
 
