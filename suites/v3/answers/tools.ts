@@ -40,9 +40,8 @@ function freshReferences(tool: Tool, answer: Answer, evidence: Evidence): Part[]
 
 /** What is wrong with the way a tool that ran delivers, if anything. */
 function undelivered(tool: Tool, answer: Answer, evidence: Evidence): Breach | undefined {
-  const references = freshReferences(tool, answer, evidence);
   if (!tool.reported) {
-    const nameless = references.find(({ value }) => !dig(value, "title"));
+    const nameless = referencesBy(tool, answer).find(({ value }) => !dig(value, "title"));
     return (
       nameless && {
         frame: nameless.frame,
@@ -53,7 +52,7 @@ function undelivered(tool: Tool, answer: Answer, evidence: Evidence): Breach | u
   }
   if (payloadsOf(answer, [tool]).length > 0) return undefined;
   const call = callsOf(answer).find((it) => it.tool === tool.id && !it.failed);
-  const sign = call ?? references[0];
+  const sign = call ?? freshReferences(tool, answer, evidence)[0];
   if (sign) return { frame: sign.frame, message: `${tool.id} ran, but there is no payload` };
   const silent = tool.carrier === "input" && answer.intent.tool === tool.id && !answer.text.trim();
   return silent && callsOf(answer).length === 0
