@@ -17,10 +17,10 @@ export interface Cost {
 }
 
 /**
- * The order of a run: make contact, send one case for each check, then their variations, then probes that use what
- * budget is left.
+ * The order of a run: make contact, send what may need a spare answer while there are some, then one case for each
+ * check, then their variations, then probes that use what budget is left.
  */
-export const ROUNDS = ["contact", "first", "variations", "last"] as const;
+export const ROUNDS = ["contact", "early", "first", "variations", "last"] as const;
 
 /** Sends requests, and reports no result. */
 export interface Probe {
@@ -62,6 +62,8 @@ export interface Outgoing extends Omit<Intent, "key"> {
   wantsThrottle?: boolean;
   /** For a request that must overlap an answer: true once that answer is over, and the request is then not sent. */
   isTooLate?(): boolean;
+  /** Called as each try at it is sent, with the end of that try. */
+  onTry?(ended: Promise<unknown>): void;
   watcher?: Watcher;
 }
 

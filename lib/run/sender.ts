@@ -176,7 +176,9 @@ export class Sender {
         return (answered && !outgoing.paid) || outgoing.watcher?.onHead?.(head);
       },
     };
-    const exchange = await recorder.record(probe.id, outgoing, watcher, last?.id);
+    const ended = recorder.record(probe.id, outgoing, watcher, last?.id);
+    outgoing.onTry?.(ended);
+    const exchange = await ended;
     if (!exchange.response) budget.settle(claim, isPaid(exchange) ? "answered" : "put-off");
     tell();
     control.signal.throwIfAborted();

@@ -15,7 +15,10 @@ export class OpenAnswer {
   /** The thread, and the id to reconnect by, as soon as the response gives them. */
   thread: string | undefined;
   resumeId: string | undefined;
+  /** No more tries will be made at it. */
   over = false;
+  /** The try that is in flight. Between two tries nothing is being answered, and a follow-up would be paid for. */
+  #try: Promise<unknown> | undefined;
   readonly #began = deferred();
   readonly #writing = deferred();
 
@@ -50,15 +53,30 @@ export class OpenAnswer {
     return this.#writing.promise;
   }
 
-  /** For the JSON lane, which shows nothing until its end. */
-  async writingAfter(pause: Promise<void>): Promise<void> {
-    await Promise.race([pause, this.writing]);
-    this.#began.resolve();
-    this.#writing.resolve();
+  get running(): boolean {
+    return this.#try !== undefined && !this.over;
+  }
+
+  /** The JSON lane shows nothing until its end, so a try counts as writing once it has outlasted its `headStart`. */
+  tried(ended: Promise<unknown>, headStart?: Promise<void>): void {
+    this.#try = ended;
+    const forget = (): void => {
+      this.#try = undefined;
+    };
+    ended.then(forget, forget);
+    headStart?.then(
+      () => this.#try === ended && this.#release(),
+      // The run was stopped, which ends the answer too.
+      () => {},
+    );
   }
 
   end(): void {
     this.over = true;
+    this.#release();
+  }
+
+  #release(): void {
     this.#began.resolve();
     this.#writing.resolve();
   }
@@ -98,7 +116,7 @@ export async function alongside(
   const pending: Promise<unknown>[] = [];
   for (const [at, step] of steps.entries()) {
     await (at > 0 || step.do === "reconnect" ? open.writing : open.began);
-    if (open.over) break;
+    if (!open.running) break;
     const taken = take(step).then((exchange) => {
       if (exchange && !troubleOf(exchange)) missed.delete(step);
       return exchange && isPaid(exchange);

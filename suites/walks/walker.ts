@@ -140,6 +140,13 @@ export class Walker {
       repeat,
       urgent: true,
       watcher: { ...open.watcher, patienceMs },
+      onTry: (ended: Promise<unknown>) =>
+        open.tried(
+          ended,
+          step.lane === "json" && step.during?.length
+            ? this.#session.sleep(headStart(this.#session))
+            : undefined,
+        ),
     };
     const first = this.#post(own, spare).finally(() => open.end());
     const twin =
@@ -151,13 +158,10 @@ export class Walker {
         : undefined;
     const carried = step.do === "ask" && step.lane === "streamed" ? this.#missed.splice(0) : [];
     const during = [...(step.during ?? []), ...carried].filter((it) => this.#canTake(it));
-    const [exchange, other, , , missed] = await Promise.all([
+    const [exchange, other, , missed] = await Promise.all([
       first,
       twin,
       twin && bracket(this.#session, [first, twin]),
-      step.lane === "json" &&
-        step.during?.length &&
-        open.writingAfter(this.#session.sleep(headStart(this.#session))),
       alongside(open, during, (it) => this.#visit(it, thread ?? open.thread, open)),
     ]);
 
@@ -184,7 +188,7 @@ export class Walker {
     const request = {
       ...this.#request(step, threads ? thread : undefined),
       urgent: during !== undefined,
-      isTooLate: () => during?.over === true,
+      isTooLate: () => during?.running === false,
     };
     const spare = this.#spare || (request.paid === true && costOf([step]).answers === 0);
     if (step.do === "refuse") {
@@ -219,7 +223,8 @@ export class Walker {
     const replay = new OpenAnswer(this.#api, false);
     const request = {
       ...reconnectFor(this.#api, this.#walk, step, id, this.#over && !during, this.#session.timeoutMs),
-      isTooLate: () => during?.over === true,
+      isTooLate: () => during?.running === false,
+      onTry: (ended: Promise<unknown>) => replay.tried(ended),
     };
     const sent = this.#post({ ...request, watcher: { ...replay.watcher, ...request.watcher } }, this.#spare);
     const [exchange] = await Promise.all([

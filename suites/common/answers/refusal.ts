@@ -81,6 +81,7 @@ export function refusal(
     profile: inWalks.length > 0 && lane === "streamed" ? "full" : "standard",
     // A 422 is free. If the model answers after all, that is paid for from the spare answers.
     cost: { requests: 1, answers: Number(lane === "streamed") },
+    round: lane === "json" ? "early" : "first",
     async run(session) {
       const body = { ...base, question: session.credentials.refusedQuestion, stream: lane === "streamed" };
       const label = `the refused question, ${LANE_NAMES[lane]}`;

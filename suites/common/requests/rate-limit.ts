@@ -19,6 +19,8 @@ import { expectBareEnvelope, notJson, throttles } from "./errors.ts";
 /** Requests to use up the low-quota key: those that are planned, and the most if the budget has room. */
 const PLANNED = 6;
 const MOST: Record<Profile, number> = { free: 60, smoke: PLANNED, standard: 60, full: 200 };
+/** Requests sent at once. One at a time, a slow network would let a quota of a second refill between them. */
+const BURST = 4;
 /** The longest Retry-After to wait for: a minute, or 3 s in a run that takes only seconds. */
 const LONGEST_WAIT_MS = { patient: 60_000, hasty: 3000 };
 /** The pause between two 429s, to see how fast their waits count down. */
@@ -60,20 +62,31 @@ async function tryLimit(
     };
     return planned ? session.send(outgoing) : session.sendSpare({ ...outgoing, repeat: true });
   };
+  /** Sends requests until one is throttled. With none `planned`, it is using up a quota that has refilled. */
   const exhaust = async (planned: number): Promise<Exchange | undefined> => {
-    for (let sent = 0; sent < MOST[scope.profile]; sent++) {
+    const sendNth = (nth: number): Promise<Exchange | undefined> => {
       const outgoing: Outgoing = {
-        ...(sent % 2 ? inJson : free),
+        ...(nth % 2 ? inJson : free),
         label: "using up the low quota",
         key: "rateLimited",
         wantsThrottle: true,
         // At the run's own pace, a quota would refill as fast as it was used.
         urgent: true,
+        repeat: planned === 0,
       };
-      const exchange = await (sent < planned ? session.send(outgoing) : session.sendSpare(outgoing));
+      return nth < planned ? session.send(outgoing) : session.sendSpare(outgoing);
+    };
+    const ends = (exchange: Exchange | undefined): boolean => {
       const status = exchange?.response?.status;
-      if (status === 401) session.block(`The target refused ${KEY_VARIABLES.rateLimited} (401).`);
-      if (!exchange || !status || status === 401 || status >= 429 || isPaid(exchange)) return exchange;
+      return !exchange || !status || status === 401 || status >= 429 || isPaid(exchange);
+    };
+    for (let sent = 0; sent < MOST[scope.profile]; ) {
+      // The first request in each lane goes alone, to show that it costs no answer.
+      const burst = Array.from({ length: sent < 2 ? 1 : BURST }, () => sendNth(sent++));
+      const last = (await Promise.all(burst)).filter(ends);
+      if (last.some((it) => it?.response?.status === 401))
+        session.block(`The target refused ${KEY_VARIABLES.rateLimited} (401).`);
+      if (last.length > 0) return last.findLast(isThrottled) ?? last[0];
     }
     return undefined;
   };

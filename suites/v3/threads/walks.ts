@@ -65,7 +65,8 @@ function usesOf(ids: string[], at: number, longest: number | undefined): Uses {
 const THEMES: ((uses: Uses) => [Step[], Step[]])[] = [
   ({ on, off, amongAll, withNext, offAmongOthers }) => [
     [
-      ask("streamed", { ...off, do: "drop" }),
+      // It starts together with questions that enable tools, and invites them all, to show any that reach it from those.
+      ask("streamed", { ...off, invites: amongAll.invites, do: "drop" }),
       { ...reconnect(), during: [interrupt("streamed")] },
       // If this one replays from the start, it shows what the one before left out.
       reconnect(),
