@@ -4,7 +4,7 @@ import { type Check, check, type Subject } from "../lib/model/check.ts";
 import type { CheckId } from "../lib/model/ids.ts";
 import type { Level } from "../lib/model/report.ts";
 import type { Api } from "../lib/model/terms.ts";
-import type { Catalogue, Context, Probe } from "../lib/run/probe.ts";
+import type { Context, Probe } from "../lib/run/probe.ts";
 
 /** Checks, and the probes that send requests for them. */
 export type TopicItems = (Check | Probe)[];
@@ -41,8 +41,3 @@ export function reference(api: Api, place: string): string {
 export function guide(section: string): string {
   return `Agentic tools, "${section}"`;
 }
-
-export const itemsOf = ({ checks = [], probes = [] }: Partial<Catalogue>): TopicItems => [
-  ...checks,
-  ...probes,
-];

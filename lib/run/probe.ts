@@ -140,6 +140,3 @@ export interface Catalogue {
   checks: Check[];
   probes: Probe[];
 }
-
-/** One part of the contract: its checks, and the probes that send requests for them. */
-export type Topic = (context: Context) => Partial<Catalogue>;

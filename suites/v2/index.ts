@@ -6,7 +6,7 @@ import { auth, expectUnauthorized } from "../common/requests/auth.ts";
 import { EMPTY_BODY, makeContact } from "../common/requests/contact.ts";
 import { httpChecks } from "../common/requests/http.ts";
 import { unparsable } from "../common/requests/unparsable.ts";
-import { itemsOf, reference, type Topic } from "../topic.ts";
+import { reference, type Topic } from "../topic.ts";
 import { ask } from "./answers/ask.ts";
 import { jsonLane } from "./answers/json-lane.ts";
 import { references } from "./answers/references.ts";
@@ -51,14 +51,12 @@ export const v2: Topic[] = [
   limits,
   pairs,
   (context) =>
-    itemsOf(
-      refusal(
-        "v2",
-        context,
-        { metadata: richMetadata(context, context.scope.seed) },
-        { otherwise: ["v2.limits.too-long-streamed"] },
-      ),
+    refusal(
+      "v2",
+      context,
+      { metadata: richMetadata(context, context.scope.seed) },
+      { otherwise: ["v2.limits.too-long-streamed"] },
     ),
-  () => itemsOf(memory("v2", reference("v2", "request field context"), ["v2.ask.*"])),
+  () => memory("v2", reference("v2", "request field context"), ["v2.ask.*"]),
   () => resume("v2", ["v2.ask.plain", "v2.ask.turns"]),
 ];

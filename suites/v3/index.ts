@@ -4,7 +4,7 @@ import { resume } from "../common/answers/resume.ts";
 import { textChecks } from "../common/answers/text.ts";
 import { unparsable } from "../common/requests/unparsable.ts";
 import { callsOf } from "../subjects/v3-answer.ts";
-import { guide, itemsOf, type Topic } from "../topic.ts";
+import { guide, type Topic } from "../topic.ts";
 import { jsonLane } from "./answers/json-lane.ts";
 import { payloads } from "./answers/payloads.ts";
 import { referenceFacts } from "./answers/references.ts";
@@ -36,14 +36,14 @@ const text: Topic = ({ contract }) => {
 /** POST /api/chat/v3, in the order that reports list it. */
 export const v3: Topic[] = [
   (context) => [contact(context)],
-  (context) => itemsOf(walks(context)),
+  walks,
   auth,
   http,
   validBodies,
   invalidBodies,
   (context) => unparsable("v3", freeBody(context)),
   entitlements,
-  (context) => itemsOf(tools(context)),
+  tools,
   errorBodies,
   stream,
   jsonLane,
@@ -55,14 +55,12 @@ export const v3: Topic[] = [
   savedThread,
   limits,
   () =>
-    itemsOf(
-      memory("v3", guide("Follow-up questions"), [
-        "v3.ask.*",
-        "v3.threads.later-turns",
-        "v3.threads.seeded-*",
-        "v3.limits.thread",
-      ]),
-    ),
-  (context) => itemsOf(refusal("v3", context, {}, { inWalks: ["v3.ask.plain"] })),
+    memory("v3", guide("Follow-up questions"), [
+      "v3.ask.*",
+      "v3.threads.later-turns",
+      "v3.threads.seeded-*",
+      "v3.limits.thread",
+    ]),
+  (context) => refusal("v3", context, {}, { inWalks: ["v3.ask.plain"] }),
   () => resume("v3", ["v3.ask.*"]),
 ];

@@ -1,13 +1,12 @@
 // Checks on memory. The case references that an answer quotes show which earlier text reached the model.
 
 import { API } from "../../../lib/model/apis.ts";
-import { type Case, check, type Evidence, type Subject, Subjects } from "../../../lib/model/check.ts";
+import { type Case, type Evidence, type Subject, Subjects } from "../../../lib/model/check.ts";
 import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
 import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
 import { dig } from "../../../lib/model/json.ts";
 import { type Breach, type Outcome, unseen } from "../../../lib/model/outcome.ts";
 import { type Api, LANE_NAMES } from "../../../lib/model/terms.ts";
-import type { Catalogue } from "../../../lib/run/probe.ts";
 import { laneOf, sentJson } from "../../../lib/wire/read.ts";
 import { troubleOf } from "../../../lib/wire/trouble.ts";
 import { toolOfTurn } from "../../../lib/wire/turn.ts";
@@ -27,6 +26,7 @@ import {
 import { BOTH_LANES } from "../../subjects/cases.ts";
 import { posts } from "../../subjects/reply.ts";
 import { isSameCaller, threadNamedBy } from "../../subjects/threads.ts";
+import { type TopicItems, withUsual } from "../../topic.ts";
 
 /**
  * Turns further back than this are counted separately, so that short conversations cannot clear a server that truncates
@@ -221,33 +221,24 @@ const IN_THREADS: Case<Subject>[] = [
   },
 ];
 
-export function memory(api: Api, source: string, probes: Glob<ProbeId>[]): Partial<Catalogue> {
+export function memory(api: Api, source: string, probes: Glob<ProbeId>[]): TopicItems {
   const { threads } = API[api];
-  return {
-    checks: [
-      check({
-        id: `${api}.memory.kept`,
-        level: "MUST",
-        statement: `${threads ? "Each earlier turn of a thread" : "All of context, in either form,"} reaches the model, as does the whole question`,
-        source,
-        probes,
-        slip: true,
-        over: owedWords,
-        cases: BOTH_LANES,
-        test: expectKept,
-      }),
+  const { must } = withUsual({ source, probes });
+  return [
+    must(`${api}.memory.kept`, {
+      statement: `${threads ? "Each earlier turn of a thread" : "All of context, in either form,"} reaches the model, as does the whole question`,
+      slip: true,
+      over: owedWords,
+      cases: BOTH_LANES,
+      test: expectKept,
+    }),
 
-      check({
-        id: `${api}.memory.private`,
-        level: "MUST",
-        impact: "critical",
-        statement: `No answer knows anything of another conversation${threads ? " or another partner" : ""}`,
-        source,
-        probes,
-        over: posts.where(({ ok, exchange }) => ok || quotedBy(exchange).length > 0, "no answer was given"),
-        cases: threads ? [...CROSSINGS, ...IN_THREADS] : CROSSINGS,
-        test: ({ exchange }, evidence) => leaks(exchange, evidence),
-      }),
-    ],
-  };
+    must(`${api}.memory.private`, {
+      impact: "critical",
+      statement: `No answer knows anything of another conversation${threads ? " or another partner" : ""}`,
+      over: posts.where(({ ok, exchange }) => ok || quotedBy(exchange).length > 0, "no answer was given"),
+      cases: threads ? [...CROSSINGS, ...IN_THREADS] : CROSSINGS,
+      test: ({ exchange }, evidence) => leaks(exchange, evidence),
+    }),
+  ];
 }

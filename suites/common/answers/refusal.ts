@@ -1,5 +1,5 @@
 import { API } from "../../../lib/model/apis.ts";
-import { check, type Evidence, type Subjects } from "../../../lib/model/check.ts";
+import type { Evidence, Subjects } from "../../../lib/model/check.ts";
 import { isPaid } from "../../../lib/model/exchange.ts";
 import type { ProbeId } from "../../../lib/model/ids.ts";
 import { dig, items, type JsonObject } from "../../../lib/model/json.ts";
@@ -12,11 +12,12 @@ import {
   type Lane,
   REFUSED_QUESTION_VARIABLE,
 } from "../../../lib/model/terms.ts";
-import type { Catalogue, Context, Outgoing, Probe } from "../../../lib/run/probe.ts";
+import type { Context, Outgoing, Probe } from "../../../lib/run/probe.ts";
 import { laneOf } from "../../../lib/wire/read.ts";
 import { toolOfTurn } from "../../../lib/wire/turn.ts";
 import { type Answer, answerOf, ofType, streams, textAfter } from "../../subjects/answer.ts";
 import { expectError, mismatch, type Reply, validRepliesTo } from "../../subjects/reply.ts";
+import { type TopicItems, withUsual } from "../../topic.ts";
 
 const refusals = (lane: Lane): Subjects<Reply> =>
   validRepliesTo("refused").where(
@@ -71,9 +72,9 @@ export function refusal(
   context: Context,
   base: JsonObject,
   { inWalks = [], otherwise = [] }: OtherStops,
-): Catalogue {
+): TopicItems {
   const { stop, sources } = API[api];
-  const source = sources.refusal;
+  const { must } = withUsual({ source: sources.refusal });
   const probe = (lane: Lane): Probe => ({
     id: `${api}.refusal.${lane}`,
     needs: ["refusedQuestion"],
@@ -92,62 +93,51 @@ export function refusal(
     },
   });
 
-  return {
-    probes: LANES.map(probe),
-    checks: [
-      check({
-        id: `${api}.refusal.json`,
-        level: "MUST",
-        statement: "In the JSON lane, a refusal is 422 content_policy_stop",
-        source,
-        probes: [`${api}.refusal.json`, ...inWalks],
-        needs: ["refusedQuestion"],
-        over: refusals("json"),
-        test(reply, evidence) {
-          if (reply.ok) return withoutRefusal(answerOf(reply.exchange), evidence);
-          return expectError(reply, 422, "content_policy_stop", context.contract);
-        },
-      }),
+  return [
+    ...LANES.map(probe),
+    must(`${api}.refusal.json`, {
+      statement: "In the JSON lane, a refusal is 422 content_policy_stop",
+      probes: [`${api}.refusal.json`, ...inWalks],
+      needs: ["refusedQuestion"],
+      over: refusals("json"),
+      test(reply, evidence) {
+        if (reply.ok) return withoutRefusal(answerOf(reply.exchange), evidence);
+        return expectError(reply, 422, "content_policy_stop", context.contract);
+      },
+    }),
 
-      check({
-        id: `${api}.refusal.streamed`,
-        level: "MUST",
-        statement: `Streamed, a refusal is a 200 with ${stop.name}`,
-        source,
-        probes: [`${api}.refusal.streamed`, ...inWalks],
-        needs: ["refusedQuestion"],
-        over: refusals("streamed"),
-        test: (reply, evidence) =>
-          expectStop(reply, "content_policy_stop", (answer) => withoutRefusal(answer, evidence)),
-      }),
+    must(`${api}.refusal.streamed`, {
+      statement: `Streamed, a refusal is a 200 with ${stop.name}`,
+      probes: [`${api}.refusal.streamed`, ...inWalks],
+      needs: ["refusedQuestion"],
+      over: refusals("streamed"),
+      test: (reply, evidence) =>
+        expectStop(reply, "content_policy_stop", (answer) => withoutRefusal(answer, evidence)),
+    }),
 
-      check({
-        id: `${api}.refusal.ends-answer`,
-        level: "MUST",
-        statement: `No text follows a stop frame${stop.finishStatus ? `, and finish still has status "${stop.finishStatus}"` : ""}`,
-        source,
-        probes: [`${api}.refusal.streamed`, ...otherwise, ...inWalks],
-        needs: otherwise.length > 0 ? [] : ["refusedQuestion"],
-        over: stopped,
-        test({ frames, stop }) {
-          const late = textAfter(frames, stop);
-          if (late)
-            return {
-              frame: late.number,
-              message: "answer text follows the stop frame",
-              mark: markAt("/delta"),
-            };
-          const [finish] = ofType(frames, "finish");
-          const due = API[api].stop.finishStatus;
-          if (!due || !finish || finish.json?.status === due) return undefined;
+    must(`${api}.refusal.ends-answer`, {
+      statement: `No text follows a stop frame${stop.finishStatus ? `, and finish still has status "${stop.finishStatus}"` : ""}`,
+      probes: [`${api}.refusal.streamed`, ...otherwise, ...inWalks],
+      needs: otherwise.length > 0 ? [] : ["refusedQuestion"],
+      over: stopped,
+      test({ frames, stop }) {
+        const late = textAfter(frames, stop);
+        if (late)
           return {
-            frame: finish.number,
-            path: "/status",
-            mark: markAt("/status", { required: true }),
-            message: `finish does not have status "${due}"`,
+            frame: late.number,
+            message: "answer text follows the stop frame",
+            mark: markAt("/delta"),
           };
-        },
-      }),
-    ],
-  };
+        const [finish] = ofType(frames, "finish");
+        const due = API[api].stop.finishStatus;
+        if (!due || !finish || finish.json?.status === due) return undefined;
+        return {
+          frame: finish.number,
+          path: "/status",
+          mark: markAt("/status", { required: true }),
+          message: `finish does not have status "${due}"`,
+        };
+      },
+    }),
+  ];
 }

@@ -1,19 +1,20 @@
 // Uses up the low-quota key, and checks its 429s: their form, whether their waits are true, and that other keys still
 // work.
-import { check, type Evidence } from "../../../lib/model/check.ts";
+
+import type { Evidence } from "../../../lib/model/check.ts";
 import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
 import type { Purpose } from "../../../lib/model/ids.ts";
 import { setAt } from "../../../lib/model/json.ts";
 import { memoize } from "../../../lib/model/memoize.ts";
 import { type Breach, breachAt, notApplicable, type Outcome, unseen } from "../../../lib/model/outcome.ts";
 import { APIS, type Api, KEY_VARIABLES, type KeyRole, type Profile } from "../../../lib/model/terms.ts";
-import type { Catalogue, Context, Outgoing, Session } from "../../../lib/run/probe.ts";
+import type { Context, Outgoing, Session } from "../../../lib/run/probe.ts";
 import { Slots } from "../../../lib/run/slots.ts";
 import { laneOf } from "../../../lib/wire/read.ts";
 import { retryAfterMs } from "../../../lib/wire/trouble.ts";
 import { isJson, mismatch, posts, type Reply } from "../../subjects/reply.ts";
 import { isSameCaller } from "../../subjects/threads.ts";
-import { reference } from "../sources.ts";
+import { reference, type TopicItems, withUsual } from "../../topic.ts";
 import { expectBareEnvelope, notJson, throttles } from "./errors.ts";
 
 /** Requests to use up the low-quota key: those that are planned, and the most if the budget has room. */
@@ -180,91 +181,74 @@ function exempt({ exchange }: Reply, evidence: Evidence): Outcome {
 }
 
 /** `free` is a request that costs no answer, to repeat until the low-quota key is throttled. */
-export function rateLimit(api: Api, context: Context, free: Outgoing): Catalogue {
+export function rateLimit(api: Api, context: Context, free: Outgoing): TopicItems {
   const id = `${api}.errors.rate-limit` as const;
-  const usual = { source: reference(api, "response 429"), probes: [id] };
+  const { must } = withUsual({ source: reference(api, "response 429"), probes: [id] });
   const refusedTwice = (purpose: Purpose, evidence: Evidence): boolean =>
     throttles.in(evidence).filter((it) => it.intent.purpose === purpose && !isShared(it, evidence)).length >
     1;
   // Smoke only looks at one 429 from each API, and counts on the first API to have used the quota up.
   const smoke = context.scope.profile === "smoke";
   const planned = smoke && api !== APIS.find((it) => context.scope.apis.includes(it)) ? 1 : PLANNED;
-  return {
-    probes: [
-      {
-        id,
-        round: smoke ? "last" : "first",
-        needs: ["rateLimited"],
-        profile: smoke ? "smoke" : "free",
-        cost: { requests: planned + (smoke ? 0 : 3), answers: 0 },
-        run: (session) => turnsWithKey(context).use(() => tryLimit(context, session, free, planned)),
+  return [
+    {
+      id,
+      round: smoke ? "last" : "first",
+      needs: ["rateLimited"],
+      profile: smoke ? "smoke" : "free",
+      cost: { requests: planned + (smoke ? 0 : 3), answers: 0 },
+      run: (session) => turnsWithKey(context).use(() => tryLimit(context, session, free, planned)),
+    },
+    must(id, {
+      statement: "A 429 is a rate_limited error, with no metadata",
+      over: throttles,
+      test: (reply) =>
+        isJson(reply)
+          ? expectBareEnvelope(reply, context.contract[api].responses.get(429)?.body ?? {})
+          : notJson(reply),
+    }),
+
+    must(`${id}-true`, {
+      statement: "A 429 gives its wait in seconds from now, and a request that waits that long is accepted",
+      over: posts.where(
+        ({ status, intent }) =>
+          status === 429 || ["after-wait", "too-soon", "other-lane"].includes(intent.purpose),
+        throttles.none,
+      ),
+      test(reply, evidence) {
+        const { status, intent } = reply;
+        if (status !== 429 && intent.purpose === "other-lane") return exempt(reply, evidence);
+        if (status !== 429)
+          return intent.purpose === "too-soon"
+            ? breachAt(
+                "retry-after",
+                "counts milliseconds: a request was accepted after that many milliseconds",
+              )
+            : undefined;
+        if (intent.purpose === "after-wait" && refusedTwice("after-wait", evidence))
+          return breachAt("retry-after", "is too short: twice, a request that waited as told got 429");
+        const breaches = untrueNumbers(reply, evidence);
+        if (breaches.length > 0) return breaches;
+        return evidence.some(({ intent }) => intent.purpose === "after-wait")
+          ? unseen("a request that waited as told may have met another limit")
+          : notApplicable("the run did not wait out a Retry-After; --profile full waits for up to a minute");
       },
-    ],
-    checks: [
-      check({
-        id,
-        level: "MUST",
-        statement: "A 429 is a rate_limited error, with no metadata",
-        ...usual,
-        over: throttles,
-        test: (reply) =>
-          isJson(reply)
-            ? expectBareEnvelope(reply, context.contract[api].responses.get(429)?.body ?? {})
-            : notJson(reply),
-      }),
+    }),
 
-      check({
-        id: `${id}-true`,
-        level: "MUST",
-        statement: "A 429 gives its wait in seconds from now, and a request that waits that long is accepted",
-        ...usual,
-        over: posts.where(
-          ({ status, intent }) =>
-            status === 429 || ["after-wait", "too-soon", "other-lane"].includes(intent.purpose),
-          throttles.none,
-        ),
-        test(reply, evidence) {
-          const { status, intent } = reply;
-          if (status !== 429 && intent.purpose === "other-lane") return exempt(reply, evidence);
-          if (status !== 429)
-            return intent.purpose === "too-soon"
-              ? breachAt(
-                  "retry-after",
-                  "counts milliseconds: a request was accepted after that many milliseconds",
-                )
-              : undefined;
-          if (intent.purpose === "after-wait" && refusedTwice("after-wait", evidence))
-            return breachAt("retry-after", "is too short: twice, a request that waited as told got 429");
-          const breaches = untrueNumbers(reply, evidence);
-          if (breaches.length > 0) return breaches;
-          return evidence.some(({ intent }) => intent.purpose === "after-wait")
-            ? unseen("a request that waited as told may have met another limit")
-            : notApplicable(
-                "the run did not wait out a Retry-After; --profile full waits for up to a minute",
-              );
-        },
-      }),
-
-      check({
-        id: `${id}-own`,
-        level: "MUST",
-        statement: "One key's limit does not stop another partner's key",
-        ...usual,
-        needs: ["otherPartner"],
-        over: posts.where(({ intent }) => intent.purpose === "bystander", "no key could be throttled"),
-        test(reply, evidence) {
-          if (reply.status !== 429) return undefined;
-          // A limit on the address, or on all keys, would have shown on the main key too.
-          const others = throttles
-            .in(evidence)
-            .some(({ exchange }) => exchange.id < firstExhausting(evidence));
-          return refusedTwice("bystander", evidence) && !others
-            ? mismatch(reply, "its usual reply")
-            : unseen("the other key may have met a limit of its own");
-        },
-      }),
-    ],
-  };
+    must(`${id}-own`, {
+      statement: "One key's limit does not stop another partner's key",
+      needs: ["otherPartner"],
+      over: posts.where(({ intent }) => intent.purpose === "bystander", "no key could be throttled"),
+      test(reply, evidence) {
+        if (reply.status !== 429) return undefined;
+        // A limit on the address, or on all keys, would have shown on the main key too.
+        const others = throttles.in(evidence).some(({ exchange }) => exchange.id < firstExhausting(evidence));
+        return refusedTwice("bystander", evidence) && !others
+          ? mismatch(reply, "its usual reply")
+          : unseen("the other key may have met a limit of its own");
+      },
+    }),
+  ];
 }
 
 function firstExhausting(evidence: Evidence): number {

@@ -6,7 +6,7 @@ import { errorExtraFields, expectEnvelope, throttles } from "../../common/reques
 import { rateLimit } from "../../common/requests/rate-limit.ts";
 import { withStatus } from "../../subjects/cases.ts";
 import { errors, excerpt, statusChecks } from "../../subjects/reply.ts";
-import { itemsOf, must, reference, type Topic } from "../../topic.ts";
+import { must, reference, type Topic } from "../../topic.ts";
 import { plainBody } from "../bodies.ts";
 
 export const errorBodies: Topic = (context) => {
@@ -42,13 +42,11 @@ export const errorBodies: Topic = (context) => {
     }),
 
     errorExtraFields("v2", context),
-    ...itemsOf(
-      rateLimit("v2", context, {
-        purpose: "exhaust",
-        label: "",
-        body: { ...plainBody(context), question: "" },
-      }),
-    ),
+    ...rateLimit("v2", context, {
+      purpose: "exhaust",
+      label: "",
+      body: { ...plainBody(context), question: "" },
+    }),
 
     must("v2.errors.rate-limit-headers", {
       statement:

@@ -1,18 +1,15 @@
 import type { Tool } from "../../../lib/contract/contract.ts";
-import { type Case, type Check, check, type Evidence } from "../../../lib/model/check.ts";
+import type { Case, Check, Evidence } from "../../../lib/model/check.ts";
 import type { Exchange } from "../../../lib/model/exchange.ts";
 import { dig } from "../../../lib/model/json.ts";
 import { markAt } from "../../../lib/model/mark.ts";
 import { type Breach, unseen } from "../../../lib/model/outcome.ts";
 import { LANE_NAMES, type Lane } from "../../../lib/model/terms.ts";
-import type { Topic } from "../../../lib/run/probe.ts";
 import { laneOf } from "../../../lib/wire/read.ts";
 import { toolsOf } from "../../../lib/wire/turn.ts";
-import { guide } from "../../common/sources.ts";
 import { type Answer, answers, answersAndReplays, type Part, realAnswers } from "../../subjects/answer.ts";
 import { inEachLane } from "../../subjects/cases.ts";
 import { excerpt } from "../../subjects/reply.ts";
-import type { ToolCall } from "../../subjects/v3-answer.ts";
 import {
   callsOf,
   continuedThread,
@@ -23,11 +20,14 @@ import {
   referencesBy,
   referencesOf,
   shows,
+  type ToolCall,
 } from "../../subjects/v3-answer.ts";
+import { guide, type Topic, withUsual } from "../../topic.ts";
 import { ifKeyLacks } from "../requests/entitlements.ts";
 import { payloadsOf } from "./payloads.ts";
 
-const SOURCE = guide("Verifying which tools ran");
+const source = guide("Verifying which tools ran");
+const { must } = withUsual({ source });
 
 /** The tool's references, without any that an earlier turn of the thread had too. */
 function freshReferences(tool: Tool, answer: Answer, evidence: Evidence): Part[] {
@@ -66,11 +66,9 @@ function delivers(tool: Tool): Check {
   const turns = realAnswers.each("answer", `no answer with ${tool.id} came whole`, (answer) =>
     asked(answer.exchange) || enabledTools(answer).includes(tool.id) ? [{ ...answer, tool: tool.id }] : [],
   );
-  return check({
-    id: `v3.tools.delivers.${tool.id}`,
-    level: "MUST",
+  return must(`v3.tools.delivers.${tool.id}`, {
     statement: `When ${tool.id} runs, the answer has ${result}`,
-    source: tool.carrier === "input" ? guide("Reading the deliverable") : SOURCE,
+    source: tool.carrier === "input" ? guide("Reading the deliverable") : source,
     probes: ["v3.ask.tool.*"],
     slip: "some",
     whyNot: ifKeyLacks(tool.id),
@@ -127,70 +125,61 @@ function waysOn(ids: string[]): Case<Answer>[] {
 export const tools: Topic = ({ contract }) => {
   const all = contract.v3.tools;
   const reported = all.filter((tool) => tool.reported).map(({ id }) => id);
-  return {
-    checks: [
-      check({
-        id: "v3.tools.only-enabled",
-        impact: "critical",
-        level: "MUST",
-        statement: "An answer shows no sign of a tool that its own request did not enable",
-        source: SOURCE,
-        probes: ["v3.ask.*"],
-        over: answers.where(({ exchange }) => !exchange.bodyOnly, "no answer came with its request"),
-        cases: waysOn(all.map(({ id }) => id)),
-        test: (answer, evidence) =>
-          all
-            .filter(({ id }) => !enabledTools(answer).includes(id))
-            .flatMap((tool) => {
-              const call = callsOf(answer).find((it) => it.tool === tool.id);
-              const [reference] = call ? [] : freshReferences(tool, answer, evidence);
-              const sign =
-                call ?? (reference && { frame: reference.frame, pointer: `${reference.path}/kind` });
-              const what = call ? "a call" : `a ${tool.reference} reference`;
-              const tools = JSON.stringify(dig(answer.sent, "tools")) ?? "left out";
-              return sign
-                ? {
-                    tool: tool.id,
-                    frame: sign.frame,
-                    mark: markAt(sign.pointer),
-                    leaks: PAYLOADS,
-                    message: `there is ${what}, with tools ${tools}`,
-                    ...mild(call),
-                  }
-                : [];
-            }),
-      }),
+  return [
+    must("v3.tools.only-enabled", {
+      impact: "critical",
+      statement: "An answer shows no sign of a tool that its own request did not enable",
+      probes: ["v3.ask.*"],
+      over: answers.where(({ exchange }) => !exchange.bodyOnly, "no answer came with its request"),
+      cases: waysOn(all.map(({ id }) => id)),
+      test: (answer, evidence) =>
+        all
+          .filter(({ id }) => !enabledTools(answer).includes(id))
+          .flatMap((tool) => {
+            const call = callsOf(answer).find((it) => it.tool === tool.id);
+            const [reference] = call ? [] : freshReferences(tool, answer, evidence);
+            const sign = call ?? (reference && { frame: reference.frame, pointer: `${reference.path}/kind` });
+            const what = call ? "a call" : `a ${tool.reference} reference`;
+            const tools = JSON.stringify(dig(answer.sent, "tools")) ?? "left out";
+            return sign
+              ? {
+                  tool: tool.id,
+                  frame: sign.frame,
+                  mark: markAt(sign.pointer),
+                  leaks: PAYLOADS,
+                  message: `there is ${what}, with tools ${tools}`,
+                  ...mild(call),
+                }
+              : [];
+          }),
+    }),
 
-      check({
-        id: "v3.tools.unreported",
-        impact: "critical",
-        level: "MUST",
-        statement: "Only tools with a payload are reported as calls: never retrieve, drug or other lookups",
-        source: SOURCE,
-        probes: ["v3.ask.*"],
-        over: answersAndReplays,
-        cases: [
-          ...inEachLane(answered("a search", (it) => referencesOf(it).length > 0)),
-          ...all
-            .filter((tool) => !tool.reported && leavesSign(tool))
-            .flatMap((tool) =>
-              inEachLane(answered(tool.id, (it) => shows(tool, it), { whyNot: ifKeyLacks(tool.id) })),
-            ),
-        ],
-        test: (answer) =>
-          callsOf(answer)
-            .filter(({ tool }) => !reported.includes(tool) && !(tool === "stop" && answer.stream))
-            .map((call) => ({
-              tool: call.tool,
-              frame: call.frame,
-              mark: markAt(call.pointer),
-              leaks: PAYLOADS,
-              message: `${excerpt(call.tool)} is reported as a call`,
-              ...mild(call),
-            })),
-      }),
+    must("v3.tools.unreported", {
+      impact: "critical",
+      statement: "Only tools with a payload are reported as calls: never retrieve, drug or other lookups",
+      probes: ["v3.ask.*"],
+      over: answersAndReplays,
+      cases: [
+        ...inEachLane(answered("a search", (it) => referencesOf(it).length > 0)),
+        ...all
+          .filter((tool) => !tool.reported && leavesSign(tool))
+          .flatMap((tool) =>
+            inEachLane(answered(tool.id, (it) => shows(tool, it), { whyNot: ifKeyLacks(tool.id) })),
+          ),
+      ],
+      test: (answer) =>
+        callsOf(answer)
+          .filter(({ tool }) => !reported.includes(tool) && !(tool === "stop" && answer.stream))
+          .map((call) => ({
+            tool: call.tool,
+            frame: call.frame,
+            mark: markAt(call.pointer),
+            leaks: PAYLOADS,
+            message: `${excerpt(call.tool)} is reported as a call`,
+            ...mild(call),
+          })),
+    }),
 
-      ...all.filter(leavesSign).map(delivers),
-    ],
-  };
+    ...all.filter(leavesSign).map(delivers),
+  ];
 };

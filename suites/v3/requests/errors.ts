@@ -13,7 +13,7 @@ import {
 import { rateLimit } from "../../common/requests/rate-limit.ts";
 import { withStatus } from "../../subjects/cases.ts";
 import { errors, excerpt, isJson, type Reply, statusChecks } from "../../subjects/reply.ts";
-import { guide, itemsOf, must, reference, should, type Topic } from "../../topic.ts";
+import { guide, must, reference, should, type Topic } from "../../topic.ts";
 import { freeBody } from "../bodies.ts";
 
 const OF_FIELDS = [
@@ -101,14 +101,12 @@ export const errorBodies: Topic = (context) => {
     }),
 
     errorExtraFields("v3", context),
-    ...itemsOf(
-      rateLimit("v3", context, {
-        purpose: "exhaust",
-        label: "",
-        body: freeBody(context),
-        noSuchThread: true,
-      }),
-    ),
+    ...rateLimit("v3", context, {
+      purpose: "exhaust",
+      label: "",
+      body: freeBody(context),
+      noSuchThread: true,
+    }),
 
     must("v3.errors.retry-after", {
       statement: "A 429 has a usable Retry-After",

@@ -4,7 +4,8 @@
 import type { ProbeId } from "../../../lib/model/ids.ts";
 import type { JsonObject } from "../../../lib/model/json.ts";
 import type { KeyRole, Lane } from "../../../lib/model/terms.ts";
-import type { Context, Probe, Topic } from "../../../lib/run/probe.ts";
+import type { Context, Probe } from "../../../lib/run/probe.ts";
+import type { Topic } from "../../topic.ts";
 import { CLIENT_HEADERS, CoveringTable, GZIP, newSettings } from "../../walks/settings.ts";
 import type { Ask, Reject, Step, Visit } from "../../walks/steps.ts";
 import { isAsk, reconnect, STRANGERS_RECONNECT, toolOf } from "../../walks/steps.ts";
@@ -208,49 +209,47 @@ export const walks: Topic = (context) => {
     fields: { tools: ids },
   };
 
-  return {
-    probes: [
-      walk("v3.ask.plain", plainSteps(context, ids)),
-      ...ids.map((id, at) => walk(`v3.ask.tool.${id}`, themes[at]?.[0] ?? [])),
-      walk(
-        "v3.ask.limited-key",
-        [
-          ask("json", { invites: ids }),
-          lacking,
-          ask("streamed", { invites: ids, fields: { tools: [] }, recalls }),
-        ],
-        {},
-        "noTools",
-      ),
-      ...ids.map((id, at) => walk(`v3.ask.tool.${id}.mirrored`, themes[at]?.[1] ?? [], full)),
-      walk("v3.ask.all-tools", [ask("streamed", everyTool), ask("json", everyTool)], full),
-      walk(
-        "v3.ask.other-partner",
-        [
-          ask("streamed", { during: [reconnect("another partner")] }),
-          stranger("streamed"),
-          ask("json", { recalls }),
-        ],
-        full,
-        "otherPartner",
-      ),
-      walk(
-        "v3.threads.later-turns",
-        [
-          ask("json"),
-          ask("json", { do: "drop" }),
-          ask("json", { do: "again" }),
-          ask("streamed", {
-            recalls,
-            length: context.scope.questionLimit,
-            about: "as long a question as may be",
-          }),
-        ],
-        full,
-      ),
-      ...seededWalks(context).map((steps, at) =>
-        walk(`v3.threads.seeded-${at + 1}`, steps, { optional: true, round: "last" }),
-      ),
-    ],
-  };
+  return [
+    walk("v3.ask.plain", plainSteps(context, ids)),
+    ...ids.map((id, at) => walk(`v3.ask.tool.${id}`, themes[at]?.[0] ?? [])),
+    walk(
+      "v3.ask.limited-key",
+      [
+        ask("json", { invites: ids }),
+        lacking,
+        ask("streamed", { invites: ids, fields: { tools: [] }, recalls }),
+      ],
+      {},
+      "noTools",
+    ),
+    ...ids.map((id, at) => walk(`v3.ask.tool.${id}.mirrored`, themes[at]?.[1] ?? [], full)),
+    walk("v3.ask.all-tools", [ask("streamed", everyTool), ask("json", everyTool)], full),
+    walk(
+      "v3.ask.other-partner",
+      [
+        ask("streamed", { during: [reconnect("another partner")] }),
+        stranger("streamed"),
+        ask("json", { recalls }),
+      ],
+      full,
+      "otherPartner",
+    ),
+    walk(
+      "v3.threads.later-turns",
+      [
+        ask("json"),
+        ask("json", { do: "drop" }),
+        ask("json", { do: "again" }),
+        ask("streamed", {
+          recalls,
+          length: context.scope.questionLimit,
+          about: "as long a question as may be",
+        }),
+      ],
+      full,
+    ),
+    ...seededWalks(context).map((steps, at) =>
+      walk(`v3.threads.seeded-${at + 1}`, steps, { optional: true, round: "last" }),
+    ),
+  ];
 };

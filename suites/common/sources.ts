@@ -1,1 +1,0 @@
-export { guide, reference } from "../topic.ts";
