@@ -95,3 +95,14 @@ test("one honest 429 at any point of smoke leaves it conformant", async () => {
     expect([at, report.verdict, report.blockers]).toEqual([at, "conformant", []]);
   }
 });
+
+test("a cap on concurrent answers does not hide a quota that stops another partner, and a low rate limit does", async () => {
+  const fault = FAULTS.find(({ name }) => name === "v2-one-quota-for-all");
+  const statusIn = async (answersAtOnce, perMinute) => {
+    const world = { answersAtOnce, limit: { perMinute, sliding: true } };
+    const { report } = await night(0, fault, { apis: ["v2"], world });
+    expect(report.usage.retried).toBeGreaterThan(0);
+    return report.results.find(({ id }) => id === fault.check).status;
+  };
+  expect([await statusIn(1, 120), await statusIn(9, 10)]).toEqual(["fail", "inconclusive"]);
+});

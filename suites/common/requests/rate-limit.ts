@@ -241,8 +241,12 @@ export function rateLimit(api: Api, context: Context, free: Outgoing): TopicItem
       over: posts.where(({ intent }) => intent.purpose === "bystander", "no key could be throttled"),
       test(reply, evidence) {
         if (reply.status !== 429) return undefined;
-        // A limit on the address, or on all keys, would have shown on the main key too.
-        const others = throttles.in(evidence).some(({ exchange }) => exchange.id < firstExhausting(evidence));
+        // A limit on the address, or on all keys, would have shown on the main key's free requests too. A 429 for a
+        // question alone is more likely a cap on concurrent answers.
+        const others = throttles
+          .in(evidence)
+          .filter(({ intent }) => !["question", "refused"].includes(intent.purpose))
+          .some(({ exchange }) => exchange.id < firstExhausting(evidence));
         return refusedTwice("bystander", evidence) && !others
           ? mismatch(reply, "its usual reply")
           : unseen("the other key may have met a limit of its own");
