@@ -117,6 +117,26 @@ test.for([
   });
 });
 
+test("a 409 on an idle thread is put down to another thread, unless one with no answer running shows a late release", () =>
+  withSimulation(withSettings({ lockLingerMs: 700 }), async (target) => {
+    const recorder = recorderFor(target);
+    const followUp = async ({ thread }) =>
+      (await (await post(recorder, "main", { thread_id: thread })).done).response.status;
+    const blamed = () =>
+      checks
+        .find(({ id }) => id === "v3.threads.follow-up")
+        .judge(recorder.exchanges.toSorted((a, b) => a.id - b.id))
+        .flatMap(({ breaches }) => breaches.map(({ path }) => path));
+    const first = await post(recorder, "main", {});
+    await first.done;
+    const second = await post(recorder, "main", {});
+    expect(await followUp(first)).toBe(409);
+    await second.done;
+    expect(blamed()).toEqual(["another thread"]);
+    expect(await followUp(second)).toBe(409);
+    expect(blamed()).toEqual([]);
+  }));
+
 test.for([
   ["a stream that began during the answer", { stream: true, head: 300, end: 1200, slowest: 10 }, "fails"],
   ["a stream that began after it", { stream: true, head: 1500, end: 2500, slowest: 10 }, "warns"],
