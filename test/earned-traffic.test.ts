@@ -83,6 +83,7 @@ test("a key that is refused is the caller's finding", async (context) => {
 
 /** Asks the same twice through the proxy, of a server that sends the leaky answer in this coding. */
 async function inCoding(context, coding, encode) {
+  const offer = { "accept-encoding": `gzip, ${coding};q=0.9` };
   const { "content-length": _, ...headers } = leaky.headers;
   const baseUrl = await serve(context, (_, response) =>
     response
@@ -90,7 +91,7 @@ async function inCoding(context, coding, encode) {
       .end(encode(leaky.text)),
   );
   const { report } = await throughProxy({ baseUrl, skip: ["v3.threads.new"] }, async (url) => {
-    for (let times = 0; times < 2; times++) await (await post(url, "v3", leaky.sent)).arrayBuffer();
+    for (let times = 0; times < 2; times++) await (await post(url, "v3", leaky.sent, offer)).arrayBuffer();
   });
   return report;
 }
@@ -102,8 +103,11 @@ test.for([
   expect(resultOf(await inCoding(context, coding, encode), "v3.payloads.trimmed").status).toBe("fail");
 });
 
-test("a body that cannot be read is counted, earns nothing, and is no dropped stream", async (context) => {
-  const report = await inCoding(context, "compress", (text) => text);
-  expect([report.verdict, report.questions.v3]).toEqual(["inconclusive", { unread: 2 }]);
-  expect(resultOf(report, "v3.client.reconnect").status).toBe("skip");
-});
+test.for(["compress", "lz4"])(
+  "a body in %s is counted as unread, and is no dropped stream",
+  async (coding, context) => {
+    const report = await inCoding(context, coding, (text) => text);
+    expect([report.verdict, report.questions.v3]).toEqual(["inconclusive", { unread: 2 }]);
+    expect(resultOf(report, "v3.client.reconnect").status).toBe("skip");
+  },
+);

@@ -15,7 +15,7 @@ export async function decoded(exchange: Overheard): Promise<Overheard> {
   if (!response || !coding || response.body.length === 0) return exchange;
   let { body, chunks } = response;
   try {
-    const decoders = decodersOf(coding);
+    const decoders = decodersOf(coding, exchange.request.headers["accept-encoding"]);
     if (typeof decoders === "string") return withoutBody(exchange, decoders);
     for (const decoder of decoders) ({ body, chunks } = await through(decoder(), body, chunks));
     return { ...exchange, response: { ...response, body, chunks } };

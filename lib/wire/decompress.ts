@@ -58,15 +58,23 @@ const DECODERS = new Map<string, (() => Transform) | (() => Transform)[]>([
   ["zstd", unzstd],
 ]);
 
-/** Codings that are known and cannot be undone here. Any other word, such as `none`, is ignored, as fetch ignores it. */
+/** Codings that are known and cannot be undone here. */
 const UNREADABLE = /^((x-)?compress|dcb|dcz)$/;
 
-/** What undoes each coding of `Content-Encoding`, the last first, or in words why the list cannot be undone. */
-export function decodersOf(header: string): (() => Transform)[] | string {
+/**
+ * What undoes each coding of `Content-Encoding`, the last first, or in words why the list cannot be undone. A word that
+ * is unknown, such as `none`, is ignored as fetch ignores it, unless the request `offered` it in `Accept-Encoding`.
+ */
+export function decodersOf(header: string, offered = ""): (() => Transform)[] | string {
   const codings = header.toLowerCase().split(/\s*,\s*/);
   const known = codings.filter((coding) => DECODERS.has(coding));
   const unreadable = codings.find((coding) => UNREADABLE.test(coding));
   if (unreadable) return `the suite does not read ${unreadable}`;
+  const offers = offered
+    .toLowerCase()
+    .match(/[\w-]+/g)
+    ?.filter((it) => it !== "identity" && !DECODERS.has(it));
+  if (offers?.some((it) => codings.includes(it))) return "the suite does not read its content coding";
   if (known.length > MOST_CODINGS) return `it has more than ${MOST_CODINGS} content codings`;
   return known.flatMap((coding) => DECODERS.get(coding) ?? []).reverse();
 }
