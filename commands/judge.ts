@@ -124,7 +124,7 @@ function fromOurs(recording: Recording): Recording | TrafficFile {
   const read: TrafficFile = { source: traffic?.source ?? "client", exchanges, facts, scope, blockers };
   if (!traffic?.omitted) return read;
   // With turns missing, the state of each thread is unknown, so the checks on threads and reconnects are skipped.
-  const gap = `The recording has only examples: ${counted(traffic.omitted, "more exchange")} were judged but not stored.`;
+  const gap = `The recording has only examples, and lacks ${counted(traffic.omitted, "exchange")}.`;
   const skip = [...scope.skip, "*.threads.*", "*.resume.*"];
   return { ...read, blockers: [...blockers, gap], scope: { ...scope, skip } };
 }

@@ -59,7 +59,8 @@ export function headline(report: Report): Headline {
     caveat,
     mock && command !== "client" && "The answers were the mock's, so this says nothing about Vera's service.",
     traffic?.blanked && "Questions, answers and other private values were blanked after judging.",
-    traffic?.omitted && `${counted(traffic.omitted, "exchange")} counted here were judged but not stored.`,
+    traffic?.omitted &&
+      `The counts include ${counted(traffic.omitted, "exchange")} that the suite judged and did not store.`,
   ];
   return {
     title: command === "onboard" ? `Onboarding ${ONBOARDING[verdict]}` : `The ${subject} is ${verdict}`,

@@ -33,7 +33,7 @@ function carriers({ exchange, status }: Reply): { text: string; frame?: number }
   return carries ? [{ text: responseText(exchange) }] : [];
 }
 
-const echoes = posts.each("echo", "no response echoed metadata", (reply): Echo[] => {
+const echoes = posts.each("echoed object", "no response echoed metadata", (reply): Echo[] => {
   const { exchange, status } = reply;
   const sent =
     isObject(dig(reply.sent, "metadata")) &&
