@@ -2,11 +2,12 @@
 
 import { expect, test } from "vitest";
 import { judge } from "../lib/judge/judge.ts";
+import { when } from "../lib/mock/edits/when.ts";
 import { editText } from "../lib/mock/edits/wire.ts";
 import { FAULTS } from "../suites/faults.ts";
 import { madeUp, madeUpCheck, SCOPE } from "./helpers/made-up.ts";
 import { compareMarks } from "./helpers/marks.ts";
-import { messagesWith, resultOf, runAgainst, runWith } from "./helpers/run.ts";
+import { resultOf, runAgainst, runWith } from "./helpers/run.ts";
 
 const faultNamed = (name) => FAULTS.find((it) => it.name === name);
 const marksOf = ({ excerpt }) => excerpt.lines.filter(({ marked }) => marked).map(({ text }) => text);
@@ -55,25 +56,42 @@ test.for([
   expect(message).toMatch(/not JSON \(3 of 10 \w+; 7 breach this check in all\)$/);
 });
 
+const LEAKY =
+  '{"prompt":"SECRET","type":"tool-output-available","output":{"type":"SECRET","n":[731942.5,"a: SECRET, b"]}}';
+
+// The value is nowhere else, so no check finds the leak.
 test.for([
-  ["is not JSON", (text) => text.replace('"type":"start-step"', '"type":"start-step","prompt":"SECRET",')],
-  [
-    "is never closed",
-    (text) => (text.includes("[DONE]") ? 'data: {"type":"start-step","prompt":"SECRET"' : text),
-  ],
-])("a frame that %s does not show a leaked value", async ([, spoil]) => {
-  const edits = [faultNamed("v3-prompt-on-step-frame").edit, editText(spoilOnce(spoil))];
-  const report = await runAgainst(edits, { only: ["v3.stream"] });
-  expect(messagesWith(report, "fail").join()).toMatch(/start-step\W+prompt\W+:…/);
-  expect(JSON.stringify(report)).not.toContain("SECRET");
+  ["a frame with a comma too many", `data: ${LEAKY.replace("}}", "},}")}\n\n`],
+  ["a frame that is never closed", `data: ${LEAKY}`],
+  ["a frame with no type", `data: ${LEAKY.replace("type", "kind")}\n\n`],
+  ["a frame with no prefix", `${LEAKY}\n\n`],
+  ["a frame that is encoded twice", `data: ${JSON.stringify(LEAKY)}\n\n`],
+  ["two frames with no blank line", `data: {"type":"start-step"}\ndata: ${LEAKY}\n\n`],
+  ["a frame with line ends in a value", `data: ${LEAKY.replace("SECRET", "a\nSECRET\n")}\n\n`],
+  ["half a JSON answer", LEAKY.slice(0, -1), "json"],
+  ["a JSON answer that is encoded twice", JSON.stringify(LEAKY), "json"],
+])("no report shows a value of %s", async ([, spoilt, lane = "streamed"]) => {
+  const spoil = (text) => (lane === "json" ? spoilt : text.replace("data: [DONE]\n\n", spoilt));
+  const edit = when(
+    { lane },
+    when(({ reply }) => reply?.status === 200, editText(spoil)),
+  );
+  const report = await runAgainst(edit, { profile: "smoke", apis: ["v3"] });
+  expect(report.verdict).toBe("non-conformant");
+  expect(JSON.stringify(report)).toContain("shown without values");
+  expect(JSON.stringify(report)).not.toMatch(/SECRET|731942\.5/);
 });
 
-/** The other streams stay readable, so that the leak is found in them. */
-function spoilOnce(spoil) {
-  let isDone = false;
-  return (text) => {
-    const spoilt = isDone ? text : spoil(text);
-    isDone ||= spoilt !== text;
-    return spoilt;
-  };
-}
+test.for([
+  [
+    "a frame that the contract lacks",
+    '"finish-step"',
+    '"data-usage","data":{"prompt":"SECRET"}',
+    "unchecked object",
+  ],
+  ["a payload, when its check is left out", '"calcId"', '"formula":"SECRET","calcId"', "leaked string"],
+])("no report shows a value of %s", async ([, from, to, shown]) => {
+  const edit = editText((text) => text.replace(from, to));
+  const report = JSON.stringify(await runAgainst(edit, { profile: "smoke", only: ["v3.stream"] }));
+  expect([report.includes(`[${shown}, `), report.includes("SECRET")]).toEqual([true, false]);
+});

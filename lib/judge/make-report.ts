@@ -1,15 +1,26 @@
 import type { Contract } from "../contract/contract.ts";
 import type { Check } from "../model/check.ts";
 import { isPaid } from "../model/exchange.ts";
+import { matches } from "../model/glob.ts";
 import type { Recording } from "../model/recording.ts";
-import { type Fates, isClientCheck, REPORT_VERSION, type Report, worstFirst } from "../model/report.ts";
+import {
+  type Fates,
+  isClientCheck,
+  REPORT_VERSION,
+  type Report,
+  type Result,
+  worstFirst,
+} from "../model/report.ts";
 import type { Api } from "../model/terms.ts";
+import { whyFiltered } from "../run/plan.ts";
 import { packageVersion } from "../system/package.ts";
 import { repeatsIn } from "../wire/trouble.ts";
 import { carriedBy } from "./carry.ts";
 import { compared } from "./changes.ts";
 import { coverageOf } from "./coverage.ts";
 import { driftOf } from "./drift/drift.ts";
+import { concealing } from "./evidence/conceal.ts";
+import { leaksIn } from "./evidence/leaks.ts";
 import { fatesOfRun } from "./fates.ts";
 import { judge } from "./judge.ts";
 import { laneTimings, streamTimings } from "./timing.ts";
@@ -46,6 +57,13 @@ export function makeReport(
   };
   const results = worstFirst(concluded.results);
   const specCoverage = profile && command !== "onboard" ? coverageOf(exchanges, contract, apis) : undefined;
+  // Traffic has been blanked already.
+  const hide =
+    rules.keepText || traffic
+      ? undefined
+      : concealing(leaksIn([...results, ...leftOut(checks, recording)]), (api, type) =>
+          contract[api].frames.has(type),
+        );
   const report: Report = {
     schemaVersion: REPORT_VERSION,
     command,
@@ -68,7 +86,7 @@ export function makeReport(
       answers: exchanges.filter(isPaid).length,
       retried: repeatsIn(exchanges).size || undefined,
     },
-    ...withEvidence(recording, results, specCoverage, rules.keepText),
+    ...withEvidence(recording, results, specCoverage, hide),
     specCoverage,
     streams: isClientTest ? [] : streamTimings(recording),
     timing: isClientTest ? [] : laneTimings(recording),
@@ -76,6 +94,16 @@ export function makeReport(
     carried: carriedBy(recording, results),
   };
   return rules.previous ? compared(report, judged, rules.previous, isWhole) : report;
+}
+
+/** The checks that find leaks. */
+const ON_LEAKS = ["v3.payloads.trimmed", "v3.tools", "*.extra-fields"];
+
+/** What those checks find when a filter has left them out. It is not reported, but the values must still be hidden. */
+function leftOut(checks: Check[], recording: Recording): Result[] {
+  const { scope } = recording;
+  const filtered = checks.filter((it) => matches(it.id, ON_LEAKS) && whyFiltered(it, scope));
+  return judge(filtered, { ...recording, scope: { ...scope, only: [], skip: [] } }, false);
 }
 
 /** The APIs in scope that the traffic has, or that the tested client uses. */

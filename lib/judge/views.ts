@@ -4,7 +4,6 @@ import type { Recording } from "../model/recording.ts";
 import type { CoverageRow, ExchangeView, FrameView, Report, Result } from "../model/report.ts";
 import { shortened } from "../model/text.ts";
 import { answerText, responseText, streamOf } from "../wire/read.ts";
-import { concealing } from "./evidence/conceal.ts";
 import { excerptOf, strayOf } from "./evidence/excerpt.ts";
 import { leaksIn } from "./evidence/leaks.ts";
 import { curlCommand } from "./shell-lines.ts";
@@ -23,13 +22,12 @@ export function withEvidence(
   recording: Recording,
   results: Result[],
   coverage: CoverageRow[] = [],
-  keepsText = false,
+  hide?: (exchange: Exchange) => Exchange,
 ): Pick<Report, "results" | "exchanges"> {
   const byId = new Map<number | undefined, Exchange>(recording.exchanges.map((it) => [it.id, it]));
-  // Traffic has been blanked already. A leaked value that is kept is folded away on the page.
-  const shownOf =
-    keepsText || recording.traffic ? (exchange: Exchange) => exchange : concealing(leaksIn(results));
-  const folded = leaksIn(keepsText ? results : []);
+  const shownOf = hide ?? ((exchange: Exchange) => exchange);
+  // A leaked value that is neither hidden nor blanked is folded away on the page.
+  const folded = leaksIn(hide || recording.traffic?.blanked ? [] : results);
   const shown = results.map((result) => ({
     ...result,
     findings: result.findings.map((finding) => {

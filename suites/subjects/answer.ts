@@ -57,7 +57,8 @@ export function framingFault(
   const { stray, unfinished } = stream;
   const loose =
     stray ?? (unfinished && !"data:".startsWith(unfinished.text.slice(0, 5)) ? unfinished : undefined);
-  if (loose && (!bad || loose.frame <= bad.number))
+  // A loose line in a broken frame may be the rest of a leaked value, so the frame is quoted.
+  if (loose && (!bad || loose.frame < bad.number))
     return { ...loose, what: "a line that is not SSE", mark: { in: "stray" } };
   if (!bad) return undefined;
   const place = { frame: bad.number, text: bad.data };

@@ -1,46 +1,58 @@
 // Hides leaked values. Reports get shared, so they give only a leaked field's place, type and length. Its value is only
-// in the recording.
+// in the recording. So are the values that no check can look at, since any of them may be a leak.
 
 import { getNodePath, type Node } from "jsonc-parser";
-import type { Exchange } from "../../model/exchange.ts";
+import { DONE, type Exchange, type Frame, isSuccess } from "../../model/exchange.ts";
+import { isObject } from "../../model/json.ts";
 import { memoize } from "../../model/memoize.ts";
+import type { Api } from "../../model/terms.ts";
 import { counted } from "../../model/text.ts";
-import { responseText, streamOf } from "../../wire/read.ts";
+import { responseJson, responseText, streamOf } from "../../wire/read.ts";
 import type { Leaks } from "./leaks.ts";
 import { membersOf, parsed } from "./outline.ts";
 
-/** Returns a function that gives an exchange as a report may show it. */
-export function concealing({ isLeaked, mayShow }: Leaks): (exchange: Exchange) => Exchange {
+const LIKE_JSON = /[{}]|"\s*[:,\]]/;
+/** The first group is what stays of JSON, with its punctuation: `data:`, a frame's type, and the names of fields. */
+const WORDS =
+  /(data: ?|(?<=(?:^|data: ?)\{)"type": ?"[\w-]+"|"[a-z][A-Za-z_]*":)|[^"{}[\],:\s][^"{}[\],:\n]*/gm;
+
+/** Returns a function that gives an exchange as a report may show it. `isKnown` says which frames the contract has. */
+export function concealing(
+  { isLeaked, mayShow }: Leaks,
+  isKnown: (api: Api, type: string) => boolean,
+): (exchange: Exchange) => Exchange {
   const leaksIn = (node: Node): Node[] =>
     isLeaked(getNodePath(node)) ? [node] : membersOf(node).flatMap(leaksIn);
-
-  const conceal = (text: string): string => {
-    if (!mayShow(text)) return text;
-    const { root } = parsed(text);
-    if (!root) return `[${counted(text.length, "character")} that may hold a leaked value]`;
-    // Replace from the end, so that the earlier offsets stay valid.
-    return leaksIn(root).reduceRight(
-      (done, node) =>
-        done.slice(0, node.offset) + JSON.stringify(describe(node)) + done.slice(node.offset + node.length),
-      text,
-    );
-  };
+  const conceal = (text: string): string => (mayShow(text) ? replacing(text, leaksIn, "leaked") : text);
+  /** Prose and HTML are shown. */
+  const concealBroken = (text: string): string =>
+    LIKE_JSON.test(text) ? withoutValues(text) : conceal(text);
 
   return memoize((exchange: Exchange): Exchange => {
-    const { response, ending } = exchange;
-    if (!response || !mayShow(responseText(exchange))) return exchange;
-    const stream = streamOf(exchange);
-    const parts = stream?.frames.map(({ data, at }) => ({
-      text: `data: ${conceal(data).replaceAll("\n", "\ndata: ")}\n\n`,
-      at,
-    })) ?? [{ text: conceal(responseText(exchange)), at: ending.at }];
-    const { stray, unfinished } = stream ?? {};
+    const { api, response, ending } = exchange;
+    const { frames, stray, unfinished } = streamOf(exchange) ?? {};
+    const isUnknown = ({ type = DONE }: Frame): boolean =>
+      type !== DONE && type !== "error" && !isKnown(api, type);
+    const isBroken = frames
+      ? frames.some(({ type }) => type === undefined) || unfinished?.text.startsWith("data:")
+      : isSuccess(exchange) && !isObject(responseJson(exchange));
+    const isUnchecked = isBroken || stray || unfinished || frames?.some(isUnknown);
+    if (!response || !(isUnchecked || mayShow(responseText(exchange)))) return exchange;
+    const dataOf = (frame: Frame): string => {
+      if (frame.type === undefined) return concealBroken(frame.data);
+      return isUnknown(frame) ? replacing(frame.data, contentOf, "unchecked") : conceal(frame.data);
+    };
+    const parts = frames?.map((frame) => ({
+      text: `data: ${dataOf(frame).replaceAll("\n", "\ndata: ")}\n\n`,
+      at: frame.at,
+    })) ?? [{ text: (isBroken ? concealBroken : conceal)(responseText(exchange)), at: ending.at }];
+    // Beside a broken frame, even prose may be the rest of a value that held a line end.
     if (stray)
       parts.splice(stray.frame - 1, 0, {
-        text: `${conceal(stray.text)}\n`,
+        text: `${(isBroken ? withoutValues : concealBroken)(stray.text)}\n`,
         at: parts[stray.frame - 1]?.at ?? ending.at,
       });
-    if (unfinished) parts.push({ text: conceal(unfinished.text), at: ending.at });
+    if (unfinished) parts.push({ text: concealBroken(unfinished.text), at: ending.at });
     let end = 0;
     const chunks = parts.map(({ text, at }) => {
       end += Buffer.byteLength(text);
@@ -53,6 +65,23 @@ export function concealing({ isLeaked, mayShow }: Leaks): (exchange: Exchange) =
   });
 }
 
-function describe({ type, value, length }: Node): string {
-  return `[leaked ${type}, ${counted(type === "string" ? value.length : length, "character")}]`;
+/** All of a frame but its type, and the request's own `metadata`. */
+function contentOf(frame: Node): Node[] {
+  return membersOf(frame).filter((it) => !/^(type|metadata)$/.test(getNodePath(it).join()));
+}
+
+/** JSON with the type and length of each value that is picked, in place of that value. */
+function replacing(text: string, pick: (root: Node) => Node[], why: string): string {
+  const { root } = parsed(text);
+  if (!root) return `[${counted(text.length, "character")} that may hold a leaked value]`;
+  // Replace from the end, so that the earlier offsets stay valid.
+  return pick(root).reduceRight((done, { type, value, offset, length }) => {
+    const size = counted(type === "string" ? value.length : length, "character");
+    return `${done.slice(0, offset)}"[${why} ${type}, ${size}]"${done.slice(offset + length)}`;
+  }, text);
+}
+
+function withoutValues(text: string): string {
+  const rest = text.replace(WORDS, (_, kept) => kept ?? "…");
+  return `${rest} [${counted(text.length, "character")}, shown without values]`;
 }

@@ -103,7 +103,12 @@ test("keeps a leaked value apart from the text that is shown", () => {
 
 test("does not mark what stands in for text that was withheld", () => {
   const real = stream('{"debug":"SECRET');
-  const found = excerptOf({ mark: RAW_TEXT, frame: 1 }, real, concealing(leaking("/debug"))(real), leaking());
+  const found = excerptOf(
+    { mark: RAW_TEXT, frame: 1 },
+    real,
+    concealing(leaking("/debug"), () => true)(real),
+    leaking(),
+  );
   expect([marksIn(found), JSON.stringify(found).includes("SECRET")]).toEqual([[], false]);
 });
 
@@ -114,9 +119,9 @@ test("raw text may show a leak if it names the field, however it is quoted, or i
   expect(texts.filter(leaking().mayShow)).toEqual([]);
 });
 
-test("text with a comment is not JSON, and is withheld whole if it names a leaked field", () => {
+test("text with a comment is not JSON, so it is shown without its values", () => {
   const real = madeUp({ status: 200, text: '{"answer":"Yes" /* "debug":"hunter2" */}' });
-  expect(String(concealing(leaking("/debug"))(real).response.body)).toBe(
-    "[40 characters that may hold a leaked value]",
+  expect(String(concealing(leaking("/debug"), () => true)(real).response.body)).toBe(
+    '{"answer":"…" …"debug":"…" …} [40 characters, shown without values]',
   );
 });
