@@ -32,12 +32,14 @@ export default defineConfig({
           name: "unit",
           // Each worker loads and warms up the whole source, so more of them than cores only costs.
           maxWorkers: Math.min(3, availableParallelism()),
+          // Simulated runs never wait, so more of them at once only holds more memory.
+          maxConcurrency: 2,
           // With every core busy, V8's background threads gain nothing. These save a tenth of the processor time.
           execArgv: [
             "--single-threaded-gc",
             "--no-turbo-inlining",
-            "--min-semi-space-size=32",
-            "--max-semi-space-size=32",
+            "--min-semi-space-size=64",
+            "--max-semi-space-size=64",
           ],
           exclude: [...exclude, system, live],
           testTimeout: 300_000,

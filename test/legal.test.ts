@@ -14,11 +14,42 @@ const MISTAKES = [
   ...["field-types", "country", "thread-id", "not-object"].map((name) => `v3.body.${name}`),
 ];
 
+/** These change no byte of the other API, whose half of the run would be that of the plain mock. */
+const ONLY_IN = {
+  v3: [
+    "documented-shape",
+    "sdk-frames",
+    "free-tool-halves",
+    "late-data",
+    "large-handout",
+    "tools-unused",
+    "references-carried-over",
+    "one-tool-key",
+    "no-tool-key",
+    "other-order-of-errors",
+    "short-threads",
+    "lock-lingers",
+    "own-data-parts",
+    "refused-tool-call",
+    "step-tried-again",
+  ],
+  v2: [
+    "done-after-v2-finish",
+    "interim-doi-maps",
+    "metadata-on-events",
+    "vendor-metadata-grows",
+    "flat-v2-events",
+    "stopped-without-run",
+    "progress-and-links",
+  ],
+};
+
 describe.concurrent("a legal server is conformant", () => {
   test.for(legal)("$name", async (scenario, { expect }) => {
     const { name, warns = [], mayWarn, seed } = scenario;
     const skip = ON_ERRORS.test(name) ? [] : MISTAKES;
-    const report = await runWith(scenario, { seed, skip });
+    const api = Object.keys(ONLY_IN).find((it) => ONLY_IN[it].includes(name));
+    const report = await runWith(scenario, { seed, skip, apis: api && [api] });
     expect(messagesWith(report, "fail").join("\n")).toBe("");
     expect(report.blockers.join()).toBe("");
     if (!mayWarn)
