@@ -73,6 +73,14 @@ test("invalid requests that were rejected are no missed answers, and no answers 
   ]);
 });
 
+test.for(["key-refused", "forbidden"])(
+  "an error whose body a file lacks fails no check: %s",
+  async (fate, context) => {
+    const report = await judged(context, [{ ...INSTEAD[fate](), text: "" }, answer], {});
+    expect([report.verdict, report.questions.v3]).toEqual(["conformant", { [fate]: 1, answered: 1 }]);
+  },
+);
+
 test("a key that is refused is the caller's finding", async (context) => {
   const report = await judged(context, [...Array(9).fill(INSTEAD["key-refused"]()), answer], {});
   expect(report.blockers).toEqual([

@@ -61,6 +61,8 @@ export function withIntent(
   if (streamOf(exchange)?.frames.some((frame) => isTerminal(exchange.api, frame)))
     exchange.ending = { kind: "complete", at: exchange.ending.at };
   Object.assign(exchange.intent, caseOf(exchange, contract));
+  // Any 400 says that a body was rejected. Whether another error was the right one shows only in its whole body.
+  if (status && status > 400 && exchange.ending.kind !== "complete") exchange.intent.purpose = "traffic";
   return exchange;
 }
 
