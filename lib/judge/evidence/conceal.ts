@@ -12,6 +12,7 @@ import type { Leaks } from "./leaks.ts";
 import { membersOf, parsed } from "./outline.ts";
 
 const LIKE_JSON = /[{}]|"\s*[:,\]]/;
+const LITERALS = /(?<=[:,[] ?)(-?\d[\d.eE+-]*|true|false|null)(?=[,\]}])/g;
 /** The first group is what stays of JSON, with its punctuation: `data:`, a frame's type, and the names of fields. */
 const WORDS =
   /(data: ?|(?<=(?:^|data: ?)\{)"type": ?"[\w-]+"|"[a-z][A-Za-z_]*":)|[^"{}[\],:\s][^"{}[\],:\n]*/gm;
@@ -82,6 +83,7 @@ function replacing(text: string, pick: (root: Node) => Node[], why: string): str
 }
 
 function withoutValues(text: string): string {
-  const rest = text.replace(WORDS, (_, kept) => kept ?? "…");
+  // A number becomes a string, so that the text stops being JSON where it did before.
+  const rest = text.replace(LITERALS, '"…"').replace(WORDS, (_, kept) => kept ?? "…");
   return `${rest} [${counted(text.length, "character")}, shown without values]`;
 }
