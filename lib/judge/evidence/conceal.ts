@@ -9,7 +9,7 @@ import type { Api } from "../../model/terms.ts";
 import { counted } from "../../model/text.ts";
 import { responseJson, responseText, streamOf } from "../../wire/read.ts";
 import type { Leaks } from "./leaks.ts";
-import { membersOf, parsed } from "./outline.ts";
+import { LONGEST_PARSED, membersOf, parsed } from "./outline.ts";
 
 const LIKE_JSON = /[{}]|"\s*[:,\]]/;
 const LITERALS = /(?<=[:,[] ?)(-?\d[\d.eE+-]*|true|false|null)(?=[,\]}])/g;
@@ -75,15 +75,20 @@ function contentOf(frame: Node): Node[] {
 function replacing(text: string, pick: (root: Node) => Node[], why: string): string {
   const { root } = parsed(text);
   if (!root) return `[${counted(text.length, "character")} that may hold a leaked value]`;
-  // Replace from the end, so that the earlier offsets stay valid.
-  return pick(root).reduceRight((done, { type, value, offset, length }) => {
-    const size = counted(type === "string" ? value.length : length, "character");
-    return `${done.slice(0, offset)}"[${why} ${type}, ${size}]"${done.slice(offset + length)}`;
-  }, text);
+  let end = 0;
+  const parts = pick(root).map(({ type, value, offset, length }) => {
+    const before = text.slice(end, offset);
+    end = offset + length;
+    return `${before}"[${why} ${type}, ${counted(type === "string" ? value.length : length, "character")}]"`;
+  });
+  return parts.join("") + text.slice(end);
 }
 
 function withoutValues(text: string): string {
   // A number becomes a string, so that the text stops being JSON where it did before.
-  const rest = text.replace(LITERALS, '"…"').replace(WORDS, (_, kept) => kept ?? "…");
+  const rest = text
+    .slice(0, LONGEST_PARSED)
+    .replace(LITERALS, '"…"')
+    .replace(WORDS, (_, kept) => kept ?? "…");
   return `${rest} [${counted(text.length, "character")}, shown without values]`;
 }

@@ -9,7 +9,7 @@ import type { IsLeaked } from "./leaks.ts";
 /** How many siblings to show on each side of the fault, and of each object or list that holds it. */
 const AROUND = 2;
 /** The longest text that is parsed. A syntax tree takes many times the memory of its text. */
-const LONGEST_PARSED = 2 ** 20;
+export const LONGEST_PARSED = 2 ** 20;
 const LONGEST = { neighbour: 60, marked: 300 };
 
 export interface Parsed {
