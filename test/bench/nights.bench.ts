@@ -11,9 +11,11 @@ const { values } = parseArgs({
     nights: { type: "string", default: "1000" },
     from: { type: "string", default: "0" },
     faults: { type: "string", default: "." },
+    "max-answers": { type: "string" },
   },
 });
 const [count, from] = [Number(values.nights), Number(values.from)];
+const options = { maxAnswers: values["max-answers"] && Number(values["max-answers"]) };
 const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
 
 const nights = [];
@@ -22,7 +24,7 @@ const warnings = {};
 const SERIES = 50;
 async function* inSeries() {
   for (let first = from; first < from + count; first += SERIES)
-    yield* series(first, Math.min(SERIES, from + count - first));
+    yield* series(first, Math.min(SERIES, from + count - first), {}, options);
 }
 let drifting = 0;
 for await (const { seed, report, floorMs } of inSeries()) {
@@ -51,7 +53,7 @@ const faults = [...FAULTS.entries()].filter(
 );
 let caught = 0;
 for (const [at, fault] of faults) {
-  const outcome = await night(from + at, fault).catch((error) => ({ error }));
+  const outcome = await night(from + at, fault, options).catch((error) => ({ error }));
   if (outcome.report && isCaught(outcome.report, fault.check)) caught++;
   else
     console.log(
