@@ -68,6 +68,7 @@ test.for([
   ["a frame that is encoded twice", `data: ${JSON.stringify(LEAKY)}\n\n`],
   ["two frames with no blank line", `data: {"type":"start-step"}\ndata: ${LEAKY}\n\n`],
   ["a frame with line ends in a value", `data: ${LEAKY.replace("SECRET", "a\nSECRET\n")}\n\n`],
+  ["such a frame that is never closed", `data: ${LEAKY.replace("SECRET", "a\nSECRET\n")}`],
   ["half a JSON answer", LEAKY.slice(0, -1), "json"],
   ["a JSON answer that is encoded twice", JSON.stringify(LEAKY), "json"],
 ])("no report shows a value of %s", async ([, spoilt, lane = "streamed"]) => {
@@ -87,6 +88,12 @@ test.for([
     "a frame that the contract lacks",
     '"finish-step"',
     '"data-usage","data":{"prompt":"SECRET"}',
+    "unchecked object",
+  ],
+  [
+    "an output whose call is not there",
+    '"finish-step"',
+    '"tool-output-available","toolCallId":"lost","output":{"formula":"SECRET"}',
     "unchecked object",
   ],
   ["a payload, when its check is left out", '"calcId"', '"formula":"SECRET","calcId"', "leaked string"],

@@ -57,7 +57,9 @@ export function framingFault(
   const { stray, unfinished } = stream;
   const loose =
     stray ?? (unfinished && !"data:".startsWith(unfinished.text.slice(0, 5)) ? unfinished : undefined);
-  // A loose line in a broken frame may be the rest of a leaked value, so the frame is quoted.
+  // A loose line in a broken or open frame may be the rest of a leaked value, so the frame is quoted.
+  if (stray?.text.trim() && !bad && unfinished?.frame === stray.frame && unfinished.text.startsWith("data:"))
+    return { ...unfinished, what: "an open frame with a line that is not SSE", mark: { in: "stray" } };
   if (loose && (!bad || loose.frame < bad.number))
     return { ...loose, what: "a line that is not SSE", mark: { in: "stray" } };
   if (!bad) return undefined;

@@ -32,8 +32,14 @@ export function concealing(
   return memoize((exchange: Exchange): Exchange => {
     const { api, response, ending } = exchange;
     const { frames, stray, unfinished } = streamOf(exchange) ?? {};
-    const isUnknown = ({ type = DONE }: Frame): boolean =>
-      type !== DONE && type !== "error" && !isKnown(api, type);
+    const toolFrames = frames?.filter(({ type }) => type?.startsWith("tool-")) ?? [];
+    const named = new Set(toolFrames.flatMap(({ json }) => (json?.toolName ? [json.toolCallId] : [])));
+    // No schema applies to a frame that the contract lacks, or to one of a call whose tool is never named.
+    const isUnknown = (frame: Frame): boolean => {
+      const { type = DONE } = frame;
+      if (type.startsWith("tool-") && !named.has(frame.json?.toolCallId)) return true;
+      return type !== DONE && type !== "error" && !isKnown(api, type);
+    };
     const isBroken = frames
       ? frames.some(({ type }) => type === undefined) || unfinished?.text.startsWith("data:")
       : isSuccess(exchange) && !isObject(responseJson(exchange));
@@ -66,9 +72,9 @@ export function concealing(
   });
 }
 
-/** All of a frame but its type, and the request's own `metadata`. */
+/** All of a frame but its type, its call's id, and the request's own `metadata`. */
 function contentOf(frame: Node): Node[] {
-  return membersOf(frame).filter((it) => !/^(type|metadata)$/.test(getNodePath(it).join()));
+  return membersOf(frame).filter((it) => !/^(type|toolCallId|metadata)$/.test(getNodePath(it).join()));
 }
 
 /** JSON with the type and length of each value that is picked, in place of that value. */
