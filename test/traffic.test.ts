@@ -237,6 +237,26 @@ test("an integer that the echo rounds fails in any field of metadata, and is not
   expect(JSON.stringify(report)).not.toContain("900719925474099");
 });
 
+test("a 409 long after an answer fails only if the file says when they were sent", async (context) => {
+  const busy = {
+    at: 120,
+    sent: { ...Q, thread_id: stream.headers["x-thread-id"] },
+    status: 409,
+    headers: { "content-type": "application/json" },
+    text: JSON.stringify({ error: { code: "answer_in_progress", message: "Wait." } }),
+  };
+  const failures = async (change) =>
+    idsWith(
+      await judgeHar(
+        context,
+        [stream, busy].map((it) => altered(it, change)),
+      ),
+      "fail",
+    );
+  expect(await failures(() => {})).toEqual(["v3.threads.follow-up"]);
+  expect(await failures((it) => delete it.startedDateTime)).toEqual([]);
+});
+
 test("a stream that was aborted is left out of the timing of answers", () => {
   const aborted = altered(stream, ({ response: { content } }) => {
     content.text = content.text.replace("data: [DONE]", 'data: {"type":"abort"}\n\ndata: [DONE]');

@@ -112,6 +112,8 @@ export interface Exchange {
   bodyOnly?: boolean;
   /** The body was saved without the times at which its parts arrived. */
   untimed?: boolean;
+  /** Its file does not say when it was sent, so only its place in the order is known. */
+  undated?: boolean;
   /** The response's body could not be read: it was not saved, was too large, or had an unsupported content coding. */
   unread?: boolean;
 }

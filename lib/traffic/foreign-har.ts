@@ -26,7 +26,8 @@ export function readForeignHar({ entries, cutShort }: HarParts): {
       throw new Error(`entry ${at + 1} of the HAR is not JSON: ${whyNotJson(bytes.toString())} of the entry`);
     const began = Date.parse(textAt(entry, "startedDateTime"));
     last = began > 0 ? began : last + APART_MS;
-    return readEntry(entry, last) ?? [];
+    const exchange = readEntry(entry, last);
+    return exchange ? { ...exchange, undated: began > 0 ? undefined : true } : [];
   });
   all.sort((a, b) => a.sentAt - b.sentAt);
   const start = all[0]?.sentAt ?? last;

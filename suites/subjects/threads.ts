@@ -213,7 +213,8 @@ export function standingOf(followUp: Exchange, evidence: Evidence): Standing {
   const busy = (["busy", "likely-busy"] as const).find((it) => overlaps.includes(it));
   return (
     busy ??
-    (others.every((turn) => overAt(turn, evidence) + THRESHOLDS.lockGraceMs <= followUp.sentAt)
+    (![followUp, ...others].some(({ undated }) => undated) &&
+    others.every((turn) => overAt(turn, evidence) + THRESHOLDS.lockGraceMs <= followUp.sentAt)
       ? "free"
       : "unsure")
   );
