@@ -4,12 +4,10 @@ import { expect, test } from "vitest";
 import { judge } from "../lib/judge/judge.ts";
 import { when } from "../lib/mock/edits/when.ts";
 import { editText } from "../lib/mock/edits/wire.ts";
-import { FAULTS } from "../suites/faults.ts";
 import { madeUp, madeUpCheck, SCOPE } from "./helpers/made-up.ts";
 import { compareMarks } from "./helpers/marks.ts";
-import { resultOf, runAgainst, runWith } from "./helpers/run.ts";
+import { faultNamed, resultOf, runAgainst, runWith } from "./helpers/run.ts";
 
-const faultNamed = (name) => FAULTS.find((it) => it.name === name);
 const marksOf = ({ excerpt }) => excerpt.lines.filter(({ marked }) => marked).map(({ text }) => text);
 
 async function firstFinding(name, options) {

@@ -4,11 +4,8 @@ import { expect, test } from "vitest";
 import { replyWith } from "../lib/mock/edits/requests.ts";
 import { when } from "../lib/mock/edits/when.ts";
 import { rateLimited } from "../lib/mock/render/errors.ts";
-import { FAULTS } from "../suites/faults.ts";
-import { isCaught, resultOf, runAgainst, runWith } from "./helpers/run.ts";
+import { faultNamed, isCaught, resultOf, runAgainst, runWith } from "./helpers/run.ts";
 import { night } from "./simulation/night.ts";
-
-const faultNamed = (name) => FAULTS.find((it) => it.name === name);
 
 test.for([
   ["v2", 6],

@@ -5,7 +5,7 @@ import type { Breach } from "../model/outcome.ts";
 import { IMPACTS, type Impact, type StepView } from "../model/report.ts";
 import { LANE_NAMES } from "../model/terms.ts";
 import { shortened } from "../model/text.ts";
-import { isHabit, talliesOf, tallySlips } from "../run/slips.ts";
+import { groupTallies, isHabit, tallySlips } from "../run/slips.ts";
 import { courseOf, troubleOf } from "../wire/trouble.ts";
 import { anyIndex, detailOf, joinedLeaks, MOST_PLACES, placeOf, type Sighting, spotOf } from "./places.ts";
 
@@ -72,7 +72,7 @@ export function sightingsOf(
     // A 500 that does not last may come from the host, and not the server's own code.
     const passing = troubleOf(exchange) === "server-error" && courseOf(exchange, evidence) !== "lasting";
     for (const breach of breaches) {
-      const counts = breach.slip && !breach.soft && tallies ? talliesOf(subject, tallies) : [];
+      const counts = breach.slip && !breach.soft && tallies ? groupTallies(subject, tallies) : [];
       const habit = counts.find(isHabit);
       const warns = check.level === "SHOULD" || breach.soft || passing || (breach.slip && !habit);
       const status = warns && !strict ? "warn" : "fail";

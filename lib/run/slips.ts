@@ -71,12 +71,13 @@ export function tallySlips(observations: Observation[]): Map<string, Tally> {
   }
   // One answer may give several subjects. It is free of the slip only if all of them are.
   for (const { subject } of tallies.size > 0 ? seen : [])
-    for (const tally of talliesOf(subject, tallies)) tally.cleared ||= !tally.slipped.has(subject.exchange);
+    for (const tally of groupTallies(subject, tallies))
+      tally.cleared ||= !tally.slipped.has(subject.exchange);
   return tallies;
 }
 
 /** The tallies of the groups that a subject is in, with that of its kind first. */
-export function talliesOf(subject: Subject, tallies: Map<string, Tally>): Tally[] {
+export function groupTallies(subject: Subject, tallies: Map<string, Tally>): Tally[] {
   return groupsOf(subject).flatMap(({ key }) => tallies.get(key) ?? []);
 }
 

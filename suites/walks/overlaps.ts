@@ -15,7 +15,7 @@ export class OpenAnswer {
   /** The thread, and the id to reconnect by, as soon as the response gives them. */
   thread: string | undefined;
   resumeId: string | undefined;
-  /** No more tries will be made at it. */
+  /** Its last frame has come, or its last try has ended. */
   over = false;
   /** The try that is in flight. Between two tries nothing is being answered, and a follow-up would be paid for. */
   #try: Promise<unknown> | undefined;

@@ -5,6 +5,7 @@ import { Endpoint } from "../../lib/mock/endpoint.ts";
 import { MOCK_KEYS } from "../../lib/mock/route/accounts.ts";
 import { DEFAULT_SETTINGS } from "../../lib/mock/route/settings.ts";
 import { serveMock } from "../../lib/mock/server.ts";
+import { FAULTS } from "../../suites/faults.ts";
 import { simulatedClock } from "../simulation/clock.ts";
 import { simulatedTransport } from "../simulation/transport.ts";
 
@@ -53,6 +54,7 @@ export const runAgainst = (edits, { answerMs, ...options } = {}) =>
 /** The same against a fault or a scenario, with any options that it needs. */
 export const runWith = ({ edit, options }, given) => runAgainst(edit, { ...options, ...given });
 
+export const faultNamed = (name) => FAULTS.find((it) => it.name === name);
 export const resultOf = (report, id) => report.results.find((result) => result.id === id);
 export const idsWith = (report, status) =>
   report.results.filter((it) => it.status === status).map(({ id }) => id);
