@@ -3,7 +3,7 @@ import type { Command } from "commander";
 import { asFlags, settingsIn } from "../commands/config/apply.ts";
 import type { Setting } from "../commands/config/read.ts";
 import { CONFIG_FILE, type CommandName } from "../commands/job/option-table.ts";
-import type { SetupError } from "../lib/model/setup-error.ts";
+import type { SetupError } from "../lib/basics/setup-error.ts";
 import { notify } from "./flags.ts";
 
 /**

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { type CommandName, type NamedOption, OPTIONS, splitList } from "../commands/job/option-table.ts";
 import { type Flags, fromFlags, type RunOptions } from "../commands/job/options.ts";
-import { printable } from "../lib/model/text.ts";
+import { printable } from "../lib/basics/text.ts";
 
 function parse({ takes, list, value }: NamedOption, typed: string, earlier: string[] = []): unknown {
   if (typeof takes === "object" && "min" in takes) {

@@ -1,9 +1,9 @@
+import { SetupError } from "../lib/basics/setup-error.ts";
 import { quote } from "../lib/judge/shell-lines.ts";
 import { serveMock } from "../lib/mock/server.ts";
-import type { Recording } from "../lib/model/recording.ts";
-import type { Report } from "../lib/model/report.ts";
-import { SetupError } from "../lib/model/setup-error.ts";
-import { APIS, LANES } from "../lib/model/terms.ts";
+import { APIS, LANES } from "../lib/model/api/terms.ts";
+import type { Report } from "../lib/model/reports/report.ts";
+import type { Recording } from "../lib/model/runs/recording.ts";
 import { selectChecks } from "../lib/run/plan.ts";
 import { Allowed } from "../lib/traffic/privacy/allowed.ts";
 import { asCheck, duties, whyExempt } from "../suites/client/catalogue.ts";

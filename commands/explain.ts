@@ -1,8 +1,8 @@
+import { dig, parseJson } from "../lib/basics/json.ts";
+import { counted, printable } from "../lib/basics/text.ts";
 import { adviceOf, apiByLook, explain, MOST_REASONS, positionOf } from "../lib/contract/explain/explain.ts";
 import { loadContract } from "../lib/contract/load.ts";
 import { isTooLong } from "../lib/mock/route/fields.ts";
-import { dig, parseJson } from "../lib/model/json.ts";
-import { counted, printable } from "../lib/model/text.ts";
 import { readInputText, readUserText } from "../lib/system/files.ts";
 import { environmentSecrets } from "../lib/wire/masking/secrets.ts";
 import { type RunOptions, resolveOptions } from "./job/options.ts";

@@ -1,9 +1,7 @@
-export type { Check, Evidence, Subject, Subjects } from "../lib/model/check.ts";
-export type { Exchange, Frame } from "../lib/model/exchange.ts";
-export { type Breach, breachAt, type Outcome, unseen } from "../lib/model/outcome.ts";
-export type { Report, Result } from "../lib/model/report.ts";
-export type { ReceivedRequest } from "../suites/double/double.ts";
-export type { Stub } from "../suites/double/stub.ts";
+export type { Check, Evidence, Subject, Subjects } from "../lib/model/checks/check.ts";
+export { type Breach, breachAt, type Outcome, unseen } from "../lib/model/checks/outcome.ts";
+export type { Report, Result } from "../lib/model/reports/report.ts";
+export type { Exchange, Frame } from "../lib/model/runs/exchange.ts";
 export { type OwnCheck, ownCheck as check } from "../suites/own.ts";
 export {
   type Answer,
@@ -16,6 +14,8 @@ export {
 } from "../suites/subjects/answer.ts";
 export { errors, type Reply, replies, successes } from "../suites/subjects/reply.ts";
 export { references } from "../suites/subjects/v3-answer.ts";
+export type { ReceivedRequest } from "./double/double.ts";
+export type { Stub } from "./double/stub.ts";
 export type { RunOptions } from "./job/options.ts";
 export { type RunningMock, type StartMockOptions, startMock } from "./mock.ts";
 export { runConformance } from "./run.ts";

@@ -1,11 +1,11 @@
 import { basename } from "node:path";
-import { API } from "../lib/model/apis.ts";
-import { dig, isObject, parseJson } from "../lib/model/json.ts";
-import type { Recording, Scope } from "../lib/model/recording.ts";
-import type { Report, Traffic } from "../lib/model/report.ts";
-import { explaining } from "../lib/model/setup-error.ts";
-import { APIS } from "../lib/model/terms.ts";
-import { counted } from "../lib/model/text.ts";
+import { dig, isObject, parseJson } from "../lib/basics/json.ts";
+import { explaining } from "../lib/basics/setup-error.ts";
+import { counted } from "../lib/basics/text.ts";
+import { API } from "../lib/model/api/apis.ts";
+import { APIS } from "../lib/model/api/terms.ts";
+import type { Report, Traffic } from "../lib/model/reports/report.ts";
+import type { Recording, Scope } from "../lib/model/runs/recording.ts";
 import { parseHar } from "../lib/recording/har.ts";
 import { HAR_LIMIT_MIB, type HarParts, splitHar } from "../lib/recording/split-har.ts";
 import { newestRecording } from "../lib/report/folder/runs.ts";

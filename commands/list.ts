@@ -1,9 +1,9 @@
 import { loadContract } from "../lib/contract/load.ts";
-import type { Check } from "../lib/model/check.ts";
+import { SCENARIOS } from "../lib/mock/scenarios/index.ts";
+import type { Check } from "../lib/model/checks/check.ts";
 import { catalogue } from "../suites/catalogue.ts";
 import { asCheck, duties } from "../suites/client/catalogue.ts";
 import { FAULTS } from "../suites/faults.ts";
-import { SCENARIOS } from "../suites/scenarios/index.ts";
 import { type RunOptions, resolveOptions } from "./job/options.ts";
 import { loadOwnChecks } from "./job/own-checks.ts";
 

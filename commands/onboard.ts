@@ -1,8 +1,8 @@
-import { API } from "../lib/model/apis.ts";
-import type { Checklist } from "../lib/model/checklist.ts";
-import type { Recording, Scope } from "../lib/model/recording.ts";
-import { isClientCheck, type Report } from "../lib/model/report.ts";
-import { SetupError, TargetError } from "../lib/model/setup-error.ts";
+import { SetupError, TargetError } from "../lib/basics/setup-error.ts";
+import { API } from "../lib/model/api/apis.ts";
+import type { Checklist } from "../lib/model/reports/checklist.ts";
+import { isClientCheck, type Report } from "../lib/model/reports/report.ts";
+import type { Recording, Scope } from "../lib/model/runs/recording.ts";
 import { readReport } from "../lib/recording/stored.ts";
 import { renderChecklistMarkdown } from "../lib/report/checklist.ts";
 import type { Outputs } from "../lib/report/files.ts";
@@ -10,15 +10,10 @@ import { renderChecklistHtml } from "../lib/report/pages/checklist.ts";
 import { selectChecks, totalCost } from "../lib/run/plan.ts";
 import { distinctiveSecrets } from "../lib/wire/masking/secrets.ts";
 import { serverToServer } from "../suites/catalogue.ts";
-import {
-  type Applicant,
-  blockedChecklist,
-  isRehearsal,
-  makeChecklist,
-} from "../suites/onboarding/checklist.ts";
-import { onboardingProbes } from "../suites/onboarding/probes.ts";
-import { checklistTopics } from "../suites/onboarding/topics.ts";
 import { lacksAccess } from "../suites/v3/requests/contact.ts";
+import { type Applicant, blockedChecklist, isRehearsal, makeChecklist } from "./checklist/checklist.ts";
+import { onboardingProbes } from "./checklist/probes.ts";
+import { checklistTopics } from "./checklist/topics.ts";
 import { finish } from "./job/finish.ts";
 import { start } from "./job/job.ts";
 import { type RunOptions, resolveOptions } from "./job/options.ts";

@@ -1,7 +1,7 @@
 import { setImmediate, setTimeout } from "node:timers/promises";
-import type { Report } from "../lib/model/report.ts";
-import { messageOf, SetupError } from "../lib/model/setup-error.ts";
-import { counted } from "../lib/model/text.ts";
+import { messageOf, SetupError } from "../lib/basics/setup-error.ts";
+import { counted } from "../lib/basics/text.ts";
+import type { Report } from "../lib/model/reports/report.ts";
 import { selectChecks } from "../lib/run/plan.ts";
 import { decoded } from "../lib/traffic/decode.ts";
 import type { Copy } from "../lib/traffic/relay/copier.ts";

@@ -1,7 +1,7 @@
 // The vendor's side of onboarding: one row for each partner, from the checklists that they sent.
 
-import { type Checklist, checklistStatus, daysBetween, type Item } from "../lib/model/checklist.ts";
-import { counted, day, printable } from "../lib/model/text.ts";
+import { counted, day, printable } from "../lib/basics/text.ts";
+import { type Checklist, checklistStatus, daysBetween, type Item } from "../lib/model/reports/checklist.ts";
 import { readChecklist } from "../lib/recording/stored.ts";
 import { columns } from "../lib/report/terminal.ts";
 

@@ -1,10 +1,10 @@
+import { messageOf, SetupError, usingOptions } from "../lib/basics/setup-error.ts";
 import { loadContract } from "../lib/contract/load.ts";
-import type { Carried } from "../lib/model/carried.ts";
-import { type Exchange, holdsAnswer } from "../lib/model/exchange.ts";
-import type { Recording } from "../lib/model/recording.ts";
-import type { Report } from "../lib/model/report.ts";
-import { messageOf, SetupError, usingOptions } from "../lib/model/setup-error.ts";
-import { NEEDS } from "../lib/model/terms.ts";
+import { NEEDS } from "../lib/model/api/terms.ts";
+import type { Report } from "../lib/model/reports/report.ts";
+import type { Carried } from "../lib/model/runs/carried.ts";
+import { type Exchange, holdsAnswer } from "../lib/model/runs/exchange.ts";
+import type { Recording } from "../lib/model/runs/recording.ts";
 import { makePlan, type Plan } from "../lib/run/plan.ts";
 import type { Catalogue, Context } from "../lib/run/probe.ts";
 import type { Target } from "../lib/run/recorder.ts";

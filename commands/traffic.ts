@@ -1,14 +1,19 @@
 // Judging traffic that we did not send, for `proxy` and `judge`.
 
-import { ShapeCounter } from "../lib/judge/drift/shape.ts";
+import { counted } from "../lib/basics/text.ts";
 import { countOverheard } from "../lib/judge/fates.ts";
 import { judge } from "../lib/judge/judge.ts";
 import { withBaseline } from "../lib/judge/verdict.ts";
-import type { Check } from "../lib/model/check.ts";
-import { type Exchange, isPaid } from "../lib/model/exchange.ts";
-import type { Recording } from "../lib/model/recording.ts";
-import { type Fates, type Finding, isClientCheck, type Report, type Traffic } from "../lib/model/report.ts";
-import { counted } from "../lib/model/text.ts";
+import type { Check } from "../lib/model/checks/check.ts";
+import {
+  type Fates,
+  type Finding,
+  isClientCheck,
+  type Report,
+  type Traffic,
+} from "../lib/model/reports/report.ts";
+import { type Exchange, isPaid } from "../lib/model/runs/exchange.ts";
+import type { Recording } from "../lib/model/runs/recording.ts";
 import { selectChecks } from "../lib/run/plan.ts";
 import type { Context } from "../lib/run/probe.ts";
 import { withoutBody } from "../lib/traffic/decode.ts";
@@ -21,6 +26,7 @@ import { isRequestTooLarge, isResponseTooLarge, SIZE_LIMITS } from "../lib/traff
 import { keysInEnvironment } from "../lib/wire/masking/secrets.ts";
 import { catalogue } from "../suites/catalogue.ts";
 import { callerChecks } from "../suites/client/catalogue.ts";
+import { ShapeCounter } from "../suites/drift/shape.ts";
 import { withIntent } from "../suites/traffic/intent.ts";
 import { finish, writeInterim } from "./job/finish.ts";
 import type { Job } from "./job/job.ts";

@@ -1,8 +1,8 @@
 import { beforeAll, describe, test } from "vitest";
+import { printable } from "../lib/basics/text.ts";
 import { loadContract } from "../lib/contract/load.ts";
 import { staleNotes } from "../lib/judge/verdict.ts";
-import type { Report } from "../lib/model/report.ts";
-import { printable } from "../lib/model/text.ts";
+import type { Report } from "../lib/model/reports/report.ts";
 import { breachAsText } from "../lib/report/breaches.ts";
 import { headline } from "../lib/report/headline.ts";
 import { selectChecks } from "../lib/run/plan.ts";

@@ -1,8 +1,8 @@
-import { driftChecks } from "../lib/judge/drift/drift.ts";
-import { API, apiOf } from "../lib/model/apis.ts";
-import { APIS } from "../lib/model/terms.ts";
+import { API, apiOf } from "../lib/model/api/apis.ts";
+import { APIS } from "../lib/model/api/terms.ts";
 import type { Catalogue, Context, Outgoing, Probe } from "../lib/run/probe.ts";
 import { requiredHeaderChecks } from "./common/requests/required-headers.ts";
+import { driftChecks } from "./drift/drift.ts";
 import { withUsualProbes } from "./own.ts";
 import { smokeProbes } from "./smoke.ts";
 import { spareProbes } from "./spare.ts";

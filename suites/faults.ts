@@ -1,12 +1,12 @@
 import { when } from "../lib/mock/edits/when.ts";
-import { apiOf } from "../lib/model/apis.ts";
-import { APIS } from "../lib/model/terms.ts";
+import type { Behaviour } from "../lib/mock/scenarios/behaviour.ts";
+import { apiOf } from "../lib/model/api/apis.ts";
+import { APIS } from "../lib/model/api/terms.ts";
 import { conversationFaults } from "./common/answers/conversation.faults.ts";
 import { refusalFaults } from "./common/answers/refusal.faults.ts";
 import { streamFaults } from "./common/answers/stream.faults.ts";
 import type { FaultTable } from "./common/fault-kit.ts";
 import { httpFaults } from "./common/requests/http.faults.ts";
-import type { Behaviour } from "./scenarios/behaviour.ts";
 import { answerFaults as v2Answers } from "./v2/answers/answers.faults.ts";
 import { requestFaults as v2Requests } from "./v2/requests/requests.faults.ts";
 import { referenceFaults as v3References } from "./v3/answers/references.faults.ts";

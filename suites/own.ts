@@ -1,12 +1,12 @@
 // A team's own checks. They may be written in plain JavaScript, so nothing about them is taken on trust.
 
+import { isObject } from "../lib/basics/json.ts";
 import { typeName } from "../lib/contract/schema.ts";
-import { type Check, check, type Evidence, type Subject, type Subjects } from "../lib/model/check.ts";
-import { isObject } from "../lib/model/json.ts";
-import { markAt } from "../lib/model/mark.ts";
-import type { Breach, Outcome } from "../lib/model/outcome.ts";
-import { IMPACTS, type Impact, type Level } from "../lib/model/report.ts";
-import { APIS, type Api } from "../lib/model/terms.ts";
+import { APIS, type Api } from "../lib/model/api/terms.ts";
+import { type Check, check, type Evidence, type Subject, type Subjects } from "../lib/model/checks/check.ts";
+import { markAt } from "../lib/model/checks/mark.ts";
+import type { Breach, Outcome } from "../lib/model/checks/outcome.ts";
+import { IMPACTS, type Impact, type Level } from "../lib/model/reports/report.ts";
 
 export interface OwnCheck<T extends Subject> {
   /** `own.`, then words joined by dots or hyphens. */

@@ -1,9 +1,9 @@
 // The smoke profile: five answers, one to spare, and the free requests that catch the most.
 
+import { type Json, type JsonObject, type Path, setAt } from "../lib/basics/json.ts";
 import { violations } from "../lib/contract/validate.ts";
-import type { Rule } from "../lib/model/exchange.ts";
-import { type Json, type JsonObject, type Path, setAt } from "../lib/model/json.ts";
-import { APIS, type Api, type Lane } from "../lib/model/terms.ts";
+import { APIS, type Api, type Lane } from "../lib/model/api/terms.ts";
+import type { Rule } from "../lib/model/runs/exchange.ts";
 import { type Context, type Outgoing, type Probe, sending } from "../lib/run/probe.ts";
 import { Slots } from "../lib/run/slots.ts";
 import { keyRequest } from "./common/requests/auth.ts";

@@ -1,8 +1,8 @@
 // Spends a run's spare answers on the API and lane in which earlier runs saw intermittent failures, or have seen the
 // fewest answers.
 
-import { type LaneTally, talliesOf } from "../lib/model/carried.ts";
-import { LANES } from "../lib/model/terms.ts";
+import { LANES } from "../lib/model/api/terms.ts";
+import { type LaneTally, talliesOf } from "../lib/model/runs/carried.ts";
 import type { Context, Probe } from "../lib/run/probe.ts";
 import { plainBody as v2Body } from "./v2/bodies.ts";
 import { plainBody as v3Body } from "./v3/bodies.ts";

@@ -1,9 +1,9 @@
 // What a topic is written with: its checks' levels, and the places in Vera's documents that they cite.
 
-import { type Check, check, type Subject } from "../lib/model/check.ts";
-import type { CheckId } from "../lib/model/ids.ts";
-import type { Level } from "../lib/model/report.ts";
-import type { Api } from "../lib/model/terms.ts";
+import type { CheckId } from "../lib/model/api/ids.ts";
+import type { Api } from "../lib/model/api/terms.ts";
+import { type Check, check, type Subject } from "../lib/model/checks/check.ts";
+import type { Level } from "../lib/model/reports/report.ts";
 import type { Context, Probe } from "../lib/run/probe.ts";
 
 /** Checks, and the probes that send requests for them. */

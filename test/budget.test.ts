@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { prepareRun, runConformance } from "../commands/run.ts";
+import { matches } from "../lib/basics/glob.ts";
 import { replyWith, withSettings } from "../lib/mock/edits/requests.ts";
 import { when } from "../lib/mock/edits/when.ts";
 import { errorReply, rateLimited } from "../lib/mock/render/errors.ts";
 import { ACCOUNTS } from "../lib/mock/route/accounts.ts";
-import { matches } from "../lib/model/glob.ts";
 import { idsWith, resultOf, runAgainst, withSimulation } from "./helpers/run.ts";
 
 const paid = ({ calls }) =>

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
 import { createProgram } from "../bin/program.ts";
+import { SetupError } from "../lib/basics/setup-error.ts";
 import { formatSchema } from "../lib/contract/formats.ts";
 import { problems } from "../lib/contract/validate.ts";
-import { SetupError } from "../lib/model/setup-error.ts";
 import { ALL_KEYS, COMMAND, cli, MAIN_KEY, SEED } from "./helpers/cli.ts";
 import { eventually } from "./helpers/eventually.ts";
 import { execute } from "./helpers/execute.ts";

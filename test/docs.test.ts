@@ -7,7 +7,7 @@ import { createProgram } from "../bin/program.ts";
 import { OPTIONS } from "../commands/job/option-table.ts";
 import { LISTINGS } from "../commands/list.ts";
 import { prepareRun } from "../commands/run.ts";
-import { PROFILES } from "../lib/model/terms.ts";
+import { PROFILES } from "../lib/model/api/terms.ts";
 import { untestable } from "../lib/report/untestable.ts";
 import { configSchema } from "./helpers/config-schema.ts";
 

@@ -1,14 +1,14 @@
 // The mock cannot lie: whatever it is programmed to send, `judge` finds no failure in it.
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { Double } from "../commands/double/double.ts";
+import { whyNotCombined } from "../commands/double/stub.ts";
 import { judgeFile } from "../commands/judge.ts";
 import { setupOf } from "../commands/mock.ts";
 import { loadContract } from "../lib/contract/load.ts";
 import { text, valid } from "../lib/generate/valid.ts";
-import { API } from "../lib/model/apis.ts";
-import { Double } from "../suites/double/double.ts";
-import { whyNotCombined } from "../suites/double/stub.ts";
-import { SCENARIOS } from "../suites/scenarios/index.ts";
+import { SCENARIOS } from "../lib/mock/scenarios/index.ts";
+import { API } from "../lib/model/api/apis.ts";
 import { ALL_TOOLS } from "./helpers/mock-client.ts";
 import { messagesWith, resultOf, runWith } from "./helpers/run.ts";
 import { scratch } from "./helpers/scratch.ts";

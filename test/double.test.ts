@@ -3,9 +3,9 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { parse, stringify } from "yaml";
+import { Doubles } from "../commands/double/doubles.ts";
 import { setupOf, startMock } from "../commands/mock.ts";
 import { runConformance } from "../commands/run.ts";
-import { Doubles } from "../suites/double/doubles.ts";
 import { cli } from "./helpers/cli.ts";
 import { eventually } from "./helpers/eventually.ts";
 import {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { LISTINGS } from "../commands/list.ts";
-import { isDrift } from "../lib/model/report.ts";
+import { isDrift } from "../lib/model/reports/report.ts";
 import { FAULTS } from "../suites/faults.ts";
 import { resultOf, runWith } from "./helpers/run.ts";
 

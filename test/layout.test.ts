@@ -3,7 +3,9 @@ import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 
-const STAGES = "model system contract generate wire recording run judge traffic report mock".split(" ");
+const STAGES = "basics model system contract generate wire recording run judge traffic report mock".split(
+  " ",
+);
 /** Each layer imports only from itself and from those before it. */
 const LAYERS = [...STAGES.map((stage) => `lib/${stage}`), "suites", "commands", "bin"];
 
@@ -24,8 +26,8 @@ test("imports run one way", () => {
   expect([against, sources.filter(({ file }) => layerOf(file) < 0)]).toEqual([[], []]);
 });
 
-test("the model imports nothing from outside itself", () => {
-  expect(imports.filter(({ file, found }) => layerOf(file) === 0 && !found.startsWith("./"))).toEqual([]);
+test("the basics and the model import no package", () => {
+  expect(imports.filter(({ file, found }) => layerOf(file) <= 1 && !found.startsWith("."))).toEqual([]);
 });
 
 test("code asks an API's descriptor, and hardly ever its name", () => {
@@ -41,7 +43,7 @@ test("the name of an exported type has one meaning", () => {
 test("a run, its checks and the mock take time, ids and the network only from a Clock and a Transport", () => {
   const machine =
     /(\b(?:setTimeout|setInterval|performance\.now|Date\.now|new Date\(\)|randomUUID|Math\.random|fetch\()|from "(?:undici|node:(?:https?|net|timers[^"]*))")/g;
-  const simulated = /^(lib\/(run|wire|judge|mock|generate)|suites\/(?!client))/;
+  const simulated = /^(lib\/(run|wire|judge|mock|generate)|suites\/(?!client)|commands\/(double|checklist))/;
   const sockets = /^lib\/(wire\/(transport|connection)|mock\/(server|socket-outlet)|recording)/;
   expect(everyMatch(machine).filter(({ file }) => simulated.test(file) && !sockets.test(file))).toEqual([]);
 });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { SCENARIOS } from "../suites/scenarios/index.ts";
+import { SCENARIOS } from "../lib/mock/scenarios/index.ts";
 import { idsWith, messagesWith, resultOf, runWith } from "./helpers/run.ts";
 
 const legal = SCENARIOS.filter((scenario) => scenario.legal).map((it, at) => ({ ...it, seed: at }));

@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { withSettings } from "../lib/mock/edits/requests.ts";
 import { all, when } from "../lib/mock/edits/when.ts";
 import { joinPieces, sendsStream, splitPieces } from "../lib/mock/edits/wire.ts";
-import { THRESHOLDS } from "../lib/model/thresholds.ts";
+import { THRESHOLDS } from "../lib/model/api/thresholds.ts";
 import { FAULTS } from "../suites/faults.ts";
 import { resultOf } from "./helpers/run.ts";
 import { night } from "./simulation/night.ts";

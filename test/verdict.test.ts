@@ -9,9 +9,9 @@ import { all, when } from "../lib/mock/edits/when.ts";
 import { rateLimited } from "../lib/mock/render/errors.ts";
 import { textReply } from "../lib/mock/render/reply.ts";
 import { MOCK_KEYS } from "../lib/mock/route/accounts.ts";
+import { SCENARIOS } from "../lib/mock/scenarios/index.ts";
+import { SLIPS } from "../lib/mock/scenarios/mishaps.ts";
 import { FAULTS } from "../suites/faults.ts";
-import { SCENARIOS } from "../suites/scenarios/index.ts";
-import { SLIPS } from "../suites/scenarios/mishaps.ts";
 import { idsWith, resultOf, runAgainst, withSimulation } from "./helpers/run.ts";
 import { scratch } from "./helpers/scratch.ts";
 

@@ -2,12 +2,12 @@
 
 import { dirname, isAbsolute, join } from "node:path";
 import { visit } from "yaml";
+import { dig, isObject, items, type Json, type JsonObject, pathOf } from "../../lib/basics/json.ts";
+import { explaining } from "../../lib/basics/setup-error.ts";
 import { suggestion } from "../../lib/contract/explain/meant.ts";
 import { formatSchema } from "../../lib/contract/formats.ts";
 import { violations } from "../../lib/contract/validate.ts";
-import { dig, isObject, items, type Json, type JsonObject, pathOf } from "../../lib/model/json.ts";
-import { explaining } from "../../lib/model/setup-error.ts";
-import { KEY_VARIABLES } from "../../lib/model/terms.ts";
+import { KEY_VARIABLES } from "../../lib/model/api/terms.ts";
 import { readUserText } from "../../lib/system/files.ts";
 import { lineOf, parseYaml, type Yaml } from "../../lib/system/yaml.ts";
 import { type NamedOption, OPTIONS, rangeInWords, splitList } from "../job/option-table.ts";

@@ -1,16 +1,18 @@
 // Every command that reports ends here: its recording is stored and judged, and the reports are written.
 
 import { isDeepStrictEqual } from "node:util";
+import { SetupError } from "../../lib/basics/setup-error.ts";
+import { abridged } from "../../lib/basics/text.ts";
+import { carriedBy } from "../../lib/judge/carry.ts";
 import { makeReport } from "../../lib/judge/make-report.ts";
 import { verdictOf } from "../../lib/judge/verdict.ts";
-import type { Exchange } from "../../lib/model/exchange.ts";
-import type { Recording } from "../../lib/model/recording.ts";
-import type { Report } from "../../lib/model/report.ts";
-import { SetupError } from "../../lib/model/setup-error.ts";
-import { abridged } from "../../lib/model/text.ts";
+import type { Report } from "../../lib/model/reports/report.ts";
+import type { Exchange } from "../../lib/model/runs/exchange.ts";
+import type { Recording } from "../../lib/model/runs/recording.ts";
 import { UNFINISHED } from "../../lib/recording/journal.ts";
 import { type Outputs, reportOutputs } from "../../lib/report/files.ts";
 import { distinctiveSecrets, type Secrets } from "../../lib/wire/masking/secrets.ts";
+import { driftOf } from "../../suites/drift/drift.ts";
 import type { Job, Work } from "./job.ts";
 import { rerunLine } from "./rerun.ts";
 
@@ -62,12 +64,19 @@ function reportOf(job: Job & Work, recording: Recording, updateBaseline = job.ru
   const { command, checks, contract, options } = job;
   const rules = { ...job.rules, updateBaseline, previous: job.findPrevious(recording.target) };
   try {
-    const judged = makeReport(command, recording, checks, contract, rules);
+    const { checks: dated, ...shapes } = driftOf(checks, recording, contract, rules.previous);
+    const judged = makeReport(command, recording, dated, contract, rules);
     const results = judged.results.map((result) =>
       result.findings.length > 0 ? { ...result, rerun: rerunLine(result, recording, job) } : result,
     );
     // Mask once more, because a check may have decoded or joined text into a key. Every output is made from this report.
-    return distinctiveSecrets(options.keys).within({ ...judged, results, config: options.config });
+    return distinctiveSecrets(options.keys).within({
+      ...judged,
+      results,
+      ...shapes,
+      carried: carriedBy(recording, results),
+      config: options.config,
+    });
   } catch (error) {
     if (!(error instanceof SetupError && updateBaseline)) throw error;
     // The baseline could not be written. It is applied unchanged, so that the run still gets a verdict.

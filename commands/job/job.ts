@@ -1,16 +1,16 @@
 // Every command that reports starts here: its contract and input files are read, and its output folder is opened.
 
+import { matches } from "../../lib/basics/glob.ts";
+import { SetupError, usingOptions } from "../../lib/basics/setup-error.ts";
+import { day } from "../../lib/basics/text.ts";
 import { suggestion } from "../../lib/contract/explain/meant.ts";
 import { loadContract } from "../../lib/contract/load.ts";
 import type { ReportRules } from "../../lib/judge/make-report.ts";
 import { readVerdictRules } from "../../lib/judge/verdict.ts";
-import { apisOf, type Check } from "../../lib/model/check.ts";
-import { matches } from "../../lib/model/glob.ts";
-import type { Scope } from "../../lib/model/recording.ts";
-import type { Report } from "../../lib/model/report.ts";
-import { SetupError, usingOptions } from "../../lib/model/setup-error.ts";
-import type { Api } from "../../lib/model/terms.ts";
-import { day } from "../../lib/model/text.ts";
+import type { Api } from "../../lib/model/api/terms.ts";
+import { apisOf, type Check } from "../../lib/model/checks/check.ts";
+import type { Report } from "../../lib/model/reports/report.ts";
+import type { Scope } from "../../lib/model/runs/recording.ts";
 import { OutFolder } from "../../lib/report/files.ts";
 import { Control } from "../../lib/run/control.ts";
 import type { Context } from "../../lib/run/probe.ts";

@@ -1,7 +1,7 @@
 // The table of all options. The flags, the config file, its schema, the validation of values and the rerun line all
 // come from here. To add an option: add its row, give `RunOptions` its type, and run `npm run docs`.
 
-import { APIS, PROFILES } from "../../lib/model/terms.ts";
+import { APIS, PROFILES } from "../../lib/model/api/terms.ts";
 import { DEFAULT_RATE } from "../../lib/run/run.ts";
 
 export type CommandName =

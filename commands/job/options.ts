@@ -1,10 +1,10 @@
 import { randomInt } from "node:crypto";
+import { SetupError, usingOptions } from "../../lib/basics/setup-error.ts";
 import type { SpecOptions } from "../../lib/contract/load.ts";
 import type { VerdictOptions } from "../../lib/judge/verdict.ts";
-import type { Check } from "../../lib/model/check.ts";
-import type { Scope } from "../../lib/model/recording.ts";
-import { SetupError, usingOptions } from "../../lib/model/setup-error.ts";
-import { APIS, KEY_VARIABLES, type Keys } from "../../lib/model/terms.ts";
+import { APIS, KEY_VARIABLES, type Keys } from "../../lib/model/api/terms.ts";
+import type { Check } from "../../lib/model/checks/check.ts";
+import type { Scope } from "../../lib/model/runs/recording.ts";
 import type { Questions, SendOptions } from "../../lib/run/probe.ts";
 import type { CertificateOptions } from "../../lib/wire/connection/certificate.ts";
 import { DEFAULTS, OPTIONS, rangeInWords } from "./option-table.ts";

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import type { Check } from "../../lib/model/check.ts";
-import { isObject } from "../../lib/model/json.ts";
-import { messageOf, SetupError } from "../../lib/model/setup-error.ts";
+import { isObject } from "../../lib/basics/json.ts";
+import { messageOf, SetupError } from "../../lib/basics/setup-error.ts";
+import type { Check } from "../../lib/model/checks/check.ts";
 import { OWN_ID } from "../../suites/own.ts";
 
 /** Loads a team's own checks. Each item is a check, or a module that exports checks or lists of them. */

@@ -2,9 +2,9 @@
 
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { messageOf, SetupError } from "../../lib/basics/setup-error.ts";
 import { isSameTarget } from "../../lib/judge/changes.ts";
-import type { Report } from "../../lib/model/report.ts";
-import { messageOf, SetupError } from "../../lib/model/setup-error.ts";
+import type { Report } from "../../lib/model/reports/report.ts";
 import { readReport } from "../../lib/recording/stored.ts";
 import { runsIn } from "../../lib/report/folder/runs.ts";
 import { LAST_PAID } from "../../lib/report/folder/top.ts";

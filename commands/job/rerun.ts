@@ -1,11 +1,11 @@
 // The command that sends a failing case again, as it must be typed where the suite is running.
 
 import { join } from "node:path";
+import { matches } from "../../lib/basics/glob.ts";
 import { headerFromVariable, quote } from "../../lib/judge/shell-lines.ts";
-import type { Check } from "../../lib/model/check.ts";
-import { matches } from "../../lib/model/glob.ts";
-import type { Recording } from "../../lib/model/recording.ts";
-import { isDrift, type Report, type Result } from "../../lib/model/report.ts";
+import type { Check } from "../../lib/model/checks/check.ts";
+import { isDrift, type Report, type Result } from "../../lib/model/reports/report.ts";
+import type { Recording } from "../../lib/model/runs/recording.ts";
 import { launcher } from "../../lib/system/package.ts";
 import { OWN_ID } from "../../suites/own.ts";
 import { DEFAULTS, type NamedOption, OPTIONS } from "./option-table.ts";

@@ -1,13 +1,13 @@
+import { SetupError, usingOptions } from "../../lib/basics/setup-error.ts";
 import type { Contract } from "../../lib/contract/contract.ts";
 import { MOCK_REFUSED_QUESTION } from "../../lib/mock/content/compose.ts";
 import { MOCK_KEYS } from "../../lib/mock/route/accounts.ts";
-import { SetupError, usingOptions } from "../../lib/model/setup-error.ts";
 import {
   type Credentials,
   KEY_VARIABLES,
   type KeyRole,
   REFUSED_QUESTION_VARIABLE,
-} from "../../lib/model/terms.ts";
+} from "../../lib/model/api/terms.ts";
 import type { Target } from "../../lib/run/recorder.ts";
 import { parseBaseUrl } from "../../lib/wire/connection/base-url.ts";
 import { readCertificate } from "../../lib/wire/connection/certificate.ts";

@@ -1,8 +1,8 @@
-import { API } from "../model/apis.ts";
-import { dig, isObject, items, type Json, type JsonObject, type Path, pointer } from "../model/json.ts";
-import type { Report } from "../model/report.ts";
-import type { Api } from "../model/terms.ts";
-import { capitalized } from "../model/text.ts";
+import { dig, isObject, items, type Json, type JsonObject, type Path, pointer } from "../basics/json.ts";
+import { capitalized } from "../basics/text.ts";
+import { API } from "../model/api/apis.ts";
+import type { Api } from "../model/api/terms.ts";
+import type { Report } from "../model/reports/report.ts";
 import { branches, type Schema, type ToolFacts } from "./schema.ts";
 import { isKnownFormat } from "./validate.ts";
 

@@ -1,8 +1,8 @@
 // Reads a spec or an overlay from a file: JSON, YAML, or a Markdown page with OpenAPI blocks, as Vera publishes them.
 
 import { createHash } from "node:crypto";
-import { dig, isObject, type Json, type JsonObject, parseJson } from "../model/json.ts";
-import { explaining, SetupError } from "../model/setup-error.ts";
+import { dig, isObject, type Json, type JsonObject, parseJson } from "../basics/json.ts";
+import { explaining, SetupError } from "../basics/setup-error.ts";
 import { readUserText, withLineFeeds } from "../system/files.ts";
 import { DEEPEST, parseYaml, TOO_DEEP } from "../system/yaml.ts";
 

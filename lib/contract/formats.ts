@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import type { Json } from "../model/json.ts";
+import type { Json } from "../basics/json.ts";
 import { specFile } from "../system/package.ts";
 import type { Schema } from "./schema.ts";
 import { violations } from "./validate.ts";

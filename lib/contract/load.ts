@@ -1,8 +1,8 @@
 import { basename } from "node:path";
-import { API } from "../model/apis.ts";
-import { dig, type JsonObject } from "../model/json.ts";
-import { messageOf, SetupError } from "../model/setup-error.ts";
-import { APIS } from "../model/terms.ts";
+import { dig, type JsonObject } from "../basics/json.ts";
+import { messageOf, SetupError } from "../basics/setup-error.ts";
+import { API } from "../model/api/apis.ts";
+import { APIS } from "../model/api/terms.ts";
 import { specFile } from "../system/package.ts";
 import { type Contract, readContract, schemasOf } from "./contract.ts";
 import { type Document, merged, readDocument, sha256Of } from "./documents.ts";

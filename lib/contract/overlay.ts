@@ -1,6 +1,6 @@
 import { exec } from "jsonpath-rfc9535";
-import { dig, isObject, type Json, type JsonObject, type Path, pointer } from "../model/json.ts";
-import { explaining, SetupError } from "../model/setup-error.ts";
+import { dig, isObject, type Json, type JsonObject, type Path, pointer } from "../basics/json.ts";
+import { explaining, SetupError } from "../basics/setup-error.ts";
 import { typeName } from "./schema.ts";
 
 /** The most characters of JSON that one overlay may add. Repeated `copy` actions could double the document each time. */

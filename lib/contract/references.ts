@@ -1,7 +1,7 @@
 // Resolves a document's $refs, and refuses outside files and sizes that would break the code that reads the result.
 
 import { isDeepStrictEqual } from "node:util";
-import { dig, isObject, items, type Json, type JsonObject, pathOf } from "../model/json.ts";
+import { dig, isObject, items, type Json, type JsonObject, pathOf } from "../basics/json.ts";
 
 /** With every $ref written out: the most values in one schema and in the document, and the most levels. */
 const MOST = { inSchema: 20_000, inDocument: 2_000_000, levels: 300 };

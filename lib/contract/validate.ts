@@ -1,8 +1,8 @@
 import { Ajv2020, type ErrorObject, type ValidateFunction } from "ajv/dist/2020.js";
 import addFormats from "ajv-formats";
-import { type Json, pointer } from "../model/json.ts";
-import { memoize } from "../model/memoize.ts";
-import { escapeRegExp } from "../model/text.ts";
+import { type Json, pointer } from "../basics/json.ts";
+import { memoize } from "../basics/memoize.ts";
+import { escapeRegExp } from "../basics/text.ts";
 import { type Schema, typeName } from "./schema.ts";
 
 export interface Problem {

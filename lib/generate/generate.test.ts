@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { pointer } from "../basics/json.ts";
 import { loadContract } from "../contract/load.ts";
 import { violations } from "../contract/validate.ts";
 import { isValidBody } from "../mock/route/validate.ts";
-import { pointer } from "../model/json.ts";
 import { invalidCases, invalidEdges } from "./mistakes.ts";
 import { shrink } from "./shrink.ts";
 import { sample, valid } from "./valid.ts";

@@ -1,9 +1,9 @@
 import fc from "fast-check";
+import { dig, isObject, type Json, type JsonObject, type Path, pointer, setAt } from "../basics/json.ts";
+import { capitalized } from "../basics/text.ts";
 import { branches, type Schema, typeName } from "../contract/schema.ts";
 import { violations } from "../contract/validate.ts";
-import type { Mistake } from "../model/exchange.ts";
-import { dig, isObject, type Json, type JsonObject, type Path, pointer, setAt } from "../model/json.ts";
-import { capitalized } from "../model/text.ts";
+import type { Mistake } from "../model/runs/exchange.ts";
 import { anyJson, sample, strangeName, text } from "./valid.ts";
 
 /** A body with exactly one mistake. */

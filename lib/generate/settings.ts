@@ -1,5 +1,5 @@
+import type { Json, JsonObject } from "../basics/json.ts";
 import { branches, type Schema } from "../contract/schema.ts";
-import type { Json, JsonObject } from "../model/json.ts";
 import { sample } from "./valid.ts";
 
 /**

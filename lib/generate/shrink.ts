@@ -1,4 +1,4 @@
-import { dig, type Json, type Path, setAt } from "../model/json.ts";
+import { dig, type Json, type Path, setAt } from "../basics/json.ts";
 
 export interface Shrinking {
   /** Whether a smaller body is still the same kind of case. Costs nothing. */

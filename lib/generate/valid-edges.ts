@@ -1,6 +1,6 @@
+import type { Json, JsonObject } from "../basics/json.ts";
 import { branches, type Schema } from "../contract/schema.ts";
 import { violations } from "../contract/validate.ts";
-import type { Json, JsonObject } from "../model/json.ts";
 import { deriveSeed, draw } from "./seed.ts";
 import { AWKWARD_TEXTS, sample, shuffled } from "./valid.ts";
 

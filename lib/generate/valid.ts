@@ -1,7 +1,7 @@
 import fc from "fast-check";
+import type { Json, JsonObject } from "../basics/json.ts";
 import { branches, type Schema } from "../contract/schema.ts";
 import { violations } from "../contract/validate.ts";
-import type { Json, JsonObject } from "../model/json.ts";
 
 /** Scripts, spacing and characters that escaping or normalising would change. */
 export const AWKWARD_TEXTS = [

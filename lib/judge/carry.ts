@@ -1,11 +1,11 @@
 // Works out what a run passes to the next run on the same target.
-import { API } from "../model/apis.ts";
-import { CARRIED_RUNS, type Carried, type LaneTally } from "../model/carried.ts";
-import { caseReferencesIn } from "../model/case-references.ts";
-import { type Exchange, isPaid } from "../model/exchange.ts";
-import type { Recording } from "../model/recording.ts";
-import type { Result } from "../model/report.ts";
-import { APIS, LANES } from "../model/terms.ts";
+import { API } from "../model/api/apis.ts";
+import { caseReferencesIn } from "../model/api/case-references.ts";
+import { APIS, LANES } from "../model/api/terms.ts";
+import type { Result } from "../model/reports/report.ts";
+import { CARRIED_RUNS, type Carried, type LaneTally } from "../model/runs/carried.ts";
+import { type Exchange, isPaid } from "../model/runs/exchange.ts";
+import type { Recording } from "../model/runs/recording.ts";
 import { laneOf } from "../wire/read.ts";
 import { troubleOf } from "../wire/trouble.ts";
 import { toolOfTurn } from "../wire/turn.ts";

@@ -1,6 +1,6 @@
 // Compares a run with the previous one, and carries each check's history from report to report.
 
-import type { Changes, KnownFinding, Report, Result, Status } from "../model/report.ts";
+import type { Changes, KnownFinding, Report, Result, Status } from "../model/reports/report.ts";
 import { isFixed, type Judged } from "./fixed.ts";
 import { covers, type Sighting } from "./places.ts";
 import { timingOf } from "./timing.ts";

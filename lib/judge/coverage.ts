@@ -1,14 +1,14 @@
 // What the spec in force has, and how much of it a run exercised.
 
 import { isDeepStrictEqual } from "node:util";
+import { dig, isObject, items, type Json } from "../basics/json.ts";
+import { memoize } from "../basics/memoize.ts";
 import type { Contract, Tool } from "../contract/contract.ts";
 import { branches, type Schema } from "../contract/schema.ts";
-import { API } from "../model/apis.ts";
-import { type Exchange, isPaid } from "../model/exchange.ts";
-import { dig, isObject, items, type Json } from "../model/json.ts";
-import { memoize } from "../model/memoize.ts";
-import type { CoverageRow, Report } from "../model/report.ts";
-import { APIS, type Api } from "../model/terms.ts";
+import { API } from "../model/api/apis.ts";
+import { APIS, type Api } from "../model/api/terms.ts";
+import type { CoverageRow, Report } from "../model/reports/report.ts";
+import { type Exchange, isPaid } from "../model/runs/exchange.ts";
 import { errorCode, responseJson, sentJson, streamOf } from "../wire/read.ts";
 import { isAnswered } from "./fates.ts";
 

@@ -1,12 +1,12 @@
 // Counts what became of each question. A verdict on a server needs answers with content, whoever asked for them.
 
-import { hasEnding } from "../model/apis.ts";
-import { type Exchange, type Frame, isSuccess } from "../model/exchange.ts";
-import type { Purpose } from "../model/ids.ts";
-import { dig, items } from "../model/json.ts";
-import type { Fate, Fates } from "../model/report.ts";
-import { APIS, type Api } from "../model/terms.ts";
-import { counted } from "../model/text.ts";
+import { dig, items } from "../basics/json.ts";
+import { counted } from "../basics/text.ts";
+import { hasEnding } from "../model/api/apis.ts";
+import { PURPOSES } from "../model/api/purposes.ts";
+import { APIS, type Api } from "../model/api/terms.ts";
+import type { Fate, Fates } from "../model/reports/report.ts";
+import { type Exchange, type Frame, isSuccess } from "../model/runs/exchange.ts";
 import { errorCode, responseJson, stopFrameOf, streamOf } from "../wire/read.ts";
 import { repeatsIn, troubleOf } from "../wire/trouble.ts";
 
@@ -74,19 +74,15 @@ function count(fates: Fates, api: Api, fate: Fate | undefined): void {
   fates[api] = fate ? { ...own, [fate]: (own[fate] ?? 0) + 1 } : own;
 }
 
-const OWED_AN_ERROR: Purpose[] = ["invalid", "unparsable", "too-long"];
-
 /** Counts a request that we did not send. Each POST wants an answer, and a reconnect may bring one. */
 export function countOverheard(fates: Fates, exchange: Exchange): void {
   const met = fateOf(exchange);
   const isOwed =
-    OWED_AN_ERROR.includes(exchange.intent.purpose) && (met === "rejected" || met === "declined");
+    PURPOSES[exchange.intent.purpose].owed === "error" && (met === "rejected" || met === "declined");
   const fate = isOwed ? "invalid" : met;
   const isQuestion = exchange.request.method === "POST";
   count(fates, exchange.api, isQuestion || fate === "answered" ? fate : undefined);
 }
-
-const WANTS_ANSWER: Purpose[] = ["question", "filling", "longest"];
 
 /** The fates of a run's own questions, each by its last try. */
 export function fatesOfRun(exchanges: Exchange[]): Fates {
@@ -94,7 +90,7 @@ export function fatesOfRun(exchanges: Exchange[]): Fates {
   for (const exchange of exchanges) {
     const { api, id, intent, ending, response } = exchange;
     if (response?.status === 409 && intent.purpose !== "busy") count(fates, api, "busy");
-    else if (WANTS_ANSWER.includes(intent.purpose) && !intent.mistake && !repeatsIn(exchanges).has(id)) {
+    else if (PURPOSES[intent.purpose].owed === "answer" && !intent.mistake && !repeatsIn(exchanges).has(id)) {
       const isExpected =
         (intent.step === "drop" && ending.kind === "hung-up") ||
         errorCode(exchange) === "tool_not_enabled" ||

@@ -1,4 +1,4 @@
-import type { Place, Result } from "../model/report.ts";
+import type { Place, Result } from "../model/reports/report.ts";
 import { ANY_CASE, findingsOf, isWithin, type Seen, type Sighting } from "./places.ts";
 
 /** A result, with working data that reports leave out. */

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { madeUp, madeUpCheck, SCOPE } from "../../test/helpers/made-up.ts";
-import { unseen } from "../model/outcome.ts";
+import { unseen } from "../model/checks/outcome.ts";
 import { judge } from "./judge.ts";
 import { covers } from "./places.ts";
 

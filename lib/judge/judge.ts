@@ -1,30 +1,30 @@
-import { apisOf, type Check, type Evidence, impactOf, type Observation } from "../model/check.ts";
-import type { Exchange } from "../model/exchange.ts";
-import { matches } from "../model/glob.ts";
-import type { Recording } from "../model/recording.ts";
-import { IMPACTS } from "../model/report.ts";
-import { APIS } from "../model/terms.ts";
-import { counted } from "../model/text.ts";
-import { inWords, statusWhen, type Unseen } from "../model/unseen.ts";
+import { matches } from "../basics/glob.ts";
+import { counted } from "../basics/text.ts";
+import { type Check, type Evidence, impactOf, type Observation } from "../model/checks/check.ts";
+import { inWords, statusWhen, type Unseen } from "../model/checks/unseen.ts";
+import { IMPACTS } from "../model/reports/report.ts";
+import type { Exchange } from "../model/runs/exchange.ts";
+import type { Recording } from "../model/runs/recording.ts";
 import { whyFiltered } from "../run/plan.ts";
-import { withBlocksMarked } from "../wire/trouble.ts";
 import { type Judged, summed } from "./fixed.ts";
-import { type Observed, observeAll } from "./observe.ts";
+import { evidenceFor, type Observed, observeRecording } from "./observe.ts";
 import { detailOf, spotOf } from "./places.ts";
 import { sightingsOf } from "./sightings.ts";
 import { describeUntried, untriedCases, whyUnseen } from "./untried.ts";
 
 /** A result for every check, from the recording alone. */
 export function judge(checks: Check[], recording: Recording, strict: boolean): Judged[] {
-  const exchanges = withBlocksMarked(recording.exchanges);
-  const byApi = new Map(APIS.map((api) => [api, exchanges.filter((it) => it.api === api)]));
-  const observed = observeAll(
-    checks.filter((check) => !whyFiltered(check, recording.scope)),
-    (check) => apisOf(check).flatMap((api) => check.judge(byApi.get(api) ?? [])),
-  );
+  const selected = checks.filter((check) => !whyFiltered(check, recording.scope));
+  const observed = observeRecording(selected, recording);
   return checks.map((check) => {
-    const evidence = apisOf(check).length > 1 ? exchanges : (byApi.get(check.api) ?? []);
-    return resultOf(check, observed.get(check) ?? { observations: [] }, evidence, recording, strict);
+    const evidence = evidenceFor(check, recording);
+    return resultOf(
+      check,
+      observed.get(check) ?? { observations: [] },
+      evidence.length > 1 ? evidence.flat() : (evidence[0] ?? []),
+      recording,
+      strict,
+    );
   });
 }
 

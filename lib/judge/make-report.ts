@@ -1,8 +1,7 @@
+import { matches } from "../basics/glob.ts";
 import type { Contract } from "../contract/contract.ts";
-import type { Check } from "../model/check.ts";
-import { isPaid } from "../model/exchange.ts";
-import { matches } from "../model/glob.ts";
-import type { Recording } from "../model/recording.ts";
+import type { Api } from "../model/api/terms.ts";
+import type { Check } from "../model/checks/check.ts";
 import {
   type Fates,
   isClientCheck,
@@ -10,15 +9,14 @@ import {
   type Report,
   type Result,
   worstFirst,
-} from "../model/report.ts";
-import type { Api } from "../model/terms.ts";
+} from "../model/reports/report.ts";
+import { isPaid } from "../model/runs/exchange.ts";
+import type { Recording } from "../model/runs/recording.ts";
 import { whyFiltered } from "../run/plan.ts";
 import { packageVersion } from "../system/package.ts";
 import { repeatsIn } from "../wire/trouble.ts";
-import { carriedBy } from "./carry.ts";
 import { compared } from "./changes.ts";
 import { coverageOf } from "./coverage.ts";
-import { driftOf } from "./drift/drift.ts";
 import { concealing } from "./evidence/conceal.ts";
 import { leaksIn } from "./evidence/leaks.ts";
 import { fatesOfRun } from "./fates.ts";
@@ -39,8 +37,7 @@ export function makeReport(
   rules: ReportRules,
 ): Report {
   const { runId, startedAt, durationMs, target, mock, traffic, scope, exchanges } = recording;
-  const { checks: bound, ...shapes } = driftOf(checks, recording, contract, rules.previous);
-  const judged = judge(bound, recording, rules.strict);
+  const judged = judge(checks, recording, rules.strict);
   const fates = recording.counts?.questions ?? fatesOfRun(exchanges);
   const apis = apisSpokenOf(recording, fates);
   const judgesServer = judged.some((it) => !isClientCheck(it) && it.why?.unseen !== "left-out");
@@ -90,8 +87,6 @@ export function makeReport(
     specCoverage,
     streams: isClientTest ? [] : streamTimings(recording),
     timing: isClientTest ? [] : laneTimings(recording),
-    ...shapes,
-    carried: carriedBy(recording, results),
   };
   return rules.previous ? compared(report, judged, rules.previous, isWhole) : report;
 }

@@ -1,8 +1,14 @@
 // Runs checks, for a whole recording or for a batch of traffic.
-import type { Check, Observation } from "../model/check.ts";
-import { type Exchange, isSuccess } from "../model/exchange.ts";
-import { matches } from "../model/glob.ts";
-import { messageOf } from "../model/setup-error.ts";
+
+import { matches } from "../basics/glob.ts";
+import { groupedBy } from "../basics/grouped.ts";
+import { memoize } from "../basics/memoize.ts";
+import { messageOf } from "../basics/setup-error.ts";
+import type { Check, Observation } from "../model/checks/check.ts";
+import { apisOf, type Evidence } from "../model/checks/check.ts";
+import { type Exchange, isSuccess } from "../model/runs/exchange.ts";
+import type { Recording } from "../model/runs/recording.ts";
+import { withBlocksMarked } from "../wire/trouble.ts";
 
 export interface Observed {
   observations: Observation[];
@@ -10,6 +16,25 @@ export interface Observed {
   yieldedTo?: string;
   /** What it threw. A check that throws costs only its own result. */
   error?: string;
+}
+
+const evidenceIn = memoize(
+  ({ exchanges }: Recording): Map<string, Exchange[]> =>
+    groupedBy(withBlocksMarked(exchanges), ({ api }) => api),
+);
+
+/** The exchanges of a check's APIs. */
+export function evidenceFor(check: Check, recording: Recording): Evidence[] {
+  return apisOf(check).map((api) => evidenceIn(recording).get(api) ?? []);
+}
+
+const observerOf = memoize((recording: Recording) =>
+  memoize((check: Check) => evidenceFor(check, recording).flatMap((evidence) => check.judge(evidence))),
+);
+
+/** What these checks make of a recording. Each check runs once, however often this is asked. */
+export function observeRecording(checks: Check[], recording: Recording): Map<Check, Observed> {
+  return observeAll(checks, observerOf(recording));
 }
 
 export function observeAll(checks: Check[], observe: (check: Check) => Observation[]): Map<Check, Observed> {

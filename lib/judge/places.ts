@@ -1,10 +1,10 @@
 // Groups a check's breaches into findings. Each breach has an exact spot (variant, tool, lane and turn). A finding's
 // place keeps only the parts of those spots that set the failing subjects apart from the passing ones.
 
-import type { Subject } from "../model/check.ts";
-import { groupedBy } from "../model/grouped.ts";
-import type { Breach } from "../model/outcome.ts";
-import type { Finding, Place, Result } from "../model/report.ts";
+import { groupedBy } from "../basics/grouped.ts";
+import type { Subject } from "../model/checks/check.ts";
+import type { Breach } from "../model/checks/outcome.ts";
+import type { Finding, Place, Result } from "../model/reports/report.ts";
 import { laneOf } from "../wire/read.ts";
 import { toolOfTurn, turnOf } from "../wire/turn.ts";
 

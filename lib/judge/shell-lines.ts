@@ -1,10 +1,10 @@
 // Writes shell commands that repeat a request, with variables in place of secrets.
 
 import { FILLERS } from "../generate/long-question.ts";
-import { API } from "../model/apis.ts";
-import type { Exchange, KeyChoice } from "../model/exchange.ts";
-import type { Recording } from "../model/recording.ts";
-import { KEY_VARIABLES } from "../model/terms.ts";
+import { API } from "../model/api/apis.ts";
+import { KEY_VARIABLES } from "../model/api/terms.ts";
+import type { Exchange, KeyChoice } from "../model/runs/exchange.ts";
+import type { Recording } from "../model/runs/recording.ts";
 import { WRONG_KEY } from "../run/recorder.ts";
 import { launcher } from "../system/package.ts";
 import { turnOf } from "../wire/turn.ts";

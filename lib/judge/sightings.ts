@@ -1,10 +1,18 @@
 // Turns a check's observations into sightings: its breaches, grouped by exact spot, each group with one example.
-import { type Check, type Evidence, impactOf, type Observation, type Subject } from "../model/check.ts";
-import { type Exchange, isSuccess } from "../model/exchange.ts";
-import type { Breach } from "../model/outcome.ts";
-import { IMPACTS, type Impact, type StepView } from "../model/report.ts";
-import { LANE_NAMES } from "../model/terms.ts";
-import { shortened } from "../model/text.ts";
+
+import { shortened } from "../basics/text.ts";
+import { LANE_NAMES } from "../model/api/terms.ts";
+import {
+  type Check,
+  type Evidence,
+  impactOf,
+  type Observation,
+  type Subject,
+} from "../model/checks/check.ts";
+import type { Breach } from "../model/checks/outcome.ts";
+import { worded } from "../model/checks/quote.ts";
+import { IMPACTS, type Impact, type StepView } from "../model/reports/report.ts";
+import { type Exchange, isSuccess } from "../model/runs/exchange.ts";
 import { groupTallies, isHabit, tallySlips } from "../run/slips.ts";
 import { courseOf, troubleOf } from "../wire/trouble.ts";
 import { anyIndex, detailOf, joinedLeaks, MOST_PLACES, placeOf, type Sighting, spotOf } from "./places.ts";
@@ -34,7 +42,7 @@ function describe(subject: Subject, breach: Breach): string {
   const lead = subject.lane
     ? [breach.tool ?? subject.tool, LANE_NAMES[subject.lane]]
     : [subject.exchange.intent.label];
-  const message = `${[...lead, frame && `frame ${frame}`].filter(Boolean).join(", ")}: ${breach.message}`;
+  const message = `${[...lead, frame && `frame ${frame}`].filter(Boolean).join(", ")}: ${worded(breach.message)}`;
   return message.length > LONGEST_MESSAGE ? `${message.slice(0, LONGEST_MESSAGE)}…` : message;
 }
 
@@ -114,8 +122,8 @@ export function sightingsOf(
         exchange: exchange.id,
         frame: breach.frame ?? subject.frame,
         at: breach.path,
-        expected: breach.expected,
-        got: shortened(breach.got ?? breach.message, LONGEST_MESSAGE),
+        expected: breach.expected && worded(breach.expected),
+        got: shortened(worded(breach.got ?? breach.message), LONGEST_MESSAGE),
         mark: breach.mark,
         leaks,
         stderr: breach.stderr,

@@ -1,7 +1,7 @@
-import { type Exchange, isPaid } from "../model/exchange.ts";
-import type { Recording } from "../model/recording.ts";
-import type { LaneTiming, Report, Spread, StreamTiming } from "../model/report.ts";
-import { APIS, type Api, LANES, type Lane } from "../model/terms.ts";
+import { APIS, type Api, LANES, type Lane } from "../model/api/terms.ts";
+import type { LaneTiming, Report, Spread, StreamTiming } from "../model/reports/report.ts";
+import { type Exchange, isPaid } from "../model/runs/exchange.ts";
+import type { Recording } from "../model/runs/recording.ts";
 import { longestGap, streamOf } from "../wire/read.ts";
 import { isAnswered } from "./fates.ts";
 

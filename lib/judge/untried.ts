@@ -1,12 +1,12 @@
 // Why a check saw nothing, and which of its cases a pass does not cover.
 
-import { apisOf, type Case, type Check, type Evidence, type Observation } from "../model/check.ts";
-import { groupedBy } from "../model/grouped.ts";
-import { unseen } from "../model/outcome.ts";
-import type { Recording } from "../model/recording.ts";
-import type { Result } from "../model/report.ts";
-import { type Api, PROFILES } from "../model/terms.ts";
-import { inWords, type Unseen } from "../model/unseen.ts";
+import { groupedBy } from "../basics/grouped.ts";
+import { type Api, PROFILES } from "../model/api/terms.ts";
+import { apisOf, type Case, type Check, type Evidence, type Observation } from "../model/checks/check.ts";
+import { unseen } from "../model/checks/outcome.ts";
+import { inWords, type Unseen } from "../model/checks/unseen.ts";
+import type { Result } from "../model/reports/report.ts";
+import type { Recording } from "../model/runs/recording.ts";
 
 /** Why a check judged nothing. `missed` is the reason given for the first subject that it could not judge. */
 export function whyUnseen(

@@ -1,8 +1,8 @@
-import { API } from "../model/apis.ts";
-import { matches } from "../model/glob.ts";
-import type { BaselineNote, Report, Result, Verdict } from "../model/report.ts";
-import { SetupError, usingOptions } from "../model/setup-error.ts";
-import { APIS } from "../model/terms.ts";
+import { matches } from "../basics/glob.ts";
+import { SetupError, usingOptions } from "../basics/setup-error.ts";
+import { API } from "../model/api/apis.ts";
+import { APIS } from "../model/api/terms.ts";
+import type { BaselineNote, Report, Result, Verdict } from "../model/reports/report.ts";
 import { requireMatches } from "../run/plan.ts";
 import { applyBaseline } from "./baseline/apply.ts";
 import { type Baseline, readBaseline } from "./baseline/file.ts";

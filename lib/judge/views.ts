@@ -1,8 +1,9 @@
 // Cuts exchanges down to what a report shows.
-import { describeEnding, type Exchange } from "../model/exchange.ts";
-import type { Recording } from "../model/recording.ts";
-import type { CoverageRow, ExchangeView, FrameView, Report, Result } from "../model/report.ts";
-import { shortened } from "../model/text.ts";
+
+import { shortened } from "../basics/text.ts";
+import type { CoverageRow, ExchangeView, FrameView, Report, Result } from "../model/reports/report.ts";
+import { describeEnding, type Exchange } from "../model/runs/exchange.ts";
+import type { Recording } from "../model/runs/recording.ts";
 import { answerText, responseText, streamOf } from "../wire/read.ts";
 import { excerptOf, strayOf } from "./evidence/excerpt.ts";
 import { leaksIn } from "./evidence/leaks.ts";

@@ -1,5 +1,5 @@
-import type { Json } from "../model/json.ts";
-import type { Api, KeyRole, Lane } from "../model/terms.ts";
+import type { Json } from "../basics/json.ts";
+import type { Api, KeyRole, Lane } from "../model/api/terms.ts";
 import type { MockAnswer } from "./content/answer.ts";
 import type { MockReply, Wire } from "./render/reply.ts";
 

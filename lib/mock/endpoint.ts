@@ -1,9 +1,9 @@
 // The mock without its sockets: requests in, timed bytes out.
 
 import { setMaxListeners } from "node:events";
-import { API } from "../model/apis.ts";
-import { parseJson } from "../model/json.ts";
-import { APIS, type Api } from "../model/terms.ts";
+import { parseJson } from "../basics/json.ts";
+import { API } from "../model/api/apis.ts";
+import { APIS, type Api } from "../model/api/terms.ts";
 import { type Clock, sleep } from "../system/clock.ts";
 import type { Call } from "./call.ts";
 import type { StoredTurn } from "./content/answer.ts";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { outcomeOf, start, stopTime, UNKNOWN_ID } from "../../test/helpers/mock-client.ts";
-import { SetupError } from "../model/setup-error.ts";
+import { SetupError } from "../basics/setup-error.ts";
 import { realClock } from "../system/clock.ts";
 import { Endpoint, MAX_CALLS } from "./endpoint.ts";
 import { MOCK_KEYS } from "./route/accounts.ts";

@@ -1,5 +1,5 @@
 import { closeSync, ftruncateSync, openSync, writeSync } from "node:fs";
-import type { Exchange } from "../model/exchange.ts";
+import type { Exchange } from "../model/runs/exchange.ts";
 import { OWNER_ONLY } from "../system/files.ts";
 import { HAR_END, harEntry, harStart, type RunFacts } from "./har.ts";
 

@@ -1,10 +1,11 @@
 // Reads the reports and checklists that earlier commands stored.
+
+import { dig, type Json, parseJson } from "../basics/json.ts";
+import { explaining } from "../basics/setup-error.ts";
 import { firstViolation, formatSchema } from "../contract/formats.ts";
-import { CHECKLIST_VERSION, type Checklist } from "../model/checklist.ts";
-import { dig, type Json, parseJson } from "../model/json.ts";
-import { REPORT_VERSION, type Report, type Result } from "../model/report.ts";
-import { explaining } from "../model/setup-error.ts";
-import { APIS } from "../model/terms.ts";
+import { APIS } from "../model/api/terms.ts";
+import { CHECKLIST_VERSION, type Checklist } from "../model/reports/checklist.ts";
+import { REPORT_VERSION, type Report, type Result } from "../model/reports/report.ts";
 import { readUserText } from "../system/files.ts";
 
 const LIMITS_MIB = { report: 64, checklist: 8 };

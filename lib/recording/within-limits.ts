@@ -1,4 +1,4 @@
-import type { Exchange } from "../model/exchange.ts";
+import type { Exchange } from "../model/runs/exchange.ts";
 import { inMib, LIMITS } from "../wire/limits.ts";
 import { streamOf } from "../wire/read.ts";
 import { shareOf, takeRoom } from "../wire/room.ts";

@@ -1,6 +1,6 @@
+import { printable } from "../basics/text.ts";
 import { staleNotes } from "../judge/verdict.ts";
-import type { Report } from "../model/report.ts";
-import { printable } from "../model/text.ts";
+import type { Report } from "../model/reports/report.ts";
 import { breached } from "./breaches.ts";
 import { headline } from "./headline.ts";
 

@@ -1,5 +1,6 @@
 // What every format says about a breached check.
 
+import { abridged, clockTime, printable } from "../basics/text.ts";
 import {
   type ExchangeView,
   type Finding,
@@ -9,8 +10,7 @@ import {
   type Status,
   type StepView,
   worstFirst,
-} from "../model/report.ts";
-import { abridged, clockTime, printable } from "../model/text.ts";
+} from "../model/reports/report.ts";
 import { historyLine } from "./trends.ts";
 
 export function withStatus({ results }: Report, ...statuses: Status[]): Result[] {

@@ -1,8 +1,8 @@
 // The checklist's wording and order, which all its formats share, and its output for the terminal and for Markdown.
 
-import { type Checklist, checklistStatus, type Item, type NextStep } from "../model/checklist.ts";
-import { groupedBy } from "../model/grouped.ts";
-import { clockTime, day, printable } from "../model/text.ts";
+import { groupedBy } from "../basics/grouped.ts";
+import { clockTime, day, printable } from "../basics/text.ts";
+import { type Checklist, checklistStatus, type Item, type NextStep } from "../model/reports/checklist.ts";
 import { factList, plain } from "./markdown.ts";
 
 /** The items that wait on one next step, so that the step is said once. */

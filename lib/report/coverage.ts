@@ -1,8 +1,8 @@
 // What the spec has and the run did not exercise, and how a user's spec differs from ours.
 
-import { groupedBy } from "../model/grouped.ts";
-import type { CoverageRow, Report } from "../model/report.ts";
-import { abridged } from "../model/text.ts";
+import { groupedBy } from "../basics/grouped.ts";
+import { abridged } from "../basics/text.ts";
+import type { CoverageRow, Report } from "../model/reports/report.ts";
 
 export const SEEN_WORDS = { answer: "a real answer", free: "a free request", nothing: "nothing" };
 

@@ -1,9 +1,9 @@
 import { accessSync, constants, existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { type Exchange, holdsAnswer } from "../model/exchange.ts";
-import type { Recording } from "../model/recording.ts";
-import type { Report } from "../model/report.ts";
-import { messageOf, SetupError } from "../model/setup-error.ts";
+import { messageOf, SetupError } from "../basics/setup-error.ts";
+import type { Report } from "../model/reports/report.ts";
+import { type Exchange, holdsAnswer } from "../model/runs/exchange.ts";
+import type { Recording } from "../model/runs/recording.ts";
 import { type RunFacts, renderHar } from "../recording/har.ts";
 import { Journal } from "../recording/journal.ts";
 import { makeFolder, OWNER_ONLY, writeWhole } from "../system/files.ts";

@@ -1,11 +1,11 @@
 // What a reader needs before anything else: what was tested, the verdict with its reason, and what to do first.
 
+import { groupedBy } from "../basics/grouped.ts";
+import { counted } from "../basics/text.ts";
 import { openCases } from "../judge/untried.ts";
 import { staleNotes } from "../judge/verdict.ts";
-import { groupedBy } from "../model/grouped.ts";
-import { IMPACTS, type Report, type Result } from "../model/report.ts";
-import { counted } from "../model/text.ts";
-import { remedyFor } from "../model/unseen.ts";
+import { remedyFor } from "../model/checks/unseen.ts";
+import { IMPACTS, type Report, type Result } from "../model/reports/report.ts";
 import { breached, sideOf, withStatus } from "./breaches.ts";
 import { trendOf } from "./trends.ts";
 

@@ -1,7 +1,7 @@
 import XmlBuilder from "fast-xml-builder";
+import { printable, printableLines } from "../basics/text.ts";
 import { staleNotes } from "../judge/verdict.ts";
-import { type Report, type Result, worstFirst } from "../model/report.ts";
-import { printable, printableLines } from "../model/text.ts";
+import { type Report, type Result, worstFirst } from "../model/reports/report.ts";
 import { breachAsText } from "./breaches.ts";
 import { summaryOf } from "./summary.ts";
 

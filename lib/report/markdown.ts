@@ -1,5 +1,5 @@
-import type { Report, Result } from "../model/report.ts";
-import { printable } from "../model/text.ts";
+import { printable } from "../basics/text.ts";
+import type { Report, Result } from "../model/reports/report.ts";
 import { breachParts, labelOf, sideOf, withStatus } from "./breaches.ts";
 import { summaryOf } from "./summary.ts";
 import { historyLine, timingTable } from "./trends.ts";

@@ -5,7 +5,7 @@ import { parse } from "parse5";
 import { SaxesParser } from "saxes";
 import { expect, test } from "vitest";
 import { madeUpReport, madeUpResult } from "../../test/helpers/made-up-report.ts";
-import { printable } from "../model/text.ts";
+import { printable } from "../basics/text.ts";
 import { renderAnnotations } from "./annotations.ts";
 import { reportOutputs } from "./files.ts";
 import { renderTerminal } from "./terminal.ts";

@@ -1,6 +1,6 @@
-import { groupedBy } from "../model/grouped.ts";
-import { counted } from "../model/text.ts";
-import { inWords } from "../model/unseen.ts";
+import { groupedBy } from "../basics/grouped.ts";
+import { counted } from "../basics/text.ts";
+import { inWords } from "../model/checks/unseen.ts";
 import { type Plan, totalCost } from "../run/plan.ts";
 import type { Probe } from "../run/probe.ts";
 import { columns } from "./terminal.ts";

@@ -1,5 +1,5 @@
-import type { Progress } from "../model/report.ts";
-import { counted, printable } from "../model/text.ts";
+import { counted, printable } from "../basics/text.ts";
+import type { Progress } from "../model/reports/report.ts";
 
 /** The least time between updates: a terminal's line is redrawn, but a log keeps every one. */
 const INTERVAL_MS = { terminal: 80, log: 5000 };

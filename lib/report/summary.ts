@@ -1,9 +1,9 @@
 // What every format says about a report, so that they all say it alike.
 
+import { groupedBy } from "../basics/grouped.ts";
+import { abridged, counted, duration } from "../basics/text.ts";
 import { describeFates } from "../judge/fates.ts";
-import { groupedBy } from "../model/grouped.ts";
-import type { Report, Result, Status } from "../model/report.ts";
-import { abridged, counted, duration } from "../model/text.ts";
+import type { Report, Result, Status } from "../model/reports/report.ts";
 import { breached, withStatus } from "./breaches.ts";
 import { coverageFact, specChangeLines, untestedLines } from "./coverage.ts";
 import { type Headline, headline } from "./headline.ts";

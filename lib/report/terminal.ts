@@ -1,8 +1,8 @@
 import { styleText } from "node:util";
+import { groupedBy } from "../basics/grouped.ts";
+import { counted, printable } from "../basics/text.ts";
 import { describeUntried } from "../judge/untried.ts";
-import { groupedBy } from "../model/grouped.ts";
-import type { Report, Result } from "../model/report.ts";
-import { counted, printable } from "../model/text.ts";
+import type { Report, Result } from "../model/reports/report.ts";
 import { breachParts, labelOf, sideOf } from "./breaches.ts";
 import { type Summary, summaryOf } from "./summary.ts";
 import { timingTable, trendLabel } from "./trends.ts";

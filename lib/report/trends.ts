@@ -1,8 +1,8 @@
 // What has changed since the previous report, in words.
 
+import { counted, day, duration } from "../basics/text.ts";
 import { isExercised, type Trend } from "../judge/changes.ts";
-import type { LaneTiming, Report, Result } from "../model/report.ts";
-import { counted, day, duration } from "../model/text.ts";
+import type { LaneTiming, Report, Result } from "../model/reports/report.ts";
 
 const TITLES: Record<Trend, string> = {
   newlyBroken: "Newly broken",

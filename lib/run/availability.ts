@@ -1,6 +1,6 @@
-import { describeEnding, type Exchange, isSuccess, mediaType } from "../model/exchange.ts";
-import { TargetError } from "../model/setup-error.ts";
-import { type Api, KEY_VARIABLES } from "../model/terms.ts";
+import { TargetError } from "../basics/setup-error.ts";
+import { type Api, KEY_VARIABLES } from "../model/api/terms.ts";
+import { describeEnding, type Exchange, isSuccess, mediaType } from "../model/runs/exchange.ts";
 import { CERTIFICATE_REMEDY, wantsCertificate } from "../wire/connection/certificate.ts";
 import { LIMITS } from "../wire/limits.ts";
 import { isBlock, troubleOf } from "../wire/trouble.ts";

@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import type { Recording } from "../model/recording.ts";
+import type { Recording } from "../model/runs/recording.ts";
 import { type Clock, realClock, sleep } from "../system/clock.ts";
 
 /** A run's identity, its clock, and its one way to stop: on a signal, at the deadline, or by giving up. */

@@ -1,13 +1,14 @@
 // Selects the checks, and works out which probes to send for them and what the run may spend.
+
+import { matches } from "../basics/glob.ts";
+import { SetupError } from "../basics/setup-error.ts";
 import { suggestion } from "../contract/explain/meant.ts";
-import { apiOf } from "../model/apis.ts";
-import { apisOf, type Check } from "../model/check.ts";
-import { matches } from "../model/glob.ts";
-import type { CheckId, Glob } from "../model/ids.ts";
-import type { Scope } from "../model/recording.ts";
-import { SetupError } from "../model/setup-error.ts";
-import { type Credentials, KEY_VARIABLES, PROFILES, type Profile } from "../model/terms.ts";
-import { inWords, type LeftOut, type Unseen } from "../model/unseen.ts";
+import { apiOf } from "../model/api/apis.ts";
+import type { CheckId, Glob } from "../model/api/ids.ts";
+import { type Credentials, KEY_VARIABLES, PROFILES, type Profile } from "../model/api/terms.ts";
+import { apisOf, type Check } from "../model/checks/check.ts";
+import { inWords, type LeftOut, type Unseen } from "../model/checks/unseen.ts";
+import type { Scope } from "../model/runs/recording.ts";
 import { type Catalogue, type Cost, type Probe, ROUNDS, type SendOptions } from "./probe.ts";
 
 /** What each profile may spend, asking again and shrinking included. */

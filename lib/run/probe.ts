@@ -1,11 +1,11 @@
+import type { Json } from "../basics/json.ts";
 import type { Contract } from "../contract/contract.ts";
-import type { Check } from "../model/check.ts";
-import type { Exchange, Intent, KeyChoice } from "../model/exchange.ts";
-import type { ProbeId } from "../model/ids.ts";
-import type { Json } from "../model/json.ts";
-import type { Scope } from "../model/recording.ts";
-import type { Progress } from "../model/report.ts";
-import type { Credentials, Need, Profile } from "../model/terms.ts";
+import type { ProbeId } from "../model/api/ids.ts";
+import type { Credentials, Need, Profile } from "../model/api/terms.ts";
+import type { Check } from "../model/checks/check.ts";
+import type { Progress } from "../model/reports/report.ts";
+import type { Exchange, Intent, KeyChoice } from "../model/runs/exchange.ts";
+import type { Scope } from "../model/runs/recording.ts";
 import type { Clock } from "../system/clock.ts";
 import type { Watcher } from "../wire/reading.ts";
 import type { Transport } from "../wire/transport.ts";

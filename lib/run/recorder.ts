@@ -1,8 +1,8 @@
 import type { Contract } from "../contract/contract.ts";
-import { API, apiOf } from "../model/apis.ts";
-import type { Exchange, KeyChoice, RecordedRequest } from "../model/exchange.ts";
-import type { ProbeId } from "../model/ids.ts";
-import type { Api, Credentials } from "../model/terms.ts";
+import { API, apiOf } from "../model/api/apis.ts";
+import type { ProbeId } from "../model/api/ids.ts";
+import type { Api, Credentials } from "../model/api/terms.ts";
+import type { Exchange, KeyChoice, RecordedRequest } from "../model/runs/exchange.ts";
 import { packageName, packageVersion } from "../system/package.ts";
 import type { Address } from "../wire/connection/network.ts";
 import { MASK, Secrets } from "../wire/masking/secrets.ts";

@@ -1,6 +1,6 @@
 // The one retry policy: what is tried again, after which pauses, and for how long.
 
-import { THRESHOLDS } from "../model/thresholds.ts";
+import { THRESHOLDS } from "../model/api/thresholds.ts";
 import type { Control } from "./control.ts";
 
 const PAUSE_MS = { first: 250, longest: 5000 };

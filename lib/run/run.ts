@@ -1,9 +1,9 @@
+import { SetupError } from "../basics/setup-error.ts";
 import { deriveSeed } from "../generate/seed.ts";
-import { apiOf } from "../model/apis.ts";
-import type { Exchange } from "../model/exchange.ts";
-import type { Recording } from "../model/recording.ts";
-import { SetupError } from "../model/setup-error.ts";
-import type { Api } from "../model/terms.ts";
+import { apiOf } from "../model/api/apis.ts";
+import type { Api } from "../model/api/terms.ts";
+import type { Exchange } from "../model/runs/exchange.ts";
+import type { Recording } from "../model/runs/recording.ts";
 import { isLoopback } from "../wire/connection/network.ts";
 import { emptyRoom } from "../wire/room.ts";
 import { socketTransport } from "../wire/transport.ts";

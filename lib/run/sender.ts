@@ -1,8 +1,8 @@
 // Sends one request for a probe. From the outside in: retries after errors, waits after a 429, then pacing and the
 // budget.
-import { apiOf } from "../model/apis.ts";
-import { type Exchange, isPaid, mediaType } from "../model/exchange.ts";
-import type { Api } from "../model/terms.ts";
+import { apiOf } from "../model/api/apis.ts";
+import type { Api } from "../model/api/terms.ts";
+import { type Exchange, isPaid, mediaType } from "../model/runs/exchange.ts";
 import type { Watcher } from "../wire/reading.ts";
 import { isServerTrouble, mayBeBlock, retryAfterMs, TRIES, troubleOf } from "../wire/trouble.ts";
 import { type Availability, Halt } from "./availability.ts";

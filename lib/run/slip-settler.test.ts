@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { madeUp, madeUpCheck } from "../../test/helpers/made-up.ts";
-import { unseen } from "../model/outcome.ts";
+import { unseen } from "../model/checks/outcome.ts";
 import { SlipSettler } from "./slip-settler.ts";
 
 /** An answer's text names the check that it breaches; "blank" shows nothing either way. */

@@ -1,6 +1,6 @@
-import type { Check, Evidence, Observation } from "../model/check.ts";
-import type { Exchange } from "../model/exchange.ts";
-import type { Api } from "../model/terms.ts";
+import type { Api } from "../model/api/terms.ts";
+import type { Check, Evidence, Observation } from "../model/checks/check.ts";
+import type { Exchange } from "../model/runs/exchange.ts";
 import { HABIT, isHabit, type Tally, tallySlips } from "./slips.ts";
 
 /** Asks the same in other words. Undefined when the budget has no room. */

@@ -1,7 +1,8 @@
 // Counts slips in groups of similar answers. A slip is a breach that a model can make by chance. It fails only as a habit.
-import type { Observation, Subject } from "../model/check.ts";
-import type { Exchange } from "../model/exchange.ts";
-import { dig } from "../model/json.ts";
+
+import { dig } from "../basics/json.ts";
+import type { Observation, Subject } from "../model/checks/check.ts";
+import type { Exchange } from "../model/runs/exchange.ts";
 import { laneOf, sentJson } from "../wire/read.ts";
 import { toolsOf, turnOf } from "../wire/turn.ts";
 

@@ -1,7 +1,7 @@
-import { API } from "../model/apis.ts";
-import { describeEnding } from "../model/exchange.ts";
-import { TargetError } from "../model/setup-error.ts";
-import type { Api } from "../model/terms.ts";
+import { TargetError } from "../basics/setup-error.ts";
+import { API } from "../model/api/apis.ts";
+import type { Api } from "../model/api/terms.ts";
+import { describeEnding } from "../model/runs/exchange.ts";
 import { emptyRoom } from "../wire/room.ts";
 import { send } from "../wire/send.ts";
 import { socketTransport, type Transport } from "../wire/transport.ts";

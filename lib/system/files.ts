@@ -10,7 +10,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { explaining, messageOf, SetupError } from "../model/setup-error.ts";
+import { explaining, messageOf, SetupError } from "../basics/setup-error.ts";
 
 const MIB = 2 ** 20;
 /** The mode of a file that only its owner may read. */

@@ -1,5 +1,5 @@
 import { Composer, type CST, type Document, isMap, isNode, isScalar, Lexer, LineCounter, Parser } from "yaml";
-import type { Path } from "../model/json.ts";
+import type { Path } from "../basics/json.ts";
 import { withLineFeeds } from "./files.ts";
 
 /** The parser takes hundreds of bytes for each token, and recurses into each level. */

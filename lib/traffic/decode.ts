@@ -1,6 +1,6 @@
 import type { Transform } from "node:stream";
-import type { Chunk, RecordedResponse } from "../model/exchange.ts";
-import { messageOf } from "../model/setup-error.ts";
+import { messageOf } from "../basics/setup-error.ts";
+import type { Chunk, RecordedResponse } from "../model/runs/exchange.ts";
 import { decodersOf } from "../wire/decompress.ts";
 import { LIMITS } from "../wire/limits.ts";
 import type { Overheard } from "./route.ts";

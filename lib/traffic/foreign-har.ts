@@ -1,9 +1,9 @@
 // Reads the HAR of a browser, or of a proxy such as mitmproxy or Charles.
 
 import { isUtf8 } from "node:buffer";
+import { dig, items, type Json, type Path, parseJson } from "../basics/json.ts";
 import { whyNotJson } from "../contract/explain/explain.ts";
-import type { Ending } from "../model/exchange.ts";
-import { dig, items, type Json, type Path, parseJson } from "../model/json.ts";
+import type { Ending } from "../model/runs/exchange.ts";
 import type { HarParts } from "../recording/split-har.ts";
 import { LIMITS } from "../wire/limits.ts";
 import { withoutBody } from "./decode.ts";

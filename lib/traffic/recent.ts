@@ -1,8 +1,8 @@
 // The latest exchanges, as they came. They stay in memory only, as the context in which new ones are judged.
 
-import type { Exchange } from "../model/exchange.ts";
-import { dig } from "../model/json.ts";
-import { memoize } from "../model/memoize.ts";
+import { dig } from "../basics/json.ts";
+import { memoize } from "../basics/memoize.ts";
+import type { Exchange } from "../model/runs/exchange.ts";
 import { sentJson } from "../wire/read.ts";
 import { conversationOf } from "./route.ts";
 

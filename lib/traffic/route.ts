@@ -1,8 +1,8 @@
 // Which requests are Vera's, and which conversation each belongs to.
 
-import { API } from "../model/apis.ts";
-import type { Exchange, RecordedRequest } from "../model/exchange.ts";
-import { APIS, type Api } from "../model/terms.ts";
+import { API } from "../model/api/apis.ts";
+import { APIS, type Api } from "../model/api/terms.ts";
+import type { Exchange, RecordedRequest } from "../model/runs/exchange.ts";
 
 /** An exchange that the suite did not send, before its intent is inferred. */
 export interface Overheard extends Omit<Exchange, "intent"> {

@@ -1,15 +1,15 @@
 // Judges traffic as it comes, and keeps only counts and a few examples, so memory stays flat. Private text is removed
 // from an example before it is kept, so no later step can show any.
 
+import { groupedBy } from "../basics/grouped.ts";
+import { memoize } from "../basics/memoize.ts";
 import { type Observed, observeAll } from "../judge/observe.ts";
 import { detailOf, spotOf } from "../judge/places.ts";
-import { API } from "../model/apis.ts";
-import { apisOf, type Check, type Observation } from "../model/check.ts";
-import type { Exchange } from "../model/exchange.ts";
-import { groupedBy } from "../model/grouped.ts";
-import { memoize } from "../model/memoize.ts";
-import { isClientCheck } from "../model/report.ts";
-import type { Api } from "../model/terms.ts";
+import { API } from "../model/api/apis.ts";
+import type { Api } from "../model/api/terms.ts";
+import { apisOf, type Check, type Observation } from "../model/checks/check.ts";
+import { isClientCheck } from "../model/reports/report.ts";
+import type { Exchange } from "../model/runs/exchange.ts";
 import { HABIT, kindOf } from "../run/slips.ts";
 import { LIMITS } from "../wire/limits.ts";
 import { withoutBody } from "./decode.ts";

@@ -1,9 +1,9 @@
 // Reads one answer that was saved without its request, as with curl -N -o FILE.
 
+import { isObject, parseJson } from "../basics/json.ts";
 import type { Contract } from "../contract/contract.ts";
 import { whyNotJson } from "../contract/explain/explain.ts";
-import { isObject, parseJson } from "../model/json.ts";
-import { APIS, type Api } from "../model/terms.ts";
+import { APIS, type Api } from "../model/api/terms.ts";
 import { inMib, LIMITS } from "../wire/limits.ts";
 import { SseReader } from "../wire/sse.ts";
 import type { Overheard } from "./route.ts";

@@ -1,7 +1,7 @@
 // The size limits for judging traffic. Judging takes many times a body's size in memory, and the proxy must not run
 // out.
 
-import type { RecordedRequest } from "../model/exchange.ts";
+import type { RecordedRequest } from "../model/runs/exchange.ts";
 import { inMib, LIMITS, tooDeep } from "../wire/limits.ts";
 
 const MOST = { requestBytes: 2 * 2 ** 20, values: 50_000 };

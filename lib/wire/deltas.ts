@@ -1,7 +1,8 @@
 // Stores deltas compactly. They are nearly all of a stream's frames, and one run's could fill the heap if each were
 // kept parsed.
-import type { Frame } from "../model/exchange.ts";
-import type { JsonObject } from "../model/json.ts";
+
+import type { JsonObject } from "../basics/json.ts";
+import type { Frame } from "../model/runs/exchange.ts";
 
 export function isDelta({ type }: Frame): boolean {
   return type === "text-delta" || type === "tool-input-delta" || type === "reasoning-delta";

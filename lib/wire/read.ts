@@ -1,8 +1,8 @@
-import { API } from "../model/apis.ts";
-import { type Exchange, type Frame, isStream } from "../model/exchange.ts";
-import { dig, type Json, parseJson } from "../model/json.ts";
-import { memoize } from "../model/memoize.ts";
-import type { Lane } from "../model/terms.ts";
+import { dig, type Json, parseJson } from "../basics/json.ts";
+import { memoize } from "../basics/memoize.ts";
+import { API } from "../model/api/apis.ts";
+import type { Lane } from "../model/api/terms.ts";
+import { type Exchange, type Frame, isStream } from "../model/runs/exchange.ts";
 import { tooDeep } from "./limits.ts";
 import { SseReader, type Stream } from "./sse.ts";
 

@@ -1,6 +1,12 @@
-import { isTerminal } from "../model/apis.ts";
-import { type Chunk, type Ending, type Frame, isStream, type RecordedResponse } from "../model/exchange.ts";
-import type { Api } from "../model/terms.ts";
+import { isTerminal } from "../model/api/apis.ts";
+import type { Api } from "../model/api/terms.ts";
+import {
+  type Chunk,
+  type Ending,
+  type Frame,
+  isStream,
+  type RecordedResponse,
+} from "../model/runs/exchange.ts";
 import { LIMITS, PAST_LIMIT, tooDeep } from "./limits.ts";
 import { contentBeyondBytes, type Room } from "./room.ts";
 import { SseReader } from "./sse.ts";

@@ -1,4 +1,4 @@
-import type { Frame, RecordedResponse } from "../model/exchange.ts";
+import type { Frame, RecordedResponse } from "../model/runs/exchange.ts";
 import { isDelta } from "./deltas.ts";
 import { LIMITS, PAST_LIMIT } from "./limits.ts";
 

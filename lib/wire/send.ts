@@ -1,6 +1,6 @@
-import type { Chunk, Ending, RecordedRequest, RecordedResponse } from "../model/exchange.ts";
-import { messageOf } from "../model/setup-error.ts";
-import type { Api } from "../model/terms.ts";
+import { messageOf } from "../basics/setup-error.ts";
+import type { Api } from "../model/api/terms.ts";
+import type { Chunk, Ending, RecordedRequest, RecordedResponse } from "../model/runs/exchange.ts";
 import type { Clock } from "../system/clock.ts";
 import { LIMITS } from "./limits.ts";
 import { Reading, type ResponseHead, type Watcher } from "./reading.ts";

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { createParser } from "eventsource-parser";
-import { DONE, type Frame } from "../model/exchange.ts";
-import { isObject, parseJson } from "../model/json.ts";
+import { isObject, parseJson } from "../basics/json.ts";
+import { DONE, type Frame } from "../model/runs/exchange.ts";
 import { DeltaStore, isDelta } from "./deltas.ts";
 import { LIMITS, tooDeep } from "./limits.ts";
 

@@ -1,7 +1,7 @@
 import { maxHeaderSize } from "node:http";
 import { request } from "undici";
-import type { Ending, RecordedRequest } from "../model/exchange.ts";
-import { messageOf } from "../model/setup-error.ts";
+import { messageOf } from "../basics/setup-error.ts";
+import type { Ending, RecordedRequest } from "../model/runs/exchange.ts";
 import { type Address, createDispatcher, explainUnreachable } from "./connection/network.ts";
 import { decompressed } from "./decompress.ts";
 

@@ -1,7 +1,8 @@
 // Classifies transient errors, and works out from a recording whether each one lasted.
-import type { Evidence } from "../model/check.ts";
-import { type Exchange, type Frame, isPaid, mediaType } from "../model/exchange.ts";
-import { memoize } from "../model/memoize.ts";
+
+import { memoize } from "../basics/memoize.ts";
+import type { Evidence } from "../model/checks/check.ts";
+import { type Exchange, type Frame, isPaid, mediaType } from "../model/runs/exchange.ts";
 import { errorCode, laneOf, streamOf } from "./read.ts";
 
 /** A transient error: one that any request may meet, and that is retried. */

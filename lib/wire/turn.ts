@@ -1,10 +1,10 @@
 // Reads from an exchange its tools and its position in a conversation. Findings and slips are grouped by these.
 
-import { API } from "../model/apis.ts";
-import { type Exchange, isPaid } from "../model/exchange.ts";
-import { dig, items } from "../model/json.ts";
-import { memoize } from "../model/memoize.ts";
-import type { Place } from "../model/report.ts";
+import { dig, items } from "../basics/json.ts";
+import { memoize } from "../basics/memoize.ts";
+import { API } from "../model/api/apis.ts";
+import type { Place } from "../model/reports/report.ts";
+import { type Exchange, isPaid } from "../model/runs/exchange.ts";
 import { sentJson, stopFrameOf } from "./read.ts";
 
 /** The tools that a request enables, each once. */

@@ -1,10 +1,10 @@
 import type { Contract } from "../../lib/contract/contract.ts";
-import { type Check, check, Subjects } from "../../lib/model/check.ts";
-import type { CheckId } from "../../lib/model/ids.ts";
-import { type Breach, notApplicable } from "../../lib/model/outcome.ts";
-import { APIS, type Api, LANES } from "../../lib/model/terms.ts";
-import type { Unseen } from "../../lib/model/unseen.ts";
-import { SCENARIOS } from "../scenarios/index.ts";
+import { SCENARIOS } from "../../lib/mock/scenarios/index.ts";
+import type { CheckId } from "../../lib/model/api/ids.ts";
+import { APIS, type Api, LANES } from "../../lib/model/api/terms.ts";
+import { type Check, check, Subjects } from "../../lib/model/checks/check.ts";
+import { type Breach, notApplicable } from "../../lib/model/checks/outcome.ts";
+import type { Unseen } from "../../lib/model/checks/unseen.ts";
 import { citing } from "./citing.ts";
 import { type ClientCheck, complaint } from "./client-check.ts";
 import { type Description, isAble, lanesOf } from "./protocol.ts";

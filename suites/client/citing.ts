@@ -1,7 +1,7 @@
+import { dig, items, type Json, type JsonObject } from "../../lib/basics/json.ts";
+import { shortened } from "../../lib/basics/text.ts";
 import { firstViolation, formatSchema } from "../../lib/contract/formats.ts";
 import type { MockAnswer } from "../../lib/mock/content/answer.ts";
-import { dig, items, type Json, type JsonObject } from "../../lib/model/json.ts";
-import { shortened } from "../../lib/model/text.ts";
 import { reference } from "../topic.ts";
 import { citations } from "../v3/answers/references.ts";
 import { type ClientTopic, complaint } from "./client-check.ts";

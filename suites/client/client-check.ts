@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
+import { shortened } from "../../lib/basics/text.ts";
 import type { Contract } from "../../lib/contract/contract.ts";
-import type { Check } from "../../lib/model/check.ts";
-import type { Breach } from "../../lib/model/outcome.ts";
-import type { Level } from "../../lib/model/report.ts";
-import type { Api, Lane } from "../../lib/model/terms.ts";
-import { shortened } from "../../lib/model/text.ts";
+import type { Api, Lane } from "../../lib/model/api/terms.ts";
+import type { Check } from "../../lib/model/checks/check.ts";
+import type { Breach } from "../../lib/model/checks/outcome.ts";
+import type { Level } from "../../lib/model/reports/report.ts";
 import { excerpt } from "../subjects/reply.ts";
 import type { Ability, AskResult } from "./protocol.ts";
 import type { Situation, Trial } from "./trial.ts";

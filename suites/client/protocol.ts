@@ -1,9 +1,9 @@
 // The two tasks that a client is given. spec/client-protocol.schema.json describes them.
 
+import { type Json, parseJson } from "../../lib/basics/json.ts";
 import { firstViolation, formatSchema } from "../../lib/contract/formats.ts";
 import { MOCK_KEYS } from "../../lib/mock/route/accounts.ts";
-import { type Json, parseJson } from "../../lib/model/json.ts";
-import type { Api, Lane } from "../../lib/model/terms.ts";
+import type { Api, Lane } from "../../lib/model/api/terms.ts";
 import { runCommand } from "../../lib/system/run-command.ts";
 import type { Allowed } from "../../lib/traffic/privacy/allowed.ts";
 import { environmentSecrets, type Secrets } from "../../lib/wire/masking/secrets.ts";

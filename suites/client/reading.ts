@@ -1,6 +1,6 @@
-import { API } from "../../lib/model/apis.ts";
-import { DONE } from "../../lib/model/exchange.ts";
-import { SILENCE_MS } from "../scenarios/lifelike.ts";
+import { SILENCE_MS } from "../../lib/mock/scenarios/lifelike.ts";
+import { API } from "../../lib/model/api/apis.ts";
+import { DONE } from "../../lib/model/runs/exchange.ts";
 import { guide, reference } from "../topic.ts";
 import {
   type ClientTopic,

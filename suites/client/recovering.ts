@@ -1,7 +1,7 @@
-import { API } from "../../lib/model/apis.ts";
-import { dig } from "../../lib/model/json.ts";
-import { duration } from "../../lib/model/text.ts";
-import { THROTTLES, TIMER_SLACK_MS } from "../scenarios/trouble.ts";
+import { dig } from "../../lib/basics/json.ts";
+import { duration } from "../../lib/basics/text.ts";
+import { THROTTLES, TIMER_SLACK_MS } from "../../lib/mock/scenarios/trouble.ts";
+import { API } from "../../lib/model/api/apis.ts";
 import { reference } from "../topic.ts";
 import { dropsRejected, dropsTooLong, reconnects, waitsAsTold } from "../traffic/callers.ts";
 import { type ClientTopic, complaint, describeResult, dutiesWith, expectAnswer } from "./client-check.ts";

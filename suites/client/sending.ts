@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
+import { dig, items, type Json } from "../../lib/basics/json.ts";
+import { shortened } from "../../lib/basics/text.ts";
 import type { Call } from "../../lib/mock/call.ts";
-import { API } from "../../lib/model/apis.ts";
-import { mediaType } from "../../lib/model/exchange.ts";
-import { dig, items, type Json } from "../../lib/model/json.ts";
-import { shortened } from "../../lib/model/text.ts";
+import { API } from "../../lib/model/api/apis.ts";
+import { mediaType } from "../../lib/model/runs/exchange.ts";
 import { guide, reference } from "../topic.ts";
 import { sendsValidBodies } from "../traffic/callers.ts";
 import {

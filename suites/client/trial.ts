@@ -1,18 +1,18 @@
 import { randomUUID } from "node:crypto";
+import { isObject, type Json, type JsonObject } from "../../lib/basics/json.ts";
 import type { Call } from "../../lib/mock/call.ts";
 import { editAnswer } from "../../lib/mock/edits/answers.ts";
 import type { Wire } from "../../lib/mock/render/reply.ts";
 import { asRecorded } from "../../lib/mock/render/wire.ts";
+import { combine } from "../../lib/mock/scenarios/combine.ts";
 import { serveMock } from "../../lib/mock/server.ts";
-import type { Subject } from "../../lib/model/check.ts";
-import type { Exchange, Intent } from "../../lib/model/exchange.ts";
-import { isObject, type Json, type JsonObject } from "../../lib/model/json.ts";
-import type { Api, Lane } from "../../lib/model/terms.ts";
+import type { Api, Lane } from "../../lib/model/api/terms.ts";
+import type { Subject } from "../../lib/model/checks/check.ts";
+import type { Exchange, Intent } from "../../lib/model/runs/exchange.ts";
 import type { Control } from "../../lib/run/control.ts";
 import { Blanking } from "../../lib/traffic/privacy/blank.ts";
 import { CREDENTIAL } from "../../lib/traffic/privacy/privacy.ts";
 import { MASK, type Secrets } from "../../lib/wire/masking/secrets.ts";
-import { combine } from "../scenarios/combine.ts";
 import type { Ability, AskResult, AskTask, Client, Description } from "./protocol.ts";
 import { isAble, SETTINGS } from "./protocol.ts";
 

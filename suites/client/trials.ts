@@ -1,5 +1,5 @@
-import { isPaid } from "../../lib/model/exchange.ts";
-import type { Lane } from "../../lib/model/terms.ts";
+import type { Lane } from "../../lib/model/api/terms.ts";
+import { isPaid } from "../../lib/model/runs/exchange.ts";
 import type { Control } from "../../lib/run/control.ts";
 import type { SendOptions } from "../../lib/run/probe.ts";
 import { Slots } from "../../lib/run/slots.ts";

@@ -1,6 +1,7 @@
 // Types and helpers for writing tables of faults, beyond the mock's own edits.
 
 import { isDeepStrictEqual } from "node:util";
+import { dig, type Json, type Path, setAt } from "../../lib/basics/json.ts";
 import type { Call } from "../../lib/mock/call.ts";
 import { editPrompt } from "../../lib/mock/edits/answers.ts";
 import type { Edit, History } from "../../lib/mock/edits/edit.ts";
@@ -8,9 +9,8 @@ import { mapFrames } from "../../lib/mock/edits/frames.ts";
 import { setJson } from "../../lib/mock/edits/replies.ts";
 import { editBody, failWith } from "../../lib/mock/edits/requests.ts";
 import { JSON_LANE, STREAMED, when } from "../../lib/mock/edits/when.ts";
-import type { CheckId, SharedCheck } from "../../lib/model/ids.ts";
-import { dig, type Json, type Path, setAt } from "../../lib/model/json.ts";
-import type { Scope } from "../../lib/model/recording.ts";
+import type { CheckId, SharedCheck } from "../../lib/model/api/ids.ts";
+import type { Scope } from "../../lib/model/runs/recording.ts";
 
 /** An edit, with any options that a run needs in order to see it. */
 export type FaultEdit = Edit & { options?: Partial<Scope> };

@@ -1,11 +1,12 @@
 // Reads an exchange as an answer, in the same form for both APIs and both lanes.
-import { hasEnding } from "../../lib/model/apis.ts";
-import { type Subject, Subjects } from "../../lib/model/check.ts";
-import { type Exchange, type Frame, isPaid } from "../../lib/model/exchange.ts";
-import { dig, isObject, type Json, type JsonObject } from "../../lib/model/json.ts";
-import { type FaultMark, markAt, RAW_TEXT } from "../../lib/model/mark.ts";
-import { memoize } from "../../lib/model/memoize.ts";
-import type { Lane } from "../../lib/model/terms.ts";
+
+import { dig, isObject, type Json, type JsonObject } from "../../lib/basics/json.ts";
+import { memoize } from "../../lib/basics/memoize.ts";
+import { hasEnding } from "../../lib/model/api/apis.ts";
+import type { Lane } from "../../lib/model/api/terms.ts";
+import { type Subject, Subjects } from "../../lib/model/checks/check.ts";
+import { type FaultMark, markAt, RAW_TEXT } from "../../lib/model/checks/mark.ts";
+import { type Exchange, type Frame, isPaid } from "../../lib/model/runs/exchange.ts";
 import { responseJson, standingDeltas, stopFrameOf, streamOf } from "../../lib/wire/read.ts";
 import type { Stream } from "../../lib/wire/sse.ts";
 import { troubleOf } from "../../lib/wire/trouble.ts";

@@ -1,11 +1,11 @@
 // Finds the case references in questions and answers, and whether the model quotes them reliably enough to test memory.
 
-import { caseReferencesIn } from "../../lib/model/case-references.ts";
-import type { Evidence } from "../../lib/model/check.ts";
-import type { Exchange } from "../../lib/model/exchange.ts";
-import { dig } from "../../lib/model/json.ts";
-import type { FaultMark } from "../../lib/model/mark.ts";
-import { memoize } from "../../lib/model/memoize.ts";
+import { dig } from "../../lib/basics/json.ts";
+import { memoize } from "../../lib/basics/memoize.ts";
+import { caseReferencesIn } from "../../lib/model/api/case-references.ts";
+import type { Evidence } from "../../lib/model/checks/check.ts";
+import type { FaultMark } from "../../lib/model/checks/mark.ts";
+import type { Exchange } from "../../lib/model/runs/exchange.ts";
 import { isDelta } from "../../lib/wire/deltas.ts";
 import { answerText, responseText, sentJson } from "../../lib/wire/read.ts";
 import { answerOf, realAnswers, replayOf } from "./answer.ts";

@@ -1,7 +1,7 @@
 // The cases that many statements share.
 
-import type { Case, Subject } from "../../lib/model/check.ts";
-import { LANES } from "../../lib/model/terms.ts";
+import { LANES } from "../../lib/model/api/terms.ts";
+import type { Case, Subject } from "../../lib/model/checks/check.ts";
 import { laneOf } from "../../lib/wire/read.ts";
 import { toolOfTurn, turnOf } from "../../lib/wire/turn.ts";
 import type { Reply } from "./reply.ts";

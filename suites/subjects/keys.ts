@@ -1,7 +1,7 @@
 // What a reply says of the key that asked.
 
-import type { Exchange } from "../../lib/model/exchange.ts";
-import { KEY_VARIABLES, type KeyRole } from "../../lib/model/terms.ts";
+import { KEY_VARIABLES, type KeyRole } from "../../lib/model/api/terms.ts";
+import type { Exchange } from "../../lib/model/runs/exchange.ts";
 import type { Session } from "../../lib/run/probe.ts";
 import { errorCode } from "../../lib/wire/read.ts";
 

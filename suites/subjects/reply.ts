@@ -1,15 +1,17 @@
 // Reads exchanges as replies, and has the helpers with which checks word their breaches.
+
+import { dig, type Json } from "../../lib/basics/json.ts";
+import { memoize } from "../../lib/basics/memoize.ts";
 import type { Contract } from "../../lib/contract/contract.ts";
 import type { Schema } from "../../lib/contract/schema.ts";
 import { type Problem, problems } from "../../lib/contract/validate.ts";
-import { type Evidence, type Subject, Subjects } from "../../lib/model/check.ts";
-import { type Exchange, type Intent, isSuccess, mediaType } from "../../lib/model/exchange.ts";
-import type { CheckId, Glob, Purpose } from "../../lib/model/ids.ts";
-import { dig, type Json } from "../../lib/model/json.ts";
-import { markAt, STATUS } from "../../lib/model/mark.ts";
-import { memoize } from "../../lib/model/memoize.ts";
-import { type Breach, breachAt, type Outcome, unseen } from "../../lib/model/outcome.ts";
-import type { Api } from "../../lib/model/terms.ts";
+import type { CheckId, Glob } from "../../lib/model/api/ids.ts";
+import type { Purpose } from "../../lib/model/api/purposes.ts";
+import type { Api } from "../../lib/model/api/terms.ts";
+import { type Evidence, type Subject, Subjects } from "../../lib/model/checks/check.ts";
+import { markAt, STATUS } from "../../lib/model/checks/mark.ts";
+import { type Breach, breachAt, type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
+import { type Exchange, type Intent, isSuccess, mediaType } from "../../lib/model/runs/exchange.ts";
 import { errorCode, laneOf, responseJson, sentJson } from "../../lib/wire/read.ts";
 import { courseOf, repeatsIn, troubleOf } from "../../lib/wire/trouble.ts";
 

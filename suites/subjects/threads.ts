@@ -1,12 +1,12 @@
 // A model of threads: who owns each, and from when to when it was provably busy. It reads only the bytes and their
 // times, so it can replay any recording.
 
-import { API } from "../../lib/model/apis.ts";
-import type { Evidence } from "../../lib/model/check.ts";
-import { type Exchange, type Frame, isPaid } from "../../lib/model/exchange.ts";
-import { dig } from "../../lib/model/json.ts";
-import { memoize } from "../../lib/model/memoize.ts";
-import { THRESHOLDS } from "../../lib/model/thresholds.ts";
+import { dig } from "../../lib/basics/json.ts";
+import { memoize } from "../../lib/basics/memoize.ts";
+import { API } from "../../lib/model/api/apis.ts";
+import { THRESHOLDS } from "../../lib/model/api/thresholds.ts";
+import type { Evidence } from "../../lib/model/checks/check.ts";
+import { type Exchange, type Frame, isPaid } from "../../lib/model/runs/exchange.ts";
 import { isDelta } from "../../lib/wire/deltas.ts";
 import { responseJson, sentJson, streamOf } from "../../lib/wire/read.ts";
 import { troubleOf } from "../../lib/wire/trouble.ts";

@@ -1,6 +1,6 @@
+import { dig, isObject, items, type Json, type JsonObject, pointer } from "../../lib/basics/json.ts";
 import type { Schema } from "../../lib/contract/schema.ts";
-import type { Frame } from "../../lib/model/exchange.ts";
-import { dig, isObject, items, type Json, type JsonObject, pointer } from "../../lib/model/json.ts";
+import type { Frame } from "../../lib/model/runs/exchange.ts";
 import { type Answer, ofType, type Part, partOf } from "./answer.ts";
 
 /** An event's `data` is not documented, so its content is looked for there, one level down, and at the event's top. */

@@ -1,7 +1,7 @@
+import { dig, items, type Json } from "../../lib/basics/json.ts";
+import { memoize } from "../../lib/basics/memoize.ts";
 import type { Tool } from "../../lib/contract/contract.ts";
-import type { Evidence } from "../../lib/model/check.ts";
-import { dig, items, type Json } from "../../lib/model/json.ts";
-import { memoize } from "../../lib/model/memoize.ts";
+import type { Evidence } from "../../lib/model/checks/check.ts";
 import { type Answer, answerOf, answers, ofType, type Part, partOf } from "./answer.ts";
 import type { Reply } from "./reply.ts";
 

@@ -1,21 +1,21 @@
 // The checks on a client that need only its requests, from a trial or from its traffic. No message quotes a body.
 
 import { isDeepStrictEqual } from "node:util";
+import { dig, type Json, type Path, pointer, setAt } from "../../lib/basics/json.ts";
+import { duration } from "../../lib/basics/text.ts";
 import type { Contract } from "../../lib/contract/contract.ts";
 import { type Reason, reasonLine } from "../../lib/contract/explain/explain.ts";
 import { isSafeName } from "../../lib/contract/explain/names.ts";
-import { API, hasEnding } from "../../lib/model/apis.ts";
-import { check, type Evidence, type Subject, Subjects } from "../../lib/model/check.ts";
-import { type Exchange, isSuccess, mediaType } from "../../lib/model/exchange.ts";
-import { dig, type Json, type Path, pointer, setAt } from "../../lib/model/json.ts";
-import type { FaultMark } from "../../lib/model/mark.ts";
-import { type Outcome, unseen } from "../../lib/model/outcome.ts";
-import { duration } from "../../lib/model/text.ts";
+import { TIMER_SLACK_MS } from "../../lib/mock/scenarios/trouble.ts";
+import { API, hasEnding } from "../../lib/model/api/apis.ts";
+import { check, type Evidence, type Subject, Subjects } from "../../lib/model/checks/check.ts";
+import type { FaultMark } from "../../lib/model/checks/mark.ts";
+import { type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
+import { type Exchange, isSuccess, mediaType } from "../../lib/model/runs/exchange.ts";
 import { routeOf } from "../../lib/traffic/route.ts";
 import { errorCode, sentJson, stopFrameOf, streamOf } from "../../lib/wire/read.ts";
 import { isFailureFrame, retryAfterMs } from "../../lib/wire/trouble.ts";
 import { type CallRule, type Complaint, complaint } from "../client/client-check.ts";
-import { TIMER_SLACK_MS } from "../scenarios/trouble.ts";
 import { stopCode } from "../subjects/answer.ts";
 import { sentRequests } from "../subjects/reply.ts";
 import { mistakesInRequest } from "./intent.ts";

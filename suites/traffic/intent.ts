@@ -2,13 +2,13 @@
 // `traffic`, and only the checks that apply to every response judge it.
 
 import { createHmac, randomBytes } from "node:crypto";
+import { dig, isObject } from "../../lib/basics/json.ts";
 import type { Contract } from "../../lib/contract/contract.ts";
 import { explain, type Reason } from "../../lib/contract/explain/explain.ts";
 import { isTooLong } from "../../lib/mock/route/fields.ts";
-import { API, isTerminal } from "../../lib/model/apis.ts";
-import { type Exchange, type Intent, isSuccess, mediaType } from "../../lib/model/exchange.ts";
-import { dig, isObject } from "../../lib/model/json.ts";
-import type { Traffic } from "../../lib/model/report.ts";
+import { API, isTerminal } from "../../lib/model/api/apis.ts";
+import type { Traffic } from "../../lib/model/reports/report.ts";
+import { type Exchange, type Intent, isSuccess, mediaType } from "../../lib/model/runs/exchange.ts";
 import type { Context } from "../../lib/run/probe.ts";
 import { type Overheard, routeOf } from "../../lib/traffic/route.ts";
 import { errorCode, sentJson, stopFrameOf, streamOf } from "../../lib/wire/read.ts";

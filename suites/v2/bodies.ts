@@ -1,8 +1,8 @@
 import fc from "fast-check";
+import { isObject, type Json, type JsonObject } from "../../lib/basics/json.ts";
 import { deriveSeed, draw } from "../../lib/generate/seed.ts";
 import { AWKWARD_TEXTS, sample, valid } from "../../lib/generate/valid.ts";
-import { caseReference } from "../../lib/model/case-references.ts";
-import { isObject, type Json, type JsonObject } from "../../lib/model/json.ts";
+import { caseReference } from "../../lib/model/api/case-references.ts";
 import type { Context } from "../../lib/run/probe.ts";
 
 /** The smallest body that gets an answer. */

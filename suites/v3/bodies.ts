@@ -1,7 +1,7 @@
 import fc from "fast-check";
+import type { JsonObject } from "../../lib/basics/json.ts";
 import { deriveSeed, draw } from "../../lib/generate/seed.ts";
 import { sample, validBodies } from "../../lib/generate/valid.ts";
-import type { JsonObject } from "../../lib/model/json.ts";
 import type { Context } from "../../lib/run/probe.ts";
 
 /** The smallest body that gets an answer. */

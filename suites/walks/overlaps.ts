@@ -1,7 +1,7 @@
-import { API, isTerminal } from "../../lib/model/apis.ts";
-import { type Exchange, isPaid } from "../../lib/model/exchange.ts";
-import type { Api } from "../../lib/model/terms.ts";
-import { THRESHOLDS } from "../../lib/model/thresholds.ts";
+import { API, isTerminal } from "../../lib/model/api/apis.ts";
+import type { Api } from "../../lib/model/api/terms.ts";
+import { THRESHOLDS } from "../../lib/model/api/thresholds.ts";
+import { type Exchange, isPaid } from "../../lib/model/runs/exchange.ts";
 import type { Session } from "../../lib/run/probe.ts";
 import { isDelta } from "../../lib/wire/deltas.ts";
 import type { Watcher } from "../../lib/wire/reading.ts";

@@ -1,7 +1,7 @@
+import type { JsonObject } from "../../lib/basics/json.ts";
 import { longQuestion } from "../../lib/generate/long-question.ts";
-import { API } from "../../lib/model/apis.ts";
-import type { JsonObject } from "../../lib/model/json.ts";
-import type { Api, KeyRole } from "../../lib/model/terms.ts";
+import { API } from "../../lib/model/api/apis.ts";
+import type { Api, KeyRole } from "../../lib/model/api/terms.ts";
 import type { Context, Outgoing } from "../../lib/run/probe.ts";
 import { PASTED, question, withReferences } from "./questions.ts";
 import { type Ask, describeStep, isAsk, type Reconnect, type Step, toolOf, type Walk } from "./steps.ts";

@@ -1,6 +1,6 @@
+import type { Json, JsonObject } from "../../lib/basics/json.ts";
 import type { Schema } from "../../lib/contract/schema.ts";
 import { settingsOf } from "../../lib/generate/settings.ts";
-import type { Json, JsonObject } from "../../lib/model/json.ts";
 
 /** Offers compression, under which some proxies hold a stream back. */
 export const GZIP = { "accept-encoding": "gzip" };

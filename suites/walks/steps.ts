@@ -1,8 +1,8 @@
 // A walk is a conversation as a list of plain values, so that it can be generated, shrunk and printed.
 
-import type { Purpose } from "../../lib/model/ids.ts";
-import { items, type JsonObject } from "../../lib/model/json.ts";
-import { type KeyRole, LANE_NAMES, type Lane } from "../../lib/model/terms.ts";
+import { items, type JsonObject } from "../../lib/basics/json.ts";
+import type { Purpose } from "../../lib/model/api/purposes.ts";
+import { type KeyRole, LANE_NAMES, type Lane } from "../../lib/model/api/terms.ts";
 import type { Cost, Outgoing } from "../../lib/run/probe.ts";
 
 /** A paid question. `again` repeats the last one word for word, with any lane and fields that it gives itself; `together` sends two at once. */

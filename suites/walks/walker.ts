@@ -1,10 +1,10 @@
 import fc from "fast-check";
+import { dig, setAt } from "../../lib/basics/json.ts";
 import { deriveSeed, draw } from "../../lib/generate/seed.ts";
-import { API, apiOf } from "../../lib/model/apis.ts";
-import { caseReference } from "../../lib/model/case-references.ts";
-import { type Exchange, isPaid } from "../../lib/model/exchange.ts";
-import { dig, setAt } from "../../lib/model/json.ts";
-import type { Api } from "../../lib/model/terms.ts";
+import { API, apiOf } from "../../lib/model/api/apis.ts";
+import { caseReference } from "../../lib/model/api/case-references.ts";
+import type { Api } from "../../lib/model/api/terms.ts";
+import { type Exchange, isPaid } from "../../lib/model/runs/exchange.ts";
 import type { Context, Outgoing, Session } from "../../lib/run/probe.ts";
 import { patience, tryUntil } from "../../lib/run/retry.ts";
 import { errorCode } from "../../lib/wire/read.ts";

@@ -1,6 +1,6 @@
-import type { Exchange } from "../../lib/model/exchange.ts";
-import type { ProbeId } from "../../lib/model/ids.ts";
-import { dig } from "../../lib/model/json.ts";
+import { dig } from "../../lib/basics/json.ts";
+import type { ProbeId } from "../../lib/model/api/ids.ts";
+import type { Exchange } from "../../lib/model/runs/exchange.ts";
 import type { Context, Probe, Session } from "../../lib/run/probe.ts";
 import { sentJson } from "../../lib/wire/read.ts";
 import { blockIfUnusable } from "../subjects/keys.ts";

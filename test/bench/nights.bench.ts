@@ -1,7 +1,7 @@
 // Simulated nights of `standard`: on a correct server, and on each of our faults. docs/performance.md has the method.
 
 import { parseArgs } from "node:util";
-import { isDrift } from "../../lib/model/report.ts";
+import { isDrift } from "../../lib/model/reports/report.ts";
 import { FAULTS } from "../../suites/faults.ts";
 import { idsWith, isCaught, messagesWith } from "../helpers/run.ts";
 import { night, nights as series } from "../simulation/night.ts";

@@ -1,6 +1,6 @@
 import { knownOfMock } from "../../commands/mock.ts";
 import { prepareRun, record } from "../../commands/run.ts";
-import { apiOf } from "../../lib/model/apis.ts";
+import { apiOf } from "../../lib/model/api/apis.ts";
 import { FAULTS } from "../../suites/faults.ts";
 import { SMOKE_REQUESTS } from "../../suites/smoke.ts";
 import { resultOf, runAgainst, withMock } from "../helpers/run.ts";

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { MOCK_REFUSED_QUESTION } from "../../lib/mock/content/compose.ts";
 import { MOCK_KEYS } from "../../lib/mock/route/accounts.ts";
-import { KEY_VARIABLES } from "../../lib/model/terms.ts";
+import { KEY_VARIABLES } from "../../lib/model/api/terms.ts";
 import { execute } from "./execute.ts";
 import { TIMED } from "./run.ts";
 

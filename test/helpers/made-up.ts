@@ -1,5 +1,5 @@
 // Exchanges, checks and probes made by hand, for tests of the pipeline's stages.
-import { check, Subjects } from "../../lib/model/check.ts";
+import { check, Subjects } from "../../lib/model/checks/check.ts";
 
 export const SCOPE = {
   profile: "standard",

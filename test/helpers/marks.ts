@@ -4,7 +4,7 @@ import { knownOfMock } from "../../commands/mock.ts";
 import { prepareRun, record } from "../../commands/run.ts";
 import { excerptOf } from "../../lib/judge/evidence/excerpt.ts";
 import { leaksIn } from "../../lib/judge/evidence/leaks.ts";
-import { apiOf } from "../../lib/model/apis.ts";
+import { apiOf } from "../../lib/model/api/apis.ts";
 import { withSimulation } from "./run.ts";
 
 const recordings = new Map();

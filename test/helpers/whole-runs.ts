@@ -1,5 +1,5 @@
 import { afterAll, describe, expect, test } from "vitest";
-import { apiOf } from "../../lib/model/apis.ts";
+import { apiOf } from "../../lib/model/api/apis.ts";
 import { FAULTS } from "../../suites/faults.ts";
 import { compareMarks } from "./marks.ts";
 import { rerunWith } from "./rerun.ts";

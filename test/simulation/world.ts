@@ -7,7 +7,7 @@ import { errorReply, rateLimited } from "../../lib/mock/render/errors.ts";
 import { DONE_FRAME, textReply } from "../../lib/mock/render/reply.ts";
 import { ACCOUNTS } from "../../lib/mock/route/accounts.ts";
 import { isValidBody } from "../../lib/mock/route/validate.ts";
-import { slipping } from "../../suites/scenarios/mishaps.ts";
+import { slipping } from "../../lib/mock/scenarios/mishaps.ts";
 
 const [SECOND, MINUTE] = [1000, 60_000];
 /** Mishaps fall within about the time that a run takes. */

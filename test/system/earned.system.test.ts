@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { apiOf } from "../../lib/model/apis.ts";
+import { apiOf } from "../../lib/model/api/apis.ts";
 import { CRITICAL_FAULTS, isFullPass, KEY_SETS } from "../helpers/earned.ts";
 import { resultOf, runWith } from "../helpers/run.ts";
 import { night } from "../simulation/night.ts";

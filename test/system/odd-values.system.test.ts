@@ -2,10 +2,10 @@
 
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { parseJson, setAt } from "../../lib/basics/json.ts";
 import { loadContract } from "../../lib/contract/load.ts";
 import { makeReport } from "../../lib/judge/make-report.ts";
 import { mapFrames } from "../../lib/mock/edits/frames.ts";
-import { parseJson, setAt } from "../../lib/model/json.ts";
 import { parseHar } from "../../lib/recording/har.ts";
 import { splitHar } from "../../lib/recording/split-har.ts";
 import { reportOutputs } from "../../lib/report/files.ts";

@@ -2,7 +2,7 @@
 
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { isPaid } from "../../lib/model/exchange.ts";
+import { isPaid } from "../../lib/model/runs/exchange.ts";
 import { parseHar } from "../../lib/recording/har.ts";
 import { splitHar } from "../../lib/recording/split-har.ts";
 import { newestRecording, runsIn } from "../../lib/report/folder/runs.ts";

@@ -3,7 +3,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { matches } from "../../lib/model/glob.ts";
+import { matches } from "../../lib/basics/glob.ts";
 import { harStart, parseHar, renderHar } from "../../lib/recording/har.ts";
 import { splitHar } from "../../lib/recording/split-har.ts";
 import { ALL_KEYS, COMMAND } from "../helpers/cli.ts";

@@ -1,6 +1,6 @@
 import { test } from "vitest";
-import { apiOf } from "../../lib/model/apis.ts";
-import { noisy, SLIPS } from "../../suites/scenarios/mishaps.ts";
+import { noisy, SLIPS } from "../../lib/mock/scenarios/mishaps.ts";
+import { apiOf } from "../../lib/model/api/apis.ts";
 import { resultOf, runAgainst } from "../helpers/run.ts";
 
 const habits = Object.entries(SLIPS).flatMap(([name, { edit, checks }]) =>

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { apiOf } from "../../lib/model/apis.ts";
+import { apiOf } from "../../lib/model/api/apis.ts";
 import { Slots } from "../../lib/run/slots.ts";
 import { FAULTS } from "../../suites/faults.ts";
 import { isCaught, runWith } from "../helpers/run.ts";

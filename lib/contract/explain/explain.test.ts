@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { parseJson, pointer } from "../../basics/json.ts";
 import { invalidCases, invalidEdges } from "../../generate/mistakes.ts";
 import { anyJson, sample, valid } from "../../generate/valid.ts";
 import { isValidBody } from "../../mock/route/validate.ts";
-import { parseJson, pointer } from "../../model/json.ts";
 import { loadContract } from "../load.ts";
 import { violations } from "../validate.ts";
 import { apiByLook, explain, reasonLine } from "./explain.ts";

@@ -1,12 +1,12 @@
 // Why a request's body is invalid. Vera's own 400 is generic on purpose.
 
 import { findNodeAtLocation, getNodeValue, type Node, parseTree } from "jsonc-parser";
-import { API } from "../../model/apis.ts";
-import type { Mistake, Rule } from "../../model/exchange.ts";
-import type { Json, JsonObject, Path } from "../../model/json.ts";
-import { dig, isObject, items, parseJson, pointer } from "../../model/json.ts";
-import { memoize } from "../../model/memoize.ts";
-import { APIS, type Api } from "../../model/terms.ts";
+import type { Json, JsonObject, Path } from "../../basics/json.ts";
+import { dig, isObject, items, parseJson, pointer } from "../../basics/json.ts";
+import { memoize } from "../../basics/memoize.ts";
+import { API } from "../../model/api/apis.ts";
+import { APIS, type Api } from "../../model/api/terms.ts";
+import type { Mistake, Rule } from "../../model/runs/exchange.ts";
 import type { Contract } from "../contract.ts";
 import { branches, type Schema, typeName } from "../schema.ts";
 import { violations } from "../validate.ts";

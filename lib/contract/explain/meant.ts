@@ -2,7 +2,7 @@
 // nothing of it but near misses of the contract's own words.
 
 import { distance } from "fastest-levenshtein";
-import { dig, isObject, items, type Json, parseJson } from "../../model/json.ts";
+import { dig, isObject, items, type Json, parseJson } from "../../basics/json.ts";
 import { branches, type JsonType, type Schema } from "../schema.ts";
 
 /** What other chat APIs call a field of Vera's. */

@@ -1,7 +1,7 @@
 // Which names in someone else's JSON may be written. A patient's name, address or number can stand as a field's name.
 
-import type { Path } from "../../model/json.ts";
-import { counted } from "../../model/text.ts";
+import type { Path } from "../../basics/json.ts";
+import { counted } from "../../basics/text.ts";
 import { nearest } from "./meant.ts";
 
 /** The caller chooses the names under these. */

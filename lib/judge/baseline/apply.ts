@@ -1,5 +1,5 @@
-import { type BaselineNote, isDrift, type Report, type Result } from "../../model/report.ts";
-import { day } from "../../model/text.ts";
+import { day } from "../../basics/text.ts";
+import { type BaselineNote, isDrift, type Report, type Result } from "../../model/reports/report.ts";
 import { isFixed, type Judged, summed } from "../fixed.ts";
 import { covers, type Sighting } from "../places.ts";
 import type { Entry } from "./file.ts";

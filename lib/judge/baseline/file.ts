@@ -1,10 +1,10 @@
 import { accessSync, constants, existsSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Document } from "yaml";
-import { isObject, type Json } from "../../model/json.ts";
-import type { Place } from "../../model/report.ts";
-import { explaining } from "../../model/setup-error.ts";
-import { LANES } from "../../model/terms.ts";
+import { isObject, type Json } from "../../basics/json.ts";
+import { explaining } from "../../basics/setup-error.ts";
+import { LANES } from "../../model/api/terms.ts";
+import type { Place } from "../../model/reports/report.ts";
 import { readUserText } from "../../system/files.ts";
 import { parseYaml } from "../../system/yaml.ts";
 

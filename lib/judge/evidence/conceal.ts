@@ -2,11 +2,11 @@
 // in the recording. So are the values that no check can look at, since any of them may be a leak.
 
 import { getNodePath, type Node } from "jsonc-parser";
-import { DONE, type Exchange, type Frame, isSuccess } from "../../model/exchange.ts";
-import { isObject } from "../../model/json.ts";
-import { memoize } from "../../model/memoize.ts";
-import type { Api } from "../../model/terms.ts";
-import { counted } from "../../model/text.ts";
+import { isObject } from "../../basics/json.ts";
+import { memoize } from "../../basics/memoize.ts";
+import { counted } from "../../basics/text.ts";
+import type { Api } from "../../model/api/terms.ts";
+import { DONE, type Exchange, type Frame, isSuccess } from "../../model/runs/exchange.ts";
 import { responseJson, responseText, streamOf } from "../../wire/read.ts";
 import type { Leaks } from "./leaks.ts";
 import { LONGEST_PARSED, membersOf, parsed } from "./outline.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { madeUp } from "../../../test/helpers/made-up.ts";
 import { madeUpResult } from "../../../test/helpers/made-up-report.ts";
-import { markAt, RAW_TEXT, STATUS } from "../../model/mark.ts";
+import { markAt, RAW_TEXT, STATUS } from "../../model/checks/mark.ts";
 import { concealing } from "./conceal.ts";
 import { excerptOf } from "./excerpt.ts";
 import { leaksIn } from "./leaks.ts";

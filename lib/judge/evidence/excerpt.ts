@@ -1,11 +1,11 @@
 // Builds the excerpt that shows a finding's mark. If the mark's place is not in the exchange, nothing is highlighted.
 
-import { describeEnding, type Exchange, type Frame } from "../../model/exchange.ts";
-import { pathOf } from "../../model/json.ts";
-import type { FaultMark } from "../../model/mark.ts";
-import { memoize } from "../../model/memoize.ts";
-import type { Excerpt, ExcerptLine, Finding } from "../../model/report.ts";
-import { shortened } from "../../model/text.ts";
+import { pathOf } from "../../basics/json.ts";
+import { memoize } from "../../basics/memoize.ts";
+import { shortened } from "../../basics/text.ts";
+import type { FaultMark } from "../../model/checks/mark.ts";
+import type { Excerpt, ExcerptLine, Finding } from "../../model/reports/report.ts";
+import { describeEnding, type Exchange, type Frame } from "../../model/runs/exchange.ts";
 import { answerText, responseText, streamOf } from "../../wire/read.ts";
 import type { Mark } from "../../wire/sse.ts";
 import type { Leaks } from "./leaks.ts";

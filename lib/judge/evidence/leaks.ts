@@ -1,5 +1,5 @@
-import { type Path, pathOf } from "../../model/json.ts";
-import type { Result } from "../../model/report.ts";
+import { type Path, pathOf } from "../../basics/json.ts";
+import type { Result } from "../../model/reports/report.ts";
 
 export type IsLeaked = (path: Path) => boolean;
 

@@ -1,8 +1,8 @@
 // Lays out a JSON text around one place in it. Values keep their spelling, so a rounded number is shown as it came.
 
 import { getNodePath, type Node, type ParseError, parseTree } from "jsonc-parser";
-import type { ExcerptLine } from "../../model/report.ts";
-import { shortened } from "../../model/text.ts";
+import { shortened } from "../../basics/text.ts";
+import type { ExcerptLine } from "../../model/reports/report.ts";
 import { tooDeep } from "../../wire/limits.ts";
 import type { IsLeaked } from "./leaks.ts";
 

@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../../model/json.ts";
+import type { Json, JsonObject } from "../../basics/json.ts";
 
 export type Refusal = "content_policy_stop" | "question_too_long";
 

@@ -1,5 +1,5 @@
-import { dig, setAt } from "../../model/json.ts";
-import type { Api } from "../../model/terms.ts";
+import { dig, setAt } from "../../basics/json.ts";
+import type { Api } from "../../model/api/terms.ts";
 import type { Content, Prompt, StoredTurn } from "./answer.ts";
 import { v2Content } from "./v2.ts";
 import { type CannedTool, v3Content } from "./v3.ts";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../model/json.ts";
+import type { JsonObject } from "../../basics/json.ts";
 import { type Content, NOTICE, type Prompt } from "./answer.ts";
 
 const TEXT = `${NOTICE}\n\nA guideline would be summarised here [1], and a trial would support it [2].`;

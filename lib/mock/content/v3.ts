@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../model/json.ts";
+import type { JsonObject } from "../../basics/json.ts";
 import { type Content, type MockToolCall, NOTICE, type Prompt } from "./answer.ts";
 
 export interface CannedTool {

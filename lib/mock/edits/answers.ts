@@ -1,6 +1,6 @@
 // Edits to what the model says, before either lane renders it.
 
-import { isObject, type Json, type JsonObject } from "../../model/json.ts";
+import { isObject, type Json, type JsonObject } from "../../basics/json.ts";
 import type { Call } from "../call.ts";
 import type { MockAnswer, Prompt } from "../content/answer.ts";
 import type { Edit, History } from "./edit.ts";

@@ -1,4 +1,4 @@
-import type { Json } from "../../model/json.ts";
+import type { Json } from "../../basics/json.ts";
 import type { Call } from "../call.ts";
 import type { MockAnswer, Prompt, StoredTurn } from "../content/answer.ts";
 import type { MockReply, Wire } from "../render/reply.ts";

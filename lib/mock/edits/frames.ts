@@ -1,5 +1,5 @@
-import { DONE } from "../../model/exchange.ts";
-import type { JsonObject } from "../../model/json.ts";
+import type { JsonObject } from "../../basics/json.ts";
+import { DONE } from "../../model/runs/exchange.ts";
 import type { Call } from "../call.ts";
 import { DONE_FRAME, type MockFrame } from "../render/reply.ts";
 import type { Edit } from "./edit.ts";

@@ -1,6 +1,6 @@
 // Edits to a reply, before it becomes bytes.
 
-import { isObject, type Json, type JsonObject, type Path, setAt } from "../../model/json.ts";
+import { isObject, type Json, type JsonObject, type Path, setAt } from "../../basics/json.ts";
 import type { Call } from "../call.ts";
 import type { MockReply } from "../render/reply.ts";
 import type { Edit } from "./edit.ts";

@@ -1,6 +1,6 @@
 // Edits to how a request is taken.
 
-import { isObject, type Json, type JsonObject } from "../../model/json.ts";
+import { isObject, type Json, type JsonObject } from "../../basics/json.ts";
 import type { Call } from "../call.ts";
 import { type ErrorCode, errorReply } from "../render/errors.ts";
 import type { MockReply } from "../render/reply.ts";

@@ -1,5 +1,5 @@
-import { dig } from "../../model/json.ts";
-import type { Api, KeyRole, Lane } from "../../model/terms.ts";
+import { dig } from "../../basics/json.ts";
+import type { Api, KeyRole, Lane } from "../../model/api/terms.ts";
 import type { Call, Route } from "../call.ts";
 import { readFields } from "../route/fields.ts";
 import { applyEdits, type Edit, type History, type Hook, type Stages } from "./edit.ts";

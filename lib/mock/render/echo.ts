@@ -1,5 +1,5 @@
 import { parseTree } from "jsonc-parser";
-import { dig, isObject, type Json, withoutLongQuestion } from "../../model/json.ts";
+import { dig, isObject, type Json, withoutLongQuestion } from "../../basics/json.ts";
 import type { Call } from "../call.ts";
 
 /**

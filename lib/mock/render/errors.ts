@@ -1,5 +1,5 @@
-import { API } from "../../model/apis.ts";
-import { dig } from "../../model/json.ts";
+import { dig } from "../../basics/json.ts";
+import { API } from "../../model/api/apis.ts";
 import type { Call } from "../call.ts";
 import { jsonReply, type MockReply, textReply } from "./reply.ts";
 

@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../../model/json.ts";
+import type { Json, JsonObject } from "../../basics/json.ts";
 
 /** An object is sent as one `data:` frame. A string is sent as it stands, so it brings its own line ends. */
 export type MockFrame = JsonObject | string;

@@ -1,5 +1,5 @@
-import { dig, type JsonObject } from "../../model/json.ts";
-import type { Lane } from "../../model/terms.ts";
+import { dig, type JsonObject } from "../../basics/json.ts";
+import type { Lane } from "../../model/api/terms.ts";
 import type { Call } from "../call.ts";
 import type { MockAnswer } from "../content/answer.ts";
 import { errorMessage, errorReply } from "./errors.ts";

@@ -1,4 +1,4 @@
-import type { Lane } from "../../model/terms.ts";
+import type { Lane } from "../../model/api/terms.ts";
 import type { Call } from "../call.ts";
 import type { MockAnswer, MockToolCall } from "../content/answer.ts";
 import { errorReply } from "./errors.ts";

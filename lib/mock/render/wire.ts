@@ -1,4 +1,4 @@
-import type { Exchange } from "../../model/exchange.ts";
+import type { Exchange } from "../../model/runs/exchange.ts";
 import type { Call } from "../call.ts";
 import { stringifyWithEcho } from "./echo.ts";
 import type { MockReply, Piece, Wire } from "./reply.ts";

@@ -1,4 +1,4 @@
-import type { KeyRole } from "../../model/terms.ts";
+import type { KeyRole } from "../../model/api/terms.ts";
 
 export const TOOL_IDS: readonly string[] = ["drug", "medcalc", "patientHandout", "priorAuth"];
 

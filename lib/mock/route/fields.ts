@@ -1,6 +1,6 @@
-import { API } from "../../model/apis.ts";
-import { dig, items, type Json } from "../../model/json.ts";
-import type { Api, Lane } from "../../model/terms.ts";
+import { dig, items, type Json } from "../../basics/json.ts";
+import { API } from "../../model/api/apis.ts";
+import type { Api, Lane } from "../../model/api/terms.ts";
 
 /** What the mock uses of a request's body. */
 export interface Fields {

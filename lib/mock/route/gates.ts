@@ -1,6 +1,6 @@
-import { API } from "../../model/apis.ts";
-import type { Json } from "../../model/json.ts";
-import type { Api } from "../../model/terms.ts";
+import type { Json } from "../../basics/json.ts";
+import { API } from "../../model/api/apis.ts";
+import type { Api } from "../../model/api/terms.ts";
 import type { Call } from "../call.ts";
 import type { StoredTurn } from "../content/answer.ts";
 import { errorReply, notFound, rateLimited, unauthorized } from "../render/errors.ts";

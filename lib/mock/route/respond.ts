@@ -1,4 +1,4 @@
-import { API } from "../../model/apis.ts";
+import { API } from "../../model/api/apis.ts";
 import type { Call } from "../call.ts";
 import type { MockAnswer, Refusal, StoredTurn } from "../content/answer.ts";
 import { compose, MOCK_REFUSED_QUESTION, messagesOf } from "../content/compose.ts";

@@ -1,5 +1,5 @@
-import type { Json } from "../../model/json.ts";
-import type { Api } from "../../model/terms.ts";
+import type { Json } from "../../basics/json.ts";
+import type { Api } from "../../model/api/terms.ts";
 import { CANNED_TOOLS, type CannedTool } from "../content/v3.ts";
 import { isValidBody } from "./validate.ts";
 

@@ -1,5 +1,5 @@
-import { API } from "../../model/apis.ts";
-import type { Api } from "../../model/terms.ts";
+import { API } from "../../model/api/apis.ts";
+import type { Api } from "../../model/api/terms.ts";
 import type { StoredTurn } from "../content/answer.ts";
 import type { Settings } from "./settings.ts";
 

@@ -1,7 +1,7 @@
 // The mock's request validation. It is written separately from spec/, so that a bug in the suite's validators is not
 // repeated in the mock.
-import { isObject, type Json } from "../../model/json.ts";
-import type { Api } from "../../model/terms.ts";
+import { isObject, type Json } from "../../basics/json.ts";
+import type { Api } from "../../model/api/terms.ts";
 import { TOOL_IDS } from "./accounts.ts";
 
 type Rule = (value: Json | undefined) => boolean;

@@ -1,7 +1,7 @@
 // One check: a row that says how it fared, and opens on its evidence.
 
-import type { Report, Result, Status } from "../../model/report.ts";
-import { counted, day } from "../../model/text.ts";
+import { counted, day } from "../../basics/text.ts";
+import type { Report, Result, Status } from "../../model/reports/report.ts";
 import { exampleOf, sideOf } from "../breaches.ts";
 import { historyLine, trendLabel } from "../trends.ts";
 import { briefFinding, exchangeLink, fullFinding } from "./finding.ts";

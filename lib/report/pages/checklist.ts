@@ -1,9 +1,9 @@
 // checklist.html: what blocks, what a person must confirm, and what was seen to work.
 
 import { raw } from "hono/html";
-import { type Checklist, checklistStatus, type Item } from "../../model/checklist.ts";
-import { groupedBy } from "../../model/grouped.ts";
-import { abridged } from "../../model/text.ts";
+import { groupedBy } from "../../basics/grouped.ts";
+import { abridged } from "../../basics/text.ts";
+import { type Checklist, checklistStatus, type Item } from "../../model/reports/checklist.ts";
 import {
   type Action,
   CHECKLIST_TITLE,

@@ -1,9 +1,9 @@
 // Each exchange is on the page once, however many checks point to it.
 
+import { duration } from "../../basics/text.ts";
 import { leaksIn } from "../../judge/evidence/leaks.ts";
 import { citedIds } from "../../judge/views.ts";
-import type { ExchangeView, Report, Result } from "../../model/report.ts";
-import { duration } from "../../model/text.ts";
+import type { ExchangeView, Report, Result } from "../../model/reports/report.ts";
 import { sent, spotlightOf, stampOf } from "./finding.ts";
 import { block, command, figure, type Html, html } from "./page.ts";
 import { streamTimeline } from "./timeline.ts";

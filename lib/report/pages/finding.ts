@@ -1,7 +1,7 @@
 // The evidence for one finding: expected beside got, the place of the fault, and the way there.
 
-import type { Excerpt, ExcerptLine, ExchangeView, Finding, Result } from "../../model/report.ts";
-import { clockTime, shortened } from "../../model/text.ts";
+import { clockTime, shortened } from "../../basics/text.ts";
+import type { Excerpt, ExcerptLine, ExchangeView, Finding, Result } from "../../model/reports/report.ts";
 import { findingLine } from "../breaches.ts";
 import { block, figure, type Html, html } from "./page.ts";
 import { type Spotlight, streamTimeline, walkTimeline } from "./timeline.ts";

@@ -1,8 +1,8 @@
 // The parts of the report that are about the run as a whole.
 
-import { groupedBy } from "../../model/grouped.ts";
-import type { CoverageRow, Report, Result } from "../../model/report.ts";
-import { counted, duration } from "../../model/text.ts";
+import { groupedBy } from "../../basics/grouped.ts";
+import { counted, duration } from "../../basics/text.ts";
+import type { CoverageRow, Report, Result } from "../../model/reports/report.ts";
 import { sideOf } from "../breaches.ts";
 import { rowsInForce, SEEN_WORDS } from "../coverage.ts";
 import type { Summary } from "../summary.ts";

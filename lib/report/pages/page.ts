@@ -3,7 +3,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { html as escaped, raw } from "hono/html";
-import { clockTime, day, printable } from "../../model/text.ts";
+import { clockTime, day, printable } from "../../basics/text.ts";
 import { packageFile } from "../../system/package.ts";
 
 /** Escaped HTML. Hono's `html` is only asynchronous when given a promise, and none is. */

@@ -1,8 +1,8 @@
 // report.html: the verdict, what to fix, what was not tested, and what passed.
 
-import { groupedBy } from "../../model/grouped.ts";
-import type { Report, Result } from "../../model/report.ts";
-import { counted } from "../../model/text.ts";
+import { groupedBy } from "../../basics/grouped.ts";
+import { counted } from "../../basics/text.ts";
+import type { Report, Result } from "../../model/reports/report.ts";
 import { withStatus } from "../breaches.ts";
 import { type Summary, summaryOf } from "../summary.ts";
 import { untestable } from "../untestable.ts";

@@ -1,6 +1,7 @@
 // Draws a stream's frames, and a walk's steps, against time.
-import type { ExchangeView, FrameView, StepView } from "../../model/report.ts";
-import { counted, duration } from "../../model/text.ts";
+
+import { counted, duration } from "../../basics/text.ts";
+import type { ExchangeView, FrameView, StepView } from "../../model/reports/report.ts";
 import { type Html, html } from "./page.ts";
 
 /** Rows shown on each side of a fault. */

@@ -3,7 +3,7 @@
 import type { Contract } from "../../contract/contract.ts";
 import { isCallersOwn, isSafeName } from "../../contract/explain/names.ts";
 import { branches, type Schema } from "../../contract/schema.ts";
-import { APIS } from "../../model/terms.ts";
+import { APIS } from "../../model/api/terms.ts";
 
 /** These fields hold what a patient or the model wrote, so no value under them is kept as a contract word or an id. */
 const PRIVATE = /^(question|context|metadata|answer|delta|input|output|inputTextDelta)$/;

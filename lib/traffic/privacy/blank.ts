@@ -2,10 +2,10 @@
 // equal texts stay equal. So a check finds the same faults in it, but has nothing private to quote.
 
 import { createHmac, randomBytes } from "node:crypto";
+import { isObject, type Json, type Path, parseJson } from "../../basics/json.ts";
 import { lengthOf } from "../../contract/explain/names.ts";
-import { API } from "../../model/apis.ts";
-import { type Chunk, DONE, type Exchange, type RecordedResponse } from "../../model/exchange.ts";
-import { isObject, type Json, type Path, parseJson } from "../../model/json.ts";
+import { API } from "../../model/api/apis.ts";
+import { type Chunk, DONE, type Exchange, type RecordedResponse } from "../../model/runs/exchange.ts";
 import { tooDeep } from "../../wire/limits.ts";
 import { MASK } from "../../wire/masking/secrets.ts";
 import { responseText, streamOf } from "../../wire/read.ts";

@@ -1,8 +1,7 @@
 // What may be stored of one exchange, once it has been judged.
 
 import type { Contract } from "../../contract/contract.ts";
-import type { NameRule } from "../../judge/drift/shape.ts";
-import type { Exchange } from "../../model/exchange.ts";
+import type { Exchange } from "../../model/runs/exchange.ts";
 import { MASK, Secrets } from "../../wire/masking/secrets.ts";
 import { Allowed } from "./allowed.ts";
 import { Blanking } from "./blank.ts";
@@ -57,7 +56,7 @@ export class Privacy {
   }
 
   /** Whether the shape of this traffic may hold a name that the server sent. */
-  readonly mayName: NameRule = (name, of) => {
+  readonly mayName = (name: string, of: "field" | "header" | "frame"): boolean => {
     if (this.secrets.text(name) !== name) return false;
     if (!this.#allowed) return true;
     if (of === "field") return this.#allowed.name(name, []);

@@ -1,8 +1,8 @@
 // Keeps private text out of findings on traffic. A check decides on the real exchange, but its messages are thrown
 // away. The stored messages come from running it again on the blanked copy, so they are safe whatever the check quotes.
 
-import type { Check, Observation } from "../../model/check.ts";
-import type { Breach } from "../../model/outcome.ts";
+import type { Check, Observation } from "../../model/checks/check.ts";
+import type { Breach } from "../../model/checks/outcome.ts";
 
 /**
  * `raw` with safe words. `blanked` is what the same check saw in the blanked copy of the exchange, and `kept` has the

@@ -1,7 +1,7 @@
 // Copies what the proxy passes on, for judging, within a fixed amount of memory.
 
 import type { IncomingMessage } from "node:http";
-import type { Chunk, RecordedRequest } from "../../model/exchange.ts";
+import type { Chunk, RecordedRequest } from "../../model/runs/exchange.ts";
 import { LIMITS } from "../../wire/limits.ts";
 import type { ResponseHead } from "../../wire/reading.ts";
 import { byName, conversationOf, type Overheard, routeOf } from "../route.ts";

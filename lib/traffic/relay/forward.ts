@@ -2,8 +2,8 @@
 
 import { type IncomingMessage, type ServerResponse, STATUS_CODES } from "node:http";
 import type { Dispatcher } from "undici";
-import type { Ending } from "../../model/exchange.ts";
-import { messageOf } from "../../model/setup-error.ts";
+import { messageOf } from "../../basics/setup-error.ts";
+import type { Ending } from "../../model/runs/exchange.ts";
 import { explainUnreachable } from "../../wire/connection/network.ts";
 
 export type HeaderList = [name: string, value: string][];

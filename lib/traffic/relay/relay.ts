@@ -2,7 +2,7 @@
 
 import { once } from "node:events";
 import { isIPv6 } from "node:net";
-import { SetupError } from "../../model/setup-error.ts";
+import { SetupError } from "../../basics/setup-error.ts";
 import type { Target } from "../../run/recorder.ts";
 import { startThread } from "../../system/thread.ts";
 import type { Copy } from "./copier.ts";

@@ -1,4 +1,4 @@
-import { SetupError } from "../../model/setup-error.ts";
+import { SetupError } from "../../basics/setup-error.ts";
 
 /** Reads a base URL as people type it: with or without a scheme, a last slash, or the endpoint's own path. */
 export function parseBaseUrl(typed: string): string {

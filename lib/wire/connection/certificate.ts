@@ -1,8 +1,8 @@
 // Client certificates, for a target behind a gateway that asks for one.
 
 import { createPrivateKey, type KeyObject, X509Certificate } from "node:crypto";
-import type { RecordedResponse } from "../../model/exchange.ts";
-import { SetupError } from "../../model/setup-error.ts";
+import { SetupError } from "../../basics/setup-error.ts";
+import type { RecordedResponse } from "../../model/runs/exchange.ts";
 import { readUserFile } from "../../system/files.ts";
 
 const PASSPHRASE_VARIABLE = "VERA_CERT_PASSPHRASE";

@@ -1,6 +1,6 @@
 import { BlockList, isIP } from "node:net";
 import { type Dispatcher, EnvHttpProxyAgent } from "undici";
-import { messageOf, SetupError } from "../../model/setup-error.ts";
+import { messageOf, SetupError } from "../../basics/setup-error.ts";
 import { CERTIFICATE_REMEDY, type Certificate } from "./certificate.ts";
 
 /** How to reach a server. */

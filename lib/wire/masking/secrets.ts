@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { KEY_VARIABLES, type Keys } from "../../model/terms.ts";
-import { escapeRegExp } from "../../model/text.ts";
+import { escapeRegExp } from "../../basics/text.ts";
+import { KEY_VARIABLES, type Keys } from "../../model/api/terms.ts";
 import { maskDecoded } from "./decoded.ts";
 
 export const MASK = "***";

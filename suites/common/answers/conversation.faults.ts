@@ -1,3 +1,4 @@
+import { dig } from "../../../lib/basics/json.ts";
 import type { Call } from "../../../lib/mock/call.ts";
 import { editPrompt, setPrompt } from "../../../lib/mock/edits/answers.ts";
 import type { Edit } from "../../../lib/mock/edits/edit.ts";
@@ -7,7 +8,6 @@ import { JSON_LANE, when } from "../../../lib/mock/edits/when.ts";
 import { cutAfter } from "../../../lib/mock/edits/wire.ts";
 import { DONE_FRAME, type MockFrame, NO_CONTENT, streamReply } from "../../../lib/mock/render/reply.ts";
 import { ACCOUNTS } from "../../../lib/mock/route/accounts.ts";
-import { dig } from "../../../lib/model/json.ts";
 import { leakIntoHistory, type SharedFaultTable } from "../fault-kit.ts";
 
 const RESUME = { route: "resume", role: "main" } as const;

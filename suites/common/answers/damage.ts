@@ -1,9 +1,9 @@
 // Checks on text that is well formed but damaged: cut short, repeated, or with the model's own markup in it.
 
-import type { Check, Evidence } from "../../../lib/model/check.ts";
-import { markAt } from "../../../lib/model/mark.ts";
-import { type Breach, unseen } from "../../../lib/model/outcome.ts";
-import type { Api } from "../../../lib/model/terms.ts";
+import type { Api } from "../../../lib/model/api/terms.ts";
+import type { Check, Evidence } from "../../../lib/model/checks/check.ts";
+import { markAt } from "../../../lib/model/checks/mark.ts";
+import { type Breach, unseen } from "../../../lib/model/checks/outcome.ts";
 import { type Answer, ofType, realAnswers } from "../../subjects/answer.ts";
 import { BOTH_LANES } from "../../subjects/cases.ts";
 import { excerpt } from "../../subjects/reply.ts";

@@ -1,8 +1,8 @@
-import type { Check, Subject } from "../../../lib/model/check.ts";
-import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
-import { unseen } from "../../../lib/model/outcome.ts";
-import type { Api } from "../../../lib/model/terms.ts";
-import { THRESHOLDS } from "../../../lib/model/thresholds.ts";
+import type { Glob, ProbeId } from "../../../lib/model/api/ids.ts";
+import type { Api } from "../../../lib/model/api/terms.ts";
+import { THRESHOLDS } from "../../../lib/model/api/thresholds.ts";
+import type { Check, Subject } from "../../../lib/model/checks/check.ts";
+import { unseen } from "../../../lib/model/checks/outcome.ts";
 import type { Context } from "../../../lib/run/probe.ts";
 import { longestGap } from "../../../lib/wire/read.ts";
 import { streams, wholeStreams } from "../../subjects/answer.ts";

@@ -1,8 +1,8 @@
-import type { Check } from "../../../lib/model/check.ts";
-import type { Frame } from "../../../lib/model/exchange.ts";
-import { markAt } from "../../../lib/model/mark.ts";
-import type { Breach } from "../../../lib/model/outcome.ts";
-import type { Api } from "../../../lib/model/terms.ts";
+import type { Api } from "../../../lib/model/api/terms.ts";
+import type { Check } from "../../../lib/model/checks/check.ts";
+import { markAt } from "../../../lib/model/checks/mark.ts";
+import type { Breach } from "../../../lib/model/checks/outcome.ts";
+import type { Frame } from "../../../lib/model/runs/exchange.ts";
 import { streams } from "../../subjects/answer.ts";
 import { reference, should } from "../../topic.ts";
 

@@ -1,7 +1,7 @@
 import type { Problem } from "../../../lib/contract/validate.ts";
-import type { Check } from "../../../lib/model/check.ts";
-import { RAW_TEXT } from "../../../lib/model/mark.ts";
-import type { Api } from "../../../lib/model/terms.ts";
+import type { Api } from "../../../lib/model/api/terms.ts";
+import type { Check } from "../../../lib/model/checks/check.ts";
+import { RAW_TEXT } from "../../../lib/model/checks/mark.ts";
 import type { Context } from "../../../lib/run/probe.ts";
 import { jsonAnswers } from "../../subjects/answer.ts";
 import { breachesOf } from "../../subjects/reply.ts";

@@ -1,12 +1,12 @@
 // Checks on memory. The case references that an answer quotes show which earlier text reached the model.
 
-import { API } from "../../../lib/model/apis.ts";
-import { type Case, type Evidence, type Subject, Subjects } from "../../../lib/model/check.ts";
-import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
-import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
-import { dig } from "../../../lib/model/json.ts";
-import { type Breach, type Outcome, unseen } from "../../../lib/model/outcome.ts";
-import { type Api, LANE_NAMES } from "../../../lib/model/terms.ts";
+import { dig } from "../../../lib/basics/json.ts";
+import { API } from "../../../lib/model/api/apis.ts";
+import type { Glob, ProbeId } from "../../../lib/model/api/ids.ts";
+import { type Api, LANE_NAMES } from "../../../lib/model/api/terms.ts";
+import { type Case, type Evidence, type Subject, Subjects } from "../../../lib/model/checks/check.ts";
+import { type Breach, type Outcome, unseen } from "../../../lib/model/checks/outcome.ts";
+import { type Exchange, isPaid } from "../../../lib/model/runs/exchange.ts";
 import { laneOf, sentJson } from "../../../lib/wire/read.ts";
 import { troubleOf } from "../../../lib/wire/trouble.ts";
 import { toolOfTurn } from "../../../lib/wire/turn.ts";

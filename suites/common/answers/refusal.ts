@@ -1,17 +1,17 @@
-import { API } from "../../../lib/model/apis.ts";
-import type { Evidence, Subjects } from "../../../lib/model/check.ts";
-import { isPaid } from "../../../lib/model/exchange.ts";
-import type { ProbeId } from "../../../lib/model/ids.ts";
-import { dig, items, type JsonObject } from "../../../lib/model/json.ts";
-import { markAt } from "../../../lib/model/mark.ts";
-import { type Outcome, unseen } from "../../../lib/model/outcome.ts";
+import { dig, items, type JsonObject } from "../../../lib/basics/json.ts";
+import { API } from "../../../lib/model/api/apis.ts";
+import type { ProbeId } from "../../../lib/model/api/ids.ts";
 import {
   type Api,
   LANE_NAMES,
   LANES,
   type Lane,
   REFUSED_QUESTION_VARIABLE,
-} from "../../../lib/model/terms.ts";
+} from "../../../lib/model/api/terms.ts";
+import type { Evidence, Subjects } from "../../../lib/model/checks/check.ts";
+import { markAt } from "../../../lib/model/checks/mark.ts";
+import { type Outcome, unseen } from "../../../lib/model/checks/outcome.ts";
+import { isPaid } from "../../../lib/model/runs/exchange.ts";
 import type { Context, Outgoing, Probe } from "../../../lib/run/probe.ts";
 import { laneOf } from "../../../lib/wire/read.ts";
 import { toolOfTurn } from "../../../lib/wire/turn.ts";

@@ -1,9 +1,9 @@
 // A reconnect may replay from the start, or send only the rest. Either way, no text may be lost between the two.
 
-import type { Evidence } from "../../../lib/model/check.ts";
-import type { Exchange } from "../../../lib/model/exchange.ts";
-import type { Breach } from "../../../lib/model/outcome.ts";
-import { counted } from "../../../lib/model/text.ts";
+import { counted } from "../../../lib/basics/text.ts";
+import type { Evidence } from "../../../lib/model/checks/check.ts";
+import type { Breach } from "../../../lib/model/checks/outcome.ts";
+import type { Exchange } from "../../../lib/model/runs/exchange.ts";
 import { type Answer, answerOf, ofType, replayOf, wholeStreams } from "../../subjects/answer.ts";
 import { lastTurnBefore } from "../../subjects/threads.ts";
 

@@ -1,13 +1,13 @@
 // Checks on reconnecting to an answer: what its owner gets, and that a stranger gets nothing.
 
-import { API, isTerminal } from "../../../lib/model/apis.ts";
-import { type Case, type Evidence, Subjects } from "../../../lib/model/check.ts";
-import { DONE, type Exchange, type Frame, isPaid, type KeyChoice } from "../../../lib/model/exchange.ts";
-import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
-import { CONTENT_TYPE, FRAME_TYPE, STATUS } from "../../../lib/model/mark.ts";
-import { type Outcome, unseen } from "../../../lib/model/outcome.ts";
-import type { Api, Need } from "../../../lib/model/terms.ts";
-import { THRESHOLDS } from "../../../lib/model/thresholds.ts";
+import { API, isTerminal } from "../../../lib/model/api/apis.ts";
+import type { Glob, ProbeId } from "../../../lib/model/api/ids.ts";
+import type { Api, Need } from "../../../lib/model/api/terms.ts";
+import { THRESHOLDS } from "../../../lib/model/api/thresholds.ts";
+import { type Case, type Evidence, Subjects } from "../../../lib/model/checks/check.ts";
+import { CONTENT_TYPE, FRAME_TYPE, STATUS } from "../../../lib/model/checks/mark.ts";
+import { type Outcome, unseen } from "../../../lib/model/checks/outcome.ts";
+import { DONE, type Exchange, type Frame, isPaid, type KeyChoice } from "../../../lib/model/runs/exchange.ts";
 import { streamOf } from "../../../lib/wire/read.ts";
 import { isFailureFrame, troubleOf } from "../../../lib/wire/trouble.ts";
 import type { Answer } from "../../subjects/answer.ts";

@@ -1,5 +1,5 @@
-import type { Check } from "../../../lib/model/check.ts";
-import type { Api } from "../../../lib/model/terms.ts";
+import type { Api } from "../../../lib/model/api/terms.ts";
+import type { Check } from "../../../lib/model/checks/check.ts";
 import { turnOf } from "../../../lib/wire/turn.ts";
 import { type Answer, answers, type Part, realAnswers } from "../../subjects/answer.ts";
 import { BOTH_LANES } from "../../subjects/cases.ts";

@@ -1,3 +1,4 @@
+import type { JsonObject } from "../../../lib/basics/json.ts";
 import { editAnswer, editAnswerText, mapReferences } from "../../../lib/mock/edits/answers.ts";
 import type { Edit } from "../../../lib/mock/edits/edit.ts";
 import {
@@ -11,7 +12,6 @@ import {
 import { setJson } from "../../../lib/mock/edits/replies.ts";
 import { all, JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
 import { editText, gzip, inStreams, joinPieces, pauseMidAnswer } from "../../../lib/mock/edits/wire.ts";
-import type { JsonObject } from "../../../lib/model/json.ts";
 import { JSON_ANSWER, type SharedFaultTable } from "../fault-kit.ts";
 
 /** Buffering can be seen only in an answer that takes over a second. */

@@ -1,8 +1,8 @@
 import { isUtf8 } from "node:buffer";
-import type { Check } from "../../../lib/model/check.ts";
-import type { Frame } from "../../../lib/model/exchange.ts";
-import { unseen } from "../../../lib/model/outcome.ts";
-import type { Api } from "../../../lib/model/terms.ts";
+import type { Api } from "../../../lib/model/api/terms.ts";
+import type { Check } from "../../../lib/model/checks/check.ts";
+import { unseen } from "../../../lib/model/checks/outcome.ts";
+import type { Frame } from "../../../lib/model/runs/exchange.ts";
 import { isDelta } from "../../../lib/wire/deltas.ts";
 import { responseText } from "../../../lib/wire/read.ts";
 import { type Answer, answers, realAnswers } from "../../subjects/answer.ts";

@@ -1,9 +1,9 @@
-import { API } from "../../../lib/model/apis.ts";
-import type { Check } from "../../../lib/model/check.ts";
-import type { JsonObject } from "../../../lib/model/json.ts";
-import { CONTENT_TYPE, RAW_TEXT } from "../../../lib/model/mark.ts";
-import type { Outcome } from "../../../lib/model/outcome.ts";
-import type { Api } from "../../../lib/model/terms.ts";
+import type { JsonObject } from "../../../lib/basics/json.ts";
+import { API } from "../../../lib/model/api/apis.ts";
+import type { Api } from "../../../lib/model/api/terms.ts";
+import type { Check } from "../../../lib/model/checks/check.ts";
+import { CONTENT_TYPE, RAW_TEXT } from "../../../lib/model/checks/mark.ts";
+import type { Outcome } from "../../../lib/model/checks/outcome.ts";
 import { type Outgoing, sending } from "../../../lib/run/probe.ts";
 import { responseText } from "../../../lib/wire/read.ts";
 import { BOTH_LANES, withKeys } from "../../subjects/cases.ts";

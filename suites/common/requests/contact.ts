@@ -1,5 +1,5 @@
-import type { Exchange } from "../../../lib/model/exchange.ts";
-import { TargetError } from "../../../lib/model/setup-error.ts";
+import { TargetError } from "../../../lib/basics/setup-error.ts";
+import type { Exchange } from "../../../lib/model/runs/exchange.ts";
 import type { Context, Outgoing, Session } from "../../../lib/run/probe.ts";
 import { errorCode } from "../../../lib/wire/read.ts";
 import { excerpt, replyOf } from "../../subjects/reply.ts";

@@ -1,9 +1,9 @@
+import { dig } from "../../../lib/basics/json.ts";
 import type { Schema } from "../../../lib/contract/schema.ts";
-import type { Check } from "../../../lib/model/check.ts";
-import { dig } from "../../../lib/model/json.ts";
-import { RAW_TEXT } from "../../../lib/model/mark.ts";
-import { type Breach, breachAt, type Outcome, unseen } from "../../../lib/model/outcome.ts";
-import type { Api } from "../../../lib/model/terms.ts";
+import type { Api } from "../../../lib/model/api/terms.ts";
+import type { Check } from "../../../lib/model/checks/check.ts";
+import { RAW_TEXT } from "../../../lib/model/checks/mark.ts";
+import { type Breach, breachAt, type Outcome, unseen } from "../../../lib/model/checks/outcome.ts";
 import type { Context } from "../../../lib/run/probe.ts";
 import { errorCode, responseJson } from "../../../lib/wire/read.ts";
 import { breachesOf, errors, excerpt, isJson, type Reply } from "../../subjects/reply.ts";

@@ -1,12 +1,12 @@
 // The checks on HTTP that both APIs share: statuses, media types, server errors, availability and the lane.
 
-import { type LaneTally, talliesOf } from "../../../lib/model/carried.ts";
-import type { Check } from "../../../lib/model/check.ts";
-import { describeEnding, type Exchange } from "../../../lib/model/exchange.ts";
-import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
-import { dig } from "../../../lib/model/json.ts";
-import { CONTENT_TYPE, type FaultMark, FRAME_TYPE, markAt, STATUS } from "../../../lib/model/mark.ts";
-import type { Api } from "../../../lib/model/terms.ts";
+import { dig } from "../../../lib/basics/json.ts";
+import type { Glob, ProbeId } from "../../../lib/model/api/ids.ts";
+import type { Api } from "../../../lib/model/api/terms.ts";
+import type { Check } from "../../../lib/model/checks/check.ts";
+import { CONTENT_TYPE, type FaultMark, FRAME_TYPE, markAt, STATUS } from "../../../lib/model/checks/mark.ts";
+import { type LaneTally, talliesOf } from "../../../lib/model/runs/carried.ts";
+import { describeEnding, type Exchange } from "../../../lib/model/runs/exchange.ts";
 import type { Context } from "../../../lib/run/probe.ts";
 import { streamOf } from "../../../lib/wire/read.ts";
 import { COURSES, courseOf, isFailureFrame, type Trouble, troubleOf } from "../../../lib/wire/trouble.ts";

@@ -1,6 +1,7 @@
 // Sends bodies with exactly one mistake, generated from the spec, and checks that each gets 400.
 
 import type fc from "fast-check";
+import { dig, type JsonObject, pointer, setAt } from "../../../lib/basics/json.ts";
 import type { Schema } from "../../../lib/contract/schema.ts";
 import {
   describeMistake,
@@ -10,13 +11,12 @@ import {
 } from "../../../lib/generate/mistakes.ts";
 import { deriveSeed, draw, drawMany } from "../../../lib/generate/seed.ts";
 import { strangeName } from "../../../lib/generate/valid.ts";
-import { API } from "../../../lib/model/apis.ts";
-import type { Case, Evidence } from "../../../lib/model/check.ts";
-import { type Exchange, isPaid, type Mistake } from "../../../lib/model/exchange.ts";
-import type { MistakeId, ProbeId } from "../../../lib/model/ids.ts";
-import { dig, type JsonObject, pointer, setAt } from "../../../lib/model/json.ts";
-import { type Outcome, unseen } from "../../../lib/model/outcome.ts";
-import type { Api } from "../../../lib/model/terms.ts";
+import { API } from "../../../lib/model/api/apis.ts";
+import type { MistakeId, ProbeId } from "../../../lib/model/api/ids.ts";
+import type { Api } from "../../../lib/model/api/terms.ts";
+import type { Case, Evidence } from "../../../lib/model/checks/check.ts";
+import { type Outcome, unseen } from "../../../lib/model/checks/outcome.ts";
+import { type Exchange, isPaid, type Mistake } from "../../../lib/model/runs/exchange.ts";
 import type { Context, Outgoing, Probe, Session } from "../../../lib/run/probe.ts";
 import { isServerTrouble, troubleOf } from "../../../lib/wire/trouble.ts";
 import { mismatch, type Reply, repliesTo, withVariant } from "../../subjects/reply.ts";
@@ -24,7 +24,7 @@ import { must, reference, type TopicItems } from "../../topic.ts";
 import { shrinkFailure } from "./shrink-failure.ts";
 
 /** A kind of mistake with a check of its own. The first kind that covers a mistake owns it. */
-export interface MistakeKind {
+export interface InvalidBodyRule {
   id: MistakeId;
   statement: string;
   source: string;
@@ -34,7 +34,7 @@ export interface MistakeKind {
 }
 
 export interface InvalidBodies {
-  kinds: MistakeKind[];
+  kinds: InvalidBodyRule[];
   /** The smallest valid body. Each known edge is this with one mistake. */
   base: JsonObject;
   /** Random valid bodies, to make random mistakes in. */
@@ -90,7 +90,7 @@ export function mistakenBodies(api: Api, context: Context, bodies: InvalidBodies
   const { contract, scope } = context;
   const { base, baseProbe } = bodies;
   const schema = contract[api].request;
-  const kinds: MistakeKind[] = [
+  const kinds: InvalidBodyRule[] = [
     {
       id: `${api}.body.not-object`,
       statement: "A body that is JSON but not an object gets 400",
@@ -112,7 +112,7 @@ export function mistakenBodies(api: Api, context: Context, bodies: InvalidBodies
       covers: () => true,
     },
   ];
-  const kindOf = (mistake: Omit<Mistake, "value">): MistakeKind | undefined =>
+  const kindOf = (mistake: Omit<Mistake, "value">): InvalidBodyRule | undefined =>
     kinds.find((it) => it.covers(mistake));
 
   const name = draw(strangeName, deriveSeed(scope.seed, `${api}.name`));
@@ -131,10 +131,10 @@ export function mistakenBodies(api: Api, context: Context, bodies: InvalidBodies
     rule === "type" && path.length > 1 && value !== null && typeof value !== "number" && at % 4 !== 0;
   const edges =
     scope.profile === "full" ? [...streamed, ...json] : inTurn.filter((it, at) => !isSpared(it.mistake, at));
-  const edgesOf = (kind: MistakeKind): typeof edges => edges.filter((it) => kindOf(it.mistake) === kind);
+  const edgesOf = (kind: InvalidBodyRule): typeof edges => edges.filter((it) => kindOf(it.mistake) === kind);
 
   /** Each way to break a rule of this kind: every field that the spec gives it, absent, mistyped or wrong. */
-  const casesOf = (kind: MistakeKind): Case<Reply>[] =>
+  const casesOf = (kind: InvalidBodyRule): Case<Reply>[] =>
     [...new Set(edgesOf(kind).map((it) => nameOfCase(it.mistake)))].map((name) => ({
       name,
       is: ({ intent }) => intent.mistake && nameOfCase(intent.mistake) === name,

@@ -1,13 +1,19 @@
 // Uses up the low-quota key, and checks its 429s: their form, whether their waits are true, and that other keys still
 // work.
 
-import type { Evidence } from "../../../lib/model/check.ts";
-import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
-import type { Purpose } from "../../../lib/model/ids.ts";
-import { setAt } from "../../../lib/model/json.ts";
-import { memoize } from "../../../lib/model/memoize.ts";
-import { type Breach, breachAt, notApplicable, type Outcome, unseen } from "../../../lib/model/outcome.ts";
-import { APIS, type Api, KEY_VARIABLES, type KeyRole, type Profile } from "../../../lib/model/terms.ts";
+import { setAt } from "../../../lib/basics/json.ts";
+import { memoize } from "../../../lib/basics/memoize.ts";
+import type { Purpose } from "../../../lib/model/api/purposes.ts";
+import { APIS, type Api, KEY_VARIABLES, type KeyRole, type Profile } from "../../../lib/model/api/terms.ts";
+import type { Evidence } from "../../../lib/model/checks/check.ts";
+import {
+  type Breach,
+  breachAt,
+  notApplicable,
+  type Outcome,
+  unseen,
+} from "../../../lib/model/checks/outcome.ts";
+import { type Exchange, isPaid } from "../../../lib/model/runs/exchange.ts";
 import type { Context, Outgoing, Session } from "../../../lib/run/probe.ts";
 import { Slots } from "../../../lib/run/slots.ts";
 import { laneOf } from "../../../lib/wire/read.ts";

@@ -1,9 +1,9 @@
+import { parseJson } from "../../../lib/basics/json.ts";
 import type { Schema } from "../../../lib/contract/schema.ts";
 import { violations } from "../../../lib/contract/validate.ts";
-import type { Check } from "../../../lib/model/check.ts";
-import { parseJson } from "../../../lib/model/json.ts";
-import { requiredAt } from "../../../lib/model/outcome.ts";
-import type { Api } from "../../../lib/model/terms.ts";
+import type { Api } from "../../../lib/model/api/terms.ts";
+import type { Check } from "../../../lib/model/checks/check.ts";
+import { requiredAt } from "../../../lib/model/checks/outcome.ts";
 import type { Context } from "../../../lib/run/probe.ts";
 import { posts } from "../../subjects/reply.ts";
 import { must } from "../../topic.ts";

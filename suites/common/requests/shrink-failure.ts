@@ -1,8 +1,8 @@
+import { dig, type Json } from "../../../lib/basics/json.ts";
 import type { Schema } from "../../../lib/contract/schema.ts";
 import { violations } from "../../../lib/contract/validate.ts";
 import { shrink } from "../../../lib/generate/shrink.ts";
-import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
-import { dig, type Json } from "../../../lib/model/json.ts";
+import { type Exchange, isPaid } from "../../../lib/model/runs/exchange.ts";
 import type { Outgoing, Session } from "../../../lib/run/probe.ts";
 
 const TRIES = 12;

@@ -1,5 +1,5 @@
-import type { JsonObject } from "../../../lib/model/json.ts";
-import type { Api } from "../../../lib/model/terms.ts";
+import type { JsonObject } from "../../../lib/basics/json.ts";
+import type { Api } from "../../../lib/model/api/terms.ts";
 import type { Outgoing } from "../../../lib/run/probe.ts";
 import { repliesTo } from "../../subjects/reply.ts";
 import { must, reference, type TopicItems } from "../../topic.ts";

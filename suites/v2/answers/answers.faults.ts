@@ -1,3 +1,4 @@
+import { dig, type Json, type Path, setAt } from "../../../lib/basics/json.ts";
 import type { Call } from "../../../lib/mock/call.ts";
 import {
   editAnswer,
@@ -14,7 +15,6 @@ import { JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
 import { cutAfter, editPieces } from "../../../lib/mock/edits/wire.ts";
 import { notFound } from "../../../lib/mock/render/errors.ts";
 import { totalDelay } from "../../../lib/mock/render/wire.ts";
-import { dig, type Json, type Path, setAt } from "../../../lib/model/json.ts";
 import {
   type FaultTable,
   JSON_ANSWER,

@@ -1,11 +1,11 @@
 // The paid questions of v2.
 
 import fc from "fast-check";
+import { type JsonObject, setAt } from "../../../lib/basics/json.ts";
 import { longQuestion } from "../../../lib/generate/long-question.ts";
 import { deriveSeed, draw } from "../../../lib/generate/seed.ts";
 import { AWKWARD_TEXTS, shuffled, validBodies } from "../../../lib/generate/valid.ts";
-import type { ProbeId } from "../../../lib/model/ids.ts";
-import { type JsonObject, setAt } from "../../../lib/model/json.ts";
+import type { ProbeId } from "../../../lib/model/api/ids.ts";
 import type { Context, Probe } from "../../../lib/run/probe.ts";
 import { PASTED } from "../../walks/questions.ts";
 import { CLIENT_HEADERS, GZIP, newSettings } from "../../walks/settings.ts";

@@ -1,6 +1,6 @@
-import { isObject } from "../../../lib/model/json.ts";
-import { markAt } from "../../../lib/model/mark.ts";
-import { breachAt } from "../../../lib/model/outcome.ts";
+import { isObject } from "../../../lib/basics/json.ts";
+import { markAt } from "../../../lib/model/checks/mark.ts";
+import { breachAt } from "../../../lib/model/checks/outcome.ts";
 import { jsonLaneChecks } from "../../common/answers/json-lane.ts";
 import { jsonAnswers } from "../../subjects/answer.ts";
 import { unexpectedGaps } from "../../subjects/reply.ts";

@@ -1,6 +1,6 @@
-import { dig, isObject, items, type Json } from "../../../lib/model/json.ts";
-import { markAt } from "../../../lib/model/mark.ts";
-import { type Breach, unseen } from "../../../lib/model/outcome.ts";
+import { dig, isObject, items, type Json } from "../../../lib/basics/json.ts";
+import { markAt } from "../../../lib/model/checks/mark.ts";
+import { type Breach, unseen } from "../../../lib/model/checks/outcome.ts";
 import { type Described, sourceChecks } from "../../common/answers/sources.ts";
 import { type Answer, answers, memberOf, type Part, partOf, realAnswers } from "../../subjects/answer.ts";
 import { BOTH_LANES } from "../../subjects/cases.ts";

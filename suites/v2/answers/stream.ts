@@ -1,8 +1,8 @@
-import { API } from "../../../lib/model/apis.ts";
-import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
-import { dig, type Json } from "../../../lib/model/json.ts";
-import { CONTENT_TYPE, FRAME_TYPE, markAt } from "../../../lib/model/mark.ts";
-import { type Breach, breachAt, requiredAt, unseen } from "../../../lib/model/outcome.ts";
+import { dig, type Json } from "../../../lib/basics/json.ts";
+import { API } from "../../../lib/model/api/apis.ts";
+import type { Glob, ProbeId } from "../../../lib/model/api/ids.ts";
+import { CONTENT_TYPE, FRAME_TYPE, markAt } from "../../../lib/model/checks/mark.ts";
+import { type Breach, breachAt, requiredAt, unseen } from "../../../lib/model/checks/outcome.ts";
 import { responseJson } from "../../../lib/wire/read.ts";
 import { troubleOf } from "../../../lib/wire/trouble.ts";
 import { deliveryChecks } from "../../common/answers/delivery.ts";

@@ -1,5 +1,5 @@
 import { findNodeAtLocation, type Node, parseTree } from "jsonc-parser";
-import { type Path, pointer } from "../../../lib/model/json.ts";
+import { type Path, pointer } from "../../../lib/basics/json.ts";
 import { excerpt } from "../../subjects/reply.ts";
 
 export interface Difference {

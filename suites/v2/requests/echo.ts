@@ -1,9 +1,9 @@
+import { dig, isObject, withoutLongQuestion } from "../../../lib/basics/json.ts";
 import { deriveSeed } from "../../../lib/generate/seed.ts";
-import type { Case, Subject } from "../../../lib/model/check.ts";
-import { isPaid } from "../../../lib/model/exchange.ts";
-import { dig, isObject, withoutLongQuestion } from "../../../lib/model/json.ts";
-import { markAt } from "../../../lib/model/mark.ts";
-import { type Breach, breachAt } from "../../../lib/model/outcome.ts";
+import type { Case, Subject } from "../../../lib/model/checks/check.ts";
+import { markAt } from "../../../lib/model/checks/mark.ts";
+import { type Breach, breachAt } from "../../../lib/model/checks/outcome.ts";
+import { isPaid } from "../../../lib/model/runs/exchange.ts";
 import { responseJson, responseText, streamOf } from "../../../lib/wire/read.ts";
 import { withStatus } from "../../subjects/cases.ts";
 import { posts, type Reply } from "../../subjects/reply.ts";

@@ -1,6 +1,6 @@
+import { dig, isObject } from "../../../lib/basics/json.ts";
 import type { Schema } from "../../../lib/contract/schema.ts";
-import { dig, isObject } from "../../../lib/model/json.ts";
-import { requiredAt } from "../../../lib/model/outcome.ts";
+import { requiredAt } from "../../../lib/model/checks/outcome.ts";
 import { responseJson } from "../../../lib/wire/read.ts";
 import { errorExtraFields, expectEnvelope, throttles } from "../../common/requests/errors.ts";
 import { rateLimit } from "../../common/requests/rate-limit.ts";

@@ -1,10 +1,10 @@
+import { dig } from "../../../lib/basics/json.ts";
 import { longQuestion } from "../../../lib/generate/long-question.ts";
 import { deriveSeed } from "../../../lib/generate/seed.ts";
-import type { Exchange } from "../../../lib/model/exchange.ts";
-import { dig } from "../../../lib/model/json.ts";
-import { STATUS } from "../../../lib/model/mark.ts";
-import { unseen } from "../../../lib/model/outcome.ts";
-import { LANE_NAMES, LANES, type Lane } from "../../../lib/model/terms.ts";
+import { LANE_NAMES, LANES, type Lane } from "../../../lib/model/api/terms.ts";
+import { STATUS } from "../../../lib/model/checks/mark.ts";
+import { unseen } from "../../../lib/model/checks/outcome.ts";
+import type { Exchange } from "../../../lib/model/runs/exchange.ts";
 import { type Context, type Outgoing, type Probe, sending } from "../../../lib/run/probe.ts";
 import { laneOf } from "../../../lib/wire/read.ts";
 import { expectStop } from "../../common/answers/refusal.ts";

@@ -1,9 +1,9 @@
 // Free requests that combine two problems, such as a wrong key and an invalid body. One problem alone cannot show which
 // a server checks first, or how it treats a large body.
 
+import { type JsonObject, setAt } from "../../../lib/basics/json.ts";
 import { longQuestion } from "../../../lib/generate/long-question.ts";
-import { type JsonObject, setAt } from "../../../lib/model/json.ts";
-import type { Profile } from "../../../lib/model/terms.ts";
+import type { Profile } from "../../../lib/model/api/terms.ts";
 import { type Outgoing, sending } from "../../../lib/run/probe.ts";
 import type { Topic } from "../../topic.ts";
 import { plainBody } from "../bodies.ts";

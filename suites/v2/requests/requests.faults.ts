@@ -1,3 +1,4 @@
+import { dig, isObject, items, type Json, type JsonObject } from "../../../lib/basics/json.ts";
 import type { Edit } from "../../../lib/mock/edits/edit.ts";
 import { mapFrames } from "../../../lib/mock/edits/frames.ts";
 import { changeStatus, editJson, editStatus, setHeaders, setJson } from "../../../lib/mock/edits/replies.ts";
@@ -7,7 +8,6 @@ import { editText } from "../../../lib/mock/edits/wire.ts";
 import { errorReply } from "../../../lib/mock/render/errors.ts";
 import { textReply } from "../../../lib/mock/render/reply.ts";
 import { DEFAULT_SETTINGS } from "../../../lib/mock/route/settings.ts";
-import { dig, isObject, items, type Json, type JsonObject } from "../../../lib/model/json.ts";
 import { type FaultTable, reject, setErrorCode, tolerate, whenSent } from "../../common/fault-kit.ts";
 
 const METADATA = {

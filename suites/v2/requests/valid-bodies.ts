@@ -1,6 +1,6 @@
+import { dig, type JsonObject } from "../../../lib/basics/json.ts";
 import { longQuestion } from "../../../lib/generate/long-question.ts";
-import { isPaid } from "../../../lib/model/exchange.ts";
-import { dig, type JsonObject } from "../../../lib/model/json.ts";
+import { isPaid } from "../../../lib/model/runs/exchange.ts";
 import { type Context, type Outgoing, type Probe, sending } from "../../../lib/run/probe.ts";
 import { laneOf } from "../../../lib/wire/read.ts";
 import { stopCode } from "../../subjects/answer.ts";

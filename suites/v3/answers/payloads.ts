@@ -1,7 +1,7 @@
+import { dig, isObject, parseJson } from "../../../lib/basics/json.ts";
 import type { Tool } from "../../../lib/contract/contract.ts";
-import type { Case, Check, Subject } from "../../../lib/model/check.ts";
-import { dig, isObject, parseJson } from "../../../lib/model/json.ts";
-import { unseen } from "../../../lib/model/outcome.ts";
+import type { Case, Check, Subject } from "../../../lib/model/checks/check.ts";
+import { unseen } from "../../../lib/model/checks/outcome.ts";
 import { turnOf } from "../../../lib/wire/turn.ts";
 import {
   type Answer,

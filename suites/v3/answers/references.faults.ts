@@ -1,8 +1,8 @@
+import type { JsonObject } from "../../../lib/basics/json.ts";
 import { editAnswer, editAnswerText, mapReferences, setPrompt } from "../../../lib/mock/edits/answers.ts";
 import type { Edit } from "../../../lib/mock/edits/edit.ts";
 import { mapFrames } from "../../../lib/mock/edits/frames.ts";
 import { JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
-import type { JsonObject } from "../../../lib/model/json.ts";
 import { type FaultTable, whenSent } from "../../common/fault-kit.ts";
 
 const onKind = (kind: string, fields: JsonObject): Edit =>

@@ -1,5 +1,5 @@
-import { dig, isObject, type Json, pointer } from "../../../lib/model/json.ts";
-import { breachAt, unseen } from "../../../lib/model/outcome.ts";
+import { dig, isObject, type Json, pointer } from "../../../lib/basics/json.ts";
+import { breachAt, unseen } from "../../../lib/model/checks/outcome.ts";
 import { HABIT } from "../../../lib/run/slips.ts";
 import { type Described, sourceChecks } from "../../common/answers/sources.ts";
 import { type Answer, answers, memberOf, ofType, type Part, realAnswers } from "../../subjects/answer.ts";

@@ -3,8 +3,8 @@
 
 import type { Operation } from "../../../lib/contract/contract.ts";
 import type { Schema } from "../../../lib/contract/schema.ts";
-import { DONE, type Frame } from "../../../lib/model/exchange.ts";
-import type { Breach } from "../../../lib/model/outcome.ts";
+import type { Breach } from "../../../lib/model/checks/outcome.ts";
+import { DONE, type Frame } from "../../../lib/model/runs/exchange.ts";
 import { isDelta } from "../../../lib/wire/deltas.ts";
 import { frameSchema } from "../../common/answers/stream.ts";
 import { breachesOf } from "../../subjects/reply.ts";

@@ -1,7 +1,7 @@
-import { DONE, type Frame } from "../../../lib/model/exchange.ts";
-import type { Glob, ProbeId } from "../../../lib/model/ids.ts";
-import { FRAME_TYPE, markAt } from "../../../lib/model/mark.ts";
-import { type Breach, requiredAt, unseen } from "../../../lib/model/outcome.ts";
+import type { Glob, ProbeId } from "../../../lib/model/api/ids.ts";
+import { FRAME_TYPE, markAt } from "../../../lib/model/checks/mark.ts";
+import { type Breach, requiredAt, unseen } from "../../../lib/model/checks/outcome.ts";
+import { DONE, type Frame } from "../../../lib/model/runs/exchange.ts";
 import { troubleOf } from "../../../lib/wire/trouble.ts";
 import { deliveryChecks } from "../../common/answers/delivery.ts";
 import {

@@ -1,5 +1,5 @@
-import { dig, isObject, pointer } from "../../../lib/model/json.ts";
-import { FRAME_TYPE, markAt } from "../../../lib/model/mark.ts";
+import { dig, isObject, pointer } from "../../../lib/basics/json.ts";
+import { FRAME_TYPE, markAt } from "../../../lib/model/checks/mark.ts";
 import { type Answer, answers, ofType, type Part, partOf, realAnswers } from "../../subjects/answer.ts";
 import { BOTH_LANES } from "../../subjects/cases.ts";
 import { blanks, breachesOf, softly } from "../../subjects/reply.ts";

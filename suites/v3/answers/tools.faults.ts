@@ -1,3 +1,4 @@
+import { dig, items, setAt } from "../../../lib/basics/json.ts";
 import {
   editAnswer,
   editPayload,
@@ -10,7 +11,6 @@ import type { Edit } from "../../../lib/mock/edits/edit.ts";
 import { dropFrames, mapFrames } from "../../../lib/mock/edits/frames.ts";
 import { JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts";
 import { TOOL_IDS } from "../../../lib/mock/route/accounts.ts";
-import { dig, items, setAt } from "../../../lib/model/json.ts";
 import { type FaultTable, setInFrames, whenSent } from "../../common/fault-kit.ts";
 
 const enable = (...tools: string[]): Edit => editPrompt((it) => ({ tools: [...it.tools, ...tools] }));

@@ -1,10 +1,10 @@
+import { dig } from "../../../lib/basics/json.ts";
 import type { Tool } from "../../../lib/contract/contract.ts";
-import type { Case, Check, Evidence } from "../../../lib/model/check.ts";
-import type { Exchange } from "../../../lib/model/exchange.ts";
-import { dig } from "../../../lib/model/json.ts";
-import { markAt } from "../../../lib/model/mark.ts";
-import { type Breach, unseen } from "../../../lib/model/outcome.ts";
-import { LANE_NAMES, type Lane } from "../../../lib/model/terms.ts";
+import { LANE_NAMES, type Lane } from "../../../lib/model/api/terms.ts";
+import type { Case, Check, Evidence } from "../../../lib/model/checks/check.ts";
+import { markAt } from "../../../lib/model/checks/mark.ts";
+import { type Breach, unseen } from "../../../lib/model/checks/outcome.ts";
+import type { Exchange } from "../../../lib/model/runs/exchange.ts";
 import { laneOf } from "../../../lib/wire/read.ts";
 import { toolsOf } from "../../../lib/wire/turn.ts";
 import { type Answer, answers, answersAndReplays, type Part, realAnswers } from "../../subjects/answer.ts";

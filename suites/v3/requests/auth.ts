@@ -1,9 +1,9 @@
-import { API } from "../../../lib/model/apis.ts";
-import type { Evidence } from "../../../lib/model/check.ts";
-import { dig } from "../../../lib/model/json.ts";
-import { CONTENT_TYPE, RAW_TEXT } from "../../../lib/model/mark.ts";
-import { unseen } from "../../../lib/model/outcome.ts";
-import { KEY_VARIABLES } from "../../../lib/model/terms.ts";
+import { dig } from "../../../lib/basics/json.ts";
+import { API } from "../../../lib/model/api/apis.ts";
+import { KEY_VARIABLES } from "../../../lib/model/api/terms.ts";
+import type { Evidence } from "../../../lib/model/checks/check.ts";
+import { CONTENT_TYPE, RAW_TEXT } from "../../../lib/model/checks/mark.ts";
+import { unseen } from "../../../lib/model/checks/outcome.ts";
 import type { Outgoing } from "../../../lib/run/probe.ts";
 import { responseJson } from "../../../lib/wire/read.ts";
 import { expectUnauthorized, auth as sharedAuth } from "../../common/requests/auth.ts";

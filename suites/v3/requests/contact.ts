@@ -1,5 +1,5 @@
-import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
-import { KEY_VARIABLES } from "../../../lib/model/terms.ts";
+import { KEY_VARIABLES } from "../../../lib/model/api/terms.ts";
+import { type Exchange, isPaid } from "../../../lib/model/runs/exchange.ts";
 import type { Context, Probe, Session } from "../../../lib/run/probe.ts";
 import { errorCode } from "../../../lib/wire/read.ts";
 import { EMPTY_BODY, makeContact, whyNotTheApi } from "../../common/requests/contact.ts";

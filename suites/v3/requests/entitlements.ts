@@ -1,8 +1,8 @@
-import { type Case, type Evidence, Subjects } from "../../../lib/model/check.ts";
-import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
-import { STATUS } from "../../../lib/model/mark.ts";
-import { isBreach, notApplicable, unseen } from "../../../lib/model/outcome.ts";
-import type { Unseen } from "../../../lib/model/unseen.ts";
+import { type Case, type Evidence, Subjects } from "../../../lib/model/checks/check.ts";
+import { STATUS } from "../../../lib/model/checks/mark.ts";
+import { isBreach, notApplicable, unseen } from "../../../lib/model/checks/outcome.ts";
+import type { Unseen } from "../../../lib/model/checks/unseen.ts";
+import { type Exchange, isPaid } from "../../../lib/model/runs/exchange.ts";
 import { FOLLOW_UP } from "../../subjects/cases.ts";
 import { blockIfUnusable, isUnusable, lacksTool } from "../../subjects/keys.ts";
 import { atGate, expectError, posts, type Reply, repliesTo } from "../../subjects/reply.ts";

@@ -1,6 +1,6 @@
-import { dig, isObject, type Json } from "../../../lib/model/json.ts";
-import { memoize } from "../../../lib/model/memoize.ts";
-import { requiredAt } from "../../../lib/model/outcome.ts";
+import { dig, isObject, type Json } from "../../../lib/basics/json.ts";
+import { memoize } from "../../../lib/basics/memoize.ts";
+import { requiredAt } from "../../../lib/model/checks/outcome.ts";
 import { responseJson } from "../../../lib/wire/read.ts";
 import { retryAfterMs } from "../../../lib/wire/trouble.ts";
 import {

@@ -1,6 +1,6 @@
-import { isPaid } from "../../../lib/model/exchange.ts";
-import { markAt } from "../../../lib/model/mark.ts";
-import { requiredAt } from "../../../lib/model/outcome.ts";
+import { markAt } from "../../../lib/model/checks/mark.ts";
+import { requiredAt } from "../../../lib/model/checks/outcome.ts";
+import { isPaid } from "../../../lib/model/runs/exchange.ts";
 import { type Outgoing, sending } from "../../../lib/run/probe.ts";
 import { httpChecks } from "../../common/requests/http.ts";
 import { answerOf } from "../../subjects/answer.ts";

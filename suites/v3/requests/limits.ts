@@ -1,8 +1,8 @@
 import { longQuestion } from "../../../lib/generate/long-question.ts";
-import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
-import { STATUS } from "../../../lib/model/mark.ts";
-import { unseen } from "../../../lib/model/outcome.ts";
-import { LANE_NAMES, LANES, type Lane } from "../../../lib/model/terms.ts";
+import { LANE_NAMES, LANES, type Lane } from "../../../lib/model/api/terms.ts";
+import { STATUS } from "../../../lib/model/checks/mark.ts";
+import { unseen } from "../../../lib/model/checks/outcome.ts";
+import { type Exchange, isPaid } from "../../../lib/model/runs/exchange.ts";
 import { type Outgoing, sending } from "../../../lib/run/probe.ts";
 import { HABIT } from "../../../lib/run/slips.ts";
 import { errorCode } from "../../../lib/wire/read.ts";

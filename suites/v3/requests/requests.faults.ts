@@ -1,3 +1,4 @@
+import { dig, items, type Json } from "../../../lib/basics/json.ts";
 import type { Edit } from "../../../lib/mock/edits/edit.ts";
 import { changeStatus, editStatus, setHeaders, setJson } from "../../../lib/mock/edits/replies.ts";
 import { editBody, failWith, withoutGate, withTools } from "../../../lib/mock/edits/requests.ts";
@@ -5,7 +6,6 @@ import { type Condition, STREAMED, when } from "../../../lib/mock/edits/when.ts"
 import { errorReply } from "../../../lib/mock/render/errors.ts";
 import { textReply } from "../../../lib/mock/render/reply.ts";
 import { TOOL_IDS } from "../../../lib/mock/route/accounts.ts";
-import { dig, items, type Json } from "../../../lib/model/json.ts";
 import {
   type FaultTable,
   JSON_ANSWER,

@@ -1,12 +1,12 @@
+import { dig, type JsonObject } from "../../../lib/basics/json.ts";
 import { longQuestion } from "../../../lib/generate/long-question.ts";
 import { deriveSeed, drawMany } from "../../../lib/generate/seed.ts";
 import { validEdgeBodies } from "../../../lib/generate/valid-edges.ts";
-import type { Evidence } from "../../../lib/model/check.ts";
-import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
-import type { ProbeId } from "../../../lib/model/ids.ts";
-import { dig, type JsonObject } from "../../../lib/model/json.ts";
-import { STATUS } from "../../../lib/model/mark.ts";
-import { unseen } from "../../../lib/model/outcome.ts";
+import type { ProbeId } from "../../../lib/model/api/ids.ts";
+import type { Evidence } from "../../../lib/model/checks/check.ts";
+import { STATUS } from "../../../lib/model/checks/mark.ts";
+import { unseen } from "../../../lib/model/checks/outcome.ts";
+import { type Exchange, isPaid } from "../../../lib/model/runs/exchange.ts";
 import type { Outgoing, Probe } from "../../../lib/run/probe.ts";
 import { errorCode, laneOf } from "../../../lib/wire/read.ts";
 import { shrinkFailure } from "../../common/requests/shrink-failure.ts";

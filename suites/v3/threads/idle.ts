@@ -2,11 +2,11 @@
 // since a lock may be released late. That retry would also excuse such a server, once the key's other answers had
 // ended.
 
-import type { Evidence } from "../../../lib/model/check.ts";
-import { type Exchange, isPaid } from "../../../lib/model/exchange.ts";
-import { STATUS } from "../../../lib/model/mark.ts";
-import { memoize } from "../../../lib/model/memoize.ts";
-import type { Breach } from "../../../lib/model/outcome.ts";
+import { memoize } from "../../../lib/basics/memoize.ts";
+import type { Evidence } from "../../../lib/model/checks/check.ts";
+import { STATUS } from "../../../lib/model/checks/mark.ts";
+import type { Breach } from "../../../lib/model/checks/outcome.ts";
+import { type Exchange, isPaid } from "../../../lib/model/runs/exchange.ts";
 import { streamOf } from "../../../lib/wire/read.ts";
 import { isSameCaller, overAt, type Thread, threadNamedBy } from "../../subjects/threads.ts";
 

@@ -1,6 +1,6 @@
 // Continues a thread from the previous run. Only this can show a deploy that loses or garbles saved conversations.
 
-import { notApplicable, unseen } from "../../../lib/model/outcome.ts";
+import { notApplicable, unseen } from "../../../lib/model/checks/outcome.ts";
 import type { Probe } from "../../../lib/run/probe.ts";
 import { errorCode } from "../../../lib/wire/read.ts";
 import { answerOf } from "../../subjects/answer.ts";

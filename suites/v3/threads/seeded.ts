@@ -1,8 +1,8 @@
 import fc from "fast-check";
+import type { JsonObject } from "../../../lib/basics/json.ts";
 import { longQuestion } from "../../../lib/generate/long-question.ts";
 import { deriveSeed, draw } from "../../../lib/generate/seed.ts";
-import type { JsonObject } from "../../../lib/model/json.ts";
-import { LANES, type Lane, type Profile } from "../../../lib/model/terms.ts";
+import { LANES, type Lane, type Profile } from "../../../lib/model/api/terms.ts";
 import type { Context } from "../../../lib/run/probe.ts";
 import type { Ask, Reject, Step, Visit } from "../../walks/steps.ts";
 

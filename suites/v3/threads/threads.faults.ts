@@ -1,3 +1,4 @@
+import { dig } from "../../../lib/basics/json.ts";
 import type { Call } from "../../../lib/mock/call.ts";
 import { messagesOf } from "../../../lib/mock/content/compose.ts";
 import { editAnswer, editPrompt, setAnswer } from "../../../lib/mock/edits/answers.ts";
@@ -8,7 +9,6 @@ import { all, JSON_LANE, STREAMED, when } from "../../../lib/mock/edits/when.ts"
 import { ACCOUNTS } from "../../../lib/mock/route/accounts.ts";
 import { DEFAULT_SETTINGS } from "../../../lib/mock/route/settings.ts";
 import { isValidBody } from "../../../lib/mock/route/validate.ts";
-import { dig } from "../../../lib/model/json.ts";
 import type { FaultTable } from "../../common/fault-kit.ts";
 import { JSON_ANSWER, leakIntoHistory, ONE_ID, setErrorCode } from "../../common/fault-kit.ts";
 

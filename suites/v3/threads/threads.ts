@@ -1,11 +1,17 @@
-import { type Case, type Evidence, Subjects } from "../../../lib/model/check.ts";
-import type { Exchange } from "../../../lib/model/exchange.ts";
-import type { Glob, ProbeId, StepKind } from "../../../lib/model/ids.ts";
-import { dig } from "../../../lib/model/json.ts";
-import { markAt } from "../../../lib/model/mark.ts";
-import { type Breach, isBreach, type Outcome, requiredAt, unseen } from "../../../lib/model/outcome.ts";
-import { LANE_NAMES, LANES, type Need } from "../../../lib/model/terms.ts";
-import { counted, duration } from "../../../lib/model/text.ts";
+import { dig } from "../../../lib/basics/json.ts";
+import { counted, duration } from "../../../lib/basics/text.ts";
+import type { Glob, ProbeId, StepKind } from "../../../lib/model/api/ids.ts";
+import { LANE_NAMES, LANES, type Need } from "../../../lib/model/api/terms.ts";
+import { type Case, type Evidence, Subjects } from "../../../lib/model/checks/check.ts";
+import { markAt } from "../../../lib/model/checks/mark.ts";
+import {
+  type Breach,
+  isBreach,
+  type Outcome,
+  requiredAt,
+  unseen,
+} from "../../../lib/model/checks/outcome.ts";
+import type { Exchange } from "../../../lib/model/runs/exchange.ts";
 import type { Context } from "../../../lib/run/probe.ts";
 import { errorCode, laneOf } from "../../../lib/wire/read.ts";
 import { troubleOf } from "../../../lib/wire/trouble.ts";

@@ -1,9 +1,9 @@
 // The paid questions of v3. There are few, so each walk tests one tool together with one disturbance of its thread,
 // such as a drop.
 
-import type { ProbeId } from "../../../lib/model/ids.ts";
-import type { JsonObject } from "../../../lib/model/json.ts";
-import type { KeyRole, Lane } from "../../../lib/model/terms.ts";
+import type { JsonObject } from "../../../lib/basics/json.ts";
+import type { ProbeId } from "../../../lib/model/api/ids.ts";
+import type { KeyRole, Lane } from "../../../lib/model/api/terms.ts";
 import type { Context, Probe } from "../../../lib/run/probe.ts";
 import type { Topic } from "../../topic.ts";
 import { CLIENT_HEADERS, CoveringTable, GZIP, newSettings } from "../../walks/settings.ts";

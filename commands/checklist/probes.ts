@@ -1,0 +1,90 @@
+import type { JsonObject } from "../../lib/basics/json.ts";
+import { apiOf } from "../../lib/model/api/apis.ts";
+import type { CheckId, ProbeId } from "../../lib/model/api/ids.ts";
+import { APIS, type Api } from "../../lib/model/api/terms.ts";
+import type { Check } from "../../lib/model/checks/check.ts";
+import { mediaType } from "../../lib/model/runs/exchange.ts";
+import type { Context, Probe, Session } from "../../lib/run/probe.ts";
+import { whyNotTheApi } from "../../suites/common/requests/contact.ts";
+import { plainBody as v2Body } from "../../suites/v2/bodies.ts";
+import { contact } from "../../suites/v3/requests/contact.ts";
+import { GZIP } from "../../suites/walks/settings.ts";
+import { type Ask, reconnect, type Step } from "../../suites/walks/steps.ts";
+import { walking } from "../../suites/walks/walking.ts";
+
+/** A stream without compression, one with, and the JSON lane. */
+const SHAPES: Ask[] = [
+  { do: "ask", lane: "streamed", during: [reconnect()] },
+  { do: "ask", lane: "streamed", headers: GZIP },
+  { do: "ask", lane: "json" },
+];
+const DROP: Step[] = [{ do: "drop", lane: "streamed", about: "a plain question" }, reconnect()];
+
+/** The probes that onboarding sends. Some are borrowed from `suite`. A probe is left out when no check in `selected` needs it. */
+export function onboardingProbes(
+  context: Context,
+  suite: Probe[],
+  selected: Check[],
+  needsV3: boolean,
+): Probe[] {
+  const earlier = [
+    { role: "user", content: "Is hypertension common?" },
+    { role: "assistant", content: "One adult in three has it." },
+  ];
+  const followUp: Ask = {
+    do: "ask",
+    lane: "streamed",
+    about: "with context",
+    headers: GZIP,
+    fields: { context: earlier },
+    during: [reconnect()],
+  };
+  const serves = (...ids: CheckId[]): boolean => selected.some(({ id }) => ids.includes(id));
+  // These are safe to send to production: each is one fixed request.
+  const borrowed: ProbeId[] = [
+    "v2.contact",
+    ...APIS.flatMap((api) => [`${api}.auth.wrong-key`, `${api}.body.question`] as const).filter((id) =>
+      serves(id),
+    ),
+  ];
+  const resume = (api: Api, base?: JsonObject): Probe[] =>
+    serves(`${api}.resume.found`, `${api}.resume.stream`)
+      ? [walking(context, `${api}.onboard.resume`, { base, steps: DROP })]
+      : [];
+  return [
+    contact(context, needsV3),
+    ...suite.filter(({ id }) => borrowed.includes(id)),
+    walking(context, "v3.onboard.conversation", { steps: conversation(context) }),
+    ...resume("v3"),
+    walking(context, "v2.onboard.ask", { base: v2Body(context), steps: [followUp] }),
+    ...resume("v2", v2Body(context)),
+  ]
+    .filter(({ id }) => context.scope.apis.includes(apiOf(id)))
+    .map((probe) => watchedForBlocks(context, probe));
+}
+
+/** One thread that asks for each tool in turn. Tools that answer with text come first, because only text shows buffering. */
+function conversation({ contract }: Context): Ask[] {
+  const tools = contract.v3.tools.toSorted(
+    (a, b) => Number(a.carrier === "input") - Number(b.carrier === "input"),
+  );
+  return Array.from({ length: Math.max(tools.length, SHAPES.length) }, (_, at) => {
+    const ids = tools.slice(at, at + 1).map(({ id }) => id);
+    return { do: "ask", lane: "streamed", ...SHAPES[at], invites: ids, fields: { tools: ids } };
+  });
+}
+
+/** A company's proxy may let the first request through and block a later one. That ends the run, and blames the network. */
+function watchedForBlocks(context: Context, probe: Probe): Probe {
+  const watch = (session: Session): Session => ({
+    ...session,
+    async send(outgoing) {
+      const exchange = await session.send(outgoing);
+      const { status, headers = {} } = exchange.response ?? {};
+      const error = (status === 407 || mediaType(headers) === "text/html") && whyNotTheApi(context, exchange);
+      if (error && error.blame === "network") throw error;
+      return exchange;
+    },
+  });
+  return { ...probe, run: (session) => probe.run(watch(session)) };
+}

@@ -1,0 +1,164 @@
+import { memoize } from "../../basics/memoize.ts";
+import { apiOf } from "../api/apis.ts";
+import type { CheckId, Glob, ProbeId } from "../api/ids.ts";
+import type { Api, Lane, Need, Profile } from "../api/terms.ts";
+import type { Impact, Level } from "../reports/report.ts";
+import type { Exchange } from "../runs/exchange.ts";
+import type { Breach, Outcome } from "./outcome.ts";
+import type { Side, TopicId } from "./topics.ts";
+import type { Unseen } from "./unseen.ts";
+
+/** The exchanges of one API, in the order they were sent. */
+export type Evidence = readonly Exchange[];
+
+/** Something that a check judges: a response, an answer, a frame, a payload. */
+export interface Subject {
+  exchange: Exchange;
+  lane?: Lane;
+  tool?: string;
+  frame?: number;
+  /**
+   * What tells it from the check's other subjects, such as a status or the field that was wrong. A finding's path
+   * begins with it.
+   */
+  variant?: string;
+}
+
+export interface Observation {
+  subject: Subject;
+  breaches: Breach[];
+  unseen?: Unseen;
+  /** The names of the check's cases that this subject is an example of. */
+  cases?: string[];
+  /** How many similar observations it stands for, in traffic that is too long to keep whole. One by default. */
+  times?: number;
+}
+
+/** Picks the things that a check judges out of the evidence, once for all the checks that share it. */
+export class Subjects<T extends Subject> {
+  /** What they are called, in the singular: "payload". */
+  readonly noun: string;
+  /** The reason that a check gives when there are none. */
+  readonly none: string;
+  readonly in: (evidence: Evidence) => T[];
+
+  constructor(noun: string, none: string, pick: (evidence: Evidence) => T[]) {
+    this.noun = noun;
+    this.none = none;
+    this.in = memoize(pick);
+  }
+
+  where(keep: (subject: T) => unknown, none = this.none): Subjects<T> {
+    return new Subjects(this.noun, none, (evidence) => this.in(evidence).filter(keep));
+  }
+
+  /** The parts of each subject, as subjects of their own. */
+  each<U extends Subject>(noun: string, none: string, parts: (subject: T) => U[]): Subjects<U> {
+    return new Subjects(noun, none, (evidence) => this.in(evidence).flatMap(parts));
+  }
+}
+
+/**
+ * One situation that a check's statement covers. A subject counts as trying it only if the check could have failed
+ * there.
+ */
+export interface Case<T> {
+  /** A noun, to follow "Not tried:". */
+  name: string;
+  is(subject: T, evidence: Evidence): unknown;
+  /** The keys, and the cheapest profile, with which a run can try it. */
+  needs?: Need[];
+  profile?: Profile;
+  /** Why the case cannot occur, when the recording shows that. */
+  whyNot?(evidence: Evidence): Unseen | undefined;
+}
+
+interface Declaration {
+  /** Permanent, and beginning with its API. */
+  id: CheckId;
+  level: Level;
+  /** By default `major` for a MUST, and `minor` for a SHOULD. */
+  impact?: Impact;
+  statement: string;
+  /** Where Vera's documents say so. */
+  source: string;
+  /** Globs of the probes to send for it. It sees the exchanges of all the others too. */
+  probes: Glob<ProbeId>[];
+  /** Keys or settings that it needs, beyond those of its probes. */
+  needs?: Need[];
+  /** Any other reason that it cannot be tried. The planner calls this with no evidence, and the judge with the run's. */
+  whyNot?(evidence: Evidence): Unseen | undefined;
+  /**
+   * Its breaches are slips: the model or its sources can cause them by chance. With `some`, only those marked `slip`
+   * are.
+   */
+  slip?: true | "some";
+  /** Its breaches come by chance, so it reports how many of its subjects had each kind, named by `path`. */
+  byRate?: true;
+  /**
+   * If one of these checks fails on an exchange, this check does not report that exchange, since the cause is the same.
+   */
+  yieldsTo?: Glob<CheckId>[];
+}
+
+/** One documented fact. */
+export interface Check extends Declaration {
+  api: Api;
+  topic: TopicId;
+  side: Side;
+  /** Set on a team's own check, which may judge more than one API. */
+  apis?: Api[];
+  noun: string;
+  none: string;
+  cases?: Omit<Case<never>, "is">[];
+  judge(evidence: Evidence): Observation[];
+}
+
+export function impactOf({ level, impact }: Pick<Check, "level" | "impact">): Impact {
+  return impact ?? (level === "MUST" ? "major" : "minor");
+}
+
+export function apisOf({ api, apis = [api] }: Check): Api[] {
+  return apis;
+}
+
+interface Judging<T extends Subject> {
+  over: Subjects<T>;
+  /** Without `cases`, any subject tries the whole statement. */
+  cases?: Case<NoInfer<T>>[];
+  test(subject: T, evidence: Evidence): Outcome;
+}
+
+export function check<T extends Subject>({
+  over,
+  test,
+  cases,
+  ...declaration
+}: Declaration & Judging<T>): Check {
+  return {
+    ...declaration,
+    api: apiOf(declaration.id),
+    topic: /\.drift\./.test(declaration.id)
+      ? "drift"
+      : /^own\./.test(declaration.id)
+        ? "own"
+        : /\.client\./.test(declaration.id)
+          ? "clients"
+          : "answers",
+    side: /^v\d\.client\./.test(declaration.id) ? "caller" : "server",
+    noun: over.noun,
+    none: over.none,
+    cases,
+    judge: (evidence) =>
+      over.in(evidence).map((subject) => ({
+        ...observe(subject, test(subject, evidence), declaration.slip === true),
+        cases: cases?.filter((it) => it.is(subject, evidence)).map(({ name }) => name),
+      })),
+  };
+}
+
+function observe(subject: Subject, outcome: Outcome, slips: boolean): Observation {
+  if (typeof outcome === "object" && "unseen" in outcome) return { subject, breaches: [], unseen: outcome };
+  const breaches = typeof outcome === "string" ? [{ message: outcome }] : [outcome ?? []].flat();
+  return { subject, breaches: slips ? breaches.map((it) => ({ slip: !it.soft, ...it })) : breaches };
+}

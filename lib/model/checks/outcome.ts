@@ -1,0 +1,74 @@
+import type { Lane } from "../api/terms.ts";
+import type { Impact } from "../reports/report.ts";
+import { type FaultMark, markAt } from "./mark.ts";
+import type { Unseen } from "./unseen.ts";
+
+/** The kinds of mistake that a check can see. With the check's id and a path, each names one finding. */
+export type MistakeKind =
+  /** A request got through that must be turned away, or was turned away though it must get through. */
+  | ("accepted" | "rejected")
+  /** A frame, field, header or piece of text is absent, repeated, out of place, or not due at all. */
+  | ("missing" | "twice" | "out-of-order" | "unexpected" | "undocumented")
+  /** It is there, and is not what the contract says. */
+  | ("wrong-status" | "wrong-code" | "wrong-type" | "wrong-value" | "malformed" | "empty" | "unresolved")
+  /** It came too early, too late, or only in part. */
+  | ("early" | "late" | "cut")
+  /** The one mistake of a check that can see no other. */
+  | "wrong";
+
+export interface Breach {
+  /** `wrong` by default. Baselines store it, so it is permanent. */
+  mistake?: MistakeKind;
+  lane?: Lane;
+  tool?: string;
+  frame?: number;
+  /** Like `expected` and `got`, it takes what comes from an exchange only through `quoted` or `named`. */
+  message: string;
+  /**
+   * The field or header that is wrong, as a JSON Pointer or a name. It is part of the finding's id, so one fault gives
+   * the same path under any seed or profile.
+   */
+  path?: string;
+  /** Where in the exchange it can be seen. Without this, a report highlights nothing. */
+  mark?: FaultMark;
+  /** JSON Pointers of the fields that should not be there at all. Their values stay out of reports. */
+  leaks?: string[];
+  expected?: string;
+  got?: string;
+  /** The end of what a tested client printed on standard error. */
+  stderr?: string;
+  /** Set when this breach is milder than the worst that its check can find. */
+  impact?: Impact;
+  /** Only a warning, whatever the check's level. */
+  soft?: boolean;
+  /** The model or its sources may have caused it by chance. It warns, and fails only if it is a habit. */
+  slip?: boolean;
+}
+
+/** What a check's test returns. Undefined or an empty list means that the fact held. */
+export type Outcome = undefined | string | Breach | Breach[] | Unseen;
+
+/** A breach at a JSON Pointer or a header, whose message begins with that place: "/answer is blank". */
+export function breachAt(path: string, what: string): Breach {
+  return { path, message: `${path} ${what}`, mark: markAt(path) };
+}
+
+/** The same for a field or header that must be there, and may be absent. */
+export function requiredAt(path: string, what: string): Breach {
+  return { ...breachAt(path, what), mark: markAt(path, { required: true }) };
+}
+
+/** Whether an outcome is exactly one breach. */
+export function isBreach(outcome: Outcome): outcome is Breach {
+  return typeof outcome === "object" && "message" in outcome;
+}
+
+/** The check could not tell from this subject whether the fact holds. */
+export function unseen(reason: string): Unseen {
+  return { unseen: "no-chance", what: reason };
+}
+
+/** The check does not apply here, and would not in another run. */
+export function notApplicable(reason: string): Unseen {
+  return { unseen: "not-applicable", what: reason };
+}

@@ -1,0 +1,87 @@
+import { capitalized } from "../../basics/text.ts";
+import { type Api, type Need, type Profile, VARIABLES } from "../api/terms.ts";
+
+/**
+ * Why a check, or one of its cases, was not seen. Code branches on this value, and `inWords` turns it into a sentence.
+ */
+export type Unseen =
+  /** An option left it out. Onboarding selects its own checks. */
+  | { unseen: "left-out"; by: "api" | "only" | "skip" | "keyless" | "onboarding" }
+  /** It would be tried with this key, question, option or profile. */
+  | { unseen: "needs"; need: Need | "tools" | "earlierThread" | "limitedTools" | "history" | Profile }
+  /** The client that was tested does not use the API. */
+  | { unseen: "api-unused"; api: Api }
+  /** The suite did not choose the requests, and none of them showed it. */
+  | { unseen: "not-in-traffic" }
+  /** It does not apply to this target, key or client, so another run would not show it either. */
+  | { unseen: "not-applicable"; what: string }
+  /** It was tried, but the responses could not show whether it holds. Another run may. */
+  | { unseen: "no-chance"; what: string }
+  | { unseen: "cut-short" }
+  | { unseen: "reported-under"; check: string }
+  | { unseen: "threw"; error: string };
+
+export type LeftOut = Extract<Unseen, { unseen: "left-out" }>;
+
+export function isLeftOut(why: Unseen | undefined, by: LeftOut["by"]): boolean {
+  return why?.unseen === "left-out" && why.by === by;
+}
+
+/** A check that was tried and showed nothing is inconclusive. One that could not be tried is skipped. */
+export function statusWhen({ unseen }: Unseen): "skip" | "inconclusive" {
+  return ["no-chance", "cut-short", "reported-under", "threw"].includes(unseen) ? "inconclusive" : "skip";
+}
+
+const NEED_NAMES: Record<Extract<Unseen, { unseen: "needs" }>["need"], string> = {
+  ...VARIABLES,
+  tools: "--tools",
+  earlierThread: "the history of an earlier run on this target, with this key",
+  limitedTools: "--limited-tools",
+  history: "an earlier report, in --out or from --previous",
+  free: "--profile free",
+  smoke: "--profile smoke",
+  standard: "--profile standard",
+  full: "--profile full",
+};
+
+const LEFT_OUT = {
+  api: { words: "Left out by --api.", remedy: "a run without --api" },
+  only: { words: "Left out by --only.", remedy: "a run without --only" },
+  skip: { words: "Left out by --skip.", remedy: "a run without --skip" },
+  keyless: { words: "Left out by --keyless: a gateway adds the key.", remedy: "a run without --keyless" },
+  onboarding: {
+    words: "Not part of this onboarding.",
+    remedy: "a whole run of the suite, by the team that operates the server",
+  },
+};
+
+/** The reason, as a sentence. */
+export function inWords(why: Unseen): string {
+  switch (why.unseen) {
+    case "left-out":
+      return LEFT_OUT[why.by].words;
+    case "needs":
+      return `Needs ${NEED_NAMES[why.need]}.`;
+    case "api-unused":
+      return `The client does not use ${why.api}.`;
+    case "not-in-traffic":
+      return "No recorded exchange could show it.";
+    case "cut-short":
+      return "The run stopped before it could be tried.";
+    case "reported-under":
+      return `Its breaches are reported under ${why.check}.`;
+    case "threw":
+      return `The check threw: ${why.error}`;
+    default:
+      return `${capitalized(why.what)}.`;
+  }
+}
+
+/** What the user could give so that it is seen, as a noun phrase. Undefined if nothing would help. */
+export function remedyFor(why: Unseen): string | undefined {
+  if (why.unseen === "needs") return NEED_NAMES[why.need];
+  if (why.unseen === "left-out") return LEFT_OUT[why.by].remedy;
+  if (why.unseen === "not-in-traffic")
+    return "a whole run of the suite, by the team that operates the server";
+  return why.unseen === "cut-short" ? "a run that reaches its end" : undefined;
+}

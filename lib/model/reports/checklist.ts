@@ -1,0 +1,61 @@
+// The format of checklist.json, which checklist.html also holds. spec/checklist.schema.json describes the same shape.
+
+import type { Api } from "../api/terms.ts";
+import type { Report } from "./report.ts";
+
+export const CHECKLIST_VERSION = 1;
+
+/** What to do about an item that is not ticked, and who does it. */
+export interface NextStep {
+  who: string;
+  what: string;
+}
+
+export interface Item {
+  /** The same in every checklist. */
+  id: string;
+  /** What settles it: this run's requests, the reports on the partner's client, or a person's word. */
+  kind: "server" | "client" | "person";
+  title: string;
+  status: "ticked" | "open" | "crossed";
+  /** `check` is the id of a result in the run's own report, which shows the evidence in full. */
+  evidence: { text: string; check?: string }[];
+  next?: NextStep;
+  /** For an item on the client: the start time of the oldest report that it rests on. */
+  evidenceDate?: string;
+  /** For an item that a person has ticked. The date is a day, such as 2027-01-04. */
+  confirmed?: { name: string; date: string };
+}
+
+export interface Checklist extends Pick<Report, "suiteVersion" | "runId" | "startedAt" | "target"> {
+  version: typeof CHECKLIST_VERSION;
+  /** Null when `--partner` was not given. */
+  partner: string | null;
+  /** Null when a gateway adds the key. */
+  keyFingerprint: string | null;
+  /** The run was against the mock, so it says nothing about Vera's service. */
+  rehearsal: boolean;
+  /** The APIs that the key has and the partner's client uses. */
+  apis: Api[];
+  status: "ready" | "open" | "blocked";
+  /** What the run left untried, whatever its status. */
+  caveat?: string;
+  items: Item[];
+  /** The reports that were given with `--client-report`. */
+  clientReports: Pick<Report, "command" | "target" | "runId" | "startedAt">[];
+  /** More about the run, for people to read. */
+  facts: Record<string, string>;
+  /** When a person saved this signed copy from the page. */
+  savedAt?: string;
+}
+
+/** One crossed item blocks a checklist, and it is ready only when every item is ticked. */
+export function checklistStatus(items: Item[]): Checklist["status"] {
+  if (items.some(({ status }) => status === "crossed")) return "blocked";
+  return items.every(({ status }) => status === "ticked") ? "ready" : "open";
+}
+
+/** Whole days from one ISO time to another. */
+export function daysBetween(earlier: string, later: string): number {
+  return Math.trunc((Date.parse(later) - Date.parse(earlier)) / 86_400_000);
+}

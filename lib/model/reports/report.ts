@@ -1,0 +1,350 @@
+import type { Api, Lane, Profile } from "../api/terms.ts";
+import type { FaultMark } from "../checks/mark.ts";
+import type { Unseen } from "../checks/unseen.ts";
+import type { Carried } from "../runs/carried.ts";
+import type { Shape } from "./shape.ts";
+
+/** The format of report.json. spec/report.schema.json describes the same shape. */
+export const REPORT_VERSION = 1;
+
+export type Level = "MUST" | "SHOULD";
+export type Status = "pass" | "fail" | "warn" | "skip" | "inconclusive";
+export type Verdict = "conformant" | "non-conformant" | "inconclusive";
+
+/** How bad a breach is, worst first. A level says only how sure the documents are. */
+export const IMPACTS = ["critical", "major", "minor"] as const;
+export type Impact = (typeof IMPACTS)[number];
+
+/** One request of a conversation. Times are milliseconds since the conversation began, so overlaps show. */
+export interface StepView {
+  exchange: number;
+  label: string;
+  status?: number;
+  startMs: number;
+  endMs: number;
+}
+
+/** Where a check fails. It is the same from run to run, so that a baseline entry can name it. */
+export interface Place {
+  tool?: string;
+  lane?: Lane;
+  turn?: "first" | "follow-up";
+  /** A JSON Pointer with `*` for list positions, or a header's name. */
+  path?: string;
+}
+
+export interface ExcerptLine {
+  before?: string;
+  text: string;
+  after?: string;
+  /** The fault is in `text`. */
+  marked?: boolean;
+  /** The value of a leaked field. It follows `text`, and pages show it only when asked. */
+  folded?: string;
+  /** The suite's own words about `text`, such as where a case reference came from. */
+  note?: string;
+}
+
+/** The few lines of an exchange around a fault. */
+export interface Excerpt {
+  /** `stray` is a line of a stream that belongs to no frame. */
+  part: "request" | "head" | "body" | "frame" | "stray" | "answer" | "ending";
+  lines: ExcerptLine[];
+}
+
+/** The breaches of one check at one place. Its example is the worst of them, and the smallest among equals. */
+export interface Finding {
+  status: "fail" | "warn";
+  place: Place;
+  /** One line, whole in itself: "medcalc, streamed, frame 4: /output/inputs/0/unit is not documented". */
+  message: string;
+  count: number;
+  /** How many subjects at this place have the same mistake as the example. */
+  alike?: number;
+  /** The example: an id in `Report.exchanges`, and the number of the bad frame. */
+  exchange?: number;
+  frame?: number;
+  /** The example's own path, with its positions in lists. */
+  at?: string;
+  /** Where the fault can be seen in the example, if the check can say. */
+  mark?: FaultMark;
+  /** JSON Pointers of the fields that leaked, with `*` for list positions. */
+  leaks?: string[];
+  /** The end of what a tested client printed on standard error, when it failed. */
+  stderr?: string;
+  /** What was expected and what came, in a few words each. Without `expected`, the check's statement says it. */
+  expected?: string;
+  got?: string;
+  /** The example's label, by which a later run knows that it sent the same case again. `any` if every case failed. */
+  case?: string;
+  /** The requests of the example's thread, up to it. */
+  steps?: StepView[];
+  excerpt?: Excerpt;
+  /** The reason in the baseline entry that excuses it. */
+  excusedBy?: string;
+}
+
+/** The parts of an earlier finding that a later run needs to tell whether it is fixed. */
+export type KnownFinding = Pick<Finding, "status" | "place" | "case">;
+
+export interface Result {
+  id: string;
+  level: Level;
+  /** Absent from reports of releases that had no impacts. */
+  impact?: Impact;
+  /** Its breaches can be slips, so `breaches` out of `seen` answers is reported as a rate. */
+  slip?: boolean;
+  /** Its breaches come by chance, so its history is kept as a rate, like that of a slip. */
+  byRate?: boolean;
+  statement: string;
+  /** Where Vera's documents say so. */
+  source: string;
+  status: Status;
+  /** What held, or the first finding, or why nothing was seen and what would let it be. */
+  message: string;
+  /** On `skip` and `inconclusive`: the value that `message` puts in words. */
+  why?: Unseen;
+  /** The cases of its statement that this run did not try. */
+  untried?: { case: string; why: Unseen }[];
+  /** How many things the check judged, and how many of them breached it. */
+  seen: number;
+  breaches: number;
+  /** On a pass: an exchange on which it held. */
+  example?: number;
+  /** Failures first. */
+  findings: Finding[];
+  /** What the check threw, if it did. It is then inconclusive. */
+  error?: string;
+  /** Set on a `fail` whose every failing finding the baseline excuses. */
+  excused?: boolean;
+  /** A command that runs this check alone; on `fail` and `warn`. */
+  rerun?: string;
+  /** Its status in each of `Report.earlierRuns`. A pass that left out the failing case counts as inconclusive. */
+  history?: Status[];
+  /** With `slip` or `byRate`: its counts in each of those runs. */
+  slipHistory?: Pick<Result, "seen" | "breaches">[];
+  /** The start time of the run that first found the breach, if no run has shown it fixed since. */
+  brokenSince?: string;
+  /** Earlier findings whose cases this run did not show to hold. */
+  unresolved?: KnownFinding[];
+  /** Its status in the `--previous` report, when that is of another target. */
+  elsewhere?: Status;
+}
+
+/** Whether a check judges the caller, and not the server. */
+export function isClientCheck({ id }: Pick<Result, "id">): boolean {
+  return /^\w+\.client\./.test(id);
+}
+
+/** Whether a check compares with earlier runs. A baseline accepts its warnings, as it excuses other checks' failures. */
+export function isDrift({ id }: Pick<Result, "id">): boolean {
+  return /^v\d\.drift\./.test(id);
+}
+
+/** Failures, warnings, excused failures, then the rest as they were. Within each, the worst impact leads. */
+export function worstFirst(results: Result[]): Result[] {
+  const rank = ({ status, excused, impact = "major" }: Result): number => {
+    const group = ["fail", "warn", "excused"].indexOf(excused ? "excused" : status);
+    return group < 0 ? Number.MAX_SAFE_INTEGER : group * IMPACTS.length + IMPACTS.indexOf(impact);
+  };
+  return results.toSorted((a, b) => rank(a) - rank(b));
+}
+
+export interface FrameView {
+  /** From 1. */
+  number: number;
+  /** Since the request was sent. Absent when a recording has no times. */
+  atMs?: number;
+  type: string;
+  /** Shortened when long. */
+  data: string;
+  /** The frames of the same type that follow it, and are left out. */
+  repeats?: { count: number; untilMs?: number };
+}
+
+/** An exchange that a finding or a pass points to, cut down for reading. exchanges.har has all of it. */
+export interface ExchangeView {
+  id: number;
+  /** What the request was meant to try. */
+  label: string;
+  /** Absent, like `request`, for a stream judged from a saved body. */
+  startedAt?: string;
+  requestId?: string;
+  threadId?: string;
+  request?: { method: string; url: string; headers: Record<string, string>; body?: string };
+  /** `body` is an excerpt, and absent when the body is given as frames. */
+  response?: { status: number; headers: Record<string, string>; body?: string };
+  /** The answer's text, with a stream's deltas joined. Absent from blanked traffic. */
+  text?: string;
+  /** How it ended, in words. */
+  ending: string;
+  /** A long stream keeps only its first and last frames, and those around a bad one. Their numbers show the gaps. */
+  frames?: FrameView[];
+  /** The first line of a stream that belongs to no frame, and the number that the next frame has. */
+  stray?: { beforeFrame: number; text: string };
+  /** From the request to the end. */
+  durationMs?: number;
+  /** A POSIX shell command that sends the same request. */
+  curl?: string;
+}
+
+/** Times of one streamed answer, in milliseconds since its request was sent. */
+export interface StreamTiming {
+  exchange: number;
+  api: Api;
+  label: string;
+  requestId?: string;
+  frames: number;
+  firstFrameMs?: number;
+  firstTextMs?: number;
+  longestGapMs: number;
+  totalMs: number;
+}
+
+export interface Spread {
+  medianMs: number;
+  worstMs: number;
+}
+
+/** How long the whole answers of one API and lane took. In the JSON lane, the first text comes with the end. */
+export interface LaneTiming {
+  api: Api;
+  lane: Lane;
+  answers: number;
+  /** Absent when no answer had text. */
+  firstText?: Spread;
+  end: Spread;
+}
+
+/** A baseline entry that needs a person's attention. */
+export interface BaselineNote {
+  check: string;
+  kind: "expired" | "now-passes" | "unmatched";
+  message: string;
+}
+
+/** Check ids, compared with the `--previous` report, the worst first. */
+export interface Changes {
+  previousRunId: string;
+  previousStartedAt?: string;
+  /** The previous report's target, when it is not this one's. The two then share no history. */
+  otherTarget?: string;
+  previousTiming?: LaneTiming[];
+  newlyBroken: string[];
+  newlyFixed: string[];
+  noLongerExercised: string[];
+  stillBroken?: string[];
+  /** Checks that fail in some runs and pass in others. They are in none of the lists above. */
+  flaky?: string[];
+  /** Checks that passed, but without trying the case that failed before. */
+  notRetried?: string[];
+}
+
+/** Requests that the suite did not send. Both sides of them are judged: `isClientCheck` says whose a result is. */
+export interface Traffic {
+  /** Where they were seen: by the proxy, in another program's file, or by the mocks of a client test. */
+  source: "proxy" | "file" | "client";
+  /** Questions, answers and other private values were replaced by their lengths, after judging. */
+  blanked: boolean;
+  /** Exchanges that were judged and counted, but not stored. */
+  omitted?: number;
+}
+
+/** What became of a request that wanted an answer. Only `answered` is an answer with content, read to its end. */
+export type Fate =
+  | ("answered" | "declined" | "empty" | "failed" | "throttled" | "gateway" | "unfinished" | "unread")
+  | ("key-refused" | "forbidden" | "rejected" | "invalid" | "busy" | "expected");
+
+/** How many questions met each fate. An API that was asked nothing is absent. */
+export type Fates = Partial<Record<Api, Partial<Record<Fate, number>>>>;
+
+/** One thing that the spec has. */
+export interface CoverageRow {
+  /** "POST /api/chat/v3". */
+  operation: string;
+  kind:
+    | "operation"
+    | "request field"
+    | "request value"
+    | "status"
+    | "error code"
+    | "response field"
+    | "frame";
+  name: string;
+  /** What exercised it: a real answer, only a request that got none, or nothing. */
+  seen: "answer" | "free" | "nothing";
+  /** An id in `Report.exchanges`. */
+  exchange?: number;
+  /** How it differs from the built-in spec. */
+  change?: "added" | "changed" | "removed";
+}
+
+export interface Report {
+  schemaVersion: typeof REPORT_VERSION;
+  /** The command that made it. */
+  command: "run" | "judge" | "onboard" | "client" | "proxy";
+  traffic?: Traffic;
+  suiteVersion: string;
+  runId: string;
+  startedAt: string;
+  durationMs: number;
+  /** The base URL, the recording's file name or the client's command. */
+  target: string;
+  /** The target was the built-in mock. */
+  mock?: boolean;
+  /** The config file that was read. */
+  config?: string;
+  seed: number;
+  verdict: Verdict;
+  /** The reasons, other than failures, why the verdict cannot be conformant. */
+  blockers: string[];
+  /** The run did not reach its end, so the first blockers say why. */
+  cutShort?: boolean;
+  /** The critical checks of the APIs in scope that were not tried, or not in all their cases. */
+  criticalUntried?: string[];
+  /** Absent where only a client is judged. */
+  questions?: Fates;
+  scope: { profile?: Profile; apis: Api[]; only: string[]; skip: string[]; strict: boolean };
+  spec: {
+    file: string;
+    version: string;
+    overlays: string[];
+    unusedActions: string[];
+    /** The hash of the document's text, and of each overlay's. */
+    sha256?: string;
+    overlaySha256?: string[];
+  };
+  /** Requests sent, those among them that were paid answers, and those that were sent again. */
+  usage: { requests: number; answers: number; retried?: number };
+  /** For a run: each operation, field and status of the spec, and what exercised it. */
+  specCoverage?: CoverageRow[];
+  /** What was on the wire, in this run and the earlier ones on its target. Drift is judged against it. */
+  shape?: Shape;
+  /** The headers, frames and fields that the previous report's shape lacks. */
+  newOnWire?: string[];
+  /** Breaches come first, the worst at the top. */
+  results: Result[];
+  exchanges: ExchangeView[];
+  streams: StreamTiming[];
+  timing?: LaneTiming[];
+  /** The runs on this target that each result's `history` covers, oldest first. */
+  earlierRuns?: Pick<Report, "runId" | "startedAt">[];
+  /** For `onboard`: the crossed items of its checklist. They decide its verdict, even where no check fails. */
+  crossed?: string[];
+  /** What the next run on this target uses to plan. */
+  carried?: Carried;
+  baseline?: { file: string; notes: BaselineNote[] };
+  /** The baseline's entries whose failures have been shown fixed, and when. From then on they excuse nothing. */
+  endedExcuses?: { entry: string; fixedAt: string }[];
+  changes?: Changes;
+}
+
+/** How far a run has come. */
+export interface Progress {
+  probesDone: number;
+  probes: number;
+  requests: number;
+  answers: number;
+  /** The probe that just ended, or a wait that just began. */
+  event?: string;
+}

@@ -1,0 +1,165 @@
+import type { Json, JsonObject, Path } from "../../basics/json.ts";
+import type { ProbeId, StepKind } from "../api/ids.ts";
+import type { Purpose } from "../api/purposes.ts";
+import type { Api, KeyRole } from "../api/terms.ts";
+
+/** Whose key a request carries. `wrong` is made up. `longer`, `shorter` and `recased` are near misses of the main key. */
+export type KeyChoice = KeyRole | "none" | "empty" | "wrong" | "longer" | "shorter" | "recased";
+
+export type Rule = "type" | "required" | "value" | "unknown-field";
+
+/** One wrong thing in a body. */
+export interface Mistake {
+  rule: Rule;
+  path: Path;
+  /** The wrong value. Absent for `required`. */
+  value?: Json;
+  /** Its name or value was drawn at random, so it means nothing on another run. */
+  random?: boolean;
+}
+
+/** What a request was meant to test, which its bytes do not show. It is stored in exchanges.har. */
+export interface Intent {
+  /** The kind of case. Checks pick their exchanges by it. */
+  purpose: Purpose;
+  /** The case, in words. Baselines and the history store it, so it must not change. */
+  label: string;
+  key: KeyChoice;
+  /** For traffic that we did not send: a stand-in for the key, which is the same for every request with that key. */
+  caller?: string;
+  /** The `thread_id` names no thread, so a valid body gets a free 404. */
+  noSuchThread?: boolean;
+  /** The one thing wrong with the body. */
+  mistake?: Omit<Mistake, "value">;
+  /** The request's twin: the same body without the mistake. */
+  twin?: string;
+  /** The tool that the question invites. */
+  tool?: string;
+  /** The conversation that it is part of, and the kind of step that it is there. */
+  walk?: string;
+  step?: StepKind;
+  /** The question asks for every case reference of its conversation. */
+  recalls?: boolean;
+}
+
+export interface RecordedRequest {
+  method: string;
+  url: string;
+  /** Names in lower case; secrets are masked. */
+  headers: Record<string, string>;
+  body?: string;
+}
+
+/** One read from the network: when it came, and the body's length after it. */
+export interface Chunk {
+  at: number;
+  end: number;
+}
+
+export interface RecordedResponse {
+  status: number;
+  /** Names in lower case; repeated headers are joined with commas. */
+  headers: Record<string, string>;
+  at: number;
+  /** Decompressed and masked. */
+  body: Buffer;
+  chunks: Chunk[];
+}
+
+export const DONE = "[DONE]";
+
+export interface Frame {
+  /** From 1. */
+  number: number;
+  /** When its closing blank line arrived. */
+  at: number;
+  data: string;
+  /** Set when the data is one JSON object. */
+  json?: JsonObject;
+  /** The object's `type` when that is a string, or `[DONE]`. */
+  type?: string;
+}
+
+export interface Ending {
+  /**
+   * - `complete`: the body ended, or its terminal frame came.
+   * - `cut`: the connection broke.
+   * - `garbled`: the body does not decompress.
+   * - `hung-up`: the suite had seen enough, or the run was stopped.
+   * - `limit`: one of the suite's limits was passed.
+   * - `unreachable`: there was no connection to the target.
+   */
+  kind: "complete" | "cut" | "garbled" | "hung-up" | "limit" | "unreachable";
+  at: number;
+  detail?: string;
+}
+
+/** One request and what came of it. Times are milliseconds since the run began. */
+export interface Exchange {
+  id: number;
+  api: Api;
+  /** The probe that sent it, if one did. */
+  probe?: ProbeId;
+  intent: Intent;
+  request: RecordedRequest;
+  sentAt: number;
+  response?: RecordedResponse;
+  ending: Ending;
+  /** The id of the exchange that this one retries, after a 429 or another transient error. */
+  retryOf?: number;
+  /** A firewall or gateway answered in place of the API. This is worked out when judging, and is not stored. */
+  blocked?: boolean;
+  /** Only the body is real: it was saved without its request, headers or times. */
+  bodyOnly?: boolean;
+  /** The body was saved without the times at which its parts arrived. */
+  untimed?: boolean;
+  /** Its file does not say when it was sent, so only its place in the order is known. */
+  undated?: boolean;
+  /** The response's body could not be read: it was not saved, was too large, or had an unsupported content coding. */
+  unread?: boolean;
+}
+
+export function mediaType(headers: Record<string, string>): string {
+  return (headers["content-type"] ?? "").replace(/;.*/s, "").trim().toLowerCase();
+}
+
+export function isSuccess(exchange: Exchange): boolean {
+  const status = exchange.response?.status ?? 0;
+  return status >= 200 && status < 300;
+}
+
+/** Every 2xx to a POST is taken to have cost a model call, as is a question that we dropped before any response. */
+export function isPaid(exchange: Exchange): boolean {
+  const dropped = exchange.intent.step === "drop" && exchange.ending.kind === "hung-up";
+  return exchange.request.method === "POST" && (isSuccess(exchange) || dropped);
+}
+
+/** Whether it is a paid answer that was read. A 2xx that the suite hung up on may be only a proxy's page. */
+export function holdsAnswer(exchange: Exchange): boolean {
+  return isPaid(exchange) && exchange.ending.kind !== "hung-up";
+}
+
+/** Whether a response is read as SSE. A stream under the wrong media type is still read, so that it is one fault. */
+export function isStream(
+  { status, headers }: Pick<RecordedResponse, "status" | "headers">,
+  head: Buffer,
+): boolean {
+  if (status < 200 || status >= 300) return false;
+  const start = head.toString("utf8", 0, 64).trimStart();
+  if (start.startsWith("data:")) return true;
+  return mediaType(headers) === "text/event-stream"
+    ? !start.startsWith("{")
+    : /^(:|id:|retry:|event:)/.test(start);
+}
+
+export function describeEnding({ kind, detail }: Ending): string {
+  const words = {
+    complete: "complete",
+    cut: "the connection was cut",
+    garbled: "the body does not decompress",
+    "hung-up": "it was not read to its end",
+    limit: "the suite's limit was reached",
+    unreachable: "the target could not be reached",
+  }[kind];
+  return detail ? `${words}: ${detail}` : words;
+}
