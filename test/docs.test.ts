@@ -10,6 +10,7 @@ import { prepareRun } from "../commands/run.ts";
 import { PROFILES } from "../lib/model/api/terms.ts";
 import { untestable } from "../lib/report/untestable.ts";
 import { configSchema } from "./helpers/config-schema.ts";
+import { formatSchemas } from "./helpers/format-schemas.ts";
 
 const PAGES = [
   "README.md",
@@ -118,6 +119,10 @@ test("the config file's schema has every flag", async () => {
   await expect(`${JSON.stringify(await configSchema(), null, 2)}\n`).toMatchFileSnapshot(
     "../spec/config.schema.json",
   );
+});
+
+test.for(formatSchemas())("the schema of $name is that of its types", async ({ name, schema }) => {
+  await expect(`${JSON.stringify(schema, null, 2)}\n`).toMatchFileSnapshot(`../spec/${name}.schema.json`);
 });
 
 test.for(PAGES)("the links of %s lead somewhere", (page) => {

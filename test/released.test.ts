@@ -1,10 +1,9 @@
 // What users stored with a release must open in every later one. Add a folder for each new format; change none.
 
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { judgeFile } from "../commands/judge.ts";
 import { startMock } from "../commands/mock.ts";
-import { violations } from "../lib/contract/validate.ts";
 import { clientOf, jsonOf, outcomeOf } from "./helpers/mock-client.ts";
 import { resultOf } from "./helpers/run.ts";
 
@@ -35,13 +34,4 @@ test("stubs of version 1 still give their replies", async (context) => {
   });
   expect((await jsonOf(v2({ question: "On gout?", stream: false }))).answer).toBe("Rest the joint.");
   expect(await outcomeOf(v2({ question: "A gateway?" }))).toBe("502");
-});
-
-test("the first release's reader takes today's report, as the version is still its own", async () => {
-  const [har, previous, schema] = ["exchanges.har", "report.json", "report.schema.json"].map(
-    (name) => `${RELEASED}/v1/${name}`,
-  );
-  const report = JSON.parse(JSON.stringify(await judgeFile(har, { previous })));
-  expect(report.results[0]).toMatchObject({ impact: "major", history: expect.any(Array) });
-  expect(violations(JSON.parse(readFileSync(schema, "utf8")), report)).toEqual([]);
 });

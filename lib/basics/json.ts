@@ -1,5 +1,7 @@
 export type Json = null | boolean | number | string | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json | undefined };
+/** @asType integer */
+export type Integer = number;
 export type Path = readonly (string | number)[];
 
 export function isObject(value: unknown): value is JsonObject {

@@ -11,29 +11,17 @@ import { inWords } from "../model/checks/unseen.ts";
 import type { Exchange, RecordedResponse } from "../model/runs/exchange.ts";
 import type { Recording } from "../model/runs/recording.ts";
 import { packageName, packageVersion } from "../system/package.ts";
+import {
+  type Archive,
+  HAR_VERSION,
+  type HarEntry,
+  type Header,
+  type RunFacts,
+  type StoredFacts,
+} from "./archive.ts";
 import type { HarParts } from "./split-har.ts";
 import { refuseNewer } from "./stored.ts";
 import { withinLimits } from "./within-limits.ts";
-
-/** The format of our `_vera` fields. spec/exchanges.schema.json describes them. */
-const VERSION = 1;
-
-type HarEntry = Har.Entry & {
-  _vera: Omit<Exchange, "request" | "response"> & { headersAt?: number; chunks: [at: number, end: number][] };
-};
-
-/** All of a recording but its exchanges. */
-export type RunFacts = Omit<Recording, "exchanges">;
-
-/** `skipped` has each reason in words, and `unseen` has its value. The first releases wrote only the words. */
-type StoredFacts = Omit<RunFacts, "skipped"> & {
-  skipped: Record<string, string>;
-  unseen?: RunFacts["skipped"];
-};
-
-interface Archive {
-  log: { _vera: StoredFacts & { version: number; unfinished?: boolean } };
-}
 
 export const HAR_END = "\n]}}\n";
 
@@ -41,7 +29,11 @@ export function harStart(run: RunFacts, marks: { unfinished?: true } = {}): stri
   const creator = { name: packageName, version: packageVersion };
   const skipped = Object.fromEntries(Object.entries(run.skipped).map(([id, why]) => [id, inWords(why)]));
   const facts: StoredFacts = { ...run, skipped, unseen: run.skipped };
-  const log = JSON.stringify({ version: "1.2", creator, _vera: { version: VERSION, ...marks, ...facts } });
+  const log = JSON.stringify({
+    version: "1.2",
+    creator,
+    _vera: { version: HAR_VERSION, ...marks, ...facts },
+  });
   return `{"log":${log.slice(0, -1)},"entries":[`;
 }
 
@@ -56,7 +48,7 @@ export function* renderHar({ exchanges, ...run }: Recording): Iterable<string> {
   yield HAR_END;
 }
 
-function toEntry({ request, response, ...rest }: Exchange, runStart: number): HarEntry {
+function toEntry({ request, response, ...rest }: Exchange, runStart: number): Har.Entry & HarEntry {
   const { sentAt, ending } = rest;
   const headersAt = response?.at ?? ending.at;
   const common = (headers: Record<string, string> = {}) => ({
@@ -94,7 +86,7 @@ function toEntry({ request, response, ...rest }: Exchange, runStart: number): Ha
   };
 }
 
-function toContent(response: RecordedResponse | undefined): Har.Content {
+function toContent(response: RecordedResponse | undefined): Har.Content & HarEntry["response"]["content"] {
   const body = response?.body ?? Buffer.of();
   const content = { size: body.length, mimeType: response?.headers["content-type"] ?? "" };
   const text = isUtf8(body) ? body.toString() : undefined;
@@ -124,7 +116,7 @@ function parse(text: string): Json {
 }
 
 function readFacts(json: Json): RunFacts & { unfinished?: boolean } {
-  refuseNewer(dig(json, "log", "_vera", "version"), VERSION);
+  refuseNewer(dig(json, "log", "_vera", "version"), HAR_VERSION);
   const violation = firstViolation(formatSchema("exchanges"), json);
   if (violation) throw new Error(`the HAR is damaged (${violation})`);
   const { version: _, unseen, ...facts } = (json as unknown as Archive).log._vera;
@@ -144,8 +136,7 @@ function readFacts(json: Json): RunFacts & { unfinished?: boolean } {
 
 function readEntry(bytes: Buffer, position: number): Exchange {
   const json = parse(bytes.toString());
-  const schema = formatSchema("exchanges").properties?.log?.properties?.entries?.items ?? {};
-  const violation = firstViolation(schema, json, `/log/entries/${position}`);
+  const violation = firstViolation(formatSchema("exchanges", "harEntry"), json, `/log/entries/${position}`);
   if (violation) throw new Error(`the HAR is damaged (${violation})`);
   const exchange = fromEntry(json as unknown as HarEntry);
   const { id, response } = exchange;
@@ -155,10 +146,10 @@ function readEntry(bytes: Buffer, position: number): Exchange {
 }
 
 function fromEntry({ request, response, _vera: { headersAt, chunks, ...rest } }: HarEntry): Exchange {
-  const byName = (headers: Har.Header[]): Record<string, string> =>
+  const byName = (headers: Header[]): Record<string, string> =>
     Object.fromEntries(headers.map(({ name, value }) => [name, value]));
   const { method, url, postData } = request;
-  const { text = "", encoding } = response.content;
+  const { text, encoding } = response.content;
   return {
     ...rest,
     request: { method, url, headers: byName(request.headers), body: postData?.text },

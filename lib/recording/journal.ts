@@ -1,7 +1,8 @@
 import { closeSync, ftruncateSync, openSync, writeSync } from "node:fs";
 import type { Exchange } from "../model/runs/exchange.ts";
 import { OWNER_ONLY } from "../system/files.ts";
-import { HAR_END, harEntry, harStart, type RunFacts } from "./har.ts";
+import type { RunFacts } from "./archive.ts";
+import { HAR_END, harEntry, harStart } from "./har.ts";
 
 export const UNFINISHED = "The run did not finish, and this is what it had recorded by then.";
 

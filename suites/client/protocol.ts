@@ -1,6 +1,6 @@
-// The two tasks that a client is given. spec/client-protocol.schema.json describes them.
+// The two tasks that a client is given. spec/client-protocol.schema.json is generated from `Message`.
 
-import { type Json, parseJson } from "../../lib/basics/json.ts";
+import { type Integer, type Json, type JsonObject, parseJson } from "../../lib/basics/json.ts";
 import { firstViolation, formatSchema } from "../../lib/contract/formats.ts";
 import { MOCK_KEYS } from "../../lib/mock/route/accounts.ts";
 import type { Api, Lane } from "../../lib/model/api/terms.ts";
@@ -16,9 +16,22 @@ export const SETTINGS = ["tools", "country"] as const;
 /** What only some clients do: send a task's `tools` or `country`, or report what its citations resolve to. */
 export type Ability = (typeof SETTINGS)[number] | "citations";
 
-export interface Description extends Partial<Record<Ability, boolean>> {
+/** What the client uses. Checks on anything else are skipped. */
+export interface Description {
+  /** @minItems 1 */
   apis: Api[];
+  /**
+   * One list for every API, or a list for each by its name.
+   * @minItems 1
+   * @propertyNames {"enum": ["v3", "v2"]}
+   */
   lanes: Lane[] | Partial<Record<Api, Lane[]>>;
+  /** False if it does not send a task's tools. */
+  tools?: boolean;
+  /** False if it does not send a task's country. */
+  country?: boolean;
+  /** True if each answer's result has citations. */
+  citations?: boolean;
 }
 
 export function lanesOf({ apis, lanes }: Description, api: Api): Lane[] {
@@ -30,10 +43,17 @@ export function isAble(description: Description, ability: Ability): boolean {
   return description[ability] ?? ability !== "citations";
 }
 
+/** Sent once, first. */
+export interface DescribeTask {
+  type: "describe";
+}
+
+/** Questions to ask in turn, as one conversation. On v3, `tools` and `country` apply to every question. */
 export interface AskTask {
   type: "ask";
   api: Api;
   lane: Lane;
+  /** @minItems 1 */
   questions: string[];
   tools?: string[];
   country?: string;
@@ -41,17 +61,39 @@ export interface AskTask {
 
 export interface AskResult {
   outcome: "answer" | "refusal" | "incomplete" | "error";
+  /** The answer's text, exactly as it came. */
   text?: string | null;
-  toolOutputs?: { tool: string; output: Json }[] | null;
+  /** v3's payloads, in the form of `tool_outputs`. */
+  toolOutputs?: { tool: string; output: JsonObject }[] | null;
   /** Read only if the client said that it reports them. */
-  citations?: Json;
-  status?: number | null;
+  citations?: Citations | Json;
+  /** An error's HTTP status, and its code if its body has one. */
+  status?: Integer | null;
   code?: string | null;
 }
 
+/** What the client would show for each citation in the text. */
+export type Citations = {
+  /** A v3 tag's index as written, or a v2 marker's number. */
+  index: string | Integer;
+  title?: string | null;
+  /** v2 only: the reference's address, with its title or in place of it. */
+  url?: string | null;
+}[];
+
+export type DescribeReply = Description;
+
+export interface AskReply {
+  /** One for each question, in order. */
+  results: AskResult[];
+}
+
+/** `vera-conform client` writes one task to a command's standard input, and reads one reply from its standard output. */
+export type Message = DescribeTask | DescribeReply | AskTask | AskReply;
+
 interface Replies {
-  describe: Description;
-  ask: { results: AskResult[] };
+  describe: DescribeReply;
+  ask: AskReply;
 }
 
 /** A partner's client, as a command. */
@@ -81,7 +123,7 @@ export class Client {
   }
 
   /** Returns the command's reply, or in words why there is none, with the end of any traceback. */
-  async give<Task extends AskTask | { type: "describe" }>(
+  async give<Task extends AskTask | DescribeTask>(
     task: Task,
     url: string,
     extraMs = 0,

@@ -1,3 +1,6 @@
+/** @format date-time */
+export type IsoTime = string;
+
 export const APIS = ["v3", "v2"] as const;
 export type Api = (typeof APIS)[number];
 

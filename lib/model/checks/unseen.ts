@@ -3,6 +3,7 @@ import { type Api, type Need, type Profile, VARIABLES } from "../api/terms.ts";
 
 /**
  * Why a check, or one of its cases, was not seen. Code branches on this value, and `inWords` turns it into a sentence.
+ * @discriminator unseen
  */
 export type Unseen =
   /** An option left it out. Onboarding selects its own checks. */

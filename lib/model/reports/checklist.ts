@@ -1,6 +1,6 @@
-// The format of checklist.json, which checklist.html also holds. spec/checklist.schema.json describes the same shape.
+// The format of checklist.json, which checklist.html also holds. spec/checklist.schema.json is generated from it.
 
-import type { Api } from "../api/terms.ts";
+import type { Api, IsoTime } from "../api/terms.ts";
 import type { Report } from "./report.ts";
 
 export const CHECKLIST_VERSION = 1;
@@ -22,16 +22,22 @@ export interface Item {
   evidence: { text: string; check?: string }[];
   next?: NextStep;
   /** For an item on the client: the start time of the oldest report that it rests on. */
-  evidenceDate?: string;
-  /** For an item that a person has ticked. The date is a day, such as 2027-01-04. */
-  confirmed?: { name: string; date: string };
+  evidenceDate?: IsoTime;
+  /** For an item that a person has ticked. */
+  confirmed?: {
+    /** @minLength 1 */
+    name: string;
+    /** @format date */
+    date: string;
+  };
 }
 
+/** A partner's onboarding checklist. Later releases may add fields. */
 export interface Checklist extends Pick<Report, "suiteVersion" | "runId" | "startedAt" | "target"> {
   version: typeof CHECKLIST_VERSION;
   /** Null when `--partner` was not given. */
   partner: string | null;
-  /** Null when a gateway adds the key. */
+  /** The first four hex digits of the key's SHA-256. Null when a gateway adds the key. */
   keyFingerprint: string | null;
   /** The run was against the mock, so it says nothing about Vera's service. */
   rehearsal: boolean;
@@ -40,13 +46,14 @@ export interface Checklist extends Pick<Report, "suiteVersion" | "runId" | "star
   status: "ready" | "open" | "blocked";
   /** What the run left untried, whatever its status. */
   caveat?: string;
+  /** @minItems 1 */
   items: Item[];
   /** The reports that were given with `--client-report`. */
   clientReports: Pick<Report, "command" | "target" | "runId" | "startedAt">[];
   /** More about the run, for people to read. */
   facts: Record<string, string>;
   /** When a person saved this signed copy from the page. */
-  savedAt?: string;
+  savedAt?: IsoTime;
 }
 
 /** One crossed item blocks a checklist, and it is ready only when every item is ticked. */

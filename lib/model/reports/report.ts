@@ -1,10 +1,10 @@
-import type { Api, Lane, Profile } from "../api/terms.ts";
+import type { Api, IsoTime, Lane, Profile } from "../api/terms.ts";
 import type { FaultMark } from "../checks/mark.ts";
 import type { Unseen } from "../checks/unseen.ts";
 import type { Carried } from "../runs/carried.ts";
 import type { Shape } from "./shape.ts";
 
-/** The format of report.json. spec/report.schema.json describes the same shape. */
+/** The format of report.json. spec/report.schema.json is generated from `Report`. */
 export const REPORT_VERSION = 1;
 
 export type Level = "MUST" | "SHOULD";
@@ -122,9 +122,9 @@ export interface Result {
   /** Its status in each of `Report.earlierRuns`. A pass that left out the failing case counts as inconclusive. */
   history?: Status[];
   /** With `slip` or `byRate`: its counts in each of those runs. */
-  slipHistory?: Pick<Result, "seen" | "breaches">[];
+  slipHistory?: { seen: number; breaches: number }[];
   /** The start time of the run that first found the breach, if no run has shown it fixed since. */
-  brokenSince?: string;
+  brokenSince?: IsoTime;
   /** Earlier findings whose cases this run did not show to hold. */
   unresolved?: KnownFinding[];
   /** Its status in the `--previous` report, when that is of another target. */
@@ -168,7 +168,7 @@ export interface ExchangeView {
   /** What the request was meant to try. */
   label: string;
   /** Absent, like `request`, for a stream judged from a saved body. */
-  startedAt?: string;
+  startedAt?: IsoTime;
   requestId?: string;
   threadId?: string;
   request?: { method: string; url: string; headers: Record<string, string>; body?: string };
@@ -226,7 +226,7 @@ export interface BaselineNote {
 /** Check ids, compared with the `--previous` report, the worst first. */
 export interface Changes {
   previousRunId: string;
-  previousStartedAt?: string;
+  previousStartedAt?: IsoTime;
   /** The previous report's target, when it is not this one's. The two then share no history. */
   otherTarget?: string;
   previousTiming?: LaneTiming[];
@@ -279,6 +279,7 @@ export interface CoverageRow {
   change?: "added" | "changed" | "removed";
 }
 
+/** The outcome of one run of vera-conform. Later releases may add fields. */
 export interface Report {
   schemaVersion: typeof REPORT_VERSION;
   /** The command that made it. */
@@ -286,7 +287,7 @@ export interface Report {
   traffic?: Traffic;
   suiteVersion: string;
   runId: string;
-  startedAt: string;
+  startedAt: IsoTime;
   durationMs: number;
   /** The base URL, the recording's file name or the client's command. */
   target: string;
@@ -328,7 +329,7 @@ export interface Report {
   streams: StreamTiming[];
   timing?: LaneTiming[];
   /** The runs on this target that each result's `history` covers, oldest first. */
-  earlierRuns?: Pick<Report, "runId" | "startedAt">[];
+  earlierRuns?: { runId: string; startedAt: IsoTime }[];
   /** For `onboard`: the crossed items of its checklist. They decide its verdict, even where no check fails. */
   crossed?: string[];
   /** What the next run on this target uses to plan. */

@@ -1,10 +1,17 @@
-import type { Json, JsonObject, Path } from "../../basics/json.ts";
+import type { Integer, Json, JsonObject, Path } from "../../basics/json.ts";
 import type { ProbeId, StepKind } from "../api/ids.ts";
 import type { Purpose } from "../api/purposes.ts";
 import type { Api, KeyRole } from "../api/terms.ts";
 
 /** Whose key a request carries. `wrong` is made up. `longer`, `shorter` and `recased` are near misses of the main key. */
 export type KeyChoice = KeyRole | "none" | "empty" | "wrong" | "longer" | "shorter" | "recased";
+
+/**
+ * Milliseconds since the run began.
+ * @minimum 0
+ * @maximum 1e12
+ */
+export type RunTime = number;
 
 export type Rule = "type" | "required" | "value" | "unknown-field";
 
@@ -90,23 +97,23 @@ export interface Ending {
    * - `unreachable`: there was no connection to the target.
    */
   kind: "complete" | "cut" | "garbled" | "hung-up" | "limit" | "unreachable";
-  at: number;
+  at: RunTime;
   detail?: string;
 }
 
-/** One request and what came of it. Times are milliseconds since the run began. */
+/** One request and what came of it. */
 export interface Exchange {
-  id: number;
+  id: Integer;
   api: Api;
   /** The probe that sent it, if one did. */
   probe?: ProbeId;
   intent: Intent;
   request: RecordedRequest;
-  sentAt: number;
+  sentAt: RunTime;
   response?: RecordedResponse;
   ending: Ending;
   /** The id of the exchange that this one retries, after a 429 or another transient error. */
-  retryOf?: number;
+  retryOf?: Integer;
   /** A firewall or gateway answered in place of the API. This is worked out when judging, and is not stored. */
   blocked?: boolean;
   /** Only the body is real: it was saved without its request, headers or times. */

@@ -1,4 +1,5 @@
-import type { Api, Need, Profile } from "../api/terms.ts";
+import type { Integer } from "../../basics/json.ts";
+import type { Api, IsoTime, Need, Profile } from "../api/terms.ts";
 import type { Unseen } from "../checks/unseen.ts";
 import type { Report } from "../reports/report.ts";
 import type { Carried } from "./carried.ts";
@@ -12,13 +13,14 @@ export interface Scope {
   skip: string[];
   /** Probes to send besides those that the checks name. */
   probes?: string[];
-  seed: number;
+  seed: Integer;
   /** The tools that the main key should have. */
   tools?: string[];
   /** Those that the key with fewer tools should have. */
   limitedTools?: string[];
-  questionLimit?: number;
-  maxTurns?: number;
+  /** @minimum 1 */
+  questionLimit?: Integer;
+  maxTurns?: Integer;
   /** Seconds of silence after which a proxy on the way would cut a stream. */
   idleTimeout: number;
   /** A gateway adds the key, so none is sent. */
@@ -35,7 +37,7 @@ export interface Recording {
   command: Report["command"];
   traffic?: Report["traffic"];
   runId: string;
-  startedAt: string;
+  startedAt: IsoTime;
   durationMs: number;
   target: string;
   /** The target was the built-in mock. */
