@@ -115,10 +115,9 @@ function fromOurs(recording: Recording): Recording | TrafficFile {
     );
   // A client test's filters name checks that need the client's command, so they are dropped.
   const scope = traffic ? recording.scope : { ...recording.scope, only: [], skip: [] };
-  // An earlier release named no callers, but gave each run of a client a mock of its own.
   const exchanges = recording.exchanges.map(({ intent, ...rest }) => ({
     ...rest,
-    caller: intent.caller ?? new URL(rest.request.url).host,
+    caller: intent.caller,
   }));
   const facts = { runId, startedAt, target, mock };
   const read: TrafficFile = { source: traffic?.source ?? "client", exchanges, facts, scope, blockers };

@@ -85,10 +85,14 @@ test.for(readdirSync(RELEASED))("the folder %s opens whole", (archive, context) 
         ? await runConformance({ ...again, ...FEW, out })
         : (await onboard({ ...again, out })).report;
     expect(now.changes.previousRunId).toBe(paid.runId);
+    expect(now.earlierRuns.map(({ runId }) => runId)).toEqual(
+      [...(paid.earlierRuns ?? []), paid].map(({ runId }) => runId),
+    );
     const moved = runsIn(out)
       .map(({ folder }) => filesIn(folder))
       .filter((it) => !it["report.json"].includes(`"runId": "${now.runId}`));
-    expect(moved.flatMap(Object.values).sort()).toEqual(Object.values(before).sort());
+    // Since 0.2.0, the files at the top are copies of a run's.
+    expect(moved.flatMap(Object.values).sort()).toEqual([...new Set(Object.values(before))].sort());
     for (const files of moved)
       expect(files["exchanges.har"]).toContain(JSON.parse(files["report.json"]).runId);
     expect(readdirSync(out)).not.toContain("last-paid");

@@ -96,7 +96,7 @@ test("a file that cannot be judged gets the cause", async (context) => {
   const cases = [
     [har.slice(0, -40), /cut short/],
     ['{"log":{"version":"1.2","entries":[]}}', /none of its 0 entries/],
-    [har.replace('"version":1,', '"version":2,'), /newer than this suite/],
+    [har.replace('"version":2,', '"version":3,'), /newer than this suite/],
     [har.replace('"sentAt"', '"sent"'), /damaged \(\/log\/entries\/0\/_vera\/sentAt is missing/],
     [har.replace('Unauthorized"}', 'No"}'), /no longer has its recorded length/],
     [read("report.json"), /neither a HAR nor an answer/],

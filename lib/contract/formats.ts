@@ -24,3 +24,10 @@ export function firstViolation(schema: Schema, value: Json | undefined, at = "")
   const [first] = violations(schema, value);
   return first && `${at + first.path || "it"} ${first.message}`;
 }
+
+/** The value, as the type that its schema describes. If it does not fit, throws `complaint` with the first reason. */
+export function validated<T>(value: Json, schema: Schema, complaint: string, at = ""): T {
+  const violation = firstViolation(schema, value, at);
+  if (violation) throw new Error(`${complaint} (${violation})`);
+  return value as T;
+}

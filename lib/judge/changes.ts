@@ -3,7 +3,6 @@
 import type { Changes, KnownFinding, Report, Result, Status } from "../model/reports/report.ts";
 import { isFixed, type Judged } from "./fixed.ts";
 import { covers, type Sighting } from "./places.ts";
-import { timingOf } from "./timing.ts";
 
 const MOST_EARLIER_RUNS = 30;
 /** A check is flaky if it broke twice, with a pass between, in this many runs that saw it. */
@@ -144,7 +143,7 @@ export function compared(report: Report, judged: Judged[], previous: Report, ran
     previousRunId: runId,
     previousStartedAt: startedAt,
     otherTarget: sameTarget ? undefined : previous.target,
-    previousTiming: timingOf(previous),
+    previousTiming: previous.timing,
     ...trends,
   };
   return { ...dated, results, changes };

@@ -73,7 +73,7 @@ function resultOf(
       optionalProbes: recording.optionalProbes,
     });
     const impacts = observations.flatMap((it) => it.breaches.map((breach) => breach.impact ?? impact));
-    const worst = IMPACTS.find((it) => impacts.includes(it));
+    const worst = IMPACTS.find((it) => impacts.includes(it)) ?? impact;
     return summed({ ...result, impact: worst, status: "fail", message: "", sightings, total });
   }
   if (yieldedTo) return notSeen({ unseen: "reported-under", check: yieldedTo });

@@ -1,5 +1,5 @@
 import { APIS, type Api, LANES, type Lane } from "../model/api/terms.ts";
-import type { LaneTiming, Report, Spread, StreamTiming } from "../model/reports/report.ts";
+import type { LaneTiming, Spread, StreamTiming } from "../model/reports/report.ts";
 import { type Exchange, isPaid } from "../model/runs/exchange.ts";
 import type { Recording } from "../model/runs/recording.ts";
 import { longestGap, streamOf } from "../wire/read.ts";
@@ -45,12 +45,6 @@ export function laneTimings({ exchanges }: Pick<Recording, "exchanges">): LaneTi
           : { api: exchange.api, lane: "json", firstTextMs: totalMs, totalMs };
       }),
   );
-}
-
-/** Earlier releases kept only each stream's times. Those with text are the nearest to whole answers. */
-export function timingOf({ timing, streams }: Report): LaneTiming[] {
-  const answers = streams.filter(({ firstTextMs }) => firstTextMs !== undefined);
-  return timing ?? byLane(answers.map((stream) => ({ ...stream, lane: "streamed" })));
 }
 
 function byLane(answers: AnswerTiming[]): LaneTiming[] {

@@ -4,21 +4,15 @@ import type { Integer } from "../basics/json.ts";
 import type { Exchange, RunTime } from "../model/runs/exchange.ts";
 import type { Recording } from "../model/runs/recording.ts";
 
-export const HAR_VERSION = 1;
+export const HAR_VERSION = 2;
 
 /** All of a recording but its exchanges. */
 export type RunFacts = Omit<Recording, "exchanges">;
 
-/** `skipped` has each reason in words, and `unseen` has its value. The first releases wrote only the words. */
-export type StoredFacts = Omit<RunFacts, "skipped"> & {
-  skipped: Record<string, string>;
-  unseen?: RunFacts["skipped"];
-};
-
 /** The parts of a HAR 1.2 file that `judge` reads. */
 export interface Archive {
   log: {
-    _vera: StoredFacts & {
+    _vera: RunFacts & {
       version: typeof HAR_VERSION;
       /** The run was still going when this was written, so the last entry may be cut off. */
       unfinished?: boolean;

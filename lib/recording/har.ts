@@ -3,36 +3,27 @@
 import { isUtf8 } from "node:buffer";
 import { STATUS_CODES } from "node:http";
 import type * as Har from "har-format";
-import { dig, type Json } from "../basics/json.ts";
+import type { Json } from "../basics/json.ts";
 import { messageOf } from "../basics/setup-error.ts";
-import { firstViolation, formatSchema } from "../contract/formats.ts";
-import { notApplicable } from "../model/checks/outcome.ts";
-import { inWords } from "../model/checks/unseen.ts";
+import { formatSchema, validated } from "../contract/formats.ts";
 import type { Exchange, RecordedResponse } from "../model/runs/exchange.ts";
 import type { Recording } from "../model/runs/recording.ts";
 import { packageName, packageVersion } from "../system/package.ts";
-import {
-  type Archive,
-  HAR_VERSION,
-  type HarEntry,
-  type Header,
-  type RunFacts,
-  type StoredFacts,
-} from "./archive.ts";
+import { type Archive, HAR_VERSION, type HarEntry, type Header, type RunFacts } from "./archive.ts";
+import { migrateHar, migrateHarEntry } from "./migrate.ts";
 import type { HarParts } from "./split-har.ts";
-import { refuseNewer } from "./stored.ts";
 import { withinLimits } from "./within-limits.ts";
+
+const DAMAGED = "the HAR is damaged";
 
 export const HAR_END = "\n]}}\n";
 
 export function harStart(run: RunFacts, marks: { unfinished?: true } = {}): string {
   const creator = { name: packageName, version: packageVersion };
-  const skipped = Object.fromEntries(Object.entries(run.skipped).map(([id, why]) => [id, inWords(why)]));
-  const facts: StoredFacts = { ...run, skipped, unseen: run.skipped };
   const log = JSON.stringify({
     version: "1.2",
     creator,
-    _vera: { version: HAR_VERSION, ...marks, ...facts },
+    _vera: { version: HAR_VERSION, ...marks, ...run },
   });
   return `{"log":${log.slice(0, -1)},"entries":[`;
 }
@@ -116,29 +107,16 @@ function parse(text: string): Json {
 }
 
 function readFacts(json: Json): RunFacts & { unfinished?: boolean } {
-  refuseNewer(dig(json, "log", "_vera", "version"), HAR_VERSION);
-  const violation = firstViolation(formatSchema("exchanges"), json);
-  if (violation) throw new Error(`the HAR is damaged (${violation})`);
-  const { version: _, unseen, ...facts } = (json as unknown as Archive).log._vera;
-  if (unseen) return { ...facts, skipped: unseen };
-  // The first releases left these facts to be read from the arguments and the words.
-  const reasons = Object.entries(facts.skipped).map(([id, words]) => [
-    id,
-    notApplicable(words.replace(/\.$/, "")),
-  ]);
-  return {
-    ...facts,
-    skipped: Object.fromEntries(reasons),
-    mock: facts.targetArguments[0] === "--mock" || undefined,
-    optionalProbes: [1, 2, 3, 4].map((number) => `v3.threads.seeded-${number}`),
-  };
+  migrateHar(json);
+  const { version: _, ...facts } = validated<Archive>(json, formatSchema("exchanges"), DAMAGED).log._vera;
+  return facts;
 }
 
 function readEntry(bytes: Buffer, position: number): Exchange {
   const json = parse(bytes.toString());
-  const violation = firstViolation(formatSchema("exchanges", "harEntry"), json, `/log/entries/${position}`);
-  if (violation) throw new Error(`the HAR is damaged (${violation})`);
-  const exchange = fromEntry(json as unknown as HarEntry);
+  migrateHarEntry(json);
+  const schema = formatSchema("exchanges", "harEntry");
+  const exchange = fromEntry(validated<HarEntry>(json, schema, DAMAGED, `/log/entries/${position}`));
   const { id, response } = exchange;
   if (response && response.body.length !== (response.chunks.at(-1)?.end ?? 0))
     throw new Error(`the body of exchange ${id} no longer has its recorded length`);

@@ -103,7 +103,7 @@ function failedSentence(report: Report, failed: Result[]): string {
       .flatMap(([count, kind]) => (count > 0 ? `${count} ${kind}` : []))
       .join(", ");
   const parts = [
-    countsOf(IMPACTS, ({ impact = "major" }) => impact),
+    countsOf(IMPACTS, ({ impact }) => impact),
     countsOf(["by the server", "by the caller"], (it) => `by the ${sideOf(report, it)}`),
     countsOf(["newly broken"], (it) => (trendOf(report, it) === "newlyBroken" ? "newly broken" : undefined)),
   ];

@@ -90,8 +90,7 @@ export type KnownFinding = Pick<Finding, "status" | "place" | "case">;
 export interface Result {
   id: string;
   level: Level;
-  /** Absent from reports of releases that had no impacts. */
-  impact?: Impact;
+  impact: Impact;
   /** Its breaches can be slips, so `breaches` out of `seen` answers is reported as a rate. */
   slip?: boolean;
   /** Its breaches come by chance, so its history is kept as a rate, like that of a slip. */
@@ -143,7 +142,7 @@ export function isDrift({ id }: Pick<Result, "id">): boolean {
 
 /** Failures, warnings, excused failures, then the rest as they were. Within each, the worst impact leads. */
 export function worstFirst(results: Result[]): Result[] {
-  const rank = ({ status, excused, impact = "major" }: Result): number => {
+  const rank = ({ status, excused, impact }: Result): number => {
     const group = ["fail", "warn", "excused"].indexOf(excused ? "excused" : status);
     return group < 0 ? Number.MAX_SAFE_INTEGER : group * IMPACTS.length + IMPACTS.indexOf(impact);
   };
