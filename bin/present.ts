@@ -24,11 +24,16 @@ export async function watched<T>(options: RunOptions, job: (options: RunOptions)
   return job({ ...options, signal: stop.signal, onProgress: progress.update }).finally(progress.end);
 }
 
-/** Prints the outcome and sets the exit status. */
-export function present(report: Report, { out = "" }: RunOptions, text = renderTerminal(report)): void {
+export function show(report: Report, text = renderTerminal(report)): void {
   if (process.env.GITHUB_ACTIONS === "true") for (const line of renderAnnotations(report)) console.log(line);
+  console.log(`\n${text}`);
+}
+
+/** Prints the outcome and sets the exit status. */
+export function present(report: Report, { out = "" }: RunOptions, text?: string): void {
+  show(report, text);
   const page = report.command === "onboard" ? "checklist.html" : "report.html";
-  console.log(`\n${text}\nOpen ${printable(join(out, page))}`);
+  console.log(`Open ${printable(join(out, page))}`);
   process.exitCode = EXIT_STATUS[report.verdict];
 }
 

@@ -5,7 +5,6 @@ import { APIS, LANES } from "../lib/model/api/terms.ts";
 import type { Report } from "../lib/model/reports/report.ts";
 import type { Recording } from "../lib/model/runs/recording.ts";
 import { selectChecks } from "../lib/run/plan.ts";
-import { Allowed } from "../lib/traffic/privacy/allowed.ts";
 import { asCheck, duties, whyExempt } from "../suites/client/catalogue.ts";
 import { Client, type Description, lanesOf } from "../suites/client/protocol.ts";
 import { runTrials } from "../suites/client/trials.ts";
@@ -24,8 +23,7 @@ export async function testClient(command: string[], given: RunOptions): Promise<
   });
   const { all, selected, scope, control } = job;
   const { signal } = control;
-  const allowed = options.keepText ? undefined : new Allowed(job.contract, "own mock");
-  const client = new Client(command, options.timeout * 1000, signal, allowed);
+  const client = new Client(command, options.timeout * 1000, signal, job.rules.privacy);
   const shown = command.map((word) => client.secrets.text(word));
   const description = await describe(client, shown, signal);
 

@@ -1,7 +1,7 @@
 import { SetupError, TargetError } from "../lib/basics/setup-error.ts";
 import { API } from "../lib/model/api/apis.ts";
 import type { Checklist } from "../lib/model/reports/checklist.ts";
-import { isClientCheck, type Report } from "../lib/model/reports/report.ts";
+import type { Report } from "../lib/model/reports/report.ts";
 import type { Recording, Scope } from "../lib/model/runs/recording.ts";
 import { readReport } from "../lib/recording/stored.ts";
 import { renderChecklistMarkdown } from "../lib/report/checklist.ts";
@@ -107,7 +107,7 @@ export async function onboard(given: OnboardOptions): Promise<{ report: Report; 
 
 function readClientReport(file: string): Report {
   const report = readReport(file, "the client report");
-  if (report.command === "client" || report.results.some(isClientCheck)) return report;
+  if (report.command === "client" || report.results.some(({ side }) => side === "caller")) return report;
   throw new SetupError(
     `${file} is the report of "${report.command}". --client-report takes that of "client" or "proxy".`,
   );

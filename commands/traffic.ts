@@ -2,28 +2,24 @@
 
 import { counted } from "../lib/basics/text.ts";
 import { countOverheard } from "../lib/judge/fates.ts";
-import { judge } from "../lib/judge/judge.ts";
-import { withBaseline } from "../lib/judge/verdict.ts";
+import { judgeWithBaseline } from "../lib/judge/make-report.ts";
 import type { Check } from "../lib/model/checks/check.ts";
-import {
-  type Fates,
-  type Finding,
-  isClientCheck,
-  type Report,
-  type Traffic,
-} from "../lib/model/reports/report.ts";
+import type { Side } from "../lib/model/checks/topics.ts";
+import type { Finding } from "../lib/model/reports/finding.ts";
+import type { Fates, Report, Traffic } from "../lib/model/reports/report.ts";
 import { type Exchange, isPaid } from "../lib/model/runs/exchange.ts";
 import type { Recording } from "../lib/model/runs/recording.ts";
+import { Privacy } from "../lib/privacy/privacy.ts";
 import { selectChecks } from "../lib/run/plan.ts";
 import type { Context } from "../lib/run/probe.ts";
+import { TrafficCredentials } from "../lib/traffic/credentials.ts";
 import { withoutBody } from "../lib/traffic/decode.ts";
-import { Privacy } from "../lib/traffic/privacy/privacy.ts";
 import { conversation } from "../lib/traffic/recent.ts";
-import type { Overheard } from "../lib/traffic/route.ts";
 import { Sample } from "../lib/traffic/sample.ts";
 import { SAVED_URL } from "../lib/traffic/saved-answer.ts";
 import { isRequestTooLarge, isResponseTooLarge, SIZE_LIMITS } from "../lib/traffic/size.ts";
 import { keysInEnvironment } from "../lib/wire/masking/secrets.ts";
+import type { Overheard } from "../lib/wire/route.ts";
 import { catalogue } from "../suites/catalogue.ts";
 import { callerChecks } from "../suites/client/catalogue.ts";
 import { ShapeCounter } from "../suites/drift/shape.ts";
@@ -39,7 +35,7 @@ export function trafficChecks(context: Context, source: Traffic["source"]): Chec
 /** A breach, as it is first seen. */
 export interface News {
   /** Whose it is. */
-  side: "server" | "caller";
+  side: Side;
   check: string;
   finding: Finding;
 }
@@ -68,7 +64,7 @@ export class TrafficJudge {
   readonly #job: Job & { checks: Check[] };
   readonly #source: Traffic["source"];
   readonly #facts: TrafficFacts;
-  readonly #privacy: Privacy;
+  readonly #credentials: TrafficCredentials;
   readonly #sample: Sample;
   readonly #shape: ShapeCounter;
   readonly #told = new Set<string>();
@@ -82,10 +78,17 @@ export class TrafficJudge {
     const { contract, checks, scope, options } = job;
     const secrets = [...keysInEnvironment(), ...Object.values(options.headers)];
     const selected = selectChecks(checks, scope);
-    this.#privacy = new Privacy(contract, options.keepText === true, secrets);
-    this.#shape = new ShapeCounter(contract, this.#privacy.mayName);
-    this.#sample = new Sample(selected, this.#privacy);
-    this.#job = { ...job, checks: checks.map((check) => this.#sample.replaying(check)) };
+    const privacy = new Privacy(contract, "traffic", options.keepText);
+    const credentials = new TrafficCredentials(contract, secrets);
+    this.#credentials = credentials;
+    this.#shape = new ShapeCounter(
+      contract,
+      (name, of) => credentials.secrets.text(name) === name && privacy.mayName(name, of),
+    );
+    this.#sample = new Sample(selected, privacy, credentials);
+    // The sample holds only what is safe, so its report has nothing more to withhold.
+    const rules = { ...job.rules, privacy: new Privacy(contract, "traffic", true) };
+    this.#job = { ...job, rules, checks: checks.map((check) => this.#sample.replaying(check)) };
     [this.#source, this.#facts] = [source, facts];
   }
 
@@ -117,12 +120,9 @@ export class TrafficJudge {
   }
 
   finish(durationMs: number): Report {
-    const { flaws, options } = this.#job;
+    const { flaws } = this.#job;
     this.#judge(this.#waiting.splice(0));
-    for (const [id, error] of this.#sample.errors)
-      flaws.push(
-        `${id} threw${options.keepText ? `: ${error}` : " an error, which --keep-text would show"}.`,
-      );
+    for (const [id, error] of this.#sample.errors) flaws.push(`${id} threw: ${error}.`);
     return finish(this.#job, { ...this.#recording(), durationMs });
   }
 
@@ -155,7 +155,7 @@ export class TrafficJudge {
   #count(exchange: Exchange): void {
     const counts = this.#counts;
     countOverheard(this.#questions, exchange);
-    this.#privacy.notice(exchange);
+    this.#credentials.notice(exchange);
     this.#shape.add(exchange);
     counts.exchanges++;
     if (exchange.request.url === SAVED_URL) return;
@@ -164,21 +164,24 @@ export class TrafficJudge {
   }
 
   #judge(exchanges: Exchange[]): News[] {
-    const { checks, rules, out, findPrevious } = this.#job;
+    const { checks, rules, out } = this.#job;
     const isNews = exchanges.length > 0 && this.#sample.add(exchanges);
     for (const stored of this.#sample.exchanges.slice(this.#journalled)) out?.append(stored);
     this.#journalled = this.#sample.exchanges.length;
     if (!isNews || this.#source !== "proxy") return [];
 
-    const run = { ...this.#recording(), today: rules.today };
-    const asItStands = { ...rules, updateBaseline: false, previous: findPrevious(run.target) };
-    return withBaseline(judge(checks, run, rules.strict), run, asItStands, false).results.flatMap((result) =>
-      result.sightings.flatMap((finding): News[] => {
-        const { status, spot, detail, excusedBy } = finding;
-        const key = JSON.stringify([result.id, status, spot.variant, detail, excusedBy]);
+    const { judged } = judgeWithBaseline(
+      checks,
+      this.#recording(),
+      { ...rules, updateBaseline: false },
+      false,
+    );
+    return judged.flatMap(({ id, side, findings }) =>
+      findings.flatMap((finding): News[] => {
+        const key = [finding.id, finding.status, finding.excusedBy].join();
         if (this.#told.has(key)) return [];
         this.#told.add(key);
-        return [{ side: isClientCheck(result) ? "caller" : "server", check: result.id, finding }];
+        return [{ side, check: id, finding }];
       }),
     );
   }

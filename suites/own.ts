@@ -6,7 +6,8 @@ import { APIS, type Api } from "../lib/model/api/terms.ts";
 import { type Check, check, type Evidence, type Subject, type Subjects } from "../lib/model/checks/check.ts";
 import { markAt } from "../lib/model/checks/mark.ts";
 import type { Breach, Outcome } from "../lib/model/checks/outcome.ts";
-import { IMPACTS, type Impact, type Level } from "../lib/model/reports/report.ts";
+import { IMPACTS, type Impact } from "../lib/model/reports/finding.ts";
+import type { Level } from "../lib/model/reports/report.ts";
 
 export interface OwnCheck<T extends Subject> {
   /** `own.`, then words joined by dots or hyphens. */
@@ -61,7 +62,7 @@ export function ownCheck<T extends Subject>(declared: OwnCheck<T>): Check {
   const vetted = (subject: T, evidence: Evidence): Outcome => {
     const outcome = vet(test(subject, evidence));
     if (typeof outcome !== "object" || "unseen" in outcome) return outcome;
-    return [outcome].flat().map((breach) => placed(breach, breach.impact ?? impact));
+    return [outcome].flat().map(placed);
   };
   const made = check({
     id,
@@ -74,14 +75,13 @@ export function ownCheck<T extends Subject>(declared: OwnCheck<T>): Check {
     over,
     test: vetted,
   });
-  return { ...made, apis };
+  return { ...made, apis, judgeCopy: made.judge };
 }
 
-/** A path that names a field or header of the response is marked there. A critical field's value may be a leak. */
-function placed({ stderr: _, ...breach }: Breach, impact: Impact | undefined): Breach {
-  const { path } = breach;
-  const isLeak = impact === "critical" && path?.startsWith("/");
-  return { ...breach, mark: path ? markAt(path) : undefined, leaks: path && isLeak ? [path] : undefined };
+/** Only the fields that the manual offers are kept. A path that names a field or header of the response is marked there. */
+function placed({ message, path, tool, expected, got, impact }: Breach): Breach {
+  const known = IMPACTS.find((it) => it === impact);
+  return { message, path, tool, expected, got, impact: known, mark: path ? markAt(path) : undefined };
 }
 
 /** `true`, `false` or a promise would otherwise pass or fail for no reason. */

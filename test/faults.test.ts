@@ -1,6 +1,5 @@
 import { describe, expect, test } from "vitest";
 import { LISTINGS } from "../commands/list.ts";
-import { isDrift } from "../lib/model/reports/report.ts";
 import { FAULTS } from "../suites/faults.ts";
 import { resultOf, runWith } from "./helpers/run.ts";
 
@@ -10,7 +9,7 @@ test("every check has a fault, and every fault a check and a name of its own", (
   // These take two runs, so drift.test.ts and history.test.ts have their faults.
   expect(
     checks
-      .filter((it) => it.faults.length === 0 && !isDrift(it) && it.id !== "v3.threads.saved")
+      .filter((it) => it.faults.length === 0 && !it.id.includes(".drift.") && it.id !== "v3.threads.saved")
       .map(({ id }) => id),
   ).toEqual([]);
   expect(checks.flatMap(({ faults }) => faults)).toHaveLength(FAULTS.length);

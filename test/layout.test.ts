@@ -3,9 +3,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 
-const STAGES = "basics model system contract generate wire recording run judge traffic report mock".split(
-  " ",
-);
+const STAGES =
+  "basics model system contract generate wire privacy recording run judge traffic report mock".split(" ");
 /** Each layer imports only from itself and from those before it. */
 const LAYERS = [...STAGES.map((stage) => `lib/${stage}`), "suites", "commands", "bin"];
 

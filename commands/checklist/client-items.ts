@@ -2,11 +2,10 @@
 
 import { counted, day } from "../../lib/basics/text.ts";
 import type { Contract } from "../../lib/contract/contract.ts";
-import { isExercised } from "../../lib/judge/changes.ts";
 import { apiOf } from "../../lib/model/api/apis.ts";
 import type { Api } from "../../lib/model/api/terms.ts";
 import { daysBetween, type Item } from "../../lib/model/reports/checklist.ts";
-import { isClientCheck, type Report, type Result } from "../../lib/model/reports/report.ts";
+import { isExercised, type Report, type Result } from "../../lib/model/reports/report.ts";
 import { type Duty, duties } from "../../suites/client/catalogue.ts";
 import { recovering } from "../../suites/client/recovering.ts";
 
@@ -44,7 +43,9 @@ function whyUnfit(report: Report, now: string): string | undefined {
 /** Leaves out an API that a tested client said it does not use, unless another report shows that it is used. */
 export function apisUsed(apis: Api[], reports: Report[], now: string): Api[] {
   const denials = reports.filter((it) => !whyUnfit(it, now)).flatMap(({ results }) => results);
-  const uses = reports.flatMap(({ results }) => results).filter((it) => isClientCheck(it) && isExercised(it));
+  const uses = reports
+    .flatMap(({ results }) => results)
+    .filter((it) => it.side === "caller" && isExercised(it));
   const used = apis.filter(
     (api) =>
       uses.some(({ id }) => apiOf(id) === api) ||

@@ -5,7 +5,7 @@ import { SetupError } from "../../lib/basics/setup-error.ts";
 import { abridged } from "../../lib/basics/text.ts";
 import { carriedBy } from "../../lib/judge/carry.ts";
 import { makeReport } from "../../lib/judge/make-report.ts";
-import { verdictOf } from "../../lib/judge/verdict.ts";
+import { spentNotes, verdictOf } from "../../lib/judge/verdict.ts";
 import type { Report } from "../../lib/model/reports/report.ts";
 import type { Exchange } from "../../lib/model/runs/exchange.ts";
 import type { Recording } from "../../lib/model/runs/recording.ts";
@@ -16,7 +16,7 @@ import { driftOf } from "../../suites/drift/drift.ts";
 import type { Job, Work } from "./job.ts";
 import { rerunLine } from "./rerun.ts";
 
-/** The run has a verdict, but something went wrong on our side: a file, a probe or a check. The exit status is 2. */
+/** The run has a verdict, but something must be put right on our side: a file, a probe, a check or the baseline. The exit status is 2. */
 export class FlawedRun extends SetupError {
   readonly report: Report;
 
@@ -49,7 +49,8 @@ export function finish(
   const thrown = report.results.flatMap(({ id, error }) =>
     error === undefined ? [] : `${id} threw: ${error}.`,
   );
-  const all = [...flaws, ...thrown, ...new Set(out?.failures.values())];
+  const spent = spentNotes(report).map(({ message }) => message);
+  const all = [...flaws, ...thrown, ...spent, ...new Set(out?.failures.values())];
   if (all.length > 0) throw new FlawedRun(report, all);
   return report;
 }
@@ -60,8 +61,9 @@ export function writeInterim(job: Job & Work, recording: Recording): void {
   job.out?.write(reportOutputs(reportOf(job, { ...recording, blockers }, false)));
 }
 
-function reportOf(job: Job & Work, recording: Recording, updateBaseline = job.rules.updateBaseline): Report {
+function reportOf(job: Job & Work, stored: Recording, updateBaseline = job.rules.updateBaseline): Report {
   const { command, checks, contract, options } = job;
+  const recording = { ...stored, name: options.name };
   const rules = { ...job.rules, updateBaseline, previous: job.findPrevious(recording.target) };
   try {
     const { checks: dated, ...shapes } = driftOf(checks, recording, contract, rules.previous);

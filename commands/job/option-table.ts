@@ -272,7 +272,7 @@ const TABLE = {
   },
   keepText: {
     commands: REPORTING,
-    help: "show leaked values, and do not blank the text of traffic; keys stay masked",
+    help: "show the values that reports withhold, and the text of traffic; keys stay masked",
   },
   baseline: { ...FILE, ...ABOUT_CHECKS, help: "a YAML file of known failures" },
   updateBaseline: {
@@ -285,6 +285,12 @@ const TABLE = {
     takes: "path",
     ignoredBy: ["proxy"],
     help: "a report.json, or a folder of reports, to compare with (default: the last run in --out)",
+  },
+  name: {
+    value: "name",
+    commands: WITH_VERDICT,
+    help: "a name for the target, so that its history follows it to another URL",
+    rerun: "judging",
   },
   require: {
     ...GLOBS,

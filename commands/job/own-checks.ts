@@ -21,14 +21,23 @@ function isOwnCheck(value: unknown): value is Check {
   return OWN_ID.test(id) && typeof judge === "function";
 }
 
+/** Each `instance` of a module has variables of its own. */
+async function exportsOf(file: string, instance: string): Promise<unknown[]> {
+  return Object.values(await import(pathToFileURL(file).href + instance)).flat();
+}
+
 async function checksIn(file: string): Promise<Check[]> {
   try {
     if (!existsSync(file)) throw new Error("there is no such file");
-    const exported: unknown[] = Object.values(await import(pathToFileURL(file).href)).flat();
+    const exported = await exportsOf(file, "");
     const bare = exported.find((it) => isObject(it) && "id" in it && "test" in it);
     if (bare) throw new Error("it exports a check that was not made with check()");
     if (!exported.some(isOwnCheck)) throw new Error("it exports no check");
-    return exported.filter(isOwnCheck);
+    // A check may remember what it has seen. So the one that words its breaches never sees a real exchange.
+    const twins = (await exportsOf(file, "?copy")).filter(isOwnCheck);
+    const judgeCopy = (check: Check): Check["judge"] =>
+      (twins.find(({ id }) => id === check.id) ?? check).judge;
+    return exported.filter(isOwnCheck).map((check) => Object.assign(check, { judgeCopy: judgeCopy(check) }));
   } catch (error) {
     throw new SetupError(
       `Cannot load the checks in ${file}: ${messageOf(error).split("\n")[0]?.replace(/\.$/, "")}.`,

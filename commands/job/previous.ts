@@ -3,7 +3,7 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, SetupError } from "../../lib/basics/setup-error.ts";
-import { isSameTarget } from "../../lib/judge/changes.ts";
+import { isSameTarget } from "../../lib/judge/history.ts";
 import type { Report } from "../../lib/model/reports/report.ts";
 import { readReport } from "../../lib/recording/stored.ts";
 import { runsIn } from "../../lib/report/folder/runs.ts";
@@ -21,7 +21,7 @@ export function previousFinder(
   options: Options,
   checkIds: string[],
 ): FindPrevious {
-  const { previous, out, mock, onNotice } = options;
+  const { previous, out, mock, name, onNotice } = options;
   const read = (file: string): Report | undefined => {
     try {
       const report = readReport(file, "the previous report");
@@ -48,7 +48,7 @@ export function previousFinder(
     for (const file of folders.map((it) => join(it, "report.json")).filter((it) => existsSync(it))) {
       const report = read(file);
       if (report?.command !== command) continue;
-      if (isSameTarget(report, { target, mock })) return report;
+      if (isSameTarget(report, { target, mock, name })) return report;
       if (otherTarget) other ??= report;
     }
     return other;

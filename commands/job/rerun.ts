@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { matches } from "../../lib/basics/glob.ts";
 import { headerFromVariable, quote } from "../../lib/judge/shell-lines.ts";
 import type { Check } from "../../lib/model/checks/check.ts";
-import { isDrift, type Report, type Result } from "../../lib/model/reports/report.ts";
+import type { Report, Result } from "../../lib/model/reports/report.ts";
 import type { Recording } from "../../lib/model/runs/recording.ts";
 import { launcher } from "../../lib/system/package.ts";
 import { OWN_ID } from "../../suites/own.ts";
@@ -67,7 +67,7 @@ export function rerunLine(
     only: whole ? undefined : [result.id],
     probes: command === "run" ? missingProbes(result, check, recording) : undefined,
     // The rerun has a folder of its own, and so no history.
-    previous: isDrift(result) ? (options.previous ?? options.out) : undefined,
+    previous: result.topic === "drift" ? (options.previous ?? options.out) : undefined,
     out: join(options.out ?? "reports", "rerun"),
   };
   return [

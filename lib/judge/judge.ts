@@ -1,60 +1,55 @@
 import { matches } from "../basics/glob.ts";
 import { counted } from "../basics/text.ts";
-import { type Check, type Evidence, impactOf, type Observation } from "../model/checks/check.ts";
+import { type Check, impactOf, type Observation } from "../model/checks/check.ts";
 import { inWords, statusWhen, type Unseen } from "../model/checks/unseen.ts";
-import { IMPACTS } from "../model/reports/report.ts";
-import type { Exchange } from "../model/runs/exchange.ts";
+import type { Result } from "../model/reports/report.ts";
 import type { Recording } from "../model/runs/recording.ts";
+import { inSafeWords, safeError } from "../privacy/own-words.ts";
+import type { Privacy } from "../privacy/privacy.ts";
 import { whyFiltered } from "../run/plan.ts";
-import { type Judged, summed } from "./fixed.ts";
+import { type FindingRules, findingsOf, unitsOf } from "./findings/findings.ts";
 import { evidenceFor, type Observed, observeRecording } from "./observe.ts";
-import { detailOf, spotOf } from "./places.ts";
-import { sightingsOf } from "./sightings.ts";
 import { describeUntried, untriedCases, whyUnseen } from "./untried.ts";
 
-/** A result for every check, from the recording alone. */
-export function judge(checks: Check[], recording: Recording, strict: boolean): Judged[] {
-  const selected = checks.filter((check) => !whyFiltered(check, recording.scope));
-  const observed = observeRecording(selected, recording);
-  return checks.map((check) => {
-    const evidence = evidenceFor(check, recording);
-    return resultOf(
-      check,
-      observed.get(check) ?? { observations: [] },
-      evidence.length > 1 ? evidence.flat() : (evidence[0] ?? []),
-      recording,
-      strict,
-    );
-  });
+/** A result, with what its check judged. Reports leave that out. */
+export interface Judged extends Result {
+  observations: Observation[];
 }
 
-function resultOf(
-  check: Check,
-  { observations, yieldedTo, error }: Observed,
-  evidence: Evidence,
-  recording: Recording,
-  strict: boolean,
-): Judged {
-  const { id, level, statement, source, byRate } = check;
-  const [impact, slip] = [impactOf(check), check.slip && true];
-  const judged = observations.filter(({ unseen }) => !unseen);
-  // A slip's rate is in answers, however many subjects each one has.
-  const count = (some: Observation[]): number => {
-    const units = slip ? [...new Map(some.map((it) => [it.subject.exchange, it])).values()] : some;
-    return units.reduce((sum, { times = 1 }) => sum + times, 0);
-  };
-  const [seen, breaches] = [count(judged), count(judged.filter((it) => it.breaches.length > 0))];
-  const subjects = judged.map(({ subject, breaches }) =>
-    Object.assign(spotOf(subject), {
-      case: subject.exchange.intent.label,
-      details: breaches.map(detailOf),
-      partial: isCutShort(subject.exchange),
-    }),
+export interface JudgingRules extends FindingRules {
+  privacy: Privacy;
+}
+
+/** A result for every check, from the recording alone. All its words are safe to show. */
+export function judge(checks: Check[], recording: Recording, rules: JudgingRules): Judged[] {
+  const selected = checks.filter((check) => !whyFiltered(check, recording.scope));
+  const observed = observeRecording(selected, recording);
+  return checks.map((check) =>
+    resultOf(check, observed.get(check) ?? { observations: [] }, recording, rules),
   );
-  const total = counted(seen, slip ? "answer" : check.noun);
-  const untried = seen > 0 ? untriedCases(check, judged, recording, evidence) : undefined;
-  const declared = { id, level, impact, slip, byRate, statement, source };
-  const result = { ...declared, seen, breaches, findings: [], sightings: [], subjects, untried };
+}
+
+function resultOf(check: Check, observed: Observed, recording: Recording, rules: JudgingRules): Judged {
+  const { id, topic, side, level, statement, source, byRate } = check;
+  const byApi = evidenceFor(check, recording);
+  // What is worked out from one API's evidence is memoized, so that list is passed on as it is.
+  const evidence = byApi.length > 1 ? byApi.flat() : (byApi[0] ?? []);
+  const safely = inSafeWords(check, byApi, rules.privacy);
+  const all = observed.observations.map((it) => (it.unseen || it.breaches.length > 0 ? safely(it) : it));
+  const observations = all.filter(({ unseen }) => !unseen);
+  const breached = observations.filter(({ breaches }) => breaches.length > 0);
+  const seen = unitsOf(check, observations);
+  const untried = seen > 0 ? untriedCases(check, observations, recording, evidence) : undefined;
+  const impact = impactOf(check);
+  const declared = { id, topic, side, level, impact, slip: check.slip && true, byRate, statement, source };
+  const result = {
+    ...declared,
+    seen,
+    breaches: unitsOf(check, breached),
+    findings: [],
+    observations,
+    untried,
+  };
   const notSeen = (why: Unseen): Judged => ({
     ...result,
     status: statusWhen(why),
@@ -62,31 +57,27 @@ function resultOf(
     why,
   });
 
-  if (error !== undefined) return { ...notSeen({ unseen: "threw", error }), error };
+  if (observed.error !== undefined) {
+    const error = safeError(observed.error, check, byApi, rules.privacy);
+    return { ...notSeen({ unseen: "threw", error }), error };
+  }
   const filtered = whyFiltered(check, recording.scope);
   // Onboarding selects its own checks, so it must not blame a flag that nobody gave.
   const isOwnChoice = recording.command === "onboard" && filtered?.by === "only";
   if (filtered) return notSeen(isOwnChoice ? { ...filtered, by: "onboarding" } : filtered);
-  if (breaches > 0) {
-    const sightings = sightingsOf(check, observations, evidence, {
-      strict: strict || matches(id, recording.scope.essential ?? []),
-      optionalProbes: recording.optionalProbes,
-    });
-    const impacts = observations.flatMap((it) => it.breaches.map((breach) => breach.impact ?? impact));
-    const worst = IMPACTS.find((it) => impacts.includes(it)) ?? impact;
-    return summed({ ...result, impact: worst, status: "fail", message: "", sightings, total });
-  }
-  if (yieldedTo) return notSeen({ unseen: "reported-under", check: yieldedTo });
-  const missed = observations.find(({ unseen }) => unseen)?.unseen;
-  if (seen === 0) return notSeen(whyUnseen(check, missed, recording, evidence));
-  const message = `Held for ${total}.${untried ? ` ${describeUntried(untried)}` : ""}`;
-  return { ...result, example: judged[0]?.subject.exchange.id, status: "pass", message };
-}
 
-/**
- * Whether a body was read only in part. A hang-up right after the status does not count, since only the status was
- * wanted.
- */
-function isCutShort({ ending, response }: Exchange): boolean {
-  return ending.kind !== "complete" && Boolean(response?.chunks.length);
+  const strict = rules.strict || matches(id, recording.scope.essential ?? []);
+  const findings = findingsOf(check, observations, evidence, recording, { ...rules, strict });
+  const [first] = findings;
+  if (first) {
+    const { status, impact, excusedBy } = first;
+    const rates = findings.map(({ count, path }) => `${count} of ${seen} requests got ${path}`);
+    const message = byRate ? rates.join("; ") : `${first.message} (${first.pattern})`;
+    return { ...result, findings, status, impact, message, excused: excusedBy ? true : undefined };
+  }
+  if (observed.yieldedTo) return notSeen({ unseen: "reported-under", check: observed.yieldedTo });
+  if (seen === 0) return notSeen(whyUnseen(check, all[0]?.unseen, recording, evidence));
+  const held = `Held for ${counted(seen, check.slip ? "answer" : check.noun)}.`;
+  const message = untried ? `${held} ${describeUntried(untried)}` : held;
+  return { ...result, example: observations[0]?.subject.exchange.id, status: "pass", message };
 }

@@ -1,32 +1,58 @@
-import { matches } from "../basics/glob.ts";
 import type { Contract } from "../contract/contract.ts";
 import type { Api } from "../model/api/terms.ts";
 import type { Check } from "../model/checks/check.ts";
+import { TOPIC_IDS, TOPICS } from "../model/checks/topics.ts";
 import {
   type Fates,
-  isClientCheck,
   REPORT_VERSION,
   type Report,
   type Result,
+  type TopicResult,
   worstFirst,
 } from "../model/reports/report.ts";
 import { isPaid } from "../model/runs/exchange.ts";
 import type { Recording } from "../model/runs/recording.ts";
+import type { Privacy } from "../privacy/privacy.ts";
 import { whyFiltered } from "../run/plan.ts";
 import { packageVersion } from "../system/package.ts";
 import { repeatsIn } from "../wire/trouble.ts";
-import { compared } from "./changes.ts";
+import { excuser, notesOn } from "./baseline/apply.ts";
+import type { Entry } from "./baseline/file.ts";
+import { updateBaseline } from "./baseline/update.ts";
 import { coverageOf } from "./coverage.ts";
-import { concealing } from "./evidence/conceal.ts";
-import { leaksIn } from "./evidence/leaks.ts";
 import { fatesOfRun } from "./fates.ts";
-import { judge } from "./judge.ts";
+import { withHistory } from "./history.ts";
+import { type Judged, judge } from "./judge.ts";
 import { laneTimings, streamTimings } from "./timing.ts";
 import { criticalUntried } from "./untried.ts";
-import { conclude, type VerdictRules, verdictOf } from "./verdict.ts";
+import { gapsIn, missingAnswers, type VerdictRules, verdictOf } from "./verdict.ts";
 import { withEvidence } from "./views.ts";
 
-export type ReportRules = VerdictRules & { today: string; keepText?: boolean };
+export interface ReportRules extends VerdictRules {
+  /** The day, in UTC, against which entries of the baseline expire. */
+  today: string;
+  privacy: Privacy;
+}
+
+/** The results, with the baseline applied. It is updated first, if that was asked for. */
+export function judgeWithBaseline(
+  checks: Check[],
+  recording: Recording,
+  rules: ReportRules,
+  isWhole: boolean,
+): { judged: Judged[]; baseline: Report["baseline"] } {
+  const { baseline, today, privacy } = rules;
+  if (!baseline) return { judged: judge(checks, recording, rules), baseline };
+  const judgeWith = (entries: Entry[], day: string): Judged[] =>
+    judge(checks, recording, { ...rules, excuse: excuser(entries, day, privacy) });
+  const entries = rules.updateBaseline
+    ? updateBaseline(baseline, judgeWith(baseline.entries, BEFORE_ANY_DAY), today, isWhole)
+    : baseline.entries;
+  const judged = judgeWith(entries, today);
+  return { judged, baseline: { file: baseline.file, notes: notesOn(entries, judged, today, isWhole) } };
+}
+
+const BEFORE_ANY_DAY = "0000-00-00";
 
 /** Judges a recording, live or stored, into a report. */
 export function makeReport(
@@ -36,31 +62,29 @@ export function makeReport(
   contract: Contract,
   rules: ReportRules,
 ): Report {
-  const { runId, startedAt, durationMs, target, mock, traffic, scope, exchanges } = recording;
-  const judged = judge(checks, recording, rules.strict);
+  const { runId, startedAt, durationMs, target, name, mock, traffic, scope, exchanges } = recording;
   const fates = recording.counts?.questions ?? fatesOfRun(exchanges);
   const apis = apisSpokenOf(recording, fates);
-  const judgesServer = judged.some((it) => !isClientCheck(it) && it.why?.unseen !== "left-out");
+  const judgesServer = checks.some((it) => it.side === "server" && !whyFiltered(it, scope));
   const questions = judgesServer
     ? Object.fromEntries(apis.flatMap((api) => (fates[api] ? [[api, fates[api]]] : [])))
     : undefined;
-  const { isWhole, ...concluded } = conclude(judged, { ...recording, questions, today: rules.today }, rules);
+  // A run that was cut short lacks answers for that reason, and the target is not to blame for them.
+  const stops = recording.blockers.length > 0 ? recording.blockers : missingAnswers({ questions, traffic });
+  const isWhole = stops.length === 0;
+  const { judged, baseline } = judgeWithBaseline(checks, recording, rules, isWhole);
+  const results = worstFirst(judged.map(({ observations: _, ...result }) => result));
   // Only the suite's own requests follow a profile. A client test would time only its mocks.
   const isClientTest = recording.command === "client";
   const profile = traffic || isClientTest ? undefined : scope.profile;
   const outcome = {
-    ...concluded,
+    blockers: [...stops, ...gapsIn(results, rules, isWhole)],
+    topics: topicsOf(results),
+    results,
+    baseline,
     scope: { profile, apis, only: scope.only, skip: scope.skip, strict: rules.strict },
   };
-  const results = worstFirst(concluded.results);
   const specCoverage = profile && command !== "onboard" ? coverageOf(exchanges, contract, apis) : undefined;
-  // Traffic has been blanked already.
-  const hide =
-    rules.keepText || traffic
-      ? undefined
-      : concealing(leaksIn([...results, ...leftOut(checks, recording)]), (api, type) =>
-          contract[api].frames.has(type),
-        );
   const report: Report = {
     schemaVersion: REPORT_VERSION,
     command,
@@ -70,6 +94,7 @@ export function makeReport(
     startedAt,
     durationMs,
     target,
+    name,
     mock,
     seed: scope.seed,
     verdict: verdictOf(outcome),
@@ -83,23 +108,34 @@ export function makeReport(
       answers: exchanges.filter(isPaid).length,
       retried: repeatsIn(exchanges).size || undefined,
     },
-    ...withEvidence(recording, results, specCoverage, hide),
+    ...withEvidence(recording, results, specCoverage, rules.privacy),
     specCoverage,
     streams: isClientTest ? [] : streamTimings(recording),
     timing: isClientTest ? [] : laneTimings(recording),
   };
-  return rules.previous ? compared(report, judged, rules.previous, isWhole) : report;
+  return withHistory(report, { startedAt, judged, exchanges, isWhole }, rules.previous);
 }
 
-/** The checks that find leaks. */
-const ON_LEAKS = ["v3.payloads.trimmed", "v3.tools", "*.extra-fields"];
-
-/** What those checks find when a filter has left them out. It is not reported, but the values must still be hidden. */
-function leftOut(checks: Check[], recording: Recording): Result[] {
-  const { scope } = recording;
-  const filtered = checks.filter((it) => matches(it.id, ON_LEAKS) && whyFiltered(it, scope));
-  return judge(filtered, { ...recording, scope: { ...scope, only: [], skip: [] } }, false);
+function topicsOf(results: Result[]): TopicResult[] {
+  const kindOf = ({ status, excused }: Result): keyof TopicResult["counts"] =>
+    excused ? "excused" : KINDS[status];
+  return TOPIC_IDS.flatMap((id): TopicResult[] => {
+    const own = results.filter(({ topic }) => topic === id);
+    const counts = { passed: 0, failed: 0, warned: 0, excused: 0, untested: 0 };
+    for (const result of own) counts[kindOf(result)]++;
+    const { passed, failed, warned, excused } = counts;
+    const status = failed > 0 ? "fail" : warned + excused > 0 ? "warn" : passed > 0 ? "pass" : "untested";
+    return own.length > 0 ? [{ id, title: TOPICS[id], status, counts }] : [];
+  });
 }
+
+const KINDS = {
+  pass: "passed",
+  fail: "failed",
+  warn: "warned",
+  skip: "untested",
+  inconclusive: "untested",
+} as const;
 
 /** The APIs in scope that the traffic has, or that the tested client uses. */
 function apisSpokenOf({ scope, traffic, skipped }: Recording, fates: Fates): Api[] {

@@ -3,13 +3,10 @@ import { SetupError, usingOptions } from "../basics/setup-error.ts";
 import { API } from "../model/api/apis.ts";
 import { APIS } from "../model/api/terms.ts";
 import type { BaselineNote, Report, Result, Verdict } from "../model/reports/report.ts";
+import { isExercised } from "../model/reports/report.ts";
 import { requireMatches } from "../run/plan.ts";
-import { applyBaseline } from "./baseline/apply.ts";
-import { type Baseline, readBaseline } from "./baseline/file.ts";
-import { updateBaseline } from "./baseline/update.ts";
-import { isExercised, isSameTarget } from "./changes.ts";
+import { type Baseline, type Known, readBaseline } from "./baseline/file.ts";
 import { shortfallOf } from "./fates.ts";
-import type { Judged } from "./fixed.ts";
 import { describeUntried, openCases } from "./untried.ts";
 
 export const EXIT_STATUS = { conformant: 0, "non-conformant": 1, error: 2, inconclusive: 3 } as const;
@@ -23,6 +20,8 @@ export interface VerdictOptions {
   /** A YAML file of known failures. */
   baseline?: string;
   updateBaseline?: boolean;
+  /** Names the target, so that its history follows it to another URL. */
+  name?: string;
   /** A report.json to compare with, or a folder that was some run's `out`. */
   previous?: string;
 }
@@ -37,28 +36,23 @@ export interface VerdictRules {
 }
 
 /** Reads and validates the files first, so that a bad one is found before anything is paid for. */
-export function readVerdictRules(options: VerdictOptions, checkIds: string[]): VerdictRules {
+export function readVerdictRules(options: VerdictOptions, known: Known): VerdictRules {
   const { strict = false, require = [], baseline: file, updateBaseline: update = false } = options;
-  requireMatches("require", require, checkIds);
+  requireMatches("require", require, known.checks);
   if (update && !file)
     throw new SetupError("--update-baseline needs --baseline FILE.").about("updateBaseline");
-  const baseline = file ? usingOptions(["baseline"], () => readBaseline(file, checkIds, update)) : undefined;
+  const baseline = file ? usingOptions(["baseline"], () => readBaseline(file, known, update)) : undefined;
   return { strict, require, baseline, updateBaseline: update };
 }
 
-/** What the verdict needs to know of a run, beside its results. */
-export interface RunEvidence extends Pick<Report, "startedAt" | "target" | "mock" | "questions" | "traffic"> {
-  /** Why it was cut short. */
-  blockers: string[];
-  /** The day, in UTC, against which entries of the baseline expire. */
-  today: string;
+/** The baseline's entries that fail a run: with `--strict`, those that have expired or match nothing. */
+export function staleNotes({ scope, baseline }: Pick<Report, "scope" | "baseline">): BaselineNote[] {
+  return scope.strict ? (baseline?.notes.filter(({ kind }) => kind !== "now-passes") ?? []) : [];
 }
 
-type Conclusion = Pick<Report, "blockers" | "results" | "baseline" | "endedExcuses">;
-
-/** The baseline's entries that fail a run: with `--strict`, all that need attention. */
-export function staleNotes({ scope, baseline }: Pick<Report, "scope" | "baseline">): BaselineNote[] {
-  return scope.strict ? (baseline?.notes ?? []) : [];
+/** The entries whose failures are gone. They change no verdict, but the command exits 2 until they are removed. */
+export function spentNotes({ baseline }: Pick<Report, "baseline">): BaselineNote[] {
+  return baseline?.notes.filter(({ kind }) => kind === "now-passes") ?? [];
 }
 
 /** The verdict of every command. It is conformant only if nothing failed and nothing is missing from the evidence. */
@@ -74,30 +68,26 @@ export function verdictOf({
   return blockers.length > 0 ? "inconclusive" : "conformant";
 }
 
-/** Applies the baseline, and lists what the evidence lacks. `isWhole` says that a pass in this run can show a fix. */
-export function conclude(
-  judged: Judged[],
-  run: RunEvidence,
-  rules: VerdictRules,
-): Conclusion & { isWhole: boolean } {
-  // A run that was cut short lacks answers for that reason, and the target is not to blame for them.
-  const blockers = run.blockers.length > 0 ? [...run.blockers] : missingAnswers(run);
-  const isWhole = blockers.length === 0;
-  const { results: excused, ...baseline } = withBaseline(judged, run, rules, isWhole);
-  const results = excused.map(({ sightings: _, subjects: __, total: ___, ...result }) => result);
-  for (const { id, error } of results)
-    if (error !== undefined) blockers.push(`${id} threw an error, so its result is unknown.`);
-  blockers.push(...results.filter(({ id }) => matches(id, rules.require)).flatMap(unmetRequirement));
-  if (blockers.length === 0 && !results.some((it) => isExercised(it) && !it.excused))
-    blockers.push(
-      results.some(isExercised)
-        ? "No check passed: the run saw only failures that the baseline excuses."
-        : "No check was exercised.",
-    );
-  return { blockers, results, ...baseline, isWhole };
+/** What the results lack for a verdict. `isWhole` says that the run reached its end, with enough answers. */
+export function gapsIn(results: Result[], { require, strict }: VerdictRules, isWhole: boolean): string[] {
+  // Whether drift can be judged depends on the previous report, and the exit status must not.
+  const required = results.filter(({ id, topic }) => topic !== "drift" && matches(id, require));
+  const gaps = [
+    ...results.flatMap(({ id, error }) =>
+      error === undefined ? [] : `${id} threw an error, so its result is unknown.`,
+    ),
+    ...required.flatMap(unmetRequirement),
+  ];
+  const exercised = results.filter((it) => isExercised(it) && (strict || it.topic !== "drift"));
+  if (gaps.length > 0 || !isWhole || exercised.some(({ excused }) => !excused)) return gaps;
+  if (exercised.length > 0) return ["No check passed: the run saw only failures that the baseline excuses."];
+  return results.some(isExercised)
+    ? ["Only drift was judged, and that decides a verdict only under --strict."]
+    : ["No check was exercised."];
 }
 
-function missingAnswers({ questions, traffic }: RunEvidence): string[] {
+/** Why there are too few answers for a verdict, if there are. */
+export function missingAnswers({ questions, traffic }: Pick<Report, "questions" | "traffic">): string[] {
   if (!questions) return [];
   // A run may plan no answer, but traffic has no plan.
   if (traffic && Object.keys(questions).length === 0)
@@ -111,18 +101,4 @@ function unmetRequirement(result: Result): string[] {
   return open.length > 0
     ? [`${result.id} is required, but was not tried in full. ${describeUntried(open)}`]
     : [];
-}
-
-/** Updates the baseline if that was asked for, and excuses what it covers. */
-export function withBaseline(
-  judged: Judged[],
-  run: RunEvidence,
-  { baseline, previous, updateBaseline: update }: VerdictRules,
-  isWhole: boolean,
-): Pick<Report, "baseline" | "endedExcuses"> & { results: Judged[] } {
-  const ended = previous && isSameTarget(run, previous) ? previous.endedExcuses : undefined;
-  if (!baseline) return { results: judged, endedExcuses: ended };
-  const entries = update ? updateBaseline(baseline, judged, run.today, isWhole) : baseline.entries;
-  const { notes, ...rest } = applyBaseline(entries, judged, { ...run, isWhole, ended });
-  return { ...rest, baseline: { file: baseline.file, notes } };
 }

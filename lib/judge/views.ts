@@ -4,9 +4,9 @@ import { shortened } from "../basics/text.ts";
 import type { CoverageRow, ExchangeView, FrameView, Report, Result } from "../model/reports/report.ts";
 import { describeEnding, type Exchange } from "../model/runs/exchange.ts";
 import type { Recording } from "../model/runs/recording.ts";
+import type { Privacy } from "../privacy/privacy.ts";
 import { answerText, responseText, streamOf } from "../wire/read.ts";
 import { excerptOf, strayOf } from "./evidence/excerpt.ts";
-import { leaksIn } from "./evidence/leaks.ts";
 import { curlCommand } from "./shell-lines.ts";
 
 const LONGEST_BODY = 1500;
@@ -22,18 +22,15 @@ const SILENCE_MS = 2000;
 export function withEvidence(
   recording: Recording,
   results: Result[],
-  coverage: CoverageRow[] = [],
-  hide?: (exchange: Exchange) => Exchange,
+  coverage: CoverageRow[] | undefined,
+  privacy: Privacy,
 ): Pick<Report, "results" | "exchanges"> {
   const byId = new Map<number | undefined, Exchange>(recording.exchanges.map((it) => [it.id, it]));
-  const shownOf = hide ?? ((exchange: Exchange) => exchange);
-  // A leaked value that is neither hidden nor blanked is folded away on the page.
-  const folded = leaksIn(hide || recording.traffic?.blanked ? [] : results);
   const shown = results.map((result) => ({
     ...result,
     findings: result.findings.map((finding) => {
       const exchange = byId.get(finding.exchange);
-      return { ...finding, excerpt: exchange && excerptOf(finding, exchange, shownOf(exchange), folded) };
+      return { ...finding, excerpt: exchange && excerptOf(finding, privacy.copyOf(exchange)) };
     }),
   }));
   const findings = shown.flatMap((result) => result.findings);
@@ -41,10 +38,13 @@ export function withEvidence(
   const badFrames = ({ id }: Exchange): number[] =>
     findings.flatMap(({ exchange, frame }) => (exchange === id && frame ? frame : []));
   const exchanges = recording.exchanges.filter(({ id }) => wanted.has(id));
-  return { results: shown, exchanges: exchanges.map((it) => viewOf(shownOf(it), recording, badFrames(it))) };
+  return {
+    results: shown,
+    exchanges: exchanges.map((it) => viewOf(privacy.copyOf(it), recording, badFrames(it))),
+  };
 }
 
-/** The ids of the exchanges that a report points to: findings' own, then their steps', passes' and the coverage's. */
+/** The ids of the exchanges that a report points to: findings' examples and steps, passes', the coverage's, and other breaches'. */
 export function citedIds(results: Result[], coverage: CoverageRow[] = []): Set<number | undefined> {
   const findings = results.flatMap((result) => result.findings);
   const pointers = [...findings, ...findings.flatMap(({ steps = [] }) => steps)];
@@ -52,6 +52,7 @@ export function citedIds(results: Result[], coverage: CoverageRow[] = []): Set<n
     ...pointers.map(({ exchange }) => exchange),
     ...results.map(({ example }) => example),
     ...coverage.map(({ exchange }) => exchange),
+    ...findings.flatMap(({ breaches }) => breaches.map(({ exchange }) => exchange)),
   ]);
 }
 

@@ -1,8 +1,10 @@
 // Brings a file that an earlier release stored up to today's format, so that no other code needs to know an old one.
 // Each step gets JSON that has not been validated yet. It changes what it recognises, and leaves the rest to the schema.
 
+import { matches } from "../basics/glob.ts";
 import { dig, isObject, items, type Json, type JsonObject } from "../basics/json.ts";
 import { APIS } from "../model/api/terms.ts";
+import type { TopicId } from "../model/checks/topics.ts";
 import { CHECKLIST_VERSION } from "../model/reports/checklist.ts";
 import { REPORT_VERSION } from "../model/reports/report.ts";
 import { HAR_VERSION } from "./archive.ts";
@@ -10,17 +12,110 @@ import { HAR_VERSION } from "./archive.ts";
 export function migrateReport(report: Json): void {
   if (!isObject(report)) return;
   refuseNewer(report.schemaVersion, REPORT_VERSION);
-  if (report.schemaVersion === 1) completeReport1(report);
+  if (report.schemaVersion === 1) reportFrom1To2(report);
 }
 
-/** Version 1 gained these fields after the first release. */
-function completeReport1(report: JsonObject): void {
-  for (const result of items(report.results).filter(isObject)) {
+/** The topic that most checks of each group are now in, by the second word of their ids. */
+const TOPIC_OF_GROUP: Record<string, TopicId> = {
+  body: "strict-bodies",
+  tools: "unknown-tools",
+  errors: "error-envelopes",
+  stream: "sse",
+  payloads: "trimmed-payloads",
+  auth: "access",
+  http: "http",
+  threads: "threads",
+  resume: "threads",
+  memory: "threads",
+  limits: "limits",
+  echo: "echo",
+  drift: "drift",
+  client: "clients",
+};
+
+/** Version 1 had no topics, and its findings had no ids. Some of its fields came after the first release. */
+function reportFrom1To2(report: JsonObject): void {
+  const results = items(report.results).filter(isObject);
+  const times = [...items(report.earlierRuns), report].map((run) => dig(run, "startedAt"));
+  const findings = results.flatMap((result) => historyOf(result, times));
+  for (const result of results) {
+    const [api, group = ""] = String(result.id).split(".");
+    result.topic = api === "own" ? "own" : (TOPIC_OF_GROUP[group] ?? "answers");
+    result.side = result.topic === "clients" ? "caller" : "server";
     result.impact ??= "major";
     // A checklist needs to know this, which was said only in words.
-    const api = APIS.find((it) => result.message === `The client does not use ${it}.`);
-    if (api) result.why = { unseen: "api-unused", api };
+    const unused = APIS.find((it) => result.message === `The client does not use ${it}.`);
+    if (unused) result.why = { unseen: "api-unused", api: unused };
+    for (const finding of items(result.findings).filter(isObject)) {
+      const { id, impact } = result;
+      const counts = { of: result.seen, pattern: `${finding.count} of ${result.seen}`, breaches: [] };
+      Object.assign(finding, { id, mistake: "wrong", impact, conditions: conditionsOf(finding), ...counts });
+    }
   }
+  Object.assign(report, { schemaVersion: 2, topics: [], history: { findings } });
+  if (isObject(report.changes)) Object.assign(report.changes, { stillBroken: [], fixedFindings: [] });
+}
+
+function conditionsOf(finding: Json): JsonObject {
+  const [lane, label] = [dig(finding, "place", "lane"), dig(finding, "case")];
+  return {
+    lanes: lane && [lane],
+    turn: dig(finding, "place", "turn"),
+    case: label === "any" ? undefined : label,
+  };
+}
+
+/** A check's statuses in the runs at these times, as the history of one finding that stands for any of its own. */
+function historyOf(result: JsonObject, times: (Json | undefined)[]): JsonObject[] {
+  const statuses = [
+    ...items(result.history),
+    result.unresolved && result.status === "pass" ? "skip" : result.status,
+  ];
+  const lasting = result.slip || result.byRate ? ["fail"] : ["fail", "warn"];
+  const runs = statuses.flatMap((status, at) => {
+    const seen = lasting.includes(String(status));
+    return seen || status === "pass" ? [{ startedAt: times.at(at - statuses.length), seen }] : [];
+  });
+  const first = runs.findIndex(({ seen }) => seen);
+  if (first < 0) return [];
+  // The statuses reach back only 30 runs, and the date further.
+  const series = runs[runs.findLastIndex(({ seen }) => !seen) + 1];
+  if (series && result.brokenSince) series.startedAt = result.brokenSince;
+  const conditions = [...items(result.findings), ...items(result.unresolved)].map(conditionsOf);
+  return [
+    {
+      id: result.id,
+      check: result.id,
+      conditions: conditions.length > 0 ? conditions : [{}],
+      runs: runs.slice(first),
+    },
+  ];
+}
+
+/** The checks that had both critical and milder mistakes when a baseline's entry could not say which it meant. */
+const OF_MIXED_IMPACT = [
+  "*.auth",
+  "*.memory.private",
+  "*.resume.found",
+  "*.resume.private",
+  "v3.threads.isolated",
+  "v3.tools.not-enabled",
+  "v3.tools.only-enabled",
+  "v3.tools.unreported",
+];
+
+/**
+ * An entry of baseline version 1 or 2 names no mistake and no impact, and has one tool and one lane. It may stand
+ * beside newer entries, since a baseline is edited and not rewritten. `tools` are the contract's.
+ */
+export function migrateEntry(entry: JsonObject, tools: string[]): JsonObject {
+  if (entry.mistake !== undefined) return entry;
+  const { tool, lane, ...rest } = entry;
+  const named = tool === "not stop" ? [...tools, "none"] : typeof tool === "string" ? tool.split("+") : tool;
+  // 0.2.0 gave an entry for a critical failure a last day, so one without was written for a milder failure.
+  const isMild = matches(String(entry.check).trim(), OF_MIXED_IMPACT) && !/\d/.test(String(entry.expires));
+  const label = entry.case === "any" ? "" : entry.case;
+  return { impact: isMild ? "major" : "critical", tools: named, lanes: lane, ...rest, case: label };
 }
 
 export function migrateChecklist(checklist: Json): void {

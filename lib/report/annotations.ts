@@ -1,5 +1,5 @@
 import { printable } from "../basics/text.ts";
-import { staleNotes } from "../judge/verdict.ts";
+import { spentNotes, staleNotes } from "../judge/verdict.ts";
 import type { Report } from "../model/reports/report.ts";
 import { breached } from "./breaches.ts";
 import { headline } from "./headline.ts";
@@ -18,7 +18,9 @@ export function renderAnnotations(report: Report): string[] {
     ...report.blockers.map((blocker) =>
       annotation("warning", report.cutShort ? "Run cut short" : "Too little seen", blocker),
     ),
-    ...staleNotes(report).map(({ message }) => annotation("error", "Stale baseline entry", message)),
+    ...[...staleNotes(report), ...spentNotes(report)].map(({ message }) =>
+      annotation("error", "Stale baseline entry", message),
+    ),
     ...(unlock ? [annotation("notice", title + limits, unlock)] : []),
   ];
 }

@@ -1,17 +1,17 @@
 // What every format says about a breached check.
 
-import { abridged, clockTime, printable } from "../basics/text.ts";
+import { abridged, clockTime, day, printable } from "../basics/text.ts";
+import { entryFor } from "../judge/baseline/update.ts";
+import type { Side } from "../model/checks/topics.ts";
+import type { Finding, StepView } from "../model/reports/finding.ts";
 import {
   type ExchangeView,
-  type Finding,
-  isClientCheck,
   type Report,
   type Result,
   type Status,
-  type StepView,
   worstFirst,
 } from "../model/reports/report.ts";
-import { historyLine } from "./trends.ts";
+import { historyLine, trendWords } from "./trends.ts";
 
 export function withStatus({ results }: Report, ...statuses: Status[]): Result[] {
   return statuses.flatMap((status) => results.filter((result) => result.status === status));
@@ -27,13 +27,25 @@ export function labelOf({ status, excused }: Result): string {
 }
 
 /** Whose duty a check is, in a report that judges both sides. */
-export function sideOf({ results }: Report, result: Result): "caller" | "server" | undefined {
-  if (results.every(isClientCheck) || !results.some(isClientCheck)) return undefined;
-  return isClientCheck(result) ? "caller" : "server";
+export function sideOf({ results }: Report, { side }: Result): Side | undefined {
+  return results.some((it) => it.side !== side) ? side : undefined;
 }
 
-export function findingLine({ message, count, alike = count, excusedBy }: Finding): string {
-  return `${message}${alike > 1 ? ` (${alike} times)` : ""}${excusedBy ? ` [excused: ${excusedBy}]` : ""}`;
+/** What follows a finding's sentence: its trend, and its excuse. */
+function notesOf(finding: Finding): string {
+  const notes = [trendWords(finding), finding.excusedBy && `excused: ${finding.excusedBy}`];
+  return notes.map((note) => (note ? ` [${note}]` : "")).join("");
+}
+
+export function findingLine(finding: Finding): string {
+  return `${finding.message} (${finding.pattern})${notesOf(finding)}`;
+}
+
+/** For a drift that is not accepted yet: the line that accepts it, to copy under `known:` in the baseline. */
+export function acceptLine(report: Report, result: Result, finding: Finding | undefined): string | undefined {
+  if (result.topic !== "drift" || !finding || finding.excusedBy) return undefined;
+  const today = day(report.startedAt);
+  return `- ${JSON.stringify({ ...entryFor(result, finding, today), reason: `Accepted on ${today}.` })}`;
 }
 
 export function exampleOf(report: Report, finding: Finding | undefined): ExchangeView | undefined {
@@ -65,13 +77,14 @@ export function breachParts(
   const details = {
     steps: first?.steps && stepsLine(first.steps),
     history: historyLine(report, result),
+    accept: acceptLine(report, result, first),
     source: result.source,
     request: example && requestLine(example),
     rerun: result.rerun,
     curl: example?.curl,
   };
-  const lead = result.message + (first?.excusedBy ? ` [excused: ${first.excusedBy}]` : "");
-  const rest = (more: number): string => `and ${more} more places, in report.html`;
+  const lead = result.message + (first ? notesOf(first) : "");
+  const rest = (more: number): string => `and ${more} more findings, in report.html`;
   return {
     findings: abridged([lead, ...others.map(findingLine)], MOST_FINDINGS, rest),
     details: Object.entries(details).filter((detail): detail is [string, string] => detail[1] !== undefined),

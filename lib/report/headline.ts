@@ -3,11 +3,11 @@
 import { groupedBy } from "../basics/grouped.ts";
 import { counted } from "../basics/text.ts";
 import { openCases } from "../judge/untried.ts";
-import { staleNotes } from "../judge/verdict.ts";
+import { spentNotes, staleNotes } from "../judge/verdict.ts";
 import { remedyFor } from "../model/checks/unseen.ts";
-import { IMPACTS, type Report, type Result } from "../model/reports/report.ts";
+import { IMPACTS } from "../model/reports/finding.ts";
+import type { Report, Result } from "../model/reports/report.ts";
 import { breached, sideOf, withStatus } from "./breaches.ts";
-import { trendOf } from "./trends.ts";
 
 export interface Headline {
   /** "The client is non-conformant". */
@@ -105,7 +105,9 @@ function failedSentence(report: Report, failed: Result[]): string {
   const parts = [
     countsOf(IMPACTS, ({ impact }) => impact),
     countsOf(["by the server", "by the caller"], (it) => `by the ${sideOf(report, it)}`),
-    countsOf(["newly broken"], (it) => (trendOf(report, it) === "newlyBroken" ? "newly broken" : undefined)),
+    countsOf(["newly broken"], ({ findings }) =>
+      findings.some(({ trend }) => trend && trend.label !== "ongoing") ? "newly broken" : undefined,
+    ),
   ];
   return `${counted(failed.length, "check")} failed: ${parts.filter(Boolean).join("; ")}.`;
 }
@@ -140,7 +142,8 @@ function firstStep(report: Report): Headline["first"] {
   const [warning] = breached(report).filter(({ status }) => status === "warn");
   if (failure) return { advice: "Start with the worst failure", result: failure };
   if (crossed) return { advice: `Open checklist.html, which says who must act on "${crossed}".` };
-  if (staleNotes(report).length > 0) return { advice: "Remove or renew the baseline's stale entries." };
+  if (staleNotes(report).length + spentNotes(report).length > 0)
+    return { advice: "Remove or renew the baseline's stale entries." };
   if (blocker)
     return {
       advice: `${report.cutShort ? "Fix what stopped the run" : "Find out why it saw too little"}, and run it again. ${blocker}`,

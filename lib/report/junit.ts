@@ -1,6 +1,6 @@
 import XmlBuilder from "fast-xml-builder";
 import { printable, printableLines } from "../basics/text.ts";
-import { staleNotes } from "../judge/verdict.ts";
+import { spentNotes, staleNotes } from "../judge/verdict.ts";
 import { type Report, type Result, worstFirst } from "../model/reports/report.ts";
 import { breachAsText } from "./breaches.ts";
 import { summaryOf } from "./summary.ts";
@@ -43,6 +43,15 @@ export function renderJunit(report: Report): string {
       "@name": "baseline",
       failure: { ...saying(stale), "@type": "strict" },
     });
+  const spent = spentNotes(report)
+    .map(({ message }) => message)
+    .join(" ");
+  if (spent)
+    testcase.push({
+      "@classname": "run",
+      "@name": "baseline entries",
+      error: { ...saying(spent), "@type": "baseline" },
+    });
   const count = (kind: keyof TestCase): number => testcase.filter((it) => kind in it).length;
   // The schema allows `skipped` and `timestamp` on a suite, but not on the list of suites.
   const totals = {
@@ -78,7 +87,7 @@ function saying(message: string): { "@message": string; "#text": string } {
 
 function caseOf(report: Report, result: Result): TestCase {
   const { id, status, excused, message, level, statement, error } = result;
-  const names = { "@classname": id.split(".", 2).join("."), "@name": id };
+  const names = { "@classname": result.topic, "@name": id };
   if (error !== undefined) return { ...names, error: { ...saying(message), "@type": "check" } };
   if (status === "pass") return result.untried ? { ...names, "system-out": message } : names;
   const text = `${status}: ${printable(statement)}\n${breachAsText(report, result)}`;

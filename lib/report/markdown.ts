@@ -1,7 +1,7 @@
 import { printable } from "../basics/text.ts";
 import type { Report, Result } from "../model/reports/report.ts";
 import { breachParts, labelOf, sideOf, withStatus } from "./breaches.ts";
-import { summaryOf } from "./summary.ts";
+import { summaryOf, topicTally } from "./summary.ts";
 import { historyLine, timingTable } from "./trends.ts";
 
 const ENTITIES: Record<string, string> = { "<": "&lt;", ">": "&gt;", "&": "&amp;" };
@@ -57,6 +57,11 @@ export function renderMarkdown(report: Report): string {
       first.result ? `${first.advice}: ${first.result.id}, ${first.result.message}` : first.advice,
       summary.scope,
     ]),
+    ...section(
+      "Topics",
+      ["Topic", "Status", "Checks"],
+      report.topics.map((it) => [it.title, it.status, topicTally(it)]),
+    ),
     ...breaches.flatMap((result) => (result.excused ? [] : breachBlocks(report, result))),
     ...[...summary.changes, ...summary.notices].flatMap((it) => [`## ${plain(it.title)}`, list(it.lines)]),
     ...breaches.flatMap((result) => (result.excused ? breachBlocks(report, result) : [])),
@@ -85,7 +90,7 @@ export function renderMarkdown(report: Report): string {
 function breachBlocks(report: Report, result: Result): string[] {
   const { findings, details } = breachParts(report, result);
   const side = sideOf(report, result);
-  const isCommand = ([name]: [string, string]): boolean => name === "rerun" || name === "curl";
+  const isCommand = ([name]: [string, string]): boolean => ["accept", "rerun", "curl"].includes(name);
   return [
     `## ${labelOf(result)} ${plain(result.id)}`,
     `${[result.level, result.impact, side && `the ${side}'s`].filter(Boolean).join(", ")}: ${plain(result.statement)}.`,

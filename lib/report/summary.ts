@@ -3,11 +3,11 @@
 import { groupedBy } from "../basics/grouped.ts";
 import { abridged, counted, duration } from "../basics/text.ts";
 import { describeFates } from "../judge/fates.ts";
-import type { Report, Result, Status } from "../model/reports/report.ts";
+import type { Report, Result, Status, TopicResult } from "../model/reports/report.ts";
 import { breached, withStatus } from "./breaches.ts";
 import { coverageFact, specChangeLines, untestedLines } from "./coverage.ts";
 import { type Headline, headline } from "./headline.ts";
-import { changeGroups, differences, historyDetail, NO_CHANGE, NO_DIFFERENCE } from "./trends.ts";
+import { changeGroups, differences, NO_CHANGE, NO_DIFFERENCE } from "./trends.ts";
 
 /** All that a report says of the run as a whole. The terminal, Markdown, JUnit and the page only lay it out. */
 export interface Summary extends Headline {
@@ -52,6 +52,12 @@ function tally(report: Report): string {
     `${count("inconclusive")} inconclusive`,
     `${count("skip")} skipped`,
   ].join(", ");
+}
+
+/** "16 passed, 1 failed, 2 not tested". */
+export function topicTally({ counts: { untested, ...tested } }: TopicResult): string {
+  const counts = Object.entries({ ...tested, "not tested": untested });
+  return counts.flatMap(([kind, count]) => (count > 0 ? `${count} ${kind}` : [])).join(", ");
 }
 
 /** What the verdict covers. It always stands beside the verdict. */
@@ -112,13 +118,9 @@ function changeNotices(report: Report): Notice[] {
       oneSided.length > 0 ? [`Seen on only one of the two: ${counted(oneSided.length, "check")}.`] : [];
     return [{ title, lines: [...(lines.length > 0 ? listed(lines) : [NO_DIFFERENCE]), ...rest] }];
   }
-  const line = (result: Result): string => {
-    const detail = historyDetail(report, result);
-    return `${result.id}: ${result.statement}${detail ? ` (${detail})` : ""}`;
-  };
-  const groups = changeGroups(report).map(({ title, results }) => ({
+  const groups = changeGroups(report).map(({ title, entries }) => ({
     title,
-    lines: listed(results.map(line)),
+    lines: listed(entries.map(({ detail }) => detail)),
   }));
   return groups.length > 0 ? groups : [{ title: "Since the previous run", lines: [NO_CHANGE] }];
 }

@@ -4,7 +4,7 @@ import { counted, printable } from "../basics/text.ts";
 import { describeUntried } from "../judge/untried.ts";
 import type { Report, Result } from "../model/reports/report.ts";
 import { breachParts, labelOf, sideOf } from "./breaches.ts";
-import { type Summary, summaryOf } from "./summary.ts";
+import { type Summary, summaryOf, topicTally } from "./summary.ts";
 import { timingTable, trendLabel } from "./trends.ts";
 
 const COLOURS = { conformant: "green", "non-conformant": "red", inconclusive: "yellow" } as const;
@@ -13,7 +13,7 @@ const MOST_IN_FULL = 10;
 /** Five rows of a usual terminal. */
 const LONGEST_CURL = 500;
 
-/** The report for a terminal. It begins with the worst, and ends on the verdict, which is where the eye lands. */
+/** The report for a terminal. It begins with the topics and then the worst, and ends on the verdict, which is where the eye lands. */
 export function renderTerminal(report: Report): string {
   const summary = summaryOf(report);
   const { tested, caveats, reason, first, limits, unlock, scope, breaches: all } = summary;
@@ -21,6 +21,7 @@ export function renderTerminal(report: Report): string {
   const [names, timing] = timingTable(report);
   const facts = [["tested", [`${tested}.`, ...caveats].join(" ")], ...summary.facts];
   const blocks = [
+    topicLines(report),
     ...inFull.map((result) => breachLines(report, result)),
     all.filter((result) => !inFull.includes(result)).map((result) => briefLine(report, result)),
     ...[...summary.changes, ...summary.notices].map(({ title, lines }) => [
@@ -53,6 +54,15 @@ export function columns(rows: string[][], of: "figures" | "words" = "figures"): 
 /** Nested, because Node 20 colours piped output when given a list of formats. */
 function loud(colour: "green" | "red" | "yellow", text: string): string {
   return styleText("bold", styleText(colour, text));
+}
+
+const SIGNS = { pass: "✓", warn: "!", fail: "✗", untested: "–" };
+
+function topicLines({ topics }: Report): string[] {
+  return columns(
+    topics.map((topic) => [`  ${SIGNS[topic.status]} ${topic.title}`, topicTally(topic)]),
+    "words",
+  );
 }
 
 function indented(line: string): string {

@@ -1,35 +1,59 @@
 // What has changed since the previous report, in words.
 
-import { counted, day, duration } from "../basics/text.ts";
-import { isExercised, type Trend } from "../judge/changes.ts";
+import { abridged, counted, day, duration } from "../basics/text.ts";
+import type { Finding } from "../model/reports/finding.ts";
 import type { LaneTiming, Report, Result } from "../model/reports/report.ts";
+import { isExercised } from "../model/reports/report.ts";
 
-const TITLES: Record<Trend, string> = {
+const TITLES = {
   newlyBroken: "Newly broken",
-  stillBroken: "Still broken",
-  flaky: "Flaky",
   newlyFixed: "Newly fixed",
-  notRetried: "Passed, but not shown to be fixed",
   noLongerExercised: "No longer exercised",
 };
-const TRENDS = Object.keys(TITLES) as Trend[];
-
-/** Two targets share no history, so nothing in one has broken or been fixed since the other. */
-export function trendOf({ changes }: Report, { id }: Result): Trend | undefined {
-  return changes?.otherTarget === undefined
-    ? TRENDS.find((trend) => changes?.[trend]?.includes(id))
-    : undefined;
-}
 
 export const NO_CHANGE = "Nothing has newly broken, or been fixed.";
 
-/** The checks that changed, grouped by trend. A check that is still broken is left out, since its own row says so. */
-export function changeGroups(report: Report): { trend: Trend; title: string; results: Result[] }[] {
-  return TRENDS.map((trend) => ({
-    trend,
-    title: TITLES[trend],
-    results: report.results.filter((result) => trendOf(report, result) === trend),
-  })).filter(({ trend, results }) => trend !== "stillBroken" && results.length > 0);
+/** "new", "ongoing since 2027-01-04", or "returned: in 3 of 5 runs". */
+export function trendWords({ trend }: Finding): string | undefined {
+  if (!trend) return undefined;
+  if (trend.label === "ongoing") return `ongoing since ${day(trend.since)}`;
+  if (trend.label === "returned")
+    return `returned: in ${trend.seen} of the ${trend.tried} runs that tried it`;
+  return trend.firstTry ? "new, and never tried before" : "new";
+}
+
+/** A few words to stand beside a check: the trend of its newest finding, or that it has been fixed. */
+export function trendLabel({ changes }: Report, { id, findings }: Result): string | undefined {
+  const newest = findings.find(({ trend }) => trend && trend.label !== "ongoing") ?? findings[0];
+  const isFixed = changes?.otherTarget === undefined && changes?.newlyFixed.includes(id);
+  return isFixed ? "fixed" : newest && trendWords(newest);
+}
+
+export interface ChangeGroup {
+  title: string;
+  /** Each check, with the findings of it that changed. */
+  entries: { result: Result; detail: string }[];
+}
+
+/** What changed on this target. A finding that goes on is left out, since its own line says so. */
+export function changeGroups({ changes, results, history }: Report): ChangeGroup[] {
+  const fixed = history?.findings.filter(({ id }) => changes?.fixedFindings.includes(id)) ?? [];
+  const details: Record<keyof typeof TITLES, (result: Result) => string[]> = {
+    newlyBroken: ({ findings }) =>
+      findings.flatMap((it) =>
+        it.trend && it.trend.label !== "ongoing" ? `${it.id} is ${trendWords(it)}` : [],
+      ),
+    newlyFixed: ({ id }) => fixed.flatMap((it) => (it.check === id ? `${it.id} is gone` : [])),
+    noLongerExercised: ({ id }) => (changes?.noLongerExercised.includes(id) ? [id] : []),
+  };
+  return (Object.keys(TITLES) as (keyof typeof TITLES)[]).flatMap((kind) => {
+    const entries = results.map((result) => ({
+      result,
+      detail: abridged(details[kind](result), 2, (more) => `and ${more} more`).join("; "),
+    }));
+    const changed = entries.filter(({ detail }) => detail);
+    return changed.length > 0 ? [{ title: TITLES[kind], entries: changed }] : [];
+  });
 }
 
 export const NO_DIFFERENCE = "No check that both runs saw differs.";
@@ -44,38 +68,16 @@ export function differences({ results }: Report): Record<"differing" | "oneSided
   };
 }
 
-/** "Broken since 2027-01-04": a few words to stand beside a check. */
-export function trendLabel(report: Report, result: Result): string | undefined {
-  const trend = trendOf(report, result);
-  return trend === "stillBroken" && result.brokenSince
-    ? `Broken since ${day(result.brokenSince)}`
-    : trend && TITLES[trend];
-}
-
-/** All that the earlier runs, or the other target, say about a check. */
+/** What the other target says about a check, or the rate of its slips over the earlier runs. */
 export function historyLine(report: Report, result: Result): string | undefined {
-  if (result.elsewhere) return `${result.elsewhere} on ${report.changes?.otherTarget}`;
-  return [trendLabel(report, result), historyDetail(report, result)].filter(Boolean).join("; ") || undefined;
-}
-
-/** The figures behind a trend, and a slip's rate. */
-export function historyDetail(report: Report, result: Result): string | undefined {
-  const { history = [], slipHistory, status, brokenSince } = result;
-  const trend = trendOf(report, result);
-  const seen = [...history, status].filter((it) => isExercised({ status: it }));
+  const { history = [], slipHistory, status, elsewhere } = result;
+  if (elsewhere) return `${elsewhere} on ${report.changes?.otherTarget}`;
   const counts = slipHistory ? [...slipHistory, result] : [];
   const sum = (part: "seen" | "breaches"): number => counts.reduce((total, it) => total + it[part], 0);
+  if (sum("breaches") === 0) return undefined;
+  const runs = [...history, status].filter((it) => isExercised({ status: it })).length;
   const rate = Math.round((100 * sum("breaches")) / sum("seen"));
-  const parts = [
-    trend === "flaky" &&
-      `breached in ${seen.filter((it) => it !== "pass").length} of ${counted(seen.length, "run")}`,
-    trend === "notRetried" &&
-      brokenSince &&
-      `the case that failed on ${day(brokenSince)} was not seen to hold`,
-    sum("breaches") > 0 &&
-      `${result.byRate ? "a transient error" : "a slip"} in ${sum("breaches")} of ${sum("seen")} (${rate || "under 1"}%) over ${counted(seen.length, "run")}`,
-  ];
-  return parts.filter(Boolean).join("; ") || undefined;
+  return `${result.byRate ? "a transient error" : "a slip"} in ${sum("breaches")} of ${sum("seen")} (${rate || "under 1"}%) over ${counted(runs, "run")}`;
 }
 
 export const TIMING_COLUMNS = ["First text, median", "First text, worst", "End, median", "End, worst"];

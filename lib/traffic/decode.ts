@@ -3,7 +3,7 @@ import { messageOf } from "../basics/setup-error.ts";
 import type { Chunk, RecordedResponse } from "../model/runs/exchange.ts";
 import { decodersOf } from "../wire/decompress.ts";
 import { LIMITS } from "../wire/limits.ts";
-import type { Overheard } from "./route.ts";
+import type { Overheard } from "../wire/route.ts";
 
 /**
  * The exchange with its body decompressed. Each part keeps the arrival time of its last compressed bytes, so buffering

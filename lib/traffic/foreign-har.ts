@@ -6,8 +6,8 @@ import { whyNotJson } from "../contract/explain/explain.ts";
 import type { Ending } from "../model/runs/exchange.ts";
 import type { HarParts } from "../recording/split-har.ts";
 import { LIMITS } from "../wire/limits.ts";
+import { byName, type Overheard, routeOf } from "../wire/route.ts";
 import { withoutBody } from "./decode.ts";
-import { byName, type Overheard, routeOf } from "./route.ts";
 import { countFrames } from "./size.ts";
 
 /** Where an entry has no time, it is taken to come this long after the one before. */

@@ -4,7 +4,7 @@ import { dig } from "../basics/json.ts";
 import { memoize } from "../basics/memoize.ts";
 import type { Exchange } from "../model/runs/exchange.ts";
 import { sentJson } from "../wire/read.ts";
-import { conversationOf } from "./route.ts";
+import { conversationOf } from "../wire/route.ts";
 
 const MOST = { exchanges: 1000, bytes: 8 * 2 ** 20 };
 /**

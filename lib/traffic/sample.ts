@@ -1,20 +1,18 @@
-// Judges traffic as it comes, and keeps only counts and a few examples, so memory stays flat. Private text is removed
-// from an example before it is kept, so no later step can show any.
+// Judges traffic as it comes, and keeps only counts and a few examples, so memory stays flat. An example is made safe
+// before it is kept, so no later step can show private text.
 
 import { groupedBy } from "../basics/grouped.ts";
 import { memoize } from "../basics/memoize.ts";
+import { situationOf } from "../judge/findings/situation.ts";
 import { type Observed, observeAll } from "../judge/observe.ts";
-import { detailOf, spotOf } from "../judge/places.ts";
-import { API } from "../model/api/apis.ts";
-import type { Api } from "../model/api/terms.ts";
 import { apisOf, type Check, type Observation } from "../model/checks/check.ts";
-import { isClientCheck } from "../model/reports/report.ts";
 import type { Exchange } from "../model/runs/exchange.ts";
+import { inSafeWords, safeError } from "../privacy/own-words.ts";
+import type { Privacy } from "../privacy/privacy.ts";
 import { HABIT, kindOf } from "../run/slips.ts";
 import { LIMITS } from "../wire/limits.ts";
+import { type TrafficCredentials, withoutSecrets } from "./credentials.ts";
 import { withoutBody } from "./decode.ts";
-import type { Privacy } from "./privacy/privacy.ts";
-import { reworded } from "./privacy/wording.ts";
 import { Recent } from "./recent.ts";
 
 /** The first exchanges are all stored, so that a short session is whole. After them, only examples are. */
@@ -31,26 +29,34 @@ export class Sample {
   readonly errors = new Map<string, string>();
   readonly #kinds: Map<Check, Map<string, Observation[]>>;
   readonly #privacy: Privacy;
+  readonly #credentials: TrafficCredentials;
   readonly #recent = new Recent();
   #bytes = 0;
 
-  constructor(checks: Check[], privacy: Privacy) {
+  constructor(checks: Check[], privacy: Privacy, credentials: TrafficCredentials) {
     this.#kinds = new Map(checks.map((check) => [check, new Map()]));
     this.#privacy = privacy;
+    this.#credentials = credentials;
   }
 
   /** Judges these exchanges. Returns whether they showed a breach of a new kind. */
   add(fresh: Exchange[]): boolean {
-    const all = this.#recent.around(fresh);
-    const observed = this.#observe(all, fresh);
+    const byApi = groupedBy(this.#recent.around(fresh), ({ api }) => api);
+    const observed = this.#observe(byApi, fresh);
     this.#recent.add(fresh);
-    const { store, clear } = this.#clearing(all);
+    const { secrets } = this.#credentials;
+    const store = memoize((real: Exchange) =>
+      this.#store(withoutSecrets(this.#privacy.copyOf(real), secrets)),
+    );
     for (const exchange of fresh)
       if (this.exchanges.length < FIRST.exchanges && this.#bytes < FIRST.bytes) store(exchange);
 
     let isNews = false;
     for (const [check, { observations, error }] of observed) {
-      if (error !== undefined) this.errors.set(check.id, error);
+      const evidence = apisOf(check).map((api) => byApi.get(api) ?? []);
+      if (error !== undefined)
+        this.errors.set(check.id, secrets.text(safeError(error, check, evidence, this.#privacy)));
+      const safely = inSafeWords(check, evidence, this.#privacy);
       const kinds = this.#kinds.get(check) ?? new Map<string, Observation[]>();
       for (const observation of check.slip ? byAnswer(observations) : observations) {
         const exact = kindOfObservation(observation);
@@ -62,7 +68,13 @@ export class Sample {
           last.times = (last.times ?? 1) + 1;
           continue;
         }
-        kinds.set(kind, [...kept, clear(check, observation)]);
+        const { subject, ...said } = safely(observation);
+        const { exchange, ...place } = subject;
+        const example = {
+          ...secrets.within(said),
+          subject: { ...secrets.within(place), exchange: store(exchange) },
+        };
+        kinds.set(kind, [...kept, example]);
         isNews ||= observation.breaches.length > 0;
       }
     }
@@ -74,42 +86,11 @@ export class Sample {
     const kept = (): Observation[] => [...(this.#kinds.get(check)?.values() ?? [])].flat();
     const judge: Check["judge"] = ([first]) =>
       kept().filter(({ subject }) => subject.exchange.api === first?.api);
-    return { ...check, yieldsTo: undefined, judge };
+    return { ...check, yieldsTo: undefined, judge, judgeCopy: undefined };
   }
 
-  /**
-   * Removes private text from a batch's exchanges and observations. Each is done only when it is needed, and only once.
-   */
-  #clearing(all: Exchange[]): {
-    store(raw: Exchange): Exchange;
-    clear(check: Check, raw: Observation): Observation;
-  } {
-    const cleared = memoize((raw: Exchange) => this.#privacy.clear(raw));
-    const store = memoize((raw: Exchange) => this.#store(cleared(raw).exchange));
-    const evidence = memoize((api: (typeof API)[Api]) =>
-      all.filter((it) => API[it.api] === api).map((it) => cleared(it).exchange),
-    );
-    const observed = memoize((check: Check) =>
-      apisOf(check).flatMap((api) => judgeBlanked(check, evidence(API[api]))),
-    );
-    const clear = (check: Check, raw: Observation): Observation => {
-      const { exchange: blanked, kept, secrets } = cleared(raw.subject.exchange);
-      const same = (): Observation[] => observed(check).filter(({ subject }) => subject.exchange === blanked);
-      // The checks on callers take their words from `explain`, which quotes only what is allowed.
-      const { subject, breaches, unseen, cases } =
-        kept && !isClientCheck(check) ? reworded(check, raw, same(), kept) : raw;
-      const { lane, frame, tool, variant } = subject;
-      return {
-        ...secrets.within({ breaches, unseen, cases }),
-        subject: { ...secrets.within({ lane, frame, tool, variant }), exchange: store(subject.exchange) },
-      };
-    };
-    return { store, clear };
-  }
-
-  #observe(all: Exchange[], fresh: Exchange[]): Map<Check, Observed> {
+  #observe(evidence: Map<string, Exchange[]>, fresh: Exchange[]): Map<Check, Observed> {
     const isFresh = new Set(fresh);
-    const evidence = groupedBy(all, ({ api }) => api);
     return observeAll([...this.#kinds.keys()], (check) =>
       apisOf(check)
         .filter((api) => fresh.some((it) => it.api === api))
@@ -132,18 +113,6 @@ export class Sample {
         { ...exchange };
     this.exchanges.push(stored);
     return stored;
-  }
-}
-
-/**
- * What a check sees in blanked exchanges. It has already run on the real ones, so if it throws here, only its messages
- * are lost.
- */
-function judgeBlanked(check: Check, evidence: Exchange[]): Observation[] {
-  try {
-    return check.judge(evidence);
-  } catch {
-    return [];
   }
 }
 
@@ -172,12 +141,13 @@ function weightOf({ breaches, unseen }: Observation): string {
 /** Observations of one kind would be reported alike. */
 function kindOfObservation(observation: Observation): string {
   const { subject, breaches } = observation;
-  const faults = new Set(breaches.map((it) => [detailOf(it), it.tool, it.lane, it.soft].join()));
-  const { response, intent } = subject.exchange;
+  const faults = new Set(
+    breaches.map((it) => [it.mistake, it.path?.replace(/\d+/g, ""), it.tool, it.lane, it.soft].join()),
+  );
+  const { response } = subject.exchange;
   return [
-    Object.values(spotOf(subject)),
+    Object.values(situationOf(subject)),
     kindOf(subject),
-    intent.label,
     response?.status,
     weightOf(observation),
     observation.cases,

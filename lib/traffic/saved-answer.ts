@@ -5,8 +5,8 @@ import type { Contract } from "../contract/contract.ts";
 import { whyNotJson } from "../contract/explain/explain.ts";
 import { APIS, type Api } from "../model/api/terms.ts";
 import { inMib, LIMITS } from "../wire/limits.ts";
+import type { Overheard } from "../wire/route.ts";
 import { SseReader } from "../wire/sse.ts";
-import type { Overheard } from "./route.ts";
 
 export const SAVED_URL = "http://unknown.invalid/";
 

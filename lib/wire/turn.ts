@@ -3,7 +3,7 @@
 import { dig, items } from "../basics/json.ts";
 import { memoize } from "../basics/memoize.ts";
 import { API } from "../model/api/apis.ts";
-import type { Place } from "../model/reports/report.ts";
+import type { Turn } from "../model/reports/finding.ts";
 import { type Exchange, isPaid } from "../model/runs/exchange.ts";
 import { sentJson, stopFrameOf } from "./read.ts";
 
@@ -14,7 +14,7 @@ export function toolsOf(exchange: Exchange): string[] {
 }
 
 /** A follow-up names a thread, or brings its earlier turns as `context`. */
-export function turnOf(exchange: Exchange): Place["turn"] {
+export function turnOf(exchange: Exchange): Turn | undefined {
   if (exchange.request.method !== "POST" || exchange.intent.noSuchThread || exchange.bodyOnly)
     return undefined;
   const earlier = dig(sentJson(exchange), API[exchange.api].threads ? "thread_id" : "context");

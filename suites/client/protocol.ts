@@ -4,8 +4,8 @@ import { type Integer, type Json, type JsonObject, parseJson } from "../../lib/b
 import { firstViolation, formatSchema } from "../../lib/contract/formats.ts";
 import { MOCK_KEYS } from "../../lib/mock/route/accounts.ts";
 import type { Api, Lane } from "../../lib/model/api/terms.ts";
+import type { Privacy } from "../../lib/privacy/privacy.ts";
 import { runCommand } from "../../lib/system/run-command.ts";
-import type { Allowed } from "../../lib/traffic/privacy/allowed.ts";
 import { environmentSecrets, type Secrets } from "../../lib/wire/masking/secrets.ts";
 import { excerpt } from "../subjects/reply.ts";
 
@@ -100,14 +100,14 @@ interface Replies {
 export class Client {
   /** Hides any real key that the command prints or sends, having found it elsewhere. */
   readonly secrets: Secrets = environmentSecrets();
-  /** What may be written of its requests. Absent with --keep-text. */
-  readonly allowed: Allowed | undefined;
+  /** What may be written of its requests. */
+  readonly privacy: Privacy;
   readonly #command: string[];
   readonly #limits: { timeoutMs: number; signal: AbortSignal };
   readonly #env: NodeJS.ProcessEnv;
 
-  constructor(command: string[], timeoutMs: number, signal: AbortSignal, allowed?: Allowed) {
-    this.allowed = allowed;
+  constructor(command: string[], timeoutMs: number, signal: AbortSignal, privacy: Privacy) {
+    this.privacy = privacy;
     this.#command = command;
     this.#limits = { timeoutMs, signal };
     const passed = Object.entries(process.env).filter(

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { dig, items, type Json } from "../../lib/basics/json.ts";
-import { shortened } from "../../lib/basics/text.ts";
 import type { Call } from "../../lib/mock/call.ts";
 import { API } from "../../lib/model/api/apis.ts";
+import { quoted } from "../../lib/model/checks/quote.ts";
 import { mediaType } from "../../lib/model/runs/exchange.ts";
 import { guide, reference } from "../topic.ts";
 import { sendsValidBodies } from "../traffic/callers.ts";
@@ -27,10 +27,8 @@ const NO_WAIT_MS = 50;
 const { must } = dutiesWith({ source: guide("Follow-up questions") });
 
 /** A field as a request has it, in words. */
-function shown({ quotable }: Trial, name: string, value: Json | undefined): string {
-  return value === undefined
-    ? `no ${name}`
-    : `${name} ${shortened(JSON.stringify(quotable(name, value)), 80)}`;
+function shown(name: string, value: Json | undefined): string {
+  return value === undefined ? `no ${name}` : `${name} ${quoted(value)}`;
 }
 
 /** Holds when a request has the task's settings, of those that the client takes from a task. */
@@ -43,7 +41,7 @@ function expectSettings({ body }: Call, trial: Trial, request: string): Complain
   const lost = SETTINGS.filter((name) => isAble(description, name) && !same[name]);
   if (lost.length === 0) return undefined;
   const listed = (from: Json | undefined): string =>
-    lost.map((name) => shown(trial, name, dig(from, name))).join(" and ");
+    lost.map((name) => shown(name, dig(from, name))).join(" and ");
   return complaint(`${request} with ${listed({ ...task })}`, listed(body));
 }
 
@@ -56,7 +54,7 @@ const threadChecks: ClientCheck[] = [
       if (!second) return complaint("a follow-up", "no second POST");
       const thread = dig(second.body, "thread_id");
       if (thread === first?.answer?.threadId) return expectSettings(second, trial, "a follow-up");
-      return complaint("a follow-up with the first answer's thread_id", shown(trial, "thread_id", thread));
+      return complaint("a follow-up with the first answer's thread_id", shown("thread_id", thread));
     },
   }),
   must("busy-thread", {
@@ -127,8 +125,8 @@ export const bodies: ClientTopic = (api, contract) => [
             complaint(`${api} in the ${task.lane} lane`, `${post.api} in the ${post.lane} lane`),
           !task.questions.some((it) => it === question) &&
             complaint(
-              shown(trial, "question", task.questions[at] ?? task.questions[0]),
-              shown(trial, "question", question),
+              shown("question", task.questions[at] ?? task.questions[0]),
+              shown("question", question),
             ),
           at === 0 && expectSettings(post, trial, "a request"),
         ];

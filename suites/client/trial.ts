@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { isObject, type Json, type JsonObject } from "../../lib/basics/json.ts";
+import { isObject, type JsonObject } from "../../lib/basics/json.ts";
 import type { Call } from "../../lib/mock/call.ts";
 import { editAnswer } from "../../lib/mock/edits/answers.ts";
 import type { Wire } from "../../lib/mock/render/reply.ts";
@@ -10,8 +10,7 @@ import type { Api, Lane } from "../../lib/model/api/terms.ts";
 import type { Subject } from "../../lib/model/checks/check.ts";
 import type { Exchange, Intent } from "../../lib/model/runs/exchange.ts";
 import type { Control } from "../../lib/run/control.ts";
-import { Blanking } from "../../lib/traffic/privacy/blank.ts";
-import { CREDENTIAL } from "../../lib/traffic/privacy/privacy.ts";
+import { CREDENTIAL } from "../../lib/traffic/credentials.ts";
 import { MASK, type Secrets } from "../../lib/wire/masking/secrets.ts";
 import type { Ability, AskResult, AskTask, Client, Description } from "./protocol.ts";
 import { isAble, SETTINGS } from "./protocol.ts";
@@ -52,8 +51,6 @@ export interface Trial extends Subject {
   exchanges: Exchange[];
   /** The same exchanges as they may be written. */
   stored: Exchange[];
-  /** A field of one of the client's requests, as it may be quoted. */
-  quotable(name: string, value: Json | undefined): Json | undefined;
 }
 
 export interface TrialLog {
@@ -110,7 +107,7 @@ export async function runTrial(
     intent,
     ...asExchange(call, mock.url, client.secrets, log.control),
   }));
-  const blanking = (): Blanking | undefined => client.allowed && new Blanking(client.allowed, task.questions);
+  for (const question of task.questions) client.privacy.allow(question);
   const results = given.reply?.results ?? [];
   const problems = [
     given.problem,
@@ -140,8 +137,7 @@ export async function runTrial(
     calls,
     posts,
     exchanges,
-    stored: exchanges.map((it) => blanking()?.exchange(it) ?? it),
-    quotable: (name, value) => blanking()?.value(value, [name], true) ?? value,
+    stored: exchanges.map((it) => client.privacy.copyOf(it)),
   };
 }
 

@@ -3,12 +3,12 @@
 import { memoize } from "../../lib/basics/memoize.ts";
 import { counted } from "../../lib/basics/text.ts";
 import type { Contract } from "../../lib/contract/contract.ts";
-import { isSameTarget } from "../../lib/judge/changes.ts";
+import { isSameTarget } from "../../lib/judge/history.ts";
 import { APIS, type Api } from "../../lib/model/api/terms.ts";
 import { type Check, check, type Evidence, type Subject, Subjects } from "../../lib/model/checks/check.ts";
 import { markAt } from "../../lib/model/checks/mark.ts";
 import { type Breach, type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
-import { isDrift, type Report } from "../../lib/model/reports/report.ts";
+import type { Report } from "../../lib/model/reports/report.ts";
 import type { PathShape, Shape } from "../../lib/model/reports/shape.ts";
 import type { Exchange } from "../../lib/model/runs/exchange.ts";
 import type { Recording } from "../../lib/model/runs/recording.ts";
@@ -20,6 +20,7 @@ const STATEMENTS = {
   types: "A field has a type that it had in earlier runs",
   statuses: "A fixed request gets the status that it got in earlier runs",
 };
+const isDrift = ({ topic }: Check): boolean => topic === "drift";
 type Aspect = keyof typeof STATEMENTS;
 
 interface Comparison {

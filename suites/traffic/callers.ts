@@ -12,8 +12,8 @@ import { check, type Evidence, type Subject, Subjects } from "../../lib/model/ch
 import type { FaultMark } from "../../lib/model/checks/mark.ts";
 import { type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
 import { type Exchange, isSuccess, mediaType } from "../../lib/model/runs/exchange.ts";
-import { routeOf } from "../../lib/traffic/route.ts";
 import { errorCode, sentJson, stopFrameOf, streamOf } from "../../lib/wire/read.ts";
+import { routeOf } from "../../lib/wire/route.ts";
 import { isFailureFrame, retryAfterMs } from "../../lib/wire/trouble.ts";
 import { type CallRule, type Complaint, complaint } from "../client/client-check.ts";
 import { stopCode } from "../subjects/answer.ts";

@@ -1,7 +1,6 @@
 // Simulated nights of `standard`: on a correct server, and on each of our faults. docs/performance.md has the method.
 
 import { parseArgs } from "node:util";
-import { isDrift } from "../../lib/model/reports/report.ts";
 import { FAULTS } from "../../suites/faults.ts";
 import { idsWith, isCaught, messagesWith } from "../helpers/run.ts";
 import { night, nights as series } from "../simulation/night.ts";
@@ -28,7 +27,7 @@ async function* inSeries() {
 }
 let drifting = 0;
 for await (const { seed, report, floorMs } of inSeries()) {
-  if (report.results.some((it) => isDrift(it) && it.findings.length > 0)) drifting++;
+  if (report.results.some((it) => it.id.includes(".drift.") && it.findings.length > 0)) drifting++;
   const { verdict, durationMs, usage } = report;
   nights.push({ verdict, durationMs, ratio: durationMs / floorMs, ...usage });
   for (const id of idsWith(report, "warn")) warnings[id] = (warnings[id] ?? 0) + 1;

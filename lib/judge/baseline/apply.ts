@@ -1,96 +1,89 @@
-import { day } from "../../basics/text.ts";
-import { type BaselineNote, isDrift, type Report, type Result } from "../../model/reports/report.ts";
-import { isFixed, type Judged, summed } from "../fixed.ts";
-import { covers, type Sighting } from "../places.ts";
+// What a baseline excuses, and which of its entries need attention. It depends on one run, the file and the date.
+
+import type { TopicId } from "../../model/checks/topics.ts";
+import { type Finding, IMPACTS } from "../../model/reports/finding.ts";
+import type { BaselineNote } from "../../model/reports/report.ts";
+import type { Privacy } from "../../privacy/privacy.ts";
+import type { FindingRules } from "../findings/findings.ts";
+import { isWithin, showsAbsence } from "../findings/situation.ts";
+import type { Judged } from "../judge.ts";
 import type { Entry } from "./file.ts";
 
-/**
- * For a failure that only a seeded walk showed, finds the same failure in the fixed cases. A baseline entry for those
- * excuses it too, since no entry can name the random settings of every future run. This never applies to a critical
- * failure.
- */
-export function fixedTwins({ seeded, detail }: Sighting, { sightings, impact }: Judged): Sighting[] {
-  if (!seeded || impact === "critical") return [];
-  return sightings.filter((it) => !it.seeded && it.status === "fail" && it.detail === detail);
-}
-
 /** A baseline is for failures, and for drift, which keeps warning until it is accepted. */
-export function isExcusable({ status }: Pick<Result, "status">, result: Pick<Result, "id">): boolean {
-  return status === "fail" || (status === "warn" && isDrift(result));
+export function isExcusable(status: Finding["status"], topic: TopicId): boolean {
+  return status === "fail" || topic === "drift";
 }
 
-/** Marks the failures that entries excuse. */
-export function excuse(entries: Entry[], results: Judged[]): Judged[] {
-  return results.map((result) => {
-    const own = entries.filter(({ check }) => check === result.id);
-    if (!isExcusable(result, result) || own.length === 0) return result;
-    const sightings = result.sightings.map((it) => {
-      const alike = [it, ...fixedTwins(it, result)];
-      const entry = isExcusable(it, result) && own.find((place) => alike.some((one) => covers(place, one)));
-      return entry ? { ...it, excusedBy: entry.reason } : it;
-    });
-    return summed({ ...result, sightings });
-  });
+type Mistaken = Pick<Finding, "mistake" | "path"> & { variant?: string };
+
+function names(entry: Entry, { mistake, path, variant }: Mistaken, privacy: Privacy): boolean {
+  if (entry.mistake) return entry.mistake === mistake && entry.path === path;
+  // The earlier formats could begin a path with the subject's variant, such as its status.
+  return !entry.path || [path, variant, `${variant} ${path}`].includes(privacy.path(entry.path));
 }
 
-export function nowPasses(entry: Entry, results: Judged[], ranToEnd: boolean): boolean {
-  return results.some((result) => result.id === entry.check && isFixed(result, entry, ranToEnd));
-}
+const hasExpired = ({ expires }: Entry, today: string): boolean => expires !== undefined && expires < today;
 
-/** Identifies an entry by all its fields, so that editing its reason or its date makes it a new entry. */
-function keyOf({ check, tool, lane, turn, path, reason, expires }: Entry): string {
-  return [check, tool, lane, turn, path, reason, expires].filter(Boolean).join(" | ");
-}
-
-interface Moment {
-  /** YYYY-MM-DD. */
-  today: string;
-  startedAt: string;
-  /** A pass in this run can show a fix. */
-  isWhole: boolean;
-  ended: Report["endedExcuses"];
+export function excuser(entries: Entry[], today: string, privacy: Privacy): FindingRules["excuse"] {
+  const inForce = entries.filter((entry) => !hasExpired(entry, today));
+  return ({ id, topic }, breach) =>
+    inForce.find(
+      (entry) =>
+        entry.check === id &&
+        isExcusable(breach.status, topic) &&
+        IMPACTS.indexOf(breach.impact) >= IMPACTS.indexOf(entry.impact) &&
+        names(entry, breach, privacy) &&
+        isWithin(entry, breach),
+    )?.reason;
 }
 
 /**
- * Excuses the failures that active entries cover, and notes the entries that need attention. An entry ends once its
- * failure is shown fixed.
+ * Whether a run that reached its end shows an entry's failure to be gone. Drift is exempt, since only the previous
+ * report can show it, and the exit status must not depend on that.
  */
-export function applyBaseline(
+export function isGone(entry: Entry, results: Judged[]): boolean {
+  const result = results.find(({ id }) => id === entry.check);
+  if (!result || entry.intermittent || result.topic === "drift") return false;
+  const { findings, observations } = result;
+  // An entry that names no mistake and no request could be about any of its check's subjects.
+  const isVague = !entry.mistake && !entry.case && entry.path !== undefined;
+  const tried = observations.filter(
+    ({ subject: { variant = "" } }) => !isVague || entry.path?.startsWith(variant),
+  );
+  const isThere = findings.some(
+    ({ mistake, path, breaches }) =>
+      (!entry.mistake || (entry.mistake === mistake && entry.path === path)) &&
+      breaches.some((it) => isWithin(entry, it)),
+  );
+  return !isThere && showsAbsence(tried, entry.path, entry);
+}
+
+/** The entries that need attention. `isWhole` says that the run reached its end. */
+export function notesOn(
   entries: Entry[],
-  judged: Judged[],
-  { today, startedAt, isWhole, ended = [] }: Moment,
-): Pick<Report, "endedExcuses"> & { results: Judged[]; notes: BaselineNote[] } {
-  const states = entries.map((entry) => {
-    const passes = nowPasses(entry, judged, isWhole);
-    const fixedAt =
-      ended.find((it) => it.entry === keyOf(entry))?.fixedAt ?? (passes ? startedAt : undefined);
-    // A recording from before the fix may be judged after it.
-    const hasEnded = fixedAt !== undefined && fixedAt <= startedAt;
-    const hasExpired = entry.expires !== undefined && entry.expires < today;
-    return { entry, passes, fixedAt, hasEnded, hasExpired };
-  });
-  const notes = states.flatMap(({ entry, passes, fixedAt = "", hasEnded, hasExpired }): BaselineNote[] => {
-    const { check, tool, lane, turn, path, expires } = entry;
-    const place = [tool, lane, turn, path].filter(Boolean).join(", ");
-    const name = place ? `${check} (${place})` : check;
-    const note = (kind: BaselineNote["kind"], message: string): BaselineNote[] => [{ check, kind, message }];
-    if (passes) return note("now-passes", `${name} now passes, so its entry can be removed.`);
-    if (hasEnded)
+  results: Judged[],
+  today: string,
+  isWhole: boolean,
+): BaselineNote[] {
+  return entries.flatMap((entry, at): BaselineNote[] => {
+    const { check, mistake, path, expires, reason } = entry;
+    const name = `Entry ${at + 1} of the baseline, for ${[check, mistake ?? [], path ?? []].flat().join(":")},`;
+    const note = (kind: BaselineNote["kind"], what: string): BaselineNote[] => [
+      { check, kind, message: `${name} ${what}` },
+    ];
+    if (isWhole && isGone(entry, results))
       return note(
-        "expired",
-        `${name} was shown fixed on ${day(fixedAt)}, so its entry excuses nothing. Remove the entry, or renew it with a new reason.`,
+        "now-passes",
+        'excuses a failure that is gone. Remove it, or run with --update-baseline. If the failure comes and goes, add "intermittent: true" and "expires".',
       );
-    const sightings = judged.find(({ id }) => id === check)?.sightings ?? [];
-    if (sightings.some(({ status }) => status === "fail") && !sightings.some((it) => covers(entry, it)))
-      return note("unmatched", `The entry for ${name} matches none of the places where it fails.`);
-    return hasExpired
-      ? note("expired", `The entry for ${name} expired on ${expires}, and excuses nothing.`)
+    if (hasExpired(entry, today)) return note("expired", `expired on ${expires}, and excuses nothing.`);
+    const findings = results.find(({ id }) => id === check)?.findings ?? [];
+    const isMissed = findings.some(({ status, excusedBy }) => status === "fail" && excusedBy === undefined);
+    return isMissed && !findings.some(({ excusedBy }) => excusedBy === reason)
+      ? note(
+          "unmatched",
+          "does not cover this run's failure, which differs in its mistake, path, impact, tool, lane or turn.",
+        )
       : [];
   });
-  const inForce = states.filter((it) => !it.hasEnded && !it.hasExpired).map(({ entry }) => entry);
-  return {
-    results: excuse(inForce, judged),
-    notes,
-    endedExcuses: states.flatMap(({ entry, fixedAt }) => (fixedAt ? { entry: keyOf(entry), fixedAt } : [])),
-  };
 }

@@ -4,27 +4,34 @@ import type { Document } from "yaml";
 import { isObject, type Json } from "../../basics/json.ts";
 import { explaining } from "../../basics/setup-error.ts";
 import { LANES } from "../../model/api/terms.ts";
-import type { Place } from "../../model/reports/report.ts";
+import { type Conditions, IMPACTS, type Impact, TURNS } from "../../model/reports/finding.ts";
+import { migrateEntry } from "../../recording/migrate.ts";
 import { readUserText } from "../../system/files.ts";
 import { parseYaml } from "../../system/yaml.ts";
 
-/** Version 2 only adds `turn` and `case`, so a file of version 1 is read unchanged. */
-export const BASELINE_VERSION = "2";
-const TURNS = ["first", "follow-up"] as const;
+export const BASELINE_VERSION = 3;
 const LIMIT_MIB = 1;
-const FIELDS = ["check", "tool", "lane", "turn", "path", "case", "reason", "expires"];
+const FIELDS = "check mistake path impact tools lanes turn case intermittent reason expires".split(" ");
 
-/** A known failure. A part of its place that is left out stands for any. */
-export interface Entry extends Place {
+/** A known failure: one finding, within its conditions. */
+export interface Entry extends Conditions {
   check: string;
-  /**
-   * The label of the request that showed the failure. The entry can be removed once that request passes. It does not
-   * narrow what the entry excuses.
-   */
-  case?: string;
+  /** An entry of an earlier format names none. It excuses any mistake at its `path`, or at any path if it has none. */
+  mistake?: string;
+  path?: string;
+  /** The worst that it excuses. */
+  impact: Impact;
+  /** The failure comes and goes, so a run without it does not end the entry. */
+  intermittent?: boolean;
   reason: string;
   /** The last day, in UTC, on which it excuses anything. */
   expires?: string;
+}
+
+/** What a baseline may name. */
+export interface Known {
+  checks: string[];
+  tools: string[];
 }
 
 export interface Baseline {
@@ -36,13 +43,13 @@ export interface Baseline {
 }
 
 /** With `toUpdate`, the file may be missing, but its folder must be writable. */
-export function readBaseline(file: string, checkIds: string[], toUpdate: boolean): Baseline {
+export function readBaseline(file: string, known: Known, toUpdate: boolean): Baseline {
   const text = toUpdate && !existsSync(file) ? "" : readUserText(file, "the baseline", LIMIT_MIB);
   return explaining(`Cannot use the baseline ${file}`, () => {
     if (toUpdate) accessSync(dirname(file), constants.W_OK);
     // With this schema every value is text, so `path: 404` and a date need no quotes.
     const { document } = parseYaml(text, "failsafe");
-    const entries = listed(document.toJS()).map((entry, at) => readEntry(entry, at + 1, checkIds));
+    const entries = listed(document.toJS()).map((entry, at) => readEntry(entry, at + 1, known));
     return { file, entries, document, lineEnd: text.includes("\r\n") ? "\r\n" : "\n" };
   });
 }
@@ -51,10 +58,11 @@ const isBlank = (value: Json | undefined): boolean => !value || value === "null"
 
 function listed(root: Json): Json[] {
   if (isBlank(root)) return [];
-  if (!isObject(root)) throw new Error('it must hold "version: 2" and a list under "known:"');
+  if (!isObject(root))
+    throw new Error(`it must hold "version: ${BASELINE_VERSION}" and a list under "known:"`);
   const { version = BASELINE_VERSION, known, ...rest } = root;
-  if (![1, Number(BASELINE_VERSION)].includes(Number(version)))
-    throw new Error(`its version is ${version}, and this suite reads versions 1 and ${BASELINE_VERSION}`);
+  if (![1, 2, BASELINE_VERSION].includes(Number(version)))
+    throw new Error(`its version is ${version}, and this suite reads versions 1 to ${BASELINE_VERSION}`);
   const [stray] = Object.keys(rest);
   if (stray !== undefined) throw new Error(`"${stray}" is not one of its fields (version, known)`);
   if (isBlank(known)) return [];
@@ -62,26 +70,48 @@ function listed(root: Json): Json[] {
   return known;
 }
 
-function readEntry(written: Json, number: number, checkIds: string[]): Entry {
+function readEntry(written: Json, number: number, known: Known): Entry {
   const wrong = (cause: string): Error => new Error(`entry ${number} ${cause}`);
   if (!isObject(written)) throw wrong('needs the fields "check" and "reason"');
-  const fields: Record<string, string> = {};
-  for (const [name, value] of Object.entries(written)) {
+  const fields: Record<string, string[]> = {};
+  for (const [name, value] of Object.entries(migrateEntry(written, known.tools))) {
     if (!FIELDS.includes(name)) throw wrong(`has the field "${name}"; the fields are ${FIELDS.join(", ")}`);
-    if (typeof value === "object" && value !== null) throw wrong(`needs plain text as its ${name}`);
-    if (!isBlank(value)) fields[name] = String(value).trim();
+    const values = name === "tools" || name === "lanes" ? [value].flat() : [value];
+    if (values.some((it) => typeof it === "object" && it !== null))
+      throw wrong(`needs plain text as its ${name}`);
+    if (!values.every(isBlank)) fields[name] = values.map((it) => String(it).trim());
   }
-  const { check, reason, tool, path, expires } = fields;
+  const text = (name: string): string | undefined => fields[name]?.[0];
+  const among = <T extends string>(name: string, words: readonly T[]): T[] | undefined =>
+    fields[name]?.map((given) => {
+      const word = words.find((it) => it === given.toLowerCase());
+      if (!word) throw wrong(`has "${given}" as its ${name}; write ${words.join(" or ")}`);
+      return word;
+    });
+  const [check, reason, expires] = ["check", "reason", "expires"].map(text);
   if (!check || !reason) throw wrong(`has no ${check ? "reason" : "check"}`);
-  if (!checkIds.includes(check))
+  if (!known.checks.includes(check))
     throw wrong(`names ${check}, which is not a check ("list checks" shows the ids)`);
-  const lane = LANES.find((it) => it === fields.lane?.toLowerCase());
-  if (fields.lane && !lane)
-    throw wrong(`has the lane "${fields.lane}"; the lanes are ${LANES.join(" and ")}`);
-  const turn = TURNS.find((it) => it === fields.turn?.toLowerCase());
-  if (fields.turn && !turn)
-    throw wrong(`has the turn "${fields.turn}"; the turns are ${TURNS.join(" and ")}`);
+  const [impact] = among("impact", IMPACTS) ?? [];
+  if (!impact) throw wrong("has no impact");
   if (expires && new Date(expires).toJSON()?.slice(0, 10) !== expires)
     throw wrong(`expires on "${expires}"; write a real day as YYYY-MM-DD`);
-  return { check, reason, tool, lane, turn, path, case: fields.case, expires };
+  const intermittent = among("intermittent", ["true", "false"])?.[0] === "true";
+  if (intermittent && !expires) throw wrong('is intermittent, so it needs "expires", a day as YYYY-MM-DD');
+  const conditions = {
+    tools: fields.tools,
+    lanes: among("lanes", LANES),
+    turn: among("turn", TURNS)?.[0],
+    case: text("case"),
+  };
+  return {
+    check,
+    mistake: text("mistake"),
+    path: text("path"),
+    impact,
+    ...conditions,
+    intermittent,
+    reason,
+    expires,
+  };
 }

@@ -1,35 +1,59 @@
 import { existsSync, realpathSync } from "node:fs";
-import { isMap, isNode, isSeq, type Node, visit, YAMLSeq } from "yaml";
+import { type Document, isMap, isNode, isSeq, type Node, visit, YAMLSeq } from "yaml";
+import { day } from "../../basics/text.ts";
+import type { Finding } from "../../model/reports/finding.ts";
+import type { Result } from "../../model/reports/report.ts";
 import { writeWhole } from "../../system/files.ts";
-import { type Judged, summed } from "../fixed.ts";
-import { excuse, fixedTwins, isExcusable, nowPasses } from "./apply.ts";
+import type { Judged } from "../judge.ts";
+import { isExcusable, isGone } from "./apply.ts";
 import { BASELINE_VERSION, type Baseline, type Entry } from "./file.ts";
 
-/** How long a new entry excuses a critical failure, unless a person moves its date. */
-const CRITICAL_DAYS = 14;
+/** How long a new entry excuses a critical or an intermittent failure, unless a person moves its date. */
+const DAYS = 14;
+
+/** The entry that excuses a finding. */
+export function entryFor({ id, topic }: Result, finding: Finding, today: string): Entry {
+  const { mistake, path, impact, conditions } = finding;
+  const reason = `Not triaged yet; first seen ${today}.`;
+  // Drift is accepted for good, wherever it shows.
+  if (topic === "drift") return { check: id, mistake, path, impact, reason };
+  const { tools, lanes, turn } = conditions;
+  const { intermittent } = finding;
+  const lastDay = day(new Date(Date.parse(today) + DAYS * 86_400_000).toISOString());
+  const expires = intermittent || impact === "critical" ? lastDay : undefined;
+  const request = intermittent ? undefined : conditions.case;
+  return {
+    check: id,
+    mistake,
+    path,
+    impact,
+    tools,
+    lanes,
+    turn,
+    case: request,
+    intermittent,
+    reason,
+    expires,
+  };
+}
 
 /**
- * Adds an entry for each failure that has none, and drops those whose cases held. An expired entry
- * is left for a person to renew. Returns the entries that the file now has.
+ * Adds an entry for each failure that has none, and drops those whose failures are gone. An expired entry is left for
+ * a person to renew, so `results` must be judged as if none had expired. Returns the entries that the file now has.
  */
 export function updateBaseline(
   baseline: Baseline,
   results: Judged[],
   today: string,
-  ranToEnd: boolean,
+  isWhole: boolean,
 ): Entry[] {
   const { document, entries } = baseline;
-  const reason = `Not triaged yet; first seen ${today}.`;
-  const expires = new Date(Date.parse(today) + CRITICAL_DAYS * 86_400_000).toISOString().slice(0, 10);
-  const added = excuse(entries, excuse(entries, results).map(onAnyNight)).flatMap((result) => {
-    const until = result.impact === "critical" && { expires };
-    return result.findings
-      .filter((finding) => isExcusable(finding, result) && !finding.excusedBy)
-      .map(
-        (finding): Entry => ({ check: result.id, ...finding.place, case: finding.case, reason, ...until }),
-      );
-  });
-  const gone = entries.map((entry) => nowPasses(entry, results, ranToEnd));
+  const added = results.flatMap((result) =>
+    result.findings
+      .filter(({ status, excusedBy }) => isExcusable(status, result.topic) && excusedBy === undefined)
+      .map((finding) => entryFor(result, finding, today)),
+  );
+  const gone = entries.map((entry) => isWhole && isGone(entry, results));
 
   // The comments of whatever is taken out move to the end of the file.
   const keepComments = (node: unknown, about = ""): void => {
@@ -40,14 +64,14 @@ export function updateBaseline(
     keepComments(document.contents);
     document.contents = document.createNode({});
   }
-  if (!document.has("version") || added.length > 0) document.set("version", BASELINE_VERSION);
+  if (!document.has("version") || added.length > 0) document.set("version", String(BASELINE_VERSION));
   const written = document.get("known", true);
   if (!isSeq(written)) keepComments(written);
   const known = isSeq(written) ? written : new YAMLSeq();
   for (const [at, entry] of entries.entries()) {
     if (gone[at]) keepComments(known.items[at], ` ${entry.check}, now removed:`);
   }
-  known.items = [...known.items.filter((_, at) => !gone[at]), ...added.map((it) => document.createNode(it))];
+  known.items = [...known.items.filter((_, at) => !gone[at]), ...added.map((it) => nodeOf(it, document))];
   known.flow = false;
   document.set("known", known);
 
@@ -57,17 +81,15 @@ export function updateBaseline(
   return [...entries.filter((_, at) => !gone[at]), ...added];
 }
 
-/**
- * Widens a new failure to what any run could show, so that its entry holds on later nights. It drops what only a seeded
- * walk found. It adds each kind of answer that always slipped, because a run stops asking again at the first kind that
- * becomes a habit.
- */
-function onAnyNight(result: Judged): Judged {
-  if (result.status !== "fail" || result.excused) return result;
-  const sightings = result.sightings
-    .filter((it) => fixedTwins(it, result).length === 0)
-    .map((it) => (it.unsettled ? { ...it, status: "fail" as const } : it));
-  return summed({ ...result, sightings });
+/** An entry with a line for each field. */
+function nodeOf(entry: Entry, document: Document): Node {
+  const node = document.createNode({ ...entry, intermittent: entry.intermittent && "true" });
+  visit(node, {
+    Seq(_, list) {
+      list.flow = true;
+    },
+  });
+  return node;
 }
 
 function commentsIn(root: Node): string[] {

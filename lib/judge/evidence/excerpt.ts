@@ -4,12 +4,12 @@ import { pathOf } from "../../basics/json.ts";
 import { memoize } from "../../basics/memoize.ts";
 import { shortened } from "../../basics/text.ts";
 import type { FaultMark } from "../../model/checks/mark.ts";
-import type { Excerpt, ExcerptLine, Finding } from "../../model/reports/report.ts";
+import type { Excerpt, ExcerptLine, Finding } from "../../model/reports/finding.ts";
 import { describeEnding, type Exchange, type Frame } from "../../model/runs/exchange.ts";
 import { answerText, responseText, streamOf } from "../../wire/read.ts";
 import type { Mark } from "../../wire/sse.ts";
-import type { Leaks } from "./leaks.ts";
-import { focusOn, outline, type Parsed, parsed } from "./outline.ts";
+import { type Parsed, parsed } from "../../wire/syntax-tree.ts";
+import { focusOn, outline } from "./outline.ts";
 import { around, CONTEXT, referenceLines } from "./passages.ts";
 
 const parsedFrame = memoize((frame: Frame) => parsed(frame.data));
@@ -23,21 +23,13 @@ export function strayOf(exchange: Exchange): Mark | undefined {
 
 type Where = Pick<Finding, "mark" | "frame">;
 
-/** `shown` is the exchange with its leaked values replaced, and `leaks` are the values in it to fold away. */
-export function excerptOf(where: Where, real: Exchange, shown: Exchange, leaks: Leaks): Excerpt | undefined {
-  const excerpt = excerptIn(shown, where, leaks);
+export function excerptOf(where: Where, exchange: Exchange): Excerpt | undefined {
+  const excerpt = excerptIn(exchange, where);
   if (!excerpt?.lines.length) return undefined;
-  const isRaw = where.mark?.in === "text" || where.mark?.in === "stray";
-  const isReplaced =
-    isRaw && shown !== real && JSON.stringify(excerpt) !== JSON.stringify(excerptIn(real, where, leaks));
-  return where.mark?.unsure || isReplaced ? { ...excerpt, lines: unmarked(excerpt.lines) } : excerpt;
+  return where.mark?.unsure ? { ...excerpt, lines: unmarked(excerpt.lines) } : excerpt;
 }
 
-function excerptIn(
-  exchange: Exchange,
-  { mark, frame: number = 0 }: Where,
-  leaks: Leaks,
-): Excerpt | undefined {
+function excerptIn(exchange: Exchange, { mark, frame: number = 0 }: Where): Excerpt | undefined {
   const frame = streamOf(exchange)?.frames[number - 1];
   const [part, source] = frame
     ? (["frame", parsedFrame(frame)] as const)
@@ -45,18 +37,18 @@ function excerptIn(
   switch (mark?.in) {
     case "status":
     case "header":
-      return inHead(exchange, mark, leaks);
+      return inHead(exchange, mark);
     case "request":
-      return { part: "request", lines: inJson(parsed(exchange.request.body ?? ""), leaks, mark) };
+      return { part: "request", lines: inJson(parsed(exchange.request.body ?? ""), mark) };
     case "json":
-      return { part, lines: inJson(source, leaks, mark) };
+      return { part, lines: inJson(source, mark) };
     case "text": {
       const { text, errorAt = 0 } = source;
       const at = mark.quote ? text.indexOf(mark.quote) : text.startsWith("{") ? errorAt : 0;
-      return { part, lines: inText(text, leaks, at, mark.quote?.length) };
+      return { part, lines: inText(text, at, mark.quote?.length) };
     }
     case "stray":
-      return { part: "stray", lines: inText(strayOf(exchange)?.text ?? "", leaks, 0) };
+      return { part: "stray", lines: inText(strayOf(exchange)?.text ?? "", 0) };
     case "answer": {
       const text = inOneLine(answerText(exchange));
       const at = text.indexOf(inOneLine(mark.quote));
@@ -67,7 +59,7 @@ function excerptIn(
     case "ending":
       return atEnd(exchange);
     default:
-      return { part, lines: inJson(source, leaks) };
+      return { part, lines: inJson(source) };
   }
 }
 
@@ -80,23 +72,18 @@ function unmarked(lines: ExcerptLine[]): ExcerptLine[] {
   return lines.map(({ marked: _, ...line }) => line);
 }
 
-function inJson(
-  { text, root }: Parsed,
-  leaks: Leaks,
-  mark?: { pointer: string; required?: boolean },
-): ExcerptLine[] {
-  if (!root) return inText(text, leaks, -1);
-  return outline(text, root, mark && focusOn(root, pathOf(mark.pointer), mark.required), leaks.isLeaked);
+function inJson({ text, root }: Parsed, mark?: { pointer: string; required?: boolean }): ExcerptLine[] {
+  if (!root) return inText(text, -1);
+  return outline(text, root, mark && focusOn(root, pathOf(mark.pointer), mark.required));
 }
 
 /** Raw text, marked from `at` unless that is negative. */
-function inText(text: string, leaks: Leaks, at: number, length = 2 * CONTEXT): ExcerptLine[] {
+function inText(text: string, at: number, length = 2 * CONTEXT): ExcerptLine[] {
   if (!text) return [];
-  if (leaks.mayShow(text)) return [{ text: "", folded: shortened(text, 2 * CONTEXT) }];
   return [at < 0 ? { text: shortened(text, 2 * CONTEXT) } : around(text, at, length)];
 }
 
-/** The last three frames, and how the stream ended. Their data is left out, as it may hold a leak. */
+/** The last three frames, and how the stream ended. */
 function atEnd(exchange: Exchange): Excerpt {
   const last = streamOf(exchange)?.frames.slice(-3) ?? [];
   const lines = last.map(({ number, type = "(no type)" }) => ({
@@ -107,7 +94,7 @@ function atEnd(exchange: Exchange): Excerpt {
 }
 
 /** The status, the media type and the marked header. Under a marked status, an error's body follows. */
-function inHead(exchange: Exchange, mark: FaultMark, leaks: Leaks): Excerpt | undefined {
+function inHead(exchange: Exchange, mark: FaultMark): Excerpt | undefined {
   if (!exchange.response || exchange.bodyOnly) return undefined;
   const { status, headers } = exchange.response;
   const wanted = mark.in === "header" ? mark.name.toLowerCase() : undefined;
@@ -120,7 +107,7 @@ function inHead(exchange: Exchange, mark: FaultMark, leaks: Leaks): Excerpt | un
   if (wanted && mark.required && !Object.hasOwn(headers, wanted))
     lines.push({ text: `(no ${wanted} here)`, marked: true });
   // A nested error is spelt out, for its code.
-  const body = !wanted && status >= 300 ? inJson(parsedBody(exchange), leaks, { pointer: "/error" }) : [];
+  const body = !wanted && status >= 300 ? inJson(parsedBody(exchange), { pointer: "/error" }) : [];
   return {
     part: "head",
     lines: [

@@ -1,30 +1,12 @@
 // Lays out a JSON text around one place in it. Values keep their spelling, so a rounded number is shown as it came.
 
-import { getNodePath, type Node, type ParseError, parseTree } from "jsonc-parser";
+import type { Node } from "jsonc-parser";
 import { shortened } from "../../basics/text.ts";
-import type { ExcerptLine } from "../../model/reports/report.ts";
-import { tooDeep } from "../../wire/limits.ts";
-import type { IsLeaked } from "./leaks.ts";
+import type { ExcerptLine } from "../../model/reports/finding.ts";
 
 /** How many siblings to show on each side of the fault, and of each object or list that holds it. */
 const AROUND = 2;
-/** The longest text that is parsed. A syntax tree takes many times the memory of its text. */
-export const LONGEST_PARSED = 2 ** 20;
 const LONGEST = { neighbour: 60, marked: 300 };
-
-export interface Parsed {
-  text: string;
-  root?: Node;
-  /** Where it stops being JSON. */
-  errorAt?: number;
-}
-
-export function parsed(text: string): Parsed {
-  if (text.length > LONGEST_PARSED || tooDeep(text)) return { text };
-  const errors: ParseError[] = [];
-  const root = parseTree(text, errors, { disallowComments: true });
-  return errors[0] ? { text, errorAt: errors[0].offset } : { text, root };
-}
 
 /** A value, or the member that it lacks. */
 export interface Focus {
@@ -33,7 +15,7 @@ export interface Focus {
 }
 
 /** An object's values or a list's items. */
-export function membersOf({ type, children = [] }: Node): Node[] {
+function membersOf({ type, children = [] }: Node): Node[] {
   return type === "object" ? children.flatMap((member) => member.children?.[1] ?? []) : children;
 }
 
@@ -58,17 +40,10 @@ export function focusOn(node: Node, [step, ...rest]: string[], required = false)
 }
 
 /** Without a focus, only the top level is laid out. */
-export function outline(
-  text: string,
-  root: Node,
-  focus: Focus | undefined,
-  isLeaked: IsLeaked,
-): ExcerptLine[] {
+export function outline(text: string, root: Node, focus: Focus | undefined): ExcerptLine[] {
   const way: Node[] = [];
   for (let node: Node | undefined = focus?.node ?? root; node; node = containerOf(node)) way.push(node);
   const spelling = ({ offset, length }: Node): string => text.slice(offset, offset + length);
-  const isFolded = (node: Node): boolean => isLeaked(getNodePath(node));
-  const holdsLeak = (node: Node): boolean => membersOf(node).some((it) => isFolded(it) || holdsLeak(it));
 
   function linesOf(node: Node, before: string): ExcerptLine[] {
     const name =
@@ -77,10 +52,8 @@ export function outline(
     const marked = node === focus?.node && lacks === undefined;
     const longest = marked ? LONGEST.marked : LONGEST.neighbour;
     const [open, close] = node.type === "array" ? "[]" : "{}";
-    if (isFolded(node))
-      return [{ before, text: name, folded: shortened(spelling(node), longest), marked: way.includes(node) }];
     if (marked || !node.children || !way.includes(node)) {
-      const whole = !node.children || (node.length <= longest && !holdsLeak(node));
+      const whole = !node.children || node.length <= longest;
       const keys = marked && node.type === "object" ? membersOf(node).map(keyOf).join(", ") : "…";
       const value = whole ? shortened(spelling(node), longest) : open + shortened(keys, longest) + close;
       return [{ before, text: name + value, marked }];

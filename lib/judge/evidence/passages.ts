@@ -1,7 +1,7 @@
 // Cuts plain text down to the passages that a finding is about.
 
 import type { CaseReference } from "../../model/checks/mark.ts";
-import type { ExcerptLine } from "../../model/reports/report.ts";
+import type { ExcerptLine } from "../../model/reports/finding.ts";
 
 /** Characters shown on each side of a fault in plain text. */
 export const CONTEXT = 120;

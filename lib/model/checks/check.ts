@@ -2,7 +2,8 @@ import { memoize } from "../../basics/memoize.ts";
 import { apiOf } from "../api/apis.ts";
 import type { CheckId, Glob, ProbeId } from "../api/ids.ts";
 import type { Api, Lane, Need, Profile } from "../api/terms.ts";
-import type { Impact, Level } from "../reports/report.ts";
+import type { Impact } from "../reports/finding.ts";
+import type { Level } from "../reports/report.ts";
 import type { Exchange } from "../runs/exchange.ts";
 import type { Breach, Outcome } from "./outcome.ts";
 import type { Side, TopicId } from "./topics.ts";
@@ -17,10 +18,7 @@ export interface Subject {
   lane?: Lane;
   tool?: string;
   frame?: number;
-  /**
-   * What tells it from the check's other subjects, such as a status or the field that was wrong. A finding's path
-   * begins with it.
-   */
+  /** What tells it from the check's other subjects, such as a status or the field that was wrong. */
   variant?: string;
 }
 
@@ -112,6 +110,8 @@ export interface Check extends Declaration {
   none: string;
   cases?: Omit<Case<never>, "is">[];
   judge(evidence: Evidence): Observation[];
+  /** Set on a team's own check, whose words do not mark their quotes: the same check, to run on safe copies. */
+  judgeCopy?: Check["judge"];
 }
 
 export function impactOf({ level, impact }: Pick<Check, "level" | "impact">): Impact {

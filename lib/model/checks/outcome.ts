@@ -1,5 +1,5 @@
 import type { Lane } from "../api/terms.ts";
-import type { Impact } from "../reports/report.ts";
+import type { Impact } from "../reports/finding.ts";
 import { type FaultMark, markAt } from "./mark.ts";
 import type { Unseen } from "./unseen.ts";
 
@@ -31,7 +31,6 @@ export interface Breach {
   path?: string;
   /** Where in the exchange it can be seen. Without this, a report highlights nothing. */
   mark?: FaultMark;
-  /** JSON Pointers of the fields that should not be there at all. Their values stay out of reports. */
   leaks?: string[];
   expected?: string;
   got?: string;

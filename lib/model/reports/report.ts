@@ -1,94 +1,21 @@
 import type { Api, IsoTime, Lane, Profile } from "../api/terms.ts";
-import type { FaultMark } from "../checks/mark.ts";
+import type { Side, TopicId } from "../checks/topics.ts";
 import type { Unseen } from "../checks/unseen.ts";
 import type { Carried } from "../runs/carried.ts";
+import { type Finding, type History, IMPACTS, type Impact } from "./finding.ts";
 import type { Shape } from "./shape.ts";
 
 /** The format of report.json. spec/report.schema.json is generated from `Report`. */
-export const REPORT_VERSION = 1;
+export const REPORT_VERSION = 2;
 
 export type Level = "MUST" | "SHOULD";
 export type Status = "pass" | "fail" | "warn" | "skip" | "inconclusive";
 export type Verdict = "conformant" | "non-conformant" | "inconclusive";
 
-/** How bad a breach is, worst first. A level says only how sure the documents are. */
-export const IMPACTS = ["critical", "major", "minor"] as const;
-export type Impact = (typeof IMPACTS)[number];
-
-/** One request of a conversation. Times are milliseconds since the conversation began, so overlaps show. */
-export interface StepView {
-  exchange: number;
-  label: string;
-  status?: number;
-  startMs: number;
-  endMs: number;
-}
-
-/** Where a check fails. It is the same from run to run, so that a baseline entry can name it. */
-export interface Place {
-  tool?: string;
-  lane?: Lane;
-  turn?: "first" | "follow-up";
-  /** A JSON Pointer with `*` for list positions, or a header's name. */
-  path?: string;
-}
-
-export interface ExcerptLine {
-  before?: string;
-  text: string;
-  after?: string;
-  /** The fault is in `text`. */
-  marked?: boolean;
-  /** The value of a leaked field. It follows `text`, and pages show it only when asked. */
-  folded?: string;
-  /** The suite's own words about `text`, such as where a case reference came from. */
-  note?: string;
-}
-
-/** The few lines of an exchange around a fault. */
-export interface Excerpt {
-  /** `stray` is a line of a stream that belongs to no frame. */
-  part: "request" | "head" | "body" | "frame" | "stray" | "answer" | "ending";
-  lines: ExcerptLine[];
-}
-
-/** The breaches of one check at one place. Its example is the worst of them, and the smallest among equals. */
-export interface Finding {
-  status: "fail" | "warn";
-  place: Place;
-  /** One line, whole in itself: "medcalc, streamed, frame 4: /output/inputs/0/unit is not documented". */
-  message: string;
-  count: number;
-  /** How many subjects at this place have the same mistake as the example. */
-  alike?: number;
-  /** The example: an id in `Report.exchanges`, and the number of the bad frame. */
-  exchange?: number;
-  frame?: number;
-  /** The example's own path, with its positions in lists. */
-  at?: string;
-  /** Where the fault can be seen in the example, if the check can say. */
-  mark?: FaultMark;
-  /** JSON Pointers of the fields that leaked, with `*` for list positions. */
-  leaks?: string[];
-  /** The end of what a tested client printed on standard error, when it failed. */
-  stderr?: string;
-  /** What was expected and what came, in a few words each. Without `expected`, the check's statement says it. */
-  expected?: string;
-  got?: string;
-  /** The example's label, by which a later run knows that it sent the same case again. `any` if every case failed. */
-  case?: string;
-  /** The requests of the example's thread, up to it. */
-  steps?: StepView[];
-  excerpt?: Excerpt;
-  /** The reason in the baseline entry that excuses it. */
-  excusedBy?: string;
-}
-
-/** The parts of an earlier finding that a later run needs to tell whether it is fixed. */
-export type KnownFinding = Pick<Finding, "status" | "place" | "case">;
-
 export interface Result {
   id: string;
+  topic: TopicId;
+  side: Side;
   level: Level;
   impact: Impact;
   /** Its breaches can be slips, so `breaches` out of `seen` answers is reported as a rate. */
@@ -118,26 +45,25 @@ export interface Result {
   excused?: boolean;
   /** A command that runs this check alone; on `fail` and `warn`. */
   rerun?: string;
-  /** Its status in each of `Report.earlierRuns`. A pass that left out the failing case counts as inconclusive. */
+  /** Its status in each of `Report.earlierRuns`. */
   history?: Status[];
   /** With `slip` or `byRate`: its counts in each of those runs. */
   slipHistory?: { seen: number; breaches: number }[];
-  /** The start time of the run that first found the breach, if no run has shown it fixed since. */
-  brokenSince?: IsoTime;
-  /** Earlier findings whose cases this run did not show to hold. */
-  unresolved?: KnownFinding[];
   /** Its status in the `--previous` report, when that is of another target. */
   elsewhere?: Status;
 }
 
-/** Whether a check judges the caller, and not the server. */
-export function isClientCheck({ id }: Pick<Result, "id">): boolean {
-  return /^\w+\.client\./.test(id);
+export function isExercised({ status }: Pick<Result, "status">): boolean {
+  return status !== "skip" && status !== "inconclusive";
 }
 
-/** Whether a check compares with earlier runs. A baseline accepts its warnings, as it excuses other checks' failures. */
-export function isDrift({ id }: Pick<Result, "id">): boolean {
-  return /^v\d\.drift\./.test(id);
+/** How one topic fared. It is `untested` if none of its checks saw anything. An excused failure counts as a warning. */
+export interface TopicResult {
+  id: TopicId;
+  title: string;
+  status: "pass" | "warn" | "fail" | "untested";
+  /** Its checks, each counted once. */
+  counts: { passed: number; failed: number; warned: number; excused: number; untested: number };
 }
 
 /** Failures, warnings, excused failures, then the rest as they were. Within each, the worst impact leads. */
@@ -218,6 +144,7 @@ export interface LaneTiming {
 /** A baseline entry that needs a person's attention. */
 export interface BaselineNote {
   check: string;
+  /** An entry that `now-passes` must be removed, and the command exits 2 until it is. */
   kind: "expired" | "now-passes" | "unmatched";
   message: string;
 }
@@ -229,17 +156,17 @@ export interface Changes {
   /** The previous report's target, when it is not this one's. The two then share no history. */
   otherTarget?: string;
   previousTiming?: LaneTiming[];
+  /** Checks with a finding that is new, or has returned. */
   newlyBroken: string[];
+  stillBroken: string[];
+  /** Checks whose findings are all fixed. */
   newlyFixed: string[];
   noLongerExercised: string[];
-  stillBroken?: string[];
-  /** Checks that fail in some runs and pass in others. They are in none of the lists above. */
-  flaky?: string[];
-  /** Checks that passed, but without trying the case that failed before. */
-  notRetried?: string[];
+  /** The ids of the findings that were there when last tried, and that this run showed to be gone. */
+  fixedFindings: string[];
 }
 
-/** Requests that the suite did not send. Both sides of them are judged: `isClientCheck` says whose a result is. */
+/** Requests that the suite did not send. Both sides of them are judged. */
 export interface Traffic {
   /** Where they were seen: by the proxy, in another program's file, or by the mocks of a client test. */
   source: "proxy" | "file" | "client";
@@ -290,6 +217,8 @@ export interface Report {
   durationMs: number;
   /** The base URL, the recording's file name or the client's command. */
   target: string;
+  /** From `--name`. Runs with one name share a history, whatever their URLs. */
+  name?: string;
   /** The target was the built-in mock. */
   mock?: boolean;
   /** The config file that was read. */
@@ -322,6 +251,8 @@ export interface Report {
   shape?: Shape;
   /** The headers, frames and fields that the previous report's shape lacks. */
   newOnWire?: string[];
+  /** Each topic that has a check in this command, always in the same order. */
+  topics: TopicResult[];
   /** Breaches come first, the worst at the top. */
   results: Result[];
   exchanges: ExchangeView[];
@@ -334,8 +265,8 @@ export interface Report {
   /** What the next run on this target uses to plan. */
   carried?: Carried;
   baseline?: { file: string; notes: BaselineNote[] };
-  /** The baseline's entries whose failures have been shown fixed, and when. From then on they excuse nothing. */
-  endedExcuses?: { entry: string; fixedAt: string }[];
+  /** What this run and the earlier ones on its target saw. Labels come from it, and the exit status never does. */
+  history?: History;
   changes?: Changes;
 }
 

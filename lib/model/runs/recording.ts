@@ -40,6 +40,8 @@ export interface Recording {
   startedAt: IsoTime;
   durationMs: number;
   target: string;
+  /** From `--name`, when it is judged. It is not stored. */
+  name?: string;
   /** The target was the built-in mock. */
   mock?: boolean;
   scope: Scope;

@@ -5,10 +5,10 @@ const search = document.querySelector("search input");
 /** Request, thread and message ids, whose digits would match a search for any status. */
 const ID = /[\da-f]{8}[\da-f-]*/g;
 
-/** A row's words, and apart from them its ids. Commands and folded values are not searched. */
+/** A row's words, and apart from them its ids. Commands are not searched. */
 function searched(row) {
   const copy = row.cloneNode(true);
-  for (const part of copy.querySelectorAll(".command, .fold")) part.remove();
+  for (const part of copy.querySelectorAll(".command")) part.remove();
   for (const part of copy.querySelectorAll("*")) part.after(" ");
   const text = copy.textContent.toLowerCase();
   return { row, text: text.replace(ID, " "), ids: text.match(ID)?.join(" ") ?? "" };
@@ -60,7 +60,6 @@ function peek(link) {
   if (!peeks.has(link)) {
     const copy = document.querySelector(`${link.hash} > .body`).cloneNode(true);
     copy.className = "peek";
-    for (const fold of copy.querySelectorAll(".fold")) fold.open = false;
     peeks.set(link, copy);
   }
   const copy = peeks.get(link);
@@ -105,7 +104,7 @@ document.addEventListener("keydown", (event) => {
 
 let openedForPrint = [];
 addEventListener("beforeprint", () => {
-  openedForPrint = all("details:not([open], .fold)");
+  openedForPrint = all("details:not([open])");
   for (const details of openedForPrint) details.open = true;
 });
 addEventListener("afterprint", () => {

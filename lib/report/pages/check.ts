@@ -1,10 +1,11 @@
 // One check: a row that says how it fared, and opens on its evidence.
 
 import { counted, day } from "../../basics/text.ts";
+import { TOPICS } from "../../model/checks/topics.ts";
 import type { Report, Result, Status } from "../../model/reports/report.ts";
-import { exampleOf, sideOf } from "../breaches.ts";
+import { acceptLine, exampleOf, sideOf } from "../breaches.ts";
 import { historyLine, trendLabel } from "../trends.ts";
-import { briefFinding, exchangeLink, fullFinding } from "./finding.ts";
+import { briefFinding, exchangeLink, fullFinding, otherBreaches } from "./finding.ts";
 import { command, facts, type Html, html, sign, type Tone } from "./page.ts";
 
 const TONES: Record<Status, Tone> = {
@@ -19,6 +20,8 @@ const TONES: Record<Status, Tone> = {
 export interface FindingLimits {
   inFull: number;
   listed: number;
+  /** How many of a finding's exchanges are listed. */
+  breaches: number;
 }
 
 export function badgeOf({ status, excused }: Pick<Result, "status" | "excused">): Html {
@@ -64,16 +67,21 @@ export function historyLegend({ earlierRuns = [] }: Report): Html {
   return html`<p class="legend soft">The strip beside a check has a bar for each run, with this run on the right:${keys}</p>`;
 }
 
-function evidence(report: Report, result: Result, { inFull, listed }: FindingLimits): Html {
+function evidence(report: Report, result: Result, { inFull, listed, breaches }: FindingLimits): Html {
   const { findings, rerun } = result;
   if (findings.length === 0) return html``;
   const items = findings.slice(0, listed).map((finding, at) => {
     const view = exampleOf(report, finding);
-    return at < inFull ? fullFinding(result, finding, view) : briefFinding(finding, view);
+    const shown = at < inFull ? fullFinding(result, finding, view) : briefFinding(finding, view);
+    const accept = command(
+      "To accept it, add this to the baseline's known list",
+      acceptLine(report, result, finding),
+    );
+    return html`<li class="finding">${shown}${otherBreaches(finding, breaches)}${accept}</li>`;
   });
   const more = findings.length - items.length;
   return html`<ol class="findings">${items}</ol>
-${more > 0 && html`<p>And ${counted(more, "more place")}, in report.json.</p>`}
+${more > 0 && html`<p>And ${counted(more, "more finding")}, in report.json.</p>`}
 ${command("Run this check again", rerun)}${command("Send the request again", exampleOf(report, findings[0])?.curl)}`;
 }
 
@@ -91,6 +99,7 @@ export function checkRow(report: Report, result: Result, limits: FindingLimits, 
     historyStrip(report, result),
   ];
   const about = facts([
+    ["Topic", TOPICS[result.topic]],
     ["Promise", `${source} (${level})`],
     ["Seen", isBreached ? `Breached in ${breaches} of ${seen}` : message],
     ["Example", example && exchangeLink(example)],

@@ -1,7 +1,6 @@
 // Each exchange is on the page once, however many checks point to it.
 
 import { duration } from "../../basics/text.ts";
-import { leaksIn } from "../../judge/evidence/leaks.ts";
 import { citedIds } from "../../judge/views.ts";
 import type { ExchangeView, Report, Result } from "../../model/reports/report.ts";
 import { sent, spotlightOf, stampOf } from "./finding.ts";
@@ -17,36 +16,27 @@ function head(first: string, headers: Record<string, string>): string {
   return [first, ...Object.entries(headers).map((header) => header.join(": "))].join("\n");
 }
 
-function inWhole(report: Report, view: ExchangeView, showData: (data: string) => Html): Html {
+function inWhole(report: Report, view: ExchangeView): Html {
   const { id, request, response, frames, text, ending, durationMs, curl } = view;
   const findings = report.results.flatMap((result) => result.findings).filter((it) => it.exchange === id);
   const took = durationMs === undefined ? "" : `, after ${duration(durationMs)}`;
   return html`<div class="pair">
 ${request && figure("Request", block(head(`${request.method} ${request.url}`, request.headers)), request.body && block(request.body))}
-${response && figure("Response", block(head(`HTTP ${response.status}`, response.headers)), response.body && showData(response.body))}</div>
+${response && figure("Response", block(head(`HTTP ${response.status}`, response.headers)), response.body && block(response.body))}</div>
 ${text && html`<details class="joined"><summary>The answer's whole text</summary>${block(text)}</details>`}
-${frames ? streamTimeline(view, findings.flatMap(spotlightOf), showData) : html`<p class="soft">Ending: ${ending}${took}</p>`}
+${frames ? streamTimeline(view, findings.flatMap(spotlightOf), true) : html`<p class="soft">Ending: ${ending}${took}</p>`}
 ${command("Send it again", curl)}`;
 }
 
 /** Past the first `mostWhole`, an exchange has only its request. */
 export function exchangeList(report: Report, views: ExchangeView[], mostWhole: number): Html[] {
-  // Only a report that was made with --keep-text has leaked values.
-  const hasValues = report.results.some(({ findings }) =>
-    findings.some(({ excerpt }) => excerpt?.lines.some(({ folded }) => folded !== undefined)),
-  );
-  const holdsLeak = leaksIn(hasValues ? report.results : []).mayShow;
-  const showData = (data: string): Html =>
-    holdsLeak(data)
-      ? html`<details class="fold"><summary>Show the data, which may hold a leaked value</summary>${block(data)}</details>`
-      : block(data);
   const whole = new Set(views.slice(0, mostWhole));
   return views
     .toSorted((a, b) => a.id - b.id)
     .map((view) => {
       const { id, label, response } = view;
       const body = whole.has(view)
-        ? inWhole(report, view, showData)
+        ? inWhole(report, view)
         : html`${sent(view)}<p class="soft">The rest is in report.json and exchanges.har, to keep this page small.</p>`;
       return html`<details class="row exchange" id="exchange-${id}"><summary><span class="state">${id}</span><span class="main">${label}${response && ` → ${response.status}`} <span class="sub">${stampOf(view)}</span></span></summary><div class="body">${body}</div></details>`;
     });

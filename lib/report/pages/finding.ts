@@ -1,9 +1,10 @@
 // The evidence for one finding: expected beside got, the place of the fault, and the way there.
 
-import { clockTime, shortened } from "../../basics/text.ts";
-import type { Excerpt, ExcerptLine, ExchangeView, Finding, Result } from "../../model/reports/report.ts";
+import { clockTime, counted, shortened } from "../../basics/text.ts";
+import type { Excerpt, ExcerptLine, Finding } from "../../model/reports/finding.ts";
+import type { ExchangeView, Result } from "../../model/reports/report.ts";
 import { findingLine } from "../breaches.ts";
-import { block, figure, type Html, html } from "./page.ts";
+import { block, bullets, figure, type Html, html } from "./page.ts";
 import { type Spotlight, streamTimeline, walkTimeline } from "./timeline.ts";
 
 const LONGEST_SENT = 500;
@@ -20,10 +21,8 @@ const PARTS: Record<Excerpt["part"], string> = {
   ending: "at the stream's end",
 };
 
-function excerptLine({ before, text, after, marked, folded, note }: ExcerptLine): Html {
-  const value =
-    folded !== undefined && html`<details class="fold"><summary>Show the value</summary>${folded}</details>`;
-  return html`<div>${before}${marked ? html`<mark>${text}</mark>` : text}${value}${after}${note && html`<span class="note">${note}</span>`}</div>`;
+function excerptLine({ before, text, after, marked, note }: ExcerptLine): Html {
+  return html`<div>${before}${marked ? html`<mark>${text}</mark>` : text}${after}${note && html`<span class="note">${note}</span>`}</div>`;
 }
 
 function excerptFigure({ part, lines }: Excerpt, frame: number | undefined): Html {
@@ -62,19 +61,32 @@ export function exchangeLink(view: ExchangeView): Html {
   return html`<a href="#exchange-${view.id}" data-peek>Exchange ${view.id}: ${view.label}</a> <span class="soft">${stampOf(view)}</span>`;
 }
 
+/** The exchanges that a finding counts beside its example, up to `most` in all. */
+export function otherBreaches({ id, breaches, count }: Finding, most: number): Html {
+  const rows = breaches
+    .slice(1, most)
+    .map(
+      ({ exchange, message }) =>
+        html`<a href="#exchange-${exchange}" data-peek>Exchange ${exchange}</a>: ${message}`,
+    );
+  const unlisted = breaches.length - 1 - rows.length;
+  const lines = [...rows, ...(unlisted > 0 ? [`And ${unlisted} more, in report.json.`] : [])];
+  return html`${lines.length > 0 && html`<details><summary>All ${count} are in the example and in ${counted(breaches.length - 1, "other exchange")}</summary>${bullets(lines)}</details>`}<p class="soft">Finding <code>${id}</code></p>`;
+}
+
 export function briefFinding(finding: Finding, view: ExchangeView | undefined): Html {
-  return html`<li class="finding"><p class="what">${findingLine(finding)}</p>${view && html`<p>${exchangeLink(view)}</p>`}</li>`;
+  return html`<p class="what">${findingLine(finding)}</p>${view && html`<p>${exchangeLink(view)}</p>`}`;
 }
 
 export function fullFinding(result: Result, finding: Finding, view: ExchangeView | undefined): Html {
   const { excerpt, frame, steps, exchange, mark, stderr } = finding;
   const { expected = result.statement, got = finding.message } = finding;
   const isOutsideStream = mark && ["status", "header", "request", "case-references"].includes(mark.in);
-  return html`<li class="finding"><p class="what">${findingLine(finding)}</p>
+  return html`<p class="what">${findingLine(finding)}</p>
 <dl class="pair"><div class="pass"><dt class="label">Expected</dt><dd>${expected}</dd></div><div class="fail"><dt class="label">Got</dt><dd>${got}</dd></div></dl>
 <div class="pair">${view && sent(view)}${excerpt && excerptFigure(excerpt, frame)}</div>
 ${stderr && figure("The end of the client's standard error", block(stderr))}
 ${steps && walkTimeline(steps, exchange, mark?.in === "status")}
 ${view?.frames && !isOutsideStream && streamTimeline(view, spotlightOf(finding))}
-${view && html`<p>${exchangeLink(view)}</p>`}</li>`;
+${view && html`<p>${exchangeLink(view)}</p>`}`;
 }

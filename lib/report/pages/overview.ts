@@ -6,10 +6,10 @@ import type { CoverageRow, Report, Result } from "../../model/reports/report.ts"
 import { sideOf } from "../breaches.ts";
 import { rowsInForce, SEEN_WORDS } from "../coverage.ts";
 import type { Summary } from "../summary.ts";
+import { topicTally } from "../summary.ts";
 import {
   changeGroups,
   differences,
-  historyDetail,
   NO_CHANGE,
   NO_DIFFERENCE,
   TIMING_COLUMNS,
@@ -43,6 +43,14 @@ ${first.result && html`<p>${badgeOf(first.result)} <strong>${checkLink(first.res
 ${report.command === "onboard" && html`<p><a href="checklist.html">Open the checklist</a></p>`}</div></header>`;
 }
 
+export function topicsSection({ topics }: Report): Html {
+  const rows = topics.map((topic) => {
+    const tone = topic.status === "untested" ? "skip" : topic.status;
+    return html`<li>${sign(tone)} <strong>${topic.title}</strong> <span class="soft">${topicTally(topic)}</span></li>`;
+  });
+  return html`<section class="card" aria-label="Topics"><ul class="topics">${rows}</ul></section>`;
+}
+
 export function noticeSections({ notices }: Summary): Html[] {
   return notices.map(
     ({ title, lines }) => html`<section class="card notice"><h2>${title}</h2>${bullets(lines)}</section>`,
@@ -65,13 +73,13 @@ export function changesSection(report: Report): Html {
   const { changes } = report;
   if (!changes) return html``;
   if (changes.otherTarget !== undefined) return sideBySide(report, changes.otherTarget);
-  const entry = (result: Result): Html =>
-    html`${badgeOf(result)} ${checkLink(result)} ${historyDetail(report, result)}`;
-  const all = changeGroups(report);
-  const groups = all.map(
-    ({ trend, title, results }) =>
-      html`<details ${(all.length === 1 || trend === "newlyBroken" || trend === "newlyFixed") && results.length <= MOST_OPEN && "open"}><summary><strong>${title}</strong>: ${counted(results.length, "check")}</summary>${bullets(results.map(entry))}</details>`,
-  );
+  const groups = changeGroups(report).map(({ title, entries }) => {
+    const lines = entries.map(
+      ({ result, detail }) =>
+        html`${badgeOf(result)} <a href="#${result.id}">${result.statement}</a> <span class="soft">${detail}</span>`,
+    );
+    return html`<details ${lines.length <= MOST_OPEN && "open"}><summary><strong>${title}</strong>: ${counted(lines.length, "check")}</summary>${bullets(lines)}</details>`;
+  });
   const since = changes.previousStartedAt
     ? `the run of ${moment(changes.previousStartedAt)}`
     : "the previous run";

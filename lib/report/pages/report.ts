@@ -15,6 +15,7 @@ import {
   noticeSections,
   runSection,
   timingSection,
+  topicsSection,
 } from "./overview.ts";
 import { bullets, type Html, html, page, withCode } from "./page.ts";
 
@@ -27,11 +28,11 @@ interface Detail extends FindingLimits {
 
 /** Levels of detail. The page uses the first that keeps it under MOST_BYTES. report.json always has everything. */
 const DETAIL_LEVELS: Detail[] = [
-  { inFull: Infinity, listed: Infinity, wholeExchanges: 200 },
-  { inFull: 5, listed: Infinity, wholeExchanges: 60 },
-  { inFull: 1, listed: Infinity, wholeExchanges: 30 },
-  { inFull: 1, listed: 5, wholeExchanges: 15 },
-  { inFull: 1, listed: 1, wholeExchanges: 0 },
+  { inFull: Infinity, listed: Infinity, breaches: Infinity, wholeExchanges: 200 },
+  { inFull: 5, listed: Infinity, breaches: 50, wholeExchanges: 60 },
+  { inFull: 1, listed: Infinity, breaches: 10, wholeExchanges: 30 },
+  { inFull: 1, listed: 5, breaches: 3, wholeExchanges: 15 },
+  { inFull: 1, listed: 1, breaches: 1, wholeExchanges: 0 },
 ];
 
 /** With more failures than this, only the worst starts open, so that the list can be read as one. */
@@ -65,10 +66,14 @@ function body(report: Report, summary: Summary, detail: Detail): Html {
     checkRow(report, result, detail, opened.includes(result) && !result.excused);
   const listed = [...toFix, ...passed].map((it) => ({
     ...it,
-    findings: it.findings.slice(0, detail.listed),
+    findings: it.findings
+      .slice(0, detail.listed)
+      .map((finding) => ({ ...finding, breaches: finding.breaches.slice(0, detail.breaches) })),
   }));
   const exchanges = exchangeList(report, citedBy(report, listed), detail.wholeExchanges);
-  const topics = [...groupedBy(passed, ({ id }) => id.split(".", 2).join(" "))];
+  const topics = report.topics
+    .map(({ id, title }) => [title, passed.filter(({ topic }) => topic === id)] as const)
+    .filter(([, results]) => results.length > 0);
   const timing = timingSection(report);
   const coverage = coverageTables(report);
   const links = {
@@ -82,7 +87,7 @@ function body(report: Report, summary: Summary, detail: Detail): Html {
   };
   const section = (id: keyof typeof links, content: Html | Html[], title = links[id]): Html =>
     links[id] ? html`<section id="${id}" data-group><h2>${title}</h2>${content}</section>` : html``;
-  return html`${hero(report, summary)}<main>
+  return html`${hero(report, summary)}<main>${topicsSection(report)}
 ${noticeSections(summary)}${changesSection(report)}
 ${toolbar(
   report,

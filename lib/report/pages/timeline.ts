@@ -1,8 +1,9 @@
 // Draws a stream's frames, and a walk's steps, against time.
 
 import { counted, duration } from "../../basics/text.ts";
-import type { ExchangeView, FrameView, StepView } from "../../model/reports/report.ts";
-import { type Html, html } from "./page.ts";
+import type { StepView } from "../../model/reports/finding.ts";
+import type { ExchangeView, FrameView } from "../../model/reports/report.ts";
+import { block, type Html, html } from "./page.ts";
 
 /** Rows shown on each side of a fault. */
 const AROUND = 2;
@@ -60,12 +61,12 @@ function rowsOf({ frames = [], stray, ending, durationMs }: ExchangeView, lit: S
   return [...rows, { name: "end", note: ending, fromMs: endMs, bad: lit.includes("ending") }];
 }
 
-/** With `showData`, every row and its data. Without, a line for the whole stream, and the rows around any fault. */
-export function streamTimeline(view: ExchangeView, lit: Spotlight, showData?: (data: string) => Html): Html {
+/** In full, every row and its data. Otherwise a line for the whole stream, and the rows around any fault. */
+export function streamTimeline(view: ExchangeView, lit: Spotlight, inFull = false): Html {
   const rows = rowsOf(view, lit);
   const totalMs = Math.max(...rows.map(({ fromMs = 0, untilMs = fromMs }) => untilMs));
   const fault = rows.findIndex(({ bad }) => bad);
-  const shown = showData || fault < 0 ? rows : rows.slice(Math.max(0, fault - AROUND), fault + AROUND + 1);
+  const shown = inFull || fault < 0 ? rows : rows.slice(Math.max(0, fault - AROUND), fault + AROUND + 1);
   const last = view.frames?.at(-1);
   const count = counted((last?.number ?? 0) + (last?.repeats?.count ?? 0), "frame");
   const bars = rows.map((row) => bar(row, totalMs));
@@ -73,7 +74,7 @@ export function streamTimeline(view: ExchangeView, lit: Spotlight, showData?: (d
     const { number, name, note, fromMs, bad, data } = row;
     const label = html`${bad ? html`<strong>${name}</strong>` : name} <span class="soft">${note}</span>`;
     const time = fromMs === undefined ? "" : duration(fromMs);
-    const more = data === undefined ? undefined : showData?.(data);
+    const more = inFull && data !== undefined ? block(data) : undefined;
     return html`<li class="${bad && "bad"}">${line(number, label, [bar(row, totalMs)], time, more)}</li>`;
   };
   return html`<ol class="timeline"><li class="whole">${line(undefined, html`The stream: ${count}`, bars, totalMs ? duration(totalMs) : "")}</li>${shown.map(item)}</ol>`;

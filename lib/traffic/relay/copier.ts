@@ -4,7 +4,7 @@ import type { IncomingMessage } from "node:http";
 import type { Chunk, RecordedRequest } from "../../model/runs/exchange.ts";
 import { LIMITS } from "../../wire/limits.ts";
 import type { ResponseHead } from "../../wire/reading.ts";
-import { byName, conversationOf, type Overheard, routeOf } from "../route.ts";
+import { byName, conversationOf, type Overheard, routeOf } from "../../wire/route.ts";
 import { pairs, type Tap } from "./forward.ts";
 
 export interface Copy {

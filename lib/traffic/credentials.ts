@@ -1,26 +1,14 @@
-// What may be stored of one exchange, once it has been judged.
+// Learns the credentials that traffic carries, and masks them.
 
-import type { Contract } from "../../contract/contract.ts";
-import type { Exchange } from "../../model/runs/exchange.ts";
-import { MASK, Secrets } from "../../wire/masking/secrets.ts";
-import { Allowed } from "./allowed.ts";
-import { Blanking } from "./blank.ts";
+import type { Contract } from "../contract/contract.ts";
+import type { Exchange } from "../model/runs/exchange.ts";
+import { MASK, Secrets } from "../wire/masking/secrets.ts";
 
 /** Headers and query parameters whose values are credentials. */
 export const CREDENTIAL = /key|auth|token|secret|cookie|signature|session|passw|credential/i;
 const MOST_KEYS = 100;
 
-/** An exchange as it may be stored. */
-export interface Cleared {
-  exchange: Exchange;
-  /** The names and values that stayed in it. Absent with --keep-text, when they all do. */
-  kept?: Set<string>;
-  secrets: Secrets;
-}
-
-export class Privacy {
-  /** Absent with --keep-text. */
-  readonly #allowed: Allowed | undefined;
+export class TrafficCredentials {
   readonly #words: Set<string>;
   readonly #given: string[];
   /** The latest credentials in the traffic, since a server may show one caller another's. */
@@ -28,9 +16,8 @@ export class Privacy {
   #secrets: Secrets | undefined;
 
   /** `given` are the secrets that are known beforehand. */
-  constructor(contract: Contract, keepsText: boolean, given: string[]) {
+  constructor(contract: Contract, given: string[]) {
     this.#words = contract.words;
-    this.#allowed = keepsText ? undefined : new Allowed(contract);
     this.#given = given;
   }
 
@@ -54,28 +41,9 @@ export class Privacy {
     );
     return this.#secrets;
   }
-
-  /** Whether the shape of this traffic may hold a name that the server sent. */
-  readonly mayName = (name: string, of: "field" | "header" | "frame"): boolean => {
-    if (this.secrets.text(name) !== name) return false;
-    if (!this.#allowed) return true;
-    if (of === "field") return this.#allowed.name(name, []);
-    return of === "header" ? this.#allowed.headerName(name) : this.#allowed.isWord(name);
-  };
-
-  clear(exchange: Exchange): Cleared {
-    this.notice(exchange);
-    const { secrets } = this;
-    const blanking = this.#allowed && new Blanking(this.#allowed);
-    return {
-      exchange: withoutSecrets(blanking?.exchange(exchange) ?? exchange, secrets),
-      kept: blanking?.kept,
-      secrets,
-    };
-  }
 }
 
-function withoutSecrets({ request, response, intent, ...rest }: Exchange, secrets: Secrets): Exchange {
+export function withoutSecrets({ request, response, intent, ...rest }: Exchange, secrets: Secrets): Exchange {
   const masked = (headers: Record<string, string>): Record<string, string> =>
     Object.fromEntries(
       Object.entries(headers).map(([name, value]) => [

@@ -1,0 +1,239 @@
+// Gathers a check's breaches into findings: one for each kind of mistake and path.
+
+import { groupedBy } from "../../basics/grouped.ts";
+import { counted, shortened } from "../../basics/text.ts";
+import { LANE_NAMES } from "../../model/api/terms.ts";
+import { type Check, type Evidence, impactOf, type Observation } from "../../model/checks/check.ts";
+import type { Breach } from "../../model/checks/outcome.ts";
+import { type BreachView, type Finding, IMPACTS, type StepView } from "../../model/reports/finding.ts";
+import { type Exchange, isSuccess } from "../../model/runs/exchange.ts";
+import type { Recording } from "../../model/runs/recording.ts";
+import { groupTallies, isHabit, type Tally, tallySlips } from "../../run/slips.ts";
+import { courseOf, troubleOf } from "../../wire/trouble.ts";
+import { isFreeAt, situationOf } from "./situation.ts";
+import { type Compared, measuredTraits, tellingTraits } from "./traits.ts";
+
+const LONGEST_MESSAGE = 400;
+/** The most paths to report for one check. Any more are counted together as one. */
+const MOST_PATHS = 50;
+
+/** A breach with its subject, and with what it counts as. */
+export interface Weighed
+  extends Compared,
+    Pick<Finding, "mistake" | "path" | "status" | "impact" | "excusedBy"> {
+  observation: Observation;
+  breach: Breach;
+  /** For a slip, why it fails or only warns. */
+  note: string;
+}
+
+export interface FindingRules {
+  /** Warnings fail. */
+  strict: boolean;
+  /** The reason of the baseline's entry that excuses a breach, if one does. */
+  excuse?(check: Check, breach: Weighed): string | undefined;
+}
+
+/** How many things these observations stand for. A slip's rate is in answers, however many subjects each one has. */
+export function unitsOf({ slip }: Check, observations: Observation[]): number {
+  const units = new Map(observations.map((it) => [slip ? it.subject.exchange : it, it.times ?? 1]));
+  return [...units.values()].reduce((sum, times) => sum + times, 0);
+}
+
+/** Failures come first, and among them those that are not excused. */
+export function findingsOf(
+  check: Check,
+  observations: Observation[],
+  evidence: Evidence,
+  recording: Recording,
+  rules: FindingRules,
+): Finding[] {
+  const idOf = ({ mistake, path }: Weighed): string => [check.id, mistake, path ?? []].flat().join(":");
+  const breaches = weighed(check, observations, evidence, rules).sort(byGravity);
+  return [...groupedBy(breaches, idOf)].map(([id, own]) => {
+    const example = own[0] as Weighed;
+    const { mistake, path, status, impact, excusedBy, exchange, breach, observation } = example;
+    return {
+      id,
+      mistake,
+      path,
+      status,
+      impact,
+      message: describe(example),
+      ...patternOf(check, own, observations, evidence, recording),
+      breaches: [...groupedBy(own, (it) => String(it.exchange.id)).values()].map((some) =>
+        viewOf(check, some),
+      ),
+      exchange: exchange.id,
+      frame: breach.frame ?? observation.subject.frame,
+      expected: breach.expected,
+      got: shortened(breach.got ?? breach.message, LONGEST_MESSAGE),
+      mark: breach.mark,
+      stderr: breach.stderr,
+      steps: stepsTo(exchange, evidence),
+      excusedBy,
+    };
+  });
+}
+
+function weighed(
+  check: Check,
+  observations: Observation[],
+  evidence: Evidence,
+  rules: FindingRules,
+): Weighed[] {
+  const tallies = check.slip ? tallySlips(observations) : new Map<string, Tally>();
+  const isSample = observations.some(({ times = 1 }) => times > 1);
+  const paths = new Set<string | undefined>();
+  return observations.flatMap((observation) =>
+    observation.breaches.map((breach): Weighed => {
+      const { subject } = observation;
+      const { exchange, variant } = subject;
+      const isSlip = breach.slip && !breach.soft;
+      const habit = isSlip ? groupTallies(subject, tallies).find(isHabit) : undefined;
+      // A 500 that does not last may come from the host, and not the server's own code.
+      const isPassing = troubleOf(exchange) === "server-error" && courseOf(exchange, evidence) !== "lasting";
+      const warns = check.level === "SHOULD" || breach.soft || isPassing || (isSlip && !habit);
+      if (paths.size < MOST_PATHS) paths.add(breach.path);
+      const found: Weighed = {
+        ...situationOf(subject, breach),
+        exchange,
+        variant,
+        observation,
+        breach,
+        mistake: breach.mistake ?? "wrong",
+        path: paths.has(breach.path) ? breach.path || undefined : "(other paths)",
+        status: warns && !rules.strict ? "warn" : "fail",
+        impact: breach.impact ?? impactOf(check),
+        note: isSlip ? slipNote(habit, isSample) : "",
+      };
+      return { ...found, excusedBy: rules.excuse?.(check, found) };
+    }),
+  );
+}
+
+function slipNote(habit: Tally | undefined, isSample: boolean): string {
+  if (!habit) return "; a slip that the model or its sources can make by chance, not shown to be a habit";
+  return `; a habit, as all ${isSample ? "" : `${habit.slipped.size} `}answers ${habit.name} show it`;
+}
+
+/** The worst breach first. Among equals, the best example is a fixed case, early in its conversation, with a short body. */
+function byGravity(one: Weighed, other: Weighed): number {
+  const ranks = ({ status, excusedBy, impact, exchange, turn }: Weighed): number[] => [
+    Number(status === "warn"),
+    Number(excusedBy !== undefined),
+    IMPACTS.indexOf(impact),
+    // A 2xx gave more away than an error.
+    Number(impact === "critical" && !isSuccess(exchange)),
+    Number(exchange.intent.mistake?.random === true),
+    Number(turn === "follow-up"),
+    exchange.request.body?.length ?? 0,
+  ];
+  const theirs = ranks(other);
+  return (
+    ranks(one)
+      .map((rank, at) => rank - (theirs[at] ?? 0))
+      .find(Boolean) ?? 0
+  );
+}
+
+/** "medcalc, streamed, frame 4: …" for part of an answer; otherwise the request's label leads. */
+function describe({ observation: { subject }, breach, note }: Weighed): string {
+  const frame = breach.frame ?? subject.frame;
+  const lead = subject.lane
+    ? [breach.tool ?? subject.tool, LANE_NAMES[subject.lane]]
+    : [subject.exchange.intent.label];
+  const message = `${[...lead, frame && `frame ${frame}`].filter(Boolean).join(", ")}: ${breach.message}`;
+  return (message.length > LONGEST_MESSAGE ? `${message.slice(0, LONGEST_MESSAGE)}…` : message) + note;
+}
+
+function viewOf(check: Check, inExchange: Weighed[]): BreachView {
+  const worst = inExchange[0] as Weighed;
+  const { exchange, tools, lane, turn } = worst;
+  const count = unitsOf(
+    check,
+    inExchange.map(({ observation }) => observation),
+  );
+  return { exchange: exchange.id, message: describe(worst), count, case: worst.case, tools, lane, turn };
+}
+
+type Pattern = Pick<Finding, "count" | "of" | "pattern" | "conditions" | "intermittent">;
+
+/** How many subjects have a finding, and what sets them apart from those that could have had it and did not. */
+function patternOf(
+  check: Check,
+  own: Weighed[],
+  observations: Observation[],
+  evidence: Evidence,
+  recording: Recording,
+): Pattern {
+  const example = own[0] as Weighed;
+  const failing = [...new Map(own.map((it) => [it.observation, it])).values()];
+  const slipped = new Set(check.slip ? failing.map(({ exchange }) => exchange) : []);
+  const breached = new Set(failing.map(({ observation }) => observation));
+  const passing = observations
+    .filter((it) => !breached.has(it) && !slipped.has(it.subject.exchange) && isFreeAt(example.path, it))
+    .map((observation) => ({ ...observation.subject, ...situationOf(observation.subject), observation }));
+  // Slips and transient errors fall at random, so what they share means nothing.
+  const isChance = check.byRate || (example.breach.slip && example.status === "warn");
+  const telling = isChance ? [] : tellingTraits(failing, passing);
+  const unexplained = passing.filter((it) => telling.every(({ has }) => has(it)));
+  const isMeasurable = !isChance && !recording.traffic?.omitted;
+  const measured = isMeasurable
+    ? measuredTraits(failing, unexplained.length > 0 ? unexplained : passing, evidence)
+    : [];
+  const traits = [...telling, ...measured];
+
+  const units = (some: { observation: Observation }[]): number =>
+    unitsOf(
+      check,
+      some.map((it) => it.observation),
+    );
+  const count = units(failing);
+  const alike = units(passing.filter((it) => traits.every(({ has }) => has(it))));
+  const others = units(passing) - alike;
+  const share = [
+    `${count} of ${counted(count + alike, check.slip ? "answer" : check.noun)}`,
+    ...traits.map(({ words }) => words),
+  ];
+
+  // A later run can show the finding gone only with a request that it sends too.
+  const isFixed = ({ exchange: { probe, intent } }: Weighed): boolean =>
+    !intent.mistake?.random && !recording.optionalProbes?.includes(probe ?? "");
+  const cases = new Set(failing.map((it) => it.case));
+  const isGeneral = unexplained.length === 0 && cases.size > 1 && telling.every((it) => it.conditions);
+  const isFree = ({ exchange }: Weighed): boolean => exchange.probe !== undefined && !exchange.intent.walk;
+  // Each free request tries something else, so one that passes says nothing of another that fails.
+  const isErratic = failing.every(isFree)
+    ? unexplained.some((it) => cases.has(it.case))
+    : unexplained.length > 0;
+  return {
+    count,
+    of: count + alike,
+    pattern:
+      share.join(" ") +
+      (others > 0 ? `, and ${others === 1 ? "not the other one" : `none of the other ${others}`}` : ""),
+    conditions: Object.assign(
+      { case: isGeneral ? undefined : (failing.find(isFixed) ?? example).case },
+      ...telling.map(({ conditions }) => conditions),
+    ),
+    intermittent: isErratic || !failing.some(isFixed) || undefined,
+  };
+}
+
+/** The requests of an exchange's walk, up to its end. */
+function stepsTo(exchange: Exchange, evidence: Evidence): StepView[] | undefined {
+  const { walk } = exchange.intent;
+  const steps = evidence.filter(
+    (it) => walk !== undefined && it.intent.walk === walk && it.id <= exchange.id,
+  );
+  const since = (at: number): number => Math.round(at - (steps[0]?.sentAt ?? 0));
+  if (steps.length < 2) return undefined;
+  return steps.map(({ id, intent, response, sentAt, ending }) => ({
+    exchange: id,
+    label: intent.label,
+    status: response?.status,
+    startMs: since(sentAt),
+    endMs: since(ending.at),
+  }));
+}
