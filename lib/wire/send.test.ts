@@ -2,7 +2,7 @@ import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { serve } from "../../test/helpers/servers.ts";
 import { realClock } from "../system/clock.ts";
-import { inNoProxyRange } from "./connection/network.ts";
+import { isListed } from "./connection/network.ts";
 import { emptyRoom } from "./room.ts";
 import { send } from "./send.ts";
 import { socketTransport } from "./transport.ts";
@@ -71,6 +71,13 @@ test.for([
   ["http://[fd00::1]", "10.0.0.0/8 fd00::/8", true],
   ["https://staging.example", "0.0.0.0/0", false],
   ["https://10.1.2.3", "10.0.0.0/33,example/8", false],
-])("%s is in a range of NO_PROXY=%s: %s", ([url, list, expected]) => {
-  expect(inNoProxyRange(url, list)).toBe(expected);
+  ["https://api.staging.example", "other.example, Staging.Example", true],
+  ["https://staging.example", "*.staging.example", true],
+  ["https://staging.example", ".staging.example:443", true],
+  ["https://staging.example:8443", "staging.example:443", false],
+  ["https://prestaging.example", "staging.example", false],
+  ["https://staging.example", "*", true],
+  ["https://staging.example.", " , ", false],
+])("%s is listed in NO_PROXY=%s: %s", ([url, list, expected]) => {
+  expect(isListed(url, list)).toBe(expected);
 });

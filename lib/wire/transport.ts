@@ -1,8 +1,8 @@
 import { maxHeaderSize } from "node:http";
-import { request } from "undici";
+import { Agent, type Dispatcher, ProxyAgent, request } from "undici";
 import { messageOf } from "../basics/setup-error.ts";
 import type { Ending, RecordedRequest } from "../model/runs/exchange.ts";
-import { type Address, createDispatcher, explainUnreachable } from "./connection/network.ts";
+import { type Address, explainUnreachable, networkProxyFor } from "./connection/network.ts";
 import { decompressed } from "./decompress.ts";
 
 /** A response whose headers have come. */
@@ -58,6 +58,17 @@ export function socketTransport(address: Address): Transport {
     },
     close: () => dispatcher.destroy(),
   };
+}
+
+/** Node itself adds NODE_EXTRA_CA_CERTS. */
+function createDispatcher(address: Address): Dispatcher {
+  // One timer in send() bounds the whole request; undici's own are off.
+  const timeouts = { headersTimeout: 0, bodyTimeout: 0 };
+  const connect = { ...address.certificate, timeout: 0 };
+  const uri = networkProxyFor(address);
+  return uri
+    ? new ProxyAgent({ ...timeouts, uri, requestTls: connect, proxyTls: { timeout: 0 } })
+    : new Agent({ ...timeouts, connect });
 }
 
 /** Classifies an error of undici's. It cannot read some legal HTTP, and that must not be reported as a cut connection. */

@@ -7,6 +7,7 @@ import { replyWith } from "../../lib/mock/edits/requests.ts";
 import { when } from "../../lib/mock/edits/when.ts";
 import { textReply } from "../../lib/mock/render/reply.ts";
 import { cli, MAIN_KEY, SEED } from "../helpers/cli.ts";
+import { eventually } from "../helpers/eventually.ts";
 import { REPORT_FILES, withMock } from "../helpers/run.ts";
 import { scratch } from "../helpers/scratch.ts";
 import { listen, serve } from "../helpers/servers.ts";
@@ -73,6 +74,29 @@ describe.concurrent("a company network", () => {
       expect(all).not.toContain("hunter2");
       expect((await run(context, args, { ...env, NO_PROXY: "127.0.0.1" })).status).toBe(0);
       expect((await run(context, ["--mock", ...QUICK], env)).status).toBe(0);
+    }),
+  );
+
+  test.for([
+    [undefined, 200, /\[DONE]/],
+    [407, 502, /network's proxy wants a login \(407\)/],
+  ])("the proxy command goes through HTTPS_PROXY (refusal: %s)", ([refusal, status, body], context) =>
+    withMock([], async ({ baseUrl }) => {
+      const [tls, via] = [await behindTls(context, baseUrl), await proxy(context, refusal)];
+      const env = { NODE_EXTRA_CA_CERTS: tls.ca, HTTPS_PROXY: via.url };
+      const running = run(context, ["proxy", "--base-url", tls.url], env);
+      context.onTestFinished(() => running.child.kill());
+      const url = await eventually(() => /listening on (http:[^,]+)/.exec(running.output.stdout)[1]);
+      const headers = { "content-type": "application/json", "x-api-key": MAIN_KEY.VERA_API_KEY };
+      const response = await fetch(`${url}/api/chat/v3`, {
+        method: "POST",
+        headers,
+        body: '{"question":"Why?"}',
+      });
+      expect([response.status, await response.text()]).toEqual([status, expect.stringMatching(body)]);
+      expect(via.tunnels).toEqual([new URL(tls.url).host]);
+      running.child.kill();
+      await running;
     }),
   );
 

@@ -4,23 +4,15 @@ import { connect } from "node:net";
 import { buffer, text } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
-import { afterAll, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { eventually } from "../../../test/helpers/eventually.ts";
 import { closedUrl, serve } from "../../../test/helpers/servers.ts";
-import { createDispatcher } from "../../wire/connection/network.ts";
-import { forward, MOST_HEADER_BYTES, pairs } from "./forward.ts";
-import { acceptUnaskedContinue } from "./unasked-continue.ts";
-
-afterAll(acceptUnaskedContinue());
+import { forward, pairs } from "./forward.ts";
+import { upstreamOf } from "./upstream.ts";
 
 async function inFrontOf(context, target, prefix = "") {
   const baseUrl = (typeof target === "string" ? target : await serve(context, target)) + prefix;
-  const upstream = {
-    dispatcher: createDispatcher({ direct: true }, MOST_HEADER_BYTES),
-    baseUrl,
-    headers: {},
-  };
-  context.onTestFinished(() => upstream.dispatcher.destroy());
+  const upstream = upstreamOf({ baseUrl, direct: true });
   return serve(context, (incoming, outgoing) => forward(incoming, outgoing, upstream));
 }
 
@@ -30,12 +22,7 @@ const without = (raw, names) => pairs(raw).filter(([name]) => !names.test(name))
 describe.concurrent("the proxy", () => {
   test("passes on all of a body that has already arrived in several pieces", async (context) => {
     const baseUrl = await serve(context, async (incoming, outgoing) => outgoing.end(await buffer(incoming)));
-    const upstream = {
-      dispatcher: createDispatcher({ direct: true }, MOST_HEADER_BYTES),
-      baseUrl,
-      headers: {},
-    };
-    context.onTestFinished(() => upstream.dispatcher.destroy());
+    const upstream = upstreamOf({ baseUrl, direct: true });
     const url = await serve(context, async (incoming, outgoing) => {
       await eventually(() => expect(incoming.readableLength).toBeGreaterThan(0));
       sent.end("two");
@@ -164,6 +151,46 @@ describe.concurrent("the proxy", () => {
     await expect(ask(`${url}/early`)).rejects.toThrow("socket hang up");
   });
 
+  test("passes on all that came before a cut, to a caller that reads slowly", async (context) => {
+    const url = await inFrontOf(context, ({ socket }, outgoing) => {
+      for (let at = 0; at < 2 ** 13; at++) outgoing.write(Buffer.alloc(2 ** 10));
+      setImmediate(() => socket.end());
+    });
+    const response = await ask(url);
+    await setTimeout(300);
+    let size = 0;
+    response.on("data", (part) => {
+      size += part.length;
+    });
+    await expect(once(response, "end")).rejects.toThrow("aborted");
+    expect(size).toBe(2 ** 23);
+  });
+
+  test.for([
+    ["GET", "Connection: close, content-length\r\nContent-Length: 2\r\n\r\nab", "2 undefined ab"],
+    [
+      "GET",
+      "Connection: close\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nab\r\n0\r\n\r\n",
+      "undefined chunked ab",
+    ],
+    ["POST", "Connection: close\r\n\r\n", "0 undefined "],
+  ])("says where the body ends, in a %s with %j", async ([method, rest, due], context) => {
+    const url = await inFrontOf(context, async (incoming, outgoing) => {
+      const { "content-length": length, "transfer-encoding": coding } = incoming.headers;
+      outgoing.end(`${length} ${coding} ${await text(incoming)}`);
+    });
+    const socket = connect(Number(new URL(url).port), "127.0.0.1");
+    socket.write(`${method} / HTTP/1.1\r\nHost: a\r\n${rest}`);
+    expect((await text(socket)).split("\r\n\r\n")[1]).toBe(due);
+  });
+
+  test("keeps its connection to the target for the next request", async (context) => {
+    const url = await inFrontOf(context, ({ socket }, outgoing) => outgoing.end(String(socket.remotePort)));
+    const first = await text(await ask(url));
+    await setTimeout(20);
+    expect(await text(await ask(url))).toBe(first);
+  });
+
   test("passes on a body that ends by closing, to a caller that speaks HTTP/1.0", async (context) => {
     const url = await inFrontOf(context, ({ socket }) =>
       socket.end(`HTTP/1.1 200 OK\r\n\r\n${"a".repeat(2 ** 22)}`),
@@ -207,6 +234,13 @@ describe.concurrent("the proxy", () => {
       /^HTTP\/1.1 200 .*\r\n\r\na$/s,
     ],
     ["what is not HTTP", "GET / HTTP/1.1", ["SSH-2.0\r\n\r\n"], BAD_GATEWAY],
+    [
+      "an unasked 101",
+      "GET / HTTP/1.1",
+      ["HTTP/1.1 101 OK\r\nConnection: upgrade\r\nUpgrade: a\r\n\r\n"],
+      BAD_GATEWAY,
+    ],
+    ["a bare 101", "GET / HTTP/1.1", ["HTTP/1.1 101 OK\r\n\r\n"], BAD_GATEWAY],
     ["two lengths", "GET / HTTP/1.1", [OK.replace("OK", "OK\r\nContent-Length: 3")], BAD_GATEWAY],
     ["a control character in the reason", "GET / HTTP/1.1", [OK.replace("OK", "O\x01K")], BAD_GATEWAY],
   ])("answers as RFC 9110 asks, given %s", async ([, line, parts, due], context) => {

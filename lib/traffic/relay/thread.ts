@@ -5,11 +5,10 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { parentPort, workerData } from "node:worker_threads";
-import { createDispatcher } from "../../wire/connection/network.ts";
 import { Copier } from "./copier.ts";
-import { forward, MOST_HEADER_BYTES, refuse } from "./forward.ts";
+import { forward, refuse } from "./forward.ts";
 import type { RelayNews, RelayOrder, RelaySettings } from "./relay.ts";
-import { acceptUnaskedContinue } from "./unasked-continue.ts";
+import { MOST_HEADER_BYTES, upstreamOf } from "./upstream.ts";
 
 /** How long open answers may go on once the proxy is stopped. */
 const GRACE_MS = 2000;
@@ -18,8 +17,7 @@ const { host, port, baseUrl, headers, clockStart }: RelaySettings = workerData;
 const post = (news: RelayNews): void => parentPort?.postMessage(news);
 const now = (): number => Math.round((performance.timeOrigin + performance.now() - clockStart) * 10) / 10;
 
-acceptUnaskedContinue();
-const upstream = { dispatcher: createDispatcher(workerData, MOST_HEADER_BYTES), baseUrl, headers };
+const upstream = upstreamOf(workerData, headers);
 const copier = new Copier(now, (copy) => post({ copy }));
 let open = 0;
 let onIdle: (() => void) | undefined;

@@ -1,5 +1,4 @@
 import { BlockList, isIP } from "node:net";
-import { type Dispatcher, EnvHttpProxyAgent } from "undici";
 import { messageOf, SetupError } from "../../basics/setup-error.ts";
 import { CERTIFICATE_REMEDY, type Certificate } from "./certificate.ts";
 
@@ -15,48 +14,37 @@ export function isLoopback(url: string): boolean {
   return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
 }
 
-/** Honours HTTPS_PROXY, HTTP_PROXY and NO_PROXY unless `direct`. Node itself adds NODE_EXTRA_CA_CERTS. */
-export function createDispatcher(
-  { baseUrl, direct, certificate }: Address,
-  maxHeaderSize?: number,
-): Dispatcher {
-  try {
-    // One timer in send() bounds the whole request; undici's own are off.
-    return new EnvHttpProxyAgent({
-      headersTimeout: 0,
-      bodyTimeout: 0,
-      maxHeaderSize,
-      // These are for a direct connection, one through a proxy's tunnel, and the one to the proxy itself.
-      connect: { ...certificate, timeout: 0 },
-      requestTls: { ...certificate, timeout: 0 },
-      proxyTls: { timeout: 0 },
-      ...((direct || inNoProxyRange(baseUrl)) && { httpProxy: "", httpsProxy: "", noProxy: "*" }),
-    });
-  } catch {
-    // The value is not quoted, as it may hold a password.
-    throw new SetupError("HTTPS_PROXY or HTTP_PROXY is not a URL. Write it as http://HOST:PORT.");
-  }
+/** The proxy that HTTPS_PROXY or HTTP_PROXY names for the target, unless NO_PROXY lists the target. */
+export function networkProxyFor({ baseUrl, direct }: Address): string | undefined {
+  const variable = (name: string): string => process.env[name] ?? process.env[name.toUpperCase()] ?? "";
+  const proxy = (baseUrl.startsWith("https:") && variable("https_proxy")) || variable("http_proxy");
+  if (direct || !proxy || isListed(baseUrl, variable("no_proxy"))) return undefined;
+  if (/^https?:\/\//i.test(proxy) && URL.canParse(proxy)) return proxy;
+  // The value is not quoted, as it may hold a password.
+  throw new SetupError("HTTPS_PROXY or HTTP_PROXY is not a URL. Write it as http://HOST:PORT.");
 }
 
 /**
- * Whether NO_PROXY has an address range, such as 10.0.0.0/8, that holds the URL's host. undici knows only names and
- * single addresses. As in curl, a range matches a host that is written as an address, and names are not looked up.
+ * Whether a NO_PROXY list has the URL's host: as `*`, by its name or a domain of it, with or without its port, or in a
+ * range such as 10.0.0.0/8. As in curl, a range matches a host that is written as an address, and names are not looked up.
  */
-export function inNoProxyRange(
-  url: string,
-  list = process.env.no_proxy ?? process.env.NO_PROXY ?? "",
-): boolean {
-  const bare = (address: string): string => address.replace(/^\[|]$/g, "");
+export function isListed(url: string, list: string): boolean {
+  const { protocol, hostname, port } = new URL(url);
+  const names = [hostname, `${hostname}:${port || (protocol === "https:" ? 443 : 80)}`];
+  return (list.toLowerCase().match(/[^\s,]+/g) ?? []).some((entry) => {
+    const domain = entry.replace(/^(\*?\.)?/, ".");
+    return entry === "*" || names.some((name) => `.${name}`.endsWith(domain)) || isInRange(hostname, entry);
+  });
+}
+
+function isInRange(hostname: string, range: string): boolean {
+  const [host = "", start = "", bits] = `${hostname}/${range}`.replace(/[[\]]/g, "").split("/");
   const family = (address: string): "ipv4" | "ipv6" => (isIP(address) === 6 ? "ipv6" : "ipv4");
-  const ranges = new BlockList();
-  for (const entry of list.split(/[\s,]+/)) {
-    const [, written = "", bits] = /^(.+)\/(\d+)$/.exec(entry) ?? [];
-    const address = bare(written);
-    if (isIP(address) && Number(bits) <= (isIP(address) === 6 ? 128 : 32))
-      ranges.addSubnet(address, Number(bits), family(address));
-  }
-  const host = bare(new URL(url).hostname);
-  return isIP(host) > 0 && ranges.check(host, family(host));
+  const mostBits = family(start) === "ipv6" ? 128 : 32;
+  if (!isIP(host) || !isIP(start) || !/^\d+$/.test(bits ?? "") || Number(bits) > mostBits) return false;
+  const addresses = new BlockList();
+  addresses.addSubnet(start, Number(bits), family(start));
+  return addresses.check(host, family(host));
 }
 
 /** What a server sends when it wants a client certificate, or a better one. */
