@@ -1,5 +1,6 @@
 // The mock's own routes, and a mock of its own for each /s/NAME.
 
+import { LRUCache } from "lru-cache";
 import { type Json, parseJson } from "../../lib/basics/json.ts";
 import { whyNotJson } from "../../lib/contract/explain/explain.ts";
 import type { Incoming, Outlet } from "../../lib/mock/endpoint.ts";
@@ -18,9 +19,11 @@ export class Doubles {
   readonly main: Double;
   readonly #setup: DoubleSetup;
   readonly #closing = new AbortController();
-  /** The least recently used comes first. */
-  readonly #named = new Map<string, { double: Double; bytes: number }>();
-  #bytes = 0;
+  readonly #named = new LRUCache<string, { double: Double; bytes: number }>({
+    max: LIMITS.names,
+    maxSize: LIMITS.bytes,
+    sizeCalculation: ({ bytes }) => Math.min(bytes, LIMITS.bytes),
+  });
 
   constructor(setup: DoubleSetup) {
     this.#setup = setup;
@@ -49,13 +52,6 @@ export class Doubles {
       bytes + BYTES_FOR_A_REQUEST + 2 * bodyLength,
       Math.max(bytes, LIMITS.bytesCountedForOne, 2 * bodyLength),
     );
-    this.#bytes += grown - bytes;
-    named.delete(name);
-    for (const [oldest, held] of named) {
-      if (named.size < LIMITS.names && this.#bytes <= LIMITS.bytes) break;
-      named.delete(oldest);
-      this.#bytes -= held.bytes;
-    }
     named.set(name, { double, bytes: grown });
     return double;
   }

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { API } from "../../model/api/apis.ts";
 import type { Api } from "../../model/api/terms.ts";
 import type { StoredTurn } from "../content/answer.ts";
@@ -7,7 +8,8 @@ const MAX_THREADS = 10_000;
 
 /** What the mock remembers between requests. A v2 run is kept as a thread of one turn. */
 export class Store {
-  readonly #threads = new Map<string, readonly StoredTurn[]>();
+  /** Bounded by size, since `max` would set aside room for them all in each of a thousand mocks. */
+  readonly #threads = new LRUCache<string, StoredTurn[]>({ maxSize: MAX_THREADS, sizeCalculation: () => 1 });
   readonly #windows = new Map<string | undefined, { endsAt: number; used: number }>();
 
   /** The turns under a v3 thread id or a v2 run id: none when the id is unknown. */
@@ -18,8 +20,6 @@ export class Store {
   add(api: Api, turn: StoredTurn): void {
     const id = API[api].threads ? turn.answer.threadId : turn.answer.runId;
     this.#threads.set(`${api} ${id}`, [...this.turns(api, id), turn]);
-    const [oldest] = this.#threads.keys();
-    if (oldest && this.#threads.size > MAX_THREADS) this.#threads.delete(oldest);
   }
 
   /** Counts a request against a key's quota. Returns the seconds to wait, or 0 when it is allowed. */

@@ -1,6 +1,5 @@
 // checklist.html: what blocks, what a person must confirm, and what was seen to work.
 
-import { raw } from "hono/html";
 import { groupedBy } from "../../basics/grouped.ts";
 import { abridged } from "../../basics/text.ts";
 import { type Checklist, checklistStatus, type Item } from "../../model/reports/checklist.ts";
@@ -13,7 +12,7 @@ import {
   stagesOf,
   statusInWords,
 } from "../checklist.ts";
-import { bullets, facts, type Html, html, page, sign, withCode } from "./page.ts";
+import { bullets, facts, type Html, html, page, raw, sign, withCode } from "./page.ts";
 
 const TONES = { ticked: "pass", crossed: "fail", open: "skip" } as const;
 

@@ -2,20 +2,29 @@
 
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { html as escaped, raw } from "hono/html";
+import { htmlEscape } from "escape-goat";
 import { clockTime, day, printable } from "../../basics/text.ts";
 import { packageFile } from "../../system/package.ts";
 
-/** Escaped HTML. Hono's `html` is only asynchronous when given a promise, and none is. */
-export type Html = ReturnType<typeof escaped>;
-
-function visible(value: unknown): unknown {
-  return Array.isArray(value) ? value.map(visible) : typeof value === "string" ? printable(value) : value;
+/** Text that is HTML already, and so is not escaped again. */
+export class Html extends String {
+  /** Keeps a plain string from passing as one. */
+  readonly isHtml = true;
 }
 
-/** Every string is escaped, and its control characters are spelt out. `false` and `undefined` leave nothing. */
+export function raw(text: string): Html {
+  return new Html(text);
+}
+
+/** Every string is escaped, and its control characters are spelt out. Booleans and absent values leave nothing. */
 export function html(strings: TemplateStringsArray, ...values: unknown[]): Html {
-  return escaped(strings, ...values.map(visible));
+  return raw(String.raw({ raw: strings }, ...values.map(written)));
+}
+
+function written(value: unknown): string {
+  if (Array.isArray(value)) return value.map(written).join("");
+  if (value instanceof Html) return String(value);
+  return typeof value === "boolean" ? "" : htmlEscape(printable(String(value ?? "")));
 }
 
 /** One file that needs no network. Its policy lets nothing load, and no script run but its own. */
