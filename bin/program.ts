@@ -6,6 +6,7 @@ import type { LISTINGS } from "../commands/list.ts";
 import type { StartMockOptions } from "../commands/mock.ts";
 import { SetupError } from "../lib/basics/setup-error.ts";
 import { KEY_VARIABLES, type KeyRole, REFUSED_QUESTION_VARIABLE } from "../lib/model/api/terms.ts";
+import { TOPICS } from "../lib/model/checks/topics.ts";
 import { columns } from "../lib/report/terminal.ts";
 import { packageVersion } from "../lib/system/package.ts";
 import { toRunOptions, withFlags } from "./flags.ts";
@@ -143,5 +144,10 @@ async function list(kind: Listing, { json, checks }: Flags & { json?: boolean })
     if ("id" in it) return [it.id, it.level, it.statement];
     return "check" in it ? [it.name, it.check] : [it.name, it.legal ? "legal" : "trouble", it.summary];
   });
-  console.log(json ? JSON.stringify(entries, null, 2) : columns(rows, "words").join("\n"));
+  const topics = entries.map((it) => ("topic" in it ? it.topic : undefined));
+  const headed = columns(rows, "words").flatMap((line, at) => {
+    const topic = topics[at];
+    return topic && topic !== topics[at - 1] ? ["", `${TOPICS[topic]} (--topic ${topic})`, line] : line;
+  });
+  console.log(json ? JSON.stringify(entries, null, 2) : headed.join("\n").trimStart());
 }

@@ -114,7 +114,7 @@ function fromOurs(recording: Recording): Recording | TrafficFile {
       `its questions and answers were blanked after judging, so it cannot be judged again. Read the report beside it, or run ${command} with --keep-text`,
     );
   // A client test's filters name checks that need the client's command, so they are dropped.
-  const scope = traffic ? recording.scope : { ...recording.scope, only: [], skip: [] };
+  const scope = traffic ? recording.scope : { ...recording.scope, topics: [], only: [], skip: [] };
   const exchanges = recording.exchanges.map(({ intent, ...rest }) => ({
     ...rest,
     caller: intent.caller,

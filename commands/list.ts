@@ -2,14 +2,14 @@ import { loadContract } from "../lib/contract/load.ts";
 import { SCENARIOS } from "../lib/mock/scenarios/index.ts";
 import type { Check } from "../lib/model/checks/check.ts";
 import { catalogue } from "../suites/catalogue.ts";
-import { asCheck, duties } from "../suites/client/catalogue.ts";
+import { asCheck, duties } from "../suites/clients/catalogue.ts";
 import { FAULTS } from "../suites/faults.ts";
 import { type RunOptions, resolveOptions } from "./job/options.ts";
 import { loadOwnChecks } from "./job/own-checks.ts";
 
-function describeCheck({ id, level, statement, source }: Check) {
+function describeCheck({ id, topic, level, statement, source }: Check) {
   const faults = FAULTS.filter(({ check }) => check === id).map(({ name }) => name);
-  return { id, level, statement, source, faults };
+  return { id, topic, level, statement, source, faults };
 }
 
 /** What `list` prints, by kind. */

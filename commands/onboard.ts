@@ -10,7 +10,7 @@ import { renderChecklistHtml } from "../lib/report/pages/checklist.ts";
 import { selectChecks, totalCost } from "../lib/run/plan.ts";
 import { distinctiveSecrets } from "../lib/wire/masking/secrets.ts";
 import { serverToServer } from "../suites/catalogue.ts";
-import { lacksAccess } from "../suites/v3/requests/contact.ts";
+import { lacksAccess } from "../suites/shared/requests/contact.ts";
 import { type Applicant, blockedChecklist, isRehearsal, makeChecklist } from "./checklist/checklist.ts";
 import { onboardingProbes } from "./checklist/probes.ts";
 import { checklistTopics } from "./checklist/topics.ts";

@@ -44,14 +44,14 @@ export async function prepareRun(asked: RunOptions): Promise<PreparedRun> {
   if (options.mock) return job;
   const carried = carriedTo(target, job.findPrevious(target.baseUrl));
   const dated = { ...job, scope: { ...job.scope, carried } };
-  return carried.runs.length > 0 ? { ...dated, ...planned(dated) } : dated;
+  return carried.thread ? { ...dated, ...planned(dated) } : dated;
 }
 
 /** What the previous run passes on. It must be of the same target, and its thread is kept only for the same key. */
 function carriedTo({ baseUrl, credentials }: Target, previous: Report | undefined): Carried {
   const key = credentials.main && fingerprint(credentials.main);
   const earlier = previous?.target === baseUrl ? previous.carried : undefined;
-  return { key, thread: earlier?.key === key ? earlier?.thread : undefined, runs: earlier?.runs ?? [] };
+  return { key, thread: earlier?.key === key ? earlier?.thread : undefined };
 }
 
 /**

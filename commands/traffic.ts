@@ -21,9 +21,9 @@ import { isRequestTooLarge, isResponseTooLarge, SIZE_LIMITS } from "../lib/traff
 import { keysInEnvironment } from "../lib/wire/masking/secrets.ts";
 import type { Overheard } from "../lib/wire/route.ts";
 import { catalogue } from "../suites/catalogue.ts";
-import { callerChecks } from "../suites/client/catalogue.ts";
+import { callerChecks } from "../suites/clients/catalogue.ts";
 import { ShapeCounter } from "../suites/drift/shape.ts";
-import { withIntent } from "../suites/traffic/intent.ts";
+import { withIntent } from "../suites/shared/intent.ts";
 import { finish, writeInterim } from "./job/finish.ts";
 import type { Job } from "./job/job.ts";
 

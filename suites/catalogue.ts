@@ -1,41 +1,138 @@
-import { API, apiOf } from "../lib/model/api/apis.ts";
-import { APIS } from "../lib/model/api/terms.ts";
-import type { Catalogue, Context, Outgoing, Probe } from "../lib/run/probe.ts";
-import { requiredHeaderChecks } from "./common/requests/required-headers.ts";
+import { matches } from "../lib/basics/glob.ts";
+import { API } from "../lib/model/api/apis.ts";
+import type { Glob, ProbeId } from "../lib/model/api/ids.ts";
+import { APIS, type Api } from "../lib/model/api/terms.ts";
+import { TOPIC_IDS, type TopicId } from "../lib/model/checks/topics.ts";
+import type { ApiProbe, Catalogue, Context, Outgoing } from "../lib/run/probe.ts";
+import { access } from "./access/index.ts";
+import { answers } from "./answers/index.ts";
 import { driftChecks } from "./drift/drift.ts";
-import { withUsualProbes } from "./own.ts";
+import { echo } from "./echo/index.ts";
+import { errorEnvelopes } from "./error-envelopes/index.ts";
+import { ORIGIN } from "./http/headers.ts";
+import { http } from "./http/index.ts";
+import { limits } from "./limits/index.ts";
+import { withUsualProbes } from "./own/own.ts";
+import { v2Contact, v3Contact } from "./shared/requests/contact.ts";
+import type { Section, Topic } from "./shared/topic.ts";
+import { v2Walks } from "./shared/walks/v2-walks.ts";
+import { v3Walks } from "./shared/walks/v3-walks.ts";
 import { smokeProbes } from "./smoke.ts";
-import { spareProbes } from "./spare.ts";
-import { v2 } from "./v2/index.ts";
-import { v3 } from "./v3/index.ts";
-import { ORIGIN } from "./v3/requests/http.ts";
+import { sse } from "./sse/index.ts";
+import { strictBodies } from "./strict-bodies/index.ts";
+import { threads } from "./threads/index.ts";
+import { trimmedPayloads } from "./trimmed-payloads/index.ts";
+import { unknownTools } from "./unknown-tools/index.ts";
+
+const FOLDERS: { [Id in TopicId]?: Topic } = {
+  "strict-bodies": strictBodies,
+  "unknown-tools": unknownTools,
+  "error-envelopes": errorEnvelopes,
+  sse,
+  "trimmed-payloads": trimmedPayloads,
+  access,
+  http,
+  answers,
+  threads,
+  limits,
+  echo,
+};
+
+/** The probes that serve every topic. */
+const SHARED: Record<Api, Section> = {
+  v3: (context) => [v3Contact(context), ...v3Walks(context, "v3")],
+  v2: (context) => [v2Contact(context), ...v2Walks(context)],
+};
+
+/**
+ * The order in which an API's probes start, within a round. It decides what a run that is cut short has sent, and which
+ * probe gets a spare answer. A probe that is not listed goes last.
+ */
+const SENDING_ORDER: Record<Api, Glob<ProbeId>[]> = {
+  v3: [
+    "v3.ask.*",
+    "v3.threads.later-turns",
+    "v3.auth.*",
+    "v3.http.*",
+    "v3.body.accepted*",
+    "v3.body.random-valid",
+    "v3.body.not-object*",
+    "v3.body.question*",
+    "v3.body.unknown-field*",
+    "v3.body.thread-id*",
+    "v3.body.country*",
+    "v3.tools.unknown-id",
+    "v3.tools.unknown-id-variations",
+    "v3.body.field-types*",
+    "v3.body.random-mistakes",
+    "v3.tools.unknown-id-limited-key",
+    "v3.body.not-json*",
+    "v3.tools.*",
+    "v3.errors.*",
+    "v3.threads.*",
+    "v3.limits.*",
+  ],
+  v2: [
+    "v2.auth.wrong-key",
+    "v2.auth.wrong-key-variations",
+    "v2.auth.missing-key*",
+    "v2.ask.*",
+    "v2.body.accepted-variations",
+    "v2.body.not-object*",
+    "v2.body.question*",
+    "v2.body.metadata*",
+    "v2.body.context*",
+    "v2.body.*",
+    "v2.errors.*",
+    "v2.echo",
+    "v2.auth.*",
+    "v2.limits.*",
+  ],
+};
 
 /** Every check and probe, for this contract and scope. */
 export function catalogue(context: Context): Catalogue {
   const { checks, probes } = serverToServer(context);
   return {
     checks: [...checks, ...(context.ownChecks ?? []).map((own) => withUsualProbes(own, checks))],
-    probes: probes.map((probe) => (API[apiOf(probe.id)].noCors ? fromBrowser(probe) : probe)),
+    probes: probes.map((probe) => (API[probe.api].noCors ? fromBrowser(probe) : probe)),
   };
 }
 
 /** The built-in checks and probes, without the Origin header that makes a request look like a browser's. */
 export function serverToServer(context: Context): Catalogue {
-  const items = [...v3, ...v2].flatMap((topic) => topic(context));
-  const { doubts, leastSeen } = spareProbes(context);
-  const probes = [...doubts, ...items.filter((it) => "run" in it), ...leastSeen];
+  const items = TOPIC_IDS.flatMap((topic) =>
+    APIS.flatMap((api) =>
+      sectionsOf(FOLDERS[topic] ?? {}, api)
+        .flatMap((section) => section(context, api))
+        .map((item) => ({ ...item, api, topic })),
+    ),
+  );
+  const probes = APIS.flatMap((api) =>
+    [...SHARED[api](context, api).map((it) => ({ ...it, api })), ...items.filter((it) => it.api === api)]
+      .filter((it) => "run" in it)
+      .sort((a, b) => placeOf(a) - placeOf(b)),
+  );
   return {
-    checks: [
-      ...items.filter((it) => "judge" in it),
-      ...APIS.flatMap((api) => requiredHeaderChecks(api, context)),
-      ...driftChecks(),
-    ],
+    checks: [...items.filter((it) => "judge" in it), ...driftChecks()],
     probes: context.scope.profile === "smoke" ? [...probes, ...smokeProbes(context)] : probes,
   };
 }
 
+/** In the order that the topic gives them. */
+function sectionsOf(topic: Topic, api: Api): Section[] {
+  return Object.entries(topic).flatMap(([which, sections]) =>
+    which === "both" || which === api ? sections : [],
+  );
+}
+
+function placeOf({ id, api }: ApiProbe): number {
+  const place = SENDING_ORDER[api].findIndex((glob) => matches(id, [glob]));
+  return place < 0 ? SENDING_ORDER[api].length : place;
+}
+
 /** Adds Origin to each of a probe's requests, so that every v3 response can show a CORS header. */
-function fromBrowser(probe: Probe): Probe {
+function fromBrowser(probe: ApiProbe): ApiProbe {
   const withOrigin = (outgoing: Outgoing): Outgoing => ({
     ...outgoing,
     headers: { ...ORIGIN, ...outgoing.headers },

@@ -4,21 +4,26 @@ import { type Json, type JsonObject, type Path, setAt } from "../lib/basics/json
 import { violations } from "../lib/contract/validate.ts";
 import { APIS, type Api, type Lane } from "../lib/model/api/terms.ts";
 import type { Rule } from "../lib/model/runs/exchange.ts";
-import { type Context, type Outgoing, type Probe, sending } from "../lib/run/probe.ts";
+import { type ApiProbe, type Context, type Outgoing, sending } from "../lib/run/probe.ts";
 import { Slots } from "../lib/run/slots.ts";
-import { keyRequest } from "./common/requests/auth.ts";
-import { invalidRequest } from "./common/requests/invalid-bodies.ts";
-import { NO_BODY } from "./common/requests/unparsable.ts";
-import { contexts, richMetadata, plainBody as v2Body, withFragileMetadata } from "./v2/bodies.ts";
-import { overLongRequest } from "./v2/requests/limits.ts";
-import { freeVariations } from "./v2/requests/valid-bodies.ts";
-import { freeBody, plainBody } from "./v3/bodies.ts";
-import { LOCAL_ORIGIN, preflight } from "./v3/requests/http.ts";
-import { validRequest } from "./v3/requests/valid-bodies.ts";
-import { rejections } from "./v3/threads/seeded.ts";
-import { CLIENT_HEADERS, GZIP } from "./walks/settings.ts";
-import { reconnect, type Step } from "./walks/steps.ts";
-import { walking } from "./walks/walking.ts";
+import { keyRequest } from "./access/index.ts";
+import { LOCAL_ORIGIN, preflight } from "./http/headers.ts";
+import { overLongRequest } from "./limits/v2-lengths.ts";
+import { invalidRequest } from "./shared/requests/invalid-bodies.ts";
+import {
+  contexts,
+  richMetadata,
+  plainBody as v2Body,
+  withFragileMetadata,
+} from "./shared/requests/v2-bodies.ts";
+import { freeBody, plainBody } from "./shared/requests/v3-bodies.ts";
+import { rejections } from "./shared/walks/seeded.ts";
+import { CLIENT_HEADERS, GZIP } from "./shared/walks/settings.ts";
+import { reconnect, type Step } from "./shared/walks/steps.ts";
+import { walking } from "./shared/walks/walking.ts";
+import { NO_BODY } from "./strict-bodies/index.ts";
+import { freeVariations } from "./strict-bodies/v2-accepted.ts";
+import { validRequest } from "./strict-bodies/v3-accepted.ts";
 
 /** A mistake with the lane to send it in, and any other fields that it needs around it. */
 type Mistaken = [rule: Rule, path: Path, value: Json, lane: Lane, around?: JsonObject];
@@ -81,7 +86,7 @@ export const SMOKE_REQUESTS: Record<Api, (context: Context) => Outgoing[]> = {
 
 const reconnects = (["the owner", "nobody", "another partner"] as const).map(reconnect);
 
-function walks(context: Context): Probe[] {
+function walks(context: Context): ApiProbe[] {
   const { tools } = context.contract.v3;
   const ids = tools.map(({ id }) => id);
   const textual = tools.filter((tool) => !tool.mayReplaceText).map(({ id }) => id);
@@ -128,17 +133,18 @@ function walks(context: Context): Probe[] {
   ];
   const base = { metadata: richMetadata(context, context.scope.seed) };
   return [
-    walking(context, "v3.smoke.walk", { steps: v3, base: plainBody(context) }),
-    walking(context, "v2.smoke.walk", { steps: v2, base, spell: withFragileMetadata }),
+    { api: "v3", ...walking(context, "v3.smoke.walk", { steps: v3, base: plainBody(context) }) },
+    { api: "v2", ...walking(context, "v2.smoke.walk", { steps: v2, base, spell: withFragileMetadata }) },
   ];
 }
 
 /** A 422 is free, but the model may answer after all. So the APIs take turns at the one answer to spare. */
-function refusals(context: Context): Probe[] {
+function refusals(context: Context): ApiProbe[] {
   const turns = new Slots(1);
   const bodies = { v3: plainBody(context), v2: { metadata: richMetadata(context, context.scope.seed) } };
   return APIS.map((api) => ({
     id: `${api}.smoke.refusal`,
+    api,
     needs: ["refusedQuestion"],
     cost: { requests: 1, answers: 0 },
     run: (session) =>
@@ -155,11 +161,12 @@ function refusals(context: Context): Probe[] {
   }));
 }
 
-export function smokeProbes(context: Context): Probe[] {
+export function smokeProbes(context: Context): ApiProbe[] {
   const isSendable = ({ key = "main" }: Outgoing): boolean => key === "main" || !context.scope.keyless;
-  const chosen = APIS.map((api) =>
-    sending(`${api}.smoke.requests`, SMOKE_REQUESTS[api](context).filter(isSendable)),
-  );
+  const chosen = APIS.map((api) => ({
+    api,
+    ...sending(`${api}.smoke.requests`, SMOKE_REQUESTS[api](context).filter(isSendable)),
+  }));
   const tools = context.contract.v3.tools.map(({ id }) => id);
   const body = plainBody(context);
   const keys = [
@@ -180,10 +187,10 @@ export function smokeProbes(context: Context): Probe[] {
       ],
       { needs: ["noTools"] },
     ),
-  ];
+  ].map((probe): ApiProbe => ({ ...probe, api: "v3" }));
   // After the walks have begun, so that a lax server cannot spend their answers.
   const free = [...chosen, ...keys, ...refusals(context)].map(
-    (probe): Probe => ({ ...probe, round: "variations" }),
+    (probe): ApiProbe => ({ ...probe, round: "variations" }),
   );
   return [...walks(context), ...free].map((probe) => ({ ...probe, profile: "smoke" }));
 }

@@ -8,6 +8,7 @@ import { OPTIONS } from "../commands/job/option-table.ts";
 import { LISTINGS } from "../commands/list.ts";
 import { prepareRun } from "../commands/run.ts";
 import { PROFILES } from "../lib/model/api/terms.ts";
+import { TOPIC_IDS, TOPICS } from "../lib/model/checks/topics.ts";
 import { untestable } from "../lib/report/untestable.ts";
 import { configSchema } from "./helpers/config-schema.ts";
 import { formatSchemas } from "./helpers/format-schemas.ts";
@@ -80,14 +81,15 @@ const SECTIONS = {
     )
     .join("\n\n"),
   checks: [
-    ...["v3", "v2"].flatMap((api) => [
-      `## POST /api/chat/${api}`,
+    ...TOPIC_IDS.filter((topic) => checks.some((it) => it.topic === topic)).flatMap((topic) => [
+      `## ${TOPICS[topic]}`,
+      `\`--topic ${topic}\``,
       table(
         [...COLUMNS, "Faults"],
-        checks.filter(({ id }) => id.startsWith(api)).map((it) => [...checkRow(it), it.faults.join(", ")]),
+        checks.filter((it) => it.topic === topic).map((it) => [...checkRow(it), it.faults.join(", ")]),
       ),
     ]),
-    "## Clients",
+    `## ${TOPICS.clients}`,
     "The `client` command runs these checks. Each is tested on a client that has only that one mistake.",
     table(COLUMNS, clientChecks.map(checkRow)),
   ].join("\n\n"),

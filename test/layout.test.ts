@@ -2,6 +2,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { LISTINGS } from "../commands/list.ts";
+import { TOPIC_IDS } from "../lib/model/checks/topics.ts";
 
 const STAGES =
   "basics model system contract generate wire privacy recording run judge traffic report mock".split(" ");
@@ -42,12 +44,29 @@ test("the name of an exported type has one meaning", () => {
 test("a run, its checks and the mock take time, ids and the network only from a Clock and a Transport", () => {
   const machine =
     /(\b(?:setTimeout|setInterval|performance\.now|Date\.now|new Date\(\)|randomUUID|Math\.random|fetch\()|from "(?:undici|node:(?:https?|net|timers[^"]*))")/g;
-  const simulated = /^(lib\/(run|wire|judge|mock|generate)|suites\/(?!client)|commands\/(double|checklist))/;
+  const simulated = /^(lib\/(run|wire|judge|mock|generate)|suites\/(?!clients)|commands\/(double|checklist))/;
   const sockets = /^lib\/(wire\/(transport|connection)|mock\/(server|socket-outlet)|recording)/;
   expect(everyMatch(machine).filter(({ file }) => simulated.test(file) && !sockets.test(file))).toEqual([]);
 });
 
-test("code that both APIs share imports neither's", () => {
-  const shared = imports.filter(({ file }) => /^suites\/(walks|common|subjects)\//.test(file));
-  expect(shared.filter(({ found }) => /\/v[23]\//.test(found))).toEqual([]);
+test("suites/ has a folder for each topic, and one for what they share", () => {
+  const folders = readdirSync("suites").filter((name) => !name.endsWith(".ts"));
+  expect(folders.sort()).toEqual([...TOPIC_IDS, "shared"].sort());
+});
+
+test("a folder of suites/ imports no topic but its own", () => {
+  const folderOf = (file) => /^suites\/([^/]+)\//.exec(file)?.[1];
+  const across = imports.filter(({ file, found }) => {
+    const [from, to] = [folderOf(file), folderOf(join(dirname(file), found))];
+    return from && to && to !== from && to !== "shared";
+  });
+  expect(across).toEqual([]);
+});
+
+test("a check's faults are in the folder of its topic", async () => {
+  for (const { id, topic, faults } of await LISTINGS.checks()) {
+    const table = sources.find(({ file }) => file === `suites/${topic}/faults.ts`)?.text ?? "";
+    const strays = faults.filter((name) => !table.includes(name.slice("v3-".length)));
+    expect(strays, id).toEqual([]);
+  }
 });

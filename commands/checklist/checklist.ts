@@ -15,7 +15,7 @@ import { headline } from "../../lib/report/headline.ts";
 import { runFacts } from "../../lib/report/summary.ts";
 import { packageVersion } from "../../lib/system/package.ts";
 import { fingerprint } from "../../lib/wire/masking/secrets.ts";
-import { answerOf } from "../../suites/subjects/answer.ts";
+import { answerOf } from "../../suites/shared/subjects/answer.ts";
 import { apisUsed, clientItems } from "./client-items.ts";
 import { type Onboarding, WHEN_UNUSABLE } from "./next-steps.ts";
 import { KEY_WORKS, serverItems, toolsOf } from "./server-items.ts";
@@ -30,7 +30,7 @@ export interface Applicant extends Pick<Report, "runId" | "startedAt" | "target"
 
 export function makeChecklist(applicant: Applicant, run: Onboarding): Checklist {
   const [{ context, report }, { clientReports, startedAt }] = [run, applicant];
-  const apis = apisUsed(report.scope.apis, clientReports, startedAt);
+  const apis = apisUsed(report.scope.apis, clientReports, context.contract, startedAt);
   const tools = toolsOf(run);
   const toCompare = tools?.unknown.length === 0 && !context.scope.tools;
   const items = [

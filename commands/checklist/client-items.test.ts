@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { loadContract } from "../../lib/contract/load.ts";
-import { duties } from "../../suites/client/catalogue.ts";
+import { duties } from "../../suites/clients/catalogue.ts";
 import { madeUpReport, madeUpResult } from "../../test/helpers/made-up-report.ts";
 import { apisUsed, clientItems } from "./client-items.ts";
 
@@ -75,7 +75,7 @@ test("in any order, a failure in any report crosses an item, and nothing else do
 
 test("an API is unused only on a client's own recent word, which traffic does not contradict", () => {
   const denial = { "v3.client.valid-bodies": { unseen: "api-unused", api: "v3" } };
-  const used = (...reports) => apisUsed(["v3", "v2"], reports, NOW).join();
+  const used = (...reports) => apisUsed(["v3", "v2"], reports, contract, NOW).join();
   expect(used(report("client", denial))).toBe("v2");
   expect(used(report("client", denial, { day: 1 }))).toBe("v3,v2");
   expect(used(report("client", denial), proxied(GOOD_REQUEST))).toBe("v3,v2");

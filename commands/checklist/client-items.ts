@@ -2,12 +2,12 @@
 
 import { counted, day } from "../../lib/basics/text.ts";
 import type { Contract } from "../../lib/contract/contract.ts";
-import { apiOf } from "../../lib/model/api/apis.ts";
 import type { Api } from "../../lib/model/api/terms.ts";
 import { daysBetween, type Item } from "../../lib/model/reports/checklist.ts";
-import { isExercised, type Report, type Result } from "../../lib/model/reports/report.ts";
-import { type Duty, duties } from "../../suites/client/catalogue.ts";
-import { recovering } from "../../suites/client/recovering.ts";
+import type { Report, Result } from "../../lib/model/reports/report.ts";
+import { isExercised } from "../../lib/model/reports/report.ts";
+import { type Duty, duties } from "../../suites/clients/catalogue.ts";
+import { recovering } from "../../suites/clients/recovering.ts";
 
 /** The client may have changed since an older report, so that report ticks nothing. */
 const OLDEST_DAYS = 30;
@@ -41,14 +41,13 @@ function whyUnfit(report: Report, now: string): string | undefined {
 }
 
 /** Leaves out an API that a tested client said it does not use, unless another report shows that it is used. */
-export function apisUsed(apis: Api[], reports: Report[], now: string): Api[] {
+export function apisUsed(apis: Api[], reports: Report[], contract: Contract, now: string): Api[] {
   const denials = reports.filter((it) => !whyUnfit(it, now)).flatMap(({ results }) => results);
-  const uses = reports
-    .flatMap(({ results }) => results)
-    .filter((it) => it.side === "caller" && isExercised(it));
+  const uses = reports.flatMap(({ results }) => results).filter(isExercised);
+  const exercised = duties(contract).filter((duty) => uses.some(({ id }) => id === duty.id));
   const used = apis.filter(
     (api) =>
-      uses.some(({ id }) => apiOf(id) === api) ||
+      exercised.some((duty) => duty.api === api) ||
       !denials.some(({ why }) => why?.unseen === "api-unused" && why.api === api),
   );
   return used.length > 0 ? used : apis;

@@ -7,7 +7,7 @@ import type { Fate, Report } from "../../lib/model/reports/report.ts";
 import type { Recording } from "../../lib/model/runs/recording.ts";
 import type { Context } from "../../lib/run/probe.ts";
 import { repeatsIn, troubleOf } from "../../lib/wire/trouble.ts";
-import { whyNotTheApi } from "../../suites/common/requests/contact.ts";
+import { whyNotTheApi } from "../../suites/shared/requests/contact.ts";
 import { ASK_VERA } from "./topics.ts";
 
 /** A finished run of onboarding, from which the checklist is made. */

@@ -1,16 +1,14 @@
 import type { JsonObject } from "../../lib/basics/json.ts";
-import { apiOf } from "../../lib/model/api/apis.ts";
 import type { CheckId, ProbeId } from "../../lib/model/api/ids.ts";
 import { APIS, type Api } from "../../lib/model/api/terms.ts";
 import type { Check } from "../../lib/model/checks/check.ts";
 import { mediaType } from "../../lib/model/runs/exchange.ts";
-import type { Context, Probe, Session } from "../../lib/run/probe.ts";
-import { whyNotTheApi } from "../../suites/common/requests/contact.ts";
-import { plainBody as v2Body } from "../../suites/v2/bodies.ts";
-import { contact } from "../../suites/v3/requests/contact.ts";
-import { GZIP } from "../../suites/walks/settings.ts";
-import { type Ask, reconnect, type Step } from "../../suites/walks/steps.ts";
-import { walking } from "../../suites/walks/walking.ts";
+import type { ApiProbe, Context, Probe, Session } from "../../lib/run/probe.ts";
+import { v3Contact, whyNotTheApi } from "../../suites/shared/requests/contact.ts";
+import { plainBody as v2Body } from "../../suites/shared/requests/v2-bodies.ts";
+import { GZIP } from "../../suites/shared/walks/settings.ts";
+import { type Ask, reconnect, type Step } from "../../suites/shared/walks/steps.ts";
+import { walking } from "../../suites/shared/walks/walking.ts";
 
 /** A stream without compression, one with, and the JSON lane. */
 const SHAPES: Ask[] = [
@@ -23,10 +21,10 @@ const DROP: Step[] = [{ do: "drop", lane: "streamed", about: "a plain question" 
 /** The probes that onboarding sends. Some are borrowed from `suite`. A probe is left out when no check in `selected` needs it. */
 export function onboardingProbes(
   context: Context,
-  suite: Probe[],
+  suite: ApiProbe[],
   selected: Check[],
   needsV3: boolean,
-): Probe[] {
+): ApiProbe[] {
   const earlier = [
     { role: "user", content: "Is hypertension common?" },
     { role: "assistant", content: "One adult in three has it." },
@@ -51,15 +49,19 @@ export function onboardingProbes(
     serves(`${api}.resume.found`, `${api}.resume.stream`)
       ? [walking(context, `${api}.onboard.resume`, { base, steps: DROP })]
       : [];
+  const own: Record<Api, Probe[]> = {
+    v3: [walking(context, "v3.onboard.conversation", { steps: conversation(context) }), ...resume("v3")],
+    v2: [
+      walking(context, "v2.onboard.ask", { base: v2Body(context), steps: [followUp] }),
+      ...resume("v2", v2Body(context)),
+    ],
+  };
   return [
-    contact(context, needsV3),
+    { ...v3Contact(context, needsV3), api: "v3" as const },
     ...suite.filter(({ id }) => borrowed.includes(id)),
-    walking(context, "v3.onboard.conversation", { steps: conversation(context) }),
-    ...resume("v3"),
-    walking(context, "v2.onboard.ask", { base: v2Body(context), steps: [followUp] }),
-    ...resume("v2", v2Body(context)),
+    ...APIS.flatMap((api) => own[api].map((probe) => ({ ...probe, api }))),
   ]
-    .filter(({ id }) => context.scope.apis.includes(apiOf(id)))
+    .filter(({ api }) => context.scope.apis.includes(api))
     .map((probe) => watchedForBlocks(context, probe));
 }
 
@@ -75,7 +77,7 @@ function conversation({ contract }: Context): Ask[] {
 }
 
 /** A company's proxy may let the first request through and block a later one. That ends the run, and blames the network. */
-function watchedForBlocks(context: Context, probe: Probe): Probe {
+function watchedForBlocks(context: Context, probe: ApiProbe): ApiProbe {
   const watch = (session: Session): Session => ({
     ...session,
     async send(outgoing) {

@@ -10,7 +10,7 @@ import { isLeftOut } from "../../lib/model/checks/unseen.ts";
 import type { Item, NextStep } from "../../lib/model/reports/checklist.ts";
 import type { Exchange } from "../../lib/model/runs/exchange.ts";
 import { breached, requestLine } from "../../lib/report/breaches.ts";
-import { keyHas } from "../../suites/v3/requests/entitlements.ts";
+import { keyHas } from "../../suites/shared/subjects/keys.ts";
 import { type Onboarding, whenOpen } from "./next-steps.ts";
 import { type ChecklistTopic, checklistTopics } from "./topics.ts";
 

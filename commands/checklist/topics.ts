@@ -6,8 +6,8 @@ import type { CheckId, Glob, SharedCheck } from "../../lib/model/api/ids.ts";
 import type { Api } from "../../lib/model/api/terms.ts";
 import type { Item, NextStep } from "../../lib/model/reports/checklist.ts";
 import { type Exchange, isPaid } from "../../lib/model/runs/exchange.ts";
-import { answerOf } from "../../suites/subjects/answer.ts";
-import { continuedThread, leavesSign } from "../../suites/subjects/v3-answer.ts";
+import { answerOf } from "../../suites/shared/subjects/answer.ts";
+import { continuedThread, leavesSign } from "../../suites/shared/subjects/v3-answer.ts";
 
 export interface ChecklistTopic {
   id: string;

@@ -18,8 +18,8 @@ import type { Exchange } from "../../lib/model/runs/exchange.ts";
 import type { Context } from "../../lib/run/probe.ts";
 import { realClock } from "../../lib/system/clock.ts";
 import { serverToServer } from "../../suites/catalogue.ts";
-import type { Part } from "../../suites/subjects/answer.ts";
-import { withIntent } from "../../suites/traffic/intent.ts";
+import { withIntent } from "../../suites/shared/intent.ts";
+import type { Part } from "../../suites/shared/subjects/answer.ts";
 import { following } from "./follow.ts";
 import { answering } from "./replies.ts";
 

@@ -19,11 +19,11 @@ import { readUserFile } from "../../lib/system/files.ts";
 import { readForeignHar } from "../../lib/traffic/foreign-har.ts";
 import { errorCode, sentJson } from "../../lib/wire/read.ts";
 import type { Overheard } from "../../lib/wire/route.ts";
-import { type Answer, answerOf, ofType, stopCode } from "../../suites/subjects/answer.ts";
-import * as v2 from "../../suites/subjects/v2-answer.ts";
-import { referencesOf } from "../../suites/subjects/v3-answer.ts";
-import { withIntent } from "../../suites/traffic/intent.ts";
-import { payloadsOf } from "../../suites/v3/answers/payloads.ts";
+import { withIntent } from "../../suites/shared/intent.ts";
+import { type Answer, answerOf, ofType, stopCode } from "../../suites/shared/subjects/answer.ts";
+import { payloadsOf } from "../../suites/shared/subjects/tools.ts";
+import * as v2 from "../../suites/shared/subjects/v2-answer.ts";
+import { referencesOf } from "../../suites/shared/subjects/v3-answer.ts";
 import { contextOf } from "./judged.ts";
 import { answering, failing, toolsLacking } from "./replies.ts";
 

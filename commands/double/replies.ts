@@ -11,7 +11,7 @@ import { type MockReply, textReply } from "../../lib/mock/render/reply.ts";
 import { readFields } from "../../lib/mock/route/fields.ts";
 import { API } from "../../lib/model/api/apis.ts";
 import type { Api } from "../../lib/model/api/terms.ts";
-import { citations } from "../../suites/v3/answers/references.ts";
+import { citations } from "../../suites/shared/subjects/v3-answer.ts";
 
 /** The status of each documented error, by its code. v3's 400 has a flat code, and also goes by v2's. */
 export function errorsOf(contract: Contract, api: Api): Map<string, number> {

@@ -3,7 +3,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { SetupError } from "../../lib/basics/setup-error.ts";
 import { abridged } from "../../lib/basics/text.ts";
-import { carriedBy } from "../../lib/judge/carry.ts";
 import { makeReport } from "../../lib/judge/make-report.ts";
 import { spentNotes, verdictOf } from "../../lib/judge/verdict.ts";
 import type { Report } from "../../lib/model/reports/report.ts";
@@ -13,6 +12,7 @@ import { UNFINISHED } from "../../lib/recording/journal.ts";
 import { type Outputs, reportOutputs } from "../../lib/report/files.ts";
 import { distinctiveSecrets, type Secrets } from "../../lib/wire/masking/secrets.ts";
 import { driftOf } from "../../suites/drift/drift.ts";
+import { carriedBy } from "../../suites/threads/saved.ts";
 import type { Job, Work } from "./job.ts";
 import { rerunLine } from "./rerun.ts";
 
@@ -76,7 +76,7 @@ function reportOf(job: Job & Work, stored: Recording, updateBaseline = job.rules
       ...judged,
       results,
       ...shapes,
-      carried: carriedBy(recording, results),
+      carried: carriedBy(recording),
       config: options.config,
     });
   } catch (error) {

@@ -2,6 +2,7 @@
 // come from here. To add an option: add its row, give `RunOptions` its type, and run `npm run docs`.
 
 import { APIS, PROFILES } from "../../lib/model/api/terms.ts";
+import { TOPIC_IDS } from "../../lib/model/checks/topics.ts";
 import { DEFAULT_RATE } from "../../lib/run/run.ts";
 
 export type CommandName =
@@ -120,11 +121,20 @@ const TABLE = {
     helpFor: { explain: "v2 or v3 (default: by the body's fields)" },
     rerun: "sending",
   },
+  topics: {
+    ...ABOUT_CHECKS,
+    value: "id",
+    takes: { oneOf: TOPIC_IDS },
+    list: "commas",
+    key: "topic",
+    help: `run only this topic: ${TOPIC_IDS.join(", ")}; repeatable`,
+    setsAside: ["require"],
+  },
   only: {
     ...GLOBS,
     ...ABOUT_CHECKS,
     help: "run only the checks that match; repeatable",
-    setsAside: ["skip", "require"],
+    setsAside: ["topics", "skip", "require"],
   },
   skip: {
     ...GLOBS,

@@ -93,9 +93,17 @@ export function vetOptions(options: RunOptions): void {
 export function resolveOptions(options: RunOptions, defaults: RunOptions = {}): Options {
   vetOptions(options);
   const filled = { ...DEFAULTS, ...defaults, ...definedIn(options) };
-  const { profile, apis = APIS, only = [], skip = [], probes, seed = randomInt(1_000_000) } = filled;
+  const { profile, apis = APIS, topics, only = [], skip = [], probes, seed = randomInt(1_000_000) } = filled;
   const { tools, limitedTools, questionLimit, maxTurns, idleTimeout, keyless, timeout, concurrency } = filled;
-  const selection = { profile, apis: APIS.filter((api) => apis.includes(api)), only, skip, probes, seed };
+  const selection = {
+    profile,
+    apis: APIS.filter((api) => apis.includes(api)),
+    topics,
+    only,
+    skip,
+    probes,
+    seed,
+  };
   const scope = { ...selection, tools, limitedTools, questionLimit, maxTurns, idleTimeout, keyless };
   const headers = usingOptions(["header"], () => resolveHeaders(options.headers));
   return { ...options, timeout, concurrency, headers, scope };

@@ -3,7 +3,7 @@ import { pathToFileURL } from "node:url";
 import { isObject } from "../../lib/basics/json.ts";
 import { messageOf, SetupError } from "../../lib/basics/setup-error.ts";
 import type { Check } from "../../lib/model/checks/check.ts";
-import { OWN_ID } from "../../suites/own.ts";
+import { OWN_ID } from "../../suites/own/own.ts";
 
 /** Loads a team's own checks. Each item is a check, or a module that exports checks or lists of them. */
 export async function loadOwnChecks(given: (string | Check)[] = []): Promise<Check[]> {

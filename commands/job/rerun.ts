@@ -7,7 +7,7 @@ import type { Check } from "../../lib/model/checks/check.ts";
 import type { Report, Result } from "../../lib/model/reports/report.ts";
 import type { Recording } from "../../lib/model/runs/recording.ts";
 import { launcher } from "../../lib/system/package.ts";
-import { OWN_ID } from "../../suites/own.ts";
+import { OWN_ID } from "../../suites/own/own.ts";
 import { DEFAULTS, type NamedOption, OPTIONS } from "./option-table.ts";
 import type { Options, RunOptions } from "./options.ts";
 

@@ -7,7 +7,8 @@ import { PURPOSES } from "../model/api/purposes.ts";
 import { APIS, type Api } from "../model/api/terms.ts";
 import type { Fate, Fates } from "../model/reports/report.ts";
 import { type Exchange, type Frame, isSuccess } from "../model/runs/exchange.ts";
-import { errorCode, responseJson, stopFrameOf, streamOf } from "../wire/read.ts";
+import type { Recording } from "../model/runs/recording.ts";
+import { errorCode, responseJson, sentJson, stopFrameOf, streamOf } from "../wire/read.ts";
 import { repeatsIn, troubleOf } from "../wire/trouble.ts";
 
 /** For each fate: the words that follow its count in a report, and the likely cause of getting no answer. */
@@ -85,8 +86,9 @@ export function countOverheard(fates: Fates, exchange: Exchange): void {
 }
 
 /** The fates of a run's own questions, each by its last try. */
-export function fatesOfRun(exchanges: Exchange[]): Fates {
+export function fatesOfRun({ exchanges, scope }: Recording): Fates {
   const fates: Fates = {};
+  const saved = scope.carried?.thread;
   for (const exchange of exchanges) {
     const { api, id, intent, ending, response } = exchange;
     if (response?.status === 409 && intent.purpose !== "busy") count(fates, api, "busy");
@@ -95,7 +97,8 @@ export function fatesOfRun(exchanges: Exchange[]): Fates {
         (intent.step === "drop" && ending.kind === "hung-up") ||
         errorCode(exchange) === "tool_not_enabled" ||
         errorCode(exchange) === "conversation_too_long" ||
-        (exchange.probe === "v3.threads.saved" && response?.status === 404);
+        // Nothing promises that a thread of an earlier run is kept.
+        (saved && dig(sentJson(exchange), "thread_id") === saved.id && response?.status === 404);
       count(fates, api, isExpected ? "expected" : fateOf(exchange));
     }
   }

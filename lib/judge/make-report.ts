@@ -63,7 +63,7 @@ export function makeReport(
   rules: ReportRules,
 ): Report {
   const { runId, startedAt, durationMs, target, name, mock, traffic, scope, exchanges } = recording;
-  const fates = recording.counts?.questions ?? fatesOfRun(exchanges);
+  const fates = recording.counts?.questions ?? fatesOfRun(recording);
   const apis = apisSpokenOf(recording, fates);
   const judgesServer = checks.some((it) => it.side === "server" && !whyFiltered(it, scope));
   const questions = judgesServer
@@ -82,7 +82,7 @@ export function makeReport(
     topics: topicsOf(results),
     results,
     baseline,
-    scope: { profile, apis, only: scope.only, skip: scope.skip, strict: rules.strict },
+    scope: { profile, apis, topics: scope.topics, only: scope.only, skip: scope.skip, strict: rules.strict },
   };
   const specCoverage = profile && command !== "onboard" ? coverageOf(exchanges, contract, apis) : undefined;
   const report: Report = {

@@ -52,6 +52,7 @@ function whyUntried(
   if (scope.profile === "free" || scope.profile === "smoke") return { unseen: "needs", need: "standard" };
   // With a filter, the probes of other checks that would have brought it are not sent.
   if (scope.only.length > 0) return { unseen: "left-out", by: "only" };
+  if (scope.topics?.length) return { unseen: "left-out", by: "topic" };
   return unseen("the run gave no chance to see it");
 }
 

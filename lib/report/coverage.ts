@@ -36,9 +36,11 @@ function linesOf(rows: CoverageRow[], lead: (row: CoverageRow) => string = () =>
 
 /** A narrow run leaves most of the spec out by choice, so it names only what a newer spec has added. */
 export function untestedLines(report: Report): string[] {
-  const { profile, only, skip } = report.scope;
+  const { profile, topics = [], only, skip } = report.scope;
   const isBroad =
-    (profile === "standard" || profile === "full") && only.length + skip.length === 0 && !report.cutShort;
+    (profile === "standard" || profile === "full") &&
+    topics.length + only.length + skip.length === 0 &&
+    !report.cutShort;
   const untested = rowsInForce(report).filter(
     ({ seen, change }) => seen === "nothing" && (isBroad || change),
   );

@@ -1,13 +1,8 @@
 import { groupedBy } from "../basics/grouped.ts";
 import { counted } from "../basics/text.ts";
 import { inWords } from "../model/checks/unseen.ts";
-import { type Plan, totalCost } from "../run/plan.ts";
-import type { Probe } from "../run/probe.ts";
+import type { Plan } from "../run/plan.ts";
 import { columns } from "./terminal.ts";
-
-function topicOf({ id }: Probe): string {
-  return id.split(".")[1] ?? id;
-}
 
 function timeLine({ requests, answers }: Plan["cost"], rate: number | undefined): string {
   if (rate === undefined) return "No --rate is in force, so it takes only as long as the target does.";
@@ -16,20 +11,19 @@ function timeLine({ requests, answers }: Plan["cost"], rate: number | undefined)
   return `At ${rate} requests a minute, that takes about ${time}${answers > 0 ? ", or more if answers are slow" : ""}.`;
 }
 
-/** What a run would send, by topic, and how long that would take. `rate` is in requests a minute. */
+/** What a run would send, probe by probe, and how long that would take. `rate` is in requests a minute. */
 export function planLines(plan: Plan, target: string, seed: number, rate: number | undefined): string[] {
   const { cost, caps, checks, skipped } = plan;
   const probes = plan.probes.filter((probe) => probe.cost.requests > 0);
-  const rows = [...groupedBy(probes, topicOf)].map(([topic, own]) => {
-    const { requests, answers } = totalCost(own);
-    return [topic, `${requests}`, `${answers}`];
-  });
+  const rows = probes
+    .filter(({ optional }) => !optional)
+    .map(({ id, cost }) => [id, `${cost.requests}`, `${cost.answers}`]);
   const reasons = Object.values(skipped).map(inWords);
   const spending = ({ requests, answers }: Plan["cost"]): string =>
     `${counted(requests, "request")} and ${counted(answers, "paid answer")}`;
   const isCapped = cost.requests > caps.requests || cost.answers > caps.answers;
   return [
-    ...columns([["Topic", "Requests", "Answers"], ...rows]),
+    ...columns([["Probe", "Requests", "Answers"], ...rows]),
     "",
     ...(reasons.length > 0 ? [`Skipping ${counted(reasons.length, "check")}:`] : []),
     ...[...groupedBy(reasons, String)].map(([why, { length }]) => `${String(length).padStart(4)}  ${why}`),

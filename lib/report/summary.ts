@@ -62,10 +62,11 @@ export function topicTally({ counts: { untested, ...tested } }: TopicResult): st
 
 /** What the verdict covers. It always stands beside the verdict. */
 function scopeLine(report: Report): string {
-  const { profile, apis, only, skip, strict } = report.scope;
+  const { profile, apis, topics = [], only, skip, strict } = report.scope;
   const parts = [
     report.command === "onboard" ? "onboarding" : profile && `profile ${profile}`,
     apis.join(" and "),
+    topics.length > 0 && `topic ${topics.join(", ")}`,
     only.length > 0 &&
       report.command !== "onboard" &&
       `only ${only.length > 8 ? "some checks" : only.join(", ")}`,

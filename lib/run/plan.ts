@@ -3,13 +3,12 @@
 import { matches } from "../basics/glob.ts";
 import { SetupError } from "../basics/setup-error.ts";
 import { suggestion } from "../contract/explain/meant.ts";
-import { apiOf } from "../model/api/apis.ts";
 import type { CheckId, Glob } from "../model/api/ids.ts";
 import { type Credentials, KEY_VARIABLES, PROFILES, type Profile } from "../model/api/terms.ts";
 import { apisOf, type Check } from "../model/checks/check.ts";
 import { inWords, type LeftOut, type Unseen } from "../model/checks/unseen.ts";
 import type { Scope } from "../model/runs/recording.ts";
-import { type Catalogue, type Cost, type Probe, ROUNDS, type SendOptions } from "./probe.ts";
+import { type ApiProbe, type Catalogue, type Cost, ROUNDS, type SendOptions } from "./probe.ts";
 
 /** What each profile may spend, asking again and shrinking included. */
 const PROFILE_CAPS: Record<Profile, Cost> = {
@@ -36,7 +35,7 @@ export interface Plan {
   /** Why each of them that cannot be tried is not. */
   skipped: Record<string, Unseen>;
   /** In the order they start. */
-  probes: Probe[];
+  probes: ApiProbe[];
   cost: Cost;
   caps: Cost;
 }
@@ -45,9 +44,13 @@ export interface Plan {
 const ON_KEYS: Glob<CheckId>[] = ["v3.auth.*", "v2.auth.*", "v3.resume.private", "v2.resume.private"];
 
 /** Why the filters leave a check out, if they do. */
-export function whyFiltered(check: Check, { apis, only, skip, keyless }: Scope): LeftOut | undefined {
+export function whyFiltered(
+  check: Check,
+  { apis, topics = [], only, skip, keyless }: Scope,
+): LeftOut | undefined {
   const { id } = check;
   if (!apisOf(check).some((api) => apis.includes(api))) return { unseen: "left-out", by: "api" };
+  if (topics.length > 0 && !topics.includes(check.topic)) return { unseen: "left-out", by: "topic" };
   if (only.length > 0 && !matches(id, only)) return { unseen: "left-out", by: "only" };
   if (keyless && matches(id, ON_KEYS)) return { unseen: "left-out", by: "keyless" };
   return matches(id, skip) ? { unseen: "left-out", by: "skip" } : undefined;
@@ -67,10 +70,12 @@ export function selectChecks(checks: Check[], scope: Scope): Check[] {
   const ids = checks.map(({ id }) => id);
   requireMatches("only", scope.only, ids);
   requireMatches("skip", scope.skip, ids);
+  const empty = scope.topics?.find((topic) => !checks.some((check) => check.topic === topic));
+  if (empty) throw new SetupError(`--topic ${empty} has no check that this command runs.`).about("topics");
   const selected = checks.filter((check) => !whyFiltered(check, scope));
   if (selected.length === 0)
     throw new SetupError(
-      `--api, --only${scope.keyless ? ", --keyless" : ""} and --skip together leave no check to run.`,
+      `--api, --topic, --only${scope.keyless ? ", --keyless" : ""} and --skip together leave no check to run.`,
     );
   return selected;
 }
@@ -85,7 +90,7 @@ export function makePlan(
     needs = [],
     cost,
     ...rest
-  }: Partial<Pick<Probe, "needs" | "cost" | "profile">> & { id: string }): Unseen | undefined => {
+  }: Partial<Pick<ApiProbe, "needs" | "cost" | "profile">> & { id: string }): Unseen | undefined => {
     const needsKeys = matches(rest.id, ON_KEYS) || needs.some((need) => need in KEY_VARIABLES);
     if (scope.keyless && needsKeys) return { unseen: "left-out", by: "keyless" };
     const profile = rest.profile ?? (cost?.answers ? "standard" : "free");
@@ -96,13 +101,13 @@ export function makePlan(
   };
   const checks = selectChecks(catalogue.checks, scope);
   const skipped: Plan["skipped"] = {};
-  const wanted = new Set<Probe>();
+  const wanted = new Set<ApiProbe>();
   for (const check of checks) {
-    const feeds = ({ id, profile }: Probe): boolean =>
+    const feeds = ({ id, api, profile }: ApiProbe): boolean =>
       scope.profile === "smoke"
-        ? profile === "smoke" && apisOf(check).includes(apiOf(id))
+        ? profile === "smoke" && apisOf(check).includes(api)
         : matches(id, check.probes);
-    const own = catalogue.probes.filter((probe) => scope.apis.includes(apiOf(probe.id)) && feeds(probe));
+    const own = catalogue.probes.filter((probe) => scope.apis.includes(probe.api) && feeds(probe));
     const open = own.filter((probe) => !whyLocked(probe));
     const locked =
       check.whyNot?.([]) ?? whyLocked(check) ?? (open.length === 0 ? own.map(whyLocked)[0] : undefined);
@@ -120,9 +125,9 @@ export function makePlan(
     wanted.add(probe);
   }
 
-  const apis = new Set([...wanted].map(({ id }) => apiOf(id)));
+  const apis = new Set([...wanted].map(({ api }) => api));
   const probes = catalogue.probes
-    .filter((probe) => wanted.has(probe) || (probe.round === "contact" && apis.has(apiOf(probe.id))))
+    .filter((probe) => wanted.has(probe) || (probe.round === "contact" && apis.has(probe.api)))
     .sort(
       (a, b) => ROUNDS.indexOf(a.round ?? "first") - ROUNDS.indexOf(b.round ?? "first") || rank(a) - rank(b),
     );
@@ -137,12 +142,12 @@ export function makePlan(
 }
 
 /** The longest conversations start first, so that the run does not end waiting on one. The rest keep their order. */
-function rank({ cost, optional }: Probe): number {
+function rank({ cost, optional }: ApiProbe): number {
   return cost.answers === 0 || optional ? 0 : 1 / cost.answers;
 }
 
 /** What is sure to be sent. */
-export function totalCost(all: Probe[]): Cost {
+export function totalCost(all: ApiProbe[]): Cost {
   const probes = all.filter(({ optional }) => !optional);
   return {
     requests: probes.reduce((sum, { cost }) => sum + cost.requests, 0),

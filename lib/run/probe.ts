@@ -1,7 +1,7 @@
 import type { Json } from "../basics/json.ts";
 import type { Contract } from "../contract/contract.ts";
 import type { ProbeId } from "../model/api/ids.ts";
-import type { Credentials, Need, Profile } from "../model/api/terms.ts";
+import type { Api, Credentials, Need, Profile } from "../model/api/terms.ts";
 import type { Check } from "../model/checks/check.ts";
 import type { Progress } from "../model/reports/report.ts";
 import type { Exchange, Intent, KeyChoice } from "../model/runs/exchange.ts";
@@ -41,6 +41,11 @@ export interface Probe {
   run(session: Session): Promise<void>;
 }
 
+/** A probe, with the API that lists it. */
+export interface ApiProbe extends Probe {
+  api: Api;
+}
+
 /** A request that a probe wants sent, and what it means by it. */
 export interface Outgoing extends Omit<Intent, "key"> {
   /** The main key by default. */
@@ -78,6 +83,7 @@ export function sending(id: ProbeId, requests: Outgoing[], rest: Partial<Probe> 
 
 /** What a probe sends through. Pacing, budgets, retries and masking happen behind it. */
 export interface Session {
+  api: Api;
   /** The probe's own seed. */
   seed: number;
   credentials: Credentials;
@@ -138,5 +144,5 @@ export interface Context {
 
 export interface Catalogue {
   checks: Check[];
-  probes: Probe[];
+  probes: ApiProbe[];
 }

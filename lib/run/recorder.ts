@@ -1,6 +1,5 @@
 import type { Contract } from "../contract/contract.ts";
-import { API, apiOf } from "../model/api/apis.ts";
-import type { ProbeId } from "../model/api/ids.ts";
+import { API } from "../model/api/apis.ts";
 import type { Api, Credentials } from "../model/api/terms.ts";
 import type { Exchange, KeyChoice, RecordedRequest } from "../model/runs/exchange.ts";
 import { packageName, packageVersion } from "../system/package.ts";
@@ -8,7 +7,7 @@ import type { Address } from "../wire/connection/network.ts";
 import { MASK, Secrets } from "../wire/masking/secrets.ts";
 import type { Watcher } from "../wire/reading.ts";
 import { type Channel, send } from "../wire/send.ts";
-import type { Outgoing } from "./probe.ts";
+import type { ApiProbe, Outgoing } from "./probe.ts";
 
 export const WRONG_KEY = "not-a-real-key-0000000000000000";
 
@@ -52,13 +51,13 @@ export class Recorder {
   }
 
   async record(
-    probe: ProbeId,
+    { id: probe, api }: ApiProbe,
     outgoing: Outgoing,
     watcher: Watcher,
     retryOf: number | undefined,
   ): Promise<Exchange> {
     const { purpose, label, key = "main", noSuchThread, mistake, twin, tool, walk, step, recalls } = outgoing;
-    const api = apiOf(probe);
+
     const request = this.#request(api, outgoing, key);
     const [id, sentAt] = [++this.#lastId, this.#channel.now()];
     const { response, ending } = await send(this.#channel, api, request, watcher);

@@ -1,6 +1,5 @@
 import { SetupError } from "../basics/setup-error.ts";
 import { deriveSeed } from "../generate/seed.ts";
-import { apiOf } from "../model/api/apis.ts";
 import type { Api } from "../model/api/terms.ts";
 import type { Exchange } from "../model/runs/exchange.ts";
 import type { Recording } from "../model/runs/recording.ts";
@@ -12,7 +11,7 @@ import { Budget } from "./budget.ts";
 import type { Control } from "./control.ts";
 import { Pacer } from "./pacer.ts";
 import type { Plan } from "./plan.ts";
-import type { Context, Probe, SendOptions, Session } from "./probe.ts";
+import type { ApiProbe, Context, SendOptions, Session } from "./probe.ts";
 import { Recorder, type Target } from "./recorder.ts";
 import { patience } from "./retry.ts";
 import { Sender } from "./sender.ts";
@@ -59,7 +58,7 @@ export async function runPlan(
   const recorder = new Recorder(target, contract, channel, control.runId, options.onExchange);
   const pacer = new Pacer(control, rate);
   const witnesses = Object.fromEntries(
-    plan.probes.flatMap((it) => (it.witnesses ? [[apiOf(it.id), it.witnesses]] : [])),
+    plan.probes.flatMap((it) => (it.witnesses ? [[it.api, it.witnesses]] : [])),
   );
   // A run with no rate limit takes seconds, so it does not wait for a model's provider to recover.
   const waits = { ...patience(timeoutMs), ...(rate === undefined && { recovery: 0 }) };
@@ -81,9 +80,10 @@ export async function runPlan(
   const errors: unknown[] = [];
   let firstFatal: Error | undefined;
 
-  const openSession = (probe: Probe): Session => {
-    const api = apiOf(probe.id);
+  const openSession = (probe: ApiProbe): Session => {
+    const { api } = probe;
     return {
+      api,
       seed: deriveSeed(scope.seed, probe.id),
       credentials: target.credentials,
       evidence: () => evidenceOf(api),
@@ -100,7 +100,7 @@ export async function runPlan(
       abandonApi: (fatal) => {
         closed.add(api);
         firstFatal ??= fatal;
-        if (fatal && plan.probes.every(({ id }) => closed.has(apiOf(id)))) throw firstFatal;
+        if (fatal && plan.probes.every((it) => closed.has(it.api))) throw firstFatal;
       },
     };
   };
@@ -116,8 +116,8 @@ export async function runPlan(
     }
   };
 
-  const runProbe = async (probe: Probe): Promise<void> => {
-    await guarded(apiOf(probe.id), async () => {
+  const runProbe = async (probe: ApiProbe): Promise<void> => {
+    await guarded(probe.api, async () => {
       if (probe.optional && !budget.earmark(probe)) return;
       await probe.run(openSession(probe));
       probesDone++;
@@ -128,7 +128,7 @@ export async function runPlan(
 
   try {
     for (const probe of plan.probes.filter(({ round }) => round === "contact")) await runProbe(probe);
-    const runAll = (keep: (probe: Probe) => boolean): Promise<unknown> => {
+    const runAll = (keep: (probe: ApiProbe) => boolean): Promise<unknown> => {
       const slots = new Slots(concurrency);
       const probes = plan.probes.filter((it) => it.round !== "contact" && keep(it));
       return Promise.all(probes.map((probe) => slots.use(() => runProbe(probe))));

@@ -1,6 +1,5 @@
 // Sends one request for a probe. From the outside in: retries after errors, waits after a 429, then pacing and the
 // budget.
-import { apiOf } from "../model/api/apis.ts";
 import type { Api } from "../model/api/terms.ts";
 import { type Exchange, isPaid, mediaType } from "../model/runs/exchange.ts";
 import type { Watcher } from "../wire/reading.ts";
@@ -9,7 +8,7 @@ import { type Availability, Halt } from "./availability.ts";
 import type { Budget } from "./budget.ts";
 import type { Control } from "./control.ts";
 import type { Pacer } from "./pacer.ts";
-import type { Outgoing, Probe } from "./probe.ts";
+import type { ApiProbe, Outgoing } from "./probe.ts";
 import type { Recorder } from "./recorder.ts";
 import { type patience, pauseAfter, THROTTLED_TIMEOUTS } from "./retry.ts";
 import { Slots } from "./slots.ts";
@@ -53,14 +52,14 @@ export class Sender {
   }
 
   /** Returns the last try, or undefined when a spare request has no room, or its moment has passed. */
-  async send(probe: Probe, outgoing: Outgoing, spare: boolean): Promise<Exchange | undefined> {
+  async send(probe: ApiProbe, outgoing: Outgoing, spare: boolean): Promise<Exchange | undefined> {
     const first = await this.#try(probe, outgoing, spare);
     if (!first?.failed) return first?.exchange;
     const retry = (): Promise<Exchange> => this.#retry(probe, outgoing, spare, first);
     return isPaid(first.exchange) && !first.inOutage ? this.#paidRetries.use(retry) : retry();
   }
 
-  async #retry(probe: Probe, outgoing: Outgoing, spare: boolean, first: Try): Promise<Exchange> {
+  async #retry(probe: ApiProbe, outgoing: Outgoing, spare: boolean, first: Try): Promise<Exchange> {
     const { availability, control, patience } = this.#run;
     let [tries, outages, answered] = [0, 0, false];
     for (let last = first; ; ) {
@@ -90,7 +89,12 @@ export class Sender {
     }
   }
 
-  async #try(probe: Probe, outgoing: Outgoing, spare: boolean, before?: Exchange): Promise<Try | undefined> {
+  async #try(
+    probe: ApiProbe,
+    outgoing: Outgoing,
+    spare: boolean,
+    before?: Exchange,
+  ): Promise<Try | undefined> {
     const exchange = await this.#unthrottled(probe, outgoing, spare, before);
     if (!exchange) return undefined;
     const trouble = troubleOf(exchange);
@@ -103,15 +107,15 @@ export class Sender {
   }
 
   /** Sends one of the API's plain requests, which cost nothing. */
-  async plain(probe: Probe, changes: Partial<Outgoing>, which = 0): Promise<Exchange | undefined> {
-    const plain = this.#run.witnesses[apiOf(probe.id)]?.[which];
+  async plain(probe: ApiProbe, changes: Partial<Outgoing>, which = 0): Promise<Exchange | undefined> {
+    const plain = this.#run.witnesses[probe.api]?.[which];
     const label = "a plain request, to see whether the API is up";
     const usual = { purpose: "witness", label, urgent: true, repeat: true } as const;
     return plain && this.#unthrottled(probe, { ...plain, ...usual, ...changes }, false);
   }
 
   async #unthrottled(
-    probe: Probe,
+    probe: ApiProbe,
     outgoing: Outgoing,
     spare: boolean,
     before?: Exchange,
@@ -142,13 +146,13 @@ export class Sender {
   }
 
   async #attempt(
-    probe: Probe,
+    probe: ApiProbe,
     outgoing: Outgoing,
     spare: boolean,
     last?: Exchange,
   ): Promise<Exchange | undefined> {
     const { availability, budget, control, pacer, recorder, tell } = this.#run;
-    const api = apiOf(probe.id);
+    const { api } = probe;
     if (outgoing.purpose !== "witness") await availability.outages.get(api);
     await pacer.turn(
       outgoing.urgent ? "urgent" : probe.cost.answers > 0 ? "next" : "rest",
@@ -176,7 +180,7 @@ export class Sender {
         return (answered && !outgoing.paid) || outgoing.watcher?.onHead?.(head);
       },
     };
-    const ended = recorder.record(probe.id, outgoing, watcher, last?.id);
+    const ended = recorder.record(probe, outgoing, watcher, last?.id);
     outgoing.onTry?.(ended);
     const exchange = await ended;
     if (!exchange.response) budget.settle(claim, isPaid(exchange) ? "answered" : "put-off");

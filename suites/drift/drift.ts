@@ -39,9 +39,12 @@ interface Compared extends Subject {
 /** The checks on drift. Until `driftOf` gives them a history, they have nothing to judge. */
 export function driftChecks(comparison?: Comparison): Check[] {
   return APIS.flatMap((api) =>
-    (Object.keys(STATEMENTS) as Aspect[]).map((aspect) =>
-      check({
+    (Object.keys(STATEMENTS) as Aspect[]).map((aspect) => ({
+      api,
+      topic: "drift" as const,
+      ...check({
         id: `${api}.drift.${aspect}`,
+        side: "server",
         level: "SHOULD",
         impact: "major",
         statement: STATEMENTS[aspect],
@@ -55,7 +58,7 @@ export function driftChecks(comparison?: Comparison): Check[] {
         ),
         test: ({ outcome }) => outcome,
       }),
-    ),
+    })),
   );
 }
 

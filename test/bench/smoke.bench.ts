@@ -1,6 +1,5 @@
 import { knownOfMock } from "../../commands/mock.ts";
 import { prepareRun, record } from "../../commands/run.ts";
-import { apiOf } from "../../lib/model/api/apis.ts";
 import { FAULTS } from "../../suites/faults.ts";
 import { SMOKE_REQUESTS } from "../../suites/smoke.ts";
 import { resultOf, runAgainst, withMock } from "../helpers/run.ts";
@@ -16,8 +15,8 @@ const options = (fault) => ({ ...knownOfMock({}), ...fault.options, only: [fault
 const catching = (fault) =>
   withMock(fault.edit, async (target) => {
     const job = await prepareRun({ ...target, ...options(fault) });
-    const api = apiOf(fault.check);
-    const cases = job.probes.filter(({ id }) => apiOf(id) === api).flatMap(({ cases = [] }) => cases);
+    const api = fault.api;
+    const cases = job.probes.filter((it) => it.api === api).flatMap(({ cases = [] }) => cases);
     const usable = new Set(cases.filter((it) => !it.paid && !it.mistake?.random).map(({ label }) => label));
     if (!job.plan.probes.some(({ cases }) => cases)) return [];
     const { exchanges } = await record(job);

@@ -6,7 +6,7 @@ import { loadContract } from "../../lib/contract/load.ts";
 import { makeReport } from "../../lib/judge/make-report.ts";
 import { readSavedAnswer } from "../../lib/traffic/saved-answer.ts";
 import { catalogue } from "../../suites/catalogue.ts";
-import { withIntent } from "../../suites/traffic/intent.ts";
+import { withIntent } from "../../suites/shared/intent.ts";
 
 const [contract, scope] = [await loadContract(), resolveOptions({}).scope];
 const { checks } = catalogue({ contract, scope });

@@ -1,5 +1,5 @@
 import { loadContract } from "../../lib/contract/load.ts";
-import { duties } from "../../suites/client/catalogue.ts";
+import { duties } from "../../suites/clients/catalogue.ts";
 import { madeUpReport, madeUpResult } from "./made-up-report.ts";
 
 const ALL = duties(await loadContract({}));

@@ -11,7 +11,7 @@ const FORMATS = {
   "client-protocol": {
     title: "The client protocol",
     type: "Message",
-    file: "suites/client/protocol.ts",
+    file: "suites/clients/protocol.ts",
   },
 };
 

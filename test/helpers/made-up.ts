@@ -30,9 +30,12 @@ export function madeUp({ status, headers = {}, text = "", sent = {}, intent, ...
 const every = new Subjects("reply", "nothing came", (evidence) => evidence.map((exchange) => ({ exchange })));
 
 /** `test` is given each exchange. */
-export const madeUpCheck = (id, test = () => undefined, rest = {}) =>
-  check({
+export const madeUpCheck = (id, test = () => undefined, rest = {}) => ({
+  api: id.slice(0, 2),
+  topic: "answers",
+  ...check({
     id,
+    side: "server",
     level: "MUST",
     statement: id,
     source: "",
@@ -40,10 +43,12 @@ export const madeUpCheck = (id, test = () => undefined, rest = {}) =>
     over: every,
     test: ({ exchange }) => test(exchange),
     ...rest,
-  });
+  }),
+});
 
 export const madeUpProbe = (id, requests, answers, rest = {}) => ({
   id,
+  api: id.slice(0, 2),
   round: "first",
   profile: "free",
   cost: { requests, answers },

@@ -4,7 +4,6 @@ import { knownOfMock } from "../../commands/mock.ts";
 import { prepareRun, record } from "../../commands/run.ts";
 import { excerptOf } from "../../lib/judge/evidence/excerpt.ts";
 import { leaksIn } from "../../lib/judge/evidence/leaks.ts";
-import { apiOf } from "../../lib/model/api/apis.ts";
 import { withSimulation } from "./run.ts";
 
 const recordings = new Map();
@@ -51,7 +50,7 @@ export async function compareMarks(fault, report) {
     ...fault.options,
     seed,
     profile: scope.profile,
-    apis: [apiOf(fault.check)],
+    apis: [fault.api],
   });
   const outcome = { untrue: [], compared: 0, withoutTwin: 0 };
   for (const { id, findings } of report.results) {

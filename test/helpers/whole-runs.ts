@@ -1,5 +1,4 @@
 import { afterAll, describe, expect, test } from "vitest";
-import { apiOf } from "../../lib/model/api/apis.ts";
 import { FAULTS } from "../../suites/faults.ts";
 import { compareMarks } from "./marks.ts";
 import { rerunWith } from "./rerun.ts";
@@ -7,7 +6,7 @@ import { idsWith, isCaught, resultOf, runWith } from "./run.ts";
 
 /** A whole run against each fault of an API: `standard`, and `full` where that misses. Then each rerun line, and its marks. */
 export function describeDetection(api) {
-  const faults = FAULTS.filter(({ check }) => apiOf(check) === api);
+  const faults = FAULTS.filter((it) => it.api === api);
   const [onlyFull, notAlone] = [[], []];
   const marks = { compared: 0, withoutTwin: 0 };
 

@@ -1,12 +1,11 @@
 import { expect, test } from "vitest";
-import { apiOf } from "../../lib/model/api/apis.ts";
 import { CRITICAL_FAULTS, isFullPass, KEY_SETS } from "../helpers/earned.ts";
 import { resultOf, runWith } from "../helpers/run.ts";
 import { night } from "../simulation/night.ts";
 
 test.for(CRITICAL_FAULTS)("under $name, $check never passes with all its cases tried", async (fault) => {
   const { check } = fault;
-  const alone = { only: [check], apis: [apiOf(check)] };
+  const alone = { only: [check], apis: [fault.api] };
   const seed = CRITICAL_FAULTS.indexOf(fault);
   for (const [name, keys] of Object.entries(KEY_SETS))
     for (const profile of ["free", "smoke", "standard"]) {

@@ -1,6 +1,5 @@
 import { test } from "vitest";
 import { noisy, SLIPS } from "../../lib/mock/scenarios/mishaps.ts";
-import { apiOf } from "../../lib/model/api/apis.ts";
 import { resultOf, runAgainst } from "../helpers/run.ts";
 
 const habits = Object.entries(SLIPS).flatMap(([name, { edit, checks }]) =>
@@ -10,7 +9,7 @@ const habits = Object.entries(SLIPS).flatMap(([name, { edit, checks }]) =>
 test.concurrent.for(habits)(
   "among other slips, $name as a habit fails $check",
   async ({ edit, check }, { expect }) => {
-    const report = await runAgainst([noisy, edit], { apis: [apiOf(check)] });
+    const report = await runAgainst([noisy, edit], { apis: [check.slice(0, 2)] });
     expect(resultOf(report, check)).toMatchObject({
       status: "fail",
       message: expect.stringContaining("a habit"),

@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { apiOf } from "../../lib/model/api/apis.ts";
 import { Slots } from "../../lib/run/slots.ts";
 import { FAULTS } from "../../suites/faults.ts";
 import { isCaught, runWith } from "../helpers/run.ts";
@@ -7,7 +6,7 @@ import { isCaught, runWith } from "../helpers/run.ts";
 test("smoke catches three quarters of the faults that are not confined to one lane, tool or turn", async () => {
   const faults = FAULTS.filter(({ edit }) => !edit.confined);
   const slots = new Slots(4);
-  const run = (fault) => runWith(fault, { profile: "smoke", apis: [apiOf(fault.check)] });
+  const run = (fault) => runWith(fault, { profile: "smoke", apis: [fault.api] });
   const caught = await Promise.all(
     faults.map(async (fault) => isCaught(await slots.use(() => run(fault)), fault.check)),
   );

@@ -1,6 +1,6 @@
 import type { Json, Path } from "../../basics/json.ts";
 import { DONE, type Frame } from "../runs/exchange.ts";
-import { APIS, type Api } from "./terms.ts";
+import type { Api } from "./terms.ts";
 
 /** What differs between v2 and v3. Shared code reads these fields, and does not compare an API's name. */
 export interface Descriptor {
@@ -90,11 +90,6 @@ export const API: Record<Api, Descriptor> = {
     },
   },
 };
-
-/** The API that a probe's or a check's id begins with. */
-export function apiOf(id: string): Api {
-  return APIS.find((api) => id.startsWith(`${api}.`)) ?? APIS[0];
-}
 
 export function isTerminal(api: Api, frame: Frame): boolean {
   return frame.type === API[api].terminal;

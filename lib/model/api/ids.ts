@@ -13,7 +13,7 @@ export type MistakeId =
 
 export type ProbeId =
   | `${MistakeId | `${Api}.auth.${"wrong-key" | "missing-key"}` | "v3.body.accepted"}${"" | "-variations"}`
-  | `${Api}.${"contact" | `ask.${"plain" | `spare-${number}`}` | "body.random-mistakes" | `smoke.${"walk" | "requests" | "refusal" | "no-access" | "lacking-tool"}` | "errors.rate-limit"}`
+  | `${Api}.${"contact" | "ask.plain" | "body.random-mistakes" | `smoke.${"walk" | "requests" | "refusal" | "no-access" | "lacking-tool"}` | "errors.rate-limit"}`
   | `${Api}.${`refusal.${Lane}` | `onboard.${"ask" | "conversation" | "resume"}`}`
   | `v3.${"auth.access" | "http.preflight" | "body.random-valid" | `limits.${"question" | "thread"}`}`
   | `v3.${`tools.${"not-enabled" | "unknown-id-limited-key"}` | `threads.${"unknown" | "saved" | "later-turns" | `seeded-${number | ""}`}`}`

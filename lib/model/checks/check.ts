@@ -1,5 +1,4 @@
 import { memoize } from "../../basics/memoize.ts";
-import { apiOf } from "../api/apis.ts";
 import type { CheckId, Glob, ProbeId } from "../api/ids.ts";
 import type { Api, Lane, Need, Profile } from "../api/terms.ts";
 import type { Impact } from "../reports/finding.ts";
@@ -72,8 +71,10 @@ export interface Case<T> {
 }
 
 interface Declaration {
-  /** Permanent, and beginning with its API. */
+  /** Permanent. */
   id: CheckId;
+  /** Whose duty it is. */
+  side: Side;
   level: Level;
   /** By default `major` for a MUST, and `minor` for a SHOULD. */
   impact?: Impact;
@@ -100,18 +101,21 @@ interface Declaration {
 }
 
 /** One documented fact. */
-export interface Check extends Declaration {
-  api: Api;
-  topic: TopicId;
-  side: Side;
-  /** Set on a team's own check, which may judge more than one API. */
-  apis?: Api[];
+export interface DeclaredCheck extends Declaration {
   noun: string;
   none: string;
   cases?: Omit<Case<never>, "is">[];
   judge(evidence: Evidence): Observation[];
   /** Set on a team's own check, whose words do not mark their quotes: the same check, to run on safe copies. */
   judgeCopy?: Check["judge"];
+}
+
+/** A fact, with the API and the topic that list it. */
+export interface Check extends DeclaredCheck {
+  api: Api;
+  topic: TopicId;
+  /** Set on a team's own check, which may judge more than one API. */
+  apis?: Api[];
 }
 
 export function impactOf({ level, impact }: Pick<Check, "level" | "impact">): Impact {
@@ -122,7 +126,7 @@ export function apisOf({ api, apis = [api] }: Check): Api[] {
   return apis;
 }
 
-interface Judging<T extends Subject> {
+export interface Judging<T extends Subject> {
   over: Subjects<T>;
   /** Without `cases`, any subject tries the whole statement. */
   cases?: Case<NoInfer<T>>[];
@@ -134,18 +138,10 @@ export function check<T extends Subject>({
   test,
   cases,
   ...declaration
-}: Declaration & Judging<T>): Check {
+}: Declaration & Judging<T>): DeclaredCheck {
   return {
     ...declaration,
-    api: apiOf(declaration.id),
-    topic: /\.drift\./.test(declaration.id)
-      ? "drift"
-      : /^own\./.test(declaration.id)
-        ? "own"
-        : /\.client\./.test(declaration.id)
-          ? "clients"
-          : "answers",
-    side: /^v\d\.client\./.test(declaration.id) ? "caller" : "server",
+
     noun: over.noun,
     none: over.none,
     cases,

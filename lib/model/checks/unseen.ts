@@ -7,7 +7,7 @@ import { type Api, type Need, type Profile, VARIABLES } from "../api/terms.ts";
  */
 export type Unseen =
   /** An option left it out. Onboarding selects its own checks. */
-  | { unseen: "left-out"; by: "api" | "only" | "skip" | "keyless" | "onboarding" }
+  | { unseen: "left-out"; by: "api" | "topic" | "only" | "skip" | "keyless" | "onboarding" }
   /** It would be tried with this key, question, option or profile. */
   | { unseen: "needs"; need: Need | "tools" | "earlierThread" | "limitedTools" | "history" | Profile }
   /** The client that was tested does not use the API. */
@@ -47,6 +47,7 @@ const NEED_NAMES: Record<Extract<Unseen, { unseen: "needs" }>["need"], string> =
 
 const LEFT_OUT = {
   api: { words: "Left out by --api.", remedy: "a run without --api" },
+  topic: { words: "Left out by --topic.", remedy: "a run without --topic" },
   only: { words: "Left out by --only.", remedy: "a run without --only" },
   skip: { words: "Left out by --skip.", remedy: "a run without --skip" },
   keyless: { words: "Left out by --keyless: a gateway adds the key.", remedy: "a run without --keyless" },

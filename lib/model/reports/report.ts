@@ -233,7 +233,14 @@ export interface Report {
   criticalUntried?: string[];
   /** Absent where only a client is judged. */
   questions?: Fates;
-  scope: { profile?: Profile; apis: Api[]; only: string[]; skip: string[]; strict: boolean };
+  scope: {
+    profile?: Profile;
+    apis: Api[];
+    topics?: TopicId[];
+    only: string[];
+    skip: string[];
+    strict: boolean;
+  };
   spec: {
     file: string;
     version: string;

@@ -1,5 +1,6 @@
 import type { Integer } from "../../basics/json.ts";
 import type { Api, IsoTime, Need, Profile } from "../api/terms.ts";
+import type { TopicId } from "../checks/topics.ts";
 import type { Unseen } from "../checks/unseen.ts";
 import type { Report } from "../reports/report.ts";
 import type { Carried } from "./carried.ts";
@@ -9,6 +10,8 @@ import type { Exchange } from "./exchange.ts";
 export interface Scope {
   profile: Profile;
   apis: Api[];
+  /** All topics, if it is absent or empty. */
+  topics?: TopicId[];
   only: string[];
   skip: string[];
   /** Probes to send besides those that the checks name. */

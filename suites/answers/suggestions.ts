@@ -1,0 +1,71 @@
+import { dig, isObject, pointer } from "../../lib/basics/json.ts";
+import { FRAME_TYPE, markAt } from "../../lib/model/checks/mark.ts";
+import { type Answer, answers, ofType, type Part, partOf, realAnswers } from "../shared/subjects/answer.ts";
+import { BOTH_LANES } from "../shared/subjects/cases.ts";
+import { blanks, breachesOf, softly } from "../shared/subjects/reply.ts";
+import { reference, type Section, withUsual } from "../shared/topic.ts";
+
+const { must } = withUsual({ source: reference("v3", "request field suggestions"), probes: ["v3.ask.*"] });
+const asked = ({ sent }: Answer): boolean => dig(sent, "suggestions") === true;
+
+export const suggestions: Section = ({ contract }) => {
+  const schema = contract.v3.suggestions;
+  const hasQuestions = (value: unknown): boolean =>
+    isObject(value) && (schema.required ?? []).some((name) => name in value);
+
+  /** The documents do not show the frame's data, so the questions may be in it or one level down. */
+  function suggestionsOf(answer: Answer): Part[] {
+    if (answer.json && "suggestions" in answer.json)
+      return [partOf(answer, answer.json.suggestions, "/suggestions")];
+    return ofType(answer.frames, "data-suggestions").map((frame) => {
+      const data = frame.json?.data;
+      const inner = Object.entries(isObject(data) ? data : {}).find(([, value]) => hasQuestions(value));
+      return partOf(answer, inner ? inner[1] : data, pointer(inner ? ["data", inner[0]] : ["data"]), frame);
+    });
+  }
+
+  return [
+    must("v3.suggestions.when-asked", {
+      statement: "With suggestions true, an answer has them, once",
+      slip: "some",
+      over: realAnswers.where(asked, "no answer that asked for suggestions came whole"),
+      cases: BOTH_LANES,
+      test(answer) {
+        const [first, second] = suggestionsOf(answer);
+        if (second)
+          return { frame: second.frame, message: "a second data-suggestions frame", mark: FRAME_TYPE };
+        // A handout or letter has no answer text to derive them from.
+        const soft = !answer.text.trim();
+        return first ? undefined : { message: "there are no suggestions", slip: true, soft };
+      },
+    }),
+
+    must("v3.suggestions.only-when-asked", {
+      impact: "minor",
+      statement: "With suggestions false or left out, an answer has none",
+      over: realAnswers.where(
+        (answer) => !asked(answer) && !answer.exchange.bodyOnly && answer.intent.purpose !== "invalid",
+        "no answer came whole with its request",
+      ),
+      cases: BOTH_LANES,
+      test: (answer) =>
+        suggestionsOf(answer).map(({ frame, path }) => ({
+          frame,
+          mark: markAt(path),
+          message: `there are suggestions, with suggestions ${dig(answer.sent, "suggestions") ?? "left out"}`,
+        })),
+    }),
+
+    must("v3.suggestions.three-questions", {
+      statement: "Suggestions are three questions, each a string; a blank one or a further field warns",
+      source: reference("v3", "schema AgentSuggestedQuestions"),
+      over: answers.each("suggestion set", "no answer had suggestions", suggestionsOf),
+      cases: BOTH_LANES,
+      test: ({ value, path }) => [
+        ...breachesOf(schema, value, ["invalid", "forbidden"], path),
+        ...softly(blanks(value, schema.required ?? [], path)),
+        ...softly(breachesOf(schema, value, ["undocumented"], path)),
+      ],
+    }),
+  ];
+};

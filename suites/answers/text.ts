@@ -1,0 +1,87 @@
+import { isUtf8 } from "node:buffer";
+import type { Contract } from "../../lib/contract/contract.ts";
+import { API } from "../../lib/model/api/apis.ts";
+import type { Api } from "../../lib/model/api/terms.ts";
+import { unseen } from "../../lib/model/checks/outcome.ts";
+import type { Frame } from "../../lib/model/runs/exchange.ts";
+import type { Context } from "../../lib/run/probe.ts";
+import { isDelta } from "../../lib/wire/deltas.ts";
+import { responseText } from "../../lib/wire/read.ts";
+import { type Answer, answers, realAnswers } from "../shared/subjects/answer.ts";
+import { BOTH_LANES } from "../shared/subjects/cases.ts";
+import { callsOf } from "../shared/subjects/v3-answer.ts";
+import { reference, type TopicItems, withUsual } from "../shared/topic.ts";
+
+/** U+FFFD, raw or escaped, and what UTF-8 looks like once read as Latin-1 or Windows-1252. */
+const DAMAGE = /\uFFFD|\\ufffd|\u00C3[\u00A1-\u00BF]|\u00C2[\u00B0-\u00B7]|\u00E2[\u0080\u0089\u20AC\u2030]/;
+
+const REFERENCE_FRAME = /^data-(sources|references|evidence-levels)$/;
+
+/** A frame's JSON with its characters written out, since a server may escape every one outside ASCII. */
+const unescaped = ({ json, data }: Frame): string => (json ? JSON.stringify(json) : data);
+
+const isValid = ({ stream, exchange }: Answer): boolean =>
+  stream ? !stream.badBytes : isUtf8(exchange.response?.body ?? Buffer.of());
+
+/** Whether an answer is of a tool whose result takes the place of text. */
+function mayBeEmpty(answer: Answer, { v3 }: Contract): boolean {
+  const used = [answer.intent.tool, ...callsOf(answer).map(({ tool }) => tool)];
+  return (
+    API[answer.exchange.api].entitlements &&
+    v3.tools.some((tool) => tool.mayReplaceText && used.includes(tool.id))
+  );
+}
+
+export function text({ contract }: Context, api: Api): TopicItems {
+  const { must } = withUsual({ source: reference(api, "response 200"), probes: [`${api}.ask.*`] });
+  return [
+    must(`${api}.answer.utf8`, {
+      statement: "An answer is valid UTF-8",
+      over: answers.where(({ stream, exchange }) => stream || exchange.ending.kind === "complete"),
+      cases: BOTH_LANES,
+      test: (answer) =>
+        isValid(answer)
+          ? undefined
+          : {
+              frame: answer.stream?.badBytes?.frame,
+              message: "it has bytes that are not UTF-8",
+              mark: { in: "text", quote: "\uFFFD" },
+            },
+    }),
+
+    must(`${api}.answer.text-intact`, {
+      statement: "An answer has no broken characters",
+      slip: true,
+      over: realAnswers.where(isValid),
+      cases: BOTH_LANES,
+      test({ text, frames, json, exchange }) {
+        const own = frames
+          .filter((it) => !isDelta(it) && !REFERENCE_FRAME.test(it.type ?? ""))
+          .map(unescaped);
+        const rest = json
+          ? JSON.stringify({ ...json, references: undefined, vendor_metadata: undefined })
+          : own.join();
+        const serious = DAMAGE.exec(text) ?? DAMAGE.exec(rest) ?? /\p{Surrogate}/u.exec(text);
+        const found = serious ?? DAMAGE.exec(responseText(exchange));
+        if (!found) return text.trim() ? undefined : unseen("the answer has no text");
+        const what = /\uFFFD|\\u/.test(found[0])
+          ? "a replacement character (U+FFFD)"
+          : "a wrongly decoded character";
+        const frame = frames.find((it) => unescaped(it).includes(found[0]))?.number;
+        const mark = { in: text.includes(found[0]) ? "answer" : "text", quote: found[0] } as const;
+        // Literature databases hold such characters themselves.
+        return { frame, mark, message: `${serious ? "it" : "a reference"} has ${what}`, soft: !serious };
+      },
+    }),
+
+    must(`${api}.answer.not-empty`, {
+      statement: "An ordinary question gets answer text",
+      slip: true,
+      over: realAnswers.where(
+        (answer) => answer.intent.purpose === "question" && !mayBeEmpty(answer, contract),
+      ),
+      cases: BOTH_LANES,
+      test: ({ text }) => (text.trim() ? undefined : "there is no answer text, and no refusal"),
+    }),
+  ];
+}

@@ -1,0 +1,184 @@
+import { dig, isObject, items, type Json } from "../../lib/basics/json.ts";
+import { markAt } from "../../lib/model/checks/mark.ts";
+import { type Breach, unseen } from "../../lib/model/checks/outcome.ts";
+import { type Answer, answers, memberOf, type Part, partOf, realAnswers } from "../shared/subjects/answer.ts";
+import { BOTH_LANES } from "../shared/subjects/cases.ts";
+import { breachesOf, breachIn, softly } from "../shared/subjects/reply.ts";
+import {
+  doiMapsOf,
+  entriesOf,
+  evidenceOf,
+  mappedMarkers,
+  referenceListsOf,
+  referencesOf,
+} from "../shared/subjects/v2-answer.ts";
+import { reference, type Section, withUsual } from "../shared/topic.ts";
+import { type Described, sourceChecks } from "./sources.ts";
+
+const IDS = ["paperId", "doi", "pmid"];
+
+/** The numbers in `[1]` and `[2, 3]`. A link's text is no marker, nor is a year. */
+function markers(text: string): string[] {
+  return [...text.matchAll(/\[(\d{1,3}(?:, ?\d{1,3}){0,50})\](?!\()/g)].flatMap(([, list = ""]) =>
+    list.split(/, ?/),
+  );
+}
+
+/** Citations as Vera's own client reads them: `[1](https://doi.org/…)`. Any other link is no citation. */
+function linkedMarkers(text: string): { marker: string; address: string }[] {
+  const links = text.matchAll(
+    /\[(\d{1,3})\]\(https:\/\/(?:doi\.org|pubmed\.ncbi\.nlm\.nih\.gov)\/(?=(\S{1,300}))/g,
+  );
+  return [...links].map(([, marker = "", address = ""]) => ({ marker, address: address.toLowerCase() }));
+}
+
+/** Fields that the reference says are worked out from others, and are not. */
+function underived(part: Part): Breach[] {
+  const { value } = part;
+  const study = (name: string): Json | undefined => dig(value, "study_characteristics", name);
+  const [types, tags] = [items(study("study_types")), items(dig(value, "strength_tags"))];
+  const isGuideline = types.includes("guideline") || /guideline/i.test(String(study("design_label")));
+  const derived: [string, Json | undefined, Json | undefined][] = [
+    ["study_characteristics/is_guideline", study("is_guideline"), isGuideline || undefined],
+    ["study_characteristics/randomized", study("randomized"), types.includes("rct")],
+    ["study_characteristics/multicenter", study("multicenter"), tags.includes("multicenter")],
+    ["strength_factors", dig(value, "strength_factors"), tags],
+  ];
+  return derived
+    .filter(
+      ([, found, due]) => found != null && due !== undefined && JSON.stringify(found) !== JSON.stringify(due),
+    )
+    .map(([name]) => breachIn(part, `/${name}`, "disagrees with what it is derived from", { unsure: true }));
+}
+
+const isEmptyList = (value: Json | undefined): boolean => Array.isArray(value) && value.length === 0;
+
+/** In the JSON lane, the schema says where the list is. */
+function misplaced({ value, path, frame }: Part): Breach[] {
+  if (frame === undefined) return [];
+  if (!Array.isArray(value))
+    return [{ frame, path: "/data", mark: markAt(path), message: "/data holds no list of references" }];
+  const message = "the references are not under data, where Vera's sample client reads them";
+  return path.startsWith("/data")
+    ? []
+    : [{ frame, path: "/data", mark: markAt("/data", { required: true }), message, soft: true }];
+}
+
+/** The values that the reference describes as more than strings. */
+function described(answer: Answer): Described[] {
+  const vendor = (name: string): Part =>
+    partOf(answer, dig(answer.json, "vendor_metadata", name), `/vendor_metadata/${name}`);
+  const links = doiMapsOf(answer).flatMap((map) => entriesOf(memberOf(map, "referenceMap")));
+  return [
+    ...["thread_id", "message_id"].map((name): Described => ["UUID", vendor(name)]),
+    ...referencesOf(answer).map((it): Described => ["DOI", memberOf(it, "doi")]),
+    ...links.map((it): Described => ["URL", it]),
+  ];
+}
+
+export const v2References: Section = ({ contract }) => {
+  const { reference: schema, evidenceLevel } = contract.v2;
+  const levels = answers.each("evidence level", "no answer had an evidence level", (answer) =>
+    evidenceOf(answer, evidenceLevel),
+  );
+  const source = reference("v2", "schema EvidenceLevel");
+  const { must, should } = withUsual({ source, probes: ["v2.ask.*"] });
+
+  return [
+    ...sourceChecks("v2", referencesOf, described),
+
+    must("v2.references.fields", {
+      statement:
+        "Each reference has the fifteen listed fields; any may be null, and doi and pmid may be absent",
+      source: reference("v2", "introduction"),
+      slip: "some",
+      over: answers.where(
+        (answer) => referenceListsOf(answer).some(({ value }) => !isEmptyList(value)),
+        "no answer had a reference",
+      ),
+      cases: BOTH_LANES,
+      test: (answer) => [
+        ...referenceListsOf(answer).flatMap(misplaced),
+        ...referencesOf(answer).flatMap((part) =>
+          breachesOf(schema, part.value, ["invalid"], part).map((it) => ({
+            ...it,
+            slip: isObject(part.value),
+          })),
+        ),
+      ],
+    }),
+
+    must("v2.references.evidence-levels", {
+      statement: "Each value in an evidence map fits EvidenceLevel; in a stream, a further field warns",
+      over: levels,
+      cases: BOTH_LANES,
+      test: (level) => [
+        ...breachesOf(evidenceLevel, level.value, ["invalid", "forbidden"], level),
+        ...softly(
+          breachesOf(evidenceLevel, level.value, level.lane === "json" ? [] : ["undocumented"], level),
+        ),
+      ],
+    }),
+
+    must("v2.references.derived-fields", {
+      impact: "minor",
+      statement:
+        "An evidence level's is_guideline, randomized, multicenter and strength_factors agree with the fields that they are derived from",
+      over: levels.where(({ value }) => breachesOf(evidenceLevel, value, ["invalid"]).length === 0),
+      cases: BOTH_LANES,
+      test: underived,
+    }),
+
+    must("v2.references.graded-under-each-id", {
+      statement: "A graded reference is in the evidence map under each of its ids",
+      source: reference("v2", "schema VendorMetadata"),
+      over: realAnswers,
+      cases: BOTH_LANES,
+      test(answer) {
+        const listed = new Set(evidenceOf(answer, evidenceLevel).map(({ id }) => id));
+        const graded = referencesOf(answer).flatMap((part) => {
+          const ids = IDS.filter(
+            (name) => dig(part.value, name) && typeof dig(part.value, name) !== "object",
+          );
+          const missing = ids.filter((name) => !listed.has(String(dig(part.value, name))));
+          return missing.length < ids.length ? { part, missing } : [];
+        });
+        if (graded.length === 0) return unseen("no reference was graded");
+        return graded.flatMap(({ part, missing }) =>
+          missing.map((name) => ({
+            frame: part.frame,
+            path: name,
+            message: `the evidence map lacks ${part.path}/${name}`,
+          })),
+        );
+      },
+    }),
+
+    should("v2.references.markers", {
+      statement: "Each [n] marker in the answer resolves in the DOI map, or links to a reference",
+      source: reference("v2", "event data-doi-reference-map"),
+      slip: true,
+      over: realAnswers.where(
+        ({ text }) => markers(text).length + linkedMarkers(text).length > 0,
+        "no answer had a marker",
+      ),
+      cases: BOTH_LANES,
+      test(answer) {
+        const mapped = mappedMarkers(answer);
+        const ids = referencesOf(answer).flatMap(({ value }) =>
+          IDS.flatMap((name) => dig(value, name) || []),
+        );
+        const strays = linkedMarkers(answer.text)
+          .filter(({ address }) => !ids.some((id) => address.startsWith(String(id).toLowerCase())))
+          .map(({ marker }) => marker);
+        const lost = [...markers(answer.text), ...strays].find((marker) => !mapped.has(marker));
+        return (
+          lost && {
+            message: `[${lost}] is not in the DOI map`,
+            mark: { in: "answer", quote: `[${lost}]`, unsure: true },
+          }
+        );
+      },
+    }),
+  ];
+};

@@ -1,0 +1,139 @@
+import { SILENCE_MS } from "../../lib/mock/scenarios/lifelike.ts";
+import { API } from "../../lib/model/api/apis.ts";
+import { DONE } from "../../lib/model/runs/exchange.ts";
+import { guide, reference } from "../shared/topic.ts";
+import {
+  type ClientTopic,
+  complaint,
+  describeResult,
+  dutiesWith,
+  expectAnswer,
+  expectNoAnswer,
+} from "./client-check.ts";
+import type { Situation } from "./trial.ts";
+
+const HANDOUT = { questions: ["Please write a patient handout on cellulitis."], tools: ["patientHandout"] };
+const LETTER = { questions: ["Draft a prior-auth letter for denosumab."], tools: ["priorAuth"] };
+const SCORE = { questions: ["Calculate a CHA2DS2-VASc score."], tools: ["medcalc"] };
+
+const large: Situation = {
+  scenarios: ["large-handout", "split-frames"],
+  task: HANDOUT,
+  wide: true,
+  needs: "tools",
+};
+const failure = (name: string, soft: boolean): Situation => ({
+  scenarios: [name],
+  task: { lane: "streamed" },
+  soft,
+});
+
+/** How a client reads an answer. */
+export const reading: ClientTopic = (api) => {
+  const { entitlements: tools, sdkStream, terminal, sources } = API[api];
+  const source = reference(api, "response 200");
+  const { must, should } = dutiesWith({ source, test: expectAnswer });
+  const deliverable = must("tool-payloads", {
+    statement: "A tool's payload is delivered, and an empty answer with a handout or letter is a success",
+    source: guide("Reading the deliverable"),
+    needs: "tools",
+    cases: [{ task: HANDOUT }, { task: LETTER }, { task: SCORE }],
+  });
+  return [
+    must("whole-answer", {
+      statement: `An ordinary answer is returned whole${terminal === DONE ? ", and [DONE] is not taken for JSON" : ""}`,
+      cases: [{}],
+      after: ["valid-bodies"],
+    }),
+    must("utf8", {
+      statement: "Text is decoded as UTF-8, even when no charset is named",
+      source: `${source}; SSE and JSON are always UTF-8`,
+      cases: [{ scenarios: ["no-charset"], wide: true }],
+    }),
+    ...(tools ? [deliverable] : []),
+    must("any-chunking", {
+      statement: "The answer is the same however its bytes are divided",
+      lanes: ["streamed"],
+      cases: [
+        { scenarios: ["split-frames"], wide: true },
+        { scenarios: ["joined-frames"] },
+        ...(tools ? [large] : []),
+      ],
+      after: ["whole-answer", "utf8", "tool-payloads"],
+    }),
+    must("every-delta", {
+      statement: "Every delta is added to the text as it came, even a repeated or a blank one",
+      lanes: ["streamed"],
+      cases: [{ scenarios: ["awkward-deltas"] }],
+    }),
+    must("every-part", {
+      statement: "An answer in several text parts, as around a tool call, is returned whole and in order",
+      lanes: ["streamed"],
+      cases: [{ scenarios: ["text-in-parts"], task: tools ? SCORE : {} }],
+      after: ["whole-answer", "tool-payloads"],
+    }),
+    should("patience", {
+      statement: `The client waits through ${SILENCE_MS / 1000} s of silence before an answer's first text`,
+      source: `${source}; Vera's own sample allows 300 s`,
+      cases: [{ scenarios: ["long-silence"], silenceMs: SILENCE_MS }],
+    }),
+    must("line-ends", {
+      statement: "Only CR and LF end a line of a stream",
+      source: `${source}; the rest is the SSE standard`,
+      lanes: ["streamed"],
+      cases: [{ scenarios: ["false-line-ends"], wide: true }],
+      after: ["whole-answer", "utf8"],
+    }),
+    must("sse-comments", {
+      statement: "SSE comments between frames are ignored",
+      lanes: ["streamed"],
+      cases: [{ scenarios: ["heartbeats"] }],
+    }),
+    should("sse-spellings", {
+      statement: "The other spellings that SSE allows give the same answer",
+      source: `${source}; the rest is the SSE standard`,
+      lanes: ["streamed"],
+      cases: [{ scenarios: ["crlf"] }, { scenarios: ["ids-and-retry"] }, { scenarios: ["other-spellings"] }],
+    }),
+    must("unknown-frames", {
+      statement: "Frames of other types are ignored",
+      lanes: ["streamed"],
+      // v2's list of events is open. v3's is the AI SDK's, whose own client refuses a type beyond it.
+      cases: [
+        ...(sdkStream ? [{ scenarios: ["sdk-frames"] }] : []),
+        { scenarios: ["new-frame-types"], soft: sdkStream },
+      ],
+    }),
+    must("partial-answer", {
+      statement: "A stream that stops before its ending is not shown as a complete answer",
+      lanes: ["streamed"],
+      cases: [{ scenarios: ["ends-mid-dose"] }],
+      test: expectNoAnswer,
+    }),
+    must("failed-answer", {
+      statement:
+        "A 200 that ends in an error is not shown as an answer; overlooking a less obvious failure warns",
+      source: sdkStream ? `${source}; the frames are the AI SDK's` : source,
+      // v2 documents no error event, so only its missing finish binds a client.
+      cases: [
+        failure("error-frame", false),
+        failure("error-then-finish", !sdkStream),
+        failure("finish-with-error", true),
+        ...(sdkStream ? [failure("abort-frame", false), failure("done-without-finish", true)] : []),
+        { scenarios: ["half-a-json-answer"], task: { lane: "json" }, soft: true },
+      ],
+      after: ["whole-answer", "partial-answer"],
+      test: expectNoAnswer,
+    }),
+    must("refusal", {
+      statement: "A refusal is not shown as an answer",
+      source: sources.refusal,
+      cases: [{ scenarios: ["refusing"] }],
+      test: ({ results: [result] }) =>
+        result?.outcome === "refusal" ||
+        (result?.outcome === "error" && result.code === "content_policy_stop")
+          ? undefined
+          : complaint('"refusal"', describeResult(result)),
+    }),
+  ];
+};

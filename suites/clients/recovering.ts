@@ -1,0 +1,97 @@
+import { dig } from "../../lib/basics/json.ts";
+import { duration } from "../../lib/basics/text.ts";
+import { THROTTLES, TIMER_SLACK_MS } from "../../lib/mock/scenarios/trouble.ts";
+import { API } from "../../lib/model/api/apis.ts";
+import { reference } from "../shared/topic.ts";
+import { dropsRejected, dropsTooLong, reconnects, waitsAsTold } from "./callers.ts";
+import { type ClientTopic, complaint, describeResult, dutiesWith, expectAnswer } from "./client-check.ts";
+
+const LONGEST_THROTTLE = Math.max(...Object.values(THROTTLES));
+
+/** What a client does when things go wrong. */
+export const recovering: ClientTopic = (api) => {
+  const { entitlements, threads, resume, sources } = API[api];
+  const { must, should } = dutiesWith({ source: sources.errors });
+  const lasting = [
+    "always-400",
+    "always-401-text",
+    ...(entitlements ? ["always-401-json", "v2-only-key", "always-403-tool"] : []),
+  ];
+  const refusals = lasting.map((name) => ({ scenarios: [name] }));
+  return [
+    must("error-shapes", {
+      statement: "Each shape of error is reported with its status and any code, never as a parse error",
+      cases: [...refusals, { scenarios: ["always-502"], soft: true }],
+      test({ results: [result], posts: [post] }) {
+        const { status, json } = post?.reply ?? {};
+        const code = dig(json, "error", "code") ?? dig(json, "code");
+        if (result?.outcome === "error" && result.status === status && (!code || result.code === code))
+          return undefined;
+        return complaint(
+          describeResult({ outcome: "error", status, code: code ? String(code) : null }),
+          describeResult(result),
+        );
+      },
+    }),
+    should("no-resend", {
+      statement: "A request that got 400, 401, 403 or a refusal is not sent again",
+      cases: [...refusals, { scenarios: ["refusing"] }],
+      after: ["whole-answer", "error-shapes", "refusal"],
+      calls: dropsRejected,
+    }),
+    must("question-too-long", {
+      statement:
+        "After question_too_long the client gives up on that question, and does not send it again unchanged",
+      source: reference(api, "response 413"),
+      cases: [{ scenarios: ["question-too-long"] }],
+      calls: dropsTooLong,
+      test: ({ results: [result] }) =>
+        result?.outcome !== "answer" && result?.code === "question_too_long"
+          ? undefined
+          : complaint("the code question_too_long", describeResult(result)),
+    }),
+    must("retry-after", {
+      statement: "After a 429, nothing is sent until Retry-After has passed",
+      source: reference(api, "response 429"),
+      cases: [{ scenarios: ["throttled-briefly"] }, { scenarios: ["throttled-longer"] }],
+      calls: waitsAsTold,
+      test(trial) {
+        const [first, second] = trial.posts;
+        const [result] = trial.results;
+        if (!first || !second)
+          return result?.status === 429
+            ? undefined
+            : complaint('a retry, or "error" 429', describeResult(result));
+        const [seconds, gap] = [Number(first.reply?.headers["retry-after"]), second.time - first.time];
+        // A wait that is long enough for every scenario may be a fixed one, and does not show that the header was read.
+        const isBlind = seconds < LONGEST_THROTTLE && gap >= LONGEST_THROTTLE * 1000 - TIMER_SLACK_MS;
+        const got = `a retry after ${duration(gap)}, which looks like a fixed wait`;
+        return expectAnswer(trial) ?? (isBlind ? complaint(`a wait of ${seconds} s`, got, true) : undefined);
+      },
+    }),
+    must("reconnect", {
+      statement: "After a dropped stream the client reconnects with GET, and does not post again",
+      source: reference(api, "introduction"),
+      lanes: ["streamed"],
+      cases: [{ scenarios: ["dropped-stream"] }],
+      calls: reconnects,
+      test(trial) {
+        const { calls, results } = trial;
+        // The documents tell v3's clients to reconnect, and only offer it to v2's.
+        if (!calls.some(({ route, reply }) => route === "resume" && reply?.status === 200)) {
+          const tried = calls.find(({ route }) => route !== "chat");
+          const got = tried
+            ? `${tried.method} ${tried.path}, answered ${tried.reply?.status}`
+            : "no reconnection";
+          const soft = !threads && results[0]?.outcome !== "answer";
+          return complaint(`GET ${resume.path(`{${resume.header}}`)} with the key`, got, soft);
+        }
+        // The documents do not say that a reconnected stream starts over, as the mock's does, so this only warns.
+        const wrong = expectAnswer(trial);
+        return (
+          wrong && { ...wrong, soft: true, message: `after a replay from the first frame, ${wrong.message}` }
+        );
+      },
+    }),
+  ];
+};

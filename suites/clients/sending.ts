@@ -1,0 +1,137 @@
+import { isDeepStrictEqual } from "node:util";
+import { dig, items, type Json } from "../../lib/basics/json.ts";
+import type { Call } from "../../lib/mock/call.ts";
+import { API } from "../../lib/model/api/apis.ts";
+import { quoted } from "../../lib/model/checks/quote.ts";
+import { mediaType } from "../../lib/model/runs/exchange.ts";
+import { guide, reference } from "../shared/topic.ts";
+import { sendsValidBodies } from "./callers.ts";
+import {
+  type ClientCheck,
+  type ClientTopic,
+  type Complaint,
+  complaint,
+  describeResult,
+  dutiesWith,
+  expectAnswer,
+} from "./client-check.ts";
+import { isAble, SETTINGS } from "./protocol.ts";
+import type { Trial } from "./trial.ts";
+
+// Two different settings, so that a client cannot pass with hard-coded values.
+const IN_FRANCE = { tools: ["drug", "medcalc"], country: "FR" };
+const IN_ITALY = { tools: ["drug"], country: "IT" };
+const TWO = { questions: ["What helps with a migraine?", "And in children?"] };
+/** A resend sooner than this has not waited at all. */
+const NO_WAIT_MS = 50;
+const { must } = dutiesWith({ source: guide("Follow-up questions") });
+
+/** A field as a request has it, in words. */
+function shown(name: string, value: Json | undefined): string {
+  return value === undefined ? `no ${name}` : `${name} ${quoted(value)}`;
+}
+
+/** Holds when a request has the task's settings, of those that the client takes from a task. */
+function expectSettings({ body }: Call, trial: Trial, request: string): Complaint | undefined {
+  const { task, description } = trial;
+  const same = {
+    tools: isDeepStrictEqual(new Set(items(dig(body, "tools"))), new Set(task.tools)),
+    country: dig(body, "country")?.toString().toUpperCase() === task.country,
+  };
+  const lost = SETTINGS.filter((name) => isAble(description, name) && !same[name]);
+  if (lost.length === 0) return undefined;
+  const listed = (from: Json | undefined): string =>
+    lost.map((name) => shown(name, dig(from, name))).join(" and ");
+  return complaint(`${request} with ${listed({ ...task })}`, listed(body));
+}
+
+const threadChecks: ClientCheck[] = [
+  must("follow-up", {
+    statement: "A follow-up has the thread_id, and has tools and country again",
+    cases: [{ task: { ...TWO, ...IN_ITALY } }],
+    test(trial) {
+      const [first, second] = trial.posts;
+      if (!second) return complaint("a follow-up", "no second POST");
+      const thread = dig(second.body, "thread_id");
+      if (thread === first?.answer?.threadId) return expectSettings(second, trial, "a follow-up");
+      return complaint("a follow-up with the first answer's thread_id", shown("thread_id", thread));
+    },
+  }),
+  must("busy-thread", {
+    statement: "After a 409 the client waits, or reconnects, and sends the follow-up again",
+    cases: [{ scenarios: ["busy-thread"], task: TWO }],
+    after: ["whole-answer", "follow-up"],
+    test(trial) {
+      const { calls, posts } = trial;
+      const hasty = calls.some(({ reply, time }, at) => {
+        const next = calls[at + 1];
+        return reply?.status === 409 && next?.route === "chat" && next.time - time < NO_WAIT_MS;
+      });
+      if (hasty) return complaint("a wait after the 409", "the follow-up again, with no wait");
+      if (posts.length > 2 && trial.results[1]?.status === 409)
+        return complaint(
+          "a wait as long as a real answer takes",
+          `${posts.length - 1} tries within a second, and no more`,
+          true,
+        );
+      return posts.at(-1)?.followUp ? expectAnswer(trial) : complaint("the follow-up again", "a new thread");
+    },
+  }),
+  must("full-thread", {
+    statement: "After 413 conversation_too_long the client starts a new thread; only reporting it warns",
+    cases: [{ scenarios: ["full-thread"], task: { ...TWO, ...IN_FRANCE } }],
+    after: ["whole-answer", "follow-up"],
+    test(trial) {
+      const { posts, results } = trial;
+      if (posts.filter(({ followUp }) => followUp).length > 1)
+        return complaint("a new thread", "the follow-up sent to the full thread again");
+      const lost = posts
+        .slice(2)
+        .map((post) => expectSettings(post, trial, "a new thread"))
+        .find(Boolean);
+      if (lost || results[1]?.code !== "conversation_too_long") return lost ?? expectAnswer(trial);
+      return complaint("a new thread", `only ${describeResult(results[1])}`, true);
+    },
+  }),
+];
+
+export const threads: ClientTopic = (api) => (API[api].threads ? threadChecks : []);
+
+export const bodies: ClientTopic = (api, contract) => [
+  must("valid-bodies", {
+    statement: "A request has the key and a valid JSON body for its question and settings",
+    source: reference(api, "request body"),
+    cases: [
+      {},
+      {
+        task: {
+          questions: ['Is "38 °C" a fever?\nBack\\slash.', "Why?"],
+          ...(API[api].entitlements && IN_FRANCE),
+        },
+      },
+    ],
+    after: [],
+    requestsOnly: true,
+    calls: sendsValidBodies(contract),
+    test(trial) {
+      const { posts, task } = trial;
+      const faults = posts.flatMap((post, at) => {
+        const [type, question] = [mediaType(post.headers), dig(post.body, "question")];
+        return [
+          post.role !== "main" && complaint("VERA_API_KEY in x-api-key", post.key ? "another key" : "no key"),
+          type !== "application/json" &&
+            complaint("Content-Type application/json", type ? "another type" : "none"),
+          (post.api !== api || post.lane !== task.lane) &&
+            complaint(`${api} in the ${task.lane} lane`, `${post.api} in the ${post.lane} lane`),
+          !task.questions.some((it) => it === question) &&
+            complaint(
+              shown("question", task.questions[at] ?? task.questions[0]),
+              shown("question", question),
+            ),
+          at === 0 && expectSettings(post, trial, "a request"),
+        ];
+      });
+      return faults.find(Boolean) || undefined;
+    },
+  }),
+];

@@ -1,0 +1,124 @@
+import { dig, items } from "../../lib/basics/json.ts";
+import { API } from "../../lib/model/api/apis.ts";
+import type { ProbeId } from "../../lib/model/api/ids.ts";
+import {
+  type Api,
+  LANE_NAMES,
+  LANES,
+  type Lane,
+  REFUSED_QUESTION_VARIABLE,
+} from "../../lib/model/api/terms.ts";
+import type { Evidence, Subjects } from "../../lib/model/checks/check.ts";
+import { markAt } from "../../lib/model/checks/mark.ts";
+import { type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
+import { isPaid } from "../../lib/model/runs/exchange.ts";
+import type { Context, Outgoing, Probe } from "../../lib/run/probe.ts";
+import { laneOf } from "../../lib/wire/read.ts";
+import { toolOfTurn } from "../../lib/wire/turn.ts";
+import { richMetadata } from "../shared/requests/v2-bodies.ts";
+import { type Answer, answerOf, expectStop, ofType, streams, textAfter } from "../shared/subjects/answer.ts";
+import { expectError, type Reply, validRepliesTo } from "../shared/subjects/reply.ts";
+import { type TopicItems, withUsual } from "../shared/topic.ts";
+
+const refusals = (lane: Lane): Subjects<Reply> =>
+  validRepliesTo("refused").where(
+    // An error about the thread or its tools may come first.
+    ({ exchange, sent, status }) =>
+      laneOf(exchange) === lane && !(dig(sent, "thread_id") && [403, 404, 409, 413].includes(status)),
+  );
+
+const stopped = streams.each("refusal", "no stream had a stop frame", (answer) =>
+  answer.stop ? [{ ...answer, stop: answer.stop }] : [],
+);
+
+/** Judges an answer to the refused question. The model may answer it, but an empty 200 is a breach. */
+function withoutRefusal(answer: Answer | undefined, evidence: Evidence): Outcome {
+  if (!answer?.whole) return unseen("the response did not come whole");
+  const calls = [...items(answer.json?.tool_outputs), ...ofType(answer.frames, "tool-output-available")];
+  if (!answer.text.trim() && calls.length === 0) return "an empty 200, with no documented refusal";
+  const elsewhere = evidence.some((it) => it.intent.purpose === "refused" && toolOfTurn(it) === "stop");
+  return elsewhere
+    ? { soft: true, message: "it is answered here, and declined in another request" }
+    : unseen(`the target answered ${REFUSED_QUESTION_VARIABLE}`);
+}
+
+/**
+ * Each API's other probes that bring a stop frame: the walks that ask the refused question in both lanes, and the
+ * probes that need no refused question.
+ */
+const OTHER_STOPS: Record<Api, Record<"inWalks" | "otherwise", ProbeId[]>> = {
+  v3: { inWalks: ["v3.ask.plain"], otherwise: [] },
+  v2: { inWalks: [], otherwise: ["v2.limits.too-long-streamed"] },
+};
+
+export function refusal(context: Context, api: Api): TopicItems {
+  const { stop, sources, echoes } = API[api];
+  const { inWalks, otherwise } = OTHER_STOPS[api];
+  const base = echoes ? { metadata: richMetadata(context, context.scope.seed) } : {};
+  const { must } = withUsual({ source: sources.refusal });
+  const probe = (lane: Lane): Probe => ({
+    id: `${api}.refusal.${lane}`,
+    needs: ["refusedQuestion"],
+    // A streamed refusal is paid for, so one in a walk is enough.
+    profile: inWalks.length > 0 && lane === "streamed" ? "full" : "standard",
+    // A 422 is free. If the model answers after all, that is paid for from the spare answers.
+    cost: { requests: 1, answers: Number(lane === "streamed") },
+    round: lane === "json" ? "early" : "first",
+    async run(session) {
+      const body = { ...base, question: session.credentials.refusedQuestion, stream: lane === "streamed" };
+      const label = `the refused question, ${LANE_NAMES[lane]}`;
+      const outgoing: Outgoing = { purpose: "refused", label, body, paid: true };
+      const first = await (lane === "streamed" ? session.send(outgoing) : session.sendSpare(outgoing));
+      // A 422 is promised again for the same request.
+      if (first && !isPaid(first)) await session.sendSpare({ ...outgoing, label: `${label}, again` });
+    },
+  });
+
+  return [
+    ...LANES.map(probe),
+    must(`${api}.refusal.json`, {
+      statement: "In the JSON lane, a refusal is 422 content_policy_stop",
+      probes: [`${api}.refusal.json`, ...inWalks],
+      needs: ["refusedQuestion"],
+      over: refusals("json"),
+      test(reply, evidence) {
+        if (reply.ok) return withoutRefusal(answerOf(reply.exchange), evidence);
+        return expectError(reply, 422, "content_policy_stop", context.contract);
+      },
+    }),
+
+    must(`${api}.refusal.streamed`, {
+      statement: `Streamed, a refusal is a 200 with ${stop.name}`,
+      probes: [`${api}.refusal.streamed`, ...inWalks],
+      needs: ["refusedQuestion"],
+      over: refusals("streamed"),
+      test: (reply, evidence) =>
+        expectStop(reply, "content_policy_stop", (answer) => withoutRefusal(answer, evidence)),
+    }),
+
+    must(`${api}.refusal.ends-answer`, {
+      statement: `No text follows a stop frame${stop.finishStatus ? `, and finish still has status "${stop.finishStatus}"` : ""}`,
+      probes: [`${api}.refusal.streamed`, ...otherwise, ...inWalks],
+      needs: otherwise.length > 0 ? [] : ["refusedQuestion"],
+      over: stopped,
+      test({ frames, stop }) {
+        const late = textAfter(frames, stop);
+        if (late)
+          return {
+            frame: late.number,
+            message: "answer text follows the stop frame",
+            mark: markAt("/delta"),
+          };
+        const [finish] = ofType(frames, "finish");
+        const due = API[api].stop.finishStatus;
+        if (!due || !finish || finish.json?.status === due) return undefined;
+        return {
+          frame: finish.number,
+          path: "/status",
+          mark: markAt("/status", { required: true }),
+          message: `finish does not have status "${due}"`,
+        };
+      },
+    }),
+  ];
+}

@@ -1,0 +1,128 @@
+import { parseJson } from "../../lib/basics/json.ts";
+import type { Schema } from "../../lib/contract/schema.ts";
+import { violations } from "../../lib/contract/validate.ts";
+import type { Api } from "../../lib/model/api/terms.ts";
+import { markAt } from "../../lib/model/checks/mark.ts";
+import { requiredAt } from "../../lib/model/checks/outcome.ts";
+import { isPaid } from "../../lib/model/runs/exchange.ts";
+import { type Context, type Outgoing, sending } from "../../lib/run/probe.ts";
+import { answerOf } from "../shared/subjects/answer.ts";
+import { BOTH_LANES } from "../shared/subjects/cases.ts";
+import {
+  posts,
+  postsByStatus,
+  replies,
+  reusedIds,
+  successes,
+  withVariant,
+} from "../shared/subjects/reply.ts";
+import { guide, must, reference, type Section, type TopicItems } from "../shared/topic.ts";
+
+const REQUEST_ID = "x-vera-request-id";
+
+const ASKING = {
+  "access-control-request-method": "POST",
+  "access-control-request-headers": "content-type,x-api-key",
+};
+
+/** Sent with every v3 request of the suite, as a server may add CORS headers on one path only. */
+export const ORIGIN = { origin: "https://partner.example" };
+
+/** Allow-lists often keep a developer's own machine. */
+export const LOCAL_ORIGIN = "http://localhost:3000";
+
+export function preflight(origin: string): Outgoing {
+  const label = `a preflight from ${origin}`;
+  return { purpose: "preflight", label, method: "OPTIONS", key: "none", headers: { ...ASKING, origin } };
+}
+
+export const v3Headers: Section = () => [
+  must("v3.http.request-id", {
+    impact: "minor",
+    statement: `Every success has a non-empty ${REQUEST_ID}`,
+    source: guide("Errors"),
+    probes: ["v3.ask.plain", "v3.refusal.streamed"],
+    over: successes,
+    cases: BOTH_LANES,
+    test: ({ headers }) => (headers[REQUEST_ID] ? undefined : requiredAt(REQUEST_ID, "is missing or empty")),
+  }),
+
+  must("v3.http.no-request-id-on-errors", {
+    impact: "minor",
+    statement: `No error has ${REQUEST_ID}`,
+    source: guide("Errors"),
+    probes: ["v3.auth.*", "v3.body.question", "v3.errors.rate-limit", "v3.refusal.json"],
+    over: postsByStatus.where(({ status }) => status >= 400, "no error was returned"),
+    test: ({ headers, status }) =>
+      REQUEST_ID in headers
+        ? { message: `the ${status} has ${REQUEST_ID}`, mark: markAt(REQUEST_ID) }
+        : undefined,
+  }),
+
+  must("v3.http.fresh-ids", {
+    impact: "minor",
+    statement: "Each answer has a request id and a message id of its own",
+    source: reference("v3", "response 200"),
+    probes: ["v3.ask.plain"],
+    over: successes,
+    cases: BOTH_LANES,
+    test: (reply, evidence) =>
+      reusedIds(reply, evidence, {
+        [REQUEST_ID]: ({ headers }) => headers[REQUEST_ID],
+        "/message_id": ({ exchange }) => answerOf(exchange)?.json?.message_id,
+      }),
+  }),
+
+  must("v3.http.no-cors", {
+    impact: "minor",
+    statement: "No response has an Access-Control header, not even a preflight's",
+    source: reference("v3", "introduction"),
+    probes: ["v3.http.preflight", "v3.ask.plain", "v3.auth.wrong-key", "v3.body.question"],
+    over: withVariant(replies, (it) => `${it.exchange.request.method} ${it.status}`).where(
+      ({ intent }) => intent.purpose !== "aside",
+    ),
+    cases: [
+      { name: "a preflight", is: ({ intent }) => intent.purpose === "preflight" },
+      { name: "an answer", is: ({ exchange }) => isPaid(exchange) },
+      { name: "an error", is: ({ ok }) => !ok },
+    ],
+    test({ headers, status }) {
+      const found = Object.keys(headers).filter((name) => name.startsWith("access-control-"));
+      return found[0] && { message: `the ${status} has ${found.join(", ")}`, mark: markAt(found[0]) };
+    },
+  }),
+  sending("v3.http.preflight", [ORIGIN.origin, LOCAL_ORIGIN].map(preflight)),
+];
+
+/** The check exists only with a spec or an overlay that marks a response header as required. Vera's marks none. */
+export function requiredHeaders({ contract }: Context, api: Api): TopicItems {
+  const { responses } = contract[api];
+  const dueWith = (status: number): [string, Schema][] =>
+    Object.entries(responses.get(status)?.requiredHeaders ?? {});
+  if (![...responses.keys()].some((status) => dueWith(status).length > 0)) return [];
+  return [
+    must(`${api}.http.required-headers`, {
+      statement: "Each response has the headers that the spec requires of its status",
+      source: "The spec, with its overlays",
+      probes: [`${api}.ask.plain*`, `${api}.auth.*`, `${api}.body.question`, `${api}.errors.*`],
+      over: posts.where(
+        ({ status }) => dueWith(status).length > 0,
+        "no response had a status that requires a header",
+      ),
+      test: ({ status, headers }) =>
+        dueWith(status).flatMap(([name, schema]) => {
+          const value = headers[name];
+          const wrong = value === undefined ? "is missing" : misfit(schema, value);
+          return wrong ? requiredAt(name, `${wrong} on a ${status}`) : [];
+        }),
+    }),
+  ];
+}
+
+/** A header is text, which may stand for a number, a boolean or a list with commas. */
+function misfit(schema: Schema, text: string): string | undefined {
+  const parts = text.split(/\s*,\s*/);
+  const readings = [text, parseJson(text), parts, parts.map((part) => parseJson(part) ?? part)];
+  if (readings.some((reading) => violations(schema, reading).length === 0)) return undefined;
+  return violations(schema, schema.type === "string" ? text : (parseJson(text) ?? text))[0]?.message;
+}

@@ -1,0 +1,144 @@
+// The checks on HTTP that both APIs share: statuses, media types, server errors, availability and the lane.
+
+import { dig } from "../../lib/basics/json.ts";
+import type { Glob, ProbeId } from "../../lib/model/api/ids.ts";
+import type { Api } from "../../lib/model/api/terms.ts";
+import { CONTENT_TYPE, type FaultMark, FRAME_TYPE, markAt, STATUS } from "../../lib/model/checks/mark.ts";
+import { describeEnding, type Exchange } from "../../lib/model/runs/exchange.ts";
+import type { Context } from "../../lib/run/probe.ts";
+import { streamOf } from "../../lib/wire/read.ts";
+import { COURSES, courseOf, isFailureFrame, type Trouble, troubleOf } from "../../lib/wire/trouble.ts";
+import { answers } from "../shared/subjects/answer.ts";
+import { BOTH_LANES } from "../shared/subjects/cases.ts";
+import { excerpt, isJson, postsByStatus, sentRequests, statusChecks } from "../shared/subjects/reply.ts";
+import { reference, type Topic, type TopicItems, withUsual } from "../shared/topic.ts";
+import { requiredHeaders, v3Headers } from "./headers.ts";
+
+/** The suite provokes 429s on the low-quota key, so its requests are left out of the rate of transient errors. */
+const ordinaryRequests = sentRequests.where(
+  ({ exchange }) => exchange.intent.key !== "rateLimited" && !exchange.bodyOnly,
+);
+
+function nameOfTrouble(exchange: Exchange): string | undefined {
+  const trouble = troubleOf(exchange);
+  const names: Partial<Record<Trouble, string>> = {
+    cut: "a cut connection",
+    unreachable: "no connection",
+    "error-frame": "an error frame",
+  };
+  return trouble && (names[trouble] ?? String(exchange.response?.status));
+}
+
+function troubleMark(exchange: Exchange): FaultMark {
+  const frame = streamOf(exchange)?.frames.find(isFailureFrame);
+  if (frame) return frame.type === "finish" ? markAt("/finishReason") : FRAME_TYPE;
+  return exchange.ending.kind === "complete" ? STATUS : { in: "ending" };
+}
+
+function statuses({ contract }: Context, api: Api): TopicItems {
+  const { responses } = contract[api];
+  const probes: Glob<ProbeId>[] = [`${api}.ask.plain*`, `${api}.auth.wrong-key`, `${api}.body.question`];
+  const { must, should } = withUsual({ source: reference(api, "responses"), probes });
+  return [
+    must(`${api}.http.status`, {
+      statement: "A POST gets only documented statuses",
+      yieldsTo: statusChecks(api),
+      over: postsByStatus,
+      test({ status, headers }) {
+        if (responses.has(status)) return undefined;
+        const redirect = headers.location
+          ? `; it redirects to ${excerpt(headers.location)}, which was not followed`
+          : "";
+        return {
+          got: String(status),
+          mark: STATUS,
+          message: `${status} is not a documented status${redirect}`,
+        };
+      },
+    }),
+
+    must(`${api}.http.media-type`, {
+      statement: "Each response has the media type documented for its status and lane",
+      // The auth checks judge a 401's.
+      over: postsByStatus.where(({ status }) => responses.has(status) && status !== 401),
+      test(reply) {
+        const { status, ok, mediaType, exchange } = reply;
+        const documented = responses.get(status)?.mediaTypes ?? [];
+        const byBody = streamOf(exchange) ? "text/event-stream" : isJson(reply) && "application/json";
+        const due = ok && byBody ? [byBody] : documented;
+        if (due.includes(mediaType)) return undefined;
+        return {
+          path: due[0],
+          mark: CONTENT_TYPE,
+          expected: due.join(" or "),
+          got: mediaType,
+          message: `the ${status} is ${excerpt(mediaType)}, not ${due.join(" or ")}`,
+        };
+      },
+    }),
+
+    must(`${api}.http.no-server-error`, {
+      statement: "No request ends in a 500, a failure frame or a cut connection on every try",
+      source: reference(api, "responses 200 and 500"),
+      probes: [...probes, `${api}.ask.*`],
+      yieldsTo: statusChecks(api),
+      over: sentRequests.where(
+        ({ exchange }) =>
+          exchange.request.method === "POST" &&
+          troubleOf(exchange) !== "gateway" &&
+          (exchange.response || exchange.ending.kind === "cut"),
+      ),
+      test({ exchange }, evidence) {
+        const [trouble, stream] = [troubleOf(exchange), streamOf(exchange)];
+        // A stream that stops short is judged by the check on its ending.
+        const broken = !stream && ["cut", "garbled"].includes(exchange.ending.kind);
+        if (trouble !== "server-error" && trouble !== "error-frame" && !broken) return undefined;
+        const frame = stream?.frames.find(isFailureFrame);
+        const named =
+          frame?.type === "finish" ? 'a finish with finishReason "error"' : `an ${frame?.type} frame`;
+        const got = frame ? named : broken ? describeEnding(exchange.ending) : "500";
+        const mark = troubleMark(exchange);
+        if (exchange.ending.kind === "garbled") return { got, mark, message: got };
+        const course = courseOf(exchange, evidence);
+        return {
+          got,
+          mark,
+          frame: frame?.number,
+          message: `${got}; ${COURSES[course]}`,
+          soft: course !== "lasting",
+        };
+      },
+    }),
+
+    should(`${api}.http.available`, {
+      statement:
+        "A request gets through on its first try, with no 429, 500, gateway error, failure frame or cut connection",
+      source: `${reference(api, "responses")}; availability is customary`,
+      probes: [...probes, `${api}.body.*`],
+      byRate: true,
+      over: ordinaryRequests,
+      test({ exchange }) {
+        const got = nameOfTrouble(exchange);
+        const frame = streamOf(exchange)?.frames.find(isFailureFrame)?.number;
+        return got && { path: got, got, frame, mark: troubleMark(exchange), message: `got ${got}` };
+      },
+    }),
+
+    must(`${api}.http.lane`, {
+      statement: "An answer is streamed unless stream is false, and then it is one JSON body",
+      source: reference(api, "request field stream"),
+      probes: [`${api}.ask.*`],
+      over: answers.where((it) => !it.exchange.bodyOnly && (it.stream || it.json), "no answer could be read"),
+      cases: BOTH_LANES,
+      test({ lane, sent }) {
+        const asked = dig(sent, "stream");
+        if (asked !== undefined && typeof asked !== "boolean") return undefined;
+        return (lane === "json") === (asked === false)
+          ? undefined
+          : `the request had stream ${asked ?? "left out"}`;
+      },
+    }),
+  ];
+}
+
+export const http: Topic = { both: [statuses, requiredHeaders], v3: [v3Headers] };

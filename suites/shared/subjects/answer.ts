@@ -1,0 +1,195 @@
+// Reads an exchange as an answer, in the same form for both APIs and both lanes.
+
+import { dig, isObject, type Json, type JsonObject } from "../../../lib/basics/json.ts";
+import { memoize } from "../../../lib/basics/memoize.ts";
+import { API, hasEnding } from "../../../lib/model/api/apis.ts";
+import type { Lane } from "../../../lib/model/api/terms.ts";
+import { type Subject, Subjects } from "../../../lib/model/checks/check.ts";
+import { type FaultMark, markAt, RAW_TEXT } from "../../../lib/model/checks/mark.ts";
+import type { Outcome } from "../../../lib/model/checks/outcome.ts";
+import { type Exchange, type Frame, isPaid } from "../../../lib/model/runs/exchange.ts";
+import { responseJson, standingDeltas, stopFrameOf, streamOf } from "../../../lib/wire/read.ts";
+import type { Stream } from "../../../lib/wire/sse.ts";
+import { troubleOf } from "../../../lib/wire/trouble.ts";
+import { mismatch, openingOf, type Reply, replyOf } from "./reply.ts";
+
+/** An answer of either API, read the same way in both lanes. */
+export interface Answer extends Reply {
+  /** The lane that it came in. */
+  lane: Lane;
+  stream?: Stream;
+  /** Empty in the JSON lane. */
+  frames: Frame[];
+  /** The body in the JSON lane. */
+  json?: JsonObject;
+  text: string;
+  /** It can be read to its end, so what it lacks was really left out. */
+  whole: boolean;
+  /** The frame that declines the question. */
+  stop?: Frame;
+}
+
+/** One value in an answer, and where it is. */
+export interface Part extends Subject {
+  answer: Answer;
+  value: Json | undefined;
+  /** A JSON Pointer into the frame or the body, which is the same from run to run. */
+  path: string;
+  /** The exact pointer, where `path` leaves out a position or an id. */
+  pointer?: string;
+}
+
+export function partOf(answer: Answer, value: Json | undefined, path: string, frame?: Frame): Part {
+  return { exchange: answer.exchange, lane: answer.lane, frame: frame?.number, answer, value, path };
+}
+
+export function memberOf(part: Part, name: string): Part {
+  const { value, path, pointer = path } = part;
+  return { ...part, value: dig(value, name), path: `${path}/${name}`, pointer: `${pointer}/${name}` };
+}
+
+/**
+ * The first thing in a stream that cannot be read as a frame. A frame cut off by the end of the body is left to the
+ * check on endings.
+ */
+export function framingFault(
+  stream: Stream,
+): { frame: number; text: string; what: string; mark: FaultMark } | undefined {
+  const bad = stream.frames.find(({ type }) => type === undefined);
+  const { stray, unfinished } = stream;
+  const loose =
+    stray ?? (unfinished && !"data:".startsWith(unfinished.text.slice(0, 5)) ? unfinished : undefined);
+  // A loose line in a broken or open frame may be the rest of a leaked value, so the frame is quoted.
+  if (stray?.text.trim() && !bad && unfinished?.frame === stray.frame && unfinished.text.startsWith("data:"))
+    return { ...unfinished, what: "an open frame with a line that is not SSE", mark: { in: "stray" } };
+  if (loose && (!bad || loose.frame < bad.number))
+    return { ...loose, what: "a line that is not SSE", mark: { in: "stray" } };
+  if (!bad) return undefined;
+  const place = { frame: bad.number, text: bad.data };
+  return bad.json
+    ? { ...place, what: "no string type", mark: markAt("/type", { required: true }) }
+    : { ...place, what: "not one JSON object", mark: RAW_TEXT };
+}
+
+export function answerOf(exchange: Exchange): Answer | undefined {
+  return isPaid(exchange) ? readAnswer(exchange) : undefined;
+}
+
+/** What a reconnect gave, read as an answer. */
+export function replayOf(exchange: Exchange): Answer | undefined {
+  return exchange.request.method === "GET" && streamOf(exchange) ? readAnswer(exchange) : undefined;
+}
+
+const readAnswer = memoize((exchange: Exchange): Answer | undefined => {
+  const reply = replyOf(exchange);
+  if (!reply) return undefined;
+  const arrived = exchange.ending.kind === "complete" && !troubleOf(exchange);
+  const stream = streamOf(exchange);
+  if (!stream) {
+    const body = responseJson(exchange);
+    const [json, text] = [isObject(body) ? body : undefined, dig(body, "answer")];
+    const whole = arrived && typeof text === "string";
+    return { ...reply, lane: "json", frames: [], json, text: typeof text === "string" ? text : "", whole };
+  }
+
+  const { frames } = stream;
+  const deltas = standingDeltas(frames);
+  const ended = hasEnding(exchange.api, frames);
+  return {
+    ...reply,
+    lane: "streamed",
+    stream,
+    frames,
+    text: deltas.filter((delta) => typeof delta === "string").join(""),
+    whole: arrived && ended && !framingFault(stream) && deltas.every((delta) => typeof delta === "string"),
+    stop: stopFrameOf(exchange),
+  };
+});
+
+/** The error code in a stream's stop frame. v3's has none. */
+export function stopCode(exchange: Exchange): Json | undefined {
+  return dig(stopFrameOf(exchange)?.json, "data", "code");
+}
+
+export function ofType(frames: Frame[], type: string): Frame[] {
+  return frames.filter((frame) => frame.type === type);
+}
+
+/** The first frame after this one that adds to the answer's text. */
+export function textAfter(frames: Frame[], frame: Frame): Frame | undefined {
+  return frames.slice(frame.number).find(({ type, json }) => type === "text-delta" && json?.delta !== "");
+}
+
+/** Every answer of which some of the body was read. */
+export const answers = new Subjects("answer", "no answer was read", (evidence) =>
+  evidence.flatMap((exchange) => {
+    const unread = exchange.ending.kind === "hung-up" && exchange.response?.body.length === 0;
+    return unread ? [] : (answerOf(exchange) ?? []);
+  }),
+);
+
+/** Answers and the streams that reconnects gave. Checks for leaks need both. */
+export const answersAndReplays = new Subjects(answers.noun, answers.none, (evidence) => [
+  ...answers.in(evidence),
+  ...evidence.flatMap((exchange) => replayOf(exchange) ?? []),
+]);
+
+/** The answers that came whole and were not declined. */
+export const realAnswers = answers.where(({ whole, stop }) => whole && !stop, "no answer came whole");
+
+export const jsonAnswers = answers.where(
+  ({ lane, exchange }) => lane === "json" && exchange.ending.kind === "complete",
+  "no answer came in the JSON lane",
+);
+
+export type Streamed = Answer & { stream: Stream };
+
+export const streams = answers.each("stream", "no answer was streamed", (answer): Streamed[] =>
+  answer.stream ? [{ ...answer, stream: answer.stream }] : [],
+);
+
+/** The streams that came with their request, headers and times. */
+export const sentStreams = streams.where(
+  ({ exchange }) => !exchange.bodyOnly,
+  "no stream came with its headers",
+);
+
+export const framedStreams = streams.where(
+  ({ frames, stream }) => frames.length > 0 && !framingFault(stream),
+  "no stream was well framed",
+);
+
+export const wholeStreams = streams.where(({ whole }) => whole, "no stream came whole");
+
+/** How a stream stopped short, naming the last frame seen. */
+export function describeShortEnd(
+  { ending, response, api, bodyOnly }: Exchange,
+  { frames, unfinished }: Stream,
+): string {
+  const last = frames.at(-1);
+  const after = last ? `after frame ${last.number} (${last.type ?? "no type"})` : "before any frame";
+  const silence = (ending.at - (response?.chunks.at(-1)?.at ?? response?.at ?? 0)) / 1000;
+  const cut = `the connection was cut${silence >= 1 ? ` after ${silence.toFixed(1)} s of silence,` : ""}`;
+  const how = { cut, garbled: "the body stopped decompressing" }[ending.kind as string] ?? "the body ended";
+  const doubt = bodyOnly ? " (unless an editor trimmed the file)" : "";
+  const open = unfinished ? `; ${openingOf(unfinished.text)} has no closing blank line${doubt}` : "";
+  return `${how} ${after}, with no ${API[api].terminal}${open}`;
+}
+
+/** Holds when a stream's stop frame has the code. v3's has none. */
+export function expectStop(
+  reply: Reply,
+  code: string,
+  otherwise: (answer: Answer | undefined) => Outcome,
+): Outcome {
+  if (!reply.ok) return mismatch(reply, "a 200 with a stop frame");
+  const answer = answerOf(reply.exchange);
+  if (!answer?.stop) return otherwise(answer);
+  const found = dig(answer.stop.json, "data", "code");
+  if (!API[reply.exchange.api].stop.hasCode || found === code) return undefined;
+  return {
+    frame: answer.stop.number,
+    message: `data.code is not ${code}`,
+    mark: markAt("/data/code", { required: true }),
+  };
+}

@@ -1,0 +1,234 @@
+// Reads exchanges as replies, and has the helpers with which checks word their breaches.
+
+import { dig, type Json } from "../../../lib/basics/json.ts";
+import { memoize } from "../../../lib/basics/memoize.ts";
+import type { Contract } from "../../../lib/contract/contract.ts";
+import type { Schema } from "../../../lib/contract/schema.ts";
+import { type Problem, problems } from "../../../lib/contract/validate.ts";
+import type { CheckId, Glob } from "../../../lib/model/api/ids.ts";
+import type { Purpose } from "../../../lib/model/api/purposes.ts";
+import type { Api } from "../../../lib/model/api/terms.ts";
+import { type Evidence, type Subject, Subjects } from "../../../lib/model/checks/check.ts";
+import { markAt, STATUS } from "../../../lib/model/checks/mark.ts";
+import { type Breach, breachAt, type Outcome, unseen } from "../../../lib/model/checks/outcome.ts";
+import { type Exchange, type Intent, isSuccess, mediaType } from "../../../lib/model/runs/exchange.ts";
+import { errorCode, laneOf, responseJson, sentJson } from "../../../lib/wire/read.ts";
+import { courseOf, repeatsIn, troubleOf } from "../../../lib/wire/trouble.ts";
+
+/** An exchange that got a response, with the parts that checks read. */
+export interface Reply extends Subject {
+  intent: Intent;
+  /** The request's body. */
+  sent: Json | undefined;
+  status: number;
+  ok: boolean;
+  headers: Record<string, string>;
+  mediaType: string;
+}
+
+export const replyOf = memoize((exchange: Exchange): Reply | undefined => {
+  const { response, intent } = exchange;
+  if (!response) return undefined;
+  const { status, headers } = response;
+  const ok = isSuccess(exchange);
+  return { exchange, intent, sent: sentJson(exchange), status, ok, headers, mediaType: mediaType(headers) };
+});
+
+/** Every request, whether or not it got a response. */
+export const sentRequests = new Subjects("request", "no request was sent", (evidence) =>
+  evidence.map((exchange) => ({ exchange })),
+);
+
+/** Every response that the API itself gave, as opposed to a gateway. */
+export const replies = new Subjects("response", "no response came from the API", (evidence) =>
+  evidence.flatMap((exchange) =>
+    exchange.bodyOnly || troubleOf(exchange) === "gateway" ? [] : (replyOf(exchange) ?? []),
+  ),
+);
+
+export const posts = replies.where(
+  ({ exchange, intent }) => exchange.request.method === "POST" && intent.purpose !== "aside",
+);
+
+/** The 2xx responses to POSTs, whether or not their bodies were read. */
+export const successes = posts.each("response", "no answer was given", (reply) =>
+  reply.ok ? [{ ...reply, lane: laneOf(reply.exchange) }] : [],
+);
+
+/** Replies with a variant each, so that the same fault under another variant is another finding. */
+export function withVariant(some: Subjects<Reply>, variantOf: (reply: Reply) => string): Subjects<Reply> {
+  return some.each(some.noun, some.none, (reply) => [{ ...reply, variant: variantOf(reply) }]);
+}
+
+export const postsByStatus = withVariant(posts, ({ status }) => String(status));
+
+/** The error responses to POSTs whose bodies arrived whole. */
+export const errors = postsByStatus.where(
+  ({ status, exchange }) => status >= 400 && exchange.ending.kind === "complete",
+  "no error was returned",
+);
+
+/** The checks that know which status a request must get. A general check leaves a wrong status for these to report. */
+export function statusChecks(api: Api): Glob<CheckId>[] {
+  return [
+    `${api}.auth.*`,
+    `${api}.body.*`,
+    `${api}.limits.*`,
+    `${api}.refusal.json`,
+    `${api}.refusal.streamed`,
+    "v3.threads.unknown",
+    "v3.threads.isolated",
+    "v3.threads.busy",
+    "v3.threads.follow-up",
+    "v3.tools.unknown-id",
+    "v3.tools.not-enabled",
+  ];
+}
+
+/** The reply to each request with one of these purposes: its last attempt, unless that was throttled. */
+export function repliesTo(...purposes: Purpose[]): Subjects<Reply> {
+  return new Subjects("request", "no request for this check got a response from the API", (evidence) =>
+    replies
+      .in(evidence)
+      .filter(({ intent, status }) => purposes.includes(intent.purpose) && status !== 429)
+      .filter(
+        ({ exchange }) => exchange.response?.status !== 500 || courseOf(exchange, evidence) === "lasting",
+      )
+      .filter(({ exchange, ok }) => ok || !repeatsIn(evidence).has(exchange.id)),
+  );
+}
+
+/** The same, without the 400s of a target that rejects ordinary questions too. `body.accepted` reports that. */
+export function validRepliesTo(purpose: Purpose): Subjects<Reply> {
+  const all = repliesTo(purpose);
+  return new Subjects(all.noun, "no request for this check got past validation", (evidence) => {
+    const tooStrict = evidence.some((it) => it.intent.purpose === "question" && it.response?.status === 400);
+    return all.in(evidence).filter(({ status }) => status !== 400 || !tooStrict);
+  });
+}
+
+/** "404 thread_not_found", for messages. */
+export function statusOf({ status, exchange }: Reply): string {
+  const code = errorCode(exchange);
+  return typeof code === "string" ? `${status} ${code.slice(0, 40)}` : String(status);
+}
+
+/** The breach of a reply whose status is not the one expected. */
+export function mismatch(reply: Reply, expected: string, detail = ""): Breach {
+  const got = statusOf(reply);
+  return { expected, got, mark: STATUS, message: `got ${got}, not ${expected}${detail}` };
+}
+
+/**
+ * Sets the impact for a check on access. A request that was refused with the wrong error is milder than one that was
+ * let through.
+ */
+export function atGate(reply: Reply, outcome: Outcome): Outcome {
+  // Only the route, which is behind every gate, looks for a thread.
+  const reachedRoute = reply.intent.noSuchThread || errorCode(reply.exchange) === "thread_not_found";
+  const passed = reply.ok || (reply.status === 404 && reachedRoute);
+  if (passed || !outcome || (typeof outcome === "object" && "unseen" in outcome)) return outcome;
+  const breaches = typeof outcome === "string" ? [{ message: outcome }] : [outcome].flat();
+  return breaches.map((breach: Breach) => ({ ...breach, impact: breach.soft ? "minor" : "major" }));
+}
+
+/**
+ * Holds when the reply is this error, or has a code that a newer spec gives its status. One with no code at all is left
+ * to the check on envelopes.
+ */
+export function expectError(reply: Reply, status: number, code: string, contract: Contract): Outcome {
+  const found = errorCode(reply.exchange);
+  if (reply.status === status && typeof found !== "string")
+    return unseen(`the ${status} had no error code to read`);
+  const { newCodes = [] } = contract[reply.exchange.api].responses.get(status) ?? {};
+  if (reply.status === status && [code, ...newCodes].includes(String(found))) return undefined;
+  const mark = reply.status === status ? markAt("/error/code") : STATUS;
+  return { ...mismatch(reply, `${status} ${code}`), mark, lane: laneOf(reply.exchange) };
+}
+
+export function isJson({ exchange }: Reply): boolean {
+  return responseJson(exchange) !== undefined;
+}
+
+/** Where a value is: a JSON Pointer, or a part of an answer. */
+type At = string | { path: string; pointer?: string; frame?: number };
+
+/** A breach at the pointer `inner`, within the value that is at `at`. */
+export function breachIn(at: At, inner: string, what: string, how?: Parameters<typeof markAt>[1]): Breach {
+  const { path, pointer = path, frame } = typeof at === "string" ? { path: at } : at;
+  const message = `${path + inner || "the value"} ${what}`;
+  return { frame, path: path + inner, message, mark: markAt(pointer + inner, how) };
+}
+
+/** A value's problems of the given kinds. A field that is not documented may hold what nobody was meant to see. */
+export function breachesOf(
+  schema: Schema,
+  value: Json | undefined,
+  kinds: Problem["kind"][],
+  at: At = "",
+  keep: (problem: Problem) => boolean = () => true,
+): Breach[] {
+  return problems(schema, value)
+    .filter((problem) => kinds.includes(problem.kind) && keep(problem))
+    .map(({ path: inner, message, kind, keyword, expected, got }): Breach => {
+      const breach = breachIn(at, inner, message, { required: kind === "invalid" });
+      const { path = "" } = breach;
+      if (kind !== "invalid")
+        return { ...breach, expected: "only the documented fields", got: `also ${path}`, leaks: [path] };
+      if (keyword === "required") return { ...breach, expected: path, got: "nothing there" };
+      return { ...breach, expected: expected && `${path || "a value"} of type ${expected}`, got };
+    });
+}
+
+/** The same breaches, as warnings. */
+export const softly = (breaches: Breach[]): Breach[] => breaches.map((it) => ({ ...it, soft: true }));
+
+/** A breach for each field that the schema expects, without requiring it, and the value lacks. */
+export function unexpectedGaps(schema: Schema, value: Json | undefined, at: At = ""): Breach[] {
+  const lacking = (schema["x-expected"] ?? []).filter((name) => dig(value, name) === undefined);
+  return lacking.map((name) => breachIn(at, `/${name}`, "is missing", { required: true }));
+}
+
+/** A breach for each of these fields that holds nothing but white space. */
+export function blanks(value: Json | undefined, names: string[], at: At): Breach[] {
+  const isBlank = (member: Json | undefined): boolean => typeof member === "string" && !member.trim();
+  return names
+    .filter((name) => isBlank(dig(value, name)))
+    .map((name) => breachIn(at, `/${name}`, "is blank"));
+}
+
+/**
+ * The start of an unreadable frame, up to the first value after its type. The rest may be a leak, so it is not quoted.
+ */
+export function openingOf(text: string): string {
+  const [start = ""] = /^(data: ?)?(\{\s*"type"\s*:)?[^:]*:?/.exec(text.slice(0, 200)) ?? [];
+  return excerpt(start === text ? text : `${start}…`);
+}
+
+/** A short, quoted piece of what a server sent. */
+export function excerpt(text: string): string {
+  return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
+}
+
+const UUID: Schema = { type: "string", format: "uuid" };
+
+export function isUuid(value: Json | undefined): value is string {
+  return problems(UUID, value).length === 0;
+}
+
+/** A breach for each of the ids that an earlier answer had too. */
+export function reusedIds(
+  reply: Reply,
+  evidence: Evidence,
+  ids: Record<string, (reply: Reply) => Json | undefined>,
+): Breach[] {
+  const earlier = successes.in(evidence).filter(({ exchange }) => exchange.id < reply.exchange.id);
+  return Object.entries(ids)
+    .filter(([, read]) => read(reply) && earlier.some((other) => read(other) === read(reply)))
+    .map(([path]) => ({
+      ...breachAt(path, "is the same as an earlier answer's"),
+      mark: markAt(path, { unsure: true }),
+    }));
+}
+
+export const throttles = errors.where(({ status }) => status === 429, "no request was answered with 429");

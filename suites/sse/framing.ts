@@ -1,0 +1,160 @@
+import { memoize } from "../../lib/basics/memoize.ts";
+import type { Operation } from "../../lib/contract/contract.ts";
+import type { Schema } from "../../lib/contract/schema.ts";
+import type { Problem } from "../../lib/contract/validate.ts";
+import { API, isTerminal } from "../../lib/model/api/apis.ts";
+import type { Glob, ProbeId } from "../../lib/model/api/ids.ts";
+import type { Api } from "../../lib/model/api/terms.ts";
+import type { Evidence } from "../../lib/model/checks/check.ts";
+import { FRAME_TYPE, RAW_TEXT } from "../../lib/model/checks/mark.ts";
+import { type Breach, type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
+import type { Frame } from "../../lib/model/runs/exchange.ts";
+import type { Context } from "../../lib/run/probe.ts";
+import { COURSES, courseOf } from "../../lib/wire/trouble.ts";
+import {
+  describeShortEnd,
+  framedStreams,
+  framingFault,
+  type Streamed,
+  streams,
+  wholeStreams,
+} from "../shared/subjects/answer.ts";
+import { breachesOf, openingOf } from "../shared/subjects/reply.ts";
+import { reference, type TopicItems, withUsual } from "../shared/topic.ts";
+import { deltaCheck } from "./deltas.ts";
+
+/** The streams that the server ended, cleanly or not. */
+export const endedStreams = streams.where(
+  ({ exchange }) => ["complete", "cut", "garbled"].includes(exchange.ending.kind),
+  "no stream was read to its end",
+);
+
+export function frameSchema({ frames }: Operation, type: string): Schema | undefined {
+  return frames.get(type) ?? (type.startsWith("data-") ? frames.get("data-*") : undefined);
+}
+
+const withType = memoize(
+  (schema: Schema): Schema =>
+    schema.properties ? { ...schema, properties: { type: {}, ...schema.properties } } : schema,
+);
+
+/** Problems of the known frames, the first at each path of each type. */
+export function frameBreaches(operation: Operation, frames: Frame[], kinds: Problem["kind"][]): Breach[] {
+  const found = new Map<string, Breach>();
+  for (const { type = "", json, number } of frames) {
+    const schema = frameSchema(operation, type);
+    for (const { path, message, ...breach } of schema ? breachesOf(withType(schema), json, kinds) : []) {
+      const place = `${type} ${path}`;
+      if (!found.has(place))
+        found.set(place, { ...breach, frame: number, path: place, message: `in ${type}, ${message}` });
+    }
+  }
+  return [...found.values()];
+}
+
+/** Holds when the API's terminal frame came, once, and last. */
+export function expectEnding({ exchange, stream }: Streamed, evidence: Evidence): Outcome {
+  const terminal = stream.frames.find((frame) => isTerminal(exchange.api, frame));
+  if (!terminal) {
+    if (framingFault(stream)) return unseen("the stream's framing was broken before its end");
+    const course = exchange.ending.kind === "cut" ? courseOf(exchange, evidence) : undefined;
+    const message = describeShortEnd(exchange, stream) + (course ? `; ${COURSES[course]}` : "");
+    const got = stream.frames.at(-1);
+    return {
+      message,
+      mark: { in: "ending" },
+      frame: got?.number,
+      expected: `${API[exchange.api].terminal} last`,
+      got: got?.type ?? "nothing",
+      soft: course && course !== "lasting",
+    };
+  }
+  const { afterTerminal } = API[exchange.api];
+  const late = stream.frames.slice(terminal.number).find(({ type = "" }) => !afterTerminal.includes(type));
+  if (late)
+    return {
+      frame: late.number,
+      mark: late.json ? FRAME_TYPE : RAW_TEXT,
+      message: `${late.type ?? "a frame"} comes after ${terminal.type}`,
+    };
+  const { unfinished } = stream;
+  if (!unfinished || afterTerminal.some((type) => unfinished.text.includes(type))) return undefined;
+  return {
+    frame: unfinished.frame,
+    mark: stream.stray ? undefined : { in: "stray" },
+    message: `${openingOf(unfinished.text)} comes after ${terminal.type}`,
+  };
+}
+
+/** The probes that bring every kind of frame and turn. */
+export const ALL_STREAMS: Record<Api, Glob<ProbeId>[]> = {
+  v3: ["v3.ask.*", "v3.refusal.streamed"],
+  v2: ["v2.ask.*", "v2.refusal.streamed", "v2.limits.too-long-streamed"],
+};
+
+export function framing({ contract }: Context, api: Api): TopicItems {
+  const paired = API[api].pairsText;
+  const { must, should } = withUsual({ source: reference(api, "response 200"), probes: ALL_STREAMS[api] });
+  return [
+    must(`${api}.stream.framing`, {
+      statement: "Each frame is one JSON object with a string type, closed by a blank line",
+      over: streams,
+      test({ stream, exchange }) {
+        // What is unfinished in a stream that the suite itself ended is no fault.
+        const ours = exchange.ending.kind === "limit" || exchange.ending.kind === "hung-up";
+        const fault = framingFault(ours ? { ...stream, unfinished: undefined } : stream);
+        if (fault && !stream.tooDeep) {
+          const padded = exchange.bodyOnly && /\s$/.test(fault.text);
+          const doubt = padded ? " (unless an editor added the white space)" : "";
+          return {
+            frame: fault.frame,
+            mark: fault.mark,
+            message: `${fault.what}: ${openingOf(fault.text)}${doubt}`,
+          };
+        }
+        return stream.frames.length > 0 && !stream.tooDeep ? undefined : unseen("no frame could be read");
+      },
+    }),
+
+    should(`${api}.stream.spelling`, {
+      statement: "Frames use the documented spelling of SSE, which Vera's sample clients rely on",
+      probes: [`${api}.ask.plain*`],
+      over: framedStreams,
+      test({ stream, exchange }) {
+        const doubt = exchange.bodyOnly ? " (unless an editor saved the file so)" : "";
+        return stream.dialects.map(({ frame, text }) => ({
+          frame,
+          path: text,
+          message: `it uses ${text}${doubt}`,
+        }));
+      },
+    }),
+
+    must(`${api}.stream.frame-fields`, {
+      statement: "Frames of a known type have their fields",
+      over: streams.where(({ frames }) => frames.length > 0),
+      test: ({ frames }) => frameBreaches(contract[api], frames, ["invalid", "forbidden"]),
+    }),
+
+    // v3's own example has no text-start, though the AI SDK's client refuses that.
+    (paired ? must : should)(`${api}.stream.text-blocks`, {
+      statement: `Text deltas come ${paired ? "between their text-start and text-end" : "after their text-start"}`,
+      probes: [`${api}.ask.plain*`],
+      over: wholeStreams.where(({ text }) => text, "no whole stream had text"),
+      test({ frames, stop }) {
+        const open = new Set<unknown>();
+        for (const { type, json, number } of frames) {
+          // v2 documents no id on text-start and text-end; one without stands for any.
+          const id = json?.id === undefined ? [...open][0] : open.has(undefined) ? undefined : json.id;
+          if (type === "text-start") open.add(json?.id);
+          else if (type !== "text-delta" && type !== "text-end") continue;
+          else if (!open.has(id)) return { frame: number, message: `${type} has no open text-start` };
+          else if (type === "text-end") open.delete(id);
+        }
+        return paired && open.size > 0 && !stop ? "a text-start has no text-end" : undefined;
+      },
+    }),
+
+    deltaCheck(api),
+  ];
+}

@@ -1,0 +1,121 @@
+import { dig } from "../../lib/basics/json.ts";
+import { API } from "../../lib/model/api/apis.ts";
+import { CONTENT_TYPE, FRAME_TYPE, markAt } from "../../lib/model/checks/mark.ts";
+import { type Breach, breachAt, requiredAt } from "../../lib/model/checks/outcome.ts";
+import { troubleOf } from "../../lib/wire/trouble.ts";
+import { ofType, sentStreams, streams, wholeStreams } from "../shared/subjects/answer.ts";
+import { ANSWER_AND_REFUSAL } from "../shared/subjects/cases.ts";
+import { excerpt, isUuid, reusedIds } from "../shared/subjects/reply.ts";
+import { doiMapsOf } from "../shared/subjects/v2-answer.ts";
+import { reference, type Section, withUsual } from "../shared/topic.ts";
+import { ALL_STREAMS, endedStreams, expectEnding } from "./framing.ts";
+
+const { must, should } = withUsual({ source: reference("v2", "response 200"), probes: ALL_STREAMS.v2 });
+
+/** Each streaming header, and the event field that has the same id. */
+const SAME_IDS: Record<string, [event: string, field: string]> = {
+  "x-thread-id": ["thread-info", "threadId"],
+  "x-message-id": ["thread-info", "messageId"],
+  "x-workflow-run-id": ["workflow-run-id", "workflowRunId"],
+};
+
+export const v2Streams: Section = (context) => [
+  must("v2.stream.thread-info-first", {
+    statement: "The first event is thread-info",
+    over: streams.where(
+      ({ frames, stream }) => frames[0]?.type && !stream.stray,
+      "no stream began with a readable frame",
+    ),
+    test: ({ frames: [first] }) =>
+      first?.type === "thread-info"
+        ? undefined
+        : { frame: 1, mark: FRAME_TYPE, message: `the first event is ${excerpt(first?.type ?? "")}` },
+  }),
+
+  must("v2.stream.run-id", {
+    statement: "A stream has a workflow-run-id event",
+    over: wholeStreams,
+    // A request that was stopped may never have started a run.
+    test: ({ frames, stop }) =>
+      ofType(frames, "workflow-run-id").length > 0
+        ? undefined
+        : { message: "there is no workflow-run-id", soft: stop !== undefined },
+  }),
+
+  must("v2.stream.finish-last", {
+    statement: "Every stream ends with exactly one finish",
+    // An error event excuses finish, and is judged as a 500 is.
+    over: endedStreams.where(({ exchange }) => troubleOf(exchange) !== "error-frame"),
+    cases: ANSWER_AND_REFUSAL,
+    test: expectEnding,
+  }),
+
+  must("v2.stream.doi-map-final", {
+    statement: "The last data-doi-reference-map has isFinal: true",
+    probes: ["v2.ask.*"],
+    over: wholeStreams
+      .where(({ stop }) => !stop)
+      .each("map", "no stream had a DOI map", (answer) => doiMapsOf(answer).slice(-1)),
+    test({ value, path, answer, frame = 0 }) {
+      const isFinal = dig(value, "isFinal") ?? answer.frames[frame - 1]?.json?.isFinal;
+      return isFinal === true
+        ? undefined
+        : {
+            path: "/isFinal",
+            mark: markAt(`${path}/isFinal`, { required: true }),
+            message: "the last map does not have isFinal: true",
+          };
+    },
+  }),
+
+  must("v2.stream.headers", {
+    statement:
+      "A stream has x-thread-id and x-message-id (UUIDs) and x-workflow-run-id, and they agree with its events",
+    over: sentStreams,
+    cases: ANSWER_AND_REFUSAL,
+    test: ({ headers, frames, stop }) =>
+      Object.entries(context.contract.v2.responses.get(200)?.headers ?? {}).flatMap(
+        ([name, { format }]): Breach[] => {
+          const value = headers[name];
+          if (!value)
+            return [
+              { ...requiredAt(name, "is missing or empty"), soft: stop && name === API.v2.resume.header },
+            ];
+          if (format === "uuid" && !isUuid(value)) return [breachAt(name, "is not a UUID")];
+          const [event = "", field = ""] = SAME_IDS[name] ?? [];
+          // The reference's example cuts the id on finish short, so only a whole one is compared.
+          const finish = ofType(frames, "finish").filter(({ json }) => isUuid(json?.[field]));
+          return [...ofType(frames, event), ...finish]
+            .filter(({ json }) => typeof json?.[field] === "string" && json[field] !== value)
+            .map(({ number, type }) => ({
+              path: name,
+              frame: number,
+              mark: markAt(`/${field}`, { unsure: true }),
+              message: `${name} differs from ${type}'s ${field}`,
+            }));
+        },
+      ),
+  }),
+
+  must("v2.stream.fresh-ids", {
+    statement: "Each stream has a message and a run of its own",
+    probes: ["v2.ask.plain", "v2.ask.gzip"],
+    over: sentStreams,
+    test: (reply, evidence) =>
+      reusedIds(reply, evidence, {
+        "x-message-id": ({ headers }) => headers["x-message-id"],
+        "x-workflow-run-id": ({ headers }) => headers["x-workflow-run-id"],
+      }),
+  }),
+
+  should("v2.stream.charset", {
+    statement: "A stream's Content-Type names UTF-8, without which Vera's Python sample garbles text",
+    source: reference("v2", "Python sample"),
+    probes: ["v2.ask.plain"],
+    over: sentStreams.where(({ mediaType }) => mediaType === "text/event-stream"),
+    test: ({ headers }) =>
+      /;\s*charset="?utf-?8/i.test(headers["content-type"] ?? "")
+        ? undefined
+        : { path: "content-type", mark: CONTENT_TYPE, message: "Content-Type has no charset=utf-8" },
+  }),
+];

@@ -1,0 +1,105 @@
+import type { Api } from "../../lib/model/api/terms.ts";
+import type { Context, Outgoing } from "../../lib/run/probe.ts";
+import {
+  BODIES,
+  expectRejection,
+  firstAndVariations,
+  mistakenBodies,
+  randomMistakes,
+} from "../shared/requests/invalid-bodies.ts";
+import { repliesTo } from "../shared/subjects/reply.ts";
+import { guide, must, reference, type Section, type Topic, type TopicItems } from "../shared/topic.ts";
+import { v2Accepted } from "./v2-accepted.ts";
+import { v3Accepted } from "./v3-accepted.ts";
+
+export const NO_BODY: Outgoing = { purpose: "unparsable", label: "no body" };
+
+const invalid: Section = (context, api) =>
+  mistakenBodies(context, api, [
+    {
+      id: `${api}.body.not-object`,
+      statement: "A body that is JSON but not an object gets 400",
+      source: reference(api, "request body"),
+    },
+    {
+      id: `${api}.body.question`,
+      statement: "A question that is absent, empty or not a string gets 400",
+      source: reference(api, "request field question"),
+    },
+    {
+      id: `${api}.body.field-types`,
+      statement:
+        "Any other field with a wrong type or value gets 400, including null and values that could be coerced",
+      source: reference(api, "request body"),
+    },
+  ]);
+
+const v3Invalid: Section = (context, api) =>
+  mistakenBodies(context, api, [
+    {
+      id: "v3.body.unknown-field",
+      statement: "Any unknown field gets 400, whatever its name or value",
+      source: reference(api, "response 400"),
+      probes: ["v3.ask.plain"],
+    },
+    {
+      id: "v3.body.thread-id",
+      statement: "A thread_id that is not a UUID gets 400",
+      source: reference(api, "request field thread_id"),
+    },
+    {
+      id: "v3.body.country",
+      statement: "A country outside the documented ones gets 400",
+      source: guide("Guideline jurisdiction"),
+    },
+  ]);
+
+const v2Invalid: Section = (context, api) =>
+  mistakenBodies(context, api, [
+    {
+      id: "v2.body.metadata",
+      statement: "metadata that is absent or not an object gets 400",
+      source: reference(api, "schema ChatRequest"),
+    },
+    {
+      id: "v2.body.metadata-fields",
+      statement: "metadata with a required field absent, or any documented field wrong, gets 400",
+      source: reference(api, "schema ChatMetadata"),
+    },
+    {
+      id: "v2.body.context",
+      statement: "A context that is neither a string nor a list of valid turns gets 400",
+      source: reference(api, "schema ConversationTurn"),
+    },
+  ]);
+
+/** Bodies that are no JSON at all, made from a valid one. */
+function unparsable(context: Context, api: Api): TopicItems {
+  const id = `${api}.body.not-json` as const;
+  const open = JSON.stringify(BODIES[api].base(context)).slice(0, -1);
+  const texts = { "JSON cut short": open, "JSON with a trailing comma": `${open},}` };
+  return [
+    must(id, {
+      impact: "minor",
+      statement: "A body that is absent or not JSON gets 400",
+      source: reference(api, "response 400"),
+      probes: [`${id}*`],
+      over: repliesTo("unparsable"),
+      cases: [
+        { name: "no body", is: ({ exchange }) => !exchange.request.body },
+        { name: "broken JSON", is: ({ exchange }) => exchange.request.body },
+      ],
+      test: expectRejection,
+    }),
+    ...firstAndVariations(id, [
+      ...Object.entries(texts).map(([label, text]): Outgoing => ({ purpose: "unparsable", label, text })),
+      NO_BODY,
+    ]),
+  ];
+}
+
+export const strictBodies: Topic = {
+  v3: [v3Accepted, v3Invalid],
+  v2: [v2Accepted, v2Invalid],
+  both: [invalid, randomMistakes, unparsable],
+};

@@ -1,0 +1,131 @@
+import { dig, type JsonObject } from "../../lib/basics/json.ts";
+import { longQuestion } from "../../lib/generate/long-question.ts";
+import { deriveSeed, drawMany } from "../../lib/generate/seed.ts";
+import { validEdgeBodies } from "../../lib/generate/valid-edges.ts";
+import type { ProbeId } from "../../lib/model/api/ids.ts";
+import type { Evidence } from "../../lib/model/checks/check.ts";
+import { STATUS } from "../../lib/model/checks/mark.ts";
+import { unseen } from "../../lib/model/checks/outcome.ts";
+import { type Exchange, isPaid } from "../../lib/model/runs/exchange.ts";
+import type { Outgoing, Probe } from "../../lib/run/probe.ts";
+import { errorCode, laneOf } from "../../lib/wire/read.ts";
+import { chargesForUnknownThreads } from "../shared/requests/contact.ts";
+import { shrinkFailure } from "../shared/requests/shrink-failure.ts";
+import { freeBody, noSuchThread, randomFreeBodies } from "../shared/requests/v3-bodies.ts";
+import { BOTH_LANES } from "../shared/subjects/cases.ts";
+import { isUnusable } from "../shared/subjects/keys.ts";
+import { type Reply, repliesTo, statusOf } from "../shared/subjects/reply.ts";
+import { continuedThread, enabledTools } from "../shared/subjects/v3-answer.ts";
+import { must, reference, type Section } from "../shared/topic.ts";
+import { PASTED } from "../shared/walks/questions.ts";
+import { CLIENT_HEADERS } from "../shared/walks/settings.ts";
+
+const RANDOM_CASES = { free: 6, smoke: 0, standard: 2, full: 60 };
+/** v3 states no limit, but none can be below the length of an ordinary question. */
+const SURELY_SHORT = 1000;
+
+/** With no limit named, a question of this many wide characters is owed a 404 or the API's own 413. It takes 300 kB. */
+const LARGE = 100_000;
+
+const rejected = (exchange: Exchange): boolean => exchange.response?.status === 400;
+
+function unknownThreadsAreRejected(evidence: Evidence): boolean {
+  return evidence.some((exchange) => exchange.intent.purpose === "unknown-thread" && rejected(exchange));
+}
+
+/** Each goes as another HTTP library would send it. */
+export function validRequest(body: JsonObject, at: number): Outgoing {
+  const { thread_id: _, ...rest } = body;
+  const fields = Object.entries(rest).map(([name, value]) => `${name} ${JSON.stringify(value).slice(0, 40)}`);
+  const headers = CLIENT_HEADERS[at % CLIENT_HEADERS.length];
+  return {
+    purpose: "valid",
+    label: `a valid body with ${fields.sort().join(", ")}`,
+    body,
+    headers,
+    noSuchThread: true,
+  };
+}
+
+export const v3Accepted: Section = (context) => {
+  const { contract, scope } = context;
+
+  /** Whether the route has a documented reason for this status. Other checks judge whether it is the right one. */
+  function hasReason(reply: Reply): boolean {
+    const { status, sent, intent, exchange } = reply;
+    const length = String(dig(sent, "question")).length;
+    const inThread = continuedThread(reply) !== undefined;
+    if (status === 401) return false;
+    if (status === 403) return enabledTools(reply).length > 0 && errorCode(exchange) !== "access_not_enabled";
+    if (status === 404 || status === 409) return inThread || intent.noSuchThread === true;
+    if (status !== 413) return status !== 400;
+    return (
+      length > (scope.questionLimit ?? SURELY_SHORT) ||
+      (inThread && errorCode(exchange) !== "question_too_long")
+    );
+  }
+
+  const probe = (
+    id: ProbeId,
+    round: Probe["round"],
+    requests: number,
+    bodies: (seed: number) => JsonObject[],
+  ): Probe => ({
+    id,
+    round,
+    cost: { requests, answers: 0 },
+    async run(session) {
+      if (chargesForUnknownThreads(session)) return;
+      let shrunk = unknownThreadsAreRejected(session.evidence());
+      for (const outgoing of bodies(session.seed).map(validRequest)) {
+        const exchange = await session.send(outgoing);
+        if (isPaid(exchange)) return;
+        if (shrunk || !rejected(exchange)) continue;
+        shrunk = true;
+        await shrinkFailure(session, contract.v3.request, outgoing, rejected);
+      }
+    },
+  });
+  const edges = validEdgeBodies(
+    contract.v3.request,
+    noSuchThread(context),
+    deriveSeed(scope.seed, "v3.order"),
+  );
+  const questions = [PASTED, longQuestion(scope.questionLimit ?? LARGE, "wide")];
+  edges.push(...questions.map((question) => ({ ...freeBody(context), question })));
+  const count = RANDOM_CASES[scope.profile];
+
+  return [
+    must("v3.body.accepted", {
+      statement:
+        "Every valid body is accepted, whatever its fields, their order, its tools, its alphabet or the letter case of country",
+      source: reference("v3", "request body"),
+      probes: ["v3.body.accepted*", "v3.body.random-valid", "v3.ask.plain", "v3.ask.tool.*"],
+      over: repliesTo("valid", "question", "busy", "filling").where(({ status }) => status !== 500),
+      cases: BOTH_LANES,
+      test(reply, evidence) {
+        if (isUnusable(reply.exchange)) return unseen("the target refused the key");
+        if (reply.intent.noSuchThread && reply.status === 400 && unknownThreadsAreRejected(evidence)) {
+          return unseen("a thread that does not exist gets 400, which hides whether a body is valid");
+        }
+        if (hasReason(reply)) return undefined;
+        const path = reply.status === 400 ? undefined : String(reply.status);
+        return {
+          path,
+          lane: laneOf(reply.exchange),
+          mark: STATUS,
+          got: statusOf(reply),
+          message: `got ${statusOf(reply)}`,
+        };
+      },
+    }),
+    probe("v3.body.accepted", "first", 1, () => [{ ...freeBody(context), stream: false }]),
+    {
+      ...probe("v3.body.accepted-variations", "variations", edges.length, () => edges),
+      cases: edges.map(validRequest),
+    },
+    probe("v3.body.random-valid", "variations", count, (seed) =>
+      drawMany(randomFreeBodies(context), seed, count),
+    ),
+  ];
+};

@@ -1,0 +1,185 @@
+import { counted, duration } from "../../lib/basics/text.ts";
+import type { Glob, ProbeId, StepKind } from "../../lib/model/api/ids.ts";
+import { LANE_NAMES, LANES, type Need } from "../../lib/model/api/terms.ts";
+import { type Case, type Evidence, Subjects } from "../../lib/model/checks/check.ts";
+import { markAt } from "../../lib/model/checks/mark.ts";
+import { type Breach, isBreach, type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
+import type { Exchange } from "../../lib/model/runs/exchange.ts";
+import type { Context } from "../../lib/run/probe.ts";
+import { errorCode, laneOf } from "../../lib/wire/read.ts";
+import { troubleOf } from "../../lib/wire/trouble.ts";
+import { toolOfTurn } from "../../lib/wire/turn.ts";
+import { chargesForUnknownThreads } from "../shared/requests/contact.ts";
+import { freeBody } from "../shared/requests/v3-bodies.ts";
+import { answerOf } from "../shared/subjects/answer.ts";
+import { isLong } from "../shared/subjects/case-references.ts";
+import { BOTH_LANES } from "../shared/subjects/cases.ts";
+import { isUnusable } from "../shared/subjects/keys.ts";
+import { expectError, isUuid, mismatch, type Reply, repliesTo, statusOf } from "../shared/subjects/reply.ts";
+import type { Standing } from "../shared/subjects/threads.ts";
+import { mayHaveBeenHeldUp, overAt, standingOf, threadNamedBy } from "../shared/subjects/threads.ts";
+import { continuedThread } from "../shared/subjects/v3-answer.ts";
+import { guide, type Section, withUsual } from "../shared/topic.ts";
+import { heldByAnotherThread } from "./idle.ts";
+
+export const HEADER = "x-thread-id";
+const { must } = withUsual({ source: guide("Follow-up questions") });
+export const WALKS: Glob<ProbeId>[] = ["v3.ask.*", "v3.threads.later-turns", "v3.threads.seeded-*"];
+
+/** Each valid follow-up, and how the model says that its thread stood. */
+const followUps = new Subjects("follow-up", "no thread could be continued", (evidence) =>
+  repliesTo("question", "busy", "filling", "refused", "foreign-thread")
+    .in(evidence)
+    .filter(continuedThread)
+    .map((reply) => ({ ...reply, standing: standingOf(reply.exchange, evidence) })),
+);
+type FollowUp = Reply & { standing: Standing };
+
+const isBusy = ({ standing }: FollowUp): boolean => standing === "busy" || standing === "likely-busy";
+const interruptions = followUps.where(
+  isBusy,
+  "no follow-up got its reply while an answer was running; the answers may have ended too quickly",
+);
+
+function expectFollowUp(reply: FollowUp, evidence: Evidence, maxTurns: number | undefined): Outcome {
+  const { status, headers, exchange, standing } = reply;
+  const lane = laneOf(exchange);
+  const declined = (turn: Exchange): boolean => toolOfTurn(turn) === "stop";
+  const before = threadNamedBy(exchange, evidence)?.turns.filter(({ id }) => id < exchange.id) ?? [];
+  // The model reads the refused question too, and is free to go on declining.
+  if (reply.intent.purpose === "question" && declined(exchange) && before.some(declined))
+    return {
+      lane,
+      soft: true,
+      message: "an ordinary follow-up is declined, in a thread that has had a refusal",
+    };
+  if (reply.ok) {
+    const id = headers[HEADER] ?? answerOf(exchange)?.json?.thread_id;
+    if (!isUuid(id)) return unseen("the follow-up had no thread id to compare");
+    const kept = id.toLowerCase() === continuedThread(reply)?.toLowerCase();
+    return kept ? undefined : { lane, message: "the answer is in another thread", mark: markAt(HEADER) };
+  }
+  const thread = standing === "unknown" ? undefined : threadNamedBy(exchange, evidence);
+  const refused = (detail: string): Breach => ({ ...mismatch(reply, "200", detail), lane });
+  // A thread whose first turn failed or was declined may never have been saved.
+  if (status === 404 && thread && !troubleOf(thread.first) && !answerOf(thread.first)?.stop)
+    return refused("");
+  if (status === 409 && standing === "free") {
+    const since =
+      exchange.sentAt - Math.max(...before.map((turn) => Math.min(overAt(turn, evidence), exchange.sentAt)));
+    return refused(`, ${duration(since)} after the thread's last answer must have ended`);
+  }
+  const held = heldByAnotherThread(exchange, evidence);
+  if (held) return held;
+  // A limit on a thread's size may be met early by a long question.
+  const isFullEarly = before.length < (maxTurns ?? 2) && !isLong(exchange);
+  if (thread && errorCode(exchange) === "conversation_too_long" && isFullEarly)
+    return refused(
+      `, after ${counted(before.length, "turn")}${maxTurns ? `, with --max-turns ${maxTurns}` : ""}`,
+    );
+  return unseen(`the follow-up got ${statusOf(reply)}`);
+}
+
+function expectBusy(reply: FollowUp, evidence: Evidence, context: Context): Outcome {
+  // Of two errors, either may win.
+  if ([403, 413].includes(reply.status)) return unseen(`a ${reply.status} came first`);
+  const outcome = expectError(reply, 409, "answer_in_progress", context.contract);
+  if (isBreach(outcome)) {
+    const late = reply.ok && reply.standing === "likely-busy" && mayHaveBeenHeldUp(reply.exchange, evidence);
+    return late
+      ? {
+          ...outcome,
+          soft: true,
+          message: `${outcome.message}; a network delay may have kept the two answers from overlapping`,
+        }
+      : outcome;
+  }
+  const missed = LANES.find((lane) => !interruptions.in(evidence).some((it) => laneOf(it.exchange) === lane));
+  return outcome ?? (missed && unseen(`in one lane (${LANE_NAMES[missed]}), ${interruptions.none}`));
+}
+
+/** Whether one of its thread's answers was still arriving when a follow-up got its reply. */
+function metOpenAnswer({ exchange }: Reply, evidence: Evidence): boolean {
+  const turns = threadNamedBy(exchange, evidence)?.turns ?? [];
+  return turns.some((it) => it.id < exchange.id && it.ending.at > (exchange.response?.at ?? 0));
+}
+
+/** An answered follow-up, in a thread that has had this kind of step. */
+function afterStep(name: string, step: StepKind, needs?: Need[]): Case<Reply> {
+  const had = (it: Exchange, own: Exchange, evidence: Evidence): boolean =>
+    it.id < own.id &&
+    it.intent.step === step &&
+    threadNamedBy(own, evidence)?.first === (threadNamedBy(it, evidence)?.first ?? it);
+  return { name, needs, is: ({ exchange }, evidence) => evidence.some((it) => had(it, exchange, evidence)) };
+}
+
+export const continuing: Section = (context) => [
+  must("v3.threads.follow-up", {
+    statement:
+      "A follow-up to a finished answer is accepted and keeps the thread's id, even after a rejected, refused or dropped request",
+    probes: WALKS,
+    over: followUps.where((it) => it.standing !== "foreign" && (it.ok || !isBusy(it))),
+    cases: [
+      ...BOTH_LANES,
+      afterStep("after a rejection", "reject"),
+      afterStep("after a refusal", "refuse", ["refusedQuestion"]),
+      afterStep("after a drop", "drop"),
+    ],
+    test: (reply, evidence) => expectFollowUp(reply, evidence, context.scope.maxTurns),
+  }),
+
+  must("v3.threads.unknown", {
+    statement: "A thread that does not exist gets 404 thread_not_found",
+    probes: ["v3.threads.unknown"],
+    over: repliesTo("unknown-thread", "valid").where(
+      ({ intent, ok }) => intent.purpose === "unknown-thread" || ok,
+    ),
+    cases: BOTH_LANES,
+    test: (reply) =>
+      errorCode(reply.exchange) === "access_not_enabled"
+        ? unseen("the key is not enabled for v3")
+        : expectError(reply, 404, "thread_not_found", context.contract),
+  }),
+
+  must("v3.threads.isolated", {
+    impact: "critical",
+    statement: "Another partner's thread gets 404 thread_not_found",
+    probes: ["v3.ask.plain", "v3.ask.other-partner"],
+    needs: ["otherPartner"],
+    over: followUps.where(
+      ({ standing }) => standing === "foreign",
+      "no request named another partner's thread",
+    ),
+    cases: [
+      ...BOTH_LANES,
+      { name: "a busy thread", is: metOpenAnswer },
+      { name: "an idle thread", is: (reply, evidence) => !metOpenAnswer(reply, evidence) },
+    ],
+    test(reply, evidence) {
+      const usable = !evidence.some(
+        (it) => it.intent.purpose === "valid" && it.intent.key === "otherPartner" && isUnusable(it),
+      );
+      if (!usable) return unseen("the target refused the other partner's key");
+      const outcome = expectError(reply, 404, "thread_not_found", context.contract);
+      // A crash gives the stranger nothing of the thread.
+      return isBreach(outcome) && reply.status === 500 ? { ...outcome, impact: "major" } : outcome;
+    },
+  }),
+
+  must("v3.threads.busy", {
+    statement: "A follow-up during an answer gets 409 answer_in_progress",
+    probes: WALKS,
+    over: interruptions,
+    test: (reply, evidence) => expectBusy(reply, evidence, context),
+  }),
+  {
+    id: "v3.threads.unknown",
+    cost: { requests: 1, answers: 0 },
+    async run(session) {
+      if (chargesForUnknownThreads(session)) return;
+      const label = "a thread that does not exist, JSON lane";
+      const body = { ...freeBody(context), stream: false };
+      await session.send({ purpose: "unknown-thread", label, body, noSuchThread: true });
+    },
+  },
+];

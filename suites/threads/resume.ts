@@ -1,0 +1,260 @@
+// Checks on reconnecting to an answer: what its owner gets, and that a stranger gets nothing.
+
+import { API, isTerminal } from "../../lib/model/api/apis.ts";
+import type { Glob, ProbeId } from "../../lib/model/api/ids.ts";
+import type { Api, Need } from "../../lib/model/api/terms.ts";
+import { THRESHOLDS } from "../../lib/model/api/thresholds.ts";
+import { type Case, type Evidence, Subjects } from "../../lib/model/checks/check.ts";
+import { CONTENT_TYPE, FRAME_TYPE, STATUS } from "../../lib/model/checks/mark.ts";
+import { type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
+import { DONE, type Exchange, type Frame, isPaid, type KeyChoice } from "../../lib/model/runs/exchange.ts";
+import type { Context } from "../../lib/run/probe.ts";
+import { streamOf } from "../../lib/wire/read.ts";
+import { isFailureFrame, troubleOf } from "../../lib/wire/trouble.ts";
+import type { Answer } from "../shared/subjects/answer.ts";
+import {
+  answerOf,
+  answers,
+  describeShortEnd,
+  framingFault,
+  replayOf,
+  wholeStreams,
+} from "../shared/subjects/answer.ts";
+import { quotedBy, referenceMark, referencesSentIn } from "../shared/subjects/case-references.ts";
+import { mismatch, openingOf, type Reply, repliesTo, statusOf } from "../shared/subjects/reply.ts";
+import { isSameCaller, lastTurnBefore, reconnectsTo, wasWritingAfter } from "../shared/subjects/threads.ts";
+import { reference, type TopicItems, withUsual } from "../shared/topic.ts";
+import { gapIn } from "./resume-gap.ts";
+
+/** The owner's reconnect, and the answer that it was after. */
+interface Resume extends Reply {
+  turn: Exchange;
+  original: Answer | undefined;
+  replay: Answer | undefined;
+  /** The first connection still delivered text after this response began. */
+  running: boolean;
+}
+
+const resumes = new Subjects("reconnect", "no answer could be reconnected to", (evidence) =>
+  repliesTo("resume")
+    .in(evidence)
+    .flatMap((reply): Resume[] => {
+      const { exchange } = reply;
+      const turn = lastTurnBefore(exchange, evidence);
+      if (!turn) return [];
+      const running = wasWritingAfter(turn, exchange.response?.at ?? 0);
+      return [{ ...reply, turn, original: answerOf(turn), replay: replayOf(exchange), running }];
+    }),
+);
+
+/** The other answer whose text a reconnect gave, if any. */
+function mistakenFor({ original, replay, exchange, turn }: Resume, evidence: Evidence): Exchange | undefined {
+  if (!replay?.text || original?.text.endsWith(replay.text)) return undefined;
+  // Only the start of a dropped answer is known. So matching another answer's text counts only if it has that answer's
+  // case reference.
+  const words = referencesSentIn(turn);
+  const marked = quotedBy(exchange).length > 0 && !quotedBy(exchange).some((word) => words.includes(word));
+  if (!original?.whole && !marked) return undefined;
+  const texts = [
+    ...answers.in(evidence).map((it) => ({ turn: it.exchange, text: it.text })),
+    ...resumes
+      .in(evidence)
+      .map((it) => ({ turn: it.turn, text: it.exchange.id < exchange.id ? it.replay?.text : "" })),
+  ];
+  return texts.find((it) => it.turn !== turn && it.turn.id < exchange.id && it.text?.endsWith(replay.text))
+    ?.turn;
+}
+
+/** A request of another conversation whose case reference a reconnect quotes, where the answer itself did not. */
+function leakedInto({ exchange, turn }: Resume, evidence: Evidence): Exchange | undefined {
+  const own = evidence
+    .filter((it) => isSameCaller(it, exchange) && reconnectsTo(exchange, it))
+    .flatMap(referencesSentIn);
+  const foreign = quotedBy(exchange).filter((word) => !own.includes(word) && !quotedBy(turn).includes(word));
+  return foreign.length > 0
+    ? evidence.find((it) => referencesSentIn(it).some((word) => foreign.includes(word)))
+    : undefined;
+}
+
+/**
+ * Whether a dropped answer must still have been running: the quickest whole answer wrote for over five times as long as
+ * the reconnect took.
+ */
+function cannotBeOver({ turn, exchange }: Resume, evidence: Evidence): boolean {
+  const writing = wholeStreams.in(evidence).flatMap(({ frames }) => {
+    const [first, last] = [frames.find(isText), frames.findLast(isText)];
+    return first && last ? last.at - first.at : [];
+  });
+  const waited = (exchange.response?.at ?? 0) - turn.ending.at;
+  return (
+    turn.ending.kind === "hung-up" &&
+    !isFinished(turn) &&
+    writing.length > 0 &&
+    5 * waited < Math.min(...writing)
+  );
+}
+
+/**
+ * v2's reference says that the run id of a JSON answer can be resumed, but not for how long. So only an immediate try
+ * counts.
+ */
+function isOwedAtOnce({ original, turn, exchange }: Resume): boolean {
+  const isPrompt = exchange.sentAt - turn.ending.at < THRESHOLDS.lockGraceMs;
+  return API[turn.api].resumesJson && original?.lane === "json" && isPrompt;
+}
+
+const isText = ({ type }: Frame): boolean => type === "text-delta";
+const isFinished = (turn: Exchange): boolean =>
+  streamOf(turn)?.frames.some(({ type }) => type === "text-end" || type === "finish") === true;
+
+/** Why a well-formed replay still does not give a client the rest of its answer, if it does not. */
+function missingRest({ original, turn }: Resume, { frames, text }: Answer): Outcome {
+  const failure = frames.find(isFailureFrame);
+  if (failure && !troubleOf(turn))
+    return {
+      frame: failure.number,
+      mark: FRAME_TYPE,
+      message: `it ends in ${failure.type}, and not with the rest of the answer`,
+    };
+  const starts = (some: Frame[] = []): boolean => some.some(({ type }) => type === "text-start");
+  if (text && API[turn.api].sdkStream && starts(original?.frames) && !starts(frames))
+    return "its deltas have no text-start, which the AI SDK's reader throws on";
+  if (original?.whole) return original.text.endsWith(text) ? undefined : "its text is not that of the answer";
+  const stalled = turn.ending.kind === "hung-up" && !isFinished(turn) && original?.text.endsWith(text);
+  return stalled ? "it holds no more text than had come before the drop" : undefined;
+}
+
+function expectRest(resume: Resume, evidence: Evidence): Outcome {
+  const { exchange, status, replay, running, original } = resume;
+  const nothing =
+    status === 204 ||
+    status === 404 ||
+    (replay?.frames.every(({ type }) => type === DONE) && exchange.ending.kind === "complete");
+  if (nothing || (running && replay?.text === "" && original?.text)) {
+    const got = replay ? "a stream with none of the answer" : statusOf(resume);
+    const mark = replay ? undefined : STATUS;
+    if (running) return { got, mark, message: `got ${got} while the answer was still being made` };
+    return cannotBeOver(resume, evidence)
+      ? { got, mark, message: `got ${got} just after a drop, as if that had ended the answer` }
+      : unseen("the answer may have ended before the reconnect");
+  }
+  if (exchange.ending.kind === "limit") return unseen("the stream was not read to its end");
+  if (exchange.ending.kind === "hung-up")
+    return original?.whole && !running
+      ? "the answer was over, and the stream did not end"
+      : unseen("the stream was not read to its end");
+  if (!replay?.stream || resume.mediaType !== "text/event-stream")
+    return { ...mismatch(resume, "an event stream"), mark: status === 200 ? CONTENT_TYPE : STATUS };
+  const fault = framingFault(replay.stream);
+  if (fault)
+    return { frame: fault.frame, mark: fault.mark, message: `${fault.what}: ${openingOf(fault.text)}` };
+  return replay.frames.some((frame) => isTerminal(exchange.api, frame))
+    ? missingRest(resume, replay)
+    : { message: describeShortEnd(exchange, replay.stream), mark: { in: "ending" } };
+}
+
+/** A stranger's reconnect tries this case only if it was sent while the answer was running. */
+function duringAnswer(name: string, keys: KeyChoice[], needs?: Need[]): Case<Reply> {
+  const isOpen = (turn: Exchange, reconnect: Exchange): boolean =>
+    isPaid(turn) &&
+    turn.id < reconnect.id &&
+    reconnect.sentAt < turn.ending.at &&
+    reconnectsTo(reconnect, turn);
+  return {
+    name,
+    needs,
+    is: ({ exchange, intent }, evidence) =>
+      keys.includes(intent.key) && evidence.some((it) => isOpen(it, exchange)),
+  };
+}
+
+const STRANGERS: Case<Reply>[] = [
+  duringAnswer("nobody", ["none"]),
+  duringAnswer("a wrong key", ["wrong"]),
+  duringAnswer("another partner", ["otherPartner", "main"], ["otherPartner"]),
+  {
+    name: "an unknown id",
+    is: ({ exchange }, evidence) => !evidence.some((it) => isPaid(it) && reconnectsTo(exchange, it)),
+  },
+];
+
+const RECONNECTING: Record<Api, Glob<ProbeId>[]> = { v3: ["v3.ask.*"], v2: ["v2.ask.plain", "v2.ask.turns"] };
+
+/** The documents promise the reconnect routes but do not specify them, so a malformed replay only warns. */
+export function resume(_: Context, api: Api): TopicItems {
+  const { must, should } = withUsual({ source: reference(api, "introduction"), probes: RECONNECTING[api] });
+
+  return [
+    must(`${api}.resume.found`, {
+      statement: "Reconnecting to a running answer gives that answer and no other, with no gap in the text",
+      over: resumes,
+      test(reply, evidence) {
+        const source = leakedInto(reply, evidence);
+        if (source) {
+          const message = `it quotes the case reference of "${source.intent.label}"`;
+          return {
+            path: "another conversation",
+            impact: "critical",
+            message,
+            mark: referenceMark(
+              reply.exchange,
+              evidence,
+              referencesSentIn(source).filter((word) => quotedBy(reply.exchange).includes(word)),
+            ),
+          };
+        }
+        const other = mistakenFor(reply, evidence);
+        if (other)
+          return { path: "another answer", message: `it gives the answer to "${other.intent.label}"` };
+        const gap = reply.replay && gapIn(reply.turn, reply.replay, evidence);
+        if (gap) return gap;
+        if (isOwedAtOnce(reply))
+          return [404, 405].includes(reply.status)
+            ? {
+                ...mismatch(reply, "a stream or 204", ", for the run id of a JSON answer"),
+                path: "a JSON answer",
+              }
+            : undefined;
+        if (!reply.running)
+          return unseen(
+            "no reconnect got its reply while an answer was running; the answers may have ended too quickly",
+          );
+        return reply.ok ? undefined : mismatch(reply, "a stream", ", while the answer was still being made");
+      },
+    }),
+
+    should(`${api}.resume.stream`, {
+      impact: "major",
+      statement:
+        "A reconnect gives a well-formed stream with the rest of the answer, or 204 once that is over",
+      yieldsTo: [`${api}.resume.found`],
+      over: resumes,
+      test: expectRest,
+    }),
+
+    must(`${api}.resume.private`, {
+      impact: "critical",
+      statement:
+        "A reconnect gives no stream without a key or to another partner; a stream for an unknown id warns",
+      probes: [`${api}.ask.plain`],
+      over: repliesTo("resume-as-stranger").each(
+        "request",
+        "no stranger's reconnect got a response",
+        (it) => [{ ...it, variant: it.intent.label }],
+      ),
+      cases: STRANGERS,
+      test({ exchange }, evidence) {
+        if (!streamOf(exchange) && quotedBy(exchange).length > 0)
+          return {
+            message: "got a body that quotes the conversation",
+            mark: { in: "text", quote: quotedBy(exchange)[0] },
+          };
+        const served = streamOf(exchange)?.frames.some(({ type }) => type !== "error" && type !== DONE);
+        const known = evidence.some((turn) => isPaid(turn) && reconnectsTo(exchange, turn));
+        return served
+          ? { message: "got a stream", mark: STATUS, soft: !known, impact: known ? undefined : "minor" }
+          : undefined;
+      },
+    }),
+  ];
+}
