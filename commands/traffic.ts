@@ -22,10 +22,10 @@ import { keysInEnvironment } from "../lib/wire/masking/secrets.ts";
 import type { Overheard } from "../lib/wire/route.ts";
 import { catalogue } from "../suites/catalogue.ts";
 import { callerChecks } from "../suites/clients/catalogue.ts";
-import { ShapeCounter } from "../suites/drift/shape.ts";
+import { responsesIn } from "../suites/drift/responses.ts";
 import { withIntent } from "../suites/shared/intent.ts";
 import { finish, writeInterim } from "./job/finish.ts";
-import type { Job } from "./job/job.ts";
+import type { Job, Work } from "./job/job.ts";
 
 /** The server's checks and the caller's. A client test's mocks break on purpose, so there only the caller is judged. */
 export function trafficChecks(context: Context, source: Traffic["source"]): Check[] {
@@ -61,12 +61,11 @@ const REPORT_WITHIN_MS = { finding: 3000, traffic: 55_000 };
 export class TrafficJudge {
   /** What keeps the traffic from being called conformant. */
   readonly blockers = new Set<string>();
-  readonly #job: Job & { checks: Check[] };
+  readonly #job: Job & Work;
   readonly #source: Traffic["source"];
   readonly #facts: TrafficFacts;
   readonly #credentials: TrafficCredentials;
   readonly #sample: Sample;
-  readonly #shape: ShapeCounter;
   readonly #told = new Set<string>();
   readonly #questions: Fates = {};
   readonly #counts = { exchanges: 0, requests: 0, answers: 0, tooLarge: 0 };
@@ -81,14 +80,18 @@ export class TrafficJudge {
     const privacy = new Privacy(contract, "traffic", options.keepText);
     const credentials = new TrafficCredentials(contract, secrets);
     this.#credentials = credentials;
-    this.#shape = new ShapeCounter(
-      contract,
-      (name, of) => credentials.secrets.text(name) === name && privacy.mayName(name, of),
+    this.#sample = new Sample(selected, privacy, credentials, (fresh, observe) =>
+      responsesIn(
+        fresh,
+        observe(checks),
+        contract,
+        (name, of) => credentials.secrets.text(name) === name && privacy.mayName(name, of),
+      ),
     );
-    this.#sample = new Sample(selected, privacy, credentials);
     // The sample holds only what is safe, so its report has nothing more to withhold.
     const rules = { ...job.rules, privacy: new Privacy(contract, "traffic", true) };
-    this.#job = { ...job, rules, checks: checks.map((check) => this.#sample.replaying(check)) };
+    const { responses } = this.#sample;
+    this.#job = { ...job, rules, responses, checks: checks.map((check) => this.#sample.replaying(check)) };
     [this.#source, this.#facts] = [source, facts];
   }
 
@@ -156,7 +159,6 @@ export class TrafficJudge {
     const counts = this.#counts;
     countOverheard(this.#questions, exchange);
     this.#credentials.notice(exchange);
-    this.#shape.add(exchange);
     counts.exchanges++;
     if (exchange.request.url === SAVED_URL) return;
     counts.requests++;
@@ -202,7 +204,7 @@ export class TrafficJudge {
       tried: [],
       skipped: {},
       blockers: [...this.blockers, ...(tooLarge > 0 ? [unjudged] : [])],
-      counts: { usage: { requests, answers }, questions: this.#questions, shape: this.#shape.shape },
+      counts: { usage: { requests, answers }, questions: this.#questions },
       exchanges,
     };
   }

@@ -66,7 +66,7 @@ function reportOf(job: Job & Work, stored: Recording, updateBaseline = job.rules
   const recording = { ...stored, name: options.name };
   const rules = { ...job.rules, updateBaseline, previous: job.findPrevious(recording.target) };
   try {
-    const { checks: dated, ...shapes } = driftOf(checks, recording, contract, rules.previous);
+    const { checks: dated, shape } = driftOf(checks, recording, contract, rules.previous, job.responses);
     const judged = makeReport(command, recording, dated, contract, rules);
     const results = judged.results.map((result) =>
       result.findings.length > 0 ? { ...result, rerun: rerunLine(result, recording, job) } : result,
@@ -75,7 +75,7 @@ function reportOf(job: Job & Work, stored: Recording, updateBaseline = job.rules
     return distinctiveSecrets(options.keys).within({
       ...judged,
       results,
-      ...shapes,
+      shape,
       carried: carriedBy(recording),
       config: options.config,
     });

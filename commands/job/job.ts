@@ -10,6 +10,7 @@ import { readVerdictRules } from "../../lib/judge/verdict.ts";
 import type { Api } from "../../lib/model/api/terms.ts";
 import { apisOf, type Check } from "../../lib/model/checks/check.ts";
 import type { Report } from "../../lib/model/reports/report.ts";
+import type { Outlined } from "../../lib/model/reports/shape.ts";
 import type { Scope } from "../../lib/model/runs/recording.ts";
 import { Privacy } from "../../lib/privacy/privacy.ts";
 import { OutFolder } from "../../lib/report/files.ts";
@@ -35,6 +36,8 @@ export interface Job extends Context {
 /** What a command prepares from its options and the contract, before anything is sent. */
 export interface Work {
   checks: Check[];
+  /** For traffic: what drift is judged on, as it was read before any text was removed. */
+  responses?: Outlined[];
   /** Replaces the options' scope. */
   scope?: Scope;
   /** The APIs that a file holds, where its scope does not say. */

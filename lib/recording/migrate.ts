@@ -52,6 +52,8 @@ function reportFrom1To2(report: JsonObject): void {
       Object.assign(finding, { id, mistake: "wrong", impact, conditions: conditionsOf(finding), ...counts });
     }
   }
+  // Its shape holds what faults put there, so their fixes would count as drift.
+  delete report.shape;
   Object.assign(report, { schemaVersion: 2, topics: [], history: { findings } });
   if (isObject(report.changes)) Object.assign(report.changes, { stillBroken: [], fixedFindings: [] });
 }

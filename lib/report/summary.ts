@@ -128,7 +128,7 @@ function changeNotices(report: Report): Notice[] {
 
 /** What needs a person's attention, apart from the checks. */
 function notices(report: Report): Notice[] {
-  const { blockers, cutShort, baseline, spec, newOnWire = [] } = report;
+  const { blockers, cutShort, baseline, spec } = report;
   return [
     {
       title: cutShort ? "The run was cut short or blocked" : "The run saw too little",
@@ -136,7 +136,6 @@ function notices(report: Report): Notice[] {
     },
     { title: "Baseline", lines: baseline?.notes.map(({ message }) => message) ?? [] },
     { title: "Overlay actions that no longer apply", lines: spec.unusedActions },
-    { title: "New on the wire", lines: newOnWire },
     { title: "How this spec differs from the built-in one", lines: specChangeLines(report) },
     { title: "In the spec, and not exercised", lines: untestedLines(report) },
   ].filter(({ lines }) => lines.length > 0);

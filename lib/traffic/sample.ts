@@ -6,6 +6,7 @@ import { memoize } from "../basics/memoize.ts";
 import { situationOf } from "../judge/findings/situation.ts";
 import { type Observed, observeAll } from "../judge/observe.ts";
 import { apisOf, type Check, type Observation } from "../model/checks/check.ts";
+import type { Outlined } from "../model/reports/shape.ts";
 import type { Exchange } from "../model/runs/exchange.ts";
 import { inSafeWords, safeError } from "../privacy/own-words.ts";
 import type { Privacy } from "../privacy/privacy.ts";
@@ -22,18 +23,29 @@ const MOST_BYTES = 24 * 2 ** 20;
 /** Past this many kinds of observation in one check, new ones are grouped only by how bad they are. */
 const MOST_KINDS = 150;
 
+/** Past this many paths in all responses, a new one no longer makes its exchange an example. */
+const MOST_PATHS = 5000;
+
+/** Reads what drift is judged on. `observe` runs any checks, selected or not. */
+type Reader = (fresh: Exchange[], observe: (checks: Check[]) => Map<Check, Observed>) => Outlined[];
+
 export class Sample {
   /** The stored exchanges, with private text removed, in the order they were judged. */
   readonly exchanges: Exchange[] = [];
+  /** What `read` made of them, while they still had their types. */
+  readonly responses: Outlined[] = [];
   /** For each check that threw, the error. */
   readonly errors = new Map<string, string>();
   readonly #kinds: Map<Check, Map<string, Observation[]>>;
   readonly #privacy: Privacy;
   readonly #credentials: TrafficCredentials;
+  readonly #read: Reader;
+  readonly #paths = new Set<string>();
   readonly #recent = new Recent();
   #bytes = 0;
 
-  constructor(checks: Check[], privacy: Privacy, credentials: TrafficCredentials) {
+  constructor(checks: Check[], privacy: Privacy, credentials: TrafficCredentials, read: Reader) {
+    this.#read = read;
     this.#kinds = new Map(checks.map((check) => [check, new Map()]));
     this.#privacy = privacy;
     this.#credentials = credentials;
@@ -42,7 +54,7 @@ export class Sample {
   /** Judges these exchanges. Returns whether they showed a breach of a new kind. */
   add(fresh: Exchange[]): boolean {
     const byApi = groupedBy(this.#recent.around(fresh), ({ api }) => api);
-    const observed = this.#observe(byApi, fresh);
+    const observe = this.#observer(byApi, fresh);
     this.#recent.add(fresh);
     const { secrets } = this.#credentials;
     const store = memoize((real: Exchange) =>
@@ -52,7 +64,7 @@ export class Sample {
       if (this.exchanges.length < FIRST.exchanges && this.#bytes < FIRST.bytes) store(exchange);
 
     let isNews = false;
-    for (const [check, { observations, error }] of observed) {
+    for (const [check, { observations, error }] of observe([...this.#kinds.keys()])) {
       const evidence = apisOf(check).map((api) => byApi.get(api) ?? []);
       if (error !== undefined)
         this.errors.set(check.id, secrets.text(safeError(error, check, evidence, this.#privacy)));
@@ -78,6 +90,13 @@ export class Sample {
         isNews ||= observation.breaches.length > 0;
       }
     }
+    for (const response of this.#read(fresh, observe)) {
+      const { id, kind, outline } = response;
+      const known = this.#paths.size;
+      if (known < MOST_PATHS) for (const path of outline.keys()) this.#paths.add(kind + path);
+      if (this.#paths.size > known) fresh.filter((it) => it.id === id).forEach(store);
+      if (this.exchanges.slice(-fresh.length).some((it) => it.id === id)) this.responses.push(response);
+    }
     return isNews;
   }
 
@@ -89,14 +108,15 @@ export class Sample {
     return { ...check, yieldsTo: undefined, judge, judgeCopy: undefined };
   }
 
-  #observe(evidence: Map<string, Exchange[]>, fresh: Exchange[]): Map<Check, Observed> {
+  #observer(evidence: Map<string, Exchange[]>, fresh: Exchange[]): Parameters<Reader>[1] {
     const isFresh = new Set(fresh);
-    return observeAll([...this.#kinds.keys()], (check) =>
+    const observe = memoize((check: Check) =>
       apisOf(check)
         .filter((api) => fresh.some((it) => it.api === api))
         .flatMap((api) => check.judge(evidence.get(api) ?? []))
         .filter(({ subject }) => isFresh.has(subject.exchange)),
     );
+    return (checks) => observeAll(checks, observe);
   }
 
   #store(exchange: Exchange): Exchange {

@@ -1,7 +1,10 @@
 // Adds a run's shape to the history, and decides whether each change is drift or chance.
 
-import type { PathChange, PathShape, Shape } from "../../lib/model/reports/shape.ts";
-import { MOST, parentOf, REQUESTS } from "./shape.ts";
+import { groupedBy } from "../../lib/basics/grouped.ts";
+import type { Outlined, PathChange, PathShape, Shape } from "../../lib/model/reports/shape.ts";
+import { MOST, valuesAt } from "./outline.ts";
+
+type Types = PathShape["types"];
 
 /**
  * A change counts as drift when an unchanged server would show it by chance at most this often. docs/spec.md has the
@@ -33,80 +36,87 @@ export function chanceOf(earlier: number, recent: number, odd: number): number {
   return chance;
 }
 
-function isUnlikely(limit: number, earlier: number, recent: number, odd = recent): boolean {
-  // The margin is for rounding.
-  return chanceOf(earlier, recent, odd) <= limit * 1.0001;
+/** What types say of a path. Any value may be null or absent now and then, so those count only if there is no other. */
+export function formOf(types: Types): string[] {
+  const real = Object.keys(types).filter((type) => !isBlank(type));
+  return real.length > 0 ? real : [types.null ? "null" : "absent"];
 }
 
-function sum(a: Record<string, number>, b: Record<string, number>): Record<string, number> {
-  return Object.fromEntries(
-    Object.keys({ ...a, ...b }).map((type) => [type, (a[type] ?? 0) + (b[type] ?? 0)]),
-  );
+/** Whether a value of this type shows if a change is still there. One that is null or absent hides a change of type. */
+export function canShow({ types }: PathChange, type: string): boolean {
+  return !isBlank(type) || type in types || "absent" in types;
 }
 
-function isMissing(change: PathChange | undefined): boolean {
-  return change !== undefined && Object.keys(change.types).length === 0;
+function isBlank(type: string): boolean {
+  return type === "null" || type === "absent";
 }
 
-/** Updates a path that was absent from `chances` more responses that could have had it. */
-function whenAbsent(before: PathShape, chances: number, limit: number): PathShape {
-  if (!before.always || chances === 0) return before;
-  const of = chances + (isMissing(before.change) ? (before.change?.of ?? 0) : 0);
-  return { ...before, change: { of, types: {}, drift: isUnlikely(limit, before.seen, of) || undefined } };
+function sum(...all: (Types | undefined)[]): Types {
+  const total: Types = {};
+  for (const [type, count] of all.flatMap((it) => Object.entries(it ?? {})))
+    total[type] = (total[type] ?? 0) + count;
+  return total;
 }
 
-function whenPresent({ change, ...before }: PathShape, now: PathShape, limit: number): PathShape {
-  // A path that comes back before its absence counted as drift is optional from now on. One that comes back after a
-  // drift is still expected.
-  const always = before.always && now.always && !(isMissing(change) && !change?.drift) ? true : undefined;
-  const earlier = change && !isMissing(change) ? change : undefined;
-  const known = Object.keys(before.types).filter((type) => type !== "null");
-  const isReplaced = !known.some((type) => now.types[type]);
-  // Any field may be null now and then. It is a change only if it never was before, and now always is.
-  const isNew = (type: string): boolean =>
-    !before.types[type] && (type !== "null" || Object.keys(now.types).length === 1);
-  const novel = Object.entries(now.types).filter(([type]) => isNew(type));
-  const learned: PathShape = { types: sum(before.types, now.types), seen: before.seen + now.seen, always };
-  if (known.length === 0 || novel.length === 0)
-    return earlier?.drift || !earlier ? learned : { ...learned, types: sum(learned.types, earlier.types) };
+/** `limit` is the chance that applies where the server's code alone decides. */
+function withPath({ change, ...before }: PathShape, now: PathShape, path: string, limit: number): PathShape {
+  const [known, form] = [formOf(before.types), formOf(now.types)];
+  const novel = form.filter((type) => !before.types[type]);
+  if (change && novel.length === 0 && !form.some((type) => canShow(change, type)))
+    return { ...before, change };
+  const earlier = novel.some((type) => change?.types[type]) ? change : undefined;
+  const learned = {
+    // A change that ends before it counts as drift was chance, so the path has that form too.
+    types: sum(before.types, now.types, change?.drift ? {} : change?.types),
+    seen: before.seen + now.seen,
+    until: form.every(isBlank) && !known.every(isBlank) ? before.until : now.until,
+  };
+  const isFirstValue = known.every(isBlank) && !form.every(isBlank);
+  if (novel.length === 0 || isFirstValue) return learned;
 
-  const [of, types] = [(earlier?.of ?? 0) + now.seen, sum(earlier?.types ?? {}, Object.fromEntries(novel))];
+  const of = now.seen + (earlier?.of ?? 0);
+  const types = sum(...novel.map((type) => ({ [type]: now.types[type] ?? 0 })), earlier?.types);
+  const isReplaced = novel.length === form.length;
+  const isContent = !isReplaced || types.null || (types.absent && CONTENT.test(path));
   const samples = Math.max(...known.map((type) => before.types[type] ?? 0));
-  const strictness = isReplaced && !types.null ? limit : CHANCE.content;
-  const drift = earlier?.drift || isUnlikely(strictness, samples, of, Math.max(...Object.values(types)));
-  // A type that only some responses have, and that chance explains, is one of the path's types from now on.
-  if (!drift && !isReplaced)
-    return { ...learned, types: sum(before.types, sum(now.types, earlier?.types ?? {})) };
-  return { ...before, always, change: { of, types, drift: drift || undefined } };
+  const chance = chanceOf(samples, of, Math.max(...Object.values(types)));
+  // The margin is for rounding.
+  const drift = earlier?.drift || chance <= (isContent ? CHANCE.content : limit) * 1.0001 || undefined;
+  if (!drift && !isReplaced) return learned;
+  return { ...before, change: { of, types, since: earlier?.since ?? now.until, drift } };
 }
 
-/** The history with a run added. `optional` names the fields that a request's flag asks for, whose absence says nothing. */
-export function withRun(history: Shape, run: Shape, optional: string[]): Shape {
-  const merged = Object.entries(run).map(([kind, paths]): [string, Shape[string]] => {
-    const isAnswer = / 2\d\d /.test(kind) && !kind.includes(" OPTIONS ");
-    const limit = isAnswer ? CHANCE.envelope : CHANCE.errors;
-    const known = history[kind] ?? {};
-    const entries = Object.keys({ ...paths, ...known }).map((path): [string, PathShape] => {
-      const [before, now] = [known[path], paths[path]];
-      if (!before || now) return [path, before && now ? whenPresent(before, now, limit) : (now as PathShape)];
-      const isAskedFor = optional.some((name) => [`/body/${name}`, `/frames/data-${name}`].includes(path));
-      // A reconnect repeats the model's content, which was already counted in the answer's own stream.
-      const isRepeated = isAnswer && kind.includes(" GET ") && CONTENT.test(path);
-      const chances = isAskedFor || isRepeated ? 0 : (paths[parentOf(path)]?.types.object ?? 0);
-      return [path, whenAbsent(before, chances, CONTENT.test(path) ? CHANCE.content : limit)];
-    });
-    return [kind, Object.fromEntries(entries.slice(0, MOST.paths))];
-  });
-  return { ...history, ...Object.fromEntries(merged) };
+/** The history with the responses of the run that began at `until`. */
+export function withRun(history: Shape, responses: Outlined[], until: string): Shape {
+  const merged: Shape = { ...history };
+  for (const [kind, alike] of groupedBy(responses, (it) => it.kind)) {
+    const limit = / (GET|POST) 2\d\d /.test(kind) ? CHANCE.envelope : CHANCE.errors;
+    const paths = { ...history[kind] };
+    const all = new Set([...Object.keys(paths), ...alike.flatMap(({ outline }) => [...outline.keys()])]);
+    for (const path of [...all].slice(0, MOST.paths)) {
+      const shown = alike.map(({ outline }) => valuesAt(outline, path)).filter((it) => it.length > 0);
+      if (shown.length === 0) continue;
+      const types = sum(...shown.map((values) => Object.fromEntries(values.map(({ type }) => [type, 1]))));
+      const now = { types, seen: shown.length, until };
+      const before = paths[path];
+      // A frame that the spec does not name may hold anything, so a new one is drift at first sight.
+      const isNews =
+        shown.flat().some((it) => it.isUnnamed) && !Object.values(history).some((it) => wasSent(it[path]));
+      const without = isNews && (before ?? history[kind]?.["/frames"]);
+      if (without) paths[path] = withNewFrame(without, now);
+      else paths[path] = before && wasSent(before) ? withPath(before, now, path, limit) : now;
+    }
+    merged[kind] = paths;
+  }
+  return merged;
 }
 
-/** Each path of a run that the history lacks, where the history does have its parent object. */
-export function newPaths(history: Shape, run: Shape): [kind: string, path: string][] {
-  return Object.entries(run).flatMap(([kind, paths]) => {
-    const known = kind.endsWith(REQUESTS) ? undefined : history[kind];
-    const isNew = (path: string): boolean => !known?.[path] && Boolean(known?.[parentOf(path)]?.types.object);
-    return Object.keys(paths)
-      .filter(isNew)
-      .map((path): [string, string] => [kind, path]);
-  });
+function wasSent(shape: PathShape | undefined): boolean {
+  return Object.keys(shape?.types ?? {}).some((type) => type !== "absent");
+}
+
+function withNewFrame({ seen, until, change }: PathShape, now: PathShape): PathShape {
+  const { absent: _, ...types } = sum(now.types, change?.types);
+  const [of, since] = [now.seen + (change?.of ?? 0), change?.since ?? now.until];
+  return { types: { absent: seen }, seen, until, change: { of, types, since, drift: true } };
 }

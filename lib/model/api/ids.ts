@@ -26,7 +26,7 @@ export type CheckId =
   | MistakeId
   | `${Api}.${`auth.${"wrong-key" | "missing-key"}` | "body.accepted" | `client.${string}`}`
   | `${Api}.http.${"status" | "media-type" | "no-server-error" | "available" | "lane" | "required-headers"}`
-  | `${Api}.drift.${"missing" | "types" | "statuses"}`
+  | `${Api}.drift.${"missing" | "types" | "frames" | "statuses"}`
   | `${Api}.errors.${"envelope" | "extra-fields" | "rate-limit" | "rate-limit-true" | "rate-limit-own"}`
   | `${Api}.stream.${"framing" | "spelling" | "frame-fields" | "text-blocks" | "live" | "no-long-silence" | "deltas"}`
   | `${Api}.json.${"schema" | "extra-fields" | "expected-fields"}`

@@ -4,7 +4,7 @@ interface PurposeTraits {
    * response, such as one that its key or its thread decides.
    */
   owed: "answer" | "error" | "other";
-  /** Neither the model nor the clock decides its status, so that is the same in every run. */
+  /** One rule of the server decides its status, and no other fault, model or clock can change that. */
   fixedStatus: boolean;
 }
 
@@ -25,12 +25,12 @@ export const PURPOSES = {
   "empty-key": { owed: "other", fixedStatus: true },
   "missing-key": { owed: "other", fixedStatus: true },
   "no-access": { owed: "other", fixedStatus: true },
-  "lacking-tool": { owed: "other", fixedStatus: true },
-  valid: { owed: "other", fixedStatus: true },
+  "lacking-tool": { owed: "other", fixedStatus: false },
+  valid: { owed: "other", fixedStatus: false },
   invalid: { owed: "error", fixedStatus: true },
   unparsable: { owed: "error", fixedStatus: true },
-  echo: { owed: "other", fixedStatus: true },
-  "too-long": { owed: "error", fixedStatus: true },
+  echo: { owed: "other", fixedStatus: false },
+  "too-long": { owed: "error", fixedStatus: false },
   longest: { owed: "answer", fixedStatus: false },
   question: { owed: "answer", fixedStatus: false },
   refused: { owed: "other", fixedStatus: false },

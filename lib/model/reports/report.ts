@@ -256,8 +256,6 @@ export interface Report {
   specCoverage?: CoverageRow[];
   /** What was on the wire, in this run and the earlier ones on its target. Drift is judged against it. */
   shape?: Shape;
-  /** The headers, frames and fields that the previous report's shape lacks. */
-  newOnWire?: string[];
   /** Each topic that has a check in this command, always in the same order. */
   topics: TopicResult[];
   /** Breaches come first, the worst at the top. */

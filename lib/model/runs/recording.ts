@@ -62,6 +62,6 @@ export interface Recording {
   /** Why the run was cut short. */
   blockers: string[];
   /** For traffic, of which only some exchanges are stored: the counts over all of them. */
-  counts?: Required<Pick<Report, "usage" | "questions" | "shape">>;
+  counts?: Required<Pick<Report, "usage" | "questions">>;
   exchanges: Exchange[];
 }

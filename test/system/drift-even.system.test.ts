@@ -1,0 +1,3 @@
+import { testEveryFault } from "../helpers/drift.ts";
+
+testEveryFault(0);
