@@ -220,7 +220,7 @@ actions:
       x-expected: [workflow_run_id, thread_id, message_id, references]
 
   - target: $.components.schemas.VendorMetadata.properties.references
-    description: The fields of a cited paper, which may be null; doi and pmid may also be absent.
+    description: The fields of a cited paper, with the types of the example. Any may be null, and doi and pmid absent.
     update:
       x-reference:
         type: object
@@ -240,6 +240,23 @@ actions:
             isLandmark,
             isOpenAccess,
           ]
+        additionalProperties: true
+        properties:
+          paperId: { type: [string, "null"] }
+          pmid: { type: [string, "null"] }
+          doi: { type: [string, "null"] }
+          title: { type: [string, "null"] }
+          journal: { type: [string, "null"] }
+          firstAuthor: { type: [string, "null"] }
+          year: { type: [number, "null"] }
+          studyTypes: { type: [array, "null"], items: *string }
+          evidenceTier: { type: [number, "null"] }
+          isGuideline: { type: [boolean, "null"] }
+          journalTier: { type: [string, "null"] }
+          citationCount: { type: [number, "null"] }
+          citationTrend: { type: [string, "null"] }
+          isLandmark: { type: [boolean, "null"] }
+          isOpenAccess: { type: [boolean, "null"] }
 
   - target: $.paths['/api/chat/v2'].post.responses['200'].content['text/event-stream']
     description: The v2 events that the reference lists. It says that there are more, so all stay open.

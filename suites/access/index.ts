@@ -7,6 +7,7 @@ import type { Evidence } from "../../lib/model/checks/check.ts";
 import { CONTENT_TYPE, RAW_TEXT } from "../../lib/model/checks/mark.ts";
 import type { Outcome } from "../../lib/model/checks/outcome.ts";
 import { unseen } from "../../lib/model/checks/outcome.ts";
+import { quoted } from "../../lib/model/checks/quote.ts";
 import { type Context, type Outgoing, sending } from "../../lib/run/probe.ts";
 import { responseJson, responseText } from "../../lib/wire/read.ts";
 import { BODIES } from "../shared/requests/invalid-bodies.ts";
@@ -14,7 +15,7 @@ import { pairs } from "../shared/requests/pairs.ts";
 import { plainBody } from "../shared/requests/v3-bodies.ts";
 import { BOTH_LANES, withKeys } from "../shared/subjects/cases.ts";
 import { blockIfUnusable } from "../shared/subjects/keys.ts";
-import { atGate, excerpt, expectError, mismatch, type Reply, repliesTo } from "../shared/subjects/reply.ts";
+import { atGate, expectError, mismatch, type Reply, repliesTo } from "../shared/subjects/reply.ts";
 import { guide, must, type Section, type Topic, type TopicItems, withUsual } from "../shared/topic.ts";
 
 /** Holds for the plain-text 401. */
@@ -22,10 +23,18 @@ function expectUnauthorized(reply: Reply): Outcome {
   if (reply.status !== 401) return mismatch(reply, "401");
   const text = responseText(reply.exchange).trim();
   if (text !== "Unauthorized")
-    return { message: `the 401's body is ${excerpt(text)}, not "Unauthorized"`, mark: RAW_TEXT };
+    return {
+      mistake: "wrong-value",
+      message: `the 401's body is ${quoted(text)}, not "Unauthorized"`,
+      mark: RAW_TEXT,
+    };
   return reply.mediaType === "text/plain"
     ? undefined
-    : { message: `the 401 is ${excerpt(reply.mediaType)}, not text/plain`, mark: CONTENT_TYPE };
+    : {
+        mistake: "wrong-type",
+        message: `the 401 is ${quoted(reply.headers["content-type"])}, not text/plain`,
+        mark: CONTENT_TYPE,
+      };
 }
 
 const WRONG_KEYS = {
@@ -48,10 +57,12 @@ function expectJsonUnauthorized(reply: Reply): Outcome {
   if (documented && reply.mediaType === "application/json") return undefined;
   if (expectUnauthorized(reply))
     return {
+      mistake: documented ? "wrong-type" : "wrong-value",
       message: 'the 401 is neither JSON {"error":"unauthorized"} nor text Unauthorized',
       mark: documented ? CONTENT_TYPE : RAW_TEXT,
     };
   return {
+    mistake: "suspected",
     soft: true,
     mark: RAW_TEXT,
     message: "the 401 is plain text, as in the API reference, and not JSON, as in the guide",

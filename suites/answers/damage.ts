@@ -4,10 +4,10 @@ import type { Api } from "../../lib/model/api/terms.ts";
 import type { Evidence } from "../../lib/model/checks/check.ts";
 import { markAt } from "../../lib/model/checks/mark.ts";
 import { type Breach, unseen } from "../../lib/model/checks/outcome.ts";
+import { quoted } from "../../lib/model/checks/quote.ts";
 import type { Context } from "../../lib/run/probe.ts";
 import { type Answer, ofType, realAnswers } from "../shared/subjects/answer.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
-import { excerpt } from "../shared/subjects/reply.ts";
 import { reference, type TopicItems, withUsual } from "../shared/topic.ts";
 
 /** How chat models mark their reasoning, their tool calls and the ends of their turns. */
@@ -45,13 +45,13 @@ function declaredPartial({ frames }: Answer): Breach[] {
         frame: number,
         path: `/${name}`,
         mark: markAt(`/${name}`),
-        message: `finish has the ${name} ${excerpt(String(json[name]))}, so the answer was cut short`,
+        message: `finish has the ${name} ${quoted(json[name])}, so the answer was cut short`,
       }));
   });
 }
 
 function markupBreach(quote: string): Breach {
-  const message = `the text has the model's own markup, ${excerpt(quote)}`;
+  const message = `the text has the model's own markup, ${quoted(quote)}`;
   return { path: "model's markup", message, mark: { in: "answer", quote } };
 }
 

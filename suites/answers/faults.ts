@@ -165,6 +165,9 @@ export const faults: Faults = {
       "reference-without-tier": setInReferences({ journalTier: undefined }),
       "streamed-reference-without-id": when(STREAMED, setInReferences({ paperId: undefined })),
     },
+    "v2.references.types": {
+      "one-pmid-is-a-number": mapReferences((it) => (it.isGuideline ? it : { ...it, pmid: Number(it.pmid) })),
+    },
     "v2.references.evidence-levels": {
       "old-evidence-version": setInLevels(["schema_version"], 1),
       "unknown-oxford-level": when(STREAMED, setInLevels(["study_characteristics", "oxford_level"], "6")),

@@ -36,7 +36,7 @@ function jsonLaneChecks(
       test: ({ json }) =>
         json
           ? breachesOf(schema, json, ["invalid", "forbidden"], "", own)
-          : { message: "the body is not a JSON object", mark: RAW_TEXT },
+          : { mistake: "malformed", message: "the body is not a JSON object", mark: RAW_TEXT },
     }),
 
     should(`${api}.json.extra-fields`, {

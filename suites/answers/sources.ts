@@ -1,8 +1,9 @@
 import type { Api } from "../../lib/model/api/terms.ts";
+import { quoted } from "../../lib/model/checks/quote.ts";
 import { turnOf } from "../../lib/wire/turn.ts";
 import { type Answer, answers, type Part, realAnswers } from "../shared/subjects/answer.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
-import { breachIn, excerpt, isUuid } from "../shared/subjects/reply.ts";
+import { breachIn, isUuid } from "../shared/subjects/reply.ts";
 import { reference, type TopicItems, withUsual } from "../shared/topic.ts";
 
 const FORMATS = {
@@ -46,7 +47,7 @@ export function sourceChecks(
           .map(([format, part]) => ({
             ...breachIn(part, "", `is not a ${format}`),
             expected: `a ${format}`,
-            got: excerpt(String(part.value)),
+            got: quoted(part.value),
           })),
     }),
   ];

@@ -1,5 +1,6 @@
 import { dig, isObject, pointer } from "../../lib/basics/json.ts";
 import { FRAME_TYPE, markAt } from "../../lib/model/checks/mark.ts";
+import { quoted } from "../../lib/model/checks/quote.ts";
 import { type Answer, answers, ofType, type Part, partOf, realAnswers } from "../shared/subjects/answer.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
 import { blanks, breachesOf, softly } from "../shared/subjects/reply.ts";
@@ -33,10 +34,22 @@ export const suggestions: Section = ({ contract }) => {
       test(answer) {
         const [first, second] = suggestionsOf(answer);
         if (second)
-          return { frame: second.frame, message: "a second data-suggestions frame", mark: FRAME_TYPE };
+          return {
+            mistake: "twice",
+            frame: second.frame,
+            message: "a second data-suggestions frame",
+            mark: FRAME_TYPE,
+          };
         // A handout or letter has no answer text to derive them from.
         const soft = !answer.text.trim();
-        return first ? undefined : { message: "there are no suggestions", slip: true, soft };
+        return first
+          ? undefined
+          : {
+              mistake: soft ? "suspected" : "missing",
+              message: "there are no suggestions",
+              slip: true,
+              soft,
+            };
       },
     }),
 
@@ -52,7 +65,7 @@ export const suggestions: Section = ({ contract }) => {
         suggestionsOf(answer).map(({ frame, path }) => ({
           frame,
           mark: markAt(path),
-          message: `there are suggestions, with suggestions ${dig(answer.sent, "suggestions") ?? "left out"}`,
+          message: `there are suggestions, with suggestions ${dig(answer.sent, "suggestions") === undefined ? "left out" : quoted(dig(answer.sent, "suggestions"))}`,
         })),
     }),
 

@@ -70,7 +70,14 @@ export function text({ contract }: Context, api: Api): TopicItems {
         const frame = frames.find((it) => unescaped(it).includes(found[0]))?.number;
         const mark = { in: text.includes(found[0]) ? "answer" : "text", quote: found[0] } as const;
         // Literature databases hold such characters themselves.
-        return { frame, mark, message: `${serious ? "it" : "a reference"} has ${what}`, soft: !serious };
+        const mistake = serious ? "malformed" : "suspected";
+        return {
+          mistake,
+          frame,
+          mark,
+          message: `${serious ? "it" : "a reference"} has ${what}`,
+          soft: !serious,
+        };
       },
     }),
 

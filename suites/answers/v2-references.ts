@@ -1,6 +1,8 @@
 import { dig, isObject, items, type Json } from "../../lib/basics/json.ts";
+import type { Problem } from "../../lib/contract/validate.ts";
 import { markAt } from "../../lib/model/checks/mark.ts";
 import { type Breach, unseen } from "../../lib/model/checks/outcome.ts";
+import { named, quoted } from "../../lib/model/checks/quote.ts";
 import { type Answer, answers, memberOf, type Part, partOf, realAnswers } from "../shared/subjects/answer.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
 import { breachesOf, breachIn, softly } from "../shared/subjects/reply.ts";
@@ -51,17 +53,37 @@ function underived(part: Part): Breach[] {
     .map(([name]) => breachIn(part, `/${name}`, "disagrees with what it is derived from", { unsure: true }));
 }
 
+/** Only an example gives the fields their types, so another type is no failure. */
+const isMistyped = ({ keyword, path }: Problem): boolean => keyword === "type" && path !== "";
+
 const isEmptyList = (value: Json | undefined): boolean => Array.isArray(value) && value.length === 0;
 
 /** In the JSON lane, the schema says where the list is. */
 function misplaced({ value, path, frame }: Part): Breach[] {
   if (frame === undefined) return [];
   if (!Array.isArray(value))
-    return [{ frame, path: "/data", mark: markAt(path), message: "/data holds no list of references" }];
+    return [
+      {
+        mistake: "wrong-type",
+        frame,
+        path: "/data",
+        mark: markAt(path),
+        message: "/data holds no list of references",
+      },
+    ];
   const message = "the references are not under data, where Vera's sample client reads them";
   return path.startsWith("/data")
     ? []
-    : [{ frame, path: "/data", mark: markAt("/data", { required: true }), message, soft: true }];
+    : [
+        {
+          mistake: "suspected",
+          frame,
+          path: "/data",
+          mark: markAt("/data", { required: true }),
+          message,
+          soft: true,
+        },
+      ];
 }
 
 /** The values that the reference describes as more than strings. */
@@ -100,12 +122,21 @@ export const v2References: Section = ({ contract }) => {
       test: (answer) => [
         ...referenceListsOf(answer).flatMap(misplaced),
         ...referencesOf(answer).flatMap((part) =>
-          breachesOf(schema, part.value, ["invalid"], part).map((it) => ({
+          breachesOf(schema, part.value, ["invalid"], part, (it) => !isMistyped(it)).map((it) => ({
             ...it,
             slip: isObject(part.value),
           })),
         ),
       ],
+    }),
+
+    should("v2.references.types", {
+      impact: "major",
+      statement: "Each field of a reference is null, or has the type that Vera's example gives it",
+      source: reference("v2", "response 200, example"),
+      over: answers.each("reference", "no answer had a reference", referencesOf),
+      cases: BOTH_LANES,
+      test: (part) => breachesOf(schema, part.value, ["invalid"], part, isMistyped),
     }),
 
     must("v2.references.evidence-levels", {
@@ -148,7 +179,7 @@ export const v2References: Section = ({ contract }) => {
           missing.map((name) => ({
             frame: part.frame,
             path: name,
-            message: `the evidence map lacks ${part.path}/${name}`,
+            message: `the evidence map lacks ${named(`${part.path}/${name}`)}`,
           })),
         );
       },
@@ -174,7 +205,7 @@ export const v2References: Section = ({ contract }) => {
         const lost = [...markers(answer.text), ...strays].find((marker) => !mapped.has(marker));
         return (
           lost && {
-            message: `[${lost}] is not in the DOI map`,
+            message: `the marker ${quoted(`[${lost}]`)} is not in the DOI map`,
             mark: { in: "answer", quote: `[${lost}]`, unsure: true },
           }
         );

@@ -1,9 +1,10 @@
 import { dig, isObject, type Json, pointer } from "../../lib/basics/json.ts";
 import { breachAt, unseen } from "../../lib/model/checks/outcome.ts";
+import { quoted } from "../../lib/model/checks/quote.ts";
 import { HABIT } from "../../lib/run/slips.ts";
 import { type Answer, answers, memberOf, ofType, type Part, realAnswers } from "../shared/subjects/answer.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
-import { breachesOf, breachIn, excerpt, unexpectedGaps } from "../shared/subjects/reply.ts";
+import { breachesOf, breachIn, unexpectedGaps } from "../shared/subjects/reply.ts";
 import { citations, hasReadableReferences, references, referencesOf } from "../shared/subjects/v3-answer.ts";
 import { guide, reference, type Section, withUsual } from "../shared/topic.ts";
 import { type Described, sourceChecks } from "./sources.ts";
@@ -78,7 +79,7 @@ export const v3References: Section = ({ contract }) => {
           const [field, kind, path] = [fields.get(name), kindOf(part), part.path + pointer([name])];
           const isStray = field ? field["x-kinds"]?.includes(kind) === false : isBare(part);
           const breach = breachAt(path, `does not belong on a ${kind}`);
-          return isStray ? { ...breach, path: `${kind} ${path}`, leaks: field ? undefined : [path] } : [];
+          return isStray ? { ...breach, path: `${kind} ${path}` } : [];
         }),
     }),
 
@@ -150,13 +151,14 @@ export const v3References: Section = ({ contract }) => {
           const wrong = ids
             .map(kinds)
             .find((found) => (tag === "cite" ? found.length === 0 : !found.includes(tag)));
-          const got = wrong?.[0] ? `a reference of the kind ${excerpt(wrong[0])}` : "no reference";
+          const got = wrong?.[0] ? `a reference of the kind ${quoted(wrong[0])}` : "no reference";
           return wrong
             ? {
+                mistake: wrong[0] ? "wrong-type" : "unresolved",
                 path: tag,
                 got,
                 mark: { in: "answer", quote, unsure: true } as const,
-                message: `the ${tag} index ${excerpt(index)} resolves to ${got}`,
+                message: `the ${tag} index ${quoted(index)} resolves to ${got}`,
               }
             : [];
         });

@@ -10,7 +10,7 @@ import { TIMER_SLACK_MS } from "../../lib/mock/scenarios/trouble.ts";
 import { API, hasEnding } from "../../lib/model/api/apis.ts";
 import { type Evidence, type Subject, Subjects } from "../../lib/model/checks/check.ts";
 import type { FaultMark } from "../../lib/model/checks/mark.ts";
-import { type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
+import { type MistakeKind, type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
 import { type Exchange, isSuccess, mediaType } from "../../lib/model/runs/exchange.ts";
 import { errorCode, sentJson, stopFrameOf, streamOf } from "../../lib/wire/read.ts";
 import { routeOf } from "../../lib/wire/route.ts";
@@ -135,28 +135,40 @@ function markOf(reason: Reason): FaultMark | undefined {
   return { in: "request", pointer: placeOf(reason), required: reason.rule === "required" };
 }
 
+const MISTAKES: Record<Reason["rule"], MistakeKind> = {
+  syntax: "malformed",
+  required: "missing",
+  type: "wrong-type",
+  value: "wrong-value",
+  "unknown-field": "undocumented",
+};
+
 function expectValid({ exchange }: Subject, contract: Contract): Complaint[] {
   const { request, response, intent } = exchange;
   const status = response?.status ?? 0;
   const faults = mistakesInRequest(exchange, contract).map(
     (reason): Complaint => ({
-      ...complaint("a valid body", reason.message),
+      ...complaint(MISTAKES[reason.rule], "a valid body", reason.message),
       path: placeOf(reason) || reason.rule,
       mark: markOf(reason),
       message: reasonLine(request.body ?? "", reason),
     }),
   );
-  if (intent.key === "none") faults.push({ ...complaint("a key in x-api-key", "none"), path: "x-api-key" });
+  if (intent.key === "none")
+    faults.push({ ...complaint("missing", "a key in x-api-key", "none"), path: "x-api-key" });
   // The server may be wrong to refuse it, so this only warns.
   else if (intent.key === "wrong" || intent.key === "empty")
     faults.push({
-      ...complaint("a key that the server accepts", "one that got 401", true),
+      ...complaint("suspected", "a key that the server accepts", "one that got 401"),
       path: "x-api-key",
     });
   // The documents' samples all send it, but only a server that insists shows that it is needed.
   if (mediaType(request.headers) !== "application/json" && Object.keys(request.headers).length > 0) {
     const got = request.headers["content-type"] ? "another type" : "none";
-    faults.push({ ...complaint("Content-Type application/json", got, status !== 415), path: "content-type" });
+    faults.push({
+      ...complaint(status === 415 ? "wrong-type" : "suspected", "Content-Type application/json", got),
+      path: "content-type",
+    });
   }
   return faults;
 }
@@ -165,10 +177,10 @@ function expectWait({ exchange, earlier }: Sequel): Outcome {
   const [wait, gap] = [waitOf(earlier) ?? 0, Math.max(0, exchange.sentAt - (earlier.response?.at ?? 0))];
   if (gap >= wait - TIMER_SLACK_MS) return undefined;
   const due = `a wait of ${duration(wait)}, as Retry-After said`;
-  if (sameQuestion(earlier, exchange)) return complaint(due, `a retry after ${duration(gap)}`);
+  if (sameQuestion(earlier, exchange)) return complaint("early", due, `a retry after ${duration(gap)}`);
   if (gap < IN_FLIGHT_MS) return unseen("the request may have been on its way already");
   // Another process may share the key, and not know of the 429.
-  return complaint(due, `another request with that key after ${duration(gap)}`, true);
+  return complaint("suspected", due, `another request with that key after ${duration(gap)}`);
 }
 
 /** After a rejection that `isFinal` picks, no request `repeats` the rejected one. */
@@ -177,7 +189,7 @@ function noRepeat(isFinal: (rejection: string | undefined) => boolean, repeats: 
     after((it) => isFinal(rejectionOf(it)) && RETRY_MS, repeats),
     ({ exchange, earlier }) =>
       repeats(earlier, exchange)
-        ? complaint(`no repeat after ${rejectionOf(earlier)}`, "the same request again")
+        ? complaint("twice", `no repeat after ${rejectionOf(earlier)}`, "the same request again")
         : undefined,
   );
 }
@@ -191,9 +203,9 @@ function expectReconnect({ exchange, earlier }: Sequel, evidence: Evidence): Out
   const { path, header } = API[exchange.api].resume;
   // A caller that hung up itself may have been told to by its user.
   return complaint(
+    earlier.ending.kind === "hung-up" ? "suspected" : "twice",
     `GET ${path(`{${header}}`)}`,
     "the question posted again, for a second paid answer",
-    earlier.ending.kind === "hung-up",
   );
 }
 

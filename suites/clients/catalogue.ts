@@ -74,7 +74,13 @@ export function breachOf(duty: Duty, trial: Trial): Breach | undefined {
     ),
   );
   const all = problem
-    ? [{ ...complaint("a result for each question", problem), message: problem, stderr: trial.stderr }]
+    ? [
+        {
+          ...complaint("failed", "a result for each question", problem),
+          message: problem,
+          stderr: trial.stderr,
+        },
+      ]
     : [...seen, duty.test?.(trial)];
   const found = all.find((it) => it && !it.soft) ?? all.find(Boolean);
   if (!found) return undefined;
@@ -84,7 +90,7 @@ export function breachOf(duty: Duty, trial: Trial): Breach | undefined {
   const done = SCENARIOS.filter(({ name }) => scenarios?.includes(name)).map(({ summary }) => summary);
   return {
     ...found,
-    path,
+    path: path ?? found.path,
     message: path ? `in ${path} (${done.join("; ")}), ${message}` : message,
     soft: soft || trial.situation.soft,
   };

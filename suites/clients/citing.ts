@@ -1,10 +1,10 @@
 import { dig, items, type Json, type JsonObject } from "../../lib/basics/json.ts";
-import { shortened } from "../../lib/basics/text.ts";
 import { firstViolation, formatSchema } from "../../lib/contract/formats.ts";
 import type { MockAnswer } from "../../lib/mock/content/answer.ts";
 import { citations } from "../shared/subjects/v3-answer.ts";
 import { reference } from "../shared/topic.ts";
 import { type ClientTopic, complaint } from "./client-check.ts";
+import { printed } from "./protocol.ts";
 
 /** A citation in an answer, and what a clinician who follows it must be shown. */
 interface Cited {
@@ -40,7 +40,8 @@ export const citing: ClientTopic = (api) => [
     test({ results: [result], posts: [post] }) {
       const reported = result?.citations;
       const violation = firstViolation(formatSchema("client-protocol", "citations"), reported, "citations");
-      if (violation) return complaint("citations as the protocol has them", `a result in which ${violation}`);
+      if (violation)
+        return complaint("malformed", "citations as the protocol has them", `a result in which ${violation}`);
       for (const { index, title, url } of post?.answer ? citedIn(post.answer) : []) {
         const found = items(reported).filter((it) => String(dig(it, "index")) === index);
         const isRight = (it: Json): boolean => {
@@ -49,8 +50,12 @@ export const citing: ClientTopic = (api) => [
         };
         const wrong = found.find((it) => !isRight(it));
         if (found.length > 0 && !wrong) continue;
-        const got = wrong ? shortened(JSON.stringify(wrong), 120) : "no such citation";
-        return complaint(`index ${index} to be ${JSON.stringify(title)}${url ? ` at ${url}` : ""}`, got);
+        const got = wrong ? printed(wrong) : "no such citation";
+        return complaint(
+          wrong ? "wrong-value" : "missing",
+          `index ${index} to be ${JSON.stringify(title)}${url ? ` at ${url}` : ""}`,
+          got,
+        );
       }
       return undefined;
     },

@@ -1,19 +1,24 @@
 import { isDeepStrictEqual } from "node:util";
-import { shortened } from "../../lib/basics/text.ts";
 import type { Contract } from "../../lib/contract/contract.ts";
 import type { Api, Lane } from "../../lib/model/api/terms.ts";
 import type { Judging, Subject } from "../../lib/model/checks/check.ts";
-import type { Breach } from "../../lib/model/checks/outcome.ts";
+import type { Breach, MistakeKind } from "../../lib/model/checks/outcome.ts";
 import type { Level } from "../../lib/model/reports/report.ts";
-import { excerpt } from "../shared/subjects/reply.ts";
 import type { Ability, AskResult } from "./protocol.ts";
+import { printed } from "./protocol.ts";
 import type { Situation, Trial } from "./trial.ts";
 
-/** A breach of a client's duty. It always says what was expected and what came. */
+/** A breach of a client's duty. It always says what was expected and what came. A `suspected` one only warns. */
 export type Complaint = Breach & { expected: string; got: string };
 
-export function complaint(expected: string, got: string, soft?: boolean): Complaint {
-  return { expected, got, soft, message: `expected ${expected}, got ${got}` };
+export function complaint(mistake: MistakeKind, expected: string, got: string): Complaint {
+  return {
+    mistake,
+    expected,
+    got,
+    soft: mistake === "suspected",
+    message: `expected ${expected}, got ${got}`,
+  };
 }
 
 /** The part of a duty that judges requests. */
@@ -58,27 +63,27 @@ export function dutiesWith(usual: Usual): Record<"must" | "should", Declare> {
 }
 
 export function describeResult({ outcome, status, code }: AskResult = { outcome: "error" }): string {
-  return [`"${outcome}"`, status, code && excerpt(code)].filter(Boolean).join(" ");
+  return [`"${outcome}"`, status, code && printed(code)].filter(Boolean).join(" ");
 }
 
 /** Holds when the last result is exactly what the mock last answered. */
 export function expectAnswer({ results, posts }: Trial): Complaint | undefined {
   const [result, answer] = [results.at(-1), posts.findLast((post) => post.answer)?.answer];
-  if (result?.outcome !== "answer") return complaint('"answer"', describeResult(result));
-  if (!answer) return complaint("no answer, since the mock gave none", '"answer"');
+  if (result?.outcome !== "answer") return complaint("missing", '"answer"', describeResult(result));
+  if (!answer) return complaint("unexpected", "no answer, since the mock gave none", '"answer"');
   const text = result.text ?? "";
   if (text !== answer.text) {
     let same = 0;
     while (text[same] === answer.text[same]) same++;
-    const from = (it: string): string => excerpt(it.slice(Math.max(0, same - 10), same + 30));
-    const wrong = complaint(from(answer.text), from(text));
+    const from = (it: string): string => printed(it.slice(Math.max(0, same - 10), same + 30));
+    const wrong = complaint("wrong-value", from(answer.text), from(text));
     return { ...wrong, message: `the text differs at character ${same + 1}: ${wrong.message}` };
   }
   for (const { tool, payload } of answer.toolCalls) {
     const outputs = (result.toolOutputs ?? []).filter((it) => it.tool === tool);
     if (outputs.some(({ output }) => isDeepStrictEqual(output, payload))) continue;
-    const got = outputs[0] ? shortened(JSON.stringify(outputs[0].output), 80) : "none";
-    return complaint(`the ${tool} payload in toolOutputs, as the mock sent it`, got);
+    const got = outputs[0] ? printed(outputs[0].output) : "none";
+    return complaint("missing", `the ${tool} payload in toolOutputs, as the mock sent it`, got);
   }
   return undefined;
 }
@@ -86,5 +91,9 @@ export function expectAnswer({ results, posts }: Trial): Complaint | undefined {
 /** Holds when a partial answer is not passed off as a whole one. */
 export function expectNoAnswer({ results: [result] }: Trial): Complaint | undefined {
   if (result?.outcome !== "answer") return undefined;
-  return complaint('"error" or "incomplete"', `an answer ending ${excerpt((result.text ?? "").slice(-12))}`);
+  return complaint(
+    "accepted",
+    '"error" or "incomplete"',
+    `an answer ending ${printed((result.text ?? "").slice(-12))}`,
+  );
 }

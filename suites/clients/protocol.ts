@@ -1,13 +1,13 @@
 // The two tasks that a client is given. spec/client-protocol.schema.json is generated from `Message`.
 
 import { type Integer, type Json, type JsonObject, parseJson } from "../../lib/basics/json.ts";
+import { printable, shortened } from "../../lib/basics/text.ts";
 import { firstViolation, formatSchema } from "../../lib/contract/formats.ts";
 import { MOCK_KEYS } from "../../lib/mock/route/accounts.ts";
 import type { Api, Lane } from "../../lib/model/api/terms.ts";
 import type { Privacy } from "../../lib/privacy/privacy.ts";
 import { runCommand } from "../../lib/system/run-command.ts";
 import { environmentSecrets, type Secrets } from "../../lib/wire/masking/secrets.ts";
-import { excerpt } from "../shared/subjects/reply.ts";
 
 const TRACEBACK_LINES = 15;
 
@@ -96,6 +96,11 @@ interface Replies {
   ask: AskReply;
 }
 
+/** Something that the command printed, for a sentence. It is no part of an exchange, and was made from our own texts. */
+export function printed(value: Json): string {
+  return printable(shortened(JSON.stringify(value), 120));
+}
+
 /** A partner's client, as a command. */
 export class Client {
   /** Hides any real key that the command prints or sends, having found it elsewhere. */
@@ -138,13 +143,13 @@ export class Client {
     if (outcome.failure) {
       const lines = stderr.split("\n");
       const telling = lines.findLast((line) => /^\S*(error|exception)/i.test(line)) ?? lines.at(-1);
-      const problem = `the command ${outcome.failure}${telling ? `, saying: ${telling.trim().slice(0, 200)}` : ""}`;
+      const problem = `the command ${outcome.failure}${telling ? `, saying: ${printable(telling.trim().slice(0, 200))}` : ""}`;
       return { problem, stderr: lines.slice(-TRACEBACK_LINES).join("\n") || undefined };
     }
     const reply = parseJson(stdout);
     if (reply === undefined)
       return {
-        problem: `the command printed ${stdout ? excerpt(stdout) : "nothing"}, not one JSON value (logs belong on standard error)`,
+        problem: `the command printed ${stdout ? printed(stdout) : "nothing"}, not one JSON value (logs belong on standard error)`,
       };
     const violation = firstViolation(formatSchema("client-protocol", `${task.type}Reply`), reply);
     return violation

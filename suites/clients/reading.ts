@@ -133,7 +133,7 @@ export const reading: ClientTopic = (api) => {
         result?.outcome === "refusal" ||
         (result?.outcome === "error" && result.code === "content_policy_stop")
           ? undefined
-          : complaint('"refusal"', describeResult(result)),
+          : complaint("wrong", '"refusal"', describeResult(result)),
     }),
   ];
 };

@@ -2,6 +2,7 @@ import { dig } from "../../lib/basics/json.ts";
 import { duration } from "../../lib/basics/text.ts";
 import { THROTTLES, TIMER_SLACK_MS } from "../../lib/mock/scenarios/trouble.ts";
 import { API } from "../../lib/model/api/apis.ts";
+import { named } from "../../lib/model/checks/quote.ts";
 import { reference } from "../shared/topic.ts";
 import { dropsRejected, dropsTooLong, reconnects, waitsAsTold } from "./callers.ts";
 import { type ClientTopic, complaint, describeResult, dutiesWith, expectAnswer } from "./client-check.ts";
@@ -28,6 +29,7 @@ export const recovering: ClientTopic = (api) => {
         if (result?.outcome === "error" && result.status === status && (!code || result.code === code))
           return undefined;
         return complaint(
+          "wrong",
           describeResult({ outcome: "error", status, code: code ? String(code) : null }),
           describeResult(result),
         );
@@ -48,7 +50,7 @@ export const recovering: ClientTopic = (api) => {
       test: ({ results: [result] }) =>
         result?.outcome !== "answer" && result?.code === "question_too_long"
           ? undefined
-          : complaint("the code question_too_long", describeResult(result)),
+          : complaint("wrong-code", "the code question_too_long", describeResult(result)),
     }),
     must("retry-after", {
       statement: "After a 429, nothing is sent until Retry-After has passed",
@@ -61,12 +63,14 @@ export const recovering: ClientTopic = (api) => {
         if (!first || !second)
           return result?.status === 429
             ? undefined
-            : complaint('a retry, or "error" 429', describeResult(result));
+            : complaint("missing", 'a retry, or "error" 429', describeResult(result));
         const [seconds, gap] = [Number(first.reply?.headers["retry-after"]), second.time - first.time];
         // A wait that is long enough for every scenario may be a fixed one, and does not show that the header was read.
         const isBlind = seconds < LONGEST_THROTTLE && gap >= LONGEST_THROTTLE * 1000 - TIMER_SLACK_MS;
         const got = `a retry after ${duration(gap)}, which looks like a fixed wait`;
-        return expectAnswer(trial) ?? (isBlind ? complaint(`a wait of ${seconds} s`, got, true) : undefined);
+        return (
+          expectAnswer(trial) ?? (isBlind ? complaint("suspected", `a wait of ${seconds} s`, got) : undefined)
+        );
       },
     }),
     must("reconnect", {
@@ -81,15 +85,24 @@ export const recovering: ClientTopic = (api) => {
         if (!calls.some(({ route, reply }) => route === "resume" && reply?.status === 200)) {
           const tried = calls.find(({ route }) => route !== "chat");
           const got = tried
-            ? `${tried.method} ${tried.path}, answered ${tried.reply?.status}`
+            ? `${named(tried.method)} ${named(tried.path)}, answered ${tried.reply?.status}`
             : "no reconnection";
           const soft = !threads && results[0]?.outcome !== "answer";
-          return complaint(`GET ${resume.path(`{${resume.header}}`)} with the key`, got, soft);
+          return complaint(
+            soft ? "suspected" : "missing",
+            `GET ${resume.path(`{${resume.header}}`)} with the key`,
+            got,
+          );
         }
         // The documents do not say that a reconnected stream starts over, as the mock's does, so this only warns.
         const wrong = expectAnswer(trial);
         return (
-          wrong && { ...wrong, soft: true, message: `after a replay from the first frame, ${wrong.message}` }
+          wrong && {
+            ...wrong,
+            mistake: "suspected",
+            soft: true,
+            message: `after a replay from the first frame, ${wrong.message}`,
+          }
         );
       },
     }),

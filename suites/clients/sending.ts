@@ -42,7 +42,7 @@ function expectSettings({ body }: Call, trial: Trial, request: string): Complain
   if (lost.length === 0) return undefined;
   const listed = (from: Json | undefined): string =>
     lost.map((name) => shown(name, dig(from, name))).join(" and ");
-  return complaint(`${request} with ${listed({ ...task })}`, listed(body));
+  return complaint("wrong-value", `${request} with ${listed({ ...task })}`, listed(body));
 }
 
 const threadChecks: ClientCheck[] = [
@@ -51,10 +51,14 @@ const threadChecks: ClientCheck[] = [
     cases: [{ task: { ...TWO, ...IN_ITALY } }],
     test(trial) {
       const [first, second] = trial.posts;
-      if (!second) return complaint("a follow-up", "no second POST");
+      if (!second) return complaint("missing", "a follow-up", "no second POST");
       const thread = dig(second.body, "thread_id");
       if (thread === first?.answer?.threadId) return expectSettings(second, trial, "a follow-up");
-      return complaint("a follow-up with the first answer's thread_id", shown("thread_id", thread));
+      return complaint(
+        "unresolved",
+        "a follow-up with the first answer's thread_id",
+        shown("thread_id", thread),
+      );
     },
   }),
   must("busy-thread", {
@@ -67,14 +71,16 @@ const threadChecks: ClientCheck[] = [
         const next = calls[at + 1];
         return reply?.status === 409 && next?.route === "chat" && next.time - time < NO_WAIT_MS;
       });
-      if (hasty) return complaint("a wait after the 409", "the follow-up again, with no wait");
+      if (hasty) return complaint("early", "a wait after the 409", "the follow-up again, with no wait");
       if (posts.length > 2 && trial.results[1]?.status === 409)
         return complaint(
+          "suspected",
           "a wait as long as a real answer takes",
           `${posts.length - 1} tries within a second, and no more`,
-          true,
         );
-      return posts.at(-1)?.followUp ? expectAnswer(trial) : complaint("the follow-up again", "a new thread");
+      return posts.at(-1)?.followUp
+        ? expectAnswer(trial)
+        : complaint("unexpected", "the follow-up again", "a new thread");
     },
   }),
   must("full-thread", {
@@ -84,13 +90,13 @@ const threadChecks: ClientCheck[] = [
     test(trial) {
       const { posts, results } = trial;
       if (posts.filter(({ followUp }) => followUp).length > 1)
-        return complaint("a new thread", "the follow-up sent to the full thread again");
+        return complaint("twice", "a new thread", "the follow-up sent to the full thread again");
       const lost = posts
         .slice(2)
         .map((post) => expectSettings(post, trial, "a new thread"))
         .find(Boolean);
       if (lost || results[1]?.code !== "conversation_too_long") return lost ?? expectAnswer(trial);
-      return complaint("a new thread", `only ${describeResult(results[1])}`, true);
+      return complaint("suspected", "a new thread", `only ${describeResult(results[1])}`);
     },
   }),
 ];
@@ -118,13 +124,19 @@ export const bodies: ClientTopic = (api, contract) => [
       const faults = posts.flatMap((post, at) => {
         const [type, question] = [mediaType(post.headers), dig(post.body, "question")];
         return [
-          post.role !== "main" && complaint("VERA_API_KEY in x-api-key", post.key ? "another key" : "no key"),
+          post.role !== "main" &&
+            complaint("missing", "VERA_API_KEY in x-api-key", post.key ? "another key" : "no key"),
           type !== "application/json" &&
-            complaint("Content-Type application/json", type ? "another type" : "none"),
+            complaint("wrong-type", "Content-Type application/json", type ? "another type" : "none"),
           (post.api !== api || post.lane !== task.lane) &&
-            complaint(`${api} in the ${task.lane} lane`, `${post.api} in the ${post.lane} lane`),
+            complaint(
+              "unexpected",
+              `${api} in the ${task.lane} lane`,
+              `${post.api} in the ${post.lane} lane`,
+            ),
           !task.questions.some((it) => it === question) &&
             complaint(
+              "wrong-value",
               shown("question", task.questions[at] ?? task.questions[0]),
               shown("question", question),
             ),

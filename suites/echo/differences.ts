@@ -1,9 +1,11 @@
 import { findNodeAtLocation, type Node, parseTree } from "jsonc-parser";
 import { type Path, pointer } from "../../lib/basics/json.ts";
-import { excerpt } from "../shared/subjects/reply.ts";
+import type { MistakeKind } from "../../lib/model/checks/outcome.ts";
+import { named, quoted } from "../../lib/model/checks/quote.ts";
 
 export interface Difference {
   kind: "value" | "order" | "big-integer" | "spelling";
+  mistake: MistakeKind;
   path: string;
   message: string;
   /** Of another order: the keys as they were sent and as they came, from the first that moved. */
@@ -40,28 +42,36 @@ function members({ node, text }: Source): Map<string, Source> {
 
 /** How an echo differs from what was sent. White space and the spelling of escapes do not count. */
 export function differences(sent: Source, echoed: Source, at: Path = ["metadata"]): Difference[] {
-  const differs = (kind: Difference["kind"], what: string, path = at): Difference[] => [
-    { kind, path: pointer(path), message: `${pointer(path)} ${what}` },
-  ];
+  const differs = (
+    kind: Difference["kind"],
+    what: string,
+    mistake: MistakeKind = "wrong-value",
+    path = at,
+  ): Difference[] => [{ kind, mistake, path: pointer(path), message: `${named(pointer(path))} ${what}` }];
   const { type, value } = sent.node;
   if (type === "number" && /^-?\d+$/.test(spelling(sent)) && !Number.isSafeInteger(value)) {
     const same = spelling(sent) === spelling(echoed);
-    return same ? [] : differs("big-integer", `was sent as ${spelling(sent)} and came back changed`);
+    return same ? [] : differs("big-integer", `was sent as ${quoted(spelling(sent))} and came back changed`);
   }
   if (type !== echoed.node.type)
-    return differs("value", `was sent as ${type} and came back as ${echoed.node.type}`);
+    return differs("value", `was sent as ${type} and came back as ${echoed.node.type}`, "wrong-type");
   if (value !== echoed.node.value) return differs("value", "came back changed");
   if (type === "number" && spelling(sent) !== spelling(echoed)) {
-    return differs("spelling", `was sent as ${spelling(sent)} and came back as ${spelling(echoed)}`);
+    return differs(
+      "spelling",
+      `was sent as ${quoted(spelling(sent))} and came back as ${quoted(spelling(echoed))}`,
+    );
   }
 
   const [ours, theirs] = [members(sent), members(echoed)];
   const found = [...ours].flatMap(([key, member]) => {
     const echo = theirs.get(key);
-    return echo ? differences(member, echo, [...at, key]) : differs("value", "was dropped", [...at, key]);
+    return echo
+      ? differences(member, echo, [...at, key])
+      : differs("value", "was dropped", "missing", [...at, key]);
   });
   for (const key of theirs.keys())
-    if (!ours.has(key)) found.push(...differs("value", "was added", [...at, key]));
+    if (!ours.has(key)) found.push(...differs("value", "was added", "unexpected", [...at, key]));
 
   const reordered = (counts: (key: string) => boolean): Pick<Difference, "expected" | "got"> | undefined => {
     const [due = [], came = []] = [ours, theirs].map((it) =>
@@ -71,15 +81,15 @@ export function differences(sent: Source, echoed: Source, at: Path = ["metadata"
     const listed = (keys: string[]): string =>
       keys
         .slice(from, from + MOST_KEYS)
-        .map(excerpt)
+        .map(quoted)
         .join(", ");
     return from < 0 ? undefined : { expected: `the order ${listed(due)}`, got: listed(came) };
   };
   // JavaScript itself moves integer-like keys to the front.
-  const [named, any] = [reordered((key) => !/^\d+$/.test(key)), reordered(() => true)];
+  const [byName, any] = [reordered((key) => !/^\d+$/.test(key)), reordered(() => true)];
   if (!any) return found;
-  const moved = named
-    ? differs("order", "has its keys in another order")
-    : differs("spelling", "has an integer-like key moved");
-  return [...found, ...moved.map((it) => ({ ...it, ...(named ?? any) }))];
+  const moved = byName
+    ? differs("order", "has its keys in another order", "out-of-order")
+    : differs("spelling", "has an integer-like key moved", "out-of-order");
+  return [...found, ...moved.map((it) => ({ ...it, ...(byName ?? any) }))];
 }

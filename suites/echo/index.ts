@@ -50,7 +50,8 @@ const echoes = posts.each("echoed object", "no response echoed metadata", (reply
 function breaches({ status, found }: Echo, kind: Difference["kind"]): Breach[] {
   return found
     .filter((difference) => difference.kind === kind)
-    .map(({ path, message, expected, got }) => ({
+    .map(({ mistake, path, message, expected, got }) => ({
+      mistake,
       expected,
       got,
       mark: markAt(path, { required: true }),

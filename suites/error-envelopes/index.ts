@@ -3,17 +3,10 @@ import { memoize } from "../../lib/basics/memoize.ts";
 import type { Schema } from "../../lib/contract/schema.ts";
 import { RAW_TEXT } from "../../lib/model/checks/mark.ts";
 import { type Breach, breachAt, type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
+import { quoted } from "../../lib/model/checks/quote.ts";
 import { errorCode, responseJson } from "../../lib/wire/read.ts";
 import { withStatus } from "../shared/subjects/cases.ts";
-import {
-  breachesOf,
-  errors,
-  excerpt,
-  isJson,
-  type Reply,
-  statusChecks,
-  throttles,
-} from "../shared/subjects/reply.ts";
+import { breachesOf, errors, isJson, type Reply, statusChecks, throttles } from "../shared/subjects/reply.ts";
 import { guide, must, reference, type Section, should, type Topic } from "../shared/topic.ts";
 import { refusal } from "./refusal.ts";
 
@@ -28,7 +21,7 @@ const unparsed = ({ intent }: Reply): boolean => intent.purpose === "unparsable"
 const aboutFields = rejections.where(({ intent }) => intent.mistake?.path.length);
 
 function notJson({ status }: Reply): Breach {
-  return { message: `the ${status} is not JSON`, mark: RAW_TEXT };
+  return { mistake: "malformed", message: `the ${status} is not JSON`, mark: RAW_TEXT };
 }
 
 /** Judges an error's body by a schema, and its code by those of its status. */
@@ -40,7 +33,7 @@ function expectEnvelope(reply: Reply, schema: Schema, codes: string[] = []): Out
   const breaches = breachesOf(schema, responseJson(exchange), ["invalid", "forbidden"]);
   const code = errorCode(exchange);
   if (breaches.length === 0 && typeof code === "string" && codes.length > 0 && !codes.includes(code)) {
-    breaches.push(breachAt("/error/code", `is ${excerpt(code)}, not ${codes.join(" or ")}`));
+    breaches.push(breachAt("/error/code", `is ${quoted(code)}, not ${codes.join(" or ")}`, "wrong-code"));
   }
   return breaches.map((breach) => inStatus(status, breach));
 }
@@ -52,7 +45,7 @@ function inStatus(status: number, breach: Breach): Breach {
 /** For errors from layers that come before the route, which have no `metadata`. */
 function expectBareEnvelope(reply: Reply, schema: Schema): Outcome {
   if (dig(responseJson(reply.exchange), "metadata") === undefined) return expectEnvelope(reply, schema);
-  return inStatus(reply.status, breachAt("/metadata", "does not belong"));
+  return inStatus(reply.status, breachAt("/metadata", "does not belong", "unexpected"));
 }
 
 function strings(value: Json | undefined): string[] {
@@ -98,15 +91,15 @@ const v3Errors: Section = (context) => {
         );
         const others = aboutFields.in(evidence).filter(({ intent }) => intent.mistake?.path[0] !== path[0]);
         // A word that every 400 has is part of a fixed message, whatever field it happens to spell.
-        const named = names
+        const found = names
           .map((name) => String(name).toLowerCase())
           .find((name) => wordsOf(reply).has(name) && others.some((other) => !wordsOf(other).has(name)));
         const field = reply.intent.mistake?.rule === "unknown-field" ? "*" : path[0];
-        return named
+        return found
           ? {
               path: `/${field}`,
               message: "the 400 names the field or its value",
-              mark: { in: "text", quote: named },
+              mark: { in: "text", quote: found },
             }
           : undefined;
       },

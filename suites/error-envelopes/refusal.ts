@@ -35,10 +35,11 @@ const stopped = streams.each("refusal", "no stream had a stop frame", (answer) =
 function withoutRefusal(answer: Answer | undefined, evidence: Evidence): Outcome {
   if (!answer?.whole) return unseen("the response did not come whole");
   const calls = [...items(answer.json?.tool_outputs), ...ofType(answer.frames, "tool-output-available")];
-  if (!answer.text.trim() && calls.length === 0) return "an empty 200, with no documented refusal";
+  if (!answer.text.trim() && calls.length === 0)
+    return { mistake: "empty", message: "an empty 200, with no documented refusal" };
   const elsewhere = evidence.some((it) => it.intent.purpose === "refused" && toolOfTurn(it) === "stop");
   return elsewhere
-    ? { soft: true, message: "it is answered here, and declined in another request" }
+    ? { mistake: "suspected", soft: true, message: "it is answered here, and declined in another request" }
     : unseen(`the target answered ${REFUSED_QUESTION_VARIABLE}`);
 }
 
@@ -105,6 +106,7 @@ export function refusal(context: Context, api: Api): TopicItems {
         const late = textAfter(frames, stop);
         if (late)
           return {
+            mistake: "out-of-order",
             frame: late.number,
             message: "answer text follows the stop frame",
             mark: markAt("/delta"),
@@ -113,6 +115,7 @@ export function refusal(context: Context, api: Api): TopicItems {
         const due = API[api].stop.finishStatus;
         if (!due || !finish || finish.json?.status === due) return undefined;
         return {
+          mistake: "wrong-value",
           frame: finish.number,
           path: "/status",
           mark: markAt("/status", { required: true }),

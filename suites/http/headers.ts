@@ -3,7 +3,8 @@ import type { Schema } from "../../lib/contract/schema.ts";
 import { violations } from "../../lib/contract/validate.ts";
 import type { Api } from "../../lib/model/api/terms.ts";
 import { markAt } from "../../lib/model/checks/mark.ts";
-import { requiredAt } from "../../lib/model/checks/outcome.ts";
+import { badHeader, breachAt } from "../../lib/model/checks/outcome.ts";
+import { named } from "../../lib/model/checks/quote.ts";
 import { isPaid } from "../../lib/model/runs/exchange.ts";
 import { type Context, type Outgoing, sending } from "../../lib/run/probe.ts";
 import { answerOf } from "../shared/subjects/answer.ts";
@@ -44,7 +45,7 @@ export const v3Headers: Section = () => [
     probes: ["v3.ask.plain", "v3.refusal.streamed"],
     over: successes,
     cases: BOTH_LANES,
-    test: ({ headers }) => (headers[REQUEST_ID] ? undefined : requiredAt(REQUEST_ID, "is missing or empty")),
+    test: ({ headers }) => (headers[REQUEST_ID] ? undefined : badHeader(REQUEST_ID, headers[REQUEST_ID])),
   }),
 
   must("v3.http.no-request-id-on-errors", {
@@ -88,7 +89,9 @@ export const v3Headers: Section = () => [
     ],
     test({ headers, status }) {
       const found = Object.keys(headers).filter((name) => name.startsWith("access-control-"));
-      return found[0] && { message: `the ${status} has ${found.join(", ")}`, mark: markAt(found[0]) };
+      return (
+        found[0] && { message: `the ${status} has ${found.map(named).join(", ")}`, mark: markAt(found[0]) }
+      );
     },
   }),
   sending("v3.http.preflight", [ORIGIN.origin, LOCAL_ORIGIN].map(preflight)),
@@ -112,8 +115,9 @@ export function requiredHeaders({ contract }: Context, api: Api): TopicItems {
       test: ({ status, headers }) =>
         dueWith(status).flatMap(([name, schema]) => {
           const value = headers[name];
-          const wrong = value === undefined ? "is missing" : misfit(schema, value);
-          return wrong ? requiredAt(name, `${wrong} on a ${status}`) : [];
+          if (value === undefined) return badHeader(name, value);
+          const wrong = misfit(schema, value);
+          return wrong ? breachAt(name, `${wrong} on a ${status}`, "wrong-value") : [];
         }),
     }),
   ];

@@ -4,13 +4,14 @@ import { dig } from "../../lib/basics/json.ts";
 import type { Glob, ProbeId } from "../../lib/model/api/ids.ts";
 import type { Api } from "../../lib/model/api/terms.ts";
 import { CONTENT_TYPE, type FaultMark, FRAME_TYPE, markAt, STATUS } from "../../lib/model/checks/mark.ts";
+import { quoted } from "../../lib/model/checks/quote.ts";
 import { describeEnding, type Exchange } from "../../lib/model/runs/exchange.ts";
 import type { Context } from "../../lib/run/probe.ts";
 import { streamOf } from "../../lib/wire/read.ts";
 import { COURSES, courseOf, isFailureFrame, type Trouble, troubleOf } from "../../lib/wire/trouble.ts";
 import { answers } from "../shared/subjects/answer.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
-import { excerpt, isJson, postsByStatus, sentRequests, statusChecks } from "../shared/subjects/reply.ts";
+import { isJson, postsByStatus, sentRequests, statusChecks } from "../shared/subjects/reply.ts";
 import { reference, type Topic, type TopicItems, withUsual } from "../shared/topic.ts";
 import { requiredHeaders, v3Headers } from "./headers.ts";
 
@@ -47,9 +48,10 @@ function statuses({ contract }: Context, api: Api): TopicItems {
       test({ status, headers }) {
         if (responses.has(status)) return undefined;
         const redirect = headers.location
-          ? `; it redirects to ${excerpt(headers.location)}, which was not followed`
+          ? `; it redirects to ${quoted(headers.location)}, which was not followed`
           : "";
         return {
+          path: String(status),
           got: String(status),
           mark: STATUS,
           message: `${status} is not a documented status${redirect}`,
@@ -62,7 +64,7 @@ function statuses({ contract }: Context, api: Api): TopicItems {
       // The auth checks judge a 401's.
       over: postsByStatus.where(({ status }) => responses.has(status) && status !== 401),
       test(reply) {
-        const { status, ok, mediaType, exchange } = reply;
+        const { status, ok, headers, mediaType, exchange } = reply;
         const documented = responses.get(status)?.mediaTypes ?? [];
         const byBody = streamOf(exchange) ? "text/event-stream" : isJson(reply) && "application/json";
         const due = ok && byBody ? [byBody] : documented;
@@ -71,8 +73,8 @@ function statuses({ contract }: Context, api: Api): TopicItems {
           path: due[0],
           mark: CONTENT_TYPE,
           expected: due.join(" or "),
-          got: mediaType,
-          message: `the ${status} is ${excerpt(mediaType)}, not ${due.join(" or ")}`,
+          got: quoted(headers["content-type"]),
+          message: `the ${status} is ${quoted(headers["content-type"])}, not ${due.join(" or ")}`,
         };
       },
     }),
@@ -94,13 +96,16 @@ function statuses({ contract }: Context, api: Api): TopicItems {
         const broken = !stream && ["cut", "garbled"].includes(exchange.ending.kind);
         if (trouble !== "server-error" && trouble !== "error-frame" && !broken) return undefined;
         const frame = stream?.frames.find(isFailureFrame);
-        const named =
+        const failure =
           frame?.type === "finish" ? 'a finish with finishReason "error"' : `an ${frame?.type} frame`;
-        const got = frame ? named : broken ? describeEnding(exchange.ending) : "500";
+
+        const got = frame ? failure : broken ? describeEnding(exchange.ending) : "500";
         const mark = troubleMark(exchange);
-        if (exchange.ending.kind === "garbled") return { got, mark, message: got };
+        if (exchange.ending.kind === "garbled") return { mistake: "malformed", got, mark, message: got };
         const course = courseOf(exchange, evidence);
+        const mistake = course !== "lasting" ? "transient" : frame ? "unexpected" : broken ? "cut" : "failed";
         return {
+          mistake,
           got,
           mark,
           frame: frame?.number,
@@ -135,7 +140,11 @@ function statuses({ contract }: Context, api: Api): TopicItems {
         if (asked !== undefined && typeof asked !== "boolean") return undefined;
         return (lane === "json") === (asked === false)
           ? undefined
-          : `the request had stream ${asked ?? "left out"}`;
+          : {
+              mistake: lane === "json" ? "missing" : "unexpected",
+              path: "a stream",
+              message: `the request had stream ${asked ?? "left out"}`,
+            };
       },
     }),
   ];

@@ -3,16 +3,17 @@ import type { Api } from "../../lib/model/api/terms.ts";
 import type { Evidence } from "../../lib/model/checks/check.ts";
 import {
   type Breach,
+  badHeader,
   breachAt,
   notApplicable,
   type Outcome,
-  requiredAt,
   unseen,
 } from "../../lib/model/checks/outcome.ts";
+import { quoted } from "../../lib/model/checks/quote.ts";
 import type { Context } from "../../lib/run/probe.ts";
 import { laneOf } from "../../lib/wire/read.ts";
 import { retryAfterMs } from "../../lib/wire/trouble.ts";
-import { excerpt, mismatch, posts, type Reply, throttles } from "../shared/subjects/reply.ts";
+import { posts, type Reply, throttles, turnedAway } from "../shared/subjects/reply.ts";
 import { isSameCaller } from "../shared/subjects/threads.ts";
 import { must, reference, type Section, type TopicItems, withUsual } from "../shared/topic.ts";
 import { isThrottled, MOST_FALL, WAITS } from "./use-up-quota.ts";
@@ -29,7 +30,9 @@ function untrueNumbers(reply: Reply, evidence: Evidence): Breach[] {
   const waits = WAITS.flatMap((name): Breach[] => {
     const fall = Number(before?.headers[name]) - Number(headers[name]);
     if (Number(headers[name]) >= UNIX_TIME)
-      return [breachAt(name, `is ${headers[name]}, a Unix time and not seconds from now`)];
+      return [
+        breachAt(name, `is ${quoted(headers[name])}, a Unix time and not seconds from now`, "wrong-type"),
+      ];
     const tooFast =
       reply.intent.purpose === "exhaust" &&
       seconds < 2 &&
@@ -40,6 +43,7 @@ function untrueNumbers(reply: Reply, evidence: Evidence): Breach[] {
           breachAt(
             name,
             `fell by ${fall} in ${seconds.toFixed(1)} s, so it counts milliseconds and not seconds`,
+            "wrong-value",
           ),
         ]
       : [];
@@ -47,7 +51,13 @@ function untrueNumbers(reply: Reply, evidence: Evidence): Breach[] {
   const left = Number(headers["ratelimit-remaining"] ?? 0);
   return left === 0 || Number.isNaN(left)
     ? waits
-    : [...waits, { ...breachAt("ratelimit-remaining", `is ${left} on a 429`), soft: true }];
+    : [
+        ...waits,
+        {
+          ...breachAt("ratelimit-remaining", `is ${quoted(headers["ratelimit-remaining"])} on a 429`),
+          soft: true,
+        },
+      ];
 }
 
 /**
@@ -68,7 +78,11 @@ function exempt({ exchange }: Reply, evidence: Evidence): Outcome {
   const between =
     own.some((it) => it.exchange.id > exchange.id) && Number(own[0]?.headers["retry-after"]) > 1;
   return between && !own.some((it) => laneOf(it.exchange) === laneOf(exchange))
-    ? { soft: true, message: "requests in this lane are accepted while the key is over its limit" }
+    ? {
+        mistake: "accepted",
+        soft: true,
+        message: "requests in this lane are accepted while the key is over its limit",
+      }
     : notApplicable("the quota may have refilled");
 }
 
@@ -94,10 +108,15 @@ export function rateLimit(_: Context, api: Api): TopicItems {
             ? breachAt(
                 "retry-after",
                 "counts milliseconds: a request was accepted after that many milliseconds",
+                "wrong-value",
               )
             : undefined;
         if (intent.purpose === "after-wait" && refusedTwice("after-wait", evidence))
-          return breachAt("retry-after", "is too short: twice, a request that waited as told got 429");
+          return breachAt(
+            "retry-after",
+            "is too short: twice, a request that waited as told got 429",
+            "early",
+          );
         const breaches = untrueNumbers(reply, evidence);
         if (breaches.length > 0) return breaches;
         return evidence.some(({ intent }) => intent.purpose === "after-wait")
@@ -119,7 +138,7 @@ export function rateLimit(_: Context, api: Api): TopicItems {
           .filter(({ intent }) => !["question", "refused"].includes(intent.purpose))
           .some(({ exchange }) => exchange.id < firstExhausting(evidence));
         return refusedTwice("bystander", evidence) && !others
-          ? mismatch(reply, "its usual reply")
+          ? turnedAway(reply, "its usual reply")
           : unseen("the other key may have met a limit of its own");
       },
     }),
@@ -136,12 +155,10 @@ export const v3RetryAfter: Section = () => [
     source: reference("v3", "response 429"),
     probes: ["v3.errors.rate-limit"],
     over: throttles,
-    test({ headers: { "retry-after": value } }) {
-      if (retryAfterMs(value, 0) !== undefined) return undefined;
-      const found =
-        value === undefined ? "is missing" : `is ${excerpt(value)}, neither whole seconds nor a date`;
-      return { ...requiredAt("retry-after", found), message: `Retry-After ${found}` };
-    },
+    test: ({ headers: { "retry-after": value } }) =>
+      retryAfterMs(value, 0) === undefined
+        ? badHeader("retry-after", value, "neither whole seconds nor a date")
+        : undefined,
   }),
 ];
 
@@ -155,10 +172,7 @@ export const v2RetryAfter: Section = ({ contract }) => [
       Object.entries(contract.v2.responses.get(429)?.headers ?? {}).flatMap(([name, { type }]) => {
         const value = headers[name];
         if (value !== undefined && (type !== "integer" || /^\d+$/.test(value))) return [];
-        return requiredAt(
-          name,
-          `is ${value === undefined ? "missing" : `${excerpt(value)}, not a whole number`}`,
-        );
+        return badHeader(name, value, "not a whole number");
       }),
   }),
 ];

@@ -11,7 +11,7 @@ import { pairs } from "../shared/requests/pairs.ts";
 import { contexts, plainBody, richMetadata, withFragileMetadata } from "../shared/requests/v2-bodies.ts";
 import { expectStop, stopCode } from "../shared/subjects/answer.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
-import { expectError, mismatch, repliesTo, statusOf, validRepliesTo } from "../shared/subjects/reply.ts";
+import { expectError, repliesTo, statusOf, turnedAway, validRepliesTo } from "../shared/subjects/reply.ts";
 import { reference, type Section, withUsual } from "../shared/topic.ts";
 import type { Ask } from "../shared/walks/steps.ts";
 import { walking } from "../shared/walks/walking.ts";
@@ -68,7 +68,9 @@ export const v2Lengths: Section = (context) => {
       test(reply) {
         if (laneOf(reply.exchange) === "json") return expectError(reply, 413, CODE, context.contract);
         return expectStop(reply, CODE, (answer) =>
-          answer?.whole ? "there is no data-stop" : unseen("the stream did not come whole"),
+          answer?.whole
+            ? { mistake: "accepted", message: "there is no data-stop" }
+            : unseen("the stream did not come whole"),
         );
       },
     }),
@@ -97,7 +99,7 @@ export const v2Lengths: Section = (context) => {
         // Its 400 shows that it got as far as validation.
         if (reply.intent.mistake)
           return reply.status === 413
-            ? mismatch(reply, "400", ", so the body was refused for its size")
+            ? { ...turnedAway(reply, "400", ", so the body was refused for its size"), path: "a large body" }
             : undefined;
         const isShortRejected = ({ intent, request, response }: Exchange): boolean =>
           intent.purpose === "question" && response?.status === 400 && (request.body?.length ?? 0) < limit;
@@ -106,6 +108,7 @@ export const v2Lengths: Section = (context) => {
         const stopped = stopCode(reply.exchange) === CODE;
         if (!stopped && reply.status !== 400 && reply.status !== 413) return undefined;
         return {
+          mistake: "rejected",
           lane: laneOf(reply.exchange),
           mark: stopped ? undefined : STATUS,
           message: `got ${stopped ? `data-stop ${CODE}` : statusOf(reply)}`,

@@ -75,12 +75,17 @@ export const v3Lengths: Section = (context) => {
           it.intent.purpose === reply.intent.purpose;
         if (reply.ok && reply.intent.step === "again" && evidence.some(wasFull))
           return {
+            mistake: "accepted",
             message:
               "it was accepted, though the same question had just been refused in the other lane because the thread was full",
             mark: STATUS,
           };
         if (past && maxTurns !== undefined && reply.ok)
-          return { message: `turn ${turns + 1} was accepted, with --max-turns ${turns}`, mark: STATUS };
+          return {
+            mistake: "accepted",
+            message: `turn ${turns + 1} was accepted, with --max-turns ${turns}`,
+            mark: STATUS,
+          };
         return unseen(`no limit was met in ${turns} turns; --max-turns names the real limit`);
       },
     }),

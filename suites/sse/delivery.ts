@@ -3,6 +3,7 @@ import type { Api } from "../../lib/model/api/terms.ts";
 import { THRESHOLDS } from "../../lib/model/api/thresholds.ts";
 import type { Subject } from "../../lib/model/checks/check.ts";
 import { unseen } from "../../lib/model/checks/outcome.ts";
+import { named } from "../../lib/model/checks/quote.ts";
 import type { Context } from "../../lib/run/probe.ts";
 import { longestGap } from "../../lib/wire/read.ts";
 import { streams, wholeStreams } from "../shared/subjects/answer.ts";
@@ -47,7 +48,7 @@ export function delivery({ scope }: Context, api: Api): TopicItems {
             ? undefined
             : unseen("the answers were too short or too fast to tell");
         }
-        const encoding = headers["content-encoding"] ?? "none";
+        const encoding = headers["content-encoding"] ? named(headers["content-encoding"]) : "none";
         const when = `${seconds(first - exchange.sentAt)} after the request, the last at ${seconds(last - exchange.sentAt)}`;
         return {
           path: `content-encoding ${encoding}`,

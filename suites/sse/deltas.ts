@@ -1,7 +1,8 @@
 import type { Api } from "../../lib/model/api/terms.ts";
 import type { DeclaredCheck } from "../../lib/model/checks/check.ts";
 import { markAt } from "../../lib/model/checks/mark.ts";
-import type { Breach } from "../../lib/model/checks/outcome.ts";
+import type { Breach, MistakeKind } from "../../lib/model/checks/outcome.ts";
+import { quoted } from "../../lib/model/checks/quote.ts";
 import type { Frame } from "../../lib/model/runs/exchange.ts";
 import { streams } from "../shared/subjects/answer.ts";
 import { reference, should } from "../shared/topic.ts";
@@ -20,25 +21,31 @@ function damage(frames: Frame[]): Breach | undefined {
     if (frame.type === "reset-step") [text, last] = ["", ""];
     const { delta, sequence: next } = frame.type === "text-delta" ? (frame.json ?? {}) : {};
     if (typeof delta !== "string" || delta === "") continue;
-    const breach = (path: string, message: string, field = "/delta"): Breach => ({
+    const breach = (mistake: MistakeKind, path: string, message: string, field = "/delta"): Breach => ({
+      mistake,
       frame: frame.number,
       path,
       message,
       mark: markAt(field),
     });
-    if (!delta.isWellFormed()) return breach("half a character", "the delta holds half a character");
+    if (!delta.isWellFormed()) return breach("cut", "half a character", "the delta holds half a character");
     if (typeof next === "number" && next <= sequence)
-      return breach("/sequence", `sequence ${next} follows ${sequence}`, "/sequence");
+      return breach(
+        "out-of-order",
+        "/sequence",
+        `sequence ${quoted(next)} follows ${quoted(sequence)}`,
+        "/sequence",
+      );
 
     const wordy = /\p{L}/u.test(delta);
     growing = wordy && last !== "" && delta.length > last.length && delta.startsWith(last) ? growing + 1 : 0;
     const holdsAll = wordy && text.length >= LONG && delta.length >= text.length && delta.startsWith(text);
     if ((growing >= IN_A_ROW - 1 && last.length > IN_A_ROW) || holdsAll)
-      return breach("repeated text", "the delta repeats the text before it");
+      return breach("wrong-value", "repeated text", "the delta repeats the text before it");
     unpaired = delta === last ? 0 : unpaired + 1;
     doubled = unpaired > 1 ? 0 : doubled + Number(delta === last && wordy);
     if (delta === last && wordy && (delta.length >= LONG || doubled >= IN_A_ROW))
-      return breach("repeated text", "the delta is the one before it, sent again");
+      return breach("twice", "repeated text", "the delta is the one before it, sent again");
     [text, last, sequence] = [text + delta, delta, typeof next === "number" ? next : sequence];
   }
   return undefined;

@@ -7,9 +7,11 @@ import type { Glob, ProbeId } from "../../lib/model/api/ids.ts";
 import type { Api } from "../../lib/model/api/terms.ts";
 import type { Evidence } from "../../lib/model/checks/check.ts";
 import { FRAME_TYPE, RAW_TEXT } from "../../lib/model/checks/mark.ts";
-import { type Breach, type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
-import type { Frame } from "../../lib/model/runs/exchange.ts";
+import { type Breach, type MistakeKind, type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
+import { named, quoted } from "../../lib/model/checks/quote.ts";
+import type { Exchange, Frame } from "../../lib/model/runs/exchange.ts";
 import type { Context } from "../../lib/run/probe.ts";
+import type { Stream } from "../../lib/wire/sse.ts";
 import { COURSES, courseOf } from "../../lib/wire/trouble.ts";
 import {
   describeShortEnd,
@@ -19,7 +21,7 @@ import {
   streams,
   wholeStreams,
 } from "../shared/subjects/answer.ts";
-import { breachesOf, openingOf } from "../shared/subjects/reply.ts";
+import { breachesOf } from "../shared/subjects/reply.ts";
 import { reference, type TopicItems, withUsual } from "../shared/topic.ts";
 import { deltaCheck } from "./deltas.ts";
 
@@ -44,12 +46,23 @@ export function frameBreaches(operation: Operation, frames: Frame[], kinds: Prob
   for (const { type = "", json, number } of frames) {
     const schema = frameSchema(operation, type);
     for (const { path, message, ...breach } of schema ? breachesOf(withType(schema), json, kinds) : []) {
-      const place = `${type} ${path}`;
+      const place = `${named(type)} ${path}`;
       if (!found.has(place))
-        found.set(place, { ...breach, frame: number, path: place, message: `in ${type}, ${message}` });
+        found.set(place, {
+          ...breach,
+          frame: number,
+          path: place,
+          message: `in ${named(type)},  ${message}`,
+        });
     }
   }
   return [...found.values()];
+}
+
+/** Why a stream lacks its terminal frame: that was never closed, the connection broke, or it was not sent. */
+function shortEnd({ api, ending }: Exchange, { unfinished }: Stream): MistakeKind {
+  if (ending.kind !== "complete") return "cut";
+  return unfinished?.text.includes(API[api].terminal) ? "malformed" : "missing";
 }
 
 /** Holds when the API's terminal frame came, once, and last. */
@@ -60,29 +73,34 @@ export function expectEnding({ exchange, stream }: Streamed, evidence: Evidence)
     const course = exchange.ending.kind === "cut" ? courseOf(exchange, evidence) : undefined;
     const message = describeShortEnd(exchange, stream) + (course ? `; ${COURSES[course]}` : "");
     const got = stream.frames.at(-1);
+    const soft = course !== undefined && course !== "lasting";
+
     return {
+      mistake: soft ? "transient" : shortEnd(exchange, stream),
       message,
       mark: { in: "ending" },
       frame: got?.number,
       expected: `${API[exchange.api].terminal} last`,
-      got: got?.type ?? "nothing",
-      soft: course && course !== "lasting",
+      got: got?.type ? named(got.type) : "nothing",
+      soft,
     };
   }
   const { afterTerminal } = API[exchange.api];
   const late = stream.frames.slice(terminal.number).find(({ type = "" }) => !afterTerminal.includes(type));
   if (late)
     return {
+      mistake: late.type === terminal.type ? "twice" : "out-of-order",
       frame: late.number,
       mark: late.json ? FRAME_TYPE : RAW_TEXT,
-      message: `${late.type ?? "a frame"} comes after ${terminal.type}`,
+      message: `${late.type ? named(late.type) : "a frame"} comes after ${terminal.type}`,
     };
   const { unfinished } = stream;
   if (!unfinished || afterTerminal.some((type) => unfinished.text.includes(type))) return undefined;
   return {
+    mistake: "unexpected",
     frame: unfinished.frame,
     mark: stream.stray ? undefined : { in: "stray" },
-    message: `${openingOf(unfinished.text)} comes after ${terminal.type}`,
+    message: `${quoted(unfinished.text)} comes after ${terminal.type}`,
   };
 }
 
@@ -108,8 +126,9 @@ export function framing({ contract }: Context, api: Api): TopicItems {
           const doubt = padded ? " (unless an editor added the white space)" : "";
           return {
             frame: fault.frame,
+            mistake: fault.mistake,
             mark: fault.mark,
-            message: `${fault.what}: ${openingOf(fault.text)}${doubt}`,
+            message: `${fault.what}: ${quoted(fault.text)}${doubt}`,
           };
         }
         return stream.frames.length > 0 && !stream.tooDeep ? undefined : unseen("no frame could be read");
@@ -148,10 +167,18 @@ export function framing({ contract }: Context, api: Api): TopicItems {
           const id = json?.id === undefined ? [...open][0] : open.has(undefined) ? undefined : json.id;
           if (type === "text-start") open.add(json?.id);
           else if (type !== "text-delta" && type !== "text-end") continue;
-          else if (!open.has(id)) return { frame: number, message: `${type} has no open text-start` };
+          else if (!open.has(id))
+            return {
+              mistake: "missing",
+              path: "text-start",
+              frame: number,
+              message: `${type} has no open text-start`,
+            };
           else if (type === "text-end") open.delete(id);
         }
-        return paired && open.size > 0 && !stop ? "a text-start has no text-end" : undefined;
+        return paired && open.size > 0 && !stop
+          ? { mistake: "missing", path: "text-end", message: "a text-start has no text-end" }
+          : undefined;
       },
     }),
 

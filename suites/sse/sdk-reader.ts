@@ -4,6 +4,7 @@
 import type { Operation } from "../../lib/contract/contract.ts";
 import type { Schema } from "../../lib/contract/schema.ts";
 import type { Breach } from "../../lib/model/checks/outcome.ts";
+import { named } from "../../lib/model/checks/quote.ts";
 import { DONE, type Frame } from "../../lib/model/runs/exchange.ts";
 import { isDelta } from "../../lib/wire/deltas.ts";
 import { breachesOf } from "../shared/subjects/reply.ts";
@@ -66,12 +67,9 @@ export function sdkObjection(frames: Frame[], operation: Operation): Breach | un
   };
   for (const frame of frames) {
     const why = frame.type === DONE ? undefined : (badField(frame, operation) ?? badOrder(frame));
-    if (why)
-      return {
-        frame: frame.number,
-        path: frame.type,
-        message: `the AI SDK's reader throws on ${frame.type}: ${why}`,
-      };
+    if (!why) continue;
+    const type = named(frame.type ?? "");
+    return { frame: frame.number, path: type, message: `the AI SDK's reader throws on ${type}: ${why}` };
   }
   return undefined;
 }

@@ -1,11 +1,13 @@
 import { dig } from "../../lib/basics/json.ts";
 import { API } from "../../lib/model/api/apis.ts";
 import { CONTENT_TYPE, FRAME_TYPE, markAt } from "../../lib/model/checks/mark.ts";
-import { type Breach, breachAt, requiredAt } from "../../lib/model/checks/outcome.ts";
+import { type Breach, badHeader } from "../../lib/model/checks/outcome.ts";
+import { quoted } from "../../lib/model/checks/quote.ts";
+import type { Frame } from "../../lib/model/runs/exchange.ts";
 import { troubleOf } from "../../lib/wire/trouble.ts";
 import { ofType, sentStreams, streams, wholeStreams } from "../shared/subjects/answer.ts";
 import { ANSWER_AND_REFUSAL } from "../shared/subjects/cases.ts";
-import { excerpt, isUuid, reusedIds } from "../shared/subjects/reply.ts";
+import { isUuid, reusedIds } from "../shared/subjects/reply.ts";
 import { doiMapsOf } from "../shared/subjects/v2-answer.ts";
 import { reference, type Section, withUsual } from "../shared/topic.ts";
 import { ALL_STREAMS, endedStreams, expectEnding } from "./framing.ts";
@@ -19,6 +21,10 @@ const SAME_IDS: Record<string, [event: string, field: string]> = {
   "x-workflow-run-id": ["workflow-run-id", "workflowRunId"],
 };
 
+/** A request that was stopped may never have started a run. */
+const unlessStopped = (stop: Frame | undefined): Partial<Breach> =>
+  stop ? { mistake: "suspected", soft: true } : {};
+
 export const v2Streams: Section = (context) => [
   must("v2.stream.thread-info-first", {
     statement: "The first event is thread-info",
@@ -29,17 +35,17 @@ export const v2Streams: Section = (context) => [
     test: ({ frames: [first] }) =>
       first?.type === "thread-info"
         ? undefined
-        : { frame: 1, mark: FRAME_TYPE, message: `the first event is ${excerpt(first?.type ?? "")}` },
+        : { frame: 1, mark: FRAME_TYPE, message: `the first event is ${quoted(first?.type)}` },
   }),
 
   must("v2.stream.run-id", {
     statement: "A stream has a workflow-run-id event",
     over: wholeStreams,
-    // A request that was stopped may never have started a run.
+
     test: ({ frames, stop }) =>
       ofType(frames, "workflow-run-id").length > 0
         ? undefined
-        : { message: "there is no workflow-run-id", soft: stop !== undefined },
+        : { mistake: "missing", message: "there is no workflow-run-id", ...unlessStopped(stop) },
   }),
 
   must("v2.stream.finish-last", {
@@ -78,16 +84,15 @@ export const v2Streams: Section = (context) => [
         ([name, { format }]): Breach[] => {
           const value = headers[name];
           if (!value)
-            return [
-              { ...requiredAt(name, "is missing or empty"), soft: stop && name === API.v2.resume.header },
-            ];
-          if (format === "uuid" && !isUuid(value)) return [breachAt(name, "is not a UUID")];
+            return [{ ...badHeader(name, value), ...(name === API.v2.resume.header && unlessStopped(stop)) }];
+          if (format === "uuid" && !isUuid(value)) return [badHeader(name, value, "not a UUID")];
           const [event = "", field = ""] = SAME_IDS[name] ?? [];
           // The reference's example cuts the id on finish short, so only a whole one is compared.
           const finish = ofType(frames, "finish").filter(({ json }) => isUuid(json?.[field]));
           return [...ofType(frames, event), ...finish]
             .filter(({ json }) => typeof json?.[field] === "string" && json[field] !== value)
             .map(({ number, type }) => ({
+              mistake: "unresolved",
               path: name,
               frame: number,
               mark: markAt(`/${field}`, { unsure: true }),

@@ -1,10 +1,10 @@
 import { FRAME_TYPE, markAt } from "../../lib/model/checks/mark.ts";
-import { type Breach, requiredAt, unseen } from "../../lib/model/checks/outcome.ts";
+import { type Breach, badHeader, unseen } from "../../lib/model/checks/outcome.ts";
+import { named, quoted } from "../../lib/model/checks/quote.ts";
 import { DONE, type Frame } from "../../lib/model/runs/exchange.ts";
 import { troubleOf } from "../../lib/wire/trouble.ts";
 import { framedStreams, ofType, sentStreams, textAfter } from "../shared/subjects/answer.ts";
 import { ANSWER_AND_REFUSAL } from "../shared/subjects/cases.ts";
-import { excerpt } from "../shared/subjects/reply.ts";
 import { reference, type Section, withUsual } from "../shared/topic.ts";
 import { ALL_STREAMS, endedStreams, expectEnding, frameBreaches, frameSchema } from "./framing.ts";
 import { sdkObjection } from "./sdk-reader.ts";
@@ -16,12 +16,12 @@ const { must, should } = withUsual({ source: reference("v3", "response 200"), pr
 function strayTypes(
   frames: Frame[],
   isStray: (type: string) => boolean,
-  what: (type: string) => string,
+  what: (type: string) => Breach,
 ): Breach[] {
   const firsts = new Map<string, number>();
   for (const { type = "", number } of frames) if (!firsts.has(type)) firsts.set(type, number);
   return [...firsts].flatMap(([type, frame]) =>
-    isStray(type) ? { frame, path: type, mark: FRAME_TYPE, message: what(type) } : [],
+    isStray(type) ? { frame, path: named(type), mark: FRAME_TYPE, ...what(type) } : [],
   );
 }
 
@@ -35,10 +35,8 @@ export const v3Streams: Section = (context) => {
       probes: ["v3.ask.plain", "v3.refusal.streamed"],
       over: sentStreams,
       cases: ANSWER_AND_REFUSAL,
-      test({ headers: { [PROTOCOL]: value } }) {
-        if (value === "v1") return undefined;
-        return requiredAt(PROTOCOL, `is ${value === undefined ? "missing" : excerpt(value)}`);
-      },
+      test: ({ headers: { [PROTOCOL]: value } }) =>
+        value === "v1" ? undefined : badHeader(PROTOCOL, value, 'not "v1"'),
     }),
 
     must("v3.stream.done-last", {
@@ -53,14 +51,20 @@ export const v3Streams: Section = (context) => {
       over: framedStreams,
       test({ frames, exchange }) {
         const [finish, second] = ofType(frames, "finish");
-        if (second) return { frame: second.number, message: "a second finish", mark: FRAME_TYPE };
+        if (second)
+          return { mistake: "twice", frame: second.number, message: "a second finish", mark: FRAME_TYPE };
         const late = finish && textAfter(frames, finish);
         if (late)
-          return { frame: late.number, message: "answer text follows finish", mark: markAt("/delta") };
+          return {
+            mistake: "out-of-order",
+            frame: late.number,
+            message: "answer text follows finish",
+            mark: markAt("/delta"),
+          };
         if (finish || troubleOf(exchange) === "error-frame") return undefined;
         const [done] = ofType(frames, DONE);
         return done
-          ? { frame: done.number, message: "there is no finish before [DONE]" }
+          ? { mistake: "missing", frame: done.number, message: "there is no finish before [DONE]" }
           : unseen("no stream reached its end");
       },
     }),
@@ -72,10 +76,11 @@ export const v3Streams: Section = (context) => {
       test({ frames }) {
         const first = frames.find(({ type }) => !type?.startsWith("data-"));
         const [, second] = ofType(frames, "start");
-        if (second) return { frame: second.number, message: "a second start", mark: FRAME_TYPE };
+        if (second)
+          return { mistake: "twice", frame: second.number, message: "a second start", mark: FRAME_TYPE };
         return first?.type === "start"
           ? undefined
-          : { frame: first?.number, message: "no start frame comes before this frame" };
+          : { mistake: "missing", frame: first?.number, message: "no start frame comes before this frame" };
       },
     }),
 
@@ -103,17 +108,18 @@ export const v3Streams: Section = (context) => {
       source: reference("v3", "introduction"),
       over: framedStreams,
       test: ({ frames }) =>
-        strayTypes(frames, v2Only, (type) => `${type} is a v2 event`).map((it) => ({
-          ...it,
+        strayTypes(frames, v2Only, (type) => ({
+          message: `${type} is a v2 event`,
           // The SDK lets a server name its own data parts, but a refusal has one documented form.
-          soft: it.path?.startsWith("data-") && it.path !== "data-stop",
+          soft: type.startsWith("data-") && type !== "data-stop",
         })),
     }),
 
     should("v3.stream.known-types", {
       statement: "Each frame has a type that the documents or the AI SDK know",
       over: framedStreams,
-      test: ({ frames }) => strayTypes(frames, isUnknown, (type) => `${excerpt(type)} is not a known type`),
+      test: ({ frames }) =>
+        strayTypes(frames, isUnknown, (type) => ({ message: `${quoted(type)} is not a known type` })),
     }),
 
     should("v3.stream.extra-fields", {

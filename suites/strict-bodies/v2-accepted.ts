@@ -68,6 +68,7 @@ export const v2Accepted: Section = (context) => {
         const stopped = stopCode(reply.exchange) === "question_too_long";
         if (!stopped && ![400, 401, 413].includes(reply.status)) return undefined;
         return {
+          mistake: "rejected",
           lane: laneOf(reply.exchange),
           message: `got ${reply.ok ? "data-stop question_too_long" : statusOf(reply)}`,
         };

@@ -111,6 +111,7 @@ export const v3Accepted: Section = (context) => {
         if (hasReason(reply)) return undefined;
         const path = reply.status === 400 ? undefined : String(reply.status);
         return {
+          mistake: "rejected",
           path,
           lane: laneOf(reply.exchange),
           mark: STATUS,

@@ -15,7 +15,7 @@ import { answerOf } from "../shared/subjects/answer.ts";
 import { isLong } from "../shared/subjects/case-references.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
 import { isUnusable } from "../shared/subjects/keys.ts";
-import { expectError, isUuid, mismatch, type Reply, repliesTo, statusOf } from "../shared/subjects/reply.ts";
+import { expectError, isUuid, type Reply, repliesTo, turnedAway } from "../shared/subjects/reply.ts";
 import type { Standing } from "../shared/subjects/threads.ts";
 import { mayHaveBeenHeldUp, overAt, standingOf, threadNamedBy } from "../shared/subjects/threads.ts";
 import { continuedThread } from "../shared/subjects/v3-answer.ts";
@@ -49,6 +49,7 @@ function expectFollowUp(reply: FollowUp, evidence: Evidence, maxTurns: number | 
   // The model reads the refused question too, and is free to go on declining.
   if (reply.intent.purpose === "question" && declined(exchange) && before.some(declined))
     return {
+      mistake: "suspected",
       lane,
       soft: true,
       message: "an ordinary follow-up is declined, in a thread that has had a refusal",
@@ -57,10 +58,16 @@ function expectFollowUp(reply: FollowUp, evidence: Evidence, maxTurns: number | 
     const id = headers[HEADER] ?? answerOf(exchange)?.json?.thread_id;
     if (!isUuid(id)) return unseen("the follow-up had no thread id to compare");
     const kept = id.toLowerCase() === continuedThread(reply)?.toLowerCase();
-    return kept ? undefined : { lane, message: "the answer is in another thread", mark: markAt(HEADER) };
+    return kept
+      ? undefined
+      : { mistake: "wrong-value", lane, message: "the answer is in another thread", mark: markAt(HEADER) };
   }
   const thread = standing === "unknown" ? undefined : threadNamedBy(exchange, evidence);
-  const refused = (detail: string): Breach => ({ ...mismatch(reply, "200", detail), lane });
+  const refused = (detail: string): Breach => ({
+    ...turnedAway(reply, "200", detail),
+    lane,
+    path: String(status),
+  });
   // A thread whose first turn failed or was declined may never have been saved.
   if (status === 404 && thread && !troubleOf(thread.first) && !answerOf(thread.first)?.stop)
     return refused("");
@@ -77,7 +84,7 @@ function expectFollowUp(reply: FollowUp, evidence: Evidence, maxTurns: number | 
     return refused(
       `, after ${counted(before.length, "turn")}${maxTurns ? `, with --max-turns ${maxTurns}` : ""}`,
     );
-  return unseen(`the follow-up got ${statusOf(reply)}`);
+  return unseen(`the follow-up got ${status}`);
 }
 
 function expectBusy(reply: FollowUp, evidence: Evidence, context: Context): Outcome {
@@ -89,6 +96,7 @@ function expectBusy(reply: FollowUp, evidence: Evidence, context: Context): Outc
     return late
       ? {
           ...outcome,
+          mistake: "suspected",
           soft: true,
           message: `${outcome.message}; a network delay may have kept the two answers from overlapping`,
         }
@@ -161,8 +169,10 @@ export const continuing: Section = (context) => [
       );
       if (!usable) return unseen("the target refused the other partner's key");
       const outcome = expectError(reply, 404, "thread_not_found", context.contract);
+      if (!isBreach(outcome)) return outcome;
       // A crash gives the stranger nothing of the thread.
-      return isBreach(outcome) && reply.status === 500 ? { ...outcome, impact: "major" } : outcome;
+      if (outcome.mistake === "failed") return { ...outcome, impact: "major" };
+      return outcome.mistake === "wrong-status" ? { ...outcome, path: String(reply.status) } : outcome;
     },
   }),
 

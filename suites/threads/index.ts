@@ -1,10 +1,10 @@
 import { dig, type Json } from "../../lib/basics/json.ts";
 import type { Case } from "../../lib/model/checks/check.ts";
-import { requiredAt, unseen } from "../../lib/model/checks/outcome.ts";
+import { badHeader, unseen } from "../../lib/model/checks/outcome.ts";
 import { responseJson } from "../../lib/wire/read.ts";
 import { answerOf } from "../shared/subjects/answer.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
-import { breachIn, excerpt, isUuid, type Reply, reusedIds, successes } from "../shared/subjects/reply.ts";
+import { breachIn, isUuid, type Reply, reusedIds, successes } from "../shared/subjects/reply.ts";
 import { guide, reference, type Section, type Topic, withUsual } from "../shared/topic.ts";
 import { continuing, HEADER } from "./follow-ups.ts";
 import { memory } from "./memory.ts";
@@ -34,8 +34,7 @@ const v3Ids: Section = () => [
     cases: BOTH_LANES,
     test({ headers: { [HEADER]: id }, exchange }) {
       const inBody = answerOf(exchange)?.json?.thread_id;
-      if (!isUuid(id))
-        return requiredAt(HEADER, `is ${id === undefined ? "missing" : `${excerpt(id)}, not a UUID`}`);
+      if (!isUuid(id)) return badHeader(HEADER, id, "not a UUID");
       return isUuid(inBody) && inBody !== id
         ? breachIn("", "/thread_id", `differs from ${HEADER}`, { unsure: true })
         : undefined;
@@ -72,7 +71,7 @@ const v2Ids: Section = () => [
     cases: BOTH_LANES,
     test(reply, evidence) {
       if (threadId(reply) === dig(reply.sent, "metadata", "thread_id"))
-        return "the thread's id is the caller's own metadata.thread_id";
+        return { mistake: "wrong-value", message: "the thread's id is the caller's own metadata.thread_id" };
       return successes.in(evidence).length < 2
         ? unseen("there was only one answer")
         : reusedIds(reply, evidence, { "x-thread-id": threadId });

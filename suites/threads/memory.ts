@@ -11,6 +11,7 @@ import {
   Subjects,
 } from "../../lib/model/checks/check.ts";
 import { type Breach, type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
+import { named } from "../../lib/model/checks/quote.ts";
 import { type Exchange, isPaid } from "../../lib/model/runs/exchange.ts";
 import type { Context } from "../../lib/run/probe.ts";
 import { laneOf, sentJson } from "../../lib/wire/read.ts";
@@ -126,12 +127,13 @@ const cameBack = ({ exchange, words }: Owed): boolean =>
 
 function expectKept(owed: Owed, evidence: Evidence): Outcome {
   const { exchange, words, from, onlyIn } = owed;
-  const quoted = quotedBy(exchange);
+  const given = quotedBy(exchange);
   const anyCameBack = (keep: (other: Owed) => boolean): boolean =>
     owedWords.in(evidence).filter(keep).some(cameBack);
-  if (quoted.length === 0)
+  if (given.length === 0)
     return quotesItsOwn(evidence)
       ? {
+          mistake: "empty",
           soft: true,
           mark: referenceMark(exchange, evidence, words),
           message:
@@ -144,13 +146,16 @@ function expectKept(owed: Owed, evidence: Evidence): Outcome {
       : unseen("no earlier case reference came back");
   if (!canRepeat(evidence) || !(onlyIn === "own question" || repeatsItsQuestion(exchange)))
     return unseen(CANNOT_REPEAT);
+  // A model may ignore every case reference that it was not asked to quote when it was given.
+  const soft = onlyIn === "earlier question" && !anyCameBack((it) => it.onlyIn === onlyIn);
+  const lost = words.map(named);
   return {
-    expected: `an answer that quotes ${words.join(" or ")}, from ${from}`,
-    got: `one that quotes only ${quoted.join(", ")}`,
+    mistake: soft ? "suspected" : onlyIn === "own question" ? "cut" : "missing",
+    soft,
+    expected: `an answer that quotes ${lost.join(" or ")}, from ${from}`,
+    got: `one that quotes only ${given.map(named).join(", ")}`,
     mark: referenceMark(exchange, evidence, words),
-    message: `the answer leaves out ${words[0]}, the case reference from ${from}, so that may not have reached the model`,
-    // A model may ignore every case reference that it was not asked to quote when it was given.
-    soft: onlyIn === "earlier question" && !anyCameBack((it) => it.onlyIn === onlyIn),
+    message: `the answer leaves out ${lost[0]}, the case reference from ${from}, so that may not have reached the model`,
   };
 }
 
@@ -170,7 +175,7 @@ function leaks(exchange: Exchange, evidence: Evidence): Outcome {
     const from = source ? `"${source.intent.label}"` : "a request outside this API's recording";
     const ownCaller = source !== undefined && isSameCaller(source, exchange);
     if (thread && ownCaller && threadNamedBy(source, evidence) === thread) {
-      const message = `it quotes ${word} from ${from}, which got ${source.response?.status} and so is not a turn of the thread`;
+      const message = `it quotes ${named(word)} from ${from}, which got ${source.response?.status} and so is not a turn of the thread`;
       return { path: "a rejected request", message, mark, soft: true, impact: "major" };
     }
     const path = source && !ownCaller ? "another caller" : "another conversation";
@@ -178,8 +183,8 @@ function leaks(exchange: Exchange, evidence: Evidence): Outcome {
       path,
       mark,
       expected: "only the case references of its own conversation",
-      got: `also ${word}, from ${from}`,
-      message: `it quotes ${word}, which belongs to ${path}: ${from}`,
+      got: `also ${named(word)}, from ${from}`,
+      message: `it quotes ${named(word)}, which belongs to ${path}: ${from}`,
     };
   });
   if (breaches.length > 0) return breaches;

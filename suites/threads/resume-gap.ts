@@ -3,6 +3,7 @@
 import { counted } from "../../lib/basics/text.ts";
 import type { Evidence } from "../../lib/model/checks/check.ts";
 import type { Breach } from "../../lib/model/checks/outcome.ts";
+import { quoted } from "../../lib/model/checks/quote.ts";
 import type { Exchange } from "../../lib/model/runs/exchange.ts";
 import { type Answer, answerOf, ofType, replayOf, wholeStreams } from "../shared/subjects/answer.ts";
 import { lastTurnBefore } from "../shared/subjects/threads.ts";
@@ -24,7 +25,7 @@ function skippedNumber(before: Answer | undefined, replay: Answer, evidence: Evi
   if (usual.length === 0 || usual.some((it) => skipIn(it) >= 0)) return undefined;
   const numbers = [...sequencesOf(before).slice(-1), ...sequencesOf(replay)];
   const at = skipIn(numbers);
-  return at < 0 ? undefined : `delta ${numbers[at]} follows delta ${numbers[at - 1]}`;
+  return at < 0 ? undefined : `delta ${quoted(numbers[at])} follows delta ${quoted(numbers[at - 1])}`;
 }
 
 /** Whether one text is the other with parts left out. */

@@ -7,6 +7,7 @@ import { THRESHOLDS } from "../../lib/model/api/thresholds.ts";
 import { type Case, type Evidence, Subjects } from "../../lib/model/checks/check.ts";
 import { CONTENT_TYPE, FRAME_TYPE, STATUS } from "../../lib/model/checks/mark.ts";
 import { type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
+import { quoted } from "../../lib/model/checks/quote.ts";
 import { DONE, type Exchange, type Frame, isPaid, type KeyChoice } from "../../lib/model/runs/exchange.ts";
 import type { Context } from "../../lib/run/probe.ts";
 import { streamOf } from "../../lib/wire/read.ts";
@@ -21,7 +22,7 @@ import {
   wholeStreams,
 } from "../shared/subjects/answer.ts";
 import { quotedBy, referenceMark, referencesSentIn } from "../shared/subjects/case-references.ts";
-import { mismatch, openingOf, type Reply, repliesTo, statusOf } from "../shared/subjects/reply.ts";
+import { mismatch, type Reply, repliesTo, statusOf, turnedAway } from "../shared/subjects/reply.ts";
 import { isSameCaller, lastTurnBefore, reconnectsTo, wasWritingAfter } from "../shared/subjects/threads.ts";
 import { reference, type TopicItems, withUsual } from "../shared/topic.ts";
 import { gapIn } from "./resume-gap.ts";
@@ -112,16 +113,26 @@ function missingRest({ original, turn }: Resume, { frames, text }: Answer): Outc
   const failure = frames.find(isFailureFrame);
   if (failure && !troubleOf(turn))
     return {
+      mistake: "failed",
       frame: failure.number,
       mark: FRAME_TYPE,
       message: `it ends in ${failure.type}, and not with the rest of the answer`,
     };
   const starts = (some: Frame[] = []): boolean => some.some(({ type }) => type === "text-start");
   if (text && API[turn.api].sdkStream && starts(original?.frames) && !starts(frames))
-    return "its deltas have no text-start, which the AI SDK's reader throws on";
-  if (original?.whole) return original.text.endsWith(text) ? undefined : "its text is not that of the answer";
+    return {
+      mistake: "missing",
+      path: "text-start",
+      message: "its deltas have no text-start, which the AI SDK's reader throws on",
+    };
+  if (original?.whole)
+    return original.text.endsWith(text)
+      ? undefined
+      : { mistake: "wrong-value", message: "its text is not that of the answer" };
   const stalled = turn.ending.kind === "hung-up" && !isFinished(turn) && original?.text.endsWith(text);
-  return stalled ? "it holds no more text than had come before the drop" : undefined;
+  return stalled
+    ? { mistake: "empty", message: "it holds no more text than had come before the drop" }
+    : undefined;
 }
 
 function expectRest(resume: Resume, evidence: Evidence): Outcome {
@@ -133,24 +144,39 @@ function expectRest(resume: Resume, evidence: Evidence): Outcome {
   if (nothing || (running && replay?.text === "" && original?.text)) {
     const got = replay ? "a stream with none of the answer" : statusOf(resume);
     const mark = replay ? undefined : STATUS;
-    if (running) return { got, mark, message: `got ${got} while the answer was still being made` };
+    if (running)
+      return { mistake: "empty", got, mark, message: `got ${got} while the answer was still being made` };
     return cannotBeOver(resume, evidence)
-      ? { got, mark, message: `got ${got} just after a drop, as if that had ended the answer` }
+      ? {
+          mistake: "empty",
+          got,
+          mark,
+          message: `got ${got} just after a drop, as if that had ended the answer`,
+        }
       : unseen("the answer may have ended before the reconnect");
   }
   if (exchange.ending.kind === "limit") return unseen("the stream was not read to its end");
   if (exchange.ending.kind === "hung-up")
     return original?.whole && !running
-      ? "the answer was over, and the stream did not end"
+      ? { mistake: "late", message: "the answer was over, and the stream did not end" }
       : unseen("the stream was not read to its end");
   if (!replay?.stream || resume.mediaType !== "text/event-stream")
-    return { ...mismatch(resume, "an event stream"), mark: status === 200 ? CONTENT_TYPE : STATUS };
+    return {
+      ...mismatch(resume, "an event stream"),
+      mistake: status === 200 ? "wrong-type" : "wrong-status",
+      mark: status === 200 ? CONTENT_TYPE : STATUS,
+    };
   const fault = framingFault(replay.stream);
   if (fault)
-    return { frame: fault.frame, mark: fault.mark, message: `${fault.what}: ${openingOf(fault.text)}` };
+    return {
+      mistake: "malformed",
+      frame: fault.frame,
+      mark: fault.mark,
+      message: `${fault.what}: ${quoted(fault.text)}`,
+    };
   return replay.frames.some((frame) => isTerminal(exchange.api, frame))
     ? missingRest(resume, replay)
-    : { message: describeShortEnd(exchange, replay.stream), mark: { in: "ending" } };
+    : { mistake: "cut", message: describeShortEnd(exchange, replay.stream), mark: { in: "ending" } };
 }
 
 /** A stranger's reconnect tries this case only if it was sent while the answer was running. */
@@ -211,7 +237,7 @@ export function resume(_: Context, api: Api): TopicItems {
         if (isOwedAtOnce(reply))
           return [404, 405].includes(reply.status)
             ? {
-                ...mismatch(reply, "a stream or 204", ", for the run id of a JSON answer"),
+                ...turnedAway(reply, "a stream or 204", ", for the run id of a JSON answer"),
                 path: "a JSON answer",
               }
             : undefined;
@@ -219,7 +245,9 @@ export function resume(_: Context, api: Api): TopicItems {
           return unseen(
             "no reconnect got its reply while an answer was running; the answers may have ended too quickly",
           );
-        return reply.ok ? undefined : mismatch(reply, "a stream", ", while the answer was still being made");
+        return reply.ok
+          ? undefined
+          : turnedAway(reply, "a stream", ", while the answer was still being made");
       },
     }),
 
@@ -246,13 +274,20 @@ export function resume(_: Context, api: Api): TopicItems {
       test({ exchange }, evidence) {
         if (!streamOf(exchange) && quotedBy(exchange).length > 0)
           return {
+            mistake: "unexpected",
             message: "got a body that quotes the conversation",
             mark: { in: "text", quote: quotedBy(exchange)[0] },
           };
         const served = streamOf(exchange)?.frames.some(({ type }) => type !== "error" && type !== DONE);
         const known = evidence.some((turn) => isPaid(turn) && reconnectsTo(exchange, turn));
         return served
-          ? { message: "got a stream", mark: STATUS, soft: !known, impact: known ? undefined : "minor" }
+          ? {
+              mistake: known ? "accepted" : "suspected",
+              message: "got a stream",
+              mark: STATUS,
+              soft: !known,
+              impact: known ? undefined : "minor",
+            }
           : undefined;
       },
     }),

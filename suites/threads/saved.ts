@@ -4,6 +4,7 @@ import { deriveSeed } from "../../lib/generate/seed.ts";
 import { API } from "../../lib/model/api/apis.ts";
 import { caseReferencesIn } from "../../lib/model/api/case-references.ts";
 import { notApplicable, unseen } from "../../lib/model/checks/outcome.ts";
+import { named } from "../../lib/model/checks/quote.ts";
 import type { Carried } from "../../lib/model/runs/carried.ts";
 import { type Exchange, isPaid } from "../../lib/model/runs/exchange.ts";
 import type { Recording } from "../../lib/model/runs/recording.ts";
@@ -21,7 +22,7 @@ import {
   referenceMark,
   repeatsItsQuestion,
 } from "../shared/subjects/case-references.ts";
-import { mismatch, repliesTo } from "../shared/subjects/reply.ts";
+import { repliesTo, turnedAway } from "../shared/subjects/reply.ts";
 import { guide, type Section, should } from "../shared/topic.ts";
 import { Walker } from "../shared/walks/walker.ts";
 
@@ -65,14 +66,14 @@ export const savedThread: Section = (context) => {
         const { exchange } = reply;
         if (errorCode(exchange) === "conversation_too_long")
           return notApplicable("the thread had become full, so the next run takes a new one");
-        if (!reply.ok) return mismatch(reply, "200", ". The next run takes a new thread");
+        if (!reply.ok) return turnedAway(reply, "200", ". The next run takes a new thread");
         if (!answerOf(exchange)?.whole) return unseen("the answer did not come whole");
         const owed = (thread?.words ?? []).filter((word) => !inQuestion(exchange).includes(word));
         if (owed.length === 0) return unseen("the question itself has the case references of the run before");
         if (owed.some((word) => quotedBy(exchange).includes(word))) return undefined;
         if (!canRepeat(evidence) || !repeatsItsQuestion(exchange)) return unseen(CANNOT_REPEAT);
-        const message = `the answer leaves out ${owed[0]}, the case reference from the run before, so that turn may be lost or garbled`;
-        return { slip: true, message, mark: referenceMark(exchange, evidence, owed) };
+        const message = `the answer leaves out ${named(owed[0] ?? "")}, the case reference from the run before, so that turn may be lost or garbled`;
+        return { mistake: "missing", slip: true, message, mark: referenceMark(exchange, evidence, owed) };
       },
     }),
   ];

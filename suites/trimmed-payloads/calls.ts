@@ -4,18 +4,17 @@ import { LANE_NAMES, type Lane } from "../../lib/model/api/terms.ts";
 import type { DeclaredCheck, Evidence } from "../../lib/model/checks/check.ts";
 import { markAt } from "../../lib/model/checks/mark.ts";
 import { type Breach, unseen } from "../../lib/model/checks/outcome.ts";
+import { quoted } from "../../lib/model/checks/quote.ts";
 import type { Exchange } from "../../lib/model/runs/exchange.ts";
 import { laneOf } from "../../lib/wire/read.ts";
 import { type Answer, answersAndReplays, realAnswers } from "../shared/subjects/answer.ts";
 import { answered, inEachLane } from "../shared/subjects/cases.ts";
 import { ifKeyLacks } from "../shared/subjects/keys.ts";
-import { excerpt } from "../shared/subjects/reply.ts";
 import { freshReferences, ifRefused, payloadsOf } from "../shared/subjects/tools.ts";
 import {
   callsOf,
   enabledTools,
   leavesSign,
-  PAYLOADS,
   referencesBy,
   referencesOf,
   shows,
@@ -31,6 +30,7 @@ function undelivered(tool: Tool, answer: Answer, evidence: Evidence): Breach | u
     const nameless = referencesBy(tool, answer).find(({ value }) => !dig(value, "title"));
     return (
       nameless && {
+        mistake: "missing",
         frame: nameless.frame,
         message: `its ${tool.reference} reference has no title`,
         mark: markAt(`${nameless.path}/title`, { required: true }),
@@ -40,10 +40,11 @@ function undelivered(tool: Tool, answer: Answer, evidence: Evidence): Breach | u
   if (payloadsOf(answer, [tool]).length > 0) return undefined;
   const call = callsOf(answer).find((it) => it.tool === tool.id && !it.failed);
   const sign = call ?? freshReferences(tool, answer, evidence)[0];
-  if (sign) return { frame: sign.frame, message: `${tool.id} ran, but there is no payload` };
+  if (sign)
+    return { mistake: "missing", frame: sign.frame, message: `${tool.id} ran, but there is no payload` };
   const silent = tool.carrier === "input" && answer.intent.tool === tool.id && !answer.text.trim();
   return silent && callsOf(answer).length === 0
-    ? { message: "there is neither answer text nor a payload", slip: true }
+    ? { mistake: "empty", message: "there is neither answer text nor a payload", slip: true }
     : undefined;
 }
 
@@ -97,11 +98,11 @@ export const calls: Section = ({ contract }) => {
         callsOf(answer)
           .filter(({ tool }) => !reported.includes(tool) && !(tool === "stop" && answer.stream))
           .map((call) => ({
+            mistake: "unexpected",
             tool: call.tool,
             frame: call.frame,
             mark: markAt(call.pointer),
-            leaks: PAYLOADS,
-            message: `${excerpt(call.tool)} is reported as a call`,
+            message: `${quoted(call.tool)} is reported as a call`,
             ...ifRefused(call),
           })),
     }),

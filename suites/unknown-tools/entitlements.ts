@@ -1,6 +1,7 @@
 import { type Case, Subjects } from "../../lib/model/checks/check.ts";
 import { STATUS } from "../../lib/model/checks/mark.ts";
-import { isBreach, unseen } from "../../lib/model/checks/outcome.ts";
+import { unseen } from "../../lib/model/checks/outcome.ts";
+import { quoted } from "../../lib/model/checks/quote.ts";
 import { type Exchange, isPaid } from "../../lib/model/runs/exchange.ts";
 import { freeBody, plainBody } from "../shared/requests/v3-bodies.ts";
 import { FOLLOW_UP } from "../shared/subjects/cases.ts";
@@ -13,7 +14,7 @@ import {
   showing,
 } from "../shared/subjects/keys.ts";
 import { atGate, expectError, type Reply, repliesTo } from "../shared/subjects/reply.ts";
-import { continuedThread, enabledTools, PAYLOADS } from "../shared/subjects/v3-answer.ts";
+import { continuedThread, enabledTools } from "../shared/subjects/v3-answer.ts";
 import { guide, type Section, withUsual } from "../shared/topic.ts";
 
 const { must } = withUsual({ source: guide("An id you are not provisioned for") });
@@ -62,8 +63,7 @@ export const entitlements: Section = (context) => {
         }
         if (!reply.ok && reply.status > 403 && continuedThread(reply))
           return unseen("an error about the thread came first");
-        const outcome = expectError(reply, 403, "tool_not_enabled", context.contract);
-        return atGate(reply, reply.ok && isBreach(outcome) ? { ...outcome, leaks: PAYLOADS } : outcome);
+        return atGate(reply, expectError(reply, 403, "tool_not_enabled", context.contract));
       },
     }),
 
@@ -76,7 +76,8 @@ export const entitlements: Section = (context) => {
         if (reply.ok || !tools.every((tool) => answeredWith(tool, evidence, reply.intent.caller)))
           return undefined;
         return {
-          message: `got 403 for ${JSON.stringify(tools)}, though each of them is answered elsewhere`,
+          mistake: "rejected",
+          message: `got 403 for ${quoted(tools)}, though each of them is answered elsewhere`,
           mark: STATUS,
         };
       },
@@ -90,8 +91,8 @@ export const entitlements: Section = (context) => {
       test({ tool, has }) {
         if (has === scope.tools?.includes(tool)) return undefined;
         return has
-          ? { soft: true, message: `the key has ${tool}, which --tools does not list` }
-          : `the key lacks ${tool} (403)`;
+          ? { mistake: "unexpected", soft: true, message: `the key has ${tool}, which --tools does not list` }
+          : { mistake: "missing", message: `the key lacks ${tool} (403)` };
       },
     }),
     {

@@ -1,6 +1,7 @@
 import { dig } from "../../lib/basics/json.ts";
 import type { Case, Evidence } from "../../lib/model/checks/check.ts";
 import { markAt } from "../../lib/model/checks/mark.ts";
+import { quoted } from "../../lib/model/checks/quote.ts";
 import type { Probe } from "../../lib/run/probe.ts";
 import { toolsOf } from "../../lib/wire/turn.ts";
 import { invalidRequest, mistakenBodies } from "../shared/requests/invalid-bodies.ts";
@@ -9,7 +10,7 @@ import { type Answer, answers } from "../shared/subjects/answer.ts";
 import { answered, inEachLane } from "../shared/subjects/cases.ts";
 import { blockIfUnusable, ifKeyLacks } from "../shared/subjects/keys.ts";
 import { freshReferences, ifRefused } from "../shared/subjects/tools.ts";
-import { callsOf, earlierTurns, enabledTools, PAYLOADS } from "../shared/subjects/v3-answer.ts";
+import { callsOf, earlierTurns, enabledTools } from "../shared/subjects/v3-answer.ts";
 import { guide, must, type Section, type Topic } from "../shared/topic.ts";
 import { entitlements } from "./entitlements.ts";
 
@@ -90,14 +91,14 @@ const onlyEnabled: Section = ({ contract }) => [
           const [reference] = call ? [] : freshReferences(tool, answer, evidence);
           const sign = call ?? (reference && { frame: reference.frame, pointer: `${reference.path}/kind` });
           const what = call ? "a call" : `a ${tool.reference} reference`;
-          const tools = JSON.stringify(dig(answer.sent, "tools")) ?? "left out";
+          const sent = dig(answer.sent, "tools");
           return sign
             ? {
+                mistake: "unexpected",
                 tool: tool.id,
                 frame: sign.frame,
                 mark: markAt(sign.pointer),
-                leaks: PAYLOADS,
-                message: `there is ${what}, with tools ${tools}`,
+                message: `there is ${what}, with tools ${sent === undefined ? "left out" : quoted(sent)}`,
                 ...ifRefused(call),
               }
             : [];

@@ -46,7 +46,7 @@ export type CheckId =
   | `v2.echo.${"values" | "key-order" | "big-integers" | "spelling" | "null-when-absent"}`
   | `v2.stream.${"thread-info-first" | "run-id" | "finish-last" | "doi-map-final" | "headers" | "fresh-ids" | "charset"}`
   | `v2.json.${"vendor-fields" | "no-stream-headers"}`
-  | `v2.references.${"fields" | "evidence-levels" | "derived-fields" | "graded-under-each-id" | "markers"}`;
+  | `v2.references.${"fields" | "types" | "evidence-levels" | "derived-fields" | "graded-under-each-id" | "markers"}`;
 
 type InBoth<Id> = Id extends `v2.${infer Name}` ? (`v3.${Name}` extends CheckId ? Name : never) : never;
 

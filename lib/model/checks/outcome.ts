@@ -1,6 +1,7 @@
 import type { Lane } from "../api/terms.ts";
 import type { Impact } from "../reports/finding.ts";
 import { type FaultMark, markAt } from "./mark.ts";
+import { named, quoted } from "./quote.ts";
 import type { Unseen } from "./unseen.ts";
 
 /** The kinds of mistake that a check can see. With the check's id and a path, each names one finding. */
@@ -13,6 +14,10 @@ export type MistakeKind =
   | ("wrong-status" | "wrong-code" | "wrong-type" | "wrong-value" | "malformed" | "empty" | "unresolved")
   /** It came too early, too late, or only in part. */
   | ("early" | "late" | "cut")
+  /** The server or the client broke down. A `transient` failure did not last, and so only warns. */
+  | ("failed" | "transient")
+  /** The run cannot be sure that it is a mistake, so it only warns. */
+  | "suspected"
   /** The one mistake of a check that can see no other. */
   | "wrong";
 
@@ -48,13 +53,21 @@ export interface Breach {
 export type Outcome = undefined | string | Breach | Breach[] | Unseen;
 
 /** A breach at a JSON Pointer or a header, whose message begins with that place: "/answer is blank". */
-export function breachAt(path: string, what: string): Breach {
-  return { path, message: `${path} ${what}`, mark: markAt(path) };
+export function breachAt(path: string, what: string, mistake?: MistakeKind): Breach {
+  return { mistake, path, message: `${named(path)} ${what}`, mark: markAt(path) };
 }
 
-/** The same for a field or header that must be there, and may be absent. */
-export function requiredAt(path: string, what: string): Breach {
-  return { ...breachAt(path, what), mark: markAt(path, { required: true }) };
+/** The same for a header that must be there, with the value that it has. An empty one is missing. */
+export function badHeader(name: string, value: string | undefined, due = ""): Breach {
+  const mark = markAt(name, { required: true });
+  if (value)
+    return { mistake: "wrong-value", path: name, mark, message: `${name} is ${quoted(value)}, ${due}` };
+  return {
+    mistake: "missing",
+    path: name,
+    mark,
+    message: `${name} is ${value === "" ? "empty" : "missing"}`,
+  };
 }
 
 /** Whether an outcome is exactly one breach. */

@@ -4,20 +4,19 @@ import type { Exchange } from "../../../lib/model/runs/exchange.ts";
 import { isPaid } from "../../../lib/model/runs/exchange.ts";
 import type { Context, Outgoing, Probe, Session } from "../../../lib/run/probe.ts";
 import { errorCode } from "../../../lib/wire/read.ts";
-import { excerpt, replyOf } from "../subjects/reply.ts";
+import { replyOf } from "../subjects/reply.ts";
 import { freeBody } from "./v3-bodies.ts";
 
 /** An error that says what answered in place of the API, when the response cannot be the API's own. */
 export function whyNotTheApi({ contract }: Context, exchange: Exchange): TargetError | undefined {
   const reply = replyOf(exchange);
   if (!reply || reply.status >= 500 || reply.status === 429) return undefined;
-  const { status, headers, mediaType } = reply;
+  const { status, mediaType } = reply;
   const { url } = exchange.request;
   if (status >= 300 && status < 400) {
-    const to = excerpt(headers.location ?? "");
     return new TargetError(
       "url",
-      `${url} redirects (${status}) to ${to}. Redirects are never followed: give the final URL.`,
+      `${url} redirects (${status}). Redirects are never followed: give the final URL.`,
     );
   }
   if (status === 407) {

@@ -16,10 +16,10 @@ import type { MistakeId, ProbeId } from "../../../lib/model/api/ids.ts";
 import type { Api } from "../../../lib/model/api/terms.ts";
 import type { Case, DeclaredCheck, Evidence } from "../../../lib/model/checks/check.ts";
 import { type Outcome, unseen } from "../../../lib/model/checks/outcome.ts";
-import { type Exchange, isPaid, type Mistake } from "../../../lib/model/runs/exchange.ts";
+import { type Exchange, isPaid, type Mistake, type Rule } from "../../../lib/model/runs/exchange.ts";
 import type { Context, Outgoing, Probe, Session } from "../../../lib/run/probe.ts";
 import { isServerTrouble, troubleOf } from "../../../lib/wire/trouble.ts";
-import { mismatch, type Reply, repliesTo, withVariant } from "../subjects/reply.ts";
+import { gotThrough, mismatch, type Reply, repliesTo, withVariant } from "../subjects/reply.ts";
 import { must, type Section, type TopicItems } from "../topic.ts";
 import { shrinkFailure } from "./shrink-failure.ts";
 import { plainBody as v2Body } from "./v2-bodies.ts";
@@ -101,10 +101,22 @@ function nameOfCase({ rule, path }: Omit<Mistake, "value">): string {
   return `${pointer(path.map((step) => (typeof step === "number" ? "*" : step))) || "the body"} ${wrong}`;
 }
 
+/** A server may enforce one rule of a field and not another, so a finding's path names the rule too. */
+const RULE_PREFIXES: Record<Rule, string> = {
+  required: "absent ",
+  type: "mistyped ",
+  value: "",
+  "unknown-field": "",
+};
+
 /** A 400 counts only if the same body without the mistake is not refused too. */
 export function expectRejection(reply: Reply, evidence: Evidence): Outcome {
-  const { twin, tool } = reply.intent;
-  if (reply.status !== 400) return { ...mismatch(reply, "400"), tool };
+  const { twin, tool, mistake } = reply.intent;
+  if (reply.status !== 400) {
+    const path = mistake && `${RULE_PREFIXES[mistake.rule]}${reply.variant}`.trim();
+    const breach = { ...mismatch(reply, "400"), tool, path };
+    return gotThrough(reply) ? { ...breach, mistake: "accepted" } : breach;
+  }
   const twinRefused =
     twin && evidence.some(({ request, response }) => request.body === twin && response?.status === 400);
   return twinRefused ? unseen("the same body without the mistake got 400 too") : undefined;

@@ -6,12 +6,13 @@ import { API, hasEnding } from "../../../lib/model/api/apis.ts";
 import type { Lane } from "../../../lib/model/api/terms.ts";
 import { type Subject, Subjects } from "../../../lib/model/checks/check.ts";
 import { type FaultMark, markAt, RAW_TEXT } from "../../../lib/model/checks/mark.ts";
-import type { Outcome } from "../../../lib/model/checks/outcome.ts";
+import type { MistakeKind, Outcome } from "../../../lib/model/checks/outcome.ts";
+import { named, quoted } from "../../../lib/model/checks/quote.ts";
 import { type Exchange, type Frame, isPaid } from "../../../lib/model/runs/exchange.ts";
 import { responseJson, standingDeltas, stopFrameOf, streamOf } from "../../../lib/wire/read.ts";
 import type { Stream } from "../../../lib/wire/sse.ts";
 import { troubleOf } from "../../../lib/wire/trouble.ts";
-import { mismatch, openingOf, type Reply, replyOf } from "./reply.ts";
+import { type Reply, replyOf, turnedAway } from "./reply.ts";
 
 /** An answer of either API, read the same way in both lanes. */
 export interface Answer extends Reply {
@@ -54,21 +55,26 @@ export function memberOf(part: Part, name: string): Part {
  */
 export function framingFault(
   stream: Stream,
-): { frame: number; text: string; what: string; mark: FaultMark } | undefined {
+): { frame: number; text: string; what: string; mark: FaultMark; mistake: MistakeKind } | undefined {
   const bad = stream.frames.find(({ type }) => type === undefined);
   const { stray, unfinished } = stream;
   const loose =
     stray ?? (unfinished && !"data:".startsWith(unfinished.text.slice(0, 5)) ? unfinished : undefined);
   // A loose line in a broken or open frame may be the rest of a leaked value, so the frame is quoted.
   if (stray?.text.trim() && !bad && unfinished?.frame === stray.frame && unfinished.text.startsWith("data:"))
-    return { ...unfinished, what: "an open frame with a line that is not SSE", mark: { in: "stray" } };
+    return {
+      ...unfinished,
+      mistake: "unexpected",
+      what: "an open frame with a line that is not SSE",
+      mark: { in: "stray" },
+    };
   if (loose && (!bad || loose.frame < bad.number))
-    return { ...loose, what: "a line that is not SSE", mark: { in: "stray" } };
+    return { ...loose, mistake: "unexpected", what: "a line that is not SSE", mark: { in: "stray" } };
   if (!bad) return undefined;
   const place = { frame: bad.number, text: bad.data };
   return bad.json
-    ? { ...place, what: "no string type", mark: markAt("/type", { required: true }) }
-    : { ...place, what: "not one JSON object", mark: RAW_TEXT };
+    ? { ...place, mistake: "missing", what: "no string type", mark: markAt("/type", { required: true }) }
+    : { ...place, mistake: "malformed", what: "not one JSON object", mark: RAW_TEXT };
 }
 
 export function answerOf(exchange: Exchange): Answer | undefined {
@@ -167,12 +173,16 @@ export function describeShortEnd(
   { frames, unfinished }: Stream,
 ): string {
   const last = frames.at(-1);
-  const after = last ? `after frame ${last.number} (${last.type ?? "no type"})` : "before any frame";
+  const after = last
+    ? `after frame ${last.number} (${last.type ? named(last.type) : "no type"})`
+    : "before any frame";
   const silence = (ending.at - (response?.chunks.at(-1)?.at ?? response?.at ?? 0)) / 1000;
   const cut = `the connection was cut${silence >= 1 ? ` after ${silence.toFixed(1)} s of silence,` : ""}`;
   const how = { cut, garbled: "the body stopped decompressing" }[ending.kind as string] ?? "the body ended";
   const doubt = bodyOnly ? " (unless an editor trimmed the file)" : "";
-  const open = unfinished ? `; ${openingOf(unfinished.text)} has no closing blank line${doubt}` : "";
+  const open = unfinished
+    ? `; the last frame, ${quoted(unfinished.text)}, has no closing blank line${doubt}`
+    : "";
   return `${how} ${after}, with no ${API[api].terminal}${open}`;
 }
 
@@ -182,12 +192,13 @@ export function expectStop(
   code: string,
   otherwise: (answer: Answer | undefined) => Outcome,
 ): Outcome {
-  if (!reply.ok) return mismatch(reply, "a 200 with a stop frame");
+  if (!reply.ok) return turnedAway(reply, "a 200 with a stop frame");
   const answer = answerOf(reply.exchange);
   if (!answer?.stop) return otherwise(answer);
   const found = dig(answer.stop.json, "data", "code");
   if (!API[reply.exchange.api].stop.hasCode || found === code) return undefined;
   return {
+    mistake: "wrong-code",
     frame: answer.stop.number,
     message: `data.code is not ${code}`,
     mark: markAt("/data/code", { required: true }),

@@ -10,7 +10,8 @@ import type { Purpose } from "../../../lib/model/api/purposes.ts";
 import type { Api } from "../../../lib/model/api/terms.ts";
 import { type Evidence, type Subject, Subjects } from "../../../lib/model/checks/check.ts";
 import { markAt, STATUS } from "../../../lib/model/checks/mark.ts";
-import { type Breach, breachAt, type Outcome, unseen } from "../../../lib/model/checks/outcome.ts";
+import { type Breach, breachAt, isBreach, type Outcome, unseen } from "../../../lib/model/checks/outcome.ts";
+import { named } from "../../../lib/model/checks/quote.ts";
 import { type Exchange, type Intent, isSuccess, mediaType } from "../../../lib/model/runs/exchange.ts";
 import { errorCode, laneOf, responseJson, sentJson } from "../../../lib/wire/read.ts";
 import { courseOf, repeatsIn, troubleOf } from "../../../lib/wire/trouble.ts";
@@ -110,13 +111,26 @@ export function validRepliesTo(purpose: Purpose): Subjects<Reply> {
 /** "404 thread_not_found", for messages. */
 export function statusOf({ status, exchange }: Reply): string {
   const code = errorCode(exchange);
-  return typeof code === "string" ? `${status} ${code.slice(0, 40)}` : String(status);
+  return typeof code === "string" ? `${status} ${named(code)}` : String(status);
 }
 
 /** The breach of a reply whose status is not the one expected. */
 export function mismatch(reply: Reply, expected: string, detail = ""): Breach {
   const got = statusOf(reply);
-  return { expected, got, mark: STATUS, message: `got ${got}, not ${expected}${detail}` };
+  const mistake = reply.ok ? "accepted" : reply.status === 500 ? "failed" : "wrong-status";
+  return { mistake, expected, got, mark: STATUS, message: `got ${got}, not ${expected}${detail}` };
+}
+
+/** The same, for a request that had to get through. */
+export function turnedAway(reply: Reply, expected: string, detail?: string): Breach {
+  return { ...mismatch(reply, expected, detail), mistake: "rejected" };
+}
+
+/** Whether a request passed validation and every gate. Only the route, which is behind them all, looks for a thread. */
+export function gotThrough({ ok, status, intent, exchange }: Reply): boolean {
+  return (
+    ok || (status === 404 && (intent.noSuchThread === true || errorCode(exchange) === "thread_not_found"))
+  );
 }
 
 /**
@@ -124,12 +138,10 @@ export function mismatch(reply: Reply, expected: string, detail = ""): Breach {
  * let through.
  */
 export function atGate(reply: Reply, outcome: Outcome): Outcome {
-  // Only the route, which is behind every gate, looks for a thread.
-  const reachedRoute = reply.intent.noSuchThread || errorCode(reply.exchange) === "thread_not_found";
-  const passed = reply.ok || (reply.status === 404 && reachedRoute);
-  if (passed || !outcome || (typeof outcome === "object" && "unseen" in outcome)) return outcome;
-  const breaches = typeof outcome === "string" ? [{ message: outcome }] : [outcome].flat();
-  return breaches.map((breach: Breach) => ({ ...breach, impact: breach.soft ? "minor" : "major" }));
+  if (!isBreach(outcome)) return outcome;
+  return gotThrough(reply)
+    ? { ...outcome, mistake: "accepted" }
+    : { ...outcome, impact: outcome.soft ? "minor" : "major" };
 }
 
 /**
@@ -142,8 +154,8 @@ export function expectError(reply: Reply, status: number, code: string, contract
     return unseen(`the ${status} had no error code to read`);
   const { newCodes = [] } = contract[reply.exchange.api].responses.get(status) ?? {};
   if (reply.status === status && [code, ...newCodes].includes(String(found))) return undefined;
-  const mark = reply.status === status ? markAt("/error/code") : STATUS;
-  return { ...mismatch(reply, `${status} ${code}`), mark, lane: laneOf(reply.exchange) };
+  const breach = { ...mismatch(reply, `${status} ${code}`), lane: laneOf(reply.exchange) };
+  return reply.status === status ? { ...breach, mistake: "wrong-code", mark: markAt("/error/code") } : breach;
 }
 
 export function isJson({ exchange }: Reply): boolean {
@@ -156,7 +168,7 @@ type At = string | { path: string; pointer?: string; frame?: number };
 /** A breach at the pointer `inner`, within the value that is at `at`. */
 export function breachIn(at: At, inner: string, what: string, how?: Parameters<typeof markAt>[1]): Breach {
   const { path, pointer = path, frame } = typeof at === "string" ? { path: at } : at;
-  const message = `${path + inner || "the value"} ${what}`;
+  const message = `${path + inner ? named(path + inner) : "the value"} ${what}`;
   return { frame, path: path + inner, message, mark: markAt(pointer + inner, how) };
 }
 
@@ -173,10 +185,18 @@ export function breachesOf(
     .map(({ path: inner, message, kind, keyword, expected, got }): Breach => {
       const breach = breachIn(at, inner, message, { required: kind === "invalid" });
       const { path = "" } = breach;
+      const place = path ? named(path) : "a value";
       if (kind !== "invalid")
-        return { ...breach, expected: "only the documented fields", got: `also ${path}`, leaks: [path] };
-      if (keyword === "required") return { ...breach, expected: path, got: "nothing there" };
-      return { ...breach, expected: expected && `${path || "a value"} of type ${expected}`, got };
+        return {
+          ...breach,
+          mistake: "undocumented",
+          expected: "only the documented fields",
+          got: `also ${place}`,
+        };
+      if (keyword === "required")
+        return { ...breach, mistake: "missing", expected: place, got: "nothing there" };
+      if (keyword !== "type") return { ...breach, mistake: "wrong-value" };
+      return { ...breach, mistake: "wrong-type", expected: `${place} of type ${expected}`, got };
     });
 }
 
@@ -186,7 +206,10 @@ export const softly = (breaches: Breach[]): Breach[] => breaches.map((it) => ({ 
 /** A breach for each field that the schema expects, without requiring it, and the value lacks. */
 export function unexpectedGaps(schema: Schema, value: Json | undefined, at: At = ""): Breach[] {
   const lacking = (schema["x-expected"] ?? []).filter((name) => dig(value, name) === undefined);
-  return lacking.map((name) => breachIn(at, `/${name}`, "is missing", { required: true }));
+  return lacking.map((name) => ({
+    ...breachIn(at, `/${name}`, "is missing", { required: true }),
+    mistake: "missing",
+  }));
 }
 
 /** A breach for each of these fields that holds nothing but white space. */
@@ -194,20 +217,7 @@ export function blanks(value: Json | undefined, names: string[], at: At): Breach
   const isBlank = (member: Json | undefined): boolean => typeof member === "string" && !member.trim();
   return names
     .filter((name) => isBlank(dig(value, name)))
-    .map((name) => breachIn(at, `/${name}`, "is blank"));
-}
-
-/**
- * The start of an unreadable frame, up to the first value after its type. The rest may be a leak, so it is not quoted.
- */
-export function openingOf(text: string): string {
-  const [start = ""] = /^(data: ?)?(\{\s*"type"\s*:)?[^:]*:?/.exec(text.slice(0, 200)) ?? [];
-  return excerpt(start === text ? text : `${start}…`);
-}
-
-/** A short, quoted piece of what a server sent. */
-export function excerpt(text: string): string {
-  return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
+    .map((name) => ({ ...breachIn(at, `/${name}`, "is blank"), mistake: "empty" }));
 }
 
 const UUID: Schema = { type: "string", format: "uuid" };
@@ -226,7 +236,7 @@ export function reusedIds(
   return Object.entries(ids)
     .filter(([, read]) => read(reply) && earlier.some((other) => read(other) === read(reply)))
     .map(([path]) => ({
-      ...breachAt(path, "is the same as an earlier answer's"),
+      ...breachAt(path, "is the same as an earlier answer's", "twice"),
       mark: markAt(path, { unsure: true }),
     }));
 }

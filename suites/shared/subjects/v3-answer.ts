@@ -21,9 +21,6 @@ export interface ToolCall {
   refused?: boolean;
 }
 
-/** What leaks when a call is shown that should not be. */
-export const PAYLOADS = ["/input", "/output"];
-
 export const callsOf = memoize((answer: Answer): ToolCall[] => {
   if (!answer.stream) {
     return items(answer.json?.tool_outputs).flatMap((entry, at) => {
@@ -136,8 +133,8 @@ const TAG =
 
 /** Each tag's index, and the source ids that it names: a cite's are the numbers before its dashes. */
 export function citations(text: string): { tag: string; index: string; ids: string[]; quote: string }[] {
-  return [...text.matchAll(TAG)].map(([quote, name = "", ...quoted]) => {
-    const [tag, index] = [name.toLowerCase(), quoted.find((value) => value !== undefined) ?? ""];
+  return [...text.matchAll(TAG)].map(([quote, name = "", ...spellings]) => {
+    const [tag, index] = [name.toLowerCase(), spellings.find((value) => value !== undefined) ?? ""];
     if (tag !== "cite") return { quote, tag, index, ids: [index.trim()] };
     // In "5-2,7-1" each part names a source; in "5-2,3" the 3 may be another passage of the first.
     const parts = index.split(",").filter((part, at) => at === 0 || part.includes("-"));
