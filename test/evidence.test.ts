@@ -1,10 +1,9 @@
 // What a finding shows of its fault. The system tests hold every fault's marks against the correct mock.
 
 import { expect, test } from "vitest";
-import { judge } from "../lib/judge/judge.ts";
 import { when } from "../lib/mock/edits/when.ts";
 import { editText } from "../lib/mock/edits/wire.ts";
-import { madeUp, madeUpCheck, SCOPE } from "./helpers/made-up.ts";
+import { renderHtml } from "../lib/report/pages/report.ts";
 import { compareMarks } from "./helpers/marks.ts";
 import { faultNamed, resultOf, runAgainst, runWith } from "./helpers/run.ts";
 
@@ -38,20 +37,14 @@ test("the comparison with the correct mock tells a true mark from an untrue one"
   expect((await compareMarks(fault, report)).untrue).toHaveLength(1);
 });
 
-test("a finding's example is its worst case", async () => {
-  const { finding } = await firstFinding("v3-threads-shared-by-partners", { seed: 407000 });
+test("a finding's example is its worst case, and every breach that it counts can be seen", async () => {
+  const { finding, report } = await firstFinding("v3-threads-shared-by-partners", { seed: 407000, only: [] });
   expect(marksOf(finding)).toEqual(["HTTP 200"]);
-});
-
-test.for([
-  [{ path: "syntax" }, { path: "/threadId" }],
-  [{ mark: { in: "text" } }, { mark: { in: "header", name: "a" } }],
-])("a count belongs to the mistake beside it: %j", ([first, second]) => {
-  const exchanges = [..."aaabbbbccc"].map((text) => madeUp({ status: 200, text }));
-  const outcomes = { a: { ...first, message: "not JSON" }, b: { ...second, message: "another mistake" } };
-  const check = madeUpCheck("v3.a.b", ({ response }) => outcomes[response.body]);
-  const [{ message }] = judge([check], { exchanges, scope: SCOPE, blockers: [], skipped: {} }, false);
-  expect(message).toMatch(/not JSON \(3 of 10 \w+; 7 breach this check in all\)$/);
+  const { findings, breaches } = resultOf(report, "v3.threads.isolated");
+  const listed = findings.flatMap((it) => it.breaches.map(({ exchange }) => exchange));
+  const page = renderHtml(report);
+  const isShown = (id) => page.includes(`href="#exchange-${id}"`) && page.includes(`id="exchange-${id}"`);
+  expect([breaches, listed.filter(isShown).length]).toEqual([4, 4]);
 });
 
 const LEAKY =
@@ -77,24 +70,19 @@ test.for([
   );
   const report = await runAgainst(edit, { profile: "smoke", apis: ["v3"] });
   expect(report.verdict).toBe("non-conformant");
-  expect(JSON.stringify(report)).toContain("shown without values");
+  expect(JSON.stringify(report)).toMatch(/shown without values|\[(string|object|text), \d+ characters]/);
   expect(JSON.stringify(report)).not.toMatch(/SECRET|731942\.5/);
 });
 
 test.for([
-  [
-    "a frame that the contract lacks",
-    '"finish-step"',
-    '"data-usage","data":{"prompt":"SECRET"}',
-    "unchecked object",
-  ],
+  ["a frame that the contract lacks", '"finish-step"', '"data-usage","data":{"prompt":"SECRET"}', "object"],
   [
     "an output whose call is not there",
     '"finish-step"',
     '"tool-output-available","toolCallId":"lost","output":{"formula":"SECRET"}',
-    "unchecked object",
+    "object",
   ],
-  ["a payload, when its check is left out", '"calcId"', '"formula":"SECRET","calcId"', "leaked string"],
+  ["a payload, when its check is left out", '"calcId"', '"formula":"SECRET","calcId"', "string"],
 ])("no report shows a value of %s", async ([, from, to, shown]) => {
   const edit = editText((text) => text.replace(from, to));
   const report = JSON.stringify(await runAgainst(edit, { profile: "smoke", only: ["v3.stream"] }));

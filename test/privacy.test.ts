@@ -239,9 +239,9 @@ test("a finding keeps its words, around what was blanked", async (context) => {
     text: base.text.replace(/"output":{/, `"output":{"${WORD}":1,"formula":"${WORD}",`),
   };
   const outputs = await outputsOf(context, [{ ...base, text }, other]);
-  expect(outputs).toMatch(/a line that is not SSE: "\[10 characters #[\da-f]{6}]"/);
+  expect(outputs).toContain("a line that is not SSE: [string, 10 characters]");
   expect(outputs).toContain("/output/formula is not documented");
-  expect(outputs).toMatch(/\/output\/\[10 characters #[\da-f]{6}] is not documented/);
+  expect(outputs).toContain("/output/* is not documented");
 });
 
 test.for(["streamed", "json"])(
@@ -260,7 +260,7 @@ test.for(["streamed", "json"])(
       const { folder: out } = scratch(context);
       const report = await runAgainst(leak, { only: ["v3.payloads", "v3.tools"], out, keepText });
       expect(resultOf(report, "v3.payloads.trimmed").status).toBe("fail");
-      if (!keepText) expect(JSON.stringify(report)).toContain("[leaked object, 23 characters]");
+      if (!keepText) expect(JSON.stringify(report)).toContain("[object, 23 characters]");
       return REPORT_FILES.filter((name) => filesIn(out)[name].includes(WORD));
     };
     expect(await holders(false)).toEqual(["exchanges.har"]);

@@ -1,15 +1,9 @@
 import { expect, test } from "vitest";
-import { madeUp, madeUpCheck, SCOPE } from "../../test/helpers/made-up.ts";
+import { judged, madeUp, madeUpCheck } from "../../test/helpers/made-up.ts";
 import { unseen } from "../model/checks/outcome.ts";
-import { judge } from "./judge.ts";
-import { covers } from "./places.ts";
 
 const is = (status) => (exchange) => (exchange.response.status === status ? `got ${status}` : undefined);
 
-function judged(checks, exchanges, { strict = false, ...rest } = {}) {
-  const recording = { scope: SCOPE, tried: checks.map(({ id }) => id), skipped: {}, blockers: [], ...rest };
-  return judge(checks, { ...recording, exchanges }, strict);
-}
 const statuses = (...given) => judged(...given).map(({ status }) => status);
 
 test("a MUST fails and a SHOULD warns, unless strict", () => {
@@ -28,11 +22,11 @@ test("a check that saw nothing has not passed", () => {
   expect(statuses(checks, [], { tried: [] })).toEqual(["skip", "skip"]);
 });
 
-test("breaches at one place are one finding, shown by the smallest request", () => {
+test("breaches at one path are one finding, shown by the smallest request", () => {
   const [large, small] = [madeUp({ status: 400, sent: { question: "Long" } }), madeUp({ status: 400 })];
   const check = madeUpCheck("v3.a", ({ id }) => ({ path: `/list/${id}`, message: "is wrong" }));
   expect(judged([check], [large, small])[0].findings).toMatchObject([
-    { place: { path: "/list/*" }, count: 2, exchange: small.id },
+    { id: "v3.a:wrong:/list/*", count: 2, exchange: small.id },
   ]);
 });
 
@@ -72,38 +66,7 @@ test.for([
   const [result] = judged([madeUpCheck("v3.a", isBad, { slip: true })], exchanges);
   expect(result).toMatchObject({
     status,
-    message: expect.stringContaining(`of ${exchanges.length} answers`),
+    seen: exchanges.length,
+    message: expect.stringMatching(/\([23] of [234] answers/),
   });
-});
-
-test("a place says what narrows the failure, and no more", () => {
-  const [handout, followUp] = [{ tools: ["patientHandout"] }, { thread_id: "t" }];
-  const all = [{}, handout, followUp, { ...handout, ...followUp }].flatMap((it) => [
-    it,
-    { ...it, ...JSON_LANE },
-  ]);
-  const places = (fails) =>
-    judged(
-      [madeUpCheck("v3.a", isBad)],
-      all.map((sent) => answer(fails(sent) ? "bad" : "", sent)),
-    )[0].findings.map(({ place }) => place);
-  expect(places(() => true)).toEqual([{}]);
-  expect(places(({ tools }) => tools)).toEqual([{ tool: "patientHandout" }]);
-  expect(places((it) => it.thread_id && it.stream === false)).toEqual([{ lane: "json", turn: "follow-up" }]);
-});
-
-test("a failure of every turn but a refusal has one place, which takes in a tool that was not seen", () => {
-  const refusal = madeUp({ status: 422 });
-  const turns = [[], ["drug"], ["medcalc"]].map((tools) => answer("bad", { tools }));
-  const [{ findings }] = judged([madeUpCheck("v3.a", isBad)], [...turns, refusal]);
-  expect(findings).toMatchObject([{ place: { tool: "not stop" }, count: 3 }]);
-  const covered = (tool) => covers(findings[0].place, { spot: { tool } });
-  expect(["drug+priorAuth", "stop", undefined].map(covered)).toEqual([true, false, false]);
-});
-
-test("an answer that was dropped halfway does not count as free of a fault", () => {
-  const dropped = { ...answer("b"), ending: { kind: "hung-up", at: 2 } };
-  const turns = [[], ["drug"]].map((tools) => answer("bad", { tools }));
-  const [{ findings }] = judged([madeUpCheck("v3.a", isBad)], [...turns, dropped, answer("", JSON_LANE)]);
-  expect(findings.map(({ place }) => place)).toEqual([{ lane: "streamed" }]);
 });

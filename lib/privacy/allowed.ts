@@ -42,7 +42,7 @@ const isRead = (header: string): boolean => READ_HEADERS.some(([name]) => name.t
 
 /** A source file with a line number, as the stack traces of the usual languages give it. */
 const STACK_TRACE =
-  /[\w>]\.([cm]?[jt]sx?|py|go|java|kt|scala|rb|rs|cs|php|exs?)(:|", line |:line |\()\d|\bat .{0,300}:\d+:\d+|Traceback \(most recent/;
+  /[\w>]\.([cm]?[jt]sx?|py|go|java|kt|scala|rb|rs|cs|php|exs?)(:|", line |:line |\()\d|\n[ \t]{1,8}at .{0,300}:\d+:\d+|Traceback \(most recent/;
 
 export function hasStackTrace(text: string): boolean {
   return STACK_TRACE.test(text);

@@ -65,9 +65,13 @@ const PLAIN = "AtextZ";
 
 /** A report with the text in each field that a server or a user fills. */
 function reportWith(text) {
-  const excerpt = { part: "frame", lines: [{ before: text, text, after: text, marked: true, folded: text }] };
+  const excerpt = { part: "frame", lines: [{ before: text, text, after: text, marked: true }] };
   const finding = {
-    place: { path: text, tool: text },
+    id: text,
+    path: text,
+    pattern: text,
+    conditions: {},
+    breaches: [1, 1].map((exchange) => ({ exchange, message: text })),
     message: text,
     count: 1,
     exchange: 1,

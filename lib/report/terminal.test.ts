@@ -15,6 +15,7 @@ const changes = (lists) => ({
   newlyBroken: [],
   newlyFixed: [],
   noLongerExercised: [],
+  fixedFindings: [],
   ...lists,
 });
 
@@ -62,17 +63,17 @@ describe("the terminal", () => {
   test("gives an excused failure one line, with its reason and its trend", () => {
     const result = failure(
       "v3.a.b",
-      { excusedBy: "Ticket 4" },
-      { excused: true, brokenSince: "2026-12-24T02" },
+      { excusedBy: "Ticket 4", trend: { label: "ongoing", since: "2026-12-24T02" } },
+      { excused: true },
     );
     const lines = terminal([result], { changes: changes({ stillBroken: ["v3.a.b"] }) }).split("\n");
     expect(lines.filter((line) => line.includes("v3.a.b"))).toEqual([
-      "EXCUSED v3.a.b   major   Ticket 4   (Broken since 2026-12-24)",
+      "EXCUSED v3.a.b   major   Ticket 4   (ongoing since 2026-12-24)",
     ]);
   });
 
   test("does not say that nothing has newly broken above an excused failure that has", () => {
-    const result = failure("v3.a.b", { excusedBy: "Ticket 4" }, { excused: true });
+    const result = failure("v3.a.b", { excusedBy: "Ticket 4", trend: { label: "new" } }, { excused: true });
     const text = terminal([result], { changes: changes({ newlyBroken: ["v3.a.b"] }) });
     expect([text.includes("Newly broken\n  v3.a.b"), text.includes("Nothing has newly")]).toEqual([
       true,

@@ -1,17 +1,25 @@
 // Results and reports made by hand, for tests of what compares and prints them.
 
-/** A breach has one finding at each of `paths`. A pass holds on the case that they fail on. */
+/** A breach has one finding at each of `paths`. */
 export function madeUpResult(id, status, { paths = ["/x"], ...rest } = {}) {
   const breached = status === "fail" || status === "warn";
   const finding = (path) => ({
+    id: `${id}:wrong:${path}`,
+    mistake: "wrong",
+    path,
     status,
-    place: { path },
+    impact: "major",
     message: `${path} is wrong`,
     count: 1,
-    case: "a case",
+    of: 10,
+    pattern: "1 of 10 answers",
+    conditions: {},
+    breaches: [],
   });
   return {
     id,
+    topic: "sse",
+    side: id.includes(".client.") ? "caller" : "server",
     level: "MUST",
     impact: "major",
     statement: `What ${id} promises`,
@@ -21,8 +29,6 @@ export function madeUpResult(id, status, { paths = ["/x"], ...rest } = {}) {
     seen: 10,
     breaches: breached ? 1 : 0,
     findings: breached ? paths.map(finding) : [],
-    sightings: breached ? paths.map((path) => ({ ...finding(path), spot: {}, detail: path })) : [],
-    subjects: status === "pass" ? [{ case: "a case", details: [] }] : [],
     ...rest,
   };
 }
@@ -30,7 +36,7 @@ export function madeUpResult(id, status, { paths = ["/x"], ...rest } = {}) {
 /** The report of the run on this day of January 2027. */
 export function madeUpReport(results, { day = 1, ...rest } = {}) {
   return {
-    schemaVersion: 1,
+    schemaVersion: 2,
     command: "run",
     suiteVersion: "0.1.0",
     runId: `run-${day}`,
@@ -43,6 +49,7 @@ export function madeUpReport(results, { day = 1, ...rest } = {}) {
     scope: { profile: "standard", apis: ["v3"], only: [], skip: [], strict: false },
     spec: { file: "built-in", version: "1", overlays: ["built-in"], unusedActions: [] },
     usage: { requests: 10, answers: 10 },
+    topics: [],
     results,
     exchanges: [],
     streams: [],

@@ -1,5 +1,8 @@
 // Exchanges, checks and probes made by hand, for tests of the pipeline's stages.
+import { builtInContract } from "../../lib/contract/load.ts";
+import { judge } from "../../lib/judge/judge.ts";
 import { check, Subjects } from "../../lib/model/checks/check.ts";
+import { Privacy } from "../../lib/privacy/privacy.ts";
 
 export const SCOPE = {
   profile: "standard",
@@ -27,7 +30,9 @@ export function madeUp({ status, headers = {}, text = "", sent = {}, intent, ...
   };
 }
 
-const every = new Subjects("reply", "nothing came", (evidence) => evidence.map((exchange) => ({ exchange })));
+const every = new Subjects("response", "nothing came", (evidence) =>
+  evidence.map((exchange) => ({ exchange })),
+);
 
 /** `test` is given each exchange. */
 export const madeUpCheck = (id, test = () => undefined, rest = {}) => ({
@@ -54,3 +59,26 @@ export const madeUpProbe = (id, requests, answers, rest = {}) => ({
   cost: { requests, answers },
   ...rest,
 });
+
+export const madeUpRecording = (checks, exchanges, rest) => ({
+  command: "run",
+  runId: "a run",
+  startedAt: "2027-01-05T02:00:00.000Z",
+  durationMs: 1,
+  target: "https://staging.example",
+  scope: SCOPE,
+  targetArguments: [],
+  headerNames: [],
+  tried: checks.map(({ id }) => id),
+  skipped: {},
+  blockers: [],
+  counts: { usage: { requests: 1, answers: 1 }, questions: {} },
+  exchanges,
+  ...rest,
+});
+
+export const ownPrivacy = () => new Privacy(builtInContract(), "run");
+
+/** The results of these checks on these exchanges. */
+export const judged = (checks, exchanges, { strict = false, ...rest } = {}) =>
+  judge(checks, madeUpRecording(checks, exchanges, rest), { strict, privacy: ownPrivacy() });

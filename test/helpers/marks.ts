@@ -3,7 +3,6 @@
 import { knownOfMock } from "../../commands/mock.ts";
 import { prepareRun, record } from "../../commands/run.ts";
 import { excerptOf } from "../../lib/judge/evidence/excerpt.ts";
-import { leaksIn } from "../../lib/judge/evidence/leaks.ts";
 import { withSimulation } from "./run.ts";
 
 const recordings = new Map();
@@ -57,7 +56,7 @@ export async function compareMarks(fault, report) {
     for (const finding of findings.filter(({ excerpt }) => marksIn(excerpt).length > 0)) {
       const view = report.exchanges.find((it) => it.id === finding.exchange);
       const there = twinsOf(view, finding, correct).map((twin) =>
-        marksIn(excerptOf(finding, twin, twin, leaksIn([])), twin.request),
+        marksIn(excerptOf(finding, twin), twin.request),
       );
       outcome[there.length > 0 ? "compared" : "withoutTwin"]++;
       const isUsual = (mark) => there.length > 0 && there.every((marks) => marks.includes(mark));

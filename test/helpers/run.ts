@@ -27,7 +27,11 @@ export async function withMock(edits, use, answerMs = 0) {
 /** A mock on simulated time, where every count is exact and a wait costs nothing, and the options that point at it. */
 export function simulation(edits = [], answerMs = DEFAULT_SETTINGS.answerMs, seed = 0) {
   const clock = simulatedClock(seed);
-  const endpoint = new Endpoint({ ...DEFAULT_SETTINGS, answerMs }, [edits].flat(), clock);
+  const endpoint = new Endpoint(
+    { ...DEFAULT_SETTINGS, answerMs },
+    Array.isArray(edits) ? edits : [edits],
+    clock,
+  );
   const transport = simulatedTransport(endpoint, clock);
   return { endpoint, target: { baseUrl: "http://127.0.0.1:1", ...CREDENTIALS, clock, transport } };
 }

@@ -77,7 +77,10 @@ export function updateBaseline(
 
   // A baseline may be a link to a file that several projects share.
   const file = existsSync(baseline.file) ? realpathSync(baseline.file) : baseline.file;
-  writeWhole(file, document.toString({ lineWidth: 0 }).replace(/\r?\n/g, baseline.lineEnd));
+  writeWhole(
+    file,
+    document.toString({ lineWidth: 0, flowCollectionPadding: false }).replace(/\r?\n/g, baseline.lineEnd),
+  );
   return [...entries.filter((_, at) => !gone[at]), ...added];
 }
 

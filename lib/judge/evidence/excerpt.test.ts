@@ -1,10 +1,7 @@
 import { expect, test } from "vitest";
 import { madeUp } from "../../../test/helpers/made-up.ts";
-import { madeUpResult } from "../../../test/helpers/made-up-report.ts";
 import { markAt, RAW_TEXT, STATUS } from "../../model/checks/mark.ts";
-import { concealing } from "./conceal.ts";
 import { excerptOf } from "./excerpt.ts";
-import { leaksIn } from "./leaks.ts";
 
 const json = (body, status = 200, headers = {}) => madeUp({ status, headers, text: JSON.stringify(body) });
 const stream = (...data) =>
@@ -15,8 +12,7 @@ const stream = (...data) =>
       .map((it) => (it.raw ? `${it.raw}\n\n` : `data: ${it.type ? JSON.stringify(it) : it}\n\n`))
       .join(""),
   });
-const leaking = (...leaks) => leaksIn([madeUpResult("v3.a.b", "fail", { findings: [{ leaks }] })]);
-const excerpt = (exchange, where, leaks = leaking()) => excerptOf(where, exchange, exchange, leaks);
+const excerpt = (exchange, where) => excerptOf(where, exchange);
 const marksIn = (found) => (found?.lines ?? []).filter((line) => line.marked).map(({ text }) => text);
 
 const START = { type: "start" };
@@ -86,42 +82,4 @@ test("shows the joined text around each case reference, and where each came from
     { before: "", text: "BBB", after: `.${"x".repeat(119)}…`, marked: true, note: "from another request" },
     { text: "(no REF-CCC here)", marked: true, note: "from turn 1" },
   ]);
-});
-
-test("keeps a leaked value apart from the text that is shown", () => {
-  const shown = (exchange, where) =>
-    excerpt(exchange, where, leaking("/debug")).lines.filter((line) =>
-      JSON.stringify(line).includes("SECRET"),
-    );
-  expect(shown(json({ answer: "a", debug: "SECRET" }), { mark: markAt("/debug") })).toMatchObject([
-    { text: '"debug": ', folded: '"SECRET"', marked: true },
-  ]);
-  expect(shown(stream('{"debug":"SECRET'), { mark: RAW_TEXT, frame: 1 })).toEqual([
-    { text: "", folded: '{"debug":"SECRET' },
-  ]);
-});
-
-test("does not mark what stands in for text that was withheld", () => {
-  const real = stream('{"debug":"SECRET');
-  const found = excerptOf(
-    { mark: RAW_TEXT, frame: 1 },
-    real,
-    concealing(leaking("/debug"), () => true)(real),
-    leaking(),
-  );
-  expect([marksIn(found), JSON.stringify(found).includes("SECRET")]).toEqual([[], false]);
-});
-
-test("raw text may show a leak if it names the field, however it is quoted, or is a payload's piece", () => {
-  const texts = ['{"unit":1}', '"{\\"unit\\":1}"', "{'unit': 1}", "{unit: 1}", '{"inputTextDelta":"it"}'];
-  const { mayShow } = leaking("/a/*/unit");
-  expect([...texts, '{"community":1}'].filter(mayShow)).toEqual(texts);
-  expect(texts.filter(leaking().mayShow)).toEqual([]);
-});
-
-test("text with a comment is not JSON, so it is shown without its values", () => {
-  const real = madeUp({ status: 200, text: '{"answer":"Yes" /* "debug":"hunter2" */}' });
-  expect(String(concealing(leaking("/debug"), () => true)(real).response.body)).toBe(
-    '{"answer":"…" …"debug":"…" …} [40 characters, shown without values]',
-  );
 });

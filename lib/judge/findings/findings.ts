@@ -178,10 +178,8 @@ function patternOf(
   const isChance = check.byRate || (example.breach.slip && example.status === "warn");
   const telling = isChance ? [] : tellingTraits(failing, passing);
   const unexplained = passing.filter((it) => telling.every(({ has }) => has(it)));
-  const isMeasurable = !isChance && !recording.traffic?.omitted;
-  const measured = isMeasurable
-    ? measuredTraits(failing, unexplained.length > 0 ? unexplained : passing, evidence)
-    : [];
+  const rivals = unexplained.length > 0 ? unexplained : passing;
+  const measured = isChance ? [] : measuredTraits(failing, rivals, evidence, recording.traffic);
   const traits = [...telling, ...measured];
 
   const units = (some: { observation: Observation }[]): number =>

@@ -5,6 +5,7 @@ import { duration } from "../../basics/text.ts";
 import { hasEnding } from "../../model/api/apis.ts";
 import type { Evidence, Subject } from "../../model/checks/check.ts";
 import type { Conditions, Situation } from "../../model/reports/finding.ts";
+import type { Traffic } from "../../model/reports/report.ts";
 import { type Exchange, isPaid } from "../../model/runs/exchange.ts";
 import { streamOf } from "../../wire/read.ts";
 import { isWithin } from "./situation.ts";
@@ -127,10 +128,16 @@ function overlapTrait(evidence: Evidence): Trait {
   };
 }
 
-/** The traits that had to be measured. They need two failures to compare, and exchanges that are stored as they came. */
-export function measuredTraits(failing: Compared[], passing: Compared[], evidence: Evidence): Trait[] {
-  if (new Set(failing.map(({ exchange }) => exchange)).size < 2) return [];
-  const size = passing.some(({ exchange }) => streamOf(exchange)) ? sizeTrait(failing) : undefined;
+/** The traits that had to be measured. They need two failures to compare, and every exchange that came. */
+export function measuredTraits(
+  failing: Compared[],
+  passing: Compared[],
+  evidence: Evidence,
+  traffic: Traffic | undefined,
+): Trait[] {
+  if (traffic?.omitted || new Set(failing.map(({ exchange }) => exchange)).size < 2) return [];
+  const hasSizes = !traffic?.blanked && passing.some(({ exchange }) => streamOf(exchange));
+  const size = hasSizes ? sizeTrait(failing) : undefined;
   const exact = [timeTrait(failing), size].find((trait) => trait && !passing.some(trait.has));
   if (exact) return [exact];
   const overlap = overlapTrait(evidence);
