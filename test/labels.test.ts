@@ -18,7 +18,7 @@ const asks = ({ profile }) => profile !== "free";
 const REACHED = {
   "v3-no-done": asks,
   "v3-calculator-leaks-formula": asks,
-  "v3-unknown-fields-dropped": () => true,
+  "v3-wrong-key-gets-json": () => true,
   "v3-threads-shared-by-partners": (night) => asks(night) && night.hasOtherKey,
 };
 const FAULTS = Object.keys(REACHED).map(faultNamed);

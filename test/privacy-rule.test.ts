@@ -15,33 +15,31 @@ import { resultOf, runAgainst } from "./helpers/run.ts";
 import { filesIn, scratch } from "./helpers/scratch.ts";
 import { entry, harOf } from "./helpers/traffic.ts";
 
-/** Outputs hold random ids too, so each marker has a letter that those lack, or is long. */
-const MARKS = /zq|7351904682/;
-const UNKNOWN = { extra: "zq_value", count: 7351904682, nested: { zqname: ["zq_item"] } };
-const TRACE = "TypeError: zq is undefined\n    at run (/var/task/agent.js:41:9)";
-const HEADERS = { authorization: "Bearer zq_token", "x-auth-request-access-token": "zq_token" };
+/** Outputs hold random ids too, so each marker is too long to come by chance. */
+const MARKS = /zqx7w|7351904682/;
+const UNKNOWN = { extra: "zqx7w_value", count: 7351904682, nested: { zqx7wname: ["zqx7w_item"] } };
+const TRACE = "TypeError: zqx7w is undefined\n    at run (/var/task/agent.js:41:9)";
+const HEADERS = { authorization: "Bearer zqx7w_token", "x-auth-request-access-token": "zqx7w_token" };
 
 /** The value with unknown fields in each of its objects, and a stack trace in each message. */
 function planted(value, name) {
   if (Array.isArray(value)) return value.map((it) => planted(it));
   if (!isObject(value)) return name === "message" ? TRACE : value;
-  // Each member of this map is a documented entry, whatever its name.
-  const unknown = /^(evidence_levels|evidenceLevels)$/.test(name) ? {} : UNKNOWN;
   return {
     ...Object.fromEntries(Object.entries(value).map(([key, it]) => [key, planted(it, key)])),
-    ...unknown,
+    ...UNKNOWN,
   };
 }
 
 const ODD_FRAMES = [
-  `data: {"type":"data-debug","data":"zq_prompt"}`,
-  `data: {"type":"tool-output-available","toolCallId":"lost","output":"zq_output"}`,
-  `data: {"type":"tool-input-delta","toolCallId":"lost","inputTextDelta":"zq_piece"}`,
-  `data: {"type":"start-step","providerMetadata":{"a":{"zqname":"zq_value"}}}`,
-  `data: {"type":"start-step","a":{"zqname":"zq_value",}}`,
-  `data: {"type":"text-delta","id":"a","delta":{"zqname":1},"delta":""}`,
-  ": zq_comment",
-  "zq_stray",
+  `data: {"type":"data-debug","data":"zqx7w_prompt"}`,
+  `data: {"type":"tool-output-available","toolCallId":"lost","output":"zqx7w_output"}`,
+  `data: {"type":"tool-input-delta","toolCallId":"lost","inputTextDelta":"zqx7w_piece"}`,
+  `data: {"type":"start-step","providerMetadata":{"a":{"zqx7wname":"zqx7w_value"}}}`,
+  `data: {"type":"start-step","a":{"zqx7wname":"zqx7w_value",}}`,
+  `data: {"type":"text-delta","id":"a","delta":{"zqx7wname":1},"delta":""}`,
+  ": zqx7w_comment",
+  "zqx7w_stray",
 ].join("\n\n");
 
 const plantIn = (odd) => (text) => {
@@ -94,7 +92,7 @@ test("no marker reaches a run's reports, whichever checks ran", (context) =>
       const edits = [setHeaders(HEADERS), editText(plantIn(odd))];
       const report = await runAgainst(edits, { ...filter, profile: "smoke", checks: QUOTING, out });
       expect(markerIn(report, out)).toBeUndefined();
-      expect(read("exchanges.har")).toContain("zq_value");
+      expect(read("exchanges.har")).toContain("zqx7w_value");
       expect(resultOf(report, "own.headers").message).toMatch(
         /it has \[\d+ characters that only --keep-text shows]/,
       );
@@ -106,7 +104,7 @@ test("no marker reaches a run's reports, whichever checks ran", (context) =>
 async function asTraffic(context, odd) {
   const { folder, read, write } = scratch(context);
   await runAgainst([setHeaders(HEADERS), editText(plantIn(odd))], { profile: "smoke", out: folder });
-  const marked = (text = "") => text.replace(/"(question|answer|delta|title|user_id)":"/g, "$&zq ");
+  const marked = (text = "") => text.replace(/"(question|answer|delta|title|user_id)":"/g, "$&zqx7w ");
   const entries = JSON.parse(read("exchanges.har")).log.entries.map(({ request, response }, at) =>
     entry({
       at,
@@ -168,5 +166,5 @@ test("what is safe in our own run is shown, and --keep-text shows the rest", asy
   };
   const [[safe, words], [whole, sameWords]] = [await shown(false), await shown(true)];
   expect([safe.includes("/output/extra is not documented"), words]).toEqual([true, sameWords]);
-  expect(["zq_value", "zq_token", "/var/task"].filter((it) => whole.includes(it))).toHaveLength(3);
+  expect(["zqx7w_value", "zqx7w_token", "/var/task"].filter((it) => whole.includes(it))).toHaveLength(3);
 });

@@ -131,7 +131,8 @@ export function withHistory(report: Report, run: Run, previous: Report | undefin
       ) ??
         true);
     const findings = now.findings.map((finding): Finding => {
-      const runs = isLasting(finding, now) && history.findings.find(({ id }) => id === finding.id)?.runs;
+      const hasTrend = earlierRuns.length > 0 && isLasting(finding, now);
+      const runs = hasTrend && history.findings.find(({ id }) => id === finding.id)?.runs;
       const firstTry = runs && runs.length === 1 && !wasTried(finding);
       return runs ? { ...finding, trend: { ...trendOf(runs), firstTry: firstTry || undefined } } : finding;
     });

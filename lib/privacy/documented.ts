@@ -25,7 +25,8 @@ export function ofMember(schemas: Schema[], name: string): Schema[] {
   return schemas.flatMap(formsOf).flatMap(({ properties = {}, required = [], additionalProperties }) => {
     if (Object.hasOwn(properties, name)) return properties[name] ?? [];
     if (required.includes(name)) return NAMED;
-    return typeof additionalProperties === "object" ? additionalProperties : [];
+    // A map is keyed by ids. A member that is named as a field would be is an unknown field beside them.
+    return typeof additionalProperties === "object" && !/^[A-Za-z_]+$/.test(name) ? additionalProperties : [];
   });
 }
 

@@ -36,7 +36,6 @@ export interface Breach {
   path?: string;
   /** Where in the exchange it can be seen. Without this, a report highlights nothing. */
   mark?: FaultMark;
-  leaks?: string[];
   expected?: string;
   got?: string;
   /** The end of what a tested client printed on standard error. */
