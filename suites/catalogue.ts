@@ -46,7 +46,7 @@ const SHARED: Record<Api, Section> = {
 
 /**
  * The order in which an API's probes start, within a round. It decides what a run that is cut short has sent, and which
- * probe gets a spare answer. A probe that is not listed goes last.
+ * probe gets a spare answer. A probe takes the place of the last glob that matches it, or else goes last.
  */
 const SENDING_ORDER: Record<Api, Glob<ProbeId>[]> = {
   v3: [
@@ -54,38 +54,25 @@ const SENDING_ORDER: Record<Api, Glob<ProbeId>[]> = {
     "v3.threads.later-turns",
     "v3.auth.*",
     "v3.http.*",
-    "v3.body.accepted*",
-    "v3.body.random-valid",
-    "v3.body.not-object*",
-    "v3.body.question*",
-    "v3.body.unknown-field*",
-    "v3.body.thread-id*",
-    "v3.body.country*",
-    "v3.tools.unknown-id",
-    "v3.tools.unknown-id-variations",
+    "v3.body.*",
+    "v3.tools.unknown-id*",
     "v3.body.field-types*",
     "v3.body.random-mistakes",
     "v3.tools.unknown-id-limited-key",
     "v3.body.not-json*",
-    "v3.tools.*",
+    "v3.tools.not-enabled",
     "v3.errors.*",
-    "v3.threads.*",
+    "v3.threads.unknown",
+    "v3.threads.saved",
     "v3.limits.*",
   ],
   v2: [
-    "v2.auth.wrong-key",
-    "v2.auth.wrong-key-variations",
-    "v2.auth.missing-key*",
+    "v2.auth.*",
     "v2.ask.*",
-    "v2.body.accepted-variations",
-    "v2.body.not-object*",
-    "v2.body.question*",
-    "v2.body.metadata*",
-    "v2.body.context*",
     "v2.body.*",
     "v2.errors.*",
     "v2.echo",
-    "v2.auth.*",
+    "v2.auth.wrong-key-pairs",
     "v2.limits.*",
   ],
 };
@@ -127,7 +114,7 @@ function sectionsOf(topic: Topic, api: Api): Section[] {
 }
 
 function placeOf({ id, api }: ApiProbe): number {
-  const place = SENDING_ORDER[api].findIndex((glob) => matches(id, [glob]));
+  const place = SENDING_ORDER[api].findLastIndex((glob) => matches(id, [glob]));
   return place < 0 ? SENDING_ORDER[api].length : place;
 }
 

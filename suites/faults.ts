@@ -1,18 +1,18 @@
 import { when } from "../lib/mock/edits/when.ts";
 import type { Behaviour } from "../lib/mock/scenarios/behaviour.ts";
 import { APIS, type Api } from "../lib/model/api/terms.ts";
-import { faults as access } from "./access/faults.ts";
-import { faults as answers } from "./answers/faults.ts";
-import { faults as echo } from "./echo/faults.ts";
-import { faults as errorEnvelopes } from "./error-envelopes/faults.ts";
-import { faults as http } from "./http/faults.ts";
-import { faults as limits } from "./limits/faults.ts";
+import * as access from "./access/faults.ts";
+import * as answers from "./answers/faults.ts";
+import * as echo from "./echo/faults.ts";
+import * as errorEnvelopes from "./error-envelopes/faults.ts";
+import * as http from "./http/faults.ts";
+import * as limits from "./limits/faults.ts";
 import type { FaultEdit, Faults } from "./shared/fault-kit.ts";
-import { faults as sse } from "./sse/faults.ts";
-import { faults as strictBodies } from "./strict-bodies/faults.ts";
-import { faults as threads } from "./threads/faults.ts";
-import { faults as trimmedPayloads } from "./trimmed-payloads/faults.ts";
-import { faults as unknownTools } from "./unknown-tools/faults.ts";
+import * as sse from "./sse/faults.ts";
+import * as strictBodies from "./strict-bodies/faults.ts";
+import * as threads from "./threads/faults.ts";
+import * as trimmedPayloads from "./trimmed-payloads/faults.ts";
+import * as unknownTools from "./unknown-tools/faults.ts";
 
 /** An edit to the mock that breaks one fact, and the check that must catch it. */
 export interface Fault extends Behaviour {

@@ -8,7 +8,7 @@ import { type ApiProbe, type Context, type Outgoing, sending } from "../lib/run/
 import { Slots } from "../lib/run/slots.ts";
 import { keyRequest } from "./access/index.ts";
 import { LOCAL_ORIGIN, preflight } from "./http/headers.ts";
-import { overLongRequest } from "./limits/v2-lengths.ts";
+import { overLongRequest } from "./limits/index.ts";
 import { invalidRequest } from "./shared/requests/invalid-bodies.ts";
 import {
   contexts,
@@ -21,9 +21,8 @@ import { rejections } from "./shared/walks/seeded.ts";
 import { CLIENT_HEADERS, GZIP } from "./shared/walks/settings.ts";
 import { reconnect, type Step } from "./shared/walks/steps.ts";
 import { walking } from "./shared/walks/walking.ts";
+import { freeVariations, validRequest } from "./strict-bodies/accepted.ts";
 import { NO_BODY } from "./strict-bodies/index.ts";
-import { freeVariations } from "./strict-bodies/v2-accepted.ts";
-import { validRequest } from "./strict-bodies/v3-accepted.ts";
 
 /** A mistake with the lane to send it in, and any other fields that it needs around it. */
 type Mistaken = [rule: Rule, path: Path, value: Json, lane: Lane, around?: JsonObject];

@@ -6,7 +6,7 @@ import { KEY_VARIABLES } from "../../lib/model/api/terms.ts";
 import type { Evidence } from "../../lib/model/checks/check.ts";
 import { CONTENT_TYPE, RAW_TEXT } from "../../lib/model/checks/mark.ts";
 import type { Outcome } from "../../lib/model/checks/outcome.ts";
-import { unseen } from "../../lib/model/checks/outcome.ts";
+import { breach, unseen } from "../../lib/model/checks/outcome.ts";
 import { quoted } from "../../lib/model/checks/quote.ts";
 import { type Context, type Outgoing, sending } from "../../lib/run/probe.ts";
 import { responseJson, responseText } from "../../lib/wire/read.ts";
@@ -23,18 +23,14 @@ function expectUnauthorized(reply: Reply): Outcome {
   if (reply.status !== 401) return mismatch(reply, "401");
   const text = responseText(reply.exchange).trim();
   if (text !== "Unauthorized")
-    return {
-      mistake: "wrong-value",
-      message: `the 401's body is ${quoted(text)}, not "Unauthorized"`,
-      mark: RAW_TEXT,
-    };
+    return breach("wrong-value", `the 401's body is ${quoted(text)}, not "Unauthorized"`, RAW_TEXT);
   return reply.mediaType === "text/plain"
     ? undefined
-    : {
-        mistake: "wrong-type",
-        message: `the 401 is ${quoted(reply.headers["content-type"])}, not text/plain`,
-        mark: CONTENT_TYPE,
-      };
+    : breach(
+        "wrong-type",
+        `the 401 is ${quoted(reply.headers["content-type"])}, not text/plain`,
+        CONTENT_TYPE,
+      );
 }
 
 const WRONG_KEYS = {
@@ -56,17 +52,16 @@ function expectJsonUnauthorized(reply: Reply): Outcome {
   const documented = dig(responseJson(reply.exchange), "error") === "unauthorized";
   if (documented && reply.mediaType === "application/json") return undefined;
   if (expectUnauthorized(reply))
-    return {
-      mistake: documented ? "wrong-type" : "wrong-value",
-      message: 'the 401 is neither JSON {"error":"unauthorized"} nor text Unauthorized',
-      mark: documented ? CONTENT_TYPE : RAW_TEXT,
-    };
-  return {
-    mistake: "suspected",
-    soft: true,
-    mark: RAW_TEXT,
-    message: "the 401 is plain text, as in the API reference, and not JSON, as in the guide",
-  };
+    return breach(
+      documented ? "wrong-type" : "wrong-value",
+      'the 401 is neither JSON {"error":"unauthorized"} nor text Unauthorized',
+      documented ? CONTENT_TYPE : RAW_TEXT,
+    );
+  return breach(
+    "suspected",
+    "the 401 is plain text, as in the API reference, and not JSON, as in the guide",
+    RAW_TEXT,
+  );
 }
 
 const WITHOUT_KEY: Record<Api, { statement: string; test(reply: Reply): Outcome }> = {

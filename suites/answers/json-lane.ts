@@ -2,7 +2,7 @@ import { isObject } from "../../lib/basics/json.ts";
 import type { Problem } from "../../lib/contract/validate.ts";
 import type { Api } from "../../lib/model/api/terms.ts";
 import { markAt, RAW_TEXT } from "../../lib/model/checks/mark.ts";
-import { breachAt } from "../../lib/model/checks/outcome.ts";
+import { breach, breachAt } from "../../lib/model/checks/outcome.ts";
 import type { Context } from "../../lib/run/probe.ts";
 import { jsonAnswers } from "../shared/subjects/answer.ts";
 import { breachesOf, unexpectedGaps } from "../shared/subjects/reply.ts";
@@ -36,7 +36,7 @@ function jsonLaneChecks(
       test: ({ json }) =>
         json
           ? breachesOf(schema, json, ["invalid", "forbidden"], "", own)
-          : { mistake: "malformed", message: "the body is not a JSON object", mark: RAW_TEXT },
+          : breach("malformed", "the body is not a JSON object", RAW_TEXT),
     }),
 
     should(`${api}.json.extra-fields`, {

@@ -1,5 +1,6 @@
 import { dig, isObject, pointer } from "../../lib/basics/json.ts";
 import { FRAME_TYPE, markAt } from "../../lib/model/checks/mark.ts";
+import { inFrame } from "../../lib/model/checks/outcome.ts";
 import { quoted } from "../../lib/model/checks/quote.ts";
 import { type Answer, answers, ofType, type Part, partOf, realAnswers } from "../shared/subjects/answer.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
@@ -33,23 +34,10 @@ export const suggestions: Section = ({ contract }) => {
       cases: BOTH_LANES,
       test(answer) {
         const [first, second] = suggestionsOf(answer);
-        if (second)
-          return {
-            mistake: "twice",
-            frame: second.frame,
-            message: "a second data-suggestions frame",
-            mark: FRAME_TYPE,
-          };
+        if (second) return inFrame(second.frame, "twice", "a second data-suggestions frame", FRAME_TYPE);
         // A handout or letter has no answer text to derive them from.
-        const soft = !answer.text.trim();
-        return first
-          ? undefined
-          : {
-              mistake: soft ? "suspected" : "missing",
-              message: "there are no suggestions",
-              slip: true,
-              soft,
-            };
+        const mistake = answer.text.trim() ? "missing" : "suspected";
+        return first ? undefined : { mistake, message: "there are no suggestions", slip: true };
       },
     }),
 
@@ -65,7 +53,7 @@ export const suggestions: Section = ({ contract }) => {
         suggestionsOf(answer).map(({ frame, path }) => ({
           frame,
           mark: markAt(path),
-          message: `there are suggestions, with suggestions ${dig(answer.sent, "suggestions") === undefined ? "left out" : quoted(dig(answer.sent, "suggestions"))}`,
+          message: `there are suggestions, and the request's suggestions is ${quoted(dig(answer.sent, "suggestions"))}`,
         })),
     }),
 

@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import type { Contract } from "../../lib/contract/contract.ts";
 import { API } from "../../lib/model/api/apis.ts";
 import type { Api } from "../../lib/model/api/terms.ts";
-import { unseen } from "../../lib/model/checks/outcome.ts";
+import { inFrame, unseen } from "../../lib/model/checks/outcome.ts";
 import type { Frame } from "../../lib/model/runs/exchange.ts";
 import type { Context } from "../../lib/run/probe.ts";
 import { isDelta } from "../../lib/wire/deltas.ts";
@@ -71,13 +71,7 @@ export function text({ contract }: Context, api: Api): TopicItems {
         const mark = { in: text.includes(found[0]) ? "answer" : "text", quote: found[0] } as const;
         // Literature databases hold such characters themselves.
         const mistake = serious ? "malformed" : "suspected";
-        return {
-          mistake,
-          frame,
-          mark,
-          message: `${serious ? "it" : "a reference"} has ${what}`,
-          soft: !serious,
-        };
+        return inFrame(frame, mistake, `${serious ? "it" : "a reference"} has ${what}`, mark);
       },
     }),
 

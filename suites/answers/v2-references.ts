@@ -74,16 +74,7 @@ function misplaced({ value, path, frame }: Part): Breach[] {
   const message = "the references are not under data, where Vera's sample client reads them";
   return path.startsWith("/data")
     ? []
-    : [
-        {
-          mistake: "suspected",
-          frame,
-          path: "/data",
-          mark: markAt("/data", { required: true }),
-          message,
-          soft: true,
-        },
-      ];
+    : [{ mistake: "suspected", frame, path: "/data", mark: markAt("/data", { required: true }), message }];
 }
 
 /** The values that the reference describes as more than strings. */

@@ -3,7 +3,7 @@ import { SCENARIOS } from "../../lib/mock/scenarios/index.ts";
 import type { CheckId } from "../../lib/model/api/ids.ts";
 import { APIS, type Api, LANES } from "../../lib/model/api/terms.ts";
 import { type Check, check, type Judging, type Subject, Subjects } from "../../lib/model/checks/check.ts";
-import { type Breach, notApplicable } from "../../lib/model/checks/outcome.ts";
+import { type Breach, isSoft, notApplicable } from "../../lib/model/checks/outcome.ts";
 import type { Unseen } from "../../lib/model/checks/unseen.ts";
 import { citing } from "./citing.ts";
 import { type ClientCheck, complaint } from "./client-check.ts";
@@ -82,9 +82,9 @@ export function breachOf(duty: Duty, trial: Trial): Breach | undefined {
         },
       ]
     : [...seen, duty.test?.(trial)];
-  const found = all.find((it) => it && !it.soft) ?? all.find(Boolean);
+  const found = all.find((it) => it && !isSoft(it)) ?? all.find(Boolean);
   if (!found) return undefined;
-  const { message, soft } = found;
+  const { message } = found;
   const { scenarios } = trial.situation;
   const path = scenarios?.join(" and ");
   const done = SCENARIOS.filter(({ name }) => scenarios?.includes(name)).map(({ summary }) => summary);
@@ -92,7 +92,7 @@ export function breachOf(duty: Duty, trial: Trial): Breach | undefined {
     ...found,
     path: path ?? found.path,
     message: path ? `in ${path} (${done.join("; ")}), ${message}` : message,
-    soft: soft || trial.situation.soft,
+    soft: isSoft(found) || trial.situation.soft,
   };
 }
 

@@ -12,13 +12,7 @@ import type { Situation, Trial } from "./trial.ts";
 export type Complaint = Breach & { expected: string; got: string };
 
 export function complaint(mistake: MistakeKind, expected: string, got: string): Complaint {
-  return {
-    mistake,
-    expected,
-    got,
-    soft: mistake === "suspected",
-    message: `expected ${expected}, got ${got}`,
-  };
+  return { mistake, expected, got, message: `expected ${expected}, got ${got}` };
 }
 
 /** The part of a duty that judges requests. */

@@ -100,7 +100,6 @@ export const recovering: ClientTopic = (api) => {
           wrong && {
             ...wrong,
             mistake: "suspected",
-            soft: true,
             message: `after a replay from the first frame, ${wrong.message}`,
           }
         );

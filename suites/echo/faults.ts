@@ -12,36 +12,34 @@ const editEcho = (change: (metadata: JsonObject) => JsonObject): Edit =>
 /** Edits the echo's own text, which leaves the rest of it as it was sent. */
 const inEcho = (from: string | RegExp, to: string): Edit => editText((text) => text.replace(from, to));
 
-export const faults: Faults = {
-  v2: {
-    "v2.echo.values": {
-      "extra-metadata-dropped": when(
-        { status: 200 },
-        editEcho(({ tenantId: _, ...rest }) => rest),
-      ),
-      "timestamp-normalised": inEcho("09:30:00Z", "09:30:00.000Z"),
-      "source-trimmed-in-errors": when({ status: 400 }, inEcho(" Partner  App ", "Partner  App")),
-      "long-values-cut": inEcho(/(long ){100}/, ""),
-      "body-decoded-chunk-by-chunk": inEcho(/(?<=^.{16384})[高🩺]/su, "\ufffd"),
-      "null-members-dropped": inEcho('"zeta":null,', ""),
-      "422-echoes-null": when({ status: 422 }, setJson(["metadata"], null)),
-      "event-with-other-metadata": mapFrames("finish", (frame) => ({ ...frame, metadata: METADATA })),
-    },
-    "v2.echo.key-order": {
-      "keys-reordered": inEcho('"alpha":0,"tenantId":"007"', '"tenantId":"007","alpha":0'),
-      "nested-keys-sorted": when({ status: 200 }, inEcho('{"b":false,"a":""}', '{"a":"","b":false}')),
-    },
-    "v2.echo.big-integers": {
-      "413-rounds-integers": when({ status: 413 }, inEcho("9007199254740993", "9007199254740992")),
-      "echo-parsed-and-rewritten": editEcho((metadata) => ({ ...metadata })),
-    },
-    "v2.echo.spelling": {
-      "number-respelt": inEcho('"ratio":1.0', '"ratio":1'),
-    },
-    "v2.echo.null-when-absent": {
-      "empty-object-for-no-metadata": editJson((json, call) =>
-        json.metadata === null && absent(dig(call.body, "metadata")) ? { ...json, metadata: {} } : json,
-      ),
-    },
+export const v2: Faults["v2"] = {
+  "v2.echo.values": {
+    "extra-metadata-dropped": when(
+      { status: 200 },
+      editEcho(({ tenantId: _, ...rest }) => rest),
+    ),
+    "timestamp-normalised": inEcho("09:30:00Z", "09:30:00.000Z"),
+    "source-trimmed-in-errors": when({ status: 400 }, inEcho(" Partner  App ", "Partner  App")),
+    "long-values-cut": inEcho(/(long ){100}/, ""),
+    "body-decoded-chunk-by-chunk": inEcho(/(?<=^.{16384})[高🩺]/su, "\ufffd"),
+    "null-members-dropped": inEcho('"zeta":null,', ""),
+    "422-echoes-null": when({ status: 422 }, setJson(["metadata"], null)),
+    "event-with-other-metadata": mapFrames("finish", (frame) => ({ ...frame, metadata: METADATA })),
+  },
+  "v2.echo.key-order": {
+    "keys-reordered": inEcho('"alpha":0,"tenantId":"007"', '"tenantId":"007","alpha":0'),
+    "nested-keys-sorted": when({ status: 200 }, inEcho('{"b":false,"a":""}', '{"a":"","b":false}')),
+  },
+  "v2.echo.big-integers": {
+    "413-rounds-integers": when({ status: 413 }, inEcho("9007199254740993", "9007199254740992")),
+    "echo-parsed-and-rewritten": editEcho((metadata) => ({ ...metadata })),
+  },
+  "v2.echo.spelling": {
+    "number-respelt": inEcho('"ratio":1.0', '"ratio":1'),
+  },
+  "v2.echo.null-when-absent": {
+    "empty-object-for-no-metadata": editJson((json, call) =>
+      json.metadata === null && absent(dig(call.body, "metadata")) ? { ...json, metadata: {} } : json,
+    ),
   },
 };

@@ -2,7 +2,7 @@ import { dig, isObject, type Json } from "../../lib/basics/json.ts";
 import { memoize } from "../../lib/basics/memoize.ts";
 import type { Schema } from "../../lib/contract/schema.ts";
 import { RAW_TEXT } from "../../lib/model/checks/mark.ts";
-import { type Breach, breachAt, type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
+import { type Breach, breach, breachAt, type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
 import { quoted } from "../../lib/model/checks/quote.ts";
 import { errorCode, responseJson } from "../../lib/wire/read.ts";
 import { withStatus } from "../shared/subjects/cases.ts";
@@ -21,7 +21,7 @@ const unparsed = ({ intent }: Reply): boolean => intent.purpose === "unparsable"
 const aboutFields = rejections.where(({ intent }) => intent.mistake?.path.length);
 
 function notJson({ status }: Reply): Breach {
-  return { mistake: "malformed", message: `the ${status} is not JSON`, mark: RAW_TEXT };
+  return breach("malformed", `the ${status} is not JSON`, RAW_TEXT);
 }
 
 /** Judges an error's body by a schema, and its code by those of its status. */

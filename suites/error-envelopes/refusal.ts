@@ -10,7 +10,7 @@ import {
 } from "../../lib/model/api/terms.ts";
 import type { Evidence, Subjects } from "../../lib/model/checks/check.ts";
 import { markAt } from "../../lib/model/checks/mark.ts";
-import { type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
+import { breach, inFrame, type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
 import { isPaid } from "../../lib/model/runs/exchange.ts";
 import type { Context, Outgoing, Probe } from "../../lib/run/probe.ts";
 import { laneOf } from "../../lib/wire/read.ts";
@@ -36,10 +36,10 @@ function withoutRefusal(answer: Answer | undefined, evidence: Evidence): Outcome
   if (!answer?.whole) return unseen("the response did not come whole");
   const calls = [...items(answer.json?.tool_outputs), ...ofType(answer.frames, "tool-output-available")];
   if (!answer.text.trim() && calls.length === 0)
-    return { mistake: "empty", message: "an empty 200, with no documented refusal" };
+    return breach("empty", "an empty 200, with no documented refusal");
   const elsewhere = evidence.some((it) => it.intent.purpose === "refused" && toolOfTurn(it) === "stop");
   return elsewhere
-    ? { mistake: "suspected", soft: true, message: "it is answered here, and declined in another request" }
+    ? breach("suspected", "it is answered here, and declined in another request")
     : unseen(`the target answered ${REFUSED_QUESTION_VARIABLE}`);
 }
 
@@ -105,12 +105,7 @@ export function refusal(context: Context, api: Api): TopicItems {
       test({ frames, stop }) {
         const late = textAfter(frames, stop);
         if (late)
-          return {
-            mistake: "out-of-order",
-            frame: late.number,
-            message: "answer text follows the stop frame",
-            mark: markAt("/delta"),
-          };
+          return inFrame(late.number, "out-of-order", "answer text follows the stop frame", markAt("/delta"));
         const [finish] = ofType(frames, "finish");
         const due = API[api].stop.finishStatus;
         if (!due || !finish || finish.json?.status === due) return undefined;

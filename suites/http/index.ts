@@ -104,14 +104,7 @@ function statuses({ contract }: Context, api: Api): TopicItems {
         if (exchange.ending.kind === "garbled") return { mistake: "malformed", got, mark, message: got };
         const course = courseOf(exchange, evidence);
         const mistake = course !== "lasting" ? "transient" : frame ? "unexpected" : broken ? "cut" : "failed";
-        return {
-          mistake,
-          got,
-          mark,
-          frame: frame?.number,
-          message: `${got}; ${COURSES[course]}`,
-          soft: course !== "lasting",
-        };
+        return { mistake, got, mark, frame: frame?.number, message: `${got}; ${COURSES[course]}` };
       },
     }),
 

@@ -1,8 +1,221 @@
-import type { Topic } from "../shared/topic.ts";
+import { dig } from "../../lib/basics/json.ts";
+import { longQuestion } from "../../lib/generate/long-question.ts";
+import { deriveSeed } from "../../lib/generate/seed.ts";
+import { LANE_NAMES, LANES, type Lane } from "../../lib/model/api/terms.ts";
+import { STATUS } from "../../lib/model/checks/mark.ts";
+import { breach, unseen } from "../../lib/model/checks/outcome.ts";
+import { type Exchange, isPaid } from "../../lib/model/runs/exchange.ts";
+import { type Context, type Outgoing, type Probe, sending } from "../../lib/run/probe.ts";
+import { HABIT } from "../../lib/run/slips.ts";
+import { errorCode, laneOf } from "../../lib/wire/read.ts";
+import { pairs } from "../shared/requests/pairs.ts";
+import { contexts, plainBody, richMetadata, withFragileMetadata } from "../shared/requests/v2-bodies.ts";
+import { expectStop, stopCode } from "../shared/subjects/answer.ts";
+import { BOTH_LANES } from "../shared/subjects/cases.ts";
+import { expectError, repliesTo, statusOf, turnedAway, validRepliesTo } from "../shared/subjects/reply.ts";
+import { threadNamedBy } from "../shared/subjects/threads.ts";
+import { continuedThread, earlierTurns } from "../shared/subjects/v3-answer.ts";
+import { reference, type Section, type Topic, withUsual } from "../shared/topic.ts";
+import { GUESS } from "../shared/walks/seeded.ts";
+import type { Ask } from "../shared/walks/steps.ts";
+import { Walker } from "../shared/walks/walker.ts";
+import { walking } from "../shared/walks/walking.ts";
 import { rateLimit, v2RetryAfter, v3RetryAfter } from "./rate-limit.ts";
 import { useUpQuota } from "./use-up-quota.ts";
-import { v2Lengths } from "./v2-lengths.ts";
-import { v3Lengths } from "./v3-lengths.ts";
+
+/**
+ * An answer that quotes earlier case references puts them back into recent history, which would hide a short memory. So
+ * they are not asked for before this turn.
+ */
+const FIRST_RECALL = 5;
+
+const v3Lengths: Section = (context) => {
+  const { must } = withUsual({ source: reference("v3", "response 413") });
+  const { questionLimit, maxTurns } = context.scope;
+  const length = questionLimit === undefined ? GUESS.characters : questionLimit + 1;
+  const turns = maxTurns ?? GUESS.turns;
+  const tooLong = (lane: Lane): Outgoing => ({
+    purpose: "too-long",
+    label: `a question of ${length} characters, ${LANE_NAMES[lane]}`,
+    body: { question: longQuestion(length), stream: lane === "streamed" },
+    paid: true,
+    watcher: { onHead: ({ status }) => status < 300 },
+  });
+  return [
+    must("v3.limits.question", {
+      statement: "An over-long question gets 413 question_too_long",
+      // With a named limit it costs nothing, so a walk has it too.
+      probes: questionLimit === undefined ? ["v3.limits.question"] : ["v3.limits.question", "v3.ask.plain"],
+      over: repliesTo("too-long"),
+      cases: BOTH_LANES,
+      test(reply, evidence) {
+        const limitIsMet = evidence.some(
+          (it) => it.intent.purpose === "too-long" && it.response?.status === 413,
+        );
+        if (!reply.ok || questionLimit !== undefined || limitIsMet)
+          return expectError(reply, 413, "question_too_long", context.contract);
+        return unseen(
+          `a question of ${length} characters was accepted; --question-limit names the real limit`,
+        );
+      },
+    }),
+
+    must("v3.limits.thread", {
+      statement: "A full thread gets 413 conversation_too_long",
+      probes: ["v3.limits.thread"],
+      over: repliesTo("question", "filling").where(
+        (reply) =>
+          continuedThread(reply) &&
+          (errorCode(reply.exchange) === "question_too_long"
+            ? reply.intent.purpose === "filling"
+            : reply.status === 413 || reply.intent.purpose === "filling" || reply.intent.step === "again"),
+        "no thread reached its limit of turns",
+      ),
+      cases: BOTH_LANES,
+      test(reply, evidence) {
+        const past = earlierTurns(reply, evidence).length >= turns;
+        if (!reply.ok && reply.status !== 409)
+          return expectError(reply, 413, "conversation_too_long", context.contract);
+        const wasFull = (it: Exchange): boolean =>
+          it.id < reply.exchange.id &&
+          it.request.method === "POST" &&
+          errorCode(it) === "conversation_too_long" &&
+          threadNamedBy(it, evidence) === threadNamedBy(reply.exchange, evidence) &&
+          it.intent.purpose === reply.intent.purpose;
+        if (reply.ok && reply.intent.step === "again" && evidence.some(wasFull))
+          return breach(
+            "accepted",
+            "it was accepted, though the same question had just been refused in the other lane because the thread was full",
+            STATUS,
+          );
+        if (past && maxTurns !== undefined && reply.ok)
+          return breach("accepted", `turn ${turns + 1} was accepted, with --max-turns ${turns}`, STATUS);
+        return unseen(`no limit was met in ${turns} turns; --max-turns names the real limit`);
+      },
+    }),
+    sending("v3.limits.question", LANES.map(tooLong), { profile: "full" }),
+    {
+      id: "v3.limits.thread",
+      profile: "full",
+      cost: { requests: turns + 3, answers: turns + 1 },
+      async run(session) {
+        const walker = new Walker(context, session, { steps: [] }, "v3.limits.thread");
+        for (let turn = 1; turn <= turns + 1; turn++) {
+          // Late turns show a thread that keeps only its last few. They share a lane, so that three make a habit.
+          const recalls = turn > turns - HABIT && turn >= Math.min(turns, FIRST_RECALL);
+          const lane = recalls || turn % 2 ? "streamed" : "json";
+          const about = `turn ${turn} of filling a thread`;
+          const exchange = await walker.take({ do: "ask", lane, about, purpose: "filling", recalls });
+          if (!exchange || !walker.thread || [404, 409].includes(exchange.response?.status ?? 0)) return;
+          if (!isPaid(exchange)) break;
+        }
+        await walker.take({ do: "stranger", lane: "json" });
+      },
+    },
+  ];
+};
+
+const CODE = "question_too_long";
+const LONGEST = "v2.limits.longest-streamed";
+
+export function overLongRequest(context: Context, lane: Lane): Outgoing {
+  const length = context.contract.v2.questionLimit + 1;
+  const write = (): string =>
+    withFragileMetadata({
+      metadata: richMetadata(context, deriveSeed(context.scope.seed, `v2.limits.too-long-${lane}`)),
+      stream: lane === "streamed",
+      question: longQuestion(length),
+    });
+  const label = `a question of ${length} characters, ${LANE_NAMES[lane]}`;
+  // A streamed refusal is a 200, and so counts as paid.
+  return {
+    purpose: "too-long",
+    label,
+    get text() {
+      return write();
+    },
+    paid: lane === "streamed",
+  };
+}
+
+const v2Lengths: Section = (context) => {
+  const { must } = withUsual({ source: reference("v2", "response 413") });
+  const limit = context.contract.v2.questionLimit;
+  const tooLong = (lane: Lane): Probe =>
+    sending(`v2.limits.too-long-${lane}`, [overLongRequest(context, lane)], { profile: "standard" });
+  // The limit is on the question alone, and its case reference comes last, so a question that is cut short shows.
+  const longest: Ask = {
+    do: "ask",
+    lane: "streamed",
+    purpose: "longest",
+    about: `a question of ${limit} characters`,
+    length: limit,
+    recalls: true,
+    fields: { context: contexts(context, LONGEST).summary },
+  };
+
+  return [
+    // In the JSON lane, the question of v2.ask.turns is as long as may be.
+    ...LANES.map(tooLong),
+    walking(context, LONGEST, { base: plainBody(context), steps: [longest] }, { profile: "full" }),
+    sending("v2.limits.pairs", pairs(context).sizes, { round: "variations" }),
+    must("v2.limits.too-long", {
+      statement: `A question one character past the limit gets 413, or streamed a 200 with data-stop ${CODE}`,
+      probes: [...LANES.map((lane) => `v2.limits.too-long-${lane}` as const), "v2.limits.pairs"],
+      over: validRepliesTo("too-long"),
+      cases: BOTH_LANES,
+      test(reply) {
+        if (laneOf(reply.exchange) === "json") return expectError(reply, 413, CODE, context.contract);
+        return expectStop(reply, CODE, (answer) =>
+          answer?.whole
+            ? breach("accepted", "there is no data-stop")
+            : unseen("the stream did not come whole"),
+        );
+      },
+    }),
+
+    must("v2.limits.longest", {
+      statement:
+        "A question of exactly the limit, in characters and not bytes, is accepted, and so is a large body",
+      probes: ["v2.limits.pairs", "v2.ask.turns", LONGEST],
+      over: repliesTo("longest", "question").where(
+        ({ intent, sent }) => intent.purpose === "longest" || String(dig(sent, "question")).length === limit,
+      ),
+      cases: [
+        { name: "a large body", is: ({ intent }) => intent.mistake },
+        {
+          name: "an answer in the JSON lane",
+          is: ({ exchange, ok }) => ok && laneOf(exchange) === "json",
+          profile: "standard",
+        },
+        {
+          name: "a streamed answer",
+          is: ({ exchange, ok }) => ok && laneOf(exchange) === "streamed",
+          profile: "full",
+        },
+      ],
+      test(reply, evidence) {
+        // Its 400 shows that it got as far as validation.
+        if (reply.intent.mistake)
+          return reply.status === 413
+            ? { ...turnedAway(reply, "400", ", so the body was refused for its size"), path: "a large body" }
+            : undefined;
+        const isShortRejected = ({ intent, request, response }: Exchange): boolean =>
+          intent.purpose === "question" && response?.status === 400 && (request.body?.length ?? 0) < limit;
+        if (reply.status === 400 && evidence.some(isShortRejected))
+          return unseen("shorter questions got 400 too");
+        const stopped = stopCode(reply.exchange) === CODE;
+        if (!stopped && reply.status !== 400 && reply.status !== 413) return undefined;
+        return {
+          mistake: "rejected",
+          lane: laneOf(reply.exchange),
+          mark: stopped ? undefined : STATUS,
+          message: `got ${stopped ? `data-stop ${CODE}` : statusOf(reply)}`,
+        };
+      },
+    }),
+  ];
+};
 
 export const limits: Topic = {
   v3: [v3Lengths, v3RetryAfter],

@@ -18,7 +18,7 @@ import type { Scope } from "../../lib/model/runs/recording.ts";
 export type FaultEdit = Edit & { options?: Partial<Scope> };
 
 /**
- * A topic's faults: for each check, those that it must catch, by name. Each is confined to its check's API. `both` has
+ * What a topic's faults.ts exports: for each check, those that it must catch, by name. Each is confined to its check's API. `both` has
  * the checks of every API, by their ids less the API.
  */
 export type Faults = { both?: FaultTable<SharedCheck> } & {

@@ -21,16 +21,16 @@ function damage(frames: Frame[]): Breach | undefined {
     if (frame.type === "reset-step") [text, last] = ["", ""];
     const { delta, sequence: next } = frame.type === "text-delta" ? (frame.json ?? {}) : {};
     if (typeof delta !== "string" || delta === "") continue;
-    const breach = (mistake: MistakeKind, path: string, message: string, field = "/delta"): Breach => ({
+    const damaged = (mistake: MistakeKind, path: string, message: string, field = "/delta"): Breach => ({
       mistake,
       frame: frame.number,
       path,
       message,
       mark: markAt(field),
     });
-    if (!delta.isWellFormed()) return breach("cut", "half a character", "the delta holds half a character");
+    if (!delta.isWellFormed()) return damaged("cut", "half a character", "the delta holds half a character");
     if (typeof next === "number" && next <= sequence)
-      return breach(
+      return damaged(
         "out-of-order",
         "/sequence",
         `sequence ${quoted(next)} follows ${quoted(sequence)}`,
@@ -39,13 +39,14 @@ function damage(frames: Frame[]): Breach | undefined {
 
     const wordy = /\p{L}/u.test(delta);
     growing = wordy && last !== "" && delta.length > last.length && delta.startsWith(last) ? growing + 1 : 0;
-    const holdsAll = wordy && text.length >= LONG && delta.length >= text.length && delta.startsWith(text);
+    const holdsAll =
+      wordy && delta !== last && text.length >= LONG && delta.length >= text.length && delta.startsWith(text);
     if ((growing >= IN_A_ROW - 1 && last.length > IN_A_ROW) || holdsAll)
-      return breach("wrong-value", "repeated text", "the delta repeats the text before it");
+      return damaged("wrong-value", "repeated text", "the delta repeats the text before it");
     unpaired = delta === last ? 0 : unpaired + 1;
     doubled = unpaired > 1 ? 0 : doubled + Number(delta === last && wordy);
     if (delta === last && wordy && (delta.length >= LONG || doubled >= IN_A_ROW))
-      return breach("twice", "repeated text", "the delta is the one before it, sent again");
+      return damaged("twice", "repeated text", "the delta is the one before it, sent again");
     [text, last, sequence] = [text + delta, delta, typeof next === "number" ? next : sequence];
   }
   return undefined;

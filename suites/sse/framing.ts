@@ -7,7 +7,13 @@ import type { Glob, ProbeId } from "../../lib/model/api/ids.ts";
 import type { Api } from "../../lib/model/api/terms.ts";
 import type { Evidence } from "../../lib/model/checks/check.ts";
 import { FRAME_TYPE, RAW_TEXT } from "../../lib/model/checks/mark.ts";
-import { type Breach, type MistakeKind, type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
+import {
+  type Breach,
+  inFrame,
+  type MistakeKind,
+  type Outcome,
+  unseen,
+} from "../../lib/model/checks/outcome.ts";
 import { named, quoted } from "../../lib/model/checks/quote.ts";
 import type { Exchange, Frame } from "../../lib/model/runs/exchange.ts";
 import type { Context } from "../../lib/run/probe.ts";
@@ -52,7 +58,7 @@ export function frameBreaches(operation: Operation, frames: Frame[], kinds: Prob
           ...breach,
           frame: number,
           path: place,
-          message: `in ${named(type)},  ${message}`,
+          message: `in ${named(type)}, ${message}`,
         });
     }
   }
@@ -73,35 +79,33 @@ export function expectEnding({ exchange, stream }: Streamed, evidence: Evidence)
     const course = exchange.ending.kind === "cut" ? courseOf(exchange, evidence) : undefined;
     const message = describeShortEnd(exchange, stream) + (course ? `; ${COURSES[course]}` : "");
     const got = stream.frames.at(-1);
-    const soft = course !== undefined && course !== "lasting";
 
     return {
-      mistake: soft ? "transient" : shortEnd(exchange, stream),
+      mistake: course && course !== "lasting" ? "transient" : shortEnd(exchange, stream),
       message,
       mark: { in: "ending" },
       frame: got?.number,
       expected: `${API[exchange.api].terminal} last`,
       got: got?.type ? named(got.type) : "nothing",
-      soft,
     };
   }
   const { afterTerminal } = API[exchange.api];
   const late = stream.frames.slice(terminal.number).find(({ type = "" }) => !afterTerminal.includes(type));
   if (late)
-    return {
-      mistake: late.type === terminal.type ? "twice" : "out-of-order",
-      frame: late.number,
-      mark: late.json ? FRAME_TYPE : RAW_TEXT,
-      message: `${late.type ? named(late.type) : "a frame"} comes after ${terminal.type}`,
-    };
+    return inFrame(
+      late.number,
+      late.type === terminal.type ? "twice" : "out-of-order",
+      `${late.type ? named(late.type) : "a frame"} comes after ${terminal.type}`,
+      late.json ? FRAME_TYPE : RAW_TEXT,
+    );
   const { unfinished } = stream;
   if (!unfinished || afterTerminal.some((type) => unfinished.text.includes(type))) return undefined;
-  return {
-    mistake: "unexpected",
-    frame: unfinished.frame,
-    mark: stream.stray ? undefined : { in: "stray" },
-    message: `${quoted(unfinished.text)} comes after ${terminal.type}`,
-  };
+  return inFrame(
+    unfinished.frame,
+    "unexpected",
+    `${quoted(unfinished.text)} comes after ${terminal.type}`,
+    stream.stray ? undefined : { in: "stray" },
+  );
 }
 
 /** The probes that bring every kind of frame and turn. */
@@ -124,12 +128,7 @@ export function framing({ contract }: Context, api: Api): TopicItems {
         if (fault && !stream.tooDeep) {
           const padded = exchange.bodyOnly && /\s$/.test(fault.text);
           const doubt = padded ? " (unless an editor added the white space)" : "";
-          return {
-            frame: fault.frame,
-            mistake: fault.mistake,
-            mark: fault.mark,
-            message: `${fault.what}: ${quoted(fault.text)}${doubt}`,
-          };
+          return { ...fault.breach, message: fault.breach.message + doubt };
         }
         return stream.frames.length > 0 && !stream.tooDeep ? undefined : unseen("no frame could be read");
       },

@@ -1,7 +1,7 @@
 import { dig } from "../../lib/basics/json.ts";
 import { API } from "../../lib/model/api/apis.ts";
 import { CONTENT_TYPE, FRAME_TYPE, markAt } from "../../lib/model/checks/mark.ts";
-import { type Breach, badHeader } from "../../lib/model/checks/outcome.ts";
+import { type Breach, badHeader, breach, type MistakeKind } from "../../lib/model/checks/outcome.ts";
 import { quoted } from "../../lib/model/checks/quote.ts";
 import type { Frame } from "../../lib/model/runs/exchange.ts";
 import { troubleOf } from "../../lib/wire/trouble.ts";
@@ -22,8 +22,7 @@ const SAME_IDS: Record<string, [event: string, field: string]> = {
 };
 
 /** A request that was stopped may never have started a run. */
-const unlessStopped = (stop: Frame | undefined): Partial<Breach> =>
-  stop ? { mistake: "suspected", soft: true } : {};
+const absence = (stop: Frame | undefined): MistakeKind => (stop ? "suspected" : "missing");
 
 export const v2Streams: Section = (context) => [
   must("v2.stream.thread-info-first", {
@@ -45,7 +44,7 @@ export const v2Streams: Section = (context) => [
     test: ({ frames, stop }) =>
       ofType(frames, "workflow-run-id").length > 0
         ? undefined
-        : { mistake: "missing", message: "there is no workflow-run-id", ...unlessStopped(stop) },
+        : breach(absence(stop), "there is no workflow-run-id"),
   }),
 
   must("v2.stream.finish-last", {
@@ -84,7 +83,12 @@ export const v2Streams: Section = (context) => [
         ([name, { format }]): Breach[] => {
           const value = headers[name];
           if (!value)
-            return [{ ...badHeader(name, value), ...(name === API.v2.resume.header && unlessStopped(stop)) }];
+            return [
+              {
+                ...badHeader(name, value),
+                mistake: absence(name === API.v2.resume.header ? stop : undefined),
+              },
+            ];
           if (format === "uuid" && !isUuid(value)) return [badHeader(name, value, "not a UUID")];
           const [event = "", field = ""] = SAME_IDS[name] ?? [];
           // The reference's example cuts the id on finish short, so only a whole one is compared.

@@ -1,5 +1,5 @@
 import { FRAME_TYPE, markAt } from "../../lib/model/checks/mark.ts";
-import { type Breach, badHeader, unseen } from "../../lib/model/checks/outcome.ts";
+import { type Breach, badHeader, inFrame, unseen } from "../../lib/model/checks/outcome.ts";
 import { named, quoted } from "../../lib/model/checks/quote.ts";
 import { DONE, type Frame } from "../../lib/model/runs/exchange.ts";
 import { troubleOf } from "../../lib/wire/trouble.ts";
@@ -51,20 +51,13 @@ export const v3Streams: Section = (context) => {
       over: framedStreams,
       test({ frames, exchange }) {
         const [finish, second] = ofType(frames, "finish");
-        if (second)
-          return { mistake: "twice", frame: second.number, message: "a second finish", mark: FRAME_TYPE };
+        if (second) return inFrame(second.number, "twice", "a second finish", FRAME_TYPE);
         const late = finish && textAfter(frames, finish);
-        if (late)
-          return {
-            mistake: "out-of-order",
-            frame: late.number,
-            message: "answer text follows finish",
-            mark: markAt("/delta"),
-          };
+        if (late) return inFrame(late.number, "out-of-order", "answer text follows finish", markAt("/delta"));
         if (finish || troubleOf(exchange) === "error-frame") return undefined;
         const [done] = ofType(frames, DONE);
         return done
-          ? { mistake: "missing", frame: done.number, message: "there is no finish before [DONE]" }
+          ? inFrame(done.number, "missing", "there is no finish before [DONE]")
           : unseen("no stream reached its end");
       },
     }),
@@ -76,11 +69,10 @@ export const v3Streams: Section = (context) => {
       test({ frames }) {
         const first = frames.find(({ type }) => !type?.startsWith("data-"));
         const [, second] = ofType(frames, "start");
-        if (second)
-          return { mistake: "twice", frame: second.number, message: "a second start", mark: FRAME_TYPE };
+        if (second) return inFrame(second.number, "twice", "a second start", FRAME_TYPE);
         return first?.type === "start"
           ? undefined
-          : { mistake: "missing", frame: first?.number, message: "no start frame comes before this frame" };
+          : inFrame(first?.number, "missing", "no start frame comes before this frame");
       },
     }),
 

@@ -4,15 +4,54 @@ import {
   BODIES,
   expectRejection,
   firstAndVariations,
+  type InvalidBodyRule,
   mistakenBodies,
   randomMistakes,
 } from "../shared/requests/invalid-bodies.ts";
 import { repliesTo } from "../shared/subjects/reply.ts";
 import { guide, must, reference, type Section, type Topic, type TopicItems } from "../shared/topic.ts";
-import { v2Accepted } from "./v2-accepted.ts";
-import { v3Accepted } from "./v3-accepted.ts";
+import { v2Accepted, v3Accepted } from "./accepted.ts";
 
 export const NO_BODY: Outgoing = { purpose: "unparsable", label: "no body" };
+
+/** The rules that only one API has. */
+const OWN_RULES: Record<Api, InvalidBodyRule[]> = {
+  v3: [
+    {
+      id: "v3.body.unknown-field",
+      statement: "Any unknown field gets 400, whatever its name or value",
+      source: reference("v3", "response 400"),
+      probes: ["v3.ask.plain"],
+    },
+    {
+      id: "v3.body.thread-id",
+      statement: "A thread_id that is not a UUID gets 400",
+      source: reference("v3", "request field thread_id"),
+    },
+    {
+      id: "v3.body.country",
+      statement: "A country outside the documented ones gets 400",
+      source: guide("Guideline jurisdiction"),
+    },
+  ],
+  v2: [
+    {
+      id: "v2.body.metadata",
+      statement: "metadata that is absent or not an object gets 400",
+      source: reference("v2", "schema ChatRequest"),
+    },
+    {
+      id: "v2.body.metadata-fields",
+      statement: "metadata with a required field absent, or any documented field wrong, gets 400",
+      source: reference("v2", "schema ChatMetadata"),
+    },
+    {
+      id: "v2.body.context",
+      statement: "A context that is neither a string nor a list of valid turns gets 400",
+      source: reference("v2", "schema ConversationTurn"),
+    },
+  ],
+};
 
 const invalid: Section = (context, api) =>
   mistakenBodies(context, api, [
@@ -26,50 +65,12 @@ const invalid: Section = (context, api) =>
       statement: "A question that is absent, empty or not a string gets 400",
       source: reference(api, "request field question"),
     },
+    ...OWN_RULES[api],
     {
       id: `${api}.body.field-types`,
       statement:
         "Any other field with a wrong type or value gets 400, including null and values that could be coerced",
       source: reference(api, "request body"),
-    },
-  ]);
-
-const v3Invalid: Section = (context, api) =>
-  mistakenBodies(context, api, [
-    {
-      id: "v3.body.unknown-field",
-      statement: "Any unknown field gets 400, whatever its name or value",
-      source: reference(api, "response 400"),
-      probes: ["v3.ask.plain"],
-    },
-    {
-      id: "v3.body.thread-id",
-      statement: "A thread_id that is not a UUID gets 400",
-      source: reference(api, "request field thread_id"),
-    },
-    {
-      id: "v3.body.country",
-      statement: "A country outside the documented ones gets 400",
-      source: guide("Guideline jurisdiction"),
-    },
-  ]);
-
-const v2Invalid: Section = (context, api) =>
-  mistakenBodies(context, api, [
-    {
-      id: "v2.body.metadata",
-      statement: "metadata that is absent or not an object gets 400",
-      source: reference(api, "schema ChatRequest"),
-    },
-    {
-      id: "v2.body.metadata-fields",
-      statement: "metadata with a required field absent, or any documented field wrong, gets 400",
-      source: reference(api, "schema ChatMetadata"),
-    },
-    {
-      id: "v2.body.context",
-      statement: "A context that is neither a string nor a list of valid turns gets 400",
-      source: reference(api, "schema ConversationTurn"),
     },
   ]);
 
@@ -99,7 +100,7 @@ function unparsable(context: Context, api: Api): TopicItems {
 }
 
 export const strictBodies: Topic = {
-  v3: [v3Accepted, v3Invalid],
-  v2: [v2Accepted, v2Invalid],
+  v3: [v3Accepted],
+  v2: [v2Accepted],
   both: [invalid, randomMistakes, unparsable],
 };

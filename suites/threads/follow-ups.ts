@@ -3,7 +3,7 @@ import type { Glob, ProbeId, StepKind } from "../../lib/model/api/ids.ts";
 import { LANE_NAMES, LANES, type Need } from "../../lib/model/api/terms.ts";
 import { type Case, type Evidence, Subjects } from "../../lib/model/checks/check.ts";
 import { markAt } from "../../lib/model/checks/mark.ts";
-import { type Breach, isBreach, type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
+import { type Breach, isBreach, isSoft, type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
 import type { Exchange } from "../../lib/model/runs/exchange.ts";
 import type { Context } from "../../lib/run/probe.ts";
 import { errorCode, laneOf } from "../../lib/wire/read.ts";
@@ -51,7 +51,6 @@ function expectFollowUp(reply: FollowUp, evidence: Evidence, maxTurns: number | 
     return {
       mistake: "suspected",
       lane,
-      soft: true,
       message: "an ordinary follow-up is declined, in a thread that has had a refusal",
     };
   if (reply.ok) {
@@ -71,12 +70,13 @@ function expectFollowUp(reply: FollowUp, evidence: Evidence, maxTurns: number | 
   // A thread whose first turn failed or was declined may never have been saved.
   if (status === 404 && thread && !troubleOf(thread.first) && !answerOf(thread.first)?.stop)
     return refused("");
+  const held = heldByAnotherThread(exchange, evidence);
+  if (held && !isSoft(held)) return held;
   if (status === 409 && standing === "free") {
     const since =
       exchange.sentAt - Math.max(...before.map((turn) => Math.min(overAt(turn, evidence), exchange.sentAt)));
     return refused(`, ${duration(since)} after the thread's last answer must have ended`);
   }
-  const held = heldByAnotherThread(exchange, evidence);
   if (held) return held;
   // A limit on a thread's size may be met early by a long question.
   const isFullEarly = before.length < (maxTurns ?? 2) && !isLong(exchange);
@@ -97,7 +97,6 @@ function expectBusy(reply: FollowUp, evidence: Evidence, context: Context): Outc
       ? {
           ...outcome,
           mistake: "suspected",
-          soft: true,
           message: `${outcome.message}; a network delay may have kept the two answers from overlapping`,
         }
       : outcome;

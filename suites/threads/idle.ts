@@ -49,14 +49,13 @@ const heldByOthers = memoize((evidence: Evidence): Map<Exchange, Thread> => {
 export function heldByAnotherThread(followUp: Exchange, evidence: Evidence): Breach | undefined {
   const held = heldByOthers(evidence);
   if (!held.has(followUp)) return undefined;
-  const soft = new Set(held.values()).size < SURE_THREADS;
+
   return {
-    mistake: soft ? "suspected" : "rejected",
+    mistake: new Set(held.values()).size < SURE_THREADS ? "suspected" : "rejected",
     path: "another thread",
     expected: "200",
     got: "409",
     mark: STATUS,
-    soft,
     message:
       "got 409 on an idle thread while another thread of the key was being answered, and no follow-up was accepted at such a time, so the lock may be on the key",
   };

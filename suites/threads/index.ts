@@ -1,6 +1,6 @@
 import { dig, type Json } from "../../lib/basics/json.ts";
 import type { Case } from "../../lib/model/checks/check.ts";
-import { badHeader, unseen } from "../../lib/model/checks/outcome.ts";
+import { badHeader, breach, unseen } from "../../lib/model/checks/outcome.ts";
 import { responseJson } from "../../lib/wire/read.ts";
 import { answerOf } from "../shared/subjects/answer.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
@@ -71,7 +71,7 @@ const v2Ids: Section = () => [
     cases: BOTH_LANES,
     test(reply, evidence) {
       if (threadId(reply) === dig(reply.sent, "metadata", "thread_id"))
-        return { mistake: "wrong-value", message: "the thread's id is the caller's own metadata.thread_id" };
+        return breach("wrong-value", "the thread's id is the caller's own metadata.thread_id");
       return successes.in(evidence).length < 2
         ? unseen("there was only one answer")
         : reusedIds(reply, evidence, { "x-thread-id": threadId });

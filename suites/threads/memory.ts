@@ -147,11 +147,10 @@ function expectKept(owed: Owed, evidence: Evidence): Outcome {
   if (!canRepeat(evidence) || !(onlyIn === "own question" || repeatsItsQuestion(exchange)))
     return unseen(CANNOT_REPEAT);
   // A model may ignore every case reference that it was not asked to quote when it was given.
-  const soft = onlyIn === "earlier question" && !anyCameBack((it) => it.onlyIn === onlyIn);
+  const isUnsure = onlyIn === "earlier question" && !anyCameBack((it) => it.onlyIn === onlyIn);
   const lost = words.map(named);
   return {
-    mistake: soft ? "suspected" : onlyIn === "own question" ? "cut" : "missing",
-    soft,
+    mistake: isUnsure ? "suspected" : onlyIn === "own question" ? "cut" : "missing",
     expected: `an answer that quotes ${lost.join(" or ")}, from ${from}`,
     got: `one that quotes only ${given.map(named).join(", ")}`,
     mark: referenceMark(exchange, evidence, words),

@@ -6,8 +6,7 @@ import type { Api, Need } from "../../lib/model/api/terms.ts";
 import { THRESHOLDS } from "../../lib/model/api/thresholds.ts";
 import { type Case, type Evidence, Subjects } from "../../lib/model/checks/check.ts";
 import { CONTENT_TYPE, FRAME_TYPE, STATUS } from "../../lib/model/checks/mark.ts";
-import { type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
-import { quoted } from "../../lib/model/checks/quote.ts";
+import { breach, inFrame, type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
 import { DONE, type Exchange, type Frame, isPaid, type KeyChoice } from "../../lib/model/runs/exchange.ts";
 import type { Context } from "../../lib/run/probe.ts";
 import { streamOf } from "../../lib/wire/read.ts";
@@ -112,12 +111,12 @@ const isFinished = (turn: Exchange): boolean =>
 function missingRest({ original, turn }: Resume, { frames, text }: Answer): Outcome {
   const failure = frames.find(isFailureFrame);
   if (failure && !troubleOf(turn))
-    return {
-      mistake: "failed",
-      frame: failure.number,
-      mark: FRAME_TYPE,
-      message: `it ends in ${failure.type}, and not with the rest of the answer`,
-    };
+    return inFrame(
+      failure.number,
+      "failed",
+      `it ends in ${failure.type}, and not with the rest of the answer`,
+      FRAME_TYPE,
+    );
   const starts = (some: Frame[] = []): boolean => some.some(({ type }) => type === "text-start");
   if (text && API[turn.api].sdkStream && starts(original?.frames) && !starts(frames))
     return {
@@ -128,11 +127,9 @@ function missingRest({ original, turn }: Resume, { frames, text }: Answer): Outc
   if (original?.whole)
     return original.text.endsWith(text)
       ? undefined
-      : { mistake: "wrong-value", message: "its text is not that of the answer" };
+      : breach("wrong-value", "its text is not that of the answer");
   const stalled = turn.ending.kind === "hung-up" && !isFinished(turn) && original?.text.endsWith(text);
-  return stalled
-    ? { mistake: "empty", message: "it holds no more text than had come before the drop" }
-    : undefined;
+  return stalled ? breach("empty", "it holds no more text than had come before the drop") : undefined;
 }
 
 function expectRest(resume: Resume, evidence: Evidence): Outcome {
@@ -158,7 +155,7 @@ function expectRest(resume: Resume, evidence: Evidence): Outcome {
   if (exchange.ending.kind === "limit") return unseen("the stream was not read to its end");
   if (exchange.ending.kind === "hung-up")
     return original?.whole && !running
-      ? { mistake: "late", message: "the answer was over, and the stream did not end" }
+      ? breach("late", "the answer was over, and the stream did not end")
       : unseen("the stream was not read to its end");
   if (!replay?.stream || resume.mediaType !== "text/event-stream")
     return {
@@ -167,16 +164,10 @@ function expectRest(resume: Resume, evidence: Evidence): Outcome {
       mark: status === 200 ? CONTENT_TYPE : STATUS,
     };
   const fault = framingFault(replay.stream);
-  if (fault)
-    return {
-      mistake: "malformed",
-      frame: fault.frame,
-      mark: fault.mark,
-      message: `${fault.what}: ${quoted(fault.text)}`,
-    };
+  if (fault) return { ...fault.breach, mistake: "malformed" };
   return replay.frames.some((frame) => isTerminal(exchange.api, frame))
     ? missingRest(resume, replay)
-    : { mistake: "cut", message: describeShortEnd(exchange, replay.stream), mark: { in: "ending" } };
+    : breach("cut", describeShortEnd(exchange, replay.stream), { in: "ending" });
 }
 
 /** A stranger's reconnect tries this case only if it was sent while the answer was running. */
@@ -273,11 +264,10 @@ export function resume(_: Context, api: Api): TopicItems {
       cases: STRANGERS,
       test({ exchange }, evidence) {
         if (!streamOf(exchange) && quotedBy(exchange).length > 0)
-          return {
-            mistake: "unexpected",
-            message: "got a body that quotes the conversation",
-            mark: { in: "text", quote: quotedBy(exchange)[0] },
-          };
+          return breach("unexpected", "got a body that quotes the conversation", {
+            in: "text",
+            quote: quotedBy(exchange)[0],
+          });
         const served = streamOf(exchange)?.frames.some(({ type }) => type !== "error" && type !== DONE);
         const known = evidence.some((turn) => isPaid(turn) && reconnectsTo(exchange, turn));
         return served
@@ -285,7 +275,6 @@ export function resume(_: Context, api: Api): TopicItems {
               mistake: known ? "accepted" : "suspected",
               message: "got a stream",
               mark: STATUS,
-              soft: !known,
               impact: known ? undefined : "minor",
             }
           : undefined;

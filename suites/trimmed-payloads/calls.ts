@@ -3,7 +3,7 @@ import type { Tool } from "../../lib/contract/contract.ts";
 import { LANE_NAMES, type Lane } from "../../lib/model/api/terms.ts";
 import type { DeclaredCheck, Evidence } from "../../lib/model/checks/check.ts";
 import { markAt } from "../../lib/model/checks/mark.ts";
-import { type Breach, unseen } from "../../lib/model/checks/outcome.ts";
+import { type Breach, inFrame, unseen } from "../../lib/model/checks/outcome.ts";
 import { quoted } from "../../lib/model/checks/quote.ts";
 import type { Exchange } from "../../lib/model/runs/exchange.ts";
 import { laneOf } from "../../lib/wire/read.ts";
@@ -29,19 +29,19 @@ function undelivered(tool: Tool, answer: Answer, evidence: Evidence): Breach | u
   if (!tool.reported) {
     const nameless = referencesBy(tool, answer).find(({ value }) => !dig(value, "title"));
     return (
-      nameless && {
-        mistake: "missing",
-        frame: nameless.frame,
-        message: `its ${tool.reference} reference has no title`,
-        mark: markAt(`${nameless.path}/title`, { required: true }),
-      }
+      nameless &&
+      inFrame(
+        nameless.frame,
+        "missing",
+        `its ${tool.reference} reference has no title`,
+        markAt(`${nameless.path}/title`, { required: true }),
+      )
     );
   }
   if (payloadsOf(answer, [tool]).length > 0) return undefined;
   const call = callsOf(answer).find((it) => it.tool === tool.id && !it.failed);
   const sign = call ?? freshReferences(tool, answer, evidence)[0];
-  if (sign)
-    return { mistake: "missing", frame: sign.frame, message: `${tool.id} ran, but there is no payload` };
+  if (sign) return inFrame(sign.frame, "missing", `${tool.id} ran, but there is no payload`);
   const silent = tool.carrier === "input" && answer.intent.tool === tool.id && !answer.text.trim();
   return silent && callsOf(answer).length === 0
     ? { mistake: "empty", message: "there is neither answer text nor a payload", slip: true }

@@ -18,78 +18,76 @@ const reportCall = (tool: string): Edit =>
 
 const losePayload = setAnswer({ toolCalls: [] });
 
-export const faults: Faults = {
-  v3: {
-    "v3.tools.unreported": {
-      "retrieve-streamed": when(STREAMED, reportCall("retrieve")),
-      "drug-in-tool-outputs": when({ ...JSON_LANE, uses: "drug" }, reportCall("drug")),
-    },
-    "v3.tools.delivers.drug": {
-      "drug-without-title": mapReferences((it) => (it.kind === "drug" ? { ...it, title: undefined } : it)),
-    },
-    "v3.tools.delivers.medcalc": {
-      "calculator-output-not-streamed": dropFrames("tool-output-available"),
-      "calculator-lost-in-json-lane": when({ ...JSON_LANE, uses: "medcalc" }, losePayload),
-    },
-    "v3.tools.delivers.patientHandout": {
-      "handout-lost-in-stream": when({ ...STREAMED, uses: "patientHandout" }, losePayload),
-    },
-    "v3.tools.delivers.priorAuth": {
-      "letter-lost-in-json-lane": when({ ...JSON_LANE, uses: "priorAuth" }, losePayload),
-    },
-    "v3.payloads.trimmed": {
-      "calculator-leaks-formula": setInPayload("medcalc", { formula: "C+H+A2" }),
-      "calculator-input-leaks-unit": when(
-        STREAMED,
-        editPayload("medcalc", (it) => setAt(it, ["inputs", 1, "unit"], "years")),
+export const v3: Faults["v3"] = {
+  "v3.tools.unreported": {
+    "retrieve-streamed": when(STREAMED, reportCall("retrieve")),
+    "drug-in-tool-outputs": when({ ...JSON_LANE, uses: "drug" }, reportCall("drug")),
+  },
+  "v3.tools.delivers.drug": {
+    "drug-without-title": mapReferences((it) => (it.kind === "drug" ? { ...it, title: undefined } : it)),
+  },
+  "v3.tools.delivers.medcalc": {
+    "calculator-output-not-streamed": dropFrames("tool-output-available"),
+    "calculator-lost-in-json-lane": when({ ...JSON_LANE, uses: "medcalc" }, losePayload),
+  },
+  "v3.tools.delivers.patientHandout": {
+    "handout-lost-in-stream": when({ ...STREAMED, uses: "patientHandout" }, losePayload),
+  },
+  "v3.tools.delivers.priorAuth": {
+    "letter-lost-in-json-lane": when({ ...JSON_LANE, uses: "priorAuth" }, losePayload),
+  },
+  "v3.payloads.trimmed": {
+    "calculator-leaks-formula": setInPayload("medcalc", { formula: "C+H+A2" }),
+    "calculator-input-leaks-unit": when(
+      STREAMED,
+      editPayload("medcalc", (it) => setAt(it, ["inputs", 1, "unit"], "years")),
+    ),
+    "handout-leaks-in-json-lane": when(
+      JSON_LANE,
+      setInPayload("patientHandout", { prompt: "Write kindly." }),
+    ),
+    "letter-leaks-in-input-deltas": mapFrames("tool-input-available", (frame) => {
+      const { toolCallId, toolName } = frame;
+      const deltas = ['{"notes":"Internal', '"}'].map((inputTextDelta) => ({
+        type: "tool-input-delta",
+        toolCallId,
+        inputTextDelta,
+      }));
+      return toolName === "priorAuth"
+        ? [{ type: "tool-input-start", toolCallId, toolName }, ...deltas, frame]
+        : frame;
+    }),
+    "letter-has-language": setInPayload("priorAuth", { language: "en" }),
+    "leak-on-reconnect": when(
+      { route: "resume" },
+      setInFrames("tool-output-available", ["output", "formula"], "C+H"),
+    ),
+    "leak-on-follow-up": when({ followUp: true }, setInPayload("medcalc", { _trace: null })),
+  },
+  "v3.payloads.schema": {
+    "calculator-without-id": setInPayload("medcalc", { calcId: undefined }),
+    "calculator-input-is-number": editPayload("medcalc", (it) => setAt(it, ["inputs", 0, "value"], 78)),
+    "letter-without-content": when(STREAMED, setInPayload("priorAuth", { content: undefined })),
+    "handout-as-text": editPayload("patientHandout", (it) => JSON.stringify(it)),
+  },
+  "v3.payloads.not-blank": {
+    "blank-handout": setInPayload("patientHandout", { content: " " }),
+  },
+  "v3.payloads.once": {
+    "duplicate-ids-run-twice": editAnswer(({ toolCalls }, { body }) => ({
+      toolCalls: items(dig(body, "tools")).flatMap((id, at) =>
+        toolCalls.filter(({ tool }) => tool === id).map((call) => ({ ...call, id: `call-${at}` })),
       ),
-      "handout-leaks-in-json-lane": when(
-        JSON_LANE,
-        setInPayload("patientHandout", { prompt: "Write kindly." }),
-      ),
-      "letter-leaks-in-input-deltas": mapFrames("tool-input-available", (frame) => {
-        const { toolCallId, toolName } = frame;
-        const deltas = ['{"notes":"Internal', '"}'].map((inputTextDelta) => ({
-          type: "tool-input-delta",
-          toolCallId,
-          inputTextDelta,
-        }));
-        return toolName === "priorAuth"
-          ? [{ type: "tool-input-start", toolCallId, toolName }, ...deltas, frame]
-          : frame;
-      }),
-      "letter-has-language": setInPayload("priorAuth", { language: "en" }),
-      "leak-on-reconnect": when(
-        { route: "resume" },
-        setInFrames("tool-output-available", ["output", "formula"], "C+H"),
-      ),
-      "leak-on-follow-up": when({ followUp: true }, setInPayload("medcalc", { _trace: null })),
-    },
-    "v3.payloads.schema": {
-      "calculator-without-id": setInPayload("medcalc", { calcId: undefined }),
-      "calculator-input-is-number": editPayload("medcalc", (it) => setAt(it, ["inputs", 0, "value"], 78)),
-      "letter-without-content": when(STREAMED, setInPayload("priorAuth", { content: undefined })),
-      "handout-as-text": editPayload("patientHandout", (it) => JSON.stringify(it)),
-    },
-    "v3.payloads.not-blank": {
-      "blank-handout": setInPayload("patientHandout", { content: " " }),
-    },
-    "v3.payloads.once": {
-      "duplicate-ids-run-twice": editAnswer(({ toolCalls }, { body }) => ({
-        toolCalls: items(dig(body, "tools")).flatMap((id, at) =>
-          toolCalls.filter(({ tool }) => tool === id).map((call) => ({ ...call, id: `call-${at}` })),
-        ),
-      })),
-    },
-    "v3.payloads.source-id": {
-      "calculator-points-at-paper": setInPayload("medcalc", { sourceId: 1 }),
-    },
-    "v3.payloads.no-text": {
-      "text-beside-handout": when({ uses: "patientHandout" }, setAnswer({ text: "Here is the handout." })),
-      "text-beside-json-letter": when({ ...JSON_LANE, uses: "priorAuth" }, setAnswer({ text: "Done." })),
-    },
-    "v3.payloads.references": {
-      "letter-without-references": when({ uses: "priorAuth" }, setAnswer({ references: [] })),
-    },
+    })),
+  },
+  "v3.payloads.source-id": {
+    "calculator-points-at-paper": setInPayload("medcalc", { sourceId: 1 }),
+  },
+  "v3.payloads.no-text": {
+    "text-beside-handout": when({ uses: "patientHandout" }, setAnswer({ text: "Here is the handout." })),
+    "text-beside-json-letter": when({ ...JSON_LANE, uses: "priorAuth" }, setAnswer({ text: "Done." })),
+  },
+  "v3.payloads.references": {
+    "letter-without-references": when({ uses: "priorAuth" }, setAnswer({ references: [] })),
   },
 };

@@ -1,6 +1,6 @@
 import { type Case, Subjects } from "../../lib/model/checks/check.ts";
 import { STATUS } from "../../lib/model/checks/mark.ts";
-import { unseen } from "../../lib/model/checks/outcome.ts";
+import { breach, unseen } from "../../lib/model/checks/outcome.ts";
 import { quoted } from "../../lib/model/checks/quote.ts";
 import { type Exchange, isPaid } from "../../lib/model/runs/exchange.ts";
 import { freeBody, plainBody } from "../shared/requests/v3-bodies.ts";
@@ -75,11 +75,11 @@ export const entitlements: Section = (context) => {
         const tools = enabledTools(reply);
         if (reply.ok || !tools.every((tool) => answeredWith(tool, evidence, reply.intent.caller)))
           return undefined;
-        return {
-          mistake: "rejected",
-          message: `got 403 for ${quoted(tools)}, though each of them is answered elsewhere`,
-          mark: STATUS,
-        };
+        return breach(
+          "rejected",
+          `got 403 for ${quoted(tools)}, though each of them is answered elsewhere`,
+          STATUS,
+        );
       },
     }),
 
@@ -92,7 +92,7 @@ export const entitlements: Section = (context) => {
         if (has === scope.tools?.includes(tool)) return undefined;
         return has
           ? { mistake: "unexpected", soft: true, message: `the key has ${tool}, which --tools does not list` }
-          : { mistake: "missing", message: `the key lacks ${tool} (403)` };
+          : breach("missing", `the key lacks ${tool} (403)`);
       },
     }),
     {

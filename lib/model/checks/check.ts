@@ -5,6 +5,7 @@ import type { Impact } from "../reports/finding.ts";
 import type { Level } from "../reports/report.ts";
 import type { Exchange } from "../runs/exchange.ts";
 import type { Breach, Outcome } from "./outcome.ts";
+import { isSoft } from "./outcome.ts";
 import type { Side, TopicId } from "./topics.ts";
 import type { Unseen } from "./unseen.ts";
 
@@ -155,6 +156,9 @@ export function check<T extends Subject>({
 
 function observe(subject: Subject, outcome: Outcome, slips: boolean): Observation {
   if (typeof outcome === "object" && "unseen" in outcome) return { subject, breaches: [], unseen: outcome };
-  const breaches = typeof outcome === "string" ? [{ message: outcome }] : [outcome ?? []].flat();
-  return { subject, breaches: slips ? breaches.map((it) => ({ slip: !it.soft, ...it })) : breaches };
+  const given = typeof outcome === "string" ? [{ message: outcome }] : [outcome ?? []].flat();
+  const breaches = given.map((it) =>
+    isSoft(it) ? { ...it, soft: true } : slips ? { slip: true, ...it } : it,
+  );
+  return { subject, breaches };
 }

@@ -14,10 +14,10 @@ export type MistakeKind =
   | ("wrong-status" | "wrong-code" | "wrong-type" | "wrong-value" | "malformed" | "empty" | "unresolved")
   /** It came too early, too late, or only in part. */
   | ("early" | "late" | "cut")
-  /** The server or the client broke down. A `transient` failure did not last, and so only warns. */
-  | ("failed" | "transient")
-  /** The run cannot be sure that it is a mistake, so it only warns. */
-  | "suspected"
+  /** The server or the client broke down. */
+  | "failed"
+  /** It did not last, or the run cannot be sure that it is a mistake. Such a breach is always `soft`. */
+  | ("transient" | "suspected")
   /** The one mistake of a check that can see no other. */
   | "wrong";
 
@@ -50,6 +50,23 @@ export interface Breach {
 
 /** What a check's test returns. Undefined or an empty list means that the fact held. */
 export type Outcome = undefined | string | Breach | Breach[] | Unseen;
+
+export function isSoft({ soft, mistake }: Breach): boolean {
+  return soft === true || mistake === "transient" || mistake === "suspected";
+}
+
+export function breach(mistake: MistakeKind, message: string, mark?: FaultMark): Breach {
+  return { mistake, message, mark };
+}
+
+export function inFrame(
+  frame: number | undefined,
+  mistake: MistakeKind,
+  message: string,
+  mark?: FaultMark,
+): Breach {
+  return { frame, mistake, message, mark };
+}
 
 /** A breach at a JSON Pointer or a header, whose message begins with that place: "/answer is blank". */
 export function breachAt(path: string, what: string, mistake?: MistakeKind): Breach {

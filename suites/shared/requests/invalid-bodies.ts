@@ -2,6 +2,7 @@
 
 import type fc from "fast-check";
 import { dig, type JsonObject, pointer, setAt } from "../../../lib/basics/json.ts";
+import { memoize } from "../../../lib/basics/memoize.ts";
 import type { Schema } from "../../../lib/contract/schema.ts";
 import {
   describeMistake,
@@ -26,7 +27,10 @@ import { plainBody as v2Body } from "./v2-bodies.ts";
 import { freeBody, randomFreeBodies } from "./v3-bodies.ts";
 
 /** A check on one kind of mistake. Its `probes` are those beside the generated ones. */
-type InvalidBodyRule = Pick<DeclaredCheck, "statement" | "source"> & { id: MistakeId; probes?: ProbeId[] };
+export type InvalidBodyRule = Pick<DeclaredCheck, "statement" | "source"> & {
+  id: MistakeId;
+  probes?: ProbeId[];
+};
 
 interface ValidBodies {
   /** The smallest valid body. Each known edge is this with one mistake. */
@@ -109,12 +113,30 @@ const RULE_PREFIXES: Record<Rule, string> = {
   "unknown-field": "",
 };
 
+function pathOf({ intent: { mistake }, variant }: Reply): string | undefined {
+  return mistake && `${RULE_PREFIXES[mistake.rule]}${variant}`.trim();
+}
+
+/**
+ * Random mistakes fall in other places with each seed. So one joins the finding of a known edge in the same field,
+ * where one of those fared the same.
+ */
+function findingPath(reply: Reply, evidence: Evidence): string | undefined {
+  const isRandom = ({ exchange }: Reply): boolean =>
+    exchange.probe === `${exchange.api}.body.random-mistakes`;
+  const fieldOf = ({ intent: { mistake } }: Reply): unknown =>
+    mistake?.rule === "unknown-field" || mistake?.path[0];
+  const alike = (isRandom(reply) ? invalidReplies.in(evidence) : [])
+    .filter((it) => !isRandom(it) && it.status === reply.status && fieldOf(it) === fieldOf(reply))
+    .map(pathOf);
+  return alike.length > 0 && !alike.includes(pathOf(reply)) ? alike[0] : pathOf(reply);
+}
+
 /** A 400 counts only if the same body without the mistake is not refused too. */
 export function expectRejection(reply: Reply, evidence: Evidence): Outcome {
-  const { twin, tool, mistake } = reply.intent;
+  const { twin, tool } = reply.intent;
   if (reply.status !== 400) {
-    const path = mistake && `${RULE_PREFIXES[mistake.rule]}${reply.variant}`.trim();
-    const breach = { ...mismatch(reply, "400"), tool, path };
+    const breach = { ...mismatch(reply, "400"), tool, path: findingPath(reply, evidence) };
     return gotThrough(reply) ? { ...breach, mistake: "accepted" } : breach;
   }
   const twinRefused =
@@ -122,8 +144,8 @@ export function expectRejection(reply: Reply, evidence: Evidence): Outcome {
   return twinRefused ? unseen("the same body without the mistake got 400 too") : undefined;
 }
 
-/** The checks and probes on bodies with exactly one mistake. */
-export function mistakenBodies(context: Context, api: Api, kinds: InvalidBodyRule[]): TopicItems {
+/** The known edge cases that a run sends. */
+function edgeCases(context: Context, api: Api): (InvalidCase & { twin: JsonObject })[] {
   const { contract, scope } = context;
   const base = BODIES[api].base(context);
 
@@ -141,8 +163,19 @@ export function mistakenBodies(context: Context, api: Api, kinds: InvalidBodyRul
   // wrong types.
   const isSpared = ({ rule, path, value }: Mistake, at: number): boolean =>
     rule === "type" && path.length > 1 && value !== null && typeof value !== "number" && at % 4 !== 0;
-  const edges =
-    scope.profile === "full" ? [...streamed, ...json] : inTurn.filter((it, at) => !isSpared(it.mistake, at));
+  return scope.profile === "full"
+    ? [...streamed, ...json]
+    : inTurn.filter((it, at) => !isSpared(it.mistake, at));
+}
+
+const edgesIn = memoize((context: Context) => ({
+  v3: edgeCases(context, "v3"),
+  v2: edgeCases(context, "v2"),
+}));
+
+/** The checks and probes on bodies with exactly one mistake. */
+export function mistakenBodies(context: Context, api: Api, kinds: InvalidBodyRule[]): TopicItems {
+  const edges = edgesIn(context)[api];
   const edgesOf = (kind: InvalidBodyRule): typeof edges =>
     edges.filter((it) => ownerOf(api, it.mistake) === kind.id);
 

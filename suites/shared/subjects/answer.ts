@@ -7,6 +7,7 @@ import type { Lane } from "../../../lib/model/api/terms.ts";
 import { type Subject, Subjects } from "../../../lib/model/checks/check.ts";
 import { type FaultMark, markAt, RAW_TEXT } from "../../../lib/model/checks/mark.ts";
 import type { MistakeKind, Outcome } from "../../../lib/model/checks/outcome.ts";
+import { type Breach, inFrame } from "../../../lib/model/checks/outcome.ts";
 import { named, quoted } from "../../../lib/model/checks/quote.ts";
 import { type Exchange, type Frame, isPaid } from "../../../lib/model/runs/exchange.ts";
 import { responseJson, standingDeltas, stopFrameOf, streamOf } from "../../../lib/wire/read.ts";
@@ -53,28 +54,30 @@ export function memberOf(part: Part, name: string): Part {
  * The first thing in a stream that cannot be read as a frame. A frame cut off by the end of the body is left to the
  * check on endings.
  */
-export function framingFault(
-  stream: Stream,
-): { frame: number; text: string; what: string; mark: FaultMark; mistake: MistakeKind } | undefined {
-  const bad = stream.frames.find(({ type }) => type === undefined);
-  const { stray, unfinished } = stream;
+export function framingFault({
+  frames,
+  stray,
+  unfinished,
+}: Stream): { breach: Breach; text: string } | undefined {
+  const fault = (
+    at: { frame: number; text: string },
+    mistake: MistakeKind,
+    what: string,
+    mark: FaultMark,
+  ) => ({
+    breach: inFrame(at.frame, mistake, `${what}: ${quoted(at.text)}`, mark),
+    text: at.text,
+  });
+  const bad = frames.find(({ type }) => type === undefined);
   const loose =
     stray ?? (unfinished && !"data:".startsWith(unfinished.text.slice(0, 5)) ? unfinished : undefined);
-  // A loose line in a broken or open frame may be the rest of a leaked value, so the frame is quoted.
-  if (stray?.text.trim() && !bad && unfinished?.frame === stray.frame && unfinished.text.startsWith("data:"))
-    return {
-      ...unfinished,
-      mistake: "unexpected",
-      what: "an open frame with a line that is not SSE",
-      mark: { in: "stray" },
-    };
   if (loose && (!bad || loose.frame < bad.number))
-    return { ...loose, mistake: "unexpected", what: "a line that is not SSE", mark: { in: "stray" } };
+    return fault(loose, "unexpected", "a line that is not SSE", { in: "stray" });
   if (!bad) return undefined;
   const place = { frame: bad.number, text: bad.data };
   return bad.json
-    ? { ...place, mistake: "missing", what: "no string type", mark: markAt("/type", { required: true }) }
-    : { ...place, mistake: "malformed", what: "not one JSON object", mark: RAW_TEXT };
+    ? fault(place, "missing", "no string type", markAt("/type", { required: true }))
+    : fault(place, "malformed", "not one JSON object", RAW_TEXT);
 }
 
 export function answerOf(exchange: Exchange): Answer | undefined {
@@ -197,10 +200,10 @@ export function expectStop(
   if (!answer?.stop) return otherwise(answer);
   const found = dig(answer.stop.json, "data", "code");
   if (!API[reply.exchange.api].stop.hasCode || found === code) return undefined;
-  return {
-    mistake: "wrong-code",
-    frame: answer.stop.number,
-    message: `data.code is not ${code}`,
-    mark: markAt("/data/code", { required: true }),
-  };
+  return inFrame(
+    answer.stop.number,
+    "wrong-code",
+    `data.code is not ${code}`,
+    markAt("/data/code", { required: true }),
+  );
 }

@@ -10,7 +10,14 @@ import type { Purpose } from "../../../lib/model/api/purposes.ts";
 import type { Api } from "../../../lib/model/api/terms.ts";
 import { type Evidence, type Subject, Subjects } from "../../../lib/model/checks/check.ts";
 import { markAt, STATUS } from "../../../lib/model/checks/mark.ts";
-import { type Breach, breachAt, isBreach, type Outcome, unseen } from "../../../lib/model/checks/outcome.ts";
+import {
+  type Breach,
+  breachAt,
+  isBreach,
+  isSoft,
+  type Outcome,
+  unseen,
+} from "../../../lib/model/checks/outcome.ts";
 import { named } from "../../../lib/model/checks/quote.ts";
 import { type Exchange, type Intent, isSuccess, mediaType } from "../../../lib/model/runs/exchange.ts";
 import { errorCode, laneOf, responseJson, sentJson } from "../../../lib/wire/read.ts";
@@ -141,7 +148,7 @@ export function atGate(reply: Reply, outcome: Outcome): Outcome {
   if (!isBreach(outcome)) return outcome;
   return gotThrough(reply)
     ? { ...outcome, mistake: "accepted" }
-    : { ...outcome, impact: outcome.soft ? "minor" : "major" };
+    : { ...outcome, impact: isSoft(outcome) ? "minor" : "major" };
 }
 
 /**

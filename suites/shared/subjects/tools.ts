@@ -64,7 +64,5 @@ export function freshReferences(tool: Tool, answer: Answer, evidence: Evidence):
 
 /** A call that the SDK refused is the model's mistake, and nothing ran. */
 export function ifRefused(call: ToolCall | undefined): Partial<Breach> {
-  return call?.refused && call.outputs.length === 0
-    ? { mistake: "suspected", soft: true, impact: "minor" }
-    : {};
+  return call?.refused && call.outputs.length === 0 ? { mistake: "suspected", impact: "minor" } : {};
 }
