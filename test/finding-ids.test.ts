@@ -11,7 +11,7 @@ test.for([
   ["v3-empty-question-accepted", "v3-absent-question-accepted", "v3-number-question-coerced"],
   ["v3-metadata-accepted", "v3-camel-case-thread-id-accepted"],
   ["v3-access-not-checked", "v3-no-access-gets-401", "v3-no-access-with-tool-code"],
-  ["v3-threads-shared-by-partners", "v3-stranger-learns-it-is-busy", "v3-foreign-thread-gets-403"],
+  ["v3-threads-shared-by-partners", "v3-foreign-thread-gets-403"],
   ["v3-no-suggestions-in-streams", "v3-suggestions-twice"],
   ["v2-no-text-start", "v2-no-text-end"],
   ["v2-json-answer-crashes", "v2-json-answer-reset", "v2-error-frame-every-time"],

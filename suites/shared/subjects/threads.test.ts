@@ -31,13 +31,14 @@ function recorderFor({ baseUrl, keys, clock, transport }) {
 
 /** Resolves at the response's head, with the status, the thread, and a promise of the whole exchange. */
 const post = (recorder, key, body) =>
-  new Promise((resolve) => {
+  new Promise((resolve, reject) => {
     const onHead = ({ status, headers }) => resolve({ status, thread: headers["x-thread-id"], done });
     const done = recorder.record(
-      "v3.ask.plain",
+      { id: "v3.ask.plain", api: "v3" },
       { purpose: "question", label: "a command", key, body: { question: "Why?", ...body } },
       { onHead },
     );
+    done.catch(reject);
   });
 
 const command = (name, run, check = ({ threads }) => threads.length > 0) => ({
