@@ -172,5 +172,5 @@ describe.concurrent("a run", () => {
 test("list prints the catalogue, as lines and as JSON", async () => {
   const [lines, json] = await Promise.all([cli(["list", "faults"]), cli(["list", "--json"])]);
   expect(lines.stdout).toMatch(/^v3-no-done +v3.stream.done-last$/m);
-  expect(JSON.parse(json.stdout)[0]).toMatchObject({ id: "v3.auth.wrong-key", level: "MUST" });
+  expect(JSON.parse(json.stdout)[0]).toMatchObject({ id: "v3.body.accepted", topic: "strict-bodies" });
 });

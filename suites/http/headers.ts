@@ -3,7 +3,7 @@ import type { Schema } from "../../lib/contract/schema.ts";
 import { violations } from "../../lib/contract/validate.ts";
 import type { Api } from "../../lib/model/api/terms.ts";
 import { markAt } from "../../lib/model/checks/mark.ts";
-import { badHeader, breachAt } from "../../lib/model/checks/outcome.ts";
+import { badHeader } from "../../lib/model/checks/outcome.ts";
 import { named } from "../../lib/model/checks/quote.ts";
 import { isPaid } from "../../lib/model/runs/exchange.ts";
 import { type Context, type Outgoing, sending } from "../../lib/run/probe.ts";
@@ -115,9 +115,8 @@ export function requiredHeaders({ contract }: Context, api: Api): TopicItems {
       test: ({ status, headers }) =>
         dueWith(status).flatMap(([name, schema]) => {
           const value = headers[name];
-          if (value === undefined) return badHeader(name, value);
-          const wrong = misfit(schema, value);
-          return wrong ? breachAt(name, `${wrong} on a ${status}`, "wrong-value") : [];
+          const wrong = value === undefined ? "is missing" : misfit(schema, value);
+          return wrong ? { ...badHeader(name, value), message: `${name} ${wrong} on a ${status}` } : [];
         }),
     }),
   ];

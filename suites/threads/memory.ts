@@ -148,6 +148,9 @@ function expectKept(owed: Owed, evidence: Evidence): Outcome {
     return unseen(CANNOT_REPEAT);
   // A model may ignore every case reference that it was not asked to quote when it was given.
   const isUnsure = onlyIn === "earlier question" && !anyCameBack((it) => it.onlyIn === onlyIn);
+  const isTurnLost = (it: Owed): boolean => it.exchange === exchange && !it.onlyIn && !cameBack(it);
+  if (isUnsure && owedWords.in(evidence).some(isTurnLost))
+    return unseen("a whole turn was lost, and its question with it");
   const lost = words.map(named);
   return {
     mistake: isUnsure ? "suspected" : onlyIn === "own question" ? "cut" : "missing",
