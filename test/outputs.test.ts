@@ -78,9 +78,9 @@ describe.concurrent("a finding says what happened", () => {
     ["v2-reset-mid-answer", /the connection was cut after frame 6 \(text-delta\), with no finish/],
     ["v3-cut-after-silence", /cut after 1\.\d s of silence/],
     ["v2-buffered-by-gzip", /frames arrived together, [\d.]+ s after the request.*content encoding: gzip/],
-    ["v3-html-after-200", /frame \d+: a line that is not SSE: "<html>/],
+    ["v3-html-after-200", /frame \d+: a line that is not SSE: \[string, 37 characters]/],
     ["v3-prompt-on-step-frame", /in start-step, \/prompt is not documented \(/],
-    ["v3-retry-after-renamed", /Retry-After is missing/],
+    ["v3-retry-after-renamed", /retry-after is missing/],
     ["v3-no-thread-header-on-streams", /streamed: x-thread-id is missing/],
   ])("%s", async ([name, message]) => {
     const { check, edit } = FAULTS.find((it) => it.name === name);

@@ -53,7 +53,7 @@ export const suggestions: Section = ({ contract }) => {
         suggestionsOf(answer).map(({ frame, path }) => ({
           frame,
           mark: markAt(path),
-          message: `there are suggestions, and the request's suggestions is ${quoted(dig(answer.sent, "suggestions"))}`,
+          message: `there are suggestions, though the request gives ${quoted(dig(answer.sent, "suggestions"))} for them`,
         })),
     }),
 

@@ -4,7 +4,7 @@ import { LANE_NAMES, type Lane } from "../../lib/model/api/terms.ts";
 import type { DeclaredCheck, Evidence } from "../../lib/model/checks/check.ts";
 import { markAt } from "../../lib/model/checks/mark.ts";
 import { type Breach, inFrame, unseen } from "../../lib/model/checks/outcome.ts";
-import { quoted } from "../../lib/model/checks/quote.ts";
+import { named } from "../../lib/model/checks/quote.ts";
 import type { Exchange } from "../../lib/model/runs/exchange.ts";
 import { laneOf } from "../../lib/wire/read.ts";
 import { type Answer, answersAndReplays, realAnswers } from "../shared/subjects/answer.ts";
@@ -102,7 +102,7 @@ export const calls: Section = ({ contract }) => {
             tool: call.tool,
             frame: call.frame,
             mark: markAt(call.pointer),
-            message: `${quoted(call.tool)} is reported as a call`,
+            message: `${named(call.tool)} is reported as a call`,
             ...ifRefused(call),
           })),
     }),
