@@ -40,9 +40,9 @@ function expectSettings({ body }: Call, trial: Trial, request: string): Complain
   };
   const lost = SETTINGS.filter((name) => isAble(description, name) && !same[name]);
   if (lost.length === 0) return undefined;
-  const listed = (from: Json | undefined): string =>
-    lost.map((name) => shown(name, dig(from, name))).join(" and ");
-  return complaint("wrong-value", `${request} with ${listed({ ...task })}`, listed(body));
+  const due = lost.map((name) => (task[name] ? `${name} ${JSON.stringify(task[name])}` : `no ${name}`));
+  const got = lost.map((name) => shown(name, dig(body, name)));
+  return complaint("wrong-value", `${request} with ${due.join(" and ")}`, got.join(" and "));
 }
 
 const threadChecks: ClientCheck[] = [
