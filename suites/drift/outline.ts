@@ -65,7 +65,7 @@ export function outlineOf(exchange: Exchange, contract: Contract, mayName: NameR
   for (const { type = "", json, number } of streamOf(exchange)?.frames ?? []) {
     if (!json) continue;
     outline.set("/frames", [{ type: OBJECT }]);
-    if (json.toolName) toolOfCall.set(json.toolCallId, json.toolName);
+    if (json.toolCallId && json.toolName) toolOfCall.set(json.toolCallId, json.toolName);
     const tool = contract.v3.tools.find(({ id }) => id === toolOfCall.get(json.toolCallId));
     const isUnnamed = !contract[api].frames.has(type);
     // A reconnect repeats an answer that has been read, and a call to any other tool is a refusal or a breach.
