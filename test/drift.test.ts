@@ -25,8 +25,9 @@ import {
   SOME_TIME,
   switching,
 } from "./helpers/drift.ts";
-import { faultNamed, resultOf, withSimulation } from "./helpers/run.ts";
+import { faultNamed, resultOf, withMock, withSimulation } from "./helpers/run.ts";
 import { scratch } from "./helpers/scratch.ts";
+import { entry, harOf, METADATA, overheard } from "./helpers/traffic.ts";
 import { untidy } from "./helpers/untidy.ts";
 import { DAY_MS } from "./simulation/night.ts";
 
@@ -179,6 +180,19 @@ describe("drift", () => {
       expect(JSON.stringify(report.shape)).not.toMatch(/roe/i);
       expect(idsOf(report)).toEqual(at === 3 ? ["v2.drift.types:wrong-type:/vendor_metadata/rank"] : []);
     }
+  });
+
+  test("is seen in a frame that comes once, late in long traffic", async (context) => {
+    const folder = scratch(context);
+    const sent = { question: "Why?", metadata: METADATA };
+    const answerBy = (edits) => withMock(edits, ({ baseUrl }) => overheard(baseUrl, "v2", sent));
+    const [usual, odd] = [await answerBy([]), await answerBy(insertBefore("finish", { type: "data-jane-roe" }))];
+    const judged = (answers, previous) =>
+      judgeFile(folder.write("traffic.har", harOf(answers.map((it, at) => entry({ ...it, at })))), { only: ["v2.drift.*"], previous });
+    const previous = folder.write("previous.json", JSON.stringify(await judged([usual])));
+    const report = await judged([...Array(220).fill(usual), odd], previous);
+    expect(idsOf(report)).toEqual(["v2.drift.frames:undocumented:*"]);
+    expect(JSON.stringify(report)).not.toContain("jane");
   });
 
   test("starts afresh after a report of 0.2.0, whose shape may hold a fault", async (context) => {
