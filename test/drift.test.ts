@@ -31,6 +31,9 @@ import { entry, harOf, METADATA, overheard } from "./helpers/traffic.ts";
 import { untidy } from "./helpers/untidy.ts";
 import { DAY_MS } from "./simulation/night.ts";
 
+/** Fields whose types no document gives, so that only drift can judge them. */
+const UNDOCUMENTED = when({ api: "v2" }, setInReferences({ rank: "1", shelf: "a" }));
+
 /** Runs on one target, a day apart, each with a new seed and the report of the one before. */
 function nights(context, common) {
   const folder = scratch(context);
@@ -40,7 +43,7 @@ function nights(context, common) {
       await new Promise((resolve) => target.clock.after(seed * DAY_MS, resolve));
       return runConformance({ ...target, ...knownOfMock({}), ...common, seed, previous, ...options });
     };
-    const report = await withSimulation(edits, run, undefined, ++seed);
+    const report = await withSimulation([UNDOCUMENTED, edits].flat(), run, undefined, ++seed);
     previous = folder.write(`${seed}.json`, JSON.stringify(report));
     return report;
   };
@@ -56,7 +59,7 @@ const between = (last, first) => `after the run of ${timeOf(last)} and by that o
 
 const privacy = new Privacy(contract, "run");
 const V2 = { only: ["v2.drift.*", "v2.answer.utf8"] };
-const retitled = setInReferences({ citationTrend: 7 });
+const renumbered = setInReferences({ rank: 7 });
 const noUsage = setJson(["vendor_metadata", "usage"], undefined);
 const noPmid = mapReferences(({ pmid: _, ...rest }) => rest);
 
@@ -75,21 +78,21 @@ describe("drift", () => {
       status: "skip",
       message: /earlier report/,
     });
-    const changed = [retitled, noUsage];
+    const changed = [renumbered, noUsage];
     const report = await night(changed);
     expect(report.verdict).toBe("conformant");
     expect(idsOf(report)).toEqual([
       "v2.drift.missing:missing:/vendor_metadata/usage",
-      "v2.drift.types:wrong-type:/vendor_metadata/references/*/citationTrend",
-      "v2.drift.types:wrong-type:data-references /data/*/citationTrend",
+      "v2.drift.types:wrong-type:/vendor_metadata/references/*/rank",
+      "v2.drift.types:wrong-type:data-references /data/*/rank",
     ]);
     expect(driftsOf(report).map(({ count, of }) => [count, of])).toEqual(Array(3).fill([2, 2]));
     expect(messagesOf(report).join()).toContain(
       "/vendor_metadata/usage was an object in 2 earlier responses, and is absent in the last 2",
     );
     const inList = driftsOf(report).find(({ frame }) => frame);
-    expect(inList.mark.pointer).toBe("/data/0/citationTrend");
-    expect(inList.excerpt.lines.find(({ marked }) => marked).text).toContain("citationTrend");
+    expect(inList.mark.pointer).toBe("/data/0/rank");
+    expect(inList.excerpt.lines.find(({ marked }) => marked).text).toContain("rank");
     expect(idsOf(await night(changed))).toEqual(idsOf(report));
     expect((await night(changed, { strict: true })).verdict).toBe("non-conformant");
     const free = await night([], { profile: "free" });
@@ -105,13 +108,13 @@ describe("drift", () => {
     const night = nights(context, V2);
     const baseline = scratch(context).write("known.yaml", "");
     await night([]);
-    await night(retitled, { baseline, updateBaseline: true });
-    const accepted = await night(retitled, { baseline, strict: true });
+    await night(renumbered, { baseline, updateBaseline: true });
+    const accepted = await night(renumbered, { baseline, strict: true });
     expect([accepted.verdict, resultOf(accepted, "v2.drift.types").excused]).toEqual(["conformant", true]);
-    const more = await night([retitled, setInReferences({ journalTier: 3 })], { baseline });
+    const more = await night([renumbered, setInReferences({ shelf: 3 })], { baseline });
     expect(resultOf(more, "v2.drift.types")).toMatchObject({
       status: "warn",
-      message: expect.stringContaining("journalTier"),
+      message: expect.stringContaining("shelf"),
     });
     expect(resultOf(more, "v2.drift.types").excused).toBeUndefined();
   });
@@ -153,7 +156,7 @@ describe("drift", () => {
     const night = nights(context, V2);
     const lasting = [faultNamed("v2-no-run-id-header").edit, faultNamed("v2-tokens-as-text").edit];
     await night(lasting);
-    expect(idsOf(await night([...lasting, retitled]))).toHaveLength(2);
+    expect(idsOf(await night([...lasting, renumbered]))).toHaveLength(2);
   });
 
   test("is seen in saved answers, whose private names and breaches stay out of the shape", async (context) => {
@@ -186,9 +189,15 @@ describe("drift", () => {
     const folder = scratch(context);
     const sent = { question: "Why?", metadata: METADATA };
     const answerBy = (edits) => withMock(edits, ({ baseUrl }) => overheard(baseUrl, "v2", sent));
-    const [usual, odd] = [await answerBy([]), await answerBy(insertBefore("finish", { type: "data-jane-roe" }))];
+    const [usual, odd] = [
+      await answerBy([]),
+      await answerBy(insertBefore("finish", { type: "data-jane-roe" })),
+    ];
     const judged = (answers, previous) =>
-      judgeFile(folder.write("traffic.har", harOf(answers.map((it, at) => entry({ ...it, at })))), { only: ["v2.drift.*"], previous });
+      judgeFile(folder.write("traffic.har", harOf(answers.map((it, at) => entry({ ...it, at })))), {
+        only: ["v2.drift.*"],
+        previous,
+      });
     const previous = folder.write("previous.json", JSON.stringify(await judged([usual])));
     const report = await judged([...Array(220).fill(usual), odd], previous);
     expect(idsOf(report)).toEqual(["v2.drift.frames:undocumented:*"]);
