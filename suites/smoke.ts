@@ -1,11 +1,11 @@
 // The smoke profile: five answers, one to spare, and the free requests that catch the most.
 
+import pLimit from "p-limit";
 import { type Json, type JsonObject, type Path, setAt } from "../lib/basics/json.ts";
 import { violations } from "../lib/contract/validate.ts";
 import { APIS, type Api, type Lane } from "../lib/model/api/terms.ts";
 import type { Rule } from "../lib/model/runs/exchange.ts";
 import { type ApiProbe, type Context, type Outgoing, sending } from "../lib/run/probe.ts";
-import { Slots } from "../lib/run/slots.ts";
 import { keyRequest } from "./access/index.ts";
 import { LOCAL_ORIGIN, preflight } from "./http/headers.ts";
 import { overLongRequest } from "./limits/index.ts";
@@ -139,7 +139,7 @@ function walks(context: Context): ApiProbe[] {
 
 /** A 422 is free, but the model may answer after all. So the APIs take turns at the one answer to spare. */
 function refusals(context: Context): ApiProbe[] {
-  const turns = new Slots(1);
+  const inTurn = pLimit(1);
   const bodies = { v3: plainBody(context), v2: { metadata: richMetadata(context, context.scope.seed) } };
   return APIS.map((api) => ({
     id: `${api}.smoke.refusal`,
@@ -147,7 +147,7 @@ function refusals(context: Context): ApiProbe[] {
     needs: ["refusedQuestion"],
     cost: { requests: 1, answers: 0 },
     run: (session) =>
-      turns.use(async () => {
+      inTurn(async () => {
         if (session.spareAnswers() < 1) return;
         const body = { ...bodies[api], question: session.credentials.refusedQuestion, stream: false };
         await session.send({

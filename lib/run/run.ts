@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { SetupError } from "../basics/setup-error.ts";
 import { deriveSeed } from "../generate/seed.ts";
 import type { Api } from "../model/api/terms.ts";
@@ -16,7 +17,6 @@ import { Recorder, type Target } from "./recorder.ts";
 import { patience } from "./retry.ts";
 import { Sender } from "./sender.ts";
 import { SlipSettler } from "./slip-settler.ts";
-import { Slots } from "./slots.ts";
 
 /** Requests a minute, anywhere but on loopback. */
 export const DEFAULT_RATE = 60;
@@ -129,9 +129,9 @@ export async function runPlan(
   try {
     for (const probe of plan.probes.filter(({ round }) => round === "contact")) await runProbe(probe);
     const runAll = (keep: (probe: ApiProbe) => boolean): Promise<unknown> => {
-      const slots = new Slots(concurrency);
+      const inTurn = pLimit(concurrency);
       const probes = plan.probes.filter((it) => it.round !== "contact" && keep(it));
-      return Promise.all(probes.map((probe) => slots.use(() => runProbe(probe))));
+      return Promise.all(probes.map((probe) => inTurn(() => runProbe(probe))));
     };
     const settleSlips = (): Promise<unknown> =>
       settler.settle(() => budget.spareAnswers).catch((error) => errors.push(error));

@@ -1,5 +1,7 @@
 // Sends one request for a probe. From the outside in: retries after errors, waits after a 429, then pacing and the
 // budget.
+
+import pLimit from "p-limit";
 import type { Api } from "../model/api/terms.ts";
 import { type Exchange, isPaid, mediaType } from "../model/runs/exchange.ts";
 import type { Watcher } from "../wire/reading.ts";
@@ -11,7 +13,6 @@ import type { Pacer } from "./pacer.ts";
 import type { ApiProbe, Outgoing } from "./probe.ts";
 import type { Recorder } from "./recorder.ts";
 import { type patience, pauseAfter, THROTTLED_TIMEOUTS } from "./retry.ts";
-import { Slots } from "./slots.ts";
 
 interface SenderParts {
   recorder: Pick<Recorder, "record">;
@@ -45,7 +46,7 @@ export class Sender {
    */
   readonly #confirmed = new Set<string>();
   /** Failed answers are retried one at a time, so that at least one of them gets all its tries from the spare answers. */
-  readonly #paidRetries = new Slots(1);
+  readonly #oneAtATime = pLimit(1);
 
   constructor(run: SenderParts) {
     this.#run = run;
@@ -56,7 +57,7 @@ export class Sender {
     const first = await this.#try(probe, outgoing, spare);
     if (!first?.failed) return first?.exchange;
     const retry = (): Promise<Exchange> => this.#retry(probe, outgoing, spare, first);
-    return isPaid(first.exchange) && !first.inOutage ? this.#paidRetries.use(retry) : retry();
+    return isPaid(first.exchange) && !first.inOutage ? this.#oneAtATime(retry) : retry();
   }
 
   async #retry(probe: ApiProbe, outgoing: Outgoing, spare: boolean, first: Try): Promise<Exchange> {

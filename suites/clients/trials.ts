@@ -1,8 +1,8 @@
+import pLimit from "p-limit";
 import type { Lane } from "../../lib/model/api/terms.ts";
 import { isPaid } from "../../lib/model/runs/exchange.ts";
 import type { Control } from "../../lib/run/control.ts";
 import type { SendOptions } from "../../lib/run/probe.ts";
-import { Slots } from "../../lib/run/slots.ts";
 import { breachOf, type Duty } from "./catalogue.ts";
 import { type Client, type Description, isAble, lanesOf } from "./protocol.ts";
 import { runTrial, type Situation, type Trial } from "./trial.ts";
@@ -18,7 +18,7 @@ export async function runTrials(
   { concurrency, onProgress }: SendOptions,
   control: Control,
 ): Promise<{ trials: Map<string, Trial[]>; heldUp: Map<string, string> }> {
-  const slots = new Slots(concurrency);
+  const inTurn = pLimit(concurrency);
   const progress = { probesDone: 0, probes: duties.length, requests: 0, answers: 0 };
   let lastId = 0;
   const { signal } = control;
@@ -29,7 +29,7 @@ export async function runTrials(
   const attempt = async ({ api }: Duty, lane: Lane, situation: Situation): Promise<Trial[]> => {
     const begin = async (): Promise<Trial | undefined> =>
       signal.aborted ? undefined : runTrial({ client, description }, api, lane, situation, clock);
-    const trial = await (situation.silenceMs ? begin() : slots.use(begin));
+    const trial = await (situation.silenceMs ? begin() : inTurn(begin));
     progress.requests += trial?.exchanges.length ?? 0;
     progress.answers += trial?.exchanges.filter(isPaid).length ?? 0;
     return trial && !signal.aborted ? [trial] : [];

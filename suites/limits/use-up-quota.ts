@@ -1,12 +1,12 @@
 // Uses up the low-quota key, and then waits as its 429s say.
 
+import pLimit from "p-limit";
 import { setAt } from "../../lib/basics/json.ts";
 import { memoize } from "../../lib/basics/memoize.ts";
 import type { Purpose } from "../../lib/model/api/purposes.ts";
 import { APIS, type Api, KEY_VARIABLES, type KeyRole, type Profile } from "../../lib/model/api/terms.ts";
 import { type Exchange, isPaid } from "../../lib/model/runs/exchange.ts";
 import type { Context, Outgoing, Probe, Session } from "../../lib/run/probe.ts";
-import { Slots } from "../../lib/run/slots.ts";
 import { laneOf } from "../../lib/wire/read.ts";
 import { retryAfterMs } from "../../lib/wire/trouble.ts";
 import { plainBody } from "../shared/requests/v2-bodies.ts";
@@ -28,7 +28,7 @@ const SUSPECT = 200;
 export const WAITS = ["retry-after", "ratelimit-reset"];
 
 /** Both APIs may count against one quota, so their probes take turns with the key. */
-const turnsWithKey = memoize((_: Context) => new Slots(1));
+const turnsWithKey = memoize((_: Context) => pLimit(1));
 
 export const isThrottled = (exchange: Exchange | undefined): exchange is Exchange =>
   exchange?.response?.status === 429;
@@ -140,7 +140,7 @@ export function useUpQuota(context: Context, api: Api): Probe[] {
       needs: ["rateLimited"],
       profile: smoke ? "smoke" : "free",
       cost: { requests: planned + (smoke ? 0 : 3), answers: 0 },
-      run: (session) => turnsWithKey(context).use(() => tryLimit(context, session, free, planned)),
+      run: (session) => turnsWithKey(context)(() => tryLimit(context, session, free, planned)),
     },
   ];
 }
