@@ -1,7 +1,7 @@
 import { SetupError, usingOptions } from "../lib/basics/setup-error.ts";
 import { counted, duration, printable } from "../lib/basics/text.ts";
 import type { Contract } from "../lib/contract/contract.ts";
-import { suggestion } from "../lib/contract/explain/meant.ts";
+import { findNamed, suggestion } from "../lib/contract/explain/meant.ts";
 import { builtInContract, loadContract, type SpecOptions } from "../lib/contract/load.ts";
 import type { Edit } from "../lib/mock/edits/edit.ts";
 import { ACCOUNTS } from "../lib/mock/route/accounts.ts";
@@ -11,6 +11,7 @@ import { combine } from "../lib/mock/scenarios/combine.ts";
 import { type Mock, serveEndpoint } from "../lib/mock/server.ts";
 import type { Scope } from "../lib/model/runs/recording.ts";
 import { realClock } from "../lib/system/clock.ts";
+import type { ListenOptions } from "../lib/system/listen.ts";
 import { FAULTS } from "../suites/faults.ts";
 import { type DoubleSetup, mistakesOf, type ReceivedRequest } from "./double/double.ts";
 import { addStub, Doubles } from "./double/doubles.ts";
@@ -21,11 +22,7 @@ import { readStubs } from "./double/stubs-file.ts";
 import { OPTIONS } from "./job/option-table.ts";
 import { vetOptions } from "./job/options.ts";
 
-export interface StartMockOptions extends SpecOptions {
-  /** A free one by default. */
-  port?: number;
-  /** Loopback by default. */
-  host?: string;
+export interface StartMockOptions extends SpecOptions, ListenOptions {
   /** How long an answer takes: 300 by default, or as long as it did in the recording. */
   answerMs?: number;
   /** How much of that passes before the first text. */
@@ -58,15 +55,7 @@ const NAMES = [...OPTIONS.flatMap(({ commands, name }) => (commands.includes("mo
 const scenariosOf = ({ scenario = [] }: StartMockOptions): string[] => [scenario].flat();
 
 function faultsOf({ fault }: StartMockOptions): Behaviour[] {
-  const found = FAULTS.filter(({ name }) => name === fault);
-  if (fault === undefined || found.length > 0) return found;
-  const meant = suggestion(
-    fault,
-    FAULTS.map(({ name }) => name),
-  );
-  throw new SetupError(`There is no fault named "${fault}". "list faults" shows them.${meant}`).about(
-    "fault",
-  );
+  return fault === undefined ? [] : [findNamed("fault", FAULTS, fault)];
 }
 
 function logging(log: (line: string) => void, contract: () => Contract): Edit {

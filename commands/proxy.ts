@@ -29,7 +29,7 @@ const LULL = { ms: 50, tries: 20 };
 
 /** Passes traffic to the target and judges both sides of it, until the signal or the deadline. */
 export async function proxy(given: ProxyOptions): Promise<Report> {
-  const { port = 0, host = "127.0.0.1", answerMs, firstTextMs, stubs, replay, onListening, onNews } = given;
+  const { port, host, answerMs, firstTextMs, stubs, replay, onListening, onNews } = given;
   const options = resolveOptions(given, { seed: 0 });
   // The callers bring their own keys.
   const target = targetOf({ ...options, keys: {} });

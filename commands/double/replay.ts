@@ -19,6 +19,7 @@ import { readUserFile } from "../../lib/system/files.ts";
 import { readForeignHar } from "../../lib/traffic/foreign-har.ts";
 import { errorCode, sentJson } from "../../lib/wire/read.ts";
 import type { Overheard } from "../../lib/wire/route.ts";
+import { isFailureFrame } from "../../lib/wire/trouble.ts";
 import { withIntent } from "../../suites/shared/intent.ts";
 import { type Answer, answerOf, ofType, stopCode } from "../../suites/shared/subjects/answer.ts";
 import { payloadsOf } from "../../suites/shared/subjects/tools.ts";
@@ -92,10 +93,7 @@ function recordedOf(exchange: Exchange, contract: Contract, paced: boolean): Rec
   const declined = answer?.stop ? (stopCode(exchange) ?? "content_policy_stop") : errorCode(exchange);
   if (declined === "content_policy_stop")
     return { question, tools, edits: [...pace, failing(declined, 422, api)] };
-  const hasFailed = answer?.frames.some(
-    ({ type, json }) =>
-      type === "error" || type === "abort" || [json?.finishReason, json?.status].includes("error"),
-  );
+  const hasFailed = answer?.frames.some((it) => isFailureFrame(it) || it.json?.status === "error");
   if (!answer?.whole || answer.stop || hasFailed) return undefined;
   const reply = replyOf(answer, contract);
   const cut = deltas.length > 0 ? [withSettings({ deltas: deltas.length })] : [];

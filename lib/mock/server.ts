@@ -1,10 +1,8 @@
-import { once } from "node:events";
 import { createServer } from "node:http";
-import { type AddressInfo, isIPv6 } from "node:net";
 import { text } from "node:stream/consumers";
-import { messageOf, SetupError } from "../basics/setup-error.ts";
 import type { KeyRole } from "../model/api/terms.ts";
 import { realClock } from "../system/clock.ts";
+import { type ListenOptions, listen } from "../system/listen.ts";
 import type { Call } from "./call.ts";
 import { MOCK_REFUSED_QUESTION } from "./content/compose.ts";
 import type { Edit } from "./edits/edit.ts";
@@ -13,11 +11,7 @@ import { MOCK_KEYS } from "./route/accounts.ts";
 import { DEFAULT_SETTINGS } from "./route/settings.ts";
 import { socketOutlet } from "./socket-outlet.ts";
 
-export interface MockOptions {
-  /** A free one by default. */
-  port?: number;
-  /** Loopback by default. */
-  host?: string;
+interface MockOptions extends ListenOptions {
   /** How long an answer takes: 300 by default, and 0 for instant answers. */
   answerMs?: number;
   /** Applied in order. */
@@ -45,7 +39,7 @@ export async function serveMock(options: MockOptions = {}): Promise<Mock> {
 
 export async function serveEndpoint(
   endpoint: Pick<Endpoint, "handle" | "close">,
-  { port = 0, host = "127.0.0.1" }: Pick<MockOptions, "port" | "host">,
+  options: ListenOptions,
 ): Promise<Omit<Mock, "calls">> {
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, async (incoming, response) => {
     const { method = "", url = "" } = incoming;
@@ -62,16 +56,8 @@ export async function serveEndpoint(
     }
   });
 
-  try {
-    await once(server.listen(port, host), "listening");
-  } catch (error) {
-    throw new SetupError(
-      `Cannot serve the mock on ${host}, port ${port} (${messageOf(error)}). Choose another port or host.`,
-    );
-  }
-
   return {
-    url: `http://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
+    url: await listen(server, "the mock", options),
     keys: { ...MOCK_KEYS },
     refusedQuestion: MOCK_REFUSED_QUESTION,
     close: () =>

@@ -3,6 +3,7 @@
 
 import { distance } from "fastest-levenshtein";
 import { dig, isObject, items, type Json, parseJson } from "../../basics/json.ts";
+import { SetupError } from "../../basics/setup-error.ts";
 import { branches, type JsonType, type Schema } from "../schema.ts";
 
 /** What other chat APIs call a field of Vera's. */
@@ -41,6 +42,15 @@ export function nearestValue(value: Json | undefined, schema: Schema): string | 
 export function suggestion(typed: string, known: readonly string[]): string {
   const meant = nearest(typed, [...known]);
   return meant ? ` ${didYouMean(meant)}` : "";
+}
+
+/** The mock's fault or scenario of this name. */
+export function findNamed<T extends { name: string }>(kind: "fault" | "scenario", all: T[], name: string): T {
+  const found = all.find((it) => it.name === name);
+  if (found) return found;
+  const names = all.map((it) => it.name);
+  const remedy = `"list ${kind}s" shows them.${suggestion(name, names)}`;
+  throw new SetupError(`There is no ${kind} named "${name}". ${remedy}`).about(kind);
 }
 
 export function didYouMean(value: Json): string {

@@ -1,6 +1,6 @@
 import { matches } from "../../basics/glob.ts";
 import { SetupError } from "../../basics/setup-error.ts";
-import { suggestion } from "../../contract/explain/meant.ts";
+import { findNamed } from "../../contract/explain/meant.ts";
 import type { Scenario } from "./behaviour.ts";
 import { SCENARIOS } from "./index.ts";
 
@@ -49,12 +49,7 @@ const LAST = [
 
 /** The scenarios with these names, in the order in which to apply them. Refuses an unknown name, and two that conflict. */
 export function combine(names: readonly string[]): Scenario[] {
-  const known = SCENARIOS.map(({ name }) => name);
-  const unknown = names.find((name) => !known.includes(name));
-  if (unknown !== undefined)
-    throw new SetupError(
-      `There is no scenario named "${unknown}". "list scenarios" shows them.${suggestion(unknown, known)}`,
-    ).about("scenario");
+  const named = names.map((name) => findNamed("scenario", SCENARIOS, name));
   for (const [what, globs] of DECIDES) {
     const [one, other] = [...new Set(names)].filter((name) => matches(name, globs.split(" ")));
     if (other)
@@ -62,7 +57,7 @@ export function combine(names: readonly string[]): Scenario[] {
         `The scenarios ${one} and ${other} conflict: each decides ${what}. Choose one.`,
       ).about("scenario");
   }
-  return SCENARIOS.filter(({ name }) => names.includes(name)).sort(
+  return SCENARIOS.filter((it) => named.includes(it)).sort(
     (a, b) => LAST.indexOf(a.name) - LAST.indexOf(b.name),
   );
 }

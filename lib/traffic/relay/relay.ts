@@ -1,21 +1,21 @@
 // Starts the thread that carries the proxy's traffic, and takes its copies.
 
 import { once } from "node:events";
-import { isIPv6 } from "node:net";
 import { SetupError } from "../../basics/setup-error.ts";
 import type { Target } from "../../run/recorder.ts";
+import type { ListenOptions } from "../../system/listen.ts";
 import { startThread } from "../../system/thread.ts";
 import type { Copy } from "./copier.ts";
 
-export interface RelaySettings extends Pick<Target, "baseUrl" | "headers" | "direct" | "certificate"> {
-  host: string;
-  port: number;
+export interface RelaySettings
+  extends Pick<Target, "baseUrl" | "headers" | "direct" | "certificate">,
+    ListenOptions {
   /** The Unix time, in milliseconds, from which the copies' times count. */
   clockStart: number;
 }
 
 export type RelayOrder = "stop" | { release: number };
-export type RelayNews = { port: number } | { copy: Copy } | { missed: number };
+export type RelayNews = { url: string } | { copy: Copy } | { missed: number };
 
 export interface Relay {
   url: string;
@@ -27,7 +27,6 @@ export interface Relay {
 }
 
 export async function startRelay(settings: RelaySettings, onCopy: (copy: Copy) => void): Promise<Relay> {
-  const { host, port } = settings;
   const thread = startThread("lib/traffic/relay/thread", settings);
   const order = (it: RelayOrder): void => thread.postMessage(it);
   thread.on("message", (news: RelayNews) => {
@@ -38,17 +37,15 @@ export async function startRelay(settings: RelaySettings, onCopy: (copy: Copy) =
       response.body = Buffer.from(response.body.buffer, response.body.byteOffset, response.body.length);
     onCopy(news.copy);
   });
-  const [listening] = await once(thread, "message").catch((error: Error) => {
-    if (error.name === SetupError.name) throw new SetupError(error.message);
-    throw new SetupError(
-      `Cannot serve the proxy on ${host}, port ${port} (${error.message}). Choose another port or host.`,
-    );
+  const [{ url }] = await once(thread, "message").catch((error: Error) => {
+    // An error crosses threads without its class.
+    throw error.name === SetupError.name ? new SetupError(error.message) : error;
   });
   const ended = new Promise<number>((resolve, reject) => {
     thread.on("error", reject).on("message", (news: RelayNews) => "missed" in news && resolve(news.missed));
   });
   return {
-    url: `http://${isIPv6(host) ? `[${host}]` : host}:${listening.port}`,
+    url,
     release: (release) => order({ release }),
     ended: ended.finally(() => thread.terminate()),
     stop: () => order("stop"),

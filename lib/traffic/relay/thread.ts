@@ -1,10 +1,9 @@
 // The worker thread that forwards the proxy's traffic. Judging runs in the main thread, so it cannot delay or break a
 // request.
 
-import { once } from "node:events";
 import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import { parentPort, workerData } from "node:worker_threads";
+import { listen } from "../../system/listen.ts";
 import { Copier } from "./copier.ts";
 import { forward, refuse } from "./forward.ts";
 import type { RelayNews, RelayOrder, RelaySettings } from "./relay.ts";
@@ -13,7 +12,7 @@ import { MOST_HEADER_BYTES, upstreamOf } from "./upstream.ts";
 /** How long open answers may go on once the proxy is stopped. */
 const GRACE_MS = 2000;
 
-const { host, port, baseUrl, headers, clockStart }: RelaySettings = workerData;
+const { baseUrl, headers, clockStart }: RelaySettings = workerData;
 const post = (news: RelayNews): void => parentPort?.postMessage(news);
 const now = (): number => Math.round((performance.timeOrigin + performance.now() - clockStart) * 10) / 10;
 
@@ -50,5 +49,4 @@ async function stop(): Promise<void> {
 }
 
 parentPort?.on("message", (order: RelayOrder) => (order === "stop" ? stop() : copier.release(order.release)));
-await once(server.listen(port, host), "listening");
-post({ port: (server.address() as AddressInfo).port });
+post({ url: await listen(server, "the proxy", workerData) });
