@@ -38,6 +38,11 @@ export function day(time: string): string {
   return time.slice(0, 10);
 }
 
+/** "2027-01-04, 02:14:07 UTC", from an ISO time. */
+export function moment(time: string): string {
+  return `${day(time)}, ${clockTime(time)}`;
+}
+
 export function capitalized(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }

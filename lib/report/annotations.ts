@@ -9,11 +9,7 @@ export function renderAnnotations(report: Report): string[] {
   const { title, limits, unlock } = headline(report);
   return [
     ...breached(report).map(({ id, status, excused, impact, message }) =>
-      annotation(
-        excused ? "notice" : status === "fail" ? "error" : "warning",
-        id,
-        impact ? `${impact}: ${message}` : message,
-      ),
+      annotation(excused ? "notice" : status === "fail" ? "error" : "warning", id, `${impact}: ${message}`),
     ),
     ...report.blockers.map((blocker) =>
       annotation("warning", report.cutShort ? "Run cut short" : "Too little seen", blocker),

@@ -31,6 +31,12 @@ export function sideOf({ results }: Report, { side }: Result): Side | undefined 
   return results.some((it) => it.side !== side) ? side : undefined;
 }
 
+/** What stands beside a breached check's id: its impact, and whose duty it is. */
+export function tagsOf(report: Report, result: Result): string[] {
+  const side = sideOf(report, result);
+  return side ? [result.impact, `the ${side}'s`] : [result.impact];
+}
+
 /** What follows a finding's sentence: its trend, and its excuse. */
 function notesOf(finding: Finding): string {
   const notes = [trendWords(finding), finding.excusedBy && `excused: ${finding.excusedBy}`];

@@ -1,7 +1,7 @@
 // The checklist's wording and order, which all its formats share, and its output for the terminal and for Markdown.
 
 import { groupedBy } from "../basics/grouped.ts";
-import { clockTime, day, printable } from "../basics/text.ts";
+import { moment, printable } from "../basics/text.ts";
 import { type Checklist, checklistStatus, type Item, type NextStep } from "../model/reports/checklist.ts";
 import { factList, plain } from "./markdown.ts";
 
@@ -66,7 +66,7 @@ export function identityOf(checklist: Checklist): [name: string, value: string][
     ["partner", partner ?? "Not named. Give --partner NAME."],
     ["target", target],
     ["key", keyFingerprint ? `Fingerprint ${keyFingerprint}` : "Added by a gateway"],
-    ["date", `${day(startedAt)}, ${clockTime(startedAt)}`],
+    ["date", moment(startedAt)],
     ["suite", `vera-conformance ${suiteVersion}`],
   ];
 }

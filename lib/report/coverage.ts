@@ -4,8 +4,6 @@ import { groupedBy } from "../basics/grouped.ts";
 import { abridged } from "../basics/text.ts";
 import type { CoverageRow, Report } from "../model/reports/report.ts";
 
-export const SEEN_WORDS = { answer: "a real answer", free: "a free request", nothing: "nothing" };
-
 /** The rows of the spec in force. */
 export function rowsInForce({ specCoverage = [] }: Report): CoverageRow[] {
   return specCoverage.filter(({ change }) => change !== "removed");
@@ -35,7 +33,7 @@ function linesOf(rows: CoverageRow[], lead: (row: CoverageRow) => string = () =>
 }
 
 /** A narrow run leaves most of the spec out by choice, so it names only what a newer spec has added. */
-export function untestedLines(report: Report): string[] {
+export function unexercisedLines(report: Report): string[] {
   const { profile, topics = [], only, skip } = report.scope;
   const isBroad =
     (profile === "standard" || profile === "full") &&

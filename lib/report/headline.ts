@@ -1,6 +1,5 @@
 // What a reader needs before anything else: what was tested, the verdict with its reason, and what to do first.
 
-import { groupedBy } from "../basics/grouped.ts";
 import { counted } from "../basics/text.ts";
 import { openCases } from "../judge/untried.ts";
 import { spentNotes, staleNotes } from "../judge/verdict.ts";
@@ -8,6 +7,7 @@ import { remedyFor } from "../model/checks/unseen.ts";
 import { IMPACTS } from "../model/reports/finding.ts";
 import type { Report, Result } from "../model/reports/report.ts";
 import { breached, sideOf, withStatus } from "./breaches.ts";
+import { isNew } from "./trends.ts";
 
 export interface Headline {
   /** "The client is non-conformant". */
@@ -105,9 +105,7 @@ function failedSentence(report: Report, failed: Result[]): string {
   const parts = [
     countsOf(IMPACTS, ({ impact }) => impact),
     countsOf(["by the server", "by the caller"], (it) => `by the ${sideOf(report, it)}`),
-    countsOf(["newly broken"], ({ findings }) =>
-      findings.some(({ trend }) => trend && trend.label !== "ongoing") ? "newly broken" : undefined,
-    ),
+    countsOf(["newly broken"], ({ findings }) => (findings.some(isNew) ? "newly broken" : undefined)),
   ];
   return `${counted(failed.length, "check")} failed: ${parts.filter(Boolean).join("; ")}.`;
 }
@@ -118,7 +116,6 @@ function reasonOf(report: Report): string {
   const failed = failures(report);
   const excused = results.filter((it) => it.excused).length;
   const but = excused > 0 ? ` but ${excused} that the baseline excuses` : "";
-  const undecided = withStatus(report, "inconclusive").length;
   const sentences = [
     blockers.length > 0 &&
       failed.length === 0 &&
@@ -130,7 +127,6 @@ function reasonOf(report: Report): string {
     failed.length + crossed.length === 0 &&
       `${counted(withStatus(report, "pass").length, "check")} held, and none failed${but}.`,
     cutShort && failed.length > 0 && "The run was cut short or blocked, so more may be wrong.",
-    undecided > 0 && `${counted(undecided, "check")} could not be decided.`,
   ];
   return sentences.filter(Boolean).join(" ");
 }
@@ -153,8 +149,5 @@ function firstStep(report: Report): Headline["first"] {
       advice: "No failure needs fixing now. When there is time, read the worst warning",
       result: warning,
     };
-  const needs = report.results.flatMap(({ why }) => (why?.unseen === "needs" && remedyFor(why)) || []);
-  const [most] = [...groupedBy(needs, String).values()].sort((a, b) => b.length - a.length);
-  const more = most ? ` To try ${counted(most.length, "more check")}, the run needs ${most[0]}.` : "";
-  return { advice: `Nothing ${breached(report).length > 0 ? "new" : "that was tried"} needs fixing.${more}` };
+  return { advice: `Nothing ${breached(report).length > 0 ? "new" : "that was tried"} needs fixing.` };
 }

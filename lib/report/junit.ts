@@ -1,9 +1,10 @@
 import XmlBuilder from "fast-xml-builder";
 import { printable, printableLines } from "../basics/text.ts";
 import { spentNotes, staleNotes } from "../judge/verdict.ts";
-import { type Report, type Result, worstFirst } from "../model/reports/report.ts";
+import { type BaselineNote, type Report, type Result, worstFirst } from "../model/reports/report.ts";
 import { breachAsText } from "./breaches.ts";
-import { summaryOf } from "./summary.ts";
+import { headline } from "./headline.ts";
+import { runFacts, scopeLine } from "./summary.ts";
 
 /** `@` marks an attribute. */
 interface TestCase {
@@ -28,30 +29,14 @@ const builder = new XmlBuilder({
 
 /** A test case for each check, and one for the run itself, so that a run cut short is not green. */
 export function renderJunit(report: Report): string {
-  const { scope, limits, unlock, changes, notices, ...summary } = summaryOf(report);
-  const testcase = worstFirst(report.results).map((result) => caseOf(report, result));
-  const stale = staleNotes(report)
-    .map(({ message }) => message)
-    .join(" ");
-  if (report.blockers.length > 0) {
-    const error = { ...saying(report.blockers.join(" ")), "@type": "inconclusive" };
-    testcase.push({ "@classname": "run", "@name": "run", error });
-  }
-  if (stale)
-    testcase.push({
-      "@classname": "run",
-      "@name": "baseline",
-      failure: { ...saying(stale), "@type": "strict" },
-    });
-  const spent = spentNotes(report)
-    .map(({ message }) => message)
-    .join(" ");
-  if (spent)
-    testcase.push({
-      "@classname": "run",
-      "@name": "baseline entries",
-      error: { ...saying(spent), "@type": "baseline" },
-    });
+  const { limits, unlock } = headline(report);
+  const messages = (notes: BaselineNote[]): string[] => notes.map(({ message }) => message);
+  const testcase = [
+    ...worstFirst(report.results).map((result) => caseOf(report, result)),
+    ...runCase("run", "error", "inconclusive", report.blockers),
+    ...runCase("baseline", "failure", "strict", messages(staleNotes(report))),
+    ...runCase("baseline entries", "error", "baseline", messages(spentNotes(report))),
+  ];
   const count = (kind: keyof TestCase): number => testcase.filter((it) => kind in it).length;
   // The schema allows `skipped` and `timestamp` on a suite, but not on the list of suites.
   const totals = {
@@ -62,10 +47,9 @@ export function renderJunit(report: Report): string {
     "@time": report.durationMs / 1000,
   };
   const facts = [
-    ["verdict", `${report.verdict}, ${scope}${limits}`],
+    ["verdict", `${report.verdict}, ${scopeLine(report)}${limits}`],
     ...(unlock ? [["not tried", unlock]] : []),
-    ...[...changes, ...notices].map(({ title, lines }) => [title, lines.join("; ")]),
-    ...summary.facts,
+    ...runFacts(report),
   ];
   const testsuite = {
     ...totals,
@@ -83,6 +67,12 @@ export function renderJunit(report: Report): string {
 /** Jenkins shows the attribute, and GitLab shows the text. */
 function saying(message: string): { "@message": string; "#text": string } {
   return { "@message": message, "#text": printable(message) };
+}
+
+/** A case for what is wrong with the run itself, if anything is. */
+function runCase(name: string, kind: "error" | "failure", type: string, causes: string[]): TestCase[] {
+  const outcome = { ...saying(causes.join(" ")), "@type": type };
+  return causes.length > 0 ? [{ "@classname": "run", "@name": name, [kind]: outcome }] : [];
 }
 
 function caseOf(report: Report, result: Result): TestCase {

@@ -1,8 +1,9 @@
 import { printable } from "../basics/text.ts";
 import type { Report, Result } from "../model/reports/report.ts";
-import { breachParts, labelOf, sideOf, withStatus } from "./breaches.ts";
-import { summaryOf, topicTally } from "./summary.ts";
-import { historyLine, timingTable } from "./trends.ts";
+import { breached, breachParts, labelOf, tagsOf } from "./breaches.ts";
+import { headline } from "./headline.ts";
+import { changeNotices, notices, runFacts, scopeLine, topicTally, untestedLines } from "./summary.ts";
+import { timingTable } from "./trends.ts";
 
 const ENTITIES: Record<string, string> = { "<": "&lt;", ">": "&gt;", "&": "&amp;" };
 
@@ -16,11 +17,12 @@ export function plain(text: string): string {
     .replace(/[<>&]/g, (character) => ENTITIES[character] ?? "");
 }
 
-function table(columns: string[], rows: string[][]): string {
-  const line = (cells: string[]): string => `| ${cells.join(" | ")} |`;
-  return [line(columns), line(columns.map(() => "---")), ...rows.map((row) => line(row.map(plain)))].join(
-    "\n",
-  );
+/** The first row names the columns. */
+function table(rows: string[][]): string {
+  const lines = rows.map((cells) => `| ${cells.map(plain).join(" | ")} |`);
+  return lines
+    .flatMap((line, at) => (at === 0 ? [line, `|${" --- |".repeat(rows[0]?.length ?? 0)}`] : line))
+    .join("\n");
 }
 
 function list(lines: string[]): string {
@@ -43,57 +45,37 @@ export function factList(facts: [string, string][]): string {
   return facts.map(([name, value]) => `- ${name}: ${(name === "target" ? code : plain)(value)}`).join("\n");
 }
 
+/** What the terminal says, with the verdict first and every breach in full. */
 export function renderMarkdown(report: Report): string {
-  const summary = summaryOf(report);
-  const { limits, unlock, first, breaches } = summary;
-  const section = (title: string, columns: string[], rows: string[][]): string[] =>
-    rows.length > 0 ? [`## ${title}`, table(columns, rows)] : [];
+  const { title, limits, unlock, tested, caveats, reason, first } = headline(report);
+  const section = (heading: string, content: string): string[] =>
+    content ? [`## ${plain(heading)}`, content] : [];
+  const topics = report.topics.map((it) => [it.title, it.status, topicTally(it)]);
   const blocks = [
     `# Vera conformance: ${report.verdict}${limits}`,
     ...(unlock ? [plain(unlock)] : []),
-    `**${plain(summary.title)}.** ${plain(summary.reason)}`,
+    `**${plain(title)}.** ${plain(reason)}`,
     list([
-      [`Tested: ${summary.tested}.`, ...summary.caveats].join(" "),
-      first.result ? `${first.advice}: ${first.result.id}, ${first.result.message}` : first.advice,
-      summary.scope,
+      [`Tested: ${tested}.`, ...caveats].join(" "),
+      first.result ? `${first.advice}: ${first.result.id}` : first.advice,
+      scopeLine(report),
     ]),
-    ...section(
-      "Topics",
-      ["Topic", "Status", "Checks"],
-      report.topics.map((it) => [it.title, it.status, topicTally(it)]),
-    ),
-    ...breaches.flatMap((result) => (result.excused ? [] : breachBlocks(report, result))),
-    ...[...summary.changes, ...summary.notices].flatMap((it) => [`## ${plain(it.title)}`, list(it.lines)]),
-    ...breaches.flatMap((result) => (result.excused ? breachBlocks(report, result) : [])),
-    "## Run",
-    factList(summary.facts),
-    ...section(
-      "Not seen",
-      ["Check", "Status", "Why"],
-      summary.unseen
-        .flatMap(({ results }) => results)
-        .map(({ id, status, message }) => [id, status, message]),
-    ),
-    ...section("Timing", ...timingTable(report)),
-    ...section(
-      "Passed",
-      ["Check", "Seen"],
-      withStatus(report, "pass").map((it) => [
-        it.id,
-        [it.message, historyLine(report, it) ?? []].flat().join(" "),
-      ]),
-    ),
+    ...section("Topics", table([["Topic", "Status", "Checks"], ...topics])),
+    ...breached(report).flatMap((result) => breachBlocks(report, result)),
+    ...[...changeNotices(report), ...notices(report)].flatMap((it) => section(it.title, list(it.lines))),
+    ...section("Not tested", list(untestedLines(report))),
+    ...section("Timing", table(timingTable(report))),
+    ...section("Run", factList(runFacts(report))),
   ];
   return `${blocks.join("\n\n")}\n`;
 }
 
 function breachBlocks(report: Report, result: Result): string[] {
   const { findings, details } = breachParts(report, result);
-  const side = sideOf(report, result);
   const isCommand = ([name]: [string, string]): boolean => ["accept", "rerun", "curl"].includes(name);
   return [
     `## ${labelOf(result)} ${plain(result.id)}`,
-    `${[result.level, result.impact, side && `the ${side}'s`].filter(Boolean).join(", ")}: ${plain(result.statement)}.`,
+    `${[result.level, ...tagsOf(report, result)].join(", ")}: ${plain(result.statement)}.`,
     list([...findings, ...details.filter((it) => !isCommand(it)).map((it) => it.join(": "))]),
     ...details.filter(isCommand).map(([, command]) => codeBlock(command)),
   ];

@@ -1,57 +1,49 @@
-// What every format says about a report, so that they all say it alike.
+// What every format says about the run as a whole, so that they all say it alike.
 
 import { groupedBy } from "../basics/grouped.ts";
 import { abridged, counted, duration } from "../basics/text.ts";
 import { describeFates } from "../judge/fates.ts";
+import { describeUntried } from "../judge/untried.ts";
 import type { Report, Result, Status, TopicResult } from "../model/reports/report.ts";
-import { breached, withStatus } from "./breaches.ts";
-import { coverageFact, specChangeLines, untestedLines } from "./coverage.ts";
-import { type Headline, headline } from "./headline.ts";
-import { changeGroups, differences, NO_CHANGE, NO_DIFFERENCE } from "./trends.ts";
+import { withStatus } from "./breaches.ts";
+import { coverageFact, specChangeLines, unexercisedLines } from "./coverage.ts";
+import { comparisonOf } from "./trends.ts";
 
-/** All that a report says of the run as a whole. The terminal, Markdown, JUnit and the page only lay it out. */
-export interface Summary extends Headline {
-  /** What the verdict covers, and the count of each status. */
-  scope: string;
-  /** Failures, warnings, then excused failures, each with the worst first. */
-  breaches: Result[];
-  /** Since the previous report. */
-  changes: Notice[];
-  notices: Notice[];
-  /** The checks that saw nothing, gathered by the reason: those that were tried first. */
-  unseen: { reason: string; results: Result[] }[];
-  /** The passes that leave some of their cases untried. */
-  partial: Result[];
-  facts: [name: string, value: string][];
+export interface Notice {
+  title: string;
+  lines: string[];
 }
 
-export function summaryOf(report: Report): Summary {
-  const unseen = groupedBy(withStatus(report, "inconclusive", "skip"), ({ message }) => message);
-  return {
-    ...headline(report),
-    scope: scopeLine(report),
-    breaches: breached(report),
-    changes: changeNotices(report),
-    notices: notices(report),
-    unseen: [...unseen].map(([reason, results]) => ({ reason, results })),
-    partial: withStatus(report, "pass").filter(({ untried }) => untried),
-    facts: runFacts(report),
-  };
+/** The checks that saw nothing, gathered by the reason: those that were tried first. */
+export function unseenByReason(report: Report): [reason: string, results: Result[]][] {
+  return [...groupedBy(withStatus(report, "inconclusive", "skip"), ({ message }) => message)];
+}
+
+/** A line for each reason that checks saw nothing, and for each set of cases that passes left untried. */
+export function untestedLines(report: Report): string[] {
+  const partial = withStatus(report, "pass").filter(({ untried }) => untried);
+  const byCases = groupedBy(partial, ({ untried = [] }) => describeUntried(untried));
+  return [...unseenByReason(report), ...byCases].map(([reason, results]) => {
+    const which =
+      results.length > 3 ? counted(results.length, "check") : results.map(({ id }) => id).join(", ");
+    return `${results[0]?.status.toUpperCase()} ${which}: ${reason}`;
+  });
 }
 
 function tally(report: Report): string {
-  const count = (status: Status): number => withStatus(report, status).length;
-  const excused = (status: Status): string => {
-    const some = withStatus(report, status).filter((result) => result.excused);
-    return some.length > 0 ? ` (${some.length} excused)` : "";
+  const words = {
+    pass: "passed",
+    fail: "failed",
+    warn: "warned",
+    inconclusive: "inconclusive",
+    skip: "skipped",
   };
-  return [
-    `${count("pass")} passed`,
-    `${count("fail")} failed${excused("fail")}`,
-    `${count("warn")} warned${excused("warn")}`,
-    `${count("inconclusive")} inconclusive`,
-    `${count("skip")} skipped`,
-  ].join(", ");
+  const counts = Object.entries(words).map(([status, word]) => {
+    const results = withStatus(report, status as Status);
+    const excused = results.filter((result) => result.excused).length;
+    return `${results.length} ${word}${excused > 0 ? ` (${excused} excused)` : ""}`;
+  });
+  return counts.join(", ");
 }
 
 /** "16 passed, 1 failed, 2 not tested". */
@@ -61,7 +53,7 @@ export function topicTally({ counts: { untested, ...tested } }: TopicResult): st
 }
 
 /** What the verdict covers. It always stands beside the verdict. */
-function scopeLine(report: Report): string {
+export function scopeLine(report: Report): string {
   const { profile, apis, topics = [], only, skip, strict } = report.scope;
   const parts = [
     report.command === "onboard" ? "onboarding" : profile && `profile ${profile}`,
@@ -93,50 +85,28 @@ export function runFacts(report: Report): [name: string, value: string][] {
   return Object.entries(facts).filter(([, value]) => value);
 }
 
-export interface Notice {
-  title: string;
-  lines: string[];
-}
-
 /** The most lines to list of one kind. A narrower run leaves out dozens of checks, which must not bury the rest. */
 const MOST_LISTED = 10;
 
-function listed(lines: string[]): string[] {
-  return abridged(lines, MOST_LISTED, (more) => `and ${more} more, in report.html`);
-}
-
-/** What has changed since the previous report, or how its target differs. */
-function changeNotices(report: Report): Notice[] {
-  const { changes } = report;
-  if (!changes) return [];
-  if (changes.otherTarget !== undefined) {
-    const { differing, oneSided } = differences(report);
-    const lines = differing.map(
-      ({ id, status, elsewhere, statement }) => `${id}: ${status} here, ${elsewhere} there. ${statement}`,
-    );
-    const title = `Compared with another target, ${changes.otherTarget}, whose history is not carried over`;
-    const rest =
-      oneSided.length > 0 ? [`Seen on only one of the two: ${counted(oneSided.length, "check")}.`] : [];
-    return [{ title, lines: [...(lines.length > 0 ? listed(lines) : [NO_DIFFERENCE]), ...rest] }];
-  }
-  const groups = changeGroups(report).map(({ title, entries }) => ({
-    title,
-    lines: listed(entries.map(({ detail }) => detail)),
-  }));
-  return groups.length > 0 ? groups : [{ title: "Since the previous run", lines: [NO_CHANGE] }];
+/** The comparison with the previous report, as text. */
+export function changeNotices(report: Report): Notice[] {
+  const comparison = comparisonOf(report);
+  if (!comparison) return [];
+  if (comparison.groups.length === 0) return [{ title: comparison.title, lines: [comparison.none] }];
+  return comparison.groups.map(({ title, entries }) => {
+    const details = entries.map(({ detail }) => detail);
+    return { title, lines: abridged(details, MOST_LISTED, (more) => `and ${more} more, in report.html`) };
+  });
 }
 
 /** What needs a person's attention, apart from the checks. */
-function notices(report: Report): Notice[] {
+export function notices(report: Report): Notice[] {
   const { blockers, cutShort, baseline, spec } = report;
   return [
-    {
-      title: cutShort ? "The run was cut short or blocked" : "The run saw too little",
-      lines: blockers,
-    },
+    { title: cutShort ? "The run was cut short or blocked" : "The run saw too little", lines: blockers },
     { title: "Baseline", lines: baseline?.notes.map(({ message }) => message) ?? [] },
     { title: "Overlay actions that no longer apply", lines: spec.unusedActions },
     { title: "How this spec differs from the built-in one", lines: specChangeLines(report) },
-    { title: "In the spec, and not exercised", lines: untestedLines(report) },
+    { title: "In the spec, and not exercised", lines: unexercisedLines(report) },
   ].filter(({ lines }) => lines.length > 0);
 }

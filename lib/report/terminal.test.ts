@@ -122,7 +122,7 @@ describe("the terminal", () => {
       },
     );
     expect(text).toContain("v3.a.b: fail here, pass there.");
-    expect(text).toContain("Seen on only one of the two: 1 check.");
+    expect(text).toContain("only on https://production.example\n  v3.a.c: skip here, pass there.");
     expect(text).not.toMatch(/newly broken/i);
   });
 });

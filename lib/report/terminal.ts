@@ -1,13 +1,13 @@
 import { styleText } from "node:util";
-import { groupedBy } from "../basics/grouped.ts";
-import { counted, printable } from "../basics/text.ts";
-import { describeUntried } from "../judge/untried.ts";
+import { printable } from "../basics/text.ts";
 import type { Report, Result } from "../model/reports/report.ts";
-import { breachParts, labelOf, sideOf } from "./breaches.ts";
-import { type Summary, summaryOf, topicTally } from "./summary.ts";
+import { breached, breachParts, labelOf, tagsOf } from "./breaches.ts";
+import { headline } from "./headline.ts";
+import { changeNotices, notices, runFacts, scopeLine, topicTally, untestedLines } from "./summary.ts";
 import { timingTable, trendLabel } from "./trends.ts";
 
 const COLOURS = { conformant: "green", "non-conformant": "red", inconclusive: "yellow" } as const;
+const SIGNS = { pass: "✓", warn: "!", fail: "✗", untested: "–" };
 /** Breaches shown in full. Each of the rest takes a line. */
 const MOST_IN_FULL = 10;
 /** Five rows of a usual terminal. */
@@ -15,24 +15,24 @@ const LONGEST_CURL = 500;
 
 /** The report for a terminal. It begins with the topics and then the worst, and ends on the verdict, which is where the eye lands. */
 export function renderTerminal(report: Report): string {
-  const summary = summaryOf(report);
-  const { tested, caveats, reason, first, limits, unlock, scope, breaches: all } = summary;
+  const { tested, caveats, reason, first, limits, unlock } = headline(report);
+  const all = breached(report);
   const inFull = all.filter(({ excused }) => !excused).slice(0, MOST_IN_FULL);
-  const [names, timing] = timingTable(report);
-  const facts = [["tested", [`${tested}.`, ...caveats].join(" ")], ...summary.facts];
+  const topics = report.topics.map((it) => [`  ${SIGNS[it.status]} ${it.title}`, topicTally(it)]);
+  const facts = [["tested", [`${tested}.`, ...caveats].join(" ")], ...runFacts(report)];
   const blocks = [
-    topicLines(report),
+    columns(topics, "words"),
     ...inFull.map((result) => breachLines(report, result)),
     all.filter((result) => !inFull.includes(result)).map((result) => briefLine(report, result)),
-    ...[...summary.changes, ...summary.notices].map(({ title, lines }) => [
+    ...[...changeNotices(report), ...notices(report)].map(({ title, lines }) => [
       styleText("bold", printable(title)),
       ...lines.map(indented),
     ]),
-    unseenLines(summary),
-    timing.length > 0 ? columns([names, ...timing]) : [],
+    untestedLines(report).map(printable),
+    columns(timingTable(report)),
     facts.map(([name = "", value = ""]) => labelled(name, value)),
     [
-      `${loud(COLOURS[report.verdict], report.verdict.toUpperCase())}  ${printable(scope + limits)}`,
+      `${loud(COLOURS[report.verdict], report.verdict.toUpperCase())}  ${printable(scopeLine(report) + limits)}`,
       ...(unlock ? [printable(unlock)] : []),
       printable(first.result && all.length > 1 ? `${reason} ${first.advice}: ${first.result.id}` : reason),
     ],
@@ -56,15 +56,6 @@ function loud(colour: "green" | "red" | "yellow", text: string): string {
   return styleText("bold", styleText(colour, text));
 }
 
-const SIGNS = { pass: "✓", warn: "!", fail: "✗", untested: "–" };
-
-function topicLines({ topics }: Report): string[] {
-  return columns(
-    topics.map((topic) => [`  ${SIGNS[topic.status]} ${topic.title}`, topicTally(topic)]),
-    "words",
-  );
-}
-
 function indented(line: string): string {
   return `  ${printable(line)}`;
 }
@@ -75,9 +66,7 @@ function labelled(name: string, value: string): string {
 
 function heading(report: Report, result: Result, text: string): string {
   const colour = result.status === "fail" && !result.excused ? "red" : "yellow";
-  const side = sideOf(report, result);
-  const parts = [result.id, result.impact, side && `the ${side}'s`, text];
-  return `${loud(colour, labelOf(result))} ${printable(parts.filter(Boolean).join("   "))}`;
+  return `${loud(colour, labelOf(result))} ${printable([result.id, ...tagsOf(report, result), text].join("   "))}`;
 }
 
 function briefLine(report: Report, result: Result): string {
@@ -97,19 +86,5 @@ function breachLines(report: Report, result: Result): string[] {
     heading(report, result, result.statement),
     ...findings.map(indented),
     ...details.map(([name, value]) => `  ${labelled(name, readable(name, value))}`),
-  ];
-}
-
-function unseenLines({ unseen, partial }: Summary): string[] {
-  const line = (label: string, results: Result[], reason = ""): string => {
-    const which =
-      results.length > 3 ? counted(results.length, "check") : results.map(({ id }) => id).join(", ");
-    return `${styleText("dim", label.toUpperCase())} ${printable(`${which}: ${reason}`)}`;
-  };
-  return [
-    ...unseen.map(({ results, reason }) => line(results[0]?.status ?? "", results, reason)),
-    ...[...groupedBy(partial, ({ untried = [] }) => describeUntried(untried))].map(([cases, results]) =>
-      line("pass", results, cases),
-    ),
   ];
 }

@@ -1,17 +1,17 @@
 // What has changed since the previous report, in words.
 
-import { abridged, counted, day, duration } from "../basics/text.ts";
+import { abridged, counted, day, duration, moment } from "../basics/text.ts";
 import type { Finding } from "../model/reports/finding.ts";
-import type { LaneTiming, Report, Result } from "../model/reports/report.ts";
-import { isExercised } from "../model/reports/report.ts";
+import {
+  type Changes,
+  isExercised,
+  type LaneTiming,
+  type Report,
+  type Result,
+} from "../model/reports/report.ts";
 
-const TITLES = {
-  newlyBroken: "Newly broken",
-  newlyFixed: "Newly fixed",
-  noLongerExercised: "No longer exercised",
-};
-
-export const NO_CHANGE = "Nothing has newly broken, or been fixed.";
+/** Whether a finding is new, or has returned. */
+export const isNew = ({ trend }: Finding): boolean => trend !== undefined && trend.label !== "ongoing";
 
 /** "new", "ongoing since 2027-01-04", or "returned: in 3 of 5 runs". */
 export function trendWords({ trend }: Finding): string | undefined {
@@ -24,48 +24,66 @@ export function trendWords({ trend }: Finding): string | undefined {
 
 /** A few words to stand beside a check: the trend of its newest finding, or that it has been fixed. */
 export function trendLabel({ changes }: Report, { id, findings }: Result): string | undefined {
-  const newest = findings.find(({ trend }) => trend && trend.label !== "ongoing") ?? findings[0];
+  const newest = findings.find(isNew) ?? findings[0];
   const isFixed = changes?.otherTarget === undefined && changes?.newlyFixed.includes(id);
   return isFixed ? "fixed" : newest && trendWords(newest);
 }
 
-export interface ChangeGroup {
+export interface Comparison {
   title: string;
-  /** Each check, with the findings of it that changed. */
-  entries: { result: Result; detail: string }[];
+  /** For each kind of change: the checks that have it, and what changed in each. */
+  groups: { title: string; entries: { result: Result; detail: string }[] }[];
+  /** What to say if there are no groups. */
+  none: string;
 }
 
-/** What changed on this target. A finding that goes on is left out, since its own line says so. */
-export function changeGroups({ changes, results, history }: Report): ChangeGroup[] {
-  const fixed = history?.findings.filter(({ id }) => changes?.fixedFindings.includes(id)) ?? [];
-  const details: Record<keyof typeof TITLES, (result: Result) => string[]> = {
-    newlyBroken: ({ findings }) =>
-      findings.flatMap((it) =>
-        it.trend && it.trend.label !== "ongoing" ? `${it.id} is ${trendWords(it)}` : [],
-      ),
-    newlyFixed: ({ id }) => fixed.flatMap((it) => (it.check === id ? `${it.id} is gone` : [])),
-    noLongerExercised: ({ id }) => (changes?.noLongerExercised.includes(id) ? [id] : []),
+/** Each kind of change by its title, with what it says of a check. */
+type ChangeKinds = Record<string, (result: Result) => string[]>;
+
+/** A finding that goes on is left out, since its own line says so. */
+function sinceLastRun(
+  { fixedFindings, noLongerExercised }: Changes,
+  history: Report["history"],
+): ChangeKinds {
+  const fixed = history?.findings.filter(({ id }) => fixedFindings.includes(id)) ?? [];
+  return {
+    "Newly broken": ({ findings }) => findings.filter(isNew).map((it) => `${it.id} is ${trendWords(it)}`),
+    "Newly fixed": ({ id }) => fixed.flatMap((it) => (it.check === id ? `${it.id} is gone` : [])),
+    "No longer exercised": ({ id }) => (noLongerExercised.includes(id) ? [id] : []),
   };
-  return (Object.keys(TITLES) as (keyof typeof TITLES)[]).flatMap((kind) => {
-    const entries = results.map((result) => ({
-      result,
-      detail: abridged(details[kind](result), 2, (more) => `and ${more} more`).join("; "),
-    }));
-    const changed = entries.filter(({ detail }) => detail);
-    return changed.length > 0 ? [{ title: TITLES[kind], entries: changed }] : [];
-  });
 }
 
-export const NO_DIFFERENCE = "No check that both runs saw differs.";
-
-/** The checks whose status on the other target differs, apart from those that only one of the runs saw. */
-export function differences({ results }: Report): Record<"differing" | "oneSided", Result[]> {
+function besideTarget(other: string): ChangeKinds {
   const seenBy = ({ status, elsewhere = "skip" }: Result): number =>
     [status, elsewhere].filter((it) => isExercised({ status: it })).length;
+  const both = ({ id, status, elsewhere }: Result): string =>
+    `${id}: ${status} here, ${elsewhere ?? "absent"} there.`;
   return {
-    differing: results.filter((result) => seenBy(result) === 2 && result.status !== result.elsewhere),
-    oneSided: results.filter((result) => seenBy(result) === 1),
+    [`Different on ${other}`]: (it) => (seenBy(it) === 2 && it.status !== it.elsewhere ? [both(it)] : []),
+    [`Seen only here, or only on ${other}`]: (it) => (seenBy(it) === 1 ? [both(it)] : []),
   };
+}
+
+/** What has changed since the previous report, or how its target differs. */
+export function comparisonOf({ changes, results, history }: Report): Comparison | undefined {
+  if (!changes) return undefined;
+  const { otherTarget, previousStartedAt } = changes;
+  const kinds = otherTarget === undefined ? sinceLastRun(changes, history) : besideTarget(otherTarget);
+  const groups = Object.entries(kinds).flatMap(([title, detailsOf]) => {
+    const entries = results.flatMap((result) => {
+      const detail = abridged(detailsOf(result), 2, (more) => `and ${more} more`).join("; ");
+      return detail ? { result, detail } : [];
+    });
+    return entries.length > 0 ? { title, entries } : [];
+  });
+  if (otherTarget !== undefined)
+    return {
+      title: `Compared with ${otherTarget}, which shares no history`,
+      groups,
+      none: "No check differs.",
+    };
+  const since = previousStartedAt ? `the run of ${moment(previousStartedAt)}` : "the previous run";
+  return { title: `Since ${since}`, groups, none: "Nothing has newly broken, or been fixed." };
 }
 
 /** What the other target says about a check, or the rate of its slips over the earlier runs. */
@@ -80,41 +98,18 @@ export function historyLine(report: Report, result: Result): string | undefined 
   return `${result.byRate ? "a transient error" : "a slip"} in ${sum("breaches")} of ${sum("seen")} (${rate || "under 1"}%) over ${counted(runs, "run")}`;
 }
 
-export const TIMING_COLUMNS = ["First text, median", "First text, worst", "End, median", "End, worst"];
-
-export interface TimingRow {
-  /** "v3, streamed". */
-  name: string;
-  answers: number;
-  /** One for each column. `before` is the previous report's figure: "was 1.2 s", or "other: 1.2 s". */
-  times: { now: string; before?: string }[];
-}
-
-export function timingRows({ timing = [], changes }: Report): TimingRow[] {
+/** The times of each lane, beside those of the previous report. The first row names the columns. Empty without times. */
+export function timingTable({ timing = [], changes }: Report): string[][] {
   const times = (it: LaneTiming | undefined): (string | undefined)[] =>
     [it?.firstText, it?.end]
       .flatMap((spread) => [spread?.medianMs, spread?.worstMs])
       .map((ms) => (ms === undefined ? undefined : duration(ms)));
   const was = changes?.otherTarget === undefined ? "was" : "other:";
-  return timing.map((now) => {
+  const rows = timing.map((now) => {
     const old = times(changes?.previousTiming?.find(({ api, lane }) => api === now.api && lane === now.lane));
-    return {
-      name: `${now.api}, ${now.lane === "json" ? "JSON" : now.lane}`,
-      answers: now.answers,
-      times: times(now).map((time = "no text", at) => ({
-        now: time,
-        before: old[at] && `${was} ${old[at]}`,
-      })),
-    };
+    const cells = times(now).map((time = "no text", at) => (old[at] ? `${time} (${was} ${old[at]})` : time));
+    return [`${now.api}, ${now.lane === "json" ? "JSON" : now.lane}`, String(now.answers), ...cells];
   });
-}
-
-/** The timing as a table of text. */
-export function timingTable(report: Report): [columns: string[], rows: string[][]] {
-  const rows = timingRows(report).map(({ name, answers, times }) => [
-    name,
-    String(answers),
-    ...times.map(({ now, before }) => (before ? `${now} (${before})` : now)),
-  ]);
-  return [["Lane", "Answers", ...TIMING_COLUMNS], rows];
+  const names = ["Lane", "Answers", "First text, median", "First text, worst", "End, median", "End, worst"];
+  return rows.length > 0 ? [names, ...rows] : [];
 }

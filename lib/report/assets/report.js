@@ -28,7 +28,7 @@ function applyFilters() {
     if (words.length > 0 && fits && row.matches("[data-searched]")) row.open = true;
     row.classList.toggle("filtered", !fits);
   }
-  for (const group of all("[data-group], #timing, #run")) {
+  for (const group of all("[data-group]")) {
     const hasMatch = group.querySelector(":is(.row, [data-searched]):not(.filtered)") !== null;
     group.classList.toggle("filtered", isNarrowed && !hasMatch);
     if (isNarrowed && hasMatch && group.matches("details")) group.open = true;

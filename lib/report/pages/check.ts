@@ -8,13 +8,7 @@ import { historyLine, trendLabel } from "../trends.ts";
 import { briefFinding, exchangeLink, fullFinding, otherBreaches } from "./finding.ts";
 import { command, facts, type Html, html, sign, type Tone } from "./page.ts";
 
-const TONES: Record<Status, Tone> = {
-  pass: "pass",
-  fail: "fail",
-  warn: "warn",
-  skip: "skip",
-  inconclusive: "skip",
-};
+const toneOf = (status: Status): Tone => (status === "inconclusive" ? "skip" : status);
 
 /** How many of a check's findings are shown with their evidence, and how many at all. */
 export interface FindingLimits {
@@ -25,17 +19,13 @@ export interface FindingLimits {
 }
 
 export function badgeOf({ status, excused }: Pick<Result, "status" | "excused">): Html {
-  const tone = excused ? "skip" : TONES[status];
+  const tone = excused ? "skip" : toneOf(status);
   return html`<span class="state ${tone}">${sign(tone)} ${excused ? "excused" : status}</span>`;
 }
 
 /** What the filters choose between. */
 export function kindOfResult({ status, excused }: Result): string {
-  return excused ? "excused" : TONES[status];
-}
-
-export function checkLink({ id, statement }: Result): Html {
-  return html`<a href="#${id}">${statement}</a> <code class="soft">${id}</code>`;
+  return excused ? "excused" : toneOf(status);
 }
 
 /** A cell for each run, oldest first and ending on this one. Runs in a row with one status share an element. */
@@ -50,7 +40,7 @@ function historyStrip({ earlierRuns = [], startedAt }: Report, { history, status
   }));
   const cells = spells.map(
     ({ status, at, runs }) =>
-      html`<i class="${TONES[status]}" style="--runs:${runs}" title="${status} from ${days[at]}"></i>`,
+      html`<i class="${toneOf(status)}" style="--runs:${runs}" title="${status} from ${days[at]}"></i>`,
   );
   const words = spells.map(({ status, runs }) => `${runs} ${status}`).join(", ");
   return html`<span class="strip" role="img" aria-label="The last ${statuses.length} runs: ${words}">${cells}</span>`;
@@ -93,7 +83,7 @@ export function checkRow(report: Report, result: Result, limits: FindingLimits, 
   const trend = trendLabel(report, result);
   const example = report.exchanges.find((view) => view.id === result.example);
   const tags = [
-    isBreached && impact && html`<span class="tag ${impact}">${impact}</span>`,
+    isBreached && html`<span class="tag ${impact}">${impact}</span>`,
     side && (isBreached || side === "caller") && html`<span class="tag">the ${side}'s</span>`,
     trend && html`<span class="tag trend">${trend}</span>`,
     historyStrip(report, result),

@@ -3,7 +3,8 @@
 import { duration } from "../../basics/text.ts";
 import { citedIds } from "../../judge/views.ts";
 import type { ExchangeView, Report, Result } from "../../model/reports/report.ts";
-import { sent, spotlightOf, stampOf } from "./finding.ts";
+import { requestLine } from "../breaches.ts";
+import { sent, spotlightOf } from "./finding.ts";
 import { block, command, figure, type Html, html } from "./page.ts";
 import { streamTimeline } from "./timeline.ts";
 
@@ -38,6 +39,6 @@ export function exchangeList(report: Report, views: ExchangeView[], mostWhole: n
       const body = whole.has(view)
         ? inWhole(report, view)
         : html`${sent(view)}<p class="soft">The rest is in report.json and exchanges.har, to keep this page small.</p>`;
-      return html`<details class="row exchange" id="exchange-${id}"><summary><span class="state">${id}</span><span class="main">${label}${response && ` → ${response.status}`} <span class="sub">${stampOf(view)}</span></span></summary><div class="body">${body}</div></details>`;
+      return html`<details class="row exchange" id="exchange-${id}"><summary><span class="state">${id}</span><span class="main">${label}${response && ` → ${response.status}`} <span class="sub">${requestLine(view)}</span></span></summary><div class="body">${body}</div></details>`;
     });
 }

@@ -1,9 +1,9 @@
 // The evidence for one finding: expected beside got, the place of the fault, and the way there.
 
-import { clockTime, counted, shortened } from "../../basics/text.ts";
+import { counted, shortened } from "../../basics/text.ts";
 import type { Excerpt, ExcerptLine, Finding } from "../../model/reports/finding.ts";
 import type { ExchangeView, Result } from "../../model/reports/report.ts";
-import { findingLine } from "../breaches.ts";
+import { findingLine, requestLine } from "../breaches.ts";
 import { block, bullets, figure, type Html, html } from "./page.ts";
 import { type Spotlight, streamTimeline, walkTimeline } from "./timeline.ts";
 
@@ -49,16 +49,9 @@ export function sent({ request, response }: ExchangeView): Html {
   );
 }
 
-/** What finds a request in the server's logs. */
-export function stampOf({ requestId, startedAt, threadId }: ExchangeView): string {
-  return [requestId, startedAt && clockTime(startedAt), threadId && `thread ${threadId}`]
-    .filter(Boolean)
-    .join(" · ");
-}
-
 /** Leads to the whole exchange. With scripts, it opens in place. */
 export function exchangeLink(view: ExchangeView): Html {
-  return html`<a href="#exchange-${view.id}" data-peek>Exchange ${view.id}: ${view.label}</a> <span class="soft">${stampOf(view)}</span>`;
+  return html`<a href="#exchange-${view.id}" data-peek>Exchange ${view.id}: ${view.label}</a> <span class="soft">${requestLine(view)}</span>`;
 }
 
 /** The exchanges that a finding counts beside its example, up to `most` in all. */

@@ -3,7 +3,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { htmlEscape } from "escape-goat";
-import { clockTime, day, printable } from "../../basics/text.ts";
+import { printable } from "../../basics/text.ts";
 import { packageFile } from "../../system/package.ts";
 
 /** Text that is HTML already, and so is not escaped again. */
@@ -81,9 +81,10 @@ export function command(name: string, line: string | undefined): Html {
   return html`<div class="command"><p class="label">${name}</p><button type="button" aria-live="polite">Copy</button><pre>${line}</pre></div>`;
 }
 
-/** "2027-01-04, 02:14:07 UTC". */
-export function moment(time: string): string {
-  return `${day(time)}, ${clockTime(time)}`;
+/** The first row names the columns. */
+export function table([names = [], ...rows]: (Html | string)[][], kind = ""): Html {
+  const body = rows.map((row) => html`<tr>${row.map((cell) => html`<td>${cell}</td>`)}</tr>`);
+  return html`<table class="${kind}"><tr>${names.map((name) => html`<th>${name}</th>`)}</tr>${body}</table>`;
 }
 
 /** Sets flags, and what is between backticks, as code. */

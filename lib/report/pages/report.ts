@@ -3,8 +3,10 @@
 import { groupedBy } from "../../basics/grouped.ts";
 import { counted } from "../../basics/text.ts";
 import type { Report, Result } from "../../model/reports/report.ts";
-import { withStatus } from "../breaches.ts";
-import { type Summary, summaryOf } from "../summary.ts";
+import { breached, withStatus } from "../breaches.ts";
+import { headline } from "../headline.ts";
+import { unseenByReason } from "../summary.ts";
+import { timingTable } from "../trends.ts";
 import { untestable } from "../untestable.ts";
 import { checkRow, type FindingLimits, historyLegend, kindOfResult } from "./check.ts";
 import { citedBy, exchangeList } from "./exchanges.ts";
@@ -13,11 +15,10 @@ import {
   coverageTables,
   hero,
   noticeSections,
-  runSection,
-  timingSection,
+  runDetails,
   topicsSection,
 } from "./overview.ts";
-import { bullets, type Html, html, page, withCode } from "./page.ts";
+import { bullets, type Html, html, page, table, withCode } from "./page.ts";
 
 /** Small enough to mail, or to attach to a ticket. */
 const MOST_BYTES = 1_000_000;
@@ -41,10 +42,9 @@ const MOST_OPEN = 3;
 const FILTERS = { fail: "Failed", warn: "Warned", excused: "Excused", skip: "Not tested", pass: "Passed" };
 
 export function renderHtml(report: Report): string {
-  const summary = summaryOf(report);
   let text = "";
   for (const detail of DETAIL_LEVELS.filter((it) => it.listed === 1 || leastBytes(report, it) < MOST_BYTES)) {
-    text = page("report", `${summary.title} · Vera conformance`, body(report, summary, detail));
+    text = page("report", `${headline(report).title} · Vera conformance`, body(report, detail));
     if (Buffer.byteLength(text) < MOST_BYTES) break;
   }
   return text;
@@ -57,8 +57,8 @@ function leastBytes({ results }: Report, { inFull, listed }: Detail): number {
   return 700 * count(inFull) + 500 * count(listed);
 }
 
-function body(report: Report, summary: Summary, detail: Detail): Html {
-  const toFix = summary.breaches;
+function body(report: Report, detail: Detail): Html {
+  const toFix = breached(report);
   const passed = withStatus(report, "pass");
   const failures = toFix.filter((result) => kindOfResult(result) === "fail");
   const opened = failures.length > 0 && failures.length <= MOST_OPEN ? failures : toFix.slice(0, 1);
@@ -71,44 +71,30 @@ function body(report: Report, summary: Summary, detail: Detail): Html {
       .map((finding) => ({ ...finding, breaches: finding.breaches.slice(0, detail.breaches) })),
   }));
   const exchanges = exchangeList(report, citedBy(report, listed), detail.wholeExchanges);
-  const topics = report.topics
-    .map(({ id, title }) => [title, passed.filter(({ topic }) => topic === id)] as const)
-    .filter(([, results]) => results.length > 0);
-  const timing = timingSection(report);
+  const topics = report.topics.flatMap(({ id, title }) => {
+    const rows = passed.filter(({ topic }) => topic === id).map(row);
+    const heading = html`<strong>${title}</strong> <span class="soft">${counted(rows.length, "check")}</span>`;
+    return rows.length > 0 ? group(heading, rows, true) : [];
+  });
+  const timing = timingTable(report);
   const coverage = coverageTables(report);
-  const links = {
-    "to-fix": toFix.length > 0 && "To fix",
-    "not-tested": "Not tested",
-    coverage: coverage.length > 0 && "Coverage",
-    timing: String(timing) && "Timing",
-    run: "This run",
-    passed: passed.length > 0 && "Passed",
-    exchanges: exchanges.length > 0 && "Exchanges",
-  };
-  const section = (id: keyof typeof links, content: Html | Html[], title = links[id]): Html =>
-    links[id] ? html`<section id="${id}" data-group><h2>${title}</h2>${content}</section>` : html``;
-  return html`${hero(report, summary)}<main>${topicsSection(report)}
-${noticeSections(summary)}${changesSection(report)}
-${toolbar(
-  report,
-  Object.entries(links).map(([id, name]) => name && html`<a href="#${id}">${name}</a>`),
-)}
-${historyLegend(report)}
-${section("to-fix", html`<div class="rows">${toFix.map(row)}</div>`, "To fix, the worst first")}
-${section("not-tested", notTested(summary, row))}
-${section("coverage", html`<div class="card">${coverage}</div>`, "Coverage of the spec")}
-${timing}${runSection(report, summary)}
-${section(
-  "passed",
-  topics.map(([topic, results]) =>
-    group(
-      html`<strong>${topic}</strong> <span class="soft">${counted(results.length, "check")}</span>`,
-      results.map(row),
-      true,
-    ),
-  ),
-)}
-${section("exchanges", group(html`${counted(exchanges.length, "exchange")} that the checks point to, by their numbers in exchanges.har`, exchanges, false))}
+  const card = (content: Html | Html[]): Html => html`<div class="card">${content}</div>`;
+  const cited = html`${counted(exchanges.length, "exchange")} that the checks point to, by their numbers in exchanges.har`;
+  const all: [id: string, title: string, content: Html | Html[] | false][] = [
+    ["to-fix", "To fix", toFix.length > 0 && html`<div class="rows">${toFix.map(row)}</div>`],
+    ["not-tested", "Not tested", notTested(report, row)],
+    ["coverage", "Coverage", coverage.length > 0 && card(coverage)],
+    ["timing", "Timing", timing.length > 0 && card(table(timing, "figures"))],
+    ["run", "This run", card(runDetails(report))],
+    ["passed", "Passed", topics.length > 0 && topics],
+    ["exchanges", "Exchanges", exchanges.length > 0 && group(cited, exchanges, false)],
+  ];
+  const sections = all.filter(([, , content]) => content);
+  const links = sections.map(([id, title]) => html`<a href="#${id}">${title}</a>`);
+  return html`${hero(report)}<main>${topicsSection(report)}
+${noticeSections(report)}${changesSection(report)}
+${toolbar(report, links)}${historyLegend(report)}
+${sections.map(([id, title, content]) => html`<section id="${id}" data-group><h2>${title}</h2>${content}</section>`)}
 </main>`;
 }
 
@@ -116,7 +102,7 @@ function group(title: Html, rows: Html[], open: boolean): Html {
   return html`<details class="rows" data-group ${open && "open"}><summary>${title}</summary>${rows}</details>`;
 }
 
-function toolbar({ results }: Report, links: unknown[]): Html {
+function toolbar({ results }: Report, links: Html[]): Html {
   const kinds = groupedBy(results, kindOfResult);
   const filter = (kind: string, name: string, count: number | undefined): Html | undefined =>
     count
@@ -128,17 +114,13 @@ ${filter("all", "All", results.length)}${Object.entries(FILTERS).map(([kind, nam
 <nav aria-label="Sections">${links}</nav></div><p id="matches" role="status"></p>`;
 }
 
-function notTested({ unseen }: Summary, row: (result: Result) => Html): Html {
-  const few = unseen.flatMap(({ results }) => (results.length <= MOST_OPEN ? results : []));
-  const many = unseen
-    .filter(({ results }) => results.length > MOST_OPEN)
-    .map(({ reason, results }) =>
-      group(
-        html`<strong>${counted(results.length, "check")}:</strong> ${withCode(reason)}`,
-        results.map(row),
-        false,
-      ),
-    );
+function notTested(report: Report, row: (result: Result) => Html): Html {
+  const unseen = unseenByReason(report);
+  const few = unseen.flatMap(([, results]) => (results.length <= MOST_OPEN ? results : []));
+  const many = unseen.flatMap(([reason, results]) => {
+    const heading = html`<strong>${counted(results.length, "check")}:</strong> ${withCode(reason)}`;
+    return results.length > MOST_OPEN ? group(heading, results.map(row), false) : [];
+  });
   const promises = untestable().map(
     ({ promise, why }) => html`${withCode(promise)}. <span class="soft">${withCode(why)}</span>`,
   );
