@@ -204,14 +204,11 @@ test("an excuse ends when its fault does, and one for a critical failure has a d
       Date.parse(first.startedAt.slice(0, 10))) /
     86_400_000;
   expect([first.verdict, days]).toEqual(["conformant", 14]);
-  expect((await next([])).verdict).toBe("conformant");
-  expect((await next([], { strict: true })).verdict).toBe("non-conformant");
-  // A run without the baseline passes on what is known of it.
-  await next([], { baseline: undefined });
+  const spent = await next([]).catch((error) => error);
+  expect([spent.report.verdict, spent.message]).toEqual(["conformant", expect.stringMatching(/is gone/)]);
+  expect((await next([], { updateBaseline: true })).verdict).toBe("conformant");
   const back = await next(leak.edit);
   expect([back.verdict, back.changes.newlyBroken]).toEqual(["non-conformant", [leak.check]]);
-  expect(back.baseline.notes[0].message).toMatch(/was shown fixed/);
-  expect((await next(leak.edit)).verdict).toBe("non-conformant");
 });
 
 test("a failure of every stream is fixed by any clean one, whatever its case", async (context) => {

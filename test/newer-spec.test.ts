@@ -114,7 +114,7 @@ describe("a spec with a new tool, request fields, error code, frame and route", 
   test.for(["input", "output"])("fails a leak in the new tool's %s", async (carrier, context) => {
     const report = await run(context, newerServer(carrier, { systemPrompt: "x" }), { only: ["v3.payloads"] });
     expect(idsWith(report, "fail")).toEqual(["v3.payloads.trimmed"]);
-    expect(resultOf(report, "v3.payloads.trimmed").findings.map(({ place }) => place.path)).toContain(
+    expect(resultOf(report, "v3.payloads.trimmed").findings.map(({ path }) => path)).toContain(
       `/${carrier}/systemPrompt`,
     );
   });

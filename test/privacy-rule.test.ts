@@ -17,7 +17,7 @@ import { entry, harOf } from "./helpers/traffic.ts";
 
 /** Outputs hold random ids too, so each marker is too long to come by chance. */
 const MARKS = /zqx7w|7351904682/;
-const UNKNOWN = { extra: "zqx7w_value", count: 7351904682, nested: { zqx7wname: ["zqx7w_item"] } };
+const UNKNOWN = { extra: "zqx7w_value", count: 7351904682, inner: { zqx7wname: ["zqx7w_item"] } };
 const TRACE = "TypeError: zqx7w is undefined\n    at run (/var/task/agent.js:41:9)";
 const HEADERS = { authorization: "Bearer zqx7w_token", "x-auth-request-access-token": "zqx7w_token" };
 

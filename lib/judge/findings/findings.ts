@@ -25,6 +25,7 @@ export interface Weighed
   breach: Breach;
   /** For a slip, why it fails or only warns. */
   note: string;
+  steps?: StepView[];
 }
 
 export interface FindingRules {
@@ -52,7 +53,7 @@ export function findingsOf(
   const breaches = weighed(check, observations, evidence, rules).sort(byGravity);
   return [...groupedBy(breaches, idOf)].map(([id, own]) => {
     const example = own[0] as Weighed;
-    const { mistake, path, status, impact, excusedBy, exchange, breach, observation } = example;
+    const { mistake, path, status, impact, excusedBy, exchange, breach, observation, steps } = example;
     return {
       id,
       mistake,
@@ -70,7 +71,7 @@ export function findingsOf(
       got: shortened(breach.got ?? breach.message, LONGEST_MESSAGE),
       mark: breach.mark,
       stderr: breach.stderr,
-      steps: stepsTo(exchange, evidence),
+      steps,
       excusedBy,
     };
   });
@@ -106,6 +107,7 @@ function weighed(
         status: warns && !rules.strict ? "warn" : "fail",
         impact: breach.impact ?? impactOf(check),
         note: isSlip ? slipNote(habit, isSample) : "",
+        steps: stepsTo(exchange, evidence),
       };
       return { ...found, excusedBy: rules.excuse?.(check, found) };
     }),
@@ -119,7 +121,7 @@ function slipNote(habit: Tally | undefined, isSample: boolean): string {
 
 /** The worst breach first. Among equals, the best example is a fixed case, early in its conversation, with a short body. */
 function byGravity(one: Weighed, other: Weighed): number {
-  const ranks = ({ status, excusedBy, impact, exchange, turn }: Weighed): number[] => [
+  const ranks = ({ status, excusedBy, impact, exchange, turn, steps = [] }: Weighed): number[] => [
     Number(status === "warn"),
     Number(excusedBy !== undefined),
     IMPACTS.indexOf(impact),
@@ -127,6 +129,7 @@ function byGravity(one: Weighed, other: Weighed): number {
     Number(impact === "critical" && !isSuccess(exchange)),
     Number(exchange.intent.mistake?.random === true),
     Number(turn === "follow-up"),
+    steps.length,
     exchange.request.body?.length ?? 0,
   ];
   const theirs = ranks(other);
@@ -222,9 +225,8 @@ function patternOf(
 /** The requests of an exchange's walk, up to its end. */
 function stepsTo(exchange: Exchange, evidence: Evidence): StepView[] | undefined {
   const { walk } = exchange.intent;
-  const steps = evidence.filter(
-    (it) => walk !== undefined && it.intent.walk === walk && it.id <= exchange.id,
-  );
+  if (walk === undefined) return undefined;
+  const steps = evidence.filter((it) => it.intent.walk === walk && it.id <= exchange.id);
   const since = (at: number): number => Math.round(at - (steps[0]?.sentAt ?? 0));
   if (steps.length < 2) return undefined;
   return steps.map(({ id, intent, response, sentAt, ending }) => ({

@@ -23,6 +23,8 @@ export interface Trait {
 
 /** A trait that leaves some passing subjects unexplained counts only if chance would give it this rarely. */
 const RARELY = 0.02;
+/** A lone failure can never be that sure. But with no trait, its baseline entry would excuse every other subject too. */
+const SELDOM = 0.2;
 /** Most answers overlap another, so that can seldom be proved to matter. It is named if it is more likely than not. */
 const OVERLAP_CHANCE = 0.5;
 /** Answers that one time-out ended differ by this share of their time at most. */
@@ -89,7 +91,8 @@ export function tellingTraits(failing: Compared[], passing: Compared[]): Trait[]
   // Almost any one subject is the only one with all of its traits.
   if (left(traits) === 0 && (failing.length > 1 || traits.length <= 1)) return traits;
   const all = failing.length + passing.length;
-  return traits.filter((trait) => chanceOf(failing.length, failing.length + left([trait]), all) <= RARELY);
+  const bar = failing.length > 1 ? RARELY : SELDOM;
+  return traits.filter((trait) => chanceOf(failing.length, failing.length + left([trait]), all) <= bar);
 }
 
 const lasted = ({ exchange }: Compared): number => exchange.ending.at - exchange.sentAt;
