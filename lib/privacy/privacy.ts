@@ -88,6 +88,15 @@ export class Privacy {
     return isSafe || name === "" ? name : "*";
   }
 
+  /** A check may look inside a value that is withheld. The names that it finds there are withheld with it. */
+  #withoutInnerNames(path: string, exchange: Exchange): string {
+    const isInner = (name: string): boolean =>
+      !this.#rules.isWord(name) &&
+      !this.#copy(exchange).shown.has(name) &&
+      responseText(exchange).includes(`"${name}"`);
+    return path.replace(/(?<=\/)[^/*]+/g, (name) => (isInner(name) ? "*" : name));
+  }
+
   #tool(tool: string | undefined): string | undefined {
     return tool && (this.#rules.isWord(tool) || (!this.#rules.request && PLAIN_NAME.test(tool)) ? tool : "*");
   }
@@ -100,7 +109,7 @@ export class Privacy {
       message: said(message),
       expected: expected && said(expected),
       got: got && said(got),
-      path: path && this.path(path),
+      path: path && this.#withoutInnerNames(this.path(path), exchange),
       tool: this.#tool(tool),
       mark: mark && this.#mark(mark, exchange, frame),
     };
