@@ -11,13 +11,17 @@ function timeLine({ requests, answers }: Plan["cost"], rate: number | undefined)
   return `At ${rate} requests a minute, that takes about ${time}${answers > 0 ? ", or more if answers are slow" : ""}.`;
 }
 
-/** What a run would send, probe by probe, and how long that would take. `rate` is in requests a minute. */
+function sumOf(probes: Plan["probes"], unit: keyof Plan["cost"]): string {
+  return String(probes.reduce((sum, { cost }) => sum + cost[unit], 0));
+}
+
+/** What a run would send, with a row for each probe that costs money, and how long that would take. `rate` is in requests a minute. */
 export function planLines(plan: Plan, target: string, seed: number, rate: number | undefined): string[] {
   const { cost, caps, checks, skipped } = plan;
-  const probes = plan.probes.filter((probe) => probe.cost.requests > 0);
-  const rows = probes
-    .filter(({ optional }) => !optional)
-    .map(({ id, cost }) => [id, `${cost.requests}`, `${cost.answers}`]);
+  const probes = plan.probes.filter(({ optional }) => !optional);
+  const rows = [...groupedBy(probes, ({ id, cost }) => (cost.answers > 0 ? id : "(free probes)"))].map(
+    ([name, some]) => [name, sumOf(some, "requests"), sumOf(some, "answers")],
+  );
   const reasons = Object.values(skipped).map(inWords);
   const spending = ({ requests, answers }: Plan["cost"]): string =>
     `${counted(requests, "request")} and ${counted(answers, "paid answer")}`;

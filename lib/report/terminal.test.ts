@@ -147,7 +147,7 @@ test("the headline of traffic says whose the failures are, and that it was blank
   });
 });
 
-test("a dry run lists the probes, and gives the time at the rate in force", () => {
+test("a dry run lists the paid probes, sums the free ones, and gives the time at the rate in force", () => {
   const probes = [
     madeUpProbe("v3.body.a", 100, 0),
     madeUpProbe("v2.body.a", 70, 0),
@@ -155,9 +155,8 @@ test("a dry run lists the probes, and gives the time at the rate in force", () =
   ];
   const cost = { requests: 180, answers: 9 };
   const lines = planLines({ probes, cost, caps: cost, checks: [], skipped: {} }, "URL", 1, 30);
-  expect(lines.slice(1, 4).map((line) => line.split(/ +/))).toEqual([
-    ["v3.body.a", "100", "0"],
-    ["v2.body.a", "70", "0"],
+  expect(lines.slice(1, 3).map((line) => line.split(/ {2,}/))).toEqual([
+    ["(free probes)", "170", "0"],
     ["v3.ask.a", "10", "9"],
   ]);
   expect(lines.join("\n")).toContain("At 30 requests a minute, that takes about 6 minutes");
