@@ -1,6 +1,6 @@
 // Carries each finding's history from report to report, and labels this run's findings by it.
 
-import type { Finding, FindingHistory, History, Trend } from "../model/reports/finding.ts";
+import type { Finding, FindingHistory, TargetHistory, Trend } from "../model/reports/finding.ts";
 import { type Changes, isExercised, type Report, type Result } from "../model/reports/report.ts";
 import type { Exchange } from "../model/runs/exchange.ts";
 import { meets, showsAbsence, situationOf } from "./findings/situation.ts";
@@ -36,7 +36,7 @@ interface Run {
   isWhole: boolean;
 }
 
-function withRun(earlier: History, { startedAt, judged, exchanges, isWhole }: Run): History {
+function withRun(earlier: TargetHistory, { startedAt, judged, exchanges, isWhole }: Run): TargetHistory {
   const seen = judged.flatMap((result) =>
     result.findings
       .filter((finding) => isLasting(finding, result))
@@ -86,7 +86,7 @@ function trendOf(runs: FindingHistory["runs"]): Trend {
 }
 
 /** The same recording, judged again, is not one more run. So what it added the first time is taken out. */
-function historyBefore({ runId, startedAt }: Report, previous: Report): History {
+function historyBefore({ runId, startedAt }: Report, previous: Report): TargetHistory {
   const { findings = [], requests } = previous.history ?? {};
   if (previous.runId !== runId) return { findings, requests };
   const without = findings.map((it) => ({

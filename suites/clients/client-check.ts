@@ -6,7 +6,7 @@ import type { Breach, MistakeKind } from "../../lib/model/checks/outcome.ts";
 import type { Level } from "../../lib/model/reports/report.ts";
 import type { Ability, AskResult } from "./protocol.ts";
 import { printed } from "./protocol.ts";
-import type { Situation, Trial } from "./trial.ts";
+import type { Staging, Trial } from "./trial.ts";
 
 /** A breach of a client's duty. It always says what was expected and what came. A `suspected` one only warns. */
 export type Complaint = Breach & { expected: string; got: string };
@@ -29,7 +29,7 @@ export interface ClientCheck {
   lanes?: Lane[];
   /** What the client must have said that it does. */
   needs?: Ability;
-  cases: Situation[];
+  cases: Staging[];
   /** Checks that must hold first (by default, whole-answer), or this one would only repeat their failure. */
   after?: string[];
   /** It judges only requests, so it does not fail when the command crashes after sending them. */

@@ -10,19 +10,19 @@ import {
   expectAnswer,
   expectNoAnswer,
 } from "./client-check.ts";
-import type { Situation } from "./trial.ts";
+import type { Staging } from "./trial.ts";
 
 const HANDOUT = { questions: ["Please write a patient handout on cellulitis."], tools: ["patientHandout"] };
 const LETTER = { questions: ["Draft a prior-auth letter for denosumab."], tools: ["priorAuth"] };
 const SCORE = { questions: ["Calculate a CHA2DS2-VASc score."], tools: ["medcalc"] };
 
-const large: Situation = {
+const large: Staging = {
   scenarios: ["large-handout", "split-frames"],
   task: HANDOUT,
   wide: true,
   needs: "tools",
 };
-const failure = (name: string, soft: boolean): Situation => ({
+const failure = (name: string, soft: boolean): Staging => ({
   scenarios: [name],
   task: { lane: "streamed" },
   soft,

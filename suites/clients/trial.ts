@@ -16,7 +16,7 @@ import type { Ability, AskResult, AskTask, Client, Description } from "./protoco
 import { isAble, SETTINGS } from "./protocol.ts";
 
 /** One situation to put a client in. */
-export interface Situation {
+export interface Staging {
   /** The mock's scenarios, by name. */
   scenarios?: string[];
   /** With a lane, the situation is for that lane alone. */
@@ -37,7 +37,7 @@ export interface Situation {
 /** One run of the client, and what the mock saw of it. */
 export interface Trial extends Subject {
   lane: Lane;
-  situation: Situation;
+  situation: Staging;
   task: AskTask;
   description: Description;
   /** One for each question. Empty when there is a problem. */
@@ -83,7 +83,7 @@ export async function runTrial(
   { client, description }: { client: Client; description: Description },
   api: Api,
   lane: Lane,
-  situation: Situation,
+  situation: Staging,
   log: TrialLog,
 ): Promise<Trial> {
   const { scenarios = [], wide } = situation;

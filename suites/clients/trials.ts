@@ -5,7 +5,7 @@ import type { Control } from "../../lib/run/control.ts";
 import type { SendOptions } from "../../lib/run/probe.ts";
 import { breachOf, type Duty } from "./catalogue.ts";
 import { type Client, type Description, isAble, lanesOf } from "./protocol.ts";
-import { runTrial, type Situation, type Trial } from "./trial.ts";
+import { runTrial, type Staging, type Trial } from "./trial.ts";
 
 /**
  * Runs each duty's cases. If a duty that it builds on fails in a lane, it is not tried in that lane, and `heldUp` says
@@ -26,7 +26,7 @@ export async function runTrials(
 
   // Duties that share a case share its trial.
   const started = new Map<string, Promise<Trial[]>>();
-  const attempt = async ({ api }: Duty, lane: Lane, situation: Situation): Promise<Trial[]> => {
+  const attempt = async ({ api }: Duty, lane: Lane, situation: Staging): Promise<Trial[]> => {
     const begin = async (): Promise<Trial | undefined> =>
       signal.aborted ? undefined : runTrial({ client, description }, api, lane, situation, clock);
     const trial = await (situation.silenceMs ? begin() : inTurn(begin));
@@ -34,7 +34,7 @@ export async function runTrials(
     progress.answers += trial?.exchanges.filter(isPaid).length ?? 0;
     return trial && !signal.aborted ? [trial] : [];
   };
-  const trialOf = (duty: Duty, lane: Lane, situation: Situation): Promise<Trial[]> => {
+  const trialOf = (duty: Duty, lane: Lane, situation: Staging): Promise<Trial[]> => {
     const key = JSON.stringify([duty.api, lane, situation]);
     const trial = started.get(key) ?? attempt(duty, lane, situation);
     started.set(key, trial);

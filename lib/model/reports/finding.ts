@@ -127,7 +127,7 @@ export interface FindingHistory {
   runs: { startedAt: IsoTime; seen: boolean }[];
 }
 
-export interface History {
+export interface TargetHistory {
   findings: FindingHistory[];
   /** The kinds of request that the runs have sent, by which a new finding is known to have been tried before. */
   requests?: Situation[];

@@ -2,7 +2,7 @@ import type { Api, IsoTime, Lane, Profile } from "../api/terms.ts";
 import type { Side, TopicId } from "../checks/topics.ts";
 import type { Unseen } from "../checks/unseen.ts";
 import type { Carried } from "../runs/carried.ts";
-import { type Finding, type History, IMPACTS, type Impact } from "./finding.ts";
+import { type Finding, IMPACTS, type Impact, type TargetHistory } from "./finding.ts";
 import type { Shape } from "./shape.ts";
 
 /** The format of report.json. spec/report.schema.json is generated from `Report`. */
@@ -271,7 +271,7 @@ export interface Report {
   carried?: Carried;
   baseline?: { file: string; notes: BaselineNote[] };
   /** What this run and the earlier ones on its target saw. Labels come from it, and the exit status never does. */
-  history?: History;
+  history?: TargetHistory;
   changes?: Changes;
 }
 
