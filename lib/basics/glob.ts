@@ -2,10 +2,7 @@ import { escapeRegExp } from "./text.ts";
 
 /** `*` matches any text, and a group's name matches every id in the group: `v3.stream` means `v3.stream.*`. */
 export function matches(id: string, globs: readonly string[]): boolean {
-  return globs.some((glob) => {
-    if (!glob.includes("*")) return id === glob || id.startsWith(`${glob}.`);
-    return patternOf(glob).test(id);
-  });
+  return globs.some((glob) => patternOf(glob).test(id));
 }
 
 const patterns = new Map<string, RegExp>();

@@ -27,18 +27,6 @@ export function dig(value: Json | undefined, ...path: Path): Json | undefined {
   return found;
 }
 
-/** JSON text with a long `question` emptied, to speed up slow parsers that need only the other fields. */
-export function withoutLongQuestion(text: string, parsed: Json | undefined): string {
-  const question = dig(parsed, "question");
-  if (typeof question !== "string" || question.length <= 10_000) return text;
-  // Writing it as JSON is slow, and most are written as they are.
-  const start = text.indexOf(`"${question.slice(0, 100)}`) + 1;
-  const end = start + question.length;
-  return start > 0 && text[end] === '"' && text.slice(start, end) === question
-    ? text.slice(0, start) + text.slice(end)
-    : text.replace(JSON.stringify(question), '""');
-}
-
 /** The items of a list, or none when the value is something else. */
 export function items(value: Json | undefined): Json[] {
   return Array.isArray(value) ? value : [];

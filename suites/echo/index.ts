@@ -1,4 +1,4 @@
-import { dig, isObject, withoutLongQuestion } from "../../lib/basics/json.ts";
+import { dig, isObject } from "../../lib/basics/json.ts";
 import { deriveSeed } from "../../lib/generate/seed.ts";
 import type { Case, Subject } from "../../lib/model/checks/check.ts";
 import { markAt } from "../../lib/model/checks/mark.ts";
@@ -35,9 +35,7 @@ function carriers({ exchange, status }: Reply): { text: string; frame?: number }
 
 const echoes = posts.each("echoed object", "no response echoed metadata", (reply): Echo[] => {
   const { exchange, status } = reply;
-  const sent =
-    isObject(dig(reply.sent, "metadata")) &&
-    metadataIn(withoutLongQuestion(exchange.request.body ?? "", reply.sent));
+  const sent = isObject(dig(reply.sent, "metadata")) && metadataIn(exchange.request.body ?? "");
   return carriers(reply).flatMap(({ text, frame }) => {
     const echoed = metadataIn(text);
     return sent && echoed

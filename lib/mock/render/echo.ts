@@ -1,5 +1,5 @@
 import { parseTree } from "jsonc-parser";
-import { dig, isObject, type Json, withoutLongQuestion } from "../../basics/json.ts";
+import { dig, isObject, type Json } from "../../basics/json.ts";
 import type { Call } from "../call.ts";
 
 /**
@@ -13,10 +13,7 @@ export function stringifyWithEcho(json: Json, call: Call): string {
   const members = Object.entries(json)
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => {
-      const text =
-        name === "metadata"
-          ? metadataText(withoutLongQuestion(call.rawBody, call.body))
-          : JSON.stringify(value);
+      const text = name === "metadata" ? metadataText(call.rawBody) : JSON.stringify(value);
       return `${JSON.stringify(name)}:${text}`;
     });
   return `{${members.join(",")}}`;
