@@ -1,11 +1,14 @@
 import { pipeline, type Readable, Transform } from "node:stream";
-import { callbackify } from "node:util";
 import { constants, createBrotliDecompress, createUnzip } from "node:zlib";
 import { Decompress } from "fzstd";
+import { messageOf } from "../basics/setup-error.ts";
 import { LIMITS } from "./limits.ts";
 
 /** The most content codings on one body. Each one multiplies the size that a few bytes can expand to. */
 const MOST_CODINGS = 3;
+
+/** An error with zlib's code for bad data, so that a reader can tell it from a broken connection. */
+const undecodable = (why: string): Error => Object.assign(new Error(why), { code: "Z_DATA_ERROR" });
 
 // A flush at the end lets a truncated body show as what it is: a stream without its ending.
 const unzip = (): Transform => createUnzip({ finishFlush: constants.Z_SYNC_FLUSH });
@@ -40,13 +43,20 @@ function unzstd(): Transform {
     size += part.length;
     if (part.length > 0) decoder.push(Buffer.from(part));
   });
-  const feed = (chunk: Buffer): void => {
-    if (head.length < 9) head = Buffer.concat([head, chunk.subarray(0, 9)]);
-    if (zstdWindow(head) > LIMITS.bodyBytes) throw new Error("its zstd window is larger than a body may be");
-    for (let at = 0; at < chunk.length && size <= LIMITS.bodyBytes; at += ZSTD_SLICE)
-      zstd.push(chunk.subarray(at, at + ZSTD_SLICE));
-  };
-  const decoder = new Transform({ transform: callbackify(async (chunk: Buffer, _: string) => feed(chunk)) });
+  const decoder = new Transform({
+    transform(chunk: Buffer, _, done) {
+      if (head.length < 9) head = Buffer.concat([head, chunk.subarray(0, 9)]);
+      if (zstdWindow(head) > LIMITS.bodyBytes)
+        return done(undecodable("its zstd window is larger than a body may be"));
+      try {
+        for (let at = 0; at < chunk.length && size <= LIMITS.bodyBytes; at += ZSTD_SLICE)
+          zstd.push(chunk.subarray(at, at + ZSTD_SLICE));
+      } catch (error) {
+        return done(undecodable(messageOf(error)));
+      }
+      done();
+    },
+  });
   return decoder;
 }
 
@@ -79,13 +89,10 @@ export function decodersOf(header: string, offered = ""): (() => Transform)[] | 
   return known.flatMap((coding) => DECODERS.get(coding) ?? []).reverse();
 }
 
-/** `refuse` is told of codings that cannot be undone. */
-export function decompressed(body: Readable, header = "", refuse?: (why: string) => void): Readable {
+/** Throws when the codings cannot be undone. */
+export function decompressed(body: Readable, header = ""): Readable {
   const decoders = decodersOf(header);
-  if (typeof decoders === "string") {
-    refuse?.(decoders);
-    return body;
-  }
+  if (typeof decoders === "string") throw undecodable(decoders);
   // Errors reach the reader through the stream that it iterates.
   return decoders.reduce((coded, decoder) => pipeline(coded, decoder(), () => {}), body);
 }

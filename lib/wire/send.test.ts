@@ -38,6 +38,7 @@ test.for([
 
 test.for([
   ["compress", coded("compress", "x"), "garbled", /does not read compress/],
+  ["bad zstd", coded("zstd", "plain\0text, and long enough to have a header"), "garbled", /invalid zstd/],
   ["four codings", coded("gzip, gzip, gzip, gzip", "x"), "garbled", /more than 3 content codings/],
   ["100 Continue", (it) => it.writeContinue(() => it.end(BODY)), "limit", /100 Continue.*Turn it off/],
   [

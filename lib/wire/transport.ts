@@ -45,9 +45,7 @@ export function socketTransport(address: Address): Transport {
       const headers: Record<string, string> = Object.fromEntries(joined);
       async function* body(): AsyncIterable<Buffer> {
         try {
-          yield* decompressed(response.body, headers["content-encoding"], (why) => {
-            throw new TransportError("garbled", why);
-          });
+          yield* decompressed(response.body, headers["content-encoding"]);
         } catch (error) {
           throw explained(error);
         }
@@ -73,7 +71,6 @@ function createDispatcher(address: Address): Dispatcher {
 
 /** Classifies an error of undici's. It cannot read some legal HTTP, and that must not be reported as a cut connection. */
 function explained(error: unknown): TransportError {
-  if (error instanceof TransportError) return error;
   const [code, message] = [String((error as { code?: string }).code), messageOf(error)];
   if (code === "UND_ERR_HEADERS_OVERFLOW")
     return new TransportError(
