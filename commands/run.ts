@@ -102,7 +102,7 @@ export async function record(job: PreparedRun): Promise<Recording> {
   await waitForTarget(target, scope.apis, options, control);
   out?.begin(run);
   try {
-    return { ...run, ...(await runPlan(plan, job, target, { ...options, onExchange }, control)) };
+    await runPlan(plan, job, target, { ...options, onExchange }, control);
   } catch (error) {
     if (error instanceof SetupError && !exchanges.some(holdsAnswer)) {
       out?.discard();
@@ -112,6 +112,6 @@ export async function record(job: PreparedRun): Promise<Recording> {
     const flaw = `${error instanceof SetupError ? "" : bug}${messageOf(error)}`;
     job.flaws.push(flaw);
     control.block(flaw);
-    return { ...run, ...control.end(), exchanges: exchanges.sort((a, b) => a.id - b.id) };
   }
+  return { ...run, ...control.end(), exchanges: exchanges.sort((a, b) => a.id - b.id) };
 }

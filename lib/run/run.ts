@@ -3,7 +3,6 @@ import { SetupError } from "../basics/setup-error.ts";
 import { deriveSeed } from "../generate/seed.ts";
 import type { Api } from "../model/api/terms.ts";
 import type { Exchange } from "../model/runs/exchange.ts";
-import type { Recording } from "../model/runs/recording.ts";
 import { isLoopback } from "../wire/connection/network.ts";
 import { emptyRoom } from "../wire/room.ts";
 import { socketTransport } from "../wire/transport.ts";
@@ -13,7 +12,7 @@ import type { Control } from "./control.ts";
 import { Pacer } from "./pacer.ts";
 import type { Plan } from "./plan.ts";
 import type { ApiProbe, Context, SendOptions, Session } from "./probe.ts";
-import { Recorder, type Target } from "./recorder.ts";
+import { type Recorder, recorderOf, type Target } from "./recorder.ts";
 import { patience } from "./retry.ts";
 import { Sender } from "./sender.ts";
 import { SlipSettler } from "./slip-settler.ts";
@@ -29,14 +28,14 @@ export function rateFor(
   return rate ?? (direct || isLoopback(baseUrl) ? undefined : DEFAULT_RATE);
 }
 
-/** Sends a plan's probes and records what comes back. Throws a SetupError when the target cannot be used. */
+/** Sends a plan's probes and gives each exchange to `onExchange`. Throws a SetupError when the target cannot be used. */
 export async function runPlan(
   plan: Plan,
   { contract, scope }: Context,
   target: Target,
   options: SendOptions,
   control: Control,
-): Promise<ReturnType<Control["end"]> & Pick<Recording, "exchanges">> {
+): Promise<void> {
   const { timeout, concurrency } = options;
   const rate = rateFor(target, options);
   const { signal } = control;
@@ -55,7 +54,14 @@ export async function runPlan(
     now: () => control.now(),
     room: emptyRoom(),
   };
-  const recorder = new Recorder(target, contract, channel, control.runId, options.onExchange);
+  const recorder = recorderOf(target, contract, channel, control.runId);
+  const exchanges: Exchange[] = [];
+  const record: Recorder = async (...request) => {
+    const exchange = await recorder(...request);
+    options.onExchange?.(exchange);
+    exchanges.push(exchange);
+    return exchange;
+  };
   const pacer = new Pacer(control, rate);
   const witnesses = Object.fromEntries(
     plan.probes.flatMap((it) => (it.witnesses ? [[it.api, it.witnesses]] : [])),
@@ -65,7 +71,7 @@ export async function runPlan(
   const availability = new Availability(control, waits.outage, tell);
   const { closed } = availability;
   const sender = new Sender({
-    recorder,
+    record,
     budget,
     pacer,
     control,
@@ -75,7 +81,7 @@ export async function runPlan(
     witnesses,
   });
   const evidenceOf = (api: Api): Exchange[] =>
-    recorder.exchanges.filter((exchange) => exchange.api === api).sort((a, b) => a.id - b.id);
+    exchanges.filter((exchange) => exchange.api === api).sort((a, b) => a.id - b.id);
   const settler = new SlipSettler(plan.checks, evidenceOf);
   const errors: unknown[] = [];
   let firstFatal: Error | undefined;
@@ -148,6 +154,4 @@ export async function runPlan(
     await transport.close();
   }
   if (errors.length > 0) throw errors[0];
-
-  return { ...control.end(), exchanges: recorder.exchanges.sort((a, b) => a.id - b.id) };
 }

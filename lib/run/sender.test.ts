@@ -34,7 +34,7 @@ async function sent(
   ];
   const availability = new Availability(control, 60_000, () => {});
   const sender = new Sender({
-    recorder: { record },
+    record,
     budget,
     pacer,
     control,

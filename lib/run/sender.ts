@@ -15,7 +15,7 @@ import type { Recorder } from "./recorder.ts";
 import { type patience, pauseAfter, THROTTLED_TIMEOUTS } from "./retry.ts";
 
 interface SenderParts {
-  recorder: Pick<Recorder, "record">;
+  record: Recorder;
   budget: Budget;
   pacer: Pacer;
   control: Control;
@@ -152,7 +152,7 @@ export class Sender {
     spare: boolean,
     last?: Exchange,
   ): Promise<Exchange | undefined> {
-    const { availability, budget, control, pacer, recorder, tell } = this.#run;
+    const { availability, budget, control, pacer, record, tell } = this.#run;
     const { api } = probe;
     if (outgoing.purpose !== "witness") await availability.outages.get(api);
     await pacer.turn(
@@ -181,7 +181,7 @@ export class Sender {
         return (answered && !outgoing.paid) || outgoing.watcher?.onHead?.(head);
       },
     };
-    const ended = recorder.record(probe, outgoing, watcher, last?.id);
+    const ended = record(probe, outgoing, watcher, last?.id);
     outgoing.onTry?.(ended);
     const exchange = await ended;
     if (!exchange.response) budget.settle(claim, isPaid(exchange) ? "answered" : "put-off");

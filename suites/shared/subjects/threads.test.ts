@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { loadContract } from "../../../lib/contract/load.ts";
 import { withoutGate, withSettings } from "../../../lib/mock/edits/requests.ts";
 import { Control } from "../../../lib/run/control.ts";
-import { Recorder } from "../../../lib/run/recorder.ts";
+import { recorderOf } from "../../../lib/run/recorder.ts";
 import { madeUp, SCOPE } from "../../../test/helpers/made-up.ts";
 import { withSimulation } from "../../../test/helpers/run.ts";
 import { catalogue } from "../../catalogue.ts";
@@ -26,7 +26,13 @@ function recorderFor({ baseUrl, keys, clock, transport }) {
     now: () => control.now(),
     room: { bytes: 1e9, frames: 1e9 },
   };
-  return new Recorder({ baseUrl, credentials: keys, headers: {} }, context.contract, channel, "test");
+  const recorder = recorderOf({ baseUrl, credentials: keys, headers: {} }, context.contract, channel, "test");
+  const exchanges = [];
+  const record = async (...request) => {
+    exchanges.push(await recorder(...request));
+    return exchanges.at(-1);
+  };
+  return { record, exchanges };
 }
 
 /** Resolves at the response's head, with the status, the thread, and a promise of the whole exchange. */
