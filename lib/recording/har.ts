@@ -89,7 +89,10 @@ function toContent(response: RecordedResponse | undefined): Har.Content & HarEnt
 
 /** Reads a HAR of ours, an entry at a time. Throws with the cause. */
 export function parseHar({ outline, entries, cutShort }: HarParts): Recording {
-  const { unfinished, ...run } = readFacts(parse(outline));
+  const json = parse(outline);
+  migrateHar(json);
+  const { log } = validated<Archive>(json, formatSchema("exchanges"), DAMAGED);
+  const { version: _, unfinished, ...run } = log._vera;
   // Only a run that is killed while it writes leaves half an entry.
   if (cutShort && !unfinished) throw new Error("it begins as a HAR, but is cut short");
   const bounded = withinLimits();
@@ -104,12 +107,6 @@ function parse(text: string): Json {
   } catch (error) {
     throw new Error(`it begins as JSON, but is cut short or damaged (${messageOf(error)})`);
   }
-}
-
-function readFacts(json: Json): RunFacts & { unfinished?: boolean } {
-  migrateHar(json);
-  const { version: _, ...facts } = validated<Archive>(json, formatSchema("exchanges"), DAMAGED).log._vera;
-  return facts;
 }
 
 function readEntry(bytes: Buffer, position: number): Exchange {

@@ -19,6 +19,7 @@ export class Availability {
   readonly closed = new Set<Api>();
   /** The wait for each API that is down, which all its probes share. */
   readonly outages = new Map<Api, Promise<void>>();
+  reached = false;
   readonly #control: Control;
   readonly #outageMs: number;
   readonly #tell: (event: string) => void;
@@ -26,7 +27,6 @@ export class Availability {
   /** The APIs that fail their usual plain request even when they are up, and so get the simpler one. */
   readonly #plainer = new Set<Api>();
   readonly #hits = new Map<Api | "run", number>();
-  #reached = false;
   #keyAccepted = false;
 
   constructor(control: Control, outageMs: number, tell: (event: string) => void) {
@@ -41,7 +41,7 @@ export class Availability {
     const { response, ending, intent, request } = exchange;
     this.#seen.push(exchange);
     if (ending.kind === "limit") this.#hit("run", `A request ended early: ${ending.detail}.`);
-    this.#reached ||= ending.kind !== "unreachable" && !isShutOut(exchange);
+    this.reached ||= ending.kind !== "unreachable" && !isShutOut(exchange);
     if (!response || this.#keyAccepted) return;
     if (wantsCertificate(response)) {
       const refusal = `A gateway in front of the API wants a client certificate (${response.status}).`;
@@ -73,7 +73,7 @@ export class Availability {
    */
   async wasDown(api: Api, sendPlain: SendPlain): Promise<boolean> {
     const plain = (): Promise<Exchange | undefined> => sendPlain(Number(this.#plainer.has(api)));
-    if (!this.#reached || !this.#isDown(await plain())) return false;
+    if (!this.reached || !this.#isDown(await plain())) return false;
     if (!this.outages.has(api))
       this.outages.set(
         api,
@@ -85,15 +85,11 @@ export class Availability {
 
   /** Called with a request that never reached the API's own code, on any try. */
   neverGotThrough(exchange: Exchange): void {
-    if (this.#reached) this.#hit(exchange.api, describeFailure(exchange));
-    else {
+    if (!this.reached) {
       const hint = isShutOut(exchange) ? ` It may want a client certificate. ${CERTIFICATE_REMEDY}.` : "";
       throw new TargetError("network", describeFailure(exchange) + hint);
     }
-  }
-
-  get reached(): boolean {
-    return this.#reached;
+    this.#hit(exchange.api, describeFailure(exchange));
   }
 
   async #outlast(api: Api, plain: () => Promise<Exchange | undefined>, sendPlain: SendPlain): Promise<void> {

@@ -12,22 +12,18 @@ export type Priority = "urgent" | "next" | "rest";
 
 /** Spaces the requests of a whole run, by `--rate` and by the target's 429s. */
 export class Pacer {
+  /** How long the run has been paused in all. */
+  pausedMs = 0;
   readonly #control: Control;
   #intervalMs: number;
   #nextAt = 0;
   #pausedUntil = 0;
-  #pausedMs = 0;
   /** When the last minute's requests went. */
   #sent: number[] = [];
 
   constructor(control: Control, perMinute: number | undefined) {
     this.#control = control;
     this.#intervalMs = perMinute ? MINUTE_MS / perMinute : 0;
-  }
-
-  /** How long the run has been paused in all. */
-  get pausedMs(): number {
-    return this.#pausedMs;
   }
 
   /**
@@ -49,7 +45,7 @@ export class Pacer {
   /** Holds every request back. */
   pause(ms: number): void {
     const now = this.#control.now();
-    this.#pausedMs += Math.max(0, now + ms - Math.max(now, this.#pausedUntil));
+    this.pausedMs += Math.max(0, now + ms - Math.max(now, this.#pausedUntil));
     this.#pausedUntil = Math.max(this.#pausedUntil, now + ms);
   }
 

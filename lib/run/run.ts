@@ -134,11 +134,9 @@ export async function runPlan(
 
   try {
     for (const probe of plan.probes.filter(({ round }) => round === "contact")) await runProbe(probe);
-    const runAll = (keep: (probe: ApiProbe) => boolean): Promise<unknown> => {
-      const inTurn = pLimit(concurrency);
-      const probes = plan.probes.filter((it) => it.round !== "contact" && keep(it));
-      return Promise.all(probes.map((probe) => inTurn(() => runProbe(probe))));
-    };
+    const rest = plan.probes.filter(({ round }) => round !== "contact");
+    const runAll = (keep: (probe: ApiProbe) => boolean): Promise<unknown> =>
+      pLimit(concurrency).map(rest.filter(keep), runProbe);
     const settleSlips = (): Promise<unknown> =>
       settler.settle(() => budget.spareAnswers).catch((error) => errors.push(error));
     // Spare answers go first to settling slips, and then to the optional probes.

@@ -2,7 +2,7 @@
 
 import { findNodeAtLocation, getNodeValue, type Node, parseTree } from "jsonc-parser";
 import type { Json, JsonObject, Path } from "../../basics/json.ts";
-import { dig, isObject, items, parseJson, pointer } from "../../basics/json.ts";
+import { dig, isObject, items, parseJson, pathOf, pointer } from "../../basics/json.ts";
 import { memoize } from "../../basics/memoize.ts";
 import { API } from "../../model/api/apis.ts";
 import { APIS, type Api } from "../../model/api/terms.ts";
@@ -170,10 +170,7 @@ function reasonsAt(
   }
   // Any other violation is under a name that the schema does not list. The caller chose that name, so it may be
   // private.
-  const below = violation.path
-    .split("/")
-    .slice(1)
-    .map((name) => (isSafeName(name, path, []) ? name : lengthOf(name)));
+  const below = pathOf(violation.path).map((name) => (isSafeName(name, path, []) ? name : lengthOf(name)));
   return [{ rule: "value", path, message: `${pointer([...path, ...below]) || where} ${violation.message}` }];
 }
 
