@@ -4,7 +4,6 @@ import { serveMock } from "../lib/mock/server.ts";
 import { APIS, LANES } from "../lib/model/api/terms.ts";
 import type { Report } from "../lib/model/reports/report.ts";
 import type { Recording } from "../lib/model/runs/recording.ts";
-import { selectChecks } from "../lib/run/plan.ts";
 import { asCheck, duties, whyExempt } from "../suites/clients/catalogue.ts";
 import { Client, type Description, lanesOf } from "../suites/clients/protocol.ts";
 import { runTrials } from "../suites/clients/trials.ts";
@@ -16,16 +15,14 @@ import { type RunOptions, resolveOptions } from "./job/options.ts";
 /** Tests a client, given as a command, against the mock. */
 export async function testClient(command: string[], given: RunOptions): Promise<Report> {
   const options = resolveOptions(given, { seed: 0, timeout: CLIENT_TIMEOUT });
-  const job = await start("client", options, ({ contract, scope }) => {
+  const job = await start("client", options, ({ contract }) => {
     const all = duties(contract);
-    const checks = all.map((duty) => asCheck(duty));
-    return { all, checks, selected: selectChecks(checks, scope).map(({ id }) => id), free: {} };
+    return { all, checks: all.map((duty) => asCheck(duty)), free: {} };
   });
   const { all, selected, scope, control } = job;
-  const { signal } = control;
-  const client = new Client(command, options.timeout * 1000, signal, job.rules.privacy);
+  const client = new Client(command, options.timeout * 1000, control.signal);
   const shown = command.map((word) => client.secrets.text(word));
-  const description = await describe(client, shown, signal);
+  const description = await describe(client, shown, control.signal);
 
   const skipped = Object.fromEntries(
     all.flatMap((duty) => {
@@ -33,10 +30,13 @@ export async function testClient(command: string[], given: RunOptions): Promise<
       return why ? [[duty.id, why]] : [];
     }),
   );
-  const tried = all.filter(({ id }) => selected.includes(id) && !skipped[id]);
-  const { trials, heldUp } = await runTrials(client, tried, description, options, control);
+  const tried = all.filter(({ id }) => selected.some((it) => it.id === id) && !skipped[id]);
+  const { trials, heldUp } = await runTrials({ client, description, control }, tried, options);
 
-  const exchanges = new Set([...trials.values()].flat().flatMap((trial) => trial.stored));
+  const ran = [...new Set([...trials.values()].flat())];
+  const { privacy } = job.rules;
+  for (const question of ran.flatMap(({ task }) => task.questions)) privacy.allow(question);
+  const exchanges = ran.flatMap((trial) => trial.exchanges).map((it) => privacy.copyOf(it));
   const recording: Recording = {
     command: "client",
     ...control.end(),
@@ -46,7 +46,7 @@ export async function testClient(command: string[], given: RunOptions): Promise<
     headerNames: [],
     tried: tried.map(({ id }) => id),
     skipped,
-    exchanges: [...exchanges].sort((a, b) => a.id - b.id),
+    exchanges: exchanges.sort((a, b) => a.id - b.id),
   };
   const checks = all.map((duty) => asCheck(duty, trials.get(duty.id), heldUp.get(duty.id)));
   return finish({ ...job, checks }, recording);

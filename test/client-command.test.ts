@@ -41,6 +41,16 @@ test("a client that makes up its result fails", async () => {
   expect(report.verdict).toBe("non-conformant");
 });
 
+test("a client that sends a whole URL in place of a path fails, and does not break the suite", async () => {
+  const script = `const url = process.env.VERA_BASE_URL;
+    http.request(url, { method: "POST", path: url + "/api/chat/v3" }, (response) => {
+      response.resume();
+      console.log('{"results":[{"outcome":"error"}]}');
+    }).end("{}")`;
+  const report = await testClient(whenAsked(script), ONE);
+  expect(resultOf(report, ONE.only[0]).message).toMatch(/no request reached POST \/api\/chat\/v3/);
+});
+
 test.for([
   ["hangs", "setInterval(() => {}, 1000)"],
   ["exits", "process.exit(0)"],

@@ -15,6 +15,7 @@ import type { Scope } from "../../lib/model/runs/recording.ts";
 import { Privacy } from "../../lib/privacy/privacy.ts";
 import { OutFolder } from "../../lib/report/files.ts";
 import { Control } from "../../lib/run/control.ts";
+import { selectChecks } from "../../lib/run/plan.ts";
 import type { Context } from "../../lib/run/probe.ts";
 import type { Options } from "./options.ts";
 import { loadOwnChecks } from "./own-checks.ts";
@@ -24,6 +25,8 @@ import { type FindPrevious, previousFinder } from "./previous.ts";
 export interface Job extends Context {
   command: Report["command"];
   options: Options;
+  /** The checks that the filters select. */
+  selected: Check[];
   rules: ReportRules;
   findPrevious: FindPrevious;
   control: Control;
@@ -72,6 +75,7 @@ export async function start<T extends Work>(
       `The spec has formats that are unknown, and so not checked: ${unknownFormats.join(", ")}.`,
     );
   const work = prepare(context);
+  const selected = selectChecks(work.checks, work.scope ?? scope);
   const ids = work.checks.map(({ id }) => id);
   const require = requiredOf(options, work.checks, work.apis ?? (work.scope ?? scope).apis);
   const verdictRules = readVerdictRules({ ...options, require }, { checks: ids, tools });
@@ -83,7 +87,7 @@ export async function start<T extends Work>(
   const pays = !work.free && !options.mock;
   const writer = { command, runId, startedAt, pays, keep: options.keep, ...work.free };
   const out = options.out === undefined ? undefined : new OutFolder(options.out, writer);
-  return { ...context, ...work, command, options, rules, findPrevious, out, flaws: [], control };
+  return { ...context, ...work, command, options, selected, rules, findPrevious, out, flaws: [], control };
 }
 
 /**

@@ -5,7 +5,7 @@ import type { Exchange } from "../model/runs/exchange.ts";
 import { MASK, Secrets } from "../wire/masking/secrets.ts";
 
 /** Headers and query parameters whose values are credentials. */
-export const CREDENTIAL = /key|auth|token|secret|cookie|signature|session|passw|credential/i;
+const CREDENTIAL = /key|auth|token|secret|cookie|signature|session|passw|credential/i;
 const MOST_KEYS = 100;
 
 export class TrafficCredentials {

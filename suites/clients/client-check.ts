@@ -4,8 +4,7 @@ import type { Api, Lane } from "../../lib/model/api/terms.ts";
 import type { Judging, Subject } from "../../lib/model/checks/check.ts";
 import type { Breach, MistakeKind } from "../../lib/model/checks/outcome.ts";
 import type { Level } from "../../lib/model/reports/report.ts";
-import type { Ability, AskResult } from "./protocol.ts";
-import { printed } from "./protocol.ts";
+import { type Ability, type AskResult, printed } from "./protocol.ts";
 import type { Staging, Trial } from "./trial.ts";
 
 /** A breach of a client's duty. It always says what was expected and what came. A `suspected` one only warns. */

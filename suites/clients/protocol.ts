@@ -5,7 +5,6 @@ import { printable, shortened } from "../../lib/basics/text.ts";
 import { firstViolation, formatSchema } from "../../lib/contract/formats.ts";
 import { MOCK_KEYS } from "../../lib/mock/route/accounts.ts";
 import type { Api, Lane } from "../../lib/model/api/terms.ts";
-import type { Privacy } from "../../lib/privacy/privacy.ts";
 import { runCommand } from "../../lib/system/run-command.ts";
 import { environmentSecrets, type Secrets } from "../../lib/wire/masking/secrets.ts";
 
@@ -105,14 +104,11 @@ export function printed(value: Json): string {
 export class Client {
   /** Hides any real key that the command prints or sends, having found it elsewhere. */
   readonly secrets: Secrets = environmentSecrets();
-  /** What may be written of its requests. */
-  readonly privacy: Privacy;
   readonly #command: string[];
   readonly #limits: { timeoutMs: number; signal: AbortSignal };
   readonly #env: NodeJS.ProcessEnv;
 
-  constructor(command: string[], timeoutMs: number, signal: AbortSignal, privacy: Privacy) {
-    this.privacy = privacy;
+  constructor(command: string[], timeoutMs: number, signal: AbortSignal) {
     this.#command = command;
     this.#limits = { timeoutMs, signal };
     const passed = Object.entries(process.env).filter(

@@ -10,8 +10,7 @@ import type { Api, Lane } from "../../lib/model/api/terms.ts";
 import type { Subject } from "../../lib/model/checks/check.ts";
 import type { Exchange, Intent } from "../../lib/model/runs/exchange.ts";
 import type { Control } from "../../lib/run/control.ts";
-import { CREDENTIAL } from "../../lib/traffic/credentials.ts";
-import { MASK, type Secrets } from "../../lib/wire/masking/secrets.ts";
+import { withoutSecrets } from "../../lib/traffic/credentials.ts";
 import type { Ability, AskResult, AskTask, Client, Description } from "./protocol.ts";
 import { isAble, SETTINGS } from "./protocol.ts";
 
@@ -49,13 +48,13 @@ export interface Trial extends Subject {
   calls: Call[];
   posts: Call[];
   exchanges: Exchange[];
-  /** The same exchanges as they may be written. */
-  stored: Exchange[];
 }
 
-export interface TrialLog {
+/** What every trial of one client shares. */
+export interface Bench {
+  client: Client;
+  description: Description;
   control: Control;
-  nextId(): number;
 }
 
 const QUESTION = "Which treatment comes first for an adult with hypertension?";
@@ -80,11 +79,11 @@ const unique = editAnswer(({ text, references, toolCalls, messageId }) => {
 });
 
 export async function runTrial(
-  { client, description }: { client: Client; description: Description },
+  { client, description, control }: Bench,
   api: Api,
   lane: Lane,
   situation: Staging,
-  log: TrialLog,
+  nextId: () => number,
 ): Promise<Trial> {
   const { scenarios = [], wide } = situation;
   const task: AskTask = { type: "ask", api, lane, questions: [QUESTION], ...situation.task };
@@ -101,13 +100,13 @@ export async function runTrial(
   const label = scenarios.join(" and ") || "an ordinary answer";
   // Each run of the command is a caller of its own, which knows nothing of the others.
   const intent: Intent = { purpose: "client", label, key: "main", caller: randomUUID() };
-  const exchanges = calls.map((call) => ({
-    id: log.nextId(),
-    api,
-    intent,
-    ...asExchange(call, mock.url, client.secrets, log.control),
-  }));
-  for (const question of task.questions) client.privacy.allow(question);
+  const exchanges = calls.map(({ method, path, headers, rawBody, wire = UNSENT, time }) => {
+    // A client that takes the mock for an HTTP proxy sends a whole URL in place of a path.
+    const url = mock.url + path.replace(/^(?!\/)/, "/");
+    const request = { method, url, headers, body: rawBody || undefined };
+    const heard = asRecorded(wire, Math.round(control.now(time)));
+    return withoutSecrets({ id: nextId(), api, intent, request, ...heard }, client.secrets);
+  });
   const results = given.reply?.results ?? [];
   const problems = [
     given.problem,
@@ -137,27 +136,5 @@ export async function runTrial(
     calls,
     posts,
     exchanges,
-    stored: exchanges.map((it) => client.privacy.copyOf(it)),
   };
-}
-
-/** A call as the mock saw and answered it. */
-function asExchange(
-  call: Call,
-  url: string,
-  secrets: Secrets,
-  control: Control,
-): Omit<Exchange, "id" | "api" | "intent"> {
-  const { response, ...times } = asRecorded(call.wire ?? UNSENT, Math.round(control.now(call.time)));
-  const sent = Object.entries(call.headers).map(([name, value]) => [
-    name,
-    CREDENTIAL.test(name) ? MASK : secrets.text(value),
-  ]);
-  const request = {
-    method: call.method,
-    url: url + secrets.text(call.path),
-    headers: Object.fromEntries(sent),
-    body: secrets.text(call.rawBody) || undefined,
-  };
-  return { ...times, request, response: { ...response, body: secrets.bytes(response.body) } };
 }

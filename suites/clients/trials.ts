@@ -1,34 +1,31 @@
 import pLimit from "p-limit";
 import type { Lane } from "../../lib/model/api/terms.ts";
 import { isPaid } from "../../lib/model/runs/exchange.ts";
-import type { Control } from "../../lib/run/control.ts";
 import type { SendOptions } from "../../lib/run/probe.ts";
 import { breachOf, type Duty } from "./catalogue.ts";
-import { type Client, type Description, isAble, lanesOf } from "./protocol.ts";
-import { runTrial, type Staging, type Trial } from "./trial.ts";
+import { isAble, lanesOf } from "./protocol.ts";
+import { type Bench, runTrial, type Staging, type Trial } from "./trial.ts";
 
 /**
  * Runs each duty's cases. If a duty that it builds on fails in a lane, it is not tried in that lane, and `heldUp` says
  * why.
  */
 export async function runTrials(
-  client: Client,
+  bench: Bench,
   duties: Duty[],
-  description: Description,
   { concurrency, onProgress }: SendOptions,
-  control: Control,
 ): Promise<{ trials: Map<string, Trial[]>; heldUp: Map<string, string> }> {
   const inTurn = pLimit(concurrency);
   const progress = { probesDone: 0, probes: duties.length, requests: 0, answers: 0 };
   let lastId = 0;
-  const { signal } = control;
-  const clock = { control, nextId: () => ++lastId };
+  const { description } = bench;
+  const { signal } = bench.control;
 
   // Duties that share a case share its trial.
   const started = new Map<string, Promise<Trial[]>>();
   const attempt = async ({ api }: Duty, lane: Lane, situation: Staging): Promise<Trial[]> => {
     const begin = async (): Promise<Trial | undefined> =>
-      signal.aborted ? undefined : runTrial({ client, description }, api, lane, situation, clock);
+      signal.aborted ? undefined : runTrial(bench, api, lane, situation, () => ++lastId);
     const trial = await (situation.silenceMs ? begin() : inTurn(begin));
     progress.requests += trial?.exchanges.length ?? 0;
     progress.answers += trial?.exchanges.filter(isPaid).length ?? 0;
