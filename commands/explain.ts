@@ -9,14 +9,11 @@ import { type RunOptions, resolveOptions } from "./job/options.ts";
 
 const LIMIT_MIB = 8;
 
-export interface Explanation {
-  valid: boolean;
-  /** For a person to read. */
-  lines: string[];
-}
-
 /** Says whether a request's body is valid, and why not. The file `-` is standard input. */
-export async function explainFile(file: string, given: RunOptions): Promise<Explanation> {
+export async function explainFile(
+  file: string,
+  given: RunOptions,
+): Promise<{ valid: boolean; lines: string[] }> {
   const options = resolveOptions(given);
   const [first, second] = options.scope.apis;
   const named = second ? undefined : first;

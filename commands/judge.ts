@@ -9,7 +9,6 @@ import type { Recording, Scope } from "../lib/model/runs/recording.ts";
 import { parseHar } from "../lib/recording/har.ts";
 import { HAR_LIMIT_MIB, type HarParts, splitHar } from "../lib/recording/split-har.ts";
 import { newestRecording } from "../lib/report/folder/runs.ts";
-import { selectChecks } from "../lib/run/plan.ts";
 import type { Context } from "../lib/run/probe.ts";
 import { readUserFile } from "../lib/system/files.ts";
 import { readForeignHar } from "../lib/traffic/foreign-har.ts";
@@ -44,7 +43,6 @@ export async function judgeFile(named: string, given: RunOptions): Promise<Repor
       "source" in read
         ? trafficChecks({ ...context, scope }, read.source)
         : catalogue({ ...context, scope }).checks;
-    selectChecks(checks, scope);
     const held = scope.apis.filter((api) => read.exchanges.some((it) => it.api === api));
     const known = "source" in read ? { apis: held } : { recordedScope: read.scope };
     return { read, scope, checks, ...known, free: { input: file } };
@@ -53,8 +51,7 @@ export async function judgeFile(named: string, given: RunOptions): Promise<Repor
   if (!("source" in read)) return finish(job, { ...read, scope });
 
   const { source, exchanges, blockers = [], facts } = read;
-  const { runId, startedAt } = job.control;
-  const own = { runId, startedAt, target: basename(file), targetArguments: ["judge", file] };
+  const own = { target: basename(file), targetArguments: ["judge", file] };
   const traffic = new TrafficJudge(job, source, { ...own, ...facts });
   for (const blocker of blockers) traffic.blockers.add(blocker);
   const heard = asTheyEnded(exchanges);

@@ -2,7 +2,6 @@ import { setImmediate, setTimeout } from "node:timers/promises";
 import { messageOf, SetupError } from "../lib/basics/setup-error.ts";
 import { counted } from "../lib/basics/text.ts";
 import type { Report } from "../lib/model/reports/report.ts";
-import { selectChecks } from "../lib/run/plan.ts";
 import { decoded } from "../lib/traffic/decode.ts";
 import type { Copy } from "../lib/traffic/relay/copier.ts";
 import { startRelay } from "../lib/traffic/relay/relay.ts";
@@ -29,33 +28,14 @@ const LULL = { ms: 50, tries: 20 };
 
 /** Passes traffic to the target and judges both sides of it, until the signal or the deadline. */
 export async function proxy(given: ProxyOptions): Promise<Report> {
-  const { port, host, answerMs, firstTextMs, stubs, replay, onListening, onNews } = given;
+  const { port, host, onListening, onNews, ...rest } = given;
   const options = resolveOptions(given, { seed: 0 });
   // The callers bring their own keys.
   const target = targetOf({ ...options, keys: {} });
-  if (!options.mock && (stubs ?? replay) !== undefined)
-    throw new SetupError("--stubs and --replay program the mock, so they need --mock.").about(
-      "stubs",
-      "replay",
-    );
-  const job = await start("proxy", options, (context) => {
-    const checks = trafficChecks(context, "proxy");
-    selectChecks(checks, context.scope);
-    return { checks, free: {} };
-  });
+  const job = await start("proxy", options, (it) => ({ checks: trafficChecks(it, "proxy"), free: {} }));
   const { control } = job;
-  const { fault, scenario } = options;
-  const mock = options.mock
-    ? await startMockOf(job.contract, { fault, scenario, answerMs, firstTextMs, stubs, replay })
-    : undefined;
-  const { runId, startedAt } = control;
-  const traffic = new TrafficJudge(job, "proxy", {
-    runId,
-    startedAt,
-    target: target.baseUrl,
-    mock: options.mock || undefined,
-    targetArguments: [],
-  });
+  const mock = options.mock ? await startMockOf(job.contract, rest) : undefined;
+  const traffic = new TrafficJudge(job, "proxy", { target: target.baseUrl, mock: options.mock || undefined });
 
   const queue: Copy[] = [];
   let judging: Promise<void> | undefined;

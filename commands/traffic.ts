@@ -10,7 +10,6 @@ import type { Fates, Report, Traffic } from "../lib/model/reports/report.ts";
 import { type Exchange, isPaid } from "../lib/model/runs/exchange.ts";
 import type { Recording } from "../lib/model/runs/recording.ts";
 import { Privacy } from "../lib/privacy/privacy.ts";
-import { selectChecks } from "../lib/run/plan.ts";
 import type { Context } from "../lib/run/probe.ts";
 import { TrafficCredentials } from "../lib/traffic/credentials.ts";
 import { withoutBody } from "../lib/traffic/decode.ts";
@@ -40,7 +39,9 @@ export interface News {
   finding: Finding;
 }
 
-export type TrafficFacts = Pick<Recording, "runId" | "startedAt" | "target" | "mock" | "targetArguments">;
+/** What the recording says of its source. The run's id and its start are this command's, unless they are given. */
+export type TrafficFacts = Pick<Recording, "target"> &
+  Partial<Pick<Recording, "runId" | "startedAt" | "mock" | "targetArguments">>;
 
 const BATCH = { exchanges: 50, bytes: 2 ** 18 };
 
@@ -74,9 +75,8 @@ export class TrafficJudge {
   #reportDueAt = Number.POSITIVE_INFINITY;
 
   constructor(job: Job & { checks: Check[] }, source: Traffic["source"], facts: TrafficFacts) {
-    const { contract, checks, scope, options } = job;
+    const { contract, checks, selected, options } = job;
     const secrets = [...keysInEnvironment(), ...Object.values(options.headers)];
-    const selected = selectChecks(checks, scope);
     const privacy = new Privacy(contract, "traffic", options.keepText);
     const credentials = new TrafficCredentials(contract, secrets);
     this.#credentials = credentials;
@@ -189,12 +189,15 @@ export class TrafficJudge {
   }
 
   #recording(): Recording {
-    const { command, scope, options } = this.#job;
+    const { command, scope, options, control } = this.#job;
     const exchanges = this.#sample.exchanges.toSorted((a, b) => a.id - b.id);
     const { requests, answers, tooLarge } = this.#counts;
     const unjudged = `In ${counted(tooLarge, "exchange")}, a body was not judged. The limits are ${SIZE_LIMITS}.`;
     const omitted = this.#counts.exchanges - exchanges.length;
     return {
+      runId: control.runId,
+      startedAt: control.startedAt,
+      targetArguments: [],
       ...this.#facts,
       command,
       traffic: { source: this.#source, blanked: !options.keepText, omitted: omitted || undefined },

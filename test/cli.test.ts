@@ -22,6 +22,7 @@ test.for([
   [["--mock", "--concurrency", "0"], /--concurrency takes a whole number from 1/],
   [["--mock", "--only", "v3.nothing"], /matches no check/],
   [["--mock", "--tools", "drugs"], /"drugs", which is not a tool/],
+  [["proxy", "--base-url", "http://127.0.0.1:1", "--stubs", "a.yaml"], /--stubs changes the mock/],
   [["--mock", "--fault", "nothing"], /no fault named "nothing"/],
   [["--mock", "--out", "a-file/reports"], /Cannot write reports to a-file/],
   [["--mock", "--out", "/proc/no/reports"], /Cannot write reports to/],

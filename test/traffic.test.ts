@@ -324,12 +324,7 @@ test("a proxy writes its report within ten seconds of a finding, and each minute
     free: {},
   }));
   const { control } = job;
-  const traffic = new TrafficJudge(job, "proxy", {
-    runId: control.runId,
-    startedAt: control.startedAt,
-    target: "staging",
-    targetArguments: [],
-  });
+  const traffic = new TrafficJudge(job, "proxy", { target: "staging" });
   const written = () => JSON.parse(readFileSync(`${job.out.run}/report.json`, "utf8"));
   const hear = (id) => {
     const har = harOf([

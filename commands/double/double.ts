@@ -69,13 +69,11 @@ const evenlySpaced = (text: string): string => text.replace(/\s+/g, " ").trim();
 export class Double {
   readonly endpoint: Endpoint;
   readonly #setup: DoubleSetup;
-  readonly #usualScenarios: Edit[];
   /** Newest first. Each `times` counts down. */
   #stubs: VettedStub[] = [];
 
   constructor(setup: DoubleSetup, closing?: AbortController) {
     this.#setup = setup;
-    this.#usualScenarios = combine(setup.scenarios).map(({ edit }) => edit);
     const edits = [choosing((call, history) => this.#editsFor(call, history)), ...setup.last];
     this.endpoint = new Endpoint(setup.settings, edits, setup.clock, closing);
     this.reset();
@@ -127,10 +125,7 @@ export class Double {
           ? this.#stubbed(call, api, own)
           : [this.#failure(code, api)];
     ownScenarios.set(call, own);
-    const scenarios =
-      own.length > 0
-        ? combine([...this.#setup.scenarios, ...own]).map(({ edit }) => edit)
-        : this.#usualScenarios;
+    const scenarios = combine([...this.#setup.scenarios, ...own]).map(({ edit }) => edit);
     return [...this.#setup.following, ...content, ...scenarios];
   }
 

@@ -38,10 +38,12 @@ export const DEFAULTS = { profile: "standard", timeout: 300, concurrency: 4, idl
 /** Seconds for one run of a client's command. */
 export const CLIENT_TIMEOUT = 30;
 export const MOCK_PORT = 4010;
+/** The options that mean nothing on a real target. */
+export const MOCK_OPTIONS = ["fault", "scenario", "stubs", "replay"];
 
 /** The longest time that a timer can hold, in seconds. */
 const LONGEST = 2_000_000;
-const whole = (min: number, max: number) => ({ min, max, whole: true }) as const;
+const whole = (min: number, max: number) => ({ value: "n", takes: { min, max, whole: true } }) as const;
 const seconds = (min = 0.001, max = LONGEST) => ({ value: "seconds", takes: { min, max } });
 const FILE = { value: "file", takes: "path" } as const;
 const GLOBS = { value: "glob", list: "commas" } as const;
@@ -71,7 +73,7 @@ const TABLE = {
     value: "url",
     commands: WITH_TARGET,
     help: "the server to test (or VERA_BASE_URL); there is no default",
-    setsAside: ["mock", "fault", "scenario", "stubs", "replay"],
+    setsAside: ["mock", ...MOCK_OPTIONS],
     rerun: "sending",
   },
   mock: {
@@ -150,8 +152,7 @@ const TABLE = {
     help: "also send this probe's requests, as a report's rerun line may ask; repeatable",
   },
   seed: {
-    value: "n",
-    takes: whole(-Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER),
+    ...whole(-Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER),
     commands: SENDING,
     help: "the same seed sends the same requests (default: random)",
     rerun: "sending",
@@ -190,15 +191,13 @@ const TABLE = {
     rerun: "sending",
   },
   questionLimit: {
-    value: "n",
-    takes: whole(1, 10_000_000),
+    ...whole(1, 10_000_000),
     commands: JUDGING_SERVERS,
     help: "the longest question that v3 accepts, in characters",
     rerun: "judging",
   },
   maxTurns: {
-    value: "n",
-    takes: whole(1, 1000),
+    ...whole(1, 1000),
     commands: JUDGING_SERVERS,
     help: "the most turns that a v3 thread holds",
     rerun: "judging",
@@ -240,8 +239,7 @@ const TABLE = {
     helpFor: { proxy: "stop after this long (default: only on a signal)" },
   },
   concurrency: {
-    value: "n",
-    takes: whole(1, 64),
+    ...whole(1, 64),
     commands: [...SENDING, "client"],
     help: `how many conversations to hold at once (default: ${DEFAULTS.concurrency})`,
     helpFor: { client: `how many copies of the client to run at once (default: ${DEFAULTS.concurrency})` },
@@ -255,15 +253,13 @@ const TABLE = {
     rerun: "sending",
   },
   maxAnswers: {
-    value: "n",
-    takes: whole(0, 100_000),
+    ...whole(0, 100_000),
     commands: SENDING,
     help: "the cap on paid answers (default: the profile's)",
     helpFor: { onboard: "a lower cap on paid answers" },
   },
   maxRequests: {
-    value: "n",
-    takes: whole(1, 1_000_000),
+    ...whole(1, 1_000_000),
     commands: SENDING,
     help: "the cap on requests (default: the profile's)",
     helpFor: { onboard: "a lower cap on requests" },
@@ -275,8 +271,7 @@ const TABLE = {
     help: "the folder for reports (default: reports)",
   },
   keep: {
-    value: "n",
-    takes: whole(1, 1_000_000),
+    ...whole(1, 1_000_000),
     commands: REPORTING,
     help: "keep only the newest n runs in --out, and delete older ones even if they were paid for",
   },
@@ -310,8 +305,7 @@ const TABLE = {
   },
   strict: { commands: WITH_VERDICT, help: "make warnings and stale baseline entries fail", rerun: "judging" },
   port: {
-    value: "n",
-    takes: whole(0, 65_535),
+    ...whole(0, 65_535),
     commands: ["mock", "proxy"],
     help: "the port to listen on (default: any free one)",
     helpFor: { mock: `the port to listen on, or 0 for any free one (default: ${MOCK_PORT})` },

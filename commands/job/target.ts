@@ -11,6 +11,7 @@ import {
 import type { Target } from "../../lib/run/recorder.ts";
 import { parseBaseUrl } from "../../lib/wire/connection/base-url.ts";
 import { readCertificate } from "../../lib/wire/connection/certificate.ts";
+import { MOCK_OPTIONS } from "./option-table.ts";
 import type { Options } from "./options.ts";
 
 /**
@@ -29,11 +30,8 @@ export function targetOf(options: Options): Target {
     const credentials = { ...MOCK_KEYS, refusedQuestion: MOCK_REFUSED_QUESTION };
     return { baseUrl: "the mock", credentials, headers, direct: true };
   }
-  if (options.fault !== undefined || options.scenario !== undefined)
-    throw new SetupError("--fault and --scenario change the mock, so they need --mock.").about(
-      "fault",
-      "scenario",
-    );
+  const stray = MOCK_OPTIONS.find((name) => options[name as keyof Options] !== undefined);
+  if (stray) throw new SetupError(`--${stray} changes the mock, so it needs --mock.`).about(stray);
   const typed = options.baseUrl ?? process.env.VERA_BASE_URL;
   if (typed === undefined)
     throw new SetupError(

@@ -4,12 +4,7 @@ import type { Progress } from "../model/reports/report.ts";
 /** The least time between updates: a terminal's line is redrawn, but a log keeps every one. */
 const INTERVAL_MS = { terminal: 80, log: 5000 };
 
-export interface ProgressView {
-  update(progress: Progress): void;
-  end(): void;
-}
-
-export function showProgress(stream: NodeJS.WriteStream): ProgressView {
+export function showProgress(stream: NodeJS.WriteStream): { update(progress: Progress): void; end(): void } {
   const clear = "\r\u001b[K";
   let shownAt = Number.NEGATIVE_INFINITY;
   let event = "";

@@ -1,5 +1,6 @@
 // The latest exchanges, as they came. They stay in memory only, as the context in which new ones are judged.
 
+import { LRUCache } from "lru-cache";
 import { dig } from "../basics/json.ts";
 import { memoize } from "../basics/memoize.ts";
 import type { Exchange } from "../model/runs/exchange.ts";
@@ -17,16 +18,14 @@ export const conversation = memoize(({ api, request, response }: Exchange): stri
   conversationOf(api, request, response?.headers),
 );
 
-interface Entry {
-  /**
-   * A copy that no check reads. Whatever is parsed from an exchange is memoized, and would stay in memory as long as it
-   * does.
-   */
-  exchange: Exchange;
+interface Links {
   conversation: string | undefined;
-  /** Its keys for those links: caller and question, caller and status, and API. */
+  /** Its keys for the weaker links: caller and question, caller and status, and API. */
   topics: string[];
-  bytes: number;
+}
+
+function sizeOf({ request, response }: Exchange): number {
+  return 1 + (request.body?.length ?? 0) + (response?.body.length ?? 0) + 50 * (response?.chunks.length ?? 0);
 }
 
 function topicsOf(exchange: Exchange, status = exchange.response?.status): string[] {
@@ -36,8 +35,11 @@ function topicsOf(exchange: Exchange, status = exchange.response?.status): strin
 }
 
 export class Recent {
-  readonly #entries: Entry[] = [];
-  #bytes = 0;
+  /**
+   * Each key is a copy that no check reads. Whatever is parsed from an exchange is memoized, and would stay in memory as
+   * long as it does.
+   */
+  readonly #earlier = new LRUCache<Exchange, Links>({ max: MOST.exchanges, maxSize: MOST.bytes });
 
   /** New exchanges with the earlier ones that bear on them, in the order they were sent. */
   around(fresh: Exchange[]): Exchange[] {
@@ -48,26 +50,16 @@ export class Recent {
       if (left > 0) wanted.set(topic, left - 1);
       return left > 0;
     };
-    const related = this.#entries
-      .toReversed()
-      .filter((it) => it.topics.filter(take).length > 0 || conversations.has(it.conversation));
-    return [...related.map(({ exchange }) => ({ ...exchange })), ...fresh].sort((a, b) => a.id - b.id);
+    const related = [...this.#earlier].filter(
+      ([, it]) => it.topics.filter(take).length > 0 || conversations.has(it.conversation),
+    );
+    return [...related.map(([exchange]) => ({ ...exchange })), ...fresh].sort((a, b) => a.id - b.id);
   }
 
   add(fresh: Exchange[]): void {
     for (const exchange of fresh) {
-      const { request, response } = exchange;
-      const bytes =
-        (request.body?.length ?? 0) + (response?.body.length ?? 0) + 50 * (response?.chunks.length ?? 0);
-      this.#entries.push({
-        exchange: { ...exchange },
-        conversation: conversation(exchange),
-        topics: topicsOf(exchange),
-        bytes,
-      });
-      this.#bytes += bytes;
+      const links = { conversation: conversation(exchange), topics: topicsOf(exchange) };
+      this.#earlier.set({ ...exchange }, links, { size: sizeOf(exchange) });
     }
-    while (this.#entries.length > MOST.exchanges || this.#bytes > MOST.bytes)
-      this.#bytes -= this.#entries.shift()?.bytes ?? 0;
   }
 }

@@ -21,16 +21,12 @@ const MOST_BYTES = 64 * 2 ** 20;
 /** The approximate memory that each takes beyond its bytes. */
 const OVERHEAD = { exchange: 2000, chunk: 100 };
 
-interface Open {
-  conversation?: string;
-}
-
 export class Copier {
   /** Exchanges that were too large, or came faster than they could be judged. */
   missed = 0;
   readonly #now: () => number;
   readonly #deliver: (copy: Copy) => void;
-  readonly #open = new Set<Open>();
+  readonly #open = new Set<{ conversation?: string }>();
   #bytes = 0;
   #lastId = 0;
 
@@ -50,7 +46,7 @@ export class Copier {
     const [id, sentAt] = [++this.#lastId, this.#now()];
     const request: RecordedRequest = { method, url: baseUrl + url, headers: byName(pairs(rawHeaders)) };
     const [sent, received, chunks]: [Buffer[], Buffer[], Chunk[]] = [[], [], []];
-    const open: Open = {};
+    const open: { conversation?: string } = {};
     let head: ResponseHead | undefined;
     let [size, isMissed, isRead] = [0, false, false];
     const keep = (parts: Buffer[], bytes: Buffer, overhead = OVERHEAD.chunk): boolean => {
