@@ -100,6 +100,19 @@ test.for([
   expect(await Promise.all(exits)).toEqual([0, 1]);
 });
 
+test.for([
+  "v2-key-prefix-accepted",
+  "v2-any-metadata-type",
+  "v2-no-limit-on-streams",
+  "v3-unknown-fields-on-follow-up",
+  "v3-resume-by-other-partner",
+])("the entry for %s ends when its request is turned away again", async (name, context) => {
+  const fault = faultNamed(name);
+  const options = { only: [fault.check], baseline: scratch(context).path("known.yaml") };
+  await runWith(fault, { ...options, updateBaseline: true });
+  await expect(runWith({}, { ...options, seed: 2 })).rejects.toThrow("excuses a failure that is gone");
+});
+
 test("once a baselined leak is fixed, the command exits 2 until its entry goes, and then its return is red", async (context) => {
   const leak = faultNamed("v3-calculator-leaks-formula");
   const options = { only: [leak.check, "v3.http.status"], baseline: scratch(context).path("known.yaml") };

@@ -1,11 +1,13 @@
 // What users stored with a release must open in every later one. Add a folder for each new format; change none.
 
+import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { judgeFile } from "../commands/judge.ts";
 import { startMock } from "../commands/mock.ts";
 import { clientOf, jsonOf, outcomeOf } from "./helpers/mock-client.ts";
-import { resultOf } from "./helpers/run.ts";
+import { faultNamed, resultOf, runWith } from "./helpers/run.ts";
+import { scratch } from "./helpers/scratch.ts";
 
 const RELEASED = "test/released";
 
@@ -21,6 +23,19 @@ test.for(readdirSync(RELEASED).filter((name) => name !== "folders"))(
     expect(report.changes).toMatchObject({ newlyBroken: [], newlyFixed: [], noLongerExercised: [] });
   },
 );
+
+test("a failure that 0.2.0 saw in two runs is ongoing since the first", async (context) => {
+  const { folder, read } = scratch(context);
+  execFileSync("tar", ["-xzf", `${RELEASED}/folders/92beabf-two-runs.tar.gz`, "-C", folder]);
+  const { target } = JSON.parse(read("report.json"));
+  const options = { only: ["v3.stream.done-last"], baseUrl: target, previous: folder };
+  const report = await runWith(faultNamed("v3-no-done"), options);
+  expect(resultOf(report, "v3.stream.done-last").findings[0].trend).toMatchObject({
+    label: "ongoing",
+    since: "2027-01-02T19:19:00.041Z",
+    seen: 3,
+  });
+});
 
 test("stubs of version 1 still give their replies", async (context) => {
   const mock = await startMock({ stubs: `${RELEASED}/v1/stubs.yaml`, answerMs: 0 });

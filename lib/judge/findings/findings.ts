@@ -2,6 +2,7 @@
 
 import { groupedBy } from "../../basics/grouped.ts";
 import { counted, shortened } from "../../basics/text.ts";
+import { PURPOSES } from "../../model/api/purposes.ts";
 import { LANE_NAMES } from "../../model/api/terms.ts";
 import { type Check, type Evidence, impactOf, type Observation } from "../../model/checks/check.ts";
 import type { Breach } from "../../model/checks/outcome.ts";
@@ -203,7 +204,8 @@ function patternOf(
     !intent.mistake?.random && !recording.optionalProbes?.includes(probe ?? "");
   const cases = new Set(failing.map((it) => it.case));
   const isGeneral = unexplained.length === 0 && cases.size > 1 && telling.every((it) => it.conditions);
-  const isFree = ({ exchange }: Weighed): boolean => exchange.probe !== undefined && !exchange.intent.walk;
+  const isFree = ({ exchange: { probe, intent } }: Weighed): boolean =>
+    probe !== undefined && (!intent.walk || PURPOSES[intent.purpose].owed !== "answer");
   // Each free request tries something else, so one that passes says nothing of another that fails.
   const isErratic = failing.every(isFree)
     ? unexplained.some((it) => cases.has(it.case))

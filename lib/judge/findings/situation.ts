@@ -9,13 +9,21 @@ import type { Exchange } from "../../model/runs/exchange.ts";
 import { laneOf, responseJson, streamOf } from "../../wire/read.ts";
 import { toolOfTurn, toolsOf, turnOf } from "../../wire/turn.ts";
 
-/** The tool that a turn was about, and any other that it enabled and the model called. */
+/** The tools that a request was about, whether or not it got an answer. A fix that turns it away changes nothing here. */
+function toolsAskedFor(exchange: Exchange): string[] {
+  const { purpose, tool, mistake } = exchange.intent;
+  if (purpose === "refused" || toolOfTurn(exchange) === "stop") return ["stop"];
+  const enabled = mistake ? [] : toolsOf(exchange);
+  return tool ? [tool] : enabled.length > 0 ? enabled : ["none"];
+}
+
+/** Those tools, and any other that the request enabled and the model called. */
 const toolsOfTurn = memoize((exchange: Exchange): string[] => {
+  if (exchange.request.method !== "POST" || exchange.bodyOnly) return toolOfTurn(exchange) ? ["stop"] : [];
   const frames = streamOf(exchange)?.frames.filter(({ type }) => type === "tool-input-available");
   const outputs = items(dig(responseJson(exchange), "tool_outputs"));
   const called = frames?.map(({ json }) => json?.toolName) ?? outputs.map((it) => dig(it, "tool"));
-  const about = toolOfTurn(exchange)?.split("+") ?? [];
-  return [...new Set([...about, ...toolsOf(exchange).filter((id) => called.includes(id))])];
+  return [...new Set([...toolsAskedFor(exchange), ...toolsOf(exchange).filter((id) => called.includes(id))])];
 });
 
 export function situationOf(subject: Subject, breach: Partial<Breach> = {}): Situation {
