@@ -3,23 +3,24 @@
 import pLimit from "p-limit";
 import { type Json, type JsonObject, type Path, setAt } from "../lib/basics/json.ts";
 import { violations } from "../lib/contract/validate.ts";
-import { APIS, type Api, type Lane } from "../lib/model/api/terms.ts";
+import { APIS, type Api, type KeyRole, type Lane } from "../lib/model/api/terms.ts";
 import type { Rule } from "../lib/model/runs/exchange.ts";
 import { type ApiProbe, type Context, type Outgoing, sending } from "../lib/run/probe.ts";
 import { keyRequest } from "./access/index.ts";
+import { refusedRequest } from "./error-envelopes/refusal.ts";
 import { LOCAL_ORIGIN, preflight } from "./http/headers.ts";
 import { overLongRequest } from "./limits/index.ts";
-import { invalidRequest } from "./shared/requests/invalid-bodies.ts";
 import {
   contexts,
+  freeBody,
+  plainBody,
   richMetadata,
-  plainBody as v2Body,
   withFragileMetadata,
-} from "./shared/requests/v2-bodies.ts";
-import { freeBody, plainBody } from "./shared/requests/v3-bodies.ts";
+} from "./shared/requests/bodies.ts";
+import { invalidRequest } from "./shared/requests/invalid-bodies.ts";
 import { rejections } from "./shared/walks/seeded.ts";
 import { CLIENT_HEADERS, GZIP } from "./shared/walks/settings.ts";
-import { reconnect, type Step } from "./shared/walks/steps.ts";
+import { ask, reconnect, type Step } from "./shared/walks/steps.ts";
 import { walking } from "./shared/walks/walking.ts";
 import { freeVariations, validRequest } from "./strict-bodies/accepted.ts";
 import { NO_BODY } from "./strict-bodies/index.ts";
@@ -50,7 +51,7 @@ export const SMOKE_REQUESTS: Record<Api, (context: Context) => Outgoing[]> = {
         ["value", ["thread_id"], "", "streamed"],
         ["unknown-field", ["user"], null, "json"],
         ["type", ["question"], 1, "json"],
-        ["type", [], [plainBody(context)], "streamed"],
+        ["type", [], [plainBody(context, "v3")], "streamed"],
         ["type", ["suggestions"], 1, "streamed"],
         ["value", ["tools", 0], "DRUG", "json", { tools: [] }],
         ["value", ["tools", 0], "constructor", "json", { tools: [] }],
@@ -64,7 +65,7 @@ export const SMOKE_REQUESTS: Record<Api, (context: Context) => Outgoing[]> = {
     ];
   },
   v2(context) {
-    const body = v2Body(context);
+    const body = plainBody(context, "v2");
     return [
       ...mistakes("v2", context, body, [
         ["type", ["question"], 1, "json"],
@@ -91,48 +92,40 @@ function walks(context: Context): ApiProbe[] {
   const textual = tools.filter((tool) => !tool.mayReplaceText).map(({ id }) => id);
   const written = tools.filter(({ carrier }) => carrier === "input").map(({ id }) => id);
   const v3: Step[] = [
-    {
-      do: "ask",
-      lane: "streamed",
+    ask("streamed", {
       invites: [...new Set([...textual, ...ids])],
       fields: { tools: [...textual, ...textual], suggestions: true, country: "fr" },
       headers: { ...GZIP, ...CLIENT_HEADERS[1] },
       during: [{ do: "interrupt", lane: "streamed" }, ...reconnects],
-    },
+    }),
     { do: "stranger", lane: "streamed" },
     ...rejections(context).filter(({ lane, purpose }) => lane === "streamed" && purpose !== "too-long"),
-    { do: "ask", lane: "json", invites: ids, recalls: true, pasted: true, headers: CLIENT_HEADERS[2] },
-    {
-      do: "ask",
-      lane: "streamed",
+    ask("json", { invites: ids, recalls: true, pasted: true, headers: CLIENT_HEADERS[2] }),
+    ask("streamed", {
       invites: written.slice(0, 1),
       fields: { tools: written.slice(0, 1), suggestions: false },
-    },
+    }),
   ];
   const { turns, summary } = contexts(context, "smoke");
   const v2: Step[] = [
-    {
-      do: "ask",
-      lane: "streamed",
+    ask("streamed", {
       about: "context as a string",
       recalls: true,
       fields: { context: summary },
       headers: { ...GZIP, ...CLIENT_HEADERS[1] },
       during: reconnects,
-    },
-    {
-      do: "ask",
-      lane: "json",
+    }),
+    ask("json", {
       about: "context as turns",
       recalls: true,
       pasted: true,
       fields: { context: turns },
       headers: CLIENT_HEADERS[2],
-    },
+    }),
   ];
   const base = { metadata: richMetadata(context, context.scope.seed) };
   return [
-    { api: "v3", ...walking(context, "v3.smoke.walk", { steps: v3, base: plainBody(context) }) },
+    { api: "v3", ...walking(context, "v3.smoke.walk", { steps: v3, base: plainBody(context, "v3") }) },
     { api: "v2", ...walking(context, "v2.smoke.walk", { steps: v2, base, spell: withFragileMetadata }) },
   ];
 }
@@ -140,7 +133,6 @@ function walks(context: Context): ApiProbe[] {
 /** A 422 is free, but the model may answer after all. So the APIs take turns at the one answer to spare. */
 function refusals(context: Context): ApiProbe[] {
   const inTurn = pLimit(1);
-  const bodies = { v3: plainBody(context), v2: { metadata: richMetadata(context, context.scope.seed) } };
   return APIS.map((api) => ({
     id: `${api}.smoke.refusal`,
     api,
@@ -148,14 +140,7 @@ function refusals(context: Context): ApiProbe[] {
     cost: { requests: 1, answers: 0 },
     run: (session) =>
       inTurn(async () => {
-        if (session.spareAnswers() < 1) return;
-        const body = { ...bodies[api], question: session.credentials.refusedQuestion, stream: false };
-        await session.send({
-          purpose: "refused",
-          label: "the refused question, JSON lane",
-          body,
-          paid: true,
-        });
+        if (session.spareAnswers() >= 1) await session.send(refusedRequest(context, session, "json"));
       }),
   }));
 }
@@ -167,26 +152,21 @@ export function smokeProbes(context: Context): ApiProbe[] {
     ...sending(`${api}.smoke.requests`, SMOKE_REQUESTS[api](context).filter(isSendable)),
   }));
   const tools = context.contract.v3.tools.map(({ id }) => id);
-  const body = plainBody(context);
+  const body = plainBody(context, "v3");
+  const withKey = (
+    purpose: "no-access" | "lacking-tool",
+    key: KeyRole,
+    label: string,
+    fields?: JsonObject,
+  ): ApiProbe => ({
+    api: "v3",
+    ...sending(`v3.smoke.${purpose}`, [{ purpose, label, key, body: { ...body, ...fields } }]),
+    needs: [key],
+  });
   const keys = [
-    sending(
-      "v3.smoke.no-access",
-      [{ purpose: "no-access", label: "a key without v3", key: "noAccess", body }],
-      { needs: ["noAccess"] },
-    ),
-    sending(
-      "v3.smoke.lacking-tool",
-      [
-        {
-          purpose: "lacking-tool",
-          label: "a key that lacks a tool",
-          key: "noTools",
-          body: { ...body, tools },
-        },
-      ],
-      { needs: ["noTools"] },
-    ),
-  ].map((probe): ApiProbe => ({ ...probe, api: "v3" }));
+    withKey("no-access", "noAccess", "a key without v3"),
+    withKey("lacking-tool", "noTools", "a key that lacks a tool", { tools }),
+  ];
   // After the walks have begun, so that a lax server cannot spend their answers.
   const free = [...chosen, ...keys, ...refusals(context)].map(
     (probe): ApiProbe => ({ ...probe, round: "variations" }),

@@ -4,8 +4,8 @@ import { APIS, type Api } from "../../lib/model/api/terms.ts";
 import type { Check } from "../../lib/model/checks/check.ts";
 import { mediaType } from "../../lib/model/runs/exchange.ts";
 import type { ApiProbe, Context, Probe, Session } from "../../lib/run/probe.ts";
+import { plainBody } from "../../suites/shared/requests/bodies.ts";
 import { v3Contact, whyNotTheApi } from "../../suites/shared/requests/contact.ts";
-import { plainBody as v2Body } from "../../suites/shared/requests/v2-bodies.ts";
 import { GZIP } from "../../suites/shared/walks/settings.ts";
 import { type Ask, reconnect, type Step } from "../../suites/shared/walks/steps.ts";
 import { walking } from "../../suites/shared/walks/walking.ts";
@@ -52,8 +52,8 @@ export function onboardingProbes(
   const own: Record<Api, Probe[]> = {
     v3: [walking(context, "v3.onboard.conversation", { steps: conversation(context) }), ...resume("v3")],
     v2: [
-      walking(context, "v2.onboard.ask", { base: v2Body(context), steps: [followUp] }),
-      ...resume("v2", v2Body(context)),
+      walking(context, "v2.onboard.ask", { base: plainBody(context, "v2"), steps: [followUp] }),
+      ...resume("v2", plainBody(context, "v2")),
     ],
   };
   return [

@@ -10,9 +10,9 @@ import { breach, unseen } from "../../lib/model/checks/outcome.ts";
 import { quoted } from "../../lib/model/checks/quote.ts";
 import { type Context, type Outgoing, sending } from "../../lib/run/probe.ts";
 import { responseJson, responseText } from "../../lib/wire/read.ts";
+import { plainBody } from "../shared/requests/bodies.ts";
 import { BODIES } from "../shared/requests/invalid-bodies.ts";
 import { pairs } from "../shared/requests/pairs.ts";
-import { plainBody } from "../shared/requests/v3-bodies.ts";
 import { BOTH_LANES, withKeys } from "../shared/subjects/cases.ts";
 import { blockIfUnusable } from "../shared/subjects/keys.ts";
 import { atGate, expectError, mismatch, type Reply, repliesTo } from "../shared/subjects/reply.ts";
@@ -148,7 +148,7 @@ const v3Access: Section = (context) => [
     async run(session) {
       // With no thread, so that no other error can win.
       for (const stream of [true, false]) {
-        const body = { ...plainBody(context), stream };
+        const body = { ...plainBody(context, "v3"), stream };
         // A server may remember, from v2, that the key is good.
         if (!stream && context.scope.apis.length > 1) await session.send({ ...ON_V2, key: "noAccess" });
         const exchange = await session.send({

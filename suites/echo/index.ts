@@ -5,7 +5,7 @@ import { markAt } from "../../lib/model/checks/mark.ts";
 import { type Breach, breachAt } from "../../lib/model/checks/outcome.ts";
 import { isPaid } from "../../lib/model/runs/exchange.ts";
 import { responseJson, responseText, streamOf } from "../../lib/wire/read.ts";
-import { plainBody, richMetadata, withFragileMetadata } from "../shared/requests/v2-bodies.ts";
+import { plainBody, richMetadata, withFragileMetadata } from "../shared/requests/bodies.ts";
 import { withStatus } from "../shared/subjects/cases.ts";
 import { posts, type Reply } from "../shared/subjects/reply.ts";
 import { reference, type Section, type Topic, withUsual } from "../shared/topic.ts";
@@ -128,7 +128,7 @@ const metadataEcho: Section = (context) => {
         for (let at = 0; at < count; at++) {
           const metadata = richMetadata(context, deriveSeed(session.seed, String(at)));
           const text = withFragileMetadata({
-            ...plainBody(context),
+            ...plainBody(context, "v2"),
             question: "",
             stream: at % 2 === 0,
             metadata: at === 1 ? { ...metadata, note: MANY_CHUNKS } : metadata,

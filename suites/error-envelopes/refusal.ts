@@ -12,10 +12,10 @@ import type { Evidence, Subjects } from "../../lib/model/checks/check.ts";
 import { markAt } from "../../lib/model/checks/mark.ts";
 import { breach, inFrame, type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
 import { isPaid } from "../../lib/model/runs/exchange.ts";
-import type { Context, Outgoing, Probe } from "../../lib/run/probe.ts";
+import type { Context, Outgoing, Probe, Session } from "../../lib/run/probe.ts";
 import { laneOf } from "../../lib/wire/read.ts";
 import { toolOfTurn } from "../../lib/wire/turn.ts";
-import { richMetadata } from "../shared/requests/v2-bodies.ts";
+import { plainBody, richMetadata } from "../shared/requests/bodies.ts";
 import { type Answer, answerOf, expectStop, ofType, streams, textAfter } from "../shared/subjects/answer.ts";
 import { expectError, type Reply, validRepliesTo } from "../shared/subjects/reply.ts";
 import { type TopicItems, withUsual } from "../shared/topic.ts";
@@ -52,10 +52,17 @@ const OTHER_STOPS: Record<Api, Record<"inWalks" | "otherwise", ProbeId[]>> = {
   v2: { inWalks: [], otherwise: ["v2.limits.too-long-streamed"] },
 };
 
+export function refusedRequest(context: Context, { api, credentials }: Session, lane: Lane): Outgoing {
+  const base = API[api].echoes
+    ? { metadata: richMetadata(context, context.scope.seed) }
+    : plainBody(context, api);
+  const body = { ...base, question: credentials.refusedQuestion, stream: lane === "streamed" };
+  return { purpose: "refused", label: `the refused question, ${LANE_NAMES[lane]}`, body, paid: true };
+}
+
 export function refusal(context: Context, api: Api): TopicItems {
-  const { stop, sources, echoes } = API[api];
+  const { stop, sources } = API[api];
   const { inWalks, otherwise } = OTHER_STOPS[api];
-  const base = echoes ? { metadata: richMetadata(context, context.scope.seed) } : {};
   const { must } = withUsual({ source: sources.refusal });
   const probe = (lane: Lane): Probe => ({
     id: `${api}.refusal.${lane}`,
@@ -66,12 +73,11 @@ export function refusal(context: Context, api: Api): TopicItems {
     cost: { requests: 1, answers: Number(lane === "streamed") },
     round: lane === "json" ? "early" : "first",
     async run(session) {
-      const body = { ...base, question: session.credentials.refusedQuestion, stream: lane === "streamed" };
-      const label = `the refused question, ${LANE_NAMES[lane]}`;
-      const outgoing: Outgoing = { purpose: "refused", label, body, paid: true };
+      const outgoing = refusedRequest(context, session, lane);
       const first = await (lane === "streamed" ? session.send(outgoing) : session.sendSpare(outgoing));
       // A 422 is promised again for the same request.
-      if (first && !isPaid(first)) await session.sendSpare({ ...outgoing, label: `${label}, again` });
+      if (first && !isPaid(first))
+        await session.sendSpare({ ...outgoing, label: `${outgoing.label}, again` });
     },
   });
 

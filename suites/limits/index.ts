@@ -8,8 +8,8 @@ import { type Exchange, isPaid } from "../../lib/model/runs/exchange.ts";
 import { type Context, type Outgoing, type Probe, sending } from "../../lib/run/probe.ts";
 import { HABIT } from "../../lib/run/slips.ts";
 import { errorCode, laneOf } from "../../lib/wire/read.ts";
+import { contexts, plainBody, richMetadata, withFragileMetadata } from "../shared/requests/bodies.ts";
 import { pairs } from "../shared/requests/pairs.ts";
-import { contexts, plainBody, richMetadata, withFragileMetadata } from "../shared/requests/v2-bodies.ts";
 import { expectStop, stopCode } from "../shared/subjects/answer.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
 import { expectError, repliesTo, statusOf, turnedAway, validRepliesTo } from "../shared/subjects/reply.ts";
@@ -17,7 +17,7 @@ import { threadNamedBy } from "../shared/subjects/threads.ts";
 import { continuedThread, earlierTurns } from "../shared/subjects/v3-answer.ts";
 import { reference, type Section, type Topic, withUsual } from "../shared/topic.ts";
 import { GUESS } from "../shared/walks/seeded.ts";
-import type { Ask } from "../shared/walks/steps.ts";
+import { ask } from "../shared/walks/steps.ts";
 import { Walker } from "../shared/walks/walker.ts";
 import { walking } from "../shared/walks/walking.ts";
 import { rateLimit, v2RetryAfter, v3RetryAfter } from "./rate-limit.ts";
@@ -105,7 +105,7 @@ const v3Lengths: Section = (context) => {
           const recalls = turn > turns - HABIT && turn >= Math.min(turns, FIRST_RECALL);
           const lane = recalls || turn % 2 ? "streamed" : "json";
           const about = `turn ${turn} of filling a thread`;
-          const exchange = await walker.take({ do: "ask", lane, about, purpose: "filling", recalls });
+          const exchange = await walker.take(ask(lane, { about, purpose: "filling", recalls }));
           if (!exchange || !walker.thread || [404, 409].includes(exchange.response?.status ?? 0)) return;
           if (!isPaid(exchange)) break;
         }
@@ -144,20 +144,18 @@ const v2Lengths: Section = (context) => {
   const tooLong = (lane: Lane): Probe =>
     sending(`v2.limits.too-long-${lane}`, [overLongRequest(context, lane)], { profile: "standard" });
   // The limit is on the question alone, and its case reference comes last, so a question that is cut short shows.
-  const longest: Ask = {
-    do: "ask",
-    lane: "streamed",
+  const longest = ask("streamed", {
     purpose: "longest",
     about: `a question of ${limit} characters`,
     length: limit,
     recalls: true,
     fields: { context: contexts(context, LONGEST).summary },
-  };
+  });
 
   return [
     // In the JSON lane, the question of v2.ask.turns is as long as may be.
     ...LANES.map(tooLong),
-    walking(context, LONGEST, { base: plainBody(context), steps: [longest] }, { profile: "full" }),
+    walking(context, LONGEST, { base: plainBody(context, "v2"), steps: [longest] }, { profile: "full" }),
     sending("v2.limits.pairs", pairs(context).sizes, { round: "variations" }),
     must("v2.limits.too-long", {
       statement: `A question one character past the limit gets 413, or streamed a 200 with data-stop ${CODE}`,

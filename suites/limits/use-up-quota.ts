@@ -9,8 +9,7 @@ import { type Exchange, isPaid } from "../../lib/model/runs/exchange.ts";
 import type { Context, Outgoing, Probe, Session } from "../../lib/run/probe.ts";
 import { laneOf } from "../../lib/wire/read.ts";
 import { retryAfterMs } from "../../lib/wire/trouble.ts";
-import { plainBody } from "../shared/requests/v2-bodies.ts";
-import { freeBody } from "../shared/requests/v3-bodies.ts";
+import { freeBody, plainBody } from "../shared/requests/bodies.ts";
 
 /** Requests to use up the low-quota key: those that are planned, and the most if the budget has room. */
 const PLANNED = 6;
@@ -39,36 +38,23 @@ async function tryLimit(
   free: Outgoing,
   planned: number,
 ): Promise<void> {
-  const inJson = { ...free, body: setAt(free.body, ["stream"], false) };
-  let lane = free;
+  // At the run's own pace, a quota would refill as fast as it was used.
+  const streamed: Outgoing = { ...free, key: "rateLimited", wantsThrottle: true, urgent: true };
+  const inJson = { ...streamed, body: setAt(free.body, ["stream"], false) };
+  let lane = streamed;
   const send = (
     purpose: Purpose,
     label: string,
     planned = false,
     key: KeyRole = "rateLimited",
   ): Promise<Exchange | undefined> => {
-    const outgoing = {
-      ...(purpose === "other-lane" ? (lane === free ? inJson : free) : lane),
-      purpose,
-      label,
-      key,
-      wantsThrottle: true,
-      urgent: true,
-    };
+    const outgoing = { ...lane, purpose, label, key };
     return planned ? session.send(outgoing) : session.sendSpare({ ...outgoing, repeat: true });
   };
   /** Sends requests until one is throttled. With none `planned`, it is using up a quota that has refilled. */
   const exhaust = async (planned: number): Promise<Exchange | undefined> => {
     const sendNth = (nth: number): Promise<Exchange | undefined> => {
-      const outgoing: Outgoing = {
-        ...(nth % 2 ? inJson : free),
-        label: "using up the low quota",
-        key: "rateLimited",
-        wantsThrottle: true,
-        // At the run's own pace, a quota would refill as fast as it was used.
-        urgent: true,
-        repeat: planned === 0,
-      };
+      const outgoing = { ...(nth % 2 ? inJson : streamed), repeat: planned === 0 };
       return nth < planned ? session.send(outgoing) : session.sendSpare(outgoing);
     };
     const ends = (exchange: Exchange | undefined): boolean => {
@@ -101,8 +87,9 @@ async function tryLimit(
 
   let throttled = await exhaust(planned);
   if (!isThrottled(throttled) || scope.profile === "smoke") return;
-  lane = laneOf(throttled) === "json" ? inJson : free;
-  await send("other-lane", "in the other lane, while throttled", true);
+  lane = laneOf(throttled) === "json" ? inJson : streamed;
+  const other = lane === inJson ? streamed : inJson;
+  await session.send({ ...other, purpose: "other-lane", label: "in the other lane, while throttled" });
   if (session.credentials.otherPartner) {
     const bystander = (planned: boolean) =>
       send("bystander", "another partner's key, meanwhile", planned, "otherPartner");
@@ -125,11 +112,11 @@ async function tryLimit(
 /** A request that costs no answer, to repeat until the key is throttled. */
 const FREE: Record<Api, (context: Context) => Partial<Outgoing>> = {
   v3: (context) => ({ body: freeBody(context), noSuchThread: true }),
-  v2: (context) => ({ body: { ...plainBody(context), question: "" } }),
+  v2: (context) => ({ body: { ...plainBody(context, "v2"), question: "" } }),
 };
 
 export function useUpQuota(context: Context, api: Api): Probe[] {
-  const free: Outgoing = { purpose: "exhaust", label: "", ...FREE[api](context) };
+  const free: Outgoing = { purpose: "exhaust", label: "using up the low quota", ...FREE[api](context) };
   // Smoke only looks at one 429 from each API, and counts on the first API to have used the quota up.
   const smoke = context.scope.profile === "smoke";
   const planned = smoke && api !== APIS.find((it) => context.scope.apis.includes(it)) ? 1 : PLANNED;

@@ -9,10 +9,16 @@ import { unseen } from "../../lib/model/checks/outcome.ts";
 import { type Exchange, isPaid } from "../../lib/model/runs/exchange.ts";
 import { type Context, type Outgoing, type Probe, sending } from "../../lib/run/probe.ts";
 import { errorCode, laneOf } from "../../lib/wire/read.ts";
+import {
+  contexts,
+  freeBody,
+  noSuchThread,
+  plainBody,
+  randomFreeBodies,
+  TIMESTAMPS,
+} from "../shared/requests/bodies.ts";
 import { chargesForUnknownThreads } from "../shared/requests/contact.ts";
 import { shrinkFailure } from "../shared/requests/shrink-failure.ts";
-import { contexts, plainBody, TIMESTAMPS } from "../shared/requests/v2-bodies.ts";
-import { freeBody, noSuchThread, randomFreeBodies } from "../shared/requests/v3-bodies.ts";
 import { stopCode } from "../shared/subjects/answer.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
 import { isUnusable } from "../shared/subjects/keys.ts";
@@ -135,7 +141,7 @@ export const v3Accepted: Section = (context) => {
 
 /** A question past the limit gets a free 413 in the JSON lane, and a 400 instead shows that the rest was refused. */
 export function freeVariations(context: Context): { longValues: Outgoing; others: Outgoing[] } {
-  const base = plainBody(context);
+  const base = plainBody(context, "v2");
   const question = longQuestion(context.contract.v2.questionLimit + 1);
   const request = (label: string, client: number, fields: JsonObject, metadata?: JsonObject): Outgoing => ({
     purpose: "valid",

@@ -9,8 +9,8 @@ import type { Context } from "../../lib/run/probe.ts";
 import { errorCode, laneOf } from "../../lib/wire/read.ts";
 import { troubleOf } from "../../lib/wire/trouble.ts";
 import { toolOfTurn } from "../../lib/wire/turn.ts";
+import { freeRequest } from "../shared/requests/bodies.ts";
 import { chargesForUnknownThreads } from "../shared/requests/contact.ts";
-import { freeBody } from "../shared/requests/v3-bodies.ts";
 import { answerOf } from "../shared/subjects/answer.ts";
 import { isLong } from "../shared/subjects/case-references.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
@@ -187,8 +187,7 @@ export const continuing: Section = (context) => [
     async run(session) {
       if (chargesForUnknownThreads(session)) return;
       const label = "a thread that does not exist, JSON lane";
-      const body = { ...freeBody(context), stream: false };
-      await session.send({ purpose: "unknown-thread", label, body, noSuchThread: true });
+      await session.send(freeRequest(context, "unknown-thread", label, { stream: false }));
     },
   },
 ];

@@ -12,7 +12,7 @@ import type { Probe } from "../../lib/run/probe.ts";
 import { errorCode } from "../../lib/wire/read.ts";
 import { troubleOf } from "../../lib/wire/trouble.ts";
 import { toolOfTurn } from "../../lib/wire/turn.ts";
-import { plainBody } from "../shared/requests/v3-bodies.ts";
+import { plainBody } from "../shared/requests/bodies.ts";
 import { answerOf } from "../shared/subjects/answer.ts";
 import {
   CANNOT_REPEAT,
@@ -24,6 +24,7 @@ import {
 } from "../shared/subjects/case-references.ts";
 import { repliesTo, turnedAway } from "../shared/subjects/reply.ts";
 import { guide, type Section, should } from "../shared/topic.ts";
+import { ask } from "../shared/walks/steps.ts";
 import { Walker } from "../shared/walks/walker.ts";
 
 const ID = "v3.threads.saved";
@@ -39,16 +40,11 @@ export const savedThread: Section = (context) => {
       const walker = new Walker(
         { ...context, scope: { ...context.scope, seed } },
         session,
-        { steps: [], base: plainBody(context) },
+        { steps: [], base: plainBody(context, "v3") },
         ID,
       );
       walker.thread = thread?.id;
-      await walker.take({
-        do: "ask",
-        lane: "streamed",
-        recalls: true,
-        about: "in a thread of the run before",
-      });
+      await walker.take(ask("streamed", { recalls: true, about: "in a thread of the run before" }));
     },
   };
   return [

@@ -3,7 +3,7 @@ import { STATUS } from "../../lib/model/checks/mark.ts";
 import { breach, unseen } from "../../lib/model/checks/outcome.ts";
 import { quoted } from "../../lib/model/checks/quote.ts";
 import { type Exchange, isPaid } from "../../lib/model/runs/exchange.ts";
-import { freeBody, plainBody } from "../shared/requests/v3-bodies.ts";
+import { freeBody, freeRequest, plainBody } from "../shared/requests/bodies.ts";
 import { FOLLOW_UP } from "../shared/subjects/cases.ts";
 import {
   answeredWith,
@@ -101,19 +101,14 @@ export const entitlements: Section = (context) => {
       cost: { requests: lists.length + 2, answers: 0 },
       async run(session) {
         const key = "noTools";
-        const control = await session.send({
-          purpose: "valid",
-          label: "a valid body",
-          key,
-          body: freeBody(context),
-          noSuchThread: true,
-        });
+        const control = await session.send({ ...freeRequest(context, "valid", "a valid body"), key });
         if (blockIfUnusable(session, control)) return;
         // A thread that does not exist keeps a lax server free, unless the target looks for it first.
         let noSuchThread = !isPaid(control);
         for (const [at, tools] of lists.entries()) {
           const send = (): Promise<Exchange> => {
-            const body = { ...(noSuchThread ? freeBody : plainBody)(context), tools, stream: at % 2 === 0 };
+            const base = noSuchThread ? freeBody(context) : plainBody(context, "v3");
+            const body = { ...base, tools, stream: at % 2 === 0 };
             return session.send({
               purpose: "lacking-tool",
               label: `a key that lacks one of ${tools}`,

@@ -5,7 +5,7 @@ import { isPaid } from "../../../lib/model/runs/exchange.ts";
 import type { Context, Outgoing, Probe, Session } from "../../../lib/run/probe.ts";
 import { errorCode } from "../../../lib/wire/read.ts";
 import { replyOf } from "../subjects/reply.ts";
-import { freeBody } from "./v3-bodies.ts";
+import { freeRequest } from "./bodies.ts";
 
 /** An error that says what answered in place of the API, when the response cannot be the API's own. */
 export function whyNotTheApi({ contract }: Context, exchange: Exchange): TargetError | undefined {
@@ -76,11 +76,11 @@ export function v3Contact(context: Context, needed = true): Probe {
     id: "v3.contact",
     round: "contact",
     cost: { requests: 1, answers: 0 },
-    witnesses: [{ purpose: "witness", label: "", body: freeBody(context), noSuchThread: true }, EMPTY_BODY],
+    witnesses: [freeRequest(context, "witness", ""), EMPTY_BODY],
     async run(session) {
-      const label = "a thread that does not exist";
-      const body = freeBody(context);
-      const exchange = await session.send({ purpose: "unknown-thread", label, body, noSuchThread: true });
+      const exchange = await session.send(
+        freeRequest(context, "unknown-thread", "a thread that does not exist"),
+      );
       if (lacksAccess(exchange)) {
         if (needed) session.block(NO_V3_ACCESS);
         session.abandonApi();

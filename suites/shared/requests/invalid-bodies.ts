@@ -2,8 +2,6 @@
 
 import type fc from "fast-check";
 import { dig, type JsonObject, pointer, setAt } from "../../../lib/basics/json.ts";
-import { memoize } from "../../../lib/basics/memoize.ts";
-import type { Schema } from "../../../lib/contract/schema.ts";
 import {
   describeMistake,
   type InvalidCase,
@@ -22,9 +20,8 @@ import type { Context, Outgoing, Probe, Session } from "../../../lib/run/probe.t
 import { isServerTrouble, troubleOf } from "../../../lib/wire/trouble.ts";
 import { gotThrough, mismatch, type Reply, repliesTo, withVariant } from "../subjects/reply.ts";
 import { must, type Section, type TopicItems } from "../topic.ts";
+import { freeBody, plainBody, randomFreeBodies } from "./bodies.ts";
 import { shrinkFailure } from "./shrink-failure.ts";
-import { plainBody as v2Body } from "./v2-bodies.ts";
-import { freeBody, randomFreeBodies } from "./v3-bodies.ts";
 
 /** A check on one kind of mistake. Its `probes` are those beside the generated ones. */
 export type InvalidBodyRule = Pick<DeclaredCheck, "statement" | "source"> & {
@@ -56,7 +53,7 @@ export const BODIES: Record<Api, ValidBodies> = {
     },
   },
   v2: {
-    base: v2Body,
+    base: (context) => plainBody(context, "v2"),
     baseProbe: "v2.ask.plain",
     twins: ({ contract }) => validBodies(contract.v2.request),
     ownerOf({ path }) {
@@ -168,14 +165,9 @@ function edgeCases(context: Context, api: Api): (InvalidCase & { twin: JsonObjec
     : inTurn.filter((it, at) => !isSpared(it.mistake, at));
 }
 
-const edgesIn = memoize((context: Context) => ({
-  v3: edgeCases(context, "v3"),
-  v2: edgeCases(context, "v2"),
-}));
-
 /** The checks and probes on bodies with exactly one mistake. */
 export function mistakenBodies(context: Context, api: Api, kinds: InvalidBodyRule[]): TopicItems {
-  const edges = edgesIn(context)[api];
+  const edges = edgeCases(context, api);
   const edgesOf = (kind: InvalidBodyRule): typeof edges =>
     edges.filter((it) => ownerOf(api, it.mistake) === kind.id);
 
@@ -212,12 +204,21 @@ export function mistakenBodies(context: Context, api: Api, kinds: InvalidBodyRul
 export const randomMistakes: Section = (context, api) => {
   const count = RANDOM_CASES[context.scope.profile];
   const schema = context.contract[api].request;
-  const run = (session: Session): Promise<void> =>
-    sendRandom(
-      session,
-      schema,
-      drawMany(invalidCases(schema, BODIES[api].twins(context)), session.seed, count),
-    );
+  const accepted = (exchange: Exchange): boolean => exchange.response?.status !== 400 && !troubleOf(exchange);
+  async function run(session: Session): Promise<void> {
+    let shrunk = false;
+    for (const found of drawMany(invalidCases(schema, BODIES[api].twins(context)), session.seed, count)) {
+      const outgoing = invalidRequest(api, found, found.twin);
+      const exchange = await session.send(outgoing);
+      if (isCostly(exchange)) return;
+      if (!accepted(exchange) || shrunk || !outgoing.noSuchThread) continue;
+      // Shrinking is free here, because the twin and the smaller bodies also name a thread that does not exist.
+      shrunk = true;
+      const label = `the twin of ${outgoing.label}`;
+      await session.sendSpare({ purpose: "valid", label, body: found.twin, noSuchThread: true });
+      await shrinkFailure(session, schema, outgoing, accepted);
+    }
+  }
   return [
     { id: `${api}.body.random-mistakes`, round: "variations", cost: { requests: count, answers: 0 }, run },
   ];
@@ -244,24 +245,4 @@ export function firstAndVariations(id: MistakeId, cases: Outgoing[]): Probe[] {
 
 function isCostly(exchange: Exchange): boolean {
   return isPaid(exchange) || isServerTrouble(troubleOf(exchange));
-}
-
-async function sendRandom(
-  session: Session,
-  schema: Schema,
-  cases: (InvalidCase & { twin: JsonObject })[],
-): Promise<void> {
-  const accepted = (exchange: Exchange): boolean => exchange.response?.status !== 400 && !troubleOf(exchange);
-  let shrunk = false;
-  for (const found of cases) {
-    const outgoing = invalidRequest(session.api, found, found.twin);
-    const exchange = await session.send(outgoing);
-    if (isCostly(exchange)) return;
-    if (!accepted(exchange) || shrunk || !outgoing.noSuchThread) continue;
-    // Shrinking is free here, because the twin and the smaller bodies also name a thread that does not exist.
-    shrunk = true;
-    const label = `the twin of ${outgoing.label}`;
-    await session.sendSpare({ purpose: "valid", label, body: found.twin, noSuchThread: true });
-    await shrinkFailure(session, schema, outgoing, accepted);
-  }
 }

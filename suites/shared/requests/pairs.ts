@@ -3,12 +3,11 @@
 
 import { type JsonObject, setAt } from "../../../lib/basics/json.ts";
 import { longQuestion } from "../../../lib/generate/long-question.ts";
-import type { Profile } from "../../../lib/model/api/terms.ts";
 import type { Context, Outgoing } from "../../../lib/run/probe.ts";
-import { plainBody } from "./v2-bodies.ts";
+import { plainBody } from "./bodies.ts";
 
 /** One thing that is wrong or large in a request. */
-interface Oddity extends Partial<Pick<Outgoing, "purpose" | "key" | "mistake" | "noSuchThread">> {
+interface Oddity {
   label: string;
   /** Fields of the body. An undefined one is left out. */
   fields?: JsonObject;
@@ -16,37 +15,29 @@ interface Oddity extends Partial<Pick<Outgoing, "purpose" | "key" | "mistake" | 
   spoil?(text: string): string;
 }
 
-/**
- * Requests with one oddity from each list. The one from `first` decides the expected response. The full profile sends
- * every pair. The others send each oddity at least once.
- */
-function pairsOf(first: Oddity[], second: Oddity[], base: JsonObject, profile: Profile): Outgoing[] {
-  const isInTurn = (a: number, b: number): boolean => a % second.length === b || b % first.length === a;
-  return first.flatMap((one, a) =>
-    second.flatMap((other, b): Outgoing[] => {
-      if (profile !== "full" && !isInTurn(a, b)) return [];
-      const { fields: _, spoil = String, purpose = "valid", ...intent } = { ...other, ...one };
-      const body = { ...base, stream: (a + b) % 2 === 1, ...other.fields, ...one.fields };
-      const label = `${one.label}, with ${other.label}`;
-      // A large body is slow to write, so that waits until it is sent.
-      return [
-        {
-          ...intent,
-          purpose,
-          label,
-          get text() {
-            return spoil(JSON.stringify(body));
-          },
-        },
-      ];
-    }),
-  );
+/** An oddity that decides the expected response. */
+type Decisive = Oddity & Pick<Outgoing, "purpose" | "key" | "mistake">;
+
+/** A request with both oddities. Neighbours by `place` go in different lanes. */
+function pair(base: JsonObject, { fields, ...intent }: Decisive, other: Oddity, place: number): Outgoing {
+  const body = { ...base, stream: place % 2 === 1, ...other.fields, ...fields };
+  const { spoil = String } = other;
+  return {
+    ...intent,
+    label: `${intent.label}, with ${other.label}`,
+    // A large body is slow to write, so that waits until it is sent.
+    get text() {
+      return spoil(JSON.stringify(body));
+    },
+  };
 }
 
-/** v2's pairs: those with a wrong key or none, and those with a large body. */
+/**
+ * v2's pairs: those with a wrong key or none, and those with a large body. The full profile sends every pair. The others
+ * send each oddity at least once.
+ */
 export function pairs(context: Context): Record<"keys" | "sizes", Outgoing[]> {
-  const [base, limit] = [plainBody(context), context.contract.v2.questionLimit];
-  const { profile } = context.scope;
+  const [base, limit] = [plainBody(context, "v2"), context.contract.v2.questionLimit];
   const path = ["metadata", "source"];
   const invalid: Oddity = {
     label: "metadata that lacks a field",
@@ -57,7 +48,7 @@ export function pairs(context: Context): Record<"keys" | "sizes", Outgoing[]> {
     // A streamed refusal would be paid for.
     fields: { question: longQuestion(limit + 1, script), stream: false },
   });
-  const keys: Oddity[] = [
+  const keys: Decisive[] = [
     { label: "a made-up key", purpose: "wrong-key", key: "wrong" },
     { label: "no key header", purpose: "missing-key", key: "none" },
   ];
@@ -74,16 +65,17 @@ export function pairs(context: Context): Record<"keys" | "sizes", Outgoing[]> {
       fields: { context: longQuestion(limit / 2, "wide") },
     },
   ];
-  const sized: Oddity = { ...invalid, purpose: "longest", mistake: { rule: "required", path } };
+  const sized: Decisive = { ...invalid, purpose: "longest", mistake: { rule: "required", path } };
+  const emptyContext = { label: "an empty context", fields: { context: "" } };
+  const isSent = (a: number, b: number): boolean => context.scope.profile === "full" || b % keys.length === a;
 
-  const sizes = [
-    ...pairsOf([sized], large, base, profile),
-    ...pairsOf(
-      [{ ...overLong("wide"), purpose: "too-long" }],
-      [{ label: "an empty context", fields: { context: "" } }],
-      base,
-      profile,
+  return {
+    keys: keys.flatMap((key, a) =>
+      wrong.flatMap((it, b) => (isSent(a, b) ? pair(base, key, it, a + b) : [])),
     ),
-  ];
-  return { keys: pairsOf(keys, wrong, base, profile), sizes };
+    sizes: [
+      ...large.map((it, at) => pair(base, sized, it, at)),
+      pair(base, { ...overLong("wide"), purpose: "too-long" }, emptyContext, 0),
+    ],
+  };
 }

@@ -19,8 +19,10 @@ export class OpenAnswer {
   over = false;
   /** The try that is in flight. Between two tries nothing is being answered, and a follow-up would be paid for. */
   #try: Promise<unknown> | undefined;
-  readonly #began = deferred();
-  readonly #writing = deferred();
+  /** Resolves at the first frame. */
+  readonly began = deferred();
+  /** Resolves at the first delta. */
+  readonly writing = deferred();
 
   /** With `drop`, it hangs up at the first text. */
   constructor(api: Api, drop: boolean) {
@@ -36,21 +38,11 @@ export class OpenAnswer {
         const id = idIn(frame);
         if (typeof id === "string") this.resumeId = id;
         if (isTerminal(api, frame)) this.over = true;
-        this.#began.resolve();
-        if (isDelta(frame)) this.#writing.resolve();
+        this.began.resolve();
+        if (isDelta(frame)) this.writing.resolve();
         return drop && frame.type === "text-delta";
       },
     };
-  }
-
-  /** Resolves at the first frame. */
-  get began(): Promise<void> {
-    return this.#began.promise;
-  }
-
-  /** Resolves at the first delta. */
-  get writing(): Promise<void> {
-    return this.#writing.promise;
   }
 
   get running(): boolean {
@@ -77,8 +69,8 @@ export class OpenAnswer {
   }
 
   #release(): void {
-    this.#began.resolve();
-    this.#writing.resolve();
+    this.began.resolve();
+    this.writing.resolve();
   }
 }
 
@@ -115,7 +107,7 @@ export async function alongside(
   const missed = new Set(steps);
   const pending: Promise<unknown>[] = [];
   for (const [at, step] of steps.entries()) {
-    await (at > 0 || step.do === "reconnect" ? open.writing : open.began);
+    await (at > 0 || step.do === "reconnect" ? open.writing : open.began).promise;
     if (!open.running) break;
     const taken = take(step).then((exchange) => {
       if (exchange && !troubleOf(exchange)) missed.delete(step);

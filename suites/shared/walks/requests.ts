@@ -1,8 +1,8 @@
 import type { JsonObject } from "../../../lib/basics/json.ts";
 import { longQuestion } from "../../../lib/generate/long-question.ts";
 import { API } from "../../../lib/model/api/apis.ts";
-import type { Api, KeyRole } from "../../../lib/model/api/terms.ts";
-import type { Context, Outgoing } from "../../../lib/run/probe.ts";
+import type { KeyRole } from "../../../lib/model/api/terms.ts";
+import type { Context, Outgoing, Session } from "../../../lib/run/probe.ts";
 import { PASTED, question, withReferences } from "./questions.ts";
 import { type Ask, describeStep, isAsk, type Reconnect, type Step, toolOf, type Walk } from "./steps.ts";
 
@@ -79,12 +79,11 @@ const REPLAY_MS = 10_000;
 
 /** The GET for an answer's id. A stranger hangs up at the first frame that would prove a leak. */
 export function reconnectFor(
-  api: Api,
+  { api, timeoutMs }: Session,
   walk: Walk,
   step: Reconnect,
   id: string,
   over: boolean,
-  timeoutMs: number,
 ): Outgoing {
   const patienceMs = Math.min(REPLAY_MS, timeoutMs / 2);
   const keys = {

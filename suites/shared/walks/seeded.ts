@@ -4,7 +4,7 @@ import { longQuestion } from "../../../lib/generate/long-question.ts";
 import { deriveSeed, draw } from "../../../lib/generate/seed.ts";
 import { LANES, type Lane, type Profile } from "../../../lib/model/api/terms.ts";
 import type { Context } from "../../../lib/run/probe.ts";
-import type { Ask, Reject, Step, Visit } from "./steps.ts";
+import { type Ask, type Reject, rejection, type Step, type Visit } from "./steps.ts";
 
 /** How many walks each profile may add, budget allowing. Each pays for two answers. */
 const SEEDED: Partial<Record<Profile, number>> = { standard: 1, full: 4 };
@@ -13,7 +13,7 @@ const SEEDED: Partial<Record<Profile, number>> = { standard: 1, full: 4 };
 export const GUESS = { characters: 1_000_000, turns: 10 };
 
 function invalid(lane: Lane, about: string, mistake: Reject["mistake"], fields: JsonObject): Reject {
-  return { do: "reject", lane, about, purpose: "invalid", mistake, fields };
+  return rejection(lane, "invalid", about, { mistake, fields });
 }
 
 /**
@@ -26,15 +26,9 @@ export function rejections({ scope }: Context, guess = false): Reject[] {
   return [
     invalid("streamed", "an unknown field", { rule: "unknown-field", path: ["history"] }, { history: [] }),
     invalid("json", "an unknown tool", { rule: "value", path: ["tools", 0] }, { tools: ["noSuchTool"] }),
-    { do: "reject", lane: "streamed", about: "a made-up key", purpose: "wrong-key", key: "wrong" },
-    ...lanes.map(
-      (lane): Reject => ({
-        do: "reject",
-        lane,
-        about: "an over-long question",
-        purpose: "too-long",
-        fields: { question: longQuestion(limit + 1) },
-      }),
+    rejection("streamed", "wrong-key", "a made-up key", { key: "wrong" }),
+    ...lanes.map((lane) =>
+      rejection(lane, "too-long", "an over-long question", { fields: { question: longQuestion(limit + 1) } }),
     ),
   ];
 }

@@ -62,6 +62,12 @@ export interface Walk {
   spell?(body: JsonObject): string;
 }
 
+export const ask = (lane: Lane, rest: Partial<Ask> = {}): Ask => ({ do: "ask", lane, ...rest });
+
+export function rejection(lane: Lane, purpose: Purpose, about: string, rest: Partial<Reject>): Reject {
+  return { do: "reject", lane, purpose, about, ...rest };
+}
+
 export const reconnect = (as: Reconnect["as"] = "the owner"): Reconnect => ({ do: "reconnect", as });
 
 /** Every reconnect that must get no stream. */
@@ -95,16 +101,16 @@ export function costOf(steps: Step[]): Cost {
 export function describeStep(step: Step, inThread: boolean): string {
   if (step.do === "reconnect")
     return `reconnect ${step.as === "an unknown id" ? "to" : step.as === "a wrong key" ? "with" : "as"} ${step.as}`;
-  const ask = inThread ? "follow up" : "ask";
+  const asking = inThread ? "follow up" : "ask";
   const verb = {
-    ask,
+    ask: asking,
     again: `ask the same again${inThread ? "" : " in a new thread"}`,
-    drop: `${ask} and drop`,
-    together: `${ask} twice at once`,
+    drop: `${asking} and drop`,
+    together: `${asking} twice at once`,
     interrupt: "follow up during the answer",
     stranger: "follow up as another partner",
-    refuse: `${ask} with the refused question`,
-    reject: `${ask} with ${step.do === "reject" && step.about}`,
+    refuse: `${asking} with the refused question`,
+    reject: `${asking} with ${step.do === "reject" && step.about}`,
   }[step.do];
   const about = isAsk(step)
     ? [step.about ?? (toolsIn(step).join("+") || "no tools"), step.pasted && "a pasted note"]

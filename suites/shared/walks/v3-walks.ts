@@ -5,15 +5,23 @@ import type { JsonObject } from "../../../lib/basics/json.ts";
 import type { ProbeId } from "../../../lib/model/api/ids.ts";
 import type { KeyRole, Lane } from "../../../lib/model/api/terms.ts";
 import type { Context, Probe } from "../../../lib/run/probe.ts";
-import { plainBody } from "../requests/v3-bodies.ts";
+import { plainBody } from "../requests/bodies.ts";
 import type { Section } from "../topic.ts";
 import { rejections, seededWalks } from "./seeded.ts";
 import { CLIENT_HEADERS, CoveringTable, GZIP, newSettings } from "./settings.ts";
-import type { Ask, Reject, Step, Visit } from "./steps.ts";
-import { isAsk, reconnect, STRANGERS_RECONNECT, toolOf } from "./steps.ts";
+import {
+  type Ask,
+  ask,
+  isAsk,
+  reconnect,
+  rejection,
+  STRANGERS_RECONNECT,
+  type Step,
+  toolOf,
+  type Visit,
+} from "./steps.ts";
 import { walking } from "./walking.ts";
 
-const ask = (lane: Lane, rest: Partial<Ask> = {}): Ask => ({ do: "ask", lane, ...rest });
 const interrupt = (lane: Lane): Visit => ({ do: "interrupt", lane });
 const stranger = (lane: Lane): Visit => ({ do: "stranger", lane });
 const recalls = true;
@@ -23,12 +31,8 @@ const LONG_TURN = 6000;
 const common = (ids: string[]): Ask => ask("streamed", { invites: ids, common: true, recalls, headers: {} });
 
 /** A cache keyed on the first question alone would answer this with the tools of the thread before. */
-const againWithoutTools = (lane: Lane): Ask => ({
-  do: "again",
-  lane,
-  newThread: true,
-  fields: { tools: [] },
-});
+const againWithoutTools = (lane: Lane): Ask =>
+  ask(lane, { do: "again", newThread: true, fields: { tools: [] } });
 
 /** The ways in which a question can enable and invite one tool. */
 interface Uses {
@@ -187,7 +191,7 @@ export const v3Walks: Section = (context) => {
     gzip: [true, false],
     client: [...CLIENT_HEADERS.keys()],
   });
-  const base = plainBody(context);
+  const base = plainBody(context, "v3");
   const inTurn = newSettings(request, ["question", "thread_id", "tools", "stream", "suggestions", "country"]);
   const walk = (id: ProbeId, steps: Step[], rest: Partial<Probe> = {}, key?: KeyRole): Probe =>
     walking(
@@ -201,13 +205,9 @@ export const v3Walks: Section = (context) => {
   );
   const full = { profile: "full", round: "variations" } as const;
   const everyTool = { invites: ids, fields: { tools: ids }, about: "every tool" };
-  const lacking: Reject = {
-    do: "reject",
-    lane: "streamed",
-    about: "a tool that the key lacks",
-    purpose: "lacking-tool",
+  const lacking = rejection("streamed", "lacking-tool", "a tool that the key lacks", {
     fields: { tools: ids },
-  };
+  });
 
   return [
     walk("v3.ask.plain", plainSteps(context, ids)),

@@ -220,14 +220,7 @@ export class Walker {
     if (!id?.isWellFormed()) return undefined;
     const replay = new OpenAnswer(this.#session.api, false);
     const request = {
-      ...reconnectFor(
-        this.#session.api,
-        this.#walk,
-        step,
-        id,
-        this.#over && !during,
-        this.#session.timeoutMs,
-      ),
+      ...reconnectFor(this.#session, this.#walk, step, id, this.#over && !during),
       isTooLate: () => during?.running === false,
       onTry: (ended: Promise<unknown>) => replay.tried(ended),
     };

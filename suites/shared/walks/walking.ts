@@ -4,13 +4,12 @@ import type { Exchange } from "../../../lib/model/runs/exchange.ts";
 import type { Context, Probe, Session } from "../../../lib/run/probe.ts";
 import { sentJson } from "../../../lib/wire/read.ts";
 import { blockIfUnusable } from "../subjects/keys.ts";
-import { type Ask, costOf, isAsk, type Step, type Walk } from "./steps.ts";
+import { ask, costOf, isAsk, type Step, type Walk } from "./steps.ts";
 import { Walker } from "./walker.ts";
 
 /** Each try at a shorter walk pays for an answer or two, and may wait out a lock. */
 const SHRINK_TRIES = 4;
 
-const OPENING: Ask = { do: "ask", lane: "streamed" };
 /** The budget allows shrinking only one walk in a run. */
 const shrunkIn = new WeakSet<Context>();
 
@@ -49,7 +48,7 @@ async function shrinkWalk(context: Context, session: Session, walk: Walk, id: Pr
   let tries = 0;
   const fails = async (before: Step[]): Promise<boolean> => {
     const steps = [
-      ...(before[0] && isAsk(before[0]) && before[0].lane === "streamed" ? [] : [OPENING]),
+      ...(before[0] && isAsk(before[0]) && before[0].lane === "streamed" ? [] : [ask("streamed")]),
       ...before,
       ...walk.steps.slice(-1),
     ];

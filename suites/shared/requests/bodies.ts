@@ -1,13 +1,44 @@
+// The valid bodies that requests are made from.
+
 import fc from "fast-check";
 import { isObject, type Json, type JsonObject } from "../../../lib/basics/json.ts";
 import { deriveSeed, draw } from "../../../lib/generate/seed.ts";
-import { AWKWARD_TEXTS, sample, valid } from "../../../lib/generate/valid.ts";
+import { AWKWARD_TEXTS, sample, valid, validBodies } from "../../../lib/generate/valid.ts";
 import { caseReference } from "../../../lib/model/api/case-references.ts";
-import type { Context } from "../../../lib/run/probe.ts";
+import type { Purpose } from "../../../lib/model/api/purposes.ts";
+import type { Api } from "../../../lib/model/api/terms.ts";
+import type { Context, Outgoing } from "../../../lib/run/probe.ts";
 
 /** The smallest body that gets an answer. */
-export function plainBody({ contract }: Context): JsonObject {
-  return sample(contract.v2.request) as JsonObject;
+export function plainBody({ contract }: Context, api: Api): JsonObject {
+  return sample(contract[api].request) as JsonObject;
+}
+
+/**
+ * An id that names no thread. v3 validates a body before it looks for the thread, so a valid body with this id gets a
+ * free 404.
+ */
+export function noSuchThread({ scope }: Context): JsonObject {
+  return { thread_id: draw(fc.uuid({ version: 4 }), deriveSeed(scope.seed, "no such thread")) };
+}
+
+export function freeBody(context: Context): JsonObject {
+  return { ...plainBody(context, "v3"), ...noSuchThread(context) };
+}
+
+export function randomFreeBodies(context: Context): fc.Arbitrary<JsonObject> {
+  const thread = noSuchThread(context);
+  return validBodies(context.contract.v3.request).map((body) => ({ ...body, ...thread }));
+}
+
+/** A valid v3 request that costs nothing. */
+export function freeRequest(
+  context: Context,
+  purpose: Purpose,
+  label: string,
+  fields?: JsonObject,
+): Outgoing {
+  return { purpose, label, body: { ...freeBody(context), ...fields }, noSuchThread: true };
 }
 
 /** Generated metadata, with every optional field and the things that a careless echo changes. */
