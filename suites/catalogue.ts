@@ -12,7 +12,6 @@ import { errorEnvelopes } from "./error-envelopes/index.ts";
 import { ORIGIN } from "./http/headers.ts";
 import { http } from "./http/index.ts";
 import { limits } from "./limits/index.ts";
-import { withUsualProbes } from "./own/own.ts";
 import { v2Contact, v3Contact } from "./shared/requests/contact.ts";
 import type { Section, Topic } from "./shared/topic.ts";
 import { v2Walks } from "./shared/walks/v2-walks.ts";
@@ -81,7 +80,7 @@ const SENDING_ORDER: Record<Api, Glob<ProbeId>[]> = {
 export function catalogue(context: Context): Catalogue {
   const { checks, probes } = serverToServer(context);
   return {
-    checks: [...checks, ...(context.ownChecks ?? []).map((own) => withUsualProbes(own, checks))],
+    checks: [...checks, ...(context.ownChecks ?? [])],
     probes: probes.map((probe) => (API[probe.api].noCors ? fromBrowser(probe) : probe)),
   };
 }

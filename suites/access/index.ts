@@ -8,15 +8,15 @@ import { CONTENT_TYPE, RAW_TEXT } from "../../lib/model/checks/mark.ts";
 import type { Outcome } from "../../lib/model/checks/outcome.ts";
 import { breach, unseen } from "../../lib/model/checks/outcome.ts";
 import { quoted } from "../../lib/model/checks/quote.ts";
-import { type Context, type Outgoing, sending } from "../../lib/run/probe.ts";
+import { type Outgoing, sending } from "../../lib/run/probe.ts";
 import { responseJson, responseText } from "../../lib/wire/read.ts";
 import { plainBody } from "../shared/requests/bodies.ts";
 import { BODIES } from "../shared/requests/invalid-bodies.ts";
 import { pairs } from "../shared/requests/pairs.ts";
-import { BOTH_LANES, withKeys } from "../shared/subjects/cases.ts";
+import { BOTH_LANES } from "../shared/subjects/cases.ts";
 import { blockIfUnusable } from "../shared/subjects/keys.ts";
-import { atGate, expectError, mismatch, type Reply, repliesTo } from "../shared/subjects/reply.ts";
-import { guide, must, type Section, type Topic, type TopicItems, withUsual } from "../shared/topic.ts";
+import { anyGot, atGate, expectError, mismatch, type Reply, repliesTo } from "../shared/subjects/reply.ts";
+import { guide, must, type Section, type Topic, withUsual } from "../shared/topic.ts";
 
 /** Holds for the plain-text 401. */
 function expectUnauthorized(reply: Reply): Outcome {
@@ -72,7 +72,7 @@ const WITHOUT_KEY: Record<Api, { statement: string; test(reply: Reply): Outcome 
   v2: { statement: "No key header gets 401 with the plain text Unauthorized", test: expectUnauthorized },
 };
 
-function keys(context: Context, api: Api): TopicItems {
+const keys: Section = (context, api) => {
   // The body is valid, since a server may validate before it looks at the key.
   const body = BODIES[api].base(context);
   const request = (key: keyof typeof LABELS, lane: JsonObject = {}): Outgoing =>
@@ -88,7 +88,10 @@ function keys(context: Context, api: Api): TopicItems {
       probes: [`${api}.auth.wrong-key*`],
       over: repliesTo("wrong-key", "empty-key"),
       // An empty header may be taken for a wrong key or for none, so any 401 will do.
-      cases: withKeys(WRONG_KEYS),
+      cases: Object.entries(WRONG_KEYS).map(([key, name]) => ({
+        name,
+        is: ({ intent }: Reply) => intent.key === key,
+      })),
       test: (reply) =>
         reply.intent.key === "empty" && reply.status === 401
           ? undefined
@@ -112,18 +115,13 @@ function keys(context: Context, api: Api): TopicItems {
     ),
     sending(`${api}.auth.missing-key-variations`, [request("none", json)], later),
   ];
-}
+};
 
 const ON_V2: Outgoing = { purpose: "aside", label: "an empty body on v2", path: API.v2.path, body: {} };
 
 /** A 401 for a key without v3 is the server's fault only if v2, which refuses a made-up key, takes this one. */
 function worksOnV2(evidence: Evidence): boolean {
-  const got = (key: string, status: number): boolean =>
-    evidence.some(
-      ({ intent, response }) =>
-        intent.purpose === "aside" && intent.key === key && response?.status === status,
-    );
-  return got("wrong", 401) && got("noAccess", 400);
+  return anyGot(evidence, "aside", 401, "wrong") && anyGot(evidence, "aside", 400, "noAccess");
 }
 
 const v3Access: Section = (context) => [

@@ -1,14 +1,12 @@
 // Checks on text that is well formed but damaged: cut short, repeated, or with the model's own markup in it.
 
-import type { Api } from "../../lib/model/api/terms.ts";
 import type { Evidence } from "../../lib/model/checks/check.ts";
-import { markAt } from "../../lib/model/checks/mark.ts";
+import { type FaultMark, markAt } from "../../lib/model/checks/mark.ts";
 import { type Breach, unseen } from "../../lib/model/checks/outcome.ts";
 import { quoted } from "../../lib/model/checks/quote.ts";
-import type { Context } from "../../lib/run/probe.ts";
 import { type Answer, ofType, realAnswers } from "../shared/subjects/answer.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
-import { reference, type TopicItems, withUsual } from "../shared/topic.ts";
+import { reference, type Section, withUsual } from "../shared/topic.ts";
 
 /** How chat models mark their reasoning, their tool calls and the ends of their turns. */
 const MARKUP =
@@ -50,29 +48,27 @@ function declaredPartial({ frames }: Answer): Breach[] {
   });
 }
 
-function markupBreach(quote: string): Breach {
-  const message = `the text has the model's own markup, ${quoted(quote)}`;
-  return { path: "model's markup", message, mark: { in: "answer", quote } };
-}
-
 function damageIn(answer: Answer, evidence: Evidence): Breach[] {
-  const declared = declaredPartial(answer);
-  const markup = MARKUP.exec(answer.text)?.[0];
-  const all = texts.in(evidence);
+  const found = declaredPartial(answer);
   // If no answer ends with a full stop, that is the model's style and not a token limit.
-  const isCut = declared.length === 0 && breaksOff(answer.text) && all.some(({ text }) => !breaksOff(text));
-  const slips = {
-    "second start":
-      startsAgain(answer.text) &&
+  const isCut =
+    found.length === 0 && breaksOff(answer.text) && texts.in(evidence).some(({ text }) => !breaksOff(text));
+  const slip = (path: string, message: string, mark?: FaultMark) =>
+    found.push({ path, message, mark, slip: true });
+  const quote = MARKUP.exec(answer.text)?.[0];
+  if (quote)
+    slip("model's markup", `the text has the model's own markup, ${quoted(quote)}`, { in: "answer", quote });
+  if (startsAgain(answer.text))
+    slip(
+      "second start",
       "the text starts again: the model repeats itself, or the server tried again after an error",
-    "cut text":
-      isCut && "the text breaks off in the middle of a sentence, as when the model meets its token limit",
-  };
-  return [
-    ...declared,
-    ...(markup ? [{ ...markupBreach(markup), slip: true }] : []),
-    ...Object.entries(slips).flatMap(([path, message]) => (message ? { path, message, slip: true } : [])),
-  ];
+    );
+  if (isCut)
+    slip(
+      "cut text",
+      "the text breaks off in the middle of a sentence, as when the model meets its token limit",
+    );
+  return found;
 }
 
 /**
@@ -109,7 +105,7 @@ function setsLaneApart(answer: Answer, evidence: Evidence): Breach[] | ReturnTyp
   }));
 }
 
-export function damage(_: Context, api: Api): TopicItems {
+export const damage: Section = (_, api) => {
   const { should } = withUsual({ source: reference(api, "response 200"), probes: [`${api}.ask.*`] });
   return [
     should(`${api}.answer.whole`, {
@@ -128,4 +124,4 @@ export function damage(_: Context, api: Api): TopicItems {
       test: setsLaneApart,
     }),
   ];
-}
+};

@@ -121,10 +121,7 @@ export const v3: Faults["v3"] = {
     "cited-drug-missing-in-json-lane": when(JSON_LANE, dropSource(4)),
   },
   "v3.references.both-lanes": {
-    "tags-stripped-in-json-lane": when(
-      JSON_LANE,
-      editAnswerText((text) => text.replace(/<[^>]+>/g, "")),
-    ),
+    "tags-stripped-in-json-lane": inJsonText((text) => text.replace(/<[^>]+>/g, "")),
   },
   "v3.suggestions.when-asked": {
     "no-suggestions-in-streams": when(STREAMED, suggest(false)),

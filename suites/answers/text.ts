@@ -1,16 +1,14 @@
 import { isUtf8 } from "node:buffer";
 import type { Contract } from "../../lib/contract/contract.ts";
 import { API } from "../../lib/model/api/apis.ts";
-import type { Api } from "../../lib/model/api/terms.ts";
 import { inFrame, unseen } from "../../lib/model/checks/outcome.ts";
 import type { Frame } from "../../lib/model/runs/exchange.ts";
-import type { Context } from "../../lib/run/probe.ts";
 import { isDelta } from "../../lib/wire/deltas.ts";
 import { responseText } from "../../lib/wire/read.ts";
 import { type Answer, answers, realAnswers } from "../shared/subjects/answer.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
 import { callsOf } from "../shared/subjects/v3-answer.ts";
-import { reference, type TopicItems, withUsual } from "../shared/topic.ts";
+import { reference, type Section, withUsual } from "../shared/topic.ts";
 
 /** U+FFFD, raw or escaped, and what UTF-8 looks like once read as Latin-1 or Windows-1252. */
 const DAMAGE = /\uFFFD|\\ufffd|\u00C3[\u00A1-\u00BF]|\u00C2[\u00B0-\u00B7]|\u00E2[\u0080\u0089\u20AC\u2030]/;
@@ -32,7 +30,7 @@ function mayBeEmpty(answer: Answer, { v3 }: Contract): boolean {
   );
 }
 
-export function text({ contract }: Context, api: Api): TopicItems {
+export const text: Section = ({ contract }, api) => {
   const { must } = withUsual({ source: reference(api, "response 200"), probes: [`${api}.ask.*`] });
   return [
     must(`${api}.answer.utf8`, {
@@ -85,4 +83,4 @@ export function text({ contract }: Context, api: Api): TopicItems {
       test: ({ text }) => (text.trim() ? undefined : "there is no answer text, and no refusal"),
     }),
   ];
-}
+};

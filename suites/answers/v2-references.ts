@@ -1,7 +1,7 @@
 import { dig, isObject, items, type Json } from "../../lib/basics/json.ts";
 import type { Problem } from "../../lib/contract/validate.ts";
-import { markAt } from "../../lib/model/checks/mark.ts";
-import { type Breach, unseen } from "../../lib/model/checks/outcome.ts";
+import { type FaultMark, markAt } from "../../lib/model/checks/mark.ts";
+import { type Breach, type MistakeKind, unseen } from "../../lib/model/checks/outcome.ts";
 import { named, quoted } from "../../lib/model/checks/quote.ts";
 import { type Answer, answers, memberOf, type Part, partOf, realAnswers } from "../shared/subjects/answer.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
@@ -61,20 +61,12 @@ const isEmptyList = (value: Json | undefined): boolean => Array.isArray(value) &
 /** In the JSON lane, the schema says where the list is. */
 function misplaced({ value, path, frame }: Part): Breach[] {
   if (frame === undefined) return [];
-  if (!Array.isArray(value))
-    return [
-      {
-        mistake: "wrong-type",
-        frame,
-        path: "/data",
-        mark: markAt(path),
-        message: "/data holds no list of references",
-      },
-    ];
+  const atData = (mistake: MistakeKind, message: string, mark: FaultMark): Breach[] => [
+    { mistake, frame, path: "/data", message, mark },
+  ];
+  if (!Array.isArray(value)) return atData("wrong-type", "/data holds no list of references", markAt(path));
   const message = "the references are not under data, where Vera's sample client reads them";
-  return path.startsWith("/data")
-    ? []
-    : [{ mistake: "suspected", frame, path: "/data", mark: markAt("/data", { required: true }), message }];
+  return path.startsWith("/data") ? [] : atData("suspected", message, markAt("/data", { required: true }));
 }
 
 /** The values that the reference describes as more than strings. */
@@ -136,9 +128,9 @@ export const v2References: Section = ({ contract }) => {
       cases: BOTH_LANES,
       test: (level) => [
         ...breachesOf(evidenceLevel, level.value, ["invalid", "forbidden"], level),
-        ...softly(
-          breachesOf(evidenceLevel, level.value, level.lane === "json" ? [] : ["undocumented"], level),
-        ),
+        ...(level.lane === "json"
+          ? []
+          : softly(breachesOf(evidenceLevel, level.value, ["undocumented"], level))),
       ],
     }),
 

@@ -48,10 +48,8 @@ const echoes = posts.each("echoed object", "no response echoed metadata", (reply
 function breaches({ status, found }: Echo, kind: Difference["kind"]): Breach[] {
   return found
     .filter((difference) => difference.kind === kind)
-    .map(({ mistake, path, message, expected, got }) => ({
-      mistake,
-      expected,
-      got,
+    .map(({ kind: _, path, message, ...rest }) => ({
+      ...rest,
       mark: markAt(path, { required: true }),
       path: path
         .split("/", 3)

@@ -1,4 +1,4 @@
-import { dig, isObject, type Json } from "../../lib/basics/json.ts";
+import { dig, isObject } from "../../lib/basics/json.ts";
 import { memoize } from "../../lib/basics/memoize.ts";
 import type { Schema } from "../../lib/contract/schema.ts";
 import { RAW_TEXT } from "../../lib/model/checks/mark.ts";
@@ -48,15 +48,11 @@ function expectBareEnvelope(reply: Reply, schema: Schema): Outcome {
   return inStatus(reply.status, breachAt("/metadata", "does not belong", "unexpected"));
 }
 
-function strings(value: Json | undefined): string[] {
-  if (typeof value === "string") return [value];
-  if (Array.isArray(value)) return value.flatMap(strings);
-  return isObject(value) ? Object.entries(value).flatMap(([key, member]) => [key, ...strings(member)]) : [];
-}
-
-const wordsOf = memoize(
-  ({ exchange }: Reply) => new Set(strings(responseJson(exchange)).join(" ").toLowerCase().match(/\w+/g)),
-);
+/** The words of a body's names and values. JSON's escapes part words, and are none themselves. */
+const wordsOf = memoize(({ exchange }: Reply) => {
+  const text = JSON.stringify(responseJson(exchange) ?? "").replace(/\\(u....|.)/g, " ");
+  return new Set(text.toLowerCase().match(/\w+/g));
+});
 
 const v3Errors: Section = (context) => {
   const { responses } = context.contract.v3;

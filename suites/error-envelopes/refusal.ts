@@ -18,7 +18,7 @@ import { toolOfTurn } from "../../lib/wire/turn.ts";
 import { plainBody, richMetadata } from "../shared/requests/bodies.ts";
 import { type Answer, answerOf, expectStop, ofType, streams, textAfter } from "../shared/subjects/answer.ts";
 import { expectError, type Reply, validRepliesTo } from "../shared/subjects/reply.ts";
-import { type TopicItems, withUsual } from "../shared/topic.ts";
+import { type Section, withUsual } from "../shared/topic.ts";
 
 const refusals = (lane: Lane): Subjects<Reply> =>
   validRepliesTo("refused").where(
@@ -60,7 +60,7 @@ export function refusedRequest(context: Context, { api, credentials }: Session, 
   return { purpose: "refused", label: `the refused question, ${LANE_NAMES[lane]}`, body, paid: true };
 }
 
-export function refusal(context: Context, api: Api): TopicItems {
+export const refusal: Section = (context, api) => {
   const { stop, sources } = API[api];
   const { inWalks, otherwise } = OTHER_STOPS[api];
   const { must } = withUsual({ source: sources.refusal });
@@ -125,4 +125,4 @@ export function refusal(context: Context, api: Api): TopicItems {
       },
     }),
   ];
-}
+};

@@ -1,23 +1,15 @@
 import { parseJson } from "../../lib/basics/json.ts";
 import type { Schema } from "../../lib/contract/schema.ts";
 import { violations } from "../../lib/contract/validate.ts";
-import type { Api } from "../../lib/model/api/terms.ts";
 import { markAt } from "../../lib/model/checks/mark.ts";
 import { badHeader } from "../../lib/model/checks/outcome.ts";
 import { named } from "../../lib/model/checks/quote.ts";
 import { isPaid } from "../../lib/model/runs/exchange.ts";
-import { type Context, type Outgoing, sending } from "../../lib/run/probe.ts";
+import { type Outgoing, sending } from "../../lib/run/probe.ts";
 import { answerOf } from "../shared/subjects/answer.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
-import {
-  posts,
-  postsByStatus,
-  replies,
-  reusedIds,
-  successes,
-  withVariant,
-} from "../shared/subjects/reply.ts";
-import { guide, must, reference, type Section, type TopicItems } from "../shared/topic.ts";
+import { posts, postsByStatus, replies, reusedId, successes, withVariant } from "../shared/subjects/reply.ts";
+import { guide, must, reference, type Section } from "../shared/topic.ts";
 
 const REQUEST_ID = "x-vera-request-id";
 
@@ -67,11 +59,10 @@ export const v3Headers: Section = () => [
     probes: ["v3.ask.plain"],
     over: successes,
     cases: BOTH_LANES,
-    test: (reply, evidence) =>
-      reusedIds(reply, evidence, {
-        [REQUEST_ID]: ({ headers }) => headers[REQUEST_ID],
-        "/message_id": ({ exchange }) => answerOf(exchange)?.json?.message_id,
-      }),
+    test: (reply, evidence) => [
+      ...reusedId(reply, evidence, REQUEST_ID),
+      ...reusedId(reply, evidence, "/message_id", ({ exchange }) => answerOf(exchange)?.json?.message_id),
+    ],
   }),
 
   must("v3.http.no-cors", {
@@ -98,7 +89,7 @@ export const v3Headers: Section = () => [
 ];
 
 /** The check exists only with a spec or an overlay that marks a response header as required. Vera's marks none. */
-export function requiredHeaders({ contract }: Context, api: Api): TopicItems {
+export const requiredHeaders: Section = ({ contract }, api) => {
   const { responses } = contract[api];
   const dueWith = (status: number): [string, Schema][] =>
     Object.entries(responses.get(status)?.requiredHeaders ?? {});
@@ -120,7 +111,7 @@ export function requiredHeaders({ contract }: Context, api: Api): TopicItems {
         }),
     }),
   ];
-}
+};
 
 /** A header is text, which may stand for a number, a boolean or a list with commas. */
 function misfit(schema: Schema, text: string): string | undefined {

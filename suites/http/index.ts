@@ -1,18 +1,15 @@
 // The checks on HTTP that both APIs share: statuses, media types, server errors, availability and the lane.
 
 import { dig } from "../../lib/basics/json.ts";
-import type { Glob, ProbeId } from "../../lib/model/api/ids.ts";
-import type { Api } from "../../lib/model/api/terms.ts";
 import { CONTENT_TYPE, type FaultMark, FRAME_TYPE, markAt, STATUS } from "../../lib/model/checks/mark.ts";
 import { quoted } from "../../lib/model/checks/quote.ts";
 import { describeEnding, type Exchange } from "../../lib/model/runs/exchange.ts";
-import type { Context } from "../../lib/run/probe.ts";
 import { streamOf } from "../../lib/wire/read.ts";
 import { COURSES, courseOf, isFailureFrame, type Trouble, troubleOf } from "../../lib/wire/trouble.ts";
 import { answers } from "../shared/subjects/answer.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
 import { isJson, postsByStatus, sentRequests, statusChecks } from "../shared/subjects/reply.ts";
-import { reference, type Topic, type TopicItems, withUsual } from "../shared/topic.ts";
+import { reference, type Section, someOfEach, type Topic, withUsual } from "../shared/topic.ts";
 import { requiredHeaders, v3Headers } from "./headers.ts";
 
 /** The suite provokes 429s on the low-quota key, so its requests are left out of the rate of transient errors. */
@@ -36,9 +33,9 @@ function troubleMark(exchange: Exchange): FaultMark {
   return exchange.ending.kind === "complete" ? STATUS : { in: "ending" };
 }
 
-function statuses({ contract }: Context, api: Api): TopicItems {
+const statuses: Section = ({ contract }, api) => {
   const { responses } = contract[api];
-  const probes: Glob<ProbeId>[] = [`${api}.ask.plain*`, `${api}.auth.wrong-key`, `${api}.body.question`];
+  const probes = someOfEach(api);
   const { must, should } = withUsual({ source: reference(api, "responses"), probes });
   return [
     must(`${api}.http.status`, {
@@ -141,6 +138,6 @@ function statuses({ contract }: Context, api: Api): TopicItems {
       },
     }),
   ];
-}
+};
 
 export const http: Topic = { both: [statuses, requiredHeaders], v3: [v3Headers] };

@@ -10,9 +10,9 @@ import { HABIT } from "../../lib/run/slips.ts";
 import { errorCode, laneOf } from "../../lib/wire/read.ts";
 import { contexts, plainBody, richMetadata, withFragileMetadata } from "../shared/requests/bodies.ts";
 import { pairs } from "../shared/requests/pairs.ts";
-import { expectStop, stopCode } from "../shared/subjects/answer.ts";
+import { expectStop, notAccepted, stopCode } from "../shared/subjects/answer.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
-import { expectError, repliesTo, statusOf, turnedAway, validRepliesTo } from "../shared/subjects/reply.ts";
+import { anyGot, expectError, repliesTo, turnedAway, validRepliesTo } from "../shared/subjects/reply.ts";
 import { threadNamedBy } from "../shared/subjects/threads.ts";
 import { continuedThread, earlierTurns } from "../shared/subjects/v3-answer.ts";
 import { reference, type Section, type Topic, withUsual } from "../shared/topic.ts";
@@ -49,10 +49,7 @@ const v3Lengths: Section = (context) => {
       over: repliesTo("too-long"),
       cases: BOTH_LANES,
       test(reply, evidence) {
-        const limitIsMet = evidence.some(
-          (it) => it.intent.purpose === "too-long" && it.response?.status === 413,
-        );
-        if (!reply.ok || questionLimit !== undefined || limitIsMet)
+        if (!reply.ok || questionLimit !== undefined || anyGot(evidence, "too-long", 413))
           return expectError(reply, 413, "question_too_long", context.contract);
         return unseen(
           `a question of ${length} characters was accepted; --question-limit names the real limit`,
@@ -120,19 +117,14 @@ const LONGEST = "v2.limits.longest-streamed";
 
 export function overLongRequest(context: Context, lane: Lane): Outgoing {
   const length = context.contract.v2.questionLimit + 1;
-  const write = (): string =>
-    withFragileMetadata({
-      metadata: richMetadata(context, deriveSeed(context.scope.seed, `v2.limits.too-long-${lane}`)),
-      stream: lane === "streamed",
-      question: longQuestion(length),
-    });
   const label = `a question of ${length} characters, ${LANE_NAMES[lane]}`;
   // A streamed refusal is a 200, and so counts as paid.
   return {
     purpose: "too-long",
     label,
     get text() {
-      return write();
+      const metadata = richMetadata(context, deriveSeed(context.scope.seed, `v2.limits.too-long-${lane}`));
+      return withFragileMetadata({ metadata, stream: lane === "streamed", question: longQuestion(length) });
     },
     paid: lane === "streamed",
   };
@@ -203,13 +195,7 @@ const v2Lengths: Section = (context) => {
         if (reply.status === 400 && evidence.some(isShortRejected))
           return unseen("shorter questions got 400 too");
         const stopped = stopCode(reply.exchange) === CODE;
-        if (!stopped && reply.status !== 400 && reply.status !== 413) return undefined;
-        return {
-          mistake: "rejected",
-          lane: laneOf(reply.exchange),
-          mark: stopped ? undefined : STATUS,
-          message: `got ${stopped ? `data-stop ${CODE}` : statusOf(reply)}`,
-        };
+        return stopped || [400, 413].includes(reply.status) ? notAccepted(reply) : undefined;
       },
     }),
   ];

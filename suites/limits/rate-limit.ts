@@ -1,5 +1,4 @@
 import type { Purpose } from "../../lib/model/api/purposes.ts";
-import type { Api } from "../../lib/model/api/terms.ts";
 import type { Evidence } from "../../lib/model/checks/check.ts";
 import {
   type Breach,
@@ -10,12 +9,11 @@ import {
   unseen,
 } from "../../lib/model/checks/outcome.ts";
 import { quoted } from "../../lib/model/checks/quote.ts";
-import type { Context } from "../../lib/run/probe.ts";
 import { laneOf } from "../../lib/wire/read.ts";
 import { retryAfterMs } from "../../lib/wire/trouble.ts";
 import { posts, type Reply, throttles, turnedAway } from "../shared/subjects/reply.ts";
 import { isSameCaller } from "../shared/subjects/threads.ts";
-import { must, reference, type Section, type TopicItems, withUsual } from "../shared/topic.ts";
+import { must, reference, type Section, withUsual } from "../shared/topic.ts";
 import { isThrottled, MOST_FALL, WAITS } from "./use-up-quota.ts";
 
 /** A value this large is a Unix time (2001 or later), and not a wait in seconds. */
@@ -27,37 +25,22 @@ function untrueNumbers(reply: Reply, evidence: Evidence): Breach[] {
     .in(evidence)
     .findLast((it) => it.exchange.id < exchange.id && isSameCaller(it.exchange, exchange));
   const seconds = (exchange.ending.at - (before?.exchange.sentAt ?? 0)) / 1000;
-  const waits = WAITS.flatMap((name): Breach[] => {
-    const fall = Number(before?.headers[name]) - Number(headers[name]);
+  const waits = WAITS.flatMap((name) => {
     if (Number(headers[name]) >= UNIX_TIME)
-      return [
-        breachAt(name, `is ${quoted(headers[name])}, a Unix time and not seconds from now`, "wrong-type"),
-      ];
-    const tooFast =
-      reply.intent.purpose === "exhaust" &&
-      seconds < 2 &&
-      fall > MOST_FALL + 20 * seconds &&
-      fall < 2000 * seconds;
-    return tooFast
-      ? [
-          breachAt(
-            name,
-            `fell by ${fall} in ${seconds.toFixed(1)} s, so it counts milliseconds and not seconds`,
-            "wrong-value",
-          ),
-        ]
-      : [];
+      return breachAt(
+        name,
+        `is ${quoted(headers[name])}, a Unix time and not seconds from now`,
+        "wrong-type",
+      );
+    const fall = Number(before?.headers[name]) - Number(headers[name]);
+    const tooFast = seconds < 2 && fall > MOST_FALL + 20 * seconds && fall < 2000 * seconds;
+    if (!tooFast || reply.intent.purpose !== "exhaust") return [];
+    const what = `fell by ${fall} in ${seconds.toFixed(1)} s, so it counts milliseconds and not seconds`;
+    return breachAt(name, what, "wrong-value");
   });
-  const left = Number(headers["ratelimit-remaining"] ?? 0);
-  return left === 0 || Number.isNaN(left)
-    ? waits
-    : [
-        ...waits,
-        {
-          ...breachAt("ratelimit-remaining", `is ${quoted(headers["ratelimit-remaining"])} on a 429`),
-          soft: true,
-        },
-      ];
+  const left = headers["ratelimit-remaining"];
+  if (!Number(left)) return waits;
+  return [...waits, { ...breachAt("ratelimit-remaining", `is ${quoted(left)} on a 429`), soft: true }];
 }
 
 /**
@@ -86,7 +69,7 @@ function exempt({ exchange }: Reply, evidence: Evidence): Outcome {
     : notApplicable("the quota may have refilled");
 }
 
-export function rateLimit(_: Context, api: Api): TopicItems {
+export const rateLimit: Section = (_, api) => {
   const id = `${api}.errors.rate-limit` as const;
   const { must } = withUsual({ source: reference(api, "response 429"), probes: [id] });
   const refusedTwice = (purpose: Purpose, evidence: Evidence): boolean =>
@@ -131,23 +114,20 @@ export function rateLimit(_: Context, api: Api): TopicItems {
       over: posts.where(({ intent }) => intent.purpose === "bystander", "no key could be throttled"),
       test(reply, evidence) {
         if (reply.status !== 429) return undefined;
+        const exhausting = evidence.find(({ intent }) => intent.key === "rateLimited")?.id ?? 0;
         // A limit on the address, or on all keys, would have shown on the main key's free requests too. A 429 for a
         // question alone is more likely a cap on concurrent answers.
         const others = throttles
           .in(evidence)
           .filter(({ intent }) => !["question", "refused"].includes(intent.purpose))
-          .some(({ exchange }) => exchange.id < firstExhausting(evidence));
+          .some(({ exchange }) => exchange.id < exhausting);
         return refusedTwice("bystander", evidence) && !others
           ? turnedAway(reply, "its usual reply")
           : unseen("the other key may have met a limit of its own");
       },
     }),
   ];
-}
-
-function firstExhausting(evidence: Evidence): number {
-  return evidence.find(({ intent }) => intent.key === "rateLimited")?.id ?? 0;
-}
+};
 
 export const v3RetryAfter: Section = () => [
   must("v3.errors.retry-after", {

@@ -14,6 +14,7 @@ import { markAt } from "../../lib/model/checks/mark.ts";
 import type { Breach, Outcome } from "../../lib/model/checks/outcome.ts";
 import { IMPACTS, type Impact } from "../../lib/model/reports/finding.ts";
 import type { Level } from "../../lib/model/reports/report.ts";
+import { someOfEach } from "../shared/topic.ts";
 
 export interface OwnCheck<T extends Subject> {
   /** `own.`, then words joined by dots or hyphens. */
@@ -78,7 +79,7 @@ export function ownCheck<T extends Subject>(declared: OwnCheck<T>): Check {
     impact,
     source,
     slip: slip || undefined,
-    probes: [],
+    probes: apis.flatMap(someOfEach),
     over,
     test: vetted,
   });
@@ -105,13 +106,4 @@ function vet(outcome: unknown): Outcome {
   throw new Error(
     `its test returned ${typeName(outcome)} that is not a valid outcome. Return nothing, a message, breaches or unseen(reason)`,
   );
-}
-
-/**
- * Gives a team's own check the probes of `http.status`, so that run alone it still sees an answer in each lane and some
- * errors.
- */
-export function withUsualProbes(own: Check, builtIn: Check[]): Check {
-  const usual = builtIn.filter(({ id, api }) => id === `${api}.http.status` && own.apis?.includes(api));
-  return { ...own, probes: usual.flatMap(({ probes }) => probes) };
 }

@@ -1,6 +1,6 @@
 // What a topic is written with: its checks' levels, and the places in Vera's documents that they cite.
 
-import type { CheckId } from "../../lib/model/api/ids.ts";
+import type { CheckId, Glob, ProbeId } from "../../lib/model/api/ids.ts";
 import type { Api } from "../../lib/model/api/terms.ts";
 import { check, type DeclaredCheck, type Subject } from "../../lib/model/checks/check.ts";
 import type { Level } from "../../lib/model/reports/report.ts";
@@ -34,6 +34,11 @@ export function withUsual<Given extends keyof Usual = never>(
 }
 
 export const { must, should } = withUsual({});
+
+/** The probes with which a check, run alone, sees an answer in each lane and some errors. */
+export function someOfEach(api: Api): Glob<ProbeId>[] {
+  return [`${api}.ask.plain*`, `${api}.auth.wrong-key`, `${api}.body.question`];
+}
 
 /** A place in an API's reference page. */
 export function reference(api: Api, place: string): string {

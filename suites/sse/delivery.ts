@@ -4,10 +4,9 @@ import { THRESHOLDS } from "../../lib/model/api/thresholds.ts";
 import type { Subject } from "../../lib/model/checks/check.ts";
 import { unseen } from "../../lib/model/checks/outcome.ts";
 import { named } from "../../lib/model/checks/quote.ts";
-import type { Context } from "../../lib/run/probe.ts";
 import { longestGap } from "../../lib/wire/read.ts";
 import { streams, wholeStreams } from "../shared/subjects/answer.ts";
-import { reference, type TopicItems, withUsual } from "../shared/topic.ts";
+import { reference, type Section, withUsual } from "../shared/topic.ts";
 
 /** About the smallest buffer that a proxy fills before it passes anything on. */
 const BUFFER_BYTES = 3500;
@@ -21,7 +20,7 @@ const isTimed = ({ exchange }: Subject): boolean => !exchange.bodyOnly && !excha
 const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)} s`;
 
 /** How streams arrive. The documents promise no timing, so these only warn. */
-export function delivery({ scope }: Context, api: Api): TopicItems {
+export const delivery: Section = ({ scope }, api) => {
   // One stream asked for without compression, and one with.
   const { should } = withUsual({
     source: `${reference(api, "response 200")}; timing is customary`,
@@ -67,4 +66,4 @@ export function delivery({ scope }: Context, api: Api): TopicItems {
       },
     }),
   ];
-}
+};

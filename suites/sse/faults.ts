@@ -12,14 +12,7 @@ import {
 } from "../../lib/mock/edits/frames.ts";
 import { setHeaders } from "../../lib/mock/edits/replies.ts";
 import { all, when } from "../../lib/mock/edits/when.ts";
-import {
-  cutAfter,
-  editText,
-  gzip,
-  inStreams,
-  joinPieces,
-  pauseMidAnswer,
-} from "../../lib/mock/edits/wire.ts";
+import { cutAfter, editText, gzip, joinPieces, pauseMidAnswer } from "../../lib/mock/edits/wire.ts";
 import { DONE_FRAME } from "../../lib/mock/render/reply.ts";
 import { type Faults, ONE_ID, respell, STREAMED_ANSWER, setInFrames } from "../shared/fault-kit.ts";
 
@@ -90,7 +83,7 @@ export const v3: Faults["v3"] = {
     "no-done-after-handout": when({ uses: "patientHandout" }, dropFrames("[DONE]")),
     "no-done-on-follow-up": when({ followUp: true }, dropFrames("[DONE]")),
     "done-twice": insertAfter("[DONE]", DONE_FRAME),
-    "done-not-closed": inStreams(editText((text) => (text === DONE_FRAME ? text.slice(0, -1) : text))),
+    "done-not-closed": respell((text) => (text === DONE_FRAME ? text.slice(0, -1) : text)),
     "suggestions-after-done": moveBefore("[DONE]", "data-suggestions"),
     "frame-after-done": insertAfter("[DONE]", { type: "data-usage", data: {} }),
     "ends-mid-answer": when({ ...STREAMED_ANSWER, refused: false }, cutAfter(6, "end")),

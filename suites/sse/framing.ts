@@ -1,3 +1,4 @@
+import { groupedBy } from "../../lib/basics/grouped.ts";
 import { memoize } from "../../lib/basics/memoize.ts";
 import type { Operation } from "../../lib/contract/contract.ts";
 import type { Schema } from "../../lib/contract/schema.ts";
@@ -16,7 +17,6 @@ import {
 } from "../../lib/model/checks/outcome.ts";
 import { named, quoted } from "../../lib/model/checks/quote.ts";
 import type { Exchange, Frame } from "../../lib/model/runs/exchange.ts";
-import type { Context } from "../../lib/run/probe.ts";
 import type { Stream } from "../../lib/wire/sse.ts";
 import { COURSES, courseOf } from "../../lib/wire/trouble.ts";
 import {
@@ -28,7 +28,7 @@ import {
   wholeStreams,
 } from "../shared/subjects/answer.ts";
 import { breachesOf } from "../shared/subjects/reply.ts";
-import { reference, type TopicItems, withUsual } from "../shared/topic.ts";
+import { reference, type Section, withUsual } from "../shared/topic.ts";
 import { deltaCheck } from "./deltas.ts";
 
 /** The streams that the server ended, cleanly or not. */
@@ -48,21 +48,16 @@ const withType = memoize(
 
 /** Problems of the known frames, the first at each path of each type. */
 export function frameBreaches(operation: Operation, frames: Frame[], kinds: Problem["kind"][]): Breach[] {
-  const found = new Map<string, Breach>();
-  for (const { type = "", json, number } of frames) {
+  const found = frames.flatMap(({ type = "", json, number }) => {
     const schema = frameSchema(operation, type);
-    for (const { path, message, ...breach } of schema ? breachesOf(withType(schema), json, kinds) : []) {
-      const place = `${named(type)} ${path}`;
-      if (!found.has(place))
-        found.set(place, {
-          ...breach,
-          frame: number,
-          path: place,
-          message: `in ${named(type)}, ${message}`,
-        });
-    }
-  }
-  return [...found.values()];
+    return (schema ? breachesOf(withType(schema), json, kinds) : []).map((it) => ({
+      ...it,
+      frame: number,
+      path: `${named(type)} ${it.path}`,
+      message: `in ${named(type)}, ${it.message}`,
+    }));
+  });
+  return [...groupedBy(found, ({ path }) => path).values()].flatMap(([first]) => first ?? []);
 }
 
 /** Why a stream lacks its terminal frame: that was never closed, the connection broke, or it was not sent. */
@@ -114,7 +109,7 @@ export const ALL_STREAMS: Record<Api, Glob<ProbeId>[]> = {
   v2: ["v2.ask.*", "v2.refusal.streamed", "v2.limits.too-long-streamed"],
 };
 
-export function framing({ contract }: Context, api: Api): TopicItems {
+export const framing: Section = ({ contract }, api) => {
   const paired = API[api].pairsText;
   const { must, should } = withUsual({ source: reference(api, "response 200"), probes: ALL_STREAMS[api] });
   return [
@@ -124,13 +119,9 @@ export function framing({ contract }: Context, api: Api): TopicItems {
       test({ stream, exchange }) {
         // What is unfinished in a stream that the suite itself ended is no fault.
         const ours = exchange.ending.kind === "limit" || exchange.ending.kind === "hung-up";
-        const fault = framingFault(ours ? { ...stream, unfinished: undefined } : stream);
-        if (fault && !stream.tooDeep) {
-          const padded = exchange.bodyOnly && /\s$/.test(fault.text);
-          const doubt = padded ? " (unless an editor added the white space)" : "";
-          return { ...fault.breach, message: fault.breach.message + doubt };
-        }
-        return stream.frames.length > 0 && !stream.tooDeep ? undefined : unseen("no frame could be read");
+        const fault = framingFault(ours ? { ...stream, unfinished: undefined } : stream, exchange.bodyOnly);
+        if (stream.tooDeep || (!fault && stream.frames.length === 0)) return unseen("no frame could be read");
+        return fault;
       },
     }),
 
@@ -183,4 +174,4 @@ export function framing({ contract }: Context, api: Api): TopicItems {
 
     deltaCheck(api),
   ];
-}
+};

@@ -7,7 +7,7 @@ import type { Frame } from "../../lib/model/runs/exchange.ts";
 import { troubleOf } from "../../lib/wire/trouble.ts";
 import { ofType, sentStreams, streams, wholeStreams } from "../shared/subjects/answer.ts";
 import { ANSWER_AND_REFUSAL } from "../shared/subjects/cases.ts";
-import { isUuid, reusedIds } from "../shared/subjects/reply.ts";
+import { isUuid, reusedId } from "../shared/subjects/reply.ts";
 import { doiMapsOf } from "../shared/subjects/v2-answer.ts";
 import { reference, type Section, withUsual } from "../shared/topic.ts";
 import { ALL_STREAMS, endedStreams, expectEnding } from "./framing.ts";
@@ -82,13 +82,8 @@ export const v2Streams: Section = (context) => [
       Object.entries(context.contract.v2.responses.get(200)?.headers ?? {}).flatMap(
         ([name, { format }]): Breach[] => {
           const value = headers[name];
-          if (!value)
-            return [
-              {
-                ...badHeader(name, value),
-                mistake: absence(name === API.v2.resume.header ? stop : undefined),
-              },
-            ];
+          const stopped = name === API.v2.resume.header ? stop : undefined;
+          if (!value) return [{ ...badHeader(name, value), mistake: absence(stopped) }];
           if (format === "uuid" && !isUuid(value)) return [badHeader(name, value, "not a UUID")];
           const [event = "", field = ""] = SAME_IDS[name] ?? [];
           // The reference's example cuts the id on finish short, so only a whole one is compared.
@@ -111,10 +106,7 @@ export const v2Streams: Section = (context) => [
     probes: ["v2.ask.plain", "v2.ask.gzip"],
     over: sentStreams,
     test: (reply, evidence) =>
-      reusedIds(reply, evidence, {
-        "x-message-id": ({ headers }) => headers["x-message-id"],
-        "x-workflow-run-id": ({ headers }) => headers["x-workflow-run-id"],
-      }),
+      ["x-message-id", "x-workflow-run-id"].flatMap((name) => reusedId(reply, evidence, name)),
   }),
 
   should("v2.stream.charset", {

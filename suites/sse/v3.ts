@@ -1,3 +1,4 @@
+import { groupedBy } from "../../lib/basics/grouped.ts";
 import { FRAME_TYPE, markAt } from "../../lib/model/checks/mark.ts";
 import { type Breach, badHeader, inFrame, unseen } from "../../lib/model/checks/outcome.ts";
 import { named, quoted } from "../../lib/model/checks/quote.ts";
@@ -18,10 +19,8 @@ function strayTypes(
   isStray: (type: string) => boolean,
   what: (type: string) => Breach,
 ): Breach[] {
-  const firsts = new Map<string, number>();
-  for (const { type = "", number } of frames) if (!firsts.has(type)) firsts.set(type, number);
-  return [...firsts].flatMap(([type, frame]) =>
-    isStray(type) ? { frame, path: named(type), mark: FRAME_TYPE, ...what(type) } : [],
+  return [...groupedBy(frames, ({ type = "" }) => type)].flatMap(([type, [first]]) =>
+    isStray(type) ? { frame: first?.number, path: named(type), mark: FRAME_TYPE, ...what(type) } : [],
   );
 }
 

@@ -3,12 +3,10 @@ import { longQuestion } from "../../lib/generate/long-question.ts";
 import { deriveSeed, drawMany } from "../../lib/generate/seed.ts";
 import { validEdgeBodies } from "../../lib/generate/valid-edges.ts";
 import type { ProbeId } from "../../lib/model/api/ids.ts";
-import type { Evidence } from "../../lib/model/checks/check.ts";
-import { STATUS } from "../../lib/model/checks/mark.ts";
 import { unseen } from "../../lib/model/checks/outcome.ts";
 import { type Exchange, isPaid } from "../../lib/model/runs/exchange.ts";
 import { type Context, type Outgoing, type Probe, sending } from "../../lib/run/probe.ts";
-import { errorCode, laneOf } from "../../lib/wire/read.ts";
+import { errorCode } from "../../lib/wire/read.ts";
 import {
   contexts,
   freeBody,
@@ -19,10 +17,10 @@ import {
 } from "../shared/requests/bodies.ts";
 import { chargesForUnknownThreads } from "../shared/requests/contact.ts";
 import { shrinkFailure } from "../shared/requests/shrink-failure.ts";
-import { stopCode } from "../shared/subjects/answer.ts";
+import { notAccepted, stopCode } from "../shared/subjects/answer.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
 import { isUnusable } from "../shared/subjects/keys.ts";
-import { type Reply, repliesTo, statusOf } from "../shared/subjects/reply.ts";
+import { anyGot, type Reply, repliesTo } from "../shared/subjects/reply.ts";
 import { continuedThread, enabledTools } from "../shared/subjects/v3-answer.ts";
 import { must, reference, type Section } from "../shared/topic.ts";
 import { PASTED } from "../shared/walks/questions.ts";
@@ -36,10 +34,6 @@ const SURELY_SHORT = 1000;
 const LARGE = 100_000;
 
 const rejected = (exchange: Exchange): boolean => exchange.response?.status === 400;
-
-function unknownThreadsAreRejected(evidence: Evidence): boolean {
-  return evidence.some((exchange) => exchange.intent.purpose === "unknown-thread" && rejected(exchange));
-}
 
 /** Each goes as another HTTP library would send it. */
 export function validRequest(body: JsonObject, at: number): Outgoing {
@@ -84,7 +78,7 @@ export const v3Accepted: Section = (context) => {
     cost: { requests, answers: 0 },
     async run(session) {
       if (chargesForUnknownThreads(session)) return;
-      let shrunk = unknownThreadsAreRejected(session.evidence());
+      let shrunk = anyGot(session.evidence(), "unknown-thread", 400);
       for (const outgoing of bodies(session.seed).map(validRequest)) {
         const exchange = await session.send(outgoing);
         if (isPaid(exchange)) return;
@@ -113,19 +107,11 @@ export const v3Accepted: Section = (context) => {
       cases: BOTH_LANES,
       test(reply, evidence) {
         if (isUnusable(reply.exchange)) return unseen("the target refused the key");
-        if (reply.intent.noSuchThread && reply.status === 400 && unknownThreadsAreRejected(evidence)) {
+        if (reply.intent.noSuchThread && reply.status === 400 && anyGot(evidence, "unknown-thread", 400)) {
           return unseen("a thread that does not exist gets 400, which hides whether a body is valid");
         }
         if (hasReason(reply)) return undefined;
-        const path = reply.status === 400 ? undefined : String(reply.status);
-        return {
-          mistake: "rejected",
-          path,
-          lane: laneOf(reply.exchange),
-          mark: STATUS,
-          got: statusOf(reply),
-          message: `got ${statusOf(reply)}`,
-        };
+        return { ...notAccepted(reply), path: reply.status === 400 ? undefined : String(reply.status) };
       },
     }),
     probe("v3.body.accepted", "first", 1, () => [{ ...freeBody(context), stream: false }]),
@@ -195,12 +181,7 @@ export const v2Accepted: Section = (context) => {
       test(reply) {
         if (reply.status === 413 && isTooLong(reply)) return undefined;
         const stopped = stopCode(reply.exchange) === "question_too_long";
-        if (!stopped && ![400, 401, 413].includes(reply.status)) return undefined;
-        return {
-          mistake: "rejected",
-          lane: laneOf(reply.exchange),
-          message: `got ${reply.ok ? "data-stop question_too_long" : statusOf(reply)}`,
-        };
+        return stopped || [400, 401, 413].includes(reply.status) ? notAccepted(reply) : undefined;
       },
     }),
   ];

@@ -1,5 +1,5 @@
 import type { Api } from "../../lib/model/api/terms.ts";
-import type { Context, Outgoing } from "../../lib/run/probe.ts";
+import type { Outgoing } from "../../lib/run/probe.ts";
 import {
   BODIES,
   expectRejection,
@@ -9,7 +9,7 @@ import {
   randomMistakes,
 } from "../shared/requests/invalid-bodies.ts";
 import { repliesTo } from "../shared/subjects/reply.ts";
-import { guide, must, reference, type Section, type Topic, type TopicItems } from "../shared/topic.ts";
+import { guide, must, reference, type Section, type Topic } from "../shared/topic.ts";
 import { v2Accepted, v3Accepted } from "./accepted.ts";
 
 export const NO_BODY: Outgoing = { purpose: "unparsable", label: "no body" };
@@ -75,7 +75,7 @@ const invalid: Section = (context, api) =>
   ]);
 
 /** Bodies that are no JSON at all, made from a valid one. */
-function unparsable(context: Context, api: Api): TopicItems {
+const unparsable: Section = (context, api) => {
   const id = `${api}.body.not-json` as const;
   const open = JSON.stringify(BODIES[api].base(context)).slice(0, -1);
   const texts = { "JSON cut short": open, "JSON with a trailing comma": `${open},}` };
@@ -97,7 +97,7 @@ function unparsable(context: Context, api: Api): TopicItems {
       NO_BODY,
     ]),
   ];
-}
+};
 
 export const strictBodies: Topic = {
   v3: [v3Accepted],

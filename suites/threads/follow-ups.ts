@@ -1,7 +1,7 @@
 import { counted, duration } from "../../lib/basics/text.ts";
 import type { Glob, ProbeId, StepKind } from "../../lib/model/api/ids.ts";
 import { LANE_NAMES, LANES, type Need } from "../../lib/model/api/terms.ts";
-import { type Case, type Evidence, Subjects } from "../../lib/model/checks/check.ts";
+import type { Case, Evidence } from "../../lib/model/checks/check.ts";
 import { markAt } from "../../lib/model/checks/mark.ts";
 import { type Breach, isBreach, isSoft, type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
 import type { Exchange } from "../../lib/model/runs/exchange.ts";
@@ -27,12 +27,11 @@ const { must } = withUsual({ source: guide("Follow-up questions") });
 export const WALKS: Glob<ProbeId>[] = ["v3.ask.*", "v3.threads.later-turns", "v3.threads.seeded-*"];
 
 /** Each valid follow-up, and how the model says that its thread stood. */
-const followUps = new Subjects("follow-up", "no thread could be continued", (evidence) =>
-  repliesTo("question", "busy", "filling", "refused", "foreign-thread")
-    .in(evidence)
-    .filter(continuedThread)
-    .map((reply) => ({ ...reply, standing: standingOf(reply.exchange, evidence) })),
-);
+const followUps = repliesTo("question", "busy", "filling", "refused", "foreign-thread")
+  .where(continuedThread)
+  .each("follow-up", "no thread could be continued", (reply, evidence) => [
+    { ...reply, standing: standingOf(reply.exchange, evidence) },
+  ]);
 type FollowUp = Reply & { standing: Standing };
 
 const isBusy = ({ standing }: FollowUp): boolean => standing === "busy" || standing === "likely-busy";

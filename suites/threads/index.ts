@@ -4,7 +4,7 @@ import { badHeader, breach, unseen } from "../../lib/model/checks/outcome.ts";
 import { responseJson } from "../../lib/wire/read.ts";
 import { answerOf } from "../shared/subjects/answer.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
-import { breachIn, isUuid, type Reply, reusedIds, successes } from "../shared/subjects/reply.ts";
+import { breachIn, isUuid, type Reply, reusedId, successes } from "../shared/subjects/reply.ts";
 import { guide, reference, type Section, type Topic, withUsual } from "../shared/topic.ts";
 import { continuing, HEADER } from "./follow-ups.ts";
 import { memory } from "./memory.ts";
@@ -51,7 +51,7 @@ const v3Ids: Section = () => [
       afterFirstTurn("the same request again", (a, b) => a.exchange.request.body === b.exchange.request.body),
     ],
     test(reply, evidence) {
-      const reused = reusedIds(reply, evidence, { [HEADER]: ({ headers }) => headers[HEADER] });
+      const reused = reusedId(reply, evidence, HEADER);
       if (firstTurns.in(evidence).length < 2 && reused.length === 0)
         return unseen("only one thread was begun");
       return reused;
@@ -74,7 +74,7 @@ const v2Ids: Section = () => [
         return breach("wrong-value", "the thread's id is the caller's own metadata.thread_id");
       return successes.in(evidence).length < 2
         ? unseen("there was only one answer")
-        : reusedIds(reply, evidence, { "x-thread-id": threadId });
+        : reusedId(reply, evidence, HEADER, threadId);
     },
   }),
 ];

@@ -3,17 +3,10 @@
 import { dig } from "../../lib/basics/json.ts";
 import { API } from "../../lib/model/api/apis.ts";
 import { type Api, LANE_NAMES } from "../../lib/model/api/terms.ts";
-import {
-  type Case,
-  type DeclaredCheck,
-  type Evidence,
-  type Subject,
-  Subjects,
-} from "../../lib/model/checks/check.ts";
+import type { Case, DeclaredCheck, Evidence, Subject } from "../../lib/model/checks/check.ts";
 import { type Breach, type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
 import { named } from "../../lib/model/checks/quote.ts";
 import { type Exchange, isPaid } from "../../lib/model/runs/exchange.ts";
-import type { Context } from "../../lib/run/probe.ts";
 import { laneOf, sentJson } from "../../lib/wire/read.ts";
 import { troubleOf } from "../../lib/wire/trouble.ts";
 import { toolOfTurn } from "../../lib/wire/turn.ts";
@@ -33,7 +26,7 @@ import {
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
 import { posts } from "../shared/subjects/reply.ts";
 import { isSameCaller, threadNamedBy } from "../shared/subjects/threads.ts";
-import { guide, reference, type TopicItems, withUsual } from "../shared/topic.ts";
+import { guide, reference, type Section, withUsual } from "../shared/topic.ts";
 import { WALKS } from "./follow-ups.ts";
 
 /**
@@ -115,12 +108,9 @@ function owedBy({ exchange, lane, sent, text }: Answer, evidence: Evidence): Owe
   ];
 }
 
-const owedWords = new Subjects(
-  "earlier text",
-  "no answer that asked for earlier case references came whole",
-  (evidence) =>
-    realAnswers.in(evidence).flatMap((answer) => (answer.intent.recalls ? owedBy(answer, evidence) : [])),
-);
+const owedWords = realAnswers
+  .where(({ intent }) => intent.recalls)
+  .each("earlier text", "no answer that asked for earlier case references came whole", owedBy);
 
 const cameBack = ({ exchange, words }: Owed): boolean =>
   words.some((word) => quotedBy(exchange).includes(word));
@@ -240,7 +230,7 @@ const USUAL: Record<Api, Pick<DeclaredCheck, "source" | "probes">> = {
   v2: { source: reference("v2", "request field context"), probes: ["v2.ask.*"] },
 };
 
-export function memory(_: Context, api: Api): TopicItems {
+export const memory: Section = (_, api) => {
   const { threads } = API[api];
   const { must } = withUsual(USUAL[api]);
   return [
@@ -260,4 +250,4 @@ export function memory(_: Context, api: Api): TopicItems {
       test: ({ exchange }, evidence) => leaks(exchange, evidence),
     }),
   ];
-}
+};

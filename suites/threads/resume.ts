@@ -4,11 +4,10 @@ import { API, isTerminal } from "../../lib/model/api/apis.ts";
 import type { Glob, ProbeId } from "../../lib/model/api/ids.ts";
 import type { Api, Need } from "../../lib/model/api/terms.ts";
 import { THRESHOLDS } from "../../lib/model/api/thresholds.ts";
-import { type Case, type Evidence, Subjects } from "../../lib/model/checks/check.ts";
+import type { Case, Evidence } from "../../lib/model/checks/check.ts";
 import { CONTENT_TYPE, FRAME_TYPE, STATUS } from "../../lib/model/checks/mark.ts";
-import { breach, inFrame, type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
+import { type Breach, breach, inFrame, type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
 import { DONE, type Exchange, type Frame, isPaid, type KeyChoice } from "../../lib/model/runs/exchange.ts";
-import type { Context } from "../../lib/run/probe.ts";
 import { streamOf } from "../../lib/wire/read.ts";
 import { isFailureFrame, troubleOf } from "../../lib/wire/trouble.ts";
 import type { Answer } from "../shared/subjects/answer.ts";
@@ -23,7 +22,7 @@ import {
 import { quotedBy, referenceMark, referencesSentIn } from "../shared/subjects/case-references.ts";
 import { mismatch, type Reply, repliesTo, statusOf, turnedAway } from "../shared/subjects/reply.ts";
 import { isSameCaller, lastTurnBefore, reconnectsTo, wasWritingAfter } from "../shared/subjects/threads.ts";
-import { reference, type TopicItems, withUsual } from "../shared/topic.ts";
+import { reference, type Section, withUsual } from "../shared/topic.ts";
 import { gapIn } from "./resume-gap.ts";
 
 /** The owner's reconnect, and the answer that it was after. */
@@ -35,16 +34,16 @@ interface Resume extends Reply {
   running: boolean;
 }
 
-const resumes = new Subjects("reconnect", "no answer could be reconnected to", (evidence) =>
-  repliesTo("resume")
-    .in(evidence)
-    .flatMap((reply): Resume[] => {
-      const { exchange } = reply;
-      const turn = lastTurnBefore(exchange, evidence);
-      if (!turn) return [];
-      const running = wasWritingAfter(turn, exchange.response?.at ?? 0);
-      return [{ ...reply, turn, original: answerOf(turn), replay: replayOf(exchange), running }];
-    }),
+const resumes = repliesTo("resume").each(
+  "reconnect",
+  "no answer could be reconnected to",
+  (reply, evidence): Resume[] => {
+    const { exchange } = reply;
+    const turn = lastTurnBefore(exchange, evidence);
+    if (!turn) return [];
+    const running = wasWritingAfter(turn, exchange.response?.at ?? 0);
+    return [{ ...reply, turn, original: answerOf(turn), replay: replayOf(exchange), running }];
+  },
 );
 
 /** The other answer whose text a reconnect gave, if any. */
@@ -65,15 +64,21 @@ function mistakenFor({ original, replay, exchange, turn }: Resume, evidence: Evi
     ?.turn;
 }
 
-/** A request of another conversation whose case reference a reconnect quotes, where the answer itself did not. */
-function leakedInto({ exchange, turn }: Resume, evidence: Evidence): Exchange | undefined {
+/** The breach of a reconnect that quotes another conversation's case reference, where the answer itself did not. */
+function leakInto({ exchange, turn }: Resume, evidence: Evidence): Breach | undefined {
   const own = evidence
     .filter((it) => isSameCaller(it, exchange) && reconnectsTo(exchange, it))
     .flatMap(referencesSentIn);
   const foreign = quotedBy(exchange).filter((word) => !own.includes(word) && !quotedBy(turn).includes(word));
-  return foreign.length > 0
-    ? evidence.find((it) => referencesSentIn(it).some((word) => foreign.includes(word)))
-    : undefined;
+  const source = evidence.find((it) => foreign.some((word) => referencesSentIn(it).includes(word)));
+  if (!source) return undefined;
+  const leaked = referencesSentIn(source).filter((word) => quotedBy(exchange).includes(word));
+  return {
+    path: "another conversation",
+    impact: "critical",
+    message: `it quotes the case reference of "${source.intent.label}"`,
+    mark: referenceMark(exchange, evidence, leaked),
+  };
 }
 
 /**
@@ -141,22 +146,17 @@ function expectRest(resume: Resume, evidence: Evidence): Outcome {
   if (nothing || (running && replay?.text === "" && original?.text)) {
     const got = replay ? "a stream with none of the answer" : statusOf(resume);
     const mark = replay ? undefined : STATUS;
-    if (running)
-      return { mistake: "empty", got, mark, message: `got ${got} while the answer was still being made` };
-    return cannotBeOver(resume, evidence)
-      ? {
-          mistake: "empty",
-          got,
-          mark,
-          message: `got ${got} just after a drop, as if that had ended the answer`,
-        }
-      : unseen("the answer may have ended before the reconnect");
+    if (!running && !cannotBeOver(resume, evidence))
+      return unseen("the answer may have ended before the reconnect");
+    const when = running
+      ? "while the answer was still being made"
+      : "just after a drop, as if that had ended the answer";
+    return { mistake: "empty", got, mark, message: `got ${got} ${when}` };
   }
-  if (exchange.ending.kind === "limit") return unseen("the stream was not read to its end");
-  if (exchange.ending.kind === "hung-up")
-    return original?.whole && !running
-      ? breach("late", "the answer was over, and the stream did not end")
-      : unseen("the stream was not read to its end");
+  if (exchange.ending.kind === "hung-up" && original?.whole && !running)
+    return breach("late", "the answer was over, and the stream did not end");
+  if (["limit", "hung-up"].includes(exchange.ending.kind))
+    return unseen("the stream was not read to its end");
   if (!replay?.stream || resume.mediaType !== "text/event-stream")
     return {
       ...mismatch(resume, "an event stream"),
@@ -164,7 +164,7 @@ function expectRest(resume: Resume, evidence: Evidence): Outcome {
       mark: status === 200 ? CONTENT_TYPE : STATUS,
     };
   const fault = framingFault(replay.stream);
-  if (fault) return { ...fault.breach, mistake: "malformed" };
+  if (fault) return { ...fault, mistake: "malformed" };
   return replay.frames.some((frame) => isTerminal(exchange.api, frame))
     ? missingRest(resume, replay)
     : breach("cut", describeShortEnd(exchange, replay.stream), { in: "ending" });
@@ -185,20 +185,20 @@ function duringAnswer(name: string, keys: KeyChoice[], needs?: Need[]): Case<Rep
   };
 }
 
+const namesAnAnswer = (reconnect: Exchange, evidence: Evidence): boolean =>
+  evidence.some((it) => isPaid(it) && reconnectsTo(reconnect, it));
+
 const STRANGERS: Case<Reply>[] = [
   duringAnswer("nobody", ["none"]),
   duringAnswer("a wrong key", ["wrong"]),
   duringAnswer("another partner", ["otherPartner", "main"], ["otherPartner"]),
-  {
-    name: "an unknown id",
-    is: ({ exchange }, evidence) => !evidence.some((it) => isPaid(it) && reconnectsTo(exchange, it)),
-  },
+  { name: "an unknown id", is: ({ exchange }, evidence) => !namesAnAnswer(exchange, evidence) },
 ];
 
 const RECONNECTING: Record<Api, Glob<ProbeId>[]> = { v3: ["v3.ask.*"], v2: ["v2.ask.plain", "v2.ask.turns"] };
 
 /** The documents promise the reconnect routes but do not specify them, so a malformed replay only warns. */
-export function resume(_: Context, api: Api): TopicItems {
+export const resume: Section = (_, api) => {
   const { must, should } = withUsual({ source: reference(api, "introduction"), probes: RECONNECTING[api] });
 
   return [
@@ -206,20 +206,8 @@ export function resume(_: Context, api: Api): TopicItems {
       statement: "Reconnecting to a running answer gives that answer and no other, with no gap in the text",
       over: resumes,
       test(reply, evidence) {
-        const source = leakedInto(reply, evidence);
-        if (source) {
-          const message = `it quotes the case reference of "${source.intent.label}"`;
-          return {
-            path: "another conversation",
-            impact: "critical",
-            message,
-            mark: referenceMark(
-              reply.exchange,
-              evidence,
-              referencesSentIn(source).filter((word) => quotedBy(reply.exchange).includes(word)),
-            ),
-          };
-        }
+        const leak = leakInto(reply, evidence);
+        if (leak) return leak;
         const other = mistakenFor(reply, evidence);
         if (other)
           return { path: "another answer", message: `it gives the answer to "${other.intent.label}"` };
@@ -269,16 +257,10 @@ export function resume(_: Context, api: Api): TopicItems {
             quote: quotedBy(exchange)[0],
           });
         const served = streamOf(exchange)?.frames.some(({ type }) => type !== "error" && type !== DONE);
-        const known = evidence.some((turn) => isPaid(turn) && reconnectsTo(exchange, turn));
-        return served
-          ? {
-              mistake: known ? "accepted" : "suspected",
-              message: "got a stream",
-              mark: STATUS,
-              impact: known ? undefined : "minor",
-            }
-          : undefined;
+        if (!served) return undefined;
+        const got = breach("accepted", "got a stream", STATUS);
+        return namesAnAnswer(exchange, evidence) ? got : { ...got, mistake: "suspected", impact: "minor" };
       },
     }),
   ];
-}
+};

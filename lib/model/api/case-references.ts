@@ -13,13 +13,8 @@ function spell(number: number, length: number): string {
 
 /** Adds three check characters, so that a reference which a model makes up is not taken for one of ours. */
 function withCheck(own: string): string {
-  return (
-    own +
-    spell(
-      [...own].reduce((sum, it) => (sum * 131 + it.charCodeAt(0)) % 1_000_003, 7),
-      CHECK,
-    )
-  );
+  const hash = [...own].reduce((sum, it) => (sum * 131 + it.charCodeAt(0)) % 1_000_003, 7);
+  return own + spell(hash, CHECK);
 }
 
 export function caseReference(seed: number): string {

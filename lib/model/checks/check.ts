@@ -51,8 +51,12 @@ export class Subjects<T extends Subject> {
   }
 
   /** The parts of each subject, as subjects of their own. */
-  each<U extends Subject>(noun: string, none: string, parts: (subject: T) => U[]): Subjects<U> {
-    return new Subjects(noun, none, (evidence) => this.in(evidence).flatMap(parts));
+  each<U extends Subject>(
+    noun: string,
+    none: string,
+    parts: (subject: T, evidence: Evidence) => U[],
+  ): Subjects<U> {
+    return new Subjects(noun, none, (evidence) => this.in(evidence).flatMap((it) => parts(it, evidence)));
   }
 }
 

@@ -45,23 +45,12 @@ const NEED_NAMES: Record<Extract<Unseen, { unseen: "needs" }>["need"], string> =
   full: "--profile full",
 };
 
-const LEFT_OUT = {
-  api: { words: "Left out by --api.", remedy: "a run without --api" },
-  topic: { words: "Left out by --topic.", remedy: "a run without --topic" },
-  only: { words: "Left out by --only.", remedy: "a run without --only" },
-  skip: { words: "Left out by --skip.", remedy: "a run without --skip" },
-  keyless: { words: "Left out by --keyless: a gateway adds the key.", remedy: "a run without --keyless" },
-  onboarding: {
-    words: "Not part of this onboarding.",
-    remedy: "a whole run of the suite, by the team that operates the server",
-  },
-};
-
 /** The reason, as a sentence. */
 export function inWords(why: Unseen): string {
   switch (why.unseen) {
     case "left-out":
-      return LEFT_OUT[why.by].words;
+      if (why.by === "onboarding") return "Not part of this onboarding.";
+      return `Left out by --${why.by}${why.by === "keyless" ? ": a gateway adds the key" : ""}.`;
     case "needs":
       return `Needs ${NEED_NAMES[why.need]}.`;
     case "api-unused":
@@ -82,8 +71,8 @@ export function inWords(why: Unseen): string {
 /** What the user could give so that it is seen, as a noun phrase. Undefined if nothing would help. */
 export function remedyFor(why: Unseen): string | undefined {
   if (why.unseen === "needs") return NEED_NAMES[why.need];
-  if (why.unseen === "left-out") return LEFT_OUT[why.by].remedy;
-  if (why.unseen === "not-in-traffic")
+  if (why.unseen === "not-in-traffic" || isLeftOut(why, "onboarding"))
     return "a whole run of the suite, by the team that operates the server";
+  if (why.unseen === "left-out") return `a run without --${why.by}`;
   return why.unseen === "cut-short" ? "a run that reaches its end" : undefined;
 }

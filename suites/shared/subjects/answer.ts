@@ -5,15 +5,15 @@ import { memoize } from "../../../lib/basics/memoize.ts";
 import { API, hasEnding } from "../../../lib/model/api/apis.ts";
 import type { Lane } from "../../../lib/model/api/terms.ts";
 import { type Subject, Subjects } from "../../../lib/model/checks/check.ts";
-import { type FaultMark, markAt, RAW_TEXT } from "../../../lib/model/checks/mark.ts";
-import type { MistakeKind, Outcome } from "../../../lib/model/checks/outcome.ts";
+import { markAt, RAW_TEXT, STATUS } from "../../../lib/model/checks/mark.ts";
+import type { Outcome } from "../../../lib/model/checks/outcome.ts";
 import { type Breach, inFrame } from "../../../lib/model/checks/outcome.ts";
 import { named, quoted } from "../../../lib/model/checks/quote.ts";
 import { type Exchange, type Frame, isPaid } from "../../../lib/model/runs/exchange.ts";
-import { responseJson, standingDeltas, stopFrameOf, streamOf } from "../../../lib/wire/read.ts";
+import { laneOf, responseJson, standingDeltas, stopFrameOf, streamOf } from "../../../lib/wire/read.ts";
 import type { Stream } from "../../../lib/wire/sse.ts";
 import { troubleOf } from "../../../lib/wire/trouble.ts";
-import { type Reply, replyOf, turnedAway } from "./reply.ts";
+import { type Reply, replyOf, statusOf, turnedAway } from "./reply.ts";
 
 /** An answer of either API, read the same way in both lanes. */
 export interface Answer extends Reply {
@@ -52,32 +52,27 @@ export function memberOf(part: Part, name: string): Part {
 
 /**
  * The first thing in a stream that cannot be read as a frame. A frame cut off by the end of the body is left to the
- * check on endings.
+ * check on endings. A stream that was `saved` as a file may have been through an editor.
  */
-export function framingFault({
-  frames,
-  stray,
-  unfinished,
-}: Stream): { breach: Breach; text: string } | undefined {
-  const fault = (
-    at: { frame: number; text: string },
-    mistake: MistakeKind,
-    what: string,
-    mark: FaultMark,
-  ) => ({
-    breach: inFrame(at.frame, mistake, `${what}: ${quoted(at.text)}`, mark),
-    text: at.text,
-  });
+export function framingFault({ frames, stray, unfinished }: Stream, saved = false): Breach | undefined {
+  const shown = (text: string): string =>
+    quoted(text) + (saved && /\s$/.test(text) ? " (unless an editor added the white space)" : "");
   const bad = frames.find(({ type }) => type === undefined);
   const loose =
     stray ?? (unfinished && !"data:".startsWith(unfinished.text.slice(0, 5)) ? unfinished : undefined);
   if (loose && (!bad || loose.frame < bad.number))
-    return fault(loose, "unexpected", "a line that is not SSE", { in: "stray" });
+    return inFrame(loose.frame, "unexpected", `a line that is not SSE: ${shown(loose.text)}`, {
+      in: "stray",
+    });
   if (!bad) return undefined;
-  const place = { frame: bad.number, text: bad.data };
   return bad.json
-    ? fault(place, "missing", "no string type", markAt("/type", { required: true }))
-    : fault(place, "malformed", "not one JSON object", RAW_TEXT);
+    ? inFrame(
+        bad.number,
+        "missing",
+        `no string type: ${shown(bad.data)}`,
+        markAt("/type", { required: true }),
+      )
+    : inFrame(bad.number, "malformed", `not one JSON object: ${shown(bad.data)}`, RAW_TEXT);
 }
 
 export function answerOf(exchange: Exchange): Answer | undefined {
@@ -118,6 +113,13 @@ const readAnswer = memoize((exchange: Exchange): Answer | undefined => {
 /** The error code in a stream's stop frame. v3's has none. */
 export function stopCode(exchange: Exchange): Json | undefined {
   return dig(stopFrameOf(exchange)?.json, "data", "code");
+}
+
+/** The breach of a valid question that got an error, or in a stream a stop frame for its length. */
+export function notAccepted(reply: Reply): Breach {
+  const got = reply.ok ? "data-stop question_too_long" : statusOf(reply);
+  const mark = reply.ok ? undefined : STATUS;
+  return { mistake: "rejected", lane: laneOf(reply.exchange), mark, got, message: `got ${got}` };
 }
 
 export function ofType(frames: Frame[], type: string): Frame[] {

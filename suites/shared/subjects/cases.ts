@@ -5,7 +5,6 @@ import type { Case, Evidence, Subject } from "../../../lib/model/checks/check.ts
 import { laneOf } from "../../../lib/wire/read.ts";
 import { toolOfTurn, turnOf } from "../../../lib/wire/turn.ts";
 import type { Answer } from "./answer.ts";
-import type { Reply } from "./reply.ts";
 
 /** Every fact about an answer holds in both lanes. */
 export const BOTH_LANES: Case<Subject>[] = LANES.map((lane) => ({
@@ -34,14 +33,6 @@ export function inEachLane<T extends Subject>(one: Case<T>): Case<T>[] {
 
 export function withStatus(status: number, rest: Partial<Case<Subject>> = {}): Case<Subject> {
   return { name: `a ${status}`, is: ({ exchange }) => exchange.response?.status === status, ...rest };
-}
-
-/** A case for each key that a request may carry, by its name in a report. */
-export function withKeys(names: Partial<Record<Reply["intent"]["key"], string>>): Case<Subject>[] {
-  return Object.entries(names).map(([key, name]) => ({
-    name,
-    is: ({ exchange }) => exchange.intent.key === key,
-  }));
 }
 
 /** Only an answer that came whole shows that a tool stayed off. */

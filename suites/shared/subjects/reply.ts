@@ -10,16 +10,15 @@ import type { Purpose } from "../../../lib/model/api/purposes.ts";
 import type { Api } from "../../../lib/model/api/terms.ts";
 import { type Evidence, type Subject, Subjects } from "../../../lib/model/checks/check.ts";
 import { markAt, STATUS } from "../../../lib/model/checks/mark.ts";
-import {
-  type Breach,
-  breachAt,
-  isBreach,
-  isSoft,
-  type Outcome,
-  unseen,
-} from "../../../lib/model/checks/outcome.ts";
+import { type Breach, isBreach, isSoft, type Outcome, unseen } from "../../../lib/model/checks/outcome.ts";
 import { named } from "../../../lib/model/checks/quote.ts";
-import { type Exchange, type Intent, isSuccess, mediaType } from "../../../lib/model/runs/exchange.ts";
+import {
+  type Exchange,
+  type Intent,
+  isSuccess,
+  type KeyChoice,
+  mediaType,
+} from "../../../lib/model/runs/exchange.ts";
 import { errorCode, laneOf, responseJson, sentJson } from "../../../lib/wire/read.ts";
 import { courseOf, repeatsIn, troubleOf } from "../../../lib/wire/trouble.ts";
 
@@ -95,24 +94,33 @@ export function statusChecks(api: Api): Glob<CheckId>[] {
 
 /** The reply to each request with one of these purposes: its last attempt, unless that was throttled. */
 export function repliesTo(...purposes: Purpose[]): Subjects<Reply> {
-  return new Subjects("request", "no request for this check got a response from the API", (evidence) =>
-    replies
-      .in(evidence)
-      .filter(({ intent, status }) => purposes.includes(intent.purpose) && status !== 429)
-      .filter(
-        ({ exchange }) => exchange.response?.status !== 500 || courseOf(exchange, evidence) === "lasting",
-      )
-      .filter(({ exchange, ok }) => ok || !repeatsIn(evidence).has(exchange.id)),
+  return replies.each(
+    "request",
+    "no request for this check got a response from the API",
+    (reply, evidence) => {
+      const { intent, status, exchange, ok } = reply;
+      if (!purposes.includes(intent.purpose) || status === 429) return [];
+      if (status === 500 && courseOf(exchange, evidence) !== "lasting") return [];
+      return ok || !repeatsIn(evidence).has(exchange.id) ? [reply] : [];
+    },
+  );
+}
+
+/** Whether any request with this purpose, and this key if one is given, got the status. */
+export function anyGot(evidence: Evidence, purpose: Purpose, status: number, key?: KeyChoice): boolean {
+  return evidence.some(
+    ({ intent, response }) =>
+      intent.purpose === purpose && response?.status === status && (!key || intent.key === key),
   );
 }
 
 /** The same, without the 400s of a target that rejects ordinary questions too. `body.accepted` reports that. */
 export function validRepliesTo(purpose: Purpose): Subjects<Reply> {
-  const all = repliesTo(purpose);
-  return new Subjects(all.noun, "no request for this check got past validation", (evidence) => {
-    const tooStrict = evidence.some((it) => it.intent.purpose === "question" && it.response?.status === 400);
-    return all.in(evidence).filter(({ status }) => status !== 400 || !tooStrict);
-  });
+  return repliesTo(purpose).each(
+    "request",
+    "no request for this check got past validation",
+    (reply, evidence) => (reply.status === 400 && anyGot(evidence, "question", 400) ? [] : [reply]),
+  );
 }
 
 /** "404 thread_not_found", for messages. */
@@ -233,19 +241,18 @@ export function isUuid(value: Json | undefined): value is string {
   return problems(UUID, value).length === 0;
 }
 
-/** A breach for each of the ids that an earlier answer had too. */
-export function reusedIds(
+/** A breach if an earlier answer had the same id. It is in the header that `path` names, unless `read` finds it. */
+export function reusedId(
   reply: Reply,
   evidence: Evidence,
-  ids: Record<string, (reply: Reply) => Json | undefined>,
+  path: string,
+  read = ({ headers }: Reply): Json | undefined => headers[path],
 ): Breach[] {
   const earlier = successes.in(evidence).filter(({ exchange }) => exchange.id < reply.exchange.id);
-  return Object.entries(ids)
-    .filter(([, read]) => read(reply) && earlier.some((other) => read(other) === read(reply)))
-    .map(([path]) => ({
-      ...breachAt(path, "is the same as an earlier answer's", "twice"),
-      mark: markAt(path, { unsure: true }),
-    }));
+  if (!read(reply) || !earlier.some((other) => read(other) === read(reply))) return [];
+  return [
+    { ...breachIn("", path, "is the same as an earlier answer's", { unsure: true }), mistake: "twice" },
+  ];
 }
 
 export const throttles = errors.where(({ status }) => status === 429, "no request was answered with 429");
