@@ -125,7 +125,7 @@ function walks(context: Context): ApiProbe[] {
   ];
   const base = { metadata: richMetadata(context, context.scope.seed) };
   return [
-    { api: "v3", ...walking(context, "v3.smoke.walk", { steps: v3, base: plainBody(context, "v3") }) },
+    { api: "v3", ...walking(context, "v3.smoke.walk", { steps: v3 }) },
     { api: "v2", ...walking(context, "v2.smoke.walk", { steps: v2, base, spell: withFragileMetadata }) },
   ];
 }

@@ -188,3 +188,19 @@ describe("Markdown pages", () => {
       await expect(loadContract({ spec })).rejects.toThrow(/lost its indentation/);
   });
 });
+
+test.for(["smoke", "full"])(
+  "a %s run sends a newly required field in every valid body",
+  async (profile, context) => {
+    const spec = ours();
+    for (const name of ["AgentChatRequest", "ChatRequest"]) {
+      spec.components.schemas[name].properties.depth = { type: "string", enum: DEPTHS };
+      spec.components.schemas[name].required.push("depth");
+    }
+    const server = editBody(({ depth, ...rest }) =>
+      DEPTHS.includes(depth) ? rest : { ...rest, question: "" },
+    );
+    const file = scratch(context).write("newer.json", JSON.stringify(spec));
+    expect(messagesWith(await runAgainst(server, { spec: file, profile }), "fail")).toEqual([]);
+  },
+);

@@ -15,7 +15,7 @@ import { isPaid } from "../../lib/model/runs/exchange.ts";
 import type { Context, Outgoing, Probe, Session } from "../../lib/run/probe.ts";
 import { laneOf } from "../../lib/wire/read.ts";
 import { toolOfTurn } from "../../lib/wire/turn.ts";
-import { plainBody, richMetadata } from "../shared/requests/bodies.ts";
+import { newlyRequired, richMetadata } from "../shared/requests/bodies.ts";
 import { type Answer, answerOf, expectStop, ofType, streams, textAfter } from "../shared/subjects/answer.ts";
 import { expectError, type Reply, validRepliesTo } from "../shared/subjects/reply.ts";
 import { type Section, withUsual } from "../shared/topic.ts";
@@ -53,10 +53,9 @@ const OTHER_STOPS: Record<Api, Record<"inWalks" | "otherwise", ProbeId[]>> = {
 };
 
 export function refusedRequest(context: Context, { api, credentials }: Session, lane: Lane): Outgoing {
-  const base = API[api].echoes
-    ? { metadata: richMetadata(context, context.scope.seed) }
-    : plainBody(context, api);
-  const body = { ...base, question: credentials.refusedQuestion, stream: lane === "streamed" };
+  const echoed = API[api].echoes && { metadata: richMetadata(context, context.scope.seed) };
+  const question = credentials.refusedQuestion;
+  const body = { ...newlyRequired(context, api), ...echoed, question, stream: lane === "streamed" };
   return { purpose: "refused", label: `the refused question, ${LANE_NAMES[lane]}`, body, paid: true };
 }
 

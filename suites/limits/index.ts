@@ -8,7 +8,13 @@ import { type Exchange, isPaid } from "../../lib/model/runs/exchange.ts";
 import { type Context, type Outgoing, type Probe, sending } from "../../lib/run/probe.ts";
 import { HABIT } from "../../lib/run/slips.ts";
 import { errorCode, laneOf } from "../../lib/wire/read.ts";
-import { contexts, plainBody, richMetadata, withFragileMetadata } from "../shared/requests/bodies.ts";
+import {
+  contexts,
+  newlyRequired,
+  plainBody,
+  richMetadata,
+  withFragileMetadata,
+} from "../shared/requests/bodies.ts";
 import { pairs } from "../shared/requests/pairs.ts";
 import { expectStop, notAccepted, stopCode } from "../shared/subjects/answer.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
@@ -37,7 +43,7 @@ const v3Lengths: Section = (context) => {
   const tooLong = (lane: Lane): Outgoing => ({
     purpose: "too-long",
     label: `a question of ${length} characters, ${LANE_NAMES[lane]}`,
-    body: { question: longQuestion(length), stream: lane === "streamed" },
+    body: { ...plainBody(context, "v3"), question: longQuestion(length), stream: lane === "streamed" },
     paid: true,
     watcher: { onHead: ({ status }) => status < 300 },
   });
@@ -124,7 +130,8 @@ export function overLongRequest(context: Context, lane: Lane): Outgoing {
     label,
     get text() {
       const metadata = richMetadata(context, deriveSeed(context.scope.seed, `v2.limits.too-long-${lane}`));
-      return withFragileMetadata({ metadata, stream: lane === "streamed", question: longQuestion(length) });
+      const fields = { metadata, stream: lane === "streamed", question: longQuestion(length) };
+      return withFragileMetadata({ ...newlyRequired(context, "v2"), ...fields });
     },
     paid: lane === "streamed",
   };

@@ -12,7 +12,6 @@ import type { Probe } from "../../lib/run/probe.ts";
 import { errorCode } from "../../lib/wire/read.ts";
 import { troubleOf } from "../../lib/wire/trouble.ts";
 import { toolOfTurn } from "../../lib/wire/turn.ts";
-import { plainBody } from "../shared/requests/bodies.ts";
 import { answerOf } from "../shared/subjects/answer.ts";
 import {
   CANNOT_REPEAT,
@@ -40,7 +39,7 @@ export const savedThread: Section = (context) => {
       const walker = new Walker(
         { ...context, scope: { ...context.scope, seed } },
         session,
-        { steps: [], base: plainBody(context, "v3") },
+        { steps: [] },
         ID,
       );
       walker.thread = thread?.id;

@@ -14,6 +14,12 @@ export function plainBody({ contract }: Context, api: Api): JsonObject {
   return sample(contract[api].request) as JsonObject;
 }
 
+/** The fields that a newer spec requires, for a body that is put together by hand. */
+export function newlyRequired(context: Context, api: Api): JsonObject {
+  const { question: _, metadata: __, ...rest } = plainBody(context, api);
+  return rest;
+}
+
 /**
  * An id that names no thread. v3 validates a body before it looks for the thread, so a valid body with this id gets a
  * free 404.

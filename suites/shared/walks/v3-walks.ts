@@ -5,7 +5,6 @@ import type { JsonObject } from "../../../lib/basics/json.ts";
 import type { ProbeId } from "../../../lib/model/api/ids.ts";
 import type { KeyRole, Lane } from "../../../lib/model/api/terms.ts";
 import type { Context, Probe } from "../../../lib/run/probe.ts";
-import { plainBody } from "../requests/bodies.ts";
 import type { Section } from "../topic.ts";
 import { rejections, seededWalks } from "./seeded.ts";
 import { CLIENT_HEADERS, CoveringTable, GZIP, newSettings } from "./settings.ts";
@@ -191,15 +190,9 @@ export const v3Walks: Section = (context) => {
     gzip: [true, false],
     client: [...CLIENT_HEADERS.keys()],
   });
-  const base = plainBody(context, "v3");
   const inTurn = newSettings(request, ["question", "thread_id", "tools", "stream", "suggestions", "country"]);
   const walk = (id: ProbeId, steps: Step[], rest: Partial<Probe> = {}, key?: KeyRole): Probe =>
-    walking(
-      context,
-      id,
-      { steps: withTable(steps, table, inTurn), key, base },
-      { needs: key && [key], ...rest },
-    );
+    walking(context, id, { steps: withTable(steps, table, inTurn), key }, { needs: key && [key], ...rest });
   const themes = ids.map(
     (_, at) => THEMES[at % THEMES.length]?.(usesOf(ids, at, context.scope.questionLimit)) ?? [],
   );

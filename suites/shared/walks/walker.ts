@@ -7,6 +7,7 @@ import { type Exchange, isPaid } from "../../../lib/model/runs/exchange.ts";
 import type { Context, Outgoing, Session } from "../../../lib/run/probe.ts";
 import { patience, tryUntil } from "../../../lib/run/retry.ts";
 import { errorCode } from "../../../lib/wire/read.ts";
+import { newlyRequired } from "../requests/bodies.ts";
 import { answerOf } from "../subjects/answer.ts";
 import { blockIfUnusable, isUnusable, lacksTool } from "../subjects/keys.ts";
 import { isUuid } from "../subjects/reply.ts";
@@ -38,7 +39,8 @@ export class Walker {
   #words = 0;
 
   constructor(context: Context, session: Session, walk: Walk, name: string, spare = false) {
-    [this.#context, this.#session, this.#walk, this.#name] = [context, session, walk, name];
+    [this.#context, this.#session, this.#name] = [context, session, name];
+    this.#walk = { ...walk, base: { ...newlyRequired(context, session.api), ...walk.base } };
     this.#spare = spare;
   }
 
