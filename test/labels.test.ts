@@ -105,7 +105,6 @@ test.for([
   "v2-any-metadata-type",
   "v2-no-limit-on-streams",
   "v3-unknown-fields-on-follow-up",
-  "v3-resume-by-other-partner",
 ])("the entry for %s ends when its request is turned away again", async (name, context) => {
   const fault = faultNamed(name);
   const options = { only: [fault.check], baseline: scratch(context).path("known.yaml") };

@@ -130,7 +130,7 @@ test.for([
 test("the evidence marks the fault, and a server's markup stays text", async (context) => {
   const page = await open(context, pageOf("red"));
   const marks = (id) => check(page, id).locator(".finding").first().locator("mark").allTextContents();
-  expect(await marks(LEAK)).toEqual(expect.arrayContaining(['"unit": ']));
+  expect(await marks(LEAK)).toEqual(expect.arrayContaining(['"unit": "years"']));
   expect(await marks("v2.stream.framing")).toEqual([expect.stringMatching(/^<html>/)]);
   expect([await page.title(), await page.locator("img").count()]).toEqual([
     "The server is non-conformant · Vera conformance",
@@ -178,33 +178,21 @@ test("search finds what no run can test, and a whole id, but not the digits insi
   expect(await page.locator(".untestable:visible").count()).toBe(0);
 });
 
-test("a check that is flaky shows when it is the only change, and the strip has a legend", async (context) => {
-  const changes = {
-    ...red.changes,
-    newlyBroken: [],
-    newlyFixed: [],
-    noLongerExercised: [],
-    notRetried: [],
-    flaky: [LEAK],
-  };
-  mkdirSync(join(folder, "flaky"));
+test("a finding that has returned shows as newly broken, and the strip has a legend", async (context) => {
+  const trend = { label: "returned", since: red.startedAt, seen: 2, tried: 5 };
+  const results = red.results.map((it) => ({
+    ...it,
+    findings: it.findings.map((one) => ({ ...one, trend })),
+  }));
+  mkdirSync(join(folder, "returned"));
   const earlierRuns = [{ runId: "a", startedAt: red.startedAt }];
-  writeFileSync(
-    pageOf("flaky"),
-    renderHtml({ ...red, earlierRuns, changes: { ...changes, otherTarget: undefined } }),
+  const changes = { ...red.changes, otherTarget: undefined };
+  writeFileSync(pageOf("returned"), renderHtml({ ...red, results, earlierRuns, changes }));
+  const page = await open(context, pageOf("returned"));
+  expect(await page.locator(".changes").innerText()).toMatch(
+    new RegExp(`Newly broken.*${LEAK}.*returned: in 2 of the 5 runs`, "s"),
   );
-  const page = await open(context, pageOf("flaky"));
-  expect(await page.locator(".changes").innerText()).toMatch(new RegExp(`Flaky.*${LEAK}`, "s"));
   expect(await page.locator(".legend").innerText()).toMatch(/passed.*warned.*failed.*not tested/s);
-});
-
-test("a leaked value that was kept stays folded, even on paper, until it is asked for", async (context) => {
-  const page = await open(context, pageOf("red"));
-  await asPrinted(page);
-  await page.emulateMedia({ media: "screen" });
-  expect(await page.locator("body").innerText()).not.toContain('"years"');
-  await check(page, LEAK).getByText("Show the value").first().click();
-  expect(await page.locator("body").innerText()).toContain('"years"');
 });
 
 test("an auditor can follow a promise to an exchange, by keyboard", async (context) => {

@@ -121,11 +121,11 @@ describe.concurrent("a company network", () => {
   test("a redirect is reported, and never followed", (context) =>
     withMock([], async ({ baseUrl }, mock) => {
       const url = await serve(context, (incoming, outgoing) =>
-        outgoing.writeHead(307, { location: baseUrl + incoming.url }).end(),
+        outgoing.writeHead(307, { location: `${baseUrl}${incoming.url}?token=abc` }).end(),
       );
       expect(await run(context, ["--base-url", url])).toMatchObject({
         status: 2,
-        stderr: expect.stringContaining(`redirects (307) to "${baseUrl}`),
+        stderr: expect.stringContaining(`redirects (307) to "${baseUrl}/api/chat/v3".`),
       });
       expect(mock.calls).toEqual([]);
     }));

@@ -32,9 +32,7 @@ test.for([
     const report = await behindNginx(context, directives, runConformance);
     expect([messagesWith(report, "fail"), idsWith(report, "warn")]).toEqual([[], LIVE]);
     for (const id of LIVE)
-      expect(resultOf(report, id).findings.map(({ place }) => place.path)).toContain(
-        `content-encoding ${encoding}`,
-      );
+      expect(resultOf(report, id).findings.map(({ path }) => path)).toContain(`content-encoding ${encoding}`);
   },
 );
 

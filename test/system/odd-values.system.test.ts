@@ -6,6 +6,7 @@ import { parseJson, setAt } from "../../lib/basics/json.ts";
 import { loadContract } from "../../lib/contract/load.ts";
 import { makeReport } from "../../lib/judge/make-report.ts";
 import { mapFrames } from "../../lib/mock/edits/frames.ts";
+import { Privacy } from "../../lib/privacy/privacy.ts";
 import { parseHar } from "../../lib/recording/har.ts";
 import { splitHar } from "../../lib/recording/split-har.ts";
 import { reportOutputs } from "../../lib/report/files.ts";
@@ -57,6 +58,8 @@ test("no value in any place makes a check or a report throw", async (context) =>
       const report = makeReport("judge", { ...recording, exchanges: [odd] }, checks, contract, {
         strict: false,
         require: [],
+        today: "2027-01-05",
+        privacy: new Privacy(contract, "run"),
       });
       for (const { id, error } of report.results) if (error) thrown.add(`${place}: ${id}: ${error}`);
       const breached = { ...report, results: report.results.filter(({ findings }) => findings.length > 0) };

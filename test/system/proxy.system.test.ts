@@ -151,7 +151,7 @@ test("a check that throws costs the traffic nothing", async () => {
   const run = throughProxy({ mock: true, answerMs: 0, checks: [broken] }, async (url) => {
     for (const _ of "ab") statuses.push((await post(url, "v3", { question: "Why?", stream: false })).status);
   });
-  await expect(run).rejects.toThrow("own.broken threw an error, which --keep-text would show.");
+  await expect(run).rejects.toThrow("own.broken threw: [6 characters that only --keep-text shows].");
   expect(statuses).toEqual([200, 200]);
 });
 

@@ -14,9 +14,11 @@ export function whyNotTheApi({ contract }: Context, exchange: Exchange): TargetE
   const { status, mediaType } = reply;
   const { url } = exchange.request;
   if (status >= 300 && status < 400) {
+    // A login's address may hold a token after its path.
+    const [location] = (reply.headers.location ?? "").split(/[?#]/);
     return new TargetError(
       "url",
-      `${url} redirects (${status}). Redirects are never followed: give the final URL.`,
+      `${url} redirects (${status}) to ${JSON.stringify(location)}. Redirects are never followed: give the final URL.`,
     );
   }
   if (status === 407) {
