@@ -105,12 +105,25 @@ test.for([
   "v2-any-metadata-type",
   "v2-no-limit-on-streams",
   "v3-unknown-fields-on-follow-up",
-])("the entry for %s ends when its request is turned away again", async (name, context) => {
+  "v3-tool-ids-trimmed",
+  "v3-retrieve-streamed",
+  "v3-one-character-rejected",
+])("the entry for %s ends when it is fixed", async (name, context) => {
   const fault = faultNamed(name);
   const options = { only: [fault.check], baseline: scratch(context).path("known.yaml") };
   await runWith(fault, { ...options, updateBaseline: true });
   await expect(runWith({}, { ...options, seed: 2 })).rejects.toThrow("excuses a failure that is gone");
 });
+
+test.for(["v3-tools-on-by-default", "v2-prompt-shared-by-requests", "v3-stranger-learns-it-is-busy"])(
+  "the entry for %s excuses its run, and outlasts a smoke run",
+  async (name, context) => {
+    const fault = faultNamed(name);
+    const options = { only: [fault.check, "v3.http.status"], baseline: scratch(context).path("known.yaml") };
+    expect(await exitOf(runWith(fault, { ...options, updateBaseline: true }))).toBe(0);
+    expect(await exitOf(runWith(fault, { ...options, profile: "smoke", seed: 3 }))).toBe(0);
+  },
+);
 
 test("once a baselined leak is fixed, the command exits 2 until its entry goes, and then its return is red", async (context) => {
   const leak = faultNamed("v3-calculator-leaks-formula");

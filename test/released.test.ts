@@ -37,6 +37,16 @@ test("a failure that 0.2.0 saw in two runs is ongoing since the first", async (c
   });
 });
 
+test("an entry of 0.2.0 for any tool but a refusal excuses an id that is no tool", async (context) => {
+  const entry = "{ check: v3.tools.unknown-id, tool: not stop, reason: Ticket 7 }";
+  const baseline = scratch(context).write("known.yaml", `version: 2\nknown:\n  - ${entry}\n`);
+  const report = await runWith(faultNamed("v3-tool-case-ignored"), {
+    only: ["v3.tools.unknown-id"],
+    baseline,
+  });
+  expect(resultOf(report, "v3.tools.unknown-id")).toMatchObject({ status: "fail", excused: true });
+});
+
 test("stubs of version 1 still give their replies", async (context) => {
   const mock = await startMock({ stubs: `${RELEASED}/v1/stubs.yaml`, answerMs: 0 });
   context.onTestFinished(mock.close);

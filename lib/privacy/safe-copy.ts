@@ -212,7 +212,8 @@ export class SafeCopy {
     const json = parseJson(data);
     const { type, toolCallId, toolName } = isObject(json) ? json : {};
     if (toolName) this.#toolOfCall.set(toolCallId, toolName);
-    return this.#json(data, { schemas: ofFrame(this.#real, String(type), contract), path: [], allowed });
+    const schemas = ofFrame(this.#real, typeof type === "string" ? type : "", contract);
+    return this.#json(data, { schemas, path: [], allowed });
   }
 
   /** Line by line, so that frames keep their numbers, their times and their spelling of SSE. */

@@ -113,9 +113,12 @@ const OF_MIXED_IMPACT = [
 export function migrateEntry(entry: JsonObject, tools: string[]): JsonObject {
   if (entry.mistake !== undefined) return entry;
   const { tool, lane, ...rest } = entry;
-  const named = tool === "not stop" ? [...tools, "none"] : typeof tool === "string" ? tool.split("+") : tool;
+  const check = String(entry.check).trim();
+  // The checks on tools meet ids that the contract lacks, and no refusal.
+  const allButStop = matches(check, ["v3.tools"]) ? undefined : [...tools, "none"];
+  const named = tool === "not stop" ? allButStop : typeof tool === "string" ? tool.split("+") : tool;
   // 0.2.0 gave an entry for a critical failure a last day, so one without was written for a milder failure.
-  const isMild = matches(String(entry.check).trim(), OF_MIXED_IMPACT) && !/\d/.test(String(entry.expires));
+  const isMild = matches(check, OF_MIXED_IMPACT) && !/\d/.test(String(entry.expires));
   const label = entry.case === "any" ? "" : entry.case;
   return { impact: isMild ? "major" : "critical", tools: named, lanes: lane, ...rest, case: label };
 }

@@ -144,12 +144,17 @@ describe("the command", () => {
 });
 
 test("a check that throws costs the traffic nothing", async () => {
-  const broken = madeUpCheck("own.broken", () => {
-    throw new Error("Okafor");
-  });
+  const broken = madeUpCheck(
+    "own.broken",
+    ({ request }) => {
+      throw new Error(JSON.parse(request.body).question);
+    },
+    { api: "v3" },
+  );
   const statuses = [];
   const run = throughProxy({ mock: true, answerMs: 0, checks: [broken] }, async (url) => {
-    for (const _ of "ab") statuses.push((await post(url, "v3", { question: "Why?", stream: false })).status);
+    for (const _ of "ab")
+      statuses.push((await post(url, "v3", { question: "Okafor", stream: false })).status);
   });
   await expect(run).rejects.toThrow("own.broken threw: [6 characters that only --keep-text shows].");
   expect(statuses).toEqual([200, 200]);

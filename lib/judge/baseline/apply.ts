@@ -44,7 +44,9 @@ export function excuser(entries: Entry[], today: string, privacy: Privacy): Find
 export function isGone(entry: Entry, results: Judged[]): boolean {
   const result = results.find(({ id }) => id === entry.check);
   if (!result || entry.intermittent || result.topic === "drift") return false;
-  const { findings, observations } = result;
+  const { findings, observations, untried = [] } = result;
+  // A smaller profile may send the same request, and leave out what makes it fail, such as an overlap.
+  if (untried.some(({ why }) => why.unseen === "needs" && why.need === "standard")) return false;
   // An entry that names no mistake and no request could be about any of its check's subjects.
   const isVague = !entry.mistake && !entry.case && entry.path !== undefined;
   const tried = observations.filter(

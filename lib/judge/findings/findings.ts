@@ -11,8 +11,8 @@ import { type Exchange, isSuccess } from "../../model/runs/exchange.ts";
 import type { Recording } from "../../model/runs/recording.ts";
 import { groupTallies, isHabit, type Tally, tallySlips } from "../../run/slips.ts";
 import { courseOf, troubleOf } from "../../wire/trouble.ts";
-import { isFreeAt, situationOf } from "./situation.ts";
-import { type Compared, measuredTraits, tellingTraits } from "./traits.ts";
+import { isFreeAt, isWithin, situationOf } from "./situation.ts";
+import { type Compared, measuredTraits, type Trait, tellingTraits } from "./traits.ts";
 
 const LONGEST_MESSAGE = 400;
 /** The most paths to report for one check. Any more are counted together as one. */
@@ -172,7 +172,10 @@ function patternOf(
   recording: Recording,
 ): Pattern {
   const example = own[0] as Weighed;
-  const failing = [...new Map(own.map((it) => [it.observation, it])).values()];
+  // One subject can be breached for several tools, and the conditions must cover them all.
+  const failing = [...groupedBy(own, ({ tools }) => tools.join()).values()].flatMap((some) => [
+    ...new Map(some.map((it) => [it.observation, it])).values(),
+  ]);
   const slipped = new Set(check.slip ? failing.map(({ exchange }) => exchange) : []);
   const breached = new Set(failing.map(({ observation }) => observation));
   const passing = observations
@@ -203,7 +206,13 @@ function patternOf(
   const isFixed = ({ exchange: { probe, intent } }: Weighed): boolean =>
     !intent.mistake?.random && !recording.optionalProbes?.includes(probe ?? "");
   const cases = new Set(failing.map((it) => it.case));
-  const isGeneral = unexplained.length === 0 && cases.size > 1 && telling.every((it) => it.conditions);
+  // A tool that only the breach names, such as one that ran unasked, picks out no request.
+  const picksRequests = ({ conditions }: Trait): boolean =>
+    conditions !== undefined &&
+    failing.every((it) => isWithin(conditions, situationOf(it.observation.subject)));
+  const isGeneral = unexplained.length === 0 && cases.size > 1 && telling.every(picksRequests);
+  // A shrunk request comes after the one that it was made from, and is sent only while that one fails.
+  const [first = example] = failing.filter(isFixed).sort((a, b) => a.exchange.id - b.exchange.id);
   const isFree = ({ exchange: { probe, intent } }: Weighed): boolean =>
     probe !== undefined && (!intent.walk || PURPOSES[intent.purpose].owed !== "answer");
   // Each free request tries something else, so one that passes says nothing of another that fails.
@@ -217,7 +226,7 @@ function patternOf(
       share.join(" ") +
       (others > 0 ? `, and ${others === 1 ? "not the other one" : `none of the other ${others}`}` : ""),
     conditions: Object.assign(
-      { case: isGeneral ? undefined : (failing.find(isFixed) ?? example).case },
+      { case: isGeneral ? undefined : first.case },
       ...telling.map(({ conditions }) => conditions),
     ),
     intermittent: isErratic || !failing.some(isFixed) || undefined,

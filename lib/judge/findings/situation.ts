@@ -14,7 +14,9 @@ function toolsAskedFor(exchange: Exchange): string[] {
   const { purpose, tool, mistake } = exchange.intent;
   if (purpose === "refused" || toolOfTurn(exchange) === "stop") return ["stop"];
   const enabled = mistake ? [] : toolsOf(exchange);
-  return tool ? [tool] : enabled.length > 0 ? enabled : ["none"];
+  // A breach gives a misspelt id such as " drug" as `*`, so a request without the breach must too.
+  if (tool) return [/^[\w-]+$/.test(tool) ? tool : "*"];
+  return enabled.length > 0 ? enabled : ["none"];
 }
 
 /** Those tools, and any other that the request enabled and the model called. */
@@ -67,5 +69,9 @@ export function showsAbsence(
   path: string | undefined,
   conditions: Conditions,
 ): boolean {
-  return observations.some((it) => isFreeAt(path, it) && meets(conditions, situationOf(it.subject)));
+  // The same request, judged as a whole, has tried the finding, whichever tool its breach named.
+  const forWhole = conditions.case ? { ...conditions, tools: undefined } : conditions;
+  return observations.some(
+    (it) => isFreeAt(path, it) && meets(it.subject.tool ? conditions : forWhole, situationOf(it.subject)),
+  );
 }
