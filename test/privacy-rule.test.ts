@@ -59,6 +59,7 @@ const QUOTING = [
     message: everything(it),
     path: it.headers.authorization,
     tool: it.headers.authorization,
+    mistake: it.headers.authorization,
     got: everything(it),
   })),
   own("own.unseen", replies, (it) => unseen(everything(it))),

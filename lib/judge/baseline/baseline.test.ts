@@ -177,6 +177,7 @@ describe("a file as people save it", () => {
     [CLEAN.replace("2999-01-31", "01/02/2999"), /expires on "01\/02\/2999"; write a real day/],
     [CLEAN.replace("2999-01-31", "2999-02-30"), /write a real day/],
     [CLEAN.replace("expires", "expiry"), /has the field "expiry"/],
+    [CLEAN.replace("mistake: wrong", "mistake: wrong."), /has "wrong." as its mistake; write accepted or/],
     [CLEAN.replace("streamed", "sse"), /has "sse" as its lanes; write streamed or json/],
     [CLEAN.replace("Ticket 12", ""), /has no reason/],
     [CLEAN.replace("version: 3", "version: 4"), /its version is 4/],

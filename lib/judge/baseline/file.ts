@@ -4,6 +4,7 @@ import type { Document } from "yaml";
 import { isObject, type Json } from "../../basics/json.ts";
 import { explaining } from "../../basics/setup-error.ts";
 import { LANES } from "../../model/api/terms.ts";
+import { MISTAKE_KINDS } from "../../model/checks/outcome.ts";
 import { type Conditions, IMPACTS, type Impact, TURNS } from "../../model/reports/finding.ts";
 import { migrateEntry } from "../../recording/migrate.ts";
 import { readUserText } from "../../system/files.ts";
@@ -106,7 +107,7 @@ function readEntry(written: Json, number: number, known: Known): Entry {
   };
   return {
     check,
-    mistake: text("mistake"),
+    mistake: among("mistake", MISTAKE_KINDS)?.[0],
     path: text("path"),
     impact,
     ...conditions,

@@ -153,7 +153,8 @@ function describe({ observation: { subject }, breach, note }: Weighed): string {
 
 function viewOf(check: Check, inExchange: Weighed[]): BreachView {
   const worst = inExchange[0] as Weighed;
-  const { exchange, tools, lane, turn } = worst;
+  const { exchange, lane, turn } = worst;
+  const tools = [...new Set(inExchange.flatMap((it) => it.tools))];
   const count = unitsOf(
     check,
     inExchange.map(({ observation }) => observation),

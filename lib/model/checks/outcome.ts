@@ -5,21 +5,31 @@ import { named, quoted } from "./quote.ts";
 import type { Unseen } from "./unseen.ts";
 
 /** The kinds of mistake that a check can see. With the check's id and a path, each names one finding. */
-export type MistakeKind =
-  /** A request got through that must be turned away, or was turned away though it must get through. */
-  | ("accepted" | "rejected")
-  /** A frame, field, header or piece of text is absent, repeated, out of place, or not due at all. */
-  | ("missing" | "twice" | "out-of-order" | "unexpected" | "undocumented")
-  /** It is there, and is not what the contract says. */
-  | ("wrong-status" | "wrong-code" | "wrong-type" | "wrong-value" | "malformed" | "empty" | "unresolved")
-  /** It came too early, too late, or only in part. */
-  | ("early" | "late" | "cut")
-  /** The server or the client broke down. */
-  | "failed"
-  /** It did not last, or the run cannot be sure that it is a mistake. Such a breach is always `soft`. */
-  | ("transient" | "suspected")
-  /** The one mistake of a check that can see no other. */
-  | "wrong";
+export const MISTAKE_KINDS = [
+  // A request got through that must be turned away, or was turned away though it must get through.
+  ...(["accepted", "rejected"] as const),
+  // A frame, field, header or piece of text is absent, repeated, out of place, or not due at all.
+  ...(["missing", "twice", "out-of-order", "unexpected", "undocumented"] as const),
+  // It is there, and is not what the contract says.
+  ...([
+    "wrong-status",
+    "wrong-code",
+    "wrong-type",
+    "wrong-value",
+    "malformed",
+    "empty",
+    "unresolved",
+  ] as const),
+  // It came too early, too late, or only in part.
+  ...(["early", "late", "cut"] as const),
+  // The server or the client broke down.
+  "failed",
+  // It did not last, or the run cannot be sure that it is a mistake. Such a breach is always `soft`.
+  ...(["transient", "suspected"] as const),
+  // The one mistake of a check that can see no other.
+  "wrong",
+] as const;
+export type MistakeKind = (typeof MISTAKE_KINDS)[number];
 
 export interface Breach {
   /** `wrong` by default. Baselines store it, so it is permanent. */
