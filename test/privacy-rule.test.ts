@@ -38,6 +38,8 @@ const ODD_FRAMES = [
   `data: {"type":"start-step","providerMetadata":{"a":{"zqx7wname":"zqx7w_value"}}}`,
   `data: {"type":"start-step","a":{"zqx7wname":"zqx7w_value",}}`,
   `data: {"type":"text-delta","id":"a","delta":{"zqx7wname":1},"delta":""}`,
+  `data: {"type":"text-delta","type":"data-debug","delta":"zqx7w_value"}`,
+  `data: {"type":"text-delta","id":"a","extra":{"a":1,"delta":"zqx7w_value"}`,
   ": zqx7w_comment",
   "zqx7w_stray",
 ].join("\n\n");

@@ -2,7 +2,7 @@
 
 import { createHmac, randomBytes } from "node:crypto";
 import type { Node } from "jsonc-parser";
-import { isObject, type Json, parseJson } from "../basics/json.ts";
+import { dig, isObject, type Json, parseJson } from "../basics/json.ts";
 import { counted } from "../basics/text.ts";
 import type { Contract } from "../contract/contract.ts";
 import { isCallersOwn } from "../contract/explain/names.ts";
@@ -32,6 +32,7 @@ export function placeholder(type: string, length: number): string {
 
 /** The salt is never stored, so nobody can test a guess at a text against its tag. */
 const SALT = randomBytes(16);
+const DELTA_FIELD = ',"delta":';
 const METHOD = /^(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)$/;
 /** How much of a broken text is shown, without its values. */
 const LONGEST_BROKEN = 2000;
@@ -61,6 +62,7 @@ export class SafeCopy {
   readonly #toolOfCall = new Map<Json | undefined, Json | undefined>();
   /** No one delta need hold a whole line of a stack trace. */
   readonly #answerHasTrace: boolean;
+  #lastDelta: { head: string; copy: string } | undefined;
 
   constructor(real: Exchange, rules: Rules) {
     this.#rules = rules;
@@ -216,6 +218,24 @@ export class SafeCopy {
     return this.#json(data, { schemas, path: [], allowed });
   }
 
+  /** Nearly all frames are text deltas that differ only in their text, so what comes before that is copied once. */
+  #delta(data: string): string | undefined {
+    const at = data.lastIndexOf(DELTA_FIELD) + DELTA_FIELD.length;
+    const [head, spelling] = [data.slice(0, at), data.slice(at, -1)];
+    const value = data.endsWith("}") && at >= DELTA_FIELD.length ? parseJson(spelling) : undefined;
+    if (typeof value !== "string" || value === "") return undefined;
+    if (head !== this.#lastDelta?.head) {
+      const empty = `${head}""}`;
+      if (dig(parseJson(empty), "type") !== "text-delta") return undefined;
+      const copy = this.#frame(empty);
+      if (!copy.endsWith('""}')) return undefined;
+      this.#lastDelta = { head, copy: copy.slice(0, -3) };
+    }
+    const place = { schemas: [], path: ["delta"], allowed: this.#rules.response };
+    const stays = this.#stays(value, this.#isSafe(value, place));
+    return `${this.#lastDelta.copy}${stays ? spelling : `"${placeholder("string", value.length)}"`}}`;
+  }
+
   /** Line by line, so that frames keep their numbers, their times and their spelling of SSE. */
   #stream({ body, chunks, at }: RecordedResponse): Body {
     const lines: [text: string, at: number][] = [];
@@ -238,7 +258,9 @@ export class SafeCopy {
         event.data.push(rest);
       }
       if (text !== "" || !event) continue;
-      event.line[0] = event.start + this.#frame(event.data.join("\n")).replaceAll("\n", " ") + event.end;
+      const data = event.data.join("\n");
+      event.line[0] =
+        event.start + (this.#delta(data) ?? this.#frame(data)).replaceAll("\n", " ") + event.end;
       event = undefined;
     }
     return joined(lines);

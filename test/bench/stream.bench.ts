@@ -4,6 +4,7 @@ import { createParser } from "eventsource-parser";
 import { resolveOptions } from "../../commands/job/options.ts";
 import { loadContract } from "../../lib/contract/load.ts";
 import { makeReport } from "../../lib/judge/make-report.ts";
+import { Privacy } from "../../lib/privacy/privacy.ts";
 import { readSavedAnswer } from "../../lib/traffic/saved-answer.ts";
 import { catalogue } from "../../suites/catalogue.ts";
 import { withIntent } from "../../suites/shared/intent.ts";
@@ -31,6 +32,7 @@ function judge(bytes) {
     strict: true,
     require: [],
     today: "2027-01-01",
+    privacy: new Privacy(contract, "traffic"),
   });
   const failures = results.filter(({ status }) => status === "fail").map(({ message }) => message);
   if (verdict !== "conformant") throw new Error(`The stream is ${verdict}. ${failures.join(" ")}`);
