@@ -202,7 +202,24 @@ function patternOf(
     `${count} of ${counted(count + alike, check.slip ? "answer" : check.noun)}`,
     ...traits.map(({ words }) => words),
   ];
+  return {
+    count,
+    of: count + alike,
+    pattern:
+      share.join(" ") +
+      (others > 0 ? `, and ${others === 1 ? "not the other one" : `none of the other ${others}`}` : ""),
+    ...conditionsOf(example, failing, unexplained, telling, recording),
+  };
+}
 
+/** What a later run must send to try a finding. `unexplained` are the passing subjects that have its `telling` traits. */
+function conditionsOf(
+  example: Weighed,
+  failing: Weighed[],
+  unexplained: Compared[],
+  telling: Trait[],
+  recording: Recording,
+): Pick<Finding, "conditions" | "intermittent"> {
   // A later run can show the finding gone only with a request that it sends too.
   const isFixed = ({ exchange: { probe, intent } }: Weighed): boolean =>
     !intent.mistake?.random && !recording.optionalProbes?.includes(probe ?? "");
@@ -214,18 +231,14 @@ function patternOf(
   const isGeneral = unexplained.length === 0 && cases.size > 1 && telling.every(picksRequests);
   // A shrunk request comes after the one that it was made from, and is sent only while that one fails.
   const [first = example] = failing.filter(isFixed).sort((a, b) => a.exchange.id - b.exchange.id);
-  const isFree = ({ exchange: { probe, intent } }: Weighed): boolean =>
+  const isOwnCase = ({ exchange: { probe, intent } }: Weighed): boolean =>
     probe !== undefined && (!intent.walk || PURPOSES[intent.purpose].owed !== "answer");
-  // Each free request tries something else, so one that passes says nothing of another that fails.
-  const isErratic = failing.every(isFree)
+  // Each request that is no ordinary question tries something else, so one that passes says nothing of another
+  // that fails.
+  const isErratic = failing.every(isOwnCase)
     ? unexplained.some((it) => cases.has(it.case))
     : unexplained.length > 0;
   return {
-    count,
-    of: count + alike,
-    pattern:
-      share.join(" ") +
-      (others > 0 ? `, and ${others === 1 ? "not the other one" : `none of the other ${others}`}` : ""),
     conditions: Object.assign(
       { case: isGeneral ? undefined : first.case },
       ...telling.map(({ conditions }) => conditions),
