@@ -143,7 +143,7 @@ export class SafeCopy {
   }
 
   /** A client test's requests can be judged again. So in a request, equal texts stay equal, and no other value becomes text. */
-  #withhold({ type, value, length }: Node, { inRequest }: Place): string {
+  #withhold({ type, value, length }: Omit<Node, "offset">, { inRequest }: Place): string {
     if (type !== "string")
       return inRequest ? `["${placeholder(type, length).slice(1, -1)}"]` : `"${placeholder(type, length)}"`;
     if (inRequest) this.withheld.add(value);
@@ -233,7 +233,8 @@ export class SafeCopy {
     }
     const place = { schemas: [], path: ["delta"], allowed: this.#rules.response };
     const stays = this.#stays(value, this.#isSafe(value, place));
-    return `${this.#lastDelta.copy}${stays ? spelling : `"${placeholder("string", value.length)}"`}}`;
+    const text = stays ? spelling : this.#withhold({ type: "string", value, length: spelling.length }, place);
+    return `${this.#lastDelta.copy}${text}}`;
   }
 
   /** Line by line, so that frames keep their numbers, their times and their spelling of SSE. */

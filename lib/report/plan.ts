@@ -1,7 +1,7 @@
 import { groupedBy } from "../basics/grouped.ts";
 import { counted } from "../basics/text.ts";
 import { inWords } from "../model/checks/unseen.ts";
-import type { Plan } from "../run/plan.ts";
+import { type Plan, totalCost } from "../run/plan.ts";
 import { columns } from "./terminal.ts";
 
 function timeLine({ requests, answers }: Plan["cost"], rate: number | undefined): string {
@@ -11,16 +11,15 @@ function timeLine({ requests, answers }: Plan["cost"], rate: number | undefined)
   return `At ${rate} requests a minute, that takes about ${time}${answers > 0 ? ", or more if answers are slow" : ""}.`;
 }
 
-function sumOf(probes: Plan["probes"], unit: keyof Plan["cost"]): string {
-  return String(probes.reduce((sum, { cost }) => sum + cost[unit], 0));
-}
-
 /** What a run would send, with a row for each probe that costs money, and how long that would take. `rate` is in requests a minute. */
 export function planLines(plan: Plan, target: string, seed: number, rate: number | undefined): string[] {
   const { cost, caps, checks, skipped } = plan;
   const probes = plan.probes.filter(({ optional }) => !optional);
   const rows = [...groupedBy(probes, ({ id, cost }) => (cost.answers > 0 ? id : "(free probes)"))].map(
-    ([name, some]) => [name, sumOf(some, "requests"), sumOf(some, "answers")],
+    ([name, some]) => {
+      const { requests, answers } = totalCost(some);
+      return [name, `${requests}`, `${answers}`];
+    },
   );
   const reasons = Object.values(skipped).map(inWords);
   const spending = ({ requests, answers }: Plan["cost"]): string =>

@@ -7,25 +7,31 @@ import type { Unseen } from "./unseen.ts";
 /** The kinds of mistake that a check can see. With the check's id and a path, each names one finding. */
 export const MISTAKE_KINDS = [
   // A request got through that must be turned away, or was turned away though it must get through.
-  ...(["accepted", "rejected"] as const),
+  "accepted",
+  "rejected",
   // A frame, field, header or piece of text is absent, repeated, out of place, or not due at all.
-  ...(["missing", "twice", "out-of-order", "unexpected", "undocumented"] as const),
+  "missing",
+  "twice",
+  "out-of-order",
+  "unexpected",
+  "undocumented",
   // It is there, and is not what the contract says.
-  ...([
-    "wrong-status",
-    "wrong-code",
-    "wrong-type",
-    "wrong-value",
-    "malformed",
-    "empty",
-    "unresolved",
-  ] as const),
+  "wrong-status",
+  "wrong-code",
+  "wrong-type",
+  "wrong-value",
+  "malformed",
+  "empty",
+  "unresolved",
   // It came too early, too late, or only in part.
-  ...(["early", "late", "cut"] as const),
+  "early",
+  "late",
+  "cut",
   // The server or the client broke down.
   "failed",
   // It did not last, or the run cannot be sure that it is a mistake. Such a breach is always `soft`.
-  ...(["transient", "suspected"] as const),
+  "transient",
+  "suspected",
   // The one mistake of a check that can see no other.
   "wrong",
 ] as const;

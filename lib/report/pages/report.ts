@@ -42,9 +42,10 @@ const MOST_OPEN = 3;
 const FILTERS = { fail: "Failed", warn: "Warned", excused: "Excused", skip: "Not tested", pass: "Passed" };
 
 export function renderHtml(report: Report): string {
+  const title = `${headline(report).title} · Vera conformance`;
   let text = "";
   for (const detail of DETAIL_LEVELS.filter((it) => it.listed === 1 || leastBytes(report, it) < MOST_BYTES)) {
-    text = page("report", `${headline(report).title} · Vera conformance`, body(report, detail));
+    text = page("report", title, body(report, detail));
     if (Buffer.byteLength(text) < MOST_BYTES) break;
   }
   return text;
