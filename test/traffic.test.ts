@@ -263,7 +263,8 @@ test("a stream that was aborted is left out of the timing of answers", () => {
   });
   const timed = (entry) => {
     const [exchange] = readForeignHar(splitHar(Buffer.from(harOf([entry])))).exchanges;
-    return laneTimings({ exchanges: [{ ...exchange, intent: {}, untimed: false }] }).length;
+    return laneTimings({ exchanges: [{ ...exchange, operation: "chat", intent: {}, untimed: false }] })
+      .length;
   };
   expect([timed(entry(stream)), timed(aborted)]).toEqual([1, 0]);
 });

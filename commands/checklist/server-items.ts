@@ -62,7 +62,7 @@ function quote({ recording, report }: Onboarding, exchange: Exchange): string {
 
 function accessItems(run: Onboarding): Item[] {
   const { recording, withoutV3 } = run;
-  const answers = recording.exchanges.filter((it) => it.request.method === "POST" && isAnswered(it));
+  const answers = recording.exchanges.filter((it) => it.operation === "chat" && isAnswered(it));
   const firsts = APIS.flatMap((api) => answers.find((it) => it.api === api) ?? []);
   const answered = firsts.map(({ api }) => api);
   const silent: Api[] = recording.scope.apis.filter((api) => !answered.includes(api));

@@ -81,7 +81,7 @@ export function countOverheard(fates: Fates, exchange: Exchange): void {
   const isOwed =
     PURPOSES[exchange.intent.purpose].owed === "error" && (met === "rejected" || met === "declined");
   const fate = isOwed ? "invalid" : met;
-  const isQuestion = exchange.request.method === "POST";
+  const isQuestion = exchange.operation === "chat";
   count(fates, exchange.api, isQuestion || fate === "answered" ? fate : undefined);
 }
 

@@ -11,7 +11,10 @@ test.for([
   [{ status: 200, sent: followUp }, /^: 'Needs an earlier request: the turns of this thread'; curl /],
   [{ status: 200, sent: followUp, intent: { purpose: "busy" } }, /^: 'Needs .*still be running'; curl /],
   [
-    { status: 200, request: { method: "GET", url: "http://127.0.0.1/", headers: {} } },
+    {
+      status: 200,
+      request: { method: "GET", url: "http://127.0.0.1/api/chat/v3/threads/1/stream", headers: {} },
+    },
     /^: 'Needs .*the question/,
   ],
   [{ status: 429 }, /^: 'Needs .*quota/],

@@ -43,10 +43,10 @@ function keyHeader(choice: KeyChoice): string {
 
 /** What must have been sent before a request, for it to get the same response. */
 function earlierRequest(exchange: Exchange): string | undefined {
-  const { request, intent, response, api } = exchange;
+  const { operation, intent, response, api } = exchange;
   if (response?.status === 429) return "enough to use up the quota of this key";
   if (intent.noSuchThread) return undefined;
-  if (request.method === "GET") return "the question with this id, whose answer must still be running";
+  if (operation === "resume") return "the question with this id, whose answer must still be running";
   if (!API[api].threads || turnOf(exchange) !== "follow-up") return undefined;
   const running = intent.purpose === "busy" || response?.status === 409;
   return `the turns of this thread${running ? ", the last of which must still be running" : ""}`;

@@ -7,6 +7,7 @@ import { APIS } from "../model/api/terms.ts";
 import type { TopicId } from "../model/checks/topics.ts";
 import { CHECKLIST_VERSION } from "../model/reports/checklist.ts";
 import { REPORT_VERSION } from "../model/reports/report.ts";
+import { operationOf } from "../wire/route.ts";
 import { HAR_VERSION } from "./archive.ts";
 
 export function migrateReport(report: Json): void {
@@ -151,10 +152,14 @@ function harFrom1To2(facts: JsonObject): void {
   facts.optionalProbes = [1, 2, 3, 4].map((number) => `v3.threads.seeded-${number}`);
 }
 
-/** The first client tests named no callers, but gave each run of the client a mock of its own. */
 export function migrateHarEntry(entry: Json): void {
-  const intent = dig(entry, "_vera", "intent");
+  const facts = dig(entry, "_vera");
+  if (!isObject(facts)) return;
+  const { intent } = facts;
   const url = String(dig(entry, "request", "url"));
+  // Version 1 did not store the operation.
+  facts.operation ??= operationOf({ method: String(dig(entry, "request", "method")), url });
+  // The first client tests named no callers, but gave each run of the client a mock of its own.
   if (isObject(intent) && intent.purpose === "client" && URL.canParse(url))
     intent.caller ??= new URL(url).host;
 }

@@ -50,6 +50,7 @@ const answer = (id) => ({
   id,
   api: "v3",
   intent: { purpose: "ask", label: "a question", key: "main" },
+  operation: "chat",
   request: { method: "POST", url: "http://127.0.0.1:1/api/chat/v3", headers: {}, body: "{}" },
   sentAt: 0,
   response: { status: 200, headers: {}, at: 1, body: Buffer.from("{}"), chunks: [{ at: 1, end: 2 }] },

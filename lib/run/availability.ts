@@ -47,7 +47,7 @@ export class Availability {
       const refusal = `A gateway in front of the API wants a client certificate (${response.status}).`;
       throw new TargetError("network", `${refusal} ${CERTIFICATE_REMEDY}.`);
     }
-    if (intent.key !== "main" || request.method !== "POST") return;
+    if (intent.key !== "main" || exchange.operation !== "chat") return;
     // A 400 proves nothing: a server may validate before it looks at the key.
     this.#keyAccepted = isSuccess(exchange) || [403, 404].includes(response.status);
     if (response.status !== 401) return;

@@ -6,6 +6,7 @@ import { packageName, packageVersion } from "../system/package.ts";
 import type { Address } from "../wire/connection/network.ts";
 import { MASK, Secrets } from "../wire/masking/secrets.ts";
 import type { Watcher } from "../wire/reading.ts";
+import { operationOf } from "../wire/route.ts";
 import { type Channel, send } from "../wire/send.ts";
 import type { ApiProbe, Outgoing } from "./probe.ts";
 
@@ -66,6 +67,7 @@ export function recorderOf(target: Target, { words }: Contract, channel: Channel
     return {
       id,
       api,
+      operation: operationOf(request),
       probe,
       intent: { purpose, label, key, noSuchThread, mistake, twin: mask(twin), tool, walk, step, recalls },
       request: {

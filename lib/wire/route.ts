@@ -2,10 +2,10 @@
 
 import { API } from "../model/api/apis.ts";
 import { APIS, type Api } from "../model/api/terms.ts";
-import type { Exchange, RecordedRequest } from "../model/runs/exchange.ts";
+import type { Exchange, OperationName, RecordedRequest } from "../model/runs/exchange.ts";
 
-/** An exchange that the suite did not send, before its intent is inferred. */
-export interface Overheard extends Omit<Exchange, "intent"> {
+/** An exchange that the suite did not send, before its operation and intent are inferred. */
+export interface Overheard extends Omit<Exchange, "intent" | "operation"> {
   /** Who sent it, where the key is no longer there to tell. */
   caller?: string;
 }
@@ -30,6 +30,14 @@ export function routeOf(url: string): ApiRoute | undefined {
     if (path) return { api, path, id };
   }
   return undefined;
+}
+
+/** The operation of a request to one of the chat routes. Only this function reads a request's method for its meaning. */
+export function operationOf({ method, url }: Pick<RecordedRequest, "method" | "url">): OperationName {
+  if (method === "OPTIONS") return "preflight";
+  const namesAnswer = routeOf(url)?.id !== undefined;
+  if (namesAnswer) return method === "GET" ? "resume" : "other";
+  return method === "POST" ? "chat" : "other";
 }
 
 /** The thread, or v2's run. The body is searched and not parsed, since the proxy asks while traffic waits. */

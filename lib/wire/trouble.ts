@@ -35,8 +35,8 @@ export function isServerTrouble(trouble: Trouble | undefined): boolean {
 
 /** Whether a reply may come from something in front of the API: a page, or a refusal without the API's error code. */
 export function mayBeBlock(exchange: Exchange): boolean {
-  const { response, intent, request } = exchange;
-  if (!response || troubleOf(exchange) || request.method === "OPTIONS") return false;
+  const { response, intent } = exchange;
+  if (!response || troubleOf(exchange) || exchange.operation === "preflight") return false;
   if (mediaType(response.headers) === "text/html") return true;
   if (response.status === 401) return intent.key === "main";
   return response.status >= 300 && response.status !== 400 && errorCode(exchange) === undefined;

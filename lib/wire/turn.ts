@@ -15,8 +15,7 @@ export function toolsOf(exchange: Exchange): string[] {
 
 /** A follow-up names a thread, or brings its earlier turns as `context`. */
 export function turnOf(exchange: Exchange): Turn | undefined {
-  if (exchange.request.method !== "POST" || exchange.intent.noSuchThread || exchange.bodyOnly)
-    return undefined;
+  if (exchange.operation !== "chat" || exchange.intent.noSuchThread || exchange.bodyOnly) return undefined;
   const earlier = dig(sentJson(exchange), API[exchange.api].threads ? "thread_id" : "context");
   return (typeof earlier === "string" ? earlier : items(earlier)).length > 0 ? "follow-up" : "first";
 }

@@ -33,11 +33,11 @@ interface Sequel extends Subject {
 }
 
 const requests = sentRequests.where(
-  ({ exchange }) => exchange.request.method !== "OPTIONS" && !exchange.bodyOnly,
+  ({ exchange }) => exchange.operation !== "preflight" && !exchange.bodyOnly,
   "no request was seen",
 );
 
-const isPost = ({ request }: Exchange): boolean => request.method === "POST";
+const isPost = ({ operation }: Exchange): boolean => operation === "chat";
 
 /** The same user's same question. */
 function sameQuestion(a: Exchange, b: Exchange): boolean {
@@ -120,8 +120,8 @@ function isDropped(exchange: Exchange): boolean {
   );
 }
 
-const isResumeOf = (dropped: Exchange, { request }: Exchange): boolean =>
-  request.method === "GET" &&
+const isResumeOf = (dropped: Exchange, { operation, request }: Exchange): boolean =>
+  operation === "resume" &&
   routeOf(request.url)?.id === dropped.response?.headers[API[dropped.api].resume.header];
 
 /** Only the last step of a path to an unknown field can be a name that the caller chose. */

@@ -11,6 +11,7 @@ import type { Subject } from "../../lib/model/checks/check.ts";
 import type { Exchange, Intent } from "../../lib/model/runs/exchange.ts";
 import type { Control } from "../../lib/run/control.ts";
 import { withoutSecrets } from "../../lib/traffic/credentials.ts";
+import { operationOf } from "../../lib/wire/route.ts";
 import type { Ability, AskResult, AskTask, Client, Description } from "./protocol.ts";
 import { isAble, SETTINGS } from "./protocol.ts";
 
@@ -105,7 +106,8 @@ export async function runTrial(
     const url = mock.url + path.replace(/^(?!\/)/, "/");
     const request = { method, url, headers, body: rawBody || undefined };
     const heard = asRecorded(wire, Math.round(control.now(time)));
-    return withoutSecrets({ id: nextId(), api, intent, request, ...heard }, client.secrets);
+    const operation = operationOf(request);
+    return withoutSecrets({ id: nextId(), api, operation, intent, request, ...heard }, client.secrets);
   });
   const results = given.reply?.results ?? [];
   const problems = [
@@ -119,6 +121,7 @@ export async function runTrial(
   const exchange = exchanges.at(-1) ?? {
     id: 0,
     api,
+    operation: "chat",
     intent,
     request: { method: "POST", url: mock.url, headers: {} },
     sentAt: 0,

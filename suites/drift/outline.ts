@@ -26,7 +26,7 @@ const PLAIN = { field: /^[a-z][A-Za-z_]{0,39}$/, header: /^[a-z][\w-]{0,59}$/, f
 export type NameRule = (name: string, of: keyof typeof PLAIN) => boolean;
 
 export function outlineOf(exchange: Exchange, contract: Contract, mayName: NameRule): Outline {
-  const { api, probe, request, response } = exchange;
+  const { api, probe, response } = exchange;
   const outline: Outline = new Map();
   const stepOf = (name: string, of: keyof typeof PLAIN): string =>
     PLAIN[of].test(name) && mayName(name, of) ? name : "*";
@@ -69,7 +69,7 @@ export function outlineOf(exchange: Exchange, contract: Contract, mayName: NameR
     const tool = contract.v3.tools.find(({ id }) => id === toolOfCall.get(json.toolCallId));
     const isUnnamed = !contract[api].frames.has(type);
     // A reconnect repeats an answer that has been read, and a call to any other tool is a refusal or a breach.
-    if (!isUnnamed && (request.method === "GET" || (type.startsWith("tool-") && !tool))) continue;
+    if (!isUnnamed && (exchange.operation === "resume" || (type.startsWith("tool-") && !tool))) continue;
     const path = `/frames/${stepOf(type, "frame")}${tagOf(tool?.id)}`;
     walk(path, json, ofFrame(exchange, type, contract), { frame: number, at: "", isUnnamed });
   }

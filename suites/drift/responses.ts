@@ -29,7 +29,7 @@ export function responsesIn(
     const { id, api, probe, request, response, ending, intent } = exchange;
     // A gateway's page, or an answer that broke off, says nothing of the API.
     const isWhole = response && ending.kind === "complete" && !troubleOf(exchange);
-    if (!isWhole || intent.purpose === "aside" || !/^(GET|POST|OPTIONS)$/.test(request.method)) return [];
+    if (!isWhole || intent.purpose === "aside" || exchange.operation === "other") return [];
     const outline = outlineOf(exchange, contract, mayName);
     const form = outline.has("/frames") ? "stream" : outline.has("/body") ? "json" : "text";
     const kind = `${api} ${request.method} ${response.status} ${stopFrameOf(exchange) ? "declined" : form}`;

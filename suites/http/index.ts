@@ -83,7 +83,7 @@ const statuses: Section = ({ contract }, api) => {
       yieldsTo: statusChecks(api),
       over: sentRequests.where(
         ({ exchange }) =>
-          exchange.request.method === "POST" &&
+          exchange.operation === "chat" &&
           troubleOf(exchange) !== "gateway" &&
           (exchange.response || exchange.ending.kind === "cut"),
       ),

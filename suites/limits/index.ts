@@ -81,7 +81,7 @@ const v3Lengths: Section = (context) => {
           return expectError(reply, 413, "conversation_too_long", context.contract);
         const wasFull = (it: Exchange): boolean =>
           it.id < reply.exchange.id &&
-          it.request.method === "POST" &&
+          it.operation === "chat" &&
           errorCode(it) === "conversation_too_long" &&
           threadNamedBy(it, evidence) === threadNamedBy(reply.exchange, evidence) &&
           it.intent.purpose === reply.intent.purpose;

@@ -11,7 +11,7 @@ import type { Traffic } from "../../lib/model/reports/report.ts";
 import { type Exchange, type Intent, isSuccess, mediaType } from "../../lib/model/runs/exchange.ts";
 import type { Context } from "../../lib/run/probe.ts";
 import { errorCode, sentJson, stopFrameOf, streamOf } from "../../lib/wire/read.ts";
-import { type Overheard, routeOf } from "../../lib/wire/route.ts";
+import { type Overheard, operationOf } from "../../lib/wire/route.ts";
 import { toolsOf, turnOf } from "../../lib/wire/turn.ts";
 import { answerOf, stopCode } from "./subjects/answer.ts";
 import { shows } from "./subjects/v3-answer.ts";
@@ -45,6 +45,7 @@ export function withIntent(
   const isKeyless = key === undefined && (seesKeys || status === 401);
   const exchange: Exchange = {
     ...heard,
+    operation: operationOf(heard.request),
     intent: {
       purpose: "traffic",
       label: "a request",
@@ -69,15 +70,14 @@ export function withIntent(
 type Case = Partial<Intent> & Pick<Intent, "label">;
 
 function caseOf(exchange: Exchange, contract: Contract): Case {
-  const { request, intent, response, bodyOnly } = exchange;
-  const isResume = routeOf(request.url)?.id !== undefined;
-  if (request.method === "OPTIONS") return { purpose: "preflight", label: "a preflight" };
-  if (isResume && request.method === "GET") {
+  const { operation, intent, response, bodyOnly } = exchange;
+  if (operation === "preflight") return { purpose: "preflight", label: "a preflight" };
+  if (operation === "resume") {
     if (intent.key === "none") return { purpose: "resume-as-stranger", label: "a reconnection with no key" };
     // A stream that its caller left, or that a file lacks, cannot show how it would have ended.
     return { purpose: exchange.ending.kind === "hung-up" ? "traffic" : "resume", label: "a reconnection" };
   }
-  if (request.method !== "POST") return { label: "a request with another method" };
+  if (operation !== "chat") return { label: "a request with another method" };
   if (bodyOnly) return { purpose: isSuccess(exchange) ? "question" : "traffic", label: "a saved answer" };
 
   const [reason] = mistakesInRequest(exchange, contract);

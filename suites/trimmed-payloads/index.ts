@@ -72,7 +72,7 @@ const payloads: Section = ({ contract }) => {
       cases: [
         ...ofEach(reported),
         FOLLOW_UP,
-        { name: "a reconnect", is: ({ exchange }) => exchange.request.method === "GET" },
+        { name: "a reconnect", is: ({ exchange }) => exchange.operation === "resume" },
       ],
       test: (it) => breachesOf(it.facts.payload ?? {}, it.value, ["forbidden", "undocumented"], it),
     }),

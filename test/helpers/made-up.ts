@@ -3,6 +3,7 @@ import { builtInContract } from "../../lib/contract/load.ts";
 import { judge } from "../../lib/judge/judge.ts";
 import { check, Subjects } from "../../lib/model/checks/check.ts";
 import { Privacy } from "../../lib/privacy/privacy.ts";
+import { operationOf } from "../../lib/wire/route.ts";
 
 export const SCOPE = {
   profile: "standard",
@@ -21,6 +22,7 @@ export function madeUp({ status, headers = {}, text = "", sent = {}, intent, ...
   return {
     id: ++lastId,
     api: "v3",
+    operation: rest.request ? operationOf(rest.request) : "chat",
     intent: { purpose: "question", label: "a case", key: "main", ...intent },
     request: { method: "POST", url: "http://127.0.0.1/api/chat/v3", headers: {}, body: JSON.stringify(sent) },
     sentAt: 0,

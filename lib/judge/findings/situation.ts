@@ -21,7 +21,7 @@ function toolsAskedFor(exchange: Exchange): string[] {
 
 /** Those tools, and any other that the request enabled and the model called. */
 const toolsOfTurn = memoize((exchange: Exchange): string[] => {
-  if (exchange.request.method !== "POST" || exchange.bodyOnly) return toolOfTurn(exchange) ? ["stop"] : [];
+  if (exchange.operation !== "chat" || exchange.bodyOnly) return toolOfTurn(exchange) ? ["stop"] : [];
   const frames = streamOf(exchange)?.frames.filter(({ type }) => type === "tool-input-available");
   const outputs = items(dig(responseJson(exchange), "tool_outputs"));
   const called = frames?.map(({ json }) => json?.toolName) ?? outputs.map((it) => dig(it, "tool"));
@@ -34,7 +34,7 @@ export function situationOf(subject: Subject, breach: Partial<Breach> = {}): Sit
   return {
     case: exchange.intent.label,
     tools: tool ? [tool] : toolsOfTurn(exchange),
-    lane: breach.lane ?? subject.lane ?? (exchange.request.method === "POST" ? laneOf(exchange) : undefined),
+    lane: breach.lane ?? subject.lane ?? (exchange.operation === "chat" ? laneOf(exchange) : undefined),
     turn: turnOf(exchange),
   };
 }

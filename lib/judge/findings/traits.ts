@@ -67,7 +67,7 @@ function toolTrait(failing: Compared[]): Trait | false {
 function requestTraits(failing: Compared[]): Trait[] {
   const { variant, lane, turn } = failing[0] as Compared;
   const traits: (Trait | false | undefined | "")[] = [
-    { words: "on a reconnect", has: ({ exchange }) => exchange.request.method === "GET" },
+    { words: "on a reconnect", has: ({ exchange }) => exchange.operation === "resume" },
     toolTrait(failing),
     lane && narrowing(`in the ${lane === "json" ? "JSON" : lane} lane`, { lanes: [lane] }),
     turn && narrowing(turn === "first" ? "on a first turn" : "on a follow-up", { turn }),

@@ -101,10 +101,17 @@ export interface Ending {
   detail?: string;
 }
 
+/**
+ * What a request asks of an API: an answer, a reconnect to one, or a CORS preflight. `other` is a method that the route
+ * does not have.
+ */
+export type OperationName = "chat" | "resume" | "preflight" | "other";
+
 /** One request and what came of it. */
 export interface Exchange {
   id: Integer;
   api: Api;
+  operation: OperationName;
   /** The probe that sent it, if one did. */
   probe?: ProbeId;
   intent: Intent;
@@ -138,7 +145,7 @@ export function isSuccess(exchange: Exchange): boolean {
 /** Every 2xx to a POST is taken to have cost a model call, as is a question that we dropped before any response. */
 export function isPaid(exchange: Exchange): boolean {
   const dropped = exchange.intent.step === "drop" && exchange.ending.kind === "hung-up";
-  return exchange.request.method === "POST" && (isSuccess(exchange) || dropped);
+  return exchange.operation === "chat" && (isSuccess(exchange) || dropped);
 }
 
 /** Whether it is a paid answer that was read. A 2xx that the suite hung up on may be only a proxy's page. */

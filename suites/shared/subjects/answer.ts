@@ -81,7 +81,7 @@ export function answerOf(exchange: Exchange): Answer | undefined {
 
 /** What a reconnect gave, read as an answer. */
 export function replayOf(exchange: Exchange): Answer | undefined {
-  return exchange.request.method === "GET" && streamOf(exchange) ? readAnswer(exchange) : undefined;
+  return exchange.operation === "resume" && streamOf(exchange) ? readAnswer(exchange) : undefined;
 }
 
 const readAnswer = memoize((exchange: Exchange): Answer | undefined => {

@@ -9,7 +9,7 @@ import type { Answer } from "./answer.ts";
 /** Every fact about an answer holds in both lanes. */
 export const BOTH_LANES: Case<Subject>[] = LANES.map((lane) => ({
   name: lane === "json" ? "the JSON lane" : "the streamed lane",
-  is: ({ exchange }) => exchange.request.method === "POST" && laneOf(exchange) === lane,
+  is: ({ exchange }) => exchange.operation === "chat" && laneOf(exchange) === lane,
 }));
 
 export const FOLLOW_UP: Case<Subject> = {

@@ -54,7 +54,7 @@ export const replies = new Subjects("response", "no response came from the API",
 );
 
 export const posts = replies.where(
-  ({ exchange, intent }) => exchange.request.method === "POST" && intent.purpose !== "aside",
+  ({ exchange, intent }) => exchange.operation === "chat" && intent.purpose !== "aside",
 );
 
 /** The 2xx responses to POSTs, whether or not their bodies were read. */

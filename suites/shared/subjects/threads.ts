@@ -32,7 +32,7 @@ export type Standing = "unknown" | "foreign" | "busy" | "likely-busy" | "free" |
 
 function namedThread(exchange: Exchange): string | undefined {
   const id =
-    exchange.request.method === "POST" && API[exchange.api].threads && dig(sentJson(exchange), "thread_id");
+    exchange.operation === "chat" && API[exchange.api].threads && dig(sentJson(exchange), "thread_id");
   return typeof id === "string" ? id.toLowerCase() : undefined;
 }
 
@@ -80,7 +80,7 @@ export function resumeIdOf(exchange: Exchange): string | undefined {
 export function reconnectsTo(reconnect: Exchange, turn: Exchange): boolean {
   const id = resumeIdOf(turn);
   const path = id?.isWellFormed() && API[turn.api].resume.path(encodeURIComponent(id));
-  return reconnect.request.method === "GET" && Boolean(path) && reconnect.request.url.endsWith(String(path));
+  return reconnect.operation === "resume" && Boolean(path) && reconnect.request.url.endsWith(String(path));
 }
 
 /** The answer that a reconnect is after: its caller's last one under that id. */
