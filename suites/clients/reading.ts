@@ -1,3 +1,7 @@
+import { editAnswerText } from "../../lib/mock/edits/answers.ts";
+import { withSettings } from "../../lib/mock/edits/requests.ts";
+import { all } from "../../lib/mock/edits/when.ts";
+import { editPieces } from "../../lib/mock/edits/wire.ts";
 import { SILENCE_MS } from "../../lib/mock/scenarios/lifelike.ts";
 import { API } from "../../lib/model/api/apis.ts";
 import { DONE } from "../../lib/model/runs/exchange.ts";
@@ -22,6 +26,20 @@ const large: Staging = {
   wide: true,
   needs: "tools",
 };
+const FOUR_BYTES = "🩺";
+const startsInsideCharacter = ([first = 0]: Buffer): boolean => first >> 6 === 0b10;
+
+/**
+ * A pause divides two writes only if the client reads between them, and on a busy machine it may not. So this answer has
+ * 800 KB, which is more than any one read returns, and it pauses only inside characters. Wherever a read ends, at a pause
+ * or at the end of a buffer, it then ends inside a frame.
+ */
+const longerThanAnyRead = all(
+  withSettings({ deltas: 50 }),
+  editAnswerText((text) => text + FOUR_BYTES.repeat(200_000)),
+  editPieces((pieces) => pieces.map((it) => (startsInsideCharacter(it.bytes) ? it : { ...it, delayMs: 0 }))),
+);
+
 const failure = (name: string, soft: boolean): Staging => ({
   scenarios: [name],
   task: { lane: "streamed" },
@@ -56,6 +74,7 @@ export const reading: ClientTopic = (api) => {
       lanes: ["streamed"],
       cases: [
         { scenarios: ["split-frames"], wide: true },
+        { scenarios: ["split-frames"], wide: true, edit: longerThanAnyRead },
         { scenarios: ["joined-frames"] },
         ...(tools ? [large] : []),
       ],

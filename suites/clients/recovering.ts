@@ -7,7 +7,8 @@ import { reference } from "../shared/topic.ts";
 import { dropsRejected, dropsTooLong, reconnects, waitsAsTold } from "./callers.ts";
 import { type ClientTopic, complaint, describeResult, dutiesWith, expectAnswer } from "./client-check.ts";
 
-const LONGEST_THROTTLE = Math.max(...Object.values(THROTTLES));
+/** A busy machine adds to a client's wait. This throttle is so long that such a delay cannot pass for the wait. */
+const LONGEST_THROTTLE = THROTTLES["throttled-longest"];
 
 /** What a client does when things go wrong. */
 export const recovering: ClientTopic = (api) => {
@@ -55,7 +56,10 @@ export const recovering: ClientTopic = (api) => {
     must("retry-after", {
       statement: "After a 429, nothing is sent until Retry-After has passed",
       source: reference(api, "response 429"),
-      cases: [{ scenarios: ["throttled-briefly"] }, { scenarios: ["throttled-longer"] }],
+      cases: [
+        { scenarios: ["throttled-briefly"] },
+        { scenarios: ["throttled-longest"], silenceMs: LONGEST_THROTTLE * 1000 },
+      ],
       calls: waitsAsTold,
       test(trial) {
         const [first, second] = trial.posts;

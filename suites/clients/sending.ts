@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { dig, items, type Json } from "../../lib/basics/json.ts";
 import type { Call } from "../../lib/mock/call.ts";
+import { busyFor } from "../../lib/mock/scenarios/trouble.ts";
 import { API } from "../../lib/model/api/apis.ts";
 import { quoted } from "../../lib/model/checks/quote.ts";
 import { mediaType } from "../../lib/model/runs/exchange.ts";
@@ -24,6 +25,8 @@ const IN_ITALY = { tools: ["drug"], country: "IT" };
 const TWO = { questions: ["What helps with a migraine?", "And in children?"] };
 /** A resend sooner than this has not waited at all. */
 const NO_WAIT_MS = 50;
+/** Long enough that a client which does not wait cannot outlast it by being held up on a busy machine. */
+const BUSY_MS = 5000;
 const { must } = dutiesWith({ source: guide("Follow-up questions") });
 
 /** A field as a request has it, in words. */
@@ -63,7 +66,7 @@ const threadChecks: ClientCheck[] = [
   }),
   must("busy-thread", {
     statement: "After a 409 the client waits, or reconnects, and sends the follow-up again",
-    cases: [{ scenarios: ["busy-thread"], task: TWO }],
+    cases: [{ edit: busyFor(BUSY_MS), task: TWO, silenceMs: BUSY_MS }],
     after: ["whole-answer", "follow-up"],
     test(trial) {
       const { calls, posts } = trial;
@@ -76,7 +79,7 @@ const threadChecks: ClientCheck[] = [
         return complaint(
           "suspected",
           "a wait as long as a real answer takes",
-          `${posts.length - 1} tries within a second, and no more`,
+          `${posts.length - 1} tries within ${BUSY_MS / 1000} s, and no more`,
         );
       return posts.at(-1)?.followUp
         ? expectAnswer(trial)

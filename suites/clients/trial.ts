@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { isObject, type JsonObject } from "../../lib/basics/json.ts";
 import type { Call } from "../../lib/mock/call.ts";
 import { editAnswer } from "../../lib/mock/edits/answers.ts";
+import type { Edit } from "../../lib/mock/edits/edit.ts";
 import type { Wire } from "../../lib/mock/render/reply.ts";
 import { asRecorded } from "../../lib/mock/render/wire.ts";
 import { combine } from "../../lib/mock/scenarios/combine.ts";
@@ -19,6 +20,8 @@ import { isAble, SETTINGS } from "./protocol.ts";
 export interface Staging {
   /** The mock's scenarios, by name. */
   scenarios?: string[];
+  /** Applied after the scenarios. */
+  edit?: Edit;
   /** With a lane, the situation is for that lane alone. */
   task?: Partial<AskTask>;
   /**
@@ -86,13 +89,13 @@ export async function runTrial(
   situation: Staging,
   nextId: () => number,
 ): Promise<Trial> {
-  const { scenarios = [], wide } = situation;
+  const { scenarios = [], edit = {}, wide } = situation;
   const task: AskTask = { type: "ask", api, lane, questions: [QUESTION], ...situation.task };
   for (const setting of SETTINGS) if (!isAble(description, setting)) delete task[setting];
-  const edits = combine(scenarios).map(({ edit }) => edit);
+  const edits = combine(scenarios).map((it) => it.edit);
   const mock = await serveMock({
     answerMs: ANSWER_MS,
-    edits: [unique, ...edits, ...(wide ? [] : [inAscii])],
+    edits: [unique, ...edits, edit, ...(wide ? [] : [inAscii])],
   });
   const given = await client.give(task, mock.url, situation.silenceMs).finally(mock.close);
 

@@ -104,7 +104,7 @@ const BROKEN = {
   "retry-after": [
     '1000 * (Number(response.headers.get("retry-after")) || 1)',
     "1100",
-    /expected a wait of 4.0 s, as Retry-After said, got a retry after [1-3]/,
+    /expected a wait of 15(.0)? s, as Retry-After said, got a retry after \d/,
   ],
   reconnect: [
     "const again = await send(",
@@ -125,9 +125,6 @@ async function catches({ id, level }, context) {
   for (const { expected, got } of resultOf(report, id).findings) expect(expected && got).toBeTruthy();
 }
 
-const timesAWait = ({ id }) => /busy-thread|retry-after/.test(id);
-const WAITS = checks.filter(timesAWait).map(({ id }) => id);
-
 async function onTheSdk(context) {
   const outfile = scratch(context).path("client.cjs");
   await build({ entryPoints: ["docs/examples/client.ts"], bundle: true, platform: "node", outfile });
@@ -139,33 +136,45 @@ const CORRECT = [
   { name: "a correct client", commandOf: clientWith, apis: /^v[23]/ },
 ];
 
-/** A test that the client passes those of its APIs' checks that time a wait, or all the others. */
-const passes =
-  (timed) =>
-  async ({ commandOf, apis }, context) => {
-    const report = await testClient(await commandOf(context), timed ? { only: WAITS } : { skip: WAITS });
-    expect([...messagesWith(report, "fail"), ...messagesWith(report, "warn")]).toEqual([]);
-    expect(idsWith(report, "pass")).toEqual(
-      checks.filter((it) => apis.test(it.id) && timesAWait(it) === timed).map(({ id }) => id),
-    );
-  };
+/** Stops the client for a while after each response's headers, as a very busy machine would. */
+const heldUp = (ms) => [
+  "    signal: AbortSignal.timeout(300_000),\n  });",
+  `}).finally(() => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ${ms}));`,
+];
 
-// Apart from the rest, whose work would hold up the mock and so add to the wait that it sees.
-// The group itself is not concurrent, or Vitest would run it together with the next one.
-describe("client checks that time a wait", () => {
-  test.for(checks.filter(timesAWait))("$id catches a client broken in that way", catches);
-  test.for(CORRECT)("$name passes them", passes(true));
+describe.concurrent("a client that is held up", () => {
+  const BY_READ = ['body?.pipeThrough(new TextDecoderStream("utf-8"))', "body"];
+  test.for([
+    ["takes a read for a frame", "any-chunking", "fail", 2000, BROKEN["any-chunking"]],
+    ["decodes each read alone", "any-chunking", "fail", 2000, BY_READ, ["+ chunk", "+ Buffer.from(chunk)"]],
+    ["ignores Retry-After", "retry-after", "fail", 4000, BROKEN["retry-after"]],
+    ["does not wait after a 409", "busy-thread", "warn", 250, ["sleep(500 * 2 ** attempt)", "0"]],
+    ["reads as it should", "any-chunking", "pass", 2000],
+    ["waits as it should", "retry-after", "pass", 4000],
+    ["reconnects as it should", "reconnect", "pass", 1000],
+  ])("and %s gets, for %s, the status %s", async ([, name, status, ms, ...changes], context) => {
+    const id = `v3.client.${name}`;
+    const noTools = ["citations: true", "tools: false"];
+    const report = await testClient(clientWith(context, STREAMED_ONLY, noTools, heldUp(ms), ...changes), {
+      only: [id],
+    });
+    expect(resultOf(report, id).status).toBe(status);
+  });
 });
 
 describe.concurrent("client checks", () => {
-  test.for(CORRECT)("$name passes all the rest", passes(false));
+  test.for(CORRECT)("$name passes them all", async ({ commandOf, apis }, context) => {
+    const report = await testClient(await commandOf(context), {});
+    expect([...messagesWith(report, "fail"), ...messagesWith(report, "warn")]).toEqual([]);
+    expect(idsWith(report, "pass")).toEqual(checks.map(({ id }) => id).filter((id) => apis.test(id)));
+  });
 
   test("it is conformant on a check alone whose every answer is cut", async (context) => {
     const report = await testClient(clientWith(context), { only: ["v3.client.reconnect"] });
     expect([report.verdict, report.blockers]).toEqual(["conformant", []]);
   });
 
-  test.for(checks.filter((it) => !timesAWait(it)))("$id catches a client broken in that way", catches);
+  test.for(checks)("$id catches a client broken in that way", catches);
 
   test.for([
     ["tool-payloads", ' || tool === "priorAuth"', "", /the priorAuth payload.*got none/],
@@ -208,7 +217,7 @@ describe.concurrent("client checks", () => {
 
   test.for([
     ["failed-answer", "[frame.finishReason, frame.status]", "[]", /finish-with-error/],
-    ["retry-after", '1000 * (Number(response.headers.get("retry-after")) || 1)', "4100", /a fixed wait/],
+    ["retry-after", '1000 * (Number(response.headers.get("retry-after")) || 1)', "15100", /a fixed wait/],
   ])("%s warns of a lesser fault", async ([name, from, to, message], context) => {
     const id = `v3.client.${name}`;
     const report = await testClient(clientWith(context, STREAMED_ONLY, [from, to]), { only: [id] });

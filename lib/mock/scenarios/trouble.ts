@@ -13,10 +13,14 @@ import { ACCOUNTS } from "../route/accounts.ts";
 import { type Scenario, trouble } from "./behaviour.ts";
 
 /** The seconds of each scenario's Retry-After. They differ, so that no constant can stand in for the header. */
-export const THROTTLES = { throttled: 3, "throttled-briefly": 1, "throttled-longer": 4 };
+export const THROTTLES = {
+  throttled: 3,
+  "throttled-briefly": 1,
+  "throttled-longer": 4,
+  "throttled-longest": 15,
+};
 /** Timers may fire a little early. */
 export const TIMER_SLACK_MS = 30;
-const BUSY_MS = 1000;
 
 const CHAT = { route: "chat" } as const;
 
@@ -34,11 +38,18 @@ function throttle(seconds: number, call: Call, { calls }: History): MockReply | 
   return left > TIMER_SLACK_MS ? rateLimited(Math.ceil(Math.round(left) / 1000)) : undefined;
 }
 
-function stayBusy(call: Call, { calls, turns }: History): MockReply | undefined {
-  const last = turns.at(-1);
-  const since = calls.filter(({ time }) => last && time > last.startedAt);
-  const over = since.some(({ route }) => route === "resume") || call.time > (since[0] ?? call).time + BUSY_MS;
-  return last && !over ? errorReply("answer_in_progress", call) : undefined;
+/** A follow-up gets 409 for this long after the first try, or until the client reconnects. */
+export function busyFor(ms: number): Edit {
+  const refuse = (call: Call, { calls, turns }: History): MockReply | undefined => {
+    const last = turns.at(-1);
+    const since = calls.filter(({ time }) => last && time > last.startedAt);
+    const over = since.some(({ route }) => route === "resume") || call.time > (since[0] ?? call).time + ms;
+    return last && !over ? errorReply("answer_in_progress", call) : undefined;
+  };
+  return when(
+    { followUp: true },
+    { intercept: (earlier, call, history) => earlier ?? refuse(call, history) },
+  );
 }
 
 export const troubleScenarios: Scenario[] = [
@@ -63,7 +74,7 @@ export const troubleScenarios: Scenario[] = [
     when({ route: "resume" }, replyWith(NO_CONTENT)),
   ]),
   trouble("busy-thread", "A follow-up gets 409 for a second, or until the client reconnects", [
-    when({ followUp: true }, { intercept: (earlier, call, history) => earlier ?? stayBusy(call, history) }),
+    busyFor(1000),
   ]),
   trouble("full-thread", "Every follow-up gets 413 conversation_too_long", [withSettings({ maxTurns: 1 })]),
   trouble("question-too-long", "Every question is too long", [
