@@ -209,6 +209,45 @@ actions:
         data-*:
           required: [data]
           properties: { id: *string, transient: { type: boolean }, data: {} }
+      x-order:
+        start-first:
+          level: SHOULD
+          statement: A stream has one start, before any text or tool call
+          frame: { type: start, place: first, except: [data-*], once: true }
+        # Vera's own example has no text-start, though the AI SDK's reader throws on that.
+        text-blocks:
+          level: SHOULD
+          statement: Text deltas come between their text-start and text-end, within one step
+          parts:
+            - { key: id, open: [text-start], inside: [text-delta], close: text-end, within: finish-step }
+        tool-order:
+          level: MUST
+          statement: A tool's output answers an earlier call's toolCallId
+          parts:
+            - key: toolCallId
+              open: &calls [tool-input-available, tool-input-start, tool-input-error]
+              inside: [tool-output-available, tool-output-error, tool-output-denied]
+        sdk-readable:
+          level: SHOULD
+          statement: The AI SDK's own reader gets through a stream without throwing
+          parts:
+            - {
+                key: id,
+                open: [reasoning-start],
+                inside: [reasoning-delta],
+                close: reasoning-end,
+                within: finish-step,
+              }
+            - { key: toolCallId, open: [tool-input-start], inside: [tool-input-delta] }
+            - { key: toolCallId, open: *calls, inside: [tool-approval-request] }
+        one-message:
+          level: MUST
+          statement: "A stream is one message: one finish, with no text after it"
+          frame: { type: finish, once: true, ends: [text-delta] }
+        done-last:
+          level: MUST
+          statement: "Every stream ends with exactly one complete data: [DONE]"
+          frame: { type: "[DONE]", place: last, once: true, always: true }
 
   # v2 answers
 
@@ -288,3 +327,21 @@ actions:
                 code: { type: string, enum: [content_policy_stop, question_too_long] }
                 message: *string
         finish: {}
+      x-order:
+        thread-info-first:
+          level: MUST
+          statement: The first event is thread-info
+          frame: { type: thread-info, place: first }
+        run-id:
+          level: MUST
+          statement: A stream has a workflow-run-id event
+          frame: { type: workflow-run-id, unlessStopped: true }
+        text-blocks:
+          level: MUST
+          statement: Text deltas come between their text-start and text-end
+          parts:
+            - { key: id, keyOptional: true, open: [text-start], inside: [text-delta], close: text-end }
+        finish-last:
+          level: MUST
+          statement: Every stream ends with exactly one finish
+          frame: { type: finish, place: last, except: ["[DONE]"], once: true }

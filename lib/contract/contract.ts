@@ -3,6 +3,7 @@ import { capitalized } from "../basics/text.ts";
 import { API } from "../model/api/apis.ts";
 import type { Api } from "../model/api/terms.ts";
 import type { Report } from "../model/reports/report.ts";
+import { type Grammar, readGrammar } from "./grammar.ts";
 import { branches, type Schema, type ToolFacts } from "./schema.ts";
 import { isKnownFormat } from "./validate.ts";
 
@@ -29,6 +30,7 @@ export interface Operation {
   answer: Schema;
   /** The schema of each frame type, less `type` itself. */
   frames: Map<string, Schema>;
+  order: Grammar;
 }
 
 export interface Tool extends ToolFacts {
@@ -135,6 +137,7 @@ function readOperation(document: JsonObject, api: Api, builtIn: Operation | unde
     request: part(post, path, "requestBody", "content", "application/json", "schema"),
     answer: part(post, path, ...content, "application/json", "schema"),
     frames: new Map([...framesIn(dig(post, ...content, "text/event-stream")), ...Object.entries(frames)]),
+    order: readGrammar(dig(post, ...content, "text/event-stream", "x-order")),
     responses,
   };
 }
