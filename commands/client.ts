@@ -39,6 +39,11 @@ export async function testClient(command: string[], given: RunOptions): Promise<
   const exchanges = ran.flatMap((trial) => trial.exchanges).map((it) => privacy.copyOf(it));
   const recording: Recording = {
     command: "client",
+    use: {
+      lanes: Object.fromEntries(description.apis.map((api) => [api, lanesOf(description, api)])),
+      tools: [],
+    },
+    example: description.example || undefined,
     ...control.end(),
     target: shown.map(quote).join(" "),
     scope,

@@ -4,7 +4,7 @@ import { explaining } from "../lib/basics/setup-error.ts";
 import { counted } from "../lib/basics/text.ts";
 import { API } from "../lib/model/api/apis.ts";
 import { APIS } from "../lib/model/api/terms.ts";
-import type { Report, Traffic } from "../lib/model/reports/report.ts";
+import type { Report } from "../lib/model/reports/report.ts";
 import type { Recording, Scope } from "../lib/model/runs/recording.ts";
 import { parseHar } from "../lib/recording/har.ts";
 import { HAR_LIMIT_MIB, type HarParts, splitHar } from "../lib/recording/split-har.ts";
@@ -18,11 +18,11 @@ import { catalogue } from "../suites/catalogue.ts";
 import { finish } from "./job/finish.ts";
 import { start } from "./job/job.ts";
 import { type RunOptions, resolveOptions } from "./job/options.ts";
-import { type TrafficFacts, TrafficJudge, takeBatch, trafficChecks } from "./traffic.ts";
+import { type TrafficFacts, TrafficJudge, type TrafficOrigin, takeBatch, trafficChecks } from "./traffic.ts";
 
 /** What a file holds, when it is traffic that the suite did not send. */
 interface TrafficFile extends Partial<Pick<Recording, "scope" | "blockers">> {
-  source: Traffic["source"];
+  origin: TrafficOrigin;
   exchanges: Overheard[];
   /** What the file says of itself. */
   facts: Partial<TrafficFacts>;
@@ -40,19 +40,19 @@ export async function judgeFile(named: string, given: RunOptions): Promise<Repor
     );
     const scope: Scope = { ...(read.scope ?? options.scope), ...Object.fromEntries(given) };
     const checks =
-      "source" in read
-        ? trafficChecks({ ...context, scope }, read.source)
+      "origin" in read
+        ? trafficChecks({ ...context, scope }, read.origin)
         : catalogue({ ...context, scope }).checks;
     const held = scope.apis.filter((api) => read.exchanges.some((it) => it.api === api));
-    const known = "source" in read ? { apis: held } : { recordedScope: read.scope };
+    const known = "origin" in read ? { apis: held } : { recordedScope: read.scope };
     return { read, scope, checks, ...known, free: { input: file } };
   });
   const { read, scope } = job;
-  if (!("source" in read)) return finish(job, { ...read, scope });
+  if (!("origin" in read)) return finish(job, { ...read, scope });
 
-  const { source, exchanges, blockers = [], facts } = read;
+  const { origin, exchanges, blockers = [], facts } = read;
   const own = { target: basename(file), targetArguments: ["judge", file] };
-  const traffic = new TrafficJudge(job, source, { ...own, ...facts });
+  const traffic = new TrafficJudge(job, origin, { ...own, ...facts });
   for (const blocker of blockers) traffic.blockers.add(blocker);
   const heard = asTheyEnded(exchanges);
   const durationMs = Math.round(heard.at(-1)?.exchange.ending.at ?? 0);
@@ -88,13 +88,13 @@ function readFile(file: string, context: Context): Recording | TrafficFile {
       return log._vera === undefined ? fromOthers(parts) : fromOurs(parseHar(parts));
     const exchange = readSavedAnswer(bytes, context.contract, context.scope.apis);
     const targetArguments = ["judge", file, "--api", exchange.api];
-    return { source: "file", exchanges: [exchange], facts: { targetArguments } };
+    return { origin: { source: "file" }, exchanges: [exchange], facts: { targetArguments } };
   });
 }
 
 function fromOthers(parts: HarParts): TrafficFile {
   const { exchanges, startedAt } = readForeignHar(parts);
-  if (exchanges.length > 0) return { source: "file", exchanges, facts: { startedAt } };
+  if (exchanges.length > 0) return { origin: { source: "file" }, exchanges, facts: { startedAt } };
   const paths = APIS.flatMap((api) => [API[api].path, API[api].resume.path("ID")]);
   const entries =
     parts.entries.length === 1 ? "its one entry is not" : `none of its ${parts.entries.length} entries is`;
@@ -117,7 +117,8 @@ function fromOurs(recording: Recording): Recording | TrafficFile {
     caller: intent.caller,
   }));
   const facts = { runId, startedAt, target, mock };
-  const read: TrafficFile = { source: traffic?.source ?? "client", exchanges, facts, scope, blockers };
+  const origin = { source: traffic?.source ?? "client", scenarios: traffic?.scenarios } as const;
+  const read: TrafficFile = { origin, exchanges, facts, scope, blockers };
   if (!traffic?.omitted) return read;
   // With turns missing, the state of each thread is unknown, so the checks on threads and reconnects are skipped.
   const gap = `The recording has only examples, and lacks ${counted(traffic.omitted, "exchange")}.`;

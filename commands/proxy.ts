@@ -10,7 +10,7 @@ import { type Job, start } from "./job/job.ts";
 import { type RunOptions, resolveOptions } from "./job/options.ts";
 import { targetOf } from "./job/target.ts";
 import { type RunningMock, type StartMockOptions, startMockOf } from "./mock.ts";
-import { type News, TrafficJudge, takeBatch, trafficChecks } from "./traffic.ts";
+import { type News, TrafficJudge, type TrafficOrigin, takeBatch, trafficChecks } from "./traffic.ts";
 
 export interface ProxyOptions
   extends RunOptions,
@@ -25,6 +25,8 @@ export interface ProxyOptions
  * together.
  */
 const LULL = { ms: 50, tries: 20 };
+/** How long judging goes on once the proxy is told to stop. A supervisor may kill it after five seconds. */
+const LAST_JUDGING_MS = 3000;
 
 /** Passes traffic to the target and judges both sides of it, until the signal or the deadline. */
 export async function proxy(given: ProxyOptions): Promise<Report> {
@@ -32,13 +34,16 @@ export async function proxy(given: ProxyOptions): Promise<Report> {
   const options = resolveOptions(given, { seed: 0 });
   // The callers bring their own keys.
   const target = targetOf({ ...options, keys: {} });
-  const job = await start("proxy", options, (it) => ({ checks: trafficChecks(it, "proxy"), free: {} }));
+  const scenarios = [given.scenario ?? []].flat();
+  const origin: TrafficOrigin = { source: "proxy", scenarios: scenarios.length > 0 ? scenarios : undefined };
+  const job = await start("proxy", options, (it) => ({ checks: trafficChecks(it, origin), free: {} }));
   const { control } = job;
   const mock = options.mock ? await startMockOf(job.contract, rest) : undefined;
-  const traffic = new TrafficJudge(job, "proxy", { target: target.baseUrl, mock: options.mock || undefined });
+  const traffic = new TrafficJudge(job, origin, { target: target.baseUrl, mock: options.mock || undefined });
 
   const queue: Copy[] = [];
   let judging: Promise<void> | undefined;
+  let judgeUntil = Number.POSITIVE_INFINITY;
   const { headers, direct, certificate } = target;
   const baseUrl = mock?.url ?? target.baseUrl;
   const clockStart = control.clock.now() - control.now();
@@ -59,7 +64,7 @@ export async function proxy(given: ProxyOptions): Promise<Report> {
       length = queue.length;
       await setTimeout(LULL.ms);
     }
-    while (queue.length > 0) {
+    while (queue.length > 0 && control.now() < judgeUntil) {
       const copies = takeBatch(queue, ({ size }) => size);
       await judgeBatch(copies).catch(() =>
         traffic.blockers.add("Some exchanges were not judged, because of a bug in the suite."),
@@ -85,7 +90,10 @@ export async function proxy(given: ProxyOptions): Promise<Report> {
   const isItself = isLoopback(baseUrl) && new URL(baseUrl).port === new URL(relay.url).port;
   if (control.signal.aborted || isItself) relay.stop();
   else {
-    control.signal.addEventListener("abort", relay.stop);
+    control.signal.addEventListener("abort", () => {
+      judgeUntil = control.now() + LAST_JUDGING_MS;
+      relay.stop();
+    });
     traffic.begin();
     for (const line of announcement(job)) options.onNotice?.(line);
     onListening?.(relay.url, target.baseUrl, mock);
@@ -99,11 +107,11 @@ export async function proxy(given: ProxyOptions): Promise<Report> {
     throw new SetupError(`${baseUrl} is the proxy's own address. Give --base-url the server behind it.`);
   if (options.deadline && !options.signal?.aborted && control.signal.aborted)
     options.onNotice?.(`The proxy has stopped, at its --deadline of ${options.deadline} s.`);
-  if (queue.length > 1000) options.onNotice?.(`Judging the last ${queue.length} exchanges.`);
   await judging;
-  if (missed > 0)
+  const unjudged = missed + queue.length;
+  if (unjudged > 0)
     traffic.blockers.add(
-      `${counted(missed, "exchange")} went through without being judged: too large, or arriving faster than the suite could judge.`,
+      `${counted(unjudged, "exchange")} went through without being judged: too large, or arriving faster than the suite could judge.`,
     );
   // A signal or the deadline is how a proxy ends, so neither cuts it short.
   return traffic.finish(control.end().durationMs);

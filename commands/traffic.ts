@@ -3,10 +3,13 @@
 import { counted } from "../lib/basics/text.ts";
 import { countOverheard } from "../lib/judge/fates.ts";
 import { judgeWithBaseline } from "../lib/judge/make-report.ts";
+import { SCENARIOS } from "../lib/mock/scenarios/index.ts";
+import { API } from "../lib/model/api/apis.ts";
 import type { Check } from "../lib/model/checks/check.ts";
 import type { Side } from "../lib/model/checks/topics.ts";
 import type { Finding } from "../lib/model/reports/finding.ts";
 import type { Fates, Report, Traffic } from "../lib/model/reports/report.ts";
+import { type Use, unionOf } from "../lib/model/reports/use.ts";
 import { type Exchange, isPaid } from "../lib/model/runs/exchange.ts";
 import type { Recording } from "../lib/model/runs/recording.ts";
 import { Privacy } from "../lib/privacy/privacy.ts";
@@ -18,7 +21,9 @@ import { Sample } from "../lib/traffic/sample.ts";
 import { SAVED_URL } from "../lib/traffic/saved-answer.ts";
 import { isRequestTooLarge, isResponseTooLarge, SIZE_LIMITS } from "../lib/traffic/size.ts";
 import { keysInEnvironment } from "../lib/wire/masking/secrets.ts";
+import { laneOf, sentJson } from "../lib/wire/read.ts";
 import type { Overheard } from "../lib/wire/route.ts";
+import { toolsOf } from "../lib/wire/turn.ts";
 import { catalogue } from "../suites/catalogue.ts";
 import { callerChecks } from "../suites/clients/catalogue.ts";
 import { responsesIn } from "../suites/drift/responses.ts";
@@ -26,9 +31,16 @@ import { withIntent } from "../suites/shared/intent.ts";
 import { finish, writeInterim } from "./job/finish.ts";
 import type { Job, Work } from "./job/job.ts";
 
-/** The server's checks and the caller's. A client test's mocks break on purpose, so there only the caller is judged. */
-export function trafficChecks(context: Context, source: Traffic["source"]): Check[] {
-  return [...(source === "client" ? [] : catalogue(context).checks), ...callerChecks(context.contract)];
+/** Whether a mock in this traffic refuses or breaks on purpose. Then only the caller is judged. */
+function isStaged({ source, scenarios = [] }: TrafficOrigin): boolean {
+  return source === "client" || SCENARIOS.some(({ name, legal }) => !legal && scenarios.includes(name));
+}
+
+export type TrafficOrigin = Pick<Traffic, "source" | "scenarios">;
+
+/** The server's checks and the caller's. */
+export function trafficChecks(context: Context, origin: TrafficOrigin): Check[] {
+  return [...(isStaged(origin) ? [] : catalogue(context).checks), ...callerChecks(context.contract)];
 }
 
 /** A breach, as it is first seen. */
@@ -53,8 +65,8 @@ export function takeBatch<T>(queue: T[], sizeOf: (item: T) => number): T[] {
   return queue.splice(0, count);
 }
 
-/** Past this many, exchanges are judged without waiting for the rest of their conversation. */
-const MOST_WAITING = 200;
+/** Past either of these, exchanges are judged without waiting for the rest of their conversation. */
+const MOST_WAITING = { exchanges: 200, bytes: 8 * 2 ** 20 };
 
 /** How soon a proxy writes its reports again: after a new finding, and after any other traffic. */
 const REPORT_WITHIN_MS = { finding: 3000, traffic: 55_000 };
@@ -63,18 +75,19 @@ export class TrafficJudge {
   /** What keeps the traffic from being called conformant. */
   readonly blockers = new Set<string>();
   readonly #job: Job & Work;
-  readonly #source: Traffic["source"];
+  readonly #origin: TrafficOrigin;
   readonly #facts: TrafficFacts;
   readonly #credentials: TrafficCredentials;
   readonly #sample: Sample;
   readonly #told = new Set<string>();
   readonly #questions: Fates = {};
   readonly #counts = { exchanges: 0, requests: 0, answers: 0, tooLarge: 0 };
+  #use: Use = { lanes: {}, tools: [] };
   #waiting: Exchange[] = [];
   #journalled = 0;
   #reportDueAt = Number.POSITIVE_INFINITY;
 
-  constructor(job: Job & { checks: Check[] }, source: Traffic["source"], facts: TrafficFacts) {
+  constructor(job: Job & { checks: Check[] }, origin: TrafficOrigin, facts: TrafficFacts) {
     const { contract, checks, selected, options } = job;
     const secrets = [...keysInEnvironment(), ...Object.values(options.headers)];
     const privacy = new Privacy(contract, "traffic", options.keepText);
@@ -92,7 +105,7 @@ export class TrafficJudge {
     const rules = { ...job.rules, privacy: new Privacy(contract, "traffic", true) };
     const { responses } = this.#sample;
     this.#job = { ...job, rules, responses, checks: checks.map((check) => this.#sample.replaying(check)) };
-    [this.#source, this.#facts] = [source, facts];
+    [this.#origin, this.#facts] = [origin, facts];
   }
 
   /**
@@ -101,17 +114,19 @@ export class TrafficJudge {
    */
   add(heard: { exchange: Overheard; waits: boolean }[]): News[] {
     const ready: Exchange[] = [];
+    const source = isStaged(this.#origin) ? "client" : this.#origin.source;
     for (const { exchange: overheard, waits } of heard) {
-      const exchange = withIntent(this.#withinLimits(overheard), this.#job, this.#source);
+      const exchange = withIntent(this.#withinLimits(overheard), this.#job, source);
       this.#count(exchange);
       this.#waiting.push(exchange);
-      if (waits && this.#waiting.length <= MOST_WAITING) continue;
+      const bytes = this.#waiting.reduce((sum, { response }) => sum + (response?.body.length ?? 0), 0);
+      if (waits && this.#waiting.length <= MOST_WAITING.exchanges && bytes <= MOST_WAITING.bytes) continue;
       const isReady = (it: Exchange): boolean => conversation(it) === conversation(exchange);
       ready.push(...this.#waiting.filter(isReady));
       this.#waiting = this.#waiting.filter((it) => !isReady(it));
     }
     const news = this.#judge(ready);
-    if (this.#source === "proxy")
+    if (this.#origin.source === "proxy")
       this.#reportWithin(REPORT_WITHIN_MS[news.length > 0 ? "finding" : "traffic"]);
     return news;
   }
@@ -159,10 +174,19 @@ export class TrafficJudge {
     const counts = this.#counts;
     countOverheard(this.#questions, exchange);
     this.#credentials.notice(exchange);
+    this.#noteUse(exchange);
     counts.exchanges++;
     if (exchange.request.url === SAVED_URL) return;
     counts.requests++;
     if (isPaid(exchange)) counts.answers++;
+  }
+
+  #noteUse(exchange: Exchange): void {
+    // In a client test, the suite chose the tools.
+    if (exchange.operation !== "chat" || !sentJson(exchange) || this.#origin.source === "client") return;
+    const known = API[exchange.api].entitlements ? this.#job.contract.v3.tools.map(({ id }) => id) : [];
+    const tools = toolsOf(exchange).filter((id) => known.includes(id));
+    this.#use = unionOf([this.#use, { lanes: { [exchange.api]: [laneOf(exchange)] }, tools }]);
   }
 
   #judge(exchanges: Exchange[]): News[] {
@@ -170,7 +194,7 @@ export class TrafficJudge {
     const isNews = exchanges.length > 0 && this.#sample.add(exchanges);
     for (const stored of this.#sample.exchanges.slice(this.#journalled)) out?.append(stored);
     this.#journalled = this.#sample.exchanges.length;
-    if (!isNews || this.#source !== "proxy") return [];
+    if (!isNews || this.#origin.source !== "proxy") return [];
 
     const { judged } = judgeWithBaseline(
       checks,
@@ -200,7 +224,8 @@ export class TrafficJudge {
       targetArguments: [],
       ...this.#facts,
       command,
-      traffic: { source: this.#source, blanked: !options.keepText, omitted: omitted || undefined },
+      traffic: { ...this.#origin, blanked: !options.keepText, omitted: omitted || undefined },
+      use: this.#use,
       durationMs: 0,
       scope,
       headerNames: [],

@@ -5,14 +5,16 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { start } from "../commands/job/job.ts";
 import { resolveOptions } from "../commands/job/options.ts";
 import { judgeFile } from "../commands/judge.ts";
+import { proxy } from "../commands/proxy.ts";
 import { TrafficJudge, trafficChecks } from "../commands/traffic.ts";
 import { laneTimings } from "../lib/judge/timing.ts";
 import { UNFINISHED } from "../lib/recording/journal.ts";
 import { splitHar } from "../lib/recording/split-har.ts";
+import { realClock } from "../lib/system/clock.ts";
 import { readForeignHar } from "../lib/traffic/foreign-har.ts";
 import { idsWith, messagesWith, resultOf, withMock } from "./helpers/run.ts";
 import { scratch } from "./helpers/scratch.ts";
-import { entry, harOf, METADATA, overheard } from "./helpers/traffic.ts";
+import { entry, harOf, METADATA, overheard, post, throughProxy } from "./helpers/traffic.ts";
 import { simulatedClock } from "./simulation/clock.ts";
 
 const Q = { question: "Why?" };
@@ -35,6 +37,49 @@ const altered = (given, change) => {
   change(made);
   return made;
 };
+
+describe("the proxy", () => {
+  test.for([
+    ["always-429", undefined],
+    ["crlf", { v3: { answered: 1 } }],
+  ])(
+    "names the scenario %s, and does not blame a correct caller for it",
+    async ([scenario, questions], context) => {
+      const { folder, read } = scratch(context);
+      const { report } = await throughProxy({ mock: true, answerMs: 0, scenario, out: folder }, (url) =>
+        overheard(url, "v3", { question: "Why?", tools: ["drug"] }),
+      );
+      expect([report.verdict, report.questions]).toEqual(["conformant", questions]);
+      expect(report.use).toEqual({ lanes: { v3: ["streamed"] }, tools: ["drug"] });
+      for (const file of ["report.html", "report.md", "junit.xml"])
+        expect(read(file)).toContain(`scenario ${scenario}`);
+    },
+  );
+
+  test("counts what it has no time to judge once it is stopped", async () => {
+    // Each reading of this clock is a minute later, so the time for judging is over at once.
+    let minutes = 0;
+    const clock = { ...realClock, now: () => realClock.now() + 60_000 * minutes++ };
+    const stop = new AbortController();
+    const onListening = async (url) => {
+      const open = await post(url, "v3", { question: "Why?" });
+      stop.abort();
+      await open.text().catch(() => {});
+    };
+    const report = await proxy({
+      mock: true,
+      scenario: "stalled-stream",
+      answerMs: 0,
+      clock,
+      signal: stop.signal,
+      onListening,
+    });
+    expect([report.verdict, report.blockers[0]]).toEqual([
+      "inconclusive",
+      expect.stringMatching(/^1 exchange went through without/),
+    ]);
+  });
+});
 
 describe("another program's HAR", () => {
   test("is judged on both sides, and what it cannot show has one reason", async (context) => {
@@ -321,11 +366,11 @@ test.for([
 test("a proxy writes its report within ten seconds of a finding, and each minute while traffic comes", async (context) => {
   const [clock, { folder: out }] = [simulatedClock(), scratch(context)];
   const job = await start("proxy", resolveOptions({ out, clock }), (it) => ({
-    checks: trafficChecks(it, "proxy"),
+    checks: trafficChecks(it, { source: "proxy" }),
     free: {},
   }));
   const { control } = job;
-  const traffic = new TrafficJudge(job, "proxy", { target: "staging" });
+  const traffic = new TrafficJudge(job, { source: "proxy" }, { target: "staging" });
   const written = () => JSON.parse(readFileSync(`${job.out.run}/report.json`, "utf8"));
   const hear = (id) => {
     const har = harOf([

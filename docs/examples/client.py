@@ -150,7 +150,8 @@ class Conversation:
 if __name__ == "__main__":  # The adapter for vera-conform: one task in, one reply out.
     task = json.load(sys.stdin.buffer)
     if task["type"] == "describe":
-        print(json.dumps({"apis": ["v3", "v2"], "lanes": ["streamed", "json"], "citations": True}))
+        # Remove "example" once this calls your own client. Until then, its report counts for nothing on a checklist.
+        print(json.dumps({"apis": ["v3", "v2"], "lanes": ["streamed", "json"], "citations": True, "example": True}))
     else:
         conversation = Conversation(task)
         print(json.dumps({"results": [conversation.ask(question) for question in task["questions"]]}))

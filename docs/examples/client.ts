@@ -112,7 +112,9 @@ class Conversation {
 
 /** The adapter for vera-conform: one task in, one reply out. */
 async function reply(task: Task & { type: string }): Promise<object> {
-  if (task.type === "describe") return { apis: ["v3"], lanes: ["streamed", "json"], citations: true };
+  // Remove `example` once this calls your own client. Until then, its report counts for nothing on a checklist.
+  if (task.type === "describe")
+    return { apis: ["v3"], lanes: ["streamed", "json"], citations: true, example: true };
   const conversation = new Conversation();
   const results: Result[] = [];
   for (const question of task.questions) results.push(await conversation.ask(task, question));

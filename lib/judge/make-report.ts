@@ -89,6 +89,8 @@ export function makeReport(
     schemaVersion: REPORT_VERSION,
     command,
     traffic,
+    use: recording.use,
+    example: recording.example,
     suiteVersion: packageVersion,
     runId,
     startedAt,

@@ -56,7 +56,8 @@ export function headline(report: Report): Headline {
   const { command, mock, verdict, traffic } = report;
   const { subject, tested, caveat } = TESTED[mock && command === "run" ? "mock" : command];
   const caveats = [
-    caveat,
+    traffic && !report.questions ? "The server was not judged, only its caller." : caveat,
+    report.example && "It is our example client, so this report counts for nothing on a checklist.",
     mock && command !== "client" && "The answers were the mock's, so this says nothing about Vera's service.",
     traffic?.blanked && "Questions, answers and other private values were blanked after judging.",
     traffic?.omitted &&

@@ -58,6 +58,7 @@ export function scopeLine(report: Report): string {
   const parts = [
     report.command === "onboard" ? "onboarding" : profile && `profile ${profile}`,
     apis.join(" and "),
+    report.traffic?.scenarios && `scenario ${report.traffic.scenarios.join(" and ")}`,
     topics.length > 0 && `topic ${topics.join(", ")}`,
     only.length > 0 &&
       report.command !== "onboard" &&

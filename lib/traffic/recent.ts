@@ -40,6 +40,8 @@ export class Recent {
    * long as it does.
    */
   readonly #earlier = new LRUCache<Exchange, Links>({ max: MOST.exchanges, maxSize: MOST.bytes });
+  /** The last batch with its context, by id, as the checks read them. The next batch needs many of the same. */
+  #parsed = new Map<number, Exchange>();
 
   /** New exchanges with the earlier ones that bear on them, in the order they were sent. */
   around(fresh: Exchange[]): Exchange[] {
@@ -53,7 +55,9 @@ export class Recent {
     const related = [...this.#earlier].filter(
       ([, it]) => it.topics.filter(take).length > 0 || conversations.has(it.conversation),
     );
-    return [...related.map(([exchange]) => ({ ...exchange })), ...fresh].sort((a, b) => a.id - b.id);
+    const all = [...related.map(([exchange]) => this.#parsed.get(exchange.id) ?? { ...exchange }), ...fresh];
+    this.#parsed = new Map(all.map((it) => [it.id, it]));
+    return all.sort((a, b) => a.id - b.id);
   }
 
   add(fresh: Exchange[]): void {

@@ -113,7 +113,7 @@ export class Sample {
     const observe = memoize((check: Check) =>
       apisOf(check)
         .filter((api) => fresh.some((it) => it.api === api))
-        .flatMap((api) => check.judge(evidence.get(api) ?? []))
+        .flatMap((api) => check.judge(evidence.get(api) ?? [], isFresh))
         .filter(({ subject }) => isFresh.has(subject.exchange)),
     );
     return (checks) => observeAll(checks, observe);

@@ -160,6 +160,7 @@ function expectValid({ exchange }: Subject, contract: Contract): Complaint[] {
   else if (intent.key === "wrong" || intent.key === "empty")
     faults.push({
       ...complaint("suspected", "a key that the server accepts", "one that got 401"),
+      impact: "major",
       path: "x-api-key",
     });
   // The documents' samples all send it, but only a server that insists shows that it is needed.

@@ -85,19 +85,20 @@ export function breachOf(duty: Duty, trial: Trial): Breach | undefined {
   const found = all.find((it) => it && !isSoft(it)) ?? all.find(Boolean);
   if (!found) return undefined;
   const { message } = found;
-  const { scenarios } = trial.situation;
+  const { scenarios, warns } = trial.situation;
   const path = scenarios?.join(" and ");
   const done = SCENARIOS.filter(({ name }) => scenarios?.includes(name)).map(({ summary }) => summary);
   return {
     ...found,
     path: path ?? found.path,
     message: path ? `in ${path} (${done.join("; ")}), ${message}` : message,
-    soft: isSoft(found) || trial.situation.soft,
+    soft: isSoft(found) || warns !== undefined,
+    impact: warns ?? found.impact,
   };
 }
 
 /** A duty as a check over the trials that were run for it, so that it is judged and reported like any other. */
 export function asCheck(duty: Duty, trials: Trial[] = [], whyNone = "it was not tried"): Check {
   const over = new Subjects("trial", whyNone, () => trials);
-  return checkOf(duty, { over, test: (trial) => breachOf(duty, trial) });
+  return checkOf(duty, { over, test: (trial) => breachOf(duty, trial) ?? duty.whyUnseen?.(trials) });
 }

@@ -3,15 +3,17 @@ import type { Contract } from "../../lib/contract/contract.ts";
 import type { Api, Lane } from "../../lib/model/api/terms.ts";
 import type { Judging, Subject } from "../../lib/model/checks/check.ts";
 import type { Breach, MistakeKind } from "../../lib/model/checks/outcome.ts";
+import type { Unseen } from "../../lib/model/checks/unseen.ts";
 import type { Level } from "../../lib/model/reports/report.ts";
 import { type Ability, type AskResult, printed } from "./protocol.ts";
 import type { Staging, Trial } from "./trial.ts";
 
-/** A breach of a client's duty. It always says what was expected and what came. A `suspected` one only warns. */
+/** A breach of a client's duty. It always says what was expected and what came. A `suspected` one is a minor warning. */
 export type Complaint = Breach & { expected: string; got: string };
 
 export function complaint(mistake: MistakeKind, expected: string, got: string): Complaint {
-  return { mistake, expected, got, message: `expected ${expected}, got ${got}` };
+  const impact = mistake === "suspected" ? "minor" : undefined;
+  return { mistake, impact, expected, got, message: `expected ${expected}, got ${got}` };
 }
 
 /** The part of a duty that judges requests. */
@@ -33,6 +35,8 @@ export interface ClientCheck {
   after?: string[];
   /** It judges only requests, so it does not fail when the command crashes after sending them. */
   requestsOnly?: boolean;
+  /** Why it has no result, if the trials that it passes cannot show that it holds. */
+  whyUnseen?(trials: Trial[]): Unseen | undefined;
   /** The part of the duty that can be judged from requests alone. Traffic is judged by this too. */
   calls?: CallRule;
   /** The part that needs the client's task or its results. */

@@ -31,6 +31,8 @@ export interface Description {
   country?: boolean;
   /** True if each answer's result has citations. */
   citations?: boolean;
+  /** True for the examples in the manual, whose reports count for nothing on a checklist. */
+  example?: boolean;
 }
 
 export function lanesOf({ apis, lanes }: Description, api: Api): Lane[] {

@@ -40,10 +40,11 @@ const longerThanAnyRead = all(
   editPieces((pieces) => pieces.map((it) => (startsInsideCharacter(it.bytes) ? it : { ...it, delayMs: 0 }))),
 );
 
+/** Half an answer that is shown as the whole can harm a patient, so even a warning of it is major. */
 const failure = (name: string, soft: boolean): Staging => ({
   scenarios: [name],
   task: { lane: "streamed" },
-  soft,
+  warns: soft ? "major" : undefined,
 });
 
 /** How a client reads an answer. */
@@ -120,7 +121,7 @@ export const reading: ClientTopic = (api) => {
       // v2's list of events is open. v3's is the AI SDK's, whose own client refuses a type beyond it.
       cases: [
         ...(sdkStream ? [{ scenarios: ["sdk-frames"] }] : []),
-        { scenarios: ["new-frame-types"], soft: sdkStream },
+        { scenarios: ["new-frame-types"], warns: sdkStream ? "minor" : undefined },
       ],
     }),
     must("partial-answer", {
@@ -139,7 +140,7 @@ export const reading: ClientTopic = (api) => {
         failure("error-then-finish", !sdkStream),
         failure("finish-with-error", true),
         ...(sdkStream ? [failure("abort-frame", false), failure("done-without-finish", true)] : []),
-        { scenarios: ["half-a-json-answer"], task: { lane: "json" }, soft: true },
+        { ...failure("half-a-json-answer", true), task: { lane: "json" } },
       ],
       after: ["whole-answer", "partial-answer"],
       test: expectNoAnswer,

@@ -1,7 +1,11 @@
 import { dig } from "../../lib/basics/json.ts";
 import { duration } from "../../lib/basics/text.ts";
+import { replyWith } from "../../lib/mock/edits/requests.ts";
+import { when } from "../../lib/mock/edits/when.ts";
+import { textReply } from "../../lib/mock/render/reply.ts";
 import { THROTTLES, TIMER_SLACK_MS } from "../../lib/mock/scenarios/trouble.ts";
 import { API } from "../../lib/model/api/apis.ts";
+import { unseen } from "../../lib/model/checks/outcome.ts";
 import { named } from "../../lib/model/checks/quote.ts";
 import { reference } from "../shared/topic.ts";
 import { dropsRejected, dropsTooLong, reconnects, waitsAsTold } from "./callers.ts";
@@ -9,6 +13,13 @@ import { type ClientTopic, complaint, describeResult, dutiesWith, expectAnswer }
 
 /** A busy machine adds to a client's wait. This throttle is so long that such a delay cannot pass for the wait. */
 const LONGEST_THROTTLE = THROTTLES["throttled-longest"];
+
+/** A client that tries more often than this is taken to have no limit. A 400 then lets its command end. */
+const MOST_TRIES = 20;
+const ENDLESS = {
+  edit: when((_, { calls }) => calls.length >= MOST_TRIES, replyWith(textReply(400, "Too many tries"))),
+  silenceMs: MOST_TRIES * 1000,
+};
 
 /** What a client does when things go wrong. */
 export const recovering: ClientTopic = (api) => {
@@ -23,7 +34,7 @@ export const recovering: ClientTopic = (api) => {
   return [
     must("error-shapes", {
       statement: "Each shape of error is reported with its status and any code, never as a parse error",
-      cases: [...refusals, { scenarios: ["always-502"], soft: true }],
+      cases: [...refusals, { scenarios: ["always-502"], warns: "minor" }],
       test({ results: [result], posts: [post] }) {
         const { status, json } = post?.reply ?? {};
         const code = dig(json, "error", "code") ?? dig(json, "code");
@@ -76,6 +87,25 @@ export const recovering: ClientTopic = (api) => {
           expectAnswer(trial) ?? (isBlind ? complaint("suspected", `a wait of ${seconds} s`, got) : undefined)
         );
       },
+    }),
+    should("gives-up", {
+      statement: `After endless 429s or dropped streams, the client gives up within ${MOST_TRIES} tries (its limit for a silent connection or a busy thread takes too long to test)`,
+      source: reference(api, "response 429"),
+      cases: [
+        { ...ENDLESS, scenarios: ["always-429"] },
+        { ...ENDLESS, scenarios: ["always-dropped"], task: { lane: "streamed" } },
+      ],
+      requestsOnly: true,
+      test: ({ calls }) =>
+        calls.length > MOST_TRIES
+          ? complaint("twice", `at most ${MOST_TRIES} tries`, "more, with no sign of a limit")
+          : undefined,
+      whyUnseen: (trials) =>
+        trials.some(({ problem }) => problem)
+          ? unseen(
+              "the command gave no result, so the client may never give up. If it only takes longer, raise --timeout",
+            )
+          : undefined,
     }),
     must("reconnect", {
       statement: "After a dropped stream the client reconnects with GET, and does not post again",

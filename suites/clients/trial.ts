@@ -9,6 +9,7 @@ import { combine } from "../../lib/mock/scenarios/combine.ts";
 import { serveMock } from "../../lib/mock/server.ts";
 import type { Api, Lane } from "../../lib/model/api/terms.ts";
 import type { Subject } from "../../lib/model/checks/check.ts";
+import type { Impact } from "../../lib/model/reports/finding.ts";
 import type { Exchange, Intent } from "../../lib/model/runs/exchange.ts";
 import type { Control } from "../../lib/run/control.ts";
 import { withoutSecrets } from "../../lib/traffic/credentials.ts";
@@ -33,8 +34,8 @@ export interface Staging {
   needs?: Ability;
   /** The client mostly waits, so it runs beside the other trials, with this much added to its time limit. */
   silenceMs?: number;
-  /** The documents do not require a client to handle it, so a breach only warns. */
-  soft?: boolean;
+  /** The documents do not require a client to handle it, so a breach is only a warning, of this impact. */
+  warns?: Impact;
 }
 
 /** One run of the client, and what the mock saw of it. */

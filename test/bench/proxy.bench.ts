@@ -12,13 +12,17 @@ import { cli } from "../helpers/cli.ts";
 import { execute } from "../helpers/execute.ts";
 
 const [ROUNDS, STREAMS, DELTAS, ANSWERS] = [9, 100, 100, 10_000];
+/** As long as a real answer, from this many callers at once. */
+const LONG = { deltas: 5500, callers: 20 };
 const frame = (json) => `data: ${JSON.stringify(json)}\n\n`;
 const OPENING = frame({ type: "start" }) + frame({ type: "text-start", id: "a" });
 const ENDING = `${frame({ type: "text-end", id: "a" })}${frame({ type: "finish" })}data: [DONE]\n\n`;
 
-/** Answers at once, with as many milliseconds between deltas as the question says. */
+/** Answers at once. The question gives the milliseconds between deltas, and how many there are. */
 const target = createServer({ keepAliveTimeout: 75_000 }, async (incoming, outgoing) => {
-  const pauseMs = Number(JSON.parse(await text(incoming)).question);
+  const [pauseMs, deltas] = JSON.parse(await text(incoming))
+    .question.split(" ")
+    .map(Number);
   const ids = { "x-thread-id": randomUUID(), "x-vera-request-id": randomUUID() };
   outgoing.writeHead(200, {
     "content-type": "text/event-stream",
@@ -26,7 +30,7 @@ const target = createServer({ keepAliveTimeout: 75_000 }, async (incoming, outgo
     ...ids,
   });
   outgoing.write(OPENING);
-  for (let at = 0; at < DELTAS; at++) {
+  for (let at = 0; at < deltas; at++) {
     if (pauseMs > 0) await setTimeout(pauseMs);
     outgoing.write(frame({ type: "text-delta", id: "a", delta: `mot n° ${at} ` }));
   }
@@ -50,11 +54,11 @@ const proxy = await started(cli(["proxy", "--base-url", targetUrl, "--out", out]
 const pipe = await started(execute(process.execPath, ["test/bench/pipe.js", targetUrl]));
 
 /** Resolves, once the answer has ended, with the time to its first frame. */
-async function ask({ url, agent }, pauseMs) {
+async function ask({ url, agent }, pauseMs, deltas = DELTAS) {
   const start = performance.now();
   const headers = { "x-api-key": "a-key-for-the-benchmark", "content-type": "application/json" };
   const call = request(`${url}/api/chat/v3`, { method: "POST", headers, agent }).end(
-    `{"question":"${pauseMs}"}`,
+    `{"question":"${pauseMs} ${deltas}"}`,
   );
   const [response] = await once(call, "response");
   const ended = once(response, "end");
@@ -116,6 +120,29 @@ if (status !== 0 || usage.answers !== sent + ANSWERS)
 console.log(
   `${ANSWERS} more answers, all judged: ${sizes.join(", ")} MB after each fifth; peak ${peak} MB (under 300)`,
 );
+
+/** Sends long answers through a new proxy, stops it at once, and says how many it judged. */
+async function longAnswers(count, pauseMs, target) {
+  const fresh = await started(cli(["proxy", "--base-url", targetUrl, "--out", out]));
+  const start = performance.now();
+  const caller = async () => {
+    for (let at = 0; at < count / LONG.callers; at++) await ask(fresh, pauseMs, LONG.deltas);
+  };
+  await Promise.all(Array.from({ length: LONG.callers }, caller));
+  const stop = performance.now();
+  fresh.running.child.kill();
+  await fresh.running;
+  const seconds = (from, to) => ((to - from) / 1000).toFixed(1);
+  const stopped = seconds(stop, performance.now());
+  const { usage, blockers } = JSON.parse(readFileSync(join(out, "report.json"), "utf8"));
+  const unjudged = Number(/(\d+) exchanges? went through without/.exec(blockers.join())?.[1] ?? 0);
+  if (usage.answers + unjudged !== count) throw new Error(`${usage.answers} + ${unjudged} is not ${count}.`);
+  console.log(
+    `${count} answers of ${LONG.deltas} deltas ${pauseMs} ms apart, in ${seconds(start, stop)} s: ${usage.answers} judged (${target}); stopped in ${stopped} s (at most 5)`,
+  );
+}
+await longAnswers(200, 1, "all");
+await longAnswers(200, 0, "the rest counted");
 rmSync(out, { recursive: true });
 target.close();
 target.closeAllConnections();

@@ -106,6 +106,7 @@ const BROKEN = {
     "1100",
     /expected a wait of 15(.0)? s, as Retry-After said, got a retry after \d/,
   ],
+  "gives-up": ["if (attempt === 6) return error;", "", /always-429.*at most 20 tries/],
   reconnect: [
     "const again = await send(",
     "const again = await send('/api/chat/' + api, new Conversation().body({ api, lane }, 'Which treatment comes first for an adult with hypertension?')) ?? (",
@@ -217,11 +218,26 @@ describe.concurrent("client checks", () => {
 
   test.for([
     ["failed-answer", "[frame.finishReason, frame.status]", "[]", /finish-with-error/],
+    ["gives-up", "readStream(api, again)", "readAnswer({ api, lane }, again)", /always-dropped/],
     ["retry-after", '1000 * (Number(response.headers.get("retry-after")) || 1)', "15100", /a fixed wait/],
   ])("%s warns of a lesser fault", async ([name, from, to, message], context) => {
     const id = `v3.client.${name}`;
     const report = await testClient(clientWith(context, STREAMED_ONLY, [from, to]), { only: [id] });
-    expect(resultOf(report, id)).toMatchObject({ status: "warn", message: expect.stringMatching(message) });
+    const impact = name === "failed-answer" ? "major" : "minor";
+    expect(resultOf(report, id)).toMatchObject({
+      status: "warn",
+      impact,
+      message: expect.stringMatching(message),
+    });
+  });
+
+  test("a client that is still waiting when its time is up has not passed gives-up", async (context) => {
+    const command = clientWith(context, STREAMED_ONLY, [
+      'Number(response.headers.get("retry-after")) || 1',
+      "999",
+    ]);
+    const report = await testClient(command, { only: ["v3.client.gives-up"], timeout: 10 });
+    expect(resultOf(report, "v3.client.gives-up").status).toBe("inconclusive");
   });
 
   test("a client may have a lane for each API, send no settings and report no citations", async (context) => {

@@ -24,6 +24,8 @@ export const TIMER_SLACK_MS = 30;
 
 const CHAT = { route: "chat" } as const;
 
+const REPLAYING = withSettings({ replayFinished: { v3: true, v2: true } });
+
 const always = (reply: MockReply): Edit => when(CHAT, replyWith(reply));
 const alwaysError = (code: ErrorCode): Edit => when(CHAT, failWith(code));
 
@@ -59,7 +61,7 @@ export const troubleScenarios: Scenario[] = [
     ]),
   ),
   trouble("dropped-stream", "The connection drops after a few frames; reconnecting replays the answer", [
-    withSettings({ replayFinished: { v3: true, v2: true } }),
+    REPLAYING,
     when(CHAT, inStreams(cutAfter(7, "reset"))),
   ]),
   trouble("hang", "A question gets no response, and its connection stays open", [
@@ -92,6 +94,11 @@ export const troubleScenarios: Scenario[] = [
     when({ role: "main" }, { account: () => ACCOUNTS.noAccess }),
   ]),
   trouble("always-403-tool", "Every question gets 403 tool_not_enabled", [alwaysError("tool_not_enabled")]),
+  trouble("always-429", "Every question gets 429 with Retry-After: 0", [always(rateLimited(0))]),
+  trouble("always-dropped", "Every stream drops after a few frames, and so does every reconnect", [
+    REPLAYING,
+    inStreams(cutAfter(7, "reset")),
+  ]),
   trouble("always-500", "Every question gets 500 internal_error", [alwaysError("internal_error")]),
   trouble("always-502", "Every question gets a gateway's HTML page", [
     always(textReply(502, "<html><body><h1>502 Bad Gateway</h1></body></html>", "text/html")),

@@ -110,7 +110,8 @@ export interface DeclaredCheck extends Declaration {
   noun: string;
   none: string;
   cases?: Omit<Case<never>, "is">[];
-  judge(evidence: Evidence): Observation[];
+  /** With `only`, it may leave out the subjects of other exchanges, which are there as context. */
+  judge(evidence: Evidence, only?: ReadonlySet<Exchange>): Observation[];
   /** Set on a team's own check, whose words do not mark their quotes: the same check, to run on safe copies. */
   judgeCopy?: Check["judge"];
 }
@@ -150,11 +151,14 @@ export function check<T extends Subject>({
     noun: over.noun,
     none: over.none,
     cases,
-    judge: (evidence) =>
-      over.in(evidence).map((subject) => ({
-        ...observe(subject, test(subject, evidence), declaration.slip === true),
-        cases: cases?.filter((it) => it.is(subject, evidence)).map(({ name }) => name),
-      })),
+    judge: (evidence, only) =>
+      over
+        .in(evidence)
+        .filter(({ exchange }) => only?.has(exchange) ?? true)
+        .map((subject) => ({
+          ...observe(subject, test(subject, evidence), declaration.slip === true),
+          cases: cases?.filter((it) => it.is(subject, evidence)).map(({ name }) => name),
+        })),
   };
 }
 

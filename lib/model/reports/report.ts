@@ -4,6 +4,7 @@ import type { Unseen } from "../checks/unseen.ts";
 import type { Carried } from "../runs/carried.ts";
 import { type Finding, IMPACTS, type Impact, type TargetHistory } from "./finding.ts";
 import type { Shape } from "./shape.ts";
+import type { Use } from "./use.ts";
 
 /** The format of report.json. spec/report.schema.json is generated from `Report`. */
 export const REPORT_VERSION = 2;
@@ -174,6 +175,8 @@ export interface Traffic {
   blanked: boolean;
   /** Exchanges that were judged and counted, but not stored. */
   omitted?: number;
+  /** The scenarios of the mock behind the proxy. */
+  scenarios?: string[];
 }
 
 /** What became of a request that wanted an answer. Only `answered` is an answer with content, read to its end. */
@@ -211,6 +214,10 @@ export interface Report {
   /** The command that made it. */
   command: "run" | "judge" | "onboard" | "client" | "proxy";
   traffic?: Traffic;
+  /** What a tested client says that it uses, or what the callers in traffic asked for. */
+  use?: Use;
+  /** The client that was tested is an example from the manual. */
+  example?: boolean;
   suiteVersion: string;
   runId: string;
   startedAt: IsoTime;

@@ -39,6 +39,8 @@ export interface Recording {
   /** The command that made it. */
   command: Report["command"];
   traffic?: Report["traffic"];
+  use?: Report["use"];
+  example?: boolean;
   runId: string;
   startedAt: IsoTime;
   durationMs: number;
