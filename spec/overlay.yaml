@@ -80,25 +80,29 @@ actions:
     update:
       x-sample-format: date-time
 
-  # Errors
+  # The error codes of each status
 
-  - target: $.paths['/api/chat/v3'].post.responses
-    description: The codes of each v3 status.
-    update:
-      "403": { x-codes: [access_not_enabled, tool_not_enabled] }
-      "404": { x-codes: [thread_not_found] }
-      "409": { x-codes: [answer_in_progress] }
-      "413": { x-codes: [question_too_long, conversation_too_long] }
-      "422": { x-codes: [content_policy_stop] }
-      "500": { x-codes: [internal_error] }
+  - target: $.paths['/api/chat/v3'].post.responses['403']
+    update: { x-codes: [access_not_enabled, tool_not_enabled] }
+  - target: $.paths['/api/chat/v3'].post.responses['404']
+    update: { x-codes: [thread_not_found] }
+  - target: $.paths['/api/chat/v3'].post.responses['409']
+    update: { x-codes: [answer_in_progress] }
+  - target: $.paths['/api/chat/v3'].post.responses['413']
+    update: { x-codes: [question_too_long, conversation_too_long] }
+  - target: $.paths['/api/chat/v3'].post.responses['422']
+    update: { x-codes: [content_policy_stop] }
+  - target: $.paths['/api/chat/v3'].post.responses['500']
+    update: { x-codes: [internal_error] }
 
-  - target: $.paths['/api/chat/v2'].post.responses
-    description: The codes of each v2 status.
-    update:
-      "400": { x-codes: [invalid_request_body] }
-      "413": { x-codes: [question_too_long] }
-      "422": { x-codes: [content_policy_stop] }
-      "500": { x-codes: [internal_error, stream_failure] }
+  - target: $.paths['/api/chat/v2'].post.responses['400']
+    update: { x-codes: [invalid_request_body] }
+  - target: $.paths['/api/chat/v2'].post.responses['413']
+    update: { x-codes: [question_too_long] }
+  - target: $.paths['/api/chat/v2'].post.responses['422']
+    update: { x-codes: [content_policy_stop] }
+  - target: $.paths['/api/chat/v2'].post.responses['500']
+    update: { x-codes: [internal_error, stream_failure] }
 
   # v3 answers
 
@@ -108,7 +112,7 @@ actions:
       required: [thread_id, answer, references]
       x-expected: [message_id, tool_outputs]
 
-  - target: $.components.schemas.AgentToolOutput.properties.output.oneOf
+  - target: $.components.schemas.AgentToolOutput.properties.output['oneOf','anyOf']
     description: A handout matches two branches, so the payload's schema is chosen by the tool's id instead.
     remove: true
 

@@ -143,7 +143,7 @@ describe("a changed spec", () => {
     });
     const notices = [];
     await prepareRun({ mock: true, seed: 1, spec, onNotice: (line) => notices.push(line) });
-    expect(notices).toEqual([expect.stringMatching(/not checked: doi\.$/)]);
+    expect(notices).toEqual([expect.stringMatching(/not checked: the format doi\.$/)]);
   });
 
   test.for([

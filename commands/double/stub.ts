@@ -46,7 +46,7 @@ const closed = memoize((schema: Schema): Schema => {
   const { properties, items: item, additionalProperties: others } = schema;
   if (item) return { ...schema, items: closed(item) };
   if (typeof others === "object") return { ...schema, additionalProperties: closed(others) };
-  if (!properties || schema.allOf) return schema;
+  if (!properties) return schema;
   const fields = Object.entries(properties).map(([name, field]) => [name, closed(field)]);
   return { ...schema, properties: Object.fromEntries(fields), additionalProperties: others ?? false };
 });

@@ -3,6 +3,7 @@
 import { matches } from "../../lib/basics/glob.ts";
 import { SetupError, usingOptions } from "../../lib/basics/setup-error.ts";
 import { day } from "../../lib/basics/text.ts";
+import { uncheckedIn } from "../../lib/contract/contract.ts";
 import { suggestion } from "../../lib/contract/explain/meant.ts";
 import { loadContract } from "../../lib/contract/load.ts";
 import type { ReportRules } from "../../lib/judge/make-report.ts";
@@ -69,11 +70,9 @@ export async function start<T extends Work>(
   requireTools("tools", "--tools", options.tools ?? [], tools);
   requireTools("limitedTools", "--limited-tools", options.limitedTools ?? [], tools);
   requireTools("questions", "questions", Object.keys(questions ?? {}), [...tools, "none"]);
-  const { unknownFormats } = contract;
-  if (unknownFormats.length > 0)
-    options.onNotice?.(
-      `The spec has formats that are unknown, and so not checked: ${unknownFormats.join(", ")}.`,
-    );
+  const unchecked = uncheckedIn(contract);
+  if (unchecked.length > 0)
+    options.onNotice?.(`These parts of the spec are not checked: ${unchecked.join("; ")}.`);
   const work = prepare(context);
   const selected = selectChecks(work.checks, work.scope ?? scope);
   const ids = work.checks.map(({ id }) => id);

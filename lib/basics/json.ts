@@ -32,6 +32,11 @@ export function items(value: Json | undefined): Json[] {
   return Array.isArray(value) ? value : [];
 }
 
+/** The members of an object, or none when the value is something else. */
+export function entries(value: Json | undefined): [string, Json | undefined][] {
+  return isObject(value) ? Object.entries(value) : [];
+}
+
 /** A path as a JSON Pointer. */
 export function pointer(path: Path): string {
   return path.map((step) => `/${String(step).replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");

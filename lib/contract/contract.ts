@@ -1,35 +1,20 @@
-import { dig, isObject, items, type Json, type JsonObject, type Path, pointer } from "../basics/json.ts";
+import { dig, entries, isObject, type Json, type JsonObject, type Path, pointer } from "../basics/json.ts";
 import { capitalized } from "../basics/text.ts";
 import { API } from "../model/api/apis.ts";
-import type { Api } from "../model/api/terms.ts";
+import { APIS, type Api } from "../model/api/terms.ts";
 import type { Report } from "../model/reports/report.ts";
+import { PAYLOAD } from "./form/document.ts";
+import { type Frames, overruled, readFrames } from "./frames.ts";
 import { type Grammar, readGrammar } from "./grammar.ts";
-import { branches, type Schema, type ToolFacts } from "./schema.ts";
-import { isKnownFormat } from "./validate.ts";
+import { type Responses, readResponses } from "./responses.ts";
+import { type Schema, schemasIn, type ToolFacts } from "./schema.ts";
+import { unknownIn } from "./validate.ts";
 
-export interface DocumentedResponse {
-  mediaTypes: string[];
-  /** The schema of its JSON body. */
-  body?: Schema;
-  /** The headers that the spec lists, and apart from them those that it marks as required. */
-  headers: Record<string, Schema>;
-  requiredHeaders: Record<string, Schema>;
-  /** The values of `error.code` that belong to this status. */
-  codes: string[];
-  /**
-   * The codes that only a user's newer spec gives this status. Their meaning is unknown, so each is accepted in place
-   * of any other.
-   */
-  newCodes: string[];
-}
-
-export interface Operation {
+export interface Operation extends Frames {
   request: Schema;
-  responses: Map<number, DocumentedResponse>;
+  responses: Responses;
   /** The schema of an answer in the JSON lane. */
   answer: Schema;
-  /** The schema of each frame type, less `type` itself. */
-  frames: Map<string, Schema>;
   order: Grammar;
 }
 
@@ -57,32 +42,28 @@ export interface Contract {
   servers: string[];
   /** Every word of the document, in lower case. None of them can be a secret. */
   words: Set<string>;
-  /** The formats that the document uses and no validator knows. */
-  unknownFormats: string[];
   v3: Operation & { tools: Tool[]; reference: Schema; suggestions: Schema };
   v2: Operation & { vendor: Schema; reference: Schema; evidenceLevel: Schema; questionLimit: number };
 }
 
-const METHOD = /^(get|put|post|delete|options|head|patch|trace)$/;
+/** What a contract knows of the files that it comes from. */
+export type Provenance = Pick<Contract, "source" | "builtIn" | "servers" | "words">;
 
-/** Picks those parts out of a dereferenced document. Throws when one is missing. */
-export function readContract(document: JsonObject, source: Report["spec"], builtIn?: Contract): Contract {
+/** Picks those parts out of a document that is in the one form. Throws when one is missing. */
+export function readContract(document: JsonObject, origin: Provenance): Contract {
+  const { builtIn } = origin;
   const v3 = readOperation(document, "v3", builtIn?.v3);
   const v2 = readOperation(document, "v2", builtIn?.v2);
   const vendor = part(v2.answer, "the v2 answer", "properties", "vendor_metadata");
   const questionLimit = part(v2.request, "the v2 request", "properties", "question")["x-length-limit"];
   if (questionLimit === undefined) throw new Error("the v2 question has no x-length-limit");
-  const text = JSON.stringify(document);
-  const formats = new Set([...text.matchAll(/"format":"(.*?)"/g)].map(([, format = ""]) => format));
+  const references = part(vendor, "vendor_metadata", "properties", "references");
+  references["x-reference"] = overruled(part(references, "v2's references", "x-reference"), references.items);
   return {
-    source,
-    builtIn,
+    ...origin,
     operations: entries(document.paths).flatMap(([path, methods]) =>
-      entries(methods).flatMap(([method]) => (METHOD.test(method) ? `${method.toUpperCase()} ${path}` : [])),
+      entries(methods).map(([method]) => `${method.toUpperCase()} ${path}`),
     ),
-    unknownFormats: [...formats].filter((format) => !isKnownFormat(format)),
-    servers: items(document.servers).map((server) => String(dig(server, "url"))),
-    words: new Set(text.toLowerCase().match(/[\w/-]+/g)),
     v3: {
       ...v3,
       tools: readTools(document, v3),
@@ -93,7 +74,7 @@ export function readContract(document: JsonObject, source: Report["spec"], built
       ...v2,
       vendor,
       questionLimit,
-      reference: part(vendor, "vendor_metadata", "properties", "references", "x-reference"),
+      reference: references["x-reference"],
       evidenceLevel: part(vendor, "vendor_metadata", "properties", "evidence_levels", "additionalProperties"),
     },
   };
@@ -110,7 +91,19 @@ export function schemasOf({ v3, v2 }: Contract): Schema[] {
       ...Object.values({ ...headers, ...requiredHeaders }),
     ]),
   ]);
-  return [...shared, ...v3.tools.flatMap((tool) => tool.payload ?? [])];
+  return [...new Set([...shared, ...v3.tools.flatMap((tool) => tool.payload ?? [])])];
+}
+
+/** What the spec says and no check can judge, such as "the format doi". */
+export function uncheckedIn(contract: Contract): string[] {
+  const schemas = new Set(schemasOf(contract));
+  for (const schema of schemas) for (const inner of schemasIn(schema)) schemas.add(inner);
+  const frames = APIS.flatMap((api) =>
+    contract[api].uncheckedFrames.map(
+      (type) => `the contents of ${api}'s ${type} frame, which has an example and no schema`,
+    ),
+  );
+  return [...new Set([...schemas].flatMap(unknownIn)), ...frames];
 }
 
 function part(root: object, name: string, ...path: Path): Schema {
@@ -119,91 +112,25 @@ function part(root: object, name: string, ...path: Path): Schema {
   return found as Schema;
 }
 
-function entries(value: Json | undefined): [string, Json | undefined][] {
-  return isObject(value) ? Object.entries(value) : [];
-}
-
 function readOperation(document: JsonObject, api: Api, builtIn: Operation | undefined): Operation {
-  const { path } = API[api];
-  const post = dig(document, "paths", path, "post");
-  if (!isObject(post)) throw new Error(`it has no POST ${path}`);
-  const content = ["responses", "200", "content"];
-  const frames = part(post, path, ...content, "text/event-stream", "x-frames");
-  const responses = new Map(
-    entries(post.responses).map(([status, it]) => [Number(status), readResponse(it)]),
-  );
-  if (builtIn) addNewCodes(responses, post.responses, builtIn);
+  const name = `POST ${API[api].path}`;
+  const postOf = (it: Api): Json | undefined => dig(document, "paths", API[it].path, "post");
+  const post = postOf(api);
+  if (!isObject(post)) throw new Error(`it has no ${name}`);
+  const stream = ["responses", "200", "content", "text/event-stream"];
+  const components = entries(dig(document, "components", "schemas")).map(([, it]) => it as Schema);
+  const request = ["requestBody", "content", "application/json", "schema"];
+  part(post, name, ...request, "properties", "question");
   return {
-    request: part(post, path, "requestBody", "content", "application/json", "schema"),
-    answer: part(post, path, ...content, "application/json", "schema"),
-    frames: new Map([...framesIn(dig(post, ...content, "text/event-stream")), ...Object.entries(frames)]),
-    order: readGrammar(dig(post, ...content, "text/event-stream", "x-order")),
-    responses,
-  };
-}
-
-function examplesOf(media: Json | undefined): (Json | undefined)[] {
-  return [dig(media, "example"), ...entries(dig(media, "examples")).map(([, it]) => dig(it, "value"))];
-}
-
-/** The frames that a spec shows without our `x-frames`: in its examples, or as the branches of the stream's schema. */
-function framesIn(media: Json | undefined): [string, Schema][] {
-  const shown = examplesOf(media).flatMap((text) => [
-    ...String(text).matchAll(/data:\s*\{\s*"type":\s*"([\w-]+)"/g),
-  ]);
-  const described = branches((dig(media, "schema") ?? {}) as Schema).flatMap((schema) => {
-    const { type, ...properties } = schema.properties ?? {};
-    const rest = { ...schema, properties, required: schema.required?.filter((name) => name !== "type") };
-    return [type?.const ?? type?.enum ?? []].flat().map((name): [string, Schema] => [String(name), rest]);
-  });
-  // An example says nothing of which fields are required, so a v3 data frame keeps the rules of all data frames.
-  const general = dig(media, "x-frames", "data-*") as Schema | undefined;
-  return [
-    ...shown.map(([, type = ""]): [string, Schema] => [type, (type.startsWith("data-") && general) || {}]),
-    ...described,
-  ];
-}
-
-function codesAllowedBy({ body }: DocumentedResponse): string[] {
-  return (body?.properties?.error?.properties?.code?.enum ?? []).map(String);
-}
-
-/** Gives each status the error codes in its examples, and any new code in its schema that the spec ties to no status. */
-function addNewCodes(responses: Operation["responses"], listed: Json | undefined, builtIn: Operation): void {
-  const givenTo = (status: number): string[] => [
-    ...items(dig(listed, status, "x-codes")).map(String),
-    ...examplesOf(dig(listed, status, "content", "application/json"))
-      .map((example) => dig(example, "error", "code"))
-      .filter((code) => typeof code === "string"),
-  ];
-  const placed = [
-    ...[...responses.keys()].flatMap(givenTo),
-    ...[...builtIn.responses.values()].flatMap(codesAllowedBy),
-  ];
-  for (const [status, response] of responses) {
-    const known = builtIn.responses.get(status)?.codes;
-    // A 429's code has a check of its own.
-    if (known?.length === 0) continue;
-    const unplaced = codesAllowedBy(response).filter((code) => !placed.includes(code));
-    response.codes = [...new Set([...givenTo(status), ...unplaced])];
-    response.newCodes = response.codes.filter((code) => !known?.includes(code));
-  }
-}
-
-function readResponse(response: Json | undefined): DocumentedResponse {
-  const headers = (required: boolean): Record<string, Schema> =>
-    Object.fromEntries(
-      entries(dig(response, "headers"))
-        .filter(([, header]) => (dig(header, "required") === true) === required)
-        .map(([name, header]) => [name.toLowerCase(), (dig(header, "schema") ?? {}) as Schema]),
-    );
-  return {
-    mediaTypes: entries(dig(response, "content")).map(([type]) => type),
-    body: dig(response, "content", "application/json", "schema") as Schema | undefined,
-    headers: headers(false),
-    requiredHeaders: headers(true),
-    codes: items(dig(response, "x-codes")).map(String),
-    newCodes: [],
+    request: part(post, name, ...request),
+    answer: part(post, name, "responses", "200", "content", "application/json", "schema"),
+    order: readGrammar(dig(post, ...stream, "x-order")),
+    responses: readResponses(post.responses, builtIn?.responses),
+    ...readFrames(
+      part(post, name, ...stream) as Json,
+      APIS.filter((it) => it !== api).map((it) => dig(postOf(it), ...stream))[0],
+      components,
+    ),
   };
 }
 
@@ -211,9 +138,7 @@ function readTools(document: JsonObject, { request, answer }: Operation): Tool[]
   const ids = part(request, "the v3 request", "properties", "tools", "items");
   const listed = part(answer, "the v3 answer", "properties", "tool_outputs", "items", "properties", "tool");
   return (ids.enum ?? []).map(String).map((id) => {
-    // Vera names each payload's schema after its tool.
-    const name = `AgentToolPayload${capitalized(id)}`;
-    const payload = dig(document, "components", "schemas", name) as Schema | undefined;
+    const payload = dig(document, "components", "schemas", PAYLOAD + capitalized(id)) as Schema | undefined;
     const reported = payload !== undefined || (listed.enum ?? []).includes(id);
     const facts = ids["x-tools"]?.[id];
     return {

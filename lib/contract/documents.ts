@@ -4,9 +4,11 @@ import { createHash } from "node:crypto";
 import { dig, isObject, type Json, type JsonObject, parseJson } from "../basics/json.ts";
 import { explaining, SetupError } from "../basics/setup-error.ts";
 import { readUserText, withLineFeeds } from "../system/files.ts";
+import { withinTimeLimit } from "../system/time-limit.ts";
 import { DEEPEST, parseYaml, TOO_DEEP } from "../system/yaml.ts";
 
 const LIMIT_MIB = 5;
+const MOST_VALUES = 2_000_000;
 const FENCED = /^(`{3,})[^\n`]*\n(.*?)(?:^\1[ \t]*$|(?!.))/gms;
 const VERSION_LINE = /^(\{?\s*)?"?openapi"?:/m;
 /** Matches YAML whose first path is not indented: it begins its line, or shares one with `paths:`. */
@@ -39,15 +41,54 @@ function blocksOf(text: string): string[] {
 function parse(text: string): Json {
   const json = parseJson(text);
   if (json === undefined && UNINDENTED.test(text)) throw new Error(LOST_INDENTATION);
-  const content: Json = json ?? parseYaml(text).document.toJS();
-  if (nestsDeeper(content, DEEPEST)) throw new Error(TOO_DEEP);
-  // The round trip copies what YAML aliases share, so that an overlay changes only its own target.
-  return JSON.parse(JSON.stringify(content));
+  // What aliases share stays shared, so there may be any number of them.
+  const yaml = json === undefined ? parseYaml(text).document : undefined;
+  const content: Json = yaml
+    ? withinTimeLimit("merging its aliases", () => yaml.toJS({ maxAliasCount: -1 }))
+    : json;
+  nodesIn(content);
+  return content;
 }
 
-function nestsDeeper(node: Json | undefined, levels: number): boolean {
-  if (typeof node !== "object" || node === null) return false;
-  return levels === 0 || Object.values(node).some((child) => nestsDeeper(child, levels - 1));
+/** Every object and list, each once however many aliases it has. Throws if they nest too deep. */
+function nodesIn(content: Json): Set<object> {
+  const nodes = new Set<object>();
+  const inner = (values: unknown[]): object[] => [
+    ...new Set(values.filter((it) => typeof it === "object" && it !== null)),
+  ];
+  let level = inner([content]);
+  for (let depth = 0; level.length > 0; depth++) {
+    if (depth === DEEPEST) throw new Error(TOO_DEEP);
+    for (const node of level) nodes.add(node);
+    level = inner(level.flatMap(Object.values));
+  }
+  return nodes;
+}
+
+/** Every word in the names and values, in lower case. */
+export function wordsIn(contents: Json[]): Set<string> {
+  const nodes = contents.flatMap((it) => [...nodesIn(it)]);
+  const texts = new Set(nodes.flatMap((node) => (Array.isArray(node) ? node : Object.entries(node).flat())));
+  const scalars = [...texts].filter((it) => typeof it !== "object" || it === null);
+  return new Set(
+    scalars.flatMap(
+      (it) =>
+        String(it)
+          .toLowerCase()
+          .match(/[\w/-]+/g) ?? [],
+    ),
+  );
+}
+
+/** A copy with each YAML alias written out, so that an overlay changes only its own target. */
+export function withoutAliases(content: JsonObject): JsonObject {
+  let count = 0;
+  const text = JSON.stringify(content, (_, value) => {
+    if (++count > MOST_VALUES)
+      throw new Error(`it has more than ${MOST_VALUES} values with its YAML aliases written out. Use $refs`);
+    return value;
+  });
+  return JSON.parse(text);
 }
 
 /** Two OpenAPI documents as one. Where both have an operation or a component, the later one's is taken whole. */

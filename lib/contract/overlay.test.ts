@@ -1,5 +1,9 @@
 import { expect, test } from "vitest";
-import { applyOverlay } from "./overlay.ts";
+import { actionsOf } from "./overlay.ts";
+
+function applyOverlay(document, overlay, file) {
+  for (const action of actionsOf(overlay, file)) action.apply(document);
+}
 
 function applied(document, ...actions) {
   applyOverlay(document, { overlay: "1.1.0", actions }, "mine.yaml");

@@ -1,4 +1,4 @@
-import type { Json } from "../basics/json.ts";
+import type { Json, Path } from "../basics/json.ts";
 
 export type JsonType = "null" | "boolean" | "integer" | "number" | "string" | "array" | "object";
 
@@ -12,10 +12,17 @@ export interface ToolFacts {
   carrier?: "input" | "output";
 }
 
-/** The part of a dereferenced JSON Schema that we read, with the overlay's keywords (see docs/spec.md). */
+/**
+ * The part of a JSON Schema that we read, with the overlay's keywords (see docs/spec.md). A contract's schemas are in
+ * one form, however the spec writes them:
+ * - There is no `$ref`, `const` or `nullable`. A schema with `properties`, `items` or an `enum` has its `type`.
+ * - `type` is one type, or one type and then `"null"`. In that case an `enum` ends with null.
+ * - Other alternatives are an `anyOf`, or a `oneOf` if they can overlap and must not. No rule stands beside them.
+ * - `allOf` is merged. It keeps only rules that are left to the validator, such as a second `pattern`.
+ * - An integer's bounds are inclusive.
+ */
 export interface Schema {
   type?: JsonType | JsonType[];
-  nullable?: boolean;
   enum?: Json[];
   const?: Json;
   deprecated?: boolean;
@@ -37,6 +44,7 @@ export interface Schema {
   oneOf?: Schema[];
   anyOf?: Schema[];
   allOf?: Schema[];
+  contentSchema?: Schema;
   "x-case-insensitive"?: boolean;
   "x-expected"?: string[];
   "x-kinds"?: string[];
@@ -54,7 +62,43 @@ export interface Schema {
 export function branches(schema: Schema): Schema[] {
   const listed = schema.oneOf ?? schema.anyOf;
   if (listed) return listed.flatMap(branches);
-  return Array.isArray(schema.type) ? schema.type.map((type) => ({ ...schema, type })) : [schema];
+  if (!Array.isArray(schema.type)) return [schema];
+  const values = schema.enum && { enum: schema.enum.filter((value) => value !== null) };
+  return schema.type.map((type) => (type === "null" ? { type } : { ...schema, ...values, type }));
+}
+
+/** The keywords that describe a value, and set no rule for it. */
+export const ANNOTATION =
+  /^(x-.*|description|summary|title|default|examples?|deprecated|readOnly|writeOnly|content(MediaType|Encoding))$/;
+const HOLDS_SCHEMAS =
+  /^((one|any|all)Of|not|if|then|else|contains|propertyNames|items|additionalProperties|prefixItems|unevaluated\w+|contentSchema|x-reference)$/;
+const HOLDS_NAMED_SCHEMAS = /^(properties|patternProperties|dependentSchemas)$/;
+
+/** A copy in which each schema directly inside this one is replaced. `change` is also given the path to it. */
+export function mapSchemas(schema: Schema, change: (inner: Schema, path: Path) => Schema): Schema {
+  const members = Object.entries(schema).map(([keyword, held]) => {
+    if (HOLDS_NAMED_SCHEMAS.test(keyword)) {
+      const named = Object.entries<Schema>(held).map(([name, it]) => [name, change(it, [keyword, name])]);
+      return [keyword, Object.fromEntries(named)];
+    }
+    if (!HOLDS_SCHEMAS.test(keyword) || typeof held === "boolean") return [keyword, held];
+    const isList = Array.isArray(held) && /Of$|^prefixItems$/.test(keyword);
+    return [
+      keyword,
+      isList ? held.map((it, index) => change(it, [keyword, index])) : change(held, [keyword]),
+    ];
+  });
+  return Object.fromEntries(members);
+}
+
+/** The schemas directly inside this one. */
+export function schemasIn(schema: Schema): Schema[] {
+  const found: Schema[] = [];
+  mapSchemas(schema, (inner) => {
+    found.push(inner);
+    return inner;
+  });
+  return found;
 }
 
 /** A value's JSON type with its article, for messages. */

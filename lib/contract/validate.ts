@@ -3,7 +3,8 @@ import addFormats from "ajv-formats";
 import { type Json, pointer } from "../basics/json.ts";
 import { memoize } from "../basics/memoize.ts";
 import { escapeRegExp } from "../basics/text.ts";
-import { type Schema, typeName } from "./schema.ts";
+import { withinTimeLimit } from "../system/time-limit.ts";
+import { ANNOTATION, mapSchemas, type Schema, typeName } from "./schema.ts";
 
 export interface Problem {
   /** A JSON Pointer. */
@@ -19,24 +20,39 @@ export interface Problem {
   kind: "invalid" | "forbidden" | "undocumented";
 }
 
+/** Throws if the pattern is no regular expression. Generators write escapes, such as `\_`, that Unicode mode refuses. */
+export function regExpOf(pattern: string): RegExp {
+  try {
+    return new RegExp(pattern, "u");
+  } catch {
+    return new RegExp(pattern);
+  }
+}
+
+/** A pattern that repeats or chooses can take longer to match than anyone would wait. */
+function matcherOf(pattern: string): { test(text: string): boolean; toString(): string } {
+  const regExp = regExpOf(pattern);
+  if (!/[*+]|\{\d*,|\)[{?]/.test(pattern)) return regExp;
+  return {
+    test: (text) => withinTimeLimit(`Matching the spec's pattern ${pattern}`, () => regExp.test(text)),
+    toString: () => String(regExp),
+  };
+}
+
 const ajv = new Ajv2020({
   allErrors: true,
   verbose: true,
   ownProperties: true,
-  strictTypes: false,
-  strictTuples: false,
+  // JSON Schema leaves unchecked any keyword or format that a validator does not know.
+  strict: false,
+  logger: false,
   // Compiling the meta-schema is slow; compiling a schema reports a bad one anyway.
   meta: false,
   validateSchema: false,
-  code: { optimize: false },
+  code: { optimize: false, regExp: Object.assign(matcherOf, { code: "matcherOf" }) },
 });
 addFormats.default(ajv);
-ajv.addVocabulary(["x-unstated"]);
 
-const ANNOTATION = /^(x-.*|examples?|nullable|discriminator|xml|externalDocs|\$schema)$/;
-const HOLDS_SCHEMAS =
-  /^((one|any|all)Of|not|if|then|else|contains|propertyNames|items|prefixItems|additionalProperties|unevaluated\w+)$/;
-const HOLDS_NAMED_SCHEMAS = /^(properties|patternProperties|dependentSchemas)$/;
 const CLOSED_WITHIN = /^(items|properties|additionalProperties)$/;
 
 /**
@@ -45,37 +61,34 @@ const CLOSED_WITHIN = /^(items|properties|additionalProperties)$/;
  */
 function plain(schema: Schema, close: boolean): Schema {
   if (typeof schema !== "object") return schema;
-  const result: Schema & { "x-unstated"?: true; $ref?: string } = Object.fromEntries(
-    Object.entries(schema).filter(([keyword]) => !ANNOTATION.test(keyword)),
+  const rules = Object.fromEntries(Object.entries(schema).filter(([keyword]) => !ANNOTATION.test(keyword)));
+  // Closing a branch would change which branches match.
+  const result: Schema & { "x-unstated"?: true; $ref?: string } = mapSchemas(rules, (inner, [keyword]) =>
+    plain(inner, close && CLOSED_WITHIN.test(String(keyword))),
   );
-  if (schema.nullable && schema.type) result.type = [...new Set([schema.type, "null" as const].flat())];
-  if (schema.nullable && schema.enum) result.enum = [...schema.enum, null];
   if (schema["x-case-insensitive"] && schema.enum) {
-    result.pattern = `^(?:${schema.enum.map((value) => anyCase(String(value))).join("|")})$`;
+    const words = schema.enum.filter((value) => typeof value === "string");
+    result.pattern = `^(?:${words.map(anyCase).join("|")})$`;
     delete result.enum;
   }
-  // JSON Schema leaves a format that a validator does not know unchecked.
-  if (schema.format && !isKnownFormat(schema.format)) delete result.format;
-  if (schema["x-repeats"]) result.$ref = idOf(schema["x-repeats"](), close);
-  for (const [keyword, inner] of Object.entries(result)) {
-    // Closing a branch would change which branches match.
-    const convert = (it: Schema): Schema => plain(it, close && CLOSED_WITHIN.test(keyword));
-    if (HOLDS_SCHEMAS.test(keyword))
-      Object.assign(result, { [keyword]: Array.isArray(inner) ? inner.map(convert) : convert(inner) });
-    if (HOLDS_NAMED_SCHEMAS.test(keyword)) {
-      const named = Object.entries<Schema>(inner).map(([name, it]) => [name, convert(it)]);
-      Object.assign(result, { [keyword]: Object.fromEntries(named) });
-    }
-  }
-  if (close && schema.properties && schema.additionalProperties === undefined && !schema.allOf) {
+  // A schema that extends a recursive one has fields in two places, so neither can be closed.
+  const repeated = schema["x-repeats"]?.();
+  if (repeated) result.$ref = idOf(repeated, close && !schema.properties);
+  else if (close && schema.properties && schema.additionalProperties === undefined) {
     result.additionalProperties = false;
     result["x-unstated"] = true;
   }
   return result;
 }
 
-export function isKnownFormat(format: string): boolean {
-  return Object.hasOwn(ajv.formats, format);
+/** The format and the keywords of this schema that no validator knows. */
+export function unknownIn(schema: Schema): string[] {
+  const keywords = Object.keys(schema).filter(
+    (it) => !ANNOTATION.test(it) && !Object.hasOwn(ajv.RULES.keywords, it),
+  );
+  const formats =
+    schema.format === undefined || Object.hasOwn(ajv.formats, schema.format) ? [] : [schema.format];
+  return [...formats.map((it) => `the format ${it}`), ...keywords.map((it) => `the keyword ${it}`)];
 }
 
 const ids = { closed: new WeakMap<Schema, string>(), open: new WeakMap<Schema, string>() };

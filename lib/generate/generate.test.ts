@@ -45,7 +45,7 @@ describe.for(["v3", "v2"])("%s", (api) => {
         ({ mistake }) => mistake.rule === "type" && pointer(mistake.path) === `/${name}`,
       );
       const kinds = [
-        ...(field.oneOf ?? [field]).map(({ type }) => type),
+        ...(field.anyOf ?? [field]).map(({ type }) => type),
         ...wrong.map(({ mistake }) => kind(mistake.value)),
       ];
       expect([...new Set(kinds)].sort()).toEqual(["array", "boolean", "null", "number", "object", "string"]);

@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import { dig, isObject, items, type Json } from "../basics/json.ts";
 import { memoize } from "../basics/memoize.ts";
 import type { Contract, Tool } from "../contract/contract.ts";
+import { type Responses, valuesAt } from "../contract/responses.ts";
 import { branches, type Schema } from "../contract/schema.ts";
 import { API } from "../model/api/apis.ts";
 import { APIS, type Api } from "../model/api/terms.ts";
@@ -94,30 +95,51 @@ function payloadsOf({ id, carrier }: Tool): Reader {
   };
 }
 
+function statusesOf(responses: Responses): Part[] {
+  const nameOf = (status = 0): string | undefined => responses.get(status)?.range ?? String(status);
+  return [...new Set([...responses.keys()].map(nameOf))].map((name = "") => ({
+    kind: "status",
+    name,
+    isIn: (it) => nameOf(it.response?.status) === name,
+  }));
+}
+
+/** Each code of each error's schema. It is listed under its statuses, if the spec says which they are. */
+function codesOf(responses: Responses): Part[] {
+  const listed = [...responses].flatMap(([status, { body, codes, range }]) => {
+    const allowed = [...valuesAt(body, "error", "code"), ...valuesAt(body, "code")];
+    const own = range ? [] : codes.length > 0 ? codes : allowed;
+    return status < 400
+      ? []
+      : [...new Set([...own, ...allowed])].map((code) => ({
+          code,
+          status: own.includes(code) ? status : undefined,
+        }));
+  });
+  return listed
+    .filter(({ code, status }) => status || !listed.some((other) => other.code === code && other.status))
+    .map(({ code, status }) => ({
+      kind: "error code",
+      name: status ? `${status} ${code}` : code,
+      isIn: (it) =>
+        (errorCode(it) ?? dig(responseJson(it), "code")) === code &&
+        (!status || it.response?.status === status),
+    }));
+}
+
 function partsOf(api: Api, contract: Contract): Part[] {
-  const { request, responses, frames } = contract[api];
+  const { request, answer, responses, frames } = contract[api];
   // A request that got 400, 401 or no response does not exercise its fields.
   const accepted: Reader = (it) => ([400, 401].includes(it.response?.status ?? 401) ? [] : [sentJson(it)]);
   const tools = API[api].entitlements ? contract.v3.tools : [];
   return [
     ...fieldsOf("request field", "", request, accepted, true),
-    ...[...responses].flatMap(([status, { body = {}, codes }]): Part[] => {
-      const has = (it: Exchange): boolean => it.response?.status === status;
-      return [
-        { kind: "status", name: String(status), isIn: has },
-        ...codes.map(
-          (code): Part => ({
-            kind: "error code",
-            name: `${status} ${code}`,
-            isIn: (it) => has(it) && errorCode(it) === code,
-          }),
-        ),
-        // An error's fields are the same under each status, and go with it.
-        ...(status === 200
-          ? fieldsOf("response field", "", body, (it) => (has(it) ? [responseJson(it)] : []))
-          : []),
-      ];
-    }),
+    ...statusesOf(responses),
+    ...codesOf(responses),
+    // An error's fields are the same under each status, and go with it.
+    ...fieldsOf("response field", "", answer, (it) =>
+      it.response?.status === 200 ? [responseJson(it)] : [],
+    ),
     ...tools.flatMap((tool) =>
       fieldsOf("response field", `${tool.id} payload `, tool.payload ?? {}, payloadsOf(tool)),
     ),
@@ -141,9 +163,7 @@ const itemsOf = memoize((contract: Contract): Map<string, SpecItem> => {
     const whole: Part = { kind: "operation", name: operation, isIn: () => isSent };
     return [whole, ...(asks ? partsOf(api, contract) : [])].map((part) => ({ ...part, operation, api }));
   });
-  return new Map(
-    all.filter(({ name }) => name !== "NaN").map((it) => [[it.operation, it.kind, it.name].join(), it]),
-  );
+  return new Map(all.map((it) => [[it.operation, it.kind, it.name].join(), it]));
 });
 
 function isRealAnswer(exchange: Exchange): boolean {

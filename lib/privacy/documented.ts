@@ -17,7 +17,7 @@ const having = (properties: Record<string, Schema>): Schema => ({ properties });
 
 /** Every form that a schema allows. */
 const formsOf = memoize((schema: Schema): Schema[] =>
-  branches(schema["x-repeats"]?.() ?? schema).flatMap((it) => [it, ...(it.allOf ?? []).flatMap(formsOf)]),
+  branches(schema).flatMap((it) => [it, ...(it["x-repeats"] ? formsOf(it["x-repeats"]()) : [])]),
 );
 
 /** The schemas of an object's member. It has none if it is not documented. */
@@ -42,7 +42,7 @@ export function describes(schemas: Schema[], kind: "object" | "array" | "scalar"
   return schemas.flatMap(formsOf).some((it) => {
     if (it.properties ?? it.type === "object") return kind === "object";
     if (it.type === "array") return kind === "array";
-    return kind === "scalar" && (it.type ?? it.enum ?? it.const) !== undefined && it.type !== "null";
+    return kind === "scalar" && (it.type ?? it.enum) !== undefined && it.type !== "null";
   });
 }
 

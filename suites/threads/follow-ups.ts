@@ -177,6 +177,10 @@ export const continuing: Section = (context) => [
   must("v3.threads.busy", {
     statement: "A follow-up during an answer gets 409 answer_in_progress",
     probes: WALKS,
+    whyNot: () =>
+      context.contract.v3.responses.has(409)
+        ? undefined
+        : { unseen: "not-applicable", what: "The spec has no 409" },
     over: interruptions,
     test: (reply, evidence) => expectBusy(reply, evidence, context),
   }),
