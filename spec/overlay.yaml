@@ -221,9 +221,13 @@ actions:
         # Vera's own example has no text-start, though the AI SDK's reader throws on that.
         text-blocks:
           level: SHOULD
-          statement: Text deltas come between their text-start and text-end, within one step
+          statement: Deltas of text or reasoning come between their part's start and end, within one step
           parts:
-            - { key: id, open: [text-start], inside: [text-delta], close: text-end, within: finish-step }
+            - <<: &step { key: id, within: finish-step, undoneBy: reset-step }
+              open: [text-start]
+              inside: [text-delta]
+              close: text-end
+            - { <<: *step, open: [reasoning-start], inside: [reasoning-delta], close: reasoning-end }
         tool-order:
           level: MUST
           statement: A tool's output answers an earlier call's toolCallId
@@ -235,13 +239,6 @@ actions:
           level: SHOULD
           statement: The AI SDK's own reader gets through a stream without throwing
           parts:
-            - {
-                key: id,
-                open: [reasoning-start],
-                inside: [reasoning-delta],
-                close: reasoning-end,
-                within: finish-step,
-              }
             - { key: toolCallId, open: [tool-input-start], inside: [tool-input-delta] }
             - { key: toolCallId, open: *calls, inside: [tool-approval-request] }
         one-message:

@@ -7,11 +7,13 @@ import { createProgram } from "../bin/program.ts";
 import { OPTIONS } from "../commands/job/option-table.ts";
 import { LISTINGS } from "../commands/list.ts";
 import { prepareRun } from "../commands/run.ts";
-import { PROFILES } from "../lib/model/api/terms.ts";
+import { builtInContract } from "../lib/contract/load.ts";
+import { APIS, PROFILES } from "../lib/model/api/terms.ts";
 import { TOPIC_IDS, TOPICS } from "../lib/model/checks/topics.ts";
 import { untestable } from "../lib/report/untestable.ts";
 import { configSchema } from "./helpers/config-schema.ts";
 import { formatSchemas } from "./helpers/format-schemas.ts";
+import { diagram } from "./helpers/grammar.ts";
 
 const PAGES = [
   "README.md",
@@ -93,6 +95,7 @@ const SECTIONS = {
     "The `client` command runs these checks. Each is tested on a client that has only that one mistake.",
     table(COLUMNS, clientChecks.map(checkRow)),
   ].join("\n\n"),
+  grammar: ["```", ...APIS.map((api) => diagram(api, builtInContract()[api].order)), "```"].join("\n"),
   untestable: table(
     ["Promise", "Why it cannot be tested"],
     untestable().map(({ promise, why }) => [promise, why]),

@@ -10,6 +10,7 @@ const STREAM = [
   { type: "start" },
   { type: "text-start", id: "a" },
   { type: "text-delta", id: "a", delta: "é" },
+  { type: "text-end", id: "a" },
   { type: "finish" },
 ]
   .map((frame) => `data: ${JSON.stringify(frame)}\n\n`)

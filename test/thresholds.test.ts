@@ -16,7 +16,7 @@ const bufferInPackets = {
     sendsStream,
     all(
       joinPieces(),
-      splitPieces(() => [200, 400, 600]),
+      splitPieces(({ length }) => Array.from({ length: 12 }, (_, at) => Math.round((length * at) / 12))),
     ),
   ),
 };
@@ -70,7 +70,14 @@ const NEEDED = {
   },
   togetherMs: { off: 0, check: LIVE, behaviour: bufferInPackets, from: "warn", to: "inconclusive" },
   lateMs: { off: 0, check: LIVE, behaviour: instant, from: "inconclusive", to: "warn" },
-  spreadMs: { off: 0, check: LIVE, behaviour: instant, from: "inconclusive", to: "pass" },
+  spreadMs: {
+    off: 0,
+    check: LIVE,
+    behaviour: { edit: withSettings({ answerMs: 80, firstTextMs: 0 }) },
+    world: { roundTripMs: 20 },
+    from: "inconclusive",
+    to: "pass",
+  },
 };
 
 test.for(Object.keys(THRESHOLDS))("some night needs %s", async (name) => {

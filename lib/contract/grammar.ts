@@ -31,6 +31,8 @@ export interface FramePart {
   /** It must close the part before the stream ends, and before a frame of the type `within` comes. */
   close?: string;
   within?: string;
+  /** It takes back every open part. */
+  undoneBy?: string;
 }
 
 /** What one check holds a stream to. */
@@ -74,6 +76,7 @@ const GRAMMAR: Schema = {
         inside: WORDS,
         close: WORD,
         within: WORD,
+        undoneBy: WORD,
       }),
     },
   }),

@@ -19,6 +19,8 @@ export interface Stream {
   stray?: Mark;
   /** The first line that is not UTF-8. */
   badBytes?: Mark;
+  /** The first frame that the next one follows with no blank line between them. */
+  joined?: Mark;
   /** A last frame that was never closed by a blank line. */
   unfinished?: Mark;
   tooDeep?: boolean;
@@ -36,6 +38,7 @@ export class SseReader {
   #afterCr = false;
   #atStart = true;
   #openData: string | undefined;
+  #continuations = 0;
   #at = 0;
   readonly #deltas: DeltaStore | undefined;
   /** The bytes pushed so far, and where the current line and the latest data are among them. */
@@ -81,6 +84,9 @@ export class SseReader {
     const rest = Buffer.concat(this.#partLine).toString().trim();
     // A client discards an unfinished comment, or a field that carries no data, and loses nothing.
     const open = this.#openData ?? (/^(:|(id|retry|event)(:|$))/.test(rest) ? "" : rest);
+    // With no line end at all, or with line ends that were escaped, the whole body is one line.
+    if (this.stream.frames.length === 0 && /^data:.*?}(\\[rn])*data:/.test(open))
+      this.stream.joined ??= this.#mark(open);
     if (open) this.stream.unfinished = this.#mark(open);
     return this.stream;
   }
@@ -101,15 +107,24 @@ export class SseReader {
   }
 
   #line(line: string, end: number): void {
-    if (line === "") this.#openData = undefined;
+    if (line === "") [this.#openData, this.#continuations] = [undefined, 0];
     else if (line.startsWith("data:")) {
-      if (this.#openData !== undefined) this.#dialect("data over several lines");
+      if (this.#openData !== undefined) this.#continued(this.#openData, line);
       if (line[5] !== " ") this.#dialect('no space after "data:"');
       this.#openData ??= line;
       this.#dataStart = this.#lineStart + "data:".length + Number(line[5] === " ");
       this.#dataEnd = end;
     }
     this.#parser.feed(`${line}\n`);
+  }
+
+  /** A second line of data is more of the same frame, unless the first is a whole object and this one begins another. */
+  #continued(first: string, line: string): void {
+    const isSecond = this.#continuations++ === 0;
+    const data = first.slice("data:".length);
+    if (isSecond && /^data: ?[{[]/.test(line) && !tooDeep(data) && isObject(parseJson(data)))
+      this.stream.joined ??= this.#mark(first);
+    this.#dialect("data over several lines");
   }
 
   #frame(data: string, event: string | undefined): void {

@@ -47,6 +47,15 @@ export const both: Faults["both"] = {
   },
   "answer.text-intact": {
     "characters-split": editAnswerText((text) => text.replace("è", "\uFFFD\uFFFD")),
+    "each-read-decoded-alone": when(
+      { followUp: false },
+      mapFrames("text-delta", (frame) =>
+        String(frame.delta)
+          .replace("è", "\uFFFD\uFFFD")
+          .split(/(?<=\uFFFD)(?=\uFFFD)/)
+          .map((delta) => ({ ...frame, delta, sequence: undefined })),
+      ),
+    ),
     "encoded-twice": inJsonText((text) => text.replace("è", "Ã¨")),
   },
   "answer.whole": {

@@ -1,11 +1,12 @@
 import { isUtf8 } from "node:buffer";
 import type { Contract } from "../../lib/contract/contract.ts";
 import { API } from "../../lib/model/api/apis.ts";
+import { markAt } from "../../lib/model/checks/mark.ts";
 import { inFrame, unseen } from "../../lib/model/checks/outcome.ts";
 import type { Frame } from "../../lib/model/runs/exchange.ts";
 import { isDelta } from "../../lib/wire/deltas.ts";
 import { responseText } from "../../lib/wire/read.ts";
-import { type Answer, answers, realAnswers } from "../shared/subjects/answer.ts";
+import { type Answer, answers, ofType, realAnswers } from "../shared/subjects/answer.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
 import { callsOf } from "../shared/subjects/v3-answer.ts";
 import { reference, type Section, withUsual } from "../shared/topic.ts";
@@ -17,6 +18,16 @@ const REFERENCE_FRAME = /^data-(sources|references|evidence-levels)$/;
 
 /** A frame's JSON with its characters written out, since a server may escape every one outside ASCII. */
 const unescaped = ({ json, data }: Frame): string => (json ? JSON.stringify(json) : data);
+
+/** The first text delta that begins with U+FFFD after one that ends with it. */
+function splitCharacter(frames: Frame[]): Frame | undefined {
+  const deltas = ofType(frames, "text-delta").filter(({ json }) => json?.delta !== "");
+  const textAt = (at: number): string => {
+    const delta = deltas[at]?.json?.delta;
+    return typeof delta === "string" ? delta : "";
+  };
+  return deltas.find((_, at) => textAt(at).startsWith("\uFFFD") && textAt(at - 1).endsWith("\uFFFD"));
+}
 
 const isValid = ({ stream, exchange }: Answer): boolean =>
   stream ? !stream.badBytes : isUtf8(exchange.response?.body ?? Buffer.of());
@@ -53,6 +64,12 @@ export const text: Section = ({ contract }, api) => {
       over: realAnswers.where(isValid),
       cases: BOTH_LANES,
       test({ text, frames, json, exchange }) {
+        const split = text.includes("\uFFFD\uFFFD") && splitCharacter(frames);
+        if (split) {
+          const message =
+            "U+FFFD ends one delta and begins the next, so the server decoded each half of a character alone";
+          return { ...inFrame(split.number, "cut", message, markAt("/delta")), slip: false };
+        }
         const own = frames
           .filter((it) => !isDelta(it) && !REFERENCE_FRAME.test(it.type ?? ""))
           .map(unescaped);

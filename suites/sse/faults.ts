@@ -12,11 +12,20 @@ import {
 } from "../../lib/mock/edits/frames.ts";
 import { setHeaders } from "../../lib/mock/edits/replies.ts";
 import { all, when } from "../../lib/mock/edits/when.ts";
-import { cutAfter, editText, gzip, joinPieces, pauseMidAnswer } from "../../lib/mock/edits/wire.ts";
+import {
+  cutAfter,
+  editPieces,
+  editText,
+  gzip,
+  inStreams,
+  joinPieces,
+  pauseMidAnswer,
+} from "../../lib/mock/edits/wire.ts";
 import { DONE_FRAME } from "../../lib/mock/render/reply.ts";
+import { totalDelay } from "../../lib/mock/render/wire.ts";
 import { type Faults, ONE_ID, respell, STREAMED_ANSWER, setInFrames } from "../shared/fault-kit.ts";
 
-/** Buffering can be seen only in an answer that takes over a second. */
+/** One stream shows buffering only if its answer takes over a second. */
 const slow: Edit = { settings: (it) => ({ ...it, answerMs: Math.max(it.answerMs, 1200) }) };
 
 const PROTOCOL = "x-vercel-ai-ui-message-stream";
@@ -28,6 +37,8 @@ export const both: Faults["both"] = {
     "html-after-200": insertAfter("text-end", "<html><body>Bad gateway</body></html>\n\n"),
     "frame-without-type": insertAfter("text-start", { delta: "x" }),
     "frame-without-prefix": when({ refused: true }, insertBefore("finish", '{"type":"data-note"}\n\n')),
+    "no-line-ends": respell((text) => text.trimEnd()),
+    "one-line-end-between-frames": respell((text) => text.slice(0, -1)),
   },
   "stream.spelling": {
     "crlf-line-ends": respell((text) => text.replaceAll("\n", "\r\n")),
@@ -44,6 +55,15 @@ export const both: Faults["both"] = {
   "stream.live": {
     buffered: all(slow, when({ route: "chat" }, joinPieces())),
     "buffered-by-gzip": all(slow, gzip("buffered")),
+    "quick-answer-held-to-its-end": inStreams(
+      editPieces((pieces) => [
+        ...pieces.slice(0, 1),
+        {
+          bytes: Buffer.concat(pieces.slice(1).map(({ bytes }) => bytes)),
+          delayMs: totalDelay(pieces.slice(1)),
+        },
+      ]),
+    ),
   },
   "stream.no-long-silence": {
     "silent-for-a-second": { ...pauseMidAnswer(1000), options: { idleTimeout: 1 } },
@@ -82,6 +102,7 @@ export const v3: Faults["v3"] = {
     "no-done-after-refusal": when({ refused: true }, dropFrames("[DONE]")),
     "no-done-after-handout": when({ uses: "patientHandout" }, dropFrames("[DONE]")),
     "no-done-on-follow-up": when({ followUp: true }, dropFrames("[DONE]")),
+    "no-done-on-reconnect": when({ route: "resume" }, dropFrames("[DONE]")),
     "done-twice": insertAfter("[DONE]", DONE_FRAME),
     "done-not-closed": respell((text) => (text === DONE_FRAME ? text.slice(0, -1) : text)),
     "suggestions-after-done": moveBefore("[DONE]", "data-suggestions"),
@@ -99,6 +120,10 @@ export const v3: Faults["v3"] = {
     "no-finish": dropFrames("finish"),
     "finish-after-each-step": when({ uses: "medcalc" }, insertBefore("text-start", { type: "finish" })),
     "finish-twice": insertAfter("finish", { type: "finish" }),
+  },
+  "v3.stream.text-blocks": {
+    "no-text-end": dropFrames("text-end"),
+    "text-part-spans-two-steps": insertAfter("text-start", { type: "finish-step" }, { type: "start-step" }),
   },
   "v3.stream.start-first": {
     "no-start": dropFrames("start"),
@@ -124,7 +149,10 @@ export const v3: Faults["v3"] = {
     "prompt-on-step-frame": setInFrames("start-step", ["prompt"], "You are an agent."),
   },
   "v3.stream.sdk-readable": {
-    "text-part-spans-two-steps": insertAfter("text-start", { type: "finish-step" }, { type: "start-step" }),
+    "input-delta-without-start": mapFrames("tool-input-available", (frame) => [
+      { type: "tool-input-delta", toolCallId: frame.toolCallId, inputTextDelta: "" },
+      frame,
+    ]),
     "finish-reason-of-the-provider": setInFrames("finish", ["finishReason"], "end_turn"),
   },
 };

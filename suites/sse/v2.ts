@@ -1,16 +1,14 @@
 import { dig } from "../../lib/basics/json.ts";
 import { API } from "../../lib/model/api/apis.ts";
-import { CONTENT_TYPE, FRAME_TYPE, markAt } from "../../lib/model/checks/mark.ts";
-import { type Breach, badHeader, breach, type MistakeKind } from "../../lib/model/checks/outcome.ts";
-import { quoted } from "../../lib/model/checks/quote.ts";
+import { CONTENT_TYPE, markAt } from "../../lib/model/checks/mark.ts";
+import { type Breach, badHeader, type MistakeKind } from "../../lib/model/checks/outcome.ts";
 import type { Frame } from "../../lib/model/runs/exchange.ts";
-import { troubleOf } from "../../lib/wire/trouble.ts";
-import { ofType, sentStreams, streams, wholeStreams } from "../shared/subjects/answer.ts";
+import { ofType, sentStreams, wholeStreams } from "../shared/subjects/answer.ts";
 import { ANSWER_AND_REFUSAL } from "../shared/subjects/cases.ts";
 import { isUuid, reusedId } from "../shared/subjects/reply.ts";
 import { doiMapsOf } from "../shared/subjects/v2-answer.ts";
 import { reference, type Section, withUsual } from "../shared/topic.ts";
-import { ALL_STREAMS, endedStreams, expectEnding } from "./framing.ts";
+import { ALL_STREAMS } from "./framing.ts";
 
 const { must, should } = withUsual({ source: reference("v2", "response 200"), probes: ALL_STREAMS.v2 });
 
@@ -25,36 +23,6 @@ const SAME_IDS: Record<string, [event: string, field: string]> = {
 const absence = (stop: Frame | undefined): MistakeKind => (stop ? "suspected" : "missing");
 
 export const v2Streams: Section = (context) => [
-  must("v2.stream.thread-info-first", {
-    statement: "The first event is thread-info",
-    over: streams.where(
-      ({ frames, stream }) => frames[0]?.type && !stream.stray,
-      "no stream began with a readable frame",
-    ),
-    test: ({ frames: [first] }) =>
-      first?.type === "thread-info"
-        ? undefined
-        : { frame: 1, mark: FRAME_TYPE, message: `the first event is ${quoted(first?.type)}` },
-  }),
-
-  must("v2.stream.run-id", {
-    statement: "A stream has a workflow-run-id event",
-    over: wholeStreams,
-
-    test: ({ frames, stop }) =>
-      ofType(frames, "workflow-run-id").length > 0
-        ? undefined
-        : breach(absence(stop), "there is no workflow-run-id"),
-  }),
-
-  must("v2.stream.finish-last", {
-    statement: "Every stream ends with exactly one finish",
-    // An error event excuses finish, and is judged as a 500 is.
-    over: endedStreams.where(({ exchange }) => troubleOf(exchange) !== "error-frame"),
-    cases: ANSWER_AND_REFUSAL,
-    test: expectEnding,
-  }),
-
   must("v2.stream.doi-map-final", {
     statement: "The last data-doi-reference-map has isFinal: true",
     probes: ["v2.ask.*"],

@@ -3,7 +3,7 @@ import type { Call } from "../../lib/mock/call.ts";
 import { messagesOf } from "../../lib/mock/content/compose.ts";
 import { editAnswer, editPrompt, setAnswer, setPrompt } from "../../lib/mock/edits/answers.ts";
 import type { Edit, History } from "../../lib/mock/edits/edit.ts";
-import { editFrames, isDelta } from "../../lib/mock/edits/frames.ts";
+import { editFrames, insertAfter, isDelta } from "../../lib/mock/edits/frames.ts";
 import { changeStatus, setHeaders, setJson } from "../../lib/mock/edits/replies.ts";
 import { failWith, replyWith, withoutGate, withSettings } from "../../lib/mock/edits/requests.ts";
 import { all, JSON_LANE, STREAMED, when } from "../../lib/mock/edits/when.ts";
@@ -100,6 +100,7 @@ export const both: Faults["both"] = {
   },
   "resume.stream": {
     "resume-ends-early": when(RESUME, cutAfter(-2, "end")),
+    "resume-finishes-twice": when(RESUME, insertAfter("finish", { type: "finish" })),
     "resume-always-204": when(RESUME, replyWith(NO_CONTENT)),
     "resume-gives-only-done": when(
       RESUME,

@@ -1,6 +1,7 @@
 // Checks on reconnecting to an answer: what its owner gets, and that a stranger gets nothing.
 
-import { API, isTerminal } from "../../lib/model/api/apis.ts";
+import type { Grammar } from "../../lib/contract/grammar.ts";
+import { API, hasEnding } from "../../lib/model/api/apis.ts";
 import type { Glob, ProbeId } from "../../lib/model/api/ids.ts";
 import type { Api, Need } from "../../lib/model/api/terms.ts";
 import { THRESHOLDS } from "../../lib/model/api/thresholds.ts";
@@ -20,6 +21,7 @@ import {
   wholeStreams,
 } from "../shared/subjects/answer.ts";
 import { quotedBy, referenceMark, referencesSentIn } from "../shared/subjects/case-references.ts";
+import { disorder } from "../shared/subjects/order.ts";
 import { mismatch, type Reply, repliesTo, statusOf, turnedAway } from "../shared/subjects/reply.ts";
 import { isSameCaller, lastTurnBefore, reconnectsTo, wasWritingAfter } from "../shared/subjects/threads.ts";
 import { reference, type Section, withUsual } from "../shared/topic.ts";
@@ -122,13 +124,6 @@ function missingRest({ original, turn }: Resume, { frames, text }: Answer): Outc
       `it ends in ${failure.type}, and not with the rest of the answer`,
       FRAME_TYPE,
     );
-  const starts = (some: Frame[] = []): boolean => some.some(({ type }) => type === "text-start");
-  if (text && API[turn.api].sdkStream && starts(original?.frames) && !starts(frames))
-    return {
-      mistake: "missing",
-      path: "text-start",
-      message: "its deltas have no text-start, which the AI SDK's reader throws on",
-    };
   if (original?.whole)
     return original.text.endsWith(text)
       ? undefined
@@ -137,7 +132,19 @@ function missingRest({ original, turn }: Resume, { frames, text }: Answer): Outc
   return stalled ? breach("empty", "it holds no more text than had come before the drop") : undefined;
 }
 
-function expectRest(resume: Resume, evidence: Evidence): Outcome {
+/**
+ * The first frame that a replay has out of order, where its answer's own stream did not. A replay may begin midway, so
+ * it owes none of the early frames. The AI SDK's reader still needs each part to be opened.
+ */
+function outOfOrder({ original, exchange }: Resume, replay: Answer, grammar: Grammar): Breach | undefined {
+  return Object.values(grammar)
+    .filter(({ frame }) => !frame || (!frame.always && (frame.ends || frame.place === "last")))
+    .filter((rule) => !original || disorder(rule, original).length === 0)
+    .flatMap((rule) => disorder(rule, replay, !API[exchange.api].sdkStream))
+    .at(0);
+}
+
+function expectRest(resume: Resume, evidence: Evidence, grammar: Grammar): Outcome {
   const { exchange, status, replay, running, original } = resume;
   const nothing =
     status === 204 ||
@@ -165,8 +172,8 @@ function expectRest(resume: Resume, evidence: Evidence): Outcome {
     };
   const fault = framingFault(replay.stream);
   if (fault) return { ...fault, mistake: "malformed" };
-  return replay.frames.some((frame) => isTerminal(exchange.api, frame))
-    ? missingRest(resume, replay)
+  return hasEnding(exchange.api, replay.frames)
+    ? (missingRest(resume, replay) ?? outOfOrder(resume, replay, grammar))
     : breach("cut", describeShortEnd(exchange, replay.stream), { in: "ending" });
 }
 
@@ -198,7 +205,7 @@ const STRANGERS: Case<Reply>[] = [
 const RECONNECTING: Record<Api, Glob<ProbeId>[]> = { v3: ["v3.ask.*"], v2: ["v2.ask.plain", "v2.ask.turns"] };
 
 /** The documents promise the reconnect routes but do not specify them, so a malformed replay only warns. */
-export const resume: Section = (_, api) => {
+export const resume: Section = ({ contract }, api) => {
   const { must, should } = withUsual({ source: reference(api, "introduction"), probes: RECONNECTING[api] });
 
   return [
@@ -236,7 +243,7 @@ export const resume: Section = (_, api) => {
         "A reconnect gives a well-formed stream with the rest of the answer, or 204 once that is over",
       yieldsTo: [`${api}.resume.found`],
       over: resumes,
-      test: expectRest,
+      test: (reply, evidence) => expectRest(reply, evidence, contract[api].order),
     }),
 
     must(`${api}.resume.private`, {

@@ -15,11 +15,8 @@ export interface Descriptor {
   noCors: boolean;
   /** Streams follow the AI SDK's protocol, whose frame types are a closed list. */
   sdkStream: boolean;
-  /** The documents promise a text-start and a text-end around each run of deltas. */
-  pairsText: boolean;
-  /** The type of a stream's last frame, and the types that the documents do not forbid after it. */
+  /** The type of a stream's last frame, at which reading stops. */
   terminal: string;
-  afterTerminal: string[];
   /**
    * The frame that declines a question. With `hasCode` it carries an error code, and also reports an over-long
    * question. `finishStatus` is the status that the finish frame after it must have.
@@ -43,9 +40,7 @@ export const API: Record<Api, Descriptor> = {
     echoes: false,
     noCors: true,
     sdkStream: true,
-    pairsText: false,
     terminal: DONE,
-    afterTerminal: [],
     stop: {
       name: "a stop call",
       hasCode: false,
@@ -67,9 +62,7 @@ export const API: Record<Api, Descriptor> = {
     echoes: true,
     noCors: false,
     sdkStream: false,
-    pairsText: true,
     terminal: "finish",
-    afterTerminal: [DONE],
     stop: {
       name: "data-stop content_policy_stop",
       hasCode: true,

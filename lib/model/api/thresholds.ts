@@ -24,7 +24,7 @@ export const THRESHOLDS = {
   outageMs: 60_000,
   /** A buffer empties in several reads. Frames this close together came in one delivery. */
   togetherMs: 20,
-  /** A quick answer comes all at once too. Only one whose first frame is this late was held back. */
+  /** A quick answer comes all at once too. One stream alone shows that it was held back only if its text is this late. */
   lateMs: 1000,
   /** Frames that are spread over less than this are too quick to show that a stream is live. */
   spreadMs: 100,

@@ -161,8 +161,9 @@ export function isStream(
   if (status < 200 || status >= 300) return false;
   const start = head.toString("utf8", 0, 64).trimStart();
   if (start.startsWith("data:")) return true;
+  // A stream whose first frame lacks its prefix begins as JSON does, but no JSON has a line that begins another frame.
   return mediaType(headers) === "text/event-stream"
-    ? !start.startsWith("{")
+    ? !start.startsWith("{") || head.includes("\ndata:") || head.includes("}\n\n{")
     : /^(:|id:|retry:|event:)/.test(start);
 }
 

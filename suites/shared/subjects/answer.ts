@@ -54,10 +54,18 @@ export function memberOf(part: Part, name: string): Part {
  * The first thing in a stream that cannot be read as a frame. A frame cut off by the end of the body is left to the
  * check on endings. A stream that was `saved` as a file may have been through an editor.
  */
-export function framingFault({ frames, stray, unfinished }: Stream, saved = false): Breach | undefined {
-  const shown = (text: string): string =>
-    quoted(text) + (saved && /\s$/.test(text) ? " (unless an editor added the white space)" : "");
+export function framingFault(
+  { frames, stray, joined, unfinished }: Stream,
+  saved = false,
+): Breach | undefined {
+  const doubt = (text: string): string =>
+    saved && /\s$/.test(text) ? " (unless an editor added the white space)" : "";
+  const shown = (text: string): string => quoted(text) + doubt(text);
   const bad = frames.find(({ type }) => type === undefined);
+  if (joined && joined.frame <= Math.min(bad?.number ?? Infinity, stray?.frame ?? Infinity)) {
+    const message = `no blank line follows the frame, so a client takes the next one for more of it${doubt(joined.text)}`;
+    return { mistake: "missing", path: "blank line", frame: joined.frame, message };
+  }
   const loose =
     stray ?? (unfinished && !"data:".startsWith(unfinished.text.slice(0, 5)) ? unfinished : undefined);
   if (loose && (!bad || loose.frame < bad.number))
