@@ -31,7 +31,8 @@ export function diagram(api, grammar) {
 export function streamsFrom({ order, frames }, others) {
   const frame = (type, fields = {}) => {
     const { required = [], properties = {} } = frames.get(type) ?? frames.get("data-*") ?? {};
-    const field = (name) => (properties[name]?.type ? valid(properties[name]) : fc.constant({}));
+    const field = (name) =>
+      properties[name]?.type ? valid(properties[name]) : fc.constant(name in properties ? {} : "x");
     return fc
       .record(Object.fromEntries(required.map((name) => [name, field(name)])))
       .map((drawn) => ({ type, ...drawn, ...fields }));
