@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { parse, stringify } from "yaml";
+import { following } from "../commands/double/follow.ts";
 import { knownOfMock } from "../commands/mock.ts";
 import { prepareRun, runConformance } from "../commands/run.ts";
 import { builtInContract, loadContract } from "../lib/contract/load.ts";
@@ -94,6 +95,39 @@ describe("the built-in spec in other words", () => {
     const spec = scratch(context).write("other.yaml", text);
     expect(await run(edit, { ...scope, spec })).toEqual({ ...expected, differences: unrelated.sort() });
   });
+});
+
+describe("a request field", () => {
+  const withField = (context, odd) =>
+    changed(context, (schemas) => {
+      for (const name of ["AgentChatRequest", "ChatMetadata"]) schemas[name].properties.odd = odd;
+    });
+
+  test.for([
+    { type: "string", pattern: "^(?=.*[A-Z])(?!\\.)[A-Za-z.]{3,9}$" },
+    { type: "string", pattern: "^(a)\\1$", example: "aa" },
+    { type: "number", exclusiveMinimum: 0, exclusiveMaximum: 1 },
+    { type: "integer", multipleOf: 7 },
+    { type: "array", maxItems: 1e9 },
+    { type: ["string", "number", "boolean", "array", "object", "null"] },
+  ])("of %j is tested, and the mock of that spec passes", async (odd, context) => {
+    const spec = withField(context, odd);
+    const edits = following(await loadContract({ spec }));
+    const only = ["*.body.accepted", "*.body.field-types", "v2.echo"];
+    const report = await runAgainst(edits, { spec, profile: "free", only });
+    expect([report.verdict, messagesWith(report, "fail")]).toEqual(["conformant", []]);
+  });
+
+  test.for([
+    [
+      { type: "string", pattern: "^(a)\\1$" },
+      /chat\/v3 cannot be used: at \/odd: no text .* Give it an example/,
+    ],
+    [{ type: "string", minLength: 5, maxLength: 2 }, /at \/odd: no valid value/],
+    [{ type: "array", minItems: 1e9 }, /properties\/odd, it has more than 20000 values/],
+  ])("of %j is refused by its place", ([odd, message], context) =>
+    expect(prepareRun({ mock: true, seed: 1, spec: withField(context, odd) })).rejects.toThrow(message),
+  );
 });
 
 describe("a spec is taken", () => {

@@ -14,6 +14,9 @@ import { withSettings } from "../../lib/mock/edits/requests.ts";
 import { TOOL_IDS } from "../../lib/mock/route/accounts.ts";
 import { DEFAULT_SETTINGS } from "../../lib/mock/route/settings.ts";
 
+/** The caller's own data, which comes back as it was sent, even if it is invalid. */
+const ECHO = "metadata";
+
 /** A value with each required field that it lacks, at any depth. One that lacks none stays the same object. */
 function completed<T extends Json>(schema: Schema | undefined, value: T): T {
   if (!schema || violations(schema, value).length === 0) return value;
@@ -23,7 +26,10 @@ function completed<T extends Json>(schema: Schema | undefined, value: T): T {
   const filled: JsonObject = { ...value };
   for (const name of required) if (filled[name] === undefined) filled[name] = sample(properties[name] ?? {});
   return Object.fromEntries(
-    Object.entries(filled).map(([name, it]) => [name, it && completed(properties[name], it)]),
+    Object.entries(filled).map(([name, it]) => [
+      name,
+      it && name !== ECHO ? completed(properties[name], it) : it,
+    ]),
   ) as T;
 }
 

@@ -57,6 +57,7 @@ export function readContract(document: JsonObject, origin: Provenance): Contract
   const vendor = part(v2.answer, "the v2 answer", "properties", "vendor_metadata");
   const questionLimit = part(v2.request, "the v2 request", "properties", "question")["x-length-limit"];
   if (questionLimit === undefined) throw new Error("the v2 question has no x-length-limit");
+  part(v2.request, "the v2 request", "properties", "metadata", "properties");
   const references = part(vendor, "vendor_metadata", "properties", "references");
   references["x-reference"] = overruled(part(references, "v2's references", "x-reference"), references.items);
   return {

@@ -35,6 +35,9 @@ export interface Schema {
   maxLength?: number;
   minimum?: number;
   maximum?: number;
+  exclusiveMinimum?: number;
+  exclusiveMaximum?: number;
+  multipleOf?: number;
   items?: Schema;
   minItems?: number;
   maxItems?: number;

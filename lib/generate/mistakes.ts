@@ -113,7 +113,7 @@ function wrongValues(schema: Schema): Json[] {
   if (schema.minimum !== undefined) values.push(schema.minimum - 1);
   if (schema.maximum !== undefined) values.push(schema.maximum + 1);
   if (schema.minItems) values.push([]);
-  if (schema.maxItems)
+  if (schema.maxItems && schema.maxItems < 1000)
     values.push(Array.from({ length: schema.maxItems + 1 }, () => sample(schema.items ?? {})));
   return values;
 }
@@ -134,7 +134,7 @@ export function invalidCases(
 function mistakesAt(schema: Schema, here: Json | undefined, path: Path): fc.Arbitrary<Mistake>[] {
   const found: fc.Arbitrary<Mistake>[] = [];
   const types = branches(schema).map((branch) => branch.type);
-  if (path.length > 0 && !types.includes(undefined)) {
+  if (path.length > 0 && wrongTypes(schema).length > 0) {
     const others = anyJson.filter((value) => !types.some((type) => fits(type, value)));
     found.push(others.map((value) => ({ rule: "type", path, value, random: true })));
   }

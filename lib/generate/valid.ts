@@ -2,6 +2,7 @@ import fc from "fast-check";
 import type { Json, JsonObject } from "../basics/json.ts";
 import { branches, type Schema } from "../contract/schema.ts";
 import { violations } from "../contract/validate.ts";
+import { textsMatching } from "./pattern.ts";
 
 /** Scripts, spacing and characters that escaping or normalising would change. */
 export const AWKWARD_TEXTS = [
@@ -85,15 +86,24 @@ function validBranch(schema: Schema): fc.Arbitrary<Json> {
   }
 }
 
-function numbers({ minimum, maximum }: Schema): fc.Arbitrary<number> {
-  const min = Math.ceil(minimum ?? Math.min(1, maximum ?? 1));
-  return fc.integer({ min, max: Math.floor(Math.min(maximum ?? Infinity, min + 1000)) });
+/** Whole numbers, where the bounds leave room for one. */
+function numbers(schema: Schema): fc.Arbitrary<number> {
+  const { multipleOf: step = 1, exclusiveMinimum: above, exclusiveMaximum: below } = schema;
+  const high = schema.maximum ?? below ?? Infinity;
+  const low = schema.minimum ?? above ?? Math.min(1, below === undefined ? high : high - 1);
+  const min = above === undefined ? Math.ceil(low / step) : Math.floor(low / step) + 1;
+  const max = Math.min(
+    below === undefined ? Math.floor(high / step) : Math.ceil(high / step) - 1,
+    min + 1000,
+  );
+  return min > max ? fc.constant((low + high) / 2) : fc.integer({ min, max }).map((times) => times * step);
 }
 
 function strings(schema: Schema): fc.Arbitrary<string> {
   const format = formats[schema["x-sample-format"] ?? schema.format ?? ""];
   if (format) return format;
-  if (schema.pattern) return fc.stringMatching(new RegExp(schema.pattern));
+  if (schema.pattern || violations(schema, "text").some(({ keyword }) => keyword === "format"))
+    return textsMatching(schema);
   const { minLength = 0, maxLength } = schema;
   return text.map((value) =>
     [...value, ..."x".repeat(Math.max(0, minLength - 1))].slice(0, maxLength).join(""),

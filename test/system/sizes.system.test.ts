@@ -73,6 +73,14 @@ function doubling() {
   return JSON.stringify(spec);
 }
 
+/** Matching this pattern takes twice as long for each character of a text that it rejects. */
+function endlessPattern() {
+  const spec = parse(readFileSync("spec/openapi.yaml", "utf8"));
+  const note = { type: "string", pattern: "^(a+)+$", example: `${"a".repeat(60)}!` };
+  spec.components.schemas.AgentChatRequest.properties.note = note;
+  return JSON.stringify(spec);
+}
+
 const MIB = 2 ** 20;
 const nested = (open, close) => open.repeat(1_000_000) + close.repeat(1_000_000);
 const har = (entries) => `${harStart({ skipped: {} })}${entries}]}}`;
@@ -112,6 +120,7 @@ test.for([
   ["a YAML spec nested a million deep", SPEC, () => `a: ${nested("[", "]")}`, /100 levels deep/],
   ["a YAML spec of a million nested lists", SPEC, () => `${"- ".repeat(1_000_000)}a`, /100 levels deep/],
   ["25 schemas that each refer twice to the one before", SPEC, doubling, /Level\d+.*written out/],
+  ["a pattern that backtracks without end", SPEC, endlessPattern, /\/note.*takes more than 4 s/],
   [
     "a 115 MiB HAR of empty entries",
     JUDGE,

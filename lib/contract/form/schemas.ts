@@ -7,8 +7,8 @@ import { mapSchemas, type Schema, schemasIn, typeName } from "../schema.ts";
 import { regExpOf } from "../validate.ts";
 import { both, either, hasRules, NULL, split, typesOf } from "./combine.ts";
 
-/** With every $ref written out: the most schemas in one schema, and the most levels. */
-const MOST = { schemas: 10_000, levels: 300 };
+/** With every $ref written out: the most values in one schema, and the most levels. */
+const MOST = { values: 20_000, levels: 300 };
 
 const TYPES = ["null", "boolean", "integer", "number", "string", "array", "object"];
 const KINDS: [keywords: RegExp, kind: string][] = [
@@ -39,9 +39,11 @@ export function targetOf(document: JsonObject, ref: string, at: string): Json {
   return target;
 }
 
-const sizeOf: (schema: Schema) => number = memoize((schema) =>
-  schemasIn(schema).reduce((sum, inner) => sum + sizeOf(inner), 1),
-);
+/** How many values it takes to fill every field, and to reach each minimum size. */
+const sizeOf: (schema: Schema) => number = memoize((schema) => {
+  const inner = schemasIn(schema).reduce((sum, it) => sum + sizeOf(it), 0);
+  return (1 + inner) * (schema.minItems || 1) + (schema.minLength ?? 0) / 100;
+});
 
 /**
  * Returns the function that forms a schema of this document, given its place. Each schema is formed once and then
@@ -65,9 +67,9 @@ export function schemaFormer(document: JsonObject): (node: Json | undefined, at:
           `with its $refs written out, it nests more than ${MOST.levels} levels deep. Flatten it`,
         );
       const schema = combined(node, at, depth);
-      if (sizeOf(schema) > MOST.schemas)
+      if (sizeOf(schema) > MOST.values)
         throw new Error(
-          `it has more than ${MOST.schemas} schemas with its $refs written out. Simplify it with an --overlay`,
+          `it has more than ${MOST.values} values with its $refs and minimum sizes written out. Simplify it with an --overlay`,
         );
       done.set(node, schema);
       return schema;

@@ -1,0 +1,47 @@
+// Tries the generators on a user's spec, so that one from which no request can be made is refused before a run begins.
+
+import fc from "fast-check";
+import { pointer } from "../../lib/basics/json.ts";
+import { explaining } from "../../lib/basics/setup-error.ts";
+import type { Contract } from "../../lib/contract/contract.ts";
+import { branches, type Schema } from "../../lib/contract/schema.ts";
+import { violations } from "../../lib/contract/validate.ts";
+import { invalidCases } from "../../lib/generate/mistakes.ts";
+import { sample, validBodies } from "../../lib/generate/valid.ts";
+import { API } from "../../lib/model/api/apis.ts";
+import { APIS } from "../../lib/model/api/terms.ts";
+import { withinTimeLimit } from "../../lib/system/time-limit.ts";
+
+/** Each schema with its path in a body, the innermost first, so that an error names the field at fault. */
+function fieldsIn(schema: Schema, path: string[]): [Schema, string[]][] {
+  const inner = branches(schema).flatMap(({ properties = {}, items }) =>
+    Object.entries({ ...properties, ...(items && { "*": items }) }),
+  );
+  return [...inner.flatMap(([name, field]) => fieldsIn(field, [...path, name])), [schema, path]];
+}
+
+export function rehearse(contract: Contract): void {
+  for (const api of APIS) {
+    const { request } = contract[api];
+    let place = "";
+    explaining(`The spec's request for POST ${API[api].path} cannot be used`, () =>
+      withinTimeLimit(
+        () => `at ${place}, generating a value`,
+        () => {
+          for (const [schema, path] of fieldsIn(request, [])) {
+            place = pointer(path) || "its top level";
+            explaining(`at ${place}`, () => {
+              const [wrong] = violations(schema, sample(schema));
+              if (wrong)
+                throw new Error(
+                  `no valid value could be generated, since it ${wrong.message}. Give it an x-sample with an --overlay`,
+                );
+              fc.sample(validBodies(schema), { seed: 1, numRuns: 10 });
+            });
+          }
+          fc.sample(invalidCases(request, validBodies(request)), { seed: 1, numRuns: 10 });
+        },
+      ),
+    );
+  }
+}
