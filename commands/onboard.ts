@@ -1,10 +1,12 @@
 import { SetupError, TargetError } from "../lib/basics/setup-error.ts";
 import { API } from "../lib/model/api/apis.ts";
+import { APIS } from "../lib/model/api/terms.ts";
 import type { Checklist } from "../lib/model/reports/checklist.ts";
 import type { Report } from "../lib/model/reports/report.ts";
-import type { Recording, Scope } from "../lib/model/runs/recording.ts";
+import { type Use, unionOf, useOfApis } from "../lib/model/reports/use.ts";
+import type { Recording } from "../lib/model/runs/recording.ts";
 import { readReport } from "../lib/recording/stored.ts";
-import { renderChecklistMarkdown } from "../lib/report/checklist.ts";
+import { leftToDo, renderChecklistMarkdown, statusInWords, waitsOn } from "../lib/report/checklist.ts";
 import type { Outputs } from "../lib/report/files.ts";
 import { renderChecklistHtml } from "../lib/report/pages/checklist.ts";
 import { selectChecks, totalCost } from "../lib/run/plan.ts";
@@ -12,6 +14,7 @@ import { distinctiveSecrets } from "../lib/wire/masking/secrets.ts";
 import { serverToServer } from "../suites/catalogue.ts";
 import { lacksAccess } from "../suites/shared/requests/contact.ts";
 import { type Applicant, blockedChecklist, isRehearsal, makeChecklist } from "./checklist/checklist.ts";
+import { useIn } from "./checklist/client-items.ts";
 import { onboardingProbes } from "./checklist/probes.ts";
 import { checklistTopics } from "./checklist/topics.ts";
 import { finish } from "./job/finish.ts";
@@ -31,12 +34,18 @@ export interface OnboardOptions extends RunOptions {
 
 export async function prepareOnboarding(
   given: OnboardOptions,
-): Promise<PreparedRun & { clientReports: Report[] }> {
+): Promise<PreparedRun & { clientReports: Report[]; stated: Use }> {
   const options = resolveOptions(given);
   const remote = targetOf(options);
   const { main } = remote.credentials;
   const target = { ...remote, credentials: main ? { main } : {} };
   return start("onboard", options, ({ contract }) => {
+    const clientReports = [...new Set(given.clientReport)].map(readClientReport);
+    const { apis = [], tools = [] } = options;
+    const stated = unionOf([
+      useOfApis(tools.length > 0 ? [...apis, "v3"] : apis, tools),
+      ...clientReports.map((report) => useIn(report, contract)),
+    ]);
     const only = checklistTopics(contract).flatMap(({ shownBy, alsoChecks = [] }) => [
       ...shownBy,
       ...alsoChecks,
@@ -44,31 +53,26 @@ export async function prepareOnboarding(
     if (options.tools) only.push("v3.tools.provisioned");
     const scope = {
       ...options.scope,
+      apis: APIS.filter((api) => options.scope.apis.includes(api) || stated.lanes[api]),
       only: [...new Set(only)],
       essential: ["*.stream.live", "*.resume.stream"],
     };
     const context = { contract, scope };
     const { checks, probes: suite } = serverToServer(context);
     const selected = selectChecks(checks, scope);
-    const probes = onboardingProbes(context, suite, selected, needsV3(scope));
+    const probes = onboardingProbes(context, suite, selected, stated);
     const caps = {
       requests: Math.min(options.maxRequests ?? CAPS.requests, CAPS.requests),
       answers: Math.min(options.maxAnswers ?? CAPS.answers, CAPS.answers),
     };
     const plan = { checks: selected, skipped: {}, probes, cost: totalCost(probes), caps };
-    const clientReports = [...new Set(given.clientReport)].map(readClientReport);
-    return { scope, target, checks, probes, plan, clientReports };
+    return { scope, target, checks, probes, plan, clientReports, stated };
   });
-}
-
-/** Whether the options ask for v3. If they do not, a key without v3 is no fault, and only v2 is tested. */
-function needsV3({ apis, tools }: Scope): boolean {
-  return apis.every((api) => API[api].entitlements) || Boolean(tools?.length);
 }
 
 export async function onboard(given: OnboardOptions): Promise<{ report: Report; checklist: Checklist }> {
   const job = await prepareOnboarding(given);
-  const { scope, target, clientReports, control } = job;
+  const { scope, target, clientReports, stated, control } = job;
   requireKey(target);
   const applicant: Applicant = {
     runId: control.runId,
@@ -82,7 +86,7 @@ export async function onboard(given: OnboardOptions): Promise<{ report: Report; 
   const keys = distinctiveSecrets(job.options.keys);
   const sent = await record(job).catch((error: unknown) => {
     if (error instanceof TargetError) {
-      job.out?.write(checklistOutputs(keys.within(blockedChecklist(applicant, scope.apis, error))));
+      job.out?.write(checklistOutputs(keys.within(blockedChecklist(applicant, stated, error))));
       job.out?.finish();
     }
     throw error;
@@ -95,12 +99,13 @@ export async function onboard(given: OnboardOptions): Promise<{ report: Report; 
     mock: isRehearsal(applicant, sent.exchanges) || undefined,
     scope: { ...scope, apis: apis.length > 0 ? apis : scope.apis },
   };
-  const withoutV3 = lacksV3 ? (needsV3(scope) ? "unexpected" : "expected") : undefined;
+  const withoutV3 = lacksV3 ? (stated.lanes.v3 ? "unexpected" : "expected") : undefined;
   let checklist!: Checklist;
   const report = finish(job, recording, (judged) => {
-    checklist = keys.within(makeChecklist(applicant, { context: job, recording, report: judged, withoutV3 }));
-    const crossed = checklist.items.filter(({ status }) => status === "crossed").map(({ title }) => title);
-    return { crossed, outputs: checklistOutputs(checklist) };
+    checklist = keys.within(
+      makeChecklist(applicant, { context: job, recording, report: judged, stated, withoutV3 }),
+    );
+    return { ...statusOf(checklist), outputs: checklistOutputs(checklist) };
   });
   return { report, checklist };
 }
@@ -111,6 +116,20 @@ function readClientReport(file: string): Report {
   throw new SetupError(
     `${file} is the report of "${report.command}". --client-report takes that of "client" or "proxy".`,
   );
+}
+
+/** What the run's own reports say of the checklist, so that all give one status. */
+function statusOf(checklist: Checklist): Pick<Report, "crossed" | "checklist"> {
+  const left = leftToDo(checklist).map((it) => ({
+    id: it.id,
+    title: it.title,
+    crossed: it.status === "crossed",
+    waitsOn: waitsOn(it),
+  }));
+  return {
+    crossed: left.filter(({ crossed }) => crossed).map(({ title }) => title),
+    checklist: { verdict: statusInWords(checklist).verdict, left },
+  };
 }
 
 function checklistOutputs(checklist: Checklist): Outputs {

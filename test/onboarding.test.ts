@@ -96,6 +96,7 @@ describe("the checklist", () => {
 
     const short = await onboarded(named("one-tool-key"), { tools: ["drug", "medcalc"] });
     expect([short.report.verdict, short.crossed]).toEqual(["non-conformant", ["tools"]]);
+    expect(short.item("tools").title).toBe("Your key lacks medcalc");
     expect(short.item("tools").next).toEqual({ who: "Vera", what: "Ask Vera to provision medcalc." });
   });
 
@@ -137,12 +138,44 @@ describe("the checklist", () => {
     await expect(withReports(good, other)).rejects.toThrow(/takes that of "client"/);
   });
 
+  test("waits on Vera for a client on v3 whose key lacks it, and keeps that client's failure", async (context) => {
+    const failing = clientTestJson({ "v3.client.utf8": "fail" }, { v3: ["streamed"] });
+    const clientReport = [scratch(context).write("v3.json", failing)];
+    const { crossed, item } = await onboarded(named("v2-only-key"), { clientReport, apis: ["v2"] });
+    expect(crossed).toEqual(["apis", "client.reads"]);
+    expect(item("apis")).toMatchObject({ title: "Your key lacks v3", next: { who: "Vera" } });
+  });
+
+  test("takes a report of 0.2.0 for the lanes that it shows, and knows the example by its path", async (context) => {
+    const old = (target) => {
+      const json = clientTestJson({}, undefined, {
+        schemaVersion: 1,
+        use: undefined,
+        target,
+        scope: { apis: ["v2"], only: [], skip: [], strict: false },
+      });
+      return onboarded([], { apis: ["v2"], clientReport: [scratch(context).write("old.json", json)] });
+    };
+    const own = await old("python3 client.py");
+    expect([own.checklist.use.lanes, own.open]).toEqual([{ v2: ["streamed"] }, []]);
+    expect((await old("python3 node_modules/vera-conformance/docs/examples/client.py")).open).toEqual(CLIENT);
+  });
+
   test("names every party that it waits on, at the top of its page", async (context) => {
     const { folder, write, read } = scratch(context);
-    const clientReport = [write("bad.json", clientTestJson({ "v3.client.utf8": "fail" }))];
+    const clientReport = [
+      write("bad.json", clientTestJson({ "v3.client.utf8": "fail" }, { v3: ["streamed"] })),
+    ];
     await onboarded([named("v3-buffered"), named("v3-400-is-nested")].flat(), { clientReport, out: folder });
     const [header] = read("checklist.html").split("</header>");
-    expect(header.match(/(?<=Waits on )[^<]+/g)).toEqual(["your network team", "Vera", "you"]);
+    expect(header.match(/(?<=Waits on )[^<]+/g)).toEqual([
+      "your network team",
+      "Vera",
+      "you",
+      ...["contract owner", "security reviewer", "privacy reviewer", "engineer", "contract owner"].map(
+        (it) => `your ${it}`,
+      ),
+    ]);
   });
 });
 

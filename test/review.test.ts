@@ -29,7 +29,7 @@ test("a signed copy is ready, says who confirmed and what covers the client, and
   });
   const lines = renderReview(both).split("\n");
   expect(lines[1].split(/ {2,}/)).toEqual([
-    ...["Clinique Émile", "ready", "10 days", "0", "0"],
+    ...["Clinique Émile", "ready", "v2", "10 days", "0", "0", "0"],
     ...["sends, recovers, reads (17 days old)", "The security reviewer"],
   ]);
   expect(lines.at(-1)).toContain("each partner's own word");
@@ -64,6 +64,34 @@ test("a partner's later run replaces an earlier one, but a rehearsal or another 
     expect(statuses(other)).toEqual(["blocked", "ready"]);
 });
 
+test("a later run for v2 does not hide a blocked one for v3, and the row names what blocks", (context) => {
+  const earlier = { runId: "earlier", startedAt: "2027-01-04T00:00:00Z", apis: ["v3"] };
+  const found = review([scratch(context).write("v3.json", edited(earlier, { key: "crossed" })), SIGNED], NOW);
+  expect([found.ready, found.partners.map(({ status }) => status)]).toEqual([false, ["blocked", "ready"]]);
+  expect(renderReview(found)).toContain(
+    "Waits on the partner: Your key works from this network (key, crossed)",
+  );
+});
+
+test("no item can be deleted from a file to make it ready", (context) => {
+  const whole = JSON.parse(edited({}));
+  for (const { id } of whole.items) {
+    const less = JSON.stringify({ ...whole, items: whole.items.filter((it) => it.id !== id) });
+    expect(review([scratch(context).write("less.json", less)], NOW).partners).toMatchObject([
+      { status: "open", open: [id] },
+    ]);
+  }
+});
+
+test("a checklist lapses 30 days after its oldest evidence", () => {
+  const open = (now) => review([SIGNED], now).partners[0].open;
+  expect(["2027-01-29T11:00:00Z", "2027-01-29T11:01:00Z", "2028-11-07T00:00:00Z"].map(open)).toEqual([
+    [],
+    ["fresh"],
+    ["fresh"],
+  ]);
+});
+
 test("a byte order mark and Windows line ends change nothing, and a partner's name stays text", (context) => {
   const { write } = scratch(context);
   const resaved = write("resaved.html", `\uFEFF${PAGE.replaceAll("\n", "\r\n")}`);
@@ -85,8 +113,9 @@ test.for([
   expect(() => review([scratch(context).write("sent", content)])).toThrow(words);
 });
 
-test("the command exits 0 only when all are ready, and prints JSON", async () => {
-  const ready = await cli(["review", "--json", SIGNED]);
+test("the command exits 0 only when all are ready, and prints JSON", async (context) => {
+  const today = PAGE.replace(/"\d{4}-\d\d-\d\dT[\d:.]+Z"/g, JSON.stringify(new Date()));
+  const ready = await cli(["review", "--json", scratch(context).write("today.html", today)]);
   expect([ready.status, JSON.parse(ready.stdout).partners[0].partner]).toEqual([0, "Clinique Émile"]);
   expect((await cli(["review", UNSIGNED])).status).toBe(1);
   expect((await cli(["review", SIGNED, "missing.json"])).status).toBe(2);

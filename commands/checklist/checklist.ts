@@ -2,7 +2,6 @@ import type { TargetError } from "../../lib/basics/setup-error.ts";
 import { counted } from "../../lib/basics/text.ts";
 import { NOTICE } from "../../lib/mock/content/answer.ts";
 import { roleOf } from "../../lib/mock/route/accounts.ts";
-import type { Api } from "../../lib/model/api/terms.ts";
 import {
   CHECKLIST_VERSION,
   type Checklist,
@@ -10,13 +9,14 @@ import {
   type Item,
 } from "../../lib/model/reports/checklist.ts";
 import type { Report } from "../../lib/model/reports/report.ts";
+import { apisIn, type Use, useOfApis } from "../../lib/model/reports/use.ts";
 import type { Exchange } from "../../lib/model/runs/exchange.ts";
 import { headline } from "../../lib/report/headline.ts";
 import { runFacts } from "../../lib/report/summary.ts";
 import { packageVersion } from "../../lib/system/package.ts";
 import { fingerprint } from "../../lib/wire/masking/secrets.ts";
 import { answerOf } from "../../suites/shared/subjects/answer.ts";
-import { apisUsed, clientItems } from "./client-items.ts";
+import { clientItems } from "./client-items.ts";
 import { type Onboarding, WHEN_UNUSABLE } from "./next-steps.ts";
 import { KEY_WORKS, serverItems, toolsOf } from "./server-items.ts";
 import { personItems } from "./topics.ts";
@@ -29,32 +29,31 @@ export interface Applicant extends Pick<Report, "runId" | "startedAt" | "target"
 }
 
 export function makeChecklist(applicant: Applicant, run: Onboarding): Checklist {
-  const [{ context, report }, { clientReports, startedAt }] = [run, applicant];
-  const apis = apisUsed(report.scope.apis, clientReports, context.contract, startedAt);
+  const [{ context, report, stated }, { clientReports, startedAt }] = [run, applicant];
+  const use = apisIn(stated).length > 0 ? stated : useOfApis(report.scope.apis);
   const tools = toolsOf(run);
   const toCompare = tools?.unknown.length === 0 && !context.scope.tools;
   const items = [
     ...serverItems(run),
-    ...clientItems(clientReports, apis, context.contract, startedAt),
-    ...personItems(apis, toCompare ? tools.has.join(", ") || "none" : undefined),
+    ...clientItems(clientReports, use, context.contract, startedAt),
+    ...personItems(apisIn(use), toCompare ? tools.has.join(", ") || "none" : undefined),
   ];
   const { unlock } = headline(report);
   const untried = counted(report.criticalUntried?.length ?? 0, "critical check");
   const { target: _, ...facts } = Object.fromEntries(runFacts(report));
   const caveat = unlock && `Onboarding did not fully try ${untried} of the server. ${unlock}`;
-  return assembled(applicant, { rehearsal: report.mock === true, apis, caveat, items, facts });
+  const promisedTools = context.scope.tools ?? null;
+  return assembled(applicant, use, { rehearsal: report.mock === true, promisedTools, caveat, items, facts });
 }
 
 /** The checklist of a run that could not begin. */
-export function blockedChecklist(applicant: Applicant, apis: Api[], error: TargetError): Checklist {
+export function blockedChecklist(applicant: Applicant, stated: Use, error: TargetError): Checklist {
   const evidence = [{ text: error.message }];
   const key: Item = { ...KEY_WORKS, status: "crossed", evidence, next: WHEN_UNUSABLE[error.blame] };
-  return assembled(applicant, {
+  return assembled(applicant, stated, {
     rehearsal: isRehearsal(applicant, []),
-    apis,
     caveat: "The API could not be used, so nothing else was tested.",
-    // Unless --api names one, nobody knows yet which APIs the key has.
-    items: [key, ...personItems(apis.length === 1 ? apis : [])],
+    items: [key, ...personItems(apisIn(stated))],
     facts: { run: applicant.runId },
   });
 }
@@ -66,7 +65,8 @@ export function isRehearsal({ key }: Applicant, exchanges: Exchange[]): boolean 
 
 function assembled(
   { runId, startedAt, target, partner, key, clientReports }: Applicant,
-  { items, facts, ...found }: Pick<Checklist, "rehearsal" | "apis" | "caveat" | "items" | "facts">,
+  use: Use,
+  { items, facts, ...found }: Pick<Checklist, "rehearsal" | "promisedTools" | "caveat" | "items" | "facts">,
 ): Checklist {
   return {
     version: CHECKLIST_VERSION,
@@ -77,6 +77,8 @@ function assembled(
     target,
     keyFingerprint: key ? fingerprint(key) : null,
     status: checklistStatus(items),
+    use,
+    apis: apisIn(use),
     ...found,
     items: items.map((item) => (item.status === "ticked" ? { ...item, next: undefined } : item)),
     clientReports: clientReports.map((it) => ({

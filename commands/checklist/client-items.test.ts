@@ -3,30 +3,38 @@ import { expect, test } from "vitest";
 import { loadContract } from "../../lib/contract/load.ts";
 import { duties } from "../../suites/clients/catalogue.ts";
 import { madeUpReport, madeUpResult } from "../../test/helpers/made-up-report.ts";
-import { apisUsed, clientItems } from "./client-items.ts";
+import { clientItems, useIn } from "./client-items.ts";
 
 const contract = await loadContract({});
 const NOW = "2027-02-01T03:00:00.000Z";
 const V3 = duties(contract).flatMap(({ id, api }) => (api === "v3" ? id : []));
 
+const STREAMS = { lanes: { v3: ["streamed"] }, tools: [] };
+const MINOR = { findings: [{ status: "warn", impact: "minor" }] };
+
 /** By default it is a day old. */
 const report = (command, statuses, rest) =>
   madeUpReport(
     Object.entries(statuses).map(([id, it]) =>
-      it.unseen ? madeUpResult(id, "skip", { why: it }) : madeUpResult(id, it),
+      it.unseen
+        ? madeUpResult(id, "skip", { why: it })
+        : it === "minor"
+          ? madeUpResult(id, "warn", MINOR)
+          : madeUpResult(id, it),
     ),
-    { command, day: 31, ...rest },
+    { command, day: 31, use: STREAMS, ...rest },
   );
 const tested = (changes, rest) =>
   report("client", { ...Object.fromEntries(V3.map((id) => [id, "pass"])), ...changes }, rest);
-const proxied = (statuses, rest) => report("proxy", statuses, rest);
-const itemsOf = (reports, apis = ["v3"]) => clientItems(reports, apis, contract, NOW);
+const proxied = (statuses, rest) =>
+  report("proxy", statuses, { questions: { v3: { answered: 1 } }, ...rest });
+const itemsOf = (reports, use = STREAMS) => clientItems(reports, use, contract, NOW);
 const statuses = (...given) =>
   itemsOf(...given)
     .map(({ status }) => status)
     .join(" ");
 const GOOD_REQUEST = { "v3.client.valid-bodies": "pass" };
-const NOT_ITS_OWN = { "v2.client.valid-bodies": "fail", "v3.stream.framing": "fail" };
+const NOT_ITS_OWN = { "v3.stream.framing": "fail" };
 const EXEMPT = { unseen: "not-applicable", what: "the client does not report citations" };
 
 test.for([
@@ -34,7 +42,16 @@ test.for([
   ["one good request", "ticked open open", [proxied({ ...GOOD_REQUEST, ...NOT_ITS_OWN })]],
   ["one recovery of several", "open open open", [proxied({ "v3.client.reconnect": "pass" })]],
   ["a whole client test", "ticked ticked ticked", [tested({ "v3.client.citations": EXEMPT })]],
-  ["a warning", "ticked ticked ticked", [tested({ "v3.client.no-resend": "warn" })]],
+  ["a minor warning", "ticked ticked ticked", [tested({ "v3.client.no-resend": "minor" })]],
+  ["a major warning", "ticked ticked open", [tested({ "v3.client.failed-answer": "warn" }), tested()]],
+  ["our example", "open open open", [tested({}, { example: true })]],
+  ["only 401s", "open open open", [proxied(GOOD_REQUEST, { questions: { v3: { "key-refused": 3 } } })]],
+  [
+    "a test in the other lane",
+    "open open open",
+    [tested({}, { use: { lanes: { v3: ["json"] }, tools: [] } })],
+  ],
+  ["a failure on another API", "crossed open open", [proxied({ "v2.client.valid-bodies": "fail" })]],
   ["a check left out", "ticked ticked open", [tested({ "v3.client.utf8": "skip" })]],
   ["a follow-up left out", "open ticked ticked", [tested({ "v3.client.follow-up": "skip" })]],
   ["a failure in traffic", "ticked crossed ticked", [proxied({ "v3.client.reconnect": "fail" }), tested()]],
@@ -48,11 +65,11 @@ test.for([
 });
 
 test("evidence on one API ticks nothing for two, and the item says what is missing and from when", () => {
-  const [sends] = itemsOf([tested()], ["v3", "v2"]);
+  const [sends] = itemsOf([tested()], { lanes: { v3: ["streamed"], v2: ["json"] }, tools: [] });
   expect(sends).toMatchObject({ status: "open", evidenceDate: "2027-01-31T02:00:00.000Z" });
   expect(sends.evidence.map(({ text }) => text)).toEqual([
     "The client test of https://staging.example, on 2027-01-31: 2 checks passed, 0 failed.",
-    "Not exercised: v2.client.valid-bodies",
+    "No evidence (JSON lane): v2.client.valid-bodies",
   ]);
 });
 
@@ -73,11 +90,14 @@ test("in any order, a failure in any report crosses an item, and nothing else do
   );
 });
 
-test("an API is unused only on a client's own recent word, which traffic does not contradict", () => {
-  const denial = { "v3.client.valid-bodies": { unseen: "api-unused", api: "v3" } };
-  const used = (...reports) => apisUsed(["v3", "v2"], reports, contract, NOW).join();
-  expect(used(report("client", denial))).toBe("v2");
-  expect(used(report("client", denial, { day: 1 }))).toBe("v3,v2");
-  expect(used(report("client", denial), proxied(GOOD_REQUEST))).toBe("v3,v2");
-  expect(used(report("client", { "v3.client.utf8": { unseen: "left-out", by: "api" } }))).toBe("v3,v2");
+test("a client that says it sends no tools is not believed once a tool with a payload is in use", () => {
+  const reports = [tested({ "v3.client.tool-payloads": EXEMPT })];
+  expect(statuses(reports, { ...STREAMS, tools: ["drug"] })).toBe("ticked ticked ticked");
+  expect(statuses(reports, { ...STREAMS, tools: ["medcalc"] })).toBe("ticked ticked open");
+});
+
+test("a report states its own use and every API that it exercised, unless it is of our example", () => {
+  const both = proxied({ "v2.client.valid-bodies": "fail" });
+  expect(useIn(both, contract).lanes).toEqual({ v3: ["streamed"], v2: [] });
+  expect(useIn({ ...both, example: true }, contract).lanes).toEqual({});
 });

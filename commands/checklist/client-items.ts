@@ -2,26 +2,23 @@
 
 import { counted, day } from "../../lib/basics/text.ts";
 import type { Contract } from "../../lib/contract/contract.ts";
-import type { Api } from "../../lib/model/api/terms.ts";
-import { daysBetween, type Item } from "../../lib/model/reports/checklist.ts";
-import type { Report, Result } from "../../lib/model/reports/report.ts";
-import { isExercised } from "../../lib/model/reports/report.ts";
+import { LANE_NAMES, LANES, type Lane } from "../../lib/model/api/terms.ts";
+import { daysBetween, type Item, OLDEST_DAYS, WARNING } from "../../lib/model/reports/checklist.ts";
+import { hasMajorWarning, isExercised, type Report, type Result } from "../../lib/model/reports/report.ts";
+import { type Use, unionOf, useOfApis } from "../../lib/model/reports/use.ts";
 import { type Duty, duties } from "../../suites/clients/catalogue.ts";
 import { recovering } from "../../suites/clients/recovering.ts";
 
-/** The client may have changed since an older report, so that report ticks nothing. */
-const OLDEST_DAYS = 30;
-
-const TITLES = {
+export const CLIENT_TITLES = {
   sends: "Your client sends valid requests",
   recovers: "Your client recovers from errors, limits and dropped streams",
   reads: "Your client reads answers correctly",
 };
-type ClientPart = keyof typeof TITLES;
+type ClientPart = keyof typeof CLIENT_TITLES;
 
-const GIVE = "Give the new report.json to onboard with --client-report";
-const TEST = `Test your client with \`client -- COMMAND\` (docs/onboarding.md). ${GIVE}. If you use only one API, give --api too.`;
-const FIX = `Fix your client, and test it again in the same way. ${GIVE}, in place of the one that failed.`;
+const GIVE = "Then run onboard again, with `--client-report client-test/report.json`";
+const TEST = `Test your client with \`client --out client-test -- COMMAND\` (docs/onboarding.md). Its description must have all that you use. ${GIVE}.`;
+const FIX = `Fix your client, and test it again in the same way. ${GIVE}, in place of the report that shows this.`;
 
 function partOf({ name, api }: Duty, contract: Contract): ClientPart {
   if (["valid-bodies", "follow-up"].includes(name)) return "sends";
@@ -33,6 +30,7 @@ const isTest = ({ command }: Report): boolean => command === "client";
 
 /** Why a report can tick nothing, if it cannot. Its failures count all the same. */
 function whyUnfit(report: Report, now: string): string | undefined {
+  if (report.example) return "it is of our example client, and not of yours";
   const age = daysBetween(report.startedAt, now);
   if (age > OLDEST_DAYS) return `it is ${age} days old, and the limit is ${OLDEST_DAYS}`;
   if (age < 0) return "its date is in the future";
@@ -40,62 +38,105 @@ function whyUnfit(report: Report, now: string): string | undefined {
   return isTest(report) && report.blockers.length > 0 ? "it did not reach its end" : undefined;
 }
 
-/** Leaves out an API that a tested client said it does not use, unless another report shows that it is used. */
-export function apisUsed(apis: Api[], reports: Report[], contract: Contract, now: string): Api[] {
-  const denials = reports.filter((it) => !whyUnfit(it, now)).flatMap(({ results }) => results);
-  const uses = reports.flatMap(({ results }) => results).filter(isExercised);
-  const exercised = duties(contract).filter((duty) => uses.some(({ id }) => id === duty.id));
-  const used = apis.filter(
-    (api) =>
-      exercised.some((duty) => duty.api === api) ||
-      !denials.some(({ why }) => why?.unseen === "api-unused" && why.api === api),
+/** What a report shows its client to use. */
+export function useIn({ use, example, results }: Report, contract: Contract): Use {
+  const exercised = duties(contract).filter(({ id }) =>
+    results.some((it) => it.id === id && isExercised(it)),
   );
-  return used.length > 0 ? used : apis;
+  return unionOf(example ? [] : [useOfApis(exercised.map(({ api }) => api)), use ?? []].flat());
 }
 
-export function clientItems(reports: Report[], apis: Api[], contract: Contract, now: string): Item[] {
-  const all = duties(contract).filter(({ api }) => apis.includes(api));
-  return (Object.keys(TITLES) as ClientPart[]).map((part) => {
-    const own = all.filter((duty) => partOf(duty, contract) === part);
-    return clientItem(part, own, reports, now);
+export function clientItems(reports: Report[], use: Use, contract: Contract, now: string): Item[] {
+  const readsPayloads = contract.v3.tools.some(({ id, reported }) => reported && use.tools.includes(id));
+  return (Object.keys(CLIENT_TITLES) as ClientPart[]).map((part) => {
+    const own = duties(contract).filter((duty) => partOf(duty, contract) === part);
+    return clientItem(part, own, reports, { use, readsPayloads, now });
   });
 }
 
-/** A failure in any report crosses the item. It is ticked once each of its checks has held in some fit report. */
-function clientItem(part: ClientPart, checks: Duty[], reports: Report[], now: string): Item {
+/** One check in one lane. */
+interface Proof {
+  duty: Duty;
+  lane: Lane;
+}
+
+/** An API in no known lane may be used in both. */
+function proofsFor(checks: Duty[], { lanes }: Use): Proof[] {
+  return checks.flatMap((duty) => {
+    const used = lanes[duty.api]?.length === 0 ? LANES : (lanes[duty.api] ?? []);
+    return used.filter((lane) => duty.lanes?.includes(lane) ?? true).map((lane) => ({ duty, lane }));
+  });
+}
+
+/** Whether a report is evidence of a check in a lane. A client's word that it lacks something counts only if the use agrees. */
+function gives(report: Report, { duty, lane }: Proof, readsPayloads: boolean): boolean {
+  const result = report.results.find(({ id }) => id === duty.id);
+  if (!result || !report.use?.lanes[duty.api]?.includes(lane)) return false;
+  // Requests that nothing answered do not show that they were right.
+  if (!isTest(report)) return isExercised(result) && Boolean(report.questions?.[duty.api]?.answered);
+  const isExempt = result.why?.unseen === "not-applicable" && !(duty.needs === "tools" && readsPayloads);
+  return isExercised(result) || isExempt;
+}
+
+/**
+ * A failure in any report crosses the item, and a major warning keeps it open. It is ticked once fit reports give
+ * evidence of each of its checks, in each lane of the use.
+ */
+function clientItem(
+  part: ClientPart,
+  checks: Duty[],
+  reports: Report[],
+  { use, readsPayloads, now }: { use: Use; readsPayloads: boolean; now: string },
+): Item {
   const resultsIn = ({ results }: Report): Result[] =>
     results.filter((result) => checks.some(({ id }) => id === result.id));
   const fit = reports.filter((report) => !whyUnfit(report, now));
-  const held = fit.flatMap(resultsIn).filter(isExercised);
-  const exempt = fit
-    .filter(isTest)
-    .flatMap(resultsIn)
-    .filter(({ why }) => why?.unseen === "not-applicable");
-  const untried = checks.filter(({ id }) => ![...held, ...exempt].some((result) => result.id === id));
+  const proofs = proofsFor(checks, use);
+  // The item is as old as the newest evidence of its stalest check.
+  const dateOf = (proof: Proof): string | undefined =>
+    fit
+      .flatMap((it) => (gives(it, proof, readsPayloads) ? it.startedAt : []))
+      .sort()
+      .at(-1);
+  const unproved = proofs.filter((proof) => !dateOf(proof));
   // Traffic alone can show that requests are valid. It cannot show what a follow-up was meant to carry.
-  const owed = part === "sends" && !fit.some(isTest) ? untried.filter(({ calls }) => calls) : untried;
+  const owed = part === "sends" && !fit.some(isTest) ? unproved.filter(({ duty }) => duty.calls) : unproved;
 
   const bearing = reports.filter((report) => resultsIn(report).some(isExercised));
   const failing = bearing.filter((report) => resultsIn(report).some(({ status }) => status === "fail"));
-  const status = failing.length > 0 ? "crossed" : held.length > 0 && owed.length === 0 ? "ticked" : "open";
-  const restsOn = { crossed: failing, ticked: bearing.filter((it) => fit.includes(it)), open: bearing }[
-    status
-  ];
+  const doubted = bearing.flatMap(resultsIn).some(hasMajorWarning);
+  const status = failing.length > 0 ? "crossed" : doubted || owed.length > 0 ? "open" : "ticked";
+  const dates =
+    status === "ticked"
+      ? proofs.flatMap((proof) => dateOf(proof) ?? [])
+      : (status === "crossed" ? failing : bearing).map(({ startedAt }) => startedAt);
+  const exempt = fit
+    .filter(isTest)
+    .flatMap(resultsIn)
+    .filter(
+      ({ id, why }) => why?.unseen === "not-applicable" && !unproved.some(({ duty }) => duty.id === id),
+    );
   const listed = (name: string, some: { id: string }[]): string[] =>
     some.length > 0 ? [`${name}: ${[...new Set(some.map(({ id }) => id))].join(", ")}`] : [];
+  const gaps = LANES.flatMap((lane) =>
+    listed(
+      `No evidence (${LANE_NAMES[lane]})`,
+      unproved.flatMap((it) => (it.lane === lane ? it.duty : [])),
+    ),
+  );
   const lines = [
     ...bearing.flatMap((report) => reportLines(report, resultsIn(report), now)),
-    ...(bearing.length > 0 ? listed("Not exercised", untried) : ["No client report exercised this."]),
+    ...(bearing.some((it) => fit.includes(it)) ? gaps : ["No client report is evidence of this."]),
     ...listed("Does not apply, by the client's own description", exempt),
   ];
   return {
     id: `client.${part}`,
     kind: "client",
-    title: TITLES[part],
+    title: CLIENT_TITLES[part],
     status,
     evidence: lines.map((text) => ({ text })),
-    evidenceDate: restsOn.map(({ startedAt }) => startedAt).sort()[0],
-    next: { who: "you", what: status === "crossed" ? FIX : TEST },
+    evidenceDate: dates.sort()[0],
+    next: { who: "you", what: status === "crossed" || doubted ? FIX : TEST },
   };
 }
 
@@ -107,6 +148,9 @@ function reportLines(report: Report, results: Result[], now: string): string[] {
   return [
     `${source}, on ${day(report.startedAt)}: ${counts}.${unfit ? ` It ticks nothing, because ${unfit}.` : ""}`,
     ...having("fail").map(({ id, message }) => `${id}: ${message}`),
-    ...having("warn").map(({ id, message }) => `Warning, ${id}: ${message}`),
+    ...having("warn").map(({ id, message }) => `${WARNING}${id}: ${message}`),
+    ...(isTest(report) && having("fail").length === 0 ? having("inconclusive") : []).map(
+      ({ id, message }) => `${id} was not seen. ${message}`,
+    ),
   ];
 }

@@ -4,6 +4,7 @@ import type { TargetError } from "../../lib/basics/setup-error.ts";
 import type { Api } from "../../lib/model/api/terms.ts";
 import type { NextStep } from "../../lib/model/reports/checklist.ts";
 import type { Fate, Report } from "../../lib/model/reports/report.ts";
+import type { Use } from "../../lib/model/reports/use.ts";
 import type { Recording } from "../../lib/model/runs/recording.ts";
 import type { Context } from "../../lib/run/probe.ts";
 import { repeatsIn, troubleOf } from "../../lib/wire/trouble.ts";
@@ -15,7 +16,9 @@ export interface Onboarding {
   context: Context;
   recording: Recording;
   report: Report;
-  /** Set when the key is not enabled for v3. It is unexpected if the options asked for v3. */
+  /** What the flags and the client reports say that the partner uses. */
+  stated: Use;
+  /** Set when the key is not enabled for v3. It is unexpected if the stated use has v3. */
   withoutV3?: "expected" | "unexpected";
 }
 
@@ -38,11 +41,15 @@ const STOPPED = {
   who: "you",
   what: "The run stopped early. Run onboard again, and let it finish: no Ctrl+C, --deadline, --max-answers or --max-requests.",
 };
+export const ENABLE_V3 = {
+  who: "Vera",
+  what: "Ask Vera to enable v3 for this key. If you do not use v3, leave it out of your flags, your client's description and its traffic.",
+};
 const NO_CHANCE = { who: "you", what: "Run onboard again. If this stays open, ask Vera." };
 
 /** The next step for an item on these APIs that stayed open. */
 export function whenOpen({ context, recording, report, withoutV3 }: Onboarding, apis: Api[]): NextStep {
-  if (withoutV3 === "unexpected") return { who: "Vera", what: "Ask Vera to enable v3 for this key." };
+  if (withoutV3 === "unexpected") return ENABLE_V3;
   const retried = repeatsIn(recording.exchanges);
   const lastTries = recording.exchanges.filter(({ api, id }) => apis.includes(api) && !retried.has(id));
   const contacts = lastTries.filter(({ intent }) => intent.purpose === "contact");

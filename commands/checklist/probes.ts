@@ -2,6 +2,7 @@ import type { JsonObject } from "../../lib/basics/json.ts";
 import type { CheckId, ProbeId } from "../../lib/model/api/ids.ts";
 import { APIS, type Api } from "../../lib/model/api/terms.ts";
 import type { Check } from "../../lib/model/checks/check.ts";
+import type { Use } from "../../lib/model/reports/use.ts";
 import { mediaType } from "../../lib/model/runs/exchange.ts";
 import type { ApiProbe, Context, Probe, Session } from "../../lib/run/probe.ts";
 import { plainBody } from "../../suites/shared/requests/bodies.ts";
@@ -23,7 +24,7 @@ export function onboardingProbes(
   context: Context,
   suite: ApiProbe[],
   selected: Check[],
-  needsV3: boolean,
+  { lanes }: Use,
 ): ApiProbe[] {
   const earlier = [
     { role: "user", content: "Is hypertension common?" },
@@ -37,6 +38,7 @@ export function onboardingProbes(
     fields: { context: earlier },
     during: [reconnect()],
   };
+  const inJson: Ask[] = lanes.v2?.includes("json") ? [{ do: "ask", lane: "json" }] : [];
   const serves = (...ids: CheckId[]): boolean => selected.some(({ id }) => ids.includes(id));
   // These are safe to send to production: each is one fixed request.
   const borrowed: ProbeId[] = [
@@ -52,12 +54,12 @@ export function onboardingProbes(
   const own: Record<Api, Probe[]> = {
     v3: [walking(context, "v3.onboard.conversation", { steps: conversation(context) }), ...resume("v3")],
     v2: [
-      walking(context, "v2.onboard.ask", { base: plainBody(context, "v2"), steps: [followUp] }),
+      walking(context, "v2.onboard.ask", { base: plainBody(context, "v2"), steps: [followUp, ...inJson] }),
       ...resume("v2", plainBody(context, "v2")),
     ],
   };
   return [
-    { ...v3Contact(context, needsV3), api: "v3" as const },
+    { ...v3Contact(context, lanes.v3 !== undefined), api: "v3" as const },
     ...suite.filter(({ id }) => borrowed.includes(id)),
     ...APIS.flatMap((api) => own[api].map((probe) => ({ ...probe, api }))),
   ]

@@ -5,14 +5,16 @@ import { counted, duration } from "../../lib/basics/text.ts";
 import { isAnswered } from "../../lib/judge/fates.ts";
 import { viewOf } from "../../lib/judge/views.ts";
 import { API } from "../../lib/model/api/apis.ts";
-import { APIS, type Api } from "../../lib/model/api/terms.ts";
+import { APIS, type Api, LANE_NAMES } from "../../lib/model/api/terms.ts";
 import { isLeftOut } from "../../lib/model/checks/unseen.ts";
-import type { Item, NextStep } from "../../lib/model/reports/checklist.ts";
+import { type Item, type NextStep, WARNING } from "../../lib/model/reports/checklist.ts";
+import { hasMajorWarning } from "../../lib/model/reports/report.ts";
 import type { Exchange } from "../../lib/model/runs/exchange.ts";
 import { breached, requestLine } from "../../lib/report/breaches.ts";
+import { laneOf } from "../../lib/wire/read.ts";
 import { keyHas } from "../../suites/shared/subjects/keys.ts";
-import { type Onboarding, whenOpen } from "./next-steps.ts";
-import { type ChecklistTopic, checklistTopics } from "./topics.ts";
+import { ENABLE_V3, type Onboarding, whenOpen } from "./next-steps.ts";
+import { ASK_VERA, type ChecklistTopic, checklistTopics } from "./topics.ts";
 
 export const KEY_WORKS = { id: "key", kind: "server", title: "Your key works from this network" } as const;
 /** The most exchanges that an item quotes. */
@@ -61,12 +63,19 @@ function quote({ recording, report }: Onboarding, exchange: Exchange): string {
 }
 
 function accessItems(run: Onboarding): Item[] {
-  const { recording, withoutV3 } = run;
+  const { recording, stated, withoutV3 } = run;
   const answers = recording.exchanges.filter((it) => it.operation === "chat" && isAnswered(it));
   const firsts = APIS.flatMap((api) => answers.find((it) => it.api === api) ?? []);
   const answered = firsts.map(({ api }) => api);
   const silent: Api[] = recording.scope.apis.filter((api) => !answered.includes(api));
-  const next = whenOpen(run, silent);
+  const untried = answered.flatMap((api) =>
+    (stated.lanes[api] ?? [])
+      .filter((lane) => !answers.some((it) => it.api === api && laneOf(it) === lane))
+      .map((lane) => ({ api, words: `${api} (${LANE_NAMES[lane]})` })),
+  );
+  const next = whenOpen(run, [...silent, ...untried.map(({ api }) => api)]);
+  const lacksV3 = withoutV3 === "unexpected";
+  const unanswered = [...silent, ...untried.map(({ words }) => words)];
   const key: Item = {
     ...KEY_WORKS,
     status: answers.length > 0 ? "ticked" : "open",
@@ -76,37 +85,55 @@ function accessItems(run: Onboarding): Item[] {
   const apis: Item = {
     id: "apis",
     kind: "server",
-    title: `The APIs that your key has: ${answered.join(", ") || "none seen"}`,
-    status: withoutV3 === "unexpected" ? "crossed" : silent.length > 0 ? "open" : "ticked",
+    title: lacksV3
+      ? "Your key lacks v3"
+      : unanswered.length > 0
+        ? `No answer was seen on ${named(unanswered)}`
+        : `The APIs that your key has: ${named(answered)}`,
+    status: lacksV3 ? "crossed" : unanswered.length > 0 ? "open" : "ticked",
     evidence: asEvidence([
       ...firsts.map((it) => `${it.api}, ${quote(run, it)}`),
       ...(withoutV3 ? ["v3 answered 403 access_not_enabled, so v3 and its tools were not tested."] : []),
     ]),
-    next,
+    next: lacksV3 ? ENABLE_V3 : next,
   };
   return [key, apis];
 }
 
 function toolsItem(run: Onboarding, { has, lacks, unknown }: Tools): Item {
   const promised = run.context.scope.tools;
-  const missing = lacks.filter((id) => promised?.includes(id));
+  const missing = lacks.filter((id) => run.stated.tools.includes(id));
+  const extra = has.filter((id) => promised && !promised.includes(id));
+  // Under --strict, a tool that was not promised fails the run.
+  const isFailed = run.report.results.some(
+    ({ id, status }) => id === "v3.tools.provisioned" && status === "fail",
+  );
   const lines = Object.entries({
     "Answered when enabled": has,
     "Refused with 403": lacks,
     "Not seen": unknown,
-    "Listed in --tools but refused": missing,
-    "Not listed in --tools": has.filter((id) => promised && !promised.includes(id)),
+    "In --tools or in your traffic, but refused": missing,
+    "Not listed in --tools": extra,
   }).flatMap(([what, list]) => (list.length > 0 ? `${what}: ${named(list)}` : []));
   return {
     id: "tools",
     kind: "server",
-    title: `The tools that your key has: ${has.join(", ") || "none seen"}`,
-    status: missing.length > 0 ? "crossed" : unknown.length > 0 ? "open" : "ticked",
+    title:
+      missing.length > 0
+        ? `Your key lacks ${named(missing)}`
+        : isFailed
+          ? `Your key also has ${named(extra)}`
+          : unknown.length > 0
+            ? `It was not seen whether your key has ${named(unknown)}`
+            : `The tools that your key has: ${named(has)}`,
+    status: missing.length > 0 || isFailed ? "crossed" : unknown.length > 0 ? "open" : "ticked",
     evidence: asEvidence(lines),
     next:
       missing.length > 0
         ? { who: "Vera", what: `Ask Vera to provision ${named(missing)}.` }
-        : whenOpen(run, ["v3"]),
+        : isFailed
+          ? ASK_VERA
+          : whenOpen(run, ["v3"]),
   };
 }
 
@@ -119,6 +146,7 @@ function topicItem(run: Onboarding, topic: ChecklistTopic): Item {
   );
   const skipped = unseen.length > 0 && unseen.every(({ why }) => isLeftOut(why, "skip"));
   const crossed = wrong.some(({ status }) => status === "fail");
+  const doubted = wrong.some(hasMajorWarning);
   const blamed = recording.exchanges.filter(({ id }) =>
     wrong.some(({ findings }) => findings[0]?.exchange === id),
   );
@@ -128,16 +156,16 @@ function topicItem(run: Onboarding, topic: ChecklistTopic): Item {
     id: topic.id,
     kind: "server",
     title: topic.title,
-    status: crossed ? "crossed" : unseen.length > 0 ? "open" : "ticked",
+    status: crossed ? "crossed" : doubted || unseen.length > 0 ? "open" : "ticked",
     evidence: [
       ...wrong.map(({ id, status, message }) => ({
-        text: `${status === "warn" ? "Warning, " : ""}${id}: ${message}`,
+        text: `${status === "warn" ? WARNING : ""}${id}: ${message}`,
         check: id,
       })),
       ...asEvidence(unseen.map(({ id, message }) => `${id} was not seen. ${message}`)),
       ...asEvidence(quoted.map((exchange) => quote(run, exchange))),
     ],
-    next: crossed ? topic.next : skipped ? UNSKIP : whenOpen(run, [api]),
+    next: crossed || doubted ? topic.next : skipped ? UNSKIP : whenOpen(run, [api]),
   };
 }
 

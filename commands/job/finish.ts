@@ -33,7 +33,7 @@ export class FlawedRun extends SetupError {
 export function finish(
   job: Job & Work,
   given: Recording,
-  checklist?: (judged: Report) => { crossed: string[]; outputs: Outputs },
+  checklist?: (judged: Report) => Pick<Report, "crossed" | "checklist"> & { outputs: Outputs },
 ): Report {
   const { out, options, flaws } = job;
   job.control.stop();
@@ -42,8 +42,8 @@ export function finish(
   const recording = job.free?.input ? withoutKeys(given, keys) : given;
   out?.record({ ...recording, scope: job.recordedScope ?? recording.scope });
   const masked = reportOf(job, recording);
-  const { crossed, outputs } = checklist?.(masked) ?? {};
-  const report = { ...masked, crossed, verdict: verdictOf({ ...masked, crossed }) };
+  const { outputs, ...status } = checklist?.(masked) ?? {};
+  const report = { ...masked, ...status, verdict: verdictOf({ ...masked, ...status }) };
   out?.write({ ...reportOutputs(report), ...outputs });
   out?.finish();
   const thrown = report.results.flatMap(({ id, error }) =>

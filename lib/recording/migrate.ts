@@ -7,6 +7,7 @@ import { APIS } from "../model/api/terms.ts";
 import type { TopicId } from "../model/checks/topics.ts";
 import { CHECKLIST_VERSION } from "../model/reports/checklist.ts";
 import { REPORT_VERSION } from "../model/reports/report.ts";
+import { useOfApis } from "../model/reports/use.ts";
 import { operationOf } from "../wire/route.ts";
 import { HAR_VERSION } from "./archive.ts";
 
@@ -14,6 +15,34 @@ export function migrateReport(report: Json): void {
   if (!isObject(report)) return;
   refuseNewer(report.schemaVersion, REPORT_VERSION);
   if (report.schemaVersion === 1) reportFrom1To2(report);
+  if (report.use === undefined) addUse(report);
+}
+
+/** Before 0.3.0, a report on a client did not state its use, nor whether the client was our example. */
+function addUse(report: JsonObject): void {
+  const isTest = report.command === "client";
+  if (!isTest && !report.traffic) return;
+  const said = (id: string): Json | undefined =>
+    dig(
+      items(report.results).find((it) => dig(it, "id") === id),
+      "message",
+    );
+  // A client that streams may have been tested in the JSON lane too, but nothing shows it.
+  const lanesOf = (api: string): string[] => {
+    if (!isTest)
+      return items(report.timing).flatMap((it) => (dig(it, "api") === api ? String(dig(it, "lane")) : []));
+    const words = said(`${api}.client.any-chunking`);
+    if (
+      words === undefined ||
+      !items(dig(report, "scope", "apis")).includes(api) ||
+      words === `The client does not use ${api}.`
+    )
+      return [];
+    return [words === "The client does not stream." ? "json" : "streamed"];
+  };
+  const lanes = APIS.map((api) => [api, lanesOf(api)] as const).filter(([, some]) => some.length > 0);
+  report.use = { lanes: Object.fromEntries(lanes), tools: [] };
+  if (isTest && /docs[\\/]examples[\\/]client\.(py|ts)/.test(String(report.target))) report.example = true;
 }
 
 /** The topic that most checks of each group are now in, by the second word of their ids. */
@@ -126,6 +155,13 @@ export function migrateEntry(entry: JsonObject, tools: string[]): JsonObject {
 
 export function migrateChecklist(checklist: Json): void {
   refuseNewer(dig(checklist, "version"), CHECKLIST_VERSION);
+  if (!isObject(checklist) || checklist.use !== undefined) return;
+  // 0.2.0 stated no use. Its checklist was for every tool that the key had, which only a title lists.
+  const all = items(checklist.items).filter(isObject);
+  const [, listed] = /: (?!none seen)(.+)/.exec(String(all.find(({ id }) => id === "tools")?.title)) ?? [];
+  const apis = APIS.filter((api) => items(checklist.apis).includes(api));
+  checklist.use = { ...useOfApis(apis, apis.includes("v3") ? listed?.split(", ") : []) };
+  for (const item of all) if (item.confirmed) item.changedAt ??= checklist.savedAt;
 }
 
 /** Takes a HAR without its entries. */

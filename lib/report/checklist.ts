@@ -1,8 +1,15 @@
 // The checklist's wording and order, which all its formats share, and its output for the terminal and for Markdown.
 
 import { groupedBy } from "../basics/grouped.ts";
-import { moment, printable } from "../basics/text.ts";
-import { type Checklist, checklistStatus, type Item, type NextStep } from "../model/reports/checklist.ts";
+import { day, moment, printable } from "../basics/text.ts";
+import {
+  type Checklist,
+  checklistStatus,
+  type Item,
+  lapsesAt,
+  type NextStep,
+} from "../model/reports/checklist.ts";
+import { describeUse } from "../model/reports/use.ts";
 import { factList, plain } from "./markdown.ts";
 
 /** The items that wait on one next step, so that the step is said once. */
@@ -42,6 +49,15 @@ export function stagesOf({ items }: Checklist): Record<Item["status"] | "person"
   };
 }
 
+/** The items that are not ticked: the crossed ones, then the open ones, then those for people. */
+export function leftToDo(checklist: Checklist): Item[] {
+  const { crossed, open, person } = stagesOf(checklist);
+  const all = [crossed, open, person].flatMap(({ actions }) => actions.flatMap(({ items }) => items));
+  return all.filter(({ status }) => status !== "ticked");
+}
+
+export const waitsOn = ({ next }: Item): string => next?.who ?? "you";
+
 /** The checklist's status in words, and the counts behind it. */
 export function statusInWords({ items, apis, rehearsal }: Checklist): { verdict: string; counts: string } {
   const tested = items.filter(({ kind }) => kind !== "person");
@@ -61,12 +77,13 @@ export function statusInWords({ items, apis, rehearsal }: Checklist): { verdict:
 
 /** Whose checklist it is, and what it was made against. */
 export function identityOf(checklist: Checklist): [name: string, value: string][] {
-  const { partner, target, keyFingerprint, startedAt, suiteVersion } = checklist;
+  const { partner, target, use, keyFingerprint, startedAt, suiteVersion } = checklist;
   return [
     ["partner", partner ?? "Not named. Give --partner NAME."],
+    ["use", use ? describeUse(use) : checklist.apis.join(" and ")],
     ["target", target],
     ["key", keyFingerprint ? `Fingerprint ${keyFingerprint}` : "Added by a gateway"],
-    ["date", moment(startedAt)],
+    ["date", `${moment(startedAt)}. Its evidence lapses on ${day(lapsesAt(checklist))}.`],
     ["suite", `vera-conformance ${suiteVersion}`],
   ];
 }

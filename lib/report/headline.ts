@@ -46,12 +46,6 @@ const TESTED: Record<Report["command"] | "mock", { subject: string; tested: stri
   },
 };
 
-const ONBOARDING = {
-  conformant: "has passed",
-  "non-conformant": "is blocked",
-  inconclusive: "is inconclusive",
-};
-
 export function headline(report: Report): Headline {
   const { command, mock, verdict, traffic } = report;
   const { subject, tested, caveat } = TESTED[mock && command === "run" ? "mock" : command];
@@ -64,8 +58,8 @@ export function headline(report: Report): Headline {
       `The counts include ${counted(traffic.omitted, "exchange")} that the suite judged and did not store.`,
   ];
   return {
-    title: command === "onboard" ? `Onboarding ${ONBOARDING[verdict]}` : `The ${subject} is ${verdict}`,
-    limits: limitsOf(report),
+    title: report.checklist?.verdict ?? `The ${subject} is ${verdict}`,
+    limits: report.checklist ? "" : limitsOf(report),
     unlock: unlockOf(report),
     tested,
     caveats: caveats.filter((it): it is string => Boolean(it)),
@@ -115,6 +109,7 @@ function reasonOf(report: Report): string {
   const { blockers, cutShort, crossed = [], results } = report;
   const stale = staleNotes(report).length;
   const failed = failures(report);
+  const open = (report.checklist?.left.length ?? 0) - crossed.length;
   const excused = results.filter((it) => it.excused).length;
   const but = excused > 0 ? ` but ${excused} that the baseline excuses` : "";
   const sentences = [
@@ -124,6 +119,7 @@ function reasonOf(report: Report): string {
     stale > 0 &&
       `--strict fails on the baseline, where ${stale === 1 ? "1 entry is" : `${stale} entries are`} stale.`,
     crossed.length > 0 && `The checklist has ${counted(crossed.length, "crossed item")}.`,
+    open > 0 && `The checklist has ${counted(open, "open item")}.`,
     failed.length > 0 && failedSentence(report, failed),
     failed.length + crossed.length === 0 &&
       `${counted(withStatus(report, "pass").length, "check")} held, and none failed${but}.`,
@@ -134,11 +130,11 @@ function reasonOf(report: Report): string {
 
 function firstStep(report: Report): Headline["first"] {
   const [failure] = failures(report);
-  const [crossed] = report.crossed ?? [];
+  const [left] = report.checklist?.left ?? [];
   const [blocker] = report.blockers;
   const [warning] = breached(report).filter(({ status }) => status === "warn");
   if (failure) return { advice: "Start with the worst failure", result: failure };
-  if (crossed) return { advice: `Open checklist.html, which says who must act on "${crossed}".` };
+  if (left) return { advice: `The checklist waits on ${left.waitsOn}: ${left.title}.` };
   if (staleNotes(report).length + spentNotes(report).length > 0)
     return { advice: "Remove or renew the baseline's stale entries." };
   if (blocker)

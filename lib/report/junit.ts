@@ -33,6 +33,7 @@ export function renderJunit(report: Report): string {
   const messages = (notes: BaselineNote[]): string[] => notes.map(({ message }) => message);
   const testcase = [
     ...worstFirst(report.results).map((result) => caseOf(report, result)),
+    ...checklistCases(report),
     ...runCase("run", "error", "inconclusive", report.blockers),
     ...runCase("baseline", "failure", "strict", messages(staleNotes(report))),
     ...runCase("baseline entries", "error", "baseline", messages(spentNotes(report))),
@@ -48,6 +49,7 @@ export function renderJunit(report: Report): string {
   };
   const facts = [
     ["verdict", `${report.verdict}, ${scopeLine(report)}${limits}`],
+    ...(report.checklist ? [["checklist", report.checklist.verdict]] : []),
     ...(unlock ? [["not tried", unlock]] : []),
     ...runFacts(report),
   ];
@@ -73,6 +75,15 @@ function saying(message: string): { "@message": string; "#text": string } {
 function runCase(name: string, kind: "error" | "failure", type: string, causes: string[]): TestCase[] {
   const outcome = { ...saying(causes.join(" ")), "@type": type };
   return causes.length > 0 ? [{ "@classname": "run", "@name": name, [kind]: outcome }] : [];
+}
+
+/** A crossed item fails, and an open one is skipped. */
+function checklistCases({ checklist }: Report): TestCase[] {
+  return (checklist?.left ?? []).map(({ id, title, crossed, waitsOn }) => {
+    const words = saying(`${title}. It waits on ${waitsOn}.`);
+    const outcome = crossed ? { failure: { ...words, "@type": "crossed" } } : { skipped: words };
+    return { "@classname": "checklist", "@name": id, ...outcome };
+  });
 }
 
 function caseOf(report: Report, result: Result): TestCase {

@@ -20,7 +20,7 @@ export function useBrowser() {
   });
   afterAll(() => browser?.close());
 
-  return async ({ onTestFinished }, file, { before, ...options } = {}) => {
+  return async ({ onTestFinished }, file, { before, time, ...options } = {}) => {
     const page = await browser.newPage({ offline: true, ...options });
     // The test has its own limit, which leaves room for a busy machine.
     page.setDefaultTimeout(0);
@@ -35,6 +35,7 @@ export function useBrowser() {
       await page.close();
       expect(noise).toEqual([]);
     });
+    if (time) await page.clock.setSystemTime(time);
     if (before) await page.addInitScript(before);
     await page.goto(url);
     return page;

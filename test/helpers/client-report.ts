@@ -5,10 +5,10 @@ import { madeUpReport, madeUpResult } from "./made-up-report.ts";
 const ALL = duties(await loadContract({}));
 
 /** The report.json of a client test in which every check passed, but for those in `statuses`. */
-export const clientTestJson = (statuses = {}) =>
+export const clientTestJson = (statuses = {}, lanes = { v2: ["streamed", "json"] }, rest = {}) =>
   JSON.stringify(
     madeUpReport(
-      ALL.map(({ id }) => madeUpResult(id, statuses[id] ?? "pass")),
-      { command: "client", target: "python3 client.py" },
+      ALL.filter(({ api }) => lanes[api]).map(({ id }) => madeUpResult(id, statuses[id] ?? "pass")),
+      { command: "client", target: "python3 client.py", use: { lanes, tools: [] }, ...rest },
     ),
   );

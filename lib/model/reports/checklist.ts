@@ -2,8 +2,14 @@
 
 import type { Api, IsoTime } from "../api/terms.ts";
 import type { Report } from "./report.ts";
+import type { Use } from "./use.ts";
 
 export const CHECKLIST_VERSION = 1;
+/** A client or a server may have changed since older evidence, so that counts for nothing. */
+export const OLDEST_DAYS = 30;
+/** How a line of evidence begins when it is a warning. */
+export const WARNING = "Warning, ";
+const DAY_MS = 86_400_000;
 
 /** What to do about an item that is not ticked, and who does it. */
 export interface NextStep {
@@ -30,6 +36,8 @@ export interface Item {
     /** @format date */
     date: string;
   };
+  /** When a person last gave, changed or withdrew that confirmation. Of several copies, the latest change counts. */
+  changedAt?: IsoTime;
 }
 
 /** A partner's onboarding checklist. Later releases may add fields. */
@@ -41,8 +49,12 @@ export interface Checklist extends Pick<Report, "suiteVersion" | "runId" | "star
   keyFingerprint: string | null;
   /** The run was against the mock, so it says nothing about Vera's service. */
   rehearsal: boolean;
-  /** The APIs that the key has and the partner's client uses. */
+  /** What it is a checklist for: all that the flags and the client reports state. If they state no API, the key's. */
+  use?: Use;
+  /** The APIs of that use. */
   apis: Api[];
+  /** From `--tools`. Null when that was not given, so that a person must compare the key's tools. */
+  promisedTools?: string[] | null;
   status: "ready" | "open" | "blocked";
   /** What the run left untried, whatever its status. */
   caveat?: string;
@@ -62,7 +74,24 @@ export function checklistStatus(items: Item[]): Checklist["status"] {
   return items.every(({ status }) => status === "ticked") ? "ready" : "open";
 }
 
+/** When the oldest evidence of a checklist stops counting. */
+export function lapsesAt({ startedAt, items }: Checklist): IsoTime {
+  const dates = items.flatMap(({ status, evidenceDate }) => (status === "ticked" && evidenceDate) || []);
+  const oldest = Math.min(...[startedAt, ...dates].map(Date.parse));
+  return new Date(oldest + (OLDEST_DAYS + 1) * DAY_MS).toISOString();
+}
+
+/** The item that a checklist gains from then on. */
+export const LAPSED: Item = {
+  id: "fresh",
+  kind: "server",
+  title: `The evidence is more than ${OLDEST_DAYS} days old`,
+  status: "open",
+  evidence: [],
+  next: { who: "you", what: "Test your client again, and then run onboard again." },
+};
+
 /** Whole days from one ISO time to another. */
 export function daysBetween(earlier: string, later: string): number {
-  return Math.trunc((Date.parse(later) - Date.parse(earlier)) / 86_400_000);
+  return Math.trunc((Date.parse(later) - Date.parse(earlier)) / DAY_MS);
 }

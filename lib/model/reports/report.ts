@@ -58,6 +58,12 @@ export function isExercised({ status }: Pick<Result, "status">): boolean {
   return status !== "skip" && status !== "inconclusive";
 }
 
+/** Whether a check warned of something serious that did not come by chance. */
+export function hasMajorWarning({ findings, slip, byRate }: Result): boolean {
+  const isMajor = ({ impact, mistake }: Finding): boolean => impact !== "minor" && mistake !== "transient";
+  return !slip && !byRate && findings.some((it) => it.status === "warn" && isMajor(it));
+}
+
 /** How one topic fared. It is `untested` if none of its checks saw anything. An excused failure counts as a warning. */
 export interface TopicResult {
   id: TopicId;
@@ -274,6 +280,8 @@ export interface Report {
   earlierRuns?: { runId: string; startedAt: IsoTime }[];
   /** For `onboard`: the crossed items of its checklist. They decide its verdict, even where no check fails. */
   crossed?: string[];
+  /** For `onboard`: its checklist's status in words, and the items that are not ticked, the worst first. */
+  checklist?: { verdict: string; left: { id: string; title: string; crossed: boolean; waitsOn: string }[] };
   /** What the next run on this target uses to plan. */
   carried?: Carried;
   baseline?: { file: string; notes: BaselineNote[] };

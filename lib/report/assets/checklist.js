@@ -40,6 +40,8 @@ function update() {
     duty.classList.toggle("confirmed", item.status === "ticked");
     const words = problem ?? `Confirmed by ${name.value.trim()} on ${date.value}`;
     duty.querySelector("output").textContent = ticked.checked ? words : "";
+    for (const line of document.querySelectorAll("[data-duty]"))
+      if (line.dataset.duty === item.id) line.hidden = item.status === "ticked";
     // Only attributes are saved with the page, and they show the confirmation where scripts do not run.
     ticked.defaultChecked = ticked.checked;
     name.defaultValue = name.value;
@@ -47,8 +49,9 @@ function update() {
   }
   const count = duties.filter((duty) => itemOf(duty).confirmed).length;
   byId("confirmed").textContent = `${count} of ${duties.length} confirmed`;
-  for (const header of document.querySelectorAll("header"))
-    header.hidden = header.dataset.allConfirmed !== String(count === duties.length);
+  const hasLapsed = Date.now() >= Date.parse(document.querySelector("main").dataset.lapsesAt);
+  const state = hasLapsed ? "lapsed" : count === duties.length ? "confirmed" : "unconfirmed";
+  for (const header of document.querySelectorAll("header")) header.hidden = header.dataset.when !== state;
   const { status, title } = document.querySelector("header:not([hidden])").dataset;
   [checklist.status, document.title] = [status, title];
   writeData(document, checklist);
@@ -58,14 +61,20 @@ function writeData(page, data) {
   page.getElementById("checklist").textContent = JSON.stringify(data).replaceAll("<", "\\u003c");
 }
 
-function fill(duty, { ticked, name, date }) {
+function fill(duty, { ticked, name, date, changedAt }) {
   const fields = duty.elements;
+  itemOf(duty).changedAt = changedAt;
   [fields.ticked.checked, fields.name.value, fields.date.value] = [ticked, name, date];
 }
 
 function remember(duty) {
   const { ticked, name, date } = duty.elements;
-  const fields = { ticked: ticked.checked, name: name.value, date: date.value };
+  const fields = {
+    ticked: ticked.checked,
+    name: name.value,
+    date: date.value,
+    changedAt: itemOf(duty).changedAt,
+  };
   withStorage((storage) => storage.setItem(storageKey(duty), JSON.stringify(fields)));
 }
 
@@ -95,22 +104,48 @@ function saveSignedCopy() {
   return `Saved as ${download}, among your downloads.`;
 }
 
-/** Takes over the confirmations of the same statements. What was tested always comes from this run. */
+/** Why a copy's confirmations are not this checklist's, if they are not. */
+function whyForeign({ version, rehearsal, partner, runId, target, keyFingerprint }) {
+  if (version > checklist.version) return "That copy is from a newer version of the suite.";
+  if (rehearsal && !checklist.rehearsal) return "That copy is of a rehearsal, and this checklist is real.";
+  const hasSameKey =
+    keyFingerprint && keyFingerprint === checklist.keyFingerprint && target === checklist.target;
+  const isSame =
+    partner && checklist.partner ? partner === checklist.partner : hasSameKey || runId === checklist.runId;
+  const named = (name) => name ?? "an unnamed partner";
+  if (!isSame)
+    return `That copy is for ${named(partner)}, and this checklist is for ${named(checklist.partner)}${partner && checklist.partner ? "" : ", with another key or target"}.`;
+}
+
+/** Takes over what people did about the same statements, unless this page has a later change. Test results stay. */
 function loadSignedCopy(text) {
-  const { version, partner, items } = dataIn(new DOMParser().parseFromString(text, "text/html"));
-  if (version > checklist.version) return "Not loaded. That copy is from a newer version of the suite.";
-  if (partner && checklist.partner && partner !== checklist.partner)
-    return `Not loaded. That copy is for ${partner}, and this checklist is for ${checklist.partner}.`;
-  const loaded = duties.filter((duty) => {
-    const { id, title } = itemOf(duty);
-    const confirmed = items.find((item) => item.id === id && item.title === title)?.confirmed;
-    if (!confirmed) return false;
-    fill(duty, { ...confirmed, ticked: true });
+  const copy = dataIn(new DOMParser().parseFromString(text, "text/html"));
+  const why = whyForeign(copy);
+  if (why) return `Not loaded. ${why}`;
+  const [loaded, withdrawn, kept] = [[], [], []];
+  for (const duty of duties) {
+    const own = itemOf(duty);
+    const theirs = copy.items.find(({ id, title }) => id === own.id && title === own.title) ?? {};
+    // A copy from 0.2.0 has no time for each item.
+    const { confirmed, changedAt = confirmed && copy.savedAt } = theirs;
+    if (!changedAt) continue;
+    if (own.changedAt > changedAt) {
+      if (JSON.stringify(own.confirmed) !== JSON.stringify(confirmed)) kept.push(`"${own.title}"`);
+      continue;
+    }
+    if (own.confirmed && !confirmed) withdrawn.push(`"${own.title}"`);
+    fill(duty, { name: "", date: "", ...confirmed, ticked: Boolean(confirmed), changedAt });
     remember(duty);
-    return !problemOf(duty);
-  });
+    if (confirmed && !problemOf(duty)) loaded.push(duty);
+  }
   update();
-  return `Loaded ${loaded.length} of the ${duties.length} confirmations that this checklist needs.`;
+  return [
+    `Loaded ${loaded.length} of the ${duties.length} confirmations that this checklist needs.`,
+    withdrawn.length > 0 ? `That copy withdraws ${withdrawn.join(", ")}.` : [],
+    kept.length > 0 ? `This page has newer changes, which were kept, to ${kept.join(", ")}.` : [],
+  ]
+    .flat()
+    .join(" ");
 }
 
 if (!isSignedCopy)
@@ -122,6 +157,8 @@ for (const duty of duties) {
   [date.min, date.max] = ["2020-01-01", [localDay(1), date.max].sort()[1]];
   duty.addEventListener("input", ({ target }) => {
     if (target === ticked && ticked.checked) date.value ||= localDay();
+    // Typing in an item that is not ticked, and never was, withdraws nothing.
+    if (target === ticked || ticked.checked) itemOf(duty).changedAt = new Date().toISOString();
     remember(duty);
     update();
   });

@@ -2,15 +2,23 @@
 
 import { groupedBy } from "../../basics/grouped.ts";
 import { abridged } from "../../basics/text.ts";
-import { type Checklist, checklistStatus, type Item } from "../../model/reports/checklist.ts";
+import {
+  type Checklist,
+  checklistStatus,
+  type Item,
+  LAPSED,
+  lapsesAt,
+} from "../../model/reports/checklist.ts";
 import {
   type Action,
   CHECKLIST_TITLE,
   identityOf,
+  leftToDo,
   REHEARSAL,
   type Stage,
   stagesOf,
   statusInWords,
+  waitsOn,
 } from "../checklist.ts";
 import { bullets, facts, type Html, html, page, raw, sign, withCode } from "./page.ts";
 
@@ -39,30 +47,37 @@ function duty({ id, title, next }: Item): Html {
 <div class="signed"><label>Name <input type="text" name="name" autocomplete="off" required></label><label>Date <input type="date" name="date" autocomplete="off" required></label><output></output></div></fieldset>`;
 }
 
-/** Names every party that the checklist waits on, with its items. */
+/** Names every party that the checklist waits on, with its items. The page's script hides a person who has confirmed. */
 function waitingOn(checklist: Checklist): Html {
-  const open = checklist.items.filter(({ kind, status }) => kind !== "person" && status !== "ticked");
-  const worstFirst = open.toSorted((a, b) => Number(b.status === "crossed") - Number(a.status === "crossed"));
-  const parties = [...groupedBy(worstFirst, ({ next }) => next?.who ?? "you")].map(([who, items]) => {
+  const left = leftToDo(checklist);
+  const tested = left.filter(({ kind }) => kind !== "person");
+  const parties = [...groupedBy(tested, waitsOn)].map(([who, items]) => {
     const titles = items.map((it) => `${it.title} (${it.status})`);
-    return html`<p><strong>Waits on ${who}</strong></p>${bullets(abridged(titles, 2, (more) => `and ${more} more, below`))}`;
+    const shown = Math.max(2, items.filter(({ status }) => status === "crossed").length);
+    return html`<p><strong>Waits on ${who}</strong></p>${bullets(abridged(titles, shown, (more) => `and ${more} more, below`))}`;
   });
-  if (parties.length > 0) return html`${parties}`;
-  if (checklist.rehearsal)
-    return html`<p>Run <code>onboard</code> again, with your own key and Vera's base URL.</p>`;
-  return checklist.status === "ready"
-    ? html`<p>Every item is ticked. Send Vera a signed copy of this page.</p>`
-    : html`<p>Every test has passed. <a href="#confirm">Have a person confirm the rest</a>, then save a signed copy and send it to Vera.</p>`;
+  const people = left
+    .filter(({ kind }) => kind === "person")
+    .map(
+      (it) =>
+        html`<p data-duty="${it.id}"><strong>Waits on ${waitsOn(it)}</strong> to confirm: <a href="#confirm">${it.title}</a></p>`,
+    );
+  const last = checklist.rehearsal
+    ? html`Run <code>onboard</code> again, with your own key and Vera's base URL.`
+    : `${people.length > 0 ? "Every test has passed" : "Every item is ticked"}. Send Vera a signed copy of this page${people.length > 0 ? ", once it is confirmed" : ""}.`;
+  return html`${parties}${people}${parties.length === 0 && html`<p>${last}</p>`}`;
 }
 
 const titleOf = (checklist: Checklist): string =>
   [statusInWords(checklist).verdict, checklist.partner ?? [], CHECKLIST_TITLE].flat().join(" · ");
 
-function header(checklist: Checklist, allConfirmed: boolean): Html {
+/** `when` is the state that the header is true in. The page's script shows one header. */
+function header(whole: Checklist, when: "unconfirmed" | "confirmed" | "lapsed", items: Item[]): Html {
+  const checklist = { ...whole, items, status: checklistStatus(items) };
   const { status, rehearsal, caveat } = checklist;
   const { verdict, counts } = statusInWords(checklist);
   const tone = status === "blocked" ? "fail" : status === "ready" && !rehearsal ? "pass" : "warn";
-  return html`<header class="hero ${tone}" data-all-confirmed="${String(allConfirmed)}" data-status="${status}" data-title="${titleOf(checklist)}"${allConfirmed && raw(" hidden")}><div><p class="label">${CHECKLIST_TITLE}</p>
+  return html`<header class="hero ${tone}" data-when="${when}" data-status="${status}" data-title="${titleOf(checklist)}"${when !== "unconfirmed" && raw(" hidden")}><div><p class="label">${CHECKLIST_TITLE}</p>
 <h1>${sign(tone)} ${verdict}</h1><p class="reason">${counts}</p>${rehearsal && html`<p><strong>${REHEARSAL}</strong></p>`}
 ${facts(identityOf(checklist))}${caveat && html`<p class="soft">${caveat}</p>`}</div>
 <div class="first"><h2 class="label">What is left to do</h2>${waitingOn(checklist)}</div></header>`;
@@ -70,15 +85,19 @@ ${facts(identityOf(checklist))}${caveat && html`<p class="soft">${caveat}</p>`}<
 
 export function renderChecklistHtml(checklist: Checklist): string {
   const { crossed, open, person, ticked } = stagesOf(checklist);
-  // The page also holds the header that is true once people have confirmed everything. Its script shows one of the two.
-  const items = checklist.items.map((it): Item => (it.kind === "person" ? { ...it, status: "ticked" } : it));
-  const confirmed = { ...checklist, items, status: checklistStatus(items) };
+  const { items } = checklist;
+  const confirmed = items.map((it): Item => (it.kind === "person" ? { ...it, status: "ticked" } : it));
+  const headers = [
+    header(checklist, "unconfirmed", items),
+    header(checklist, "confirmed", confirmed),
+    header(checklist, "lapsed", [LAPSED, ...items]),
+  ];
   const data = JSON.stringify(checklist).replaceAll("<", "\\u003c");
   return page(
     "checklist",
     titleOf(checklist),
-    html`${header(checklist, false)}${header(confirmed, true)}
-<main>${section(crossed)}${section(open)}
+    html`${headers}
+<main data-lapses-at="${lapsesAt(checklist)}">${section(crossed)}${section(open)}
 <section id="confirm"><h2>${person.title} <span id="confirmed" class="soft" role="status"></span></h2>
 <p id="kept" class="soft">This page needs scripts to keep confirmations. Without them, print it before you close it.</p>${person.actions.flatMap((it) => it.items).map(duty)}
 <div id="copies" hidden><button type="button" id="save">Save a signed copy</button><button type="button" id="load">Load a signed copy</button><input type="file" accept=".html,.htm" hidden><p id="outcome" role="status"></p></div></section>

@@ -18,7 +18,8 @@ const SEEN_WORDS = { answer: "a real answer", free: "a free request", nothing: "
 
 export function hero(report: Report): Html {
   const { title, limits, unlock, tested, caveats, reason, first } = headline(report);
-  const tone = VERDICT_TONES[report.verdict];
+  const isWaiting = report.verdict === "conformant" && report.checklist?.left.length;
+  const tone = isWaiting ? "warn" : VERDICT_TONES[report.verdict];
   const side = first.result && sideOf(report, first.result);
   return html`<header class="hero ${tone}"><div>
 <p class="label">Vera conformance · ${moment(report.startedAt)}</p>
