@@ -258,6 +258,103 @@ describe("control for each test", () => {
     expect([await remembered("busy"), await remembered("idle")]).toEqual([1, 0]);
   });
 
+  /** Named mocks without sockets. `call` returns the status and the body. */
+  function named() {
+    const doubles = new Doubles(setupOf({ answerMs: 0 }));
+    const call = async (path, body) => {
+      let written = "";
+      const outlet = {
+        open: ({ status }) => (written = `${status} `),
+        write: (bytes) => (written += bytes),
+        async end() {},
+        closed: Promise.resolve(),
+      };
+      await doubles.handle(
+        {
+          method: "POST",
+          path,
+          headers: { "x-api-key": "mock-key-main" },
+          rawBody: JSON.stringify(body) ?? "",
+        },
+        outlet,
+      );
+      return written;
+    };
+    return {
+      call,
+      doubles,
+      stub: (name) => call(`/s/${name}/__mock/stubs`, { reply: { answer: "Stubbed." } }),
+      ask: (name, question = "Why?") => call(`/s/${name}/api/chat/v3`, { question, stream: false }),
+    };
+  }
+
+  test("a stub outlasts any number of other names' requests and resets", async () => {
+    const { call, stub, ask } = named();
+    await stub("idle");
+    for (let at = 0; at < 9000; at++) await call(`/s/${at % 16}/__mock/reset`);
+    for (let at = 0; at < 300; at++) await ask(at % 16, "x".repeat(99_000));
+    expect(await ask("idle")).toContain("Stubbed.");
+  });
+
+  test("a name whose stubs were forgotten says so, until it is given another", async () => {
+    const { call, stub, ask } = named();
+    await stub("idle");
+    for (let at = 0; at < 1000; at++) await call(`/s/${at}/__mock/reset`);
+    expect(await ask("idle")).toMatch(/^410 .*mock_error.*forgotten/);
+    await stub("idle");
+    expect(await ask("idle")).toContain("Stubbed.");
+  });
+
+  test("long questions push out the oldest requests and threads", async () => {
+    const { call, doubles } = named();
+    const ask = (thread_id) =>
+      call("/api/chat/v3", { question: "x".repeat(99_000), stream: false, thread_id });
+    const threads = [];
+    while (threads.length < 200) threads.push(JSON.parse((await ask()).slice(4)).thread_id);
+    expect(doubles.main.endpoint.calls.length).toBeLessThan(100);
+    expect([await ask(threads[0]), await ask(threads[100])].map((it) => it.slice(0, 3))).toEqual([
+      "404",
+      "200",
+    ]);
+  });
+
+  test("a stub matches by tools and by a regular expression", async () => {
+    const { stub, v3, v2 } = await start();
+    stub({ reply: { answer: "Any." } });
+    stub({ when: { matches: "^\\d+ mg" }, reply: { answer: "A dose." } });
+    stub({ when: { tools: ["drug", "medcalc"] }, reply: { answer: "Both." } });
+    const asked = [
+      v3({ tools: ["drug"] }),
+      v3({ tools: ALL_TOOLS }),
+      v2({ question: "12 mg?" }),
+      v3({ question: "Is 12 mg?" }),
+    ];
+    expect(await Promise.all(asked.map(said))).toEqual(["Any.", "Both.", "A dose.", "Any."]);
+    for (const [wrong, words] of [
+      [{ when: { matches: "(" } }, /\/when\/matches cannot be used/],
+      [{ when: { tools: ["drugs"] } }, /Did you mean "drug"/],
+      [{ when: { api: "v2", tools: ["drug"] } }, /v2 has no tools/],
+      [{ delayMs: -1 }, /\/delayMs/],
+    ])
+      expect(() => stub({ reply: { answer: "No." }, ...wrong })).toThrow(words);
+  });
+
+  test.for([{ answer: "Late." }, { error: "internal_error" }, { scenario: "crlf" }])(
+    "a stub's delay holds back the first byte of %j",
+    (reply) => {
+      const { main } = new Doubles(setupOf({ answerMs: 0 }));
+      expect(main.stub({ reply, delayMs: 700 }, 1)).toEqual([]);
+      const delay = (key) =>
+        main.endpoint.take({
+          method: "POST",
+          path: "/api/chat/v3",
+          headers: { "x-api-key": key },
+          rawBody: '{"question":"Why?"}',
+        }).wire.pieces[0].delayMs;
+      expect([delay("mock-key-main"), delay("wrong")]).toEqual([700, reply.scenario ? 700 : 0]);
+    },
+  );
+
   test("scenarios combine in either order, and two that conflict are refused", async () => {
     const { v3 } = await start({ scenario: ["split-frames", "crlf", "heartbeats"] });
     expect(await (await v3()).text()).toMatch(/^:\r\n\r\n: keep-alive\r\n[^\uFFFD]*\[DONE]\r\n\r\n$/);
@@ -319,6 +416,45 @@ describe("a replay", () => {
       expect([missed.status, missed.text.includes(sent.question)]).toEqual([501, false]);
     },
   );
+
+  test("gives each conversation and each setting its own answer, or says why it has none", async (context) => {
+    const source = await start();
+    const heard = [];
+    const record = async (answer, sent, api = "v3") => {
+      source.stub({ reply: { answer } });
+      heard.push(await overheard(source.url, api, sent));
+      return heard.at(-1).headers["x-thread-id"];
+    };
+    const question = "And in children?";
+    const after = (content) => ({ question, metadata: METADATA, context: [{ role: "user", content }] });
+    const DRUGS = ["Amoxicillin", "Warfarin"];
+    for (const drug of DRUGS) {
+      await record(`${drug}, halved.`, { question, thread_id: await record("Yes.", { question: drug }) });
+      await record(`${drug}, halved.`, after(drug), "v2");
+    }
+    for (const country of ["FR", "IT"]) await record(`In ${country}.`, { question: "Which brand?", country });
+    await record("Lost.", { question: "And then?", thread_id: threadOf(await source.v3()) });
+    const har = harOf(heard.map((it, at) => entry({ ...it, at })));
+    const { v3, v2 } = await start({ replay: scratch(context).write("a.har", har) });
+
+    for (const drug of DRUGS) {
+      const thread_id = threadOf(await v3({ question: drug }));
+      expect([await said(v3({ question, thread_id })), await said(v2(after(drug)))]).toEqual(
+        Array(2).fill(`${drug}, halved.`),
+      );
+    }
+    expect(await said(v3({ question: "Which brand?", country: "fr" }))).toBe("In FR.");
+    for (const [sent, words] of [
+      [{ question }, /after other questions/],
+      [{ question: "Which brand?" }, /with the country IT/],
+      [{ question: "Warfarin", tools: ["drug"] }, /with no tool enabled/],
+      [{ question: "And then?" }, /whose start it lacks/],
+    ])
+      expect((await jsonOf(v3(sent))).error).toEqual({
+        code: "mock_error",
+        message: expect.stringMatching(words),
+      });
+  });
 
   test("keeps the recorded pace unless told another", async (context) => {
     const heard = await overheard((await start()).url, "v3", { question: "Why?" });

@@ -6,10 +6,11 @@ import { explain, reasonLine } from "../../lib/contract/explain/explain.ts";
 import type { Call } from "../../lib/mock/call.ts";
 import type { Edit, History } from "../../lib/mock/edits/edit.ts";
 import { replyWith } from "../../lib/mock/edits/requests.ts";
-import { choosing } from "../../lib/mock/edits/when.ts";
+import { choosing, when } from "../../lib/mock/edits/when.ts";
+import { editPieces } from "../../lib/mock/edits/wire.ts";
 import { Endpoint } from "../../lib/mock/endpoint.ts";
 import { mockError } from "../../lib/mock/render/errors.ts";
-import { readFields } from "../../lib/mock/route/fields.ts";
+import { type Fields, readFields } from "../../lib/mock/route/fields.ts";
 import type { Settings } from "../../lib/mock/route/settings.ts";
 import { combine } from "../../lib/mock/scenarios/combine.ts";
 import type { Api } from "../../lib/model/api/terms.ts";
@@ -17,7 +18,7 @@ import type { Clock } from "../../lib/system/clock.ts";
 import { answering, errorsOf, failing, toolsLacking } from "./replies.ts";
 import { type VettedStub, vetStub, whyNotCombined } from "./stub.ts";
 
-const MOST_STUBS = 10_000;
+const MOST = { stubs: 10_000, mib: 64 };
 
 /** What a mock starts with, and comes back to on a reset. */
 export interface DoubleSetup {
@@ -30,7 +31,7 @@ export interface DoubleSetup {
   scenarios: string[];
   stubs: VettedStub[];
   /** Answers each question that no stub does, in place of the canned model. */
-  replay?(call: Call): Edit[];
+  replay?(call: Call, history: History): Edit[];
   /** Applied after all else. */
   last: Edit[];
 }
@@ -66,11 +67,29 @@ function preferred({ headers }: Call, name: string): string[] {
 /** A question that was pasted from a page, or folded over lines in YAML, has other spaces than the one that is sent. */
 const evenlySpaced = (text: string): string => text.replace(/\s+/g, " ").trim();
 
+function isMatch({ apis, when: wanted = {} }: VettedStub, api: Api, { question, tools }: Fields): boolean {
+  return (
+    apis.includes(api) &&
+    (wanted.tools ?? []).every((id) => tools.includes(id)) &&
+    (!wanted.question || evenlySpaced(question).includes(evenlySpaced(wanted.question))) &&
+    new RegExp(wanted.matches ?? "").test(question)
+  );
+}
+
+/** Holds back a response's first byte. */
+function delayed(ms = 0): Edit {
+  return editPieces((pieces) =>
+    pieces.map((it, at) => (at === 0 ? { ...it, delayMs: it.delayMs + ms } : it)),
+  );
+}
+
 export class Double {
   readonly endpoint: Endpoint;
   readonly #setup: DoubleSetup;
-  /** Newest first. Each `times` counts down. */
-  #stubs: VettedStub[] = [];
+  /** Newest first. Each `times` counts down. One that was added has its size in `bytes`. */
+  #stubs: (VettedStub & { bytes?: number })[] = [];
+  /** About the memory that the added stubs take. */
+  stubBytes = 0;
 
   constructor(setup: DoubleSetup, closing?: AbortController) {
     this.#setup = setup;
@@ -79,14 +98,22 @@ export class Double {
     this.reset();
   }
 
+  get hasOwnStubs(): boolean {
+    return this.#stubs.some(({ bytes, times }) => bytes && times !== 0);
+  }
+
   /** Adds a stub, unless it has mistakes, which are returned. */
-  stub(value: Json | undefined): string[] {
+  stub(value: Json | undefined, bytes: number): string[] {
     this.#stubs = this.#stubs.filter(({ times }) => times !== 0);
-    if (this.#stubs.length >= MOST_STUBS)
-      return [`the mock already has ${MOST_STUBS} stubs. Reset it between tests`];
+    this.stubBytes = this.#stubs.reduce((sum, it) => sum + (it.bytes ?? 0), 0);
+    if (this.#stubs.length >= MOST.stubs || this.stubBytes + bytes > MOST.mib * 2 ** 20)
+      return [
+        `the mock is full: it holds ${MOST.stubs} stubs or ${MOST.mib} MiB of them. Reset it between tests`,
+      ];
     const vetted = vetStub(value, this.#setup.contract(), this.#setup.scenarios);
     if (Array.isArray(vetted)) return vetted.map(({ message }) => message);
-    this.#stubs.unshift(vetted);
+    this.#stubs.unshift({ ...vetted, bytes });
+    this.stubBytes += bytes;
     return [];
   }
 
@@ -101,17 +128,18 @@ export class Double {
 
   reset(): void {
     this.#stubs = this.#setup.stubs.map((stub) => ({ ...stub })).reverse();
+    this.stubBytes = 0;
     this.endpoint.reset();
   }
 
-  #editsFor(call: Call, { calls }: History): Edit[] {
+  #editsFor(call: Call, history: History): Edit[] {
     const { api, route, resumeId } = call;
     const [code] = preferred(call, "code").filter((it) => it !== "200");
     const own = preferred(call, "scenario");
     // A reconnect goes on with the scenarios of the question that it resumes.
     const asked =
       resumeId &&
-      calls.findLast(
+      history.calls.findLast(
         (it) => it.route === "chat" && [it.answer?.threadId, it.answer?.runId].includes(resumeId),
       );
     if (asked) own.push(...(ownScenarios.get(asked) ?? []));
@@ -122,7 +150,7 @@ export class Double {
       !api || route !== "chat"
         ? []
         : code === undefined
-          ? this.#stubbed(call, api, own)
+          ? this.#stubbed(call, history, api, own)
           : [this.#failure(code, api)];
     ownScenarios.set(call, own);
     const scenarios = combine([...this.#setup.scenarios, ...own]).map(({ edit }) => edit);
@@ -139,21 +167,22 @@ export class Double {
   }
 
   /** The edits of the newest stub that matches. A scenario has no content, so it joins `scenarios`, and the search goes on. */
-  #stubbed(call: Call, api: Api, scenarios: string[]): Edit[] {
+  #stubbed(call: Call, history: History, api: Api, scenarios: string[]): Edit[] {
     const { contract, replay } = this.#setup;
-    const question = evenlySpaced(readFields(api, call.body).question);
+    const fields = readFields(api, call.body);
+    const delays: Edit[] = [];
     const passedOver: string[] = [];
     notes.set(call, passedOver);
     for (const stub of this.#stubs) {
-      const { apis, when, reply, times } = stub;
-      if (times === 0 || !apis.includes(api) || !question.includes(evenlySpaced(when?.question ?? "")))
-        continue;
+      const { reply, times, delayMs } = stub;
+      if (times === 0 || !isMatch(stub, api, fields)) continue;
       const spend = (): void => {
         if (times !== undefined) stub.times = times - 1;
       };
       if (reply.scenario !== undefined) {
         if (scenarios.length > 0) continue;
         scenarios.push(reply.scenario);
+        delays.push(delayed(delayMs));
         spend();
         continue;
       }
@@ -163,18 +192,22 @@ export class Double {
         passedOver.push(`/tools lacks ${lacking.join(" and ")}, so a stub that matches could not answer`);
         continue;
       }
-      // A request that a gate turns away does not use up a stub.
+      // A request that a gate turns away does not use up a stub, nor wait for it.
+      let isAdmitted = false;
       const spending: Edit = {
         admitted(reply) {
           spend();
+          isAdmitted = true;
           return reply;
         },
       };
       return [
         spending,
+        ...delays,
+        when(() => isAdmitted, delayed(delayMs)),
         reply.error === undefined ? answering(reply, contract(), true) : this.#failure(reply.error, api),
       ];
     }
-    return replay?.(call) ?? [];
+    return [...delays, ...(replay?.(call, history) ?? [])];
   }
 }

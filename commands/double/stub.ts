@@ -20,12 +20,14 @@ import { breachesIn } from "./judged.ts";
 import { errorsOf } from "./replies.ts";
 
 export interface Stub {
-  /** `question` is a part of the question's text. */
-  when?: { api?: Api; question?: string };
+  /** `question` is a part of the question's text, and `matches` a regular expression. The request must enable `tools`. */
+  when?: { api?: Api; question?: string; matches?: string; tools?: string[] };
   /** The fields of that API's JSON answer, or a documented `error` code, or a `scenario` by its name. */
   reply: JsonObject & { answer?: string; error?: string; scenario?: string };
   /** How many questions it answers. By default, all that match. */
   times?: number;
+  /** How long to wait before the response's first byte. */
+  delayMs?: number;
 }
 
 /** A stub that was accepted, with the APIs that it is for. */
@@ -51,14 +53,27 @@ const closed = memoize((schema: Schema): Schema => {
   return { ...schema, properties: Object.fromEntries(fields), additionalProperties: others ?? false };
 });
 
-const STUB: Schema = closed({
-  type: "object",
-  required: ["reply"],
-  properties: {
-    when: { type: "object", properties: { api: { type: "string", enum: [...APIS] }, question: TEXT } },
-    reply: { type: "object" },
-    times: { type: "integer", minimum: 1 },
-  },
+const HOUR_MS = 3_600_000;
+
+const stubSchema = memoize(({ v3 }: Contract): Schema => {
+  const tools: Schema = {
+    type: "array",
+    minItems: 1,
+    items: { type: "string", enum: v3.tools.map(({ id }) => id) },
+  };
+  return closed({
+    type: "object",
+    required: ["reply"],
+    properties: {
+      when: {
+        type: "object",
+        properties: { api: { type: "string", enum: [...APIS] }, question: TEXT, matches: TEXT, tools },
+      },
+      reply: { type: "object" },
+      times: { type: "integer", minimum: 1 },
+      delayMs: { type: "integer", minimum: 0, maximum: HOUR_MS },
+    },
+  });
 });
 
 /** A reply may leave out any field of the answer. */
@@ -130,16 +145,32 @@ function inReply(reply: JsonObject, api: Api, contract: Contract, scenarios: str
   return [...inFields, ...judged];
 }
 
+/** What is wrong with a `when` that its schema cannot say. */
+function inWhen(when: Json | undefined): StubMistake[] {
+  const mistakes =
+    dig(when, "tools") && dig(when, "api") === "v2"
+      ? [mistake(["when", "tools"], "cannot match, since v2 has no tools")]
+      : [];
+  try {
+    new RegExp(String(dig(when, "matches")));
+  } catch (error) {
+    mistakes.push(mistake(["when", "matches"], `cannot be used. ${messageOf(error)}`));
+  }
+  return mistakes;
+}
+
 /** Accepts a stub, or gives every way in which it breaks the contract. `scenarios` are those that the mock already has. */
 export function vetStub(
   value: Json | undefined,
   contract: Contract,
   scenarios: string[],
 ): VettedStub | StubMistake[] {
-  const mistakes = mistakesBy(STUB, value, []);
+  const mistakes = [...mistakesBy(stubSchema(contract), value, []), ...inWhen(dig(value, "when"))];
   const reply = dig(value, "reply");
   if (!isObject(reply)) return mistakes;
-  const named = APIS.filter((api) => api === dig(value, "when", "api"));
+  const named = APIS.filter(
+    (api) => api === (dig(value, "when", "api") ?? (dig(value, "when", "tools") && "v3")),
+  );
   const apis = named.length > 0 ? named : apisFor(reply, contract);
   // Without `api`, a mistake would be told once for each.
   mistakes.push(

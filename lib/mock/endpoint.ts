@@ -16,6 +16,13 @@ import type { Settings } from "./route/settings.ts";
 import { Store } from "./route/store.ts";
 
 export const MAX_CALLS = 1000;
+const MAX_CALL_BYTES = 32 * 2 ** 20;
+
+/** About the memory that a call takes. It holds each body twice: as text, and parsed. */
+function sizeOf({ rawBody, wire }: Call): number {
+  const sent = wire?.pieces.reduce((sum, { bytes }) => sum + 2 * bytes.length + 200, 0) ?? 0;
+  return 6000 + 4 * rawBody.length + sent;
+}
 
 export type Incoming = Pick<Call, "method" | "path" | "headers" | "rawBody">;
 
@@ -41,6 +48,7 @@ export class Endpoint {
   /** For each turn, the closing of the connection that asked. */
   readonly #hangUps = new WeakMap<StoredTurn, Promise<unknown>>();
   #count = 0;
+  #callBytes = 0;
 
   /** Endpoints that share `closing` close together. */
   constructor(settings: Settings, edits: readonly Edit[], clock: Clock, closing = new AbortController()) {
@@ -50,11 +58,20 @@ export class Endpoint {
     setMaxListeners(0, this.#closing.signal);
   }
 
+  /** About the memory that its requests and threads take. */
+  get bytes(): number {
+    return this.#callBytes + this.#state.store.bytes;
+  }
+
   /** Decides the response to a request, and sends nothing. */
   take(incoming: Incoming): Handled & { call: Call } {
     const call = this.#read(incoming);
     const handled = respond(call, this.#state);
-    if (this.calls.push(call) > MAX_CALLS) this.calls.shift();
+    const { calls } = this;
+    calls.push(call);
+    this.#callBytes += sizeOf(call);
+    while (calls.length > MAX_CALLS || (calls.length > 1 && this.#callBytes > MAX_CALL_BYTES))
+      this.#callBytes -= sizeOf(calls.shift() as Call);
     return { ...handled, call };
   }
 
@@ -81,7 +98,7 @@ export class Endpoint {
 
   /** Forgets every request, thread and quota. Answers under way go on to their end. */
   reset(): void {
-    [this.calls.length, this.#count, this.#state.store] = [0, 0, new Store()];
+    [this.calls.length, this.#count, this.#callBytes, this.#state.store] = [0, 0, 0, new Store()];
   }
 
   /** Ends every timer. */
