@@ -27,6 +27,16 @@ const UNSKIP: NextStep = {
 const named = (names: string[]): string => names.join(", ") || "none";
 const asEvidence = (lines: string[]): Item["evidence"] => lines.map((text) => ({ text }));
 
+/** An item's status and title, by the first of its three titles that applies. The title names what is wrong. */
+function standing(
+  crossed: string | false,
+  open: string | false,
+  ticked: string,
+): Pick<Item, "status" | "title"> {
+  if (crossed) return { status: "crossed", title: crossed };
+  return open ? { status: "open", title: open } : { status: "ticked", title: ticked };
+}
+
 export function serverItems(run: Onboarding): Item[] {
   const tools = toolsOf(run);
   const topics = checklistTopics(run.context.contract).filter(
@@ -85,12 +95,11 @@ function accessItems(run: Onboarding): Item[] {
   const apis: Item = {
     id: "apis",
     kind: "server",
-    title: lacksV3
-      ? "Your key lacks v3"
-      : unanswered.length > 0
-        ? `No answer was seen on ${named(unanswered)}`
-        : `The APIs that your key has: ${named(answered)}`,
-    status: lacksV3 ? "crossed" : unanswered.length > 0 ? "open" : "ticked",
+    ...standing(
+      lacksV3 && "Your key lacks v3",
+      unanswered.length > 0 && `No answer was seen on ${named(unanswered)}`,
+      `The APIs that your key has: ${named(answered)}`,
+    ),
     evidence: asEvidence([
       ...firsts.map((it) => `${it.api}, ${quote(run, it)}`),
       ...(withoutV3 ? ["v3 answered 403 access_not_enabled, so v3 and its tools were not tested."] : []),
@@ -115,25 +124,19 @@ function toolsItem(run: Onboarding, { has, lacks, unknown }: Tools): Item {
     "In --tools or in your traffic, but refused": missing,
     "Not listed in --tools": extra,
   }).flatMap(([what, list]) => (list.length > 0 ? `${what}: ${named(list)}` : []));
+  const provision = { who: "Vera", what: `Ask Vera to provision ${named(missing)}.` };
   return {
     id: "tools",
     kind: "server",
-    title:
+    ...standing(
       missing.length > 0
         ? `Your key lacks ${named(missing)}`
-        : isFailed
-          ? `Your key also has ${named(extra)}`
-          : unknown.length > 0
-            ? `It was not seen whether your key has ${named(unknown)}`
-            : `The tools that your key has: ${named(has)}`,
-    status: missing.length > 0 || isFailed ? "crossed" : unknown.length > 0 ? "open" : "ticked",
+        : isFailed && `Your key also has ${named(extra)}`,
+      unknown.length > 0 && `It was not seen whether your key has ${named(unknown)}`,
+      `The tools that your key has: ${named(has)}`,
+    ),
     evidence: asEvidence(lines),
-    next:
-      missing.length > 0
-        ? { who: "Vera", what: `Ask Vera to provision ${named(missing)}.` }
-        : isFailed
-          ? ASK_VERA
-          : whenOpen(run, ["v3"]),
+    next: missing.length > 0 ? provision : isFailed ? ASK_VERA : whenOpen(run, ["v3"]),
   };
 }
 
