@@ -23,7 +23,7 @@ test.for(REPORT_FILES)("a project's own %s stops a run before anything is sent",
   }),
 );
 
-test("files that were edited, or whose run is gone, are moved into runs/", (context) =>
+test("files that were edited, or whose run is gone, are moved into runs/, and a checklist also stays", (context) =>
   withSimulation([], async (target) => {
     const { folder: out, path, write, read } = scratch(context);
     await onboard({ ...target, apis: ["v2"], out });
@@ -32,7 +32,8 @@ test("files that were edited, or whose run is gone, are moved into runs/", (cont
     const before = filesIn(out);
     await runConformance({ ...target, ...FEW, out });
     expect(filesIn(runsIn(out)[1].folder)).toEqual(before);
-    expect(readdirSync(out).sort()).toEqual([...REPORT_FILES, "runs"]);
+    expect(readdirSync(out).sort()).toEqual([...Object.keys(before), "runs"].sort());
+    expect(read("checklist.md")).toMatch(/Signed$/);
   }));
 
 test("history outlasts a mistyped key, a truncated report and a run on another target", (context) =>

@@ -148,7 +148,10 @@ test("no sequence of commands loses a paid or real recording, changes a stranger
         write(name, "a stranger's");
       }
       const runs = play(out, steps, (_, run, event) => {
-        const top = FILE_NAMES.filter((name) => fs.existsSync(path(name)) && !planted.includes(name));
+        const there = FILE_NAMES.filter((name) => fs.existsSync(path(name)) && !planted.includes(name));
+        // A checklist stays until the next onboarding.
+        const isOwn = run.kind === "onboard" && event !== undefined;
+        const top = there.filter((name) => isOwn || !name.startsWith("checklist"));
         const owners = [...new Set(top.map((name) => /f\d{5}/.exec(read(name))[0]))];
         if (event === "started") expect(top).toEqual([]);
         if (event === "finished") expect([owners, top.length >= 5]).toEqual([[run.id], true]);

@@ -50,6 +50,8 @@ export class OutFolder {
   readonly failures = new Map<string, string>();
   readonly #out: string;
   readonly #writer: Writer;
+  /** The files that it leaves where they are: its input, and the checklist unless it makes a new one. */
+  readonly #kept: string[];
   /** This run's own folder, once something has been written. */
   run: string | undefined;
   #journal: Journal | undefined;
@@ -61,10 +63,12 @@ export class OutFolder {
     const willWrite = (name: string): boolean =>
       FILE_NAMES.includes(name as FileName) &&
       (writer.command === "onboard" || !name.startsWith("checklist"));
+    const checklist = FILE_NAMES.filter((name) => !willWrite(name)).map((name) => join(out, name));
+    this.#kept = [writer.input ?? [], checklist].flat();
     try {
       makeFolder(join(out, RUNS));
       for (const folder of [out, join(out, RUNS)]) accessSync(folder, constants.W_OK);
-      const foreignFiles = clearTop(out, writer.input).filter(willWrite);
+      const foreignFiles = clearTop(out, this.#kept).filter(willWrite);
       if (foreignFiles.length > 0) throw new Error(notOurs(foreignFiles));
     } catch (error) {
       throw new SetupError(`Cannot write reports to ${out}: ${messageOf(error)}. Give another --out.`).about(
@@ -115,9 +119,9 @@ export class OutFolder {
 
   /** Makes this run's files the ones at the top, and removes old runs. */
   finish(): void {
-    const [out, { input, keep }] = [this.#out, this.#writer];
+    const [out, { keep }] = [this.#out, this.#writer];
     this.#attempt("", (run) => {
-      const foreignFiles = publish(out, run, input);
+      const foreignFiles = publish(out, run, this.#kept);
       if (foreignFiles.length > 0)
         throw new SetupError(`In ${out}, ${notOurs(foreignFiles)}. This run's is in ${run}.`);
       // A run that lost a file, or could not start, must not take the place of a whole one.

@@ -1,4 +1,4 @@
-// The files at the top of `--out`, which are copies of the latest finished run's.
+// The files at the top of `--out`, which are copies of the latest finished run's, and of the latest checklist.
 
 import { createHash } from "node:crypto";
 import { chmodSync, copyFileSync, existsSync, lstatSync, realpathSync, renameSync, rmSync } from "node:fs";
@@ -36,14 +36,14 @@ const PLACES: Place[] = [
 /**
  * Takes the suite's files away from the top, and returns the names of those that are not the suite's. A file is removed
  * only if a run's folder has the same bytes. One that an earlier release wrote, or a person edited, is moved into runs/.
- * `input` is the file that the command reads, which stays.
+ * The files in `kept` stay.
  */
-export function clearTop(out: string, input?: string): string[] {
+export function clearTop(out: string, kept: string[]): string[] {
   const foreignFiles = PLACES.filter(([path, name, namedBy]) =>
     unlessGone(() => {
       const file = join(out, path);
       if (!lstatSync(file).isFile()) return true;
-      const stays = isSameFile(file, input);
+      const stays = isAmong(file, kept);
       if (!runsIn(out).some(({ folder }) => hasSameBytes(file, join(folder, name)))) {
         if (!isSuitesFile(file, name)) return !stays;
         const run = namedBy.map((it) => runNamedIn(join(out, it))).find(Boolean) ?? unnamedRun(file);
@@ -61,16 +61,16 @@ export function clearTop(out: string, input?: string): string[] {
 }
 
 /** Copies a finished run's files to the top. Returns the names that it left out, because another program's file has them. */
-export function publish(out: string, run: string, input?: string): string[] {
-  const isInput = (name: string): boolean => isSameFile(join(out, name), input);
-  const own = FILE_NAMES.filter((name) => existsSync(join(run, name)) && !isInput(name));
+export function publish(out: string, run: string, kept: string[]): string[] {
+  const isKept = (name: string): boolean => isAmong(join(out, name), kept);
+  const own = FILE_NAMES.filter((name) => existsSync(join(run, name)) && !isKept(name));
   const draftOf = (name: string): string => join(run, `${name}.${process.pid}.tmp`);
   for (let tries = 1; ; tries++) {
     try {
       for (const name of own) copyFileSync(join(run, name), draftOf(name));
-      const foreignFiles = clearTop(out, input);
+      const foreignFiles = clearTop(out, kept);
       for (const name of own) if (!foreignFiles.includes(name)) renameSync(draftOf(name), join(out, name));
-      const isMixed = FILE_NAMES.filter((name) => !foreignFiles.includes(name) && !isInput(name)).some(
+      const isMixed = FILE_NAMES.filter((name) => !foreignFiles.includes(name) && !isKept(name)).some(
         (name) => existsSync(join(out, name)) && !hasSameBytes(join(out, name), join(run, name)),
       );
       if (!isMixed || tries === PUBLISHING_TRIES) return own.filter((name) => foreignFiles.includes(name));
@@ -80,8 +80,8 @@ export function publish(out: string, run: string, input?: string): string[] {
   }
 }
 
-function isSameFile(file: string, other: string | undefined): boolean {
-  return other !== undefined && unlessGone(() => realpathSync(file) === realpathSync(other)) === true;
+function isAmong(file: string, others: string[]): boolean {
+  return others.some((other) => unlessGone(() => realpathSync(file) === realpathSync(other)));
 }
 
 function hasSameBytes(file: string, other: string): boolean {
