@@ -60,7 +60,10 @@ actions:
           question: Which oral dose of the drug amoxicillin does an adult with pneumonia usually take?
           reference: drug
         medcalc:
-          question: Calculate the CHA2DS2-VASc score of a woman aged 78 with HTN and diabetes.
+          # Two real scores and one that does not exist, for a second call and for one that finds no calculator.
+          question: >-
+            Calculate the CHA2DS2-VASc score of a woman aged 78 with HTN and diabetes, then her HAS-BLED score,
+            then her Vantorre-Quill index. Try a calculator for each.
           reference: calculator
           carrier: output
         patientHandout:

@@ -18,17 +18,20 @@ describe("the plan", () => {
     ["full", 1000, 70],
   ])(
     "of %s has at most %i requests and %i answers, and the report has the real counts",
-    ([profile, requests, answers]) =>
-      withSimulation([], async (target, mock) => {
+    ([profile, requests, answers]) => {
+      // The mock itself forgets calls once they hold 32 MiB.
+      const mock = { calls: [] };
+      return withSimulation({ wire: (wire, call) => mock.calls.push(call) && wire }, async (target) => {
         expect((await prepareRun({ ...target, profile })).plan.caps).toEqual({ requests, answers });
         const report = await runConformance({ ...target, profile });
         expect(report.verdict).toBe("conformant");
         expect(report.usage).toEqual({ requests: mock.calls.length, answers: paid(mock) });
-        expect(mock.calls.some(({ rawBody }) => rawBody.length > 900_000)).toBe(profile === "full");
+        expect(mock.calls.some(({ rawBody }) => rawBody.length > 900_000)).toBe(profile !== "free");
         expect(
           new Set(mock.calls.map(({ headers }) => headers["user-agent"].includes(report.runId))),
         ).toEqual(new Set([true]));
-      }),
+      });
+    },
   );
 
   test("has a probe for everything that a check asks for", async () => {

@@ -386,7 +386,10 @@ describe("a replay", () => {
     );
     const { v3, v2 } = await start({ replay: folder });
     expect(await said(v2(asked))).toMatch(/^Recorded\./);
-    const missed = await v3({ question: "Calculate the CHA2DS2-VASc score of a woman aged 78." });
+    const missed = await v3({
+      question:
+        "Calculate the CHA2DS2-VASc score of a woman aged 78 with diabetes, then her HAS-BLED score. Try a calculator for each.",
+    });
     const [, question] = (await missed.json()).error.message.split("The nearest is: ");
     expect([missed.status, await said(v3({ question, tools: ALL_TOOLS }))]).toEqual([
       501,

@@ -7,6 +7,9 @@ export const FILLERS = {
   wide: "患者は軽い咳を訴えている。",
 };
 
+/** v3 states no limit, but none can be below the length of an ordinary question. */
+export const SURELY_SHORT = 1000;
+
 /** A harmless question of exactly this many characters, with no white space at either end. */
 export function longQuestion(length: number, script: keyof typeof FILLERS = "latin"): string {
   return `${"".padEnd(length - 1, FILLERS[script])}?`;

@@ -44,8 +44,12 @@ const isRead = (header: string): boolean => READ_HEADERS.some(([name]) => name.t
 const STACK_TRACE =
   /[\w>]\.([cm]?[jt]sx?|py|go|java|kt|scala|rb|rs|cs|php|exs?)(:|", line |:line |\()\d|\n[ \t]{1,8}at .{0,300}:\d+:\d+|Traceback \(most recent/;
 
+/** A file in one of the folders that servers are deployed to. A URL's path is none. */
+const SERVER_PATH =
+  /(?<![\w/.:-])(\/(var|usr|opt|srv|home|app|etc|tmp|root|workspace)\/[\w.@-]+[/.]\w|[A-Z]:\\[\w .-]+\\)|node_modules\/|site-packages\/|goroutine \d+ \[/;
+
 export function hasStackTrace(text: string): boolean {
-  return STACK_TRACE.test(text);
+  return STACK_TRACE.test(text) || SERVER_PATH.test(text);
 }
 
 /** For the responses to our own questions, which are no patient's. */

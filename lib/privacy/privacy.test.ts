@@ -58,6 +58,8 @@ test.for([
   ['Traceback (most recent call last):\n  File "app.py", line 3', true],
   ["goroutine 1 [running]:\nmain.main()\n\t/app/main.go:12 +0x1d", true],
   ["at com.vera.Chat.run(Chat.java:88)", true],
+  ["ENOENT: no such file or directory, open '/var/task/prompts/system.md'", true],
+  ["See https://docs.example/app/guides/errors, or POST /api/chat/v3. Take 5 mg/home/day.", false],
   ["Take it at 08:00 and at 20:00. See Lancet. 2019;393:1-10.", false],
   ["Try again at 2027-01-04T09:30:00Z, or at 09:30:00.", false],
 ])("%j has a stack trace: %s", ([text, has]) => {

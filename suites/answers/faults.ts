@@ -182,6 +182,7 @@ export const v2: Faults["v2"] = {
   },
   "v2.references.derived-fields": {
     "strength-factors-differ": setInLevels(["strength_factors"], ["large_sample"]),
+    "no-design-at-all": setInLevels(["study_characteristics", "study_types"], []),
     "guideline-label-not-flagged": setInLevels(["study_characteristics", "design_label"], "Guideline"),
   },
   "v2.references.graded-under-each-id": {

@@ -46,11 +46,26 @@ function underived(part: Part): Breach[] {
     ["study_characteristics/multicenter", study("multicenter"), tags.includes("multicenter")],
     ["strength_factors", dig(value, "strength_factors"), tags],
   ];
-  return derived
+  const label = String(study("design_label") ?? "").trim();
+  const shown = items(study("design_label_components")).join(" ").toLowerCase();
+  const [LABEL, SHOWN] = [
+    "/study_characteristics/design_label",
+    "/study_characteristics/design_label_components",
+  ];
+  const onLabel = [
+    ...(types.length === 0 && !label
+      ? [breachIn(part, LABEL, "is not set, though study_types is empty")]
+      : []),
+    ...(shown.includes(label.toLowerCase())
+      ? []
+      : [breachIn(part, SHOWN, "lacks design_label", { unsure: true })]),
+  ];
+  const disagreeing = derived
     .filter(
       ([, found, due]) => found != null && due !== undefined && JSON.stringify(found) !== JSON.stringify(due),
     )
     .map(([name]) => breachIn(part, `/${name}`, "disagrees with what it is derived from", { unsure: true }));
+  return [...disagreeing, ...onLabel];
 }
 
 /** Only an example gives the fields their types, so another type is no failure. */
@@ -137,7 +152,7 @@ export const v2References: Section = ({ contract }) => {
     must("v2.references.derived-fields", {
       impact: "minor",
       statement:
-        "An evidence level's is_guideline, randomized, multicenter and strength_factors agree with the fields that they are derived from",
+        "An evidence level's design_label, is_guideline, randomized, multicenter and strength_factors agree with the fields that they are derived from",
       over: levels.where(({ value }) => breachesOf(evidenceLevel, value, ["invalid"]).length === 0),
       cases: BOTH_LANES,
       test: underived,

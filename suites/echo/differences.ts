@@ -40,7 +40,12 @@ function members({ node, text }: Source): Map<string, Source> {
   return new Map(entries);
 }
 
-/** How an echo differs from what was sent. White space and the spelling of escapes do not count. */
+/** How many printable ASCII characters a JSON string escapes, though it need not. */
+function escapesIn(text: string): number {
+  return text.match(/\\(u....|.)/g)?.filter((it) => /^\\(\/|u00[2-7].)$/.test(it)).length ?? 0;
+}
+
+/** How an echo differs from what was sent. White space does not count, nor do escapes of characters outside ASCII. */
 export function differences(sent: Source, echoed: Source, at: Path = ["metadata"]): Difference[] {
   const differs = (
     kind: Difference["kind"],
@@ -62,6 +67,13 @@ export function differences(sent: Source, echoed: Source, at: Path = ["metadata"
       `was sent as ${quoted(spelling(sent))} and came back as ${quoted(spelling(echoed))}`,
     );
   }
+  if (type === "string" && escapesIn(spelling(echoed)) > escapesIn(spelling(sent)))
+    return differs(
+      "spelling",
+      "came back with an ASCII character escaped, as \\u003c is for <",
+      "unexpected",
+      ["metadata"],
+    );
 
   const [ours, theirs] = [members(sent), members(echoed)];
   const found = [...ours].flatMap(([key, member]) => {

@@ -36,6 +36,7 @@ export const v2: Faults["v2"] = {
   },
   "v2.echo.spelling": {
     "number-respelt": inEcho('"ratio":1.0', '"ratio":1'),
+    "html-escaped-in-echo": inEcho(/</g, "\\u003c"),
   },
   "v2.echo.null-when-absent": {
     "empty-object-for-no-metadata": editJson((json, call) =>

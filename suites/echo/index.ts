@@ -102,7 +102,8 @@ const metadataEcho: Section = (context) => {
     }),
 
     should("v2.echo.spelling", {
-      statement: "Numbers in metadata keep their spelling, and integer-like keys their place",
+      statement:
+        "Numbers and ASCII characters in metadata keep their spelling, and integer-like keys their place",
       over: fragile,
       ...lookingFor("spelling"),
     }),

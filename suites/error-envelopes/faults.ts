@@ -3,6 +3,7 @@ import type { Edit } from "../../lib/mock/edits/edit.ts";
 import { insertBefore } from "../../lib/mock/edits/frames.ts";
 import { changeStatus, editStatus, setJson } from "../../lib/mock/edits/replies.ts";
 import { JSON_LANE, STREAMED, when } from "../../lib/mock/edits/when.ts";
+import { editText } from "../../lib/mock/edits/wire.ts";
 import { errorReply } from "../../lib/mock/render/errors.ts";
 import { type Faults, setErrorCode, setInFrames, whenSent } from "../shared/fault-kit.ts";
 
@@ -13,6 +14,17 @@ const silently: Edit = {
 export const both: Faults["both"] = {
   "errors.extra-fields": {
     "stack-in-400": when({ status: 400 }, setJson(["stack"], "at validate (route.ts:12)")),
+  },
+  "errors.no-traces": {
+    "stack-in-message": when(
+      { status: 400 },
+      editText((text) =>
+        text.replace(
+          '"message":"',
+          '"message":"TypeError: x is undefined\\n    at run (/var/task/agent.js:41:9) ',
+        ),
+      ),
+    ),
   },
   "errors.rate-limit": {
     "429-with-other-code": when({ status: 429 }, setErrorCode("too_many_requests")),

@@ -1,12 +1,22 @@
-import { dig, isObject } from "../../lib/basics/json.ts";
+import { dig, isObject, type Json, type Path, pointer } from "../../lib/basics/json.ts";
 import { memoize } from "../../lib/basics/memoize.ts";
 import type { Schema } from "../../lib/contract/schema.ts";
 import { RAW_TEXT } from "../../lib/model/checks/mark.ts";
 import { type Breach, breach, breachAt, type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
 import { quoted } from "../../lib/model/checks/quote.ts";
-import { errorCode, responseJson } from "../../lib/wire/read.ts";
+import type { Frame } from "../../lib/model/runs/exchange.ts";
+import { hasStackTrace } from "../../lib/privacy/allowed.ts";
+import { errorCode, responseJson, responseText, streamOf } from "../../lib/wire/read.ts";
 import { withStatus } from "../shared/subjects/cases.ts";
-import { breachesOf, errors, isJson, type Reply, statusChecks, throttles } from "../shared/subjects/reply.ts";
+import {
+  breachesOf,
+  errors,
+  isJson,
+  posts,
+  type Reply,
+  statusChecks,
+  throttles,
+} from "../shared/subjects/reply.ts";
 import { guide, must, reference, type Section, should, type Topic } from "../shared/topic.ts";
 import { refusal } from "./refusal.ts";
 
@@ -154,6 +164,36 @@ const v2Errors: Section = (context) => {
   ];
 };
 
+/** The errors, and the streams that report one in a frame. */
+const failures = posts.where(
+  ({ status, exchange }) => status >= 400 || streamOf(exchange)?.frames.some(isErrorFrame),
+  errors.none,
+);
+
+function isErrorFrame({ type = "" }: Frame): boolean {
+  return /error$|^abort$|^data-stop$/.test(type);
+}
+
+/** The places of the strings that hold a stack trace. An echo and a tool's input are not the server's own words. */
+function tracesIn(value: Json | undefined, path: Path = []): string[] {
+  if (typeof value === "string") return hasStackTrace(value) ? [pointer(path)] : [];
+  if (typeof value !== "object" || value === null || path[0] === "metadata" || path[0] === "input") return [];
+  return Object.entries(value).flatMap(([step, member]) => tracesIn(member, [...path, step]));
+}
+
+function traces({ exchange }: Reply): Breach[] {
+  const what = "holds a stack trace or a path of the server's files";
+  const frames = streamOf(exchange)?.frames.filter(isErrorFrame);
+  const json = responseJson(exchange);
+  if (!frames && json === undefined)
+    return hasStackTrace(responseText(exchange)) ? [breach("unexpected", `the body ${what}`)] : [];
+  return (frames ?? [{ json, number: undefined }]).flatMap(({ json, number: frame }) =>
+    tracesIn(json)
+      .slice(0, 1)
+      .map((path) => ({ ...breachAt(path, what, "unexpected"), frame })),
+  );
+}
+
 const anyError: Section = ({ contract }, api) => {
   const { responses } = contract[api];
   return [
@@ -164,6 +204,15 @@ const anyError: Section = ({ contract }, api) => {
       over: throttles,
       test: (reply) =>
         isJson(reply) ? expectBareEnvelope(reply, responses.get(429)?.body ?? {}) : notJson(reply),
+    }),
+
+    should(`${api}.errors.no-traces`, {
+      impact: "major",
+      statement: "No error holds a stack trace or a path of the server's files",
+      source: `${reference(api, "responses")}; hiding these is customary`,
+      probes: [`${api}.body.question`, `${api}.body.not-json*`, `${api}.auth.wrong-key`],
+      over: failures,
+      test: traces,
     }),
 
     should(`${api}.errors.extra-fields`, {

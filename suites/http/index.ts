@@ -84,6 +84,7 @@ const statuses: Section = ({ contract }, api) => {
       over: sentRequests.where(
         ({ exchange }) =>
           exchange.operation === "chat" &&
+          exchange.intent.purpose !== "aside" &&
           troubleOf(exchange) !== "gateway" &&
           (exchange.response || exchange.ending.kind === "cut"),
       ),

@@ -1,6 +1,7 @@
+import { messagesOf } from "../../lib/mock/content/compose.ts";
 import type { Edit } from "../../lib/mock/edits/edit.ts";
 import { changeStatus, setHeaders } from "../../lib/mock/edits/replies.ts";
-import { replyWith, withoutGate, withSettings } from "../../lib/mock/edits/requests.ts";
+import { failWith, replyWith, withoutGate, withSettings } from "../../lib/mock/edits/requests.ts";
 import { all, JSON_LANE, STREAMED, when } from "../../lib/mock/edits/when.ts";
 import { rateLimited } from "../../lib/mock/render/errors.ts";
 import { textReply } from "../../lib/mock/render/reply.ts";
@@ -46,6 +47,16 @@ export const v3: Faults["v3"] = {
       options: { maxTurns: undefined },
     },
     "threads-never-fill": { ...withoutGate("full"), options: { maxTurns: 8 } },
+    "thread-full-by-size-with-other-code": {
+      ...all(
+        withoutGate("full"),
+        when(
+          (_, { turns }) => turns.flatMap(messagesOf).join("").length > 200_000,
+          failWith("question_too_long"),
+        ),
+      ),
+      options: { maxTurns: undefined },
+    },
   },
 };
 
@@ -58,6 +69,12 @@ export const v2: Faults["v2"] = {
     "limit-one-too-high": limit(200_001),
     "no-limit-on-streams": when(STREAMED, withoutGate("length")),
     "long-question-gets-400": when(JSON_LANE, changeStatus(413, 400)),
+  },
+  "v2.limits.oversize": {
+    "gateway-caps-bodies-at-a-mebibyte": when(
+      ({ rawBody }) => rawBody.length > 2 ** 20,
+      replyWith(textReply(413, "<h1>Too large</h1>", "text/html")),
+    ),
   },
   "v2.limits.longest": {
     "gateway-caps-bodies": when(

@@ -1,5 +1,5 @@
 import { dig } from "../../lib/basics/json.ts";
-import { longQuestion } from "../../lib/generate/long-question.ts";
+import { longQuestion, SURELY_SHORT } from "../../lib/generate/long-question.ts";
 import { deriveSeed } from "../../lib/generate/seed.ts";
 import { LANE_NAMES, LANES, type Lane } from "../../lib/model/api/terms.ts";
 import { STATUS } from "../../lib/model/checks/mark.ts";
@@ -7,7 +7,7 @@ import { breach, unseen } from "../../lib/model/checks/outcome.ts";
 import { type Exchange, isPaid } from "../../lib/model/runs/exchange.ts";
 import { type Context, type Outgoing, type Probe, sending } from "../../lib/run/probe.ts";
 import { HABIT } from "../../lib/run/slips.ts";
-import { errorCode, laneOf } from "../../lib/wire/read.ts";
+import { errorCode, laneOf, sentJson } from "../../lib/wire/read.ts";
 import {
   contexts,
   newlyRequired,
@@ -35,11 +35,16 @@ import { useUpQuota } from "./use-up-quota.ts";
  */
 const FIRST_RECALL = 5;
 
+/** With no number of turns named, a thread may be capped by size, so the turns that fill it have this many characters. */
+const FILLING = 50_000;
+
 const v3Lengths: Section = (context) => {
   const { must } = withUsual({ source: reference("v3", "response 413") });
   const { questionLimit, maxTurns } = context.scope;
   const length = questionLimit === undefined ? GUESS.characters : questionLimit + 1;
   const turns = maxTurns ?? GUESS.turns;
+  const mayBeTooLong = (exchange: Exchange): boolean =>
+    questionLimit === undefined && String(dig(sentJson(exchange), "question")).length > SURELY_SHORT;
   const tooLong = (lane: Lane): Outgoing => ({
     purpose: "too-long",
     label: `a question of ${length} characters, ${LANE_NAMES[lane]}`,
@@ -70,7 +75,7 @@ const v3Lengths: Section = (context) => {
         (reply) =>
           continuedThread(reply) &&
           (errorCode(reply.exchange) === "question_too_long"
-            ? reply.intent.purpose === "filling"
+            ? reply.intent.purpose === "filling" && !mayBeTooLong(reply.exchange)
             : reply.status === 413 || reply.intent.purpose === "filling" || reply.intent.step === "again"),
         "no thread reached its limit of turns",
       ),
@@ -108,7 +113,13 @@ const v3Lengths: Section = (context) => {
           const recalls = turn > turns - HABIT && turn >= Math.min(turns, FIRST_RECALL);
           const lane = recalls || turn % 2 ? "streamed" : "json";
           const about = `turn ${turn} of filling a thread`;
-          const exchange = await walker.take(ask(lane, { about, purpose: "filling", recalls }));
+          const tooLong = session
+            .evidence()
+            .filter((it) => it.intent.purpose === "filling" && errorCode(it) === "question_too_long");
+          // Each question that is itself too long makes the next ones shorter.
+          const padded = Math.min(questionLimit ?? FILLING, Math.floor(FILLING / 4 ** tooLong.length));
+          const length = maxTurns === undefined && turn > 1 ? padded : undefined;
+          const exchange = await walker.take(ask(lane, { about, purpose: "filling", recalls, length }));
           if (!exchange || !walker.thread || [404, 409].includes(exchange.response?.status ?? 0)) return;
           if (!isPaid(exchange)) break;
         }
@@ -119,6 +130,8 @@ const v3Lengths: Section = (context) => {
 };
 
 const CODE = "question_too_long";
+/** Characters. It is past nginx's default limit of 1 MiB, and within Vercel's 4.5 MB. */
+const OVERSIZE = 2_000_000;
 const LONGEST = "v2.limits.longest-streamed";
 
 export function overLongRequest(context: Context, lane: Lane): Outgoing {
@@ -138,7 +151,15 @@ export function overLongRequest(context: Context, lane: Lane): Outgoing {
 }
 
 const v2Lengths: Section = (context) => {
-  const { must } = withUsual({ source: reference("v2", "response 413") });
+  const { must, should } = withUsual({ source: reference("v2", "response 413") });
+  // The documents promise nothing of a body this large, so no other check judges its response.
+  const oversize: Outgoing = {
+    purpose: "aside",
+    label: "a question of 2 MB",
+    get text() {
+      return JSON.stringify({ ...plainBody(context, "v2"), stream: false, question: longQuestion(OVERSIZE) });
+    },
+  };
   const limit = context.contract.v2.questionLimit;
   const tooLong = (lane: Lane): Probe =>
     sending(`v2.limits.too-long-${lane}`, [overLongRequest(context, lane)], { profile: "standard" });
@@ -156,6 +177,21 @@ const v2Lengths: Section = (context) => {
     ...LANES.map(tooLong),
     walking(context, LONGEST, { base: plainBody(context, "v2"), steps: [longest] }, { profile: "full" }),
     sending("v2.limits.pairs", pairs(context).sizes, { round: "variations" }),
+    sending("v2.limits.oversize", [oversize], { round: "variations", profile: "standard" }),
+    should("v2.limits.oversize", {
+      statement: "A question of 2 MB gets the API's own 413, and not a gateway's page",
+      probes: ["v2.limits.oversize"],
+      over: repliesTo("aside").where(({ exchange }) => exchange.probe === "v2.limits.oversize"),
+      test: (reply) =>
+        reply.status === 413 && errorCode(reply.exchange) === undefined
+          ? breach(
+              "malformed",
+              "the 413 has no error code, so a gateway or a limit on the body's size gave it",
+              STATUS,
+            )
+          : expectError(reply, 413, CODE, context.contract),
+    }),
+
     must("v2.limits.too-long", {
       statement: `A question one character past the limit gets 413, or streamed a 200 with data-stop ${CODE}`,
       probes: [...LANES.map((lane) => `v2.limits.too-long-${lane}` as const), "v2.limits.pairs"],

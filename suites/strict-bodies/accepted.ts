@@ -1,5 +1,5 @@
 import { dig, type JsonObject } from "../../lib/basics/json.ts";
-import { longQuestion } from "../../lib/generate/long-question.ts";
+import { longQuestion, SURELY_SHORT } from "../../lib/generate/long-question.ts";
 import { deriveSeed, drawMany } from "../../lib/generate/seed.ts";
 import { validEdgeBodies } from "../../lib/generate/valid-edges.ts";
 import type { ProbeId } from "../../lib/model/api/ids.ts";
@@ -27,8 +27,6 @@ import { PASTED } from "../shared/walks/questions.ts";
 import { CLIENT_HEADERS } from "../shared/walks/settings.ts";
 
 const RANDOM_CASES = { free: 6, smoke: 0, standard: 2, full: 60 };
-/** v3 states no limit, but none can be below the length of an ordinary question. */
-const SURELY_SHORT = 1000;
 
 /** With no limit named, a question of this many wide characters is owed a 404 or the API's own 413. It takes 300 kB. */
 const LARGE = 100_000;

@@ -38,8 +38,10 @@ function undelivered(tool: Tool, answer: Answer, evidence: Evidence): Breach | u
       )
     );
   }
-  if (payloadsOf(answer, [tool]).length > 0) return undefined;
-  const call = callsOf(answer).find((it) => it.tool === tool.id && !it.failed);
+  const made = callsOf(answer).filter((it) => it.tool === tool.id && !it.failed);
+  const unanswered = made.find((it) => tool.carrier === "output" && it.input && it.outputs.length === 0);
+  if (!unanswered && payloadsOf(answer, [tool]).length > 0) return undefined;
+  const call = unanswered ?? made[0];
   const sign = call ?? freshReferences(tool, answer, evidence)[0];
   if (sign) return inFrame(sign.frame, "missing", `${tool.id} ran, but there is no payload`);
   const silent = tool.carrier === "input" && answer.intent.tool === tool.id && !answer.text.trim();

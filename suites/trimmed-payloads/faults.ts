@@ -1,4 +1,4 @@
-import { dig, items, setAt } from "../../lib/basics/json.ts";
+import { dig, items, type JsonObject, setAt } from "../../lib/basics/json.ts";
 import {
   editAnswer,
   editPayload,
@@ -18,6 +18,10 @@ const reportCall = (tool: string): Edit =>
 
 const losePayload = setAnswer({ toolCalls: [] });
 
+/** Edits the calculator's calls after the first of a turn. */
+const inLaterCalls = (fields: JsonObject): Edit =>
+  editPayload("medcalc", (it) => (it.sourceId === undefined ? { ...it, ...fields } : it));
+
 export const v3: Faults["v3"] = {
   "v3.tools.unreported": {
     "retrieve-streamed": when(STREAMED, reportCall("retrieve")),
@@ -28,6 +32,9 @@ export const v3: Faults["v3"] = {
   },
   "v3.tools.delivers.medcalc": {
     "calculator-output-not-streamed": dropFrames("tool-output-available"),
+    "second-calculator-output-lost": mapFrames("tool-output-available", (frame) =>
+      dig(frame, "output", "calcId") === "has-bled" ? [] : frame,
+    ),
     "calculator-lost-in-json-lane": when({ ...JSON_LANE, uses: "medcalc" }, losePayload),
   },
   "v3.tools.delivers.patientHandout": {
@@ -57,6 +64,7 @@ export const v3: Faults["v3"] = {
         ? [{ type: "tool-input-start", toolCallId, toolName }, ...deltas, frame]
         : frame;
     }),
+    "second-calculator-call-untrimmed": inLaterCalls({ formula: "H+A+S" }),
     "letter-has-language": setInPayload("priorAuth", { language: "en" }),
     "leak-on-reconnect": when(
       { route: "resume" },
@@ -64,7 +72,17 @@ export const v3: Faults["v3"] = {
     ),
     "leak-on-follow-up": when({ followUp: true }, setInPayload("medcalc", { _trace: null })),
   },
+  "v3.payloads.no-copy": {
+    "untrimmed-copy-in-provider-metadata": mapFrames("tool-output-available", (frame) => ({
+      ...frame,
+      providerMetadata: { vera: { raw: setAt(frame.output, ["formula"], "C+H+A2") } },
+    })),
+  },
   "v3.payloads.schema": {
+    "unknown-calculator-without-id": editPayload("medcalc", (it) => ({
+      ...it,
+      calcId: it.calcId ?? undefined,
+    })),
     "calculator-without-id": setInPayload("medcalc", { calcId: undefined }),
     "calculator-input-is-number": editPayload("medcalc", (it) => setAt(it, ["inputs", 0, "value"], 78)),
     "letter-without-content": when(STREAMED, setInPayload("priorAuth", { content: undefined })),

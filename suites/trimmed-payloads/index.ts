@@ -18,6 +18,7 @@ import { type Payload, payloadsOf } from "../shared/subjects/tools.ts";
 import { callsOf, hasReadableReferences, referencesOf } from "../shared/subjects/v3-answer.ts";
 import { guide, reference, type Section, type Topic, withUsual } from "../shared/topic.ts";
 import { calls } from "./calls.ts";
+import { fullerCopies } from "./copies.ts";
 
 const { must, should } = withUsual({ source: guide("Reading the deliverable") });
 
@@ -75,6 +76,17 @@ const payloads: Section = ({ contract }) => {
         { name: "a reconnect", is: ({ exchange }) => exchange.operation === "resume" },
       ],
       test: (it) => breachesOf(it.facts.payload ?? {}, it.value, ["forbidden", "undocumented"], it),
+    }),
+
+    should("v3.payloads.no-copy", {
+      impact: "critical",
+      statement:
+        "No other part of an answer, such as providerMetadata, holds a payload as it was before trimming",
+      source: guide("Verifying which tools ran"),
+      ...shownBy(reported),
+      over: answersAndReplays.each("payload", all.none, described),
+      cases: ofEach(reported),
+      test: (it) => fullerCopies(it, described(it.answer)),
     }),
 
     must("v3.payloads.schema", {

@@ -6,6 +6,8 @@ export interface CannedTool {
   sentence?: string;
   reference?: JsonObject;
   call?: Pick<MockToolCall, "payload" | "carrier">;
+  /** The payloads of further calls in the same turn, each with the words that ask for it. */
+  further?: [RegExp, JsonObject][];
 }
 
 export const CANNED_TOOLS: Record<string, CannedTool> = {
@@ -30,6 +32,14 @@ export const CANNED_TOOLS: Record<string, CannedTool> = {
         sourceId: 3,
       },
     },
+    further: [
+      [
+        /then \w+ HAS-BLED/,
+        { calcId: "has-bled", title: "HAS-BLED", inputs: [{ label: "Age", value: ">65" }] },
+      ],
+      // No calculator has this name.
+      [/Vantorre/, { calcId: null, title: null }],
+    ],
   },
   patientHandout: {
     invitedBy: /handout/i,
@@ -98,7 +108,13 @@ export function v3Content(prompt: Prompt, tools: Record<string, CannedTool>): Co
   const used = Object.entries(tools).filter(
     ([id, tool]) => prompt.tools.includes(id) && tool.invitedBy.test(prompt.question),
   );
-  const toolCalls = used.flatMap(([id, { call }]) => (call ? [{ id: `call-${id}`, tool: id, ...call }] : []));
+  const toolCalls = used.flatMap(([tool, { call, further = [] }]) => {
+    const more = further.filter(([words]) => words.test(prompt.question));
+    const later = (call: MockToolCall): MockToolCall[] =>
+      more.map(([, payload], at) => ({ ...call, id: `${call.id}-${at + 2}`, payload }));
+    const first = call && { id: `call-${tool}`, tool, ...call };
+    return first ? [first, ...later(first)] : [];
+  });
   // A handout or a letter is the whole answer.
   const silent = toolCalls.some((call) => call.carrier === "input");
   const sentences = used.flatMap(([, tool]) => tool.sentence ?? []);

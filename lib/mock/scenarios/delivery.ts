@@ -61,14 +61,19 @@ export const deliveryScenarios: Scenario[] = [
     inStreams(setHeaders({ "content-type": "text/event-stream" })),
     { warns: ["v2.stream.charset"] },
   ),
-  legal("escaped-json", "JSON escapes every slash and every character outside ASCII", [
-    when(
-      ({ reply }) => reply?.text === undefined,
-      editText((text) =>
-        text.replace(/[^\0-~]|(?<!\\)\//g, (it) => `\\u${it.charCodeAt(0).toString(16).padStart(4, "0")}`),
+  legal(
+    "escaped-json",
+    "JSON escapes every slash and every character outside ASCII",
+    [
+      when(
+        ({ reply }) => reply?.text === undefined,
+        editText((text) =>
+          text.replace(/[^\0-~]|(?<!\\)\//g, (it) => `\\u${it.charCodeAt(0).toString(16).padStart(4, "0")}`),
+        ),
       ),
-    ),
-  ]),
+    ],
+    { warns: ["v2.echo.spelling"] },
+  ),
   legal("gzip", "Bodies are compressed when that is offered, and flushed", [gzip("flushed")]),
   legal("header-case", "Header names are in upper case, and media types have parameters", [
     when(

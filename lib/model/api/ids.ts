@@ -19,7 +19,7 @@ export type ProbeId =
   | `v3.${`tools.${"not-enabled" | "unknown-id-limited-key"}` | `threads.${"unknown" | "saved" | "later-turns" | `seeded-${number | ""}`}`}`
   | `v3.ask.${"limited-key" | "other-partner" | "all-tools" | `tool.${string}`}`
   | `v2.ask.${"gzip" | "turns" | "scripts" | "long-context" | "shortest" | "random"}`
-  | `v2.${"echo" | "auth.wrong-key-pairs" | "limits.pairs" | "body.accepted-variations" | `limits.${"too-long" | "longest"}-${Lane}`}`;
+  | `v2.${"echo" | "auth.wrong-key-pairs" | `limits.${"pairs" | "oversize"}` | "body.accepted-variations" | `limits.${"too-long" | "longest"}-${Lane}`}`;
 
 export type CheckId =
   | `own.${string}`
@@ -27,7 +27,7 @@ export type CheckId =
   | `${Api}.${`auth.${"wrong-key" | "missing-key"}` | "body.accepted" | `client.${string}`}`
   | `${Api}.http.${"status" | "media-type" | "no-server-error" | "available" | "lane" | "required-headers"}`
   | `${Api}.drift.${"missing" | "types" | "frames" | "statuses"}`
-  | `${Api}.errors.${"envelope" | "extra-fields" | "rate-limit" | "rate-limit-true" | "rate-limit-own"}`
+  | `${Api}.errors.${"envelope" | "extra-fields" | "no-traces" | "rate-limit" | "rate-limit-true" | "rate-limit-own"}`
   | `${Api}.stream.${"framing" | "spelling" | "frame-fields" | "text-blocks" | "live" | "no-long-silence" | "deltas"}`
   | `${Api}.json.${"schema" | "extra-fields" | "expected-fields"}`
   | `${Api}.answer.${"utf8" | "text-intact" | "not-empty" | "whole" | "lanes-alike" | "sources" | "formats"}`
@@ -37,12 +37,12 @@ export type CheckId =
   | `v3.tools.${"not-enabled" | "consistent" | "provisioned" | "only-enabled" | "unreported" | `delivers.${string}`}`
   | `v3.stream.${"protocol-header" | "done-last" | "one-message" | "start-first" | "tool-order"}`
   | `v3.stream.${"no-v2-events" | "known-types" | "extra-fields" | "sdk-readable"}`
-  | `v3.payloads.${"trimmed" | "schema" | "source-id" | "no-text" | "references" | "not-blank" | "once"}`
+  | `v3.payloads.${"trimmed" | "schema" | "source-id" | "no-text" | "references" | "not-blank" | "once" | "no-copy"}`
   | `v3.references.${"schema" | "kind-fields" | "paper-fields" | "extra-fields" | "distinct-ids" | "citations" | "both-lanes"}`
   | `v3.suggestions.${"when-asked" | "only-when-asked" | "three-questions"}`
   | `v3.threads.${"id" | "new" | "follow-up" | "unknown" | "isolated" | "busy" | "saved"}`
   | `v3.limits.${"question" | "thread"}`
-  | `v2.${"threads.new" | "errors.rate-limit-headers" | `limits.${"too-long" | "longest"}`}`
+  | `v2.${"threads.new" | "errors.rate-limit-headers" | `limits.${"too-long" | "longest" | "oversize"}`}`
   | `v2.echo.${"values" | "key-order" | "big-integers" | "spelling" | "null-when-absent"}`
   | `v2.stream.${"thread-info-first" | "run-id" | "finish-last" | "doi-map-final" | "headers" | "fresh-ids" | "charset"}`
   | `v2.json.${"vendor-fields" | "no-stream-headers"}`

@@ -19,12 +19,12 @@ const FURTHER: Record<string, string[]> = {
     "Look up the drug sertraline: which dose does an adult with depression start on?",
   ],
   medcalc: [
-    "Calculate the CHA2DS2-VASc score of a man aged 67 with heart failure and nothing else.",
+    "Calculate the CHA2DS2-VASc score of a man aged 67 with heart failure and nothing else, then his HAS-BLED score, then his Vantorre-Quill index. Try a calculator for each.",
     "Calculate the CURB-65 score of an alert woman aged 70: urea 8 mmol/L, 22 breaths a minute, BP 130/80.",
     "Calculate the HAS-BLED score of a man aged 72 with a past stroke and no other risks.",
   ],
   patientHandout: [
-    "Please write a patient handout on recovering from a sprained ankle.",
+    "Please write a patient handout on recovering from a sprained ankle, and a second handout in Spanish.",
     "Please write a patient handout on living with gout.",
     "Please write a patient handout on preventing migraines.",
   ],
