@@ -30,10 +30,13 @@ export function createProgram(): Command {
         throw new SetupError(`Put the options after "${command.name()}".`);
     });
 
-  withFlags(program, "run").action(async (flags: Flags) => {
-    const { prepareRun, runConformance } = await import("../commands/run.ts");
+  withFlags(program, "run").action(async ({ dryRun, ...flags }: Flags) => {
+    const { prepareRun, runConformance, runOptionsOf } = await import("../commands/run.ts");
     const options = toRunOptions(flags);
-    if (flags.dryRun) presentPlan(await prepareRun({ ...options, out: undefined }));
+    if (dryRun)
+      presentPlan(
+        await prepareRun({ ...runOptionsOf("vera-conform", options), lastFailed: false, out: undefined }),
+      );
     else present(await watched(options, runConformance), options);
   });
 

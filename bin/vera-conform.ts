@@ -28,6 +28,20 @@ function refuseSwallowedFlags(): void {
     throw new SetupError(`npm kept ${kept.join(", ")} for itself. ${NPM_HINT}`);
 }
 
+/**
+ * npm and npx start the command through a shell, which dies of a SIGTERM without passing it on. So the loss of that shell
+ * counts as the signal, unless the script put the command in the background.
+ */
+function endWithShell(): void {
+  const [{ npm_lifecycle_script: script = "" }, shell] = [process.env, process.ppid];
+  if (!/vera-conform/.test(script) || /(?<![&>])&(?![&>])/.test(script)) return;
+  const timer = setInterval(() => {
+    if (process.ppid === shell) return;
+    clearInterval(timer);
+    process.kill(process.pid, "SIGTERM");
+  }, 50).unref();
+}
+
 function describeError(error: unknown): string {
   if (error instanceof FlawedRun) return error.message;
   if (error instanceof SetupError) return error.message + whereConfigured(error);
@@ -60,6 +74,7 @@ for (const stream of [process.stdout, process.stderr]) stream.on("error", () => 
 
 try {
   refuseSwallowedFlags();
+  endWithShell();
   await program.parseAsync();
 } catch (error) {
   fail(error);

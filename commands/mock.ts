@@ -1,7 +1,7 @@
 import { SetupError, usingOptions } from "../lib/basics/setup-error.ts";
 import { counted, duration, printable } from "../lib/basics/text.ts";
 import type { Contract } from "../lib/contract/contract.ts";
-import { findNamed, suggestion } from "../lib/contract/explain/meant.ts";
+import { findNamed } from "../lib/contract/explain/meant.ts";
 import { builtInContract, loadContract, type SpecOptions } from "../lib/contract/load.ts";
 import type { Edit } from "../lib/mock/edits/edit.ts";
 import { ACCOUNTS } from "../lib/mock/route/accounts.ts";
@@ -19,8 +19,7 @@ import { following, questionLimits } from "./double/follow.ts";
 import { readReplay } from "./double/replay.ts";
 import type { Stub } from "./double/stub.ts";
 import { readStubs } from "./double/stubs-file.ts";
-import { OPTIONS } from "./job/option-table.ts";
-import { vetOptions } from "./job/options.ts";
+import { vetEntry } from "./job/options.ts";
 
 export interface StartMockOptions extends SpecOptions, ListenOptions {
   /** How long an answer takes: 300 by default, or as long as it did in the recording. */
@@ -49,8 +48,6 @@ export interface RunningMock extends Omit<Mock, "calls"> {
   /** Forgets the stubs that were added, the requests and the threads. */
   reset(): void;
 }
-
-const NAMES = [...OPTIONS.flatMap(({ commands, name }) => (commands.includes("mock") ? name : [])), "log"];
 
 const scenariosOf = ({ scenario = [] }: StartMockOptions): string[] => [scenario].flat();
 
@@ -106,14 +103,7 @@ export function setupOf(options: StartMockOptions, given?: Contract): DoubleSetu
 
 /** Serves the mock until `close` is called. */
 export async function startMock(options: StartMockOptions = {}): Promise<RunningMock> {
-  const unknown = Object.keys(options).find((name) => !NAMES.includes(name));
-  if (unknown !== undefined)
-    throw new SetupError(
-      `startMock has no option "${unknown}".${suggestion(unknown, NAMES) || ` It takes ${NAMES.join(", ")}.`}`,
-    );
-  vetOptions(options);
-  const notPath = (["stubs", "replay"] as const).find((name) => typeof (options[name] ?? "") !== "string");
-  if (notPath) throw new SetupError(`startMock's "${notPath}" takes a file's path.`);
+  vetEntry("startMock", "mock", options, { log: "function" });
   // The log needs the contract, and loading it on the first request would delay that one.
   const isNeeded = options.spec ?? options.overlays ?? options.log;
   return startMockOf(isNeeded ? await loadContract(options) : undefined, options);

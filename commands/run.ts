@@ -1,4 +1,5 @@
 import { messageOf, SetupError, usingOptions } from "../lib/basics/setup-error.ts";
+import { counted } from "../lib/basics/text.ts";
 import { loadContract } from "../lib/contract/load.ts";
 import { NEEDS } from "../lib/model/api/terms.ts";
 import type { Report } from "../lib/model/reports/report.ts";
@@ -10,12 +11,15 @@ import type { Catalogue, Context } from "../lib/run/probe.ts";
 import type { Target } from "../lib/run/recorder.ts";
 import { runPlan } from "../lib/run/run.ts";
 import { waitForTarget } from "../lib/run/wait.ts";
-import { fingerprint } from "../lib/wire/masking/secrets.ts";
+import { fetchTransport } from "../lib/wire/fetch-transport.ts";
+import { distinctiveSecrets, fingerprint } from "../lib/wire/masking/secrets.ts";
 import { catalogue } from "../suites/catalogue.ts";
 import { withConfig } from "./config/apply.ts";
+import { failureAfter } from "./job/bail.ts";
 import { finish } from "./job/finish.ts";
 import { type Job, start } from "./job/job.ts";
-import { type RunOptions, resolveOptions } from "./job/options.ts";
+import { lastFailed } from "./job/last-failed.ts";
+import { type RunOptions, resolveOptions, vetEntry, WITHOUT_FLAGS } from "./job/options.ts";
 import { targetArguments } from "./job/rerun.ts";
 import { refuseProduction, requireKey, targetOf } from "./job/target.ts";
 
@@ -24,9 +28,18 @@ export type PreparedRun = Job & Catalogue & { target: Target; plan: Plan };
 /** The mock and its faults are a quarter of the modules, and a run on a real target needs none of them. */
 const loadMock = () => import("./mock.ts");
 
+/** The options that were given, with those of the config file and of the run that `--last-failed` repeats. */
+export function runOptionsOf(entry: string, asked: RunOptions): RunOptions {
+  vetEntry(entry, "run", asked, WITHOUT_FLAGS);
+  const merged = withConfig(asked);
+  const given = merged.lastFailed ? lastFailed(merged) : merged;
+  vetEntry(entry, "run", given, WITHOUT_FLAGS);
+  return given;
+}
+
 /** Validates the options and files, and plans the run. Nothing is sent. */
 export async function prepareRun(asked: RunOptions): Promise<PreparedRun> {
-  const given = withConfig(asked);
+  const given = runOptionsOf("runConformance", asked);
   const followed = given.mock
     ? await usingOptions(["spec", "overlays"], () => loadContract(given))
     : undefined;
@@ -63,6 +76,8 @@ export async function runConformance(given: RunOptions = {}): Promise<Report> {
   const { options, target } = job;
   requireKey(target);
   const { fault, scenario } = options;
+  if (options.probes?.length)
+    options.onNotice?.(`This should cost ${counted(job.plan.cost.answers, "paid answer")}.`);
   const mock = options.mock
     ? await (await loadMock()).startMockOf(job.contract, { fault, scenario })
     : undefined;
@@ -98,11 +113,20 @@ export async function record(job: PreparedRun): Promise<Recording> {
   const onExchange = (exchange: Exchange): void => {
     exchanges.push(exchange);
     out?.append(exchange);
+    const failure = options.bail && !control.draining && failureAfter(exchange, job, { ...run, exchanges });
+    if (failure) control.drain(`--bail stopped the run when ${failure} failed.`);
   };
-  await waitForTarget(target, scope.apis, options, control);
+  const thrown = new Set<string>();
+  const onThrow = (message: string): void => {
+    if (!thrown.has(message))
+      options.onNotice?.(`The fetch function threw: ${distinctiveSecrets(options.keys).text(message)}`);
+    thrown.add(message);
+  };
+  const transport = options.fetch ? fetchTransport(options.fetch, onThrow) : options.transport;
+  await waitForTarget(target, scope.apis, { ...options, transport }, control);
   out?.begin(run);
   try {
-    await runPlan(plan, job, target, { ...options, onExchange }, control);
+    await runPlan(plan, job, target, { ...options, transport, onExchange }, control);
   } catch (error) {
     if (error instanceof SetupError && !exchanges.some(holdsAnswer)) {
       out?.discard();

@@ -10,7 +10,7 @@ import type { Side } from "../lib/model/checks/topics.ts";
 import type { Finding } from "../lib/model/reports/finding.ts";
 import type { Fates, Report, Traffic } from "../lib/model/reports/report.ts";
 import { type Use, unionOf } from "../lib/model/reports/use.ts";
-import { type Exchange, isPaid } from "../lib/model/runs/exchange.ts";
+import type { Exchange } from "../lib/model/runs/exchange.ts";
 import type { Recording } from "../lib/model/runs/recording.ts";
 import { Privacy } from "../lib/privacy/privacy.ts";
 import type { Context } from "../lib/run/probe.ts";
@@ -20,6 +20,7 @@ import { conversation } from "../lib/traffic/recent.ts";
 import { Sample } from "../lib/traffic/sample.ts";
 import { SAVED_URL } from "../lib/traffic/saved-answer.ts";
 import { isRequestTooLarge, isResponseTooLarge, SIZE_LIMITS } from "../lib/traffic/size.ts";
+import { isCharged } from "../lib/wire/charge.ts";
 import { keysInEnvironment } from "../lib/wire/masking/secrets.ts";
 import { laneOf, sentJson } from "../lib/wire/read.ts";
 import type { Overheard } from "../lib/wire/route.ts";
@@ -178,7 +179,7 @@ export class TrafficJudge {
     counts.exchanges++;
     if (exchange.request.url === SAVED_URL) return;
     counts.requests++;
-    if (isPaid(exchange)) counts.answers++;
+    if (isCharged(exchange)) counts.answers++;
   }
 
   #noteUse(exchange: Exchange): void {

@@ -6,6 +6,7 @@ import { TOPIC_IDS, type TopicId } from "../lib/model/checks/topics.ts";
 import type { ApiProbe, Catalogue, Context, Outgoing } from "../lib/run/probe.ts";
 import { access } from "./access/index.ts";
 import { answers } from "./answers/index.ts";
+import { briefProbes } from "./brief.ts";
 import { driftChecks } from "./drift/drift.ts";
 import { echo } from "./echo/index.ts";
 import { errorEnvelopes } from "./error-envelopes/index.ts";
@@ -81,7 +82,9 @@ export function catalogue(context: Context): Catalogue {
   const { checks, probes } = serverToServer(context);
   return {
     checks: [...checks, ...(context.ownChecks ?? [])],
-    probes: probes.map((probe) => (API[probe.api].noCors ? fromBrowser(probe) : probe)),
+    probes: [...probes, ...briefProbes(context)].map((probe) =>
+      API[probe.api].noCors ? fromBrowser(probe) : probe,
+    ),
   };
 }
 

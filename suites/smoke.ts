@@ -1,6 +1,5 @@
 // The smoke profile: five answers, one to spare, and the free requests that catch the most.
 
-import pLimit from "p-limit";
 import { type Json, type JsonObject, type Path, setAt } from "../lib/basics/json.ts";
 import { violations } from "../lib/contract/validate.ts";
 import { APIS, type Api, type KeyRole, type Lane } from "../lib/model/api/terms.ts";
@@ -130,18 +129,15 @@ function walks(context: Context): ApiProbe[] {
   ];
 }
 
-/** A 422 is free, but the model may answer after all. So the APIs take turns at the one answer to spare. */
+/** The APIs take turns, by the seed, at the one answer to spare. */
 function refusals(context: Context): ApiProbe[] {
-  const inTurn = pLimit(1);
-  return APIS.map((api) => ({
+  return (context.scope.seed % 2 ? APIS : APIS.toReversed()).map((api) => ({
     id: `${api}.smoke.refusal`,
     api,
     needs: ["refusedQuestion"],
-    cost: { requests: 1, answers: 0 },
-    run: (session) =>
-      inTurn(async () => {
-        if (session.spareAnswers() >= 1) await session.send(refusedRequest(context, session, "json"));
-      }),
+    optional: true,
+    cost: { requests: 1, answers: 1 },
+    run: async (session) => void (await session.send(refusedRequest(context, session, "json"))),
   }));
 }
 

@@ -84,6 +84,7 @@ function watchedForBlocks(context: Context, probe: ApiProbe): ApiProbe {
     ...session,
     async send(outgoing) {
       const exchange = await session.send(outgoing);
+      if (!exchange) return undefined;
       const { status, headers = {} } = exchange.response ?? {};
       const error = (status === 407 || mediaType(headers) === "text/html") && whyNotTheApi(context, exchange);
       if (error && error.blame === "network") throw error;

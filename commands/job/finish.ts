@@ -14,7 +14,8 @@ import { distinctiveSecrets, type Secrets } from "../../lib/wire/masking/secrets
 import { driftOf } from "../../suites/drift/drift.ts";
 import { carriedBy } from "../../suites/threads/saved.ts";
 import type { Job, Work } from "./job.ts";
-import { rerunLine } from "./rerun.ts";
+import { rerunLine, rerunOptions } from "./rerun.ts";
+import { resendOf } from "./resend.ts";
 
 /** The run has a verdict, but something must be put right on our side: a file, a probe, a check or the baseline. The exit status is 2. */
 export class FlawedRun extends SetupError {
@@ -68,9 +69,13 @@ function reportOf(job: Job & Work, stored: Recording, updateBaseline = job.rules
   try {
     const { checks: dated, shape } = driftOf(checks, recording, contract, rules.previous, job.responses);
     const judged = makeReport(command, recording, dated, contract, rules);
-    const results = judged.results.map((result) =>
-      result.findings.length > 0 ? { ...result, rerun: rerunLine(result, recording, job) } : result,
-    );
+    const results = judged.results.map((found) => {
+      const check = dated.find(({ id }) => id === found.id);
+      if (!check || found.findings.length === 0) return found;
+      const isOurs = recording.command === "run" && recording.targetArguments.length > 0;
+      const result = { ...found, resend: isOurs ? resendOf(found, check, recording, rules) : undefined };
+      return { ...result, rerun: rerunLine(result, recording, options) };
+    });
     // Mask once more, because a check may have decoded or joined text into a key. Every output is made from this report.
     return distinctiveSecrets(options.keys).within({
       ...judged,
@@ -78,6 +83,11 @@ function reportOf(job: Job & Work, stored: Recording, updateBaseline = job.rules
       shape,
       carried: carriedBy(recording),
       config: options.config,
+      ...(command === "run" && {
+        rerunOptions: rerunOptions(options, recording.target),
+        headerNames: recording.headerNames,
+        inProcess: recording.scope.inProcess,
+      }),
     });
   } catch (error) {
     if (!(error instanceof SetupError && updateBaseline)) throw error;

@@ -23,6 +23,8 @@ export interface OptionRow {
   /** Its flag without the dashes, where that is not its name in kebab case. */
   key?: string;
   only?: "flag" | "file";
+  /** The library's functions refuse it. */
+  inLibrary?: false;
   /** Commands that have the flag but ignore the config file's key, which was written with a run in mind. */
   ignoredBy?: CommandName[];
   /** Commands that take the key only from a file that `--config` names. */
@@ -149,7 +151,7 @@ const TABLE = {
     list: "commas",
     key: "probe",
     commands: ["run"],
-    help: "also send this probe's requests, as a report's rerun line may ask; repeatable",
+    help: "send only this probe, or ID:N for its Nth step, as a report's rerun line asks; repeatable",
   },
   seed: {
     ...whole(-Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER),
@@ -157,7 +159,14 @@ const TABLE = {
     help: "the same seed sends the same requests (default: random)",
     rerun: "sending",
   },
-  dryRun: { commands: SENDING, help: "print the plan and its cost, and send nothing" },
+  lastFailed: {
+    commands: ["run"],
+    help: "send again what failed in the latest run in --out, with that run's options",
+    only: "flag",
+    setsAside: ["topics", "only", "skip", "probes", "require"],
+  },
+  bail: { commands: ["run"], help: "send nothing new after the first failure" },
+  dryRun: { commands: SENDING, help: "print the plan and its cost, and send nothing", inLibrary: false },
   tools: {
     value: "list",
     list: "commas",
@@ -177,6 +186,7 @@ const TABLE = {
     list: "repeated",
     commands: WITH_TARGET,
     help: "'Name: value' to add to every request; repeatable, and masked",
+    inLibrary: false,
   },
   cert: { ...FILE, commands: WITH_TARGET, help: "a client certificate, as PEM", rerun: "sending" },
   certKey: {
@@ -273,7 +283,7 @@ const TABLE = {
   keep: {
     ...whole(1, 1_000_000),
     commands: REPORTING,
-    help: "keep only the newest n runs in --out, and delete older ones even if they were paid for",
+    help: "keep only the newest n paid runs in --out, and the newest n free ones",
   },
   keepText: {
     commands: REPORTING,

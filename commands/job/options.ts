@@ -1,5 +1,6 @@
 import { randomInt } from "node:crypto";
 import { SetupError, usingOptions } from "../../lib/basics/setup-error.ts";
+import { suggestion } from "../../lib/contract/explain/meant.ts";
 import type { SpecOptions } from "../../lib/contract/load.ts";
 import type { VerdictOptions } from "../../lib/judge/verdict.ts";
 import { APIS, KEY_VARIABLES, type Keys } from "../../lib/model/api/terms.ts";
@@ -7,16 +8,28 @@ import type { Check } from "../../lib/model/checks/check.ts";
 import type { Scope } from "../../lib/model/runs/recording.ts";
 import type { Questions, SendOptions } from "../../lib/run/probe.ts";
 import type { CertificateOptions } from "../../lib/wire/connection/certificate.ts";
-import { DEFAULTS, OPTIONS, rangeInWords } from "./option-table.ts";
+import type { Fetch } from "../../lib/wire/fetch-transport.ts";
+import {
+  type CommandName,
+  DEFAULTS,
+  type NamedOption,
+  OPTIONS,
+  type OptionName,
+  rangeInWords,
+} from "./option-table.ts";
 
 /** Each option is the command line's flag of the same name. Times are in seconds. */
 export interface RunOptions
-  extends Partial<Omit<Scope, "essential">>,
+  extends Partial<Omit<Scope, "essential" | "inProcess" | "carried">>,
     SpecOptions,
     CertificateOptions,
     VerdictOptions,
     Partial<Omit<SendOptions, "onExchange">> {
   baseUrl?: string;
+  /** A function from `Request` to `Response`, which replaces the network. `baseUrl` is then optional. */
+  fetch?: Fetch;
+  lastFailed?: boolean;
+  bail?: boolean;
   /** By role. Without this, keys come from the VERA_API_KEY variables. */
   keys?: Keys;
   refusedQuestion?: string;
@@ -75,8 +88,58 @@ export interface Options extends RunOptions {
   scope: Scope;
 }
 
+/** The type of each option of a run that has no flag. */
+export const WITHOUT_FLAGS: Record<Exclude<keyof RunOptions, OptionName>, string> = {
+  fetch: "function",
+  keys: "object",
+  refusedQuestion: "string",
+  headers: "object",
+  signal: "object",
+  configured: "object",
+  onNotice: "function",
+  onProgress: "function",
+  clock: "object",
+  transport: "object",
+};
+
+/** Refuses an option that a function of the library lacks, or a value of the wrong type. `own` has those without flags. */
+export function vetEntry(
+  entry: string,
+  command: CommandName,
+  options: object,
+  own: Record<string, string>,
+): void {
+  const rows = OPTIONS.filter(({ commands, inLibrary }) => commands.includes(command) && inLibrary !== false);
+  const names = [...rows.map(({ name }) => name), ...Object.keys(own)];
+  for (const [name, value] of Object.entries(definedIn(options))) {
+    const row = rows.find((it) => it.name === name);
+    if (!names.includes(name)) {
+      const isFlag = OPTIONS.some((it) => it.name === name && it.commands.includes(command));
+      const hint = suggestion(name, names) || (isFlag ? " Only the command line has it." : "");
+      throw new SetupError(`${entry} has no option "${name}".${hint}`);
+    }
+    const due = row
+      ? typeDue(row, value)
+      : (value === null || typeof value !== own[name]) && `a value of type ${own[name]}`;
+    if (due) throw new SetupError(`${entry}'s "${name}" takes ${due}.`);
+  }
+  vetOptions(options);
+}
+
+/** What an option takes, if the value is something else. */
+function typeDue({ name, value: named, takes, list, only }: NamedOption, value: unknown): string | false {
+  if (only === "file") return (typeof value !== "object" || !value) && (list ? "a list" : "an object");
+  if (!named) return typeof value !== "boolean" && "true or false";
+  if (typeof takes === "object" && "min" in takes) return typeof value !== "number" && "a number";
+  const isText = (it: unknown): boolean => typeof it === "string";
+  // The manual shows these with one value too.
+  const values = name === "scenario" || name === "spec" ? [value].flat() : value;
+  if (list) return !(Array.isArray(values) && values.every(isText)) && "a list of strings";
+  return !isText(value) && (takes === "path" ? "a file's path" : "a string");
+}
+
 /** Refuses a value that the table of options does not allow. */
-export function vetOptions(options: RunOptions): void {
+function vetOptions(options: RunOptions): void {
   for (const { takes, name, key } of OPTIONS) {
     const value: unknown = options[name as keyof RunOptions];
     if (value === undefined || typeof takes !== "object") continue;
@@ -104,7 +167,16 @@ export function resolveOptions(options: RunOptions, defaults: RunOptions = {}): 
     probes,
     seed,
   };
-  const scope = { ...selection, tools, limitedTools, questionLimit, maxTurns, idleTimeout, keyless };
+  const scope = {
+    ...selection,
+    tools,
+    limitedTools,
+    questionLimit,
+    maxTurns,
+    idleTimeout,
+    keyless,
+    inProcess: options.fetch && true,
+  };
   const headers = usingOptions(["header"], () => resolveHeaders(options.headers));
   return { ...options, timeout, concurrency, headers, scope };
 }

@@ -1,9 +1,7 @@
 // The command that sends a failing case again, as it must be typed where the suite is running.
 
 import { join } from "node:path";
-import { matches } from "../../lib/basics/glob.ts";
 import { headerFromVariable, quote } from "../../lib/judge/shell-lines.ts";
-import type { Check } from "../../lib/model/checks/check.ts";
 import type { Report, Result } from "../../lib/model/reports/report.ts";
 import type { Recording } from "../../lib/model/runs/recording.ts";
 import { launcher } from "../../lib/system/package.ts";
@@ -21,10 +19,21 @@ function flagsOf(options: RunOptions, isWanted: (option: NamedOption) => boolean
   });
 }
 
+/** The options, with what the run chose for those that were left open. */
+function settled(options: Options, baseUrl: string): RunOptions {
+  const { seed, profile } = options.scope;
+  return { ...options, seed, profile, baseUrl: options.mock ? undefined : baseUrl };
+}
+
+/** The options that `--last-failed` repeats. */
+export function rerunOptions(options: Options, baseUrl: string): Report["rerunOptions"] {
+  const isRepeated = (name: string): boolean => OPTIONS.some((it) => it.name === name && it.rerun);
+  return Object.fromEntries(Object.entries(settled(options, baseUrl)).filter(([name]) => isRepeated(name)));
+}
+
 /** The arguments that send the same requests to the same target again. */
 export function targetArguments(command: Report["command"], options: Options, baseUrl: string): string[] {
-  const { seed, profile } = options.scope;
-  const known = { ...options, seed, profile, baseUrl: options.mock ? undefined : baseUrl };
+  const known = settled(options, baseUrl);
   // A default value is written out only when a config file could override it.
   const isUsual = ({ name }: NamedOption): boolean =>
     !options.config && known[name as keyof RunOptions] === DEFAULTS[name as keyof typeof DEFAULTS];
@@ -35,24 +44,14 @@ export function targetArguments(command: Report["command"], options: Options, ba
   return [...(command === "run" ? [] : [command]), ...flags.flat()];
 }
 
-/** The probes that sent the worst findings' examples, but that `--only` with this check would not select. */
-function missingProbes({ findings, status }: Result, check: Check | undefined, { exchanges }: Recording) {
-  const examples = findings.filter((it) => it.status === status).map(({ exchange }) => exchange);
-  const probes = exchanges.flatMap(({ id, probe }) => (probe && examples.includes(id) ? probe : []));
-  return [...new Set(probes)].filter((probe) => !matches(probe, check?.probes ?? []));
-}
-
 /**
- * The command that tries one check again. Undefined for traffic that the suite did not send, and for a team's own check
+ * The command that tries one check again. Undefined for traffic that the suite did not send, for a `fetch` function, and for a team's own check
  * that no config file names. Onboarding can only be run again whole.
  */
-export function rerunLine(
-  result: Result,
-  recording: Recording,
-  { options, checks }: { options: Options; checks: Check[] },
-): string | undefined {
+export function rerunLine(result: Result, recording: Recording, options: Options): string | undefined {
   const { command, targetArguments: recorded, headerNames } = recording;
-  if (recorded.length === 0 || (OWN_ID.test(result.id) && !options.config)) return undefined;
+  if (recorded.length === 0 || recording.scope.inProcess || (OWN_ID.test(result.id) && !options.config))
+    return undefined;
   // A client's own command stays last.
   const end = recorded.includes("--") ? recorded.indexOf("--") : recorded.length;
   const whole = command === "onboard";
@@ -62,10 +61,9 @@ export function rerunLine(
   const kept = recorded
     .slice(0, end)
     .filter((word, at) => !isGiven(word) && (word.startsWith("--") || !isGiven(recorded[at - 1])));
-  const check = checks.find(({ id }) => id === result.id);
   const own = {
     only: whole ? undefined : [result.id],
-    probes: command === "run" ? missingProbes(result, check, recording) : undefined,
+    probes: result.resend?.probes,
     // The rerun has a folder of its own, and so no history.
     previous: result.topic === "drift" ? (options.previous ?? options.out) : undefined,
     out: join(options.out ?? "reports", "rerun"),

@@ -18,7 +18,8 @@ import type { Options } from "./options.ts";
  * The server that the options name, with its keys and headers. The mock gets no real key, and bypasses any HTTP proxy.
  */
 export function targetOf(options: Options): Target {
-  const { headers, keyless } = options;
+  const { headers, keyless, fetch } = options;
+  if (options.mock && fetch) throw new SetupError("Give either fetch or mock, not both.").about("mock");
   if (options.mock) {
     if (keyless)
       throw new SetupError("--keyless needs a gateway that adds the key, and --mock has none.").about(
@@ -32,7 +33,9 @@ export function targetOf(options: Options): Target {
   }
   const stray = MOCK_OPTIONS.find((name) => options[name as keyof Options] !== undefined);
   if (stray) throw new SetupError(`--${stray} changes the mock, so it needs --mock.`).about(stray);
-  const typed = options.baseUrl ?? process.env.VERA_BASE_URL;
+  const typed = options.baseUrl ?? (fetch ? "http://localhost" : process.env.VERA_BASE_URL);
+  if (options.baseUrl === undefined && typed?.trim() === "")
+    throw new SetupError("VERA_BASE_URL is set, but empty. Check the step that sets it, or unset it.");
   if (typed === undefined)
     throw new SetupError(
       "No target. Give --base-url URL (or set VERA_BASE_URL), or --mock to try the suite.",
@@ -43,7 +46,14 @@ export function targetOf(options: Options): Target {
   ];
   if (certificate && !baseUrl.startsWith("https:"))
     throw new SetupError("--cert needs a base URL with https.").about("cert");
-  return { baseUrl, credentials: resolveCredentials(options), headers, direct: false, certificate, keyless };
+  return {
+    baseUrl,
+    credentials: resolveCredentials(options),
+    headers,
+    direct: fetch !== undefined,
+    certificate,
+    keyless,
+  };
 }
 
 /** Keys given as an option replace the environment whole, so that a test never picks up a real one. */

@@ -1,9 +1,10 @@
 /**
  * What long questions are padded with. The accent makes `latin` a little longer in bytes than in characters, and `wide`
- * takes three bytes for each. All of it is in the Basic Multilingual Plane, where every way of counting characters agrees.
+ * takes three bytes for each. `sparse` is for questions that reach the model, where a run of spaces is few tokens. All of it is in the Basic Multilingual Plane, where every way of counting characters agrees.
  */
 export const FILLERS = {
   latin: "The café worker reports a mild cough. ",
+  sparse: `café${" ".repeat(512)}`,
   wide: "患者は軽い咳を訴えている。",
 };
 

@@ -8,6 +8,7 @@ import { inSafeWords, safeError } from "../privacy/own-words.ts";
 import type { Privacy } from "../privacy/privacy.ts";
 import { whyFiltered } from "../run/plan.ts";
 import { type FindingRules, findingsOf, unitsOf } from "./findings/findings.ts";
+import { holdUps } from "./hold-ups.ts";
 import { evidenceFor, type Observed, observeRecording } from "./observe.ts";
 import { describeUntried, untriedCases, whyUnseen } from "./untried.ts";
 
@@ -24,12 +25,24 @@ export interface JudgingRules extends FindingRules {
 export function judge(checks: Check[], recording: Recording, rules: JudgingRules): Judged[] {
   const selected = checks.filter((check) => !whyFiltered(check, recording.scope));
   const observed = observeRecording(selected, recording);
-  return checks.map((check) =>
-    resultOf(check, observed.get(check) ?? { observations: [] }, recording, rules),
-  );
+  const resultFor = (check: Check, heldUp?: Unseen): Judged =>
+    resultOf(check, observed.get(check) ?? { observations: [] }, recording, rules, heldUp);
+  const results = checks.map((check) => resultFor(check));
+  const holderOf = holdUps(results, recording);
+  return checks.map((check, at) => {
+    const result = results[at] as Judged;
+    const holder = (result.why || result.untried) && holderOf(check);
+    return holder ? resultFor(check, { unseen: "held-up", check: holder }) : result;
+  });
 }
 
-function resultOf(check: Check, observed: Observed, recording: Recording, rules: JudgingRules): Judged {
+function resultOf(
+  check: Check,
+  observed: Observed,
+  recording: Recording,
+  rules: JudgingRules,
+  heldUp?: Unseen,
+): Judged {
   const { id, topic, side, level, statement, source, byRate } = check;
   const byApi = evidenceFor(check, recording);
   // What is worked out from one API's evidence is memoized, so that list is passed on as it is.
@@ -39,7 +52,7 @@ function resultOf(check: Check, observed: Observed, recording: Recording, rules:
   const observations = all.filter(({ unseen }) => !unseen);
   const breached = observations.filter(({ breaches }) => breaches.length > 0);
   const seen = unitsOf(check, observations);
-  const untried = seen > 0 ? untriedCases(check, observations, recording, evidence) : undefined;
+  const untried = seen > 0 ? untriedCases(check, observations, recording, evidence, heldUp) : undefined;
   const impact = impactOf(check);
   const declared = { id, topic, side, level, impact, slip: check.slip && true, byRate, statement, source };
   const result = {
@@ -76,7 +89,7 @@ function resultOf(check: Check, observed: Observed, recording: Recording, rules:
     return { ...result, findings, status, impact, message, excused: excusedBy ? true : undefined };
   }
   if (observed.yieldedTo) return notSeen({ unseen: "reported-under", check: observed.yieldedTo });
-  if (seen === 0) return notSeen(whyUnseen(check, all[0]?.unseen, recording, evidence));
+  if (seen === 0) return notSeen(whyUnseen(check, all[0]?.unseen, recording, evidence, heldUp));
   const held = `Held for ${counted(seen, check.slip ? "answer" : check.noun)}.`;
   const message = untried ? `${held} ${describeUntried(untried)}` : held;
   return { ...result, example: observations[0]?.subject.exchange.id, status: "pass", message };

@@ -10,11 +10,13 @@ import {
   type TopicResult,
   worstFirst,
 } from "../model/reports/report.ts";
-import { isPaid } from "../model/runs/exchange.ts";
 import type { Recording } from "../model/runs/recording.ts";
 import type { Privacy } from "../privacy/privacy.ts";
 import { whyFiltered } from "../run/plan.ts";
 import { packageVersion } from "../system/package.ts";
+import { isCharged } from "../wire/charge.ts";
+import { sentJson } from "../wire/read.ts";
+import { tokensIn } from "../wire/tokens.ts";
 import { repeatsIn } from "../wire/trouble.ts";
 import { excuser, notesOn } from "./baseline/apply.ts";
 import type { Entry } from "./baseline/file.ts";
@@ -107,7 +109,8 @@ export function makeReport(
     spec: contract.source,
     usage: recording.counts?.usage ?? {
       requests: exchanges.length,
-      answers: exchanges.filter(isPaid).length,
+      answers: exchanges.filter(isCharged).length,
+      tokens: exchanges.filter(isCharged).reduce((sum, it) => sum + tokensIn(sentJson(it)), 0) || undefined,
       retried: repeatsIn(exchanges).size || undefined,
     },
     ...withEvidence(recording, results, specCoverage, rules.privacy),

@@ -14,12 +14,18 @@ export function whyUnseen(
   missed: Unseen | undefined,
   recording: Recording,
   evidence: Evidence,
+  heldUp?: Unseen,
 ): Unseen {
   if (!recording.tried.includes(check.id)) return recording.skipped[check.id] ?? { unseen: "not-in-traffic" };
   const isCutShort = recording.blockers.length > 0;
   // The smoke profile sends nothing for many checks. Their usual reasons would wrongly blame the target.
   if (recording.scope.profile === "smoke" && !isCutShort) return { unseen: "needs", need: "standard" };
-  return check.whyNot?.(evidence) ?? missed ?? (isCutShort ? { unseen: "cut-short" } : unseen(check.none));
+  return (
+    check.whyNot?.(evidence) ??
+    missed ??
+    heldUp ??
+    (isCutShort ? { unseen: "cut-short" } : unseen(check.none))
+  );
 }
 
 /** The check's cases that no subject tried. Undefined when all were tried. */
@@ -28,11 +34,12 @@ export function untriedCases(
   judged: Observation[],
   recording: Recording,
   evidence: Evidence,
+  heldUp?: Unseen,
 ): Result["untried"] {
   const tried = new Set(judged.flatMap((it) => it.cases ?? []));
   const untried = cases
     .filter(({ name }) => !tried.has(name))
-    .map((it) => ({ case: it.name, why: whyUntried(it, recording, evidence) }));
+    .map((it) => ({ case: it.name, why: whyUntried(it, recording, evidence, heldUp) }));
   return untried.length > 0 ? untried : undefined;
 }
 
@@ -40,6 +47,7 @@ function whyUntried(
   { needs = [], profile = "free", whyNot }: Omit<Case<never>, "is">,
   { command, traffic, missing = [], scope, blockers }: Recording,
   evidence: Evidence,
+  heldUp: Unseen | undefined,
 ): Unseen {
   if (traffic) return { unseen: "not-in-traffic" };
   if (command === "onboard") return { unseen: "left-out", by: "onboarding" };
@@ -48,6 +56,7 @@ function whyUntried(
   const own = whyNot?.(evidence);
   if (own) return own;
   if (PROFILES.indexOf(profile) > PROFILES.indexOf(scope.profile)) return { unseen: "needs", need: profile };
+  if (heldUp) return heldUp;
   if (blockers.length > 0) return { unseen: "cut-short" };
   if (scope.profile === "free" || scope.profile === "smoke") return { unseen: "needs", need: "standard" };
   // With a filter, the probes of other checks that would have brought it are not sent.

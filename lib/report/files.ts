@@ -126,7 +126,7 @@ export class OutFolder {
         throw new SetupError(`In ${out}, ${notOurs(foreignFiles)}. This run's is in ${run}.`);
       // A run that lost a file, or could not start, must not take the place of a whole one.
       const isWhole = this.failures.size === 0 && existsSync(join(run, "report.json"));
-      removeOldRuns(out, isWhole ? keep : undefined);
+      removeOldRuns(out, run, isWhole ? keep : undefined);
     });
     if (this.run) rmSync(join(this.run, RUNNING), { force: true });
   }

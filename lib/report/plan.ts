@@ -24,6 +24,7 @@ export function planLines(plan: Plan, target: string, seed: number, rate: number
   const reasons = Object.values(skipped).map(inWords);
   const spending = ({ requests, answers }: Plan["cost"]): string =>
     `${counted(requests, "request")} and ${counted(answers, "paid answer")}`;
+  const tokens = probes.reduce((sum, probe) => sum + (probe.tokens?.(probe.upTo) ?? 0), 0);
   const isCapped = cost.requests > caps.requests || cost.answers > caps.answers;
   return [
     ...columns([["Probe", "Requests", "Answers"], ...rows]),
@@ -31,7 +32,8 @@ export function planLines(plan: Plan, target: string, seed: number, rate: number
     ...(reasons.length > 0 ? [`Skipping ${counted(reasons.length, "check")}:`] : []),
     ...[...groupedBy(reasons, String)].map(([why, { length }]) => `${String(length).padStart(4)}  ${why}`),
     `Planned for ${target}, seed ${seed}: ${spending(cost)}, for ${counted(checks.length - reasons.length, "check")}.`,
-    `With repeated questions, and smaller versions of failing requests, at most ${spending(caps)}.`,
+    ...(tokens > 0 ? [`Its questions and contexts come to about ${tokens} input tokens.`] : []),
+    `With repeated questions, and any invalid requests that the server answers, at most ${spending(caps)}.`,
     timeLine(cost, rate),
     ...(isCapped ? ["The caps are below the plan, so the run would be cut short."] : []),
     "Nothing was sent.",

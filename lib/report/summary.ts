@@ -76,7 +76,7 @@ export function runFacts(report: Report): [name: string, value: string][] {
   const hash = spec.sha256 ? ` (SHA-256 ${spec.sha256.slice(0, 12)})` : "";
   const facts = {
     target: report.target,
-    usage: `${counted(usage.requests, "request")}${usage.retried ? ` (${usage.retried} sent again)` : ""}, ${answers}, ${duration(report.durationMs)}`,
+    usage: `${counted(usage.requests, "request")}${usage.retried ? ` (${usage.retried} sent again)` : ""}, ${answers}${usage.tokens && !report.traffic ? ` (about ${usage.tokens} input tokens)` : ""}, ${duration(report.durationMs)}`,
     answers: describeFates(report.questions),
     coverage: coverageFact(report),
     run: `${report.runId}, seed ${report.seed}, started ${report.startedAt}`,

@@ -3,9 +3,12 @@ import type { Cost, Probe } from "./probe.ts";
 /** What one request asks of the budget. */
 export interface Claim {
   probe: Probe;
-  paid: boolean;
-  /** It is beyond the plan, so it must leave room for all that is still planned. */
+  /** It is `sure` to be paid for, or `may` be if the server is lax, or `cannot` be, as a reconnect cannot. */
+  pays: "sure" | "may" | "cannot";
+  /** It is beyond the plan, so it must leave room for all the requests that are still planned. */
   spare: boolean;
+  /** Its answer, if it gets one, must not be one that is planned for another request. */
+  spareAnswer: boolean;
   /**
    * It is a retry, or is otherwise needed only because of the target's state. It counts against the request cap only if
    * the user set that cap.
@@ -13,17 +16,19 @@ export interface Claim {
   repeat: boolean;
 }
 
-/** Counts requests and paid answers against their caps, and reserves for each probe what it has planned. */
+/**
+ * Holds a run to its caps. Each request that a server could answer takes room for one answer before it is sent, and
+ * gives it back if it turns out free. Each probe has a reservation for what it has planned.
+ */
 export class Budget {
   readonly used: Cost = { requests: 0, answers: 0 };
   readonly #caps: Cost;
   readonly #countsRepeats: boolean;
   readonly #earmarks: Map<Probe, Cost>;
-  /** Requests in flight that may turn out to be paid, each with the probe's reservation that it was taken from. */
-  readonly #reserved = new Map<Claim, Cost | undefined>();
-
-  /** Set once a request that should have been free was answered. From then on, every request may be paid for. */
-  #lax = false;
+  /** The requests in flight that hold room, each with the probe's reservation that it was taken from. */
+  readonly #held = new Map<Claim, Cost | undefined>();
+  /** Wakes the requests that are waiting for room. */
+  #waiting: (() => void)[] = [];
 
   constructor(caps: Cost, probes: Probe[], countsRepeats = false) {
     this.#caps = { ...caps };
@@ -33,45 +38,48 @@ export class Budget {
     );
   }
 
+  /** Whether the room that a request lacks may yet come free. If so, `changed` says when to ask again. */
+  mustWait({ probe, pays, spareAnswer }: Claim): boolean {
+    if (pays === "cannot" || (spareAnswer && this.spareAnswers < 1)) return false;
+    if (this.#room < 1) return this.#held.size > 0;
+    // Free requests need room too, so the last answer waits until the free probes have ended.
+    return pays === "sure" && this.#unpromised === 1 && probe.cost.answers > 0 && this.#hasFreeProbes;
+  }
+
+  changed(): Promise<void> {
+    return new Promise((resolve) => this.#waiting.push(resolve));
+  }
+
   /** Counts one request, or names the cap that forbids it. */
   take(claim: Claim): keyof Cost | undefined {
-    const { probe, paid, spare, repeat } = claim;
-    const kept = (what: keyof Cost): number => (spare ? this.#earmarked(what) : 0);
+    const { probe, pays, spare, spareAnswer, repeat } = claim;
     const uncapped = repeat && !this.#countsRepeats;
-    if (!uncapped && this.used.requests + kept("requests") >= this.#caps.requests) return "requests";
-    // A free request can turn out paid, so none goes once the cap is passed.
-    const answers = this.used.answers + this.#reserved.size + (paid ? 1 + kept("answers") : 0);
-    if (answers > this.#caps.answers) return "answers";
+    const kept = spare ? this.#earmarked("requests") : 0;
+    if (!uncapped && this.used.requests + kept >= this.#caps.requests) return "requests";
+    if (pays !== "cannot" && (this.#room < 1 || (spareAnswer && this.spareAnswers < 1))) return "answers";
 
     this.used.requests++;
     if (uncapped) this.#caps.requests++;
     const earmark = spare ? undefined : this.#earmarks.get(probe);
     if (earmark && !repeat) earmark.requests = Math.max(0, earmark.requests - 1);
-    const planned = paid && earmark && earmark.answers > 0 ? earmark : undefined;
+    const planned = pays === "sure" && earmark && earmark.answers > 0 ? earmark : undefined;
     if (planned) planned.answers--;
-    if (paid || this.#lax) this.#reserved.set(claim, planned);
+    if (pays !== "cannot") this.#held.set(claim, planned);
     return undefined;
   }
 
-  /**
-   * Ends a request's reservation. If it was only `put-off`, as by a 429, its planned answer stays reserved for the next
-   * try.
-   */
-  settle(claim: Claim, outcome: "answered" | "put-off" | "refused"): void {
-    const planned = this.#reserved.get(claim);
-    this.#reserved.delete(claim);
-    if (outcome === "answered") this.used.answers++;
-    if (outcome === "answered" && !claim.paid) this.#lax = true;
+  /** Ends a request's hold. If it was only `put-off`, as by a 429, its planned answer stays reserved for the next try. */
+  settle(claim: Claim, outcome: "charged" | "put-off" | "free"): void {
+    const planned = this.#held.get(claim);
+    this.#held.delete(claim);
+    if (outcome === "charged") this.used.answers++;
     if (outcome === "put-off" && planned) planned.answers++;
+    this.#wake();
   }
 
   /** The answers that no probe is counting on. */
   get spareAnswers(): number {
-    return this.#caps.answers - this.used.answers - this.#reserved.size - this.#earmarked("answers");
-  }
-
-  #earmarked(what: keyof Cost): number {
-    return [...this.#earmarks.values()].reduce((sum, cost) => sum + cost[what], 0);
+    return this.#unpromised - this.#earmarked("answers");
   }
 
   /** Reserves an optional probe's cost, if the budget has room for all of it. */
@@ -85,5 +93,28 @@ export class Budget {
   /** Frees what a finished probe did not spend. */
   release(probe: Probe): void {
     this.#earmarks.delete(probe);
+    this.#wake();
+  }
+
+  get #room(): number {
+    return this.#caps.answers - this.used.answers - this.#held.size;
+  }
+
+  /** The room there will be if every request in flight costs what it should. */
+  get #unpromised(): number {
+    const isFree = ({ pays, spareAnswer }: Claim): boolean => pays === "may" && !spareAnswer;
+    return this.#room + [...this.#held.keys()].filter(isFree).length;
+  }
+
+  get #hasFreeProbes(): boolean {
+    return [...this.#earmarks.keys()].some(({ cost }) => cost.answers === 0);
+  }
+
+  #earmarked(what: keyof Cost): number {
+    return [...this.#earmarks.values()].reduce((sum, cost) => sum + cost[what], 0);
+  }
+
+  #wake(): void {
+    for (const resolve of this.#waiting.splice(0)) resolve();
   }
 }

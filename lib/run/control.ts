@@ -7,9 +7,11 @@ export class Control {
   readonly clock: Clock;
   readonly runId: string;
   readonly startedAt: string;
+  draining = false;
   readonly #start: number;
   readonly #abort = new AbortController();
   readonly #blockers = new Set<string>();
+  readonly #withheld: NonNullable<Recording["withheld"]> = {};
   readonly signal: AbortSignal = this.#abort.signal;
 
   /** `deadline` is in seconds. */
@@ -46,6 +48,17 @@ export class Control {
     this.#blockers.add(reason);
   }
 
+  /** Lets the requests in flight end, and allows no new one. */
+  drain(reason: string): void {
+    this.block(reason);
+    this.draining = true;
+  }
+
+  /** Notes that a probe left a request unsent, because the server had answered this exchange. */
+  withhold(probe: string, exchange: number | undefined): undefined {
+    if (exchange) this.#withheld[probe] ??= exchange;
+  }
+
   /** Ends every request. Only the first reason is kept, since the rest follow from it. */
   stop(reason?: string): void {
     if (reason && !this.signal.aborted) this.block(reason);
@@ -53,9 +66,10 @@ export class Control {
   }
 
   /** Ends the run, and gives what a recording says of it. */
-  end(): Pick<Recording, "runId" | "startedAt" | "durationMs" | "blockers"> {
+  end(): Pick<Recording, "runId" | "startedAt" | "durationMs" | "blockers" | "withheld"> {
     this.stop();
     const { runId, startedAt } = this;
-    return { runId, startedAt, durationMs: Math.round(this.now()), blockers: [...this.#blockers] };
+    const withheld = Object.keys(this.#withheld).length > 0 ? this.#withheld : undefined;
+    return { runId, startedAt, durationMs: Math.round(this.now()), blockers: [...this.#blockers], withheld };
   }
 }

@@ -10,22 +10,19 @@ import { inWords, type LeftOut, type Unseen } from "../model/checks/unseen.ts";
 import type { Scope } from "../model/runs/recording.ts";
 import { type ApiProbe, type Catalogue, type Cost, ROUNDS, type SendOptions } from "./probe.ts";
 
-/** What each profile may spend, asking again and shrinking included. */
+/** What each profile may spend, asking again and shrinking included. `free` pays only where a lax server answers. */
 const PROFILE_CAPS: Record<Profile, Cost> = {
-  free: { requests: 350, answers: 0 },
+  free: { requests: 350, answers: 2 },
   smoke: { requests: 55, answers: 6 },
   standard: { requests: 350, answers: 30 },
   full: { requests: 1000, answers: 70 },
 };
 
-/**
- * The least that a default cap leaves beyond the plan, however large a spec makes the plan. Three spare answers can
- * show a habit.
- */
+/** The least that a default cap leaves beyond the plan, however large a spec makes the plan. */
 const RESERVES: Record<Profile, Cost> = {
   free: { requests: 12, answers: 0 },
   smoke: { requests: 1, answers: 1 },
-  standard: { requests: 6, answers: 3 },
+  standard: { requests: 6, answers: 2 },
   full: { requests: 12, answers: 4 },
 };
 
@@ -42,6 +39,9 @@ export interface Plan {
 
 /** The checks and probes that send a wrong key or none. A gateway would put the right one in its place. */
 const ON_KEYS: Glob<CheckId>[] = ["v3.auth.*", "v2.auth.*", "v3.resume.private", "v2.resume.private"];
+
+/** The checks on what the network and the host do to a response. */
+const ON_NETWORK: Glob<CheckId>[] = ["v3.stream.live", "v2.stream.live"];
 
 /** Why the filters leave a check out, if they do. */
 export function whyFiltered(
@@ -92,6 +92,11 @@ export function makePlan(
     ...rest
   }: Partial<Pick<ApiProbe, "needs" | "cost" | "profile">> & { id: string }): Unseen | undefined => {
     const needsKeys = matches(rest.id, ON_KEYS) || needs.some((need) => need in KEY_VARIABLES);
+    if (scope.inProcess && matches(rest.id, ON_NETWORK))
+      return {
+        unseen: "not-applicable",
+        what: "a fetch function has no network or host, which is where streams are held back",
+      };
     if (scope.keyless && needsKeys) return { unseen: "left-out", by: "keyless" };
     const profile = rest.profile ?? (cost?.answers ? "standard" : "free");
     if (PROFILES.indexOf(profile) > PROFILES.indexOf(scope.profile))
@@ -101,36 +106,44 @@ export function makePlan(
   };
   const checks = selectChecks(catalogue.checks, scope);
   const skipped: Plan["skipped"] = {};
-  const wanted = new Set<ApiProbe>();
+  const [named, brief] = [new Set<ApiProbe>(), new Set<ApiProbe>()];
+  const inScope = catalogue.probes.filter(({ api }) => scope.apis.includes(api));
   for (const check of checks) {
     const feeds = ({ id, api, profile }: ApiProbe): boolean =>
       scope.profile === "smoke"
         ? profile === "smoke" && apisOf(check).includes(api)
         : matches(id, check.probes);
-    const own = catalogue.probes.filter((probe) => scope.apis.includes(probe.api) && feeds(probe));
+    const own = inScope.filter(feeds);
     const open = own.filter((probe) => !whyLocked(probe));
     const locked =
       check.whyNot?.([]) ?? whyLocked(check) ?? (open.length === 0 ? own.map(whyLocked)[0] : undefined);
     if (locked) skipped[check.id] = locked;
-    else for (const probe of open) wanted.add(probe);
+    if (locked) continue;
+    const free = open.filter(({ cost }) => cost.answers === 0);
+    const serving = inScope.filter((it) => matches(check.id, it.serves ?? []) && !whyLocked(it));
+    for (const probe of open) named.add(probe);
+    for (const probe of serving.length > 0 && free.length < open.length ? [...free, ...serving] : open)
+      brief.add(probe);
   }
-  for (const id of scope.probes ?? []) {
-    const probe = catalogue.probes.find((it) => it.id === id);
-    if (!probe)
-      throw new SetupError(
-        `Cannot send --probe ${id}. There is no such probe with this --profile, --seed and --spec.`,
-      );
+  const picked = (scope.probes ?? []).map((pick) => {
+    const probe = pickedBy(pick, catalogue.probes);
     const locked = whyLocked(probe);
-    if (locked) throw new SetupError(`Cannot send --probe ${id}. ${inWords(locked)}`);
-    wanted.add(probe);
-  }
+    if (locked) throw new SetupError(`Cannot send --probe ${pick}. ${inWords(locked)}`);
+    return probe;
+  });
+  const isFiltered = scope.profile === "standard" && scope.only.length + (scope.topics?.length ?? 0) > 0;
+  const isBrief = isFiltered && totalCost(longest([...brief])).answers < totalCost([...named]).answers;
+  const wanted = longest(picked.length > 0 ? picked : [...(isBrief ? brief : named)]);
 
-  const apis = new Set([...wanted].map(({ api }) => api));
-  const probes = catalogue.probes
-    .filter((probe) => wanted.has(probe) || (probe.round === "contact" && apis.has(probe.api)))
-    .sort(
-      (a, b) => ROUNDS.indexOf(a.round ?? "first") - ROUNDS.indexOf(b.round ?? "first") || rank(a) - rank(b),
-    );
+  const apis = new Set(wanted.map(({ api }) => api));
+  const contacts = catalogue.probes.filter((it) => it.round === "contact" && apis.has(it.api));
+  const placeOf = ({ id }: ApiProbe): number => catalogue.probes.findIndex((it) => it.id === id);
+  const probes = [...contacts, ...wanted.filter(({ round }) => round !== "contact")].sort(
+    (a, b) =>
+      ROUNDS.indexOf(a.round ?? "first") - ROUNDS.indexOf(b.round ?? "first") ||
+      rank(a) - rank(b) ||
+      placeOf(a) - placeOf(b),
+  );
   const cost = totalCost(probes);
   // A larger spec or a named --max-turns makes a larger plan, and the default cap must not cut it short.
   const { requests, answers } = PROFILE_CAPS[scope.profile];
@@ -139,6 +152,29 @@ export function makePlan(
     answers: limits.maxAnswers ?? Math.max(answers, cost.answers + RESERVES[scope.profile].answers),
   };
   return { checks, skipped, probes, cost, caps };
+}
+
+/** The probe that `--probe ID` or `--probe ID:PLACE` names. */
+function pickedBy(pick: string, probes: ApiProbe[]): ApiProbe {
+  const [, id, place] = /^(.*?)(?::([1-9]\d*))?$/s.exec(pick) ?? [];
+  const probe = probes.findLast((it) => it.id === id);
+  if (!probe)
+    throw new SetupError(
+      `Cannot send --probe ${pick}. There is no such probe with this --profile, --seed and --spec.`,
+    );
+  if (!place) return { ...probe, optional: false };
+  const upTo = Number(place);
+  const one = probe.cases && { requests: 1, answers: Number(probe.cases[upTo - 1]?.paid === true) };
+  return { ...probe, optional: false, upTo, cost: probe.costUpTo?.(upTo) ?? one ?? probe.cost };
+}
+
+/** Without each walk that is only the start of another. */
+function longest(probes: ApiProbe[]): ApiProbe[] {
+  const keyOf = ({ id, cases, upTo }: ApiProbe): string => (cases ? `${id}:${upTo}` : id);
+  const shortestFirst = probes.toSorted(
+    (a, b) => a.cost.requests - b.cost.requests || (a.upTo ?? 0) - (b.upTo ?? 0),
+  );
+  return [...new Map(shortestFirst.map((it) => [keyOf(it), it])).values()];
 }
 
 /** The longest conversations start first, so that the run does not end waiting on one. The rest keep their order. */

@@ -17,10 +17,9 @@ export interface Cost {
 }
 
 /**
- * The order of a run: make contact, send what may need a spare answer while there are some, then one case for each
- * check, then their variations, then probes that use what budget is left.
+ * The order of a run: make contact, send one case for each check, then their variations, then probes that use what budget is left.
  */
-export const ROUNDS = ["contact", "early", "first", "variations", "last"] as const;
+export const ROUNDS = ["contact", "first", "variations", "last"] as const;
 
 /** Sends requests, and reports no result. */
 export interface Probe {
@@ -32,6 +31,12 @@ export interface Probe {
   needs?: Need[];
   /** What it plans to spend on a conformant target. */
   cost: Cost;
+  /** For a walk: the cost of only its first steps. */
+  costUpTo?(place: number): Cost;
+  /** An estimate of the input tokens in its planned questions. */
+  tokens?(upTo: number | undefined): number;
+  /** The checks for which a filtered run sends it, in place of their own paid probes. */
+  serves?: string[];
   /** Its requests, where they are fixed. `npm run bench:smoke` chooses the smoke profile's from these. */
   cases?: Outgoing[];
   /** It is sent only if the budget has answers to spare. */
@@ -44,10 +49,14 @@ export interface Probe {
 /** A probe, with the API that lists it. */
 export interface ApiProbe extends Probe {
   api: Api;
+  /** From `--probe ID:PLACE`: only this request of it is wanted, or a walk as far as this step. */
+  upTo?: number;
 }
 
 /** A request that a probe wants sent, and what it means by it. */
 export interface Outgoing extends Omit<Intent, "key"> {
+  /** Which step of its walk it belongs to. */
+  place?: number;
   /** The main key by default. */
   key?: KeyChoice;
   /** A POST to the API's own path by default. */
@@ -57,8 +66,10 @@ export interface Outgoing extends Omit<Intent, "key"> {
   body?: Json;
   /** The body's exact text, in place of `body`. */
   text?: string;
-  /** An answer is wanted, and is reserved in the budget. Without this, a 2xx to a POST is hung up on. */
+  /** An answer is wanted. Without this, a 2xx to a POST is hung up on. */
   paid?: boolean;
+  /** It should be free, but is turned away in a stream, so a 2xx is read. */
+  readsOn?: boolean;
   /** It races a live answer, so it goes first when requests are paced. */
   urgent?: boolean;
   /** It is needed only because of the target's state. Like a retry, it does not count against the default request cap. */
@@ -86,11 +97,16 @@ export interface Session {
   api: Api;
   /** The probe's own seed. */
   seed: number;
+  /** A walk ends after this step. */
+  upTo?: number;
   credentials: Credentials;
   /** The exchanges of this API that have ended so far. */
   evidence(): Exchange[];
-  /** Sends a planned request and returns its last attempt. Ends the probe if the run or its budget is over. */
-  send(outgoing: Outgoing): Promise<Exchange>;
+  /**
+   * Sends a planned request and returns its last attempt. One that should be free is not sent if the server has answered
+   * its like. Ends the probe if the run or its budget is over.
+   */
+  send(outgoing: Outgoing): Promise<Exchange | undefined>;
   /** Sends a request beyond the plan, if the budget has room that no probe is counting on. */
   sendSpare(outgoing: Outgoing): Promise<Exchange | undefined>;
   /** Sends the API's plain request, which costs nothing, with these changes. */

@@ -69,6 +69,7 @@ export function recorderOf(target: Target, { words }: Contract, channel: Channel
       api,
       operation: operationOf(request),
       probe,
+      place: outgoing.place,
       intent: { purpose, label, key, noSuchThread, mistake, twin: mask(twin), tool, walk, step, recalls },
       request: {
         method,

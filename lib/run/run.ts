@@ -56,11 +56,15 @@ export async function runPlan(
   };
   const recorder = recorderOf(target, contract, channel, control.runId);
   const exchanges: Exchange[] = [];
-  const record: Recorder = async (...request) => {
-    const exchange = await recorder(...request);
-    options.onExchange?.(exchange);
-    exchanges.push(exchange);
-    return exchange;
+  const sent: Promise<Exchange>[] = [];
+  const record: Recorder = (...request) => {
+    const ended = recorder(...request).then((exchange) => {
+      options.onExchange?.(exchange);
+      exchanges.push(exchange);
+      return exchange;
+    });
+    sent.push(ended);
+    return ended;
   };
   const pacer = new Pacer(control, rate);
   const witnesses = Object.fromEntries(
@@ -87,14 +91,19 @@ export async function runPlan(
   let firstFatal: Error | undefined;
 
   const openSession = (probe: ApiProbe): Session => {
-    const { api } = probe;
+    const { api, cases, upTo } = probe;
+    let place = 0;
     return {
       api,
       seed: deriveSeed(scope.seed, probe.id),
       credentials: target.credentials,
       evidence: () => evidenceOf(api),
-      send: async (call) => (await sender.send(probe, call, false)) as Exchange,
-      sendSpare: (call) => sender.send(probe, call, true),
+      upTo,
+      async send(call) {
+        if (!cases) return sender.send(probe, call, false);
+        return ++place === (upTo ?? place) ? sender.send(probe, { ...call, place }, false) : undefined;
+      },
+      sendSpare: (call) => sender.send(probe, cases ? { ...call, place } : call, true),
       sendPlain: (changes) => sender.plain(probe, changes),
       timeoutMs,
       spareAnswers: () => budget.spareAnswers,
@@ -113,7 +122,7 @@ export async function runPlan(
 
   const guarded = async <Value>(api: Api, work: () => Promise<Value>): Promise<Value | undefined> => {
     try {
-      return signal.aborted || closed.has(api) ? undefined : await work();
+      return signal.aborted || control.draining || closed.has(api) ? undefined : await work();
     } catch (error) {
       if (!(error instanceof Halt || (error as Error).name === "AbortError")) errors.push(error);
       // A bug in one probe must not cut off the answers that others are paying for.
@@ -149,6 +158,8 @@ export async function runPlan(
     // Conversations are slow and send few requests, so the free requests run at the same time.
     await Promise.all([converse(), runAll(({ cost }) => cost.answers === 0)]);
   } finally {
+    // A probe that was halted may have left an answer in flight, which is paid for and must not be cut.
+    await Promise.allSettled(sent);
     await transport.close();
   }
   if (errors.length > 0) throw errors[0];

@@ -3,12 +3,14 @@
 
 import pLimit from "p-limit";
 import type { Api } from "../model/api/terms.ts";
-import { type Exchange, isPaid, mediaType } from "../model/runs/exchange.ts";
+import type { Exchange } from "../model/runs/exchange.ts";
+import { isCharged, wasAnswered } from "../wire/charge.ts";
 import type { Watcher } from "../wire/reading.ts";
 import { isServerTrouble, mayBeBlock, retryAfterMs, TRIES, troubleOf } from "../wire/trouble.ts";
 import { type Availability, Halt } from "./availability.ts";
-import type { Budget } from "./budget.ts";
+import type { Budget, Claim } from "./budget.ts";
 import type { Control } from "./control.ts";
+import { Laxity } from "./laxity.ts";
 import type { Pacer } from "./pacer.ts";
 import type { ApiProbe, Outgoing } from "./probe.ts";
 import type { Recorder } from "./recorder.ts";
@@ -47,17 +49,18 @@ export class Sender {
   readonly #confirmed = new Set<string>();
   /** Failed answers are retried one at a time, so that at least one of them gets all its tries from the spare answers. */
   readonly #oneAtATime = pLimit(1);
+  readonly #laxity = new Laxity();
 
   constructor(run: SenderParts) {
     this.#run = run;
   }
 
-  /** Returns the last try, or undefined when a spare request has no room, or its moment has passed. */
+  /** Returns the last try, or undefined if the request was not sent. */
   async send(probe: ApiProbe, outgoing: Outgoing, spare: boolean): Promise<Exchange | undefined> {
     const first = await this.#try(probe, outgoing, spare);
     if (!first?.failed) return first?.exchange;
     const retry = (): Promise<Exchange> => this.#retry(probe, outgoing, spare, first);
-    return isPaid(first.exchange) && !first.inOutage ? this.#oneAtATime(retry) : retry();
+    return outgoing.paid && isCharged(first.exchange) && !first.inOutage ? this.#oneAtATime(retry) : retry();
   }
 
   async #retry(probe: ApiProbe, outgoing: Outgoing, spare: boolean, first: Try): Promise<Exchange> {
@@ -66,7 +69,7 @@ export class Sender {
     for (let last = first; ; ) {
       const { exchange, failed, inOutage } = last;
       const trouble = troubleOf(exchange);
-      answered ||= isPaid(exchange);
+      answered ||= isCharged(exchange);
       // A try during an outage says nothing about the request, so it does not count.
       if (!inOutage || ++outages >= TRIES) {
         if (!failed || !trouble) return exchange;
@@ -154,37 +157,55 @@ export class Sender {
   ): Promise<Exchange | undefined> {
     const { availability, budget, control, pacer, record, tell } = this.#run;
     const { api } = probe;
+    const { paid, method = "POST" } = outgoing;
+    const pays = method !== "POST" ? "cannot" : paid ? "sure" : "may";
+    const lax = (): ReturnType<Laxity["before"]> =>
+      pays === "may" ? this.#laxity.before(api, outgoing) : {};
+    const claimed = (): Claim => ({
+      probe,
+      pays,
+      spare,
+      spareAnswer: paid ? spare : lax().alike !== undefined,
+      repeat: Boolean(outgoing.repeat || last),
+    });
+    if (lax().same) return control.withhold(probe.id, lax().same);
     if (outgoing.purpose !== "witness") await availability.outages.get(api);
     await pacer.turn(
       outgoing.urgent ? "urgent" : probe.cost.answers > 0 ? "next" : "rest",
       outgoing.wantsThrottle,
     );
+    while (budget.mustWait(claimed())) await budget.changed();
     control.signal.throwIfAborted();
-    if (availability.closed.has(api)) throw new Halt();
+    if (control.draining || availability.closed.has(api)) throw new Halt();
     if (outgoing.isTooLate?.()) return undefined;
-    const claim = { probe, paid: outgoing.paid === true, spare, repeat: Boolean(outgoing.repeat || last) };
-    const cap = budget.take(claim);
-    if (cap && spare) return undefined;
+    const claim = claimed();
+    const cap = lax().same ? "answers" : budget.take(claim);
+    if (cap === "answers" && lax().alike) return control.withhold(probe.id, lax().alike);
+    // The free steps around a conversation's last answer are lost with it, when that is the last of the run.
+    if (cap && (spare || (cap === "answers" && !paid && probe.cost.answers > 0))) return undefined;
     if (cap) {
       control.block(`The budget of ${cap} ran out before the plan's end (--max-${cap}).`);
+      control.withhold(probe.id, this.#laxity.first);
       throw new Halt();
     }
 
     const watcher: Watcher = {
       ...outgoing.watcher,
-      onHead(head) {
-        const answered = (outgoing.method ?? "POST") === "POST" && head.status >= 200 && head.status < 300;
-        const putOff = head.status === 409 || head.status >= 429;
-        // A login page is no answer, though it may come with a 200.
-        const costs = answered && (claim.paid || mediaType(head.headers) !== "text/html");
-        budget.settle(claim, costs ? "answered" : putOff ? "put-off" : "refused");
-        return (answered && !outgoing.paid) || outgoing.watcher?.onHead?.(head);
-      },
+      onHead: (head) =>
+        (pays === "may" && head.status < 300 && !outgoing.readsOn) || outgoing.watcher?.onHead?.(head),
     };
     const ended = record(probe, outgoing, watcher, last?.id);
     outgoing.onTry?.(ended);
-    const exchange = await ended;
-    if (!exchange.response) budget.settle(claim, isPaid(exchange) ? "answered" : "put-off");
+    const exchange = await ended.catch((error: unknown) => {
+      budget.settle(claim, "charged");
+      throw error;
+    });
+    const { status = 429 } = exchange.response ?? {};
+    if (pays === "may" && wasAnswered(exchange)) this.#laxity.note(api, outgoing, exchange.id);
+    budget.settle(
+      claim,
+      isCharged(exchange) ? "charged" : status === 409 || status >= 429 ? "put-off" : "free",
+    );
     tell();
     control.signal.throwIfAborted();
     availability.observe(exchange);

@@ -26,7 +26,7 @@ export async function waitForTarget(
   }: { wait?: number; transport?: Transport; onNotice?(line: string): void },
   control: Control,
 ): Promise<void> {
-  if (!wait) return;
+  if (!wait || control.signal.aborted) return;
   const { signal, clock } = control;
   const transport = given ?? socketTransport(target);
   const headers = { "content-type": "application/json", ...target.headers };

@@ -53,6 +53,7 @@ export function runCommand(
   const timer = setTimeout(end, timeoutMs, `did not end within the --timeout of ${timeoutMs / 1000} s`);
   const onStop = (): void => end("was stopped");
   signal?.addEventListener("abort", onStop);
+  if (signal?.aborted) onStop();
   child.stdout?.on("data", (chunk: Buffer) => count(chunk) && stdout.push(chunk));
   child.stderr?.on("data", (chunk: Buffer) => {
     if (count(chunk)) stderr = (stderr + chunk).slice(-KEPT_ERROR_BYTES);

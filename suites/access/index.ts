@@ -155,11 +155,11 @@ const v3Access: Section = (context) => [
           key: "noAccess",
           body,
         });
-        if (exchange.response?.status === 401) {
+        if (exchange?.response?.status === 401) {
           for (const key of ["wrong", "noAccess"] as const) await session.send({ ...ON_V2, key });
           if (!worksOnV2(session.evidence())) blockIfUnusable(session, exchange);
         }
-        if (exchange.response?.status !== 403) return;
+        if (exchange?.response?.status !== 403) return;
       }
     },
   },

@@ -3,7 +3,6 @@ import { deriveSeed } from "../../lib/generate/seed.ts";
 import type { Case, Subject } from "../../lib/model/checks/check.ts";
 import { markAt } from "../../lib/model/checks/mark.ts";
 import { type Breach, breachAt } from "../../lib/model/checks/outcome.ts";
-import { isPaid } from "../../lib/model/runs/exchange.ts";
 import { responseJson, responseText, streamOf } from "../../lib/wire/read.ts";
 import { plainBody, richMetadata, withFragileMetadata } from "../shared/requests/bodies.ts";
 import { withStatus } from "../shared/subjects/cases.ts";
@@ -134,7 +133,7 @@ const metadataEcho: Section = (context) => {
           });
           const label = "an empty question, with generated metadata";
           const mistake = { rule: "value", path: ["question"] } as const;
-          if (isPaid(await session.send({ purpose: "echo", label, text, mistake }))) return;
+          await session.send({ purpose: "echo", label, text, mistake });
         }
       },
     },

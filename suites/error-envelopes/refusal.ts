@@ -11,7 +11,6 @@ import {
 import type { Evidence, Subjects } from "../../lib/model/checks/check.ts";
 import { markAt } from "../../lib/model/checks/mark.ts";
 import { breach, inFrame, type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
-import { isPaid } from "../../lib/model/runs/exchange.ts";
 import type { Context, Outgoing, Probe, Session } from "../../lib/run/probe.ts";
 import { laneOf } from "../../lib/wire/read.ts";
 import { toolOfTurn } from "../../lib/wire/turn.ts";
@@ -66,16 +65,14 @@ export const refusal: Section = (context, api) => {
   const probe = (lane: Lane): Probe => ({
     id: `${api}.refusal.${lane}`,
     needs: ["refusedQuestion"],
-    // A streamed refusal is paid for, so one in a walk is enough.
-    profile: inWalks.length > 0 && lane === "streamed" ? "full" : "standard",
-    // A 422 is free. If the model answers after all, that is paid for from the spare answers.
-    cost: { requests: 1, answers: Number(lane === "streamed") },
-    round: lane === "json" ? "early" : "first",
+    // It is the model that declines, so a refusal is paid for, and one in a walk is enough.
+    profile: inWalks.length > 0 ? "full" : "standard",
+    cost: { requests: 1, answers: 1 },
     async run(session) {
       const outgoing = refusedRequest(context, session, lane);
-      const first = await (lane === "streamed" ? session.send(outgoing) : session.sendSpare(outgoing));
+      const first = await session.send(outgoing);
       // A 422 is promised again for the same request.
-      if (first && !isPaid(first))
+      if (first?.response?.status === 422 && context.scope.profile === "full")
         await session.sendSpare({ ...outgoing, label: `${outgoing.label}, again` });
     },
   });

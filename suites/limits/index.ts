@@ -137,7 +137,6 @@ const LONGEST = "v2.limits.longest-streamed";
 export function overLongRequest(context: Context, lane: Lane): Outgoing {
   const length = context.contract.v2.questionLimit + 1;
   const label = `a question of ${length} characters, ${LANE_NAMES[lane]}`;
-  // A streamed refusal is a 200, and so counts as paid.
   return {
     purpose: "too-long",
     label,
@@ -146,7 +145,7 @@ export function overLongRequest(context: Context, lane: Lane): Outgoing {
       const fields = { metadata, stream: lane === "streamed", question: longQuestion(length) };
       return withFragileMetadata({ ...newlyRequired(context, "v2"), ...fields });
     },
-    paid: lane === "streamed",
+    readsOn: lane === "streamed",
   };
 }
 

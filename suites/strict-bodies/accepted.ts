@@ -4,7 +4,7 @@ import { deriveSeed, drawMany } from "../../lib/generate/seed.ts";
 import { validEdgeBodies } from "../../lib/generate/valid-edges.ts";
 import type { ProbeId } from "../../lib/model/api/ids.ts";
 import { unseen } from "../../lib/model/checks/outcome.ts";
-import { type Exchange, isPaid } from "../../lib/model/runs/exchange.ts";
+import type { Exchange } from "../../lib/model/runs/exchange.ts";
 import { type Context, type Outgoing, type Probe, sending } from "../../lib/run/probe.ts";
 import { errorCode } from "../../lib/wire/read.ts";
 import {
@@ -15,7 +15,6 @@ import {
   randomFreeBodies,
   TIMESTAMPS,
 } from "../shared/requests/bodies.ts";
-import { chargesForUnknownThreads } from "../shared/requests/contact.ts";
 import { shrinkFailure } from "../shared/requests/shrink-failure.ts";
 import { notAccepted, stopCode } from "../shared/subjects/answer.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
@@ -75,12 +74,10 @@ export const v3Accepted: Section = (context) => {
     round,
     cost: { requests, answers: 0 },
     async run(session) {
-      if (chargesForUnknownThreads(session)) return;
       let shrunk = anyGot(session.evidence(), "unknown-thread", 400);
       for (const outgoing of bodies(session.seed).map(validRequest)) {
         const exchange = await session.send(outgoing);
-        if (isPaid(exchange)) return;
-        if (shrunk || !rejected(exchange)) continue;
+        if (!exchange || shrunk || !rejected(exchange)) continue;
         shrunk = true;
         await shrinkFailure(session, contract.v3.request, outgoing, rejected);
       }
@@ -155,16 +152,10 @@ export function freeVariations(context: Context): { longValues: Outgoing; others
 
 export const v2Accepted: Section = (context) => {
   const variations = Object.values(freeVariations(context)).flat();
-  const variationsProbe: Probe = {
-    ...sending("v2.body.accepted-variations", variations, { round: "variations", profile: "standard" }),
-    async run(session) {
-      for (const outgoing of variations) if (isPaid(await session.send(outgoing))) return;
-    },
-  };
   const isTooLong = ({ sent }: Reply): boolean =>
     String(dig(sent, "question")).length > context.contract.v2.questionLimit;
   return [
-    variationsProbe,
+    sending("v2.body.accepted-variations", variations, { round: "variations", profile: "standard" }),
     must("v2.body.accepted", {
       statement: "Every valid body is accepted: context as a string or as turns, and extra metadata fields",
       source: reference("v2", "request body"),

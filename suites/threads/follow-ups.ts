@@ -10,7 +10,6 @@ import { errorCode, laneOf } from "../../lib/wire/read.ts";
 import { troubleOf } from "../../lib/wire/trouble.ts";
 import { toolOfTurn } from "../../lib/wire/turn.ts";
 import { freeRequest } from "../shared/requests/bodies.ts";
-import { chargesForUnknownThreads } from "../shared/requests/contact.ts";
 import { answerOf } from "../shared/subjects/answer.ts";
 import { isLong } from "../shared/subjects/case-references.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
@@ -188,7 +187,6 @@ export const continuing: Section = (context) => [
     id: "v3.threads.unknown",
     cost: { requests: 1, answers: 0 },
     async run(session) {
-      if (chargesForUnknownThreads(session)) return;
       const label = "a thread that does not exist, JSON lane";
       await session.send(freeRequest(context, "unknown-thread", label, { stream: false }));
     },

@@ -104,9 +104,9 @@ export const entitlements: Section = (context) => {
         const control = await session.send({ ...freeRequest(context, "valid", "a valid body"), key });
         if (blockIfUnusable(session, control)) return;
         // A thread that does not exist keeps a lax server free, unless the target looks for it first.
-        let noSuchThread = !isPaid(control);
+        let noSuchThread = control !== undefined && !isPaid(control);
         for (const [at, tools] of lists.entries()) {
-          const send = (): Promise<Exchange> => {
+          const send = (): Promise<Exchange | undefined> => {
             const base = noSuchThread ? freeBody(context) : plainBody(context, "v3");
             const body = { ...base, tools, stream: at % 2 === 0 };
             return session.send({
@@ -118,11 +118,11 @@ export const entitlements: Section = (context) => {
             });
           };
           let exchange = await send();
-          if (at === 0 && exchange.response?.status === 404) {
+          if (at === 0 && exchange?.response?.status === 404) {
             noSuchThread = false;
             exchange = await send();
           }
-          if (isPaid(exchange) || isUnusable(exchange)) return;
+          if (!exchange || isUnusable(exchange)) return;
         }
       },
     },

@@ -14,7 +14,7 @@ export type MistakeId =
 export type ProbeId =
   | `${MistakeId | `${Api}.auth.${"wrong-key" | "missing-key"}` | "v3.body.accepted"}${"" | "-variations"}`
   | `${Api}.${"contact" | "ask.plain" | "body.random-mistakes" | `smoke.${"walk" | "requests" | "refusal" | "no-access" | "lacking-tool"}` | "errors.rate-limit"}`
-  | `${Api}.${`refusal.${Lane}` | `onboard.${"ask" | "conversation" | "resume"}`}`
+  | `${Api}.${`refusal.${Lane}` | `onboard.${"ask" | "conversation" | "resume"}` | `brief.${string}`}`
   | `v3.${"auth.access" | "http.preflight" | "body.random-valid" | `limits.${"question" | "thread"}`}`
   | `v3.${`tools.${"not-enabled" | "unknown-id-limited-key"}` | `threads.${"unknown" | "saved" | "later-turns" | `seeded-${number | ""}`}`}`
   | `v3.ask.${"limited-key" | "other-partner" | "all-tools" | `tool.${string}`}`

@@ -22,6 +22,8 @@ export const THRESHOLDS = {
   recoveryMs: 30_000,
   /** How long to wait for a target on which nothing gets through. */
   outageMs: 60_000,
+  /** A request that should be rejected, and fails only after this long, may have been with the model. */
+  rejectionMs: 10_000,
   /** A buffer empties in several reads. Frames this close together came in one delivery. */
   togetherMs: 20,
   /** A quick answer comes all at once too. One stream alone shows that it was held back only if its text is this late. */

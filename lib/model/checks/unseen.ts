@@ -19,6 +19,8 @@ export type Unseen =
   /** It was tried, but the responses could not show whether it holds. Another run may. */
   | { unseen: "no-chance"; what: string }
   | { unseen: "cut-short" }
+  /** A failure of that check kept the run from sending, or from getting, what this one needs. */
+  | { unseen: "held-up"; check: string }
   | { unseen: "reported-under"; check: string }
   | { unseen: "threw"; error: string };
 
@@ -30,7 +32,9 @@ export function isLeftOut(why: Unseen | undefined, by: LeftOut["by"]): boolean {
 
 /** A check that was tried and showed nothing is inconclusive. One that could not be tried is skipped. */
 export function statusWhen({ unseen }: Unseen): "skip" | "inconclusive" {
-  return ["no-chance", "cut-short", "reported-under", "threw"].includes(unseen) ? "inconclusive" : "skip";
+  return ["no-chance", "cut-short", "held-up", "reported-under", "threw"].includes(unseen)
+    ? "inconclusive"
+    : "skip";
 }
 
 const NEED_NAMES: Record<Extract<Unseen, { unseen: "needs" }>["need"], string> = {
@@ -59,6 +63,8 @@ export function inWords(why: Unseen): string {
       return "No recorded exchange could show it.";
     case "cut-short":
       return "The run stopped before it could be tried.";
+    case "held-up":
+      return `Held up until ${why.check} passes.`;
     case "reported-under":
       return `Its breaches are reported under ${why.check}.`;
     case "threw":

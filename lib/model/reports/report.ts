@@ -46,6 +46,8 @@ export interface Result {
   excused?: boolean;
   /** A command that runs this check alone; on `fail` and `warn`. */
   rerun?: string;
+  /** What that command and `--last-failed` send: values for `--probe`, and how many answers they cost in this run. */
+  resend?: { probes: string[]; answers: number };
   /** Its status in each of `Report.earlierRuns`. */
   history?: Status[];
   /** With `slip` or `byRate`: its counts in each of those runs. */
@@ -73,11 +75,23 @@ export interface TopicResult {
   counts: { passed: number; failed: number; warned: number; excused: number; untested: number };
 }
 
-/** Failures, warnings, excused failures, then the rest as they were. Within each, the worst impact leads. */
+/** How many checks saw nothing because of this one's failure. */
+export function heldUpBy({ id }: Result, results: Result[]): number {
+  return results.filter(({ why }) => why?.unseen === "held-up" && why.check === id).length;
+}
+
+const MANY = 5;
+
+/**
+ * Failures, warnings, excused failures, then the rest as they were. Within each, one that holds up many other
+ * checks leads, and then the worst impact.
+ */
 export function worstFirst(results: Result[]): Result[] {
-  const rank = ({ status, excused, impact }: Result): number => {
+  const rank = (result: Result): number => {
+    const { status, excused, impact } = result;
     const group = ["fail", "warn", "excused"].indexOf(excused ? "excused" : status);
-    return group < 0 ? Number.MAX_SAFE_INTEGER : group * IMPACTS.length + IMPACTS.indexOf(impact);
+    const place = heldUpBy(result, results) >= MANY ? 0 : 1 + IMPACTS.indexOf(impact);
+    return group < 0 ? Number.MAX_SAFE_INTEGER : group * (IMPACTS.length + 1) + place;
   };
   return results.toSorted((a, b) => rank(a) - rank(b));
 }
@@ -234,6 +248,11 @@ export interface Report {
   name?: string;
   /** The target was the built-in mock. */
   mock?: boolean;
+  /** The target was a `fetch` function. */
+  inProcess?: boolean;
+  /** For `--last-failed`: the run's options that a rerun repeats, and the names given with `--header`. */
+  rerunOptions?: Record<string, string | number | boolean | string[]>;
+  headerNames?: string[];
   /** The config file that was read. */
   config?: string;
   seed: number;
@@ -263,8 +282,11 @@ export interface Report {
     sha256?: string;
     overlaySha256?: string[];
   };
-  /** Requests sent, those among them that were paid answers, and those that were sent again. */
-  usage: { requests: number; answers: number; retried?: number };
+  /**
+   * Requests sent, those among them that may have reached the model, and those that were sent again. `tokens` estimates
+   * the input tokens in the questions and contexts of the paid ones.
+   */
+  usage: { requests: number; answers: number; retried?: number; tokens?: number };
   /** For a run: each operation, field and status of the spec, and what exercised it. */
   specCoverage?: CoverageRow[];
   /** What was on the wire, in this run and the earlier ones on its target. Drift is judged against it. */

@@ -114,6 +114,8 @@ export interface Exchange {
   operation: OperationName;
   /** The probe that sent it, if one did. */
   probe?: ProbeId;
+  /** Which step of a walk it belongs to, or which of a probe's fixed requests it is, from 1. */
+  place?: Integer;
   intent: Intent;
   request: RecordedRequest;
   sentAt: RunTime;

@@ -14,7 +14,7 @@ export interface Scope {
   topics?: TopicId[];
   only: string[];
   skip: string[];
-  /** Probes to send besides those that the checks name. */
+  /** The only probes to send, each as `ID` or `ID:PLACE`. */
   probes?: string[];
   seed: Integer;
   /** The tools that the main key should have. */
@@ -28,6 +28,8 @@ export interface Scope {
   idleTimeout: number;
   /** A gateway adds the key, so none is sent. */
   keyless?: boolean;
+  /** The target is a `fetch` function. */
+  inProcess?: boolean;
   /** Checks whose warnings fail, because a partner cannot go live without them. */
   essential?: string[];
   /** What earlier runs on this target handed on. */
@@ -61,6 +63,8 @@ export interface Recording {
   missing?: Need[];
   /** The probes that are sent only when the budget has spare answers. They differ from run to run. */
   optionalProbes?: string[];
+  /** The probes that left requests unsent, each with the exchange that the server answered though it should have been free. */
+  withheld?: Record<string, Integer>;
   /** Why the run was cut short. */
   blockers: string[];
   /** For traffic, of which only some exchanges are stored: the counts over all of them. */

@@ -69,18 +69,21 @@ export function newestRecording(out: string): string | undefined {
   return folders.map(({ folder }) => join(folder, HAR)).find((file) => existsSync(file));
 }
 
-/** Removes all but the newest `keep` runs, and all but the newest ten disposable ones. A run under way is never removed. */
-export function removeOldRuns(out: string, keep = Number.POSITIVE_INFINITY): void {
+/**
+ * Removes all but the newest `keep` runs of the kind that `own` is, paid or disposable, and all but the newest ten
+ * disposable ones. A run under way is never removed.
+ */
+export function removeOldRuns(out: string, own: string, keep = Number.POSITIVE_INFINITY): void {
   const has = (folder: string, name: string): boolean => existsSync(join(folder, name));
   const runs = runsIn(out)
     .map(({ folder }) => folder)
     .filter((folder) => [...FILE_NAMES, DISPOSABLE].some((name) => has(folder, name)));
-  const old = runs.filter((folder) => has(folder, DISPOSABLE)).slice(DISPOSABLE_RUNS_KEPT);
-  for (const [at, folder] of runs.entries()) {
-    // The mark is read again once the run is known to have ended, since a paid answer may have come meanwhile.
-    const isDue = (): boolean => at >= keep || (old.includes(folder) && has(folder, DISPOSABLE));
-    if (isDue() && !isRunning(folder) && isDue()) removeRun(folder);
-  }
+  const paid = runs.filter((folder) => !has(folder, DISPOSABLE));
+  const free = runs.filter((folder) => !paid.includes(folder));
+  for (const folder of paid.includes(own) ? paid.slice(keep) : []) if (!isRunning(folder)) removeRun(folder);
+  // The mark is read again once the run is known to have ended, since a paid answer may have come meanwhile.
+  for (const folder of free.slice(Math.min(keep, DISPOSABLE_RUNS_KEPT)))
+    if (!isRunning(folder) && has(folder, DISPOSABLE)) removeRun(folder);
 }
 
 /** Removes only the suite's own files, and the folder if that empties it. */

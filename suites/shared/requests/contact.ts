@@ -1,7 +1,6 @@
 import { TargetError } from "../../../lib/basics/setup-error.ts";
 import { KEY_VARIABLES } from "../../../lib/model/api/terms.ts";
 import type { Exchange } from "../../../lib/model/runs/exchange.ts";
-import { isPaid } from "../../../lib/model/runs/exchange.ts";
 import type { Context, Outgoing, Probe, Session } from "../../../lib/run/probe.ts";
 import { errorCode } from "../../../lib/wire/read.ts";
 import { replyOf } from "../subjects/reply.ts";
@@ -49,7 +48,7 @@ const EMPTY_BODY: Outgoing = { purpose: "contact", label: "an empty object", bod
 /** Sends an empty body, and gives the API up if something else answers. */
 async function makeContact(context: Context, session: Session): Promise<void> {
   const exchange = await session.send(EMPTY_BODY);
-  const error = whyNotTheApi(context, exchange);
+  const error = exchange && whyNotTheApi(context, exchange);
   if (!error) return;
   session.block(error.message);
   session.abandonApi(error);
@@ -83,6 +82,7 @@ export function v3Contact(context: Context, needed = true): Probe {
       const exchange = await session.send(
         freeRequest(context, "unknown-thread", "a thread that does not exist"),
       );
+      if (!exchange) return;
       if (lacksAccess(exchange)) {
         if (needed) session.block(NO_V3_ACCESS);
         session.abandonApi();
@@ -91,11 +91,4 @@ export function v3Contact(context: Context, needed = true): Probe {
       else if (whyNotTheApi(context, exchange)) await makeContact(context, session);
     },
   };
-}
-
-/** Whether this target answers for a thread that does not exist, so that valid bodies are not free on it. */
-export function chargesForUnknownThreads(session: Session): boolean {
-  return session
-    .evidence()
-    .some((exchange) => exchange.intent.purpose === "unknown-thread" && isPaid(exchange));
 }

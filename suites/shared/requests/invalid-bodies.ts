@@ -69,8 +69,8 @@ function ownerOf(api: Api, mistake: Omit<Mistake, "value">): MistakeId {
   return BODIES[api].ownerOf(mistake) ?? `${api}.body.field-types`;
 }
 
-/** Each invalid body that a server accepts costs a paid answer, so a probe stops after this many. */
-const MOST_COSTLY_FAILURES = 3;
+/** Each invalid body that gets a 500 is retried with pauses, so a probe stops after this many. */
+const MOST_CRASHES = 3;
 const RANDOM_CASES = { free: 6, smoke: 0, standard: 2, full: 60 };
 
 export function invalidRequest(api: Api, { body, mistake }: InvalidCase, twin: JsonObject): Outgoing {
@@ -210,8 +210,8 @@ export const randomMistakes: Section = (context, api) => {
     for (const found of drawMany(invalidCases(schema, BODIES[api].twins(context)), session.seed, count)) {
       const outgoing = invalidRequest(api, found, found.twin);
       const exchange = await session.send(outgoing);
-      if (isCostly(exchange)) return;
-      if (!accepted(exchange) || shrunk || !outgoing.noSuchThread) continue;
+      if (exchange && isServerTrouble(troubleOf(exchange))) return;
+      if (!exchange || isPaid(exchange) || !accepted(exchange) || shrunk || !outgoing.noSuchThread) continue;
       // Shrinking is free here, because the twin and the smaller bodies also name a thread that does not exist.
       shrunk = true;
       const label = `the twin of ${outgoing.label}`;
@@ -232,17 +232,14 @@ export function firstAndVariations(id: MistakeId, cases: Outgoing[]): Probe[] {
     cost: { requests: own.length, answers: 0 },
     cases: own,
     async run(session) {
-      const costly = new Set<string>();
+      const crashed = new Set<string>();
       for (const outgoing of own) {
         const place = `${outgoing.mistake?.rule} ${outgoing.mistake ? pointer(outgoing.mistake.path) : outgoing.label}`;
-        if (!costly.has(place) && isCostly(await session.send(outgoing))) costly.add(place);
-        if (costly.size >= MOST_COSTLY_FAILURES) return;
+        const exchange = crashed.has(place) ? undefined : await session.send(outgoing);
+        if (exchange && isServerTrouble(troubleOf(exchange))) crashed.add(place);
+        if (crashed.size >= MOST_CRASHES) return;
       }
     },
   });
   return [probe(id, "first", cases.slice(0, 1)), probe(`${id}-variations`, "variations", cases.slice(1))];
-}
-
-function isCostly(exchange: Exchange): boolean {
-  return isPaid(exchange) || isServerTrouble(troubleOf(exchange));
 }

@@ -45,7 +45,6 @@ export function pairs(context: Context): Record<"keys" | "sizes", Outgoing[]> {
   };
   const overLong = (script: "latin" | "wide"): Oddity => ({
     label: `an over-long question${script === "wide" ? " in wide characters" : ""}`,
-    // A streamed refusal would be paid for.
     fields: { question: longQuestion(limit + 1, script), stream: false },
   });
   const keys: Decisive[] = [

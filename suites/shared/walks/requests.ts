@@ -71,7 +71,7 @@ function wording(context: Context, ask: Ask, { words, asked, thread }: Position)
   const asking = question(context, ask.invites, ask.common ? 0 : asked);
   const pasted = ask.pasted ? [PASTED] : [];
   const room = (ask.length ?? 0) - withReferences(words, which, asking, pasted).length - 1;
-  return withReferences(words, which, asking, room > 0 ? [...pasted, longQuestion(room)] : pasted);
+  return withReferences(words, which, asking, room > 0 ? [...pasted, longQuestion(room, "sparse")] : pasted);
 }
 
 /** How long to read a reconnect to an answer that is over, which nothing says must end. */

@@ -46,7 +46,7 @@ export interface Reconnect {
   during?: Visit[];
 }
 
-/** A step that should leave the thread as it was. Only a streamed refusal is paid for. */
+/** A step that should leave the thread as it was. Only a refusal is paid for. */
 export type Visit =
   Reject | Reconnect | { do: "interrupt" | "stranger" | "refuse"; lane: Lane; fields?: JsonObject };
 
@@ -93,7 +93,7 @@ export function costOf(steps: Step[]): Cost {
   const all = steps.flatMap((step) => [step, ...(("during" in step && step.during) || [])]);
   return {
     requests: all.length + all.filter((step) => step.do === "together").length,
-    answers: steps.filter((step) => isAsk(step) || (step.do === "refuse" && step.lane === "streamed")).length,
+    answers: steps.filter((step) => isAsk(step) || step.do === "refuse").length,
   };
 }
 

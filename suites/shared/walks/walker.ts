@@ -6,6 +6,7 @@ import { caseReference } from "../../../lib/model/api/case-references.ts";
 import { type Exchange, isPaid } from "../../../lib/model/runs/exchange.ts";
 import type { Context, Outgoing, Session } from "../../../lib/run/probe.ts";
 import { patience, tryUntil } from "../../../lib/run/retry.ts";
+import { isCharged } from "../../../lib/wire/charge.ts";
 import { errorCode } from "../../../lib/wire/read.ts";
 import { newlyRequired } from "../requests/bodies.ts";
 import { answerOf } from "../subjects/answer.ts";
@@ -21,6 +22,8 @@ import { costOf, isAsk, toolOf, toolsIn } from "./steps.ts";
 /** Takes a walk's steps, one at a time, in one thread. */
 export class Walker {
   thread: string | undefined;
+  /** Which step of the walk is being taken, from 1. */
+  place: number | undefined;
   readonly #context: Context;
   readonly #session: Session;
   readonly #walk: Walk;
@@ -72,7 +75,11 @@ export class Walker {
         thread !== undefined,
       );
     if (leftToolUnused(this.#context, last)) last = (await plainer()) ?? last;
-    this.#session.noteSlips(last, plainer);
+    const { place } = this;
+    this.#session.noteSlips(last, () => {
+      this.place = place;
+      return plainer();
+    });
     return exchange;
   }
 
@@ -88,7 +95,9 @@ export class Walker {
       // If a cut answer is what keeps the thread busy, the step has had its planned answer.
       const wasAnswered =
         repeat &&
-        this.#session.evidence().some((it) => it.id > since && it.intent.walk === this.#name && isPaid(it));
+        this.#session
+          .evidence()
+          .some((it) => it.id > since && it.intent.walk === this.#name && isCharged(it));
       return this.#send(step, thread, follow, { spare: spare || wasAnswered, repeat });
     });
     // v3 states no limits, so a padded question may be too long for this target, or for what is left of the thread.
@@ -262,7 +271,7 @@ export class Walker {
   }
 
   #post(outgoing: Outgoing, spare: boolean): Promise<Exchange | undefined> {
-    const named = { ...outgoing, walk: this.#name };
+    const named = { ...outgoing, walk: this.#name, place: this.place };
     return spare ? this.#session.sendSpare(named) : this.#session.send(named);
   }
 }

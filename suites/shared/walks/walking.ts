@@ -1,9 +1,12 @@
 import { dig } from "../../../lib/basics/json.ts";
+import { caseReference } from "../../../lib/model/api/case-references.ts";
 import type { ProbeId } from "../../../lib/model/api/ids.ts";
 import type { Exchange } from "../../../lib/model/runs/exchange.ts";
-import type { Context, Probe, Session } from "../../../lib/run/probe.ts";
+import type { Context, Cost, Probe, Session } from "../../../lib/run/probe.ts";
 import { sentJson } from "../../../lib/wire/read.ts";
+import { tokensIn } from "../../../lib/wire/tokens.ts";
 import { blockIfUnusable } from "../subjects/keys.ts";
+import { requestFor } from "./requests.ts";
 import { ask, costOf, isAsk, type Step, type Walk } from "./steps.ts";
 import { Walker } from "./walker.ts";
 
@@ -28,7 +31,8 @@ export function walking(context: Context, id: ProbeId, walk: Walk, rest: Partial
   async function run(session: Session): Promise<void> {
     const walker = new Walker(context, session, walk, id);
     let failing: Step[] | undefined;
-    for (const [at, step] of walk.steps.entries()) {
+    for (const [at, step] of walk.steps.slice(0, session.upTo).entries()) {
+      walker.place = at + 1;
       const exchange = await walker.take(step);
       if (exchange && at === 0 && blockIfUnusable(session, exchange)) return;
       if (!lostThread(step, exchange)) continue;
@@ -40,7 +44,16 @@ export function walking(context: Context, id: ProbeId, walk: Walk, rest: Partial
     shrunkIn.add(context);
     await shrinkWalk(context, session, { ...walk, steps: failing }, id);
   }
-  return { id, cost, run, ...rest };
+  const costUpTo = (place: number): Cost => costOf(walk.steps.slice(0, place));
+  const tokens = (upTo: number | undefined): number => {
+    const position = { thread: undefined, words: [1, 2, 3].map(caseReference), refusedQuestion: "" };
+    const bodies = walk.steps
+      .slice(0, upTo)
+      .filter(isAsk)
+      .map((step, asked) => requestFor(context, walk, step, { ...position, asked }).body);
+    return bodies.reduce<number>((sum, body) => sum + tokensIn(body), 0);
+  };
+  return { id, cost, costUpTo, tokens, run, ...rest };
 }
 
 /** Tries the last step after each half of those before it, and so on. The report shows the shortest walk that failed. */

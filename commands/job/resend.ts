@@ -1,0 +1,67 @@
+// Works out the least that must be sent again to show a check's findings.
+
+import { type JudgingRules, judge } from "../../lib/judge/judge.ts";
+import type { Check } from "../../lib/model/checks/check.ts";
+import type { Finding } from "../../lib/model/reports/finding.ts";
+import type { Result } from "../../lib/model/reports/report.ts";
+import type { Exchange } from "../../lib/model/runs/exchange.ts";
+import type { Recording } from "../../lib/model/runs/recording.ts";
+import { isCharged } from "../../lib/wire/charge.ts";
+
+/** An exchange as `--probe` names it: its probe, and its place there. */
+const pickOf = ({ probe, place }: Exchange): string => `${probe}${place ? `:${place}` : ""}`;
+
+/** Whether sending `picked` again sends `other` too. A turn comes with the turns before it. */
+function brings(picked: Exchange, other: Exchange): boolean {
+  if (picked.probe !== other.probe) return false;
+  const [upTo = Number.POSITIVE_INFINITY, place = Number.POSITIVE_INFINITY] = [picked.place, other.place];
+  return picked.intent.walk || !picked.place ? place <= upTo : place === upTo;
+}
+
+/**
+ * The cheapest request that shows each finding, with any others that the check needs in order to see it. The recording
+ * says which those are: the check is run on what a rerun would send.
+ */
+export function resendOf(
+  { findings, status }: Result,
+  check: Check,
+  recording: Recording,
+  rules: JudgingRules,
+): Result["resend"] {
+  const { exchanges } = recording;
+  const sentFor = (picks: Exchange[]): Exchange[] =>
+    exchanges.filter((it) => it.probe?.endsWith(".contact") || picks.some((pick) => brings(pick, it)));
+  const answersFor = (picks: Exchange[]): number => sentFor(picks).filter(isCharged).length;
+  const shows = (picks: Exchange[], { id }: Finding): boolean =>
+    judge([check], { ...recording, exchanges: sentFor(picks) }, rules)[0]?.findings.some(
+      (it) => it.id === id && it.status === status,
+    ) === true;
+  const own = exchanges.filter(({ api, probe }) => api === check.api && !probe?.endsWith(".contact"));
+  const choices = [...new Map(own.map((it) => [pickOf(it), it])).values()]
+    .map((it) => ({ it, answers: answersFor([it]) }))
+    .sort((a, b) => a.answers - b.answers)
+    .map(({ it }) => it);
+
+  let picks: Exchange[] = [];
+  for (const finding of findings.filter((it) => it.status === status)) {
+    if (picks.length > 0 && shows(picks, finding)) continue;
+    const breached = exchanges.filter(({ id }) => finding.breaches.some(({ exchange }) => exchange === id));
+    const isBreached = (choice: Exchange): boolean => breached.some((it) => pickOf(it) === pickOf(choice));
+    const wanted = [...choices.filter(isBreached), ...choices.filter((it) => !isBreached(it))];
+    picks = [...picks, ...leastOf(wanted, (some) => shows([...picks, ...some], finding))];
+  }
+  const probes = [...new Set(picks.map(pickOf))];
+  return probes.length > 0 ? { probes, answers: answersFor(picks) } : undefined;
+}
+
+/** The fewest of these that are `enough`, the earliest first. Each is found by bisection, from the last. */
+function leastOf<T>(all: T[], enough: (some: T[]) => boolean, kept: T[] = []): T[] {
+  if (all.length === 0 || (kept.length > 0 && enough(kept))) return kept;
+  let [low, high] = [1, enough([...kept, ...all.slice(0, 1)]) ? 1 : all.length];
+  while (low < high) {
+    const middle = Math.floor((low + high) / 2);
+    if (enough([...kept, ...all.slice(0, middle)])) high = middle;
+    else low = middle + 1;
+  }
+  return leastOf(all.slice(0, low - 1), enough, [...all.slice(low - 1, low), ...kept]);
+}

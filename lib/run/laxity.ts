@@ -1,0 +1,35 @@
+import { pointer } from "../basics/json.ts";
+import type { Api } from "../model/api/terms.ts";
+import type { Outgoing } from "./probe.ts";
+
+/** What makes a request free: the one thing wrong with it, and the field or the sort of request that this is in. */
+function guardOf(api: Api, { mistake, purpose, key, label, noSuchThread }: Outgoing): [string, string] {
+  if (mistake) {
+    const path = mistake.rule === "unknown-field" ? mistake.path.slice(0, -1) : mistake.path;
+    const place = pointer(path.map((step) => (typeof step === "number" ? "*" : step)));
+    return [`${api} ${mistake.rule} ${place}`, `${api} /${path[0]}`];
+  }
+  const isAboutKey = /key$|^no-access|^lacking-tool/.test(purpose);
+  const sort = noSuchThread && !isAboutKey ? "unknown-thread" : purpose;
+  const detail = isAboutKey ? key : purpose === "unparsable" && label;
+  return [`${api} ${sort} ${detail}`, `${api} ${sort}`];
+}
+
+/** Remembers which requests a server answered though they should have been free, so that each costs only once. */
+export class Laxity {
+  readonly #answered = new Map<string, number>();
+  /** The id of the first such exchange. */
+  first: number | undefined;
+
+  note(api: Api, outgoing: Outgoing, exchange: number): void {
+    this.first ??= exchange;
+    for (const guard of guardOf(api, outgoing))
+      this.#answered.set(guard, this.#answered.get(guard) ?? exchange);
+  }
+
+  /** The exchange in which the server answered the `same` mistake as this request's, or one `alike` it. */
+  before(api: Api, outgoing: Outgoing): { same?: number; alike?: number } {
+    const [same, alike] = guardOf(api, outgoing).map((guard) => this.#answered.get(guard));
+    return { same, alike };
+  }
+}
