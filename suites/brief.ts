@@ -1,106 +1,124 @@
-// The answers that a filtered run pays for. Each walk here is one or two turns, and lists the checks that it is sent for.
-// A check that no walk lists gets its own probes. test/inner-loop.test.ts holds that these try every case of their checks.
+// The answers that a filtered run pays for: short walks, each with the checks that it is sent for. A check that no walk
+// lists gets its own probes. test/inner-loop.test.ts holds that a check run alone tries all the cases of a whole run.
 
-import type { CheckId, Glob } from "../lib/model/api/ids.ts";
+import type { Tool } from "../lib/contract/contract.ts";
 import type { Api, Lane } from "../lib/model/api/terms.ts";
 import type { ApiProbe, Context, Probe } from "../lib/run/probe.ts";
-import { contexts, plainBody, richMetadata, withFragileMetadata } from "./shared/requests/bodies.ts";
+import { contexts, richMetadata, withFragileMetadata } from "./shared/requests/bodies.ts";
 import { rejections } from "./shared/walks/seeded.ts";
 import { GZIP } from "./shared/walks/settings.ts";
-import { type Ask, ask, reconnect, type Step, type Walk } from "./shared/walks/steps.ts";
+import {
+  type Ask,
+  ask,
+  reconnect,
+  rejection,
+  STRANGERS_RECONNECT,
+  type Step,
+  type Visit,
+  type Walk,
+} from "./shared/walks/steps.ts";
 import { walking } from "./shared/walks/walking.ts";
 
-type Served = (Glob<CheckId> | `${Api}.${string}`)[];
-type Brief = [name: string, serves: Served, steps: Step[], rest?: Partial<Walk> & Pick<Probe, "needs">];
+/** `serves` is globs of checks, without their API. Walks of one name differ only in how far they go. */
+type Brief = [name: string, serves: string[], steps: Step[], rest?: Pick<Walk, "key"> & Pick<Probe, "needs">];
 
-const ON_ANSWERS = ["answer.*", "references.*", "suggestions.*", "http.*"];
-const refuse = (lane: Lane): Step => ({ do: "refuse", lane });
-const REFUSED = { needs: ["refusedQuestion" as const] };
+const ON_ANSWERS = ["answer", "references", "suggestions", "http"];
+const visit = (kind: "interrupt" | "stranger" | "refuse", lane: Lane): Visit => ({ do: kind, lane });
+
+/** A tool in each lane. The question invites every tool, which shows any that is on unasked. */
+function toolBriefs({ id, carrier, reported }: Tool, ids: string[], country: Ask["fields"]): Brief[] {
+  const only = { invites: [...new Set([id, ...ids])], fields: { tools: [id], ...country } };
+  const own = carrier === "input" ? ["no-text", "references"] : ["source-id"];
+  const onPayloads = ["trimmed", "schema", "not-blank", "once", ...own].map((it) => `payloads.${it}`);
+  const serves = reported ? onPayloads : ["tools.unreported"];
+  const [streamed, json] = [ask("streamed", { ...only, during: [reconnect()] }), ask("json", only)];
+  const onTools = [`delivers.${id}`, "only-enabled", "consistent", "provisioned"].map((it) => `tools.${it}`);
+  return [
+    [id, [...serves, ...onTools], [streamed]],
+    // A handout or letter owes references only on a first turn.
+    carrier === "input" ? [`${id}-json`, serves, [json]] : [id, serves, [streamed, json]],
+  ];
+}
 
 function v3Briefs(context: Context): Brief[] {
   const { tools, request } = context.contract.v3;
   const ids = tools.map(({ id }) => id);
-  const answers = ON_ANSWERS.map((it) => `v3.${it}` as const);
   const textual = tools.filter((tool) => !tool.mayReplaceText).map(({ id }) => id);
-  const country = request.properties?.country?.enum?.[0];
-  // The question invites every tool, which shows any that is on unasked.
-  const only = (id: string): Partial<Ask> => ({
-    invites: [...new Set([id, ...ids])],
-    fields: { tools: [id] },
-  });
   const withText = { invites: textual, fields: { tools: textual, suggestions: true }, pasted: true };
-  const eachTool = tools.flatMap(({ id, carrier, reported }): Brief[] => {
-    const onPayloads = reported ? ["trimmed", "schema", "not-blank", "once"] : [];
-    const names = [
-      ...onPayloads,
-      ...(reported ? (carrier === "input" ? ["no-text", "references"] : ["source-id"]) : []),
-    ];
-    const serves: Served = reported
-      ? names.map((it) => `v3.payloads.${it}` as const)
-      : ["v3.tools.unreported"];
-    const streamed = ask("streamed", { ...only(id), during: [reconnect()] });
-    return [
-      [
-        id,
-        [`v3.tools.delivers.${id}`, "v3.tools.only-enabled", "v3.tools.consistent", "v3.tools.provisioned"],
-        [streamed],
-      ],
-      [id, serves, [streamed, ask("json", only(id))]],
-    ];
+  const texts = [ask("streamed", withText), ask("json", withText)];
+  const [interrupted, disturbed] = [visit("interrupt", "json"), visit("interrupt", "streamed")];
+  const visits = [disturbed, reconnect(), ...STRANGERS_RECONNECT, visit("stranger", "streamed"), interrupted];
+  const busy = [ask("streamed", { during: visits }), ...rejections(context), visit("stranger", "json")];
+  const after = [visit("refuse", "json"), ask("streamed", { do: "drop" }), ask("json"), ask("streamed")];
+  const lacking = rejection("streamed", "lacking-tool", "a tool that the key lacks", {
+    fields: { tools: ids },
   });
+  const refused = { needs: ["refusedQuestion" as const] };
+  const onStops = ["refusal.streamed", "refusal.ends-answer", "stream.done-last", "stream.protocol-header"];
   return [
-    ["streamed", ["v3.stream.*", "v3.body.accepted", ...answers], [ask("streamed", withText)]],
-    ["streamed", ["v3.json.*", ...answers], [ask("streamed", withText), ask("json", withText)]],
-    ["gzip", ["v3.stream.live"], [ask("streamed", { headers: GZIP })]],
+    ["text", ["stream", "body.accepted"], texts.slice(0, 1)],
+    ["text", ["json", "threads.id", ...ON_ANSWERS], texts],
+    ["gzip", ["stream.live"], [ask("streamed", { headers: GZIP })]],
+    ["gzip", ["answer.lanes-alike"], [ask("streamed", { headers: GZIP }), ask("json")]],
+    ["busy", ["errors.envelope", "threads.busy", "threads.isolated", "resume", "limits.question"], busy],
+    ["busy", ["threads.follow-up"], [...busy, ...after]],
+    [
+      "again",
+      ["threads.new"],
+      [ask("json"), ask("json", { do: "again", newThread: true }), ask("streamed", { newThread: true })],
+    ],
+    ["refused-json", ["refusal.json", "errors.envelope"], [visit("refuse", "json")], refused],
+    ["refused", onStops, [visit("refuse", "streamed")], refused],
     [
       "no-tools",
-      ["v3.tools.only-enabled", "v3.suggestions.only-when-asked"],
-      [ask("streamed", { invites: ids }), ask("json", { invites: ids, fields: { tools: [], country } })],
+      ["tools.only-enabled", "suggestions.only-when-asked"],
+      [
+        ask("streamed", { invites: ids, fields: { tools: textual } }),
+        ask("json", { invites: ids }),
+        ask("streamed", { invites: ids, fields: { tools: [] } }),
+      ],
     ],
     [
-      "rejected",
-      ["v3.errors.envelope"],
-      [ask("streamed", { during: [{ do: "interrupt", lane: "json" }] }), ...rejections(context)],
+      "limited-key",
+      ["tools.only-enabled", "tools.not-enabled"],
+      [ask("json", { invites: ids }), lacking],
+      { key: "noTools", needs: ["noTools"] },
     ],
-    ["refused-json", ["v3.refusal.json", "v3.errors.envelope"], [refuse("json")], REFUSED],
-    [
-      "refused",
-      ["v3.refusal.streamed", "v3.refusal.ends-answer", "v3.stream.done-last", "v3.stream.protocol-header"],
-      [refuse("streamed")],
-      REFUSED,
-    ],
-    ...eachTool,
+    ...tools.flatMap((tool) => toolBriefs(tool, ids, { country: request.properties?.country?.enum?.[0] })),
   ];
 }
 
 function v2Briefs(context: Context): Brief[] {
-  const answers = ON_ANSWERS.map((it) => `v2.${it}` as const);
   const { turns, summary } = contexts(context, "brief");
-  const base = { ...plainBody(context, "v2"), metadata: richMetadata(context, context.scope.seed) };
-  const rich = { base, spell: withFragileMetadata };
+  const gzip = ask("streamed", { headers: GZIP });
   return [
     [
       "streamed",
-      ["v2.stream.*", "v2.body.accepted", ...answers],
+      ["stream", "body.accepted", ...ON_ANSWERS],
       [ask("streamed", { fields: { context: summary }, pasted: true })],
-      rich,
     ],
     [
       "json",
-      ["v2.json.*", "v2.echo.*", "v2.body.*", ...answers],
+      ["json", "echo", "body", ...ON_ANSWERS],
       [ask("json", { fields: { context: turns }, pasted: true })],
-      rich,
     ],
-    ["gzip", ["v2.stream.live", "v2.stream.fresh-ids"], [ask("streamed", { headers: GZIP })], rich],
+    ["gzip", ["stream.live", "stream.fresh-ids", "answer.sources"], [gzip]],
+    ["gzip", ["answer.lanes-alike"], [gzip, ask("json")]],
   ];
 }
 
-/** Walks of one name differ only in how far they go, so a plan sends the longest that it needs. */
 export function briefProbes(context: Context): ApiProbe[] {
-  const probesOf = (api: Api, briefs: Brief[]): ApiProbe[] =>
-    briefs.map(([name, serves, steps, { needs, ...walk } = {}]) => ({
-      ...walking(context, `${api}.brief.${name}`, { ...walk, steps }, { needs, serves }),
-      api,
-    }));
-  return [...probesOf("v3", v3Briefs(context)), ...probesOf("v2", v2Briefs(context))];
+  const probesOf = (api: Api, briefs: Brief[], shared?: Partial<Walk>): ApiProbe[] =>
+    briefs.map(([name, globs, steps, { needs, key } = {}]) => {
+      const serves = globs.map((glob) => `${api}.${glob}`);
+      return {
+        ...walking(context, `${api}.brief.${name}`, { ...shared, key, steps }, { needs, serves }),
+        api,
+      };
+    });
+  const echoed = {
+    base: { metadata: richMetadata(context, context.scope.seed) },
+    spell: withFragileMetadata,
+  };
+  return [...probesOf("v3", v3Briefs(context)), ...probesOf("v2", v2Briefs(context), echoed)];
 }

@@ -8,6 +8,9 @@ import type { Exchange } from "../../lib/model/runs/exchange.ts";
 import type { Recording } from "../../lib/model/runs/recording.ts";
 import { isCharged } from "../../lib/wire/charge.ts";
 
+/** How many of its paid requests are sent again for a failure that only some requests had. */
+const INTERMITTENT = 3;
+
 /** An exchange as `--probe` names it: its probe, and its place there. */
 const pickOf = ({ probe, place }: Exchange): string => `${probe}${place ? `:${place}` : ""}`;
 
@@ -32,10 +35,12 @@ export function resendOf(
   const sentFor = (picks: Exchange[]): Exchange[] =>
     exchanges.filter((it) => it.probe?.endsWith(".contact") || picks.some((pick) => brings(pick, it)));
   const answersFor = (picks: Exchange[]): number => sentFor(picks).filter(isCharged).length;
-  const shows = (picks: Exchange[], { id }: Finding): boolean =>
-    judge([check], { ...recording, exchanges: sentFor(picks) }, rules)[0]?.findings.some(
-      (it) => it.id === id && it.status === status,
-    ) === true;
+  // A breach that is put in other words lacks some of what the check knew, such as whose text had leaked.
+  const shows = (picks: Exchange[], { id, breaches }: Finding): boolean => {
+    const [result] = judge([check], { ...recording, exchanges: sentFor(picks) }, rules);
+    const again = result?.findings.find((it) => it.id === id && it.status === status);
+    return again?.breaches.some(({ message }) => breaches.some((it) => it.message === message)) === true;
+  };
   const own = exchanges.filter(({ api, probe }) => api === check.api && !probe?.endsWith(".contact"));
   const choices = [...new Map(own.map((it) => [pickOf(it), it])).values()]
     .map((it) => ({ it, answers: answersFor([it]) }))
@@ -44,13 +49,18 @@ export function resendOf(
 
   let picks: Exchange[] = [];
   for (const finding of findings.filter((it) => it.status === status)) {
-    if (picks.length > 0 && shows(picks, finding)) continue;
     const breached = exchanges.filter(({ id }) => finding.breaches.some(({ exchange }) => exchange === id));
     const isBreached = (choice: Exchange): boolean => breached.some((it) => pickOf(it) === pickOf(choice));
     const wanted = [...choices.filter(isBreached), ...choices.filter((it) => !isBreached(it))];
-    picks = [...picks, ...leastOf(wanted, (some) => shows([...picks, ...some], finding))];
+    // One request is no test of a failure that comes and goes.
+    const isWanted = (it: Exchange, at: number): boolean => at < INTERMITTENT || answersFor([it]) === 0;
+    if (finding.intermittent) picks = [...picks, ...choices.filter(isBreached).filter(isWanted)];
+    if (!shows(picks, finding))
+      picks = [...picks, ...leastOf(wanted, (some) => shows([...picks, ...some], finding))];
   }
-  const probes = [...new Set(picks.map(pickOf))];
+  const isPartOfAnother = (it: Exchange): boolean =>
+    picks.some((other) => brings(other, it) && !brings(it, other));
+  const probes = [...new Set(picks.filter((it) => !isPartOfAnother(it)).map(pickOf))];
   return probes.length > 0 ? { probes, answers: answersFor(picks) } : undefined;
 }
 

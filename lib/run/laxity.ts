@@ -10,7 +10,8 @@ function guardOf(api: Api, { mistake, purpose, key, label, noSuchThread }: Outgo
     return [`${api} ${mistake.rule} ${place}`, `${api} /${path[0]}`];
   }
   const isAboutKey = /key$|^no-access|^lacking-tool/.test(purpose);
-  const sort = noSuchThread && !isAboutKey ? "unknown-thread" : purpose;
+  // A valid body is made free by a thread that does not exist, or else by an over-long question.
+  const sort = noSuchThread && !isAboutKey ? "unknown-thread" : purpose === "valid" ? "too-long" : purpose;
   const detail = isAboutKey ? key : purpose === "unparsable" && label;
   return [`${api} ${sort} ${detail}`, `${api} ${sort}`];
 }

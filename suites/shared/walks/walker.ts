@@ -193,7 +193,7 @@ export class Walker {
     if (!this.#canTake(step)) return undefined;
     if (step.do === "reconnect") return this.#reconnect(step, thread, during);
     const { threads } = API[this.#session.api];
-    if (threads && !isUuid(thread)) return undefined;
+    if (threads && !isUuid(thread) && step.do !== "refuse") return undefined;
     const request = {
       ...this.#request(step, threads ? thread : undefined),
       urgent: during !== undefined,
