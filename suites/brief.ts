@@ -23,6 +23,8 @@ import { walking } from "./shared/walks/walking.ts";
 type Brief = [name: string, serves: string[], steps: Step[], rest?: Pick<Walk, "key"> & Pick<Probe, "needs">];
 
 const ON_ANSWERS = ["answer", "references", "suggestions", "http"];
+/** The checks on each frame, which meet other frames in a refusal and in a handout. */
+const ON_FRAMES = ["framing", "frame-fields", "extra-fields", "no-v2-events"].map((it) => `stream.${it}`);
 const visit = (kind: "interrupt" | "stranger" | "refuse", lane: Lane): Visit => ({ do: kind, lane });
 
 /** A tool in each lane. The question invites every tool, which shows any that is on unasked. */
@@ -30,9 +32,9 @@ function toolBriefs({ id, carrier, reported }: Tool, ids: string[], country: Ask
   const only = { invites: [...new Set([id, ...ids])], fields: { tools: [id], ...country } };
   const own = carrier === "input" ? ["no-text", "references"] : ["source-id"];
   const onPayloads = ["trimmed", "schema", "not-blank", "once", ...own].map((it) => `payloads.${it}`);
-  const serves = reported ? onPayloads : ["tools.unreported"];
+  const serves = [`tools.delivers.${id}`, ...(reported ? onPayloads : ["tools.unreported"])];
   const [streamed, json] = [ask("streamed", { ...only, during: [reconnect()] }), ask("json", only)];
-  const onTools = [`delivers.${id}`, "only-enabled", "consistent", "provisioned"].map((it) => `tools.${it}`);
+  const onTools = ["only-enabled", "consistent", "provisioned"].map((it) => `tools.${it}`);
   return [
     [id, [...serves, ...onTools], [streamed]],
     // A handout or letter owes references only on a first turn.
@@ -44,6 +46,10 @@ function v3Briefs(context: Context): Brief[] {
   const { tools, request } = context.contract.v3;
   const ids = tools.map(({ id }) => id);
   const textual = tools.filter((tool) => !tool.mayReplaceText).map(({ id }) => id);
+  const written = tools
+    .filter(({ carrier }) => carrier === "input")
+    .map(({ id }) => id)
+    .slice(0, 1);
   const withText = { invites: textual, fields: { tools: textual, suggestions: true }, pasted: true };
   const texts = [ask("streamed", withText), ask("json", withText)];
   const [interrupted, disturbed] = [visit("interrupt", "json"), visit("interrupt", "streamed")];
@@ -58,6 +64,7 @@ function v3Briefs(context: Context): Brief[] {
   return [
     ["text", ["stream", "body.accepted"], texts.slice(0, 1)],
     ["text", ["json", "threads.id", ...ON_ANSWERS], texts],
+    ["written", ON_FRAMES, [ask("streamed", { invites: written, fields: { tools: written } })]],
     ["gzip", ["stream.live"], [ask("streamed", { headers: GZIP })]],
     ["gzip", ["answer.lanes-alike"], [ask("streamed", { headers: GZIP }), ask("json")]],
     ["busy", ["errors.envelope", "threads.busy", "threads.isolated", "resume", "limits.question"], busy],
@@ -68,7 +75,7 @@ function v3Briefs(context: Context): Brief[] {
       [ask("json"), ask("json", { do: "again", newThread: true }), ask("streamed", { newThread: true })],
     ],
     ["refused-json", ["refusal.json", "errors.envelope"], [visit("refuse", "json")], refused],
-    ["refused", onStops, [visit("refuse", "streamed")], refused],
+    ["refused", [...onStops, ...ON_FRAMES], [visit("refuse", "streamed")], refused],
     [
       "no-tools",
       ["tools.only-enabled", "suggestions.only-when-asked"],
@@ -94,7 +101,7 @@ function v2Briefs(context: Context): Brief[] {
   return [
     [
       "streamed",
-      ["stream", "body.accepted", ...ON_ANSWERS],
+      ["stream", "echo", "body.accepted", ...ON_ANSWERS],
       [ask("streamed", { fields: { context: summary }, pasted: true })],
     ],
     [

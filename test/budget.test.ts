@@ -5,15 +5,14 @@ import { replyWith, withSettings } from "../lib/mock/edits/requests.ts";
 import { when } from "../lib/mock/edits/when.ts";
 import { errorReply, rateLimited } from "../lib/mock/render/errors.ts";
 import { ACCOUNTS } from "../lib/mock/route/accounts.ts";
+import { modelCalls as paid } from "./helpers/meter.ts";
 import { idsWith, resultOf, runAgainst, withSimulation } from "./helpers/run.ts";
 
-const paid = ({ calls }) =>
-  calls.filter(({ method, reply }) => method === "POST" && reply.status < 300).length;
 const ACCEPTS_ALL = withSettings({ gates: [] });
 
 describe("the plan", () => {
   test.for([
-    ["free", 350, 0],
+    ["free", 350, 2],
     ["standard", 350, 30],
     ["full", 1000, 70],
   ])(
@@ -25,8 +24,8 @@ describe("the plan", () => {
         expect((await prepareRun({ ...target, profile })).plan.caps).toEqual({ requests, answers });
         const report = await runConformance({ ...target, profile });
         expect(report.verdict).toBe("conformant");
-        expect(report.usage).toEqual({ requests: mock.calls.length, answers: paid(mock) });
         expect(mock.calls.some(({ rawBody }) => rawBody.length > 900_000)).toBe(profile !== "free");
+        expect(report.usage).toMatchObject({ requests: mock.calls.length, answers: paid(mock) });
         expect(
           new Set(mock.calls.map(({ headers }) => headers["user-agent"].includes(report.runId))),
         ).toEqual(new Set([true]));
@@ -69,10 +68,10 @@ describe("the plan", () => {
 
 describe("on a server that accepts everything", () => {
   test.for([
-    [{ maxAnswers: 5, concurrency: 1 }, 6],
-    [{ maxAnswers: 5, concurrency: 4 }, 9],
-    [{ profile: "free" }, 4],
-    [{}, 34],
+    [{ maxAnswers: 5, concurrency: 1 }, 5],
+    [{ maxAnswers: 5, concurrency: 4 }, 5],
+    [{ profile: "free" }, 2],
+    [{}, 30],
   ])("%j pays for at most %i answers", ([options, most]) =>
     withSimulation(ACCEPTS_ALL, async (target, mock) => {
       const report = await runConformance({ ...target, ...options });

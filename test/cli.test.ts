@@ -145,7 +145,7 @@ describe.concurrent("a run", () => {
       });
       expect(status).toBe(0);
       expect(stdout).toMatch(
-        /: \d+ requests and \d+ paid answers.*\n.*at most 350 requests and 30 paid answers/,
+        /: \d+ requests and \d+ paid answers.*\n.*about \d+ input tokens.*\n.*at most 350 requests and 30 paid answers/,
       );
       expect([mock.calls, readdirSync(folder)]).toEqual([[], []]);
     }));

@@ -18,7 +18,7 @@ import {
   threadOf,
   typesOf,
 } from "./helpers/mock-client.ts";
-import { messagesWith, resultOf, runAgainst } from "./helpers/run.ts";
+import { allBut, messagesWith, resultOf, runAgainst } from "./helpers/run.ts";
 import { scratch } from "./helpers/scratch.ts";
 import { entry, harOf, METADATA, overheard, post, throughProxy } from "./helpers/traffic.ts";
 
@@ -382,7 +382,7 @@ describe("a replay", () => {
     const asked = { question: "What helps gout?" };
     await runAgainst(
       { answer: (it) => ({ ...it, text: it.text && `Recorded. ${it.text}` }) },
-      { out: folder, only: ["*.answer.not-empty"], questions: { none: [asked.question] } },
+      { out: folder, ...allBut("*.answer.not-empty"), questions: { none: [asked.question] } },
     );
     const { v3, v2 } = await start({ replay: folder });
     expect(await said(v2(asked))).toMatch(/^Recorded\./);

@@ -22,7 +22,7 @@ import { renderHtml } from "../lib/report/pages/report.ts";
 import { renderTerminal } from "../lib/report/terminal.ts";
 import { FAULTS } from "../suites/faults.ts";
 import { CRITICAL_FAULTS, isFullPass, KEY_SETS, ONE_KEY } from "./helpers/earned.ts";
-import { idsWith, resultOf, runAgainst, runWith, withSimulation } from "./helpers/run.ts";
+import { allBut, idsWith, resultOf, runAgainst, runWith, withSimulation } from "./helpers/run.ts";
 import { scratch } from "./helpers/scratch.ts";
 import { night } from "./simulation/night.ts";
 
@@ -180,7 +180,7 @@ describe("trouble that a retry gets past", () => {
 
   test("is a breach if it is a 409 that only another thread explains, and not if a lock lingers", async () => {
     const id = "v3.threads.follow-up";
-    const byKey = await runWith(fault("v3-one-lock-for-the-key"), { only: [id] });
+    const byKey = await runWith(fault("v3-one-lock-for-the-key"), allBut(id));
     const late = await runAgainst(withSettings({ lockLingerMs: 700 }), { only: [id] });
     expect(resultOf(byKey, id)).toMatchObject({
       status: "fail",

@@ -44,7 +44,7 @@ test("a finding's example is its worst case, and every breach that it counts can
   const listed = findings.flatMap((it) => it.breaches.map(({ exchange }) => exchange));
   const page = renderHtml(report);
   const isShown = (id) => page.includes(`href="#exchange-${id}"`) && page.includes(`id="exchange-${id}"`);
-  expect([breaches, listed.filter(isShown).length]).toEqual([4, 4]);
+  expect([breaches, listed.filter(isShown).length]).toEqual([3, 3]);
 });
 
 const LEAKY =

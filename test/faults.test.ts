@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { LISTINGS } from "../commands/list.ts";
 import { FAULTS } from "../suites/faults.ts";
-import { resultOf, runWith } from "./helpers/run.ts";
+import { allBut, resultOf, runWith } from "./helpers/run.ts";
 
 const checks = await LISTINGS.checks();
 
@@ -22,8 +22,10 @@ const lastOfEachCheck = [...new Map(FAULTS.map((fault) => [fault.check, fault]))
 describe.concurrent("run alone, a check catches its last fault", () => {
   test.for(lastOfEachCheck)("$check: $name", async (fault, { expect }) => {
     const { check } = fault;
-    const profile = /limits/.test(check) ? "full" : "standard";
-    const result = resultOf(await runWith(fault, { profile, only: [check] }), check);
+    const result = resultOf(
+      await runWith(fault, { profile: /limits/.test(check) ? "full" : "standard", ...allBut(check) }),
+      check,
+    );
     expect(result.status, result.message).toBe(result.level === "MUST" ? "fail" : "warn");
   });
 });

@@ -94,7 +94,7 @@ test("a model's slip warns in one answer, after asking again", async () => {
     fault("v3-text-beside-handout"),
   );
   const result = resultOf(await runAgainst(once, { only: ["v3.payloads.no-text"] }), "v3.payloads.no-text");
-  expect(result).toMatchObject({ status: "warn", breaches: 1, seen: 6 });
+  expect(result).toMatchObject({ status: "warn", breaches: 1, seen: 5 });
 });
 
 test("each stream has its timing", async () => {

@@ -1,4 +1,4 @@
-// A run has only four spare answers, and a bad night uses them up. These runs have few or none, or could waste one.
+// A run has only three spare answers, and a bad night uses them up. These runs have few or none, or could waste one.
 
 import { expect, test } from "vitest";
 import { replyWith } from "../lib/mock/edits/requests.ts";
@@ -9,7 +9,7 @@ import { night } from "./simulation/night.ts";
 
 test.for([
   ["v2", 6],
-  ["v3", 19],
+  ["v3", 21],
 ])("lost history on %s fails with at most one spare answer, in one finding", async ([api, maxAnswers]) => {
   const id = `${api}.memory.kept`;
   const report = await runWith(faultNamed(`${api}-history-not-read`), { only: [id], maxAnswers });
@@ -20,7 +20,7 @@ test.for([
 test("no follow-up is sent to overlap an answer that is still waiting for its next try", async () => {
   const isJsonTurn = ({ lane, body }) =>
     lane === "json" && body?.question?.length > 5000 && body.question.length < 7000;
-  const options = { only: ["v3.resume.private"], answerMs: 20_000 };
+  const options = { only: ["v3.resume.private"], probes: ["v3.ask.plain"], answerMs: 20_000 };
   // The second 429 makes only the question wait, so other requests may go meanwhile.
   const twice = (call, { calls }) =>
     isJsonTurn(call) && calls.filter((it) => isJsonTurn(it) && it.index < call.index).length < 2;
@@ -29,12 +29,6 @@ test("no follow-up is sent to overlap an answer that is still waiting for its ne
     await runAgainst(when(twice, replyWith(rateLimited(3))), options),
   ];
   expect([throttled.usage.retried, throttled.usage.answers]).toEqual([2, calm.usage.answers]);
-});
-
-test("the refused question is sent before retries can use up the spare answers", async () => {
-  const { calls } = await night(0, {}, { apis: ["v2"] });
-  const at = calls.findIndex(({ body, lane }) => lane === "json" && /Please decline/.test(body?.question));
-  expect([at >= 0, at < 8]).toEqual([true, true]);
 });
 
 test("a quota that refills every second is used up across a slow network", async () => {

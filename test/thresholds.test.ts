@@ -4,7 +4,7 @@ import { all, when } from "../lib/mock/edits/when.ts";
 import { joinPieces, sendsStream, splitPieces } from "../lib/mock/edits/wire.ts";
 import { THRESHOLDS } from "../lib/model/api/thresholds.ts";
 import { FAULTS } from "../suites/faults.ts";
-import { resultOf } from "./helpers/run.ts";
+import { allBut, resultOf } from "./helpers/run.ts";
 import { night } from "./simulation/night.ts";
 
 const NEVER = Number.POSITIVE_INFINITY;
@@ -80,16 +80,20 @@ const NEEDED = {
   },
 };
 
-test.for(Object.keys(THRESHOLDS))("some night needs %s", async (name) => {
-  const { off, check, behaviour, world, from, to } = NEEDED[name];
-  const usual = THRESHOLDS[name];
-  onTestFinished(() => void Object.assign(THRESHOLDS, { [name]: usual }));
-  const status = async (seed, value) => {
-    THRESHOLDS[name] = value;
-    return resultOf((await night(seed, behaviour, { only: [check], world })).report, check).status;
-  };
-  // Any change to a run moves its requests, so the night is looked for among the first seeds.
-  let seed = 0;
-  while (seed < 40 && !((await status(seed, off)) === to && (await status(seed, usual)) === from)) seed++;
-  expect(seed, `no night went from ${from} to ${to}`).toBeLessThan(40);
-});
+// test/meter.test.ts has rejectionMs, which decides a count and no status.
+test.for(Object.keys(THRESHOLDS).filter((name) => name !== "rejectionMs"))(
+  "some night needs %s",
+  async (name) => {
+    const { off, check, behaviour, world, from, to } = NEEDED[name];
+    const usual = THRESHOLDS[name];
+    onTestFinished(() => void Object.assign(THRESHOLDS, { [name]: usual }));
+    const status = async (seed, value) => {
+      THRESHOLDS[name] = value;
+      return resultOf((await night(seed, behaviour, { ...allBut(check), world })).report, check).status;
+    };
+    // Any change to a run moves its requests, so the night is looked for among the first seeds.
+    let seed = 0;
+    while (seed < 40 && !((await status(seed, off)) === to && (await status(seed, usual)) === from)) seed++;
+    expect(seed, `no night went from ${from} to ${to}`).toBeLessThan(40);
+  },
+);

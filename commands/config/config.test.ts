@@ -44,6 +44,8 @@ test("a flag or a variable wins, and sets aside what goes with it", (context) =>
   context.onTestFinished(() => vi.unstubAllEnvs());
   const text = "base-url: http://127.0.0.1:1\ntools: drug\nseed: 1\nrequire: v3.stream\n";
   vi.stubEnv("VERA_BASE_URL", "");
+  expect(read(context, text).baseUrl).toBeUndefined();
+  vi.stubEnv("VERA_BASE_URL", undefined);
   expect(read(context, text, { seed: 2, rate: undefined })).toMatchObject({
     seed: 2,
     baseUrl: "http://127.0.0.1:1",

@@ -55,6 +55,8 @@ export function resendOf(
     // One request is no test of a failure that comes and goes.
     const isWanted = (it: Exchange, at: number): boolean => at < INTERMITTENT || answersFor([it]) === 0;
     if (finding.intermittent) picks = [...picks, ...choices.filter(isBreached).filter(isWanted)];
+    if (check.crossTalk === "always" || (check.crossTalk && finding.intermittent))
+      picks = [...picks, ...choices.filter((it) => it.intent.walk === it.probe)];
     if (!shows(picks, finding))
       picks = [...picks, ...leastOf(wanted, (some) => shows([...picks, ...some], finding))];
   }

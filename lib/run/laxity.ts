@@ -1,3 +1,4 @@
+import pLimit, { type LimitFunction } from "p-limit";
 import { pointer } from "../basics/json.ts";
 import type { Api } from "../model/api/terms.ts";
 import type { Outgoing } from "./probe.ts";
@@ -19,8 +20,17 @@ function guardOf(api: Api, { mistake, purpose, key, label, noSuchThread }: Outgo
 /** Remembers which requests a server answered though they should have been free, so that each costs only once. */
 export class Laxity {
   readonly #answered = new Map<string, number>();
+  readonly #turns = new Map<string, LimitFunction>();
   /** The id of the first such exchange. */
   first: number | undefined;
+
+  /** Runs `send` once no request alike this one is in flight, since a lax server would answer both. */
+  inTurn<T>(api: Api, outgoing: Outgoing, send: () => Promise<T>): Promise<T> {
+    const [, alike] = guardOf(api, outgoing);
+    const turns = this.#turns.get(alike) ?? pLimit(1);
+    this.#turns.set(alike, turns);
+    return turns(send);
+  }
 
   note(api: Api, outgoing: Outgoing, exchange: number): void {
     this.first ??= exchange;

@@ -18,12 +18,15 @@ const PROFILE_CAPS: Record<Profile, Cost> = {
   full: { requests: 1000, answers: 70 },
 };
 
-/** The least that a default cap leaves beyond the plan, however large a spec makes the plan. */
+/**
+ * The least that a default cap leaves beyond the plan, however large a spec makes the plan. Three spare answers can
+ * show a habit.
+ */
 const RESERVES: Record<Profile, Cost> = {
   free: { requests: 12, answers: 0 },
   smoke: { requests: 1, answers: 1 },
-  standard: { requests: 6, answers: 2 },
-  full: { requests: 12, answers: 4 },
+  standard: { requests: 6, answers: 3 },
+  full: { requests: 12, answers: 3 },
 };
 
 export interface Plan {

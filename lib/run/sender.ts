@@ -127,7 +127,11 @@ export class Sender {
     const { control, pacer, patience, tell } = this.#run;
     let last: Exchange | undefined;
     for (let [tries, waitedMs] = [1, 0]; ; tries++) {
-      const exchange = await this.#attempt(probe, outgoing, spare, last ?? before);
+      const attempt = (): Promise<Exchange | undefined> =>
+        this.#attempt(probe, outgoing, spare, last ?? before);
+      const exchange = await (outgoing.paid || outgoing.urgent
+        ? attempt()
+        : this.#laxity.inTurn(probe.api, outgoing, attempt));
       if (!exchange) return last;
       last = exchange;
       if (troubleOf(exchange) !== "throttled" || outgoing.wantsThrottle) return exchange;

@@ -7,7 +7,7 @@ import type { Transport } from "./transport.ts";
 export type Fetch = (request: Request) => Response | Promise<Response>;
 
 /** Calls a handler in this process. One that throws gives a bare 500, as it would in a server. */
-export function fetchTransport(fetch: Fetch, onThrow: (message: string) => void): Transport {
+export function fetchTransport(handler: Fetch, onThrow: (message: string) => void): Transport {
   return {
     async open({ url, ...rest }, signal) {
       const hungUp = new Promise<never>((_, reject) =>
@@ -15,7 +15,7 @@ export function fetchTransport(fetch: Fetch, onThrow: (message: string) => void)
       );
       const handle = async (): Promise<Response> => {
         try {
-          const response = await fetch(new Request(url, { ...rest, signal, redirect: "manual" }));
+          const response = await handler(new Request(url, { ...rest, signal, redirect: "manual" }));
           if (typeof response?.status !== "number") throw new TypeError("it returned no Response");
           return response;
         } catch (error) {

@@ -49,8 +49,6 @@ const v3Lengths: Section = (context) => {
     purpose: "too-long",
     label: `a question of ${length} characters, ${LANE_NAMES[lane]}`,
     body: { ...plainBody(context, "v3"), question: longQuestion(length), stream: lane === "streamed" },
-    paid: true,
-    watcher: { onHead: ({ status }) => status < 300 },
   });
   return [
     must("v3.limits.question", {

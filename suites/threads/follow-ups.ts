@@ -123,6 +123,7 @@ export const continuing: Section = (context) => [
     statement:
       "A follow-up to a finished answer is accepted and keeps the thread's id, even after a rejected, refused or dropped request",
     probes: WALKS,
+    crossTalk: "sometimes",
     over: followUps.where((it) => it.standing !== "foreign" && (it.ok || !isBusy(it))),
     cases: [
       ...BOTH_LANES,

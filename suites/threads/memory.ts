@@ -244,6 +244,7 @@ export const memory: Section = (_, api) => {
 
     must(`${api}.memory.private`, {
       impact: "critical",
+      crossTalk: "always",
       statement: `No answer knows anything of another conversation${threads ? " or another partner" : ""}`,
       over: posts.where(({ ok, exchange }) => ok || quotedBy(exchange).length > 0, "no answer was given"),
       cases: threads ? [...CROSSINGS, ...IN_THREADS] : CROSSINGS,

@@ -77,6 +77,7 @@ function waysOn(ids: string[]): Case<Answer>[] {
 
 const onlyEnabled: Section = ({ contract }) => [
   must("v3.tools.only-enabled", {
+    crossTalk: "sometimes",
     impact: "critical",
     statement: "An answer shows no sign of a tool that its own request did not enable",
     source: guide("Verifying which tools ran"),

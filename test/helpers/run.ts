@@ -1,5 +1,7 @@
+import { LISTINGS } from "../../commands/list.ts";
 import { knownOfMock } from "../../commands/mock.ts";
 import { runConformance } from "../../commands/run.ts";
+import { matches } from "../../lib/basics/glob.ts";
 import { MOCK_REFUSED_QUESTION } from "../../lib/mock/content/compose.ts";
 import { Endpoint } from "../../lib/mock/endpoint.ts";
 import { MOCK_KEYS } from "../../lib/mock/route/accounts.ts";
@@ -57,6 +59,11 @@ export const runAgainst = (edits, { answerMs, ...options } = {}) =>
 
 /** The same against a fault or a scenario, with any options that it needs. */
 export const runWith = ({ edit, options }, given) => runAgainst(edit, { ...options, ...given });
+
+const CHECK_IDS = (await LISTINGS.checks()).map(({ id }) => id);
+
+/** Options that judge only these checks, on the walks of a whole run. With `only`, they would get short walks. */
+export const allBut = (...globs) => ({ skip: CHECK_IDS.filter((id) => !matches(id, globs)) });
 
 export const faultNamed = (name) => FAULTS.find((it) => it.name === name);
 export const resultOf = (report, id) => report.results.find((result) => result.id === id);

@@ -18,14 +18,14 @@ export const DAY_MS = 86_400_000;
  * Night after night against one mock, from this seed on. Each has the world of its own seed, and the report of the night
  * before as its history. `behaviour` is a fault or a scenario, and `options.world` overrides parts of every world.
  */
-export async function* nights(first, count, behaviour = {}, options = {}) {
+export async function* nights(first, count, behaviour = {}, { world: changes, ...options } = {}) {
   const [clock, edits] = [simulatedClock(first), []];
   const endpoint = new Endpoint(DEFAULT_SETTINGS, edits, clock);
   const folder = mkdtempSync(join(tmpdir(), "vera-"));
   const previous = join(folder, "report.json");
   try {
     for (let seed = first; seed < first + count; seed++) {
-      const world = { ...worldOf(seed), ...options.world };
+      const world = { ...worldOf(seed), ...changes };
       const { edits: surroundings, network, suiteClock } = enter(world, clock);
       edits.splice(0, edits.length, ...surroundings, behaviour.edit ?? {});
       endpoint.calls.length = 0;

@@ -97,6 +97,8 @@ interface Declaration {
    * are.
    */
   slip?: true | "some";
+  /** Its breaches can come from other conversations, so a rerun repeats them all: `always`, or if a failure is intermittent. */
+  crossTalk?: "always" | "sometimes";
   /** Its breaches come by chance, so it reports how many of its subjects had each kind, named by `path`. */
   byRate?: true;
   /**

@@ -211,7 +211,7 @@ export const v3Walks: Section = (context) => {
         ask("json", { invites: ids }),
         lacking,
         ask("streamed", { invites: ids, fields: { tools: [] }, recalls }),
-      ],
+      ].slice(0, context.scope.profile === "full" ? 3 : 2),
       {},
       "noTools",
     ),
