@@ -19,7 +19,9 @@ import { night } from "./simulation/night.ts";
 
 const timesOut = (ms) => ({
   reply: (reply, { lane, answer, route }) =>
-    route === "chat" && lane === "json" && answer ? { ...textReply(504, "Timeout"), durationMs: ms } : reply,
+    route === "chat" && lane === "json" && answer && answer.refusal !== "question_too_long"
+      ? { ...textReply(504, "Timeout"), durationMs: ms }
+      : reply,
 });
 const LAX = withSettings({ gates: [] });
 const RUNS = Number(process.env.METER_RUNS ?? 8);
