@@ -31,7 +31,9 @@ const visit = (kind: "interrupt" | "stranger" | "refuse", lane: Lane): Visit => 
 function toolBriefs({ id, carrier, reported }: Tool, ids: string[], country: Ask["fields"]): Brief[] {
   const only = { invites: [...new Set([id, ...ids])], fields: { tools: [id], ...country } };
   const own = carrier === "input" ? ["no-text", "references"] : ["source-id"];
-  const onPayloads = ["trimmed", "schema", "not-blank", "once", ...own].map((it) => `payloads.${it}`);
+  const onPayloads = ["trimmed", "schema", "not-blank", "once", "no-copy", ...own].map(
+    (it) => `payloads.${it}`,
+  );
   const serves = [`tools.delivers.${id}`, ...(reported ? onPayloads : ["tools.unreported"])];
   const [streamed, json] = [ask("streamed", { ...only, during: [reconnect()] }), ask("json", only)];
   const onTools = ["only-enabled", "consistent", "provisioned"].map((it) => `tools.${it}`);
@@ -51,7 +53,7 @@ function v3Briefs(context: Context): Brief[] {
     .map(({ id }) => id)
     .slice(0, 1);
   const withText = { invites: textual, fields: { tools: textual, suggestions: true }, pasted: true };
-  const texts = [ask("streamed", withText), ask("json", withText)];
+  const texts = [ask("streamed", { ...withText, during: [reconnect()] }), ask("json", withText)];
   const [interrupted, disturbed] = [visit("interrupt", "json"), visit("interrupt", "streamed")];
   const visits = [disturbed, reconnect(), ...STRANGERS_RECONNECT, visit("stranger", "streamed"), interrupted];
   const busy = [ask("streamed", { during: visits }), ...rejections(context), visit("stranger", "json")];

@@ -1,11 +1,14 @@
+import { spawn } from "node:child_process";
 import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { SEED } from "../helpers/cli.ts";
+import { ALL_KEYS, SEED } from "../helpers/cli.ts";
+import { eventually } from "../helpers/eventually.ts";
 import { execute } from "../helpers/execute.ts";
 import { copySource, install, pack } from "../helpers/install.ts";
-import { idsWith, REPORT_FILES, resultOf } from "../helpers/run.ts";
+import { modelCalls } from "../helpers/meter.ts";
+import { idsWith, REPORT_FILES, resultOf, withMock } from "../helpers/run.ts";
 import { scratch } from "../helpers/scratch.ts";
 
 const { devDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -111,6 +114,53 @@ describe("installed from npm pack", () => {
     rmSync(examples, { recursive: true });
     expect([vitest.status, vitest.stdout], vitest.all).toEqual([0, expect.stringMatching(/Tests.*3 passed/)]);
     expect([pytest.status, pytest.stdout], pytest.all).toEqual([0, expect.stringMatching(/3 passed/)]);
+  });
+
+  test("the example handler passes through fetch, and fails once it drops [DONE]", async () => {
+    install(folder, ...["vitest", "hono", "zod"].map((name) => `${name}@${devDependencies[name]}`));
+    const example = readFileSync(
+      join(cwd, "node_modules/vera-conformance/docs/examples/handler.test.js"),
+      "utf8",
+    );
+    const outcomeOf = async (text, ...filter) => {
+      write("handler.test.js", text);
+      const { status, all } = await execute("npx", ["--no", "vitest", "run", "handler.test.js", ...filter], {
+        cwd,
+      });
+      rmSync(join(cwd, "handler.test.js"));
+      return [status, all];
+    };
+    expect(await outcomeOf(example)).toEqual([0, expect.stringMatching(/Tests.*\d\d passed/)]);
+    expect(await outcomeOf(example.replace('"[DONE]" }', '"{}" }'))).toEqual([
+      1,
+      expect.stringContaining("SSE frames and [DONE] > v3.stream.done-last"),
+    ]);
+    // Neither a run that was cut short, nor one that saw nothing of the chosen tests, is green under a filter.
+    const short = example.replace("apis:", "maxRequests: 20, apis:");
+    expect(await outcomeOf(short, "-t", "v3.body.not-object")).toEqual([
+      1,
+      expect.stringContaining("ran out"),
+    ]);
+    expect(await outcomeOf(example, "-t", "v3.stream.live")).toEqual([
+      1,
+      expect.stringContaining("None of the"),
+    ]);
+  });
+
+  test("a SIGTERM to npx stops the run", async () => {
+    await withMock(
+      [],
+      async ({ baseUrl }, mock) => {
+        const args = ["--no", "--", "vera-conform", "--base-url", baseUrl, "--out", "stopped"];
+        const npx = spawn("npx", args, { cwd, env: { ...process.env, ...ALL_KEYS }, stdio: "ignore" });
+        await eventually(() => expect(modelCalls(mock)).toBeGreaterThan(0));
+        npx.kill("SIGTERM");
+        await eventually(() => expect(existsSync(join(cwd, "stopped/report.json"))).toBe(true));
+        const { blockers, usage } = JSON.parse(readFileSync(join(cwd, "stopped/report.json"), "utf8"));
+        expect([blockers[0], usage.answers <= 8]).toEqual(["The run was interrupted.", true]);
+      },
+      200_000,
+    );
   });
 
   test("describeConformance makes each check a test in a user's vitest", async () => {
