@@ -29,7 +29,7 @@ const savedStatuses = (count, edit) =>
   over(count, edit, { only: [SAVED, "v3.threads.id"] }, ({ report }) => resultOf(report, SAVED).status);
 
 test("a thread grows by one turn a night until it is full, and then a new one begins", async () => {
-  expect(await savedStatuses(7, {})).toEqual(["skip", "pass", "pass", "pass", "pass", "skip", "pass"]);
+  expect(await savedStatuses(9, {})).toEqual(["skip", ...Array(6).fill("pass"), "skip", "pass"]);
 });
 
 test.for([

@@ -89,7 +89,7 @@ describe.concurrent("no false green", () => {
   test("a streamed handout with broken characters fails, even when its JSON escapes them", async () => {
     const { edit: escaped } = SCENARIOS.find(({ name }) => name === "escaped-json");
     const broken = when({ lane: "streamed" }, setInPayload("patientHandout", { content: "fiÃ¨vre" }));
-    const report = await runAgainst(all(broken, escaped), { only: ["v3.answer.text-intact"] });
+    const report = await runAgainst(all(broken, escaped), allBut("v3.answer.text-intact"));
     const { status, message } = resultOf(report, "v3.answer.text-intact");
     expect([status, message]).toEqual(["fail", expect.stringContaining("a wrongly decoded character")]);
   });

@@ -155,8 +155,13 @@ export async function runPlan(
       await runAll(({ optional }) => optional === true);
       await settleSlips();
     };
+    // A lax server is asked each thing once, and that must be as a known case, which later runs send too.
+    const sendFree = async (): Promise<void> => {
+      await runAll(({ cost, round }) => cost.answers === 0 && round !== "last");
+      await runAll(({ cost, round }) => cost.answers === 0 && round === "last");
+    };
     // Conversations are slow and send few requests, so the free requests run at the same time.
-    await Promise.all([converse(), runAll(({ cost }) => cost.answers === 0)]);
+    await Promise.all([converse(), sendFree()]);
   } finally {
     // A probe that was halted may have left an answer in flight, which is paid for and must not be cut.
     await Promise.allSettled(sent);

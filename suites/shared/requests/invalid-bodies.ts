@@ -219,9 +219,7 @@ export const randomMistakes: Section = (context, api) => {
       await shrinkFailure(session, schema, outgoing, accepted);
     }
   }
-  return [
-    { id: `${api}.body.random-mistakes`, round: "variations", cost: { requests: count, answers: 0 }, run },
-  ];
+  return [{ id: `${api}.body.random-mistakes`, round: "last", cost: { requests: count, answers: 0 }, run }];
 };
 
 /** Two free probes: one for the first case, which every run sends early, and one for the rest. */
