@@ -65,7 +65,7 @@ function v3Briefs(context: Context): Brief[] {
   const onStops = ["refusal.streamed", "refusal.ends-answer", "stream.done-last", "stream.protocol-header"];
   return [
     ["text", ["stream", "body.accepted"], texts.slice(0, 1)],
-    ["text", ["json", "threads.id", ...ON_ANSWERS], texts],
+    ["text", ["json", "threads.id", "routes", ...ON_ANSWERS], texts],
     ["written", ON_FRAMES, [ask("streamed", { invites: written, fields: { tools: written } })]],
     ["gzip", ["stream.live"], [ask("streamed", { headers: GZIP })]],
     ["gzip", ["answer.lanes-alike"], [ask("streamed", { headers: GZIP }), ask("json")]],
@@ -103,7 +103,7 @@ function v2Briefs(context: Context): Brief[] {
   return [
     [
       "streamed",
-      ["stream", "echo", "body.accepted", ...ON_ANSWERS],
+      ["stream", "echo", "body.accepted", "routes", ...ON_ANSWERS],
       [ask("streamed", { fields: { context: summary }, pasted: true })],
     ],
     [

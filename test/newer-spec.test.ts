@@ -172,9 +172,9 @@ describe("Markdown pages", () => {
     const [v2, v3] = [pageOf(context, ours(), "/api/chat/v2"), pageOf(context, newer(), "/api/chat/v3")];
     const [both, one] = [await loadContract({ spec: [v2, v3] }), await loadContract({ spec: [v3] })];
     expect([both.source.file, one.source.file]).toEqual(["v2.md, v3.md", "built-in, v3.md"]);
-    for (const { v3, operations, source } of [both, one]) {
+    for (const { v3, routes, source } of [both, one]) {
       expect(v3.tools.map(({ id }) => id)).toContain("slideDeck");
-      expect([operations, source.unusedActions]).toEqual([["POST /api/chat/v2", "POST /api/chat/v3"], []]);
+      expect([routes, source.unusedActions]).toEqual([[], []]);
     }
   });
 

@@ -68,7 +68,9 @@ describe("the built-in spec in other words", () => {
       const report = await runConformance({ ...target, ...knownOfMock({}), ...options });
       return {
         requests: mock.calls.map(({ method, path, rawBody }) => [method, path, rawBody]),
-        results: report.results.map(({ id, status, message }) => [id, status, message]),
+        results: report.results
+          .filter(({ id, status }) => !(id.includes(".routes.") && status === "skip"))
+          .map(({ id, status, message }) => [id, status, message]),
         differences: report.specCoverage
           .filter(({ change }) => change)
           .map(({ name }) => name)

@@ -13,6 +13,7 @@ import { editJson } from "../../lib/mock/edits/replies.ts";
 import { withSettings } from "../../lib/mock/edits/requests.ts";
 import { TOOL_IDS } from "../../lib/mock/route/accounts.ts";
 import { DEFAULT_SETTINGS } from "../../lib/mock/route/settings.ts";
+import { serving } from "./routes.ts";
 
 /** The caller's own data, which comes back as it was sent, even if it is invalid. */
 const ECHO = "metadata";
@@ -56,7 +57,7 @@ export function questionLimits({ v3, v2 }: Contract): typeof DEFAULT_SETTINGS.qu
   };
 }
 
-/** Edits that make the mock take the contract's requests, have its tools, and send the fields that it requires. */
+/** Edits that make the mock take the contract's requests, have its tools and routes, and send the fields that it requires. */
 export function following(contract: Contract): Edit[] {
   // With the built-in contract, the mock keeps its own validation, as an independent check on the suite's validators.
   if (!contract.builtIn) return [];
@@ -69,6 +70,7 @@ export function following(contract: Contract): Edit[] {
       ),
       questionLimit: questionLimits(contract),
     }),
+    serving(contract.routes),
     { account: (it) => (it?.tools === TOOL_IDS ? { ...it, tools: tools.map(({ id }) => id) } : it) },
     editAnswer(({ references, toolCalls }, { api }) => ({
       references: references.map((it) => completed(api && contract[api].reference, it)),
@@ -77,8 +79,10 @@ export function following(contract: Contract): Edit[] {
         payload: completed(tools.find(({ id }) => id === call.tool)?.payload, call.payload),
       })),
     })),
-    editJson((json, { api, reply }) =>
-      completed(api && contract[api].responses.get(reply?.status ?? 0)?.body, json),
+    editJson((json, { api, route, reply }) =>
+      route === "other"
+        ? json
+        : completed(api && contract[api].responses.get(reply?.status ?? 0)?.body, json),
     ),
   ];
 }

@@ -21,7 +21,7 @@ import type { Context } from "../../lib/run/probe.ts";
 import type { Options } from "./options.ts";
 import { loadOwnChecks } from "./own-checks.ts";
 import { type FindPrevious, previousFinder } from "./previous.ts";
-import { rehearse } from "./rehearse.ts";
+import { rehearse, requireOperations } from "./rehearse.ts";
 
 /** A command under way. */
 export interface Job extends Context {
@@ -75,6 +75,7 @@ export async function start<T extends Work>(
   if (unchecked.length > 0)
     options.onNotice?.(`These parts of the spec are not checked: ${unchecked.join("; ")}.`);
   if (contract.builtIn) rehearse(contract);
+  requireOperations(context);
   const work = prepare(context);
   const selected = selectChecks(work.checks, work.scope ?? scope);
   const ids = work.checks.map(({ id }) => id);

@@ -146,6 +146,14 @@ const TABLE = {
     commands: REPORTING,
     help: "leave out the checks that match; repeatable",
   },
+  operations: {
+    value: "id",
+    list: "repeated",
+    key: "operation",
+    commands: ["run"],
+    help: "also test this operation of the spec, which is not a GET and so counts as paid; repeatable",
+    rerun: "sending",
+  },
   probes: {
     value: "id",
     list: "commas",

@@ -165,6 +165,7 @@ export function resolveOptions(options: RunOptions, defaults: RunOptions = {}): 
     only,
     skip,
     probes,
+    operations: filled.operations,
     seed,
   };
   const scope = {

@@ -2,15 +2,20 @@
 
 import fc from "fast-check";
 import { pointer } from "../../lib/basics/json.ts";
-import { explaining } from "../../lib/basics/setup-error.ts";
+import { explaining, SetupError } from "../../lib/basics/setup-error.ts";
+import { abridged } from "../../lib/basics/text.ts";
 import type { Contract } from "../../lib/contract/contract.ts";
+import { suggestion } from "../../lib/contract/explain/meant.ts";
 import { branches, type Schema } from "../../lib/contract/schema.ts";
 import { violations } from "../../lib/contract/validate.ts";
 import { invalidCases } from "../../lib/generate/mistakes.ts";
 import { sample, validBodies } from "../../lib/generate/valid.ts";
 import { API } from "../../lib/model/api/apis.ts";
 import { APIS } from "../../lib/model/api/terms.ts";
+import { inWords } from "../../lib/model/checks/unseen.ts";
+import type { Context } from "../../lib/run/probe.ts";
 import { withinTimeLimit } from "../../lib/system/time-limit.ts";
+import { whyUnsent } from "../../suites/http/route-requests.ts";
 
 /** Each schema with its path in a body, the innermost first, so that an error names the field at fault. */
 function fieldsIn(schema: Schema, path: string[]): [Schema, string[]][] {
@@ -42,6 +47,24 @@ export function rehearse(contract: Contract): void {
           fc.sample(invalidCases(request, validBodies(request)), { seed: 1, numRuns: 10 });
         },
       ),
+    );
+  }
+}
+
+/** An operation that was asked for must not go untested in silence. */
+export function requireOperations({ contract: { routes }, scope }: Context): void {
+  for (const id of scope.operations ?? []) {
+    const route = routes.find((it) => it.id === id);
+    const why = route && whyUnsent(route, scope);
+    if (why) throw new SetupError(`--operation ${id} cannot be tested. ${inWords(why)}`).about("operations");
+    if (route) continue;
+    const ids = routes.map((it) => it.id);
+    const remedy =
+      ids.length > 0
+        ? `Those are ${abridged(ids, 10, (more) => `and ${more} more`).join(", ")}.${suggestion(id, ids)}`
+        : "Give a --spec that has it.";
+    throw new SetupError(`--operation ${id} is not one of the spec's other operations. ${remedy}`).about(
+      "operations",
     );
   }
 }

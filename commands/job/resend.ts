@@ -4,9 +4,9 @@ import { type JudgingRules, judge } from "../../lib/judge/judge.ts";
 import type { Check } from "../../lib/model/checks/check.ts";
 import type { Finding } from "../../lib/model/reports/finding.ts";
 import type { Result } from "../../lib/model/reports/report.ts";
-import type { Exchange } from "../../lib/model/runs/exchange.ts";
+import { type Exchange, isSuccess } from "../../lib/model/runs/exchange.ts";
 import type { Recording } from "../../lib/model/runs/recording.ts";
-import { isCharged } from "../../lib/wire/charge.ts";
+import { isCharged, wasAnswered } from "../../lib/wire/charge.ts";
 
 /** How many of its paid requests are sent again for a failure that only some requests had. */
 const INTERMITTENT = 3;
@@ -32,8 +32,14 @@ export function resendOf(
   rules: JudgingRules,
 ): Result["resend"] {
   const { exchanges } = recording;
-  const sentFor = (picks: Exchange[]): Exchange[] =>
-    exchanges.filter((it) => it.probe?.endsWith(".contact") || picks.some((pick) => brings(pick, it)));
+  const sentFor = (picks: Exchange[]): Exchange[] => {
+    const sent = exchanges.filter(
+      (it) => it.probe?.endsWith(".contact") || picks.some((pick) => brings(pick, it)),
+    );
+    // A route that takes the id of a thread or a run is not sent without an answer to take it from.
+    const hasIds = sent.some((it) => wasAnswered(it) && isSuccess(it) && it.intent.key === "main");
+    return sent.filter(({ intent }) => hasIds || intent.purpose !== "route-by-id");
+  };
   const answersFor = (picks: Exchange[]): number => sentFor(picks).filter(isCharged).length;
   // A breach that is put in other words lacks some of what the check knew, such as whose text had leaked.
   const shows = (picks: Exchange[], { id, breaches }: Finding): boolean => {

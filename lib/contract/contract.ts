@@ -7,6 +7,7 @@ import { PAYLOAD } from "./form/document.ts";
 import { type Frames, overruled, readFrames } from "./frames.ts";
 import { type Grammar, readGrammar } from "./grammar.ts";
 import { type Responses, readResponses } from "./responses.ts";
+import { readRoutes, type SpecRoute } from "./routes.ts";
 import { type Schema, schemasIn, type ToolFacts } from "./schema.ts";
 import { unknownIn } from "./validate.ts";
 
@@ -36,8 +37,8 @@ export interface Contract {
   source: Report["spec"];
   /** The built-in contract, when this one comes from a user's files. */
   builtIn?: Contract;
-  /** Every operation of the document, such as "POST /api/chat/v3". */
-  operations: string[];
+  /** Every operation but the two that ask a question. */
+  routes: SpecRoute[];
   /** Vera's production servers. */
   servers: string[];
   /** Every word of the document, in lower case. None of them can be a secret. */
@@ -62,9 +63,7 @@ export function readContract(document: JsonObject, origin: Provenance): Contract
   references["x-reference"] = overruled(part(references, "v2's references", "x-reference"), references.items);
   return {
     ...origin,
-    operations: entries(document.paths).flatMap(([path, methods]) =>
-      entries(methods).map(([method]) => `${method.toUpperCase()} ${path}`),
-    ),
+    routes: readRoutes(document),
     v3: {
       ...v3,
       tools: readTools(document, v3),
@@ -97,7 +96,10 @@ export function schemasOf({ v3, v2 }: Contract): Schema[] {
 
 /** What the spec says and no check can judge, such as "the format doi". */
 export function uncheckedIn(contract: Contract): string[] {
-  const schemas = new Set(schemasOf(contract));
+  const bodies = contract.routes.flatMap(({ responses }) =>
+    [...responses.values()].flatMap(({ body }) => body ?? []),
+  );
+  const schemas = new Set([...schemasOf(contract), ...bodies]);
   for (const schema of schemas) for (const inner of schemasIn(schema)) schemas.add(inner);
   const frames = APIS.flatMap((api) =>
     contract[api].uncheckedFrames.map(

@@ -9,21 +9,21 @@ import { branches, type Schema } from "../contract/schema.ts";
 import { API } from "../model/api/apis.ts";
 import { APIS, type Api } from "../model/api/terms.ts";
 import type { CoverageRow, Report } from "../model/reports/report.ts";
-import { type Exchange, isPaid } from "../model/runs/exchange.ts";
+import { type Exchange, isPaid, isPaidRoute, isSuccess } from "../model/runs/exchange.ts";
 import { errorCode, responseJson, sentJson, streamOf } from "../wire/read.ts";
 import { isAnswered } from "./fates.ts";
 
 /** One thing that the spec has. */
 interface SpecItem extends Pick<CoverageRow, "operation" | "kind" | "name"> {
-  api?: Api;
+  api: Api;
   /** What the spec says of it, by which two specs are compared. */
   rules?: object;
   deprecated?: boolean;
-  /** Whether an exchange of its operation exercises it. */
+  /** Whether an exchange of its API exercises it. */
   isIn(exchange: Exchange): unknown;
 }
 
-type Part = Omit<SpecItem, "operation">;
+type Part = Omit<SpecItem, "operation" | "api">;
 /** Finds values in an exchange: its request, its response, or some field of either. */
 type Reader = (exchange: Exchange) => (Json | undefined)[];
 
@@ -154,20 +154,34 @@ function partsOf(api: Api, contract: Contract): Part[] {
 }
 
 const itemsOf = memoize((contract: Contract): Map<string, SpecItem> => {
-  const all = contract.operations.flatMap((operation): SpecItem[] => {
-    const [method, path = ""] = operation.split(" ");
-    const isRoute = (route: string): boolean => path.replace(/\{.*?\}/g, "{id}") === route;
-    const api = APIS.find((it) => isRoute(API[it].path) || isRoute(API[it].resume.path("{id}")));
-    const asks = api && operation === `POST ${API[api].path}`;
-    const isSent = asks || (api && method === "GET" && !isRoute(API[api].path));
-    const whole: Part = { kind: "operation", name: operation, isIn: () => isSent };
-    return [whole, ...(asks ? partsOf(api, contract) : [])].map((part) => ({ ...part, operation, api }));
+  const chats = APIS.toReversed().flatMap((api): SpecItem[] => {
+    const operation = `POST ${API[api].path}`;
+    const parts: Part[] = [
+      { kind: "operation", name: operation, isIn: () => true },
+      ...partsOf(api, contract),
+    ];
+    return parts.map((part) => ({
+      ...part,
+      operation,
+      api,
+      isIn: (it) => it.operation === "chat" && part.isIn(it),
+    }));
   });
+  const routes = contract.routes.map(
+    ({ name, api, isResume }): SpecItem => ({
+      kind: "operation",
+      name,
+      operation: name,
+      api,
+      isIn: (it) => isSuccess(it) && (it.operation === name || (isResume && it.operation === "resume")),
+    }),
+  );
+  const all = [...chats, ...routes];
   return new Map(all.map((it) => [[it.operation, it.kind, it.name].join(), it]));
 });
 
 function isRealAnswer(exchange: Exchange): boolean {
-  return isPaid(exchange) && isAnswered(exchange);
+  return isPaidRoute(exchange) ? isSuccess(exchange) : isPaid(exchange) && isAnswered(exchange);
 }
 
 /** A row for each thing in the spec, of the APIs in scope, and for each that the built-in spec has and this one lacks. */
@@ -189,9 +203,8 @@ export function coverageOf(exchanges: Exchange[], contract: Contract, apis: Api[
           : "changed";
     // Unless they changed, leave out deprecated fields and frames. Our overlay lists every frame type of the AI SDK,
     // and most never occur.
-    if ((api && !apis.includes(api)) || ((kind === "frame" || deprecated) && !change)) return [];
-    const isOwn = (it: Exchange): boolean => it.api === api && operation.startsWith(`${it.request.method} `);
-    const exchange = now && bestFirst.find((it) => isOwn(it) && isIn(it));
+    if (!apis.includes(api) || ((kind === "frame" || deprecated) && !change)) return [];
+    const exchange = now && bestFirst.find((it) => it.api === api && isIn(it));
     const seen = exchange ? (isRealAnswer(exchange) ? "answer" : "free") : "nothing";
     return [{ operation, kind, name, seen, exchange: exchange?.id, change }];
   });

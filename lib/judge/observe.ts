@@ -6,7 +6,7 @@ import { memoize } from "../basics/memoize.ts";
 import { messageOf } from "../basics/setup-error.ts";
 import type { Check, Observation } from "../model/checks/check.ts";
 import { apisOf, type Evidence } from "../model/checks/check.ts";
-import { type Exchange, isSuccess } from "../model/runs/exchange.ts";
+import { type Exchange, isSuccess, isToRoute } from "../model/runs/exchange.ts";
 import type { Recording } from "../model/runs/recording.ts";
 import { withBlocksMarked } from "../wire/trouble.ts";
 
@@ -18,14 +18,15 @@ export interface Observed {
   error?: string;
 }
 
-const evidenceIn = memoize(
-  ({ exchanges }: Recording): Map<string, Exchange[]> =>
-    groupedBy(withBlocksMarked(exchanges), ({ api }) => api),
-);
+const evidenceIn = memoize(({ exchanges }: Recording): Record<"all" | "chat", Map<string, Exchange[]>> => {
+  const byApi = (some: Exchange[]): Map<string, Exchange[]> => groupedBy(some, ({ api }) => api);
+  const marked = withBlocksMarked(exchanges);
+  return { all: byApi(marked), chat: byApi(marked.filter((it) => !isToRoute(it))) };
+});
 
 /** The exchanges of a check's APIs. */
 export function evidenceFor(check: Check, recording: Recording): Evidence[] {
-  return apisOf(check).map((api) => evidenceIn(recording).get(api) ?? []);
+  return apisOf(check).map((api) => evidenceIn(recording)[check.seesRoutes ? "all" : "chat"].get(api) ?? []);
 }
 
 const observerOf = memoize((recording: Recording) =>

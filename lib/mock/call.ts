@@ -16,6 +16,8 @@ export interface Call {
   time: number;
   method: string;
   path: string;
+  /** What follows the path, from its `?`. */
+  query?: string;
   /** Undefined for a path under neither API. */
   api: Api | undefined;
   route: Route;

@@ -24,7 +24,7 @@ function sizeOf({ rawBody, wire }: Call): number {
   return 6000 + 4 * rawBody.length + sent;
 }
 
-export type Incoming = Pick<Call, "method" | "path" | "headers" | "rawBody">;
+export type Incoming = Pick<Call, "method" | "path" | "query" | "headers" | "rawBody">;
 
 /** Where one response goes. */
 export interface Outlet {

@@ -47,7 +47,13 @@ export async function serveEndpoint(
       Object.entries(incoming.headers).map(([name, it]) => [name, String(it)]),
     );
     try {
-      const request = { method, path: url.replace(/\?.*/s, ""), headers, rawBody: await text(incoming) };
+      const request = {
+        method,
+        path: url.replace(/\?.*/s, ""),
+        query: /\?.*/s.exec(url)?.[0],
+        headers,
+        rawBody: await text(incoming),
+      };
       await endpoint.handle(request, socketOutlet(response));
     } catch (error) {
       // Most likely a bug in an edit, which must not pass for an intended 500.

@@ -89,8 +89,21 @@ export function ofFrame(exchange: Exchange, type: string, contract: Contract): S
   return [ANY_FRAME, ...(own ? [own] : []), ...contents, ...echoIn(exchange)];
 }
 
+/** The names of a schema's fields, at any depth, and nothing of their values. */
+const namesOf: (schema: Schema) => Schema = memoize((schema) => ({
+  anyOf: branches(schema).map(({ properties, items }): Schema => {
+    if (items) return { type: "array", items: namesOf(items) };
+    return properties
+      ? having(Object.fromEntries(Object.entries(properties).map(([name, it]) => [name, namesOf(it)])))
+      : {};
+  }),
+}));
+
 /** An error may come in another status's envelope, so every envelope of its API counts. */
 export function ofBody(exchange: Exchange, contract: Contract): Schema[] {
+  // Another operation may return what we never sent, such as a list of patients' questions.
+  const route = contract.routes.find(({ name }) => name === exchange.operation);
+  if (route) return [namesOf(route.responses.get(exchange.response?.status ?? 0)?.body ?? {})];
   const isError = (status: number): boolean => status >= 300;
   const alike = [...contract[exchange.api].responses].filter(
     ([status]) => isError(status) === isError(exchange.response?.status ?? 0),

@@ -107,7 +107,7 @@ export class Budget {
   }
 
   get #hasFreeProbes(): boolean {
-    return [...this.#earmarks.keys()].some(({ cost }) => cost.answers === 0);
+    return [...this.#earmarks.keys()].some(({ cost, round }) => cost.answers === 0 && round !== "closing");
   }
 
   #earmarked(what: keyof Cost): number {

@@ -41,7 +41,14 @@ export interface Plan {
 }
 
 /** The checks and probes that send a wrong key or none. A gateway would put the right one in its place. */
-const ON_KEYS: Glob<CheckId>[] = ["v3.auth.*", "v2.auth.*", "v3.resume.private", "v2.resume.private"];
+const ON_KEYS: Glob<CheckId>[] = [
+  "v3.auth.*",
+  "v2.auth.*",
+  "v3.resume.private",
+  "v2.resume.private",
+  "v3.routes.key",
+  "v2.routes.key",
+];
 
 /** The checks on what the network and the host do to a response. */
 const ON_NETWORK: Glob<CheckId>[] = ["v3.stream.live", "v2.stream.live"];
@@ -122,7 +129,7 @@ export function makePlan(
       check.whyNot?.([]) ?? whyLocked(check) ?? (open.length === 0 ? own.map(whyLocked)[0] : undefined);
     if (locked) skipped[check.id] = locked;
     if (locked) continue;
-    const free = open.filter(({ cost }) => cost.answers === 0);
+    const free = open.filter(({ cost, round }) => cost.answers === 0 || round === "closing");
     const serving = inScope.filter((it) => matches(check.id, it.serves ?? []) && !whyLocked(it));
     for (const probe of open) named.add(probe);
     for (const probe of serving.length > 0 && free.length < open.length ? [...free, ...serving] : open)

@@ -4,7 +4,7 @@ import type { ProbeId } from "../model/api/ids.ts";
 import type { Api, Credentials, Need, Profile } from "../model/api/terms.ts";
 import type { Check } from "../model/checks/check.ts";
 import type { Progress } from "../model/reports/report.ts";
-import type { Exchange, Intent, KeyChoice } from "../model/runs/exchange.ts";
+import type { Exchange, Intent, KeyChoice, RouteName } from "../model/runs/exchange.ts";
 import type { Scope } from "../model/runs/recording.ts";
 import type { Clock } from "../system/clock.ts";
 import type { Watcher } from "../wire/reading.ts";
@@ -18,8 +18,9 @@ export interface Cost {
 
 /**
  * The order of a run: make contact, send one case for each check, then their variations, then probes that use what budget is left.
+ * The `closing` probes run one by one when all the others have ended, since they read or destroy what those made.
  */
-export const ROUNDS = ["contact", "first", "variations", "last"] as const;
+export const ROUNDS = ["contact", "first", "variations", "last", "closing"] as const;
 
 /** Sends requests, and reports no result. */
 export interface Probe {
@@ -59,6 +60,8 @@ export interface Outgoing extends Omit<Intent, "key"> {
   place?: number;
   /** The main key by default. */
   key?: KeyChoice;
+  /** Set for one of the spec's other operations. */
+  operation?: RouteName;
   /** A POST to the API's own path by default. */
   method?: string;
   path?: string;

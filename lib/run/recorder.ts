@@ -67,7 +67,7 @@ export function recorderOf(target: Target, { words }: Contract, channel: Channel
     return {
       id,
       api,
-      operation: operationOf(request),
+      operation: outgoing.operation ?? operationOf(request),
       probe,
       place: outgoing.place,
       intent: { purpose, label, key, noSuchThread, mistake, twin: mask(twin), tool, walk, step, recalls },

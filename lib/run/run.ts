@@ -143,7 +143,7 @@ export async function runPlan(
 
   try {
     for (const probe of plan.probes.filter(({ round }) => round === "contact")) await runProbe(probe);
-    const rest = plan.probes.filter(({ round }) => round !== "contact");
+    const rest = plan.probes.filter(({ round }) => round !== "contact" && round !== "closing");
     const runAll = (keep: (probe: ApiProbe) => boolean): Promise<unknown> =>
       pLimit(concurrency).map(rest.filter(keep), runProbe);
     const settleSlips = (): Promise<unknown> =>
@@ -162,6 +162,7 @@ export async function runPlan(
     };
     // Conversations are slow and send few requests, so the free requests run at the same time.
     await Promise.all([converse(), sendFree()]);
+    for (const probe of plan.probes.filter(({ round }) => round === "closing")) await runProbe(probe);
   } finally {
     // A probe that was halted may have left an answer in flight, which is paid for and must not be cut.
     await Promise.allSettled(sent);

@@ -162,7 +162,7 @@ export class Sender {
     const { availability, budget, control, pacer, record, tell } = this.#run;
     const { api } = probe;
     const { paid, method = "POST" } = outgoing;
-    const pays = method !== "POST" ? "cannot" : paid ? "sure" : "may";
+    const pays = paid ? "sure" : method === "POST" ? "may" : "cannot";
     const lax = (): ReturnType<Laxity["before"]> =>
       pays === "may" ? this.#laxity.before(api, outgoing) : {};
     const claimed = (): Claim => ({

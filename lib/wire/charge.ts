@@ -3,7 +3,7 @@
 import { dig } from "../basics/json.ts";
 import { PURPOSES } from "../model/api/purposes.ts";
 import { THRESHOLDS } from "../model/api/thresholds.ts";
-import { type Exchange, type Intent, isSuccess, mediaType } from "../model/runs/exchange.ts";
+import { type Exchange, type Intent, isPaidRoute, isSuccess, mediaType } from "../model/runs/exchange.ts";
 import { errorCode, stopFrameOf } from "./read.ts";
 
 /** Whether a correct server passes the request to its model. It is the model that declines a question. */
@@ -32,7 +32,8 @@ export function wasAnswered(exchange: Exchange): boolean {
  */
 export function isCharged(exchange: Exchange): boolean {
   const { operation, response, ending, intent, sentAt } = exchange;
-  if (operation !== "chat" || ending.kind === "unreachable") return false;
+  if (ending.kind === "unreachable") return false;
+  if (operation !== "chat") return isPaidRoute(exchange) && response?.status !== 429;
   if (response && response.status < 500) return wasAnswered(exchange);
   const isSlow = (response ?? ending).at - sentAt >= THRESHOLDS.rejectionMs;
   return isQuestion(intent) || (isSlow && intent.purpose !== "witness");

@@ -2,7 +2,13 @@
 
 import { API } from "../model/api/apis.ts";
 import { APIS, type Api } from "../model/api/terms.ts";
-import type { Exchange, OperationName, RecordedRequest } from "../model/runs/exchange.ts";
+import {
+  type Exchange,
+  isPaidRoute,
+  isSuccess,
+  type OperationName,
+  type RecordedRequest,
+} from "../model/runs/exchange.ts";
 
 /** An exchange that the suite did not send, before its operation and intent are inferred. */
 export interface Overheard extends Omit<Exchange, "intent" | "operation"> {
@@ -48,6 +54,11 @@ export function conversationOf(
 ): string | undefined {
   const named = API[api].threads ? /"thread_id"\s*:\s*"([\w-]+)"/.exec(body)?.[1] : undefined;
   return (routeOf(url)?.id ?? named ?? responseHeaders[API[api].resume.header])?.toLowerCase();
+}
+
+/** Whether a request that may destroy data named this id, and got through. */
+export function mayBeGone(id: string, exchanges: readonly Exchange[]): boolean {
+  return exchanges.some((it) => isPaidRoute(it) && isSuccess(it) && it.request.url.includes(id));
 }
 
 /** Names in lower case, with repeated headers joined. */

@@ -7,7 +7,7 @@ import { PURPOSES } from "../../lib/model/api/purposes.ts";
 import type { Api } from "../../lib/model/api/terms.ts";
 import type { Check } from "../../lib/model/checks/check.ts";
 import type { Outline, Outlined } from "../../lib/model/reports/shape.ts";
-import { type Exchange, isSuccess } from "../../lib/model/runs/exchange.ts";
+import { type Exchange, isSuccess, isToRoute } from "../../lib/model/runs/exchange.ts";
 import { stopFrameOf } from "../../lib/wire/read.ts";
 import { troubleOf } from "../../lib/wire/trouble.ts";
 import { MOST, type NameRule, outlineOf, pathOfMark, without } from "./outline.ts";
@@ -29,7 +29,8 @@ export function responsesIn(
     const { id, api, probe, request, response, ending, intent } = exchange;
     // A gateway's page, or an answer that broke off, says nothing of the API.
     const isWhole = response && ending.kind === "complete" && !troubleOf(exchange);
-    if (!isWhole || intent.purpose === "aside" || exchange.operation === "other") return [];
+    if (!isWhole || intent.purpose === "aside" || exchange.operation === "other" || isToRoute(exchange))
+      return [];
     const outline = outlineOf(exchange, contract, mayName);
     const form = outline.has("/frames") ? "stream" : outline.has("/body") ? "json" : "text";
     const kind = `${api} ${request.method} ${response.status} ${stopFrameOf(exchange) ? "declined" : form}`;

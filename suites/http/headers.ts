@@ -1,6 +1,5 @@
-import { parseJson } from "../../lib/basics/json.ts";
+import { misfit } from "../../lib/contract/routes.ts";
 import type { Schema } from "../../lib/contract/schema.ts";
-import { violations } from "../../lib/contract/validate.ts";
 import { markAt } from "../../lib/model/checks/mark.ts";
 import { badHeader } from "../../lib/model/checks/outcome.ts";
 import { named } from "../../lib/model/checks/quote.ts";
@@ -112,11 +111,3 @@ export const requiredHeaders: Section = ({ contract }, api) => {
     }),
   ];
 };
-
-/** A header is text, which may stand for a number, a boolean or a list with commas. */
-function misfit(schema: Schema, text: string): string | undefined {
-  const parts = text.split(/\s*,\s*/);
-  const readings = [text, parseJson(text), parts, parts.map((part) => parseJson(part) ?? part)];
-  if (readings.some((reading) => violations(schema, reading).length === 0)) return undefined;
-  return violations(schema, schema.type === "string" ? text : (parseJson(text) ?? text))[0]?.message;
-}

@@ -11,6 +11,7 @@ import { BOTH_LANES } from "../shared/subjects/cases.ts";
 import { isJson, postsByStatus, sentRequests, statusChecks } from "../shared/subjects/reply.ts";
 import { reference, type Section, someOfEach, type Topic, withUsual } from "../shared/topic.ts";
 import { requiredHeaders, v3Headers } from "./headers.ts";
+import { routeChecks } from "./routes.ts";
 
 /** The suite provokes 429s on the low-quota key, so its requests are left out of the rate of transient errors. */
 const ordinaryRequests = sentRequests.where(
@@ -141,4 +142,4 @@ const statuses: Section = ({ contract }, api) => {
   ];
 };
 
-export const http: Topic = { both: [statuses, requiredHeaders], v3: [v3Headers] };
+export const http: Topic = { both: [statuses, requiredHeaders, routeChecks], v3: [v3Headers] };

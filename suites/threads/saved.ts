@@ -10,6 +10,7 @@ import { type Exchange, isPaid } from "../../lib/model/runs/exchange.ts";
 import type { Recording } from "../../lib/model/runs/recording.ts";
 import type { Probe } from "../../lib/run/probe.ts";
 import { errorCode } from "../../lib/wire/read.ts";
+import { mayBeGone } from "../../lib/wire/route.ts";
 import { troubleOf } from "../../lib/wire/trouble.ts";
 import { toolOfTurn } from "../../lib/wire/turn.ts";
 import { answerOf } from "../shared/subjects/answer.ts";
@@ -85,6 +86,7 @@ function threadToKeep(exchanges: Exchange[], { thread }: Carried): Carried["thre
     it.intent.purpose === "question" &&
     it.ending.kind === "complete" &&
     !troubleOf(it) &&
+    !mayBeGone(String(idOf(it)), exchanges) &&
     toolOfTurn(it) !== "stop" &&
     turns.findLast((other) => idOf(other) === idOf(it)) === it;
   const tries = exchanges.filter(({ probe, intent }) => probe === ID && intent.purpose === "question");

@@ -49,7 +49,11 @@ export function simulatedTransport(endpoint, clock, network = QUIET_NETWORK) {
     const arrival = link.arrivesAt(clock.now());
     at(arrival, () => {
       if (link.isDown(clock.now())) outlet.reset();
-      else endpoint.handle({ method, path: new URL(url).pathname, headers, rawBody: body }, outlet);
+      else
+        endpoint.handle(
+          { method, path: new URL(url).pathname, query: new URL(url).search, headers, rawBody: body },
+          outlet,
+        );
     });
     signal.addEventListener("abort", () => {
       inbox.fail(new TransportError("hung-up", "aborted"));

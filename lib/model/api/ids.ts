@@ -17,6 +17,7 @@ export type ProbeId =
   | `${Api}.${`refusal.${Lane}` | `onboard.${"ask" | "conversation" | "resume"}` | `brief.${string}`}`
   | `v3.${"auth.access" | "http.preflight" | "body.random-valid" | `limits.${"question" | "thread"}`}`
   | `v3.${`tools.${"not-enabled" | "unknown-id-limited-key"}` | `threads.${"unknown" | "saved" | "later-turns" | `seeded-${number | ""}`}`}`
+  | `${Api}.routes.${string}`
   | `v3.ask.${"limited-key" | "other-partner" | "all-tools" | `tool.${string}`}`
   | `v2.ask.${"gzip" | "turns" | "scripts" | "long-context" | "shortest" | "random"}`
   | `v2.${"echo" | "auth.wrong-key-pairs" | `limits.${"pairs" | "oversize"}` | "body.accepted-variations" | `limits.${"too-long" | "longest"}-${Lane}`}`;
@@ -26,6 +27,7 @@ export type CheckId =
   | MistakeId
   | `${Api}.${`auth.${"wrong-key" | "missing-key"}` | "body.accepted" | `client.${string}`}`
   | `${Api}.http.${"status" | "media-type" | "no-server-error" | "available" | "lane" | "required-headers"}`
+  | `${Api}.routes.${"status" | "no-server-error" | "media-type" | "schema" | "key" | "invalid-input"}`
   | `${Api}.drift.${"missing" | "types" | "frames" | "statuses"}`
   | `${Api}.errors.${"envelope" | "extra-fields" | "no-traces" | "rate-limit" | "rate-limit-true" | "rate-limit-own"}`
   | `${Api}.stream.${"framing" | "spelling" | "frame-fields" | "text-blocks" | "live" | "no-long-silence" | "deltas"}`

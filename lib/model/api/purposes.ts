@@ -38,6 +38,8 @@ export const PURPOSES = {
   busy: { owed: "other", fixedStatus: false },
   "unknown-thread": { owed: "other", fixedStatus: true },
   "foreign-thread": { owed: "other", fixedStatus: false },
+  route: { owed: "other", fixedStatus: false },
+  "route-by-id": { owed: "other", fixedStatus: false },
   resume: { owed: "other", fixedStatus: false },
   "resume-as-stranger": { owed: "other", fixedStatus: false },
 } as const satisfies Record<string, PurposeTraits>;

@@ -99,6 +99,8 @@ interface Declaration {
   slip?: true | "some";
   /** Its breaches can come from other conversations, so a rerun repeats them all: `always`, or if a failure is intermittent. */
   crossTalk?: "always" | "sometimes";
+  /** It also sees the requests to the spec's other operations, of which the chat API's promises say nothing. */
+  seesRoutes?: true;
   /** Its breaches come by chance, so it reports how many of its subjects had each kind, named by `path`. */
   byRate?: true;
   /**

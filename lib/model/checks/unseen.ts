@@ -9,7 +9,10 @@ export type Unseen =
   /** An option left it out. Onboarding selects its own checks. */
   | { unseen: "left-out"; by: "api" | "topic" | "only" | "skip" | "keyless" | "onboarding" }
   /** It would be tried with this key, question, option or profile. */
-  | { unseen: "needs"; need: Need | "tools" | "earlierThread" | "limitedTools" | "history" | Profile }
+  | {
+      unseen: "needs";
+      need: Need | "tools" | "earlierThread" | "limitedTools" | "operation" | "history" | Profile;
+    }
   /** The client that was tested does not use the API. */
   | { unseen: "api-unused"; api: Api }
   /** The suite did not choose the requests, and none of them showed it. */
@@ -18,6 +21,8 @@ export type Unseen =
   | { unseen: "not-applicable"; what: string }
   /** It was tried, but the responses could not show whether it holds. Another run may. */
   | { unseen: "no-chance"; what: string }
+  /** The spec does not say enough to make the request. */
+  | { unseen: "unsendable"; what: string }
   | { unseen: "cut-short" }
   /** A failure of that check kept the run from sending, or from getting, what this one needs. */
   | { unseen: "held-up"; check: string }
@@ -42,6 +47,7 @@ const NEED_NAMES: Record<Extract<Unseen, { unseen: "needs" }>["need"], string> =
   tools: "--tools",
   earlierThread: "the history of an earlier run on this target, with this key",
   limitedTools: "--limited-tools",
+  operation: "--operation",
   history: "an earlier report, in --out or from --previous",
   free: "--profile free",
   smoke: "--profile smoke",

@@ -101,11 +101,14 @@ export interface Ending {
   detail?: string;
 }
 
+/** One of the spec's other operations, such as "GET /api/chat/v2/quotas". */
+export type RouteName = `${string} /${string}`;
+
 /**
- * What a request asks of an API: an answer, a reconnect to one, or a CORS preflight. `other` is a method that the route
- * does not have.
+ * What a request asks of an API: an answer, a reconnect to one, a CORS preflight, or another operation of the spec.
+ * `other` is a method that the route does not have.
  */
-export type OperationName = "chat" | "resume" | "preflight" | "other";
+export type OperationName = "chat" | "resume" | "preflight" | "other" | RouteName;
 
 /** One request and what came of it. */
 export interface Exchange {
@@ -137,6 +140,15 @@ export interface Exchange {
 
 export function mediaType(headers: Record<string, string>): string {
   return (headers["content-type"] ?? "").replace(/;.*/s, "").trim().toLowerCase();
+}
+
+export function isToRoute({ operation }: Exchange): boolean {
+  return operation.includes(" /");
+}
+
+/** Any method but GET may cost money or destroy data. */
+export function isPaidRoute(exchange: Exchange): boolean {
+  return isToRoute(exchange) && exchange.request.method !== "GET";
 }
 
 export function isSuccess(exchange: Exchange): boolean {

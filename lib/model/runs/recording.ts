@@ -16,6 +16,8 @@ export interface Scope {
   skip: string[];
   /** The only probes to send, each as `ID` or `ID:PLACE`. */
   probes?: string[];
+  /** The operations that may be sent though they are not GETs. */
+  operations?: string[];
   seed: Integer;
   /** The tools that the main key should have. */
   tools?: string[];
