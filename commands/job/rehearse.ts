@@ -6,7 +6,7 @@ import { explaining, SetupError } from "../../lib/basics/setup-error.ts";
 import { abridged } from "../../lib/basics/text.ts";
 import type { Contract } from "../../lib/contract/contract.ts";
 import { suggestion } from "../../lib/contract/explain/meant.ts";
-import { branches, type Schema } from "../../lib/contract/schema.ts";
+import { branches, type Schema, schemasIn } from "../../lib/contract/schema.ts";
 import { violations } from "../../lib/contract/validate.ts";
 import { invalidCases } from "../../lib/generate/mistakes.ts";
 import { sample, validBodies } from "../../lib/generate/valid.ts";
@@ -17,12 +17,18 @@ import type { Context } from "../../lib/run/probe.ts";
 import { withinTimeLimit } from "../../lib/system/time-limit.ts";
 import { whyUnsent } from "../../suites/http/route-requests.ts";
 
+function recurs(schema: Schema): boolean {
+  return schema["x-repeats"] !== undefined || schemasIn(schema).some(recurs);
+}
+
 /** Each schema with its path in a body, the innermost first, so that an error names the field at fault. */
 function fieldsIn(schema: Schema, path: string[]): [Schema, string[]][] {
   const inner = branches(schema).flatMap(({ properties = {}, items }) =>
     Object.entries({ ...properties, ...(items && { "*": items }) }),
   );
-  return [...inner.flatMap(([name, field]) => fieldsIn(field, [...path, name])), [schema, path]];
+  const within = inner.flatMap(([name, field]) => fieldsIn(field, [...path, name]));
+  // Generated requests stop where a schema recurs, so such a field has no value of its own.
+  return path.length > 0 && recurs(schema) ? within : [...within, [schema, path]];
 }
 
 export function rehearse(contract: Contract): void {
