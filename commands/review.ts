@@ -80,10 +80,13 @@ const WORST_FIRST = ["crossed", "open", "ticked"];
 function merged(copies: Copy[]): Sent[] {
   const [last, ...others] = copies.toSorted((a, b) => timeOf(b.savedAt) - timeOf(a.savedAt));
   if (!last) return [];
-  const versions = groupedBy(
-    [last, ...others].flatMap(({ items }) => items),
-    ({ id }) => id,
-  );
+  // A copy from 0.2.0 does not record a withdrawal. One that only has fewer confirmations than an earlier copy is taken for that.
+  const isRevoked = ({ items, promisedTools }: Copy): boolean =>
+    promisedTools === undefined &&
+    last.savedAt !== undefined &&
+    last.items.every(({ id, confirmed }) => !confirmed || items.some((it) => it.id === id && it.confirmed));
+  const standing = others.flatMap((it) => it.items.filter(({ kind }) => kind !== "person" || !isRevoked(it)));
+  const versions = groupedBy([...last.items, ...standing], ({ id }) => id);
   const counting = (a: Item, b: Item): number =>
     (a.kind === "person" && timeOf(b.changedAt) - timeOf(a.changedAt)) ||
     WORST_FIRST.indexOf(a.status) - WORST_FIRST.indexOf(b.status);

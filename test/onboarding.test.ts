@@ -146,6 +146,16 @@ describe("the checklist", () => {
     expect(item("apis")).toMatchObject({ title: "Your key lacks v3", next: { who: "Vera" } });
   });
 
+  test.for(["gateway-headers", "one-tool-key"])(
+    "has room for an answer in every lane of both APIs, with %s",
+    async (name, context) => {
+      const both = ["streamed", "json"];
+      const clientReport = [scratch(context).write("all.json", clientTestJson({}, { v3: both, v2: both }))];
+      const { open, crossed } = await onboarded(named(name), { clientReport });
+      expect([open, crossed]).toEqual([[], []]);
+    },
+  );
+
   test("takes a report of 0.2.0 for the lanes that it shows, and knows the example by its path", async (context) => {
     const old = (target) => {
       const json = clientTestJson({}, undefined, {

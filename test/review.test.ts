@@ -73,6 +73,13 @@ test("a later run for v2 does not hide a blocked one for v3, and the row names w
   );
 });
 
+test("a later copy of 0.2.0 that only lacks a confirmation has withdrawn it", (context) => {
+  const later = JSON.stringify({ ...JSON.parse(TEXT), savedAt: "2027-01-14T00:00:00Z" });
+  expect(review([SIGNED, scratch(context).write("later.json", later)], NOW).partners).toMatchObject([
+    { status: "open" },
+  ]);
+});
+
 test("no item can be deleted from a file to make it ready", (context) => {
   const whole = JSON.parse(edited({}));
   for (const { id } of whole.items) {

@@ -175,7 +175,8 @@ function topicItem(run: Onboarding, topic: ChecklistTopic): Item {
 /** The status comes from the items alone, so a run that saw too little needs an item to say so. */
 function unfinishedItem(run: Onboarding): Item[] {
   const { blockers, scope } = run.report;
-  if (blockers.length === 0) return [];
+  // The lack of v3 is a blocker too, and has its own crossed item.
+  if (blockers.length === 0 || run.withoutV3 === "unexpected") return [];
   const title = "The run reached its end, and its questions were answered";
   const next = whenOpen(run, scope.apis);
   return [{ id: "run", kind: "server", title, status: "open", evidence: asEvidence(blockers), next }];

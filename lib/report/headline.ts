@@ -59,7 +59,7 @@ export function headline(report: Report): Headline {
   ];
   return {
     title: report.checklist?.verdict ?? `The ${subject} is ${verdict}`,
-    limits: report.checklist ? "" : limitsOf(report),
+    limits: limitsOf(report),
     unlock: unlockOf(report),
     tested,
     caveats: caveats.filter((it): it is string => Boolean(it)),
