@@ -126,7 +126,7 @@ test("a report never hides a failure, ready has evidence of its whole use, and e
       if (isReady) expectEvidence(given, after);
       seen.add(isReady ? "ready" : after.checklist.status);
     }),
-    { seed: 1, numRuns: Number(process.env.RUNS ?? 25), endOnFailure: true },
+    { seed: 1, numRuns: 25, endOnFailure: true },
   );
   expect([...seen].sort()).toEqual(["blocked", "open", "ready"]);
 });

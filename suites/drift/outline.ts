@@ -25,9 +25,16 @@ const PLAIN = { field: /^[a-z][A-Za-z_]{0,39}$/, header: /^[a-z][\w-]{0,59}$/, f
 /** Says whether a name that a server sent may be stored. Any other is stored as `*`. */
 export type NameRule = (name: string, of: keyof typeof PLAIN) => boolean;
 
-export function outlineOf(exchange: Exchange, contract: Contract, mayName: NameRule): Outline {
+export function outlineOf(exchange: Exchange, contract: Contract, rule: NameRule): Outline {
   const { api, probe, response } = exchange;
   const outline: Outline = new Map();
+  // A stream repeats its few names thousands of times.
+  const ruled = new Map<string, boolean>();
+  const mayName: NameRule = (name, of) => {
+    const may = ruled.get(`${of} ${name}`) ?? rule(name, of);
+    ruled.set(`${of} ${name}`, may);
+    return may;
+  };
   const stepOf = (name: string, of: keyof typeof PLAIN): string =>
     PLAIN[of].test(name) && mayName(name, of) ? name : "*";
   // A paper and a drug have different fields, and so do two tools. So their paths end in a tag.

@@ -103,6 +103,13 @@ const memory = (field) =>
       )[1],
     ) / 1000,
   );
+
+/** Instant answers come faster than they are judged. The proxy has caught up once it uses no more processor time. */
+async function caughtUp() {
+  const ticks = () => readFileSync(`/proc/${proxy.running.child.pid}/stat`, "utf8").split(" ")[13];
+  for (let before = ""; before !== ticks(); await setTimeout(500)) before = ticks();
+}
+
 const sizes = [];
 for (let fifth = 0; fifth < 5; fifth++) {
   const caller = async () => {
@@ -110,6 +117,7 @@ for (let fifth = 0; fifth < 5; fifth++) {
   };
   await Promise.all(Array.from({ length: 20 }, caller));
   sizes.push(memory("VmRSS"));
+  await caughtUp();
 }
 const peak = memory("VmHWM");
 for (const { running } of [proxy, pipe]) running.child.kill();
