@@ -133,7 +133,7 @@ test.for([
   [{ command: "client" }, "The client is conformant"],
   [{ command: "proxy", mock: true }, "The traffic is conformant"],
   [{ command: "judge" }, "The recording is conformant"],
-  [{ command: "onboard", verdict: "non-conformant", crossed: ["A tool"] }, "Onboarding is blocked"],
+  [{ command: "onboard", checklist: { verdict: "Not ready yet", left: [] } }, "Not ready yet"],
 ])("the headline of %j names what was tested", ([rest, title]) => {
   expect(headline(madeUpReport([], rest)).title).toBe(title);
 });
