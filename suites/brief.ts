@@ -27,6 +27,11 @@ const ON_ANSWERS = ["answer", "references", "suggestions", "http"];
 const ON_FRAMES = ["framing", "frame-fields", "extra-fields", "no-v2-events"].map((it) => `stream.${it}`);
 const visit = (kind: "interrupt" | "stranger" | "refuse", lane: Lane): Visit => ({ do: kind, lane });
 
+/** The checks on a spec's other operations, which may need an answer's ids. */
+function onRoutes({ contract }: Context, api: Api): string[] {
+  return contract.routes.some((it) => it.api === api) ? ["routes"] : [];
+}
+
 /** A tool in each lane. The question invites every tool, which shows any that is on unasked. */
 function toolBriefs({ id, carrier, reported }: Tool, ids: string[], country: Ask["fields"]): Brief[] {
   const only = { invites: [...new Set([id, ...ids])], fields: { tools: [id], ...country } };
@@ -65,7 +70,7 @@ function v3Briefs(context: Context): Brief[] {
   const onStops = ["refusal.streamed", "refusal.ends-answer", "stream.done-last", "stream.protocol-header"];
   return [
     ["text", ["stream", "body.accepted"], texts.slice(0, 1)],
-    ["text", ["json", "threads.id", "routes", ...ON_ANSWERS], texts],
+    ["text", ["json", "threads.id", ...onRoutes(context, "v3"), ...ON_ANSWERS], texts],
     ["written", ON_FRAMES, [ask("streamed", { invites: written, fields: { tools: written } })]],
     ["gzip", ["stream.live"], [ask("streamed", { headers: GZIP })]],
     ["gzip", ["answer.lanes-alike"], [ask("streamed", { headers: GZIP }), ask("json")]],
@@ -103,7 +108,7 @@ function v2Briefs(context: Context): Brief[] {
   return [
     [
       "streamed",
-      ["stream", "echo", "body.accepted", "routes", ...ON_ANSWERS],
+      ["stream", "echo", "body.accepted", ...onRoutes(context, "v2"), ...ON_ANSWERS],
       [ask("streamed", { fields: { context: summary }, pasted: true })],
     ],
     [
