@@ -192,8 +192,9 @@ test("a cap that the answers just fill does not wait for the GET that needs thei
 test.for([
   ["deleteThreads", /not one of the spec's other operations.*deleteThread/],
   ["file", /cannot be sent: its parameter name needs an example/],
-])("--operation %s is refused", ([id, message], context) =>
-  expect(prepareRun({ mock: true, spec: specIn(context), operations: [id] })).rejects.toThrow(message),
+  ["deleteThread", /Left out by --api/, ["v2"]],
+])("--operation %s is refused", ([id, message, apis], context) =>
+  expect(prepareRun({ mock: true, spec: specIn(context), operations: [id], apis })).rejects.toThrow(message),
 );
 
 test("the mock serves the routes of its spec", async (context) => {

@@ -12,7 +12,7 @@ import { invalidCases } from "../../lib/generate/mistakes.ts";
 import { sample, validBodies } from "../../lib/generate/valid.ts";
 import { API } from "../../lib/model/api/apis.ts";
 import { APIS } from "../../lib/model/api/terms.ts";
-import { inWords } from "../../lib/model/checks/unseen.ts";
+import { inWords, type Unseen } from "../../lib/model/checks/unseen.ts";
 import type { Context } from "../../lib/run/probe.ts";
 import { withinTimeLimit } from "../../lib/system/time-limit.ts";
 import { whyUnsent } from "../../suites/http/route-requests.ts";
@@ -61,7 +61,8 @@ export function rehearse(contract: Contract): void {
 export function requireOperations({ contract: { routes }, scope }: Context): void {
   for (const id of scope.operations ?? []) {
     const route = routes.find((it) => it.id === id);
-    const why = route && whyUnsent(route, scope);
+    const why: Unseen | undefined =
+      route && (scope.apis.includes(route.api) ? whyUnsent(route, scope) : { unseen: "left-out", by: "api" });
     if (why) throw new SetupError(`--operation ${id} cannot be tested. ${inWords(why)}`).about("operations");
     if (route) continue;
     const ids = routes.map((it) => it.id);
