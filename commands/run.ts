@@ -9,7 +9,7 @@ import type { Recording } from "../lib/model/runs/recording.ts";
 import { makePlan, type Plan } from "../lib/run/plan.ts";
 import type { Catalogue, Context } from "../lib/run/probe.ts";
 import type { Target } from "../lib/run/recorder.ts";
-import { runPlan } from "../lib/run/run.ts";
+import { rateFor, runPlan } from "../lib/run/run.ts";
 import { waitForTarget } from "../lib/run/wait.ts";
 import { fetchTransport } from "../lib/wire/fetch-transport.ts";
 import { distinctiveSecrets, fingerprint } from "../lib/wire/masking/secrets.ts";
@@ -47,7 +47,8 @@ export async function prepareRun(asked: RunOptions): Promise<PreparedRun> {
   const target = targetOf(options);
   const planned = (context: Context): Catalogue & { plan: Plan } => {
     const all = catalogue(context);
-    return { ...all, plan: makePlan(all, context.scope, target.credentials, options) };
+    const limits = { ...options, unpaced: rateFor(target, options) === undefined };
+    return { ...all, plan: makePlan(all, context.scope, target.credentials, limits) };
   };
   const job = await start("run", options, (context) => {
     if (!options.mock && !options.allowProduction) refuseProduction(target.baseUrl, context.contract);

@@ -87,9 +87,12 @@ function v3Briefs(context: Context): Brief[] {
       "no-tools",
       ["tools.only-enabled", "suggestions.only-when-asked"],
       [
-        ask("streamed", { invites: ids, fields: { tools: textual } }),
+        ask("streamed", {
+          invites: ids,
+          fields: { tools: textual },
+          beside: ask("streamed", { invites: ids, fields: { tools: [] } }),
+        }),
         ask("json", { invites: ids }),
-        ask("streamed", { invites: ids, fields: { tools: [] } }),
       ],
     ],
     [

@@ -57,7 +57,10 @@ export const SMOKE_REQUESTS: Record<Api, (context: Context) => Outgoing[]> = {
         ["value", ["tools", 0], " drug", "streamed", { tools: [] }],
       ]),
       NO_BODY,
-      validRequest({ ...body, question: "?", stream: false, suggestions: false, tools: twice, country }, 1),
+      {
+        ...validRequest({ ...body, question: "?", stream: false, suggestions: false, tools: twice, country }),
+        headers: CLIENT_HEADERS[1],
+      },
       preflight(LOCAL_ORIGIN),
       keyRequest("none", body),
       keyRequest("recased", body),
@@ -76,7 +79,7 @@ export const SMOKE_REQUESTS: Record<Api, (context: Context) => Outgoing[]> = {
       ]),
       NO_BODY,
       overLongRequest(context, "json"),
-      freeVariations(context).longValues,
+      { ...freeVariations(context).longValues, headers: CLIENT_HEADERS[2] },
       keyRequest("none", body),
       keyRequest("recased", body),
     ];

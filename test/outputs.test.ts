@@ -69,7 +69,7 @@ test("a failure is shrunk to a minimal body", async () => {
   const { exchange } = resultOf(report, "v3.body.accepted").findings[0];
   const body = JSON.parse(report.exchanges.find(({ id }) => id === exchange).request.body);
   expect(Object.keys(body).sort()).toEqual(["country", "question", "thread_id"]);
-  expect(body.question).toHaveLength(1);
+  expect(body.question).toMatch(/^Which treatment is recommended/);
 });
 
 describe.concurrent("a finding says what happened", () => {

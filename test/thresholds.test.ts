@@ -49,7 +49,7 @@ const NEEDED = {
     off: 0,
     check: BUSY,
     behaviour: FAULTS.find(({ name }) => name === "v3-json-answer-takes-no-lock"),
-    world: { heldShare: 0.4 },
+    world: { heldShare: 0.2 },
     from: "fail",
     to: "warn",
   },

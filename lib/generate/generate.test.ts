@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { pointer } from "../basics/json.ts";
+import { dig, pointer } from "../basics/json.ts";
 import { loadContract } from "../contract/load.ts";
 import { violations } from "../contract/validate.ts";
 import { isValidBody } from "../mock/route/validate.ts";
-import { invalidCases, invalidEdges } from "./mistakes.ts";
+import { invalidCases, invalidEdges, withMistake } from "./mistakes.ts";
 import { shrink } from "./shrink.ts";
 import { sample, valid } from "./valid.ts";
 import { validEdgeBodies } from "./valid-edges.ts";
@@ -26,7 +26,19 @@ describe.for(["v3", "v2"])("%s", (api) => {
 
   test("generated valid bodies are valid", () => fc.assert(fc.property(valid(schema), expectValid), RUNS));
 
-  test("valid edges are valid", () => validEdgeBodies(schema, {}, 1).forEach(expectValid));
+  test("valid edges are valid", () => {
+    for (const { body } of validEdgeBodies(schema, {}, 1)) expectValid(body);
+  });
+
+  test("a known edge keeps its one mistake in any random body", () => {
+    const edges = fc.constantFrom(...invalidEdges(schema, sample(schema), "qname"));
+    const cases = edges.chain((edge) => withMistake(schema, edge).map((body) => ({ ...edge, body })));
+    const check = (found) => {
+      expectOneMistake(found);
+      expect(dig(found.body, ...found.mistake.path)).toEqual(found.mistake.value);
+    };
+    fc.assert(fc.property(cases, check), RUNS);
+  });
 
   test("a random mistake breaks exactly one rule, and its twin none", () => {
     const check = (found) => {
@@ -53,9 +65,17 @@ describe.for(["v3", "v2"])("%s", (api) => {
   });
 });
 
-test("shrinking stops at its bound", async () => {
-  const body = Object.fromEntries([..."abcdefgh"].map((name) => [name, 1]));
-  const options = { allowed: () => true, stillFails: async (it) => "a" in it };
-  expect(await shrink(body, { ...options, tries: 20 })).toEqual({ a: 1 });
-  expect(Object.keys(await shrink(body, { ...options, tries: 3 }))).toHaveLength(5);
+test("shrinking finds the one character that fails, in any body, within thirty tries", () => {
+  const schema = contract.v3.request;
+  const plainest = sample(schema);
+  const check = async (drawn, before, after) => {
+    let tries = 0;
+    const stillFails = async ({ question }) => ++tries && question.includes("\0");
+    const allowed = (body) => violations(schema, body).length === 0;
+    const body = { ...drawn, question: `${before}\0${after}` };
+    expect(await shrink(body, { plainest, allowed, stillFails })).toEqual({ question: "\0" });
+    expect(tries).toBeLessThanOrEqual(30);
+  };
+  const words = fc.string({ maxLength: 200, size: "max" });
+  return fc.assert(fc.asyncProperty(valid(schema), words, words, check), { ...RUNS, numRuns: 100 });
 });

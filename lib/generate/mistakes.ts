@@ -4,7 +4,7 @@ import { capitalized } from "../basics/text.ts";
 import { branches, type Schema, typeName } from "../contract/schema.ts";
 import { violations } from "../contract/validate.ts";
 import type { Mistake } from "../model/runs/exchange.ts";
-import { anyJson, sample, strangeName, text } from "./valid.ts";
+import { anyJson, sample, shuffled, strangeName, text, valid } from "./valid.ts";
 
 /** A body with exactly one mistake. */
 export interface InvalidCase {
@@ -43,7 +43,7 @@ function* edgesAt(schema: Schema, root: Json, path: Path, randomName: string): G
   for (const value of wrongTypes(schema)) yield wrong({ rule: "type", path, value });
 
   for (const branch of branches(schema)) {
-    if (branch.type === "array" && branch.items) yield* edgesInList(branch.items, root, path, randomName);
+    if (branch.type === "array" && branch.items) yield* edgesInList(branch, root, path, randomName);
     if (branch.type !== "object") continue;
     if (branch.additionalProperties === false) {
       yield wrong({ rule: "unknown-field", path: [...path, randomName], value: "x", random: true });
@@ -63,18 +63,33 @@ function* edgesAt(schema: Schema, root: Json, path: Path, randomName: string): G
   }
 }
 
-/** Each wrong item alone, then the first wrong value and the first wrong type at each place among right ones. */
-function* edgesInList(item: Schema, root: Json, path: Path, randomName: string): Generator<InvalidCase> {
+/** A list this long shows a server that validates only the first or the last few items. */
+const LONG_LIST = 12;
+
+/** Each wrong item alone, then the first wrong value at each place among right ones, in a short list and a long one. */
+function* edgesInList(
+  { items: item = {}, maxItems = LONG_LIST }: Schema,
+  root: Json,
+  path: Path,
+  randomName: string,
+): Generator<InvalidCase> {
   const inList = (length: number, position: number): InvalidCase[] => {
     const list = Array.from({ length }, () => sample(item));
     return [...edgesAt(item, setAt(root, path, list) ?? null, [...path, position], randomName)];
   };
   yield* inList(1, 0);
-  for (const position of [0, 1, 2]) {
-    const cases = inList(3, position);
-    const rules = item.enum ? ["value", "type"] : ["value"];
-    yield* rules.flatMap((rule) => cases.find(({ mistake }) => mistake.rule === rule) ?? []);
-    if (item.enum && position === 2) yield* cases.filter(({ mistake }) => mistake.random);
+  const long = Math.min(LONG_LIST, maxItems);
+  for (const [length, position] of [
+    [long, 0],
+    [3, 1],
+    [3, 2],
+    [long, long - 1],
+  ] as const) {
+    const cases = inList(length, position);
+    yield* cases.filter(({ mistake }) => mistake.rule === "value").slice(0, 1);
+    if (!item.enum || position !== 2) continue;
+    yield* cases.filter(({ mistake }) => mistake.rule === "type").slice(0, 1);
+    yield* cases.filter(({ mistake }) => mistake.random);
   }
 }
 
@@ -100,8 +115,7 @@ function wrongValues(schema: Schema): Json[] {
   const values: Json[] = schema.type === "object" ? [] : [...(schema["x-near-misses"] ?? [])];
   if (schema.enum) {
     const words = schema.enum.map(String);
-    values.push("", ...words.map(capitalized), ...words.map((word) => word.toLowerCase()));
-    values.push(...words.slice(0, 1).map((word) => word.toUpperCase()));
+    values.push("", ...words.slice(0, 1).map(capitalized), ...words.map((word) => word.toLowerCase()));
   }
   if (schema.format || schema.pattern) {
     const right = String(sample(schema));
@@ -116,6 +130,29 @@ function wrongValues(schema: Schema): Json[] {
   if (schema.maxItems && schema.maxItems < 1000)
     values.push(Array.from({ length: schema.maxItems + 1 }, () => sample(schema.items ?? {})));
   return values;
+}
+
+/** An edge's mistake in bodies whose every other part is random. A list keeps its length, and the mistake its place. */
+export function withMistake(schema: Schema, { body, mistake }: InvalidCase): fc.Arbitrary<Json> {
+  function around(
+    here: Schema,
+    edge: Json | undefined,
+    [step, ...rest]: Path,
+  ): fc.Arbitrary<Json | undefined> {
+    if (step === undefined) return fc.constant(edge);
+    const holder = branches(here).find(({ type }) => fits(type, edge ?? null)) ?? here;
+    const { items = {}, properties = {} } = holder;
+    if (Array.isArray(edge))
+      return fc.tuple(
+        ...edge.map((item, at) => (at === step ? around(items, item, rest) : valid(items))),
+      ) as fc.Arbitrary<Json>;
+    const member = around((Object.hasOwn(properties, step) && properties[step]) || {}, dig(edge, step), rest);
+    return fc
+      .tuple(valid(holder).filter(isObject), member)
+      .chain(([others, value]) => shuffled(setAt(others, [step], value)));
+  }
+  // A keyword that the generator does not read can make every random body wrong in a second way.
+  return around(schema, body, mistake.path).map((it = null) => (breaksOneRule(schema, it) ? it : body));
 }
 
 /** A random valid body, and the same body with one random mistake. */

@@ -2,7 +2,7 @@ import type { Json, JsonObject } from "../basics/json.ts";
 import { branches, type Schema } from "../contract/schema.ts";
 import { violations } from "../contract/validate.ts";
 import { deriveSeed, draw } from "./seed.ts";
-import { AWKWARD_TEXTS, sample, shuffled } from "./valid.ts";
+import { AWKWARD_TEXTS, sample, shuffled, valid } from "./valid.ts";
 
 /** Past this many optional fields, subsets would outgrow a run's budget. */
 const MOST_SUBSETS = 32;
@@ -33,21 +33,31 @@ function cases(word: string): string[] {
   return [upper, lower, upper.charAt(0) + lower.slice(1), lower.charAt(0) + upper.slice(1)];
 }
 
+/** A valid body, and those of its members that are the same on every run. */
+export interface ValidCase {
+  body: JsonObject;
+  edges: JsonObject;
+}
+
 /**
- * Bodies that between them hold every subset of the optional fields and every edge of every field, each in a
- * seeded order. `fixed` members are in all of them.
+ * Bodies that between them hold every subset of the optional fields and every edge of every field, each in a seeded
+ * order. A field whose edges have all been used gets a random value. `fixed` members are in all of them.
  */
-export function validEdgeBodies(schema: Schema, fixed: JsonObject, seed: number): JsonObject[] {
+export function validEdgeBodies(schema: Schema, fixed: JsonObject, seed: number): ValidCase[] {
   const fields = Object.entries(schema.properties ?? {})
     .filter(([name]) => !(name in fixed))
-    .map(([name, field]) => ({ name, edges: validEdges(field), used: 0 }));
+    .map(([name, field]) => ({ name, field, edges: validEdges(field), used: 0 }));
   const required = fields.filter(({ name }) => schema.required?.includes(name));
   const optional = fields.filter((field) => !required.includes(field));
-  const bodies: JsonObject[] = [];
+  const bodies: ValidCase[] = [];
   const add = (chosen: typeof fields): void => {
-    const members = chosen.map((field) => [field.name, field.edges[field.used++ % field.edges.length]]);
-    const order = deriveSeed(seed, String(bodies.length));
-    bodies.push(draw(shuffled({ ...Object.fromEntries(members), ...fixed }), order));
+    const own = deriveSeed(seed, String(bodies.length));
+    const edges = Object.fromEntries(chosen.map((it) => [it.name, it.edges[it.used++]]));
+    const members = chosen.map(({ name, field, edges: [plain] }) => {
+      const drawn = edges[name] === undefined ? draw(valid(field), deriveSeed(own, name)) : edges[name];
+      return [name, violations(field, drawn).length === 0 ? drawn : plain];
+    });
+    bodies.push({ body: draw(shuffled({ ...Object.fromEntries(members), ...fixed }), own), edges });
   };
 
   for (let subset = 0; subset < Math.min(2 ** optional.length, MOST_SUBSETS); subset++) {

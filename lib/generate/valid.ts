@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import type { Json, JsonObject } from "../basics/json.ts";
+import { memoize } from "../basics/memoize.ts";
 import { branches, type Schema } from "../contract/schema.ts";
 import { violations } from "../contract/validate.ts";
 import { textsMatching } from "./pattern.ts";
@@ -56,9 +57,9 @@ const formats: Record<string, fc.Arbitrary<string>> = {
 };
 
 /** Values that the schema accepts, with object members in any order. */
-export function valid(schema: Schema): fc.Arbitrary<Json> {
-  return fc.oneof(...branches(schema).map(validBranch));
-}
+export const valid: (schema: Schema) => fc.Arbitrary<Json> = memoize((schema) =>
+  fc.oneof(...branches(schema).map(validBranch)),
+);
 
 function validBranch(schema: Schema): fc.Arbitrary<Json> {
   if (schema.const !== undefined) return fc.constant(schema.const);

@@ -94,7 +94,7 @@ export function makePlan(
   catalogue: Catalogue,
   scope: Scope,
   credentials: Credentials,
-  limits: Pick<SendOptions, "maxRequests" | "maxAnswers">,
+  limits: Pick<SendOptions, "maxRequests" | "maxAnswers"> & { unpaced?: boolean },
 ): Plan {
   const whyLocked = ({
     needs = [],
@@ -148,20 +148,45 @@ export function makePlan(
   const apis = new Set(wanted.map(({ api }) => api));
   const contacts = catalogue.probes.filter((it) => it.round === "contact" && apis.has(it.api));
   const placeOf = ({ id }: ApiProbe): number => catalogue.probes.findIndex((it) => it.id === id);
-  const probes = [...contacts, ...wanted.filter(({ round }) => round !== "contact")].sort(
+  const surplus =
+    limits.unpaced && limits.maxRequests
+      ? limits.maxRequests - defaultCaps(totalCost([...contacts, ...wanted]), scope).requests
+      : 0;
+  const probes = [
+    ...contacts,
+    ...withMoreCases(
+      wanted.filter(({ round }) => round !== "contact"),
+      surplus,
+    ),
+  ].sort(
     (a, b) =>
       ROUNDS.indexOf(a.round ?? "first") - ROUNDS.indexOf(b.round ?? "first") ||
       rank(a) - rank(b) ||
       placeOf(a) - placeOf(b),
   );
   const cost = totalCost(probes);
-  // A larger spec or a named --max-turns makes a larger plan, and the default cap must not cut it short.
-  const { requests, answers } = PROFILE_CAPS[scope.profile];
-  const caps = {
-    requests: limits.maxRequests ?? Math.max(requests, cost.requests + RESERVES[scope.profile].requests),
-    answers: limits.maxAnswers ?? Math.max(answers, cost.answers + RESERVES[scope.profile].answers),
-  };
+  const { requests, answers } = defaultCaps(cost, scope);
+  const caps = { requests: limits.maxRequests ?? requests, answers: limits.maxAnswers ?? answers };
   return { checks, skipped, probes, cost, caps };
+}
+
+/** A larger spec or a named --max-turns makes a larger plan, and the default cap must not cut it short. */
+function defaultCaps(cost: Cost, { profile }: Scope): Cost {
+  const cap = (what: keyof Cost): number =>
+    Math.max(PROFILE_CAPS[profile][what], cost[what] + RESERVES[profile][what]);
+  return { requests: cap("requests"), answers: cap("answers") };
+}
+
+/** A cap that is meant as "no limit" must not make a run endless. */
+const MOST_SURPLUS = 10_000;
+
+/** Shares these further requests among the probes that draw random cases. */
+function withMoreCases(probes: ApiProbe[], surplus: number): ApiProbe[] {
+  const takers = probes.filter(({ endless, upTo }) => endless && !upTo);
+  const share = Math.floor(Math.min(Math.max(surplus, 0), MOST_SURPLUS) / takers.length);
+  return probes.map((it) =>
+    takers.includes(it) ? { ...it, cost: { ...it.cost, requests: it.cost.requests + share } } : it,
+  );
 }
 
 /** The probe that `--probe ID` or `--probe ID:PLACE` names. */

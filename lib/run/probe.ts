@@ -40,6 +40,8 @@ export interface Probe {
   serves?: string[];
   /** Its requests, where they are fixed. `npm run bench:smoke` chooses the smoke profile's from these. */
   cases?: Outgoing[];
+  /** It can draw any number of requests, so it gets a share of those that a higher `--max-requests` allows. */
+  endless?: boolean;
   /** It is sent only if the budget has answers to spare. */
   optional?: boolean;
   /** Free requests that show whether its API is up, the most telling first. */
@@ -100,6 +102,8 @@ export interface Session {
   api: Api;
   /** The probe's own seed. */
   seed: number;
+  /** How many requests the plan gives the probe. */
+  planned: number;
   /** A walk ends after this step. */
   upTo?: number;
   credentials: Credentials;

@@ -98,6 +98,7 @@ export async function runPlan(
       seed: deriveSeed(scope.seed, probe.id),
       credentials: target.credentials,
       evidence: () => evidenceOf(api),
+      planned: probe.cost.requests,
       upTo,
       async send(call) {
         if (!cases) return sender.send(probe, call, false);

@@ -1,7 +1,7 @@
 import { Readable } from "node:stream";
 import { messageOf } from "../basics/setup-error.ts";
 import { decompressed } from "./decompress.ts";
-import type { Transport } from "./transport.ts";
+import { inChunks, type Transport } from "./transport.ts";
 
 /** A route handler, such as Hono's `app.fetch`. */
 export type Fetch = (request: Request) => Response | Promise<Response>;
@@ -15,7 +15,9 @@ export function fetchTransport(handler: Fetch, onThrow: (message: string) => voi
       );
       const handle = async (): Promise<Response> => {
         try {
-          const response = await handler(new Request(url, { ...rest, signal, redirect: "manual" }));
+          const response = await handler(
+            new Request(url, { ...rest, ...inChunks(rest), duplex: "half", signal, redirect: "manual" }),
+          );
           if (typeof response?.status !== "number") throw new TypeError("it returned no Response");
           return response;
         } catch (error) {

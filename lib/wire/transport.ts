@@ -1,7 +1,8 @@
 import { maxHeaderSize } from "node:http";
+import { Readable } from "node:stream";
 import { Agent, type Dispatcher, ProxyAgent, request } from "undici";
 import { messageOf } from "../basics/setup-error.ts";
-import type { Ending, RecordedRequest } from "../model/runs/exchange.ts";
+import { type Ending, isChunked, type RecordedRequest } from "../model/runs/exchange.ts";
 import { type Address, explainUnreachable, networkProxyFor } from "./connection/network.ts";
 import { decompressed } from "./decompress.ts";
 
@@ -32,15 +33,31 @@ export class TransportError extends Error {
   }
 }
 
+/**
+ * For a request that asks to be chunked: its body in three pieces, which are cut by bytes and so may split a character.
+ * An HTTP client sets that header itself, for any body that it cannot measure.
+ */
+export function inChunks(
+  request: Pick<RecordedRequest, "headers" | "body">,
+): { headers: Record<string, string>; body: Readable } | undefined {
+  if (!isChunked(request)) return undefined;
+  const { "transfer-encoding": _, ...headers } = request.headers;
+  const bytes = Buffer.from(request.body ?? "");
+  const size = Math.ceil(bytes.length / 3);
+  return { headers, body: Readable.from([0, 1, 2].map((at) => bytes.subarray(at * size, (at + 1) * size))) };
+}
+
 /** Real sockets, through undici. It never follows a redirect. */
 export function socketTransport(address: Address): Transport {
   const dispatcher = createDispatcher(address);
   return {
     async open({ url, ...rest }, signal) {
-      const response = await request(url, { ...rest, dispatcher, signal }).catch((error: unknown) => {
-        const unreachable = explainUnreachable(error);
-        throw unreachable ? new TransportError("unreachable", unreachable) : explained(error);
-      });
+      const response = await request(url, { ...rest, ...inChunks(rest), dispatcher, signal }).catch(
+        (error: unknown) => {
+          const unreachable = explainUnreachable(error);
+          throw unreachable ? new TransportError("unreachable", unreachable) : explained(error);
+        },
+      );
       const joined = Object.entries(response.headers).map(([name, it]) => [name, [it].flat().join(", ")]);
       const headers: Record<string, string> = Object.fromEntries(joined);
       async function* body(): AsyncIterable<Buffer> {

@@ -71,7 +71,7 @@ export const v3: Faults["v3"] = {
   },
   "v3.errors.generic": {
     "400-names-country": when(
-      (call) => call.reply?.status === 400 && dig(call.body, "country") !== undefined,
+      (call) => call.reply?.status === 400 && !/^(FR|IT)$/i.test(String(dig(call.body, "country") ?? "FR")),
       setJson(["message"], "country is not valid"),
     ),
   },

@@ -1,21 +1,13 @@
 import { dig, type JsonObject } from "../../lib/basics/json.ts";
 import { longQuestion, SURELY_SHORT } from "../../lib/generate/long-question.ts";
-import { deriveSeed, drawMany } from "../../lib/generate/seed.ts";
+import { deriveSeed, draw, drawMany } from "../../lib/generate/seed.ts";
+import { validBodies } from "../../lib/generate/valid.ts";
 import { validEdgeBodies } from "../../lib/generate/valid-edges.ts";
-import type { ProbeId } from "../../lib/model/api/ids.ts";
 import { unseen } from "../../lib/model/checks/outcome.ts";
-import type { Exchange } from "../../lib/model/runs/exchange.ts";
-import { type Context, type Outgoing, type Probe, sending } from "../../lib/run/probe.ts";
+import type { Context, Outgoing } from "../../lib/run/probe.ts";
 import { errorCode } from "../../lib/wire/read.ts";
-import {
-  contexts,
-  freeBody,
-  noSuchThread,
-  plainBody,
-  randomFreeBodies,
-  TIMESTAMPS,
-} from "../shared/requests/bodies.ts";
-import { shrinkFailure } from "../shared/requests/shrink-failure.ts";
+import { contexts, freeBody, noSuchThread, randomFreeBodies, TIMESTAMPS } from "../shared/requests/bodies.ts";
+import { searching } from "../shared/requests/searching.ts";
 import { notAccepted, stopCode } from "../shared/subjects/answer.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
 import { isUnusable } from "../shared/subjects/keys.ts";
@@ -23,25 +15,22 @@ import { anyGot, type Reply, repliesTo } from "../shared/subjects/reply.ts";
 import { continuedThread, enabledTools } from "../shared/subjects/v3-answer.ts";
 import { must, reference, type Section } from "../shared/topic.ts";
 import { PASTED } from "../shared/walks/questions.ts";
-import { CLIENT_HEADERS } from "../shared/walks/settings.ts";
 
 const RANDOM_CASES = { free: 6, smoke: 0, standard: 2, full: 60 };
 
 /** With no limit named, a question of this many wide characters is owed a 404 or the API's own 413. It takes 300 kB. */
 const LARGE = 100_000;
 
-const rejected = (exchange: Exchange): boolean => exchange.response?.status === 400;
-
-/** Each goes as another HTTP library would send it. */
-export function validRequest(body: JsonObject, at: number): Outgoing {
-  const { thread_id: _, ...rest } = body;
-  const fields = Object.entries(rest).map(([name, value]) => `${name} ${JSON.stringify(value).slice(0, 40)}`);
-  const headers = CLIENT_HEADERS[at % CLIENT_HEADERS.length];
+/** The label has the values of the `edges` alone, so that it is the same on every run. */
+export function validRequest(body: JsonObject, edges = body): Outgoing {
+  const { thread_id: _, ...rest } = edges;
+  const fields = Object.entries(rest).map(([name, value]) =>
+    value === undefined ? `a random ${name}` : `${name} ${JSON.stringify(value).slice(0, 40)}`,
+  );
   return {
     purpose: "valid",
     label: `a valid body with ${fields.sort().join(", ")}`,
     body,
-    headers,
     noSuchThread: true,
   };
 }
@@ -64,32 +53,14 @@ export const v3Accepted: Section = (context) => {
     );
   }
 
-  const probe = (
-    id: ProbeId,
-    round: Probe["round"],
-    requests: number,
-    bodies: (seed: number) => JsonObject[],
-  ): Probe => ({
-    id,
-    round,
-    cost: { requests, answers: 0 },
-    async run(session) {
-      let shrunk = anyGot(session.evidence(), "unknown-thread", 400);
-      for (const outgoing of bodies(session.seed).map(validRequest)) {
-        const exchange = await session.send(outgoing);
-        if (!exchange || shrunk || !rejected(exchange)) continue;
-        shrunk = true;
-        await shrinkFailure(session, contract.v3.request, outgoing, rejected);
-      }
-    },
-  });
   const edges = validEdgeBodies(
     contract.v3.request,
     noSuchThread(context),
     deriveSeed(scope.seed, "v3.order"),
-  );
+  ).map(({ body, edges }) => validRequest(body, edges));
   const questions = [PASTED, longQuestion(scope.questionLimit ?? LARGE, "wide")];
-  edges.push(...questions.map((question) => ({ ...freeBody(context), question })));
+  edges.push(...questions.map((question) => validRequest({ ...freeBody(context), question })));
+  const plainest = [validRequest({ ...freeBody(context), stream: false })];
   const count = RANDOM_CASES[scope.profile];
 
   return [
@@ -109,43 +80,37 @@ export const v3Accepted: Section = (context) => {
         return { ...notAccepted(reply), path: reply.status === 400 ? undefined : String(reply.status) };
       },
     }),
-    probe("v3.body.accepted", "first", 1, () => [{ ...freeBody(context), stream: false }]),
-    {
-      ...probe("v3.body.accepted-variations", "variations", edges.length, () => edges),
-      cases: edges.map(validRequest),
-    },
-    probe("v3.body.random-valid", "variations", count, (seed) =>
-      drawMany(randomFreeBodies(context), seed, count),
-    ),
+    searching(context, "v3.body.accepted", plainest, { round: "first", draw: () => plainest }),
+    searching(context, "v3.body.accepted-variations", edges, { draw: () => edges }),
+    searching(context, "v3.body.random-valid", [], {
+      cost: { requests: count, answers: 0 },
+      endless: true,
+      draw: (seed, count) =>
+        drawMany(randomFreeBodies(context), seed, count).map((body) => validRequest(body)),
+    }),
   ];
 };
 
 /** A question past the limit gets a free 413 in the JSON lane, and a 400 instead shows that the rest was refused. */
 export function freeVariations(context: Context): { longValues: Outgoing; others: Outgoing[] } {
-  const base = plainBody(context, "v2");
   const question = longQuestion(context.contract.v2.questionLimit + 1);
-  const request = (label: string, client: number, fields: JsonObject, metadata?: JsonObject): Outgoing => ({
-    purpose: "valid",
-    label: `${label}, with an over-long question`,
-    headers: CLIENT_HEADERS[client],
-    body: {
-      ...base,
-      ...fields,
-      metadata: { ...(base.metadata as JsonObject), ...metadata },
-      question,
-      stream: false,
-    },
-  });
+  const request = (label: string, fields: JsonObject, metadata?: JsonObject): Outgoing => {
+    const base = draw(validBodies(context.contract.v2.request), deriveSeed(context.scope.seed, label));
+    const body = { ...base, ...fields, metadata: { ...(base.metadata as JsonObject), ...metadata } };
+    return {
+      purpose: "valid",
+      label: `${label}, with an over-long question`,
+      body: { ...body, question, stream: false },
+    };
+  };
   const turns = [...contexts(context, "", 98).turns, { role: "user", content: "" }];
   const long = { user_id: "u".repeat(2000), variation: "v".repeat(2000), type: "metadata" };
   return {
-    longValues: request("long values in metadata", 2, {}, long),
+    longValues: request("long values in metadata", {}, long),
     others: [
-      request("no turns of context", 0, { context: [] }),
-      request("a context of 200 turns, one of them empty", 1, { context: turns }),
-      ...TIMESTAMPS.slice(2).map((timestamp, at) =>
-        request(`the timestamp ${timestamp}`, (at + 3) % CLIENT_HEADERS.length, {}, { timestamp }),
-      ),
+      request("no turns of context", { context: [] }),
+      request("a context of 200 turns, one of them empty", { context: turns }),
+      ...TIMESTAMPS.slice(2).map((timestamp) => request(`the timestamp ${timestamp}`, {}, { timestamp })),
     ],
   };
 }
@@ -155,7 +120,10 @@ export const v2Accepted: Section = (context) => {
   const isTooLong = ({ sent }: Reply): boolean =>
     String(dig(sent, "question")).length > context.contract.v2.questionLimit;
   return [
-    sending("v2.body.accepted-variations", variations, { round: "variations", profile: "standard" }),
+    searching(context, "v2.body.accepted-variations", variations, {
+      profile: "standard",
+      draw: () => variations,
+    }),
     must("v2.body.accepted", {
       statement: "Every valid body is accepted: context as a string or as turns, and extra metadata fields",
       source: reference("v2", "request body"),

@@ -1,9 +1,12 @@
-import { items, type Json } from "../../lib/basics/json.ts";
+import { findNodeAtLocation, parseTree } from "jsonc-parser";
+import { dig, isObject, items, type Json, parseJson, setAt } from "../../lib/basics/json.ts";
 import { messagesOf } from "../../lib/mock/content/compose.ts";
+import { editPrompt } from "../../lib/mock/edits/answers.ts";
 import type { Edit } from "../../lib/mock/edits/edit.ts";
 import { editBody, failWith, replyWith } from "../../lib/mock/edits/requests.ts";
-import { when } from "../../lib/mock/edits/when.ts";
+import { all, when } from "../../lib/mock/edits/when.ts";
 import { textReply } from "../../lib/mock/render/reply.ts";
+import { isChunked } from "../../lib/model/runs/exchange.ts";
 import {
   absent,
   type Faults,
@@ -23,8 +26,26 @@ const dropFields = (dropped: (name: string, value: Json | undefined) => boolean)
 
 const dropUnknownFields = dropFields((name) => !FIELDS.includes(name));
 
+/** Reads a key that is given twice as a parser does that keeps the first value. */
+const takesFirst = (name: string): Edit => ({
+  body(body, { rawBody }) {
+    const tree = isObject(body) ? parseTree(rawBody) : undefined;
+    const node = tree && findNodeAtLocation(tree, [name]);
+    return node
+      ? setAt(body, [name], JSON.parse(rawBody.slice(node.offset, node.offset + node.length)))
+      : body;
+  },
+});
+
+const takesValid = (name: string, isInvalid: (value: Json | undefined) => boolean): Edit =>
+  whenSent([name], isInvalid, takesFirst(name));
+
 export const both: Faults["both"] = {
   "body.accepted": {
+    "chunked-body-rejected": when(
+      (call) => isChunked(call) && call.role === "main",
+      failWith("invalid_request_body"),
+    ),
     "charset-rejected": when(
       ({ headers, role }) => role === "main" && /charset/.test(headers["content-type"] ?? ""),
       failWith("invalid_request_body"),
@@ -45,6 +66,9 @@ export const both: Faults["both"] = {
     "stream-number-coerced": editBody((body) => (body.stream === 0 ? { ...body, stream: false } : body)),
   },
   "body.not-json": {
+    "bytes-after-the-end-ignored": {
+      body: (body, { rawBody }) => body ?? parseJson(rawBody.replace(/\n}$/, "")),
+    },
     "bad-json-crashes": whenSent([], undefined, failWith("internal_error")),
     "no-body-gets-415": when(
       ({ rawBody, route }) => route === "chat" && rawBody === "",
@@ -75,9 +99,18 @@ export const v3: Faults["v3"] = {
   "v3.body.unknown-field": {
     "unknown-fields-dropped": dropUnknownFields,
     "unknown-fields-on-follow-up": when(inKnownThread, dropUnknownFields),
+    "unknown-fields-when-chunked": when(isChunked, dropUnknownFields),
+    "escaped-unknown-field-accepted": when(({ rawBody }) => rawBody.startsWith('{"\\u'), dropUnknownFields),
     "metadata-accepted": dropFields((name) => name === "metadata"),
     "camel-case-thread-id-accepted": dropFields((name) => name === "threadId"),
     "unknown-null-field-accepted": dropFields((name, value) => !FIELDS.includes(name) && value === null),
+  },
+  "v3.body.key-twice": {
+    "checked-by-first-run-by-last": all(
+      takesFirst("tools"),
+      editPrompt((_, { body }) => ({ tools: items(dig(body, "tools")).map(String) })),
+    ),
+    "either-valid-tools-value-taken": takesValid("tools", (it) => items(it).includes("noSuchTool")),
   },
   "v3.body.thread-id": {
     "thread-id-not-validated": tolerate(["thread_id"], (it) => isText(it) && it.length !== 36, NO_THREAD),
@@ -110,6 +143,9 @@ export const v2: Faults["v2"] = {
     "long-user-id-rejected": reject(["metadata", "user_id"], (it) => String(it).length > 255),
     "extra-metadata-rejected": reject(["metadata", "tenantId"], (it) => it !== undefined),
   },
+  "v2.body.key-twice": {
+    "empty-question-replaced-by-its-double": takesValid("question", (it) => it === ""),
+  },
   "v2.body.metadata": {
     "metadata-optional": tolerate(["metadata"], absent, METADATA),
     "null-metadata-accepted": tolerate(["metadata"], (it) => it === null, METADATA),
@@ -122,6 +158,9 @@ export const v2: Faults["v2"] = {
   "v2.body.context": {
     "system-role-accepted": tolerate(["context", 0, "role"], (it) => it === "system", "user"),
     "last-turn-not-validated": tolerate(["context", 2], (it) => it !== undefined),
+    "only-ten-turns-validated": editBody((body) =>
+      items(body.context).length === 12 ? { ...body, context: items(body.context).slice(0, 10) } : body,
+    ),
     "number-context-accepted": tolerate(["context"], (it) => typeof it === "number"),
   },
 };

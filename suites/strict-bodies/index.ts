@@ -1,5 +1,7 @@
+import { deriveSeed, draw } from "../../lib/generate/seed.ts";
 import type { Api } from "../../lib/model/api/terms.ts";
 import type { Outgoing } from "../../lib/run/probe.ts";
+import type { Unwritten } from "../shared/requests/delivery.ts";
 import {
   BODIES,
   expectRejection,
@@ -11,6 +13,7 @@ import {
 import { repliesTo } from "../shared/subjects/reply.ts";
 import { guide, must, reference, type Section, type Topic } from "../shared/topic.ts";
 import { v2Accepted, v3Accepted } from "./accepted.ts";
+import { keyTwice } from "./key-twice.ts";
 
 export const NO_BODY: Outgoing = { purpose: "unparsable", label: "no body" };
 
@@ -74,11 +77,25 @@ const invalid: Section = (context, api) =>
     },
   ]);
 
+const SPOILERS: Record<string, (text: string) => string> = {
+  "JSON cut short": (text) => text.slice(0, -1),
+  "JSON with a trailing comma": (text) => `${text.slice(0, -1)},}`,
+  // A parser that reads one value, or one line, passes the first. One that looks for the last brace passes the second.
+  "JSON with a brace after its end": (text) => `${text}\n}`,
+  "JSON with a word after its end": (text) => `${text} x`,
+};
+
 /** Bodies that are no JSON at all, made from a valid one. */
 const unparsable: Section = (context, api) => {
   const id = `${api}.body.not-json` as const;
-  const open = JSON.stringify(BODIES[api].base(context)).slice(0, -1);
-  const texts = { "JSON cut short": open, "JSON with a trailing comma": `${open},}` };
+  const requests = (seed?: number): Unwritten[] => [
+    ...Object.entries(SPOILERS).map(([label, spoil]): Unwritten => {
+      const { base, twins } = BODIES[api];
+      const body = seed === undefined ? base(context) : draw(twins(context), deriveSeed(seed, label));
+      return { purpose: "unparsable", label, body, spoil };
+    }),
+    NO_BODY,
+  ];
   return [
     must(id, {
       impact: "minor",
@@ -92,15 +109,12 @@ const unparsable: Section = (context, api) => {
       ],
       test: expectRejection,
     }),
-    ...firstAndVariations(id, [
-      ...Object.entries(texts).map(([label, text]): Outgoing => ({ purpose: "unparsable", label, text })),
-      NO_BODY,
-    ]),
+    ...firstAndVariations(context, id, requests),
   ];
 };
 
 export const strictBodies: Topic = {
   v3: [v3Accepted],
   v2: [v2Accepted],
-  both: [invalid, randomMistakes, unparsable],
+  both: [invalid, randomMistakes, unparsable, keyTwice],
 };

@@ -4,6 +4,7 @@ import { breach, unseen } from "../../lib/model/checks/outcome.ts";
 import { quoted } from "../../lib/model/checks/quote.ts";
 import { type Exchange, isPaid } from "../../lib/model/runs/exchange.ts";
 import { freeBody, freeRequest, plainBody } from "../shared/requests/bodies.ts";
+import { delivered, nthDelivery } from "../shared/requests/delivery.ts";
 import { FOLLOW_UP } from "../shared/subjects/cases.ts";
 import {
   answeredWith,
@@ -109,13 +110,10 @@ export const entitlements: Section = (context) => {
           const send = (): Promise<Exchange | undefined> => {
             const base = noSuchThread ? freeBody(context) : plainBody(context, "v3");
             const body = { ...base, tools, stream: at % 2 === 0 };
-            return session.send({
-              purpose: "lacking-tool",
-              label: `a key that lacks one of ${tools}`,
-              key,
-              body,
-              noSuchThread,
-            });
+            const label = `a key that lacks one of ${tools}`;
+            return session.send(
+              delivered({ purpose: "lacking-tool", label, key, body, noSuchThread }, nthDelivery(at)),
+            );
           };
           let exchange = await send();
           if (at === 0 && exchange?.response?.status === 404) {

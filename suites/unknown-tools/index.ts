@@ -62,7 +62,17 @@ function waysOn(ids: string[]): Case<Answer>[] {
     earlierTurns(answer, evidence).some((turn) =>
       enabledTools(turn).some((id) => !enabledTools(answer).includes(id)),
     );
+  const metOtherTools = ({ exchange }: Answer, evidence: Evidence): boolean =>
+    answers
+      .in(evidence)
+      .some(
+        ({ exchange: other }) =>
+          other.sentAt < exchange.ending.at &&
+          exchange.sentAt < other.ending.at &&
+          toolsOf(other).some((id) => !toolsOf(exchange).includes(id)),
+      );
   return [
+    answered("two questions at once with different tools", metOtherTools, { whyNot: ifKeyLacks(...ids) }),
     answered("tools left out", ({ sent }) => dig(sent, "tools") === undefined),
     answered("an empty list", (it) => dig(it.sent, "tools") && enabledTools(it).length === 0),
     ...inEachLane(answered("no tools", (it) => enabledTools(it).length === 0)),

@@ -120,7 +120,7 @@ function slipNote(habit: Tally | undefined, isSample: boolean): string {
   return `; a habit, as all ${isSample ? "" : `${habit.slipped.size} `}answers ${habit.name} show it`;
 }
 
-/** The worst breach first. Among equals, the best example is a fixed case, early in its conversation, with a short body. */
+/** The worst breach first. Among equals, the best example is a fixed case, shrunk furthest, early in its conversation, with a short body. */
 function byGravity(one: Weighed, other: Weighed): number {
   const ranks = ({ status, excusedBy, impact, exchange, turn, steps = [] }: Weighed): number[] => [
     Number(status === "warn"),
@@ -129,6 +129,8 @@ function byGravity(one: Weighed, other: Weighed): number {
     // A 2xx gave more away than an error.
     Number(impact === "critical" && !isSuccess(exchange)),
     Number(exchange.intent.mistake?.random === true),
+    // Each shrunk request that fails is smaller than those before it.
+    exchange.intent.shrunk ? -exchange.id : 0,
     Number(turn === "follow-up"),
     steps.length,
     exchange.request.body?.length ?? 0,

@@ -13,7 +13,7 @@ export type MistakeId =
 
 export type ProbeId =
   | `${MistakeId | `${Api}.auth.${"wrong-key" | "missing-key"}` | "v3.body.accepted"}${"" | "-variations"}`
-  | `${Api}.${"contact" | "ask.plain" | "body.random-mistakes" | `smoke.${"walk" | "requests" | "refusal" | "no-access" | "lacking-tool"}` | "errors.rate-limit"}`
+  | `${Api}.${"contact" | "ask.plain" | `body.${"random-mistakes" | "key-twice"}` | `smoke.${"walk" | "requests" | "refusal" | "no-access" | "lacking-tool"}` | "errors.rate-limit"}`
   | `${Api}.${`refusal.${Lane}` | `onboard.${"ask" | "conversation" | "resume"}` | `brief.${string}`}`
   | `v3.${"auth.access" | "http.preflight" | "body.random-valid" | `limits.${"question" | "thread"}`}`
   | `v3.${`tools.${"not-enabled" | "unknown-id-limited-key"}` | `threads.${"unknown" | "saved" | "later-turns" | `seeded-${number | ""}`}`}`
@@ -25,7 +25,7 @@ export type ProbeId =
 export type CheckId =
   | `own.${string}`
   | MistakeId
-  | `${Api}.${`auth.${"wrong-key" | "missing-key"}` | "body.accepted" | `client.${string}`}`
+  | `${Api}.${`auth.${"wrong-key" | "missing-key"}` | `body.${"accepted" | "key-twice"}` | `client.${string}`}`
   | `${Api}.http.${"status" | "media-type" | "no-server-error" | "available" | "lane" | "required-headers"}`
   | `${Api}.routes.${"status" | "no-server-error" | "media-type" | "schema" | "key" | "invalid-input"}`
   | `${Api}.drift.${"missing" | "types" | "frames" | "statuses"}`

@@ -29,6 +29,7 @@ export const PURPOSES = {
   valid: { owed: "other", fixedStatus: false },
   invalid: { owed: "error", fixedStatus: true },
   unparsable: { owed: "error", fixedStatus: true },
+  "key-twice": { owed: "other", fixedStatus: false },
   echo: { owed: "other", fixedStatus: false },
   "too-long": { owed: "error", fixedStatus: false },
   longest: { owed: "answer", fixedStatus: false },

@@ -40,6 +40,8 @@ export interface Intent {
   mistake?: Omit<Mistake, "value">;
   /** The request's twin: the same body without the mistake. */
   twin?: string;
+  /** It is a smaller version of a request that failed. */
+  shrunk?: boolean;
   /** The tool that the question invites. */
   tool?: string;
   /** The conversation that it is part of, and the kind of step that it is there. */
@@ -149,6 +151,10 @@ export function isToRoute({ operation }: Exchange): boolean {
 /** Any method but GET may cost money or destroy data. */
 export function isPaidRoute(exchange: Exchange): boolean {
   return isToRoute(exchange) && exchange.request.method !== "GET";
+}
+
+export function isChunked({ headers }: Pick<RecordedRequest, "headers">): boolean {
+  return headers["transfer-encoding"] === "chunked";
 }
 
 export function isSuccess(exchange: Exchange): boolean {

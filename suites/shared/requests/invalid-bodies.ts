@@ -1,12 +1,23 @@
 // Sends bodies with exactly one mistake, generated from the spec, and checks that each gets 400.
 
 import type fc from "fast-check";
-import { dig, type JsonObject, pointer, setAt } from "../../../lib/basics/json.ts";
+import {
+  dig,
+  isObject,
+  type Json,
+  type JsonObject,
+  type Path,
+  parseJson,
+  pointer,
+  setAt,
+} from "../../../lib/basics/json.ts";
+import { memoize } from "../../../lib/basics/memoize.ts";
 import {
   describeMistake,
   type InvalidCase,
   invalidCases,
   invalidEdges,
+  withMistake,
 } from "../../../lib/generate/mistakes.ts";
 import { deriveSeed, draw, drawMany } from "../../../lib/generate/seed.ts";
 import { strangeName, validBodies } from "../../../lib/generate/valid.ts";
@@ -15,13 +26,14 @@ import type { MistakeId, ProbeId } from "../../../lib/model/api/ids.ts";
 import type { Api } from "../../../lib/model/api/terms.ts";
 import type { Case, DeclaredCheck, Evidence } from "../../../lib/model/checks/check.ts";
 import { type Outcome, unseen } from "../../../lib/model/checks/outcome.ts";
-import { type Exchange, isPaid, type Mistake, type Rule } from "../../../lib/model/runs/exchange.ts";
-import type { Context, Outgoing, Probe, Session } from "../../../lib/run/probe.ts";
-import { isServerTrouble, troubleOf } from "../../../lib/wire/trouble.ts";
+import type { Mistake, Rule } from "../../../lib/model/runs/exchange.ts";
+import type { Context, Outgoing, Probe } from "../../../lib/run/probe.ts";
+import { errorCode } from "../../../lib/wire/read.ts";
 import { gotThrough, mismatch, type Reply, repliesTo, withVariant } from "../subjects/reply.ts";
 import { must, type Section, type TopicItems } from "../topic.ts";
 import { freeBody, plainBody, randomFreeBodies } from "./bodies.ts";
-import { shrinkFailure } from "./shrink-failure.ts";
+import { deliveryTraits, type Unwritten } from "./delivery.ts";
+import { searching } from "./searching.ts";
 
 /** A check on one kind of mistake. Its `probes` are those beside the generated ones. */
 export type InvalidBodyRule = Pick<DeclaredCheck, "statement" | "source"> & {
@@ -30,7 +42,7 @@ export type InvalidBodyRule = Pick<DeclaredCheck, "statement" | "source"> & {
 };
 
 interface ValidBodies {
-  /** The smallest valid body. Each known edge is this with one mistake. */
+  /** The smallest valid body. Each known edge is found in this, and sent in a random body. */
   base(context: Context): JsonObject;
   /** The probe that sends it, in both lanes. */
   baseProbe: ProbeId;
@@ -69,8 +81,6 @@ function ownerOf(api: Api, mistake: Omit<Mistake, "value">): MistakeId {
   return BODIES[api].ownerOf(mistake) ?? `${api}.body.field-types`;
 }
 
-/** Each invalid body that gets a 500 is retried with pauses, so a probe stops after this many. */
-const MOST_CRASHES = 3;
 const RANDOM_CASES = { free: 6, smoke: 0, standard: 2, full: 60 };
 
 export function invalidRequest(api: Api, { body, mistake }: InvalidCase, twin: JsonObject): Outgoing {
@@ -96,6 +106,8 @@ const invalidReplies = withVariant(repliesTo("invalid", "echo"), ({ intent }) =>
   return pointer(random && rule === "unknown-field" ? [...path.slice(0, -1), "*"] : path);
 });
 
+const validReplies = repliesTo("valid", "question", "unknown-thread");
+
 function nameOfCase({ rule, path }: Omit<Mistake, "value">): string {
   if (rule === "unknown-field") return "an unknown field";
   const wrong = { required: "absent", type: "of a wrong type", value: "with a wrong value" }[rule];
@@ -110,7 +122,9 @@ const RULE_PREFIXES: Record<Rule, string> = {
   "unknown-field": "",
 };
 
-function pathOf({ intent: { mistake }, variant }: Reply): string | undefined {
+function pathOf({ intent: { mistake }, variant, exchange }: Reply): string | undefined {
+  if (!mistake && parseJson(exchange.request.body?.replace(/\s+\S+$/, "") ?? "") !== undefined)
+    return "bytes after the end";
   return mistake && `${RULE_PREFIXES[mistake.rule]}${variant}`.trim();
 }
 
@@ -129,16 +143,47 @@ function findingPath(reply: Reply, evidence: Evidence): string | undefined {
   return alike.length > 0 && !alike.includes(pathOf(reply)) ? alike[0] : pathOf(reply);
 }
 
-/** A 400 counts only if the same body without the mistake is not refused too. */
+/** What a request has that a server could object to: the members of its body, and the way that it was sent. */
+function partsOf({ sent, exchange }: Reply, except?: Path[number]): string[] {
+  const members = Object.entries(isObject(sent) ? sent : {}).filter(([name]) => name !== except);
+  return [...members.map((member) => JSON.stringify(member)), ...deliveryTraits(exchange)];
+}
+
+/** The parts that were in a valid request which got 400, and in none that did not. */
+const refusedParts = memoize((evidence: Evidence): Set<string> => {
+  const valid = validReplies.in(evidence);
+  const refused = new Set(valid.filter(({ status }) => status === 400).flatMap((it) => partsOf(it)));
+  for (const reply of refused.size > 0 ? valid : [])
+    if (reply.status !== 400) for (const part of partsOf(reply)) refused.delete(part);
+  return refused;
+});
+
+/** Whether the route gave its own error, for a random question or tool, to a body that validation should have stopped. */
+function reachedRoute(reply: Reply): boolean {
+  const code = errorCode(reply.exchange);
+  const isAboutTools = reply.intent.mistake?.path[0] === "tools";
+  return (
+    gotThrough(reply) || code === "content_policy_stop" || (code === "tool_not_enabled" && !isAboutTools)
+  );
+}
+
+/** A 400 counts only if nothing but the mistake could have earned it. */
 export function expectRejection(reply: Reply, evidence: Evidence): Outcome {
-  const { twin, tool } = reply.intent;
+  const { twin, tool, mistake } = reply.intent;
   if (reply.status !== 400) {
-    const breach = { ...mismatch(reply, "400"), tool, path: findingPath(reply, evidence) };
-    return gotThrough(reply) ? { ...breach, mistake: "accepted" } : breach;
+    const traits = reply.intent.shrunk ? "" : deliveryTraits(reply.exchange).join(" and ");
+    const breach = {
+      ...mismatch(reply, "400", traits && `; the body was sent ${traits}`),
+      tool,
+      path: findingPath(reply, evidence),
+    };
+    return reachedRoute(reply) ? { ...breach, mistake: "accepted" } : breach;
   }
-  const twinRefused =
-    twin && evidence.some(({ request, response }) => request.body === twin && response?.status === 400);
-  return twinRefused ? unseen("the same body without the mistake got 400 too") : undefined;
+  const refused = refusedParts(evidence);
+  const isRefusedAnyway =
+    (refused.size > 0 && partsOf(reply, mistake?.path[0]).some((part) => refused.has(part))) ||
+    (twin && evidence.some(({ request, response }) => request.body === twin && response?.status === 400));
+  return isRefusedAnyway ? unseen("a like body without the mistake got 400 too") : undefined;
 }
 
 /** The known edge cases that a run sends. */
@@ -157,12 +202,27 @@ function edgeCases(context: Context, api: Api): (InvalidCase & { twin: JsonObjec
   // The cases alternate between the lanes. The full profile sends each in both.
   const inTurn = streamed.map((it, at) => (at % 2 && json[at]) || it);
   // To save requests, a nested field is always tried as null and as a number, but with only one in four of the other
-  // wrong types.
+  // wrong types. As a whole body, `true` shows nothing that a number does not.
   const isSpared = ({ rule, path, value }: Mistake, at: number): boolean =>
-    rule === "type" && path.length > 1 && value !== null && typeof value !== "number" && at % 4 !== 0;
+    rule === "type" &&
+    (path.length > 1
+      ? value !== null && typeof value !== "number" && at % 4 !== 0
+      : path.length === 0 && value === true);
   return scope.profile === "full"
     ? [...streamed, ...json]
     : inTurn.filter((it, at) => !isSpared(it.mistake, at));
+}
+
+/** An edge in a random body. That keeps the edge's lane, and any thread that makes it free. */
+function freshBody({ contract }: Context, api: Api, edge: InvalidCase, seed: number): Json {
+  const drawn = draw(withMistake(contract[api].request, edge), seed);
+  const isSameLane = (dig(drawn, "stream") === false) === (dig(edge.body, "stream") === false);
+  const kept = ["thread_id", ...(isSameLane ? [] : ["stream"])].filter(
+    (name) => name !== edge.mistake.path[0],
+  );
+  return isObject(drawn)
+    ? kept.reduce((body, name) => setAt(body, [name], dig(edge.body, name)), drawn)
+    : drawn;
 }
 
 /** The checks and probes on bodies with exactly one mistake. */
@@ -195,49 +255,44 @@ export function mistakenBodies(context: Context, api: Api, kinds: InvalidBodyRul
     }),
   );
   const probes = kinds.flatMap((kind) => {
-    const cases = edgesOf(kind).map((it) => invalidRequest(api, it, it.twin));
-    return firstAndVariations(kind.id, cases);
+    const requests = (seed?: number): Outgoing[] =>
+      edgesOf(kind).map((edge, at) => {
+        const body =
+          seed === undefined ? edge.body : freshBody(context, api, edge, deriveSeed(seed, String(at)));
+        return invalidRequest(api, { ...edge, body }, edge.twin);
+      });
+    return firstAndVariations(context, kind.id, requests);
   });
   return [...checks, ...probes];
 }
 
-export const randomMistakes: Section = (context, api) => {
-  const count = RANDOM_CASES[context.scope.profile];
-  const schema = context.contract[api].request;
-  const accepted = (exchange: Exchange): boolean => exchange.response?.status !== 400 && !troubleOf(exchange);
-  async function run(session: Session): Promise<void> {
-    let shrunk = false;
-    for (const found of drawMany(invalidCases(schema, BODIES[api].twins(context)), session.seed, count)) {
-      const outgoing = invalidRequest(api, found, found.twin);
-      const exchange = await session.send(outgoing);
-      if (exchange && isServerTrouble(troubleOf(exchange))) return;
-      if (!exchange || isPaid(exchange) || !accepted(exchange) || shrunk || !outgoing.noSuchThread) continue;
-      // Shrinking is free here, because the twin and the smaller bodies also name a thread that does not exist.
-      shrunk = true;
-      const label = `the twin of ${outgoing.label}`;
-      await session.sendSpare({ purpose: "valid", label, body: found.twin, noSuchThread: true });
-      await shrinkFailure(session, schema, outgoing, accepted);
-    }
-  }
-  return [{ id: `${api}.body.random-mistakes`, round: "last", cost: { requests: count, answers: 0 }, run }];
-};
+export const randomMistakes: Section = (context, api) => [
+  searching(context, `${api}.body.random-mistakes`, [], {
+    cost: { requests: RANDOM_CASES[context.scope.profile], answers: 0 },
+    round: "last",
+    endless: true,
+    draw: (seed, count) =>
+      drawMany(invalidCases(context.contract[api].request, BODIES[api].twins(context)), seed, count).map(
+        (found) => invalidRequest(api, found, found.twin),
+      ),
+  }),
+];
 
-/** Two free probes: one for the first case, which every run sends early, and one for the rest. */
-export function firstAndVariations(id: MistakeId, cases: Outgoing[]): Probe[] {
-  const probe = (id: ProbeId, round: Probe["round"], own: Outgoing[]): Probe => ({
-    id,
-    round,
-    cost: { requests: own.length, answers: 0 },
-    cases: own,
-    async run(session) {
-      const crashed = new Set<string>();
-      for (const outgoing of own) {
-        const place = `${outgoing.mistake?.rule} ${outgoing.mistake ? pointer(outgoing.mistake.path) : outgoing.label}`;
-        const exchange = crashed.has(place) ? undefined : await session.send(outgoing);
-        if (exchange && isServerTrouble(troubleOf(exchange))) crashed.add(place);
-        if (crashed.size >= MOST_CRASHES) return;
-      }
-    },
-  });
-  return [probe(id, "first", cases.slice(0, 1)), probe(`${id}-variations`, "variations", cases.slice(1))];
+/**
+ * Two free probes: one for the first case, which every run sends early, and one for the rest. `requests` gives the cases
+ * in random bodies, or with no seed in the plainest.
+ */
+export function firstAndVariations(
+  context: Context,
+  id: MistakeId,
+  requests: (seed?: number) => Unwritten[],
+): Probe[] {
+  const cases = requests();
+  return [
+    searching(context, id, cases.slice(0, 1), { round: "first", draw: (seed) => requests(seed).slice(0, 1) }),
+    searching(context, `${id}-variations`, cases.slice(1), {
+      from: 1,
+      draw: (seed) => requests(seed).slice(1),
+    }),
+  ];
 }

@@ -39,7 +39,7 @@ export function blockIfUnusable(session: Session, exchange: Exchange | undefined
 export const namingTools = posts.where(
   (reply) =>
     reply.intent.key === "main" &&
-    reply.intent.purpose !== "invalid" &&
+    !["invalid", "key-twice"].includes(reply.intent.purpose) &&
     enabledTools(reply).length > 0 &&
     (reply.ok || lacksTool(reply.exchange)),
   "no request that names a tool was answered or refused",

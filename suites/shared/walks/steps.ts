@@ -24,6 +24,8 @@ export interface Ask {
   newThread?: boolean;
   /** It is padded to this many characters. */
   length?: number;
+  /** A question that begins another thread at the same moment. With other tools, it shows state that requests share. */
+  beside?: Ask;
   /** Free steps to take while its answer is being made. */
   during?: Visit[];
   /** What it tries, where its tools do not say. */
@@ -89,7 +91,8 @@ export function toolOf(ask: Ask): string | undefined {
 }
 
 /** What a conformant target makes it cost. */
-export function costOf(steps: Step[]): Cost {
+export function costOf(given: Step[]): Cost {
+  const steps = given.flatMap((step) => (isAsk(step) && step.beside ? [step, step.beside] : step));
   const all = steps.flatMap((step) => [step, ...(("during" in step && step.during) || [])]);
   return {
     requests: all.length + all.filter((step) => step.do === "together").length,

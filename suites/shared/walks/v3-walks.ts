@@ -69,7 +69,7 @@ function usesOf(ids: string[], at: number, longest: number | undefined): Uses {
 const THEMES: ((uses: Uses) => [Step[], Step[]])[] = [
   ({ on, off, amongAll, withNext, offAmongOthers }) => [
     [
-      // It starts together with questions that enable tools, and invites them all, to show any that reach it from those.
+      // It invites every tool, to show any that reach it from the questions of other walks.
       ask("streamed", { ...off, invites: amongAll.invites, do: "drop" }),
       { ...reconnect(), during: [interrupt("streamed")] },
       // If this one replays from the start, it shows what the one before left out.
@@ -90,9 +90,12 @@ const THEMES: ((uses: Uses) => [Step[], Step[]])[] = [
   ({ on, off, amongAll, offAmongOthers }) => [
     [
       ask("streamed", { ...on, during: [reconnect()] }),
-      ask("json", { ...amongAll, recalls }),
+      ask("json", {
+        ...amongAll,
+        recalls,
+        beside: { ...againWithoutTools("streamed"), fields: offAmongOthers.fields },
+      }),
       ask("streamed", { ...offAmongOthers, do: "together", recalls }),
-      againWithoutTools("streamed"),
     ],
     [
       ask("json", on),

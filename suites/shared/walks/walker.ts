@@ -50,6 +50,15 @@ export class Walker {
   /** Returns the step's exchange, or nothing if it could not be taken. */
   async take(given: Step, spare = this.#spare): Promise<Exchange | undefined> {
     if (!isAsk(given)) return this.#visit(given, this.thread);
+    if (given.beside) {
+      const other = new Walker(this.#context, this.#session, this.#walk, `${this.#name}, beside`, spare);
+      [other.place, other.#said.first] = [this.place, this.#said.first];
+      const both = await Promise.all([
+        other.take(given.beside),
+        this.take({ ...given, beside: undefined }, spare),
+      ]);
+      return both[1];
+    }
     const before = given.do === "again" ? this.#said[given.newThread ? "first" : "last"] : undefined;
     const step: Ask = { ...before, ...given, fields: { ...before?.fields, ...given.fields } };
     // A repeat must have the same position as its question, so a first turn is asked again in a new thread.

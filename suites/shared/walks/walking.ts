@@ -38,7 +38,7 @@ export function walking(context: Context, id: ProbeId, walk: Walk, rest: Partial
       if (!lostThread(step, exchange)) continue;
       if (exchange?.response?.status !== 413) failing ??= walk.steps.slice(0, at + 1);
       walker.thread = undefined;
-      if (isAsk(step)) await walker.take({ ...step, do: "ask" }, true);
+      if (isAsk(step)) await walker.take({ ...step, do: "ask", beside: undefined }, true);
     }
     if (!failing || shrunkIn.has(context)) return;
     shrunkIn.add(context);
@@ -50,6 +50,7 @@ export function walking(context: Context, id: ProbeId, walk: Walk, rest: Partial
     const bodies = walk.steps
       .slice(0, upTo)
       .filter(isAsk)
+      .flatMap((step) => [step, step.beside ?? []].flat())
       .map((step, asked) => requestFor(context, walk, step, { ...position, asked }).body);
     return bodies.reduce<number>((sum, body) => sum + tokensIn(body), 0);
   };
