@@ -54,7 +54,7 @@ function underived(part: Part): Breach[] {
   ];
   const onLabel = [
     ...(types.length === 0 && !label
-      ? [breachIn(part, LABEL, "is not set, though study_types is empty")]
+      ? [breachIn(part, LABEL, "is not set, though study_types is empty", { unsure: true })]
       : []),
     ...(shown.includes(label.toLowerCase())
       ? []

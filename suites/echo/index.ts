@@ -49,7 +49,9 @@ function breaches({ status, found }: Echo, kind: Difference["kind"]): Breach[] {
     .filter((difference) => difference.kind === kind)
     .map(({ kind: _, path, message, ...rest }) => ({
       ...rest,
-      mark: markAt(path, { required: true }),
+      // A report shows parsed values, in which an escape cannot be seen.
+      mark:
+        kind === "spelling" && rest.mistake === "unexpected" ? undefined : markAt(path, { required: true }),
       path: path
         .split("/", 3)
         .join("/")

@@ -184,7 +184,6 @@ const v2Lengths: Section = (context) => {
           ? breach(
               "malformed",
               "the 413 has no error code, so a gateway or a limit on the body's size gave it",
-              STATUS,
             )
           : expectError(reply, 413, CODE, context.contract),
     }),

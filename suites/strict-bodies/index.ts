@@ -89,10 +89,10 @@ const SPOILERS: Record<string, (text: string) => string> = {
 const unparsable: Section = (context, api) => {
   const id = `${api}.body.not-json` as const;
   const requests = (seed?: number): Unwritten[] => [
-    ...Object.entries(SPOILERS).map(([label, spoil]): Unwritten => {
+    ...Object.entries(SPOILERS).map(([label, spoil], way): Unwritten => {
       const { base, twins } = BODIES[api];
       const body = seed === undefined ? base(context) : draw(twins(context), deriveSeed(seed, label));
-      return { purpose: "unparsable", label, body, spoil };
+      return { purpose: "unparsable", label, body, spoil, way };
     }),
     NO_BODY,
   ];

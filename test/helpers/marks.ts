@@ -34,7 +34,12 @@ function twinsOf({ label, request }, { mark }, exchanges) {
   const words = mark.references?.map(({ word }) => word) ?? [];
   if (!words.every((word) => exchanges.some((it) => it.request.body?.includes(word)))) return [];
   const startOf = ({ body = "" }) => body.slice(0, 1000).replace(UUID, "").slice(0, 900);
-  const alike = exchanges.filter(({ intent }) => intent.label === label);
+  // Only a failure is shrunk, so a shrunk request is held against the one that it was made from.
+  const isOrigin = ({ purpose, label: other }) =>
+    label.startsWith("a valid body") ? purpose === "valid" : label.startsWith(other);
+  const alike = exchanges.filter(
+    ({ intent }) => intent.label === label || (label.endsWith(", shrunk") && isOrigin(intent)),
+  );
   const same = alike.filter((it) => startOf(it.request) === startOf(request));
   return same.length > 0 ? same : alike;
 }

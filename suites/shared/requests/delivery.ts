@@ -41,8 +41,13 @@ export function nthDelivery(at: number): Delivery | undefined {
   return DELIVERIES[at % DELIVERIES.length];
 }
 
-/** A request whose body is yet to be written. `spoil` then makes that text no JSON. */
-export type Unwritten = Outgoing & { spoil?(text: string): string };
+/** A request whose body is yet to be written. */
+export interface Unwritten extends Outgoing {
+  /** The number of its delivery. By default it is the request's place in its probe. */
+  way?: number;
+  /** Makes the written text no JSON. */
+  spoil?(text: string): string;
+}
 
 export function delivered({ spoil, ...outgoing }: Unwritten, delivery?: Delivery): Outgoing {
   const { body, headers } = outgoing;

@@ -255,11 +255,13 @@ export function mistakenBodies(context: Context, api: Api, kinds: InvalidBodyRul
     }),
   );
   const probes = kinds.flatMap((kind) => {
-    const requests = (seed?: number): Outgoing[] =>
-      edgesOf(kind).map((edge, at) => {
+    const requests = (seed?: number): Unwritten[] =>
+      edgesOf(kind).map((edge, at, all) => {
         const body =
           seed === undefined ? edge.body : freshBody(context, api, edge, deriveSeed(seed, String(at)));
-        return invalidRequest(api, { ...edge, body }, edge.twin);
+        // A mistake travels the same way in both lanes, so that each profile gives a finding the same id.
+        const way = all.findIndex(({ mistake }) => mistake === edge.mistake);
+        return { ...invalidRequest(api, { ...edge, body }, edge.twin), way };
       });
     return firstAndVariations(context, kind.id, requests);
   });
@@ -291,7 +293,6 @@ export function firstAndVariations(
   return [
     searching(context, id, cases.slice(0, 1), { round: "first", draw: (seed) => requests(seed).slice(0, 1) }),
     searching(context, `${id}-variations`, cases.slice(1), {
-      from: 1,
       draw: (seed) => requests(seed).slice(1),
     }),
   ];

@@ -33,19 +33,17 @@ const FREE: Record<Api, (context: Context, isValid: boolean) => { plainest: Json
 export interface Search extends Partial<Probe> {
   /** The requests, with their bodies drawn from the probe's seed. `count` is how many the plan has. */
   draw(seed: number, count: number): Unwritten[];
-  /** How many deliveries to skip, for a probe that goes on from another. */
-  from?: number;
 }
 
 /** A probe that sends each request in another way, and shrinks the first failure of each kind. `plain` has its fixed cases. */
 export function searching(context: Context, id: ProbeId, plain: Unwritten[], search: Search): Probe {
-  const { draw, from = 0, ...rest } = search;
+  const { draw, ...rest } = search;
   async function run(session: Session): Promise<void> {
     const [shrunk, crashed] = [new Set<string>(), new Set<string>()];
     for (const [at, outgoing] of draw(session.seed, session.upTo ?? session.planned).entries()) {
       const { mistake, label } = outgoing;
       const place = mistake ? `${mistake.rule} ${pointer(mistake.path)}` : label;
-      const delivery = nthDelivery(from + at);
+      const delivery = nthDelivery(outgoing.way ?? at);
       // A request that is skipped keeps its place in the probe, by which a rerun names the later ones.
       const isTooLate = crashed.has(place) ? () => true : undefined;
       const exchange = await session.send({ ...delivered(outgoing, delivery), isTooLate });
