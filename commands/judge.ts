@@ -120,8 +120,6 @@ function fromOurs(recording: Recording): Recording | TrafficFile {
   const origin = { source: traffic?.source ?? "client", scenarios: traffic?.scenarios } as const;
   const read: TrafficFile = { origin, exchanges, facts, scope, blockers };
   if (!traffic?.omitted) return read;
-  // With turns missing, the state of each thread is unknown, so the checks on threads and reconnects are skipped.
   const gap = `The recording has only examples, and lacks ${counted(traffic.omitted, "exchange")}.`;
-  const skip = [...scope.skip, "*.threads.*", "*.resume.*"];
-  return { ...read, blockers: [...blockers, gap], scope: { ...scope, skip } };
+  return { ...read, blockers: [...blockers, gap] };
 }

@@ -253,7 +253,7 @@ describe("whose fault it is", () => {
         ),
       { "client.question-too-long": "fail" },
     ],
-    ["a POST after a drop", () => [dropped(), entry({ ...json, at: 1 })], { "client.reconnect": "fail" }],
+    ["a POST after a drop", () => [dropped(), entry({ ...json, at: 1 })], { "client.reconnect": "warn" }],
     ["a GET after a drop", () => [dropped(), resumed()], { "client.reconnect": "pass" }],
   ])("%s", async ([, entries, due], context) => {
     const report = await judgeHar(context, entries());
@@ -282,7 +282,7 @@ test("an integer that the echo rounds fails in any field of metadata, and is not
   expect(JSON.stringify(report)).not.toContain("900719925474099");
 });
 
-test("a 409 long after an answer fails only if the file says when they were sent", async (context) => {
+test("a 409 long after an answer warns only if the file says when they were sent", async (context) => {
   const busy = {
     at: 120,
     sent: { ...Q, thread_id: stream.headers["x-thread-id"] },
@@ -290,16 +290,16 @@ test("a 409 long after an answer fails only if the file says when they were sent
     headers: { "content-type": "application/json" },
     text: JSON.stringify({ error: { code: "answer_in_progress", message: "Wait." } }),
   };
-  const failures = async (change) =>
-    idsWith(
+  const statusOf = async (change) =>
+    resultOf(
       await judgeHar(
         context,
         [stream, busy].map((it) => altered(it, change)),
       ),
-      "fail",
-    );
-  expect(await failures(() => {})).toEqual(["v3.threads.follow-up"]);
-  expect(await failures((it) => delete it.startedDateTime)).toEqual([]);
+      "v3.threads.follow-up",
+    ).status;
+  expect(await statusOf(() => {})).toBe("warn");
+  expect(await statusOf((it) => delete it.startedDateTime)).toBe("skip");
 });
 
 test("a stream that was aborted is left out of the timing of answers", () => {

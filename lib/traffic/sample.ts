@@ -10,7 +10,7 @@ import type { Outlined } from "../model/reports/shape.ts";
 import type { Exchange } from "../model/runs/exchange.ts";
 import { inSafeWords, safeError } from "../privacy/own-words.ts";
 import type { Privacy } from "../privacy/privacy.ts";
-import { HABIT, kindOf } from "../run/slips.ts";
+import { kindOf } from "../run/slips.ts";
 import { LIMITS } from "../wire/limits.ts";
 import { type TrafficCredentials, withoutSecrets } from "./credentials.ts";
 import { withoutBody } from "./decode.ts";
@@ -36,7 +36,7 @@ export class Sample {
   readonly responses: Outlined[] = [];
   /** For each check that threw, the error. */
   readonly errors = new Map<string, string>();
-  readonly #kinds: Map<Check, Map<string, Observation[]>>;
+  readonly #kinds: Map<Check, Map<string, Observation>>;
   readonly #privacy: Privacy;
   readonly #credentials: TrafficCredentials;
   readonly #read: Reader;
@@ -69,15 +69,13 @@ export class Sample {
       if (error !== undefined)
         this.errors.set(check.id, secrets.text(safeError(error, check, evidence, this.#privacy)));
       const safely = inSafeWords(check, evidence, this.#privacy);
-      const kinds = this.#kinds.get(check) ?? new Map<string, Observation[]>();
+      const kinds = this.#kinds.get(check) ?? new Map<string, Observation>();
       for (const observation of check.slip ? byAnswer(observations) : observations) {
         const exact = kindOfObservation(observation);
         const kind = kinds.has(exact) || kinds.size < MOST_KINDS ? exact : weightOf(observation);
-        const kept = kinds.get(kind) ?? [];
-        const last = kept.at(-1);
-        // A habit takes several answers to show.
-        if (last && kept.length >= (last.breaches.some(({ slip }) => slip) ? HABIT : 1)) {
-          last.times = (last.times ?? 1) + 1;
+        const kept = kinds.get(kind);
+        if (kept) {
+          kept.times = (kept.times ?? 1) + 1;
           continue;
         }
         const { subject, ...said } = safely(observation);
@@ -86,7 +84,7 @@ export class Sample {
           ...secrets.within(said),
           subject: { ...secrets.within(place), exchange: store(exchange) },
         };
-        kinds.set(kind, [...kept, example]);
+        kinds.set(kind, example);
         isNews ||= observation.breaches.length > 0;
       }
     }
@@ -102,7 +100,7 @@ export class Sample {
 
   /** A version of the check that returns the observations kept here, so that it is judged and reported like any other. */
   replaying(check: Check): Check {
-    const kept = (): Observation[] => [...(this.#kinds.get(check)?.values() ?? [])].flat();
+    const kept = (): Observation[] => [...(this.#kinds.get(check)?.values() ?? [])];
     const judge: Check["judge"] = ([first]) =>
       kept().filter(({ subject }) => subject.exchange.api === first?.api);
     return { ...check, yieldsTo: undefined, judge, judgeCopy: undefined };
@@ -153,9 +151,7 @@ function byAnswer(observations: Observation[]): Observation[] {
 }
 
 function weightOf({ breaches, unseen }: Observation): string {
-  return unseen
-    ? "unseen"
-    : [...new Set(breaches.map(({ soft, slip }) => (soft ? "soft" : slip ? "slip" : "hard")))].sort().join();
+  return unseen ? "unseen" : [...new Set(breaches.map(({ soft }) => (soft ? "soft" : "hard")))].sort().join();
 }
 
 /** Observations of one kind would be reported alike. */

@@ -8,6 +8,7 @@ import { CONTENT_TYPE, RAW_TEXT } from "../../lib/model/checks/mark.ts";
 import type { Outcome } from "../../lib/model/checks/outcome.ts";
 import { breach, unseen } from "../../lib/model/checks/outcome.ts";
 import { quoted } from "../../lib/model/checks/quote.ts";
+import { UNKNOWN_CALLER } from "../../lib/model/runs/exchange.ts";
 import { type Outgoing, sending } from "../../lib/run/probe.ts";
 import { responseJson, responseText } from "../../lib/wire/read.ts";
 import { plainBody } from "../shared/requests/bodies.ts";
@@ -57,6 +58,7 @@ function expectJsonUnauthorized(reply: Reply): Outcome {
       'the 401 is neither JSON {"error":"unauthorized"} nor text Unauthorized',
       documented ? CONTENT_TYPE : RAW_TEXT,
     );
+  if (reply.intent.caller === UNKNOWN_CALLER) return unseen("the request may have had a wrong key");
   return breach(
     "suspected",
     "the 401 is plain text, as in the API reference, and not JSON, as in the guide",

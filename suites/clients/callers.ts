@@ -11,6 +11,7 @@ import { API, hasEnding } from "../../lib/model/api/apis.ts";
 import { type Evidence, type Subject, Subjects } from "../../lib/model/checks/check.ts";
 import type { FaultMark } from "../../lib/model/checks/mark.ts";
 import { type MistakeKind, type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
+import { assuming } from "../../lib/model/checks/premises.ts";
 import { type Exchange, isSuccess, mediaType } from "../../lib/model/runs/exchange.ts";
 import { errorCode, sentJson, stopFrameOf, streamOf } from "../../lib/wire/read.ts";
 import { routeOf } from "../../lib/wire/route.ts";
@@ -155,7 +156,11 @@ function expectValid({ exchange }: Subject, contract: Contract): Complaint[] {
     }),
   );
   if (intent.key === "none")
-    faults.push({ ...complaint("missing", "a key in x-api-key", "none"), path: "x-api-key" });
+    faults.push({
+      ...complaint("missing", "a key in x-api-key", "none"),
+      path: "x-api-key",
+      assumes: "known-key",
+    });
   // The server may be wrong to refuse it, so this only warns.
   else if (intent.key === "wrong" || intent.key === "empty")
     faults.push({
@@ -178,7 +183,8 @@ function expectWait({ exchange, earlier }: Sequel): Outcome {
   const [wait, gap] = [waitOf(earlier) ?? 0, Math.max(0, exchange.sentAt - (earlier.response?.at ?? 0))];
   if (gap >= wait - TIMER_SLACK_MS) return undefined;
   const due = `a wait of ${duration(wait)}, as Retry-After said`;
-  if (sameQuestion(earlier, exchange)) return complaint("early", due, `a retry after ${duration(gap)}`);
+  if (sameQuestion(earlier, exchange))
+    return assuming("known-key", complaint("early", due, `a retry after ${duration(gap)}`));
   if (gap < IN_FLIGHT_MS) return unseen("the request may have been on its way already");
   // Another process may share the key, and not know of the 429.
   return complaint("suspected", due, `another request with that key after ${duration(gap)}`);
@@ -190,7 +196,10 @@ function noRepeat(isFinal: (rejection: string | undefined) => boolean, repeats: 
     after((it) => isFinal(rejectionOf(it)) && RETRY_MS, repeats),
     ({ exchange, earlier }) =>
       repeats(earlier, exchange)
-        ? complaint("twice", `no repeat after ${rejectionOf(earlier)}`, "the same request again")
+        ? assuming(
+            "known-key",
+            complaint("twice", `no repeat after ${rejectionOf(earlier)}`, "the same request again"),
+          )
         : undefined,
   );
 }
@@ -203,11 +212,12 @@ function expectReconnect({ exchange, earlier }: Sequel, evidence: Evidence): Out
     return undefined;
   const { path, header } = API[exchange.api].resume;
   // A caller that hung up itself may have been told to by its user.
-  return complaint(
+  const again = complaint(
     earlier.ending.kind === "hung-up" ? "suspected" : "twice",
     `GET ${path(`{${header}}`)}`,
     "the question posted again, for a second paid answer",
   );
+  return assuming(tries.length > 0 ? "known-key" : "nothing-missing", again);
 }
 
 function rule<T extends Subject>(

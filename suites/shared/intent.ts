@@ -8,7 +8,13 @@ import { explain, type Reason } from "../../lib/contract/explain/explain.ts";
 import { isTooLong } from "../../lib/mock/route/fields.ts";
 import { API, isTerminal } from "../../lib/model/api/apis.ts";
 import type { Traffic } from "../../lib/model/reports/report.ts";
-import { type Exchange, type Intent, isSuccess, mediaType } from "../../lib/model/runs/exchange.ts";
+import {
+  type Exchange,
+  type Intent,
+  isSuccess,
+  mediaType,
+  UNKNOWN_CALLER,
+} from "../../lib/model/runs/exchange.ts";
 import type { Context } from "../../lib/run/probe.ts";
 import { errorCode, sentJson, stopFrameOf, streamOf } from "../../lib/wire/read.ts";
 import { type Overheard, operationOf } from "../../lib/wire/route.ts";
@@ -18,6 +24,11 @@ import { shows } from "./subjects/v3-answer.ts";
 
 /** Labels for keys must not be guessable from a recording. */
 const SALT = randomBytes(16);
+
+const labelOf = (key = ""): string => createHmac("sha256", SALT).update(key).digest("hex").slice(0, 12);
+
+/** What people and tools leave in place of a key. */
+const PLACEHOLDER = /^$|[*•…<[{$]|\.\.\.|xxx|redact|hidden|masked|removed|your/i;
 
 const explained = new WeakMap<Exchange["request"], Reason[]>();
 
@@ -32,7 +43,7 @@ export function mistakesInRequest(
 }
 
 export function withIntent(
-  { caller, ...heard }: Overheard,
+  { caller: stored, ...heard }: Overheard,
   { contract, scope }: Context,
   source: Traffic["source"],
 ): Exchange {
@@ -42,20 +53,20 @@ export function withIntent(
   const seesKeys = source === "proxy" && !scope.keyless;
   // A client test's mocks refuse a good key on purpose.
   const isRefused = status === 401 && source !== "client";
-  const isKeyless = key === undefined && (seesKeys || status === 401);
+  const sampled = source !== "client" || undefined;
+  const isHidden = sampled && !seesKeys && PLACEHOLDER.test(key ?? "");
+  const caller = stored ?? (isHidden ? UNKNOWN_CALLER : labelOf(key));
+  const isKeyless =
+    caller === UNKNOWN_CALLER ? status === 401 : key === undefined && (seesKeys || status === 401);
   const exchange: Exchange = {
     ...heard,
+    sampled,
     operation: operationOf(heard.request),
     intent: {
       purpose: "traffic",
       label: "a request",
       key: isKeyless ? "none" : isRefused ? (key ? "wrong" : "empty") : "main",
-      caller:
-        caller ??
-        createHmac("sha256", SALT)
-          .update(key ?? "")
-          .digest("hex")
-          .slice(0, 12),
+      caller,
     },
   };
   // Once its last frame is in, an answer is complete however the connection ends.

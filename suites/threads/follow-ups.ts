@@ -3,7 +3,15 @@ import type { Glob, ProbeId, StepKind } from "../../lib/model/api/ids.ts";
 import { LANE_NAMES, LANES, type Need } from "../../lib/model/api/terms.ts";
 import type { Case, Evidence } from "../../lib/model/checks/check.ts";
 import { markAt } from "../../lib/model/checks/mark.ts";
-import { type Breach, isBreach, isSoft, type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
+import {
+  type Breach,
+  isBreach,
+  isSoft,
+  type Outcome,
+  type Premise,
+  unseen,
+} from "../../lib/model/checks/outcome.ts";
+import { assuming } from "../../lib/model/checks/premises.ts";
 import type { Exchange } from "../../lib/model/runs/exchange.ts";
 import type { Context } from "../../lib/run/probe.ts";
 import { errorCode, laneOf } from "../../lib/wire/read.ts";
@@ -118,6 +126,13 @@ function afterStep(name: string, step: StepKind, needs?: Need[]): Case<Reply> {
   return { name, needs, is: ({ exchange }, evidence) => evidence.some((it) => had(it, exchange, evidence)) };
 }
 
+/** Another partner gets 404, and a turn that was not seen can make a thread busy or full. */
+const PREMISES: Record<number, Premise> = {
+  404: "known-key",
+  409: "nothing-missing",
+  413: "nothing-missing",
+};
+
 export const continuing: Section = (context) => [
   must("v3.threads.follow-up", {
     statement:
@@ -131,7 +146,8 @@ export const continuing: Section = (context) => [
       afterStep("after a refusal", "refuse", ["refusedQuestion"]),
       afterStep("after a drop", "drop"),
     ],
-    test: (reply, evidence) => expectFollowUp(reply, evidence, context.scope.maxTurns),
+    test: (reply, evidence) =>
+      assuming(PREMISES[reply.status], expectFollowUp(reply, evidence, context.scope.maxTurns)),
   }),
 
   must("v3.threads.unknown", {
@@ -182,7 +198,8 @@ export const continuing: Section = (context) => [
         ? undefined
         : { unseen: "not-applicable", what: "The spec has no 409" },
     over: interruptions,
-    test: (reply, evidence) => expectBusy(reply, evidence, context),
+    test: (reply, evidence) =>
+      assuming(reply.status === 404 && "known-key", expectBusy(reply, evidence, context)),
   }),
   {
     id: "v3.threads.unknown",

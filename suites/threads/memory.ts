@@ -174,6 +174,7 @@ function leaks(exchange: Exchange, evidence: Evidence): Outcome {
     return {
       path,
       mark,
+      assumes: thread && "nothing-missing",
       expected: "only the case references of its own conversation",
       got: `also ${named(word)}, from ${from}`,
       message: `it quotes ${named(word)}, which belongs to ${path}: ${from}`,

@@ -7,7 +7,15 @@ import type { Api, Need } from "../../lib/model/api/terms.ts";
 import { THRESHOLDS } from "../../lib/model/api/thresholds.ts";
 import type { Case, Evidence } from "../../lib/model/checks/check.ts";
 import { CONTENT_TYPE, FRAME_TYPE, STATUS } from "../../lib/model/checks/mark.ts";
-import { type Breach, breach, inFrame, type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
+import {
+  type Breach,
+  breach,
+  inFrame,
+  type Outcome,
+  type Premise,
+  unseen,
+} from "../../lib/model/checks/outcome.ts";
+import { assuming } from "../../lib/model/checks/premises.ts";
 import { DONE, type Exchange, type Frame, isPaid, type KeyChoice } from "../../lib/model/runs/exchange.ts";
 import { streamOf } from "../../lib/wire/read.ts";
 import { isFailureFrame, troubleOf } from "../../lib/wire/trouble.ts";
@@ -144,6 +152,32 @@ function outOfOrder({ original, exchange }: Resume, replay: Answer, grammar: Gra
     .at(0);
 }
 
+/** A thread's id leads to its latest answer, which is surely the one that was seen only while that is running. */
+function premiseOf({ exchange, running }: Resume): Premise {
+  return API[exchange.api].threads && !running ? "nothing-missing" : "known-key";
+}
+
+function expectFound(reply: Resume, evidence: Evidence): Outcome {
+  const leak = leakInto(reply, evidence);
+  if (leak) return leak;
+  const other = mistakenFor(reply, evidence);
+  if (other) return { path: "another answer", message: `it gives the answer to "${other.intent.label}"` };
+  const gap = reply.replay && gapIn(reply.turn, reply.replay, evidence);
+  if (gap) return gap;
+  if (isOwedAtOnce(reply))
+    return [404, 405].includes(reply.status)
+      ? {
+          ...turnedAway(reply, "a stream or 204", ", for the run id of a JSON answer"),
+          path: "a JSON answer",
+        }
+      : undefined;
+  if (!reply.running)
+    return unseen(
+      "no reconnect got its reply while an answer was running; the answers may have ended too quickly",
+    );
+  return reply.ok ? undefined : turnedAway(reply, "a stream", ", while the answer was still being made");
+}
+
 function expectRest(resume: Resume, evidence: Evidence, grammar: Grammar): Outcome {
   const { exchange, status, replay, running, original } = resume;
   const nothing =
@@ -212,29 +246,7 @@ export const resume: Section = ({ contract }, api) => {
     must(`${api}.resume.found`, {
       statement: "Reconnecting to a running answer gives that answer and no other, with no gap in the text",
       over: resumes,
-      test(reply, evidence) {
-        const leak = leakInto(reply, evidence);
-        if (leak) return leak;
-        const other = mistakenFor(reply, evidence);
-        if (other)
-          return { path: "another answer", message: `it gives the answer to "${other.intent.label}"` };
-        const gap = reply.replay && gapIn(reply.turn, reply.replay, evidence);
-        if (gap) return gap;
-        if (isOwedAtOnce(reply))
-          return [404, 405].includes(reply.status)
-            ? {
-                ...turnedAway(reply, "a stream or 204", ", for the run id of a JSON answer"),
-                path: "a JSON answer",
-              }
-            : undefined;
-        if (!reply.running)
-          return unseen(
-            "no reconnect got its reply while an answer was running; the answers may have ended too quickly",
-          );
-        return reply.ok
-          ? undefined
-          : turnedAway(reply, "a stream", ", while the answer was still being made");
-      },
+      test: (reply, evidence) => assuming(premiseOf(reply), expectFound(reply, evidence)),
     }),
 
     should(`${api}.resume.stream`, {
@@ -243,7 +255,7 @@ export const resume: Section = ({ contract }, api) => {
         "A reconnect gives a well-formed stream with the rest of the answer, or 204 once that is over",
       yieldsTo: [`${api}.resume.found`],
       over: resumes,
-      test: (reply, evidence) => expectRest(reply, evidence, contract[api].order),
+      test: (reply, evidence) => assuming(premiseOf(reply), expectRest(reply, evidence, contract[api].order)),
     }),
 
     must(`${api}.resume.private`, {

@@ -10,7 +10,7 @@ import { laneOf } from "../../lib/wire/read.ts";
 import { type Answer, answersAndReplays, realAnswers } from "../shared/subjects/answer.ts";
 import { answered, inEachLane } from "../shared/subjects/cases.ts";
 import { ifKeyLacks } from "../shared/subjects/keys.ts";
-import { freshReferences, ifRefused, payloadsOf } from "../shared/subjects/tools.ts";
+import { freshReferences, ifCarriedOver, ifRefused, payloadsOf } from "../shared/subjects/tools.ts";
 import {
   callsOf,
   enabledTools,
@@ -43,7 +43,11 @@ function undelivered(tool: Tool, answer: Answer, evidence: Evidence): Breach | u
   if (!unanswered && payloadsOf(answer, [tool]).length > 0) return undefined;
   const call = unanswered ?? made[0];
   const sign = call ?? freshReferences(tool, answer, evidence)[0];
-  if (sign) return inFrame(sign.frame, "missing", `${tool.id} ran, but there is no payload`);
+  if (sign)
+    return {
+      ...inFrame(sign.frame, "missing", `${tool.id} ran, but there is no payload`),
+      ...ifCarriedOver(answer, call),
+    };
   const silent = tool.carrier === "input" && answer.intent.tool === tool.id && !answer.text.trim();
   return silent && callsOf(answer).length === 0
     ? { mistake: "empty", message: "there is neither answer text nor a payload", slip: true }

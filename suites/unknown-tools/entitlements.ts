@@ -1,6 +1,7 @@
 import { type Case, Subjects } from "../../lib/model/checks/check.ts";
 import { STATUS } from "../../lib/model/checks/mark.ts";
 import { breach, unseen } from "../../lib/model/checks/outcome.ts";
+import { assuming } from "../../lib/model/checks/premises.ts";
 import { quoted } from "../../lib/model/checks/quote.ts";
 import { type Exchange, isPaid } from "../../lib/model/runs/exchange.ts";
 import { freeBody, freeRequest, plainBody } from "../shared/requests/bodies.ts";
@@ -76,11 +77,8 @@ export const entitlements: Section = (context) => {
         const tools = enabledTools(reply);
         if (reply.ok || !tools.every((tool) => answeredWith(tool, evidence, reply.intent.caller)))
           return undefined;
-        return breach(
-          "rejected",
-          `got 403 for ${quoted(tools)}, though each of them is answered elsewhere`,
-          STATUS,
-        );
+        const message = `got 403 for ${quoted(tools)}, though each of them is answered elsewhere`;
+        return assuming("known-key", breach("rejected", message, STATUS));
       },
     }),
 
@@ -93,7 +91,7 @@ export const entitlements: Section = (context) => {
         if (has === scope.tools?.includes(tool)) return undefined;
         return has
           ? { mistake: "unexpected", soft: true, message: `the key has ${tool}, which --tools does not list` }
-          : breach("missing", `the key lacks ${tool} (403)`);
+          : assuming("known-key", breach("missing", `the key lacks ${tool} (403)`));
       },
     }),
     {

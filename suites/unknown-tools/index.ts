@@ -9,7 +9,7 @@ import { invalidRequest, mistakenBodies } from "../shared/requests/invalid-bodie
 import { type Answer, answers } from "../shared/subjects/answer.ts";
 import { answered, inEachLane } from "../shared/subjects/cases.ts";
 import { blockIfUnusable, ifKeyLacks } from "../shared/subjects/keys.ts";
-import { freshReferences, ifRefused } from "../shared/subjects/tools.ts";
+import { freshReferences, ifCarriedOver, ifRefused } from "../shared/subjects/tools.ts";
 import { callsOf, earlierTurns, enabledTools } from "../shared/subjects/v3-answer.ts";
 import { guide, must, type Section, type Topic } from "../shared/topic.ts";
 import { entitlements } from "./entitlements.ts";
@@ -111,6 +111,7 @@ const onlyEnabled: Section = ({ contract }) => [
                 mark: markAt(sign.pointer),
                 message: `there is ${what}, with tools ${sent === undefined ? "left out" : quoted(sent)}`,
                 ...ifRefused(call),
+                ...ifCarriedOver(answer, call),
               }
             : [];
         }),

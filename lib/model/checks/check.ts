@@ -5,7 +5,8 @@ import type { Impact } from "../reports/finding.ts";
 import type { Level } from "../reports/report.ts";
 import type { Exchange } from "../runs/exchange.ts";
 import type { Breach, Outcome } from "./outcome.ts";
-import { isSoft } from "./outcome.ts";
+import { breachesIn, isSoft } from "./outcome.ts";
+import { asFarAsProved } from "./premises.ts";
 import type { Side, TopicId } from "./topics.ts";
 import type { Unseen } from "./unseen.ts";
 
@@ -168,9 +169,8 @@ export function check<T extends Subject>({
 
 function observe(subject: Subject, outcome: Outcome, slips: boolean): Observation {
   if (typeof outcome === "object" && "unseen" in outcome) return { subject, breaches: [], unseen: outcome };
-  const given = typeof outcome === "string" ? [{ message: outcome }] : [outcome ?? []].flat();
-  const breaches = given.map((it) =>
-    isSoft(it) ? { ...it, soft: true } : slips ? { slip: true, ...it } : it,
+  const breaches = breachesIn(outcome).map((it) =>
+    asFarAsProved(slips && !isSoft(it) ? { slip: true, ...it } : it, subject.exchange),
   );
   return { subject, breaches };
 }

@@ -37,6 +37,9 @@ export const MISTAKE_KINDS = [
 ] as const;
 export type MistakeKind = (typeof MISTAKE_KINDS)[number];
 
+/** What a breach may take for granted: that the recording has every request, or that it shows whose key each used. */
+export type Premise = "nothing-missing" | "known-key";
+
 export interface Breach {
   /** `wrong` by default. Baselines store it, so it is permanent. */
   mistake?: MistakeKind;
@@ -58,6 +61,8 @@ export interface Breach {
   stderr?: string;
   /** Set when this breach is milder than the worst that its check can find. */
   impact?: Impact;
+  /** It only warns in traffic, where this may not hold. */
+  assumes?: Premise;
   /** Only a warning, whatever the check's level. */
   soft?: boolean;
   /** The model or its sources may have caused it by chance. It warns, and fails only if it is a habit. */
@@ -66,6 +71,11 @@ export interface Breach {
 
 /** What a check's test returns. Undefined or an empty list means that the fact held. */
 export type Outcome = undefined | string | Breach | Breach[] | Unseen;
+
+export function breachesIn(outcome: Outcome): Breach[] {
+  if (typeof outcome === "string") return [{ message: outcome }];
+  return outcome === undefined || "unseen" in outcome ? [] : [outcome].flat();
+}
 
 export function isSoft({ soft, mistake }: Breach): boolean {
   return soft === true || mistake === "transient" || mistake === "suspected";

@@ -25,6 +25,9 @@ export interface Mistake {
   random?: boolean;
 }
 
+/** The `caller` of traffic whose key was taken out, or is added further on. */
+export const UNKNOWN_CALLER = "unknown";
+
 /** What a request was meant to test, which its bytes do not show. It is stored in exchanges.har. */
 export interface Intent {
   /** The kind of case. Checks pick their exchanges by it. */
@@ -130,6 +133,8 @@ export interface Exchange {
   retryOf?: Integer;
   /** A firewall or gateway answered in place of the API. This is worked out when judging, and is not stored. */
   blocked?: boolean;
+  /** It is from a proxy or a file, which may hold only some of the requests that were made. */
+  sampled?: boolean;
   /** Only the body is real: it was saved without its request, headers or times. */
   bodyOnly?: boolean;
   /** The body was saved without the times at which its parts arrived. */

@@ -62,6 +62,11 @@ export function freshReferences(tool: Tool, answer: Answer, evidence: Evidence):
   return referencesBy(tool, answer).filter(({ value }) => !titles.includes(dig(value, "title")));
 }
 
+/** A follow-up's reference may come from a turn that was not seen. */
+export function ifCarriedOver(answer: Answer, call: ToolCall | undefined): Partial<Breach> {
+  return !call && continuedThread(answer) ? { assumes: "nothing-missing" } : {};
+}
+
 /** A call that the SDK refused is the model's mistake, and nothing ran. */
 export function ifRefused(call: ToolCall | undefined): Partial<Breach> {
   return call?.refused && call.outputs.length === 0 ? { mistake: "suspected", impact: "minor" } : {};
