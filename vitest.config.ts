@@ -7,8 +7,11 @@ const live = "**/*.live.test.ts";
 const exclude = [...configDefaults.exclude, ".ci/**", "docs/**"];
 // Tests of the command line run the compiled command, which starts faster than the source does.
 const globalSetup = "test/helpers/build.ts";
+// AI SDK 7 needs Node 22, so the dev dependency is 6. This names the folder of another version to test against.
+const { AI_SDK } = process.env;
+const alias = AI_SDK ? [{ find: /^ai(\/test)?$/, replacement: `${AI_SDK}/dist$1/index.js` }] : [];
 // Files share a worker's modules, since loading and warming them up takes longer than most files do.
-const shared = { globalSetup, isolate: false, unstubEnvs: true, maxConcurrency: 8 };
+const shared = { alias, globalSetup, isolate: false, unstubEnvs: true, maxConcurrency: 8 };
 
 /** Vitest starts with the largest files, but our slowest are short. */
 class SlowestFirst extends BaseSequencer {

@@ -152,7 +152,7 @@ actions:
         finish: { properties: { finishReason: *string, messageMetadata: {} } }
         message-metadata: { required: [messageMetadata], properties: { messageMetadata: {} } }
         start-step: &bare { properties: {} }
-        finish-step: *bare
+        finish-step: { properties: { runningToolResults: {}, lateToolCallIds: {} } }
         reset-step: *bare
         text-start: &part { required: [id], properties: { id: *string, providerMetadata: {} } }
         text-delta: &delta
@@ -201,7 +201,7 @@ actions:
             { sourceId: *string, mediaType: *string, title: *string, filename: *string, providerMetadata: {} }
         file: &file
           required: [url, mediaType]
-          properties: { url: *string, mediaType: *string, providerMetadata: {} }
+          properties: { url: *string, mediaType: *string, filename: *string, providerMetadata: {} }
         reasoning-file: *file
         custom: { required: [kind] }
         steering-message: { required: [id, parts] }
@@ -235,15 +235,18 @@ actions:
           level: MUST
           statement: A tool's output answers an earlier call's toolCallId
           parts:
-            - key: toolCallId
-              open: &calls [tool-input-available, tool-input-start, tool-input-error]
+            - &made
+              key: toolCallId
+              open: [tool-input-available, tool-input-start, tool-input-error]
               inside: [tool-output-available, tool-output-error, tool-output-denied]
+              undoneBy: reset-step
+              outlastsStep: true
         sdk-readable:
           level: SHOULD
           statement: The AI SDK's own reader gets through a stream without throwing
           parts:
-            - { key: toolCallId, open: [tool-input-start], inside: [tool-input-delta] }
-            - { key: toolCallId, open: *calls, inside: [tool-approval-request] }
+            - { key: toolCallId, open: [tool-input-start], inside: [tool-input-delta], undoneBy: reset-step }
+            - { <<: *made, inside: [tool-approval-request] }
         one-message:
           level: MUST
           statement: "A stream is one message: one finish, with no text after it"

@@ -97,7 +97,7 @@ function replyOf(answer: Answer, contract: Contract): JsonObject {
   }
   // A source may be sent again with more filled in.
   const sources = new Map(referencesOf(answer).map(({ value = null }) => [dig(value, "sourceId"), value]));
-  const suggested = ofType(answer.frames, "data-suggestions").at(-1)?.json?.data;
+  const suggested = ofType(answer.standing, "data-suggestions").at(-1)?.json?.data;
   return {
     answer: answer.text,
     references: [...sources.values()],

@@ -31,8 +31,9 @@ export interface FramePart {
   /** It must close the part before the stream ends, and before a frame of the type `within` comes. */
   close?: string;
   within?: string;
-  /** It takes back every open part. */
+  /** It takes back every open part, but for one of an earlier step that `outlastsStep`. */
   undoneBy?: string;
+  outlastsStep?: boolean;
 }
 
 /** What one check holds a stream to. */
@@ -77,6 +78,7 @@ const GRAMMAR: Schema = {
         close: WORD,
         within: WORD,
         undoneBy: WORD,
+        outlastsStep: FLAG,
       }),
     },
   }),

@@ -40,27 +40,50 @@ export const streamOf = memoize(({ response }: Exchange): Stream | undefined => 
   return reader.end();
 });
 
+/** The frames that make up the parts of a message. */
+const PART = /^(text|reasoning|tool|source|data)-|^(file|custom)$/;
+
+/**
+ * The frames that a client keeps. AI SDK 7 sends `reset-step` when it tries a step again, and that takes back every part
+ * that the step began.
+ */
+export const standingFrames = memoize((exchange: Exchange): Frame[] => {
+  const frames = streamOf(exchange)?.frames ?? [];
+  if (!frames.some(({ type }) => type === "reset-step")) return frames;
+  const [kept, earlierCalls] = [[] as Frame[], new Set<Json | undefined>()];
+  const outlastsStep = ({ type = "", json }: Frame): boolean =>
+    !PART.test(type) || (type.startsWith("tool-output") && earlierCalls.has(json?.toolCallId));
+  let step: Frame[] = [];
+  const keep = (some: Frame[]): void => {
+    for (const frame of some) {
+      kept.push(frame);
+      if (frame.type?.startsWith("tool-input")) earlierCalls.add(frame.json?.toolCallId);
+    }
+    step = [];
+  };
+  for (const frame of frames) {
+    step.push(frame);
+    if (frame.type === "start-step") keep(step);
+    if (frame.type === "reset-step") keep(step.filter(outlastsStep));
+  }
+  keep(step);
+  return kept;
+});
+
 /** The frame by which a stream declines its question, if it has one. */
 export function stopFrameOf(exchange: Exchange): Frame | undefined {
-  return streamOf(exchange)?.frames.find(API[exchange.api].stop.is);
+  return standingFrames(exchange).find(API[exchange.api].stop.is);
 }
 
-/** AI SDK 7 sends `reset-step` when it tries a step again, and a client then drops what that step had written. */
-export function standingDeltas(frames: Frame[]): (Json | undefined)[] {
-  const deltas: Frame[] = [];
-  let beforeStep = 0;
-  for (const frame of frames) {
-    if (frame.type === "text-delta") deltas.push(frame);
-    else if (frame.type === "start-step") beforeStep = deltas.length;
-    else if (frame.type === "reset-step") deltas.length = beforeStep;
-  }
-  return deltas.map(({ json }) => json?.delta);
+export function deltasIn(frames: Frame[]): (Json | undefined)[] {
+  return frames.filter(({ type }) => type === "text-delta").map(({ json }) => json?.delta);
 }
 
 /** The answer's text in either lane, with a stream's deltas joined. */
 export function answerText(exchange: Exchange): string {
-  const frames = streamOf(exchange)?.frames;
-  const parts = frames ? standingDeltas(frames) : [dig(responseJson(exchange), "answer")];
+  const parts = streamOf(exchange)
+    ? deltasIn(standingFrames(exchange))
+    : [dig(responseJson(exchange), "answer")];
   return parts.filter((part) => typeof part === "string").join("");
 }
 

@@ -19,7 +19,7 @@ export const suggestions: Section = ({ contract }) => {
   function suggestionsOf(answer: Answer): Part[] {
     if (answer.json && "suggestions" in answer.json)
       return [partOf(answer, answer.json.suggestions, "/suggestions")];
-    return ofType(answer.frames, "data-suggestions").map((frame) => {
+    return ofType(answer.standing, "data-suggestions").map((frame) => {
       const data = frame.json?.data;
       const inner = Object.entries(isObject(data) ? data : {}).find(([, value]) => hasQuestions(value));
       return partOf(answer, inner ? inner[1] : data, pointer(inner ? ["data", inner[0]] : ["data"]), frame);

@@ -20,7 +20,7 @@ function standingReferences(answer: Answer): Part[] {
     const id = answer.frames[number - 1]?.json?.id;
     return (
       id !== undefined &&
-      ofType(answer.frames.slice(number), "data-sources").some(({ json }) => json?.id === id)
+      ofType(answer.standing, "data-sources").some((it) => it.number > number && it.json?.id === id)
     );
   };
   return referencesOf(answer).filter(({ frame }) => !isReplaced(frame));

@@ -15,7 +15,7 @@ import type { Context, Outgoing, Probe, Session } from "../../lib/run/probe.ts";
 import { laneOf } from "../../lib/wire/read.ts";
 import { toolOfTurn } from "../../lib/wire/turn.ts";
 import { newlyRequired, richMetadata } from "../shared/requests/bodies.ts";
-import { type Answer, answerOf, expectStop, ofType, streams, textAfter } from "../shared/subjects/answer.ts";
+import { type Answer, answerOf, expectStop, ofType, streams } from "../shared/subjects/answer.ts";
 import { expectError, type Reply, validRepliesTo } from "../shared/subjects/reply.ts";
 import { type Section, withUsual } from "../shared/topic.ts";
 
@@ -33,7 +33,7 @@ const stopped = streams.each("refusal", "no stream had a stop frame", (answer) =
 /** Judges an answer to the refused question. The model may answer it, but an empty 200 is a breach. */
 function withoutRefusal(answer: Answer | undefined, evidence: Evidence): Outcome {
   if (!answer?.whole) return unseen("the response did not come whole");
-  const calls = [...items(answer.json?.tool_outputs), ...ofType(answer.frames, "tool-output-available")];
+  const calls = [...items(answer.json?.tool_outputs), ...ofType(answer.standing, "tool-output-available")];
   if (!answer.text.trim() && calls.length === 0)
     return breach("empty", "an empty 200, with no documented refusal");
   const elsewhere = evidence.some((it) => it.intent.purpose === "refused" && toolOfTurn(it) === "stop");
@@ -104,8 +104,10 @@ export const refusal: Section = (context, api) => {
       probes: [`${api}.refusal.streamed`, ...otherwise, ...inWalks],
       needs: otherwise.length > 0 ? [] : ["refusedQuestion"],
       over: stopped,
-      test({ frames, stop }) {
-        const late = textAfter(frames, stop);
+      test({ frames, standing, stop }) {
+        const late = ofType(standing, "text-delta").find(
+          ({ number, json }) => number > stop.number && json?.delta !== "",
+        );
         if (late)
           return inFrame(late.number, "out-of-order", "answer text follows the stop frame", markAt("/delta"));
         const [finish] = ofType(frames, "finish");

@@ -94,6 +94,12 @@ async function readerThrows(text) {
   }
 }
 
+const IS_SEVEN = !(await readerThrows(textOf({ type: "reset-step" })));
+
+test("the reader is that of AI SDK 7 just when one is named", () => {
+  expect(IS_SEVEN).toBe(process.env.AI_SDK !== undefined);
+});
+
 /** The findings by which the suite says that a reader cannot go on. */
 const FATAL =
   /sdk-readable|tool-order|frame-fields|text-blocks:missing:\w+-start|framing:(malformed|missing)/;
@@ -116,15 +122,56 @@ const withOddField = fc
     };
   });
 
+const withReset = fc.tuple(streamsFrom(contract.v3, OTHERS.v3), fc.noBias(fc.nat())).map(([frames, at]) => ({
+  text: frames
+    .toSpliced(1 + (at % (frames.length - 2)), 0, { type: "reset-step" })
+    .map(textOf)
+    .join(""),
+}));
+
+const SOURCE = { type: "source", sourceType: "url", id: "1", url: "u" };
+const RUNNING = { type: "tool-result", toolCallId: "1", toolName: "t", output: { type: "text", value: "" } };
+const withNewField = fc
+  .tuple(
+    fc.constantFrom(
+      ["text-end", "citations"],
+      ["finish-step", "runningToolResults"],
+      ["finish-step", "lateToolCallIds"],
+      ["file", "filename"],
+    ),
+    fc.constantFrom(
+      null,
+      "1",
+      [],
+      ["1"],
+      [{}],
+      [RUNNING],
+      [{ source: SOURCE, startIndex: 0 }],
+      [{ source: SOURCE, endIndex: -1 }],
+      [{ source: { ...SOURCE, sourceType: "document" } }],
+    ),
+  )
+  .map(([[type, name], value]) => ({
+    text: [
+      { type: "text-start", id: "1" },
+      { type, id: "1", url: "u", mediaType: "m", [name]: value },
+    ]
+      .map(textOf)
+      .join(""),
+  }));
+
 test("the suite and the AI SDK's reader agree on which streams it throws on", async () => {
   const seen = { true: 0, false: 0 };
   const whole = streamsFrom(contract.v3, OTHERS.v3).map((frames) => ({ text: frames.map(textOf).join("") }));
   const streams = fc.oneof(
     whole,
     withOddField,
+    ...(IS_SEVEN ? [withReset, withNewField] : []),
     ...[REORDERINGS, DAMAGE].map((it) => changed("v3", Object.keys(it))),
   );
-  const agrees = async ({ text, way }) => {
+  const agrees = async ({ text: drawn, way }) => {
+    // In 7 a part stays open after its step. The suite still warns of that, since 6 throws on it.
+    const text = IS_SEVEN ? drawn.replaceAll(textOf({ type: "finish-step" }), "") : drawn;
     const [throws, found] = [await readerThrows(text), findings("v3", text, [])];
     seen[throws]++;
     // The reader never sees a line that SSE drops, and goes on to any frame that needed it.
@@ -135,6 +182,6 @@ test("the suite and the AI SDK's reader agree on which streams it throws on", as
         found.join(),
       ).toBe(throws);
   };
-  await fc.assert(fc.asyncProperty(streams, agrees), { ...RUNS, numRuns: 600 });
+  await fc.assert(fc.asyncProperty(streams, agrees), { ...RUNS, numRuns: IS_SEVEN ? 2000 : 600 });
   expect(Math.min(seen.true, seen.false)).toBeGreaterThan(100);
 });

@@ -1,5 +1,5 @@
-// What the AI SDK 6 reader throws on within one frame, beyond what other checks report. A property test compares this
-// with the real reader.
+// What the reader of AI SDK 6 or 7 throws on within one frame, beyond what other checks report. A property test compares this
+// with the real readers.
 
 import type { Operation } from "../../lib/contract/contract.ts";
 import type { Schema } from "../../lib/contract/schema.ts";
@@ -11,7 +11,31 @@ import { isDelta } from "../../lib/wire/deltas.ts";
 import { breachesOf } from "../shared/subjects/reply.ts";
 import { frameSchema } from "./framing.ts";
 
-const NEWER_TYPES = ["reset-step", "tool-approval-response", "reasoning-file", "custom", "steering-message"];
+/** `reset-step` is newer too, but a server on the SDK's workflows cannot avoid it. */
+const NEWER_TYPES = ["tool-approval-response", "reasoning-file", "custom", "steering-message"];
+
+const [TEXT, INDEX]: [Schema, Schema] = [{ type: "string" }, { type: "integer", minimum: 0 }];
+
+function source(sourceType: string, ...fields: string[]): Schema {
+  const texts = Object.fromEntries(["id", "title", ...fields].map((name) => [name, TEXT]));
+  return {
+    type: "object",
+    additionalProperties: true,
+    required: ["type", "sourceType", "id", ...fields],
+    properties: { ...texts, type: { enum: ["source"] }, sourceType: { enum: [sourceType] } },
+  };
+}
+
+const CITATION: Schema = {
+  type: "object",
+  required: ["source"],
+  properties: {
+    source: { anyOf: [source("url", "url"), source("document", "mediaType", "title")] },
+    startIndex: INDEX,
+    endIndex: INDEX,
+    citedText: TEXT,
+  },
+};
 
 /** The fields that Vera's documents leave open and the reader does not. */
 const FIELDS: Schema = {
@@ -21,9 +45,15 @@ const FIELDS: Schema = {
     inputEncoding: { enum: ["json", "text"] },
     providerMetadata: { type: "object", additionalProperties: { type: "object" } },
     toolMetadata: { type: "object" },
-    toolCallId: { type: "string" },
-    approvalId: { type: "string" },
-    signature: { type: "string" },
+    toolCallId: TEXT,
+    approvalId: TEXT,
+    signature: TEXT,
+    citations: { type: "array", items: CITATION },
+    runningToolResults: {
+      type: "array",
+      items: { type: "object", required: ["type", "toolCallId", "toolName", "output"] },
+    },
+    lateToolCallIds: { type: "array", items: TEXT },
   },
 };
 

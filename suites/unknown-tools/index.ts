@@ -6,7 +6,7 @@ import type { Probe } from "../../lib/run/probe.ts";
 import { toolsOf } from "../../lib/wire/turn.ts";
 import { freeBody } from "../shared/requests/bodies.ts";
 import { invalidRequest, mistakenBodies } from "../shared/requests/invalid-bodies.ts";
-import { type Answer, answers } from "../shared/subjects/answer.ts";
+import { type Answer, answers, asSent } from "../shared/subjects/answer.ts";
 import { answered, inEachLane } from "../shared/subjects/cases.ts";
 import { blockIfUnusable, ifKeyLacks } from "../shared/subjects/keys.ts";
 import { freshReferences, ifCarriedOver, ifRefused } from "../shared/subjects/tools.ts";
@@ -98,8 +98,8 @@ const onlyEnabled: Section = ({ contract }) => [
       contract.v3.tools
         .filter(({ id }) => !enabledTools(answer).includes(id))
         .flatMap((tool) => {
-          const call = callsOf(answer).find((it) => it.tool === tool.id);
-          const [reference] = call ? [] : freshReferences(tool, answer, evidence);
+          const call = callsOf(asSent(answer)).find((it) => it.tool === tool.id);
+          const [reference] = call ? [] : freshReferences(tool, asSent(answer), evidence);
           const sign = call ?? (reference && { frame: reference.frame, pointer: `${reference.path}/kind` });
           const what = call ? "a call" : `a ${tool.reference} reference`;
           const sent = dig(answer.sent, "tools");

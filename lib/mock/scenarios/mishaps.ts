@@ -137,16 +137,16 @@ export const mishapScenarios: Scenario[] = [
   ),
   legal(
     "step-tried-again",
-    "AI SDK 7 takes back a step's text with reset-step",
+    "AI SDK 7 takes back a step's text and its stop call with reset-step",
     when(
       V3,
       insertAfter(
         "start-step",
         { type: "text-start", id: "void" },
         { type: "text-delta", id: "void", delta: "A false start." },
+        { type: "tool-input-available", toolCallId: "void", toolName: "stop", input: {} },
         { type: "reset-step" },
       ),
     ),
-    { warns: ["v3.stream.sdk-readable"] },
   ),
 ];

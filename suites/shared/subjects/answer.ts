@@ -10,7 +10,14 @@ import type { Outcome } from "../../../lib/model/checks/outcome.ts";
 import { type Breach, inFrame } from "../../../lib/model/checks/outcome.ts";
 import { named, quoted } from "../../../lib/model/checks/quote.ts";
 import { type Exchange, type Frame, isPaid } from "../../../lib/model/runs/exchange.ts";
-import { laneOf, responseJson, standingDeltas, stopFrameOf, streamOf } from "../../../lib/wire/read.ts";
+import {
+  deltasIn,
+  laneOf,
+  responseJson,
+  standingFrames,
+  stopFrameOf,
+  streamOf,
+} from "../../../lib/wire/read.ts";
 import type { Stream } from "../../../lib/wire/sse.ts";
 import { troubleOf } from "../../../lib/wire/trouble.ts";
 import { type Reply, replyOf, statusOf, turnedAway } from "./reply.ts";
@@ -22,6 +29,8 @@ export interface Answer extends Reply {
   stream?: Stream;
   /** Empty in the JSON lane. */
   frames: Frame[];
+  /** The frames that no `reset-step` took back. The answer's text, calls and references are read from these. */
+  standing: Frame[];
   /** The body in the JSON lane. */
   json?: JsonObject;
   text: string;
@@ -92,6 +101,9 @@ export function replayOf(exchange: Exchange): Answer | undefined {
   return exchange.operation === "resume" && streamOf(exchange) ? readAnswer(exchange) : undefined;
 }
 
+const textOf = (deltas: (Json | undefined)[]): string =>
+  deltas.filter((delta) => typeof delta === "string").join("");
+
 const readAnswer = memoize((exchange: Exchange): Answer | undefined => {
   const reply = replyOf(exchange);
   if (!reply) return undefined;
@@ -101,21 +113,39 @@ const readAnswer = memoize((exchange: Exchange): Answer | undefined => {
     const body = responseJson(exchange);
     const [json, text] = [isObject(body) ? body : undefined, dig(body, "answer")];
     const whole = arrived && typeof text === "string";
-    return { ...reply, lane: "json", frames: [], json, text: typeof text === "string" ? text : "", whole };
+    return {
+      ...reply,
+      lane: "json",
+      frames: [],
+      standing: [],
+      json,
+      text: typeof text === "string" ? text : "",
+      whole,
+    };
   }
 
   const { frames } = stream;
-  const deltas = standingDeltas(frames);
+  const standing = standingFrames(exchange);
+  const deltas = deltasIn(standing);
   const ended = hasEnding(exchange.api, frames);
   return {
     ...reply,
     lane: "streamed",
     stream,
     frames,
-    text: deltas.filter((delta) => typeof delta === "string").join(""),
+    standing,
+    text: textOf(deltas),
     whole: arrived && ended && !framingFault(stream) && deltas.every((delta) => typeof delta === "string"),
     stop: stopFrameOf(exchange),
   };
+});
+
+/** The answer with all that was taken back, since a leak that was sent is still a leak. */
+export const asSent = memoize((answer: Answer): Answer => {
+  const { frames, standing } = answer;
+  return standing.length === frames.length
+    ? answer
+    : { ...answer, standing: frames, text: textOf(deltasIn(frames)) };
 });
 
 /** The error code in a stream's stop frame. v3's has none. */
@@ -134,11 +164,6 @@ export function ofType(frames: Frame[], type: string): Frame[] {
   return frames.filter((frame) => frame.type === type);
 }
 
-/** The first frame after this one that adds to the answer's text. */
-export function textAfter(frames: Frame[], frame: Frame): Frame | undefined {
-  return frames.slice(frame.number).find(({ type, json }) => type === "text-delta" && json?.delta !== "");
-}
-
 /** Every answer of which some of the body was read. */
 export const answers = new Subjects("answer", "no answer was read", (evidence) =>
   evidence.flatMap((exchange) => {
@@ -147,11 +172,10 @@ export const answers = new Subjects("answer", "no answer was read", (evidence) =
   }),
 );
 
-/** Answers and the streams that reconnects gave. Checks for leaks need both. */
-export const answersAndReplays = new Subjects(answers.noun, answers.none, (evidence) => [
-  ...answers.in(evidence),
-  ...evidence.flatMap((exchange) => replayOf(exchange) ?? []),
-]);
+/** Answers and the streams that reconnects gave, as they were sent. Checks for leaks need both. */
+export const answersAndReplays = new Subjects(answers.noun, answers.none, (evidence) =>
+  [...answers.in(evidence), ...evidence.flatMap((exchange) => replayOf(exchange) ?? [])].map(asSent),
+);
 
 /** The answers that came whole and were not declined. */
 export const realAnswers = answers.where(({ whole, stop }) => whole && !stop, "no answer came whole");

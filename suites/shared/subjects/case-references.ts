@@ -8,7 +8,7 @@ import type { FaultMark } from "../../../lib/model/checks/mark.ts";
 import type { Exchange } from "../../../lib/model/runs/exchange.ts";
 import { isDelta } from "../../../lib/wire/deltas.ts";
 import { answerText, responseText, sentJson } from "../../../lib/wire/read.ts";
-import { answerOf, realAnswers, replayOf } from "./answer.ts";
+import { answerOf, asSent, realAnswers, replayOf } from "./answer.ts";
 import { threadNamedBy } from "./threads.ts";
 
 /** The case references that an answer quotes, in its text or anywhere else. Deltas can cut one, so they are joined first. */
@@ -17,7 +17,7 @@ export const quotedBy = memoize((exchange: Exchange): string[] => {
   const rest = answer?.stream
     ? answer.frames.filter((it) => !isDelta(it)).map(({ data }) => data)
     : [responseText(exchange)];
-  return caseReferencesIn([answer?.text, ...rest].join(" "));
+  return caseReferencesIn([answer && asSent(answer).text, ...rest].join(" "));
 });
 
 const sentIn = (field: string): ((exchange: Exchange) => string[]) =>

@@ -57,9 +57,10 @@ const markOf = ({ json }: Frame): Breach["mark"] => (json ? FRAME_TYPE : RAW_TEX
 
 /** A frame outside its part is the worst, since a reader throws on it. A part that is left open only looks unfinished. */
 function unpaired(part: FramePart, answer: Answer, midway: boolean): Breach | undefined {
-  const { key, keyOptional, open: openers, inside, close, within, undoneBy } = part;
+  const { key, keyOptional, open: openers, inside, close, within, undoneBy, outlastsStep } = part;
   const [opener] = openers;
-  const open = new Set<Json | undefined>();
+  const open = new Map<Json | undefined, Frame>();
+  const standing = answer.standing === answer.frames ? undefined : new Set(answer.standing);
   const mayStayOpen = answer.stop !== undefined || answer.frames.some(isFailureFrame);
   let lesser: Breach | undefined;
   const closeAll = (frame?: number): void => {
@@ -71,7 +72,8 @@ function unpaired(part: FramePart, answer: Answer, midway: boolean): Breach | un
 
   for (const frame of answer.frames) {
     const { type = "", number } = frame;
-    if (type === undoneBy) open.clear();
+    if (type === undoneBy)
+      for (const [id, began] of open) if (!outlastsStep || !standing?.has(began)) open.delete(id);
     if (type === within) closeAll(number);
     const opens = openers.includes(type);
     if (!opens && !inside.includes(type) && type !== close) continue;
@@ -82,10 +84,10 @@ function unpaired(part: FramePart, answer: Answer, midway: boolean): Breach | un
       const message = `${type} opens a part that is open already`;
       if (close && open.has(given))
         lesser ??= { ...inFrame(number, "twice", message, FRAME_TYPE), path: type, soft: true };
-      open.add(given);
+      open.set(given, open.get(given) ?? frame);
       continue;
     }
-    const id = given === undefined ? [...open][0] : open.has(undefined) ? undefined : given;
+    const id = given === undefined ? [...open.keys()][0] : open.has(undefined) ? undefined : given;
     if (!open.has(id) && !midway) {
       const message = `${type} has no ${close ? "open" : "earlier"} ${opener} with its ${key}`;
       return { ...inFrame(number, "missing", message, markAt(`/${key}`, { unsure: true })), path: opener };

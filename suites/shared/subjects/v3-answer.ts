@@ -37,7 +37,9 @@ export const callsOf = memoize((answer: Answer): ToolCall[] => {
     byId.set(id, call);
     return call;
   };
-  for (const frame of answer.frames) {
+  for (const frame of answer.standing) {
+    // A call that is begun again has a new draft.
+    if (frame.type === "reset-step") for (const [id, { input }] of byId) if (!input) byId.delete(id);
     if (!frame.type?.startsWith("tool-")) continue;
     const { type, json = {}, number } = frame;
     const { toolCallId: id, toolName } = json;
@@ -63,7 +65,7 @@ export const callsOf = memoize((answer: Answer): ToolCall[] => {
 
 export const referencesOf = memoize((answer: Answer): Part[] => [
   ...items(answer.json?.references).map((value, at) => partOf(answer, value, `/references/${at}`)),
-  ...ofType(answer.frames, "data-sources").flatMap((frame) =>
+  ...ofType(answer.standing, "data-sources").flatMap((frame) =>
     items(dig(frame.json, "data", "sources")).map((value, at) =>
       partOf(answer, value, `/data/sources/${at}`, frame),
     ),
@@ -73,7 +75,7 @@ export const referencesOf = memoize((answer: Answer): Part[] => [
 /** Whether every reference's id and kind can be read, so that what does not resolve really does not. */
 export function hasReadableReferences(answer: Answer): boolean {
   const lists = answer.stream
-    ? ofType(answer.frames, "data-sources").map(({ json }) => dig(json, "data", "sources"))
+    ? ofType(answer.standing, "data-sources").map(({ json }) => dig(json, "data", "sources"))
     : [answer.json?.references];
   const readable = (value: Json): boolean =>
     Number.isInteger(dig(value, "sourceId")) && dig(value, "kind") !== undefined;
