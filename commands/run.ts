@@ -77,7 +77,7 @@ export async function runConformance(given: RunOptions = {}): Promise<Report> {
   const { options, target } = job;
   requireKey(target);
   const { fault, scenario } = options;
-  if (options.probes?.length)
+  if (options.probes?.length || options.lastFailed)
     options.onNotice?.(`This should cost ${counted(job.plan.cost.answers, "paid answer")}.`);
   const mock = options.mock
     ? await (await loadMock()).startMockOf(job.contract, { fault, scenario })
@@ -124,10 +124,11 @@ export async function record(job: PreparedRun): Promise<Recording> {
     thrown.add(message);
   };
   const transport = options.fetch ? fetchTransport(options.fetch, onThrow) : options.transport;
-  await waitForTarget(target, scope.apis, { ...options, transport }, control);
+  const wasAnswered = await waitForTarget(target, scope.apis, { ...options, transport }, control);
+  const caps = { ...plan.caps, answers: plan.caps.answers - Number(wasAnswered) };
   out?.begin(run);
   try {
-    await runPlan(plan, job, target, { ...options, transport, onExchange }, control);
+    await runPlan({ ...plan, caps }, job, target, { ...options, transport, onExchange }, control);
   } catch (error) {
     if (error instanceof SetupError && !exchanges.some(holdsAnswer)) {
       out?.discard();

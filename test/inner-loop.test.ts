@@ -66,6 +66,19 @@ describe("--last-failed", () => {
     await expect(again([])).rejects.toThrow("no check failed in the latest run");
   });
 
+  test("obeys filters, and remembers the failures that a filter or --bail left untried", async (context) => {
+    const { folder: out } = scratch(context);
+    const [noKey, noDone] = ["v2-no-key-accepted", "v3-no-done"].map(faultNamed);
+    await runAgainst([noKey.edit, noDone.edit], { out, only: [noKey.check, noDone.check] });
+    const again = async (edits, options) => {
+      const { results, usage } = await runAgainst(edits, { out, lastFailed: true, ...options });
+      return [results.filter(isExercised).map(({ id, status }) => `${id} ${status}`), usage.answers];
+    };
+    expect(await again([], { apis: ["v2"] })).toEqual([[`${noKey.check} pass`], 0]);
+    await expect(again([], { skip: ["v3.stream"] })).rejects.toThrow("leave out every check that failed");
+    expect(await again(noDone.edit)).toEqual([[`${noDone.check} fail`], 1]);
+  });
+
   test("asks for a header that the run had, and for a run", async (context) => {
     const { folder: out } = scratch(context);
     await expect(runAgainst([], { out, lastFailed: true })).rejects.toThrow("holds no run");
@@ -138,6 +151,13 @@ describe("fetch", () => {
       expect(resultOf(report, "v3.body.not-json").message).toContain("500");
       expect([notices[0], new Set(notices).size]).toEqual([expect.stringContaining("threw"), notices.length]);
     }));
+
+  test("counts against the cap an answer to the empty body of --wait", async () => {
+    let calls = 0;
+    const lax = ({ method }) => Response.json({ answer: String(method === "POST" && ++calls) });
+    await run(lax, { keyless: true, wait: 5, maxAnswers: 2 });
+    expect(calls).toBe(2);
+  });
 
   test("does not wait for ever on a handler that hangs", async () => {
     const report = await run(() => new Promise(() => {}), { only: ["v3.auth"], deadline: 0.05 });

@@ -1,7 +1,7 @@
 import { TargetError } from "../basics/setup-error.ts";
 import { API } from "../model/api/apis.ts";
 import type { Api } from "../model/api/terms.ts";
-import { describeEnding } from "../model/runs/exchange.ts";
+import { describeEnding, mediaType } from "../model/runs/exchange.ts";
 import { emptyRoom } from "../wire/room.ts";
 import { send } from "../wire/send.ts";
 import { socketTransport, type Transport } from "../wire/transport.ts";
@@ -14,7 +14,8 @@ const LONGEST_TRY_MS = 10_000;
 
 /**
  * Waits until one of the APIs answers for itself. An empty body with no key costs nothing, and is not recorded.
- * A gateway answers 404 until a deploy has its route, so that is no answer.
+ * A gateway answers 404 until a deploy has its route, so that is no answer. Returns whether a lax server accepted the
+ * body, which then counts against the cap.
  */
 export async function waitForTarget(
   target: Target,
@@ -25,8 +26,9 @@ export async function waitForTarget(
     transport: given,
   }: { wait?: number; transport?: Transport; onNotice?(line: string): void },
   control: Control,
-): Promise<void> {
-  if (!wait || control.signal.aborted) return;
+): Promise<boolean> {
+  if (!wait || control.signal.aborted) return false;
+  let isAccepted = false;
   const { signal, clock } = control;
   const transport = given ?? socketTransport(target);
   const headers = { "content-type": "application/json", ...target.headers };
@@ -39,6 +41,7 @@ export async function waitForTarget(
     const request = { method: "POST", url: target.baseUrl + API[api].path, headers, body: "{}" };
     const { response, ending } = await send(channel, api, request, { onHead: () => true });
     if (!response) return ending.kind === "limit" ? "it does not answer" : describeEnding(ending);
+    isAccepted = response.status < 300 && mediaType(response.headers) !== "text/html";
     return response.status < 500 && response.status !== 404 ? undefined : `it answers ${response.status}`;
   };
   // Only an interruption ends the wait early, and the run that follows reports that.
@@ -49,4 +52,9 @@ export async function waitForTarget(
       "network",
       `${target.baseUrl} was not up within the --wait of ${wait} s: ${state}.`,
     );
+  if (isAccepted)
+    onNotice?.(
+      "The target accepted the empty body of --wait. That may cost an answer, which the report does not count.",
+    );
+  return isAccepted;
 }
