@@ -11,7 +11,7 @@ function refuseKey({ bug }, res, version, key) {
   send(res, 401, "text/plain; charset=utf-8", "Unauthorized");
 }
 
-function refuseRate({ bug }, res, version, account, msLeft, body) {
+function refuseRate({ bug, clock }, res, version, account, msLeft, body) {
   const seconds = Math.ceil(msLeft / 1000);
   const headers = {
     "retry-after": seconds,
@@ -20,7 +20,7 @@ function refuseRate({ bug }, res, version, account, msLeft, body) {
     "ratelimit-reset": seconds,
   };
   if (version === "v3" && bug("v3-429-without-retry-after")) delete headers["retry-after"];
-  if (bug("rate-reset-as-epoch")) headers["ratelimit-reset"] = Math.ceil((Date.now() + msLeft) / 1000);
+  if (bug("rate-reset-as-epoch")) headers["ratelimit-reset"] = Math.ceil((clock.now() + msLeft) / 1000);
   const error = { code: "rate_limited", message: "Too many requests. Wait for Retry-After seconds." };
   const echo = version === "v2" && bug("v2-429-echoes-metadata") ? { metadata: body?.metadata ?? null } : {};
   sendJson(res, 429, { error, ...echo }, headers);
@@ -31,7 +31,7 @@ export function admit(app, req, res, version, body) {
   const key = req.headers["x-api-key"];
   const account = ACCOUNTS.get(key);
   if (!account) return refuseKey(app, res, version, key);
-  const now = Date.now();
+  const now = app.clock.now();
   if (!(app.windows.get(key)?.endsAt > now)) app.windows.set(key, { endsAt: now + WINDOW_MS, used: 0 });
   const window = app.windows.get(key);
   if (++window.used > account.quota) return refuseRate(app, res, version, account, window.endsAt - now, body);

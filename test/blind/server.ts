@@ -1,6 +1,7 @@
 // A loopback server for Vera's v2 and v3 chat APIs, written from the public documents alone.
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { realClock } from "../../lib/system/clock.ts";
 import { admit } from "./auth.ts";
 import { readJson, sendJson } from "./http.ts";
 import { REGRESSIONS } from "./regressions.ts";
@@ -35,14 +36,19 @@ async function dispatch(app, req, res) {
   }
 }
 
-// With no argument the server is correct. With a name from REGRESSIONS it has that one bug.
-export async function serve(regression) {
+// A request listener. With no regression it is correct. With a name from REGRESSIONS it has that one bug.
+export function listener(regression, clock = realClock) {
   if (regression && !REGRESSIONS.some(({ name }) => name === regression)) {
     throw new Error(`Unknown regression: ${regression}`);
   }
   const bug = (name) => name === regression;
-  const app = { bug, windows: new Map(), threads: new Map(), answers: new Map(), notes: new Map() };
-  const server = createServer((req, res) => dispatch(app, req, res));
+  const app = { bug, clock, windows: new Map(), threads: new Map(), answers: new Map(), notes: new Map() };
+  return (req, res) => dispatch(app, req, res);
+}
+
+// The same on a loopback socket.
+export async function serve(regression) {
+  const server = createServer(listener(regression));
   await once(server.listen(0, "127.0.0.1"), "listening");
   const close = () =>
     new Promise((resolve) => {

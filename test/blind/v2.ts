@@ -95,7 +95,7 @@ export async function postV2(app, res, account, input) {
       status === 422 && bug("v2-refusal-loses-echo") ? "null" : echo,
     );
   }
-  answer.run = startRun(v2Events(bug, answer));
+  answer.run = startRun(app.clock, v2Events(bug, answer));
   app.answers.set(answer.runId, answer);
   if (body.stream !== false) return stream(res, answer);
   await answer.run.finished;

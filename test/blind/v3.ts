@@ -32,7 +32,7 @@ function startTurn(app, thread, request) {
   const turn = { question, tools, stream, result, followUp };
   Object.assign(turn, { messageId: randomUUID(), suggest: request.suggestions });
   // The run paces positions only, because each reader gets its own trimmed events.
-  turn.run = startRun([...v3Events({ bug, lane: "stream", followUp }, turn).keys()]);
+  turn.run = startRun(app.clock, [...v3Events({ bug, lane: "stream", followUp }, turn).keys()]);
   thread.turns.push(turn);
   app.threads.set(thread.id, thread);
   return turn;
