@@ -16,7 +16,7 @@ import { distinctiveSecrets, fingerprint } from "../lib/wire/masking/secrets.ts"
 import { catalogue } from "../suites/catalogue.ts";
 import { withConfig } from "./config/apply.ts";
 import { failureAfter } from "./job/bail.ts";
-import { finish } from "./job/finish.ts";
+import { finish, writeNotRun } from "./job/finish.ts";
 import { type Job, start } from "./job/job.ts";
 import { lastFailed } from "./job/last-failed.ts";
 import { type RunOptions, resolveOptions, vetEntry, WITHOUT_FLAGS } from "./job/options.ts";
@@ -39,7 +39,10 @@ export function runOptionsOf(entry: string, asked: RunOptions): RunOptions {
 
 /** Validates the options and files, and plans the run. Nothing is sent. */
 export async function prepareRun(asked: RunOptions): Promise<PreparedRun> {
-  const given = runOptionsOf("runConformance", asked);
+  return prepare(runOptionsOf("runConformance", asked));
+}
+
+async function prepare(given: RunOptions): Promise<PreparedRun> {
   const followed = given.mock
     ? await usingOptions(["spec", "overlays"], () => loadContract(given))
     : undefined;
@@ -72,8 +75,18 @@ function carriedTo({ baseUrl, credentials }: Target, previous: Report | undefine
  * Runs the suite and returns its report, whatever the verdict. Rejects, with a one-line message, only when it
  * cannot run: a bad option or file, no key or a refused one, an unreachable target.
  */
-export async function runConformance(given: RunOptions = {}): Promise<Report> {
-  const job = await prepareRun(given);
+export async function runConformance(asked: RunOptions = {}): Promise<Report> {
+  const given = runOptionsOf("runConformance", asked);
+  const understood = resolveOptions(given);
+  try {
+    return await run(await prepare(given));
+  } catch (error) {
+    writeNotRun(understood, error);
+    throw error;
+  }
+}
+
+async function run(job: PreparedRun): Promise<Report> {
   const { options, target } = job;
   requireKey(target);
   const { fault, scenario } = options;

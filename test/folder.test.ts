@@ -1,14 +1,14 @@
 // Whole commands on one --out folder. lib/report/files.test.ts has the model of overlaps and kills.
 
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import { expect, test } from "vitest";
 import { judgeFile } from "../commands/judge.ts";
 import { onboard } from "../commands/onboard.ts";
 import { runConformance } from "../commands/run.ts";
 import { runsIn } from "../lib/report/folder/runs.ts";
-import { REPORT_FILES, withSimulation } from "./helpers/run.ts";
+import { faultNamed, REPORT_FILES, withSimulation } from "./helpers/run.ts";
 import { filesIn, scratch } from "./helpers/scratch.ts";
 
 const FEW = { only: ["v3.stream.protocol-header"] };
@@ -53,6 +53,55 @@ test("history outlasts a mistyped key, a truncated report and a run on another t
     const elsewhere = await night({ out: path("other"), previous: out });
     expect(elsewhere.earlierRuns.map(({ runId }) => runId)).toEqual([first.runId, last.runId]);
   }));
+
+const NOT_RUN = [
+  ["a rotated key", { keys: { main: "rotated-0123456789" } }, "refused"],
+  ["no key", { keys: {} }, "No key"],
+  ["an outage", { transport: undefined, fetch: () => Promise.reject(new Error("down")), wait: 5 }, "not up"],
+  ["a missing baseline", { baseline: "gone.yaml" }, "gone.yaml"],
+];
+
+test.for(NOT_RUN)("a night lost to %s reports that, and loses no run", ([, broken, cause], context) => {
+  const { edit, check } = faultNamed("v3-no-done");
+  return withSimulation(edit, async (target) => {
+    const { folder: out, read } = scratch(context);
+    const night = (options) => runConformance({ ...target, only: [check], out, keep: 1, ...options });
+    const first = await night();
+    const [{ folder: paid }] = runsIn(out);
+    const before = filesIn(paid);
+    await expect(night(broken)).rejects.toThrow(cause);
+    expect(readdirSync(out).sort()).toEqual(["junit.xml", "report.md", "runs"]);
+    expect(read("report.md")).toMatch(new RegExp(`could not run.*\n    .*${cause}`, "s"));
+    expect(read("junit.xml")).toMatch(new RegExp(`errors="1".*<error message="[^"]*${cause}`, "s"));
+    expect(filesIn(paid)).toEqual(before);
+
+    const again = await night({ lastFailed: true, only: undefined });
+    expect(again.changes).toMatchObject({ previousRunId: first.runId, stillBroken: [check] });
+    expect(readdirSync(out).sort()).toEqual([...REPORT_FILES, "runs"]);
+    expect(existsSync(paid)).toBe(false);
+  });
+});
+
+test("a long outage keeps ten of its reports, and the history of a free run", (context) =>
+  withSimulation([], async (target) => {
+    const { folder: out } = scratch(context);
+    const night = (options) =>
+      runConformance({ ...target, profile: "free", only: ["v3.auth.wrong-key"], out, ...options });
+    const first = await night();
+    for (let lost = 0; lost < 12; lost++) await expect(night({ keys: {} })).rejects.toThrow("No key");
+    expect(runsIn(out)).toHaveLength(11);
+    expect((await night()).changes.previousRunId).toBe(first.runId);
+  }));
+
+test("the cause of a lost night holds no key or header value", async (context) => {
+  const { folder: out } = scratch(context);
+  const [main, value] = ["key-0123456789", "cookie-0123456789"];
+  const options = { baseUrl: "http://127.0.0.1:2", keys: { main }, headers: { "x-login": value }, out };
+  await expect(runConformance({ ...options, baseline: `${main}/${value}` })).rejects.toThrow();
+  const written = Object.values(filesIn(out)).join();
+  expect(written).toMatch(/\*{14}\/\*{17}/);
+  expect(written).not.toContain("0123456789");
+});
 
 test("judge takes a folder's newest run, as often as it is asked, and only its owner can read the recording", (context) =>
   withSimulation([], async (target) => {

@@ -1,7 +1,7 @@
 // Every command that reports ends here: its recording is stored and judged, and the reports are written.
 
 import { isDeepStrictEqual } from "node:util";
-import { SetupError } from "../../lib/basics/setup-error.ts";
+import { messageOf, SetupError } from "../../lib/basics/setup-error.ts";
 import { abridged } from "../../lib/basics/text.ts";
 import { makeReport } from "../../lib/judge/make-report.ts";
 import { spentNotes, verdictOf } from "../../lib/judge/verdict.ts";
@@ -9,11 +9,14 @@ import type { Report } from "../../lib/model/reports/report.ts";
 import type { Exchange } from "../../lib/model/runs/exchange.ts";
 import type { Recording } from "../../lib/model/runs/recording.ts";
 import { UNFINISHED } from "../../lib/recording/journal.ts";
-import { type Outputs, reportOutputs } from "../../lib/report/files.ts";
-import { distinctiveSecrets, type Secrets } from "../../lib/wire/masking/secrets.ts";
+import { OutFolder, type Outputs, reportOutputs } from "../../lib/report/files.ts";
+import { notRunOutputs } from "../../lib/report/not-run.ts";
+import { realClock } from "../../lib/system/clock.ts";
+import { distinctiveSecrets, keysInEnvironment, Secrets } from "../../lib/wire/masking/secrets.ts";
 import { driftOf } from "../../suites/drift/drift.ts";
 import { carriedBy } from "../../suites/threads/saved.ts";
 import type { Job, Work } from "./job.ts";
+import type { Options } from "./options.ts";
 import { rerunLine, rerunOptions } from "./rerun.ts";
 import { resendOf } from "./resend.ts";
 
@@ -54,6 +57,21 @@ export function finish(
   const all = [...flaws, ...thrown, ...spent, ...new Set(out?.failures.values())];
   if (all.length > 0) throw new FlawedRun(report, all);
   return report;
+}
+
+/** Puts the cause of a run that ended with no verdict at the top of `--out`, in place of an earlier run's reports. */
+export function writeNotRun({ out, keys, headers, clock = realClock }: Options, error: unknown): void {
+  if (out === undefined || error instanceof FlawedRun) return;
+  const given = [...Object.values(keys ?? {}), ...Object.values(headers)].map((it) => it?.trim() ?? "");
+  const cause = new Secrets([...keysInEnvironment(), ...given]).text(messageOf(error));
+  const startedAt = new Date(clock.now()).toISOString();
+  try {
+    const folder = new OutFolder(out, { command: "run", runId: clock.newId(), startedAt, pays: false });
+    folder.write(notRunOutputs(cause, startedAt));
+    folder.finish();
+  } catch {
+    // The folder cannot be used, which may be the very cause. The caller reports the first error.
+  }
 }
 
 /** Writes the reports on what there is so far, for a command that may be killed. The baseline is left as it is. */

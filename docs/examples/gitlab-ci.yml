@@ -3,12 +3,20 @@
   image: node:24
   before_script: [npm ci]
 
-# It has no rules, so it joins the pipelines that you already have, for branches or for merge requests. A rule for merge
-# requests could start a second pipeline with only this job, whose success would let a failing branch be merged.
+# A branch with a merge request gets one pipeline, which your jobs without rules join too. Otherwise vera-smoke would run in
+# a second pipeline by itself, whose success would let a failing branch be merged. If you have workflow rules, keep yours.
+workflow:
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "push" && $CI_COMMIT_BRANCH && $CI_OPEN_MERGE_REQUESTS
+      when: never
+    - when: always
+
 vera-smoke:
   extends: .vera
-  script:
-    - if [ "$CI_PIPELINE_SOURCE" != schedule ]; then npx --no -- vera-conform --profile smoke; fi
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    - if: $CI_PIPELINE_SOURCE == "push" && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+  script: [npx --no -- vera-conform --profile smoke]
   artifacts:
     when: always
     paths: [reports/report.*]

@@ -9,10 +9,11 @@ jobs:
     # A pull request from a fork or from Dependabot gets no secrets.
     if: ${{ !github.event.pull_request.head.repo.fork && github.actor != 'dependabot[bot]' }}
     runs-on: ubuntu-latest
-    timeout-minutes: 10
+    # Longer than the deadline in vera-conform.yaml, so that a slow run still reports.
+    timeout-minutes: 40
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
           node-version: 24
       - run: npm ci

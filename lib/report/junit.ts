@@ -66,6 +66,16 @@ export function renderJunit(report: Report): string {
   });
 }
 
+/** The file of a run that could not start: one test case, with the cause as its error. */
+export function renderJunitError(cause: string): string {
+  const totals = { "@name": "vera-conformance", "@tests": 1, "@failures": 0, "@errors": 1 };
+  const testsuite = { ...totals, testcase: runCase("run", "error", "could not run", [cause]) };
+  return builder.build({
+    "?xml": { "@version": "1.0", "@encoding": "UTF-8" },
+    testsuites: { ...totals, testsuite },
+  });
+}
+
 /** Jenkins shows the attribute, and GitLab shows the text. */
 function saying(message: string): { "@message": string; "#text": string } {
   return { "@message": message, "#text": printable(message) };

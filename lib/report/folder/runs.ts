@@ -79,7 +79,9 @@ export function removeOldRuns(out: string, own: string, keep = Number.POSITIVE_I
     .map(({ folder }) => folder)
     .filter((folder) => [...FILE_NAMES, DISPOSABLE].some((name) => has(folder, name)));
   const paid = runs.filter((folder) => !has(folder, DISPOSABLE));
-  const free = runs.filter((folder) => !paid.includes(folder));
+  // A run with no report removes none that has one, so a long outage cannot end the history.
+  const mayGo = (folder: string): boolean => has(own, "report.json") || !has(folder, "report.json");
+  const free = runs.filter((folder) => !paid.includes(folder) && mayGo(folder));
   for (const folder of paid.includes(own) ? paid.slice(keep) : []) if (!isRunning(folder)) removeRun(folder);
   // The mark is read again once the run is known to have ended, since a paid answer may have come meanwhile.
   for (const folder of free.slice(Math.min(keep, DISPOSABLE_RUNS_KEPT)))
