@@ -1,5 +1,20 @@
 # What Vera's documents say only in prose, as an OpenAPI Overlay on openapi.yaml.
-# docs/spec.md explains each x- keyword.
+#
+# Your own overlay can use these keywords too:
+#
+#   x-tools             on the tool ids: for each tool, a `question` that invites it, the `carrier` of its payload
+#                       (`input` or `output`), and the kind of `reference` that only it gives
+#   x-frames            on a stream's media type: the schema of each frame type
+#   x-order             on a stream's media type: the order of frames, as a rule for each check
+#   x-codes             on a response: the error codes of that status
+#   x-near-misses       on a request schema: wrong values or fields that are always sent
+#   x-case-insensitive  on an enum: any letter case is valid
+#   x-sample            on a request field: the value to send by default
+#   x-sample-format     on a request field: the format in which to generate a value
+#   x-length-limit      on v2's question: the most characters that are answered
+#   x-expected          on a response schema: fields whose absence warns
+#   x-kinds             on a reference's field: the kinds of reference that may have it
+#   x-reference         on v2's references: the schema of one reference
 overlay: 1.0.0
 info:
   title: The prose of Vera's chat API

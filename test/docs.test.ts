@@ -1,19 +1,24 @@
 // Holds the generated parts of the docs current. `npm run docs` rewrites them.
 
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { createProgram } from "../bin/program.ts";
+import { explainFile } from "../commands/explain.ts";
 import { OPTIONS } from "../commands/job/option-table.ts";
 import { LISTINGS } from "../commands/list.ts";
 import { prepareRun } from "../commands/run.ts";
 import { builtInContract } from "../lib/contract/load.ts";
 import { APIS, PROFILES } from "../lib/model/api/terms.ts";
 import { TOPIC_IDS, TOPICS } from "../lib/model/checks/topics.ts";
+import { renderTerminal } from "../lib/report/terminal.ts";
 import { untestable } from "../lib/report/untestable.ts";
 import { configSchema } from "./helpers/config-schema.ts";
 import { formatSchemas } from "./helpers/format-schemas.ts";
 import { diagram } from "./helpers/grammar.ts";
+import { faultNamed, runWith } from "./helpers/run.ts";
 
 const PAGES = [
   "README.md",
@@ -30,6 +35,12 @@ const plans = await Promise.all(
 );
 const legal = scenarios.filter((scenario) => scenario.legal);
 
+const sample = await runWith(faultNamed("v3-calculator-leaks-formula"));
+const BAD_BODY = '{"question": "Why?", "threadId": "7", "tools": ["drugs"]}';
+const bodyFile = join(tmpdir(), `vera-${randomUUID()}.json`);
+writeFileSync(bodyFile, BAD_BODY);
+const explained = await explainFile(bodyFile, {}).finally(() => rmSync(bodyFile));
+
 const code = (text) => `\`${text}\``;
 const table = (columns, rows) =>
   [columns, columns.map(() => "---"), ...rows].map((row) => `| ${row.join(" | ")} |`).join("\n");
@@ -41,7 +52,18 @@ const scenarioTable = (list) =>
   );
 const COLUMNS = ["Check", "Level", "Statement", "Source"];
 
+const flagOf = (name) => OPTIONS.find((it) => it.name === name).key;
+
 const SECTIONS = {
+  sample: ["```", renderTerminal(sample).trimEnd(), "```"].join("\n"),
+  explain: ["```", `$ echo '${BAD_BODY}' | npx vera-conform explain -`, ...explained.lines, "```"].join("\n"),
+  aside: table(
+    ["Flag", "Settings that it sets aside"],
+    OPTIONS.filter(({ setsAside }) => setsAside).map(({ key, setsAside }) => [
+      code(`--${key}`),
+      setsAside.map((name) => code(flagOf(name))).join(", "),
+    ]),
+  ),
   counts: [
     `- There are ${checks.length} checks of servers, and ${faults.length} faults that can be put into the mock. Each fault is caught by its check, run alone.`,
     `- ${legal.length} servers that differ only in ways that the contract allows all pass. So does one built on the real AI SDK.`,
@@ -115,6 +137,24 @@ test.for(PAGES.filter((page) => read(page).match(GENERATED)))("%s is current", a
   await expect(current).toMatchFileSnapshot(resolve(page));
 });
 
+/** A word has a letter or a digit, so the bars of a table are none. Code examples count. */
+const wordsIn = (page) =>
+  read(page)
+    .replace(GENERATED, "")
+    .split(/\s+/)
+    .filter((word) => /[\p{L}\d]/u.test(word)).length;
+
+test("the manual has at most 12,000 words that are not generated", () => {
+  const FIGURES = { page: "docs/performance.md", words: 1300 };
+  const words = PAGES.filter((page) => page !== FIGURES.page).reduce((sum, page) => sum + wordsIn(page), 0);
+  expect(words + FIGURES.words).toBeLessThanOrEqual(12_000);
+});
+
+test("the glossary has at most 25 terms", () => {
+  const [, , ...rows] = read("docs/glossary.md").match(/^\|[^|]+/gm);
+  expect(rows.flatMap((terms) => terms.split(",")).length).toBeLessThanOrEqual(25);
+});
+
 test("the names of checks, faults and scenarios are permanent", async () => {
   const names = [...checks, ...clientChecks, ...faults, ...scenarios].map(({ id, name }) => id ?? name);
   await expect(`${names.join("\n")}\n`).toMatchFileSnapshot("names.txt");
@@ -130,7 +170,7 @@ test.for(formatSchemas())("the schema of $name is that of its types", async ({ n
   await expect(`${JSON.stringify(schema, null, 2)}\n`).toMatchFileSnapshot(`../spec/${name}.schema.json`);
 });
 
-test.for(PAGES)("the links of %s lead somewhere", (page) => {
+test.for([...PAGES, "CHANGELOG.md"])("the links of %s lead somewhere", (page) => {
   const anchors = (file) =>
     read(file)
       .match(/^#+ .*/gm)

@@ -13,7 +13,7 @@ export interface ToolFacts {
 }
 
 /**
- * The part of a JSON Schema that we read, with the overlay's keywords (see docs/spec.md). A contract's schemas are in
+ * The part of a JSON Schema that we read, with the overlay's keywords (see spec/overlay.yaml). A contract's schemas are in
  * one form, however the spec writes them:
  * - There is no `$ref`, `const` or `nullable`. A schema with `properties`, `items` or an `enum` has its `type`.
  * - `type` is one type, or one type and then `"null"`. In that case an `enum` ends with null.

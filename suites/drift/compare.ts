@@ -7,8 +7,9 @@ import { MOST, valuesAt } from "./outline.ts";
 type Types = PathShape["types"];
 
 /**
- * A change counts as drift when an unchanged server would show it by chance at most this often. docs/spec.md has the
- * reasons. Each comment gives the fewest responses, before and after the change, that reach the limit.
+ * A change counts as drift when an unchanged server would show it by chance at most this often. Each response counts
+ * once, since the papers in one answer are alike. Each comment gives the fewest responses, before and after the
+ * change, that reach the limit.
  */
 const CHANCE = {
   /** Errors and statuses, which only the server's code decides: 1 and 1. */
