@@ -1,6 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { dig, type Json, type Path, setAt } from "../basics/json.ts";
 
+/** The smaller bodies to send for one failure, and for all of a run's. */
+export const SHRINK_TRIES = { failure: 30, run: 90 };
+
 export interface Shrinking {
   /** The plainest valid body. Each member is first tried as it is there, or left out if it is not there. */
   plainest: Json;

@@ -1,5 +1,6 @@
 import { groupedBy } from "../basics/grouped.ts";
 import { counted } from "../basics/text.ts";
+import { SHRINK_TRIES } from "../generate/shrink.ts";
 import { inWords } from "../model/checks/unseen.ts";
 import { type Plan, totalCost } from "../run/plan.ts";
 import { columns } from "./terminal.ts";
@@ -34,6 +35,7 @@ export function planLines(plan: Plan, target: string, seed: number, rate: number
     `Planned for ${target}, seed ${seed}: ${spending(cost)}, for ${counted(checks.length - reasons.length, "check")}.`,
     ...(tokens > 0 ? [`Its questions and contexts come to about ${tokens} input tokens.`] : []),
     `With repeated questions, and any invalid requests that the server answers, at most ${spending(caps)}.`,
+    `Unless --max-requests is given, retries and up to ${SHRINK_TRIES.run} smaller versions of failing requests come on top.`,
     timeLine(cost, rate),
     ...(isCapped ? ["The caps are below the plan, so the run would be cut short."] : []),
     "Nothing was sent.",

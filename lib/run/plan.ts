@@ -10,7 +10,7 @@ import { inWords, type LeftOut, type Unseen } from "../model/checks/unseen.ts";
 import type { Scope } from "../model/runs/recording.ts";
 import { type ApiProbe, type Catalogue, type Cost, ROUNDS, type SendOptions } from "./probe.ts";
 
-/** What each profile may spend, asking again and shrinking included. `free` pays only where a lax server answers. */
+/** What each profile may spend, asking again included. `free` pays only where a lax server answers. */
 const PROFILE_CAPS: Record<Profile, Cost> = {
   free: { requests: 350, answers: 2 },
   smoke: { requests: 55, answers: 6 },

@@ -22,6 +22,15 @@ const losePayload = setAnswer({ toolCalls: [] });
 const inLaterCalls = (fields: JsonObject): Edit =>
   editPayload("medcalc", (it) => (it.sourceId === undefined ? { ...it, ...fields } : it));
 
+/** Only the payloads of a turn's first tool are trimmed. */
+const secondToolLeaks = editAnswer(({ toolCalls }) => ({
+  toolCalls: toolCalls.map((call) =>
+    call.tool === toolCalls[0]?.tool
+      ? call
+      : { ...call, payload: setAt(call.payload, ["notes"], "Internal") ?? null },
+  ),
+}));
+
 export const v3: Faults["v3"] = {
   "v3.tools.unreported": {
     "retrieve-streamed": when(STREAMED, reportCall("retrieve")),
@@ -49,6 +58,8 @@ export const v3: Faults["v3"] = {
       STREAMED,
       editPayload("medcalc", (it) => setAt(it, ["inputs", 1, "unit"], "years")),
     ),
+    "second-tool-leaks-in-json": when(JSON_LANE, secondToolLeaks),
+    "second-tool-leaks-in-stream": when(STREAMED, secondToolLeaks),
     "handout-leaks-in-json-lane": when(
       JSON_LANE,
       setInPayload("patientHandout", { prompt: "Write kindly." }),

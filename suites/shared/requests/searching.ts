@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import { dig, isObject, type Json, type JsonObject, type Path, pointer } from "../../../lib/basics/json.ts";
 import { shortened } from "../../../lib/basics/text.ts";
 import { violations } from "../../../lib/contract/validate.ts";
-import { shrink } from "../../../lib/generate/shrink.ts";
+import { SHRINK_TRIES, shrink } from "../../../lib/generate/shrink.ts";
 import type { ProbeId } from "../../../lib/model/api/ids.ts";
 import type { Api } from "../../../lib/model/api/terms.ts";
 import { type Exchange, isPaid } from "../../../lib/model/runs/exchange.ts";
@@ -14,8 +14,6 @@ import { anyGot } from "../subjects/reply.ts";
 import { freeBody, plainBody } from "./bodies.ts";
 import { type Delivery, delivered, nthDelivery, type Unwritten } from "./delivery.ts";
 
-/** The smaller bodies to send for one failure, and for all of a run's. */
-const TRIES = { failure: 30, run: 90 };
 const triesIn = new WeakMap<Context, number>();
 
 /** Each body that gets a 500 is retried with pauses, so a probe stops after this many. */
@@ -90,11 +88,11 @@ async function shrinkFailure(
   const towards = { plainest, allowed: (it: Json) => isDeepStrictEqual(essence(it), due) };
   const least = await shrink(body, { ...towards, stillFails: async () => true });
 
-  let left = TRIES.failure;
+  let left = SHRINK_TRIES.failure;
   const results = new Map([[JSON.stringify([body, usedDelivery?.name]), true]]);
   async function fails(smaller: Json, delivery: Delivery | undefined): Promise<boolean> {
     const [key, inRun] = [JSON.stringify([smaller, delivery?.name]), triesIn.get(context) ?? 0];
-    if (results.has(key) || left-- <= 0 || inRun >= TRIES.run) return results.get(key) === true;
+    if (results.has(key) || left-- <= 0 || inRun >= SHRINK_TRIES.run) return results.get(key) === true;
     triesIn.set(context, inRun + 1);
     const label = describeShrunk(outgoing, smaller, least, delivery);
     const exchange = await session.sendSpare(

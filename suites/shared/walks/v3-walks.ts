@@ -2,6 +2,7 @@
 // such as a drop.
 
 import type { JsonObject } from "../../../lib/basics/json.ts";
+import type { Tool } from "../../../lib/contract/contract.ts";
 import type { ProbeId } from "../../../lib/model/api/ids.ts";
 import type { KeyRole, Lane } from "../../../lib/model/api/terms.ts";
 import type { Context, Probe } from "../../../lib/run/probe.ts";
@@ -42,14 +43,18 @@ interface Uses {
   /** The tool is listed twice, and the question invites every tool. That shows any other tool that it switches on. */
   amongAll: Partial<Ask>;
   withNext: Partial<Ask>;
+  /** A calculator is invited too, so that the turn has the payloads of two tools. */
+  withResult: Partial<Ask>;
   off: Partial<Ask>;
   /** Every second tool is enabled, and the rest, this one among them, are invited. */
   offAmongOthers: Partial<Ask>;
 }
 
-function usesOf(ids: string[], at: number, longest: number | undefined): Uses {
+function usesOf(tools: Tool[], at: number, longest: number | undefined): Uses {
+  const ids = tools.map(({ id }) => id);
   const [id = "", next = id] = [ids[at], ids[(at + 1) % ids.length]];
   const all = [...new Set([id, ...ids])];
+  const both = [...new Set([id, tools.find((it) => it.reported && it.carrier === "output")?.id ?? id])];
   const half = (parity: number): string[] => ids.filter((_, other) => (other + at) % 2 === parity);
   return {
     ids,
@@ -57,6 +62,7 @@ function usesOf(ids: string[], at: number, longest: number | undefined): Uses {
     on: { invites: [id], fields: { tools: [id] } },
     amongAll: { invites: all, fields: { tools: [id, id] } },
     withNext: { invites: [id, next], fields: { tools: [next, id] } },
+    withResult: { invites: both, fields: { tools: both } },
     off: { invites: [id], about: `${id} invited but off` },
     offAmongOthers: { invites: half(0), fields: { tools: half(1) }, about: `${id} invited, others on` },
   };
@@ -104,8 +110,8 @@ const THEMES: ((uses: Uses) => [Step[], Step[]])[] = [
       againWithoutTools("json"),
     ],
   ],
-  ({ ids, on, offAmongOthers }) => [
-    [ask("streamed", { ...on, pasted: true }), ask("json", on), common(ids)],
+  ({ ids, on, withResult, offAmongOthers }) => [
+    [ask("streamed", { ...on, pasted: true }), ask("json", withResult), common(ids)],
     [
       ask("json", { ...on, pasted: true }),
       ask("streamed", { ...on, during: [interrupt("streamed")] }),
@@ -113,11 +119,11 @@ const THEMES: ((uses: Uses) => [Step[], Step[]])[] = [
       ask("streamed", { ...offAmongOthers, recalls }),
     ],
   ],
-  ({ on, off, longest }) => [
+  ({ on, off, withResult, longest }) => [
     [
       ask("json", on),
       ask("json", { ...on, do: "again", newThread: true }),
-      ask("streamed", { ...on, length: longest, during: [interrupt("streamed")] }),
+      ask("streamed", { ...withResult, length: longest, during: [interrupt("streamed")] }),
     ],
     [
       ask("streamed", on),
@@ -197,7 +203,7 @@ export const v3Walks: Section = (context) => {
   const walk = (id: ProbeId, steps: Step[], rest: Partial<Probe> = {}, key?: KeyRole): Probe =>
     walking(context, id, { steps: withTable(steps, table, inTurn), key }, { needs: key && [key], ...rest });
   const themes = ids.map(
-    (_, at) => THEMES[at % THEMES.length]?.(usesOf(ids, at, context.scope.questionLimit)) ?? [],
+    (_, at) => THEMES[at % THEMES.length]?.(usesOf(tools, at, context.scope.questionLimit)) ?? [],
   );
   const full = { profile: "full", round: "variations" } as const;
   const everyTool = { invites: ids, fields: { tools: ids }, about: "every tool" };
