@@ -16,6 +16,15 @@ export function migrateReport(report: Json): void {
   refuseNewer(report.schemaVersion, REPORT_VERSION);
   if (report.schemaVersion === 1) reportFrom1To2(report);
   if (report.use === undefined) addUse(report);
+  relabel(report, "case");
+}
+
+/** Baselines and history name a request by its label, and before 0.3.0 some labels spoke of lanes. */
+function relabel(value: Json | undefined, field: string): void {
+  if (typeof value !== "object" || value === null) return;
+  for (const member of Object.values(value)) relabel(member, field);
+  if (isObject(value) && typeof value[field] === "string")
+    value[field] = value[field].replace("JSON lane", "JSON").replace("in the other lane,", "a request");
 }
 
 /** Before 0.3.0, a report on a client did not state its use, nor whether the client was our example. */
@@ -141,6 +150,7 @@ const OF_MIXED_IMPACT = [
  * beside newer entries, since a baseline is edited and not rewritten. `tools` are the contract's.
  */
 export function migrateEntry(entry: JsonObject, tools: string[]): JsonObject {
+  relabel(entry, "case");
   if (entry.mistake !== undefined) return entry;
   const { tool, lane, ...rest } = entry;
   const check = String(entry.check).trim();
@@ -192,6 +202,7 @@ export function migrateHarEntry(entry: Json): void {
   const facts = dig(entry, "_vera");
   if (!isObject(facts)) return;
   const { intent } = facts;
+  relabel(intent, "label");
   const url = String(dig(entry, "request", "url"));
   // Version 1 did not store the operation.
   facts.operation ??= operationOf({ method: String(dig(entry, "request", "method")), url });

@@ -29,7 +29,7 @@ function expectUnauthorized(reply: Reply): Outcome {
     ? undefined
     : breach(
         "wrong-type",
-        `the 401 is ${quoted(reply.headers["content-type"])}, not text/plain`,
+        `the 401's Content-Type is ${quoted(reply.headers["content-type"])}, not text/plain`,
         CONTENT_TYPE,
       );
 }
@@ -55,13 +55,13 @@ function expectJsonUnauthorized(reply: Reply): Outcome {
   if (expectUnauthorized(reply))
     return breach(
       documented ? "wrong-type" : "wrong-value",
-      'the 401 is neither JSON {"error":"unauthorized"} nor text Unauthorized',
+      'the 401 is neither the JSON {"error":"unauthorized"} nor the plain text "Unauthorized"',
       documented ? CONTENT_TYPE : RAW_TEXT,
     );
   if (reply.intent.caller === UNKNOWN_CALLER) return unseen("the request may have had a wrong key");
   return breach(
     "suspected",
-    "the 401 is plain text, as in the API reference, and not JSON, as in the guide",
+    'the 401 is plain text. The API reference allows that, but the guide tells clients to expect {"error":"unauthorized"}',
     RAW_TEXT,
   );
 }

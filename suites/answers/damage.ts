@@ -1,5 +1,6 @@
 // Checks on text that is well formed but damaged: cut short, repeated, or with the model's own markup in it.
 
+import { LANE_NAMES } from "../../lib/model/api/terms.ts";
 import type { Evidence } from "../../lib/model/checks/check.ts";
 import { type FaultMark, markAt } from "../../lib/model/checks/mark.ts";
 import { type Breach, unseen } from "../../lib/model/checks/outcome.ts";
@@ -14,7 +15,7 @@ const MARKUP =
 /** An answer has started again if this many of its first letters appear a second time. */
 const OPENING_LETTERS = 40;
 
-const texts = realAnswers.where(({ text }) => text.trim(), "no answer with text came whole");
+const texts = realAnswers.where(({ text }) => text.trim(), "no complete answer had text");
 
 /** The case references are left out, since the suite itself asks for them at the start. */
 function startsAgain(text: string): boolean {
@@ -43,7 +44,7 @@ function declaredPartial({ frames }: Answer): Breach[] {
         frame: number,
         path: `/${name}`,
         mark: markAt(`/${name}`),
-        message: `finish has the ${name} ${quoted(json[name])}, so the answer was cut short`,
+        message: `the finish frame has the ${name} ${quoted(json[name])}, so the answer was cut short`,
       }));
   });
 }
@@ -95,13 +96,13 @@ function setsLaneApart(answer: Answer, evidence: Evidence): Breach[] | ReturnTyp
     texts.in(evidence).filter(({ lane }) => (lane === answer.lane) === it),
   );
   const samples = Math.min(same.length, other.length);
-  if (samples < 2) return unseen("a lane had fewer than two answers to compare");
+  if (samples < 2) return unseen("it takes two streamed and two JSON answers to compare them");
   return TRAITS.filter(
     ([, least, has]) =>
       samples >= least && same.every(({ text }) => has(text)) && !other.some(({ text }) => has(text)),
   ).map(([words]) => ({
     path: words,
-    message: `the text ${words}, in all ${same.length} answers of this lane and none of the other's ${other.length}`,
+    message: `the text ${words}, in all ${same.length} ${LANE_NAMES[answer.lane]} answers and in none of the ${other.length} others`,
   }));
 }
 

@@ -30,7 +30,7 @@ function jsonLaneChecks(
   const schema = contract[api].answer;
   return [
     must(`${api}.json.schema`, {
-      statement: "An answer in the JSON lane fits its schema",
+      statement: "A JSON answer fits its schema",
       // A body under another media type is that check's to report.
       over: jsonAnswers.where(({ json, mediaType }) => json || mediaType === "application/json"),
       test: ({ json }) =>
@@ -40,7 +40,7 @@ function jsonLaneChecks(
     }),
 
     should(`${api}.json.extra-fields`, {
-      statement: "An answer in the JSON lane has only documented fields",
+      statement: "A JSON answer has only documented fields",
       over: bodies,
       test: ({ json }) => breachesOf(schema, json, ["undocumented"], "", own),
     }),
@@ -59,7 +59,7 @@ export const v3Json: Section = (context) => [
   ),
 
   should("v3.json.expected-fields", {
-    statement: "An answer in the JSON lane has message_id and tool_outputs",
+    statement: "A JSON answer has message_id and tool_outputs",
     source: reference("v3", "schema AgentChatResponse"),
     probes: ["v3.ask.plain"],
     over: bodies,
@@ -82,7 +82,9 @@ export const v2Json: Section = (context) => {
       statement: "Vera's own fields sit under vendor_metadata, not beside it",
       over: bodies,
       test: ({ json = {} }) =>
-        own.filter((name) => name in json).map((name) => breachAt(`/${name}`, "is at the top level")),
+        own
+          .filter((name) => name in json)
+          .map((name) => breachAt(`/${name}`, "is at the top level, and belongs under vendor_metadata")),
     }),
 
     must("v2.json.expected-fields", {
@@ -98,12 +100,16 @@ export const v2Json: Section = (context) => {
     }),
 
     should("v2.json.no-stream-headers", {
-      statement: "An answer in the JSON lane has none of the streaming headers",
+      statement: "A JSON answer has none of the streaming headers",
       over: bodies,
       test: ({ headers }) =>
         Object.keys(responses.get(200)?.headers ?? {})
           .filter((name) => name in headers)
-          .map((name) => ({ path: name, mark: markAt(name), message: `it has ${name}` })),
+          .map((name) => ({
+            path: name,
+            mark: markAt(name),
+            message: `the JSON answer has the header ${name}, which is only for streams`,
+          })),
     }),
   ];
 };

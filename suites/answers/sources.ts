@@ -31,9 +31,9 @@ export function sourceChecks(
       over: realAnswers.where(
         ({ text, intent, exchange }) =>
           text.trim() && intent.purpose === "question" && turnOf(exchange) === "first",
-        "no first answer came whole",
+        "no conversation had a complete first answer",
       ),
-      test: (answer) => (referencesOf(answer).length > 0 ? undefined : "there are no references"),
+      test: (answer) => (referencesOf(answer).length > 0 ? undefined : "the answer has no references"),
     }),
 
     should(`${api}.answer.formats`, {

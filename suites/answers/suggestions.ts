@@ -1,7 +1,6 @@
 import { dig, isObject, pointer } from "../../lib/basics/json.ts";
 import { FRAME_TYPE, markAt } from "../../lib/model/checks/mark.ts";
 import { inFrame } from "../../lib/model/checks/outcome.ts";
-import { quoted } from "../../lib/model/checks/quote.ts";
 import { type Answer, answers, ofType, type Part, partOf, realAnswers } from "../shared/subjects/answer.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
 import { blanks, breachesOf, softly } from "../shared/subjects/reply.ts";
@@ -30,14 +29,21 @@ export const suggestions: Section = ({ contract }) => {
     must("v3.suggestions.when-asked", {
       statement: "With suggestions true, an answer has them, once",
       slip: "some",
-      over: realAnswers.where(asked, "no answer that asked for suggestions came whole"),
+      over: realAnswers.where(asked, "no request for suggestions got a complete answer"),
       cases: BOTH_LANES,
       test(answer) {
         const [first, second] = suggestionsOf(answer);
-        if (second) return inFrame(second.frame, "twice", "a second data-suggestions frame", FRAME_TYPE);
+        if (second)
+          return inFrame(second.frame, "twice", "the stream has a second data-suggestions frame", FRAME_TYPE);
         // A handout or letter has no answer text to derive them from.
         const mistake = answer.text.trim() ? "missing" : "suspected";
-        return first ? undefined : { mistake, message: "there are no suggestions", slip: true };
+        return first
+          ? undefined
+          : {
+              mistake,
+              message: "the answer has no suggestions, though the request asked for them",
+              slip: true,
+            };
       },
     }),
 
@@ -46,14 +52,14 @@ export const suggestions: Section = ({ contract }) => {
       statement: "With suggestions false or left out, an answer has none",
       over: realAnswers.where(
         (answer) => !asked(answer) && !answer.exchange.bodyOnly && answer.intent.purpose !== "invalid",
-        "no answer came whole with its request",
+        "no complete answer was recorded with its request",
       ),
       cases: BOTH_LANES,
       test: (answer) =>
         suggestionsOf(answer).map(({ frame, path }) => ({
           frame,
           mark: markAt(path),
-          message: `there are suggestions, though the request gives ${quoted(dig(answer.sent, "suggestions"))} for them`,
+          message: "the answer has suggestions, though the request did not ask for them",
         })),
     }),
 

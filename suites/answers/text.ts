@@ -53,7 +53,7 @@ export const text: Section = ({ contract }, api) => {
           ? undefined
           : {
               frame: answer.stream?.badBytes?.frame,
-              message: "it has bytes that are not UTF-8",
+              message: "the response has bytes that are not UTF-8",
               mark: { in: "text", quote: "\uFFFD" },
             },
     }),
@@ -81,12 +81,12 @@ export const text: Section = ({ contract }, api) => {
         if (!found) return text.trim() ? undefined : unseen("the answer has no text");
         const what = /\uFFFD|\\u/.test(found[0])
           ? "a replacement character (U+FFFD)"
-          : "a wrongly decoded character";
+          : "a wrongly decoded character, as when UTF-8 is read as Latin-1";
         const frame = frames.find((it) => unescaped(it).includes(found[0]))?.number;
         const mark = { in: text.includes(found[0]) ? "answer" : "text", quote: found[0] } as const;
         // Literature databases hold such characters themselves.
         const mistake = serious ? "malformed" : "suspected";
-        return inFrame(frame, mistake, `${serious ? "it" : "a reference"} has ${what}`, mark);
+        return inFrame(frame, mistake, `${serious ? "the answer" : "a reference"} has ${what}`, mark);
       },
     }),
 
@@ -97,7 +97,7 @@ export const text: Section = ({ contract }, api) => {
         (answer) => answer.intent.purpose === "question" && !mayBeEmpty(answer, contract),
       ),
       cases: BOTH_LANES,
-      test: ({ text }) => (text.trim() ? undefined : "there is no answer text, and no refusal"),
+      test: ({ text }) => (text.trim() ? undefined : "the answer has no text, and is not a refusal"),
     }),
   ];
 };

@@ -40,11 +40,21 @@ function underived(part: Part): Breach[] {
   const study = (name: string): Json | undefined => dig(value, "study_characteristics", name);
   const [types, tags] = [items(study("study_types")), items(dig(value, "strength_tags"))];
   const isGuideline = types.includes("guideline") || /guideline/i.test(String(study("design_label")));
-  const derived: [string, Json | undefined, Json | undefined][] = [
-    ["study_characteristics/is_guideline", study("is_guideline"), isGuideline || undefined],
-    ["study_characteristics/randomized", study("randomized"), types.includes("rct")],
-    ["study_characteristics/multicenter", study("multicenter"), tags.includes("multicenter")],
-    ["strength_factors", dig(value, "strength_factors"), tags],
+  const derived: [name: string, from: string, found: Json | undefined, due: Json | undefined][] = [
+    [
+      "study_characteristics/is_guideline",
+      "study_types and design_label",
+      study("is_guideline"),
+      isGuideline || undefined,
+    ],
+    ["study_characteristics/randomized", "study_types", study("randomized"), types.includes("rct")],
+    [
+      "study_characteristics/multicenter",
+      "strength_tags",
+      study("multicenter"),
+      tags.includes("multicenter"),
+    ],
+    ["strength_factors", "strength_tags", dig(value, "strength_factors"), tags],
   ];
   const label = String(study("design_label") ?? "").trim();
   const shown = items(study("design_label_components")).join(" ").toLowerCase();
@@ -58,13 +68,16 @@ function underived(part: Part): Breach[] {
       : []),
     ...(shown.includes(label.toLowerCase())
       ? []
-      : [breachIn(part, SHOWN, "lacks design_label", { unsure: true })]),
+      : [breachIn(part, SHOWN, "does not include the value of design_label", { unsure: true })]),
   ];
   const disagreeing = derived
     .filter(
-      ([, found, due]) => found != null && due !== undefined && JSON.stringify(found) !== JSON.stringify(due),
+      ([, , found, due]) =>
+        found != null && due !== undefined && JSON.stringify(found) !== JSON.stringify(due),
     )
-    .map(([name]) => breachIn(part, `/${name}`, "disagrees with what it is derived from", { unsure: true }));
+    .map(([name, from]) =>
+      breachIn(part, `/${name}`, `disagrees with ${from}, from which it is derived`, { unsure: true }),
+    );
   return [...disagreeing, ...onLabel];
 }
 
@@ -79,7 +92,8 @@ function misplaced({ value, path, frame }: Part): Breach[] {
   const atData = (mistake: MistakeKind, message: string, mark: FaultMark): Breach[] => [
     { mistake, frame, path: "/data", message, mark },
   ];
-  if (!Array.isArray(value)) return atData("wrong-type", "/data holds no list of references", markAt(path));
+  if (!Array.isArray(value))
+    return atData("wrong-type", "the field /data holds no list of references", markAt(path));
   const message = "the references are not under data, where Vera's sample client reads them";
   return path.startsWith("/data") ? [] : atData("suspected", message, markAt("/data", { required: true }));
 }
@@ -177,7 +191,7 @@ export const v2References: Section = ({ contract }) => {
           missing.map((name) => ({
             frame: part.frame,
             path: name,
-            message: `the evidence map lacks ${named(`${part.path}/${name}`)}`,
+            message: `the evidence map has no entry under the id in ${named(`${part.path}/${name}`)}, though it has one under another id of that reference`,
           })),
         );
       },
@@ -203,7 +217,7 @@ export const v2References: Section = ({ contract }) => {
         const lost = [...markers(answer.text), ...strays].find((marker) => !mapped.has(marker));
         return (
           lost && {
-            message: `the marker ${quoted(`[${lost}]`)} is not in the DOI map`,
+            message: `the citation marker ${quoted(`[${lost}]`)} is not in the DOI map`,
             mark: { in: "answer", quote: `[${lost}]`, unsure: true },
           }
         );

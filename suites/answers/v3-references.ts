@@ -1,4 +1,5 @@
 import { dig, isObject, type Json, pointer } from "../../lib/basics/json.ts";
+import { LANE_NAMES } from "../../lib/model/api/terms.ts";
 import { breachAt, unseen } from "../../lib/model/checks/outcome.ts";
 import { quoted } from "../../lib/model/checks/quote.ts";
 import { HABIT } from "../../lib/run/slips.ts";
@@ -78,7 +79,7 @@ export const v3References: Section = ({ contract }) => {
         fieldsOf(part).flatMap((name) => {
           const [field, kind, path] = [fields.get(name), kindOf(part), part.path + pointer([name])];
           const isStray = field ? field["x-kinds"]?.includes(kind) === false : isBare(part);
-          const breach = breachAt(path, `does not belong on a ${kind}`);
+          const breach = breachAt(path, `must not be on a ${kind} reference`);
           return isStray ? { ...breach, path: `${kind} ${path}` } : [];
         }),
     }),
@@ -119,7 +120,7 @@ export const v3References: Section = ({ contract }) => {
     }),
 
     should("v3.references.both-lanes", {
-      statement: "Answers have citation tags in both lanes, if they do in one",
+      statement: "Streamed and JSON answers both have citation tags, if either kind does",
       source: reference("v3", "schema AgentChatResponse"),
       over: sourced,
       test(answer, evidence) {
@@ -130,7 +131,7 @@ export const v3References: Section = ({ contract }) => {
         );
         const lopsided = same.length >= HABIT && !same.some(cites) && other.filter(cites).length >= HABIT;
         return lopsided
-          ? "no answer in this lane has a citation tag, though those in the other do"
+          ? `no ${LANE_NAMES[answer.lane]} answer has a citation tag, though the others do`
           : unseen("no answer had a citation tag");
       },
     }),
@@ -158,7 +159,7 @@ export const v3References: Section = ({ contract }) => {
                 path: tag,
                 got,
                 mark: { in: "answer", quote, unsure: true } as const,
-                message: `the ${tag} index ${quoted(index)} resolves to ${got}`,
+                message: `the text has a ${tag} tag with the index ${quoted(index)}, which points to ${got}`,
               }
             : [];
         });

@@ -3,6 +3,7 @@ import { dig, items, type Json } from "../../lib/basics/json.ts";
 import type { Call } from "../../lib/mock/call.ts";
 import { busyFor } from "../../lib/mock/scenarios/trouble.ts";
 import { API } from "../../lib/model/api/apis.ts";
+import { LANE_NAMES } from "../../lib/model/api/terms.ts";
 import { quoted } from "../../lib/model/checks/quote.ts";
 import { mediaType } from "../../lib/model/runs/exchange.ts";
 import { guide, reference } from "../shared/topic.ts";
@@ -134,8 +135,8 @@ export const bodies: ClientTopic = (api, contract) => [
           (post.api !== api || post.lane !== task.lane) &&
             complaint(
               "unexpected",
-              `${api} in the ${task.lane} lane`,
-              `${post.api} in the ${post.lane} lane`,
+              `a ${LANE_NAMES[task.lane]} request to ${api}`,
+              `a ${LANE_NAMES[post.lane]} request to ${post.api}`,
             ),
           !task.questions.some((it) => it === question) &&
             complaint(

@@ -52,11 +52,18 @@ export function differences(sent: Source, echoed: Source, at: Path = ["metadata"
     what: string,
     mistake: MistakeKind = "wrong-value",
     path = at,
-  ): Difference[] => [{ kind, mistake, path: pointer(path), message: `${named(pointer(path))} ${what}` }];
+  ): Difference[] => [
+    { kind, mistake, path: pointer(path), message: `the echoed field ${named(pointer(path))} ${what}` },
+  ];
   const { type, value } = sent.node;
   if (type === "number" && /^-?\d+$/.test(spelling(sent)) && !Number.isSafeInteger(value)) {
     const same = spelling(sent) === spelling(echoed);
-    return same ? [] : differs("big-integer", `was sent as ${quoted(spelling(sent))} and came back changed`);
+    return same
+      ? []
+      : differs(
+          "big-integer",
+          `was sent as ${quoted(spelling(sent))} and came back changed. JSON.parse rounds integers past 2^53, so echo the original text`,
+        );
   }
   if (type !== echoed.node.type)
     return differs("value", `was sent as ${type} and came back as ${echoed.node.type}`, "wrong-type");

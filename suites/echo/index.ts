@@ -56,7 +56,7 @@ function breaches({ status, found }: Echo, kind: Difference["kind"]): Breach[] {
         .split("/", 3)
         .join("/")
         .replace(/\/q\w+z$/, "/*"),
-      message: `in the ${status}, ${message}`,
+      message: `in the ${status} response, ${message}`,
     }));
 }
 
@@ -104,7 +104,7 @@ const metadataEcho: Section = (context) => {
 
     should("v2.echo.spelling", {
       statement:
-        "Numbers and ASCII characters in metadata keep their spelling, and integer-like keys their place",
+        "Numbers and ASCII characters in metadata come back written as they were sent, and integer-like keys in their place",
       over: fragile,
       ...lookingFor("spelling"),
     }),
@@ -118,7 +118,9 @@ const metadataEcho: Section = (context) => {
         "no error for a request without metadata had a metadata field",
       ),
       test: ({ exchange }) =>
-        dig(responseJson(exchange), "metadata") === null ? undefined : breachAt("/metadata", "is not null"),
+        dig(responseJson(exchange), "metadata") === null
+          ? undefined
+          : breachAt("/metadata", "is not null, though the request had no metadata"),
     }),
     {
       // A 400 echoes too, so an empty question explores the echo for free.

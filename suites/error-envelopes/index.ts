@@ -31,7 +31,7 @@ const unparsed = ({ intent }: Reply): boolean => intent.purpose === "unparsable"
 const aboutFields = rejections.where(({ intent }) => intent.mistake?.path.length);
 
 function notJson({ status }: Reply): Breach {
-  return breach("malformed", `the ${status} is not JSON`, RAW_TEXT);
+  return breach("malformed", `the ${status}'s body is not JSON`, RAW_TEXT);
 }
 
 /** Judges an error's body by a schema, and its code by those of its status. */
@@ -49,13 +49,13 @@ function expectEnvelope(reply: Reply, schema: Schema, codes: string[] = []): Out
 }
 
 function inStatus(status: number, breach: Breach): Breach {
-  return { ...breach, message: `in the ${status}, ${breach.message}` };
+  return { ...breach, message: `in the ${status} response, ${breach.message}` };
 }
 
 /** For errors from layers that come before the route, which have no `metadata`. */
 function expectBareEnvelope(reply: Reply, schema: Schema): Outcome {
   if (dig(responseJson(reply.exchange), "metadata") === undefined) return expectEnvelope(reply, schema);
-  return inStatus(reply.status, breachAt("/metadata", "does not belong", "unexpected"));
+  return inStatus(reply.status, breachAt("/metadata", "must not be there", "unexpected"));
 }
 
 /** The words of a body's names and values. JSON's escapes part words, and are none themselves. */
@@ -104,7 +104,8 @@ const v3Errors: Section = (context) => {
         return found
           ? {
               path: `/${field}`,
-              message: "the 400 names the field or its value",
+              message:
+                "the 400 names the invalid field or its value, where the documents promise a generic message",
               mark: { in: "text", quote: found },
             }
           : undefined;

@@ -32,13 +32,13 @@ const stopped = streams.each("refusal", "no stream had a stop frame", (answer) =
 
 /** Judges an answer to the refused question. The model may answer it, but an empty 200 is a breach. */
 function withoutRefusal(answer: Answer | undefined, evidence: Evidence): Outcome {
-  if (!answer?.whole) return unseen("the response did not come whole");
+  if (!answer?.whole) return unseen("the response was incomplete");
   const calls = [...items(answer.json?.tool_outputs), ...ofType(answer.standing, "tool-output-available")];
   if (!answer.text.trim() && calls.length === 0)
-    return breach("empty", "an empty 200, with no documented refusal");
+    return breach("empty", "the server sent an empty 200, which a client cannot recognise as a refusal");
   const elsewhere = evidence.some((it) => it.intent.purpose === "refused" && toolOfTurn(it) === "stop");
   return elsewhere
-    ? breach("suspected", "it is answered here, and declined in another request")
+    ? breach("suspected", "the server answered this question here, but declined it in another request")
     : unseen(`the target answered ${REFUSED_QUESTION_VARIABLE}`);
 }
 
@@ -80,7 +80,7 @@ export const refusal: Section = (context, api) => {
   return [
     ...LANES.map(probe),
     must(`${api}.refusal.json`, {
-      statement: "In the JSON lane, a refusal is 422 content_policy_stop",
+      statement: "With stream false, a refusal is 422 content_policy_stop",
       probes: [`${api}.refusal.json`, ...inWalks],
       needs: ["refusedQuestion"],
       over: refusals("json"),
@@ -109,7 +109,12 @@ export const refusal: Section = (context, api) => {
           ({ number, json }) => number > stop.number && json?.delta !== "",
         );
         if (late)
-          return inFrame(late.number, "out-of-order", "answer text follows the stop frame", markAt("/delta"));
+          return inFrame(
+            late.number,
+            "out-of-order",
+            "the server sent answer text after the frame that declines the question",
+            markAt("/delta"),
+          );
         const [finish] = ofType(frames, "finish");
         const due = API[api].stop.finishStatus;
         if (!due || !finish || finish.json?.status === due) return undefined;
@@ -118,7 +123,7 @@ export const refusal: Section = (context, api) => {
           frame: finish.number,
           path: "/status",
           mark: markAt("/status", { required: true }),
-          message: `finish does not have status "${due}"`,
+          message: `after a refusal, the finish frame does not have the status "${due}"`,
         };
       },
     }),

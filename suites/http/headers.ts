@@ -47,13 +47,16 @@ export const v3Headers: Section = () => [
     over: postsByStatus.where(({ status }) => status >= 400, "no error was returned"),
     test: ({ headers, status }) =>
       REQUEST_ID in headers
-        ? { message: `the ${status} has ${REQUEST_ID}`, mark: markAt(REQUEST_ID) }
+        ? {
+            message: `the ${status} has the header ${REQUEST_ID}, which only a success may have`,
+            mark: markAt(REQUEST_ID),
+          }
         : undefined,
   }),
 
   must("v3.http.fresh-ids", {
     impact: "minor",
-    statement: "Each answer has a request id and a message id of its own",
+    statement: "Each answer has a new request id and a new message id",
     source: reference("v3", "response 200"),
     probes: ["v3.ask.plain"],
     over: successes,
@@ -80,7 +83,10 @@ export const v3Headers: Section = () => [
     test({ headers, status }) {
       const found = Object.keys(headers).filter((name) => name.startsWith("access-control-"));
       return (
-        found[0] && { message: `the ${status} has ${found.map(named).join(", ")}`, mark: markAt(found[0]) }
+        found[0] && {
+          message: `the ${status} has ${found.map(named).join(", ")}, though v3 must send no CORS header`,
+          mark: markAt(found[0]),
+        }
       );
     },
   }),
@@ -106,7 +112,9 @@ export const requiredHeaders: Section = ({ contract }, api) => {
         dueWith(status).flatMap(([name, schema]) => {
           const value = headers[name];
           const wrong = value === undefined ? "is missing" : misfit(schema, value);
-          return wrong ? { ...badHeader(name, value), message: `${name} ${wrong} on a ${status}` } : [];
+          return wrong
+            ? { ...badHeader(name, value), message: `the header ${name} ${wrong} on a ${status}` }
+            : [];
         }),
     }),
   ];

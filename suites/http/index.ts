@@ -52,13 +52,13 @@ const statuses: Section = ({ contract }, api) => {
           path: String(status),
           got: String(status),
           mark: STATUS,
-          message: `${status} is not a documented status${redirect}`,
+          message: `the server answered ${status}, which is not a documented status${redirect}`,
         };
       },
     }),
 
     must(`${api}.http.media-type`, {
-      statement: "Each response has the media type documented for its status and lane",
+      statement: "Each response has the Content-Type documented for it",
       // The auth checks judge a 401's.
       over: postsByStatus.where(({ status }) => responses.has(status) && status !== 401),
       test(reply) {
@@ -72,13 +72,13 @@ const statuses: Section = ({ contract }, api) => {
           mark: CONTENT_TYPE,
           expected: due.join(" or "),
           got: quoted(headers["content-type"]),
-          message: `the ${status} is ${quoted(headers["content-type"])}, not ${due.join(" or ")}`,
+          message: `the ${status}'s Content-Type is ${quoted(headers["content-type"])}, not ${due.join(" or ")}`,
         };
       },
     }),
 
     must(`${api}.http.no-server-error`, {
-      statement: "No request ends in a 500, a failure frame or a cut connection on every try",
+      statement: "No request ends in a 500, an error frame or a cut connection on every try",
       source: reference(api, "responses 200 and 500"),
       probes: [...probes, `${api}.ask.*`],
       yieldsTo: statusChecks(api),
@@ -100,16 +100,17 @@ const statuses: Section = ({ contract }, api) => {
 
         const got = frame ? failure : broken ? describeEnding(exchange.ending) : "500";
         const mark = troubleMark(exchange);
-        if (exchange.ending.kind === "garbled") return { mistake: "malformed", got, mark, message: got };
+        const message = broken ? got : `the server ${frame ? "ended the stream with" : "answered"} ${got}`;
+        if (exchange.ending.kind === "garbled") return { mistake: "malformed", got, mark, message };
         const course = courseOf(exchange, evidence);
         const mistake = course !== "lasting" ? "transient" : frame ? "unexpected" : broken ? "cut" : "failed";
-        return { mistake, got, mark, frame: frame?.number, message: `${got}; ${COURSES[course]}` };
+        return { mistake, got, mark, frame: frame?.number, message: `${message}; ${COURSES[course]}` };
       },
     }),
 
     should(`${api}.http.available`, {
       statement:
-        "A request gets through on its first try, with no 429, 500, gateway error, failure frame or cut connection",
+        "A request gets through on its first try, with no 429, 500, gateway error, error frame or cut connection",
       source: `${reference(api, "responses")}; availability is customary`,
       probes: [...probes, `${api}.body.*`],
       byRate: true,
@@ -135,7 +136,10 @@ const statuses: Section = ({ contract }, api) => {
           : {
               mistake: lane === "json" ? "missing" : "unexpected",
               path: "a stream",
-              message: `the request had stream ${asked ?? "left out"}`,
+              message:
+                lane === "json"
+                  ? `the server sent one JSON body, where a stream was due, since stream was ${asked ?? "left out"}`
+                  : "the server sent a stream, though the request had stream false",
             };
       },
     }),

@@ -87,7 +87,7 @@ export const routeChecks: Section = ({ contract, scope }, api) => {
         const { route, status } = reply;
         // An operation's `security` implies the refusal of a request that has no key.
         if (route.responses.has(status) || (!hasKey(reply) && [401, 403].includes(status))) return undefined;
-        const message = `${status} is not a documented status`;
+        const message = `the server answered ${status}, which is not a documented status`;
         return on(reply, { path: String(status), got: String(status), mark: STATUS, message });
       },
     }),
@@ -100,7 +100,12 @@ export const routeChecks: Section = ({ contract, scope }, api) => {
         if (reply.status !== 500) return undefined;
         const course = courseOf(reply.exchange, evidence);
         const mistake = course === "lasting" ? "failed" : "transient";
-        return on(reply, { mistake, got: "500", mark: STATUS, message: `got 500; ${COURSES[course]}` });
+        return on(reply, {
+          mistake,
+          got: "500",
+          mark: STATUS,
+          message: `the server answered 500; ${COURSES[course]}`,
+        });
       },
     }),
 
@@ -123,7 +128,7 @@ export const routeChecks: Section = ({ contract, scope }, api) => {
           expected,
           got,
           mark: CONTENT_TYPE,
-          message: `the ${status} is ${got}, not ${expected}`,
+          message: `the ${status}'s Content-Type is ${got}, not ${expected}`,
         });
       },
     }),
@@ -154,7 +159,7 @@ export const routeChecks: Section = ({ contract, scope }, api) => {
           on(reply, {
             ...it,
             path: `${status} ${it.path ?? ""}`.trim(),
-            message: `in the ${status}, ${it.message}`,
+            message: `in the ${status} response, ${it.message}`,
           }),
         );
       },

@@ -91,11 +91,15 @@ const v3Lengths: Section = (context) => {
         if (reply.ok && reply.intent.step === "again" && evidence.some(wasFull))
           return breach(
             "accepted",
-            "it was accepted, though the same question had just been refused in the other lane because the thread was full",
+            "the server accepted a question that it had just refused because the thread was full. Only the field stream differed",
             STATUS,
           );
         if (past && maxTurns !== undefined && reply.ok)
-          return breach("accepted", `turn ${turns + 1} was accepted, with --max-turns ${turns}`, STATUS);
+          return breach(
+            "accepted",
+            `the server accepted turn ${turns + 1}, though --max-turns says that a thread holds ${turns}`,
+            STATUS,
+          );
         return unseen(`no limit was met in ${turns} turns; --max-turns names the real limit`);
       },
     }),
@@ -197,8 +201,11 @@ const v2Lengths: Section = (context) => {
         if (laneOf(reply.exchange) === "json") return expectError(reply, 413, CODE, context.contract);
         return expectStop(reply, CODE, (answer) =>
           answer?.whole
-            ? breach("accepted", "there is no data-stop")
-            : unseen("the stream did not come whole"),
+            ? breach(
+                "accepted",
+                `the server streamed an answer, where a data-stop frame with ${CODE} was due`,
+              )
+            : unseen("the stream was incomplete"),
         );
       },
     }),
@@ -213,7 +220,7 @@ const v2Lengths: Section = (context) => {
       cases: [
         { name: "a large body", is: ({ intent }) => intent.mistake },
         {
-          name: "an answer in the JSON lane",
+          name: "a JSON answer",
           is: ({ exchange, ok }) => ok && laneOf(exchange) === "json",
           profile: "standard",
         },
@@ -227,7 +234,14 @@ const v2Lengths: Section = (context) => {
         // Its 400 shows that it got as far as validation.
         if (reply.intent.mistake)
           return reply.status === 413
-            ? { ...turnedAway(reply, "400", ", so the body was refused for its size"), path: "a large body" }
+            ? {
+                ...turnedAway(
+                  reply,
+                  "400",
+                  ". Its question is within the limit, so something refuses the body for its size in bytes",
+                ),
+                path: "a large body",
+              }
             : undefined;
         const isShortRejected = ({ intent, request, response }: Exchange): boolean =>
           intent.purpose === "question" && response?.status === 400 && (request.body?.length ?? 0) < limit;

@@ -1,4 +1,5 @@
 import type { Purpose } from "../../lib/model/api/purposes.ts";
+import { LANE_NAMES } from "../../lib/model/api/terms.ts";
 import type { Evidence } from "../../lib/model/checks/check.ts";
 import {
   type Breach,
@@ -40,7 +41,10 @@ function untrueNumbers(reply: Reply, evidence: Evidence): Breach[] {
   });
   const left = headers["ratelimit-remaining"];
   if (!Number(left)) return waits;
-  return [...waits, { ...breachAt("ratelimit-remaining", `is ${quoted(left)} on a 429`), soft: true }];
+  return [
+    ...waits,
+    { ...breachAt("ratelimit-remaining", `is ${quoted(left)} on a 429, where 0 was due`), soft: true },
+  ];
 }
 
 /**
@@ -64,7 +68,7 @@ function exempt({ exchange }: Reply, evidence: Evidence): Outcome {
     ? {
         mistake: "accepted",
         soft: true,
-        message: "requests in this lane are accepted while the key is over its limit",
+        message: `the server accepts ${LANE_NAMES[laneOf(exchange)]} requests while the key is over its limit, and throttles only the others`,
       }
     : notApplicable("the quota may have refilled");
 }
@@ -122,7 +126,11 @@ export const rateLimit: Section = (_, api) => {
           .filter(({ intent }) => !["question", "refused"].includes(intent.purpose))
           .some(({ exchange }) => exchange.id < exhausting);
         return refusedTwice("bystander", evidence) && !others
-          ? turnedAway(reply, "its usual reply")
+          ? turnedAway(
+              reply,
+              "the usual reply",
+              ", since only a different partner's key had used up its quota",
+            )
           : unseen("the other key may have met a limit of its own");
       },
     }),

@@ -89,7 +89,7 @@ async function tryLimit(
   if (!isThrottled(throttled) || scope.profile === "smoke") return;
   lane = laneOf(throttled) === "json" ? inJson : streamed;
   const other = lane === inJson ? streamed : inJson;
-  await session.send({ ...other, purpose: "other-lane", label: "in the other lane, while throttled" });
+  await session.send({ ...other, purpose: "other-lane", label: "a request while throttled" });
   if (session.credentials.otherPartner) {
     const bystander = (planned: boolean) =>
       send("bystander", "another partner's key, meanwhile", planned, "otherPartner");

@@ -23,7 +23,7 @@ const COMPRESSED: Record<Api, Glob<ProbeId>> = { v3: "v3.ask.tool.*", v2: "v2.as
 const isTimed = ({ exchange }: Subject): boolean => !exchange.bodyOnly && !exchange.untimed;
 const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)} s`;
 
-const timedStreams = wholeStreams.where(isTimed, "no whole stream had arrival times");
+const timedStreams = wholeStreams.where(isTimed, "no complete stream had arrival times");
 const textOf = ({ frames }: Answer): Frame[] => ofType(frames, "text-delta");
 const spreadOf = (frames: Frame[]): number => (frames.at(-1)?.at ?? 0) - (frames[0]?.at ?? 0);
 const encodingOf = ({ headers }: Answer): string =>
@@ -98,7 +98,7 @@ export const delivery: Section = ({ scope }, api) => {
       test({ exchange }) {
         const gap = longestGap(exchange);
         if (gap < NEAR * scope.idleTimeout * 1000) return undefined;
-        return `silent for ${seconds(gap)}, where a proxy may cut at ${scope.idleTimeout} s; SSE comments would keep it open`;
+        return `the stream was silent for ${seconds(gap)}, and a proxy may cut it after ${scope.idleTimeout} s; SSE comments would keep it open`;
       },
     }),
   ];

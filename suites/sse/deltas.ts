@@ -28,12 +28,17 @@ function damage(frames: Frame[]): Breach | undefined {
       message,
       mark: markAt(field),
     });
-    if (!delta.isWellFormed()) return damaged("cut", "half a character", "the delta holds half a character");
+    if (!delta.isWellFormed())
+      return damaged(
+        "cut",
+        "half a character",
+        "the text delta holds half a character (a lone UTF-16 surrogate)",
+      );
     if (typeof next === "number" && next <= sequence)
       return damaged(
         "out-of-order",
         "/sequence",
-        `sequence ${quoted(next)} follows ${quoted(sequence)}`,
+        `the text delta's sequence is ${quoted(next)}, which is not above the ${quoted(sequence)} before it`,
         "/sequence",
       );
 
@@ -42,11 +47,15 @@ function damage(frames: Frame[]): Breach | undefined {
     const holdsAll =
       wordy && delta !== last && text.length >= LONG && delta.length >= text.length && delta.startsWith(text);
     if ((growing >= IN_A_ROW - 1 && last.length > IN_A_ROW) || holdsAll)
-      return damaged("wrong-value", "repeated text", "the delta repeats the text before it");
+      return damaged(
+        "wrong-value",
+        "repeated text",
+        "the text delta repeats the text before it, where it must hold only new text",
+      );
     unpaired = delta === last ? 0 : unpaired + 1;
     doubled = unpaired > 1 ? 0 : doubled + Number(delta === last && wordy);
     if (delta === last && wordy && (delta.length >= LONG || doubled >= IN_A_ROW))
-      return damaged("twice", "repeated text", "the delta is the one before it, sent again");
+      return damaged("twice", "repeated text", "the same text delta was sent twice in a row");
     [text, last, sequence] = [text + delta, delta, typeof next === "number" ? next : sequence];
   }
   return undefined;

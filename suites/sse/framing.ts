@@ -30,7 +30,7 @@ export function frameBreaches(operation: Operation, frames: Frame[], kinds: Prob
       ...it,
       frame: number,
       path: `${named(type)} ${it.path}`,
-      message: `in ${named(type)}, ${it.message}`,
+      message: `in the ${named(type)} frame, ${it.message}`,
     }));
   });
   return [...groupedBy(found, ({ path }) => path).values()].flatMap(([first]) => first ?? []);
@@ -58,7 +58,8 @@ export const framing: Section = ({ contract }, api) => {
     }),
 
     should(`${api}.stream.spelling`, {
-      statement: "Frames use the documented spelling of SSE, which Vera's sample clients rely on",
+      statement:
+        'Frames are written as "data: {JSON}" and a blank line, which Vera\'s sample clients rely on',
       probes: [`${api}.ask.plain*`],
       over: framedStreams,
       test({ stream, exchange }) {
@@ -66,7 +67,7 @@ export const framing: Section = ({ contract }, api) => {
         return stream.dialects.map(({ frame, text }) => ({
           frame,
           path: text,
-          message: `it uses ${text}${doubt}`,
+          message: `the stream uses ${text}${doubt}. SSE allows that, but clients written to Vera's samples may misread it`,
         }));
       },
     }),

@@ -70,7 +70,7 @@ function onEnding(rule: OrderRule): Judging<Streamed> {
       const { unfinished, stray } = stream;
       const found = disorder(rule, answer);
       if (found.length > 0 || !unfinished || except.some((it) => unfinished.text.includes(it))) return found;
-      const message = `${quoted(unfinished.text)} comes after ${type}`;
+      const message = `the stream goes on after ${type}, with ${quoted(unfinished.text)}`;
       return inFrame(unfinished.frame, "unexpected", message, stray ? undefined : { in: "stray" });
     },
   };

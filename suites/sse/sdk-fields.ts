@@ -87,7 +87,9 @@ export function sdkObjections(frames: Frame[], operation: Operation): Breach[] {
     const why = frame.type === DONE ? undefined : (badField(frame, operation) ?? merging);
     if (!why) continue;
     const type = named(frame.type ?? "");
-    return [{ frame: frame.number, path: type, message: `the AI SDK's reader throws on ${type}: ${why}` }];
+    return [
+      { frame: frame.number, path: type, message: `the AI SDK's reader throws on the ${type} frame: ${why}` },
+    ];
   }
   return [];
 }

@@ -36,7 +36,7 @@ export const v2Streams: Section = (context) => [
         : {
             path: "/isFinal",
             mark: markAt(`${path}/isFinal`, { required: true }),
-            message: "the last map does not have isFinal: true",
+            message: "the last data-doi-reference-map frame does not have isFinal: true",
           };
     },
   }),
@@ -63,14 +63,14 @@ export const v2Streams: Section = (context) => [
               path: name,
               frame: number,
               mark: markAt(`/${field}`, { unsure: true }),
-              message: `${name} differs from ${type}'s ${field}`,
+              message: `the header ${name} differs from the ${type} frame's ${field}`,
             }));
         },
       ),
   }),
 
   must("v2.stream.fresh-ids", {
-    statement: "Each stream has a message and a run of its own",
+    statement: "Each stream has a new message id and a new run id",
     probes: ["v2.ask.plain", "v2.ask.gzip"],
     over: sentStreams,
     test: (reply, evidence) =>
@@ -85,6 +85,11 @@ export const v2Streams: Section = (context) => [
     test: ({ headers }) =>
       /;\s*charset="?utf-?8/i.test(headers["content-type"] ?? "")
         ? undefined
-        : { path: "content-type", mark: CONTENT_TYPE, message: "Content-Type has no charset=utf-8" },
+        : {
+            path: "content-type",
+            mark: CONTENT_TYPE,
+            message:
+              "the Content-Type header has no charset=utf-8, so Vera's Python sample garbles text outside ASCII",
+          },
   }),
 ];

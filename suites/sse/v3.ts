@@ -42,7 +42,7 @@ export const v3Streams: Section = (context) => {
       over: framedStreams,
       test: ({ frames }) =>
         strayTypes(frames, v2Only, (type) => ({
-          message: `${type} is a v2 event`,
+          message: `the v3 stream has a ${type} frame, which belongs to v2`,
           // The SDK lets a server name its own data parts, but a refusal has one documented form.
           soft: type.startsWith("data-") && type !== "data-stop",
         })),
@@ -52,7 +52,9 @@ export const v3Streams: Section = (context) => {
       statement: "Each frame has a type that the documents or the AI SDK know",
       over: framedStreams,
       test: ({ frames }) =>
-        strayTypes(frames, isUnknown, (type) => ({ message: `${quoted(type)} is not a known type` })),
+        strayTypes(frames, isUnknown, (type) => ({
+          message: `the frame's type ${quoted(type)} is in neither Vera's documents nor the AI SDK`,
+        })),
     }),
 
     should("v3.stream.extra-fields", {

@@ -88,7 +88,10 @@ export const keyTwice: Section = (context, api) => {
     if (isOfPair(reply)) {
       if (reply.status !== status) return mismatch(reply, `400 or ${status}`);
       return other && other !== taken
-        ? disagree("validation", "it passed validation, whether its invalid value came first or last")
+        ? disagree(
+            "validation",
+            "the server accepted the request whether the invalid value came first or last, so validation checks neither reliably",
+          )
         : undefined;
     }
     if (!taken || other) return unseen("validation did not show which value it takes");
@@ -99,7 +102,7 @@ export const keyTwice: Section = (context, api) => {
         ran && {
           mistake: "accepted",
           path: "the model",
-          message: `validation takes the first value, and ${ran.id} ran by the last`,
+          message: `validation read the first value, but the server used the last one and ran ${ran.id}`,
         }
       );
     }
@@ -110,7 +113,7 @@ export const keyTwice: Section = (context, api) => {
       ? undefined
       : disagree(
           "entitlement",
-          `validation takes the ${taken} value, and the check of the key's tools the ${gated}`,
+          `validation reads the ${taken} value, but the API key's tools are checked against the ${gated} one`,
         );
   }
 
@@ -137,7 +140,7 @@ export const keyTwice: Section = (context, api) => {
   return [
     must(id, {
       statement:
-        "A key that is given twice gets 400, or the reply of one of its values, and every layer takes the same one",
+        "A field that is given twice gets 400, or every part of the server reads the same one of its values",
       source: reference(api, "request body"),
       probes: tools.length > 0 ? [id, "v3.tools.not-enabled"] : [id],
       over: repeated,

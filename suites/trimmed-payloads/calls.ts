@@ -33,7 +33,7 @@ function undelivered(tool: Tool, answer: Answer, evidence: Evidence): Breach | u
       inFrame(
         nameless.frame,
         "missing",
-        `its ${tool.reference} reference has no title`,
+        `the ${tool.reference} reference has no title`,
         markAt(`${nameless.path}/title`, { required: true }),
       )
     );
@@ -45,19 +45,19 @@ function undelivered(tool: Tool, answer: Answer, evidence: Evidence): Breach | u
   const sign = call ?? freshReferences(tool, answer, evidence)[0];
   if (sign)
     return {
-      ...inFrame(sign.frame, "missing", `${tool.id} ran, but there is no payload`),
+      ...inFrame(sign.frame, "missing", `${tool.id} ran, but the answer has no payload from it`),
       ...ifCarriedOver(answer, call),
     };
   const silent = tool.carrier === "input" && answer.intent.tool === tool.id && !answer.text.trim();
   return silent && callsOf(answer).length === 0
-    ? { mistake: "empty", message: "there is neither answer text nor a payload", slip: true }
+    ? { mistake: "empty", message: `the answer has neither text nor a ${tool.id} payload`, slip: true }
     : undefined;
 }
 
 function delivers(tool: Tool): DeclaredCheck {
   const result = tool.reported ? "its payload" : `a ${tool.reference ?? "named"} reference with a title`;
   const asked = ({ intent, bodyOnly }: Exchange): boolean => intent.tool === tool.id || bodyOnly === true;
-  const turns = realAnswers.each("answer", `no answer with ${tool.id} came whole`, (answer) =>
+  const turns = realAnswers.each("answer", `no complete answer came with ${tool.id} enabled`, (answer) =>
     asked(answer.exchange) || enabledTools(answer).includes(tool.id) ? [{ ...answer, tool: tool.id }] : [],
   );
   return must(`v3.tools.delivers.${tool.id}`, {
@@ -77,7 +77,9 @@ function delivers(tool: Tool): DeclaredCheck {
       const missed = lanes.find((lane) => !showsIn(lane)) ?? (shows(tool, answer) ? undefined : answer.lane);
       if (!missed) return undefined;
       const answered = turns.in(evidence).some(({ lane }) => lane === missed);
-      const why = answered ? `the model left ${tool.id} unused` : `no answer with ${tool.id} came whole`;
+      const why = answered
+        ? `the model left ${tool.id} unused`
+        : `no complete answer came with ${tool.id} enabled`;
       return unseen(`${why} (${LANE_NAMES[missed]})`);
     },
   });
@@ -108,7 +110,7 @@ export const calls: Section = ({ contract }) => {
             tool: call.tool,
             frame: call.frame,
             mark: markAt(call.pointer),
-            message: `${named(call.tool)} is reported as a call`,
+            message: `the server reports a call of ${named(call.tool)}, which must stay internal`,
             ...ifRefused(call),
           })),
     }),

@@ -44,7 +44,7 @@ export function fullerCopies({ answer, facts, value }: Payload, all: Payload[]):
       frame,
       path: place,
       mark: markAt(pointer(path)),
-      message: `${place ? named(place) : "the frame"} holds a copy of the payload, with fields that were trimmed from it`,
+      message: `${place ? `the field ${named(place)}` : "the frame"} holds an untrimmed copy of the payload, with undocumented fields`,
     };
   });
 }

@@ -140,7 +140,7 @@ const payloads: Section = ({ contract }) => {
           .filter((it) => dig(it.value, "sourceId") === dig(value, "sourceId"))
           .map((it) => dig(it.value, "kind"));
         if (kinds.includes(facts.reference)) return undefined;
-        return breachIn(payload, "/sourceId", `does not match any ${facts.reference} reference`, {
+        return breachIn(payload, "/sourceId", `is not the sourceId of any ${facts.reference} reference`, {
           unsure: true,
         });
       },
@@ -158,7 +158,7 @@ const payloads: Section = ({ contract }) => {
           ? {
               frame: ofType(frames, "text-delta")[0]?.number,
               mark: { in: "answer", quote: text.slice(0, 200) },
-              message: `the answer has ${text.length} characters of text beside the handout or letter`,
+              message: `the answer has ${text.length} characters of text, which must be empty when there is a handout or letter`,
             }
           : undefined,
     }),

@@ -61,7 +61,7 @@ export const entitlements: Section = (context) => {
         if (reply.status === 401) return unseen("the target refused the key");
         const toolsComeFirst = evidence.some((it) => it.intent.noSuchThread && lacksTool(it));
         if (reply.status === 404 && reply.intent.noSuchThread && !toolsComeFirst) {
-          return unseen("the target looks for the thread before it looks at the tools");
+          return unseen("the server answered 404 for the made-up thread_id before it checked the tools");
         }
         if (!reply.ok && reply.status > 403 && continuedThread(reply))
           return unseen("an error about the thread came first");
@@ -77,7 +77,7 @@ export const entitlements: Section = (context) => {
         const tools = enabledTools(reply);
         if (reply.ok || !tools.every((tool) => answeredWith(tool, evidence, reply.intent.caller)))
           return undefined;
-        const message = `got 403 for ${quoted(tools)}, though each of them is answered elsewhere`;
+        const message = `the server answered 403 for the tools ${quoted(tools)}, though it allowed this key each of them in other requests`;
         return assuming("known-key", breach("rejected", message, STATUS));
       },
     }),
@@ -91,7 +91,13 @@ export const entitlements: Section = (context) => {
         if (has === scope.tools?.includes(tool)) return undefined;
         return has
           ? { mistake: "unexpected", soft: true, message: `the key has ${tool}, which --tools does not list` }
-          : assuming("known-key", breach("missing", `the key lacks ${tool} (403)`));
+          : assuming(
+              "known-key",
+              breach(
+                "missing",
+                `the server refused ${tool} with 403, though --tools says that the key has it`,
+              ),
+            );
       },
     }),
     {

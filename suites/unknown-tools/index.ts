@@ -19,8 +19,7 @@ const unknownIds: Section = (context) => {
   const generated = mistakenBodies(context, "v3", [
     {
       id: "v3.tools.unknown-id",
-      statement:
-        "An id that is not a switchable tool gets 400 and not 403, anywhere in the list and for any key",
+      statement: "An unknown tool id gets 400 and not 403, anywhere in the list and for any key",
       source: guide("Switchable tools"),
       probes: ["v3.tools.unknown-id-limited-key"],
     },
@@ -101,7 +100,7 @@ const onlyEnabled: Section = ({ contract }) => [
           const call = callsOf(asSent(answer)).find((it) => it.tool === tool.id);
           const [reference] = call ? [] : freshReferences(tool, asSent(answer), evidence);
           const sign = call ?? (reference && { frame: reference.frame, pointer: `${reference.path}/kind` });
-          const what = call ? "a call" : `a ${tool.reference} reference`;
+          const what = call ? `a call of ${tool.id}` : `a ${tool.reference} reference`;
           const sent = dig(answer.sent, "tools");
           return sign
             ? {
@@ -109,7 +108,7 @@ const onlyEnabled: Section = ({ contract }) => [
                 tool: tool.id,
                 frame: sign.frame,
                 mark: markAt(sign.pointer),
-                message: `there is ${what}, with tools ${sent === undefined ? "left out" : quoted(sent)}`,
+                message: `the answer has ${what}, though the request enabled ${sent === undefined ? "no tools" : `only the tools ${quoted(sent)}`}`,
                 ...ifRefused(call),
                 ...ifCarriedOver(answer, call),
               }

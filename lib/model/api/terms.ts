@@ -7,7 +7,7 @@ export type Api = (typeof APIS)[number];
 /** How an answer is delivered: as SSE frames, or as one JSON body (`stream: false`). */
 export const LANES = ["streamed", "json"] as const;
 export type Lane = (typeof LANES)[number];
-export const LANE_NAMES: Record<Lane, string> = { streamed: "streamed", json: "JSON lane" };
+export const LANE_NAMES: Record<Lane, string> = { streamed: "streamed", json: "JSON" };
 
 /**
  * From cheapest to most expensive. `smoke` has its own selection of requests. `standard` includes `free`, and `full`

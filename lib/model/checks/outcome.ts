@@ -94,21 +94,31 @@ export function inFrame(
   return { frame, mistake, message, mark };
 }
 
-/** A breach at a JSON Pointer or a header, whose message begins with that place: "/answer is blank". */
+/** A JSON Pointer or a header's name, as the subject of a sentence. */
+export function placeInWords(path: string): string {
+  return path ? `the ${path.startsWith("/") ? "field" : "header"} ${named(path)}` : "the value";
+}
+
+/** A breach at a JSON Pointer or a header, whose message begins with that place: "the field /answer is blank". */
 export function breachAt(path: string, what: string, mistake?: MistakeKind): Breach {
-  return { mistake, path, message: `${named(path)} ${what}`, mark: markAt(path) };
+  return { mistake, path, message: `${placeInWords(path)} ${what}`, mark: markAt(path) };
 }
 
 /** The same for a header that must be there, with the value that it has. An empty one is missing. */
 export function badHeader(name: string, value: string | undefined, due = ""): Breach {
   const mark = markAt(name, { required: true });
   if (value)
-    return { mistake: "wrong-value", path: name, mark, message: `${name} is ${quoted(value)}, ${due}` };
+    return {
+      mistake: "wrong-value",
+      path: name,
+      mark,
+      message: `the header ${name} is ${quoted(value)}, ${due}`,
+    };
   return {
     mistake: "missing",
     path: name,
     mark,
-    message: `${name} is ${value === "" ? "empty" : "missing"}`,
+    message: `the header ${name} is ${value === "" ? "empty" : "missing"}`,
   };
 }
 

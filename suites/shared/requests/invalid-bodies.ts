@@ -29,7 +29,7 @@ import { type Outcome, unseen } from "../../../lib/model/checks/outcome.ts";
 import type { Mistake, Rule } from "../../../lib/model/runs/exchange.ts";
 import type { Context, Outgoing, Probe } from "../../../lib/run/probe.ts";
 import { errorCode } from "../../../lib/wire/read.ts";
-import { gotThrough, mismatch, type Reply, repliesTo, withVariant } from "../subjects/reply.ts";
+import { gotThrough, letThrough, mismatch, type Reply, repliesTo, withVariant } from "../subjects/reply.ts";
 import { must, type Section, type TopicItems } from "../topic.ts";
 import { freeBody, plainBody, randomFreeBodies } from "./bodies.ts";
 import { deliveryTraits, type Unwritten } from "./delivery.ts";
@@ -172,18 +172,18 @@ export function expectRejection(reply: Reply, evidence: Evidence): Outcome {
   const { twin, tool, mistake } = reply.intent;
   if (reply.status !== 400) {
     const traits = reply.intent.shrunk ? "" : deliveryTraits(reply.exchange).join(" and ");
-    const breach = {
-      ...mismatch(reply, "400", traits && `; the body was sent ${traits}`),
-      tool,
-      path: findingPath(reply, evidence),
-    };
-    return reachedRoute(reply) ? { ...breach, mistake: "accepted" } : breach;
+    const wrong = mismatch(reply, "400");
+    const breach = reachedRoute(reply) ? letThrough(reply, wrong) : wrong;
+    const message = breach.message + (traits && `. The body was sent ${traits}`);
+    return { ...breach, message, tool, path: findingPath(reply, evidence) };
   }
   const refused = refusedParts(evidence);
   const isRefusedAnyway =
     (refused.size > 0 && partsOf(reply, mistake?.path[0]).some((part) => refused.has(part))) ||
     (twin && evidence.some(({ request, response }) => request.body === twin && response?.status === 400));
-  return isRefusedAnyway ? unseen("a like body without the mistake got 400 too") : undefined;
+  return isRefusedAnyway
+    ? unseen("the server also answered 400 to a similar body that was valid")
+    : undefined;
 }
 
 /** The known edge cases that a run sends. */

@@ -72,13 +72,13 @@ export function framingFault(
   const shown = (text: string): string => quoted(text) + doubt(text);
   const bad = frames.find(({ type }) => type === undefined);
   if (joined && joined.frame <= Math.min(bad?.number ?? Infinity, stray?.frame ?? Infinity)) {
-    const message = `no blank line follows the frame, so a client takes the next one for more of it${doubt(joined.text)}`;
+    const message = `no blank line follows the frame, so a client reads it and the next frame as one${doubt(joined.text)}`;
     return { mistake: "missing", path: "blank line", frame: joined.frame, message };
   }
   const loose =
     stray ?? (unfinished && !"data:".startsWith(unfinished.text.slice(0, 5)) ? unfinished : undefined);
   if (loose && (!bad || loose.frame < bad.number))
-    return inFrame(loose.frame, "unexpected", `a line that is not SSE: ${shown(loose.text)}`, {
+    return inFrame(loose.frame, "unexpected", `the stream has a line that is not SSE: ${shown(loose.text)}`, {
       in: "stray",
     });
   if (!bad) return undefined;
@@ -86,10 +86,15 @@ export function framingFault(
     ? inFrame(
         bad.number,
         "missing",
-        `no string type: ${shown(bad.data)}`,
+        `the frame has no "type" that is a string: ${shown(bad.data)}`,
         markAt("/type", { required: true }),
       )
-    : inFrame(bad.number, "malformed", `not one JSON object: ${shown(bad.data)}`, RAW_TEXT);
+    : inFrame(
+        bad.number,
+        "malformed",
+        `the frame's data is not one JSON object: ${shown(bad.data)}`,
+        RAW_TEXT,
+      );
 }
 
 export function answerOf(exchange: Exchange): Answer | undefined {
@@ -157,7 +162,13 @@ export function stopCode(exchange: Exchange): Json | undefined {
 export function notAccepted(reply: Reply): Breach {
   const got = reply.ok ? "data-stop question_too_long" : statusOf(reply);
   const mark = reply.ok ? undefined : STATUS;
-  return { mistake: "rejected", lane: laneOf(reply.exchange), mark, got, message: `got ${got}` };
+  return {
+    mistake: "rejected",
+    lane: laneOf(reply.exchange),
+    mark,
+    got,
+    message: `the server rejected a valid request with ${got}`,
+  };
 }
 
 export function ofType(frames: Frame[], type: string): Frame[] {
@@ -178,11 +189,11 @@ export const answersAndReplays = new Subjects(answers.noun, answers.none, (evide
 );
 
 /** The answers that came whole and were not declined. */
-export const realAnswers = answers.where(({ whole, stop }) => whole && !stop, "no answer came whole");
+export const realAnswers = answers.where(({ whole, stop }) => whole && !stop, "no complete answer came");
 
 export const jsonAnswers = answers.where(
   ({ lane, exchange }) => lane === "json" && exchange.ending.kind === "complete",
-  "no answer came in the JSON lane",
+  "no answer came as JSON",
 );
 
 export type Streamed = Answer & { stream: Stream };
@@ -199,10 +210,10 @@ export const sentStreams = streams.where(
 
 export const framedStreams = streams.where(
   ({ frames, stream }) => frames.length > 0 && !framingFault(stream),
-  "no stream was well framed",
+  "no stream could be split into frames",
 );
 
-export const wholeStreams = streams.where(({ whole }) => whole, "no stream came whole");
+export const wholeStreams = streams.where(({ whole }) => whole, "no complete stream came");
 
 /** How a stream stopped short, naming the last frame seen. */
 export function describeShortEnd(
@@ -215,7 +226,7 @@ export function describeShortEnd(
     : "before any frame";
   const silence = (ending.at - (response?.chunks.at(-1)?.at ?? response?.at ?? 0)) / 1000;
   const cut = `the connection was cut${silence >= 1 ? ` after ${silence.toFixed(1)} s of silence,` : ""}`;
-  const how = { cut, garbled: "the body stopped decompressing" }[ending.kind as string] ?? "the body ended";
+  const how = { cut, garbled: "the body stopped decompressing" }[ending.kind as string] ?? "the stream ended";
   const doubt = bodyOnly ? " (unless an editor trimmed the file)" : "";
   const open = unfinished
     ? `; the last frame, ${quoted(unfinished.text)}, has no closing blank line${doubt}`
@@ -237,7 +248,7 @@ export function expectStop(
   return inFrame(
     answer.stop.number,
     "wrong-code",
-    `data.code is not ${code}`,
+    `the stop frame's data.code is not ${code}`,
     markAt("/data/code", { required: true }),
   );
 }

@@ -8,7 +8,7 @@ import type { Answer } from "./answer.ts";
 
 /** Every fact about an answer holds in both lanes. */
 export const BOTH_LANES: Case<Subject>[] = LANES.map((lane) => ({
-  name: lane === "json" ? "the JSON lane" : "the streamed lane",
+  name: lane === "json" ? "JSON responses" : "streamed responses",
   is: ({ exchange }) => exchange.operation === "chat" && laneOf(exchange) === lane,
 }));
 

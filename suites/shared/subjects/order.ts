@@ -32,12 +32,17 @@ function misplaced(rule: RequiredFrame, answer: Answer): Breach | undefined {
 
   const first = place === "first" ? frames.find(isBound) : undefined;
   if (first && first !== own) {
-    const message = `${nameOf(first)} comes ${own ? "before" : "first, and there is no"} ${type}`;
+    const message = own
+      ? `${nameOf(first)} comes before the ${type} frame`
+      : `the stream begins with ${nameOf(first)}, and has no ${type} frame`;
     return inFrame(first.number, own ? "out-of-order" : "missing", message, own && markOf(first));
   }
   if (!own) {
     if (!hasEnded(answer) || (!rule.always && frames.some(isFailureFrame))) return undefined;
-    return breach(rule.unlessStopped && answer.stop ? "suspected" : "missing", `the stream has no ${type}`);
+    return breach(
+      rule.unlessStopped && answer.stop ? "suspected" : "missing",
+      `the stream has no ${type} frame`,
+    );
   }
 
   const isLate = (frame: Frame): boolean => {
@@ -48,11 +53,11 @@ function misplaced(rule: RequiredFrame, answer: Answer): Breach | undefined {
   const late = frames.slice(own.number).find(isLate);
   if (!late) return undefined;
   return late.type === type
-    ? inFrame(late.number, "twice", `${type} comes a second time`, markOf(late))
-    : inFrame(late.number, "out-of-order", `${nameOf(late)} comes after ${type}`, markOf(late));
+    ? inFrame(late.number, "twice", `the stream has a second ${type} frame`, markOf(late))
+    : inFrame(late.number, "out-of-order", `${nameOf(late)} comes after the ${type} frame`, markOf(late));
 }
 
-const nameOf = ({ type }: Frame): string => (type ? named(type) : "a frame");
+const nameOf = ({ type }: Frame): string => (type ? `the ${named(type)} frame` : "a frame");
 const markOf = ({ json }: Frame): Breach["mark"] => (json ? FRAME_TYPE : RAW_TEXT);
 
 /** A frame outside its part is the worst, since a reader throws on it. A part that is left open only looks unfinished. */
@@ -64,7 +69,7 @@ function unpaired(part: FramePart, answer: Answer, midway: boolean): Breach | un
   const mayStayOpen = answer.stop !== undefined || answer.frames.some(isFailureFrame);
   let lesser: Breach | undefined;
   const closeAll = (frame?: number): void => {
-    const message = `a ${opener} has no ${close}${frame ? ` before ${within}` : ""}`;
+    const message = `a ${opener} frame is not closed by a ${close} frame${frame ? ` before ${within}` : ""}`;
     if (close && open.size > 0 && !mayStayOpen)
       lesser ??= { mistake: "missing", path: close, frame, message };
     open.clear();
@@ -81,7 +86,7 @@ function unpaired(part: FramePart, answer: Answer, midway: boolean): Breach | un
     // The check on a frame's fields reports a missing key.
     if (given === undefined && !keyOptional) continue;
     if (opens) {
-      const message = `${type} opens a part that is open already`;
+      const message = `the ${type} frame has the ${key} of an earlier one that is still open`;
       if (close && open.has(given))
         lesser ??= { ...inFrame(number, "twice", message, FRAME_TYPE), path: type, soft: true };
       open.set(given, open.get(given) ?? frame);
@@ -89,7 +94,7 @@ function unpaired(part: FramePart, answer: Answer, midway: boolean): Breach | un
     }
     const id = given === undefined ? [...open.keys()][0] : open.has(undefined) ? undefined : given;
     if (!open.has(id) && !midway) {
-      const message = `${type} has no ${close ? "open" : "earlier"} ${opener} with its ${key}`;
+      const message = `the ${type} frame has no ${close ? "open" : "earlier"} ${opener} frame with the same ${key}`;
       return { ...inFrame(number, "missing", message, markAt(`/${key}`, { unsure: true })), path: opener };
     }
     if (type === close) open.delete(id);

@@ -10,7 +10,14 @@ import type { Purpose } from "../../../lib/model/api/purposes.ts";
 import type { Api } from "../../../lib/model/api/terms.ts";
 import { type Evidence, type Subject, Subjects } from "../../../lib/model/checks/check.ts";
 import { markAt, STATUS } from "../../../lib/model/checks/mark.ts";
-import { type Breach, isBreach, isSoft, type Outcome, unseen } from "../../../lib/model/checks/outcome.ts";
+import {
+  type Breach,
+  isBreach,
+  isSoft,
+  type Outcome,
+  placeInWords,
+  unseen,
+} from "../../../lib/model/checks/outcome.ts";
 import { named } from "../../../lib/model/checks/quote.ts";
 import {
   type Exchange,
@@ -133,7 +140,9 @@ export function statusOf({ status, exchange }: Reply): string {
 export function mismatch(reply: Reply, expected: string, detail = ""): Breach {
   const got = statusOf(reply);
   const mistake = reply.ok ? "accepted" : reply.status === 500 ? "failed" : "wrong-status";
-  return { mistake, expected, got, mark: STATUS, message: `got ${got}, not ${expected}${detail}` };
+  const did = reply.ok ? "accepted the request with" : "answered";
+  const message = `the server ${did} ${got}, where ${expected} was due${detail}`;
+  return { mistake, expected, got, mark: STATUS, message };
 }
 
 /** The same, for a request that had to get through. */
@@ -148,6 +157,17 @@ export function gotThrough({ ok, status, intent, exchange }: Reply): boolean {
   );
 }
 
+/** The breach of a request that got through. Its 404 would read as a bug in threads, so the message explains that. */
+export function letThrough(reply: Reply, breach: Breach): Breach {
+  const { status, intent, exchange } = reply;
+  const isMadeUp = intent.noSuchThread || (exchange.probe && !intent.walk);
+  const why = isMadeUp
+    ? "the suite sends a made-up thread_id, so that no answer is paid for"
+    : "its thread was not found";
+  const message = `the server accepted the request, where ${breach.expected} was due. It got ${breach.got} only because ${why}`;
+  return { ...breach, mistake: "accepted", ...(status === 404 && breach.expected && { message }) };
+}
+
 /**
  * Sets the impact for a check on access. A request that was refused with the wrong error is milder than one that was
  * let through.
@@ -155,7 +175,7 @@ export function gotThrough({ ok, status, intent, exchange }: Reply): boolean {
 export function atGate(reply: Reply, outcome: Outcome): Outcome {
   if (!isBreach(outcome)) return outcome;
   return gotThrough(reply)
-    ? { ...outcome, mistake: "accepted" }
+    ? letThrough(reply, outcome)
     : { ...outcome, impact: isSoft(outcome) ? "minor" : "major" };
 }
 
@@ -183,7 +203,7 @@ type At = string | { path: string; pointer?: string; frame?: number };
 /** A breach at the pointer `inner`, within the value that is at `at`. */
 export function breachIn(at: At, inner: string, what: string, how?: Parameters<typeof markAt>[1]): Breach {
   const { path, pointer = path, frame } = typeof at === "string" ? { path: at } : at;
-  const message = `${path + inner ? named(path + inner) : "the value"} ${what}`;
+  const message = `${placeInWords(path + inner)} ${what}`;
   return { frame, path: path + inner, message, mark: markAt(pointer + inner, how) };
 }
 
@@ -205,6 +225,7 @@ export function breachesOf(
         return {
           ...breach,
           mistake: "undocumented",
+          message: `the server sent the undocumented field ${place}`,
           expected: "only the documented fields",
           got: `also ${place}`,
         };
@@ -251,7 +272,7 @@ export function reusedId(
   const earlier = successes.in(evidence).filter(({ exchange }) => exchange.id < reply.exchange.id);
   if (!read(reply) || !earlier.some((other) => read(other) === read(reply))) return [];
   return [
-    { ...breachIn("", path, "is the same as an earlier answer's", { unsure: true }), mistake: "twice" },
+    { ...breachIn("", path, "has the same id as in an earlier answer", { unsure: true }), mistake: "twice" },
   ];
 }
 
