@@ -53,7 +53,8 @@ function exchangeFor(reply: JsonObject, api: Api, lane: Lane, contract: Contract
   const { wire } = endpoint.take({ method: "POST", path, headers, rawBody: body });
   const request = { method: "POST", url: `http://mock${path}`, headers, body };
   const heard = { id: 1, api, request, ...asRecorded(wire, 0), untimed: true };
-  return withIntent(heard, contextOf(contract), "file");
+  // A stub always gives this answer, so nothing in it is excused as chance.
+  return { ...withIntent(heard, contextOf(contract), "file"), sampled: undefined };
 }
 
 /** Where in the stub's reply a breach is, as far as the check says. */
