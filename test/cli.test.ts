@@ -125,7 +125,8 @@ describe.concurrent("a run", () => {
     const env = { GITHUB_ACTIONS: "true" };
     const args = ["--mock", "--fault", "v3-calculator-input-leaks-unit", "--only", "v3.payloads", ...SEED];
     const { status, stdout } = await cli(args, { env, cwd: folder });
-    const finding = "medcalc, streamed, frame 4: /output/inputs/1/unit is not documented";
+    const finding =
+      "medcalc, streamed, frame 4: the server sent the undocumented field /output/inputs/1/unit";
     expect(status).toBe(1);
     expect(stdout).toContain(`FAIL v3.payloads.trimmed`);
     expect(stdout).toContain(`::error title=v3.payloads.trimmed::critical: ${finding}`);

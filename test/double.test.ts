@@ -120,7 +120,7 @@ describe("a stub", () => {
   test.for([
     [
       { reply: { anser: "x" }, tims: 1 },
-      [/^\/tims is an unknown field. Did you mean "times"/, /^\/reply\/anser.*"answer"/, /no answer text/],
+      [/^\/tims is an unknown field. Did you mean "times"/, /^\/reply\/anser.*"answer"/, /has no text/],
     ],
     [
       {
@@ -134,8 +134,8 @@ describe("a stub", () => {
       },
       [
         /references\/0\/year is a number.*quotes/,
-        /references\/1\/doi.*not belong on a drug/,
-        /"7" resolves to no reference/,
+        /references\/1\/doi.*must not be on a drug/,
+        /"7", which points to no reference/,
       ],
     ],
     [
@@ -145,7 +145,7 @@ describe("a stub", () => {
           tool_outputs: [{ tool: "priorAuth", output: { title: "T", content: "C", mrn: 1 } }],
         },
       },
-      [/tool_outputs\/0\/output\/mrn is an unknown/, /text beside the handout/],
+      [/tool_outputs\/0\/output\/mrn is an unknown/, /must be empty when there is a handout/],
     ],
     [{ when: { api: "v2" }, reply: { error: "thread_not_found" } }, [/^\/reply\/error .*must be one of/]],
     [{ reply: { answer: "A.", error: "internal_error" } }, [/must stand alone/]],

@@ -58,33 +58,37 @@ describe("a free failure is shrunk, and described as it then is", () => {
     [
       "v3.body.accepted",
       faultNamed("v3-lower-case-country-rejected"),
-      /^a valid body with country "\w\w", shrunk: got 400/,
+      /^a valid body with country "\w\w", shrunk: the server rejected a valid request with 400/,
     ],
     [
       "v3.body.accepted",
       faultNamed("v3-chunked-body-rejected"),
-      /^a valid body, sent in chunks, shrunk: got 400/,
+      /^a valid body, sent in chunks, shrunk: the server rejected a valid request with 400/,
     ],
     [
       "v3.body.unknown-field",
       faultNamed("v3-metadata-accepted"),
-      /^the unknown field \/metadata, shrunk: got 404/,
+      /^the unknown field \/metadata, shrunk: the server accepted the request, where 400 was due\. It got 404 .* made-up thread_id/,
     ],
     [
       "v3.body.not-json",
       faultNamed("v3-bytes-after-the-end-ignored"),
-      /^JSON with a brace after its end, shrunk: got 404/,
+      /^JSON with a brace after its end, shrunk: the server accepted the request/,
     ],
     [
       "v2.body.accepted",
       faultNamed("v2-long-user-id-rejected"),
       /^a valid body with metadata\.user_id "u+… \(502 characters\), shrunk/,
     ],
-    ["v2.body.context", crash("v2", ["context"], (it) => it === 1), /^\/context as 1, shrunk: got 500/],
+    [
+      "v2.body.context",
+      crash("v2", ["context"], (it) => it === 1),
+      /^\/context as 1, shrunk: the server answered 500/,
+    ],
     [
       "v3.http.no-server-error",
       crash("v3", ["question"], (it) => String(it).includes("\0")),
-      /^a valid body with question "\\u0000" \(U\+0000\), shrunk: 500/,
+      /^a valid body with question "\\u0000" \(U\+0000\), shrunk: the server answered 500/,
     ],
   ])("%s, %#", async ([check, fault, message]) => {
     const only = [check, ...(check.includes("http") ? ["v3.body.accepted"] : [])];

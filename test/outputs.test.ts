@@ -74,14 +74,17 @@ test("a failure is shrunk to a minimal body", async () => {
 
 describe.concurrent("a finding says what happened", () => {
   test.for([
-    ["v3-ends-mid-answer", /the body ended after frame 6 \(.+\), with no \[DONE\]/],
+    ["v3-ends-mid-answer", /the stream ended after frame 6 \(.+\), with no \[DONE\]/],
     ["v2-reset-mid-answer", /the connection was cut after frame 6 \(text-delta\), with no finish/],
     ["v3-cut-after-silence", /cut after 1\.\d s of silence/],
     ["v2-buffered-by-gzip", /frames arrived together, [\d.]+ s after the request.*content encoding: gzip/],
-    ["v3-html-after-200", /frame \d+: a line that is not SSE: \[string, 37 characters]/],
-    ["v3-prompt-on-step-frame", /in start-step, \/prompt is not documented \(/],
+    ["v3-html-after-200", /frame \d+: the stream has a line that is not SSE: \[string, 37 characters]/],
+    [
+      "v3-prompt-on-step-frame",
+      /in the start-step frame, the server sent the undocumented field \/prompt \(/,
+    ],
     ["v3-retry-after-renamed", /retry-after is missing/],
-    ["v3-no-thread-header-on-streams", /streamed: x-thread-id is missing/],
+    ["v3-no-thread-header-on-streams", /streamed: the header x-thread-id is missing/],
   ])("%s", async ([name, message]) => {
     const { check, edit } = FAULTS.find((it) => it.name === name);
     expect(resultOf(await runAgainst(edit, { only: [check] }), check).message).toMatch(message);

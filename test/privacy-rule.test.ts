@@ -168,6 +168,6 @@ test("what is safe in our own run is shown, and --keep-text shows the rest", asy
     return [JSON.stringify(report), resultOf(report, "own.client.disclaimer").message];
   };
   const [[safe, words], [whole, sameWords]] = [await shown(false), await shown(true)];
-  expect([safe.includes("/output/extra is not documented"), words]).toEqual([true, sameWords]);
+  expect([safe.includes("the undocumented field /output/extra"), words]).toEqual([true, sameWords]);
   expect(["zqx7w_value", "zqx7w_token", "/var/task"].filter((it) => whole.includes(it))).toHaveLength(3);
 });

@@ -240,8 +240,8 @@ test("a finding keeps its words, around what was blanked", async (context) => {
   };
   const outputs = await outputsOf(context, [{ ...base, text }, other]);
   expect(outputs).toContain("a line that is not SSE: [string, 10 characters]");
-  expect(outputs).toContain("/output/formula is not documented");
-  expect(outputs).toContain("/output/* is not documented");
+  expect(outputs).toContain("the undocumented field /output/formula");
+  expect(outputs).toContain("the undocumented field /output/*");
 });
 
 test.for(["streamed", "json"])(

@@ -5,6 +5,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { judgeFile } from "../commands/judge.ts";
 import { startMock } from "../commands/mock.ts";
+import { FAULTS } from "../suites/faults.ts";
 import { clientOf, jsonOf, outcomeOf } from "./helpers/mock-client.ts";
 import { faultNamed, resultOf, runWith } from "./helpers/run.ts";
 import { scratch } from "./helpers/scratch.ts";
@@ -45,6 +46,14 @@ test("an entry of 0.2.0 for any tool but a refusal excuses an id that is no tool
     baseline,
   });
   expect(resultOf(report, "v3.tools.unknown-id")).toMatchObject({ status: "fail", excused: true });
+});
+
+test("an entry whose request has been relabelled still excuses its failure", async (context) => {
+  const entry = '{ check: v2.refusal.json, case: "the refused question, JSON lane", reason: Ticket 7 }';
+  const baseline = scratch(context).write("known.yaml", `version: 2\nknown:\n  - ${entry}\n`);
+  const fault = FAULTS.find(({ check }) => check === "v2.refusal.json");
+  const report = await runWith(fault, { only: [fault.check], baseline });
+  expect(resultOf(report, fault.check)).toMatchObject({ status: "fail", excused: true });
 });
 
 test("stubs of version 1 still give their replies", async (context) => {

@@ -121,16 +121,21 @@ test.for([
     "schema",
     "a wrong type",
     instead(200, jsonReply(200, { left: "5", owner: "Dr Private" })),
-    /200, \/left is a string/,
+    /200 response, the field \/left is a string/,
   ],
-  ["schema", "a wrong error", instead(400, jsonReply(400, {})), /400, \/error is missing/],
-  ["key", "no key check", instead(401, RIGHT), /got 200, not 401/],
+  ["schema", "a wrong error", instead(400, jsonReply(400, {})), /400 response, the field \/error is missing/],
+  ["key", "no key check", instead(401, RIGHT), /with 200, where 401 was due/],
   ["key", "any key", (reply, { key, role }) => (key && !role ? RIGHT : reply), /made-up key/],
-  ["no-server-error", "a 500", instead(200, textReply(500, "")), /got 500; it repeats/],
-  ["no-server-error", "nothing but 500", () => textReply(500, ""), /got 500; it repeats/],
-  ["status", "a 404", instead(200, textReply(404, "")), /404 is not a documented status/],
+  ["no-server-error", "a 500", instead(200, textReply(500, "")), /answered 500; it repeats/],
+  ["no-server-error", "nothing but 500", () => textReply(500, ""), /answered 500; it repeats/],
+  ["status", "a 404", instead(200, textReply(404, "")), /404, which is not a documented status/],
   ["media-type", "text", instead(200, textReply(200, '{"left":5}')), /not application\/json/],
-  ["invalid-input", "no validation", instead(400, RIGHT), /with the parameter window.*got 200, not a 4xx/],
+  [
+    "invalid-input",
+    "no validation",
+    instead(400, RIGHT),
+    /with the parameter window.*with 200, where a 4xx was due/,
+  ],
 ])("v2.routes.%s alone fails a GET with %s", async ([check, , fault, message], context) => {
   const report = await run(context, server(fault), { profile: "free", apis: ["v2"] });
   expect([report.verdict, idsWith(report, "fail")]).toEqual(["non-conformant", [`v2.routes.${check}`]]);

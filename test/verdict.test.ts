@@ -50,7 +50,7 @@ describe.concurrent("no false red", () => {
   test("a model is not said to have left a tool unused in a lane that gave no answer", async () => {
     const id = "v3.tools.delivers.medcalc";
     const report = await runAgainst(when({ lane: "json" }, replyWith(textReply(418, "No."))), { only: [id] });
-    expect(resultOf(report, id).message).toBe("No answer with medcalc came whole (JSON lane).");
+    expect(resultOf(report, id).message).toBe("No complete answer came with medcalc enabled (JSON).");
   });
 
   test("a 500 for another partner's thread is not called a leak", async () => {
@@ -153,7 +153,7 @@ describe.concurrent("walks", () => {
     );
     expect(shortest).toEqual([
       "ask (streamed, no tools)",
-      "follow up with the refused question (JSON lane)",
+      "follow up with the refused question (JSON)",
       expect.stringMatching(/^follow up /),
     ]);
   });

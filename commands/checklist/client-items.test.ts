@@ -69,7 +69,7 @@ test("evidence on one API ticks nothing for two, and the item says what is missi
   expect(sends).toMatchObject({ status: "open", evidenceDate: "2027-01-31T02:00:00.000Z" });
   expect(sends.evidence.map(({ text }) => text)).toEqual([
     "The client test of https://staging.example, on 2027-01-31: 2 checks passed, 0 failed.",
-    "No evidence (JSON lane): v2.client.valid-bodies",
+    "No evidence (JSON): v2.client.valid-bodies",
   ]);
 });
 

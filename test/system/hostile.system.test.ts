@@ -66,7 +66,7 @@ const STREAMS = {
   "frames without end after the last": [
     (response, real) => pour(DELTA)(response, { ...real, opening: real.text }),
     1,
-    /text-delta comes after/,
+    /text-delta frame comes after/,
     AMPLE,
   ],
 };

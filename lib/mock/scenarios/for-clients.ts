@@ -95,7 +95,7 @@ export const clientScenarios: Scenario[] = [
     v2: [{ type: "finish", status: "error" }],
   }),
   failing("done-without-finish", "Half a v3 answer, then [DONE] with no finish", { v3: [DONE_FRAME] }),
-  trouble("half-a-json-answer", "A 200 in the JSON lane ends in the middle of its body", [
+  trouble("half-a-json-answer", "A JSON answer ends in the middle of its body", [
     when(
       { lane: "json", status: 200 },
       editText((text) => text.slice(0, text.length >> 1)),
