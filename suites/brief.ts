@@ -16,6 +16,7 @@ import {
   type Step,
   type Visit,
   type Walk,
+  withResult,
 } from "./shared/walks/steps.ts";
 import { walking } from "./shared/walks/walking.ts";
 
@@ -33,7 +34,8 @@ function onRoutes({ contract }: Context, api: Api): string[] {
 }
 
 /** A tool in each lane. The question invites every tool, which shows any that is on unasked. */
-function toolBriefs({ id, carrier, reported }: Tool, ids: string[], country: Ask["fields"]): Brief[] {
+function toolBriefs({ id, carrier, reported }: Tool, tools: Tool[], country: Ask["fields"]): Brief[] {
+  const ids = tools.map((it) => it.id);
   const only = { invites: [...new Set([id, ...ids])], fields: { tools: [id], ...country } };
   const own = carrier === "input" ? ["no-text", "references"] : ["source-id"];
   const onPayloads = ["trimmed", "schema", "not-blank", "once", "no-copy", ...own].map(
@@ -45,7 +47,9 @@ function toolBriefs({ id, carrier, reported }: Tool, ids: string[], country: Ask
   return [
     [id, [...serves, ...onTools], [streamed]],
     // A handout or letter owes references only on a first turn.
-    carrier === "input" ? [`${id}-json`, serves, [json]] : [id, serves, [streamed, json]],
+    carrier === "input"
+      ? [`${id}-json`, serves, [ask("json", withResult(id, tools))]]
+      : [id, serves, [streamed, json]],
   ];
 }
 
@@ -101,7 +105,7 @@ function v3Briefs(context: Context): Brief[] {
       [ask("json", { invites: ids }), lacking],
       { key: "noTools", needs: ["noTools"] },
     ],
-    ...tools.flatMap((tool) => toolBriefs(tool, ids, { country: request.properties?.country?.enum?.[0] })),
+    ...tools.flatMap((tool) => toolBriefs(tool, tools, { country: request.properties?.country?.enum?.[0] })),
   ];
 }
 

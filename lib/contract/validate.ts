@@ -139,7 +139,8 @@ function toProblem({ keyword, instancePath, params, data, message, parentSchema 
     required: () => "is missing",
     type: () =>
       `is ${data === undefined ? "missing" : typeName(data)}, not of type ${[params.type].flat().join(" or ")}`,
-    enum: () => `is not one of ${params.allowedValues.join(", ")}`,
+    enum: () =>
+      `is not ${params.allowedValues.length > 1 ? "one of " : ""}${params.allowedValues.join(", ")}`,
     oneOf: misfit,
     anyOf: misfit,
   };

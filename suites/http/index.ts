@@ -95,8 +95,7 @@ const statuses: Section = ({ contract }, api) => {
         const broken = !stream && ["cut", "garbled"].includes(exchange.ending.kind);
         if (trouble !== "server-error" && trouble !== "error-frame" && !broken) return undefined;
         const frame = stream?.frames.find(isFailureFrame);
-        const failure =
-          frame?.type === "finish" ? 'a finish with finishReason "error"' : `an ${frame?.type} frame`;
+        const failure = frame?.type === "finish" ? 'the finishReason "error"' : `an ${frame?.type} frame`;
 
         const got = frame ? failure : broken ? describeEnding(exchange.ending) : "500";
         const mark = troubleMark(exchange);

@@ -27,14 +27,14 @@ const dropFields = (dropped: (name: string, value: Json | undefined) => boolean)
 const dropUnknownFields = dropFields((name) => !FIELDS.includes(name));
 
 /** Reads a key that is given twice as a parser does that keeps the first value. */
+function firstValue(name: string, rawBody: string): Json | undefined {
+  const tree = parseTree(rawBody);
+  const node = tree && findNodeAtLocation(tree, [name]);
+  return node && JSON.parse(rawBody.slice(node.offset, node.offset + node.length));
+}
+
 const takesFirst = (name: string): Edit => ({
-  body(body, { rawBody }) {
-    const tree = isObject(body) ? parseTree(rawBody) : undefined;
-    const node = tree && findNodeAtLocation(tree, [name]);
-    return node
-      ? setAt(body, [name], JSON.parse(rawBody.slice(node.offset, node.offset + node.length)))
-      : body;
-  },
+  body: (body, { rawBody }) => (isObject(body) ? setAt(body, [name], firstValue(name, rawBody)) : body),
 });
 
 const takesValid = (name: string, isInvalid: (value: Json | undefined) => boolean): Edit =>
@@ -110,6 +110,9 @@ export const v3: Faults["v3"] = {
       takesFirst("tools"),
       editPrompt((_, { body }) => ({ tools: items(dig(body, "tools")).map(String) })),
     ),
+    "checked-by-last-run-by-first": editPrompt((_, { rawBody }) => ({
+      tools: items(firstValue("tools", rawBody)).map(String),
+    })),
     "either-valid-tools-value-taken": takesValid("tools", (it) => items(it).includes("noSuchTool")),
   },
   "v3.body.thread-id": {

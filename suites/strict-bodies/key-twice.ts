@@ -90,7 +90,7 @@ export const keyTwice: Section = (context, api) => {
       return other && other !== taken
         ? disagree(
             "validation",
-            "the server accepted the request whether the invalid value came first or last, so validation checks neither reliably",
+            "the server accepted the request whether the invalid value came first or last, so an invalid value gets past validation",
           )
         : undefined;
     }
@@ -102,7 +102,7 @@ export const keyTwice: Section = (context, api) => {
         ran && {
           mistake: "accepted",
           path: "the model",
-          message: `validation read the first value, but the server used the last one and ran ${ran.id}`,
+          message: `validation read the ${taken} value, an empty list, but the server used the other one and ran ${ran.id}`,
         }
       );
     }
@@ -126,11 +126,12 @@ export const keyTwice: Section = (context, api) => {
         ...twice(base, name, [[], ids], "the last time with one that the key lacks"),
         key: "noTools",
       });
-    // Nearly every parser takes the last value. Only where validation does not is an answer worth paying for.
-    if (validated(session.evidence()).join() !== "first") return;
+    // Nearly every parser takes the last value. Where validation does too, only the full profile pays for an answer.
+    const taken = validated(session.evidence()).join();
+    if (taken !== "first" && (taken !== "last" || context.scope.profile !== "full")) return;
     const asking = { ...plainBody(context, api), question: question(context, ids), stream: false };
     await session.sendSpare({
-      ...twice(asking, name, [[], ids], "the first time empty"),
+      ...twice(asking, name, taken === "first" ? [[], ids] : [ids, []], `the ${taken} time empty`),
       step: "ask",
       paid: true,
     });

@@ -101,14 +101,14 @@ const onlyEnabled: Section = ({ contract }) => [
           const [reference] = call ? [] : freshReferences(tool, asSent(answer), evidence);
           const sign = call ?? (reference && { frame: reference.frame, pointer: `${reference.path}/kind` });
           const what = call ? `a call of ${tool.id}` : `a ${tool.reference} reference`;
-          const sent = dig(answer.sent, "tools");
+          const enabled = enabledTools(answer);
           return sign
             ? {
                 mistake: "unexpected",
                 tool: tool.id,
                 frame: sign.frame,
                 mark: markAt(sign.pointer),
-                message: `the answer has ${what}, though the request enabled ${sent === undefined ? "no tools" : `only the tools ${quoted(sent)}`}`,
+                message: `the answer has ${what}, though the request enabled ${enabled.length > 0 ? `only ${quoted(enabled)}` : "no tools"}`,
                 ...ifRefused(call),
                 ...ifCarriedOver(answer, call),
               }

@@ -1,6 +1,7 @@
 // A walk is a conversation as a list of plain values, so that it can be generated, shrunk and printed.
 
 import { items, type JsonObject } from "../../../lib/basics/json.ts";
+import type { Tool } from "../../../lib/contract/contract.ts";
 import type { Purpose } from "../../../lib/model/api/purposes.ts";
 import { type KeyRole, LANE_NAMES, type Lane } from "../../../lib/model/api/terms.ts";
 import type { Cost, Outgoing } from "../../../lib/run/probe.ts";
@@ -65,6 +66,12 @@ export interface Walk {
 }
 
 export const ask = (lane: Lane, rest: Partial<Ask> = {}): Ask => ({ do: "ask", lane, ...rest });
+
+/** Invites and enables a calculator beside this tool, so that the turn has the payloads of two tools. */
+export function withResult(id: string, tools: Tool[]): Partial<Ask> {
+  const both = [...new Set([id, tools.find((it) => it.reported && it.carrier === "output")?.id ?? id])];
+  return { invites: both, fields: { tools: both } };
+}
 
 export function rejection(lane: Lane, purpose: Purpose, about: string, rest: Partial<Reject>): Reject {
   return { do: "reject", lane, purpose, about, ...rest };

@@ -19,6 +19,7 @@ import {
   type Step,
   toolOf,
   type Visit,
+  withResult,
 } from "./steps.ts";
 import { walking } from "./walking.ts";
 
@@ -43,7 +44,6 @@ interface Uses {
   /** The tool is listed twice, and the question invites every tool. That shows any other tool that it switches on. */
   amongAll: Partial<Ask>;
   withNext: Partial<Ask>;
-  /** A calculator is invited too, so that the turn has the payloads of two tools. */
   withResult: Partial<Ask>;
   off: Partial<Ask>;
   /** Every second tool is enabled, and the rest, this one among them, are invited. */
@@ -54,7 +54,6 @@ function usesOf(tools: Tool[], at: number, longest: number | undefined): Uses {
   const ids = tools.map(({ id }) => id);
   const [id = "", next = id] = [ids[at], ids[(at + 1) % ids.length]];
   const all = [...new Set([id, ...ids])];
-  const both = [...new Set([id, tools.find((it) => it.reported && it.carrier === "output")?.id ?? id])];
   const half = (parity: number): string[] => ids.filter((_, other) => (other + at) % 2 === parity);
   return {
     ids,
@@ -62,7 +61,7 @@ function usesOf(tools: Tool[], at: number, longest: number | undefined): Uses {
     on: { invites: [id], fields: { tools: [id] } },
     amongAll: { invites: all, fields: { tools: [id, id] } },
     withNext: { invites: [id, next], fields: { tools: [next, id] } },
-    withResult: { invites: both, fields: { tools: both } },
+    withResult: withResult(id, tools),
     off: { invites: [id], about: `${id} invited but off` },
     offAmongOthers: { invites: half(0), fields: { tools: half(1) }, about: `${id} invited, others on` },
   };
