@@ -58,7 +58,12 @@ function misplaced(rule: RequiredFrame, answer: Answer): Breach | undefined {
 }
 
 const nameOf = ({ type }: Frame): string => (type ? `the ${named(type)} frame` : "a frame");
-const markOf = ({ json }: Frame): Breach["mark"] => (json ? FRAME_TYPE : RAW_TEXT);
+
+/** One delta looks like the next, so its text is marked and not its type. */
+function markOf({ json }: Frame): Breach["mark"] {
+  if (!json) return RAW_TEXT;
+  return json.delta === undefined ? FRAME_TYPE : markAt("/delta");
+}
 
 /** A frame outside its part is the worst, since a reader throws on it. A part that is left open only looks unfinished. */
 function unpaired(part: FramePart, answer: Answer, midway: boolean): Breach | undefined {
