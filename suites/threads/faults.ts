@@ -71,6 +71,9 @@ function isBeingAnswered({ route, reply, time }: Call, now: number): boolean {
 
 const withoutOwner: Edit = { account: () => ACCOUNTS.otherPartner };
 const ownThread = ({ body }: Call): Json | undefined => dig(body, "metadata", "thread_id");
+const keptByOwnThread = leakIntoHistory((call, { calls }) =>
+  calls.filter((it) => it.answer && ownThread(it) === ownThread(call)).map((it) => it.rawBody),
+);
 
 export const both: Faults["both"] = {
   "memory.kept": {
@@ -137,6 +140,7 @@ export const v3: Faults["v3"] = {
     "saved-question-cut": editPrompt(({ history }) => ({
       history: history.map((it) => it.slice(0, 2000)),
     })),
+    "only-last-question-read": editPrompt(({ history }) => ({ history: history.slice(-2, -1) })),
     "only-last-four-turns-read": editPrompt(({ history }) => ({ history: history.slice(-8) })),
     "history-read-from-a-late-replica": editPrompt(({ history }, { time }, { turns }) => {
       const last = turns.at(-1);
@@ -238,9 +242,8 @@ export const v2: Faults["v2"] = {
     "long-question-cut": editPrompt(({ question }) => ({ question: question.slice(0, 100_000) })),
   },
   "v2.memory.private": {
-    "history-kept-by-metadata-thread": leakIntoHistory((call, { calls }) =>
-      calls.filter((it) => it.answer && ownThread(it) === ownThread(call)).map((it) => it.rawBody),
-    ),
+    "history-kept-by-metadata-thread": keptByOwnThread,
+    "turns-merged-by-metadata-thread": whenSent(["context"], Array.isArray, keptByOwnThread),
   },
   "v2.resume.found": {
     "resume-gives-only-new-text": when(

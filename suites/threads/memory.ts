@@ -105,6 +105,8 @@ function owedBy({ exchange, lane, sent, text }: Answer, evidence: Evidence): Owe
     // These span the variants above, so a server that reads no history at all shows its habit in fewer answers.
     ...owed(inContext(exchange), "the whole context", "the context"),
     ...owed(earlier.flatMap(onlyFrom), "the whole thread", "the earlier turns"),
+    // A later answer may have quoted these, so only their absence is telling: it shows that the turn and the quote are both lost.
+    ...owed(earlier.slice(0, -1).flatMap(inQuestion), "older turns", "the turns before the last"),
   ];
 }
 

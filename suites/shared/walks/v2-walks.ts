@@ -20,11 +20,15 @@ export function v2Walks(context: Context): Probe[] {
   const inFull = (probe: Probe): Probe => ({ ...probe, profile: "full", round: "variations" });
   const extra = (id: ProbeId, step: Ask): Probe =>
     inFull(walking(context, id, { base: { ...base, ...inTurn() }, steps: [step] }));
-  /** Some values only break where they are stored, so paid questions carry them. */
+  const thread_id = draw(fc.uuid({ version: 4 }), scope.seed);
+  /**
+   * Some values only break where they are stored, so paid questions carry them. These share a thread id, which shows a
+   * server that adds what it remembers of that thread to a context of turns.
+   */
   const rich = (id: ProbeId, step: Ask, stored: JsonObject): Probe => {
     const seed = deriveSeed(scope.seed, id);
     return walking(context, id, {
-      base: { ...inTurn(), metadata: { ...richMetadata(context, seed), ...stored } },
+      base: { ...inTurn(), metadata: { ...richMetadata(context, seed), thread_id, ...stored } },
       spell: (body) => withFragileMetadata(draw(shuffled(body), seed)),
       steps: [{ ...step, recalls: true }, ...(step.lane === "json" ? [reconnect()] : [])],
     });
@@ -70,11 +74,7 @@ export function v2Walks(context: Context): Probe[] {
         fields: { context: contexts(context, "gzip", 12).turns, stream: true },
         headers: { ...GZIP, ...CLIENT_HEADERS[3] },
       }),
-      {
-        timestamp: TIMESTAMPS[0],
-        thread_id: draw(fc.uuid({ version: 4 }), scope.seed),
-        message_id: "m".repeat(300),
-      },
+      { timestamp: TIMESTAMPS[0], message_id: "m".repeat(300) },
     ),
     rich(
       "v2.ask.turns",
