@@ -7,7 +7,7 @@ import { idsWith, isCaught, resultOf, runWith } from "./run.ts";
 /** A whole run against each fault of an API: `standard`, and `full` where that misses. Then each rerun line, and its marks. */
 export function describeDetection(api) {
   const faults = FAULTS.filter((it) => it.api === api);
-  const [onlyFull, notAlone] = [[], []];
+  const [onlyFull, notAlone, costs] = [[], [], []];
   const marks = { compared: 0, withoutTwin: 0 };
 
   describe.concurrent(`a whole run catches each ${api} fault, and its rerun line finds it again`, () => {
@@ -24,10 +24,13 @@ export function describeDetection(api) {
       expect(others.length, `it also fails ${others}`).toBeLessThanOrEqual(3);
       if (others.length > 0) notAlone.push(name);
 
-      for (const { id, status, rerun } of [check, ...others].map((it) => resultOf(report, it))) {
+      for (const { id, status, rerun, findings } of [check, ...others].map((it) => resultOf(report, it))) {
         const again = await rerunWith(fault, rerun);
         expect(resultOf(again, id).status, rerun).toBe(status);
+        const idsIn = (some) => some.filter((it) => it.status === status).map((it) => it.id);
+        expect(idsIn(resultOf(again, id).findings), rerun).toEqual(expect.arrayContaining(idsIn(findings)));
         if (id !== check) continue;
+        costs.push(again.usage.answers);
         const { untrue, compared, withoutTwin } = await compareMarks(fault, again);
         expect(untrue, "marks on bytes that the correct mock sends too").toEqual([]);
         marks.compared += compared;
@@ -41,6 +44,9 @@ export function describeDetection(api) {
       `${api}: ${faults.length} faults; only full catches [${onlyFull}]; ${notAlone.length} fail another check too`,
     );
     expect(Math.max(onlyFull.length, notAlone.length) / faults.length).toBeLessThan(0.1);
+    expect(costs.sort((a, b) => a - b)[costs.length >> 1], "the median rerun's answers").toBeLessThanOrEqual(
+      2,
+    );
     expect(marks.withoutTwin, "marks that could not be compared").toBeLessThanOrEqual(marks.compared / 10);
   });
 }
