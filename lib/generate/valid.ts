@@ -12,7 +12,7 @@ export const AWKWARD_TEXTS = [
   "ما هو العلاج",
   "доза 💊",
   "Cafe\u0301 ﬁn",
-  '"quoted" \\ $HOME `x` it\'s',
+  '"quoted" \\ $NAME `x` it\'s',
   "<b>a&b</b> 5%",
   " two\nlines\t",
   "null",

@@ -2,6 +2,7 @@ import { TargetError } from "../basics/setup-error.ts";
 import { type Api, KEY_VARIABLES } from "../model/api/terms.ts";
 import { describeEnding, type Exchange, isSuccess, mediaType } from "../model/runs/exchange.ts";
 import { CERTIFICATE_REMEDY, wantsCertificate } from "../wire/connection/certificate.ts";
+import { hostReplyOf } from "../wire/hosts.ts";
 import { LIMITS } from "../wire/limits.ts";
 import { isBlock, troubleOf } from "../wire/trouble.ts";
 import type { Control } from "./control.ts";
@@ -43,6 +44,9 @@ export class Availability {
     if (ending.kind === "limit") this.#hit("run", `A request ended early: ${ending.detail}.`);
     this.reached ||= ending.kind !== "unreachable" && !isShutOut(exchange);
     if (!response || this.#keyAccepted) return;
+    const host = hostReplyOf(exchange);
+    if (host?.isLogin) throw new TargetError("network", describeFailure(exchange));
+    if (host) return;
     if (wantsCertificate(response)) {
       const refusal = `A gateway in front of the API wants a client certificate (${response.status}).`;
       throw new TargetError("network", `${refusal} ${CERTIFICATE_REMEDY}.`);
@@ -136,7 +140,10 @@ function isShutOut({ request, response, ending }: Exchange): boolean {
   return !response && ending.kind === "cut" && request.url.startsWith("https:");
 }
 
-function describeFailure({ ending, response, request, api }: Exchange): string {
+function describeFailure(exchange: Exchange): string {
+  const { ending, response, request, api } = exchange;
+  const host = hostReplyOf(exchange);
+  if (host) return `${host.name} answered ${response?.status} in the API's place. ${host.remedy}`;
   if (ending.kind === "unreachable") return `Cannot reach ${new URL(request.url).origin}: ${ending.detail}.`;
   if (!response) return `On ${api}, ${describeEnding(ending)}.`;
   const { status, headers } = response;

@@ -46,6 +46,8 @@ export interface Probe {
   optional?: boolean;
   /** Free requests that show whether its API is up, the most telling first. */
   witnesses?: Outgoing[];
+  /** A paid question that shows whether its API's model is up. */
+  control?: Outgoing;
   run(session: Session): Promise<void>;
 }
 

@@ -14,7 +14,7 @@ export function patience(timeoutMs: number): Record<"throttled" | "outage" | "re
     throttled: THROTTLED_TIMEOUTS * timeoutMs,
     outage: Math.min(THRESHOLDS.outageMs, timeoutMs),
     recovery: Math.min(THRESHOLDS.recoveryMs, timeoutMs / 2),
-    locked: timeoutMs + THRESHOLDS.lockGraceMs,
+    locked: timeoutMs + Math.min(THRESHOLDS.longestLockMs, timeoutMs) + THRESHOLDS.lockGraceMs,
   };
 }
 

@@ -74,6 +74,11 @@ export async function runPlan(
   const waits = { ...patience(timeoutMs), ...(rate === undefined && { recovery: 0 }) };
   const availability = new Availability(control, waits.outage, tell);
   const { closed } = availability;
+  const evidenceOf = (api: Api): Exchange[] =>
+    exchanges.filter((exchange) => exchange.api === api).sort((a, b) => a.id - b.id);
+  const controls = Object.fromEntries(
+    plan.probes.flatMap((it) => (it.control ? [[it.api, it.control]] : [])),
+  );
   const sender = new Sender({
     record,
     budget,
@@ -83,9 +88,9 @@ export async function runPlan(
     patience: waits,
     tell,
     witnesses,
+    controls,
+    evidenceOf,
   });
-  const evidenceOf = (api: Api): Exchange[] =>
-    exchanges.filter((exchange) => exchange.api === api).sort((a, b) => a.id - b.id);
   const settler = new SlipSettler(plan.checks, evidenceOf);
   const errors: unknown[] = [];
   let firstFatal: Error | undefined;

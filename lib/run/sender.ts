@@ -2,17 +2,20 @@
 // budget.
 
 import pLimit from "p-limit";
+import { setAt } from "../basics/json.ts";
 import type { Api } from "../model/api/terms.ts";
 import type { Exchange } from "../model/runs/exchange.ts";
-import { isCharged, wasAnswered } from "../wire/charge.ts";
+import { isCharged, isQuestion, wasAnswered } from "../wire/charge.ts";
+import { laneOf } from "../wire/read.ts";
 import type { Watcher } from "../wire/reading.ts";
-import { isServerTrouble, mayBeBlock, retryAfterMs, TRIES, troubleOf } from "../wire/trouble.ts";
+import { courseOf, isServerTrouble, mayBeBlock, retryAfterMs, TRIES, troubleOf } from "../wire/trouble.ts";
 import { type Availability, Halt } from "./availability.ts";
 import type { Budget, Claim } from "./budget.ts";
 import type { Control } from "./control.ts";
 import { Laxity } from "./laxity.ts";
 import type { Pacer } from "./pacer.ts";
 import type { ApiProbe, Outgoing } from "./probe.ts";
+import { Questions } from "./questions.ts";
 import type { Recorder } from "./recorder.ts";
 import { type patience, pauseAfter, THROTTLED_TIMEOUTS } from "./retry.ts";
 
@@ -27,6 +30,9 @@ interface SenderParts {
   tell(event?: string): void;
   /** For each API, plain requests that show whether it is up, the most telling first. */
   witnesses: Partial<Record<Api, Outgoing[]>>;
+  /** For each API, a plain question that shows whether its model is up. */
+  controls: Partial<Record<Api, Outgoing>>;
+  evidenceOf(api: Api): Exchange[];
 }
 
 /** One try at a request. `failed` means that a retry may help. `inOutage` means that a plain request failed too. */
@@ -50,6 +56,7 @@ export class Sender {
   /** Failed answers are retried one at a time, so that at least one of them gets all its tries from the spare answers. */
   readonly #oneAtATime = pLimit(1);
   readonly #laxity = new Laxity();
+  readonly #questions: Record<Api, Questions> = { v3: new Questions(), v2: new Questions() };
 
   constructor(run: SenderParts) {
     this.#run = run;
@@ -69,28 +76,55 @@ export class Sender {
     for (let last = first; ; ) {
       const { exchange, failed, inOutage } = last;
       const trouble = troubleOf(exchange);
+      const kind = `${exchange.api} ${trouble} ${outgoing.paid}`;
+      const isOwn = isServerTrouble(trouble) && availability.reached;
       answered ||= isCharged(exchange);
       // A try during an outage says nothing about the request, so it does not count.
-      if (!inOutage || ++outages >= TRIES) {
-        if (!failed || !trouble) return exchange;
-        const kind = `${exchange.api} ${trouble} ${outgoing.paid}`;
-        const isOwn = isServerTrouble(trouble) && availability.reached;
-        if (answered && this.#confirmed.has(kind)) return exchange;
-        if (++tries === TRIES) {
-          if (isOwn) this.#confirmed.add(kind);
-          else availability.neverGotThrough(exchange);
-          return exchange;
-        }
+      const counts = !inOutage || ++outages >= TRIES;
+      if (counts && (!failed || !trouble || (answered && this.#confirmed.has(kind)))) return exchange;
+      if (counts && ++tries === TRIES) {
+        if (!isOwn) availability.neverGotThrough(exchange);
+        else if (!isQuestion(outgoing) || courseOf(exchange, this.#run.evidenceOf(probe.api)) === "lasting")
+          this.#confirmed.add(kind);
+        return exchange;
+      }
+      if (counts)
         await control.sleep(
           Math.max(pauseAfter(tries), isOwn && !this.#confirmed.has(kind) ? patience.recovery : 0),
         );
-      }
       // If an earlier try was paid for, the retry must use a spare answer, and not one that is planned for another
       // request.
-      const next = await this.#try(probe, outgoing, spare || answered, exchange);
+      const tryAgain = (): Promise<Try | undefined> =>
+        this.#try(probe, outgoing, spare || answered, exchange);
+      const needsControl = counts && isOwn && isQuestion(outgoing);
+      const next = await (needsControl
+        ? this.#besideControl(probe, exchange, tries + 1, tryAgain)
+        : tryAgain());
       if (!next) return exchange;
       last = next;
     }
+  }
+
+  /**
+   * Tries a question again just after another is sent. The run's own next question will do. If none comes, and this may
+   * be the last try, a plain one is paid for.
+   */
+  async #besideControl(
+    probe: ApiProbe,
+    failed: Exchange,
+    nth: number,
+    tryAgain: () => Promise<Try | undefined>,
+  ): Promise<Try | undefined> {
+    const { budget, control, controls } = this.#run;
+    const plain = controls[probe.api];
+    if (budget.spareAnswers < 1) return undefined;
+    const isAccompanied = await this.#questions[probe.api].next(control);
+    const isLast = nth === TRIES || budget.spareAnswers < 3;
+    if (isAccompanied || !isLast || !plain || budget.spareAnswers < 2) return tryAgain();
+    // The other lane, in case the whole of this one is broken.
+    const body = setAt(plain.body, ["stream"], laneOf(failed) === "json");
+    const [, next] = await Promise.all([this.#unthrottled(probe, { ...plain, body }, true), tryAgain()]);
+    return next;
   }
 
   async #try(
@@ -200,6 +234,8 @@ export class Sender {
     };
     const ended = record(probe, outgoing, watcher, last?.id);
     outgoing.onTry?.(ended);
+    if (isQuestion(outgoing) && outgoing.step !== "drop" && !(last && isCharged(last)))
+      this.#questions[api].sent(ended);
     const exchange = await ended.catch((error: unknown) => {
       budget.settle(claim, "charged");
       throw error;

@@ -1,8 +1,11 @@
 // Classifies transient errors, and works out from a recording whether each one lasted.
 
 import { memoize } from "../basics/memoize.ts";
+import { THRESHOLDS } from "../model/api/thresholds.ts";
 import type { Evidence } from "../model/checks/check.ts";
 import { type Exchange, type Frame, isPaid, mediaType } from "../model/runs/exchange.ts";
+import { isQuestion } from "./charge.ts";
+import { hostReplyOf } from "./hosts.ts";
 import { errorCode, laneOf, streamOf } from "./read.ts";
 
 /** A transient error: one that any request may meet, and that is retried. */
@@ -18,7 +21,7 @@ export function isFailureFrame({ type, json }: Frame): boolean {
 
 export const troubleOf = memoize((exchange: Exchange): Trouble | undefined => {
   const status = exchange.response?.status ?? 0;
-  if (exchange.blocked) return "gateway";
+  if (exchange.blocked || hostReplyOf(exchange)) return "gateway";
   if (status === 429) return "throttled";
   if (status === 500) return "server-error";
   // 520 to 530 are a CDN's own.
@@ -90,19 +93,36 @@ function triesAt(exchange: Exchange, evidence: Evidence): Exchange[] {
   return tries.filter((it) => !troubleOf(it) || isServerTrouble(troubleOf(it)));
 }
 
+/** Whether a question got its answer, with no transient error. */
+export function cameWhole(exchange: Exchange): boolean {
+  return isPaid(exchange) && exchange.ending.kind === "complete" && !troubleOf(exchange);
+}
+
 /**
- * Whether every try got a server error while other requests succeeded. The budget may allow a paid request only two
+ * Whether `other` shows that all which a request needs was up. A question needs the model, which can be down for a moment
+ * or a night, so its control is an answer that was asked for just before it.
+ */
+function isControl(other: Exchange, before: Exchange, retry: Exchange): boolean {
+  if (other.id <= before.id || other.id >= retry.id || !other.response || troubleOf(other)) return false;
+  if (isQuestion(retry.intent))
+    return cameWhole(other) && retry.sentAt - other.sentAt <= THRESHOLDS.controlMs;
+  // A valid body for a thread that does not exist needs the store of threads, which a 400 does not show to be up.
+  const needsStore = retry.intent.noSuchThread && !retry.intent.mistake;
+  return !needsStore || other.response.status === 404 || cameWhole(other);
+}
+
+/**
+ * Whether every try got a server error while a control got through. The budget may allow a paid request only two
  * tries. That is enough if no answer in its lane came without an error.
  */
 function repeats(exchange: Exchange, evidence: Evidence): boolean {
   const tries = triesAt(exchange, evidence);
   const counted = tries.filter((it) => !fellInOutage(it, evidence));
+  if (!tries.every(troubleOf)) return false;
+  if (counted.length < TRIES && evidence.some((it) => cameWhole(it) && laneOf(it) === laneOf(exchange)))
+    return false;
   const [before, last] = counted.slice(-2);
-  if (!before || !last || !tries.every(troubleOf)) return false;
-  const isWhole = (it: Exchange): boolean =>
-    isPaid(it) && it.ending.kind === "complete" && !troubleOf(it) && laneOf(it) === laneOf(exchange);
-  if (counted.length < TRIES && evidence.some(isWhole)) return false;
-  return evidence.some((it) => it.id > before.id && it.id < last.id && it.response && !troubleOf(it));
+  return Boolean(before && last && evidence.some((it) => isControl(it, before, last)));
 }
 
 /**
@@ -117,8 +137,8 @@ export function courseOf(
   if (!tries.every(troubleOf)) return "passed";
   if (repeats(exchange, evidence)) return "lasting";
   if (tries.some((it) => fellInOutage(it, evidence))) return "outage";
-  const alike = (it: Exchange): boolean => isPaid(it) && troubleOf(it) === troubleOf(exchange);
-  return isPaid(exchange) && evidence.some((it) => alike(it) && repeats(it, evidence))
+  const alike = (it: Exchange): boolean => isQuestion(it.intent) && troubleOf(it) === troubleOf(exchange);
+  return isQuestion(exchange.intent) && evidence.some((it) => alike(it) && repeats(it, evidence))
     ? "lasting"
     : "untried";
 }
@@ -127,7 +147,7 @@ export const COURSES: Record<ReturnType<typeof courseOf>, string> = {
   lasting: "it repeats while other requests get through",
   passed: "a retry succeeded",
   outage: "other requests failed too, as in an outage",
-  untried: "it was not tried often enough to tell whether it lasts",
+  untried: "the run could not tell it from an outage",
 };
 
 /** The wait that `Retry-After` asks for, in milliseconds: whole seconds, or an HTTP date. */

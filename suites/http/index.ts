@@ -4,6 +4,7 @@ import { dig } from "../../lib/basics/json.ts";
 import { CONTENT_TYPE, type FaultMark, FRAME_TYPE, markAt, STATUS } from "../../lib/model/checks/mark.ts";
 import { quoted } from "../../lib/model/checks/quote.ts";
 import { describeEnding, type Exchange } from "../../lib/model/runs/exchange.ts";
+import { hostReplyOf } from "../../lib/wire/hosts.ts";
 import { streamOf } from "../../lib/wire/read.ts";
 import { COURSES, courseOf, isFailureFrame, type Trouble, troubleOf } from "../../lib/wire/trouble.ts";
 import { answers } from "../shared/subjects/answer.ts";
@@ -117,7 +118,10 @@ const statuses: Section = ({ contract }, api) => {
       test({ exchange }) {
         const got = nameOfTrouble(exchange);
         const frame = streamOf(exchange)?.frames.find(isFailureFrame)?.number;
-        return got && { path: got, got, frame, mark: troubleMark(exchange), message: `got ${got}` };
+        const host = hostReplyOf(exchange);
+        const from = host && ` from ${host.name.replace(/^A /, "a ")}`;
+        const message = `got ${got}${host ? `${from}. ${host.remedy.slice(0, -1)}` : ""}`;
+        return got && { path: got + (from ?? ""), got, frame, mark: troubleMark(exchange), message };
       },
     }),
 

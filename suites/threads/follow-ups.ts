@@ -1,6 +1,7 @@
 import { counted, duration } from "../../lib/basics/text.ts";
 import type { Glob, ProbeId, StepKind } from "../../lib/model/api/ids.ts";
 import { LANE_NAMES, LANES, type Need } from "../../lib/model/api/terms.ts";
+import { THRESHOLDS } from "../../lib/model/api/thresholds.ts";
 import type { Case, Evidence } from "../../lib/model/checks/check.ts";
 import { markAt } from "../../lib/model/checks/mark.ts";
 import {
@@ -24,7 +25,7 @@ import { BOTH_LANES } from "../shared/subjects/cases.ts";
 import { isUnusable } from "../shared/subjects/keys.ts";
 import { expectError, isUuid, type Reply, repliesTo, turnedAway } from "../shared/subjects/reply.ts";
 import type { Standing } from "../shared/subjects/threads.ts";
-import { mayHaveBeenHeldUp, overAt, standingOf, threadNamedBy } from "../shared/subjects/threads.ts";
+import { idleFor, mayHaveBeenHeldUp, standingOf, threadNamedBy } from "../shared/subjects/threads.ts";
 import { continuedThread } from "../shared/subjects/v3-answer.ts";
 import { guide, type Section, withUsual } from "../shared/topic.ts";
 import { heldByAnotherThread } from "./idle.ts";
@@ -79,9 +80,9 @@ function expectFollowUp(reply: FollowUp, evidence: Evidence, maxTurns: number | 
   const held = heldByAnotherThread(exchange, evidence);
   if (held && !isSoft(held)) return held;
   if (status === 409 && standing === "free") {
-    const since =
-      exchange.sentAt - Math.max(...before.map((turn) => Math.min(overAt(turn, evidence), exchange.sentAt)));
-    return refused(`, ${duration(since)} after the thread's last answer must have ended`);
+    const since = idleFor(exchange, evidence);
+    const late = refused(`, ${duration(since)} after the thread's last answer must have ended`);
+    return since > THRESHOLDS.longestLockMs ? late : { ...late, mistake: "suspected", path: "a late lock" };
   }
   if (held) return held;
   // A limit on a thread's size may be met early by a long question.

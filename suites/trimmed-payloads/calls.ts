@@ -76,7 +76,7 @@ function delivers(tool: Tool): DeclaredCheck {
       const lanes = [answer.lane, ...evidence.filter((it) => it.intent.tool === tool.id).map(laneOf)];
       const missed = lanes.find((lane) => !showsIn(lane)) ?? (shows(tool, answer) ? undefined : answer.lane);
       if (!missed) return undefined;
-      const answered = turns.in(evidence).some(({ lane }) => lane === missed);
+      const answered = turns.in(evidence).some((it) => it.lane === missed && asked(it.exchange));
       const why = answered
         ? `the model left ${tool.id} unused`
         : `no complete answer came with ${tool.id} enabled`;

@@ -12,6 +12,8 @@ import { slipping } from "../../lib/mock/scenarios/mishaps.ts";
 const [SECOND, MINUTE] = [1000, 60_000];
 /** Mishaps fall within about the time that a run takes. */
 const NIGHT_MS = 6 * MINUTE;
+/** An outage this long outlasts any run. */
+const WHOLE_NIGHT_MS = 30 * MINUTE;
 /** What TCP sends in one round trip once a connection has been idle. */
 const WINDOW_BYTES = 14_600;
 
@@ -20,18 +22,19 @@ export function diceOf(seed) {
   const roll = (name) => (deriveSeed(seed, name) >>> 0) / 2 ** 32;
   return {
     between: (name, least, most) => Math.round(least + roll(name) * (most - least)),
+    /** Each doubling is as likely as the next, so most throws are small and a few are huge. */
+    longTailed: (name, least, most) => Math.round(least * (most / least) ** roll(name)),
     chance: (name, share) => roll(name) < share,
-    oneOf: (name, choices) => choices[Math.floor(roll(name) * choices.length)],
   };
 }
 
 export function worldOf(seed) {
-  const { between, chance, oneOf } = diceOf(seed);
+  const { between, chance, longTailed } = diceOf(seed);
   /** On this share of nights, one to three spells of up to `longest` milliseconds. */
   const spells = (name, share, longest) =>
     Array.from({ length: chance(name, share) ? between(`${name} count`, 1, 3) : 0 }, (_, at) => {
       const from = between(`${name} ${at} from`, 0, NIGHT_MS);
-      return { from, until: from + between(`${name} ${at} length`, 500, longest) };
+      return { from, until: from + longTailed(`${name} ${at} length`, 500, longest) };
     });
   return {
     seed,
@@ -44,17 +47,17 @@ export function worldOf(seed) {
     },
     answersAtOnce: chance("capped", 0.25) ? between("cap", 2, 6) : undefined,
     answerMs: [15 * SECOND, 60 * SECOND],
-    lockLingerMs: chance("lingers", 0.3) ? between("linger", 100, 3000) : 0,
+    lockLingerMs: chance("lingers", 0.3) ? longTailed("linger", 100, MINUTE) : 0,
     deltas: chance("long", 0.05) ? 1500 : 40,
     /** One in this many answers has each kind of slip. */
-    slipsOneIn: oneOf("slips", [10, 20, 50, Number.POSITIVE_INFINITY]),
+    slipsOneIn: chance("slips", 0.75) ? longTailed("slip rate", 3, 100) : Number.POSITIVE_INFINITY,
     /** The share of requests that are held up for seconds on their own, on the way in or on the way out. */
     heldShare: chance("holds", 0.3) ? between("held", 1, 10) / 1000 : 0,
-    serverStalls: spells("server stalls", 0.3, 20 * SECOND),
-    suiteStalls: spells("suite stalls", 0.3, 20 * SECOND),
-    resets: spells("resets", 0.15, 20 * SECOND),
-    gatewayErrors: spells("gateway", 0.15, 30 * SECOND),
-    providerErrors: spells("provider", 0.15, 30 * SECOND),
+    serverStalls: spells("server stalls", 0.3, MINUTE),
+    suiteStalls: spells("suite stalls", 0.3, MINUTE),
+    resets: spells("resets", 0.15, WHOLE_NIGHT_MS),
+    gatewayErrors: spells("gateway", 0.15, WHOLE_NIGHT_MS),
+    providerErrors: spells("provider", 0.15, WHOLE_NIGHT_MS),
   };
 }
 

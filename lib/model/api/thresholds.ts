@@ -5,6 +5,10 @@
 export const THRESHOLDS = {
   /** A server may release a thread's lock after it has sent the answer's end. A 409 this soon after is no fault. */
   lockGraceMs: 5000,
+  /** A lock that is released later than that, but within this time, only warns. */
+  longestLockMs: 60_000,
+  /** An answer shows that the model was up for a question that failed, if it was asked for at most this long before. */
+  controlMs: 2000,
   /** An answer whose end was not seen may go on for this many times the longest one that was seen. */
   unseenEndFactor: 3,
   /**

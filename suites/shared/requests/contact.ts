@@ -1,10 +1,10 @@
 import { TargetError } from "../../../lib/basics/setup-error.ts";
-import { KEY_VARIABLES } from "../../../lib/model/api/terms.ts";
+import { type Api, KEY_VARIABLES } from "../../../lib/model/api/terms.ts";
 import type { Exchange } from "../../../lib/model/runs/exchange.ts";
 import type { Context, Outgoing, Probe, Session } from "../../../lib/run/probe.ts";
 import { errorCode } from "../../../lib/wire/read.ts";
 import { replyOf } from "../subjects/reply.ts";
-import { freeRequest } from "./bodies.ts";
+import { freeRequest, plainBody } from "./bodies.ts";
 
 /** An error that says what answered in place of the API, when the response cannot be the API's own. */
 export function whyNotTheApi({ contract }: Context, exchange: Exchange): TargetError | undefined {
@@ -45,6 +45,18 @@ export function whyNotTheApi({ contract }: Context, exchange: Exchange): TargetE
 /** Any real server rejects it, at no cost. */
 const EMPTY_BODY: Outgoing = { purpose: "contact", label: "an empty object", body: {} };
 
+function plainQuestion(context: Context, api: Api): Outgoing {
+  const label = "a plain question, to see whether the model is up";
+  return {
+    purpose: "question",
+    label,
+    body: plainBody(context, api),
+    paid: true,
+    urgent: true,
+    repeat: true,
+  };
+}
+
 /** Sends an empty body, and gives the API up if something else answers. */
 async function makeContact(context: Context, session: Session): Promise<void> {
   const exchange = await session.send(EMPTY_BODY);
@@ -61,6 +73,7 @@ export function v2Contact(context: Context): Probe {
     round: "contact",
     cost,
     witnesses: [EMPTY_BODY],
+    control: plainQuestion(context, "v2"),
     run: (it) => makeContact(context, it),
   };
 }
@@ -78,6 +91,7 @@ export function v3Contact(context: Context, needed = true): Probe {
     round: "contact",
     cost: { requests: 1, answers: 0 },
     witnesses: [freeRequest(context, "witness", ""), EMPTY_BODY],
+    control: plainQuestion(context, "v3"),
     async run(session) {
       const exchange = await session.send(
         freeRequest(context, "unknown-thread", "a thread that does not exist"),

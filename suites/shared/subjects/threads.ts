@@ -220,6 +220,16 @@ export function standingOf(followUp: Exchange, evidence: Evidence): Standing {
   );
 }
 
+/** How long before a follow-up was sent its thread's last answer must have ended. */
+export function idleFor(followUp: Exchange, evidence: Evidence): number {
+  const before = threadNamedBy(followUp, evidence)?.turns.filter(({ id }) => id < followUp.id) ?? [];
+  return (
+    followUp.sentAt - Math.max(...before.map((turn) => Math.min(overAt(turn, evidence), followUp.sentAt)))
+  );
+}
+
 export function mayStillBeLocked(followUp: Exchange, evidence: Evidence): boolean {
-  return ["busy", "likely-busy", "unsure"].includes(standingOf(followUp, evidence));
+  const standing = standingOf(followUp, evidence);
+  if (standing === "free") return idleFor(followUp, evidence) <= THRESHOLDS.longestLockMs;
+  return ["busy", "likely-busy", "unsure"].includes(standing);
 }

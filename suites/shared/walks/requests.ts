@@ -69,7 +69,9 @@ function wording(context: Context, ask: Ask, { words, asked, thread }: Position)
   // A first turn has no earlier case references, so asking for all of them shows any that leak in from elsewhere.
   const which = writes ? "deliverable" : ask.recalls || !thread ? "all" : "own";
   const asking = question(context, ask.invites, ask.common ? 0 : asked);
-  const pasted = ask.pasted ? [PASTED] : [];
+  // A firewall may take a NUL for an attack, and only a nightly run can afford to lose that answer.
+  const isNightly = ["standard", "full"].includes(context.scope.profile);
+  const pasted = ask.pasted ? [isNightly ? PASTED : PASTED.replace("\0", "")] : [];
   const room = (ask.length ?? 0) - withReferences(words, which, asking, pasted).length - 1;
   return withReferences(words, which, asking, room > 0 ? [...pasted, longQuestion(room, "sparse")] : pasted);
 }
