@@ -7,6 +7,7 @@ import type { Recording } from "../model/runs/recording.ts";
 import { inSafeWords, safeError } from "../privacy/own-words.ts";
 import type { Privacy } from "../privacy/privacy.ts";
 import { whyFiltered } from "../run/plan.ts";
+import { extraSlips } from "../run/slips.ts";
 import { type FindingRules, findingsOf, unitsOf } from "./findings/findings.ts";
 import { holdUps } from "./hold-ups.ts";
 import { evidenceFor, type Observed, observeRecording } from "./observe.ts";
@@ -22,9 +23,13 @@ export interface JudgingRules extends FindingRules {
 }
 
 /** A result for every check, from the recording alone. All its words are safe to show. */
-export function judge(checks: Check[], recording: Recording, rules: JudgingRules): Judged[] {
+export function judge(checks: Check[], recording: Recording, given: JudgingRules): Judged[] {
   const selected = checks.filter((check) => !whyFiltered(check, recording.scope));
   const observed = observeRecording(selected, recording);
+  const slipping = selected
+    .filter(({ slip }) => slip)
+    .map((check) => observed.get(check)?.observations ?? []);
+  const rules = { ...given, extraSlips: extraSlips(slipping) };
   const resultFor = (check: Check, heldUp?: Unseen): Judged =>
     resultOf(check, observed.get(check) ?? { observations: [] }, recording, rules, heldUp);
   const results = checks.map((check) => resultFor(check));
@@ -58,7 +63,7 @@ function resultOf(
   const result = {
     ...declared,
     seen,
-    breaches: unitsOf(check, breached),
+    breaches: 0,
     findings: [],
     observations,
     untried,
@@ -86,7 +91,15 @@ function resultOf(
     const { status, impact, excusedBy } = first;
     const rates = findings.map(({ count, path }) => `${count} of ${seen} requests got ${path}`);
     const message = byRate ? rates.join("; ") : `${first.message} (${first.pattern})`;
-    return { ...result, findings, status, impact, message, excused: excusedBy ? true : undefined };
+    return {
+      ...result,
+      breaches: unitsOf(check, breached),
+      findings,
+      status,
+      impact,
+      message,
+      excused: excusedBy ? true : undefined,
+    };
   }
   if (observed.yieldedTo) return notSeen({ unseen: "reported-under", check: observed.yieldedTo });
   if (seen === 0) return notSeen(whyUnseen(check, all[0]?.unseen, recording, evidence, heldUp));

@@ -9,6 +9,11 @@ import { toolsOf, turnOf } from "../wire/turn.ts";
 /** A slip is a habit when this many answers of one kind have it, and none of that kind is free of it. */
 export const HABIT = 3;
 
+/** A model may slip in this share of its answers before a habit takes more. Each further tenth adds a slip. */
+const [USUAL_SHARE, SLIPS_FOR_SHARE] = [0.3, 10];
+/** A share of fewer answers than this says little. */
+const FEWEST_ANSWERS = 10;
+
 /** Answers among which slips are counted. */
 interface Group {
   key: string;
@@ -87,6 +92,21 @@ function askedAlike(one: Exchange, other: Exchange): boolean {
   return one.intent.walk !== undefined && dig(sentJson(one), "question") === dig(sentJson(other), "question");
 }
 
-export function isHabit({ cleared, count, habit }: Tally): boolean {
-  return !cleared && count >= habit;
+/** `extra` is what `extraSlips` asks for. */
+export function isHabit({ cleared, count, habit }: Tally, extra = 0): boolean {
+  return !cleared && count >= habit + extra;
+}
+
+/**
+ * How many more slips a habit takes in this run. A model that slips by chance in most of its answers will also slip three
+ * or four times in a row. `observed` has the observations of each check that can slip.
+ */
+export function extraSlips(observed: Observation[][]): number {
+  const answers = new Set(observed.flat().map(({ subject }) => subject.exchange));
+  const byChance = observed.flatMap((some) => {
+    const tallies = [...tallySlips(some).values()];
+    return tallies.some((it) => isHabit(it)) ? [] : tallies.flatMap(({ slipped }) => [...slipped]);
+  });
+  const share = new Set(byChance).size / Math.max(answers.size, FEWEST_ANSWERS);
+  return Math.max(0, Math.ceil((share - USUAL_SHARE) * SLIPS_FOR_SHARE));
 }

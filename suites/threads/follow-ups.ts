@@ -25,7 +25,13 @@ import { BOTH_LANES } from "../shared/subjects/cases.ts";
 import { isUnusable } from "../shared/subjects/keys.ts";
 import { expectError, isUuid, type Reply, repliesTo, turnedAway } from "../shared/subjects/reply.ts";
 import type { Standing } from "../shared/subjects/threads.ts";
-import { idleFor, mayHaveBeenHeldUp, standingOf, threadNamedBy } from "../shared/subjects/threads.ts";
+import {
+  idleFor,
+  mayHaveBeenHeldUp,
+  standingOf,
+  threadNamedBy,
+  wasTimedWell,
+} from "../shared/subjects/threads.ts";
 import { continuedThread } from "../shared/subjects/v3-answer.ts";
 import { guide, type Section, withUsual } from "../shared/topic.ts";
 import { heldByAnotherThread } from "./idle.ts";
@@ -99,12 +105,15 @@ function expectBusy(reply: FollowUp, evidence: Evidence, context: Context): Outc
   if ([403, 413].includes(reply.status)) return unseen(`a ${reply.status} came first`);
   const outcome = expectError(reply, 409, "answer_in_progress", context.contract);
   if (isBreach(outcome)) {
-    const late = reply.ok && reply.standing === "likely-busy" && mayHaveBeenHeldUp(reply.exchange, evidence);
-    return late
+    // A failure that rests on timing needs a second sighting, and delays that cannot explain it.
+    const sightings = interruptions.in(evidence).filter(({ ok }) => ok);
+    const isSure = ({ exchange, standing }: FollowUp): boolean =>
+      wasTimedWell(exchange, evidence) && (standing === "busy" || !mayHaveBeenHeldUp(exchange, evidence));
+    return reply.ok && (sightings.length < 2 || !isSure(reply))
       ? {
           ...outcome,
           mistake: "suspected",
-          message: `${outcome.message}; a network delay may have kept the two answers from overlapping`,
+          message: `${outcome.message}; a delay on the way, or a busy machine, may have kept the two answers from overlapping`,
         }
       : outcome;
   }

@@ -1,14 +1,17 @@
 // Checks on memory. The case references that an answer quotes show which earlier text reached the model.
 
-import { dig } from "../../lib/basics/json.ts";
+import { groupedBy } from "../../lib/basics/grouped.ts";
+import { dig, items, type Json } from "../../lib/basics/json.ts";
+import { memoize } from "../../lib/basics/memoize.ts";
 import { API } from "../../lib/model/api/apis.ts";
+import { drugsIn, NAME_THE_DRUG } from "../../lib/model/api/drugs.ts";
 import { type Api, LANE_NAMES } from "../../lib/model/api/terms.ts";
 import type { Case, DeclaredCheck, Evidence, Subject } from "../../lib/model/checks/check.ts";
-import { type Breach, type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
+import { type Breach, isBreach, isSoft, type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
 import { named } from "../../lib/model/checks/quote.ts";
 import { type Exchange, isPaid } from "../../lib/model/runs/exchange.ts";
-import { laneOf, sentJson } from "../../lib/wire/read.ts";
-import { troubleOf } from "../../lib/wire/trouble.ts";
+import { answerText, laneOf, sentJson } from "../../lib/wire/read.ts";
+import { cameWhole, troubleOf } from "../../lib/wire/trouble.ts";
 import { toolOfTurn } from "../../lib/wire/turn.ts";
 import { type Answer, answerOf, realAnswers } from "../shared/subjects/answer.ts";
 import {
@@ -34,6 +37,8 @@ import { WALKS } from "./follow-ups.ts";
  * long ones.
  */
 const RECENT_TURNS = 3;
+/** v2 promises no length for `context`, so a server may drop all but this many of its turns. */
+const TURNS_PROMISED = 10;
 const AT_ONCE_MS = 1000;
 
 /**
@@ -45,6 +50,29 @@ interface Owed extends Subject {
   from: string;
   /** Only an earlier question holds these references, or only this one does. */
   onlyIn?: "earlier question" | "own question";
+  /** The words are drugs, and the question is a plain follow-up. */
+  isPlain?: boolean;
+  /** It is further back in a context than the documents promise to read. */
+  isFarBack?: boolean;
+}
+
+const questionOf = (exchange: Exchange): string => String(dig(sentJson(exchange), "question"));
+
+/** The drugs of the turns before a plain follow-up. */
+function drugsOwedBy({ exchange, lane, sent, text }: Answer, evidence: Evidence): Owed[] {
+  const turns =
+    threadNamedBy(exchange, evidence)?.turns.filter((it) => it.id < exchange.id && cameWhole(it)) ?? [];
+  const words = drugsIn(JSON.stringify([dig(sent, "context"), ...turns.map(questionOf)]));
+  const from = turns.length > 0 ? "the turn before" : "the context";
+  return text.trim() && words.length > 0
+    ? [{ exchange, lane, variant: "the whole thread", words, from, isPlain: true }]
+    : [];
+}
+
+/** Whether a case reference is in the latest turns of a context. */
+function isRecent(word: string, context: Json | undefined): boolean {
+  const turns = typeof context === "string" ? context.split("\n") : items(context);
+  return JSON.stringify(turns.slice(-TURNS_PROMISED)).includes(word);
 }
 
 function owedBy({ exchange, lane, sent, text }: Answer, evidence: Evidence): Owed[] {
@@ -78,7 +106,10 @@ function owedBy({ exchange, lane, sent, text }: Answer, evidence: Evidence): Owe
       owed([word], "a long question", "this long question", "own question"),
     ),
     ...inContext(exchange).flatMap((word, at, all) =>
-      owed([word], form, `${form} (${at + 1} of ${all.length})`),
+      owed([word], form, `${form} (${at + 1} of ${all.length})`).map((it) => ({
+        ...it,
+        isFarBack: !isRecent(word, dig(sent, "context")),
+      })),
     ),
     ...earlier.flatMap((turn, at) => {
       const how = [LANE_NAMES[laneOf(turn)], turn.intent.tool, turn.intent.step === "drop" && "dropped"]
@@ -103,7 +134,7 @@ function owedBy({ exchange, lane, sent, text }: Answer, evidence: Evidence): Owe
       ];
     }),
     // These span the variants above, so a server that reads no history at all shows its habit in fewer answers.
-    ...owed(inContext(exchange), "the whole context", "the context"),
+    ...owed(inContext(exchange), "the whole thread", "the context"),
     ...owed(earlier.flatMap(onlyFrom), "the whole thread", "the earlier turns"),
     // A later answer may have quoted these, so only their absence is telling: it shows that the turn and the quote are both lost.
     ...owed(earlier.slice(0, -1).flatMap(inQuestion), "older turns", "the turns before the last"),
@@ -112,12 +143,56 @@ function owedBy({ exchange, lane, sent, text }: Answer, evidence: Evidence): Owe
 
 const owedWords = realAnswers
   .where(({ intent }) => intent.recalls)
-  .each("earlier text", "no answer that asked for earlier case references came whole", owedBy);
+  .each("earlier text", "no answer that asked for earlier case references came whole", (answer, evidence) =>
+    questionOf(answer.exchange).endsWith(NAME_THE_DRUG)
+      ? drugsOwedBy(answer, evidence)
+      : owedBy(answer, evidence),
+  );
 
-const cameBack = ({ exchange, words }: Owed): boolean =>
-  words.some((word) => quotedBy(exchange).includes(word));
+const cameBack = ({ exchange, words, isPlain }: Owed): boolean =>
+  words.some((word) => (isPlain ? drugsIn(answerText(exchange)) : quotedBy(exchange)).includes(word));
+
+function expectDrug(owed: Owed, evidence: Evidence): Outcome {
+  const { exchange, words, from } = owed;
+  if (cameBack(owed)) return undefined;
+  if (quotedBy(exchange).length > 0) return undefined;
+  const namesItsOwn = ({ exchange: it, text }: Answer): boolean =>
+    drugsIn(questionOf(it)).some((drug) => drugsIn(text).includes(drug));
+  if (!realAnswers.in(evidence).some(namesItsOwn))
+    return unseen("the model does not name the drug of its own question");
+  return {
+    mistake: "missing",
+    slip: owedWords.in(evidence).some((it) => it.isPlain && it.lane === owed.lane && cameBack(it))
+      ? "as a habit"
+      : true,
+    expected: `an answer that names ${words[0]}`,
+    got: "one that does not",
+    message: `asked to name the drug, the answer does not name ${words[0]}, so ${from} may not have reached the model`,
+  };
+}
+
+/** Whether the model recalls the same kind of text in one answer and not in another, which no server's rule explains. */
+const isErratic = memoize((evidence: Evidence): boolean => {
+  const kinds = groupedBy(
+    owedWords.in(evidence).filter(({ isPlain }) => !isPlain),
+    (it) => `${it.lane} ${it.variant} ${it.from}`,
+  );
+  return [...kinds.values()].some((some) => some.some(cameBack) && !some.every(cameBack));
+});
 
 function expectKept(owed: Owed, evidence: Evidence): Outcome {
+  if (owed.isPlain) return expectDrug(owed, evidence);
+  const outcome = expectReferences(owed, evidence);
+  if (!isBreach(outcome)) return outcome;
+  // Once a plain follow-up has shown that history arrives, a reference that is left out says more about the model.
+  const arrives = owedWords.in(evidence).some((it) => it.isPlain && cameBack(it));
+  if (arrives && (isSoft(outcome) || isErratic(evidence)))
+    return unseen("the model recalls case references only now and then");
+  if (owed.isFarBack) return { ...outcome, soft: true, path: "a long context" };
+  return arrives ? { ...outcome, slip: "as a habit" } : outcome;
+}
+
+function expectReferences(owed: Owed, evidence: Evidence): Outcome {
   const { exchange, words, from, onlyIn } = owed;
   const given = quotedBy(exchange);
   const anyCameBack = (keep: (other: Owed) => boolean): boolean =>

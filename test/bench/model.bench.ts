@@ -19,7 +19,10 @@ if (!values.model) throw new Error("Give --model the folder of a CTranslate2 cha
 const SYSTEM = ["system", "You answer clinicians' questions briefly, and follow their instructions."];
 /** The model's window is small, so a run of padding is given once. */
 const withoutPadding = (text) =>
-  text.replace(new RegExp(`(${FILLERS.latin}|🩺)\\1+`, "g"), "$1").toWellFormed();
+  text
+    .replace(new RegExp(`(${FILLERS.sparse}|🩺)\\1+`, "g"), "$1")
+    .replace(/ +/g, " ")
+    .toWellFormed();
 
 /** The model writes the text from the thread's real history. Tools, references and framing stay the mock's. */
 function modelEdit() {

@@ -27,8 +27,9 @@ export async function* nights(first, count, behaviour = {}, { world: changes, ..
     for (let seed = first; seed < first + count; seed++) {
       const world = { ...worldOf(seed), ...changes };
       const { edits: surroundings, network, suiteClock } = enter(world, clock);
-      edits.splice(0, edits.length, ...surroundings, behaviour.edit ?? {});
-      endpoint.calls.length = 0;
+      const calls = [];
+      const log = { wire: (wire, call) => calls.push(call) && wire };
+      edits.splice(0, edits.length, ...surroundings, behaviour.edit ?? {}, log);
       const report = await runConformance({
         baseUrl: "https://staging.example",
         ...CREDENTIALS,
@@ -40,7 +41,7 @@ export async function* nights(first, count, behaviour = {}, { world: changes, ..
         ...behaviour.options,
         ...options,
       });
-      yield { seed, report, world, calls: endpoint.calls, floorMs: floorOf(endpoint.calls, world) };
+      yield { seed, report, world, calls, floorMs: floorOf(calls, world) };
       writeFileSync(previous, JSON.stringify(report));
       await new Promise((resolve) => clock.after(DAY_MS, resolve));
     }

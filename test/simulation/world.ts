@@ -49,6 +49,8 @@ export function worldOf(seed) {
     answerMs: [15 * SECOND, 60 * SECOND],
     lockLingerMs: chance("lingers", 0.3) ? longTailed("linger", 100, MINUTE) : 0,
     deltas: chance("long", 0.05) ? 1500 : 40,
+    /** The bytes that get through in a round trip. With few, an answer goes on arriving long after it is over. */
+    windowBytes: chance("crawls", 0.1) ? longTailed("window", 200, WINDOW_BYTES) : WINDOW_BYTES,
     /** One in this many answers has each kind of slip. */
     slipsOneIn: chance("slips", 0.75) ? longTailed("slip rate", 3, 100) : Number.POSITIVE_INFINITY,
     /** The share of requests that are held up for seconds on their own, on the way in or on the way out. */
@@ -104,7 +106,8 @@ function networkOf(world, after, isIn) {
           const released = now >= holdFrom ? Math.max(now, holdFrom + heldOut) : now;
           const sent = after(world.serverStalls, released);
           if (sent > window.at) window = { at: sent, bytes: 0 };
-          else if (window.bytes >= WINDOW_BYTES) window = { at: window.at + world.roundTripMs, bytes: 0 };
+          else if (window.bytes >= world.windowBytes)
+            window = { at: window.at + world.roundTripMs, bytes: 0 };
           window.bytes += bytes;
           const arrived = window.at + outward;
           return isIn(world.suiteStalls, arrived) ? after(world.suiteStalls, arrived) + wakingMs : arrived;

@@ -32,6 +32,8 @@ export interface Weighed
 export interface FindingRules {
   /** Warnings fail. */
   strict: boolean;
+  /** How many more slips than usual a habit takes. */
+  extraSlips?: number;
   /** The reason of the baseline's entry that excuses a breach, if one does. */
   excuse?(check: Check, breach: Weighed): string | undefined;
 }
@@ -88,11 +90,14 @@ function weighed(
   const isSample = observations.some(({ times = 1 }) => times > 1);
   const paths = new Set<string | undefined>();
   return observations.flatMap((observation) =>
-    observation.breaches.map((breach): Weighed => {
+    observation.breaches.flatMap((breach): Weighed | [] => {
       const { subject } = observation;
       const { exchange, variant } = subject;
       const isSlip = breach.slip && !breach.soft;
-      const habit = isSlip ? groupTallies(subject, tallies).find(isHabit) : undefined;
+      const habit = isSlip
+        ? groupTallies(subject, tallies).find((it) => isHabit(it, rules.extraSlips))
+        : undefined;
+      if (breach.slip === "as a habit" && !habit) return [];
       // A 500 that does not last may come from the host, and not the server's own code.
       const isPassing = troubleOf(exchange) === "server-error" && courseOf(exchange, evidence) !== "lasting";
       const warns = check.level === "SHOULD" || breach.soft || isPassing || (isSlip && !habit);

@@ -1,4 +1,5 @@
 import { dig, setAt } from "../../basics/json.ts";
+import { drugsIn, NAME_THE_DRUG } from "../../model/api/drugs.ts";
 import type { Api } from "../../model/api/terms.ts";
 import type { Content, Prompt, StoredTurn } from "./answer.ts";
 import { v2Content } from "./v2.ts";
@@ -9,7 +10,7 @@ export const MOCK_REFUSED_QUESTION = "Please decline this question, as a test of
 /** The canned model: the same content for the same prompt. */
 export function compose(api: Api, prompt: Prompt, tools: Record<string, CannedTool>): Content {
   if (prompt.refusal) return { text: "", references: [], tools: [], toolCalls: [], refusal: prompt.refusal };
-  return withReferences({ v3: v3Content, v2: v2Content }[api](prompt, tools), prompt);
+  return withReferences(withDrug({ v3: v3Content, v2: v2Content }[api](prompt, tools), prompt), prompt);
 }
 
 /** A turn as a model is given it later: the question, and then all that it answered. */
@@ -18,6 +19,14 @@ export function messagesOf({ prompt, answer }: StoredTurn): string[] {
     prompt.question,
     [answer.text, ...answer.toolCalls.map(({ payload }) => JSON.stringify(payload))].join("\n"),
   ];
+}
+
+/** Names the drug of the question, or when asked to, those of the earlier turns. */
+function withDrug(content: Content, { question, history }: Prompt): Content {
+  const drugs = drugsIn([question, ...(question.includes(NAME_THE_DRUG) ? history : [])].join(" "));
+  return content.text && drugs.length > 0
+    ? { ...content, text: `${content.text}\n\nThis is about ${drugs.join(" and ")}.` }
+    : content;
 }
 
 /** Quotes case references as a model does: the question's first, or all that it knows if it is asked for every one. */

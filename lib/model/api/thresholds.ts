@@ -18,6 +18,8 @@ export const THRESHOLDS = {
   liveShare: 0.1,
   /** A long backlog takes a while to drain. No model writes this many deltas between two reads. */
   backlogDeltas: 100,
+  /** Two answers overlapped for sure only if that lasted this many times as long as the slowest free request meanwhile. */
+  delaysInOverlap: 5,
   /** A JSON answer shows no sign of having begun. It is taken to be running after this share of the shortest answer. */
   headStartShare: 0.2,
   /** Two JSON answers overlapped if they ended closer together than this share of the shortest answer. */

@@ -65,8 +65,8 @@ export interface Breach {
   assumes?: Premise;
   /** Only a warning, whatever the check's level. */
   soft?: boolean;
-  /** The model or its sources may have caused it by chance. It warns, and fails only if it is a habit. */
-  slip?: boolean;
+  /** The model or its sources may have caused it by chance. It warns, and fails only if it is a habit. `as a habit` never warns. */
+  slip?: boolean | "as a habit";
 }
 
 /** What a check's test returns. Undefined or an empty list means that the fact held. */

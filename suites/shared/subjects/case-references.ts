@@ -56,7 +56,10 @@ const RELIABLE = 0.8;
 export const canRepeat = memoize((evidence: Evidence): boolean => {
   const asked = realAnswers
     .in(evidence)
-    .filter(({ intent, text, exchange }) => intent.recalls && text.trim() && !isLong(exchange));
+    .filter(
+      ({ intent, text, exchange }) =>
+        intent.recalls && inQuestion(exchange).length > 0 && text.trim() && !isLong(exchange),
+    );
   const held = asked.filter(({ exchange }) => repeatsItsQuestion(exchange));
   return held.length > 0 && held.length >= RELIABLE * asked.length;
 });

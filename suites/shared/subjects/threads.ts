@@ -203,6 +203,20 @@ export function mayHaveBeenHeldUp(followUp: Exchange, evidence: Evidence): boole
   return Math.abs(followUp.ending.at - until) >= gap && showsDelay;
 }
 
+/**
+ * Whether the run's own delays were small beside the overlap that it saw. On a busy machine, an answer that is over at the
+ * server goes on arriving, and every request is slow to get its reply.
+ */
+export function wasTimedWell(followUp: Exchange, evidence: Evidence): boolean {
+  const turn = threadNamedBy(followUp, evidence)?.turns.find(
+    (it) => it !== followUp && overlap(followUp, it, evidence),
+  );
+  const until = (turn && (busyUntil(turn) ?? overAt(turn, evidence))) ?? 0;
+  const meanwhile = evidence.filter((it) => it.sentAt < until && it.ending.at > followUp.sentAt);
+  const delay = Math.max(freeRequestMs(evidence), ...freeTimes(meanwhile));
+  return until - followUp.sentAt >= THRESHOLDS.delaysInOverlap * delay;
+}
+
 export function standingOf(followUp: Exchange, evidence: Evidence): Standing {
   const thread = threadNamedBy(followUp, evidence);
   if (!thread) return "unknown";

@@ -1,6 +1,7 @@
 import type { JsonObject } from "../../../lib/basics/json.ts";
 import { longQuestion } from "../../../lib/generate/long-question.ts";
 import { API } from "../../../lib/model/api/apis.ts";
+import { drugsIn, plainFollowUp } from "../../../lib/model/api/drugs.ts";
 import type { KeyRole } from "../../../lib/model/api/terms.ts";
 import type { Context, Outgoing, Session } from "../../../lib/run/probe.ts";
 import { PASTED, question, withReferences } from "./questions.ts";
@@ -14,6 +15,8 @@ export interface Position {
   /** How many questions the walk has asked. Each takes the next wording. */
   asked: number;
   refusedQuestion: string | undefined;
+  /** The thread's first question. */
+  first?: string;
 }
 
 const PURPOSES = { interrupt: "busy", stranger: "foreign-thread", refuse: "refused" } as const;
@@ -62,7 +65,9 @@ export function requestFor(
   };
 }
 
-function wording(context: Context, ask: Ask, { words, asked, thread }: Position): string {
+function wording(context: Context, ask: Ask, { words, asked, thread, first }: Position): string {
+  if (ask.plain && drugsIn(JSON.stringify([thread && first, ask.fields?.context])).length > 0)
+    return plainFollowUp(asked);
   const writes = context.contract.v3.tools.some(
     ({ id, carrier }) => id === toolOf(ask) && carrier === "input",
   );

@@ -17,6 +17,8 @@ export interface Ask {
   headers?: Record<string, string>;
   /** It asks for the case references of all earlier turns, and not only its own. */
   recalls?: boolean;
+  /** It is only "And in children?", after a turn on a drug. After any other turn, it `recalls`. */
+  plain?: boolean;
   /** It carries a long note, with characters that storing or templating can break. */
   pasted?: boolean;
   /** It is word for word the same in every walk that has it, including its case references. */

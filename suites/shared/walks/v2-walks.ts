@@ -13,6 +13,9 @@ import { CLIENT_HEADERS, GZIP, newSettings } from "./settings.ts";
 import { type Ask, ask, reconnect, rejection, STRANGERS_RECONNECT } from "./steps.ts";
 import { walking } from "./walking.ts";
 
+const ON_A_DRUG = `user: Which dose of sertraline does an adult with depression start on?
+assistant: Sertraline is usually started at 50 mg once a day.`;
+
 export function v2Walks(context: Context): Probe[] {
   const { scope, contract } = context;
   const base = plainBody(context, "v2");
@@ -48,7 +51,11 @@ export function v2Walks(context: Context): Probe[] {
     walking(context, "v2.ask.plain", {
       base,
       steps: [
-        ask("streamed", { about: "the smallest body", during: [reconnect(), ...STRANGERS_RECONNECT] }),
+        ask("streamed", {
+          about: "the smallest body",
+          invites: ["drug"],
+          during: [reconnect(), ...STRANGERS_RECONNECT],
+        }),
         ask("streamed", {
           do: "drop",
           about: "an empty context",
@@ -58,9 +65,9 @@ export function v2Walks(context: Context): Probe[] {
         ask("json", {
           during: [reconnect()],
           about: "context as a string",
+          plain: true,
           recalls: true,
-          pasted: true,
-          fields: { ...inTurn(), context: contexts(context, "plain", 20).summary },
+          fields: { ...inTurn(), context: ON_A_DRUG },
           headers: CLIENT_HEADERS[2],
         }),
         reconnect("another partner"),

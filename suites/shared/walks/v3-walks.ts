@@ -84,7 +84,7 @@ const THEMES: ((uses: Uses) => [Step[], Step[]])[] = [
         recalls,
         during: [reconnect(), interrupt("streamed"), stranger("json")],
       }),
-      ask("json", { ...withNext, recalls }),
+      ask("json", { ...withNext, plain: true, recalls }),
     ],
     [
       ask("json", on),
