@@ -69,7 +69,7 @@ export function resendOf(
   const isPartOfAnother = (it: Exchange): boolean =>
     picks.some((other) => brings(other, it) && !brings(it, other));
   const probes = [...new Set(picks.filter((it) => !isPartOfAnother(it)).map(pickOf))];
-  return probes.length > 0 ? { probes, answers: answersFor(picks) } : undefined;
+  return { probes: probes.length > 0 ? probes : [`${check.api}.contact`], answers: answersFor(picks) };
 }
 
 /** The fewest of these that are `enough`, the earliest first. Each is found by bisection, from the last. */

@@ -88,7 +88,9 @@ function expectFollowUp(reply: FollowUp, evidence: Evidence, maxTurns: number | 
   if (status === 409 && standing === "free") {
     const since = idleFor(exchange, evidence);
     const late = refused(`, ${duration(since)} after the thread's last answer must have ended`);
-    return since > THRESHOLDS.longestLockMs ? late : { ...late, mistake: "suspected", path: "a late lock" };
+    return since > THRESHOLDS.longestLockMs
+      ? late
+      : (held ?? { ...late, mistake: "suspected", path: "a late lock" });
   }
   if (held) return held;
   // A limit on a thread's size may be met early by a long question.

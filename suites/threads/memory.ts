@@ -65,7 +65,7 @@ function drugsOwedBy({ exchange, lane, sent, text }: Answer, evidence: Evidence)
   const words = drugsIn(JSON.stringify([dig(sent, "context"), ...turns.map(questionOf)]));
   const from = turns.length > 0 ? "the turn before" : "the context";
   return text.trim() && words.length > 0
-    ? [{ exchange, lane, variant: "the whole thread", words, from, isPlain: true }]
+    ? [{ exchange, lane, variant: "a plain follow-up", words, from, isPlain: true }]
     : [];
 }
 
@@ -134,7 +134,7 @@ function owedBy({ exchange, lane, sent, text }: Answer, evidence: Evidence): Owe
       ];
     }),
     // These span the variants above, so a server that reads no history at all shows its habit in fewer answers.
-    ...owed(inContext(exchange), "the whole thread", "the context"),
+    ...owed(inContext(exchange), "the whole context", "the context"),
     ...owed(earlier.flatMap(onlyFrom), "the whole thread", "the earlier turns"),
     // A later answer may have quoted these, so only their absence is telling: it shows that the turn and the quote are both lost.
     ...owed(earlier.slice(0, -1).flatMap(inQuestion), "older turns", "the turns before the last"),
@@ -174,7 +174,7 @@ function expectDrug(owed: Owed, evidence: Evidence): Outcome {
 /** Whether the model recalls the same kind of text in one answer and not in another, which no server's rule explains. */
 const isErratic = memoize((evidence: Evidence): boolean => {
   const kinds = groupedBy(
-    owedWords.in(evidence).filter(({ isPlain }) => !isPlain),
+    owedWords.in(evidence).filter(({ variant = "" }) => /^(the last turn|context as)/.test(variant)),
     (it) => `${it.lane} ${it.variant} ${it.from}`,
   );
   return [...kinds.values()].some((some) => some.some(cameBack) && !some.every(cameBack));

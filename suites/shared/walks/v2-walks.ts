@@ -52,8 +52,10 @@ export function v2Walks(context: Context): Probe[] {
       base,
       steps: [
         ask("streamed", {
-          about: "the smallest body",
-          invites: ["drug"],
+          about: "context as a string",
+          plain: true,
+          recalls: true,
+          fields: { context: ON_A_DRUG },
           during: [reconnect(), ...STRANGERS_RECONNECT],
         }),
         ask("streamed", {
@@ -64,10 +66,11 @@ export function v2Walks(context: Context): Probe[] {
         }),
         ask("json", {
           during: [reconnect()],
-          about: "context as a string",
-          plain: true,
+          about: "no context",
+          invites: ["drug"],
           recalls: true,
-          fields: { ...inTurn(), context: ON_A_DRUG },
+          pasted: true,
+          fields: inTurn(),
           headers: CLIENT_HEADERS[2],
         }),
         reconnect("another partner"),

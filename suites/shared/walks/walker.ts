@@ -3,17 +3,16 @@ import { dig, setAt } from "../../../lib/basics/json.ts";
 import { deriveSeed, draw } from "../../../lib/generate/seed.ts";
 import { API } from "../../../lib/model/api/apis.ts";
 import { caseReference } from "../../../lib/model/api/case-references.ts";
-import type { Evidence } from "../../../lib/model/checks/check.ts";
 import { type Exchange, isPaid } from "../../../lib/model/runs/exchange.ts";
 import type { Context, Outgoing, Session } from "../../../lib/run/probe.ts";
 import { patience, tryUntil } from "../../../lib/run/retry.ts";
 import { isCharged } from "../../../lib/wire/charge.ts";
-import { errorCode, laneOf } from "../../../lib/wire/read.ts";
+import { errorCode } from "../../../lib/wire/read.ts";
 import { newlyRequired } from "../requests/bodies.ts";
 import { answerOf } from "../subjects/answer.ts";
 import { blockIfUnusable, isUnusable, lacksTool } from "../subjects/keys.ts";
 import { isUuid } from "../subjects/reply.ts";
-import { mayStillBeLocked, resumeIdOf, standingOf } from "../subjects/threads.ts";
+import { mayStillBeLocked, resumeIdOf } from "../subjects/threads.ts";
 import { leavesSign, shows, threadOf } from "../subjects/v3-answer.ts";
 import { alongside, bracket, headStart, OpenAnswer } from "./overlaps.ts";
 import { reconnectFor, requestFor, strangerTo } from "./requests.ts";
@@ -70,18 +69,6 @@ export class Walker {
     // A full thread is full in both lanes, and asking costs nothing if so.
     if (errorCode(last) === "conversation_too_long" && step.do !== "again")
       await this.take({ do: "again", lane: step.lane === "json" ? "streamed" : "json" }, true);
-    // A follow-up that was answered during an answer fails a server only if it happens again.
-    const [sighting, second] = acceptedWhileBusy(this.#session.evidence());
-    if (
-      !second &&
-      sighting &&
-      sighting.id >= last.id - 1 &&
-      sighting.intent.walk === this.#name &&
-      this.#session.spareAnswers() >= 2
-    ) {
-      const during: Visit[] = step.do === "together" ? [] : [{ do: "interrupt", lane: laneOf(sighting) }];
-      await this.#ask({ ...step, during }, thread, true, true);
-    }
     const plainer = (): Promise<Exchange | undefined> =>
       this.#ask(
         {
@@ -297,10 +284,6 @@ export class Walker {
     const named = { ...outgoing, walk: this.#name, place: this.place };
     return spare ? this.#session.sendSpare(named) : this.#session.send(named);
   }
-}
-
-function acceptedWhileBusy(evidence: Evidence): Exchange[] {
-  return evidence.filter((it) => isPaid(it) && ["busy", "likely-busy"].includes(standingOf(it, evidence)));
 }
 
 function leftToolUnused({ contract }: Context, exchange: Exchange): boolean {

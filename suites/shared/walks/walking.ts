@@ -1,11 +1,12 @@
 import { dig } from "../../../lib/basics/json.ts";
 import { caseReference } from "../../../lib/model/api/case-references.ts";
 import type { ProbeId } from "../../../lib/model/api/ids.ts";
-import type { Exchange } from "../../../lib/model/runs/exchange.ts";
+import { type Exchange, isPaid } from "../../../lib/model/runs/exchange.ts";
 import type { Context, Cost, Probe, Session } from "../../../lib/run/probe.ts";
 import { sentJson } from "../../../lib/wire/read.ts";
 import { tokensIn } from "../../../lib/wire/tokens.ts";
 import { blockIfUnusable } from "../subjects/keys.ts";
+import { standingOf } from "../subjects/threads.ts";
 import { requestFor } from "./requests.ts";
 import { ask, costOf, isAsk, type Step, type Walk } from "./steps.ts";
 import { Walker } from "./walker.ts";
@@ -35,6 +36,7 @@ export function walking(context: Context, id: ProbeId, walk: Walk, rest: Partial
       walker.place = at + 1;
       const exchange = await walker.take(step);
       if (exchange && at === 0 && blockIfUnusable(session, exchange)) return;
+      await repeatOverlap(session, walker, walk.steps.slice(0, at + 1), id);
       if (!lostThread(step, exchange)) continue;
       if (exchange?.response?.status !== 413) failing ??= walk.steps.slice(0, at + 1);
       walker.thread = undefined;
@@ -55,6 +57,16 @@ export function walking(context: Context, id: ProbeId, walk: Walk, rest: Partial
     return bodies.reduce<number>((sum, body) => sum + tokensIn(body), 0);
   };
   return { id, cost, costUpTo, tokens, run, ...rest };
+}
+
+/** A follow-up that is answered during an answer fails a server only if that happens twice, so its steps are taken again. */
+async function repeatOverlap(session: Session, walker: Walker, steps: Step[], id: ProbeId): Promise<void> {
+  const evidence = session.evidence();
+  const [first, second] = evidence.filter((it) => isPaid(it) && /busy/.test(standingOf(it, evidence)));
+  if (second || first?.probe !== id || first.place !== steps.length || session.spareAnswers() < 2) return;
+  const from = steps.findLastIndex(isAsk);
+  if (from === 0) walker.thread = undefined;
+  for (const step of steps.slice(from)) await walker.take(step, true);
 }
 
 /** Tries the last step after each half of those before it, and so on. The report shows the shortest walk that failed. */
