@@ -8,12 +8,18 @@ const PAUSE_MS = { first: 250, longest: 5000 };
 /** The most that waiting on 429s may take, in multiples of `--timeout`. */
 export const THROTTLED_TIMEOUTS = 5;
 
-/** The longest wait for each cause of a retry. All depend on `--timeout`. */
-export function patience(timeoutMs: number): Record<"throttled" | "outage" | "recovery" | "locked", number> {
+/**
+ * The longest wait for each cause of a retry. All depend on `--timeout`. A run that is not `paced` takes only seconds, so
+ * it waits less for a target or a model to recover.
+ */
+export function patience(
+  timeoutMs: number,
+  paced = true,
+): Record<"throttled" | "outage" | "recovery" | "locked", number> {
   return {
     throttled: THROTTLED_TIMEOUTS * timeoutMs,
-    outage: Math.min(THRESHOLDS.outageMs, timeoutMs),
-    recovery: Math.min(THRESHOLDS.recoveryMs, timeoutMs / 2),
+    outage: Math.min(THRESHOLDS.outageMs / (paced ? 1 : 5), timeoutMs),
+    recovery: paced ? Math.min(THRESHOLDS.recoveryMs, timeoutMs / 2) : 0,
     locked: timeoutMs + Math.min(THRESHOLDS.longestLockMs, timeoutMs) + THRESHOLDS.lockGraceMs,
   };
 }

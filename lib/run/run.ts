@@ -70,8 +70,7 @@ export async function runPlan(
   const witnesses = Object.fromEntries(
     plan.probes.flatMap((it) => (it.witnesses ? [[it.api, it.witnesses]] : [])),
   );
-  // A run with no rate limit takes seconds, so it does not wait for a model's provider to recover.
-  const waits = { ...patience(timeoutMs), ...(rate === undefined && { recovery: 0 }) };
+  const waits = patience(timeoutMs, rate !== undefined);
   const availability = new Availability(control, waits.outage, tell);
   const { closed } = availability;
   const evidenceOf = (api: Api): Exchange[] =>

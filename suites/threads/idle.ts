@@ -8,17 +8,23 @@ import { STATUS } from "../../lib/model/checks/mark.ts";
 import type { Breach } from "../../lib/model/checks/outcome.ts";
 import { type Exchange, isPaid } from "../../lib/model/runs/exchange.ts";
 import { streamOf } from "../../lib/wire/read.ts";
-import { isSameCaller, overAt, type Thread, threadNamedBy } from "../shared/subjects/threads.ts";
+import { idleFor, isSameCaller, overAt, type Thread, threadNamedBy } from "../shared/subjects/threads.ts";
 
 /** The check fails once this many threads show it. With fewer, it warns. */
 const SURE_THREADS = 3;
+/** Follow-ups in two threads that are accepted this soon after their last answers show that locks are not released late. */
+const PROMPT_MS = 100;
 
 /**
  * The 409s on idle threads while one of `answers` was running in another thread. Empty if any follow-up was accepted at
- * such a time, or if one got 409 while no answer was running: a lock that is released late then explains them all.
+ * such a time, or if one got 409 while no answer was running and a lock that is released late could explain them all.
  */
 function heldBy(answers: Exchange[], evidence: Evidence): Map<Exchange, Thread> {
   const held = new Map<Exchange, Thread>();
+  const prompt = evidence.filter(
+    (it) => isPaid(it) && threadNamedBy(it, evidence) && idleFor(it, evidence) < PROMPT_MS,
+  );
+  const isPrompt = new Set(prompt.map((it) => threadNamedBy(it, evidence))).size > 1;
   for (const followUp of evidence) {
     const thread = threadNamedBy(followUp, evidence);
     const { sentAt, response } = followUp;
@@ -33,7 +39,7 @@ function heldBy(answers: Exchange[], evidence: Evidence): Map<Exchange, Thread> 
     );
     if (response.status !== 409 || !isIdle) continue;
     const mayRun = (it: Exchange): boolean => it.sentAt < response.at && overAt(it, evidence) > sentAt;
-    if (!evidence.some((it) => isPaid(it) && mayRun(it))) return new Map();
+    if (!isPrompt && !evidence.some((it) => isPaid(it) && mayRun(it))) return new Map();
     if (others.some((it) => it.sentAt < response.at && it.ending.at > sentAt)) held.set(followUp, thread);
   }
   return held;

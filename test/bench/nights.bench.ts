@@ -11,10 +11,15 @@ const { values } = parseArgs({
     from: { type: "string", default: "0" },
     faults: { type: "string", default: "." },
     "max-answers": { type: "string" },
+    /** JSON that replaces parts of every world, such as {"slipsOneIn": 2}. */
+    world: { type: "string", default: "{}" },
   },
 });
 const [count, from] = [Number(values.nights), Number(values.from)];
-const options = { maxAnswers: values["max-answers"] && Number(values["max-answers"]) };
+const options = {
+  maxAnswers: values["max-answers"] && Number(values["max-answers"]),
+  world: JSON.parse(values.world),
+};
 const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
 
 const nights = [];
@@ -40,7 +45,7 @@ if (count > 0) {
   console.log("Nights with a warning, by check:", warnings);
   console.log(`${drifting} of ${count} nights show drift (at most 1%)`);
   console.log(
-    `${count} nights: ${having("non-conformant")} red (at most 2 in 1,000), ${having("inconclusive")} inconclusive (at most 20)`,
+    `${count} nights: ${having("non-conformant")} red (at most 2 in 1,000), ${having("inconclusive")} inconclusive`,
   );
   console.log(
     `The median night: ${Math.round(middle("durationMs") / 1000)} s, ${middle("ratio").toFixed(2)} times its floor (at most 1.25), ${middle("requests")} requests, ${middle("answers")} answers`,

@@ -169,10 +169,12 @@ function serverEdits(world, isIn) {
         if (!needsModel(call, history)) return undefined;
         answersEnd = answersEnd.filter((end) => end > call.time);
         if (answersEnd.length >= world.answersAtOnce) return rateLimited(5, perMinute);
-        return call.lane === "json" && isIn(world.providerErrors, call.time)
-          ? errorReply("internal_error", call)
-          : undefined;
+        return undefined;
       },
+      admitted: (_, call) =>
+        call.lane === "json" && call.rawBody.length < 100_000 && isIn(world.providerErrors, call.time)
+          ? errorReply("internal_error", call)
+          : undefined,
       reply(reply, { route, time }) {
         if (route === "chat" && reply.durationMs) answersEnd.push(time + reply.durationMs);
         return reply;

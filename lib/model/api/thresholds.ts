@@ -27,7 +27,7 @@ export const THRESHOLDS = {
   /** A model's provider may be down while plain requests pass. Wait this long before asking again: an outage may end by then, and a bug will not. */
   recoveryMs: 30_000,
   /** How long to wait for a target on which nothing gets through. */
-  outageMs: 60_000,
+  outageMs: 300_000,
   /** A request that should be rejected, and fails only after this long, may have been with the model. */
   rejectionMs: 10_000,
   /** A buffer empties in several reads. Frames this close together came in one delivery. */

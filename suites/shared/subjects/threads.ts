@@ -211,7 +211,7 @@ export function wasTimedWell(followUp: Exchange, evidence: Evidence): boolean {
   const turn = threadNamedBy(followUp, evidence)?.turns.find(
     (it) => it !== followUp && overlap(followUp, it, evidence),
   );
-  const until = (turn && (busyUntil(turn) ?? overAt(turn, evidence))) ?? 0;
+  const until = (turn && (turn.ending.kind === "hung-up" ? overAt(turn, evidence) : busyUntil(turn))) ?? 0;
   const meanwhile = evidence.filter((it) => it.sentAt < until && it.ending.at > followUp.sentAt);
   const delay = Math.max(freeRequestMs(evidence), ...freeTimes(meanwhile));
   return until - followUp.sentAt >= THRESHOLDS.delaysInOverlap * delay;
