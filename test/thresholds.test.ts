@@ -23,7 +23,22 @@ const bufferInPackets = {
 
 /** For each threshold, a night on which a check has one status with it, and another with the value that turns it off. */
 const NEEDED = {
-  lockGraceMs: { off: 0, check: FOLLOW_UP, world: { lockLingerMs: 3000 }, from: "pass", to: "fail" },
+  lockGraceMs: { off: 0, check: FOLLOW_UP, world: { lockLingerMs: 3000 }, from: "pass", to: "warn" },
+  longestLockMs: { off: 0, check: FOLLOW_UP, world: { lockLingerMs: 20_000 }, from: "warn", to: "fail" },
+  controlMs: {
+    off: NEVER,
+    check: "v3.http.no-server-error",
+    world: { providerErrors: [...spell(0, 50_000), ...spell(70_000, 900_000)] },
+    from: "warn",
+    to: "fail",
+  },
+  delaysInOverlap: {
+    off: 0,
+    check: BUSY,
+    world: { deltas: 1500, answerMs: [1, 1], windowBytes: 5000, roundTripMs: 300 },
+    from: "warn",
+    to: "fail",
+  },
   unseenEndFactor: {
     off: 0,
     check: FOLLOW_UP,
