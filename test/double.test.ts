@@ -382,7 +382,7 @@ describe("a replay", () => {
     const asked = { question: "What helps gout?" };
     await runAgainst(
       { answer: (it) => ({ ...it, text: it.text && `Recorded. ${it.text}` }) },
-      { out: folder, ...allBut("*.answer.not-empty"), questions: { none: [asked.question] } },
+      { out: folder, ...allBut("*.answer.not-empty"), questions: { drug: [asked.question] } },
     );
     const { v3, v2 } = await start({ replay: folder });
     expect(await said(v2(asked))).toMatch(/^Recorded\./);

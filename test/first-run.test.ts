@@ -84,7 +84,9 @@ test("a gateway's 504 on a tool's turns is not put down to the model", async () 
       /Calculate/.test(body.question.slice(0, 60)) ? textReply(504, "Timeout") : undefined,
   };
   const report = await runAgainst(timesOut, allBut("v3.tools.delivers.medcalc"));
-  expect(resultOf(report, "v3.tools.delivers.medcalc").message).toMatch(/^No answer with medcalc came whole/);
+  expect(resultOf(report, "v3.tools.delivers.medcalc").message).toMatch(
+    /^No complete answer came with medcalc/,
+  );
 });
 
 test("smoke sends nothing that a firewall takes for an attack", () =>
@@ -132,7 +134,7 @@ test("one follow-up that is answered during an answer only warns, and is tried a
   let times = 0;
   const lapses = when(
     ({ followUp }, { turns }) => followUp && turns.some(({ running }) => running) && times++ === 0,
-    faultNamed("v3-no-lock").edit,
+    faultNamed("v3-no-busy-lock").edit,
   );
   const result = resultOf(await runAgainst(lapses, allBut("v3.threads.busy")), "v3.threads.busy");
   expect([result.status, result.breaches]).toEqual(["warn", 1]);

@@ -8,7 +8,10 @@ import { replies } from "./model-replies.json";
 function retold(reply, { history, question }) {
   const given = [question, ...history].join(" ").match(/(?<=REF-)\w{10}/g) ?? [];
   let at = 0;
-  return reply.replace(/(?<=REF-)\w+/gi, (old) => given[at++]?.slice(0, old.length) ?? old);
+  return reply.replace(
+    /(?<=REF-)\w+/gi,
+    (old) => given[at++]?.slice(0, old.length) ?? (given.length > 0 ? old : ""),
+  );
 }
 
 /** The model writes one of these replies in place of every `nth` answer's text. */

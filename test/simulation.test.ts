@@ -67,7 +67,7 @@ test.for([
   for (const from of [2, 60, 200]) {
     const report = await runAgainst(when(({ index }) => index >= from, replyWith(reply)));
     expect([report.verdict, messagesWith(report, "fail")]).toEqual(["inconclusive", []]);
-    expect(report.blockers.join()).toContain(`began answering ${reply.status} in the API's place`);
+    expect(report.blockers.join()).toContain(`answered ${reply.status} in the API's place`);
     expect(report.usage.requests - from).toBeLessThan(70);
   }
 });

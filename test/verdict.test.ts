@@ -121,15 +121,15 @@ describe.concurrent("no false green", () => {
     ]);
   });
 
-  test("follow-ups that quote nothing, where first turns do, are reported", async () => {
+  test("follow-ups that reach the model empty, where first turns do not, fail", async () => {
     const blank = when(
       { followUp: true },
       editPrompt(() => ({ question: "", history: [] })),
     );
     const report = await runAgainst(blank, { only: ["v3.memory.kept"] });
     expect(resultOf(report, "v3.memory.kept")).toMatchObject({
-      status: "warn",
-      message: expect.stringContaining("gave none"),
+      status: "fail",
+      message: expect.stringContaining("name the drug"),
     });
   });
 
@@ -207,10 +207,9 @@ describe.concurrent("walks", () => {
       ).toEqual(new Set(["Is rest enough?"]));
     }));
 
-  test("a model that ignores case references leaves memory unproved", async () => {
+  test("a model that ignores case references leaves the privacy of memory unproved", async () => {
     const { edit } = SCENARIOS.find(({ name }) => name === "ignores-code-words");
     expect(idsWith(await runAgainst(edit, { only: ["v2.memory"] }), "inconclusive")).toEqual([
-      "v2.memory.kept",
       "v2.memory.private",
     ]);
   });

@@ -151,5 +151,5 @@ function describeFailure(exchange: Exchange): string {
     return `${status === 500 ? "The target" : "A gateway"} kept answering ${status} on ${api}.`;
   if (status === 401 && mediaType(headers) !== "text/html")
     return `The target began refusing ${KEY_VARIABLES.main} (401) during the run. Check whether it was revoked.`;
-  return `A firewall or gateway began answering ${status} in the API's place. Have it allow the suite's requests.`;
+  return `A firewall or gateway answered ${status} in the API's place. Have it allow the suite's requests.`;
 }

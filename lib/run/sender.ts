@@ -15,7 +15,7 @@ import type { Control } from "./control.ts";
 import { Laxity } from "./laxity.ts";
 import type { Pacer } from "./pacer.ts";
 import type { ApiProbe, Outgoing } from "./probe.ts";
-import { Questions } from "./questions.ts";
+import { QuestionsInFlight } from "./questions-in-flight.ts";
 import type { Recorder } from "./recorder.ts";
 import { type patience, pauseAfter, THROTTLED_TIMEOUTS } from "./retry.ts";
 
@@ -56,7 +56,10 @@ export class Sender {
   /** Failed answers are retried one at a time, so that at least one of them gets all its tries from the spare answers. */
   readonly #oneAtATime = pLimit(1);
   readonly #laxity = new Laxity();
-  readonly #questions: Record<Api, Questions> = { v3: new Questions(), v2: new Questions() };
+  readonly #questions: Record<Api, QuestionsInFlight> = {
+    v3: new QuestionsInFlight(),
+    v2: new QuestionsInFlight(),
+  };
 
   constructor(run: SenderParts) {
     this.#run = run;

@@ -14,7 +14,7 @@ function hasHabit(answers) {
     subject: { exchange: madeUp({ status: 200, sent: { stream, tools: [tool], thread_id } }) },
     breaches: BREACHES[is],
   }));
-  return [...tallySlips(observations).values()].some(isHabit);
+  return [...tallySlips(observations).values()].some((it) => isHabit(it));
 }
 
 const answer = fc.record({

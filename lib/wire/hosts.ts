@@ -42,5 +42,7 @@ export function hostReplyOf(exchange: Exchange): HostReply | undefined {
   // The API's own 403s are JSON, and are owed only to a key that lacks something.
   const isOwed = intent.key === "noAccess" || intent.key === "noTools";
   const isPage = [403, 406].includes(status) && mediaType(headers) === "text/html" && !isOwed;
-  return isPage && exchange.operation !== "preflight" ? { name: "A firewall", remedy: ALLOW } : undefined;
+  // Such a page at first contact is a setup error, which the contact probe reports.
+  const isOfRun = exchange.operation !== "preflight" && !exchange.probe?.endsWith(".contact");
+  return isPage && isOfRun ? { name: "A firewall", remedy: ALLOW } : undefined;
 }

@@ -60,7 +60,7 @@ export function isBlock(plain: Exchange, exchanges: Evidence): boolean {
 export function withBlocksMarked(exchanges: Exchange[]): Exchange[] {
   const look = ({ response }: Exchange): string =>
     `${response?.status} ${mediaType(response?.headers ?? {})}`;
-  const blocks = new Set(exchanges.filter((it) => isBlock(it, exchanges)).map(look));
+  const blocks = new Set(exchanges.filter((it) => hostReplyOf(it) || isBlock(it, exchanges)).map(look));
   return exchanges.map((it) => (blocks.has(look(it)) && mayBeBlock(it) ? { ...it, blocked: true } : it));
 }
 

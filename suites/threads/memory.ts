@@ -188,7 +188,8 @@ function expectKept(owed: Owed, evidence: Evidence): Outcome {
   const arrives = owedWords.in(evidence).some((it) => it.isPlain && cameBack(it));
   if (arrives && (isSoft(outcome) || isErratic(evidence)))
     return unseen("the model recalls case references only now and then");
-  if (owed.isFarBack) return { ...outcome, soft: true, path: "a long context" };
+  const readsContext = owedWords.in(evidence).some((it) => it.exchange === owed.exchange && cameBack(it));
+  if (owed.isFarBack && readsContext) return { ...outcome, soft: true, path: "a long context" };
   return arrives ? { ...outcome, slip: "as a habit" } : outcome;
 }
 

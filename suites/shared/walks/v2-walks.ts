@@ -69,7 +69,6 @@ export function v2Walks(context: Context): Probe[] {
           about: "no context",
           invites: ["drug"],
           recalls: true,
-          pasted: true,
           fields: inTurn(),
           headers: CLIENT_HEADERS[2],
         }),

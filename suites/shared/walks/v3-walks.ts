@@ -84,7 +84,7 @@ const THEMES: ((uses: Uses) => [Step[], Step[]])[] = [
         recalls,
         during: [reconnect(), interrupt("streamed"), stranger("json")],
       }),
-      ask("json", { ...withNext, plain: true, recalls }),
+      ask("json", { ...withNext, recalls }),
     ],
     [
       ask("json", on),
@@ -94,9 +94,10 @@ const THEMES: ((uses: Uses) => [Step[], Step[]])[] = [
   ],
   ({ on, off, amongAll, offAmongOthers }) => [
     [
-      ask("streamed", { ...on, during: [reconnect()] }),
+      ask("streamed", { ...amongAll, during: [reconnect()] }),
       ask("json", {
-        ...amongAll,
+        ...on,
+        plain: true,
         recalls,
         beside: { ...againWithoutTools("streamed"), fields: offAmongOthers.fields },
       }),

@@ -1,7 +1,7 @@
 import type { Control } from "./control.ts";
 
 /** Follows one API's questions, so that a failed one can be tried again beside another, which is then its control. */
-export class Questions {
+export class QuestionsInFlight {
   readonly #open = new Set<Promise<unknown>>();
   #waiting: (() => void)[] = [];
 
