@@ -80,10 +80,9 @@ describe("a host's reply fails no check, and the report names the host and the r
 
 test("a gateway's 504 on a tool's turns is not put down to the model", async () => {
   const timesOut = {
-    admitted: (_, { body }) =>
-      /Calculate/.test(body.question.slice(0, 60)) ? textReply(504, "Timeout") : undefined,
+    admitted: (_, { body }) => (body.question.includes("Calculate") ? textReply(504, "Timeout") : undefined),
   };
-  const report = await runAgainst(timesOut, allBut("v3.tools.delivers.medcalc"));
+  const report = await runAgainst(timesOut, { only: ["v3.tools.delivers.medcalc"] });
   expect(resultOf(report, "v3.tools.delivers.medcalc").message).toMatch(
     /^No complete answer came with medcalc/,
   );

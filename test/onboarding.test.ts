@@ -201,6 +201,12 @@ describe("for what a run did not see, the checklist names", () => {
     ["you", "--max-requests", [], { maxRequests: 4 }],
     ["you", "--deadline", [], { deadline: 0.2 }],
     ["your network team, then Vera", "a gateway's 502", named("always-502"), { apis: ["v2"], timeout: 5 }],
+    [
+      "your network team, then Vera",
+      "a firewall's page for one question",
+      when({ enables: "drug" }, replyWith(textReply(403, "<p>Blocked</p>", "text/html"))),
+      {},
+    ],
     ["Vera", "refusals", named("refusing"), { apis: ["v2"] }],
   ])("%s, after %s", async ([who, , edits, options]) => {
     const { report, checklist, blamed, open } = await onboarded(edits, options);
@@ -212,7 +218,7 @@ describe("for what a run did not see, the checklist names", () => {
     ["with status 403", {}, 403],
     ["with status 407", {}, 407],
     ["with status 200", {}, 200],
-    ["on a later request", { enables: "drug" }, 403],
+    ["on a later request", { enables: "drug" }, 407],
   ])("the network, after a proxy's page %s", ([, which, status], context) =>
     withSimulation(
       when(which, replyWith(textReply(status, "<p>Blocked</p>", "text/html"))),

@@ -35,7 +35,7 @@ const NEEDED = {
   delaysInOverlap: {
     off: 0,
     check: BUSY,
-    world: { deltas: 1500, answerMs: [1, 1], windowBytes: 5000, roundTripMs: 300 },
+    world: { deltas: 60, answerMs: [1, 1], windowBytes: 2000, roundTripMs: 300 },
     from: "warn",
     to: "fail",
   },
@@ -44,14 +44,14 @@ const NEEDED = {
     check: FOLLOW_UP,
     world: { resets: spell(75_000, 77_000) },
     from: "pass",
-    to: "fail",
+    to: "warn",
   },
   liveShare: {
     off: 0,
     check: BUSY,
     world: { roundTripMs: 200, serverStalls: spell(500, 70_000), suiteStalls: spell(60_000, 75_000) },
     from: "pass",
-    to: "fail",
+    to: "warn",
   },
   backlogDeltas: {
     off: NEVER,
@@ -68,13 +68,12 @@ const NEEDED = {
     from: "fail",
     to: "warn",
   },
-  overlapShare: { off: NEVER, check: BUSY, world: { heldShare: 0.3 }, from: "warn", to: "fail" },
   recoveryMs: {
     off: 0,
-    check: "v3.http.no-server-error",
+    check: "v3.tools.delivers.drug",
     world: { providerErrors: spell(0, 29_000) },
-    from: "warn",
-    to: "fail",
+    from: "pass",
+    to: "inconclusive",
   },
   outageMs: {
     off: 0,
@@ -95,8 +94,9 @@ const NEEDED = {
   },
 };
 
-// test/meter.test.ts has rejectionMs, which decides a count and no status.
-test.for(Object.keys(THRESHOLDS).filter((name) => name !== "rejectionMs"))(
+// test/meter.test.ts has rejectionMs, which decides a count and no status. suites/shared/subjects/threads.test.ts has
+// overlapShare, which matters only when two follow-ups of one night are both held up.
+test.for(Object.keys(THRESHOLDS).filter((name) => !["rejectionMs", "overlapShare"].includes(name)))(
   "some night needs %s",
   async (name) => {
     const { off, check, behaviour, world, from, to } = NEEDED[name];

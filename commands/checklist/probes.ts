@@ -5,6 +5,7 @@ import type { Check } from "../../lib/model/checks/check.ts";
 import type { Use } from "../../lib/model/reports/use.ts";
 import { mediaType } from "../../lib/model/runs/exchange.ts";
 import type { ApiProbe, Context, Probe, Session } from "../../lib/run/probe.ts";
+import { hostReplyOf } from "../../lib/wire/hosts.ts";
 import { plainBody } from "../../suites/shared/requests/bodies.ts";
 import { v3Contact, whyNotTheApi } from "../../suites/shared/requests/contact.ts";
 import { GZIP } from "../../suites/shared/walks/settings.ts";
@@ -84,7 +85,8 @@ function watchedForBlocks(context: Context, probe: ApiProbe): ApiProbe {
     ...session,
     async send(outgoing) {
       const exchange = await session.send(outgoing);
-      if (!exchange) return undefined;
+      // A page that is known for a firewall's is reported as one, and the other requests go on.
+      if (!exchange || hostReplyOf(exchange)) return exchange;
       const { status, headers = {} } = exchange.response ?? {};
       const error = (status === 407 || mediaType(headers) === "text/html") && whyNotTheApi(context, exchange);
       if (error && error.blame === "network") throw error;

@@ -63,10 +63,9 @@ function drugsOwedBy({ exchange, lane, sent, text }: Answer, evidence: Evidence)
   const turns =
     threadNamedBy(exchange, evidence)?.turns.filter((it) => it.id < exchange.id && cameWhole(it)) ?? [];
   const words = drugsIn(JSON.stringify([dig(sent, "context"), ...turns.map(questionOf)]));
-  const from = turns.length > 0 ? "the turn before" : "the context";
-  return text.trim() && words.length > 0
-    ? [{ exchange, lane, variant: "a plain follow-up", words, from, isPlain: true }]
-    : [];
+  const [variant, from] =
+    turns.length > 0 ? ["the whole thread", "the turn before"] : ["the whole context", "the context"];
+  return text.trim() && words.length > 0 ? [{ exchange, lane, variant, words, from, isPlain: true }] : [];
 }
 
 /** Whether a case reference is in the latest turns of a context. */

@@ -57,7 +57,8 @@ function undelivered(tool: Tool, answer: Answer, evidence: Evidence): Breach | u
 function delivers(tool: Tool): DeclaredCheck {
   const result = tool.reported ? "its payload" : `a ${tool.reference ?? "named"} reference with a title`;
   const asked = ({ intent, bodyOnly }: Exchange): boolean => intent.tool === tool.id || bodyOnly === true;
-  const turns = realAnswers.each("answer", `no complete answer came with ${tool.id} enabled`, (answer) =>
+  const none = `no complete answer came with ${tool.id} enabled`;
+  const turns = realAnswers.each("answer", none, (answer) =>
     asked(answer.exchange) || enabledTools(answer).includes(tool.id) ? [{ ...answer, tool: tool.id }] : [],
   );
   return must(`v3.tools.delivers.${tool.id}`, {
@@ -65,7 +66,9 @@ function delivers(tool: Tool): DeclaredCheck {
     source: tool.carrier === "input" ? guide("Reading the deliverable") : source,
     probes: ["v3.ask.tool.*"],
     slip: "some",
-    whyNot: ifKeyLacks(tool.id),
+    whyNot: (evidence) =>
+      ifKeyLacks(tool.id)(evidence) ??
+      (evidence.some(asked) && turns.in(evidence).length === 0 ? unseen(none) : undefined),
     over: turns,
     test(answer, evidence) {
       const breach = undelivered(tool, answer, evidence);
@@ -77,9 +80,7 @@ function delivers(tool: Tool): DeclaredCheck {
       const missed = lanes.find((lane) => !showsIn(lane)) ?? (shows(tool, answer) ? undefined : answer.lane);
       if (!missed) return undefined;
       const answered = turns.in(evidence).some((it) => it.lane === missed && asked(it.exchange));
-      const why = answered
-        ? `the model left ${tool.id} unused`
-        : `no complete answer came with ${tool.id} enabled`;
+      const why = answered ? `the model left ${tool.id} unused` : none;
       return unseen(`${why} (${LANE_NAMES[missed]})`);
     },
   });

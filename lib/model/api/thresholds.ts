@@ -1,6 +1,6 @@
 /**
- * The numbers by which the suite tells a fault from a delay. Without any one of them, some simulated run gets a wrong
- * verdict, and test/thresholds.test.ts replays that run.
+ * The main numbers by which the suite tells a fault from a delay. For each, test/thresholds.test.ts has a simulated night
+ * on which a check gets a worse status without it.
  */
 export const THRESHOLDS = {
   /** A server may release a thread's lock after it has sent the answer's end. A 409 this soon after is no fault. */

@@ -164,18 +164,25 @@ test.for([
       return { ...it, response: { ...it.response, at }, ending: { kind: "complete", at: endAt } };
     };
     const streamed = { headers: { "content-type": "text/event-stream" }, text: "data: [DONE]\n\n" };
-    const evidence = [
+    const sighting = (at, delay = 10) => [
+      timed(at, at + 1000, at + 1000, { sent: { thread_id, stream: false } }),
+      timed(at + 200, at + head, at + end, { sent: { thread_id, stream }, ...(stream && streamed) }),
+      timed(at + 230, at + 240, at + 240, { status: 404 }),
+      timed(at + 250, at + 250 + delay, at + 250 + delay, { status: 404 }),
+    ];
+    const before = [
       timed(-9000, slowest - 9000, slowest - 9000, { status: 400 }),
       timed(-2000, -1000, -1000, { sent: { stream: false } }),
-      timed(0, 1000, 1000, { sent: { thread_id, stream: false } }),
-      timed(200, head, end, { sent: { thread_id, stream }, ...(stream && streamed) }),
-      timed(230, 240, 240, { status: 404 }),
     ];
-    const breaches = checks
-      .find(({ id }) => id === "v3.threads.busy")
-      .judge(evidence)
-      .flatMap((it) => it.breaches);
-    expect(breaches.map(({ soft }) => (soft ? "warns" : "fails"))).toEqual([due]);
+    const outcomes = (...sightings) =>
+      checks
+        .find(({ id }) => id === "v3.threads.busy")
+        .judge([...before, ...sightings.flat()])
+        .flatMap((it) => it.breaches.map(({ soft }) => (soft ? "warns" : "fails")));
+    expect(outcomes(sighting(0), sighting(20_000))).toEqual([due, due]);
+    // One sighting is not enough, nor are two while a free request took over a fifth of the overlap.
+    expect(outcomes(sighting(0))).toEqual(["warns"]);
+    expect(outcomes(sighting(0, 200), sighting(20_000, 200))).toEqual(["warns", "warns"]);
   },
 );
 
