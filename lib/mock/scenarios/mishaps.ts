@@ -25,8 +25,9 @@ export const SLIPS: Record<string, { edit: Edit; checks: CheckId[] }> = {
   "text beside a handout": { edit: besideDeliverable("Here it is."), checks: ["v3.payloads.no-text"] },
   "no text": { edit: setAnswer({ text: "" }), checks: ["v3.answer.not-empty", "v2.answer.not-empty"] },
   "no references beside a handout": {
+    // A calculator's reference is the server's doing, so an answer that has one cannot slip in this way.
     edit: editAnswer(({ toolCalls }) =>
-      toolCalls.some(({ carrier }) => carrier === "input") ? { references: [] } : {},
+      toolCalls.length > 0 && toolCalls.every(({ carrier }) => carrier === "input") ? { references: [] } : {},
     ),
     checks: ["v3.payloads.references"],
   },
