@@ -37,7 +37,7 @@ export function createProgram(): Command {
       presentPlan(
         await prepareRun({ ...runOptionsOf("vera-conform", options), lastFailed: false, out: undefined }),
       );
-    else present(await watched(options, runConformance), options);
+    else await present(flags, watched(flags, runConformance));
   });
 
   withFlags(program.command("mock"))
@@ -57,8 +57,7 @@ export function createProgram(): Command {
     )
     .action(async (file: string, flags: Flags) => {
       const { judgeFile } = await import("../commands/judge.ts");
-      const options = toRunOptions(flags);
-      present(await judgeFile(file, options), options);
+      await present(flags, judgeFile(file, toRunOptions(flags)));
     });
 
   withFlags(program.command("proxy"))
@@ -67,8 +66,11 @@ export function createProgram(): Command {
       // V8 would let garbage grow to four times what is in use, which adds 100 MB to a long session.
       setFlagsFromString("--heap-growing-percent=20");
       const { proxy } = await import("../commands/proxy.ts");
-      const options = { ...toRunOptions(flags), onListening: presentProxy, onNews: presentNews };
-      present(await watched(options, proxy), options);
+      const handlers = { onListening: presentProxy, onNews: presentNews };
+      await present(
+        flags,
+        watched(flags, (options) => proxy({ ...options, ...handlers })),
+      );
     });
 
   withFlags(program.command("explain"))
@@ -85,11 +87,9 @@ export function createProgram(): Command {
     .description("Make the checklist that a partner needs to go live, for at most 8 paid answers.")
     .action(async (flags: Flags) => {
       const { onboard, prepareOnboarding } = await import("../commands/onboard.ts");
-      const { renderChecklistTerminal } = await import("../lib/report/checklist.ts");
       const options = toRunOptions(flags);
       if (flags.dryRun) return presentPlan(await prepareOnboarding({ ...options, out: undefined }));
-      const { report, checklist } = await watched(options, onboard);
-      present(report, options, renderChecklistTerminal(checklist));
+      await present(flags, watched(flags, onboard));
     });
 
   withFlags(program.command("review"))
@@ -109,8 +109,10 @@ export function createProgram(): Command {
     .passThroughOptions()
     .action(async (command: string[], flags: Flags) => {
       const { testClient } = await import("../commands/client.ts");
-      const options = toRunOptions(flags);
-      present(await watched(options, (given) => testClient(command, given)), options);
+      await present(
+        flags,
+        watched(flags, (options) => testClient(command, options)),
+      );
     });
 
   return program;

@@ -8,7 +8,6 @@ import { printable } from "../lib/basics/text.ts";
 import { EXIT_STATUS } from "../lib/judge/verdict.ts";
 import { environmentSecrets } from "../lib/wire/masking/secrets.ts";
 import { useConfig } from "./config.ts";
-import { show } from "./present.ts";
 import { createProgram } from "./program.ts";
 
 const NPM_HINT = `Put "--" before the flags: npm run conform -- --mock (in PowerShell, quote it: '--')`;
@@ -58,7 +57,6 @@ function describeError(error: unknown): string {
 
 function fail(error: unknown): never {
   if (error instanceof CommanderError && error.exitCode === 0) process.exit(0);
-  if (error instanceof FlawedRun) show(error.report);
   const text = environmentSecrets().text(describeError(error));
   const lines = error instanceof SetupError && error.mistakes.length > 0 ? text.split("\n  ") : [text];
   console.error(`vera-conform: ${lines.map((line) => printable(line)).join("\n  ")}`);

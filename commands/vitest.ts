@@ -55,8 +55,8 @@ export function describeConformance(options: RunOptions | Promise<RunOptions> = 
       shown.push("end");
       if (!report) return;
       requireVerdict(report);
-      const { title, limits, unlock } = headline(report);
-      if (unlock) await annotate(`${title}${limits}. ${unlock}`);
+      const { title, gap, unlock } = headline(report);
+      if (unlock) await annotate(`${title}, with ${gap}. ${unlock}`);
     });
 
     // A filter of vitest's can leave that test out, but not this hook.
@@ -74,7 +74,7 @@ async function showResult(report: Report, result: Result, { skip, annotate }: Te
   const text = breachAsText(report, result);
   if (result.status === "fail" && !result.excused) throw new Error(text);
   if (result.status === "warn") await annotate(text, "warning");
-  else skip(`${result.excused ? "excused" : result.status}: ${printable(result.message)}`);
+  else skip(`${result.excused ? "known failure" : result.status}: ${printable(result.message)}`);
 }
 
 function requireVerdict(report: Report): void {

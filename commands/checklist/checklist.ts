@@ -41,7 +41,7 @@ export function makeChecklist(applicant: Applicant, run: Onboarding): Checklist 
   const { unlock } = headline(report);
   const untried = counted(report.criticalUntried?.length ?? 0, "critical check");
   const { target: _, ...facts } = Object.fromEntries(runFacts(report));
-  const caveat = unlock && `Onboarding did not fully try ${untried} of the server. ${unlock}`;
+  const caveat = unlock && `Onboarding did not fully test ${untried} of the server. ${unlock}`;
   const promisedTools = context.scope.tools ?? null;
   return assembled(applicant, use, { rehearsal: report.mock === true, promisedTools, caveat, items, facts });
 }

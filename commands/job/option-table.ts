@@ -288,6 +288,11 @@ const TABLE = {
     commands: REPORTING,
     help: "the folder for reports (default: reports)",
   },
+  verbose: {
+    commands: REPORTING,
+    help: "also print every finding, what was not tested and why, timing, coverage and the run's details",
+    inLibrary: false,
+  },
   keep: {
     ...whole(1, 1_000_000),
     commands: REPORTING,

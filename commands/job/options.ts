@@ -65,9 +65,10 @@ export interface RunOptions
 export interface Flags extends Omit<RunOptions, "headers"> {
   header?: string[];
   dryRun?: boolean;
+  verbose?: boolean;
 }
 
-export function fromFlags({ header = [], ...flags }: Flags): RunOptions {
+export function fromFlags({ header = [], verbose: _, ...flags }: Flags): RunOptions {
   const headers = header.map((typed): [string, string] => {
     const colon = typed.indexOf(":");
     if (colon < 1)

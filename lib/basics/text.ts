@@ -24,6 +24,11 @@ export function abridged(items: string[], most: number, rest: (count: number) =>
   return items.length > most + 1 ? [...items.slice(0, most), rest(items.length - most)] : items;
 }
 
+/** The same on one line: "a, b, and 3 more". */
+export function listed(items: string[], most: number, separator = ", "): string {
+  return abridged(items, most, (more) => `and ${more} more`).join(separator);
+}
+
 export function duration(ms: number): string {
   return ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
 }

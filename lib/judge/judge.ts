@@ -2,6 +2,7 @@ import { matches } from "../basics/glob.ts";
 import { counted } from "../basics/text.ts";
 import { type Check, impactOf, type Observation } from "../model/checks/check.ts";
 import { inWords, statusWhen, type Unseen } from "../model/checks/unseen.ts";
+import { sentencesOf } from "../model/reports/finding.ts";
 import type { Result } from "../model/reports/report.ts";
 import type { Recording } from "../model/runs/recording.ts";
 import { inSafeWords, safeError } from "../privacy/own-words.ts";
@@ -90,7 +91,7 @@ function resultOf(
   if (first) {
     const { status, impact, excusedBy } = first;
     const rates = findings.map(({ count, path }) => `${count} of ${seen} requests got ${path}`);
-    const message = byRate ? rates.join("; ") : `${first.message} (${first.pattern})`;
+    const message = byRate ? rates.join("; ") : sentencesOf(first);
     return {
       ...result,
       breaches: unitsOf(check, breached),

@@ -3,6 +3,7 @@ import type { Api } from "../model/api/terms.ts";
 import type { Check } from "../model/checks/check.ts";
 import { TOPIC_IDS, TOPICS } from "../model/checks/topics.ts";
 import {
+  countsOf,
   type Fates,
   REPORT_VERSION,
   type Report,
@@ -122,25 +123,14 @@ export function makeReport(
 }
 
 function topicsOf(results: Result[]): TopicResult[] {
-  const kindOf = ({ status, excused }: Result): keyof TopicResult["counts"] =>
-    excused ? "excused" : KINDS[status];
   return TOPIC_IDS.flatMap((id): TopicResult[] => {
     const own = results.filter(({ topic }) => topic === id);
-    const counts = { passed: 0, failed: 0, warned: 0, excused: 0, untested: 0 };
-    for (const result of own) counts[kindOf(result)]++;
+    const counts = countsOf(own);
     const { passed, failed, warned, excused } = counts;
     const status = failed > 0 ? "fail" : warned + excused > 0 ? "warn" : passed > 0 ? "pass" : "untested";
     return own.length > 0 ? [{ id, title: TOPICS[id], status, counts }] : [];
   });
 }
-
-const KINDS = {
-  pass: "passed",
-  fail: "failed",
-  warn: "warned",
-  skip: "untested",
-  inconclusive: "untested",
-} as const;
 
 /** The APIs in scope that the traffic has, or that the tested client uses. */
 function apisSpokenOf({ scope, traffic, skipped }: Recording, fates: Fates): Api[] {

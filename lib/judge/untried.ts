@@ -4,7 +4,7 @@ import { groupedBy } from "../basics/grouped.ts";
 import { type Api, PROFILES } from "../model/api/terms.ts";
 import { apisOf, type Case, type Check, type Evidence, type Observation } from "../model/checks/check.ts";
 import { unseen } from "../model/checks/outcome.ts";
-import { inWords, type Unseen } from "../model/checks/unseen.ts";
+import { inWords, remedyFor, type Unseen } from "../model/checks/unseen.ts";
 import type { Result } from "../model/reports/report.ts";
 import type { Recording } from "../model/runs/recording.ts";
 
@@ -70,16 +70,23 @@ export function openCases({ untried = [] }: Result): NonNullable<Result["untried
   return untried.filter(({ why }) => why.unseen !== "not-applicable");
 }
 
-/** "Not tried: another partner (needs VERA_API_KEY_OTHER_PARTNER)." */
+const and = (items: Iterable<string>): string => new Intl.ListFormat("en-GB").format(new Set(items));
+
+/** "set A and B, and give --profile full". Empty if no option would help. */
+export function howToTest(reasons: Unseen[]): string {
+  const remedies = reasons.map(remedyFor).filter((it) => it !== undefined);
+  const steps = [...groupedBy(remedies, ([verb]) => verb)];
+  return steps.map(([verb, some]) => `${verb} ${and(some.map(([, object]) => object))}`).join(", and ");
+}
+
+/** "Not tested: a 413. To test it, give --profile full." */
 export function describeUntried(untried: NonNullable<Result["untried"]>): string {
-  const reasonOf = ({ why }: { why: Unseen }): string =>
-    inWords(why)
-      .replace(/^./, (it) => it.toLowerCase())
-      .slice(0, -1);
-  const parts = [...groupedBy(untried, reasonOf)].map(
-    ([reason, some]) => `${some.map((it) => it.case).join(", ")} (${reason})`,
-  );
-  return `Not tried: ${parts.join("; ")}.`;
+  const parts = [...groupedBy(untried, ({ why }) => inWords(why))].map(([reason, some]) => {
+    const how = howToTest(some.flatMap(({ why }) => (why.unseen === "needs" ? why : [])));
+    const advice = how ? `To test ${some.length > 1 ? "them" : "it"}, ${how}.` : reason;
+    return `Not tested: ${and(some.map((it) => it.case))}. ${advice}`;
+  });
+  return parts.join(" ");
 }
 
 /** The ids for `Report.criticalUntried`. */

@@ -80,10 +80,10 @@ export function gapsIn(results: Result[], { require, strict }: VerdictRules, isW
   ];
   const exercised = results.filter((it) => isExercised(it) && (strict || it.topic !== "drift"));
   if (gaps.length > 0 || !isWhole || exercised.some(({ excused }) => !excused)) return gaps;
-  if (exercised.length > 0) return ["No check passed: the run saw only failures that the baseline excuses."];
+  if (exercised.length > 0) return ["No check passed: the run saw only known failures."];
   return results.some(isExercised)
     ? ["Only drift was judged, and that decides a verdict only under --strict."]
-    : ["No check was exercised."];
+    : ["No check was tested."];
 }
 
 /** Why there are too few answers for a verdict, if there are. */
@@ -96,9 +96,9 @@ export function missingAnswers({ questions, traffic }: Pick<Report, "questions" 
 }
 
 function unmetRequirement(result: Result): string[] {
-  if (!isExercised(result)) return [`${result.id} is required, but was not exercised. ${result.message}`];
+  if (!isExercised(result)) return [`${result.id} is required, but was not tested. ${result.message}`];
   const open = openCases(result);
   return open.length > 0
-    ? [`${result.id} is required, but was not tried in full. ${describeUntried(open)}`]
+    ? [`${result.id} is required, but was not fully tested. ${describeUntried(open)}`]
     : [];
 }

@@ -1,23 +1,27 @@
 import { printable } from "../basics/text.ts";
 import { spentNotes, staleNotes } from "../judge/verdict.ts";
-import type { Report } from "../model/reports/report.ts";
+import type { Report, Result } from "../model/reports/report.ts";
 import { breached } from "./breaches.ts";
 import { headline } from "./headline.ts";
+import { blockersTitle } from "./summary.ts";
 
-/** GitHub Actions workflow commands, one for each breached check and each blocker. */
+/** GitHub Actions workflow commands. It shows only ten of each kind for a step, so those about the whole run lead their kind. */
 export function renderAnnotations(report: Report): string[] {
-  const { title, limits, unlock } = headline(report);
+  const { title, gap, unlock } = headline(report);
+  const about = (kind: string, results: Result[]): string[] =>
+    results.map(({ id, impact, message }) => annotation(kind, id, `${impact}: ${message}`));
+  const [all, known] = [breached(report), breached(report).filter(({ excused }) => excused)];
+  const others = (wanted: string): Result[] =>
+    all.filter(({ status, excused }) => status === wanted && !excused);
   return [
-    ...breached(report).map(({ id, status, excused, impact, message }) =>
-      annotation(excused ? "notice" : status === "fail" ? "error" : "warning", id, `${impact}: ${message}`),
-    ),
-    ...report.blockers.map((blocker) =>
-      annotation("warning", report.cutShort ? "Run cut short" : "Too little seen", blocker),
-    ),
     ...[...staleNotes(report), ...spentNotes(report)].map(({ message }) =>
       annotation("error", "Stale baseline entry", message),
     ),
-    ...(unlock ? [annotation("notice", title + limits, unlock)] : []),
+    ...about("error", others("fail")),
+    ...report.blockers.map((blocker) => annotation("warning", blockersTitle(report), blocker)),
+    ...about("warning", others("warn")),
+    ...(unlock ? [annotation("notice", `${title}, with ${gap}`, unlock)] : []),
+    ...about("notice", known),
   ];
 }
 

@@ -3,7 +3,7 @@
 import { abridged, clockTime, day, printable } from "../basics/text.ts";
 import { entryFor } from "../judge/baseline/update.ts";
 import type { Side } from "../model/checks/topics.ts";
-import type { Finding, StepView } from "../model/reports/finding.ts";
+import { type Finding, type StepView, sentencesOf } from "../model/reports/finding.ts";
 import {
   type ExchangeView,
   type Report,
@@ -11,7 +11,7 @@ import {
   type Status,
   worstFirst,
 } from "../model/reports/report.ts";
-import { historyLine, trendWords } from "./trends.ts";
+import { historyLine, trendLabel, trendWords } from "./trends.ts";
 
 export function withStatus({ results }: Report, ...statuses: Status[]): Result[] {
   return statuses.flatMap((status) => results.filter((result) => result.status === status));
@@ -22,8 +22,13 @@ export function breached(report: Report): Result[] {
   return worstFirst(withStatus(report, "fail", "warn"));
 }
 
+/** The failures that the baseline does not know. */
+export function failures(report: Report): Result[] {
+  return breached(report).filter(({ status, excused }) => status === "fail" && !excused);
+}
+
 export function labelOf({ status, excused }: Result): string {
-  return excused ? "EXCUSED" : status.toUpperCase();
+  return excused ? "KNOWN" : status.toUpperCase();
 }
 
 /** Whose duty a check is, in a report that judges both sides. */
@@ -31,20 +36,16 @@ export function sideOf({ results }: Report, { side }: Result): Side | undefined 
   return results.some((it) => it.side !== side) ? side : undefined;
 }
 
-/** What stands beside a breached check's id: its impact, and whose duty it is. */
-export function tagsOf(report: Report, result: Result): string[] {
+/** What stands beside a breached check's id: "critical, the caller's, new". */
+export function tagsOf(report: Report, result: Result): string {
   const side = sideOf(report, result);
-  return side ? [result.impact, `the ${side}'s`] : [result.impact];
+  return [result.impact, side && `the ${side}'s`, trendLabel(report, result)].filter(Boolean).join(", ");
 }
 
-/** What follows a finding's sentence: its trend, and its excuse. */
-function notesOf(finding: Finding): string {
-  const notes = [trendWords(finding), finding.excusedBy && `excused: ${finding.excusedBy}`];
-  return notes.map((note) => (note ? ` [${note}]` : "")).join("");
-}
-
-export function findingLine(finding: Finding): string {
-  return `${finding.message} (${finding.pattern})${notesOf(finding)}`;
+/** A finding, with what the baseline says of it, and its trend unless that is the one `alreadySaid`. */
+export function findingLine(finding: Finding, alreadySaid?: string, text = sentencesOf(finding)): string {
+  const notes = [trendWords(finding), finding.excusedBy && `known failure: ${finding.excusedBy}`];
+  return text + notes.map((note) => (note && note !== alreadySaid ? ` [${note}]` : "")).join("");
 }
 
 /** For a drift that is not accepted yet: the line that accepts it, to copy under `known:` in the baseline. */
@@ -64,8 +65,6 @@ export function requestLine({ requestId, startedAt, threadId, id }: ExchangeView
   return `${requestId ?? `number ${id}`} at ${clockTime(startedAt)}${threadId ? `, thread ${threadId}` : ""}`;
 }
 
-const MOST_FINDINGS = 5;
-
 /** A walk's steps on one line. A long walk keeps its first step and its last three. report.html has them all. */
 function stepsLine(steps: StepView[]): string {
   const labels = steps.map(({ label }) => label);
@@ -77,22 +76,25 @@ function stepsLine(steps: StepView[]): string {
 export function breachParts(
   report: Report,
   result: Result,
+  mostFindings = 5,
 ): { findings: string[]; details: [string, string][] } {
   const [first, ...others] = result.findings;
   const example = exampleOf(report, first);
   const details = {
+    rule: result.statement,
+    source: result.source,
     steps: first?.steps && stepsLine(first.steps),
     history: historyLine(report, result),
     accept: acceptLine(report, result, first),
-    source: result.source,
     request: example && requestLine(example),
     rerun: result.rerun,
     curl: example?.curl,
   };
-  const lead = result.message + (first ? notesOf(first) : "");
+  const trend = trendLabel(report, result);
+  const lead = first ? findingLine(first, trend, result.message) : result.message;
   const rest = (more: number): string => `and ${more} more findings, in report.html`;
   return {
-    findings: abridged([lead, ...others.map(findingLine)], MOST_FINDINGS, rest),
+    findings: abridged([lead, ...others.map((it) => findingLine(it, trend))], mostFindings, rest),
     details: Object.entries(details).filter((detail): detail is [string, string] => detail[1] !== undefined),
   };
 }
@@ -100,5 +102,7 @@ export function breachParts(
 /** The same as plain lines, for a test runner. */
 export function breachAsText(report: Report, result: Result): string {
   const { findings, details } = breachParts(report, result);
-  return [...findings, ...details.map((detail) => detail.join(": "))].map(printable).join("\n");
+  const trend = trendLabel(report, result);
+  const lines = [...details, ...(trend ? [["trend", trend]] : [])].map((detail) => detail.join(": "));
+  return [...findings, ...lines].map(printable).join("\n");
 }

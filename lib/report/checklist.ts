@@ -1,7 +1,7 @@
 // The checklist's wording and order, which all its formats share, and its output for the terminal and for Markdown.
 
 import { groupedBy } from "../basics/grouped.ts";
-import { day, moment, printable } from "../basics/text.ts";
+import { counted, day, listed, moment } from "../basics/text.ts";
 import {
   type Checklist,
   checklistStatus,
@@ -101,24 +101,39 @@ function summaryLines(checklist: Checklist): string[] {
   return [`${verdict}. ${counts}`, checklist.rehearsal ? REHEARSAL : [], checklist.caveat ?? []].flat();
 }
 
-export function renderChecklistTerminal(checklist: Checklist): string {
+function actionLines(action: Action): string[] {
   const entry = ({ status, title, evidence }: Item): string[] => [
     `${MARKS[status]} ${title}`,
     ...(status === "ticked" ? [] : evidence.map(({ text }) => `    ${text}`)),
   ];
   // What a person must confirm is explained on the page, where they confirm it.
-  const lines = (action: Action): string[] => [
-    ...action.items.flatMap(entry),
-    ...(action.items[0]?.kind === "person" ? [] : nextLine(action).map((line) => `  ${line}`)),
-  ];
+  const next = action.items[0]?.kind === "person" ? [] : nextLine(action);
+  return [...action.items.flatMap(entry), ...next.map((line) => `  ${line}`)];
+}
+
+/** The whole checklist, for a terminal. */
+export function checklistLines(checklist: Checklist): string[] {
   return [
-    ...shownStages(checklist).flatMap(({ title, actions }) => [title, ...actions.flatMap(lines), ""]),
+    ...shownStages(checklist).flatMap(({ title, actions }) => [title, ...actions.flatMap(actionLines), ""]),
     ...identityOf(checklist).map(([name, value]) => `${name.padEnd(8)} ${value}`),
-    "",
     ...summaryLines(checklist),
-  ]
-    .map(printable)
-    .join("\n");
+  ];
+}
+
+/** What a short output shows: each crossed item with its first evidence, the open items, and the first next step. */
+export function checklistInBrief(checklist: Checklist): Record<"blocking" | "open" | "next", string[]> {
+  const { crossed, open, person } = stagesOf(checklist);
+  const itemsOf = ({ actions }: Stage): Item[] => actions.flatMap(({ items }) => items);
+  const [first] = [...crossed.actions, ...open.actions];
+  const toConfirm = itemsOf(person).filter(({ status }) => status !== "ticked").length;
+  const titles = itemsOf(open).map(({ title }) => title);
+  return {
+    blocking: itemsOf(crossed).map(
+      ({ title, evidence }) => `${MARKS.crossed} ${title}: ${evidence[0]?.text}`,
+    ),
+    open: titles.length > 0 ? [`${open.title}: ${listed(titles, 3, "; ")}`] : [],
+    next: first ? nextLine(first) : [`Next (you): Confirm ${counted(toConfirm, "item")} in checklist.html.`],
+  };
 }
 
 export function renderChecklistMarkdown(checklist: Checklist): string {

@@ -1,7 +1,7 @@
 // What the spec has and the run did not exercise, and how a user's spec differs from ours.
 
 import { groupedBy } from "../basics/grouped.ts";
-import { abridged } from "../basics/text.ts";
+import { listed } from "../basics/text.ts";
 import type { CoverageRow, Report } from "../model/reports/report.ts";
 
 /** The rows of the spec in force. */
@@ -28,7 +28,7 @@ function linesOf(rows: CoverageRow[], lead: (row: CoverageRow) => string = () =>
     `${lead(row)}${row.kind === "operation" ? "operation" : `${row.operation}, ${row.kind}`}`;
   return [...groupedBy(outer, titleOf)].map(([title, some]) => {
     const names = some.map(({ name }) => name);
-    return `${title}: ${abridged(names, MOST_NAMED, (more) => `and ${more} more`).join(", ")}`;
+    return `${title}: ${listed(names, MOST_NAMED)}`;
   });
 }
 

@@ -3,7 +3,7 @@ import { printable, printableLines } from "../basics/text.ts";
 import { spentNotes, staleNotes } from "../judge/verdict.ts";
 import { type BaselineNote, type Report, type Result, worstFirst } from "../model/reports/report.ts";
 import { breachAsText } from "./breaches.ts";
-import { headline } from "./headline.ts";
+import { headline, verdictLine } from "./headline.ts";
 import { runFacts, scopeLine } from "./summary.ts";
 
 /** `@` marks an attribute. */
@@ -29,7 +29,7 @@ const builder = new XmlBuilder({
 
 /** A test case for each check, and one for the run itself, so that a run cut short is not green. */
 export function renderJunit(report: Report): string {
-  const { limits, unlock } = headline(report);
+  const head = headline(report);
   const messages = (notes: BaselineNote[]): string[] => notes.map(({ message }) => message);
   const testcase = [
     ...worstFirst(report.results).map((result) => caseOf(report, result)),
@@ -48,9 +48,10 @@ export function renderJunit(report: Report): string {
     "@time": report.durationMs / 1000,
   };
   const facts = [
-    ["verdict", `${report.verdict}, ${scopeLine(report)}${limits}`],
+    ["verdict", verdictLine(head)],
+    ["scope", scopeLine(report)],
     ...(report.checklist ? [["checklist", report.checklist.verdict]] : []),
-    ...(unlock ? [["not tried", unlock]] : []),
+    ...(head.unlock ? [["not tried", head.unlock]] : []),
     ...runFacts(report),
   ];
   const testsuite = {
@@ -97,16 +98,16 @@ function checklistCases({ checklist }: Report): TestCase[] {
 }
 
 function caseOf(report: Report, result: Result): TestCase {
-  const { id, status, excused, message, level, statement, error } = result;
+  const { id, status, excused, message, level, error } = result;
   const names = { "@classname": result.topic, "@name": id };
   if (error !== undefined) return { ...names, error: { ...saying(message), "@type": "check" } };
   if (status === "pass") return result.untried ? { ...names, "system-out": message } : names;
-  const text = `${status}: ${printable(statement)}\n${breachAsText(report, result)}`;
+  const text = `${status}: ${breachAsText(report, result)}`;
   if (status === "fail" && !excused)
     return { ...names, failure: { "@message": message, "@type": level, "#text": text } };
   return {
     ...names,
-    ...(status !== "warn" && { skipped: saying(excused ? `Excused by the baseline: ${message}` : message) }),
+    ...(status !== "warn" && { skipped: saying(excused ? `Known failure: ${message}` : message) }),
     "system-out": text,
   };
 }

@@ -1,9 +1,11 @@
-import { printable } from "../basics/text.ts";
+import { capitalized, listed, printable } from "../basics/text.ts";
 import type { Report, Result } from "../model/reports/report.ts";
-import { breached, breachParts, labelOf, tagsOf } from "./breaches.ts";
+import { breachParts, failures, labelOf, tagsOf } from "./breaches.ts";
 import { headline } from "./headline.ts";
-import { changeNotices, notices, runFacts, scopeLine, topicTally, untestedLines } from "./summary.ts";
-import { timingTable } from "./trends.ts";
+import { asides, blockersTitle, SIGNS, scopeLine, topicTally, untestedLines } from "./summary.ts";
+
+/** The most words in a report that has no failure. */
+const MOST_WORDS = 300;
 
 const ENTITIES: Record<string, string> = { "<": "&lt;", ">": "&gt;", "&": "&amp;" };
 
@@ -15,14 +17,6 @@ export function plain(text: string): string {
       "\\$&",
     )
     .replace(/[<>&]/g, (character) => ENTITIES[character] ?? "");
-}
-
-/** The first row names the columns. */
-function table(rows: string[][]): string {
-  const lines = rows.map((cells) => `| ${cells.map(plain).join(" | ")} |`);
-  return lines
-    .flatMap((line, at) => (at === 0 ? [line, `|${" --- |".repeat(rows[0]?.length ?? 0)}`] : line))
-    .join("\n");
 }
 
 function list(lines: string[]): string {
@@ -39,44 +33,55 @@ function codeBlock(command: string): string {
   return `${fence}sh\n${printable(command)}\n${fence}`;
 }
 
-/** The target is set as code, which needs no escapes and so can be copied. */
+/** Code needs no escapes, and so can be copied. */
+const code = (text: string): string => `${fenceFor(text, 1)} ${printable(text)} ${fenceFor(text, 1)}`;
+
 export function factList(facts: [string, string][]): string {
-  const code = (text: string): string => `${fenceFor(text, 1)} ${printable(text)} ${fenceFor(text, 1)}`;
   return facts.map(([name, value]) => `- ${name}: ${(name === "target" ? code : plain)(value)}`).join("\n");
 }
 
-/** What the terminal says, with the verdict first and every breach in full. */
+const section = (heading: string, lines: string[]): string[] =>
+  lines.length > 0 ? [`## ${plain(heading)}`, list(lines)] : [];
+
+/** What the terminal says, with every failure in full. With none, it has only as much of the rest as fits. */
 export function renderMarkdown(report: Report): string {
-  const { title, limits, unlock, tested, caveats, reason, first } = headline(report);
-  const section = (heading: string, content: string): string[] =>
-    content ? [`## ${plain(heading)}`, content] : [];
-  const topics = report.topics.map((it) => [it.title, it.status, topicTally(it)]);
-  const blocks = [
-    `# Vera conformance: ${report.verdict}${limits}`,
-    ...(unlock ? [plain(unlock)] : []),
-    `**${plain(title)}.** ${plain(reason)}`,
-    list([
-      [`Tested: ${tested}.`, ...caveats].join(" "),
-      first.result ? `${first.advice}: ${first.result.id}` : first.advice,
-      scopeLine(report),
-    ]),
-    ...section("Topics", table([["Topic", "Status", "Checks"], ...topics])),
-    ...breached(report).flatMap((result) => breachBlocks(report, result)),
-    ...[...changeNotices(report), ...notices(report)].flatMap((it) => section(it.title, list(it.lines))),
-    ...section("Not tested", list(untestedLines(report))),
-    ...section("Timing", table(timingTable(report))),
-    ...section("Run", factList(runFacts(report))),
+  const { verdict, counts, gap, unlock, caveats, next } = headline(report);
+  const failed = failures(report);
+  const limit = gap && failed.length === 0 ? `, with [${gap}](#not-tested)` : "";
+  const main = [
+    `# Vera conformance: ${plain(verdict)}${limit}`,
+    `${code(report.target)} ${plain([`${scopeLine(report)}.`, ...caveats].join(" "))}`,
+    list(report.topics.map((it) => `${SIGNS[it.status]} ${it.title}: ${topicTally(it)}`)),
+    ...failed.flatMap((result) => breachBlocks(report, result)),
+    ...section(blockersTitle(report), report.blockers),
+    `**${plain(capitalized(verdict))}:** ${plain(counts)}.`,
+    plain(next.result ? `${next.advice}: ${next.result.id}` : next.advice),
   ];
-  return `${blocks.join("\n\n")}\n`;
+  const ids = listed(report.criticalUntried ?? [], 12);
+  const critical = gap ? [`${gap}: ${ids}.${next.advice === unlock ? "" : ` ${unlock}`}`] : [];
+  const [others, untested] = [asides(report), untestedLines(report)];
+  const withLines = (most: number): string => {
+    const shown = (lines: string[], count: number): string[] =>
+      count < lines.length
+        ? [...lines.slice(0, count), `${lines.length - count} more in report.html`]
+        : lines;
+    return `${[
+      ...main,
+      ...section("Also seen", shown(others, most)),
+      ...section("Not tested", [...critical, ...shown(untested, Math.max(0, most - others.length))]),
+    ].join("\n\n")}\n`;
+  };
+  let most = others.length + untested.length;
+  while (failed.length === 0 && most > 0 && withLines(most).split(/\s+/).length > MOST_WORDS) most--;
+  return withLines(most);
 }
 
 function breachBlocks(report: Report, result: Result): string[] {
   const { findings, details } = breachParts(report, result);
   const isCommand = ([name]: [string, string]): boolean => ["accept", "rerun", "curl"].includes(name);
+  const facts = details.filter((it) => !isCommand(it)).map((it) => capitalized(it.join(": ")));
   return [
-    `## ${labelOf(result)} ${plain(result.id)}`,
-    `${[result.level, ...tagsOf(report, result)].join(", ")}: ${plain(result.statement)}.`,
-    list([...findings, ...details.filter((it) => !isCommand(it)).map((it) => it.join(": "))]),
+    ...section(`${labelOf(result)} ${result.id} (${tagsOf(report, result)})`, [...findings, ...facts]),
     ...details.filter(isCommand).map(([, command]) => codeBlock(command)),
   ];
 }

@@ -1,82 +1,86 @@
 // What every format says about the run as a whole, so that they all say it alike.
 
 import { groupedBy } from "../basics/grouped.ts";
-import { abridged, counted, duration } from "../basics/text.ts";
+import { counted, duration, listed } from "../basics/text.ts";
 import { describeFates } from "../judge/fates.ts";
 import { describeUntried } from "../judge/untried.ts";
-import type { Report, Result, Status, TopicResult } from "../model/reports/report.ts";
-import { withStatus } from "./breaches.ts";
+import { countsOf, type Report, type Result, type TopicResult } from "../model/reports/report.ts";
+import { breached, labelOf, tagsOf, withStatus } from "./breaches.ts";
 import { coverageFact, specChangeLines, unexercisedLines } from "./coverage.ts";
-import { comparisonOf } from "./trends.ts";
+import { comparisonOf, historyLine } from "./trends.ts";
 
 export interface Notice {
   title: string;
   lines: string[];
+  /** It is only about what the run left out, so the short outputs omit it. */
+  isDetail?: boolean;
 }
 
-/** The checks that saw nothing, gathered by the reason: those that were tried first. */
-export function unseenByReason(report: Report): [reason: string, results: Result[]][] {
-  return [...groupedBy(withStatus(report, "inconclusive", "skip"), ({ message }) => message)];
+export const SIGNS = { pass: "✓", warn: "!", fail: "✗", untested: "–" };
+
+/** The checks that saw nothing, or passed without trying all their cases, gathered by the reason. */
+export function untestedByReason(report: Report): [reason: string, results: Result[]][] {
+  const partly = withStatus(report, "pass").filter(({ untried }) => untried);
+  return [
+    ...groupedBy(withStatus(report, "inconclusive", "skip"), ({ message }) => message),
+    ...groupedBy(partly, ({ untried = [] }) => `Passed in part. ${describeUntried(untried)}`),
+  ];
 }
 
-/** A line for each reason that checks saw nothing, and for each set of cases that passes left untried. */
 export function untestedLines(report: Report): string[] {
-  const partial = withStatus(report, "pass").filter(({ untried }) => untried);
-  const byCases = groupedBy(partial, ({ untried = [] }) => describeUntried(untried));
-  return [...unseenByReason(report), ...byCases].map(([reason, results]) => {
-    const which =
-      results.length > 3 ? counted(results.length, "check") : results.map(({ id }) => id).join(", ");
-    return `${results[0]?.status.toUpperCase()} ${which}: ${reason}`;
+  return untestedByReason(report).map(([reason, results]) => {
+    const ids = results.map(({ id }) => id);
+    return `${ids.length > 3 ? counted(ids.length, "check") : ids.join(", ")}: ${reason}`;
   });
 }
 
-function tally(report: Report): string {
-  const words = {
-    pass: "passed",
-    fail: "failed",
-    warn: "warned",
-    inconclusive: "inconclusive",
-    skip: "skipped",
-  };
-  const counts = Object.entries(words).map(([status, word]) => {
-    const results = withStatus(report, status as Status);
-    const excused = results.filter((result) => result.excused).length;
-    return `${results.length} ${word}${excused > 0 ? ` (${excused} excused)` : ""}`;
-  });
-  return counts.join(", ");
+/** "1 failed, 16 passed, 2 not tested". */
+export function topicTally({ counts }: Pick<TopicResult, "counts">): string {
+  const { failed, warned, excused, passed, untested } = counts;
+  const parts = [
+    `${failed} failed`,
+    counted(warned, "warning"),
+    counted(excused, "known failure"),
+    `${passed} passed`,
+    `${untested} not tested`,
+  ];
+  return parts.filter((part) => !part.startsWith("0")).join(", ");
 }
 
-/** "16 passed, 1 failed, 2 not tested". */
-export function topicTally({ counts: { untested, ...tested } }: TopicResult): string {
-  const counts = Object.entries({ ...tested, "not tested": untested });
-  return counts.flatMap(([kind, count]) => (count > 0 ? `${count} ${kind}` : [])).join(", ");
+export const tally = (results: Result[]): string => topicTally({ counts: countsOf(results) });
+
+function answersUsed({ mock, command, traffic, usage }: Report): string {
+  const isMock = mock || command === "client" || traffic?.source === "client";
+  return counted(usage.answers, isMock ? "mock answer" : traffic ? "answer" : "paid answer");
 }
 
-/** What the verdict covers. It always stands beside the verdict. */
+/** What the verdict covers, and what it cost. It always stands beside the target. */
 export function scopeLine(report: Report): string {
   const { profile, apis, topics = [], only, skip, strict } = report.scope;
+  const isOnboarding = report.command === "onboard";
   const parts = [
-    report.command === "onboard" ? "onboarding" : profile && `profile ${profile}`,
+    isOnboarding ? "onboarding" : profile && `profile ${profile}`,
     apis.join(" and "),
     report.traffic?.scenarios && `scenario ${report.traffic.scenarios.join(" and ")}`,
     topics.length > 0 && `topic ${topics.join(", ")}`,
-    only.length > 0 &&
-      report.command !== "onboard" &&
-      `only ${only.length > 8 ? "some checks" : only.join(", ")}`,
-    skip.length > 0 && `without ${skip.join(", ")}`,
+    only.length > 0 && !isOnboarding && `only ${only.length > 3 ? "some checks" : only.join(", ")}`,
+    skip.length > 0 && `without ${skip.length > 3 ? "some checks" : skip.join(", ")}`,
     strict && "strict",
+    report.traffic ? counted(report.usage.requests, "request") : `seed ${report.seed}`,
+    answersUsed(report),
+    report.durationMs < 120_000
+      ? duration(report.durationMs)
+      : `${Math.round(report.durationMs / 60_000)} min`,
   ];
-  return `${parts.filter(Boolean).join(", ")}: ${tally(report)}`;
+  return parts.filter(Boolean).join(", ");
 }
 
 export function runFacts(report: Report): [name: string, value: string][] {
   const { usage, spec } = report;
-  const isMock = report.mock || report.command === "client" || report.traffic?.source === "client";
-  const answers = counted(usage.answers, isMock ? "mock answer" : report.traffic ? "answer" : "paid answer");
   const hash = spec.sha256 ? ` (SHA-256 ${spec.sha256.slice(0, 12)})` : "";
   const facts = {
     target: report.target,
-    usage: `${counted(usage.requests, "request")}${usage.retried ? ` (${usage.retried} sent again)` : ""}, ${answers}${usage.tokens && !report.traffic ? ` (about ${usage.tokens} input tokens)` : ""}, ${duration(report.durationMs)}`,
+    usage: `${counted(usage.requests, "request")}${usage.retried ? ` (${usage.retried} sent again)` : ""}, ${answersUsed(report)}${usage.tokens && !report.traffic ? ` (about ${usage.tokens} input tokens)` : ""}, ${duration(report.durationMs)}`,
     answers: describeFates(report.questions),
     coverage: coverageFact(report),
     run: `${report.runId}, seed ${report.seed}, started ${report.startedAt}`,
@@ -86,28 +90,52 @@ export function runFacts(report: Report): [name: string, value: string][] {
   return Object.entries(facts).filter(([, value]) => value);
 }
 
-/** The most lines to list of one kind. A narrower run leaves out dozens of checks, which must not bury the rest. */
-const MOST_LISTED = 10;
+export const blockersTitle = ({ cutShort }: Report): string =>
+  cutShort ? "Run cut short" : "Too little seen";
+
+/** What needs a person's attention, apart from the checks and the blockers. */
+export function notices(report: Report): Notice[] {
+  const { baseline, spec } = report;
+  const specChanges = specChangeLines(report);
+  return [
+    { title: "Baseline", lines: baseline?.notes.map(({ message }) => message) ?? [] },
+    { title: "Overlay actions that no longer apply", lines: spec.unusedActions },
+    { title: "How this spec differs from the built-in one", lines: specChanges },
+    {
+      title: "In the spec, and not tested",
+      lines: unexercisedLines(report),
+      isDetail: specChanges.length === 0,
+    },
+  ].filter(({ lines }) => lines.length > 0);
+}
 
 /** The comparison with the previous report, as text. */
 export function changeNotices(report: Report): Notice[] {
   const comparison = comparisonOf(report);
   if (!comparison) return [];
-  if (comparison.groups.length === 0) return [{ title: comparison.title, lines: [comparison.none] }];
-  return comparison.groups.map(({ title, entries }) => {
-    const details = entries.map(({ detail }) => detail);
-    return { title, lines: abridged(details, MOST_LISTED, (more) => `and ${more} more, in report.html`) };
-  });
+  const { title, groups, none } = comparison;
+  if (groups.length === 0)
+    return [{ title, lines: [none], isDetail: report.changes?.otherTarget === undefined }];
+  return groups.map(({ entries, ...group }) => ({ ...group, lines: entries.map(({ detail }) => detail) }));
 }
 
-/** What needs a person's attention, apart from the checks. */
-export function notices(report: Report): Notice[] {
-  const { blockers, cutShort, baseline, spec } = report;
+/** A breached check on one line. */
+export function briefLine(report: Report, result: Result): string {
+  const excuses = new Set(result.findings.flatMap(({ excusedBy }) => excusedBy ?? []));
+  const text = result.excused ? [...excuses].join("; ") : result.message;
+  const history = historyLine(report, result);
+  return `${labelOf(result)}  ${result.id}   ${tagsOf(report, result)}   ${text}${history ? ` (${history})` : ""}`;
+}
+
+/** What a short output says beside its failures: a line for each warning, notice and known failure. */
+export function asides(report: Report): string[] {
+  const lesser = breached(report).filter(({ status, excused }) => status === "warn" || excused);
+  const brief = (isKnown: boolean): string[] =>
+    lesser.filter(({ excused = false }) => excused === isKnown).map((it) => briefLine(report, it));
+  const told = [...notices(report), ...changeNotices(report)].filter(({ isDetail }) => !isDetail);
   return [
-    { title: cutShort ? "The run was cut short or blocked" : "The run saw too little", lines: blockers },
-    { title: "Baseline", lines: baseline?.notes.map(({ message }) => message) ?? [] },
-    { title: "Overlay actions that no longer apply", lines: spec.unusedActions },
-    { title: "How this spec differs from the built-in one", lines: specChangeLines(report) },
-    { title: "In the spec, and not exercised", lines: unexercisedLines(report) },
-  ].filter(({ lines }) => lines.length > 0);
+    ...brief(false),
+    ...told.map(({ title, lines }) => `${title}: ${listed(lines, 2, "; ")}`),
+    ...brief(true),
+  ];
 }

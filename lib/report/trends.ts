@@ -1,6 +1,6 @@
 // What has changed since the previous report, in words.
 
-import { abridged, counted, day, duration, moment } from "../basics/text.ts";
+import { counted, day, duration, listed, moment } from "../basics/text.ts";
 import type { Finding } from "../model/reports/finding.ts";
 import {
   type Changes,
@@ -32,13 +32,15 @@ export function trendLabel({ changes }: Report, { id, findings }: Result): strin
 export interface Comparison {
   title: string;
   /** For each kind of change: the checks that have it, and what changed in each. */
-  groups: { title: string; entries: { result: Result; detail: string }[] }[];
+  groups: { title: string; isDetail: boolean; entries: { result: Result; detail: string }[] }[];
   /** What to say if there are no groups. */
   none: string;
 }
 
 /** Each kind of change by its title, with what it says of a check. */
 type ChangeKinds = Record<string, (result: Result) => string[]>;
+
+const FIXED = "Newly fixed";
 
 /** A finding that goes on is left out, since its own line says so. */
 function sinceLastRun(
@@ -48,8 +50,8 @@ function sinceLastRun(
   const fixed = history?.findings.filter(({ id }) => fixedFindings.includes(id)) ?? [];
   return {
     "Newly broken": ({ findings }) => findings.filter(isNew).map((it) => `${it.id} is ${trendWords(it)}`),
-    "Newly fixed": ({ id }) => fixed.flatMap((it) => (it.check === id ? `${it.id} is gone` : [])),
-    "No longer exercised": ({ id }) => (noLongerExercised.includes(id) ? [id] : []),
+    [FIXED]: ({ id }) => fixed.flatMap((it) => (it.check === id ? `${it.id} is gone` : [])),
+    "No longer tested": ({ id }) => (noLongerExercised.includes(id) ? [id] : []),
   };
 }
 
@@ -71,10 +73,12 @@ export function comparisonOf({ changes, results, history }: Report): Comparison 
   const kinds = otherTarget === undefined ? sinceLastRun(changes, history) : besideTarget(otherTarget);
   const groups = Object.entries(kinds).flatMap(([title, detailsOf]) => {
     const entries = results.flatMap((result) => {
-      const detail = abridged(detailsOf(result), 2, (more) => `and ${more} more`).join("; ");
+      const detail = listed(detailsOf(result), 2, "; ");
       return detail ? { result, detail } : [];
     });
-    return entries.length > 0 ? { title, entries } : [];
+    // A new finding's own line says that it is new.
+    const isDetail = otherTarget === undefined && title !== FIXED;
+    return entries.length > 0 ? { title, entries, isDetail } : [];
   });
   if (otherTarget !== undefined)
     return {
@@ -86,7 +90,7 @@ export function comparisonOf({ changes, results, history }: Report): Comparison 
   return { title: `Since ${since}`, groups, none: "Nothing has newly broken, or been fixed." };
 }
 
-/** What the other target says about a check, or the rate of its slips over the earlier runs. */
+/** What the other target says about a check, or the rate of its occasional breaches over the earlier runs. */
 export function historyLine(report: Report, result: Result): string | undefined {
   const { history = [], slipHistory, status, elsewhere } = result;
   if (elsewhere) return `${elsewhere} on ${report.changes?.otherTarget}`;
@@ -95,7 +99,7 @@ export function historyLine(report: Report, result: Result): string | undefined 
   if (sum("breaches") === 0) return undefined;
   const runs = [...history, status].filter((it) => isExercised({ status: it })).length;
   const rate = Math.round((100 * sum("breaches")) / sum("seen"));
-  return `${result.byRate ? "a transient error" : "a slip"} in ${sum("breaches")} of ${sum("seen")} (${rate || "under 1"}%) over ${counted(runs, "run")}`;
+  return `${result.byRate ? "a transient error" : "seen"} in ${sum("breaches")} of ${sum("seen")} (${rate || "under 1"}%) over ${counted(runs, "run")}`;
 }
 
 /** The times of each lane, beside those of the previous report. The first row names the columns. Empty without times. */
@@ -110,6 +114,6 @@ export function timingTable({ timing = [], changes }: Report): string[][] {
     const cells = times(now).map((time = "no text", at) => (old[at] ? `${time} (${was} ${old[at]})` : time));
     return [`${now.api}, ${now.lane === "json" ? "JSON" : now.lane}`, String(now.answers), ...cells];
   });
-  const names = ["Lane", "Answers", "First text, median", "First text, worst", "End, median", "End, worst"];
+  const names = ["Answers", "Count", "First text, median", "First text, worst", "End, median", "End, worst"];
   return rows.length > 0 ? [names, ...rows] : [];
 }

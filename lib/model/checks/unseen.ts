@@ -42,12 +42,18 @@ export function statusWhen({ unseen }: Unseen): "skip" | "inconclusive" {
     : "skip";
 }
 
+/** Each thing that a check can need, with what it must be. */
 const NEED_NAMES: Record<Extract<Unseen, { unseen: "needs" }>["need"], string> = {
-  ...VARIABLES,
-  tools: "--tools",
-  earlierThread: "the history of an earlier run on this target, with this key",
-  limitedTools: "--limited-tools",
-  operation: "--operation",
+  main: VARIABLES.main,
+  otherPartner: `${VARIABLES.otherPartner} (another partner's v3 key)`,
+  noAccess: `${VARIABLES.noAccess} (a key not enabled for v3)`,
+  noTools: `${VARIABLES.noTools} (a v3 key that lacks a tool)`,
+  rateLimited: `${VARIABLES.rateLimited} (a key with a low quota)`,
+  refusedQuestion: `${VARIABLES.refusedQuestion} (a question that the server declines)`,
+  tools: "--tools (the tools that the main key has)",
+  earlierThread: "an earlier run on this target, with this key",
+  limitedTools: `--limited-tools (the tools that ${VARIABLES.noTools} has)`,
+  operation: "--operation (the id of an operation that is safe to call)",
   history: "an earlier report, in --out or from --previous",
   free: "--profile free",
   smoke: "--profile smoke",
@@ -80,11 +86,16 @@ export function inWords(why: Unseen): string {
   }
 }
 
-/** What the user could give so that it is seen, as a noun phrase. Undefined if nothing would help. */
-export function remedyFor(why: Unseen): string | undefined {
-  if (why.unseen === "needs") return NEED_NAMES[why.need];
+/** What the user can do so that it is seen, as a verb and its object. Undefined if no option would help. */
+export function remedyFor(why: Unseen): [verb: string, object: string] | undefined {
+  if (why.unseen === "needs") {
+    const name = NEED_NAMES[why.need];
+    return name.startsWith("an earlier") ? ["run", "again"] : [why.need in VARIABLES ? "set" : "give", name];
+  }
   if (why.unseen === "not-in-traffic" || isLeftOut(why, "onboarding"))
-    return "a whole run of the suite, by the team that operates the server";
-  if (why.unseen === "left-out") return `a run without --${why.by}`;
-  return why.unseen === "cut-short" ? "a run that reaches its end" : undefined;
+    return ["have", "the server's team run the whole suite"];
+  if (why.unseen === "left-out")
+    return ["run", why.by === "keyless" ? "without --keyless" : "with no filter"];
+  if (why.unseen === "held-up" || why.unseen === "reported-under") return ["fix", why.check];
+  return why.unseen === "cut-short" ? ["let", "the run reach its end"] : undefined;
 }

@@ -104,6 +104,11 @@ export interface Finding {
   trend?: Trend;
 }
 
+/** What was wrong, and how often. */
+export function sentencesOf({ message, pattern }: Finding): string {
+  return `${message.replace(/\.$/, "")}. Seen in ${pattern}.`;
+}
+
 export interface Trend {
   label: "new" | "ongoing" | "returned";
   /** The start time of the first run in the unbroken series that ends with this one. */

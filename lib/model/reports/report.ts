@@ -75,6 +75,20 @@ export interface TopicResult {
   counts: { passed: number; failed: number; warned: number; excused: number; untested: number };
 }
 
+const KINDS = {
+  pass: "passed",
+  fail: "failed",
+  warn: "warned",
+  skip: "untested",
+  inconclusive: "untested",
+} as const;
+
+export function countsOf(results: Result[]): TopicResult["counts"] {
+  const counts = { passed: 0, failed: 0, warned: 0, excused: 0, untested: 0 };
+  for (const { status, excused } of results) counts[excused ? "excused" : KINDS[status]]++;
+  return counts;
+}
+
 /** How many checks saw nothing because of this one's failure. */
 export function heldUpBy({ id }: Result, results: Result[]): number {
   return results.filter(({ why }) => why?.unseen === "held-up" && why.check === id).length;

@@ -18,14 +18,18 @@ export interface FindingLimits {
   breaches: number;
 }
 
-export function badgeOf({ status, excused }: Pick<Result, "status" | "excused">): Html {
-  const tone = excused ? "skip" : toneOf(status);
-  return html`<span class="state ${tone}">${sign(tone)} ${excused ? "excused" : status}</span>`;
+const BADGES = { fail: "fail", warn: "warn", excused: "known", skip: "not tested", pass: "pass" };
+
+export function badgeOf(result: Result): Html {
+  const kind = kindOfResult(result);
+  const tone = kind === "excused" ? "skip" : kind;
+  const words = kind === "skip" && result.status === "pass" ? "in part" : BADGES[kind];
+  return html`<span class="state ${tone}">${sign(tone)} ${words}</span>`;
 }
 
-/** What the filters choose between. */
-export function kindOfResult({ status, excused }: Result): string {
-  return excused ? "excused" : toneOf(status);
+/** What the filters choose between. A pass that left cases untried counts as not tested. */
+export function kindOfResult({ status, excused, untried }: Result): keyof typeof BADGES {
+  return excused ? "excused" : status === "pass" && untried ? "skip" : toneOf(status);
 }
 
 /** A cell for each run, oldest first and ending on this one. Runs in a row with one status share an element. */

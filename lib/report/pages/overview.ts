@@ -3,37 +3,36 @@
 import { groupedBy } from "../../basics/grouped.ts";
 import { counted, moment } from "../../basics/text.ts";
 import type { CoverageRow, Report } from "../../model/reports/report.ts";
-import { sideOf } from "../breaches.ts";
+import { failures, sideOf } from "../breaches.ts";
 import { rowsInForce } from "../coverage.ts";
 import { headline } from "../headline.ts";
-import { notices, runFacts, scopeLine, topicTally } from "../summary.ts";
+import { blockersTitle, notices, runFacts, scopeLine, topicTally } from "../summary.ts";
 import { comparisonOf } from "../trends.ts";
 import { badgeOf } from "./check.ts";
 import { bullets, facts, type Html, html, sign, table, withCode } from "./page.ts";
 
-const VERDICT_TONES = { conformant: "pass", "non-conformant": "fail", inconclusive: "warn" } as const;
 /** A longer list of changes starts closed, so that it does not bury the failures. */
 const MOST_OPEN = 5;
 const SEEN_WORDS = { answer: "a real answer", free: "a free request", nothing: "nothing" };
 
+/** What was not tested stands here only if nothing failed. */
 export function hero(report: Report): Html {
-  const { title, limits, unlock, tested, caveats, reason, first } = headline(report);
-  const isWaiting = report.verdict === "conformant" && report.checklist?.left.length;
-  const tone = isWaiting ? "warn" : VERDICT_TONES[report.verdict];
-  const side = first.result && sideOf(report, first.result);
+  const { title, tone, counts, gap, caveats, next } = headline(report);
+  const { advice, result } = next;
+  const side = result && sideOf(report, result);
+  const limit = gap && failures(report).length === 0 && html`, with <a href="#critical-untested">${gap}</a>`;
   return html`<header class="hero ${tone}"><div>
 <p class="label">Vera conformance · ${moment(report.startedAt)}</p>
-<h1>${sign(tone)} ${title}${limits}</h1>
-${unlock && html`<p>${withCode(unlock)}</p>`}
-<p class="reason">${reason}</p>
+<h1>${sign(tone)} <span>${title}${limit}</span></h1>
+<p class="reason">${counts}. ${report.blockers[0]}</p>
 ${facts([
-  ["Tested", html`${tested}: <code>${report.target}</code>`],
+  ["Target", html`<code>${report.target}</code>`],
   ["Scope", scopeLine(report)],
 ])}
 ${caveats.length > 0 && html`<p class="caveat">${caveats.join(" ")}</p>`}</div>
-<div class="first"><h2 class="label">What to do first</h2>
-<p>${withCode(first.advice)}${side && `, which is the ${side}'s`}${first.result && ":"}</p>
-${first.result && html`<p>${badgeOf(first.result)} <strong><a href="#${first.result.id}">${first.result.statement}</a> <code class="soft">${first.result.id}</code></strong></p><p class="soft">${first.result.message}</p>`}
+<div class="first"><h2 class="label">What to do next</h2>
+<p>${withCode(advice)}${side && `, which is the ${side}'s`}${result && ":"}</p>
+${result && html`<p>${badgeOf(result)} <strong><a href="#${result.id}">${result.statement}</a> <code class="soft">${result.id}</code></strong></p><p class="soft">${result.message}</p>`}
 ${report.command === "onboard" && html`<p><a href="checklist.html">Open the checklist</a></p>`}</div></header>`;
 }
 
@@ -46,7 +45,9 @@ export function topicsSection({ topics }: Report): Html {
 }
 
 export function noticeSections(report: Report): Html[] {
-  return notices(report).map(
+  const blockers =
+    report.blockers.length > 0 ? [{ title: blockersTitle(report), lines: report.blockers }] : [];
+  return [...blockers, ...notices(report)].map(
     ({ title, lines }) => html`<section class="card notice"><h2>${title}</h2>${bullets(lines)}</section>`,
   );
 }

@@ -5,7 +5,7 @@ import { counted } from "../../basics/text.ts";
 import type { Report, Result } from "../../model/reports/report.ts";
 import { breached, withStatus } from "../breaches.ts";
 import { headline } from "../headline.ts";
-import { unseenByReason } from "../summary.ts";
+import { untestedByReason } from "../summary.ts";
 import { timingTable } from "../trends.ts";
 import { untestable } from "../untestable.ts";
 import { checkRow, type FindingLimits, historyLegend, kindOfResult } from "./check.ts";
@@ -39,7 +39,13 @@ const DETAIL_LEVELS: Detail[] = [
 /** With more failures than this, only the worst starts open, so that the list can be read as one. */
 const MOST_OPEN = 3;
 
-const FILTERS = { fail: "Failed", warn: "Warned", excused: "Excused", skip: "Not tested", pass: "Passed" };
+const FILTERS = {
+  fail: "Failed",
+  warn: "Warned",
+  excused: "Known failures",
+  skip: "Not tested",
+  pass: "Passed",
+};
 
 export function renderHtml(report: Report): string {
   const title = `${headline(report).title} · Vera conformance`;
@@ -60,12 +66,12 @@ function leastBytes({ results }: Report, { inFull, listed }: Detail): number {
 
 function body(report: Report, detail: Detail): Html {
   const toFix = breached(report);
-  const passed = withStatus(report, "pass");
+  const passed = withStatus(report, "pass").filter(({ untried }) => !untried);
   const failures = toFix.filter((result) => kindOfResult(result) === "fail");
   const opened = failures.length > 0 && failures.length <= MOST_OPEN ? failures : toFix.slice(0, 1);
   const row = (result: Result): Html =>
     checkRow(report, result, detail, opened.includes(result) && !result.excused);
-  const listed = [...toFix, ...passed].map((it) => ({
+  const listed = [...toFix, ...withStatus(report, "pass")].map((it) => ({
     ...it,
     findings: it.findings
       .slice(0, detail.listed)
@@ -92,10 +98,12 @@ function body(report: Report, detail: Detail): Html {
   ];
   const sections = all.filter(([, , content]) => content);
   const links = sections.map(([id, title]) => html`<a href="#${id}">${title}</a>`);
+  const rendered = sections.map(
+    ([id, title, content]) => html`<section id="${id}" data-group><h2>${title}</h2>${content}</section>`,
+  );
   return html`${hero(report)}<main>${topicsSection(report)}
-${noticeSections(report)}${changesSection(report)}
 ${toolbar(report, links)}${historyLegend(report)}
-${sections.map(([id, title, content]) => html`<section id="${id}" data-group><h2>${title}</h2>${content}</section>`)}
+${rendered.toSpliced(toFix.length > 0 ? 1 : 0, 0, ...noticeSections(report), changesSection(report))}
 </main>`;
 }
 
@@ -116,7 +124,13 @@ ${filter("all", "All", results.length)}${Object.entries(FILTERS).map(([kind, nam
 }
 
 function notTested(report: Report, row: (result: Result) => Html): Html {
-  const unseen = unseenByReason(report);
+  const { gap, unlock = "" } = headline(report);
+  const isCritical = ({ id }: Result): boolean => report.criticalUntried?.includes(id) === true;
+  const unseen = untestedByReason({ ...report, results: report.results.filter((it) => !isCritical(it)) });
+  // One that failed in the cases that it tried has its row under "To fix".
+  const critical = report.results
+    .filter(isCritical)
+    .map((it) => (it.findings.length > 0 ? html`<p><a href="#${it.id}">${it.statement}</a></p>` : row(it)));
   const few = unseen.flatMap(([, results]) => (results.length <= MOST_OPEN ? results : []));
   const many = unseen.flatMap(([reason, results]) => {
     const heading = html`<strong>${counted(results.length, "check")}:</strong> ${withCode(reason)}`;
@@ -125,6 +139,7 @@ function notTested(report: Report, row: (result: Result) => Html): Html {
   const promises = untestable().map(
     ({ promise, why }) => html`${withCode(promise)}. <span class="soft">${withCode(why)}</span>`,
   );
-  return html`${few.length > 0 && html`<div class="rows" data-group>${few.map(row)}</div>`}${many}
+  return html`${gap && html`<details class="rows" id="critical-untested" data-group open><summary><strong>${gap}.</strong> ${withCode(unlock)}</summary>${critical}</details>`}
+${few.length > 0 && html`<div class="rows" data-group>${few.map(row)}</div>`}${many}
 <details class="rows untestable" data-searched><summary><strong>What no run can test:</strong> ${counted(promises.length, "promise")} in Vera's documents</summary>${bullets(promises)}</details>`;
 }
