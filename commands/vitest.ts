@@ -64,7 +64,7 @@ export function describeConformance(options: RunOptions | Promise<RunOptions> = 
       if (!report || shown.includes("end")) return;
       requireVerdict(report);
       if (!shown.some((it) => it !== "end" && isExercised(it)))
-        throw new Error("None of the checks that vitest selected was exercised.");
+        throw new Error("None of the checks that vitest selected was tested.");
     });
   });
 }

@@ -41,16 +41,20 @@ function keyHeader(choice: KeyChoice): string {
   return `"x-api-key: $${KEY_VARIABLES[choice]}"`;
 }
 
-/** What must have been sent before a request, for it to get the same response. */
-function earlierRequest(exchange: Exchange): string | undefined {
+/** What the server must hold from earlier requests, for a request to get the same response. */
+function stateNeeded(exchange: Exchange): "used-up-quota" | "running-answer" | "thread" | undefined {
   const { operation, intent, response, api } = exchange;
-  if (response?.status === 429) return "enough to use up the quota of this key";
+  if (response?.status === 429) return "used-up-quota";
   if (intent.noSuchThread) return undefined;
-  if (operation === "resume") return "the question with this id, whose answer must still be running";
+  if (operation === "resume") return "running-answer";
   if (!API[api].threads || turnOf(exchange) !== "follow-up") return undefined;
-  const running = intent.purpose === "busy" || response?.status === 409;
-  return `the turns of this thread${running ? ", the last of which must still be running" : ""}`;
+  return intent.purpose === "busy" || response?.status === 409 ? "running-answer" : "thread";
 }
+
+const EARLIER = {
+  "used-up-quota": "enough to use up the quota of this key",
+  thread: "the turns of this thread",
+};
 
 type Run = Pick<Recording, "headerNames" | "targetArguments" | "mock">;
 
@@ -66,10 +70,14 @@ function mockNote({ request }: Exchange, run: Run): string {
   return `First start the mock, and set the keys that it prints: ${words.join(" ")}`;
 }
 
-/** A command that sends the same bytes again, with variables in place of secrets. */
-export function curlCommand(exchange: Exchange, run: Run): string {
-  const needs = earlierRequest(exchange);
-  const notes = [run.mock && mockNote(exchange, run), needs && `Needs an earlier request: ${needs}`];
+/**
+ * A command that sends the same bytes again, with variables in place of secrets. There is none if the answer or the mock's
+ * thread that the request needs is gone, since the response to that, such as a 404, could make a breach look fixed.
+ */
+export function curlCommand(exchange: Exchange, run: Run): string | undefined {
+  const needs = stateNeeded(exchange);
+  if (needs === "running-answer" || (needs === "thread" && run.mock)) return undefined;
+  const notes = [run.mock && mockNote(exchange, run), needs && `Needs an earlier request: ${EARLIER[needs]}`];
   // The command `:` does nothing. A comment would be taken for arguments by an interactive zsh.
   const before = notes.flatMap((note) => (note ? `: ${quote(note)}` : []));
   return [...before, curlAlone(exchange, run)].join("; ");

@@ -18,7 +18,9 @@ const SHOWN = { atEnds: 15, around: 1 };
 /** A pause this long starts a new row, so that it shows. */
 const SILENCE_MS = 2000;
 
-/** The results with an excerpt at each fault, and the exchanges that they and the coverage point to. */
+const requestIdOf = ({ response }: Exchange): string | undefined => response?.headers["x-vera-request-id"];
+
+/** The results with an excerpt at each fault, and the exchanges that they and the coverage point to, or that have a request id. */
 export function withEvidence(
   recording: Recording,
   results: Result[],
@@ -37,7 +39,7 @@ export function withEvidence(
   const wanted = citedIds(results, coverage);
   const badFrames = ({ id }: Exchange): number[] =>
     findings.flatMap(({ exchange, frame }) => (exchange === id && frame ? frame : []));
-  const exchanges = recording.exchanges.filter(({ id }) => wanted.has(id));
+  const exchanges = recording.exchanges.filter((it) => wanted.has(it.id) || requestIdOf(it));
   return {
     results: shown,
     exchanges: exchanges.map((it) => viewOf(privacy.copyOf(it), recording, badFrames(it))),
@@ -70,7 +72,7 @@ export function viewOf(exchange: Exchange, recording: Recording, badFrames: numb
     ...view,
     startedAt: new Date(Date.parse(recording.startedAt) + sentAt).toISOString(),
     durationMs: Math.round(ending.at - sentAt),
-    requestId: response?.headers["x-vera-request-id"],
+    requestId: requestIdOf(exchange),
     threadId: response?.headers["x-thread-id"],
     request: { ...request, body: request.body && shortened(request.body, LONGEST_BODY) },
     response: response && {

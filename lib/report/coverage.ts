@@ -1,4 +1,4 @@
-// What the spec has and the run did not exercise, and how a user's spec differs from ours.
+// What the spec has and the run did not test, and how a user's spec differs from ours.
 
 import { groupedBy } from "../basics/grouped.ts";
 import { listed } from "../basics/text.ts";
@@ -13,7 +13,7 @@ export function coverageFact(report: Report): string {
   const rows = rowsInForce(report);
   const count = (seen: CoverageRow["seen"]): number => rows.filter((it) => it.seen === seen).length;
   if (rows.length === 0) return "";
-  return `of ${rows.length} items in the spec, ${count("answer")} exercised by a real answer, ${count("free")} only by a free request, and ${count("nothing")} not at all`;
+  return `of ${rows.length} items in the spec, ${count("answer")} tested by a real answer, ${count("free")} only by a free request, and ${count("nothing")} not at all`;
 }
 
 /** The most names on one line. report.html has them all. */
@@ -33,7 +33,7 @@ function linesOf(rows: CoverageRow[], lead: (row: CoverageRow) => string = () =>
 }
 
 /** A narrow run leaves most of the spec out by choice, so it names only what a newer spec has added. */
-export function unexercisedLines(report: Report): string[] {
+export function untestedSpecLines(report: Report): string[] {
   const { profile, topics = [], only, skip } = report.scope;
   const isBroad =
     (profile === "standard" || profile === "full") &&

@@ -51,7 +51,7 @@ export function renderJunit(report: Report): string {
     ["verdict", verdictLine(head)],
     ["scope", scopeLine(report)],
     ...(report.checklist ? [["checklist", report.checklist.verdict]] : []),
-    ...(head.unlock ? [["not tried", head.unlock]] : []),
+    ...(head.unlock ? [["not tested", head.unlock]] : []),
     ...runFacts(report),
   ];
   const testsuite = {

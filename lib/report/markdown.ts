@@ -6,6 +6,8 @@ import { asides, blockersTitle, SIGNS, scopeLine, topicTally, untestedLines } fr
 
 /** The most words in a report that has no failure. */
 const MOST_WORDS = 300;
+/** The most critical checks to name. A filter leaves out dozens. */
+const MOST_NAMED = 12;
 
 const ENTITIES: Record<string, string> = { "<": "&lt;", ">": "&gt;", "&": "&amp;" };
 
@@ -54,12 +56,14 @@ export function renderMarkdown(report: Report): string {
     list(report.topics.map((it) => `${SIGNS[it.status]} ${it.title}: ${topicTally(it)}`)),
     ...failed.flatMap((result) => breachBlocks(report, result)),
     ...section(blockersTitle(report), report.blockers),
-    `**${plain(capitalized(verdict))}:** ${plain(counts)}.`,
+    `**${plain(capitalized(verdict))}:** ${plain(counts)}${gap ? `; [${gap}](#not-tested)` : ""}.`,
     plain(next.result ? `${next.advice}: ${next.result.id}` : next.advice),
   ];
-  const ids = listed(report.criticalUntried ?? [], 12);
-  const critical = gap ? [`${gap}: ${ids}.${next.advice === unlock ? "" : ` ${unlock}`}`] : [];
-  const [others, untested] = [asides(report), untestedLines(report)];
+  const { criticalUntried = [] } = report;
+  const critical = gap
+    ? [`Critical: ${listed(criticalUntried, MOST_NAMED)}.${next.advice === unlock ? "" : ` ${unlock}`}`]
+    : [];
+  const [others, untested] = [asides(report), untestedLines(report, criticalUntried)];
   const withLines = (most: number): string => {
     const shown = (lines: string[], count: number): string[] =>
       count < lines.length

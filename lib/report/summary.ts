@@ -4,9 +4,15 @@ import { groupedBy } from "../basics/grouped.ts";
 import { counted, duration, listed } from "../basics/text.ts";
 import { describeFates } from "../judge/fates.ts";
 import { describeUntried } from "../judge/untried.ts";
-import { countsOf, type Report, type Result, type TopicResult } from "../model/reports/report.ts";
+import {
+  countsOf,
+  type Report,
+  type Result,
+  type Status,
+  type TopicResult,
+} from "../model/reports/report.ts";
 import { breached, labelOf, tagsOf, withStatus } from "./breaches.ts";
-import { coverageFact, specChangeLines, unexercisedLines } from "./coverage.ts";
+import { coverageFact, specChangeLines, untestedSpecLines } from "./coverage.ts";
 import { comparisonOf, historyLine } from "./trends.ts";
 
 export interface Notice {
@@ -19,16 +25,21 @@ export interface Notice {
 export const SIGNS = { pass: "✓", warn: "!", fail: "✗", untested: "–" };
 
 /** The checks that saw nothing, or passed without trying all their cases, gathered by the reason. */
-export function untestedByReason(report: Report): [reason: string, results: Result[]][] {
-  const partly = withStatus(report, "pass").filter(({ untried }) => untried);
+export function untestedByReason(
+  report: Report,
+  except: string[] = [],
+): [reason: string, results: Result[]][] {
+  const those = (...statuses: Status[]): Result[] =>
+    withStatus(report, ...statuses).filter(({ id }) => !except.includes(id));
+  const partly = those("pass").filter(({ untried }) => untried);
   return [
-    ...groupedBy(withStatus(report, "inconclusive", "skip"), ({ message }) => message),
+    ...groupedBy(those("inconclusive", "skip"), ({ message }) => message),
     ...groupedBy(partly, ({ untried = [] }) => `Passed in part. ${describeUntried(untried)}`),
   ];
 }
 
-export function untestedLines(report: Report): string[] {
-  return untestedByReason(report).map(([reason, results]) => {
+export function untestedLines(report: Report, except?: string[]): string[] {
+  return untestedByReason(report, except).map(([reason, results]) => {
     const ids = results.map(({ id }) => id);
     return `${ids.length > 3 ? counted(ids.length, "check") : ids.join(", ")}: ${reason}`;
   });
@@ -103,7 +114,7 @@ export function notices(report: Report): Notice[] {
     { title: "How this spec differs from the built-in one", lines: specChanges },
     {
       title: "In the spec, and not tested",
-      lines: unexercisedLines(report),
+      lines: untestedSpecLines(report),
       isDetail: specChanges.length === 0,
     },
   ].filter(({ lines }) => lines.length > 0);

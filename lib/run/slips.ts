@@ -52,7 +52,7 @@ function groupsOf(subject: Subject): Group[] {
   });
   return [
     { key: kindOf(subject), name: "of this kind", habit: HABIT },
-    wider("in this lane", laneOf(exchange)),
+    wider("delivered this way", laneOf(exchange)),
     wider("with these tools", toolsOf(exchange)),
     wider("to this kind of turn", turnOf(exchange)),
   ];

@@ -120,7 +120,7 @@ function expectBusy(reply: FollowUp, evidence: Evidence, context: Context): Outc
       : outcome;
   }
   const missed = LANES.find((lane) => !interruptions.in(evidence).some((it) => laneOf(it.exchange) === lane));
-  return outcome ?? (missed && unseen(`in one lane (${LANE_NAMES[missed]}), ${interruptions.none}`));
+  return outcome ?? (missed && unseen(`for a ${LANE_NAMES[missed]} answer, ${interruptions.none}`));
 }
 
 /** Whether one of its thread's answers was still arriving when a follow-up got its reply. */

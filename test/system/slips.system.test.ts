@@ -12,7 +12,7 @@ test.concurrent.for(habits)(
     const report = await runAgainst([noisy, edit], { apis: [check.slice(0, 2)] });
     expect(resultOf(report, check)).toMatchObject({
       status: "fail",
-      message: expect.stringContaining("a habit"),
+      message: expect.stringContaining("this is consistent"),
     });
   },
 );

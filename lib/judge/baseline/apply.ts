@@ -78,13 +78,13 @@ export function notesOn(
         "now-passes",
         'excuses a failure that is gone. Remove it, or run with --update-baseline. If the failure comes and goes, add "intermittent: true" and "expires".',
       );
-    if (hasExpired(entry, today)) return note("expired", `expired on ${expires}, and excuses nothing.`);
+    if (hasExpired(entry, today)) return note("expired", `expired on ${expires}, and covers nothing.`);
     const findings = results.find(({ id }) => id === check)?.findings ?? [];
     const isMissed = findings.some(({ status, excusedBy }) => status === "fail" && excusedBy === undefined);
     return isMissed && !findings.some(({ excusedBy }) => excusedBy === reason)
       ? note(
           "unmatched",
-          "does not cover this run's failure, which differs in its mistake, path, impact, tool, lane or turn.",
+          "does not cover this run's failure, which differs in its mistake, path, impact, tool, turn, or in being streamed or JSON.",
         )
       : [];
   });

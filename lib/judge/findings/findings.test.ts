@@ -25,7 +25,7 @@ test.for([
   ],
   [
     (it) => it.thread_id && it.stream === false,
-    "2 of 2 responses in the JSON lane on a follow-up, and none of the other 6",
+    "2 of 2 responses in JSON mode on a follow-up, and none of the other 6",
     { lanes: ["json"], turn: "follow-up" },
   ],
 ])("a finding says what sets it apart, and no more: %#", ([fails, pattern, conditions]) => {

@@ -121,8 +121,9 @@ function weighed(
 }
 
 function slipNote(habit: Tally | undefined, isSample: boolean): string {
-  if (!habit) return "; a slip that the model or its sources can make by chance, not shown to be a habit";
-  return `; a habit, as all ${isSample ? "" : `${habit.slipped.size} `}answers ${habit.name} show it`;
+  if (!habit)
+    return "; the model or its sources can do this by chance, and it was not shown to be consistent";
+  return `; this is consistent, as all ${isSample ? "" : `${habit.slipped.size} `}answers ${habit.name} show it`;
 }
 
 /** The worst breach first. Among equals, the best example is a fixed case, shrunk furthest, early in its conversation, with a short body. */

@@ -69,7 +69,7 @@ function requestTraits(failing: Compared[]): Trait[] {
   const traits: (Trait | false | undefined | "")[] = [
     { words: "on a reconnect", has: ({ exchange }) => exchange.operation === "resume" },
     toolTrait(failing),
-    lane && narrowing(`in the ${lane === "json" ? "JSON" : lane} lane`, { lanes: [lane] }),
+    lane && narrowing(`in ${lane === "json" ? "JSON" : lane} mode`, { lanes: [lane] }),
     turn && narrowing(turn === "first" ? "on a first turn" : "on a follow-up", { turn }),
     variant && { words: `for ${variant}`, has: (it) => it.variant === variant },
     {

@@ -17,7 +17,7 @@ function doubtAbout({ assumes, slip }: Breach, { sampled, intent }: Exchange): s
   if (assumes === "known-key" && intent.caller === UNKNOWN_CALLER)
     return "this traffic does not show which key was sent, and that may explain it";
   // A habit takes for granted that no similar answer was free of the slip.
-  return slip ? "a slip that the model or its sources can make by chance" : undefined;
+  return slip ? "the model or its sources can do this by chance" : undefined;
 }
 
 export function asFarAsProved(breach: Breach, exchange: Exchange): Breach {

@@ -47,7 +47,7 @@ const NEED_NAMES: Record<Extract<Unseen, { unseen: "needs" }>["need"], string> =
   main: VARIABLES.main,
   otherPartner: `${VARIABLES.otherPartner} (another partner's v3 key)`,
   noAccess: `${VARIABLES.noAccess} (a key not enabled for v3)`,
-  noTools: `${VARIABLES.noTools} (a v3 key that lacks a tool)`,
+  noTools: `${VARIABLES.noTools} (a v3 key that lacks a tool; list its tools in --limited-tools)`,
   rateLimited: `${VARIABLES.rateLimited} (a key with a low quota)`,
   refusedQuestion: `${VARIABLES.refusedQuestion} (a question that the server declines)`,
   tools: "--tools (the tools that the main key has)",

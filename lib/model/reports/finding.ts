@@ -78,7 +78,7 @@ export interface Finding {
   /** How many subjects have it, of how many that share their traits. */
   count: number;
   of: number;
-  /** The same in words: "5 of 5 payloads in the streamed lane, and none of the other 4". */
+  /** The same in words: "5 of 5 payloads in streamed mode, and none of the other 4". */
   pattern: string;
   conditions: Conditions;
   /** Only some of the requests that could show it did. */

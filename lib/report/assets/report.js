@@ -15,20 +15,36 @@ function searched(row) {
 }
 
 const rows = all(".row, [data-searched]").map(searched);
+const tables = all("#coverage details").map((table) => ({
+  table,
+  lines: [...table.querySelectorAll("tr:has(td)")].map(searched),
+}));
+const links = all("a[href^='#']");
 let kind = "all";
 
 function applyFilters() {
   const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
   const isNarrowed = kind !== "all" || words.length > 0;
-  for (const { row, text, ids } of rows) {
-    const has = (word) =>
-      word.split(ID).every((part) => text.includes(part)) &&
-      (word.match(ID) ?? []).every((id) => ids.includes(id));
-    const fits = (kind === "all" || row.dataset.kind === kind) && words.every(has);
+  const hasWords = ({ text, ids }) =>
+    words.every(
+      (word) =>
+        word.split(ID).every((part) => text.includes(part)) &&
+        (word.match(ID) ?? []).every((id) => ids.includes(id)),
+    );
+  for (const { row, ...content } of rows) {
+    const fits = (kind === "all" || row.dataset.kind === kind) && hasWords(content);
     if (words.length > 0 && fits && row.matches("[data-searched]")) row.open = true;
     row.classList.toggle("filtered", !fits);
   }
-  for (const group of all("[data-group]")) {
+  // A search narrows a coverage table that has a match, and leaves any other whole.
+  for (const { table, lines } of tables) {
+    const found = lines.filter(hasWords);
+    if (words.length > 0 && found.length > 0) table.open = true;
+    for (const line of lines)
+      line.row.classList.toggle("filtered", found.length > 0 && !found.includes(line));
+  }
+  document.getElementById("coverage")?.classList.toggle("filtered", kind !== "all");
+  for (const group of all("[data-group]:not(#coverage)")) {
     const hasMatch = group.querySelector(":is(.row, [data-searched]):not(.filtered)") !== null;
     group.classList.toggle("filtered", isNarrowed && !hasMatch);
     if (isNarrowed && hasMatch && group.matches("details")) group.open = true;
@@ -48,9 +64,33 @@ function reveal(hash) {
     search.value = "";
     applyFilters();
   }
-  for (let it = target.closest("details"); it; it = it.parentElement.closest("details")) it.open = true;
+  unfold(target);
   target.scrollIntoView();
   target.querySelector(":scope > summary")?.focus({ preventScroll: true });
+}
+
+function unfold(element) {
+  for (let it = element.closest("details"); it; it = it.parentElement.closest("details")) it.open = true;
+}
+
+/** Keeps the reader's place in the history's entry that a link is about to leave. */
+function leaveBy(link) {
+  const { top } = link.getBoundingClientRect();
+  history.replaceState({ link: links.indexOf(link), top, scrollY, kind, words: search.value }, "");
+}
+
+/** Goes back to the place that was kept, or else to what the address names. */
+function arrive() {
+  const place = history.state;
+  const link = links[place?.link];
+  if (!link) return reveal(location.hash);
+  [kind, search.value] = [place.kind, place.words];
+  applyFilters();
+  unfold(link);
+  // The toolbar's links move with the window, so only the offset tells where they were.
+  scrollTo(0, place.scrollY);
+  scrollBy(0, link.getBoundingClientRect().top - place.top);
+  link.focus({ preventScroll: true });
 }
 
 const peeks = new WeakMap();
@@ -94,6 +134,7 @@ document.addEventListener("click", (event) => {
     event.preventDefault();
     peek(control);
   } else if (control.hash === location.hash) reveal(control.hash);
+  else leaveBy(control);
 });
 
 document.addEventListener("keydown", (event) => {
@@ -112,7 +153,7 @@ addEventListener("afterprint", () => {
 });
 
 search.addEventListener("input", applyFilters);
-addEventListener("hashchange", () => reveal(location.hash));
+addEventListener("hashchange", arrive);
 for (const link of all("[data-peek]")) link.setAttribute("aria-expanded", false);
 document.body.classList.add("scripted");
-reveal(location.hash);
+arrive();

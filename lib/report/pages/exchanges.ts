@@ -29,16 +29,21 @@ ${frames ? streamTimeline(view, findings.flatMap(spotlightOf), true) : html`<p c
 ${command("Send it again", curl)}`;
 }
 
-/** Past the first `mostWhole`, an exchange has only its request. */
-export function exchangeList(report: Report, views: ExchangeView[], mostWhole: number): Html[] {
-  const whole = new Set(views.slice(0, mostWhole));
+/** Past the first `wholeExchanges`, a cited exchange has only its request, and any other only its ids. */
+export function exchangeList(
+  report: Report,
+  cited: ExchangeView[],
+  { wholeExchanges, allIds }: { wholeExchanges: number; allIds: boolean },
+): Html[] {
+  const views = [...new Set([...cited, ...report.exchanges.filter(({ requestId }) => allIds && requestId)])];
+  const whole = new Set(views.slice(0, wholeExchanges));
   return views
     .toSorted((a, b) => a.id - b.id)
     .map((view) => {
       const { id, label, response } = view;
       const body = whole.has(view)
         ? inWhole(report, view)
-        : html`${sent(view)}<p class="soft">The rest is in report.json and exchanges.har, to keep this page small.</p>`;
+        : html`${cited.includes(view) && sent(view)}<p class="soft">The rest is in report.json and exchanges.har, to keep this page small.</p>`;
       return html`<details class="row exchange" id="exchange-${id}"><summary><span class="state">${id}</span><span class="main">${label}${response && ` → ${response.status}`} <span class="sub">${requestLine(view)}</span></span></summary><div class="body">${body}</div></details>`;
     });
 }

@@ -17,11 +17,9 @@ const SEEN_WORDS = { answer: "a real answer", free: "a free request", nothing: "
 
 /** What was not tested stands here only if nothing failed. */
 export function hero(report: Report): Html {
-  const { title, tone, counts, gap, caveats, next } = headline(report);
-  const { advice, result } = next;
-  const side = result && sideOf(report, result);
+  const { title, tone, counts, gap, caveats } = headline(report);
   const limit = gap && failures(report).length === 0 && html`, with <a href="#critical-untested">${gap}</a>`;
-  return html`<header class="hero ${tone}"><div>
+  return html`<header class="hero plain ${tone}"><div>
 <p class="label">Vera conformance · ${moment(report.startedAt)}</p>
 <h1>${sign(tone)} <span>${title}${limit}</span></h1>
 <p class="reason">${counts}. ${report.blockers[0]}</p>
@@ -29,11 +27,16 @@ ${facts([
   ["Target", html`<code>${report.target}</code>`],
   ["Scope", scopeLine(report)],
 ])}
-${caveats.length > 0 && html`<p class="caveat">${caveats.join(" ")}</p>`}</div>
-<div class="first"><h2 class="label">What to do next</h2>
-<p>${withCode(advice)}${side && `, which is the ${side}'s`}${result && ":"}</p>
-${result && html`<p>${badgeOf(result)} <strong><a href="#${result.id}">${result.statement}</a> <code class="soft">${result.id}</code></strong></p><p class="soft">${result.message}</p>`}
-${report.command === "onboard" && html`<p><a href="checklist.html">Open the checklist</a></p>`}</div></header>`;
+${caveats.length > 0 && html`<p class="caveat">${caveats.join(" ")}</p>`}</div></header>`;
+}
+
+export function nextSection(report: Report): Html {
+  const { tone, next } = headline(report);
+  const { advice, result } = next;
+  const side = result && sideOf(report, result);
+  return html`<section class="card first ${tone}"><h2 class="label">What to do next</h2>
+<p>${withCode(advice)}${side && `, which is the ${side}'s`}${result && html`: <strong><a href="#${result.id}">${result.statement}</a></strong> <code class="soft">${result.id}</code>`}</p>
+${report.command === "onboard" && html`<p><a href="checklist.html">Open the checklist</a></p>`}</section>`;
 }
 
 export function topicsSection({ topics }: Report): Html {
@@ -73,12 +76,12 @@ function coverageRow({ kind, name, seen, exchange, change }: CoverageRow): (Html
   return [kind, html`<code>${name}</code> ${change && html`<span class="soft">${change}</span>`}`, by];
 }
 
-/** What the spec has, and what exercised it: a table for each operation. */
+/** What the spec has, and what tested it: a table for each operation. */
 export function coverageTables(report: Report): Html[] {
   return [...groupedBy(rowsInForce(report), ({ operation }) => operation)].map(([operation, rows]) => {
-    const exercised = rows.filter(({ seen }) => seen !== "nothing").length;
-    return html`<details><summary><strong>${operation}</strong>: ${exercised} of ${rows.length} exercised</summary>
-${table([["Kind", "In the spec", "Exercised by"], ...rows.map(coverageRow)])}</details>`;
+    const tested = rows.filter(({ seen }) => seen !== "nothing").length;
+    return html`<details><summary><strong>${operation}</strong>: ${tested} of ${rows.length} tested</summary>
+${table([["Kind", "In the spec", "Tested by"], ...rows.map(coverageRow)])}</details>`;
   });
 }
 

@@ -1,4 +1,4 @@
-// report.html: the verdict, what to fix, what was not tested, and what passed.
+// report.html: the topics, what to fix, what was not tested, and what passed.
 
 import { groupedBy } from "../../basics/grouped.ts";
 import { counted } from "../../basics/text.ts";
@@ -14,6 +14,7 @@ import {
   changesSection,
   coverageTables,
   hero,
+  nextSection,
   noticeSections,
   runDetails,
   topicsSection,
@@ -25,15 +26,17 @@ const MOST_BYTES = 1_000_000;
 
 interface Detail extends FindingLimits {
   wholeExchanges: number;
+  /** Whether an exchange that nothing points to is listed, so that a search finds its request id. */
+  allIds: boolean;
 }
 
 /** Levels of detail. The page uses the first that keeps it under MOST_BYTES. report.json always has everything. */
 const DETAIL_LEVELS: Detail[] = [
-  { inFull: Infinity, listed: Infinity, breaches: Infinity, wholeExchanges: 200 },
-  { inFull: 5, listed: Infinity, breaches: 50, wholeExchanges: 60 },
-  { inFull: 1, listed: Infinity, breaches: 10, wholeExchanges: 30 },
-  { inFull: 1, listed: 5, breaches: 3, wholeExchanges: 15 },
-  { inFull: 1, listed: 1, breaches: 1, wholeExchanges: 0 },
+  { inFull: Infinity, listed: Infinity, breaches: Infinity, wholeExchanges: 200, allIds: true },
+  { inFull: 5, listed: Infinity, breaches: 50, wholeExchanges: 60, allIds: true },
+  { inFull: 1, listed: Infinity, breaches: 10, wholeExchanges: 30, allIds: true },
+  { inFull: 1, listed: 5, breaches: 3, wholeExchanges: 15, allIds: true },
+  { inFull: 1, listed: 1, breaches: 1, wholeExchanges: 0, allIds: false },
 ];
 
 /** With more failures than this, only the worst starts open, so that the list can be read as one. */
@@ -77,7 +80,7 @@ function body(report: Report, detail: Detail): Html {
       .slice(0, detail.listed)
       .map((finding) => ({ ...finding, breaches: finding.breaches.slice(0, detail.breaches) })),
   }));
-  const exchanges = exchangeList(report, citedBy(report, listed), detail.wholeExchanges);
+  const exchanges = exchangeList(report, citedBy(report, listed), detail);
   const topics = report.topics.flatMap(({ id, title }) => {
     const rows = passed.filter(({ topic }) => topic === id).map(row);
     const heading = html`<strong>${title}</strong> <span class="soft">${counted(rows.length, "check")}</span>`;
@@ -86,7 +89,7 @@ function body(report: Report, detail: Detail): Html {
   const timing = timingTable(report);
   const coverage = coverageTables(report);
   const card = (content: Html | Html[]): Html => html`<div class="card">${content}</div>`;
-  const cited = html`${counted(exchanges.length, "exchange")} that the checks point to, by their numbers in exchanges.har`;
+  const cited = html`${counted(exchanges.length, "exchange")} that the checks point to or that have a request id, by their numbers in exchanges.har`;
   const all: [id: string, title: string, content: Html | Html[] | false][] = [
     ["to-fix", "To fix", toFix.length > 0 && html`<div class="rows">${toFix.map(row)}</div>`],
     ["not-tested", "Not tested", notTested(report, row)],
@@ -101,7 +104,7 @@ function body(report: Report, detail: Detail): Html {
   const rendered = sections.map(
     ([id, title, content]) => html`<section id="${id}" data-group><h2>${title}</h2>${content}</section>`,
   );
-  return html`${hero(report)}<main>${topicsSection(report)}
+  return html`${hero(report)}<main>${topicsSection(report)}${nextSection(report)}
 ${toolbar(report, links)}${historyLegend(report)}
 ${rendered.toSpliced(toFix.length > 0 ? 1 : 0, 0, ...noticeSections(report), changesSection(report))}
 </main>`;
@@ -126,7 +129,7 @@ ${filter("all", "All", results.length)}${Object.entries(FILTERS).map(([kind, nam
 function notTested(report: Report, row: (result: Result) => Html): Html {
   const { gap, unlock = "" } = headline(report);
   const isCritical = ({ id }: Result): boolean => report.criticalUntried?.includes(id) === true;
-  const unseen = untestedByReason({ ...report, results: report.results.filter((it) => !isCritical(it)) });
+  const unseen = untestedByReason(report, report.criticalUntried);
   // One that failed in the cases that it tried has its row under "To fix".
   const critical = report.results
     .filter(isCritical)
