@@ -93,7 +93,7 @@ describe("a run is inconclusive, never green, when", () => {
     ["the deadline comes", [], { deadline: 0.5, answerMs: 5000 }, /--deadline of 0.5 s/],
     ["answers time out", [], { timeout: 0.3, answerMs: 5000, only: ["v2.json"] }, /--timeout of 0.3 s/],
     ["429s last", replyWith(rateLimited(86_400)), {}, /waiting on 429s/],
-    ["every check is skipped", [], { profile: "free", only: ["v3.payloads"] }, /No check was exercised/],
+    ["every check is skipped", [], { profile: "free", only: ["v3.payloads"] }, /No check was tested/],
     [
       "a required check is not exercised",
       [],

@@ -81,7 +81,7 @@ describe.concurrent("a finding says what happened", () => {
     ["v3-html-after-200", /frame \d+: the stream has a line that is not SSE: \[string, 37 characters]/],
     [
       "v3-prompt-on-step-frame",
-      /in the start-step frame, the server sent the undocumented field \/prompt \(/,
+      /in the start-step frame, the server sent the undocumented field \/prompt\. Seen/,
     ],
     ["v3-retry-after-renamed", /retry-after is missing/],
     ["v3-no-thread-header-on-streams", /streamed: the header x-thread-id is missing/],

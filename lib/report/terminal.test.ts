@@ -1,5 +1,5 @@
-import { stripVTControlCharacters } from "node:util";
 import { describe, expect, test } from "vitest";
+import { terminalOf } from "../../test/helpers/brevity.ts";
 import { madeUpProbe } from "../../test/helpers/made-up.ts";
 import { madeUpReport, madeUpResult } from "../../test/helpers/made-up-report.ts";
 import { renderAnnotations } from "./annotations.ts";
@@ -9,7 +9,8 @@ import { renderMarkdown } from "./markdown.ts";
 import { planLines } from "./plan.ts";
 import { renderTerminal } from "./terminal.ts";
 
-const terminal = (results, rest) => stripVTControlCharacters(renderTerminal(madeUpReport(results, rest)));
+const terminal = (results, rest) => terminalOf(madeUpReport(results, rest));
+const verbose = (results, rest) => terminalOf(madeUpReport(results, rest), { verbose: true });
 const changes = (lists) => ({
   previousRunId: "0",
   newlyBroken: [],
@@ -44,15 +45,16 @@ describe("the terminal", () => {
     const steps = ["ask (streamed)", "follow up (JSON)"].map((label) => ({ label }));
     const exchanges = [{ id: 1, requestId: "req_1", startedAt: "2027-01-01T02:14:07Z", curl: "curl URL" }];
     const result = failure("v3.a.b", { steps, exchange: 1 }, { rerun: "again" });
-    expect(terminal([result], { exchanges }).split("\n\n")[0].split("\n")).toEqual([
-      "FAIL v3.a.b   major   What v3.a.b promises",
-      "  /x is wrong (1 of 10 answers)",
-      "  steps    ask (streamed) → follow up (JSON)",
-      "  source   The guide",
-      "  request  req_1 at 02:14:07 UTC",
-      "  rerun    again",
-      "  curl     curl URL",
+    expect(terminal([result], { exchanges }).split("\n\n").at(-2).split("\n")).toEqual([
+      "FAIL  v3.a.b   major",
+      "  /x is wrong. Seen in 1 of 10 answers.",
+      "  Rule     What v3.a.b promises",
+      "  Source   The guide",
+      "  Steps    ask (streamed) → follow up (JSON)",
+      "  Request  req_1 at 02:14:07 UTC",
+      "  Rerun    again",
     ]);
+    expect(verbose([result], { exchanges })).toContain("  Curl     curl URL\n");
   });
 
   test("shortens a long walk in the middle", () => {
@@ -60,7 +62,7 @@ describe("the terminal", () => {
     expect(terminal([failure("v3.a.b", { steps })])).toContain("a → 4 more steps → f → g → h\n");
   });
 
-  test("gives an excused failure one line, with its reason and its trend", () => {
+  test("gives a known failure one line, with its reason and its trend", () => {
     const result = failure(
       "v3.a.b",
       { excusedBy: "Ticket 4", trend: { label: "ongoing", since: "2026-12-24T02" } },
@@ -68,13 +70,13 @@ describe("the terminal", () => {
     );
     const lines = terminal([result], { changes: changes({ stillBroken: ["v3.a.b"] }) }).split("\n");
     expect(lines.filter((line) => line.includes("v3.a.b"))).toEqual([
-      "EXCUSED v3.a.b   major   Ticket 4   (ongoing since 2026-12-24)",
+      "KNOWN  v3.a.b   major, ongoing since 2026-12-24   Ticket 4",
     ]);
   });
 
-  test("does not say that nothing has newly broken above an excused failure that has", () => {
+  test("does not say that nothing has newly broken above a known failure that has", () => {
     const result = failure("v3.a.b", { excusedBy: "Ticket 4", trend: { label: "new" } }, { excused: true });
-    const text = terminal([result], { changes: changes({ newlyBroken: ["v3.a.b"] }) });
+    const text = verbose([result], { changes: changes({ newlyBroken: ["v3.a.b"] }) });
     expect([text.includes("Newly broken\n  v3.a.b"), text.includes("Nothing has newly")]).toEqual([
       true,
       false,
@@ -83,8 +85,8 @@ describe("the terminal", () => {
 
   test("points to the report for a long curl line", () => {
     const exchanges = [{ id: 1, curl: `curl ${"x".repeat(500)}` }];
-    expect(terminal([failure("v3.a.b", { exchange: 1 })], { exchanges })).toMatch(
-      /curl .*report.html#v3.a.b$/m,
+    expect(verbose([failure("v3.a.b", { exchange: 1 })], { exchanges })).toMatch(
+      /Curl .*report.html#v3.a.b$/m,
     );
   });
 
@@ -94,7 +96,7 @@ describe("the terminal", () => {
       history: ["pass", "warn"],
       slipHistory: [0, 2].map((breaches) => ({ seen: 10, breaches })),
     };
-    const text = terminal([madeUpResult("v3.a.b", "warn", { slip: true, ...history })], {
+    const text = verbose([madeUpResult("v3.a.b", "warn", { slip: true, ...history })], {
       specCoverage: ["answer", "nothing"].map((seen) => ({
         operation: "POST /x",
         kind: "status",
@@ -104,15 +106,15 @@ describe("the terminal", () => {
       timing: lane(2000),
       changes: changes({ previousTiming: lane(1000) }),
     });
-    expect(text).toContain("a slip in 3 of 30 (10%) over 3 runs");
+    expect(text).toContain("seen in 3 of 30 (10%) over 3 runs");
     expect(text).toContain(
-      "of 2 items in the spec, 1 exercised by a real answer, 0 only by a free request, and 1 not at all",
+      "of 2 items in the spec, 1 tested by a real answer, 0 only by a free request, and 1 not at all",
     );
     expect(text).toMatch(/^v3, JSON .* 2.0 s \(was 1.0 s\) +4.0 s \(was 2.0 s\)$/m);
   });
 
   test("sets another target beside this one, and calls nothing newly broken", () => {
-    const text = terminal(
+    const text = verbose(
       [
         madeUpResult("v3.a.b", "fail", { elsewhere: "pass" }),
         madeUpResult("v3.a.c", "skip", { elsewhere: "pass" }),
@@ -138,13 +140,12 @@ test.for([
   expect(headline(madeUpReport([], rest)).title).toBe(title);
 });
 
-test("the headline of traffic says whose the failures are, and that it was blanked", () => {
+test("a report of traffic says whose the failures are, and that it was blanked", () => {
   const results = [madeUpResult("v3.client.valid-bodies", "fail"), madeUpResult("v3.a.b", "pass")];
   const traffic = { source: "proxy", blanked: true };
-  expect(headline(madeUpReport(results, { command: "proxy", traffic }))).toMatchObject({
-    reason: "1 check failed: 1 major; 1 by the caller.",
-    caveats: expect.arrayContaining([expect.stringContaining("blanked")]),
-  });
+  const report = madeUpReport(results, { command: "proxy", traffic });
+  expect(terminalOf(report)).toContain("v3.client.valid-bodies   major, the caller's");
+  expect(headline(report).caveats).toContainEqual(expect.stringContaining("blanked"));
 });
 
 test("a dry run lists the paid probes, sums the free ones, and gives the time at the rate in force", () => {

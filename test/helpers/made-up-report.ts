@@ -25,7 +25,7 @@ export function madeUpResult(id, status, { paths = ["/x"], ...rest } = {}) {
     statement: `What ${id} promises`,
     source: "The guide",
     status,
-    message: breached ? `${paths[0]} is wrong (1 of 10 answers)` : "Held for 10 answers.",
+    message: breached ? `${paths[0]} is wrong. Seen in 1 of 10 answers.` : "Held for 10 answers.",
     seen: 10,
     breaches: breached ? 1 : 0,
     findings: breached ? paths.map(finding) : [],

@@ -1,5 +1,6 @@
 import { afterAll, describe, expect, test } from "vitest";
 import { FAULTS } from "../../suites/faults.ts";
+import { excessesOf } from "./brevity.ts";
 import { compareMarks } from "./marks.ts";
 import { rerunWith } from "./rerun.ts";
 import { idsWith, isCaught, resultOf, runWith } from "./run.ts";
@@ -23,6 +24,7 @@ export function describeDetection(api) {
       const others = idsWith(report, "fail").filter((id) => id !== check);
       expect(others.length, `it also fails ${others}`).toBeLessThanOrEqual(3);
       if (others.length > 0) notAlone.push(name);
+      expect(excessesOf(report)).toEqual([]);
 
       for (const { id, status, rerun, findings } of [check, ...others].map((it) => resultOf(report, it))) {
         const again = await rerunWith(fault, rerun);

@@ -1,6 +1,6 @@
 // report.html in Chromium, as its readers use it.
 
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
@@ -103,20 +103,20 @@ function writeHundredFailures() {
 afterAll(() => rmSync(folder, { recursive: true }));
 
 test.for([
-  ["red", "a desk", "The server is non-conformant", "A server"],
-  ["red", "a phone in the dark", "The server is non-conformant", "A server"],
-  ["green", "a desk", "The mock is conformant", "The built-in mock"],
-  ["client", "a phone in the dark", "The client is non-conformant", "A client"],
-  ["proxy", "a phone in the dark", "The traffic is non-conformant", "1 by the caller.*blanked"],
-  ["crossed", "a phone in the dark", "The server is non-conformant", "A server"],
-  ["hundred", "a desk", "The server is non-conformant", "checks failed"],
+  ["red", "a desk", "The server is non-conformant", "worst failure"],
+  ["red", "a phone in the dark", "The server is non-conformant", "worst failure"],
+  ["green", "a desk", "The mock is conformant", "To test"],
+  ["client", "a phone in the dark", "The client is non-conformant", "worst failure"],
+  ["proxy", "a phone in the dark", "The traffic is non-conformant", "worst failure, which is the server's"],
+  ["crossed", "a phone in the dark", "The server is non-conformant", "worst failure"],
+  ["hundred", "a desk", "The server is non-conformant", "worst failure"],
 ])(
   "the %s report, on %s, opens on what matters, and axe finds nothing",
-  async ([run, screen, title, tested], context) => {
+  async ([run, screen, title, next], context) => {
     const page = await open(context, pageOf(run), SCREENS[screen]);
-    const header = page.locator("header");
-    const { y, height } = await header.boundingBox();
-    expect(await header.innerText()).toMatch(new RegExp(`${title}.*${tested}.*What to do first`, "is"));
+    const opening = await page.locator("header, .topics, .first").allInnerTexts();
+    expect(opening).toEqual([title, "passed|failed", next].map((it) => expect.stringMatching(it)));
+    const { y, height } = await page.locator(".first").boundingBox();
     expect(y + height).toBeLessThan(SCREENS[screen].viewport.height);
 
     await page
@@ -178,6 +178,62 @@ test("search finds what no run can test, and a whole id, but not the digits insi
   expect(await page.locator(".untestable:visible").count()).toBe(0);
 });
 
+test("search finds every request id of the run", async (context) => {
+  const page = await open(context, pageOf("red"));
+  const { entries } = JSON.parse(readFileSync(join(folder, "red", "exchanges.har"), "utf8")).log;
+  const ids = entries.flatMap(({ response }) =>
+    response.headers.flatMap(({ name, value }) => (name === "x-vera-request-id" ? value : [])),
+  );
+  expect(ids.length).toBeGreaterThan(20);
+  for (const id of ids) {
+    await page.getByRole("searchbox").fill(id);
+    expect(await page.locator(".exchange:visible").count(), id).toBeGreaterThan(0);
+  }
+});
+
+test("search narrows the coverage table to its matches, and never hides it", async (context) => {
+  const page = await open(context, pageOf("red"));
+  await page.getByRole("searchbox").fill("thread_not_found");
+  const lines = await page.locator("#coverage tr:has(td):visible").allInnerTexts();
+  expect(lines.length).toBeGreaterThan(0);
+  for (const line of lines) expect(line).toContain("thread_not_found");
+  await page.getByRole("searchbox").fill("no such words");
+  expect(await page.locator("#coverage tr:has(td):visible").count()).toBeGreaterThan(lines.length);
+});
+
+test.for(["", "field"])(
+  "Back returns to the reader's place in the coverage table, searched for %j",
+  async (words, context) => {
+    const page = await open(context, pageOf("red"), SCREENS["a desk"]);
+    await page.getByRole("searchbox").fill(words);
+    await page.getByRole("link", { name: "Coverage" }).click();
+    await page
+      .locator("#coverage details")
+      .evaluateAll((all) => all.map((it) => it.setAttribute("open", "")));
+    const link = page.locator("#coverage a:visible").last();
+    await link.scrollIntoViewIfNeeded();
+    const { y } = await link.boundingBox();
+    await link.click();
+    await page.locator(".exchange[open]:target").waitFor();
+    await page.goBack();
+    await page.locator("#coverage a:focus").waitFor();
+    expect(Math.abs((await link.boundingBox()).y - y)).toBeLessThan(2);
+    expect(await page.getByRole("searchbox").inputValue()).toBe(words);
+  },
+);
+
+test("a thread's failure in the mock has its rerun line, and no curl line that would get the 404 that was due", async (context) => {
+  const out = join(folder, "stranger");
+  const { name, check: id } = FAULTS.find((it) => it.check === "v3.threads.isolated");
+  await runConformance({ mock: true, fault: name, only: [id], seed: 1, out });
+  const page = await open(context, pageOf("stranger"));
+  await check(page, id).locator("[data-peek]").first().click();
+  expect(await check(page, id).locator(".command pre").allInnerTexts()).toEqual([
+    expect.stringContaining(`--fault ${name}`),
+  ]);
+  expect(await check(page, id).innerText()).not.toContain("curl");
+});
+
 test("a finding that has returned shows as newly broken, and the strip has a legend", async (context) => {
   const trend = { label: "returned", since: red.startedAt, seen: 2, tried: 5 };
   const results = red.results.map((it) => ({
@@ -208,7 +264,7 @@ test("an auditor can follow a promise to an exchange, by keyboard", async (conte
 
 test("a filter breaks neither a link to a check nor printing", async (context) => {
   const page = await open(context, pageOf("red"));
-  const { length: passed } = red.results.filter(({ status }) => status === "pass");
+  const { length: passed } = red.results.filter(({ status, untried }) => status === "pass" && !untried);
   const showPassed = () => page.getByRole("button", { name: `Passed ${passed}` }).click();
   // The second time, the address is already that of the check.
   for (const _ of [1, 2]) {
