@@ -57,7 +57,10 @@ export async function present(
 }
 
 /** The command that sends again all that failed, with its cost. Only a run has one. */
-function lastFailedLine(report: Report, { out = "reports", config, configured }: Flags): string | undefined {
+export function lastFailedLine(
+  report: Report,
+  { out = "reports", config, configured }: Flags,
+): string | undefined {
   const failed = failures(report);
   if (!report.rerunOptions || !failed.every(({ rerun }) => rerun)) return undefined;
   const headers = configured?.includes("header") ? [] : (report.headerNames ?? []);

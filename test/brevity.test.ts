@@ -2,6 +2,7 @@
 
 import { describe, expect, test } from "vitest";
 import { onboard } from "../commands/onboard.ts";
+import { howToTest } from "../lib/judge/untried.ts";
 import { MOCK_KEYS } from "../lib/mock/route/accounts.ts";
 import { TOPICS } from "../lib/model/checks/topics.ts";
 import { renderAnnotations } from "../lib/report/annotations.ts";
@@ -85,11 +86,16 @@ test.for([{ profile: "free" }, { profile: "smoke" }, { topics: ["sse"] }, { only
   },
 );
 
+test("the next step names one profile, the widest that is needed", () => {
+  const reasons = ["smoke", "full", "standard"].map((need) => ({ unseen: "needs", need }));
+  expect(howToTest(reasons)).toBe("give --profile full");
+});
+
 test("onboarding is short, and does not read as conformant while its checklist is open", async () => {
   const { report, checklist } = await withSimulation([], (target) => onboard(target));
   expect([report.verdict, excessesOf(report, { checklist })]).toEqual(["conformant", []]);
   const markdown = renderMarkdown(report);
-  expect(markdown).toMatch(/^# Vera conformance: Not ready yet.*The checklist waits on/s);
+  expect(markdown).toMatch(/^# Vera conformance: Rehearsal: Not ready yet.*The checklist waits on/s);
   expect(markdown + terminalOf(report, { checklist })).not.toMatch(/conformant/i);
 });
 

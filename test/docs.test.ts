@@ -5,6 +5,7 @@ import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "no
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { expect, test } from "vitest";
+import { lastFailedLine } from "../bin/present.ts";
 import { createProgram } from "../bin/program.ts";
 import { explainFile } from "../commands/explain.ts";
 import { OPTIONS } from "../commands/job/option-table.ts";
@@ -13,8 +14,8 @@ import { prepareRun } from "../commands/run.ts";
 import { builtInContract } from "../lib/contract/load.ts";
 import { APIS, PROFILES } from "../lib/model/api/terms.ts";
 import { TOPIC_IDS, TOPICS } from "../lib/model/checks/topics.ts";
-import { renderTerminal } from "../lib/report/terminal.ts";
 import { untestable } from "../lib/report/untestable.ts";
+import { terminalOf } from "./helpers/brevity.ts";
 import { configSchema } from "./helpers/config-schema.ts";
 import { formatSchemas } from "./helpers/format-schemas.ts";
 import { diagram } from "./helpers/grammar.ts";
@@ -55,7 +56,7 @@ const COLUMNS = ["Check", "Level", "Statement", "Source"];
 const flagOf = (name) => OPTIONS.find((it) => it.name === name).key;
 
 const SECTIONS = {
-  sample: ["```", renderTerminal(sample).trimEnd(), "```"].join("\n"),
+  sample: ["```", terminalOf(sample, { rerun: lastFailedLine(sample, {}) }), "```"].join("\n"),
   explain: ["```", `$ echo '${BAD_BODY}' | npx vera-conform explain -`, ...explained.lines, "```"].join("\n"),
   aside: table(
     ["Flag", "Settings that it sets aside"],

@@ -74,7 +74,13 @@ const and = (items: Iterable<string>): string => new Intl.ListFormat("en-GB").fo
 
 /** "set A and B, and give --profile full". Empty if no option would help. */
 export function howToTest(reasons: Unseen[]): string {
-  const remedies = reasons.map(remedyFor).filter((it) => it !== undefined);
+  const needs = (why: Unseen, need: string): boolean => why.unseen === "needs" && why.need === need;
+  // The widest profile that is needed does for the others.
+  const narrower = PROFILES.filter((it) => reasons.some((why) => needs(why, it))).slice(0, -1);
+  const remedies = reasons
+    .filter((why) => !narrower.some((it) => needs(why, it)))
+    .map(remedyFor)
+    .filter((it) => it !== undefined);
   const steps = [...groupedBy(remedies, ([verb]) => verb)];
   return steps.map(([verb, some]) => `${verb} ${and(some.map(([, object]) => object))}`).join(", and ");
 }

@@ -27,6 +27,9 @@ export function failures(report: Report): Result[] {
   return breached(report).filter(({ status, excused }) => status === "fail" && !excused);
 }
 
+/** It passed, but some of its cases were not tested. */
+export const isPartial = ({ status, untried }: Result): boolean => status === "pass" && untried !== undefined;
+
 export function labelOf({ status, excused }: Result): string {
   return excused ? "KNOWN" : status.toUpperCase();
 }

@@ -11,7 +11,7 @@ import {
   type Status,
   type TopicResult,
 } from "../model/reports/report.ts";
-import { breached, labelOf, tagsOf, withStatus } from "./breaches.ts";
+import { breached, isPartial, labelOf, tagsOf, withStatus } from "./breaches.ts";
 import { coverageFact, specChangeLines, untestedSpecLines } from "./coverage.ts";
 import { comparisonOf, historyLine } from "./trends.ts";
 
@@ -31,7 +31,7 @@ export function untestedByReason(
 ): [reason: string, results: Result[]][] {
   const those = (...statuses: Status[]): Result[] =>
     withStatus(report, ...statuses).filter(({ id }) => !except.includes(id));
-  const partly = those("pass").filter(({ untried }) => untried);
+  const partly = those("pass").filter(isPartial);
   return [
     ...groupedBy(those("inconclusive", "skip"), ({ message }) => message),
     ...groupedBy(partly, ({ untried = [] }) => `Passed in part. ${describeUntried(untried)}`),

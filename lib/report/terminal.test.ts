@@ -45,7 +45,7 @@ describe("the terminal", () => {
     const steps = ["ask (streamed)", "follow up (JSON)"].map((label) => ({ label }));
     const exchanges = [{ id: 1, requestId: "req_1", startedAt: "2027-01-01T02:14:07Z", curl: "curl URL" }];
     const result = failure("v3.a.b", { steps, exchange: 1 }, { rerun: "again" });
-    expect(terminal([result], { exchanges }).split("\n\n").at(-2).split("\n")).toEqual([
+    expect(terminal([result], { exchanges }).split("\n\n").at(-2).trim().split("\n")).toEqual([
       "FAIL  v3.a.b   major",
       "  /x is wrong. Seen in 1 of 10 answers.",
       "  Rule     What v3.a.b promises",

@@ -264,7 +264,7 @@ test("an auditor can follow a promise to an exchange, by keyboard", async (conte
 
 test("a filter breaks neither a link to a check nor printing", async (context) => {
   const page = await open(context, pageOf("red"));
-  const { length: passed } = red.results.filter(({ status, untried }) => status === "pass" && !untried);
+  const { length: passed } = red.results.filter(({ status }) => status === "pass");
   const showPassed = () => page.getByRole("button", { name: `Passed ${passed}` }).click();
   // The second time, the address is already that of the check.
   for (const _ of [1, 2]) {

@@ -43,7 +43,7 @@ describe("installed from npm pack", () => {
     const { status, stdout } = await execute("npx", ["--no", "vera-conform", "client", "--", ...client], {
       cwd,
     });
-    expect(stdout).toMatch(/\d+ passed, 0 failed, 0 warned, 0 inconclusive, 0 skipped/);
+    expect(stdout).toMatch(/^CONFORMANT {2}\d+ passed$/m);
     expect(status).toBe(0);
   });
 

@@ -32,7 +32,7 @@ function applyFilters() {
         (word.match(ID) ?? []).every((id) => ids.includes(id)),
     );
   for (const { row, ...content } of rows) {
-    const fits = (kind === "all" || row.dataset.kind === kind) && hasWords(content);
+    const fits = (kind === "all" || row.dataset.kind?.split(" ").includes(kind)) && hasWords(content);
     if (words.length > 0 && fits && row.matches("[data-searched]")) row.open = true;
     row.classList.toggle("filtered", !fits);
   }

@@ -3,7 +3,7 @@
 import { counted, day } from "../../basics/text.ts";
 import { TOPICS } from "../../model/checks/topics.ts";
 import type { Report, Result, Status } from "../../model/reports/report.ts";
-import { acceptLine, exampleOf, sideOf } from "../breaches.ts";
+import { acceptLine, exampleOf, isPartial, sideOf } from "../breaches.ts";
 import { historyLine, trendLabel } from "../trends.ts";
 import { briefFinding, exchangeLink, fullFinding, otherBreaches } from "./finding.ts";
 import { command, facts, type Html, html, sign, type Tone } from "./page.ts";
@@ -18,18 +18,17 @@ export interface FindingLimits {
   breaches: number;
 }
 
-const BADGES = { fail: "fail", warn: "warn", excused: "known", skip: "not tested", pass: "pass" };
+const BADGES = { fail: "Fail", warn: "Warn", excused: "Known", skip: "Not tested", pass: "Pass" };
 
 export function badgeOf(result: Result): Html {
   const kind = kindOfResult(result);
-  const tone = kind === "excused" ? "skip" : kind;
-  const words = kind === "skip" && result.status === "pass" ? "in part" : BADGES[kind];
-  return html`<span class="state ${tone}">${sign(tone)} ${words}</span>`;
+  const tone = kind === "excused" || isPartial(result) ? "skip" : kind;
+  return html`<span class="state ${tone}">${sign(tone)} ${isPartial(result) ? "In part" : BADGES[kind]}</span>`;
 }
 
-/** What the filters choose between. A pass that left cases untried counts as not tested. */
-export function kindOfResult({ status, excused, untried }: Result): keyof typeof BADGES {
-  return excused ? "excused" : status === "pass" && untried ? "skip" : toneOf(status);
+/** What the filters choose between. A partial pass also shows among those not tested. */
+export function kindOfResult({ status, excused }: Result): keyof typeof BADGES {
+  return excused ? "excused" : toneOf(status);
 }
 
 /** A cell for each run, oldest first and ending on this one. Runs in a row with one status share an element. */
@@ -100,7 +99,7 @@ export function checkRow(report: Report, result: Result, limits: FindingLimits, 
     ["History", historyLine(report, result)],
     ["Link", html`<a href="#${id}">#${id}</a>`],
   ]);
-  return html`<details class="row check" id="${id}" data-status="${status}" data-kind="${kind}" ${open && "open"}>
+  return html`<details class="row check" id="${id}" data-status="${status}" data-kind="${kind}${isPartial(result) && " skip"}" ${open && "open"}>
 <summary>${badgeOf(result)}<span class="main"><span class="statement">${statement}</span> <span class="sub"><code>${id}</code> <span class="message">${message}</span></span></span><span class="tags">${tags}</span></summary>
 <div class="body">${evidence(report, result, limits)}${about}</div></details>`;
 }

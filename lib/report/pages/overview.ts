@@ -31,11 +31,11 @@ ${caveats.length > 0 && html`<p class="caveat">${caveats.join(" ")}</p>`}</div><
 }
 
 export function nextSection(report: Report): Html {
-  const { tone, next } = headline(report);
+  const { tone, gap, unlock, next } = headline(report);
   const { advice, result } = next;
   const side = result && sideOf(report, result);
   return html`<section class="card first ${tone}"><h2 class="label">What to do next</h2>
-<p>${withCode(advice)}${side && `, which is the ${side}'s`}${result && html`: <strong><a href="#${result.id}">${result.statement}</a></strong> <code class="soft">${result.id}</code>`}</p>
+<p>${advice === unlock && `${gap}. `}${withCode(advice)}${side && `, which is the ${side}'s`}${result && html`: <strong><a href="#${result.id}">${result.statement}</a></strong> <code class="soft">${result.id}</code>`}</p>
 ${report.command === "onboard" && html`<p><a href="checklist.html">Open the checklist</a></p>`}</section>`;
 }
 

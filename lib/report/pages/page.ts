@@ -89,6 +89,6 @@ export function table([names = [], ...rows]: (Html | string)[][], kind = ""): Ht
 
 /** Sets flags, and what is between backticks, as code. */
 export function withCode(text: string): (Html | string)[] {
-  const parts = text.split(/(`[^`]+`|(?<![\w-])--[a-z][a-z-]*)/);
+  const parts = text.split(/(`[^`]+`|--profile \w+|(?<![\w-])--[a-z][a-z-]*)/);
   return parts.map((part, at) => (at % 2 === 1 ? html`<code>${part.replaceAll("`", "")}</code>` : part));
 }

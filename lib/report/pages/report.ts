@@ -3,7 +3,7 @@
 import { groupedBy } from "../../basics/grouped.ts";
 import { counted } from "../../basics/text.ts";
 import type { Report, Result } from "../../model/reports/report.ts";
-import { breached, withStatus } from "../breaches.ts";
+import { breached, isPartial, withStatus } from "../breaches.ts";
 import { headline } from "../headline.ts";
 import { untestedByReason } from "../summary.ts";
 import { timingTable } from "../trends.ts";
@@ -69,7 +69,7 @@ function leastBytes({ results }: Report, { inFull, listed }: Detail): number {
 
 function body(report: Report, detail: Detail): Html {
   const toFix = breached(report);
-  const passed = withStatus(report, "pass").filter(({ untried }) => !untried);
+  const passed = withStatus(report, "pass").filter((it) => !isPartial(it));
   const failures = toFix.filter((result) => kindOfResult(result) === "fail");
   const opened = failures.length > 0 && failures.length <= MOST_OPEN ? failures : toFix.slice(0, 1);
   const row = (result: Result): Html =>
@@ -116,10 +116,13 @@ function group(title: Html, rows: Html[], open: boolean): Html {
 
 function toolbar({ results }: Report, links: Html[]): Html {
   const kinds = groupedBy(results, kindOfResult);
-  const filter = (kind: string, name: string, count: number | undefined): Html | undefined =>
-    count
-      ? html`<button type="button" class="${kind}" data-filter="${kind}" aria-pressed="${String(kind === "all")}">${name} <b>${count}</b></button>`
-      : undefined;
+  const filter = (kind: string, name: string, count = 0): Html | false => {
+    const partial = kind === "skip" ? results.filter(isPartial).length : 0;
+    return (
+      count + partial > 0 &&
+      html`<button type="button" class="${kind}" data-filter="${kind}" aria-pressed="${String(kind === "all")}">${name} <b>${count}</b>${partial > 0 && ` + ${partial} in part`}</button>`
+    );
+  };
   return html`<div class="toolbar">
 <search><input type="search" aria-label="Search" placeholder="Search checks, sources, request ids ( / )" autocomplete="off">
 ${filter("all", "All", results.length)}${Object.entries(FILTERS).map(([kind, name]) => filter(kind, name, kinds.get(kind)?.length))}</search>
