@@ -57,11 +57,11 @@ describe("the plan", () => {
     expect(report.verdict).toBe("conformant");
     expect(resultOf(report, "v3.threads.isolated")).toMatchObject({
       status: "skip",
-      message: "Needs VERA_API_KEY_OTHER_PARTNER.",
+      message: "Needs VERA_API_KEY_OTHER_PARTNER (another partner's v3 key).",
     });
     expect(resultOf(report, "v2.refusal.json")).toMatchObject({
       status: "skip",
-      message: "Needs VERA_REFUSED_QUESTION.",
+      message: "Needs VERA_REFUSED_QUESTION (a question that the server declines).",
     });
   });
 });

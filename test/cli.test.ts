@@ -106,7 +106,9 @@ describe.concurrent("a run", () => {
     const { status, stdout, all } = await cli(["--base-url", typed, "--out", folder, ...SEED], { env });
 
     expect(status, all).toBe(0);
-    expect(stdout).toMatch(/^CONFORMANT {2}profile standard, v3 and v2: \d+ passed, 0 failed/m);
+    expect(stdout).toMatch(
+      /profile standard, v3 and v2, seed 1, \d+ paid answers.*^CONFORMANT {2}\d+ passed/ms,
+    );
     expect(all).not.toContain("\u001b");
     expect(readdirSync(folder).sort()).toEqual([...REPORT_FILES, "runs"]);
     expect(problems(formatSchema("report"), JSON.parse(read("report.json")))).toEqual([]);
@@ -122,16 +124,17 @@ describe.concurrent("a run", () => {
 
   test("with a fault exits 1, and its printed command finds the fault again", async (context) => {
     const { folder } = scratch(context);
-    const env = { GITHUB_ACTIONS: "true" };
+    const env = { GITHUB_ACTIONS: "true", CI: "true" };
     const args = ["--mock", "--fault", "v3-calculator-input-leaks-unit", "--only", "v3.payloads", ...SEED];
     const { status, stdout } = await cli(args, { env, cwd: folder });
     const finding =
       "medcalc, streamed, frame 4: the server sent the undocumented field /output/inputs/1/unit";
     expect(status).toBe(1);
-    expect(stdout).toContain(`FAIL v3.payloads.trimmed`);
+    expect(stdout).toContain("FAIL  v3.payloads.trimmed");
     expect(stdout).toContain(`::error title=v3.payloads.trimmed::critical: ${finding}`);
-    const rerun = /rerun +\S+ \S+vera-conform.js (.*)/.exec(stdout)[1].split(" ");
-    expect(await cli(rerun, { cwd: folder })).toMatchObject({
+    const rerun = /Rerun +\S+ \S+vera-conform.js (.*)/.exec(stdout)[1].split(" ");
+    // The reader of a CI log does not have the job's folder.
+    expect(await cli(rerun, { cwd: scratch(context).folder })).toMatchObject({
       status: 1,
       stdout: expect.stringContaining(finding),
     });

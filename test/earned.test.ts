@@ -82,7 +82,7 @@ describe("with no answer that has content", () => {
   test("a run that plans none needs none, and says so", async () => {
     const report = await runAgainst(SILENT.declines, { profile: "free", only: ["v3.auth"] });
     expect(report.verdict).toBe("conformant");
-    expect(renderMarkdown(report)).toMatch(/^# .*conformant, with no answer asked for/);
+    expect(renderMarkdown(report)).toMatch(/^\*\*Conformant:.*, no answer asked for/m);
   });
 });
 
@@ -110,7 +110,7 @@ describe("a pass", () => {
     });
     expect([report.verdict, report.blockers]).toEqual([
       "inconclusive",
-      [expect.stringContaining("not tried in full")],
+      [expect.stringContaining("not fully tested")],
     ]);
     expect((await runAgainst([], { only: [id], require: [id] })).verdict).toBe("conformant");
   });
@@ -124,7 +124,7 @@ describe("a pass", () => {
     const report = await runAgainst([], { ...ONE_KEY, apis: ["v2"] });
     for (const render of [renderTerminal, renderMarkdown, renderHtml, renderJunit, renderAnnotations])
       expect(stripVTControlCharacters(String(render(report)))).toMatch(
-        /conformant[^\n]*with 1 critical check not tried in full[^\n]*\n*[^\n]*To try it, you need VERA_API_KEY_OTHER_PARTNER/i,
+        /conformant[^\n]*\b1 critical check not fully tested.*To test it, set VERA_API_KEY_OTHER_PARTNER/is,
       );
     expect((await runAgainst([], {})).criticalUntried).toEqual([]);
   });

@@ -102,8 +102,8 @@ describe("a spec with a new tool, request fields, error code, frame and route", 
         progress: "answer",
         "DELETE /api/chat/v3/threads/{id}": "nothing",
       });
-      expect(renderTerminal(report)).toMatch(
-        /not exercised\S*\n +operation: DELETE \/api\/chat\/v3\/threads\/\{id\}\n/,
+      expect(renderTerminal(report, { verbose: true })).toMatch(
+        /not tested\S*\n +operation: DELETE \/api\/chat\/v3\/threads\/\{id\}\n/,
       );
       const page = renderHtml(report);
       for (const { exchange } of report.specCoverage.filter(({ seen }) => seen !== "nothing"))

@@ -67,7 +67,7 @@ function expectOneStatus({ report, checklist, read, path }) {
     [...read("junit.xml").matchAll(new RegExp(`"checklist" name="([^"]+)">\\s*<${kind}`, "g"))]
       .map(([, id]) => id)
       .sort();
-  const heading = (file) => /<h1>.*?<\/span> ([^<,]+)/.exec(read(file))[1];
+  const heading = (file) => /<h1>.*?<\/span> (?:<span>)?([^<,]+)/.exec(read(file))[1];
   const isBlocked = checklist.status === "blocked";
   expect(JSON.parse(read("checklist.json")).status).toBe(checklist.status);
   expect([heading("report.html"), /Blocked/.test(heading("checklist.html"))]).toEqual([

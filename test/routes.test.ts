@@ -109,7 +109,7 @@ test("each GET that can be filled is tested by default, and no other method is s
     "GET /api/chat/v3/files/{name}": "nothing",
   });
   expect(describeUntried(resultOf(report, "v3.routes.status").untried)).toMatch(
-    /DELETE .*\(deleteThread\), POST .*ratings \(needs --operation\); GET .*its parameter name needs an example/,
+    /DELETE .*\(deleteThread\) and POST .*ratings\. To test them, give --operation.* GET .*its parameter name needs an example/,
   );
 });
 

@@ -67,6 +67,6 @@ test.for([
   expect(result).toMatchObject({
     status,
     seen: exchanges.length,
-    message: expect.stringMatching(/\([23] of [234] answers/),
+    message: expect.stringMatching(/Seen in [23] of [234] answers/),
   });
 });

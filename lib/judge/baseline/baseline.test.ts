@@ -71,7 +71,7 @@ const kinds = ({ baseline }) => baseline.notes.map(({ kind }) => kind);
 test("a run in which nothing passed is not conformant, though every failure is excused", (context) => {
   expect(reportOn(scratch(context).write("known.yaml", CLEAN), [failing(LEAK, UNIT)])).toMatchObject({
     verdict: "inconclusive",
-    blockers: ["No check passed: the run saw only failures that the baseline excuses."],
+    blockers: ["No check passed: the run saw only known failures."],
   });
 });
 
