@@ -225,9 +225,10 @@ test.for(["", "field"])(
 test("a thread's failure in the mock has its rerun line, and no curl line that would get the 404 that was due", async (context) => {
   const out = join(folder, "stranger");
   const { name, check: id } = FAULTS.find((it) => it.check === "v3.threads.isolated");
-  await runConformance({ mock: true, fault: name, only: [id], seed: 1, out });
+  const report = await runConformance({ mock: true, fault: name, only: [id], seed: 1, out });
+  const [{ exchange }] = resultOf(report, id).findings;
   const page = await open(context, pageOf("stranger"));
-  await check(page, id).locator("[data-peek]").first().click();
+  await check(page, id).locator(`[href="#exchange-${exchange}"]`).first().click();
   expect(await check(page, id).locator(".command pre").allInnerTexts()).toEqual([
     expect.stringContaining(`--fault ${name}`),
   ]);
