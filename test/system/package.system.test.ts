@@ -126,12 +126,13 @@ describe("installed from npm pack", () => {
       write("handler.test.js", text);
       const { status, all } = await execute("npx", ["--no", "vitest", "run", "handler.test.js", ...filter], {
         cwd,
+        env: { NO_COLOR: "1" },
       });
       rmSync(join(cwd, "handler.test.js"));
       return [status, all];
     };
     expect(await outcomeOf(example)).toEqual([0, expect.stringMatching(/Tests.*\d\d passed/)]);
-    expect(await outcomeOf(example.replace('"[DONE]" }', '"{}" }'))).toEqual([
+    expect(await outcomeOf(example.replace('await stream.writeSSE({ data: "[DONE]" });', ""))).toEqual([
       1,
       expect.stringContaining("SSE frames and [DONE] > v3.stream.done-last"),
     ]);

@@ -2,10 +2,10 @@
 
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { isPaid } from "../../lib/model/runs/exchange.ts";
 import { parseHar } from "../../lib/recording/har.ts";
 import { splitHar } from "../../lib/recording/split-har.ts";
 import { newestRecording, runsIn } from "../../lib/report/folder/runs.ts";
+import { isCharged } from "../../lib/wire/charge.ts";
 import { COMMAND, cli, MAIN_KEY, SEED, SKIP_TIMED } from "../helpers/cli.ts";
 import { eventually } from "../helpers/eventually.ts";
 import { execute } from "../helpers/execute.ts";
@@ -13,7 +13,7 @@ import { REPORT_FILES, resultOf, withMock } from "../helpers/run.ts";
 import { filesIn, scratch } from "../helpers/scratch.ts";
 
 const FEW = ["--only", "v3.stream.protocol-header", ...SEED];
-const paidIn = (har) => parseHar(splitHar(Buffer.from(har))).exchanges.filter(isPaid).length;
+const paidIn = (har) => parseHar(splitHar(Buffer.from(har))).exchanges.filter(isCharged).length;
 
 test("after SIGKILL, judge reads the answers that had ended", (context) =>
   withMock(
