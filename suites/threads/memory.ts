@@ -63,9 +63,12 @@ function drugsOwedBy({ exchange, lane, sent, text }: Answer, evidence: Evidence)
   const turns =
     threadNamedBy(exchange, evidence)?.turns.filter((it) => it.id < exchange.id && cameWhole(it)) ?? [];
   const words = drugsIn(JSON.stringify([dig(sent, "context"), ...turns.map(questionOf)]));
-  const [variant, from] =
-    turns.length > 0 ? ["the whole thread", "the turn before"] : ["the whole context", "the context"];
-  return text.trim() && words.length > 0 ? [{ exchange, lane, variant, words, from, isPlain: true }] : [];
+  const from = turns.length > 0 ? "the turn before" : "the context";
+  // A server may read one form of context and not the other, so answers to the other form must not clear this one.
+  const variants = turns.length > 0 ? ["the whole thread"] : ["the whole context", "a plain follow-up"];
+  return text.trim() && words.length > 0
+    ? variants.map((variant) => ({ exchange, lane, variant, words, from, isPlain: true }))
+    : [];
 }
 
 /** Whether a case reference is in the latest turns of a context. */
