@@ -9,6 +9,7 @@ import { rejections } from "./shared/walks/seeded.ts";
 import { GZIP } from "./shared/walks/settings.ts";
 import {
   type Ask,
+  againWithoutTools,
   ask,
   reconnect,
   rejection,
@@ -36,7 +37,9 @@ function onRoutes({ contract }: Context, api: Api): string[] {
 /** A tool in each lane. The question invites every tool, which shows any that is on unasked. */
 function toolBriefs({ id, carrier, reported }: Tool, tools: Tool[], country: Ask["fields"]): Brief[] {
   const ids = tools.map((it) => it.id);
-  const only = { invites: [...new Set([id, ...ids])], fields: { tools: [id], ...country } };
+  // A handout or letter comes with a calculator's result, which shows a server that trims only one payload of a turn.
+  const enabled = carrier === "input" ? withResult(id, tools).fields : { tools: [id] };
+  const only = { invites: [...new Set([id, ...ids])], fields: { ...enabled, ...country } };
   const own = carrier === "input" ? ["no-text", "references"] : ["source-id"];
   const onPayloads = ["trimmed", "schema", "not-blank", "once", "no-copy", ...own].map(
     (it) => `payloads.${it}`,
@@ -91,12 +94,8 @@ function v3Briefs(context: Context): Brief[] {
       "no-tools",
       ["tools.only-enabled", "suggestions.only-when-asked"],
       [
-        ask("streamed", {
-          invites: ids,
-          fields: { tools: textual },
-          beside: ask("streamed", { invites: ids, fields: { tools: [] } }),
-        }),
-        ask("json", { invites: ids }),
+        ask("streamed", { invites: ids, fields: { tools: textual } }),
+        ask("json", { invites: ids, beside: againWithoutTools("streamed") }),
       ],
     ],
     [

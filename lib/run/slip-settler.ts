@@ -1,7 +1,7 @@
 import type { Api } from "../model/api/terms.ts";
 import type { Check, Evidence, Observation } from "../model/checks/check.ts";
 import type { Exchange } from "../model/runs/exchange.ts";
-import { HABIT, isHabit, type Tally, tallySlips } from "./slips.ts";
+import { extraSlips, HABIT, isHabit, type Tally, tallySlips } from "./slips.ts";
 
 /** Asks the same in other words. Undefined when the budget has no room. */
 export type AskAgain = () => Promise<Exchange | undefined>;
@@ -33,7 +33,7 @@ export class SlipSettler {
   readonly #waiting = new Map<Exchange, Lead>();
 
   constructor(checks: Check[], evidenceOf: (api: Api) => Evidence) {
-    this.#checks = checks.filter(({ slip, level }) => slip && level === "MUST");
+    this.#checks = checks.filter(({ slip }) => slip);
     this.#evidenceOf = evidenceOf;
   }
 
@@ -68,24 +68,21 @@ export class SlipSettler {
 
   /**
    * The groups of answers that have slipped every time. A run asks until there are four slips, since among dozens of
-   * kinds, three slips in a row do come by chance.
+   * kinds, three slips in a row do come by chance. It asks for more if the model slips often.
    */
   #doubts(): Doubt[] {
-    const apis = new Set([...this.#waiting.keys()].map(({ api }) => api));
-    return [...apis].flatMap((api) => {
-      const evidence = this.#evidenceOf(api);
-      return this.#checks
-        .filter((check) => check.api === api)
-        .flatMap((check) => {
-          const seen = check.judge(evidence).filter(({ unseen }) => !unseen);
-          const answers = (some: Observation[]): number =>
-            new Set(some.map((it) => it.subject.exchange)).size;
-          // One more is counted as clean, so that one slip in one answer ranks below four in four.
-          const rate = answers(seen.filter(slips)) / (answers(seen) + 1);
-          const open = [...tallySlips(seen).values()].filter(({ cleared }) => !cleared);
-          const isSettled = open.some(({ count }) => count > HABIT);
-          return isSettled ? [] : open.map((tally) => ({ ...tally, rate }));
-        });
+    const judged = this.#checks.map((check) => ({
+      check,
+      observed: check.judge(this.#evidenceOf(check.api)),
+    }));
+    const enough = HABIT + 1 + extraSlips(judged.map(({ observed }) => observed));
+    const answers = (some: Observation[]): number => new Set(some.map((it) => it.subject.exchange)).size;
+    return judged.flatMap(({ check, observed }) => {
+      const seen = check.level === "MUST" ? observed.filter(({ unseen }) => !unseen) : [];
+      // One more is counted as clean, so that one slip in one answer ranks below four in four.
+      const rate = answers(seen.filter(slips)) / (answers(seen) + 1);
+      const open = [...tallySlips(seen).values()].filter(({ cleared }) => !cleared);
+      return open.some(({ count }) => count >= enough) ? [] : open.map((tally) => ({ ...tally, rate }));
     });
   }
 }

@@ -75,6 +75,11 @@ export function withResult(id: string, tools: Tool[]): Partial<Ask> {
   return { invites: both, fields: { tools: both } };
 }
 
+/** The thread's first question again, in a new thread. It shows a cache whose key leaves out the tools. */
+export function againWithoutTools(lane: Lane): Ask {
+  return ask(lane, { do: "again", newThread: true, fields: { tools: [] } });
+}
+
 export function rejection(lane: Lane, purpose: Purpose, about: string, rest: Partial<Reject>): Reject {
   return { do: "reject", lane, purpose, about, ...rest };
 }

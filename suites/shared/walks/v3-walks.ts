@@ -11,6 +11,7 @@ import { rejections, seededWalks } from "./seeded.ts";
 import { CLIENT_HEADERS, CoveringTable, GZIP, newSettings } from "./settings.ts";
 import {
   type Ask,
+  againWithoutTools,
   ask,
   isAsk,
   reconnect,
@@ -30,10 +31,6 @@ const recalls = true;
 const LONG_TURN = 6000;
 /** The same question is asked in two threads. A cache keyed on the question alone would give one the other's answer. */
 const common = (ids: string[]): Ask => ask("streamed", { invites: ids, common: true, recalls, headers: {} });
-
-/** A cache keyed on the first question alone would answer this with the tools of the thread before. */
-const againWithoutTools = (lane: Lane): Ask =>
-  ask(lane, { do: "again", newThread: true, fields: { tools: [] } });
 
 /** The ways in which a question can enable and invite one tool. */
 interface Uses {
