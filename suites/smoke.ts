@@ -16,6 +16,7 @@ import {
   richMetadata,
   withFragileMetadata,
 } from "./shared/requests/bodies.ts";
+import { delivered, ESCAPED, IN_CHUNKS } from "./shared/requests/delivery.ts";
 import { invalidRequest } from "./shared/requests/invalid-bodies.ts";
 import { rejections } from "./shared/walks/seeded.ts";
 import { CLIENT_HEADERS, GZIP } from "./shared/walks/settings.ts";
@@ -37,6 +38,11 @@ function mistakes(api: Api, { contract }: Context, base: JsonObject, list: Mista
   });
 }
 
+function withBraceAfter(body: JsonObject): Outgoing {
+  const spoil = (text: string): string => `${text}\n}`;
+  return delivered({ purpose: "unparsable", label: "JSON with a brace after its end", body, spoil });
+}
+
 /** `npm run bench:smoke` chooses them from the fault matrix. */
 export const SMOKE_REQUESTS: Record<Api, (context: Context) => Outgoing[]> = {
   v3(context) {
@@ -48,7 +54,6 @@ export const SMOKE_REQUESTS: Record<Api, (context: Context) => Outgoing[]> = {
         ["value", ["tools", 2], "retrieve", "streamed", { tools: twice }],
         ["value", ["country"], "US", "json"],
         ["value", ["thread_id"], "", "streamed"],
-        ["unknown-field", ["user"], null, "json"],
         ["type", ["question"], 1, "json"],
         ["type", [], [plainBody(context, "v3")], "streamed"],
         ["type", ["suggestions"], 1, "streamed"],
@@ -56,10 +61,14 @@ export const SMOKE_REQUESTS: Record<Api, (context: Context) => Outgoing[]> = {
         ["value", ["tools", 0], "constructor", "json", { tools: [] }],
         ["value", ["tools", 0], " drug", "streamed", { tools: [] }],
       ]),
+      ...mistakes("v3", context, body, [["unknown-field", ["metadata"], null, "json"]]).map((it) =>
+        delivered(it, { ...ESCAPED, ...IN_CHUNKS }),
+      ),
       NO_BODY,
+      withBraceAfter(body),
       {
         ...validRequest({ ...body, question: "?", stream: false, suggestions: false, tools: twice, country }),
-        headers: CLIENT_HEADERS[1],
+        headers: { ...CLIENT_HEADERS[1], ...IN_CHUNKS.headers },
       },
       preflight(LOCAL_ORIGIN),
       keyRequest("none", body),
@@ -77,9 +86,9 @@ export const SMOKE_REQUESTS: Record<Api, (context: Context) => Outgoing[]> = {
         ["type", ["stream"], 0, "streamed"],
         ["type", ["context"], 1, "streamed"],
       ]),
-      NO_BODY,
+      withBraceAfter(body),
       overLongRequest(context, "json"),
-      { ...freeVariations(context).longValues, headers: CLIENT_HEADERS[2] },
+      { ...freeVariations(context).longValues, headers: { ...CLIENT_HEADERS[2], ...IN_CHUNKS.headers } },
       keyRequest("none", body),
       keyRequest("recased", body),
     ];

@@ -104,11 +104,15 @@ export function freeVariations(context: Context): { longValues: Outgoing; others
     };
   };
   const turns = [...contexts(context, "", 98).turns, { role: "user", content: "" }];
-  const long = { user_id: "u".repeat(2000), variation: "v".repeat(2000), type: "metadata" };
+  const long = {
+    user_id: "u".repeat(2000),
+    variation: "v".repeat(2000),
+    type: "metadata",
+    timestamp: TIMESTAMPS[1],
+  };
   return {
-    longValues: request("long values in metadata", {}, long),
+    longValues: request("long values in metadata and no turns of context", { context: [] }, long),
     others: [
-      request("no turns of context", { context: [] }),
       request("a context of 200 turns, one of them empty", { context: turns }),
       ...TIMESTAMPS.slice(2).map((timestamp) => request(`the timestamp ${timestamp}`, {}, { timestamp })),
     ],

@@ -7,7 +7,7 @@ import { resultOf, runAgainst, withMock } from "../helpers/run.ts";
 // Chooses the smoke profile's free requests: each next one is that which catches the most faults still uncaught.
 
 /** What the profile's 55 requests leave, after contact, the walks, the optional keys, the refusals and one to spare. */
-const ROOM = 26;
+const ROOM = 27;
 const ON_REQUESTS = /\.(auth|body|errors|http|echo|tools\.unknown-id|limits\.too)/;
 const options = (fault) => ({ ...knownOfMock({}), ...fault.options, only: [fault.check], concurrency: 8 });
 

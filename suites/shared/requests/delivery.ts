@@ -25,12 +25,15 @@ const asClient = (headers: Record<string, string> = {}): Delivery => ({
   headers,
 });
 
+export const IN_CHUNKS: Delivery = { name: "in chunks", headers: { "transfer-encoding": "chunked" } };
+export const ESCAPED: Delivery = { name: "with \\u escapes", spell: escaped };
+
 /** There is an odd number of them, so that each meets both lanes. */
 const DELIVERIES: (Delivery | undefined)[] = [
   undefined,
   asClient(CLIENT_HEADERS[1]),
-  { name: "in chunks", headers: { "transfer-encoding": "chunked" } },
-  { name: "with \\u escapes", spell: escaped },
+  IN_CHUNKS,
+  ESCAPED,
   asClient(CLIENT_HEADERS[2]),
   { name: "with white space", spell: (body) => `\r\n${JSON.stringify(body, null, "\t")} \n` },
   asClient(CLIENT_HEADERS[3]),
