@@ -37,9 +37,7 @@ function onRoutes({ contract }: Context, api: Api): string[] {
 /** A tool in each lane. The question invites every tool, which shows any that is on unasked. */
 function toolBriefs({ id, carrier, reported }: Tool, tools: Tool[], country: Ask["fields"]): Brief[] {
   const ids = tools.map((it) => it.id);
-  // A handout or letter comes with a calculator's result, which shows a server that trims only one payload of a turn.
-  const enabled = carrier === "input" ? withResult(id, tools).fields : { tools: [id] };
-  const only = { invites: [...new Set([id, ...ids])], fields: { ...enabled, ...country } };
+  const only = { invites: [...new Set([id, ...ids])], fields: { tools: [id], ...country } };
   const own = carrier === "input" ? ["no-text", "references"] : ["source-id"];
   const onPayloads = ["trimmed", "schema", "not-blank", "once", "no-copy", ...own].map(
     (it) => `payloads.${it}`,
@@ -104,6 +102,9 @@ function v3Briefs(context: Context): Brief[] {
       [ask("json", { invites: ids }), lacking],
       { key: "noTools", needs: ["noTools"] },
     ],
+    ...written.map(
+      (id): Brief => ["two-payloads", ["payloads.trimmed"], [ask("streamed", withResult(id, tools))]],
+    ),
     ...tools.flatMap((tool) => toolBriefs(tool, tools, { country: request.properties?.country?.enum?.[0] })),
   ];
 }

@@ -154,7 +154,14 @@ describe("memory", () => {
         faultNamed("v3-history-not-read").edit,
         faultNamed("v2-history-not-read").edit,
       ]),
-    ).toEqual(["fail", "fail"]);
+    ).toEqual(["warn", "fail"]);
+  });
+
+  test("is not failed for a model that copies its own evasive answer through a thread", async () => {
+    const evades = {
+      answer: (it, { followUp }) => (followUp && it.text ? { ...it, text: "The dose is the same." } : it),
+    };
+    expect(await statuses(evades)).toEqual(["warn", "pass"]);
   });
 
   test("of only the last 20 turns of a context warns", async () => {

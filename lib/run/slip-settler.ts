@@ -1,7 +1,7 @@
 import type { Api } from "../model/api/terms.ts";
 import type { Check, Evidence, Observation } from "../model/checks/check.ts";
 import type { Exchange } from "../model/runs/exchange.ts";
-import { extraSlips, HABIT, isHabit, type Tally, tallySlips } from "./slips.ts";
+import { askedAlike, extraSlips, HABIT, isHabit, type Tally, tallySlips } from "./slips.ts";
 
 /** Asks the same in other words. Undefined when the budget has no room. */
 export type AskAgain = () => Promise<Exchange | undefined>;
@@ -16,6 +16,7 @@ interface Doubt extends Tally {
  * A question that can be asked again, and how many more times. Tries are limited because an answer may settle nothing.
  */
 interface Lead {
+  first: Exchange;
   askAgain: AskAgain;
   tries: number;
 }
@@ -39,13 +40,14 @@ export class SlipSettler {
 
   /** Keeps the way to ask again, in case this answer turns out to have slipped. */
   note(exchange: Exchange, askAgain: AskAgain): void {
-    this.#waiting.set(exchange, { askAgain, tries: HABIT + 1 });
+    this.#waiting.set(exchange, { first: exchange, askAgain, tries: HABIT + 1 });
   }
 
   async settle(spareAnswers: () => number): Promise<void> {
     for (let lead = this.#next(spareAnswers()); lead; lead = this.#next(spareAnswers())) {
       const again = await lead.askAgain();
-      lead.tries = again ? lead.tries - 1 : 0;
+      // A question that is like the first may clear a slip, but can never make a habit, so one try is enough.
+      lead.tries = again && !askedAlike(again, lead.first) ? lead.tries - 1 : 0;
       if (again) this.#waiting.set(again, lead);
     }
   }

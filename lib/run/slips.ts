@@ -1,6 +1,7 @@
 // Counts slips in groups of similar answers. A slip is a breach that a model can make by chance. It fails only as a habit.
 
 import { dig } from "../basics/json.ts";
+import { NAME_THE_DRUG } from "../model/api/drugs.ts";
 import type { Observation, Subject } from "../model/checks/check.ts";
 import type { Exchange } from "../model/runs/exchange.ts";
 import { laneOf, sentJson } from "../wire/read.ts";
@@ -87,9 +88,16 @@ export function groupTallies(subject: Subject, tallies: Map<string, Tally>): Tal
   return groupsOf(subject).flatMap(({ key }) => tallies.get(key) ?? []);
 }
 
-/** Only the suite's own questions can be compared, since those of other traffic may have been blanked. */
-function askedAlike(one: Exchange, other: Exchange): boolean {
-  return one.intent.walk !== undefined && dig(sentJson(one), "question") === dig(sentJson(other), "question");
+/**
+ * Only the suite's own questions can be compared, since those of other traffic may have been blanked. The plain follow-ups
+ * of one thread are alike, because a model copies its answer to the one before.
+ */
+export function askedAlike(one: Exchange, other: Exchange): boolean {
+  const gist = (exchange: Exchange): unknown => {
+    const [question, thread] = ["question", "thread_id"].map((name) => dig(sentJson(exchange), name));
+    return (String(question).endsWith(NAME_THE_DRUG) && thread) || question;
+  };
+  return one.intent.walk !== undefined && gist(one) === gist(other);
 }
 
 /** `extra` is what `extraSlips` asks for. */

@@ -190,6 +190,8 @@ function expectKept(owed: Owed, evidence: Evidence): Outcome {
   const arrives = owedWords.in(evidence).some((it) => it.isPlain && cameBack(it));
   if (arrives && (isSoft(outcome) || isErratic(evidence)))
     return unseen("the model recalls case references only now and then");
+  // An answer with no reference at all adds nothing to a plain follow-up, whichever way that went.
+  if (outcome.mistake === "empty" && owedWords.in(evidence).some((it) => it.isPlain)) return unseen(IGNORED);
   const readsContext = owedWords.in(evidence).some((it) => it.exchange === owed.exchange && cameBack(it));
   if (owed.isFarBack && readsContext) return { ...outcome, soft: true, path: "a long context" };
   return arrives ? { ...outcome, slip: "as a habit" } : outcome;

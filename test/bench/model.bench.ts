@@ -25,7 +25,7 @@ const withoutPadding = (text) =>
     .toWellFormed();
 
 /** The model writes the text from the thread's real history. Tools, references and framing stay the mock's. */
-function modelEdit() {
+function modelEdit(seed) {
   const prompts = new WeakMap();
   return {
     prompt: (prompt, call) => prompts.set(call, prompt) && prompt,
@@ -39,9 +39,10 @@ function modelEdit() {
         role,
         withoutPadding(text),
       ]);
-      const text = execFileSync(values.python, ["test/bench/model.py", values.model], {
-        input: JSON.stringify(messages),
-      });
+      const input = JSON.stringify(messages);
+      // A prompt with no case reference is the same in every run, so the run's seed is added to sample it afresh.
+      const salt = input.includes("REF-") ? "" : String(seed);
+      const text = execFileSync(values.python, ["test/bench/model.py", values.model, salt], { input });
       return { ...answer, text: text.toString(), deltas: 40 };
     },
   };
@@ -51,7 +52,7 @@ const servers = { correct: [], "with no history": [editPrompt(() => ({ history: 
 for (const [name, edits] of Object.entries(servers)) {
   const counts = {};
   for (let seed = 1; seed <= Number(values.runs); seed++) {
-    const report = await runAgainst([...edits, modelEdit()], {
+    const report = await runAgainst([...edits, modelEdit(seed)], {
       seed,
       keys: { main: MOCK_KEYS.main },
       refusedQuestion: undefined,

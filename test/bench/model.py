@@ -1,4 +1,4 @@
-"""Writes one chat reply with a CTranslate2 model. Usage: model.py FOLDER, with [[role, text], ...] as JSON on standard input."""
+"""Writes one chat reply with a CTranslate2 model. Usage: model.py FOLDER SALT, with [[role, text], ...] as JSON on standard input."""
 
 import hashlib
 import json
@@ -13,8 +13,8 @@ MOST_TOKENS = 96
 folder = Path(sys.argv[1])
 messages = json.load(sys.stdin)
 prompt = "".join(f"<|im_start|>{role}\n{text}<|im_end|>\n" for role, text in messages) + "<|im_start|>assistant\n"
-digest = hashlib.sha256(prompt.encode()).hexdigest()
-# A reply follows from its prompt, so it is kept, and judging the same runs again takes no model.
+digest = hashlib.sha256((prompt + sys.argv[2]).encode()).hexdigest()
+# A reply follows from its prompt and the salt, so it is kept, and judging the same runs again takes no model.
 kept = folder / "replies" / digest
 if not kept.exists():
     ctranslate2.set_random_seed(int(digest[:7], 16))

@@ -68,6 +68,7 @@ export function requestFor(
 function wording(context: Context, ask: Ask, { words, asked, thread, first }: Position): string {
   if (ask.plain && drugsIn(JSON.stringify([thread && first, ask.fields?.context])).length > 0)
     return plainFollowUp(asked);
+  if (ask.plain && !ask.recalls) return question(context, ask.invites, asked);
   const writes = context.contract.v3.tools.some(
     ({ id, carrier }) => id === toolOf(ask) && carrier === "input",
   );

@@ -17,7 +17,7 @@ export interface Ask {
   headers?: Record<string, string>;
   /** It asks for the case references of all earlier turns, and not only its own. */
   recalls?: boolean;
-  /** It is only "And in children?", after a turn on a drug. After any other turn, it `recalls`. */
+  /** It has no case references. If it `recalls`, it is "And in children?", or after a turn on no drug, the usual question. */
   plain?: boolean;
   /** It carries a long note, with characters that storing or templating can break. */
   pasted?: boolean;

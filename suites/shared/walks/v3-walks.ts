@@ -42,6 +42,8 @@ interface Uses {
   amongAll: Partial<Ask>;
   withNext: Partial<Ask>;
   withResult: Partial<Ask>;
+  /** A bare question for the drug tool, which a plain follow-up can refer to. */
+  onADrug: Partial<Ask>;
   off: Partial<Ask>;
   /** Every second tool is enabled, and the rest, this one among them, are invited. */
   offAmongOthers: Partial<Ask>;
@@ -51,6 +53,7 @@ function usesOf(tools: Tool[], at: number, longest: number | undefined): Uses {
   const ids = tools.map(({ id }) => id);
   const [id = "", next = id] = [ids[at], ids[(at + 1) % ids.length]];
   const all = [...new Set([id, ...ids])];
+  const drug = [ids.includes("drug") ? "drug" : id];
   const half = (parity: number): string[] => ids.filter((_, other) => (other + at) % 2 === parity);
   return {
     ids,
@@ -59,6 +62,7 @@ function usesOf(tools: Tool[], at: number, longest: number | undefined): Uses {
     amongAll: { invites: all, fields: { tools: [id, id] } },
     withNext: { invites: [id, next], fields: { tools: [next, id] } },
     withResult: withResult(id, tools),
+    onADrug: { invites: drug, fields: { tools: drug }, plain: true },
     off: { invites: [id], about: `${id} invited but off` },
     offAmongOthers: { invites: half(0), fields: { tools: half(1) }, about: `${id} invited, others on` },
   };
@@ -89,16 +93,16 @@ const THEMES: ((uses: Uses) => [Step[], Step[]])[] = [
       ask("streamed", { ...withNext, recalls }),
     ],
   ],
-  ({ on, off, amongAll, offAmongOthers }) => [
+  ({ on, off, amongAll, onADrug }) => [
     [
-      ask("streamed", { ...amongAll, during: [reconnect()] }),
+      ask("streamed", onADrug),
       ask("json", {
-        ...on,
+        fields: on.fields,
         plain: true,
         recalls,
-        beside: { ...againWithoutTools("streamed"), fields: offAmongOthers.fields },
+        beside: { ...againWithoutTools("streamed"), fields: on.fields },
       }),
-      ask("streamed", { ...offAmongOthers, do: "together", recalls }),
+      ask("streamed", { ...amongAll, do: "together", recalls, during: [reconnect()] }),
     ],
     [
       ask("json", on),
