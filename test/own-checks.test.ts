@@ -25,6 +25,31 @@ test("an own check judges both APIs, and has a baseline and a history like any o
   ).toEqual(["fail"]);
 });
 
+const failsOnV2 = ({ exchange }) => (exchange.api === "v2" ? "x-region is missing" : undefined);
+
+test.for([[["v2"]], [["v3", "v2"]]])(
+  "an own check on %j is rerun, and bails, where it failed",
+  async ([apis]) => {
+    const options = { checks: [own("own.region", failsOnV2, { apis })], only: ["own"] };
+    const { resend } = resultOf(await runAgainst([], options), "own.region");
+    const rerun = await runAgainst([], { ...options, probes: resend.probes });
+    expect(resultOf(rerun, "own.region").status).toBe("fail");
+    expect(resend.probes.join()).not.toContain("v3");
+    const bailed = await runAgainst([], { ...options, bail: true });
+    expect(bailed.blockers).toEqual(["--bail stopped the run when own.region failed."]);
+  },
+);
+
+test("an own check's slips are settled on its own API", async () => {
+  const checks = [own("own.region", failsOnV2, { apis: ["v2"], over: answers, slip: true })];
+  const { usage } = await runAgainst([], { checks, only: ["own"] });
+  const planned = await runAgainst([], {
+    checks: [own("own.region", () => {}, { apis: ["v2"] })],
+    only: ["own"],
+  });
+  expect(usage.answers).toBeGreaterThan(planned.usage.answers);
+});
+
 test("a check that throws, or returns no outcome, costs no other result and no file", async (context) => {
   const { folder, read } = scratch(context);
   const checks = [

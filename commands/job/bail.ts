@@ -1,4 +1,5 @@
 import { judgeWithBaseline } from "../../lib/judge/make-report.ts";
+import { apisOf } from "../../lib/model/checks/check.ts";
 import type { Exchange } from "../../lib/model/runs/exchange.ts";
 import type { Recording } from "../../lib/model/runs/recording.ts";
 import { isCharged } from "../../lib/wire/charge.ts";
@@ -8,7 +9,7 @@ import type { Job } from "./job.ts";
 export function failureAfter(last: Exchange, { selected, rules }: Job, soFar: Recording): string | undefined {
   const failureIn = (exchanges: Exchange[]): string | undefined =>
     judgeWithBaseline(
-      selected.filter(({ api, topic }) => api === last.api && topic !== "drift"),
+      selected.filter((check) => apisOf(check).includes(last.api) && check.topic !== "drift"),
       { ...soFar, exchanges },
       { ...rules, updateBaseline: false },
       false,

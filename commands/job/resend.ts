@@ -2,6 +2,7 @@
 
 import { type JudgingRules, judge } from "../../lib/judge/judge.ts";
 import type { Check } from "../../lib/model/checks/check.ts";
+import { apisOf } from "../../lib/model/checks/check.ts";
 import type { Finding } from "../../lib/model/reports/finding.ts";
 import type { Result } from "../../lib/model/reports/report.ts";
 import { type Exchange, isSuccess } from "../../lib/model/runs/exchange.ts";
@@ -47,7 +48,9 @@ export function resendOf(
     const again = result?.findings.find((it) => it.id === id && it.status === status);
     return again?.breaches.some(({ message }) => breaches.some((it) => it.message === message)) === true;
   };
-  const own = exchanges.filter(({ api, probe }) => api === check.api && !probe?.endsWith(".contact"));
+  const own = exchanges.filter(
+    ({ api, probe }) => apisOf(check).includes(api) && !probe?.endsWith(".contact"),
+  );
   const choices = [...new Map(own.map((it) => [pickOf(it), it])).values()]
     .map((it) => ({ it, answers: answersFor([it]) }))
     .sort((a, b) => a.answers - b.answers)
@@ -69,7 +72,7 @@ export function resendOf(
   const isPartOfAnother = (it: Exchange): boolean =>
     picks.some((other) => brings(other, it) && !brings(it, other));
   const probes = [...new Set(picks.filter((it) => !isPartOfAnother(it)).map(pickOf))];
-  return { probes: probes.length > 0 ? probes : [`${check.api}.contact`], answers: answersFor(picks) };
+  return { probes: probes.length > 0 ? probes : [`${apisOf(check)[0]}.contact`], answers: answersFor(picks) };
 }
 
 /** The fewest of these that are `enough`, the earliest first. Each is found by bisection, from the last. */

@@ -1,5 +1,6 @@
 import type { Api } from "../model/api/terms.ts";
 import type { Check, Evidence, Observation } from "../model/checks/check.ts";
+import { apisOf } from "../model/checks/check.ts";
 import type { Exchange } from "../model/runs/exchange.ts";
 import { askedAlike, extraSlips, HABIT, isHabit, type Tally, tallySlips } from "./slips.ts";
 
@@ -75,7 +76,7 @@ export class SlipSettler {
   #doubts(): Doubt[] {
     const judged = this.#checks.map((check) => ({
       check,
-      observed: check.judge(this.#evidenceOf(check.api)),
+      observed: apisOf(check).flatMap((api) => check.judge(this.#evidenceOf(api))),
     }));
     const enough = HABIT + 1 + extraSlips(judged.map(({ observed }) => observed));
     const answers = (some: Observation[]): number => new Set(some.map((it) => it.subject.exchange)).size;
