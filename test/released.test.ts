@@ -5,9 +5,10 @@ import { existsSync, readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { judgeFile } from "../commands/judge.ts";
 import { startMock } from "../commands/mock.ts";
+import { migrateHarEntry } from "../lib/recording/migrate.ts";
 import { FAULTS } from "../suites/faults.ts";
 import { clientOf, jsonOf, outcomeOf } from "./helpers/mock-client.ts";
-import { faultNamed, resultOf, runWith } from "./helpers/run.ts";
+import { faultNamed, resultOf, runAgainst, runWith } from "./helpers/run.ts";
 import { scratch } from "./helpers/scratch.ts";
 
 const RELEASED = "test/released";
@@ -68,4 +69,14 @@ test("stubs of version 1 still give their replies", async (context) => {
   });
   expect((await jsonOf(v2({ question: "On gout?", stream: false }))).answer).toBe("Rest the joint.");
   expect(await outcomeOf(v2({ question: "A gateway?" }))).toBe("502");
+});
+
+test("the migration of old labels changes none that a run writes today", async (context) => {
+  const { folder, read } = scratch(context);
+  await runAgainst([], { out: folder });
+  const { entries } = JSON.parse(read("exchanges.har")).log;
+  const labels = () => entries.map(({ _vera }) => _vera.intent.label);
+  const written = labels();
+  for (const entry of entries) migrateHarEntry(entry);
+  expect(labels()).toEqual(written);
 });

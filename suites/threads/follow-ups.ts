@@ -217,7 +217,7 @@ export const continuing: Section = (context) => [
     id: "v3.threads.unknown",
     cost: { requests: 1, answers: 0 },
     async run(session) {
-      const label = "a thread that does not exist, JSON lane";
+      const label = "a thread that does not exist, JSON";
       await session.send(freeRequest(context, "unknown-thread", label, { stream: false }));
     },
   },
