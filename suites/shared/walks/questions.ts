@@ -20,7 +20,7 @@ const FURTHER: Record<string, string[]> = {
   ],
   medcalc: [
     "Calculate the CHA2DS2-VASc score of a man aged 67 with heart failure and nothing else, then his HAS-BLED score, then his Vantorre-Quill index. Try a calculator for each.",
-    "Calculate the CURB-65 score of an alert woman aged 70: urea 8 mmol/L, 22 breaths a minute, BP 130/80.",
+    "Calculate the CURB-65 score of an alert woman aged 70 (urea 8 mmol/L, 22 breaths a minute, BP 130/80), then her HAS-BLED score.",
     "Calculate the HAS-BLED score of a man aged 72 with a past stroke and no other risks.",
   ],
   patientHandout: [

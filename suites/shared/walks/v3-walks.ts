@@ -111,8 +111,12 @@ const THEMES: ((uses: Uses) => [Step[], Step[]])[] = [
       againWithoutTools("json"),
     ],
   ],
-  ({ ids, on, withResult, offAmongOthers }) => [
-    [ask("streamed", { ...on, pasted: true }), ask("json", withResult), common(ids)],
+  ({ ids, on, withNext, withResult, offAmongOthers }) => [
+    [
+      ask("streamed", { ...on, invites: withNext.invites, pasted: true }),
+      ask("json", withResult),
+      common(ids),
+    ],
     [
       ask("json", { ...on, pasted: true }),
       ask("streamed", { ...on, during: [interrupt("streamed")] }),
