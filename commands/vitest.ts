@@ -4,7 +4,7 @@ import { printable } from "../lib/basics/text.ts";
 import { loadContract } from "../lib/contract/load.ts";
 import { staleNotes } from "../lib/judge/verdict.ts";
 import { TOPICS, type TopicId } from "../lib/model/checks/topics.ts";
-import { isExercised, type Report, type Result } from "../lib/model/reports/report.ts";
+import { isExercised, isFailure, type Report, type Result } from "../lib/model/reports/report.ts";
 import { breachAsText } from "../lib/report/breaches.ts";
 import { headline } from "../lib/report/headline.ts";
 import { selectChecks } from "../lib/run/plan.ts";
@@ -72,7 +72,7 @@ export function describeConformance(options: RunOptions | Promise<RunOptions> = 
 async function showResult(report: Report, result: Result, { skip, annotate }: TestContext): Promise<void> {
   if (result.status === "pass") return;
   const text = breachAsText(report, result);
-  if (result.status === "fail" && !result.excused) throw new Error(text);
+  if (isFailure(result)) throw new Error(text);
   if (result.status === "warn") await annotate(text, "warning");
   else skip(`${result.excused ? "known failure" : result.status}: ${printable(result.message)}`);
 }

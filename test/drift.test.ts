@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import { judgeFile } from "../commands/judge.ts";
 import { knownOfMock } from "../commands/mock.ts";
 import { runConformance } from "../commands/run.ts";
+import { chanceOf } from "../lib/basics/chance.ts";
 import { judge } from "../lib/judge/judge.ts";
 import { mapReferences, setInReferences } from "../lib/mock/edits/answers.ts";
 import { insertBefore } from "../lib/mock/edits/frames.ts";
@@ -11,7 +12,7 @@ import { changeStatus, setHeaders, setJson } from "../lib/mock/edits/replies.ts"
 import { when } from "../lib/mock/edits/when.ts";
 import { Privacy } from "../lib/privacy/privacy.ts";
 import { responseJson, streamOf } from "../lib/wire/read.ts";
-import { chanceOf, withRun } from "../suites/drift/compare.ts";
+import { withRun } from "../suites/drift/compare.ts";
 import { driftChecks, driftOf } from "../suites/drift/drift.ts";
 import { responsesIn } from "../suites/drift/responses.ts";
 import { FAULTS } from "../suites/faults.ts";
@@ -65,7 +66,7 @@ const noPmid = mapReferences(({ pmid: _, ...rest }) => rest);
 
 test("the chance of a change is Fisher's", () => {
   expect(
-    [chanceOf(2, 2, 2), chanceOf(5, 5, 5), chanceOf(9, 1, 1), chanceOf(3, 2, 1)].map((it) =>
+    [chanceOf(2, 2, 4), chanceOf(5, 5, 10), chanceOf(1, 1, 10), chanceOf(1, 2, 5)].map((it) =>
       Math.round(1 / it),
     ),
   ).toEqual([6, 252, 10, 3]);

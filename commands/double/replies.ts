@@ -1,6 +1,6 @@
 // What a stub, a Prefer header or a recording says to reply, as edits to the mock.
 
-import { dig, isObject, items, type Json, type JsonObject, setAt } from "../../lib/basics/json.ts";
+import { dig, entries, isObject, items, type Json, type JsonObject, setAt } from "../../lib/basics/json.ts";
 import type { Contract } from "../../lib/contract/contract.ts";
 import type { Call } from "../../lib/mock/call.ts";
 import type { Content, MockToolCall } from "../../lib/mock/content/answer.ts";
@@ -85,9 +85,7 @@ const FRESH = /^(thread_id|message_id|workflow_run_id|metadata)$/;
 const CONTENT = /^(answer|references|tool_outputs|suggestions|vendor_metadata)$/;
 
 const fieldsBut = (value: Json | undefined, ...left: RegExp[]): JsonObject =>
-  Object.fromEntries(
-    Object.entries(asObject(value) ?? {}).filter(([name]) => !left.some((it) => it.test(name))),
-  );
+  Object.fromEntries(entries(value).filter(([name]) => !left.some((it) => it.test(name))));
 
 /** Gives a JSON answer's content in either lane. With `fills`, canned values stand in for those that the contract needs. */
 export function answering(reply: JsonObject, contract: Contract, fills: boolean): Edit {

@@ -1,5 +1,6 @@
 import { judgeWithBaseline } from "../../lib/judge/make-report.ts";
 import { apisOf } from "../../lib/model/checks/check.ts";
+import { isFailure } from "../../lib/model/reports/report.ts";
 import type { Exchange } from "../../lib/model/runs/exchange.ts";
 import type { Recording } from "../../lib/model/runs/recording.ts";
 import { isCharged } from "../../lib/wire/charge.ts";
@@ -13,7 +14,7 @@ export function failureAfter(last: Exchange, { selected, rules }: Job, soFar: Re
       { ...soFar, exchanges },
       { ...rules, updateBaseline: false },
       false,
-    ).judged.find(({ status, excused }) => status === "fail" && !excused)?.id;
+    ).judged.find(isFailure)?.id;
   // Judging the whole run after each free request would take longer than sending it.
   const isSuspect = isCharged(last) || failureIn([last]) !== undefined;
   return isSuspect ? failureIn(soFar.exchanges.toSorted((a, b) => a.id - b.id)) : undefined;

@@ -4,7 +4,7 @@ import { matches } from "../../lib/basics/glob.ts";
 import { SetupError } from "../../lib/basics/setup-error.ts";
 import { counted } from "../../lib/basics/text.ts";
 import { APIS } from "../../lib/model/api/terms.ts";
-import { isExercised, type Report } from "../../lib/model/reports/report.ts";
+import { isExercised, isFailure, type Report } from "../../lib/model/reports/report.ts";
 import { readReport } from "../../lib/recording/stored.ts";
 import { runsIn } from "../../lib/report/folder/runs.ts";
 import { withConfig } from "../config/apply.ts";
@@ -37,9 +37,7 @@ export function lastFailed(given: RunOptions): RunOptions {
   const { rerunOptions, headerNames = [], inProcess } = latest;
   // A rerun that was filtered or cut short says nothing of the checks that it did not try.
   const tried = reports.toReversed().flatMap(({ results }) => results.filter(isExercised));
-  const failed = [...new Map(tried.map((it) => [it.id, it])).values()].filter(
-    ({ status, excused }) => status === "fail" && !excused,
-  );
+  const failed = [...new Map(tried.map((it) => [it.id, it])).values()].filter(isFailure);
   if (failed.length === 0) throw refusal(`no check failed in the latest run in ${out}`);
   if (!rerunOptions)
     throw refusal(`the latest run in ${out} is from before 0.3.0, and did not keep its options`);

@@ -57,7 +57,7 @@ export interface RunOptions
   keepText?: boolean;
   /** The folder for reports. Without it, none are written. */
   out?: string;
-  /** Keeps only this many runs in that folder, paid or not. */
+  /** Keeps only this many paid runs in that folder, and as many free ones. */
   keep?: number;
 }
 

@@ -3,7 +3,7 @@
 import fc from "fast-check";
 import { pointer } from "../../lib/basics/json.ts";
 import { explaining, SetupError } from "../../lib/basics/setup-error.ts";
-import { abridged } from "../../lib/basics/text.ts";
+import { listed } from "../../lib/basics/text.ts";
 import type { Contract } from "../../lib/contract/contract.ts";
 import { suggestion } from "../../lib/contract/explain/meant.ts";
 import { branches, type Schema, schemasIn } from "../../lib/contract/schema.ts";
@@ -67,9 +67,7 @@ export function requireOperations({ contract: { routes }, scope }: Context): voi
     if (route) continue;
     const ids = routes.map((it) => it.id);
     const remedy =
-      ids.length > 0
-        ? `Those are ${abridged(ids, 10, (more) => `and ${more} more`).join(", ")}.${suggestion(id, ids)}`
-        : "Give a --spec that has it.";
+      ids.length > 0 ? `Those are ${listed(ids, 10)}.${suggestion(id, ids)}` : "Give a --spec that has it.";
     throw new SetupError(`--operation ${id} is not one of the spec's other operations. ${remedy}`).about(
       "operations",
     );

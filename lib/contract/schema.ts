@@ -24,7 +24,7 @@ export interface ToolFacts {
 export interface Schema {
   type?: JsonType | JsonType[];
   enum?: Json[];
-  const?: Json;
+
   deprecated?: boolean;
   default?: Json;
   example?: Json;

@@ -8,7 +8,7 @@ import { sample } from "./valid.ts";
  */
 function valuesOf(schema: Schema): Json[] {
   return branches(schema).flatMap((branch): Json[] => {
-    if (branch.enum || branch.const !== undefined) return branch.enum ?? [branch.const ?? null];
+    if (branch.enum) return branch.enum;
     if (branch.type === "boolean") return [true, false];
     if (branch.type === "array") return valuesOf(branch.items ?? {}).map((value) => [value]);
     if (branch.type === "object") {

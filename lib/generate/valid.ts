@@ -62,7 +62,6 @@ export const valid: (schema: Schema) => fc.Arbitrary<Json> = memoize((schema) =>
 );
 
 function validBranch(schema: Schema): fc.Arbitrary<Json> {
-  if (schema.const !== undefined) return fc.constant(schema.const);
   if (schema.enum) {
     const listed = fc.constantFrom(...schema.enum);
     return schema["x-case-insensitive"] ? fc.mixedCase(listed.map(String)) : listed;

@@ -3,7 +3,7 @@ import { SetupError, usingOptions } from "../basics/setup-error.ts";
 import { API } from "../model/api/apis.ts";
 import { APIS } from "../model/api/terms.ts";
 import type { BaselineNote, Report, Result, Verdict } from "../model/reports/report.ts";
-import { isExercised } from "../model/reports/report.ts";
+import { isExercised, isFailure } from "../model/reports/report.ts";
 import { requireMatches } from "../run/plan.ts";
 import { type Baseline, type Known, readBaseline } from "./baseline/file.ts";
 import { shortfallOf } from "./fates.ts";
@@ -63,8 +63,8 @@ export function verdictOf({
   crossed = [],
   scope,
 }: Pick<Report, "results" | "blockers" | "baseline" | "crossed" | "scope">): Verdict {
-  const failed = results.some(({ status, excused }) => status === "fail" && !excused);
-  if (failed || staleNotes({ scope, baseline }).length > 0 || crossed.length > 0) return "non-conformant";
+  if (results.some(isFailure) || staleNotes({ scope, baseline }).length > 0 || crossed.length > 0)
+    return "non-conformant";
   return blockers.length > 0 ? "inconclusive" : "conformant";
 }
 

@@ -6,6 +6,7 @@ import type { Side } from "../model/checks/topics.ts";
 import { type Finding, type StepView, sentencesOf } from "../model/reports/finding.ts";
 import {
   type ExchangeView,
+  isFailure,
   type Report,
   type Result,
   type Status,
@@ -24,7 +25,7 @@ export function breached(report: Report): Result[] {
 
 /** The failures that the baseline does not know. */
 export function failures(report: Report): Result[] {
-  return breached(report).filter(({ status, excused }) => status === "fail" && !excused);
+  return breached(report).filter(isFailure);
 }
 
 /** It passed, but some of its cases were not tested. */

@@ -67,17 +67,13 @@ export async function runPlan(
     return ended;
   };
   const pacer = new Pacer(control, rate);
-  const witnesses = Object.fromEntries(
-    plan.probes.flatMap((it) => (it.witnesses ? [[it.api, it.witnesses]] : [])),
-  );
+
   const waits = patience(timeoutMs, rate !== undefined);
   const availability = new Availability(control, waits.outage, tell);
   const { closed } = availability;
   const evidenceOf = (api: Api): Exchange[] =>
     exchanges.filter((exchange) => exchange.api === api).sort((a, b) => a.id - b.id);
-  const controls = Object.fromEntries(
-    plan.probes.flatMap((it) => (it.control ? [[it.api, it.control]] : [])),
-  );
+  const contacts = plan.probes.filter(({ round }) => round === "contact");
   const sender = new Sender({
     record,
     budget,
@@ -86,8 +82,7 @@ export async function runPlan(
     availability,
     patience: waits,
     tell,
-    witnesses,
-    controls,
+    contacts,
     evidenceOf,
   });
   const settler = new SlipSettler(plan.checks, evidenceOf);
@@ -147,7 +142,7 @@ export async function runPlan(
   };
 
   try {
-    for (const probe of plan.probes.filter(({ round }) => round === "contact")) await runProbe(probe);
+    for (const probe of contacts) await runProbe(probe);
     const rest = plan.probes.filter(({ round }) => round !== "contact" && round !== "closing");
     const runAll = (keep: (probe: ApiProbe) => boolean): Promise<unknown> =>
       pLimit(concurrency).map(rest.filter(keep), runProbe);

@@ -40,7 +40,7 @@ async function sent(
     control,
     availability,
     tell() {},
-    witnesses: { v3: [WITNESS] },
+    contacts: [{ api: "v3", witnesses: [WITNESS] }],
     patience: { throttled: 10_000, recovery: 30_000 },
   });
   const pending = purposes

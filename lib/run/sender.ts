@@ -28,10 +28,8 @@ interface SenderParts {
   patience: ReturnType<typeof patience>;
   /** Reports progress. */
   tell(event?: string): void;
-  /** For each API, plain requests that show whether it is up, the most telling first. */
-  witnesses: Partial<Record<Api, Outgoing[]>>;
-  /** For each API, a plain question that shows whether its model is up. */
-  controls: Partial<Record<Api, Outgoing>>;
+  /** They have the plain requests that show whether each API and its model are up. */
+  contacts: ApiProbe[];
   evidenceOf(api: Api): Exchange[];
 }
 
@@ -118,8 +116,8 @@ export class Sender {
     nth: number,
     tryAgain: () => Promise<Try | undefined>,
   ): Promise<Try | undefined> {
-    const { budget, control, controls } = this.#run;
-    const plain = controls[probe.api];
+    const { budget, control, contacts } = this.#run;
+    const plain = contacts.find(({ api }) => api === probe.api)?.control;
     if (budget.spareAnswers < 1) return undefined;
     const isAccompanied = await this.#questions[probe.api].next(control);
     const isLast = nth === TRIES || budget.spareAnswers < 3;
@@ -149,7 +147,7 @@ export class Sender {
 
   /** Sends one of the API's plain requests, which cost nothing. */
   async plain(probe: ApiProbe, changes: Partial<Outgoing>, which = 0): Promise<Exchange | undefined> {
-    const plain = this.#run.witnesses[probe.api]?.[which];
+    const plain = this.#run.contacts.find(({ api }) => api === probe.api)?.witnesses?.[which];
     const label = "a plain request, to see whether the API is up";
     const usual = { purpose: "witness", label, urgent: true, repeat: true } as const;
     return plain && this.#unthrottled(probe, { ...plain, ...usual, ...changes }, false);

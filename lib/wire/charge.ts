@@ -1,10 +1,9 @@
 // The one rule for what a request cost. The budget and the report both count by it.
 
-import { dig } from "../basics/json.ts";
 import { PURPOSES } from "../model/api/purposes.ts";
 import { THRESHOLDS } from "../model/api/thresholds.ts";
 import { type Exchange, type Intent, isPaidRoute, isSuccess, mediaType } from "../model/runs/exchange.ts";
-import { errorCode, stopFrameOf } from "./read.ts";
+import { errorCode, stopCode } from "./read.ts";
 
 /** Whether a correct server passes the request to its model. It is the model that declines a question. */
 export function isQuestion({
@@ -22,8 +21,7 @@ export function wasAnswered(exchange: Exchange): boolean {
   if (response.status === 422) return isQuestion(intent) || errorCode(exchange) === "content_policy_stop";
   // A login page may come with a 200, and v2 turns an over-long question away in a stream.
   const isPage = mediaType(response.headers) === "text/html" && !isQuestion(intent);
-  const isTooLong = dig(stopFrameOf(exchange)?.json, "data", "code") === "question_too_long";
-  return isSuccess(exchange) && !isPage && !isTooLong;
+  return isSuccess(exchange) && !isPage && stopCode(exchange) !== "question_too_long";
 }
 
 /**

@@ -75,6 +75,11 @@ export function stopFrameOf(exchange: Exchange): Frame | undefined {
   return standingFrames(exchange).find(API[exchange.api].stop.is);
 }
 
+/** The error code in that frame. v3's has none. */
+export function stopCode(exchange: Exchange): Json | undefined {
+  return dig(stopFrameOf(exchange)?.json, "data", "code");
+}
+
 export function deltasIn(frames: Frame[]): (Json | undefined)[] {
   return frames.filter(({ type }) => type === "text-delta").map(({ json }) => json?.delta);
 }

@@ -1,4 +1,4 @@
-import { dig, isObject, pointer } from "../../lib/basics/json.ts";
+import { dig, entries, isObject, pointer } from "../../lib/basics/json.ts";
 import { FRAME_TYPE, markAt } from "../../lib/model/checks/mark.ts";
 import { inFrame } from "../../lib/model/checks/outcome.ts";
 import { type Answer, answers, ofType, type Part, partOf, realAnswers } from "../shared/subjects/answer.ts";
@@ -20,7 +20,7 @@ export const suggestions: Section = ({ contract }) => {
       return [partOf(answer, answer.json.suggestions, "/suggestions")];
     return ofType(answer.standing, "data-suggestions").map((frame) => {
       const data = frame.json?.data;
-      const inner = Object.entries(isObject(data) ? data : {}).find(([, value]) => hasQuestions(value));
+      const inner = entries(data).find(([, value]) => hasQuestions(value));
       return partOf(answer, inner ? inner[1] : data, pointer(inner ? ["data", inner[0]] : ["data"]), frame);
     });
   }

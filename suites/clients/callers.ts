@@ -13,11 +13,10 @@ import type { FaultMark } from "../../lib/model/checks/mark.ts";
 import { type MistakeKind, type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
 import { assuming } from "../../lib/model/checks/premises.ts";
 import { type Exchange, isSuccess, mediaType } from "../../lib/model/runs/exchange.ts";
-import { errorCode, sentJson, stopFrameOf, streamOf } from "../../lib/wire/read.ts";
+import { errorCode, sentJson, stopCode, stopFrameOf, streamOf } from "../../lib/wire/read.ts";
 import { routeOf } from "../../lib/wire/route.ts";
 import { isFailureFrame, retryAfterMs } from "../../lib/wire/trouble.ts";
 import { mistakesInRequest } from "../shared/intent.ts";
-import { stopCode } from "../shared/subjects/answer.ts";
 import { sentRequests } from "../shared/subjects/reply.ts";
 import { type CallRule, type Complaint, complaint } from "./client-check.ts";
 

@@ -1,5 +1,6 @@
 // Adds a run's shape to the history, and decides whether each change is drift or chance.
 
+import { chanceOf } from "../../lib/basics/chance.ts";
 import { groupedBy } from "../../lib/basics/grouped.ts";
 import type { Outlined, PathChange, PathShape, Shape } from "../../lib/model/reports/shape.ts";
 import { MOST, valuesAt } from "./outline.ts";
@@ -26,16 +27,6 @@ const CHANCE = {
  */
 const CONTENT =
   /\/\*|^\/frames\/[^/]+$|\/(input|output|evidence_levels|doi_reference_map|suggested_questions|citations|title|preliminary|\w+Metadata)(\/|$)/;
-
-/**
- * Fisher's exact test: if the order of responses does not matter, the chance that all `odd` ones fall among the
- * `recent`, and none among the `earlier`.
- */
-export function chanceOf(earlier: number, recent: number, odd: number): number {
-  let chance = 1;
-  for (let at = 0; at < odd && chance > 0; at++) chance *= (recent - at) / (earlier + recent - at);
-  return chance;
-}
 
 /** What types say of a path. Any value may be null or absent now and then, so those count only if there is no other. */
 export function formOf(types: Types): string[] {
@@ -80,7 +71,8 @@ function withPath({ change, ...before }: PathShape, now: PathShape, path: string
   const isReplaced = novel.length === form.length;
   const isContent = !isReplaced || types.null || (types.absent && CONTENT.test(path));
   const samples = Math.max(...known.map((type) => before.types[type] ?? 0));
-  const chance = chanceOf(samples, of, Math.max(...Object.values(types)));
+  // If the order of responses does not matter: the chance that all the odd ones are among the latest.
+  const chance = chanceOf(Math.max(...Object.values(types)), of, samples + of);
   // The margin is for rounding.
   const drift = earlier?.drift || chance <= (isContent ? CHANCE.content : limit) * 1.0001 || undefined;
   if (!drift && !isReplaced) return learned;

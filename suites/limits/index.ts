@@ -7,7 +7,7 @@ import { breach, unseen } from "../../lib/model/checks/outcome.ts";
 import { type Exchange, isPaid } from "../../lib/model/runs/exchange.ts";
 import { type Context, type Outgoing, type Probe, sending } from "../../lib/run/probe.ts";
 import { HABIT } from "../../lib/run/slips.ts";
-import { errorCode, laneOf, sentJson } from "../../lib/wire/read.ts";
+import { errorCode, laneOf, sentJson, stopCode } from "../../lib/wire/read.ts";
 import {
   contexts,
   newlyRequired,
@@ -16,7 +16,7 @@ import {
   withFragileMetadata,
 } from "../shared/requests/bodies.ts";
 import { pairs } from "../shared/requests/pairs.ts";
-import { expectStop, notAccepted, stopCode } from "../shared/subjects/answer.ts";
+import { expectStop, notAccepted } from "../shared/subjects/answer.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
 import { anyGot, expectError, repliesTo, turnedAway, validRepliesTo } from "../shared/subjects/reply.ts";
 import { threadNamedBy } from "../shared/subjects/threads.ts";

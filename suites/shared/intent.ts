@@ -16,10 +16,10 @@ import {
   UNKNOWN_CALLER,
 } from "../../lib/model/runs/exchange.ts";
 import type { Context } from "../../lib/run/probe.ts";
-import { errorCode, sentJson, stopFrameOf, streamOf } from "../../lib/wire/read.ts";
+import { errorCode, sentJson, stopCode, stopFrameOf, streamOf } from "../../lib/wire/read.ts";
 import { type Overheard, operationOf } from "../../lib/wire/route.ts";
 import { toolsOf, turnOf } from "../../lib/wire/turn.ts";
-import { answerOf, stopCode } from "./subjects/answer.ts";
+import { answerOf } from "./subjects/answer.ts";
 import { shows } from "./subjects/v3-answer.ts";
 
 /** Labels for keys must not be guessable from a recording. */

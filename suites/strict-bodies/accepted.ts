@@ -5,10 +5,10 @@ import { validBodies } from "../../lib/generate/valid.ts";
 import { validEdgeBodies } from "../../lib/generate/valid-edges.ts";
 import { unseen } from "../../lib/model/checks/outcome.ts";
 import type { Context, Outgoing } from "../../lib/run/probe.ts";
-import { errorCode } from "../../lib/wire/read.ts";
+import { errorCode, stopCode } from "../../lib/wire/read.ts";
 import { contexts, freeBody, noSuchThread, randomFreeBodies, TIMESTAMPS } from "../shared/requests/bodies.ts";
 import { searching } from "../shared/requests/searching.ts";
-import { notAccepted, stopCode } from "../shared/subjects/answer.ts";
+import { notAccepted } from "../shared/subjects/answer.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
 import { isUnusable } from "../shared/subjects/keys.ts";
 import { anyGot, type Reply, repliesTo } from "../shared/subjects/reply.ts";
@@ -80,8 +80,8 @@ export const v3Accepted: Section = (context) => {
         return { ...notAccepted(reply), path: reply.status === 400 ? undefined : String(reply.status) };
       },
     }),
-    searching(context, "v3.body.accepted", plainest, { round: "first", draw: () => plainest }),
-    searching(context, "v3.body.accepted-variations", edges, { draw: () => edges }),
+    searching(context, "v3.body.accepted", plainest, { round: "first" }),
+    searching(context, "v3.body.accepted-variations", edges),
     searching(context, "v3.body.random-valid", [], {
       cost: { requests: count, answers: 0 },
       endless: true,
@@ -124,10 +124,7 @@ export const v2Accepted: Section = (context) => {
   const isTooLong = ({ sent }: Reply): boolean =>
     String(dig(sent, "question")).length > context.contract.v2.questionLimit;
   return [
-    searching(context, "v2.body.accepted-variations", variations, {
-      profile: "standard",
-      draw: () => variations,
-    }),
+    searching(context, "v2.body.accepted-variations", variations, { profile: "standard" }),
     must("v2.body.accepted", {
       statement: "Every valid body is accepted: context as a string or as turns, and extra metadata fields",
       source: reference("v2", "request body"),

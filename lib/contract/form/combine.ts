@@ -8,7 +8,7 @@ export const NULL: JsonObject = { type: "null" };
 const MOST_BRANCHES = 1000;
 
 /** No value can fit two schemas at once. */
-export class Contradiction extends Error {}
+class Contradiction extends Error {}
 
 export function typesOf({ type }: JsonObject): Json[] {
   return type === undefined ? [] : [type].flat();

@@ -1,5 +1,6 @@
 // Finds what the subjects with a finding share, and those without it lack. That is the best clue to its cause.
 
+import { chanceOf } from "../../basics/chance.ts";
 import { memoize } from "../../basics/memoize.ts";
 import { duration } from "../../basics/text.ts";
 import { hasEnding } from "../../model/api/apis.ts";
@@ -31,13 +32,6 @@ const OVERLAP_CHANCE = 0.5;
 const SAME_TIME = 0.1;
 /** No buffer is smaller. */
 const SMALLEST_BUFFER = 1000;
-
-/** Fisher's exact test: the chance that all of `failing` subjects have a trait which only `having` of `all` have. */
-function chanceOf(failing: number, having: number, all: number): number {
-  let chance = 1;
-  for (let at = 0; at < failing; at++) chance *= (having - at) / (all - at);
-  return chance;
-}
 
 const narrowing = (words: string, conditions: Conditions): Trait => ({
   words,

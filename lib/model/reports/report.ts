@@ -60,6 +60,11 @@ export function isExercised({ status }: Pick<Result, "status">): boolean {
   return status !== "skip" && status !== "inconclusive";
 }
 
+/** Whether a check failed, and the baseline does not excuse it. */
+export function isFailure({ status, excused }: Result): boolean {
+  return status === "fail" && !excused;
+}
+
 /** Whether a check warned of something serious that did not come by chance. */
 export function hasMajorWarning({ findings, slip, byRate }: Result): boolean {
   const isMajor = ({ impact, mistake }: Finding): boolean => impact !== "minor" && mistake !== "transient";
@@ -90,7 +95,7 @@ export function countsOf(results: Result[]): TopicResult["counts"] {
 }
 
 /** How many checks saw nothing because of this one's failure. */
-export function heldUpBy({ id }: Result, results: Result[]): number {
+function heldUpBy({ id }: Result, results: Result[]): number {
   return results.filter(({ why }) => why?.unseen === "held-up" && why.check === id).length;
 }
 

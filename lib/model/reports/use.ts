@@ -30,7 +30,7 @@ export function covers(wider: Use, use: Use): boolean {
   return describeUse(unionOf([wider, use])) === describeUse(unionOf([wider]));
 }
 
-/** "v3 (streamed) and v2 (JSON lane), with drug, medcalc". */
+/** "v3 (streamed) and v2 (JSON), with drug, medcalc". */
 export function describeUse(use: Use): string {
   const apis = apisIn(use).map((api) => {
     const lanes = use.lanes[api]?.map((lane) => LANE_NAMES[lane]).join(", ");

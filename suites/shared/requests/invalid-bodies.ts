@@ -3,6 +3,7 @@
 import type fc from "fast-check";
 import {
   dig,
+  entries,
   isObject,
   type Json,
   type JsonObject,
@@ -145,7 +146,7 @@ function findingPath(reply: Reply, evidence: Evidence): string | undefined {
 
 /** What a request has that a server could object to: the members of its body, and the way that it was sent. */
 function partsOf({ sent, exchange }: Reply, except?: Path[number]): string[] {
-  const members = Object.entries(isObject(sent) ? sent : {}).filter(([name]) => name !== except);
+  const members = entries(sent).filter(([name]) => name !== except);
   return [...members.map((member) => JSON.stringify(member)), ...deliveryTraits(exchange)];
 }
 

@@ -29,13 +29,13 @@ const FREE: Record<Api, (context: Context, isValid: boolean) => { plainest: Json
 };
 
 export interface Search extends Partial<Probe> {
-  /** The requests, with their bodies drawn from the probe's seed. `count` is how many the plan has. */
-  draw(seed: number, count: number): Unwritten[];
+  /** The requests, with their bodies drawn from the probe's seed, if not the plain ones. `count` is how many the plan has. */
+  draw?(seed: number, count: number): Unwritten[];
 }
 
 /** A probe that sends each request in another way, and shrinks the first failure of each kind. `plain` has its fixed cases. */
-export function searching(context: Context, id: ProbeId, plain: Unwritten[], search: Search): Probe {
-  const { draw, ...rest } = search;
+export function searching(context: Context, id: ProbeId, plain: Unwritten[], search: Search = {}): Probe {
+  const { draw = () => plain, ...rest } = search;
   async function run(session: Session): Promise<void> {
     const [shrunk, crashed] = [new Set<string>(), new Set<string>()];
     for (const [at, outgoing] of draw(session.seed, session.upTo ?? session.planned).entries()) {

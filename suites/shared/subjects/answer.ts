@@ -11,10 +11,12 @@ import { type Breach, inFrame } from "../../../lib/model/checks/outcome.ts";
 import { named, quoted } from "../../../lib/model/checks/quote.ts";
 import { type Exchange, type Frame, isPaid } from "../../../lib/model/runs/exchange.ts";
 import {
+  answerText,
   deltasIn,
   laneOf,
   responseJson,
   standingFrames,
+  stopCode,
   stopFrameOf,
   streamOf,
 } from "../../../lib/wire/read.ts";
@@ -116,17 +118,9 @@ const readAnswer = memoize((exchange: Exchange): Answer | undefined => {
   const stream = streamOf(exchange);
   if (!stream) {
     const body = responseJson(exchange);
-    const [json, text] = [isObject(body) ? body : undefined, dig(body, "answer")];
-    const whole = arrived && typeof text === "string";
-    return {
-      ...reply,
-      lane: "json",
-      frames: [],
-      standing: [],
-      json,
-      text: typeof text === "string" ? text : "",
-      whole,
-    };
+    const json = isObject(body) ? body : undefined;
+    const whole = arrived && typeof json?.answer === "string";
+    return { ...reply, lane: "json", frames: [], standing: [], json, text: answerText(exchange), whole };
   }
 
   const { frames } = stream;
@@ -152,11 +146,6 @@ export const asSent = memoize((answer: Answer): Answer => {
     ? answer
     : { ...answer, standing: frames, text: textOf(deltasIn(frames)) };
 });
-
-/** The error code in a stream's stop frame. v3's has none. */
-export function stopCode(exchange: Exchange): Json | undefined {
-  return dig(stopFrameOf(exchange)?.json, "data", "code");
-}
 
 /** The breach of a valid question that got an error, or in a stream a stop frame for its length. */
 export function notAccepted(reply: Reply): Breach {
@@ -243,8 +232,7 @@ export function expectStop(
   if (!reply.ok) return turnedAway(reply, "a 200 with a stop frame");
   const answer = answerOf(reply.exchange);
   if (!answer?.stop) return otherwise(answer);
-  const found = dig(answer.stop.json, "data", "code");
-  if (!API[reply.exchange.api].stop.hasCode || found === code) return undefined;
+  if (!API[reply.exchange.api].stop.hasCode || stopCode(reply.exchange) === code) return undefined;
   return inFrame(
     answer.stop.number,
     "wrong-code",

@@ -184,14 +184,18 @@ function overlap(followUp: Exchange, turn: Exchange, evidence: Evidence): Standi
   return evidence.some(overtook) ? "likely-busy" : undefined;
 }
 
+function turnOverlappedBy(followUp: Exchange, evidence: Evidence): Exchange | undefined {
+  return threadNamedBy(followUp, evidence)?.turns.find(
+    (it) => it !== followUp && overlap(followUp, it, evidence),
+  );
+}
+
 /**
  * For a `likely-busy` follow-up that was answered: whether a network delay could have kept the two answers from
  * overlapping.
  */
 export function mayHaveBeenHeldUp(followUp: Exchange, evidence: Evidence): boolean {
-  const turn = threadNamedBy(followUp, evidence)?.turns.find(
-    (it) => it !== followUp && overlap(followUp, it, evidence),
-  );
+  const turn = turnOverlappedBy(followUp, evidence);
   const until = (turn && busyUntil(turn)) ?? 0;
   // A stream shows when it began, and this one did not begin during the other answer.
   if (turn && streamOf(followUp) && (streamOf(turn) || (followUp.response?.at ?? 0) >= until)) return true;
@@ -208,9 +212,7 @@ export function mayHaveBeenHeldUp(followUp: Exchange, evidence: Evidence): boole
  * server goes on arriving, and every request is slow to get its reply.
  */
 export function wasTimedWell(followUp: Exchange, evidence: Evidence): boolean {
-  const turn = threadNamedBy(followUp, evidence)?.turns.find(
-    (it) => it !== followUp && overlap(followUp, it, evidence),
-  );
+  const turn = turnOverlappedBy(followUp, evidence);
   const until = (turn && (turn.ending.kind === "hung-up" ? overAt(turn, evidence) : busyUntil(turn))) ?? 0;
   const meanwhile = evidence.filter((it) => it.sentAt < until && it.ending.at > followUp.sentAt);
   const delay = Math.max(freeRequestMs(evidence), ...freeTimes(meanwhile));

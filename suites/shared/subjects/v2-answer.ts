@@ -1,4 +1,4 @@
-import { dig, isObject, items, type Json, type JsonObject, pointer } from "../../../lib/basics/json.ts";
+import { dig, entries, isObject, items, type Json, pointer } from "../../../lib/basics/json.ts";
 import type { Schema } from "../../../lib/contract/schema.ts";
 import type { Frame } from "../../../lib/model/runs/exchange.ts";
 import { type Answer, ofType, type Part, partOf } from "./answer.ts";
@@ -42,7 +42,7 @@ export function referencesOf(answer: Answer): Part[] {
 
 /** The entries of a map. An entry's id is left out of its path, which would otherwise differ with every answer. */
 export function entriesOf(map: Part): (Part & { id: string })[] {
-  return Object.entries(isObject(map.value) ? map.value : {}).map(([id, value]) => ({
+  return entries(map.value).map(([id, value]) => ({
     ...map,
     id,
     value,
@@ -69,9 +69,6 @@ export function doiMapsOf(answer: Answer): Part[] {
 /** The marker numbers that an answer's DOI maps resolve. */
 export function mappedMarkers(answer: Answer): Set<string> {
   const keys = (value: Json | undefined): string[] => (isObject(value) ? Object.keys(value) : []);
-  const tables = doiMapsOf(answer).flatMap(({ value }) => [
-    value,
-    ...Object.values(isObject(value) ? value : ({} as JsonObject)),
-  ]);
+  const tables = doiMapsOf(answer).flatMap(({ value }) => [value, ...entries(value).map(([, it]) => it)]);
   return new Set(tables.flatMap(keys).map((key) => key.replace(/^\[(\d+)\]$/, "$1")));
 }

@@ -114,7 +114,7 @@ export function costOf(given: Step[]): Cost {
   };
 }
 
-/** "follow up (JSON lane, medcalc)". It is the same on every run, so it also names the case in a baseline. */
+/** "follow up (JSON, medcalc)". It is the same on every run, so it also names the case in a baseline. */
 export function describeStep(step: Step, inThread: boolean): string {
   if (step.do === "reconnect")
     return `reconnect ${step.as === "an unknown id" ? "to" : step.as === "a wrong key" ? "with" : "as"} ${step.as}`;
