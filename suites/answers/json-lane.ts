@@ -5,7 +5,7 @@ import { markAt, RAW_TEXT } from "../../lib/model/checks/mark.ts";
 import { breach, breachAt } from "../../lib/model/checks/outcome.ts";
 import type { Context } from "../../lib/run/probe.ts";
 import { jsonAnswers } from "../shared/subjects/answer.ts";
-import { breachesOf, unexpectedGaps } from "../shared/subjects/reply.ts";
+import { breachesOf, unexpectedGaps } from "../shared/subjects/fields.ts";
 import { reference, type Section, type TopicItems, withUsual } from "../shared/topic.ts";
 
 const { must, should } = withUsual({

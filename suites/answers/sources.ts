@@ -3,7 +3,7 @@ import { quoted } from "../../lib/model/checks/quote.ts";
 import { turnOf } from "../../lib/wire/turn.ts";
 import { type Answer, answers, type Part, realAnswers } from "../shared/subjects/answer.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
-import { breachIn, isUuid } from "../shared/subjects/reply.ts";
+import { breachIn, isUuid } from "../shared/subjects/fields.ts";
 import { reference, type TopicItems, withUsual } from "../shared/topic.ts";
 
 const FORMATS = {

@@ -3,7 +3,7 @@ import { FRAME_TYPE, markAt } from "../../lib/model/checks/mark.ts";
 import { inFrame } from "../../lib/model/checks/outcome.ts";
 import { type Answer, answers, ofType, type Part, partOf, realAnswers } from "../shared/subjects/answer.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
-import { blanks, breachesOf, softly } from "../shared/subjects/reply.ts";
+import { blanks, breachesOf, softly } from "../shared/subjects/fields.ts";
 import { reference, type Section, withUsual } from "../shared/topic.ts";
 
 const { must } = withUsual({ source: reference("v3", "request field suggestions"), probes: ["v3.ask.*"] });

@@ -5,7 +5,7 @@ import { type Breach, type MistakeKind, unseen } from "../../lib/model/checks/ou
 import { named, quoted } from "../../lib/model/checks/quote.ts";
 import { type Answer, answers, memberOf, type Part, partOf, realAnswers } from "../shared/subjects/answer.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
-import { breachesOf, breachIn, softly } from "../shared/subjects/reply.ts";
+import { breachesOf, breachIn, softly } from "../shared/subjects/fields.ts";
 import {
   doiMapsOf,
   entriesOf,

@@ -5,7 +5,7 @@ import { quoted } from "../../lib/model/checks/quote.ts";
 import { HABIT } from "../../lib/run/slips.ts";
 import { type Answer, answers, memberOf, ofType, type Part, realAnswers } from "../shared/subjects/answer.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
-import { breachesOf, breachIn, unexpectedGaps } from "../shared/subjects/reply.ts";
+import { breachesOf, breachIn, unexpectedGaps } from "../shared/subjects/fields.ts";
 import { citations, hasReadableReferences, references, referencesOf } from "../shared/subjects/v3-answer.ts";
 import { guide, reference, type Section, withUsual } from "../shared/topic.ts";
 import { type Described, sourceChecks } from "./sources.ts";

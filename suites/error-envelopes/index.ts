@@ -8,15 +8,8 @@ import type { Frame } from "../../lib/model/runs/exchange.ts";
 import { hasStackTrace } from "../../lib/privacy/allowed.ts";
 import { errorCode, responseJson, responseText, streamOf } from "../../lib/wire/read.ts";
 import { withStatus } from "../shared/subjects/cases.ts";
-import {
-  breachesOf,
-  errors,
-  isJson,
-  posts,
-  type Reply,
-  statusChecks,
-  throttles,
-} from "../shared/subjects/reply.ts";
+import { breachesOf } from "../shared/subjects/fields.ts";
+import { errors, isJson, posts, type Reply, statusChecks, throttles } from "../shared/subjects/reply.ts";
 import { guide, must, reference, type Section, should, type Topic } from "../shared/topic.ts";
 import { refusal } from "./refusal.ts";
 

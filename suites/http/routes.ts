@@ -10,7 +10,8 @@ import { quoted } from "../../lib/model/checks/quote.ts";
 import type { Unseen } from "../../lib/model/checks/unseen.ts";
 import { responseJson } from "../../lib/wire/read.ts";
 import { COURSES, courseOf, troubleOf } from "../../lib/wire/trouble.ts";
-import { breachesOf, mismatch, type Reply, replies } from "../shared/subjects/reply.ts";
+import { breachesOf } from "../shared/subjects/fields.ts";
+import { mismatch, type Reply, replies } from "../shared/subjects/reply.ts";
 import { type Section, withUsual } from "../shared/topic.ts";
 import { inputsOf, routeProbe, slugOf, usesHeldIds, whyUnsent } from "./route-requests.ts";
 

@@ -9,7 +9,7 @@ import { type Breach, unseen } from "../../lib/model/checks/outcome.ts";
 import { named } from "../../lib/model/checks/quote.ts";
 import type { Frame } from "../../lib/model/runs/exchange.ts";
 import { framedStreams, framingFault, streams } from "../shared/subjects/answer.ts";
-import { breachesOf } from "../shared/subjects/reply.ts";
+import { breachesOf } from "../shared/subjects/fields.ts";
 import { reference, type Section, withUsual } from "../shared/topic.ts";
 import { deltaCheck } from "./deltas.ts";
 

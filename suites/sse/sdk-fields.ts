@@ -8,7 +8,7 @@ import type { Breach } from "../../lib/model/checks/outcome.ts";
 import { named } from "../../lib/model/checks/quote.ts";
 import { DONE, type Frame } from "../../lib/model/runs/exchange.ts";
 import { isDelta } from "../../lib/wire/deltas.ts";
-import { breachesOf } from "../shared/subjects/reply.ts";
+import { breachesOf } from "../shared/subjects/fields.ts";
 import { frameSchema } from "./framing.ts";
 
 /** `reset-step` is newer too, but a server on the SDK's workflows cannot avoid it. */

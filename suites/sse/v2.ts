@@ -5,7 +5,8 @@ import { type Breach, badHeader, type MistakeKind } from "../../lib/model/checks
 import type { Frame } from "../../lib/model/runs/exchange.ts";
 import { ofType, sentStreams, wholeStreams } from "../shared/subjects/answer.ts";
 import { ANSWER_AND_REFUSAL } from "../shared/subjects/cases.ts";
-import { isUuid, reusedId } from "../shared/subjects/reply.ts";
+import { isUuid } from "../shared/subjects/fields.ts";
+import { reusedId } from "../shared/subjects/reply.ts";
 import { doiMapsOf } from "../shared/subjects/v2-answer.ts";
 import { reference, type Section, withUsual } from "../shared/topic.ts";
 import { ALL_STREAMS } from "./framing.ts";

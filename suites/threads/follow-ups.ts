@@ -22,8 +22,9 @@ import { freeRequest } from "../shared/requests/bodies.ts";
 import { answerOf } from "../shared/subjects/answer.ts";
 import { isLong } from "../shared/subjects/case-references.ts";
 import { BOTH_LANES } from "../shared/subjects/cases.ts";
+import { isUuid } from "../shared/subjects/fields.ts";
 import { isUnusable } from "../shared/subjects/keys.ts";
-import { expectError, isUuid, type Reply, repliesTo, turnedAway } from "../shared/subjects/reply.ts";
+import { expectError, type Reply, repliesTo, turnedAway } from "../shared/subjects/reply.ts";
 import type { Standing } from "../shared/subjects/threads.ts";
 import {
   idleFor,

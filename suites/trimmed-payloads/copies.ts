@@ -6,7 +6,7 @@ import { markAt } from "../../lib/model/checks/mark.ts";
 import type { Breach } from "../../lib/model/checks/outcome.ts";
 import { named } from "../../lib/model/checks/quote.ts";
 import { isDelta } from "../../lib/wire/deltas.ts";
-import { breachesOf } from "../shared/subjects/reply.ts";
+import { breachesOf } from "../shared/subjects/fields.ts";
 import type { Payload } from "../shared/subjects/tools.ts";
 
 /** Every value inside this one, with its path. JSON in a string counts as that string's value. */

@@ -12,8 +12,8 @@ import {
   realAnswers,
 } from "../shared/subjects/answer.ts";
 import { BOTH_LANES, FOLLOW_UP, inEachLane } from "../shared/subjects/cases.ts";
+import { blanks, breachesOf, breachIn } from "../shared/subjects/fields.ts";
 import { ifKeyLacks } from "../shared/subjects/keys.ts";
-import { blanks, breachesOf, breachIn } from "../shared/subjects/reply.ts";
 import { type Payload, payloadsOf } from "../shared/subjects/tools.ts";
 import { callsOf, hasReadableReferences, referencesOf } from "../shared/subjects/v3-answer.ts";
 import { guide, reference, type Section, type Topic, withUsual } from "../shared/topic.ts";
