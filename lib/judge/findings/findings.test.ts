@@ -119,3 +119,10 @@ test.for([
 ])("a finding points at %s", ([, bodies, pattern]) => {
   expect(findingsIn(streams(bodies))[0].pattern).toBe(pattern);
 });
+
+test("an overlap is not named where the requests alone explain a finding", () => {
+  const turns = [0, 0, 0, 100, 200, 300].map((sentAt, at) =>
+    turn(at < 2, at < 2 ? JSON_LANE : {}, { sentAt, ending: { kind: "complete", at: sentAt + 9 } }),
+  );
+  expect(findingsIn(turns)[0].pattern).toBe("2 of 2 responses in JSON mode, and none of the other 4");
+});

@@ -194,8 +194,9 @@ function patternOf(
   const isChance = check.byRate || (example.breach.slip && example.status === "warn");
   const telling = isChance ? [] : tellingTraits(failing, passing);
   const unexplained = passing.filter((it) => telling.every(({ has }) => has(it)));
-  const rivals = unexplained.length > 0 ? unexplained : passing;
-  const measured = isChance ? [] : measuredTraits(failing, rivals, evidence, recording.traffic);
+  const isExplained = unexplained.length === 0;
+  const rivals = isExplained ? passing : unexplained;
+  const measured = isChance ? [] : measuredTraits(failing, rivals, evidence, recording.traffic, isExplained);
   const traits = [...telling, ...measured];
 
   const units = (some: { observation: Observation }[]): number =>

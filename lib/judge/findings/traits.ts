@@ -125,12 +125,16 @@ function overlapTrait(evidence: Evidence): Trait {
   };
 }
 
-/** The traits that had to be measured. They need two failures to compare, and every exchange that came. */
+/**
+ * The traits that had to be measured. They need two failures to compare, and every exchange that came. `isExplained`
+ * says that the requests' own traits already set the failures apart.
+ */
 export function measuredTraits(
   failing: Compared[],
   passing: Compared[],
   evidence: Evidence,
   traffic: Traffic | undefined,
+  isExplained: boolean,
 ): Trait[] {
   if (traffic?.omitted || new Set(failing.map(({ exchange }) => exchange)).size < 2) return [];
   const hasSizes = !traffic?.blanked && passing.some(({ exchange }) => streamOf(exchange));
@@ -139,6 +143,8 @@ export function measuredTraits(
   if (exact) return [exact];
   const overlap = overlapTrait(evidence);
   if (!failing.every((it) => isPaid(it.exchange) && overlap.has(it))) return [];
+  // Beside a cause that explains everything, an overlap that explains less would only mislead.
+  if (isExplained && passing.some(overlap.has)) return [];
   const having = failing.length + passing.filter(overlap.has).length;
   return chanceOf(failing.length, having, failing.length + passing.length) <= OVERLAP_CHANCE ? [overlap] : [];
 }
