@@ -16,9 +16,9 @@ export const CLIENT_TITLES = {
 };
 type ClientPart = keyof typeof CLIENT_TITLES;
 
-const GIVE = "Then run onboard again, with `--client-report client-test/report.json`";
-const TEST = `Test your client with \`client --out client-test -- COMMAND\` (docs/onboarding.md). Its description must have all that you use. ${GIVE}.`;
-const FIX = `Fix your client, and test it again in the same way. ${GIVE}, in place of the report that shows this.`;
+const TEST = `Test your client with \`client --out client-test -- COMMAND\` (docs/onboarding.md). Its description must have all that you use. Then run onboard again, with \`--client-report client-test/report.json\`.`;
+const FIX =
+  "Fix your client, and test it again in the same way. Then run onboard again, with the new report in place of the one that shows this.";
 
 function partOf({ name, api }: Duty, contract: Contract): ClientPart {
   if (["valid-bodies", "follow-up"].includes(name)) return "sends";
@@ -125,10 +125,15 @@ function clientItem(
     ),
   );
   const lines = [
-    ...bearing.flatMap((report) => reportLines(report, resultsIn(report), now)),
+    // A short output shows only the first lines.
+    ...[...new Set([...failing, ...bearing])].flatMap((report) =>
+      reportLines(report, resultsIn(report), now),
+    ),
     ...(bearing.some((it) => fit.includes(it)) ? gaps : ["No client report is evidence of this."]),
     ...listed("Does not apply, by the client's own description", exempt),
   ];
+  const [unfit] = bearing.some((it) => fit.includes(it)) ? [] : bearing.map((it) => whyUnfit(it, now));
+  const toTest = unfit ? `Your report ticks nothing, because ${unfit}. ${TEST}` : TEST;
   return {
     id: `client.${part}`,
     kind: "client",
@@ -136,7 +141,7 @@ function clientItem(
     status,
     evidence: lines.map((text) => ({ text })),
     evidenceDate: dates.sort()[0],
-    next: { who: "you", what: status === "crossed" || doubted ? FIX : TEST },
+    next: { who: "you", what: status === "crossed" || doubted ? FIX : toTest },
   };
 }
 

@@ -128,9 +128,11 @@ export function checklistInBrief(checklist: Checklist): Record<"blocking" | "ope
   const toConfirm = itemsOf(person).filter(({ status }) => status !== "ticked").length;
   const titles = itemsOf(open).map(({ title }) => title);
   return {
-    blocking: itemsOf(crossed).map(
-      ({ title, evidence }) => `${MARKS.crossed} ${title}: ${evidence[0]?.text}`,
-    ),
+    blocking: itemsOf(crossed).map(({ kind, title, evidence }) => {
+      // A client's item first names the report, and then its failure.
+      const shown = evidence.slice(0, kind === "client" ? 2 : 1).map(({ text }) => text);
+      return `${MARKS.crossed} ${title}: ${shown.join(" ")}`;
+    }),
     open: titles.length > 0 ? [`${open.title}: ${listed(titles, 3, "; ")}`] : [],
     next: first ? nextLine(first) : [`Next (you): Confirm ${counted(toConfirm, "item")} in checklist.html.`],
   };
