@@ -83,7 +83,12 @@ export function writeInterim(job: Job & Work, recording: Recording): void {
 function reportOf(job: Job & Work, stored: Recording, updateBaseline = job.rules.updateBaseline): Report {
   const { command, checks, contract, options } = job;
   const recording = { ...stored, name: options.name };
-  const rules = { ...job.rules, updateBaseline, previous: job.findPrevious(recording.target) };
+  const rules = {
+    ...job.rules,
+    updateBaseline,
+    onNotice: options.onNotice,
+    previous: job.findPrevious(recording.target),
+  };
   try {
     const { checks: dated, shape } = driftOf(checks, recording, contract, rules.previous, job.responses);
     const judged = makeReport(command, recording, dated, contract, rules);

@@ -21,7 +21,7 @@ import { tokensIn } from "../wire/tokens.ts";
 import { repeatsIn } from "../wire/trouble.ts";
 import { excuser, notesOn } from "./baseline/apply.ts";
 import type { Entry } from "./baseline/file.ts";
-import { updateBaseline } from "./baseline/update.ts";
+import { describeUpdate, updateBaseline } from "./baseline/update.ts";
 import { coverageOf } from "./coverage.ts";
 import { fatesOfRun } from "./fates.ts";
 import { withHistory } from "./history.ts";
@@ -35,6 +35,7 @@ export interface ReportRules extends VerdictRules {
   /** The day, in UTC, against which entries of the baseline expire. */
   today: string;
   privacy: Privacy;
+  onNotice?(line: string): void;
 }
 
 /** The results, with the baseline applied. It is updated first, if that was asked for. */
@@ -51,6 +52,7 @@ export function judgeWithBaseline(
   const entries = rules.updateBaseline
     ? updateBaseline(baseline, judgeWith(baseline.entries, BEFORE_ANY_DAY), today, isWhole)
     : baseline.entries;
+  if (rules.updateBaseline) rules.onNotice?.(describeUpdate(baseline, entries));
   const judged = judgeWith(entries, today);
   return { judged, baseline: { file: baseline.file, notes: notesOn(entries, judged, today, isWhole) } };
 }

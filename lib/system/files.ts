@@ -19,7 +19,8 @@ export const OWNER_ONLY = 0o600;
 /** Reads a file that the user named, refusing one past the limit before loading it. */
 export function readUserFile(file: string, what: string, limitMib: number): Buffer {
   return explaining(`Cannot read ${what} ${file}`, () => {
-    const stats = statSync(file);
+    const stats = statSync(file, { throwIfNoEntry: false });
+    if (!stats) throw new Error("there is no such file");
     if (stats.isDirectory()) throw new Error("it is a folder. Name the file in it");
     if (stats.size > limitMib * MIB) throw new Error(`it is larger than the limit of ${limitMib} MiB`);
     return readFileSync(file);

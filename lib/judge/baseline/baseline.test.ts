@@ -186,7 +186,7 @@ describe("a file as people save it", () => {
     [CLEAN.replace(/ +impact.*\n/, ""), /has no impact/],
     [CLEAN.replace(/expires.*/, "intermittent: true"), /is intermittent, so it needs "expires"/],
     ["#".repeat(2 ** 20 + 1), /limit of 1 MiB/],
-    [undefined, /Cannot read the baseline/],
+    [undefined, /Cannot read the baseline .*no such file\. --update-baseline makes it/],
   ])("is refused with the cause: %#", ([text, message], context) => {
     expect(() => reported(context, text, [])).toThrow(message);
   });

@@ -2,7 +2,7 @@ import { accessSync, constants, existsSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Document } from "yaml";
 import { isObject, type Json } from "../../basics/json.ts";
-import { explaining } from "../../basics/setup-error.ts";
+import { explaining, SetupError } from "../../basics/setup-error.ts";
 import { LANES } from "../../model/api/terms.ts";
 import { MISTAKE_KINDS } from "../../model/checks/outcome.ts";
 import { type Conditions, IMPACTS, type Impact, TURNS } from "../../model/reports/finding.ts";
@@ -45,7 +45,12 @@ export interface Baseline {
 
 /** With `toUpdate`, the file may be missing, but its folder must be writable. */
 export function readBaseline(file: string, known: Known, toUpdate: boolean): Baseline {
-  const text = toUpdate && !existsSync(file) ? "" : readUserText(file, "the baseline", LIMIT_MIB);
+  const exists = existsSync(file);
+  if (!exists && !toUpdate)
+    throw new SetupError(
+      `Cannot read the baseline ${file}: there is no such file. --update-baseline makes it.`,
+    );
+  const text = exists ? readUserText(file, "the baseline", LIMIT_MIB) : "";
   return explaining(`Cannot use the baseline ${file}`, () => {
     if (toUpdate) accessSync(dirname(file), constants.W_OK);
     // With this schema every value is text, so `path: 404` and a date need no quotes.

@@ -72,7 +72,7 @@ export function updateBaseline(
     if (gone[at]) keepComments(known.items[at], ` ${entry.check}, now removed:`);
   }
   known.items = [...known.items.filter((_, at) => !gone[at]), ...added.map((it) => nodeOf(it, document))];
-  known.flow = false;
+  known.flow = known.items.length === 0;
   document.set("known", known);
 
   // A baseline may be a link to a file that several projects share.
@@ -82,6 +82,14 @@ export function updateBaseline(
     document.toString({ lineWidth: 0, flowCollectionPadding: false }).replace(/\r?\n/g, baseline.lineEnd),
   );
   return [...entries.filter((_, at) => !gone[at]), ...added];
+}
+
+/** What an update did, given the entries that the file now has. */
+export function describeUpdate({ file, entries: before }: Baseline, entries: Entry[]): string {
+  const added = entries.filter((it) => !before.includes(it)).length;
+  const removed = before.length + added - entries.length;
+  const advice = added > 0 ? " Write a reason in each new entry." : "";
+  return `Updated the baseline ${file}: ${added} added, ${removed} removed.${advice}`;
 }
 
 /** An entry with a line for each field. */
