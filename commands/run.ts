@@ -91,7 +91,9 @@ async function run(job: PreparedRun): Promise<Report> {
   requireKey(target);
   const { fault, scenario } = options;
   if (options.probes?.length || options.lastFailed)
-    options.onNotice?.(`This should cost ${counted(job.plan.cost.answers, "paid answer")}.`);
+    options.onNotice?.(
+      `The plan has ${counted(job.plan.cost.answers, options.mock ? "mock answer" : "paid answer")}, and the cap is ${job.plan.caps.answers}.`,
+    );
   const mock = options.mock
     ? await (await loadMock()).startMockOf(job.contract, { fault, scenario })
     : undefined;

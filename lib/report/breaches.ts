@@ -66,7 +66,7 @@ export function exampleOf(report: Report, finding: Finding | undefined): Exchang
 /** What Vera's support needs to find a request. */
 export function requestLine({ requestId, startedAt, threadId, id }: ExchangeView): string | undefined {
   if (!startedAt) return undefined;
-  return `${requestId ?? `number ${id}`} at ${clockTime(startedAt)}${threadId ? `, thread ${threadId}` : ""}`;
+  return `${requestId ?? `number ${id} of the run`} at ${clockTime(startedAt)}${threadId ? `, thread ${threadId}` : ""}`;
 }
 
 /** A walk's steps on one line. A long walk keeps its first step and its last three. report.html has them all. */

@@ -77,13 +77,17 @@ export function scopeLine(report: Report): string {
     only.length > 0 && !isOnboarding && `only ${only.length > 3 ? "some checks" : only.join(", ")}`,
     skip.length > 0 && `without ${skip.length > 3 ? "some checks" : skip.join(", ")}`,
     strict && "strict",
+  ];
+  const used = [
     report.traffic ? counted(report.usage.requests, "request") : `seed ${report.seed}`,
     answersUsed(report),
     report.durationMs < 120_000
       ? duration(report.durationMs)
       : `${Math.round(report.durationMs / 60_000)} min`,
   ];
-  return parts.filter(Boolean).join(", ");
+  // A saved answer comes with no request and no times.
+  const isBare = report.command === "judge" && report.usage.requests === 0;
+  return [...parts, ...(isBare ? [] : used)].filter(Boolean).join(", ");
 }
 
 export function runFacts(report: Report): [name: string, value: string][] {

@@ -57,6 +57,12 @@ describe("the terminal", () => {
     expect(verbose([result], { exchanges })).toContain("  Curl     curl URL\n");
   });
 
+  test("says how to see a withheld value, only if it shows one", () => {
+    const message = "the body is [string, 24 characters]";
+    expect(terminal([failure("v3.a.b", {}, { message })])).toContain("--keep-text shows");
+    expect(terminal([failure("v3.a.b")])).not.toContain("--keep-text");
+  });
+
   test("shortens a long walk in the middle", () => {
     const steps = [..."abcdefgh"].map((label) => ({ label }));
     expect(terminal([failure("v3.a.b", { steps })])).toContain("a → 4 more steps → f → g → h\n");

@@ -31,6 +31,8 @@ const COLOURS = { pass: "green", fail: "red", warn: "yellow", untested: "dim" } 
 /** 20 lines and 30, less one for the progress and one that names the page. */
 const MOST_LINES = { green: 18, red: 28 };
 const SHORT = { findings: 2, details: ["rule", "source", "steps", "accept", "request", "rerun"] };
+/** What stands for a value that a report does not show. */
+const WITHHELD = /\[\w+, \d+ characters?\]/;
 /** Five rows of a usual terminal. */
 const LONGEST_CURL = 500;
 
@@ -39,7 +41,8 @@ export function renderTerminal(report: Report, options: TerminalOptions = {}): s
   const { verdict, tone, counts, gap, next } = headline(report);
   const brief = options.checklist && checklistInBrief(options.checklist);
   const isMock = report.mock && report.command !== "client";
-  const header = `${report.target}${isMock ? " (the mock, not Vera's service)" : ""}   ${scopeLine(report)}`;
+  const mockNote = ` (${report.target === "the mock" ? "" : "the mock, "}not Vera's service)`;
+  const header = `${report.target}${isMock ? mockNote : ""}   ${scopeLine(report)}`;
   const topics = report.topics.map((it) => [
     `  ${styleText(COLOURS[it.status], SIGNS[it.status])} ${it.title.padEnd(24)} ${topicTally(it)}`,
   ]);
@@ -53,7 +56,10 @@ export function renderTerminal(report: Report, options: TerminalOptions = {}): s
     return spaced([[printable(header)], topics.flat(), ...inFull(report, options), blockers, ending]);
 
   const failed = brief?.blocking.length ? brief.blocking.map(printable) : failureLines(report, options.rerun);
-  const wrong = [...failed, ...blockers];
+  const withheld = failed.some((line) => WITHHELD.test(line))
+    ? ["--keep-text shows the values that are withheld here."]
+    : [];
+  const wrong = [...failed, ...withheld, ...blockers];
   const text = (gaps: string[], others: string[]): string =>
     spaced([[printable(header), ...gaps, ...topics.flat()], wrong, [...others, ...ending]]);
   const room = MOST_LINES[wrong.length > 0 ? "red" : "green"] - text([], []).split("\n").length;

@@ -97,6 +97,8 @@ export function historyLine(report: Report, result: Result): string | undefined 
   const counts = slipHistory ? [...slipHistory, result] : [];
   const sum = (part: "seen" | "breaches"): number => counts.reduce((total, it) => total + it[part], 0);
   if (sum("breaches") === 0) return undefined;
+  // With nothing from earlier runs, the finding has already given this rate.
+  if (!result.byRate && sum("seen") === result.seen) return undefined;
   const runs = [...history, status].filter((it) => isExercised({ status: it })).length;
   const rate = Math.round((100 * sum("breaches")) / sum("seen"));
   return `${result.byRate ? "a transient error" : "seen"} in ${sum("breaches")} of ${sum("seen")} (${rate || "under 1"}%) over ${counted(runs, "run")}`;

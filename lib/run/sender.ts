@@ -19,6 +19,8 @@ import { QuestionsInFlight } from "./questions-in-flight.ts";
 import type { Recorder } from "./recorder.ts";
 import { type patience, pauseAfter, THROTTLED_TIMEOUTS } from "./retry.ts";
 
+const LAX = " Some went to requests that the server should have turned away, so fix those first.";
+
 interface SenderParts {
   record: Recorder;
   budget: Budget;
@@ -223,7 +225,9 @@ export class Sender {
     // The free steps around a conversation's last answer are lost with it, when that is the last of the run.
     if (cap && (spare || (cap === "answers" && !paid && probe.cost.answers > 0))) return undefined;
     if (cap) {
-      control.block(`The budget of ${cap} ran out before the plan's end (--max-${cap}).`);
+      control.block(
+        `The budget of ${cap} ran out before the plan's end (--max-${cap}).${cap === "answers" && this.#laxity.first ? LAX : ""}`,
+      );
       control.withhold(probe.id, this.#laxity.first);
       throw new Halt();
     }

@@ -118,10 +118,18 @@ function expectBusy(reply: FollowUp, evidence: Evidence, context: Context): Outc
           mistake: "suspected",
           message: `${outcome.message}; a delay on the way, or a busy machine, may have kept the two answers from overlapping`,
         }
-      : outcome;
+      : { ...outcome, message: outcome.message + runningLane(reply, evidence) };
   }
   const missed = LANES.find((lane) => !interruptions.in(evidence).some((it) => laneOf(it.exchange) === lane));
   return outcome ?? (missed && unseen(`for a ${LANE_NAMES[missed]} answer, ${interruptions.none}`));
+}
+
+/** How the answer that a follow-up met was delivered, since a server may lock the thread for only one kind. */
+function runningLane({ exchange }: Reply, evidence: Evidence): string {
+  const running = threadNamedBy(exchange, evidence)?.turns.findLast(
+    (it) => it.id < exchange.id && it.ending.at > exchange.sentAt,
+  );
+  return running ? `. The running answer was ${LANE_NAMES[laneOf(running)]}` : "";
 }
 
 /** Whether one of its thread's answers was still arriving when a follow-up got its reply. */

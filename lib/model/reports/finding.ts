@@ -106,7 +106,7 @@ export interface Finding {
 
 /** What was wrong, and how often. */
 export function sentencesOf({ message, pattern }: Finding): string {
-  return `${message.replace(/\.$/, "")}. Seen in ${pattern}.`;
+  return `${message.replace(/(?<![.?])$/, ".")} Seen in ${pattern}.`;
 }
 
 export interface Trend {

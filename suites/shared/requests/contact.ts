@@ -29,9 +29,10 @@ export function whyNotTheApi({ contract }: Context, exchange: Exchange): TargetE
   const code = errorCode(exchange);
   if (contract[exchange.api].responses.get(status)?.codes.some((known) => known === code)) return undefined;
   if (status === 404 || status === 405) {
+    const other = exchange.api === "v3" ? "v2" : "v3";
     return new TargetError(
       "url",
-      `${url} is not Vera's API: it gave a bare ${status}. Check the base URL, and --api.`,
+      `${url} is not Vera's API: it gave a bare ${status}. Check the base URL. If it has only ${other}, give --api ${other}.`,
     );
   }
   if (status !== 403 && status !== 451 && (mediaType !== "text/html" || status === 400)) return undefined;
