@@ -61,7 +61,7 @@ describe("--last-failed", () => {
     expect([seed, target, rerunOptions.idleTimeout]).toEqual([7, first.target, 45]);
     expect(results[0].findings.map(({ id }) => id)).toEqual(first.results[0].findings.map(({ id }) => id));
     expect(usage.answers).toBeLessThanOrEqual(2);
-    expect(notices.join(" ")).toMatch(new RegExp(`cost ${usage.answers} paid answer`));
+    expect(notices.join(" ")).toMatch(new RegExp(`has ${usage.answers} paid answer`));
     expect((await again([])).verdict).toBe("conformant");
     await expect(again([])).rejects.toThrow("no check failed in the latest run");
   });

@@ -56,6 +56,8 @@ export class Sender {
   /** Failed answers are retried one at a time, so that at least one of them gets all its tries from the spare answers. */
   readonly #oneAtATime = pLimit(1);
   readonly #laxity = new Laxity();
+  /** Fixed when the budget first runs out, so that the run has one such reason. */
+  #whySpent: string | undefined;
   readonly #questions: Record<Api, QuestionsInFlight> = {
     v3: new QuestionsInFlight(),
     v2: new QuestionsInFlight(),
@@ -225,8 +227,9 @@ export class Sender {
     // The free steps around a conversation's last answer are lost with it, when that is the last of the run.
     if (cap && (spare || (cap === "answers" && !paid && probe.cost.answers > 0))) return undefined;
     if (cap) {
+      this.#whySpent ??= this.#laxity.first ? LAX : "";
       control.block(
-        `The budget of ${cap} ran out before the plan's end (--max-${cap}).${cap === "answers" && this.#laxity.first ? LAX : ""}`,
+        `The budget of ${cap} ran out before the plan's end (--max-${cap}).${cap === "answers" ? this.#whySpent : ""}`,
       );
       control.withhold(probe.id, this.#laxity.first);
       throw new Halt();
