@@ -5,6 +5,7 @@ import { scratch } from "../../../test/helpers/scratch.ts";
 import { builtInContract } from "../../contract/load.ts";
 import { makeReport } from "../make-report.ts";
 import { readVerdictRules } from "../verdict.ts";
+import { describeUpdate } from "./update.ts";
 
 const [LEAK, DONE, KEY] = ["v3.payloads.trimmed", "v3.stream.done-last", "v3.auth.wrong-key"];
 const UNIT = { tool: "medcalc", lane: "streamed", path: "/output/inputs/*/unit" };
@@ -293,4 +294,11 @@ describe("--update-baseline", () => {
     );
     expect(text).toContain("tools: [drug, medcalc]");
   });
+});
+
+test("an update says how many entries it added and removed", () => {
+  const [old, kept, added] = [LEAK, DONE, KEY].map((check) => ({ check }));
+  const baseline = { file: "known.yaml", entries: [old, kept] };
+  expect(describeUpdate(baseline, [kept, added])).toMatch(/known.yaml: 1 added, 1 removed\. Write a reason/);
+  expect(describeUpdate(baseline, [old, kept])).toMatch(/0 added, 0 removed\.$/);
 });
