@@ -121,17 +121,25 @@ describe.concurrent("no false green", () => {
     ]);
   });
 
-  test("follow-ups that reach the model empty, where first turns do not, fail", async () => {
+  test("follow-ups that reach the model empty, where first turns do not, are reported", async () => {
     const blank = when(
       { followUp: true },
       editPrompt(() => ({ question: "", history: [] })),
     );
     const report = await runAgainst(blank, { only: ["v3.memory.kept"] });
     expect(resultOf(report, "v3.memory.kept")).toMatchObject({
-      status: "fail",
+      status: "warn",
       message: expect.stringContaining("name the drug"),
     });
   });
+
+  test.for(["smoke", "standard"])(
+    "%s does not pass a server that fails every JSON answer",
+    async (profile) => {
+      const report = await runAgainst(fault("v3-json-answer-crashes"), { profile });
+      expect(report.verdict).toBe(profile === "smoke" ? "inconclusive" : "non-conformant");
+    },
+  );
 
   test("a saved stream with only an error is not conformant", async (context) => {
     const file = scratch(context).write(
@@ -162,9 +170,7 @@ describe.concurrent("walks", () => {
     const late = withSettings({ lockLingerMs: 300 });
     await withSimulation(late, async (target, { calls }) => {
       await runConformance({ ...target, ...allBut("v3.threads.busy") });
-      const pair = calls.filter(
-        ({ body }) => body?.tools?.join() === "drug,patientHandout" && body.thread_id,
-      );
+      const pair = calls.filter(({ body }) => body?.tools?.join() === "medcalc,medcalc" && body.thread_id);
       expect(
         pair
           .slice(-2)
@@ -224,7 +230,7 @@ test("the smoke profile stays within 6 answers and 55 requests, and sends each o
       expect(results.filter(({ status }) => status !== "pass" && status !== "skip")).toEqual([]);
       const { plan } = await prepareRun({ ...target, profile: "smoke" });
       const count = (api) => plan.probes.find(({ id }) => id === `${api}.smoke.requests`).cost.requests;
-      expect([count("v3"), count("v2")]).toEqual([15, 11]);
+      expect([count("v3"), count("v2")]).toEqual([16, 11]);
     },
     300,
   ));

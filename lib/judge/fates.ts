@@ -4,11 +4,11 @@ import { dig, items } from "../basics/json.ts";
 import { counted } from "../basics/text.ts";
 import { hasEnding } from "../model/api/apis.ts";
 import { PURPOSES } from "../model/api/purposes.ts";
-import { APIS, type Api } from "../model/api/terms.ts";
+import { APIS, type Api, LANE_NAMES, LANES } from "../model/api/terms.ts";
 import type { Fate, Fates } from "../model/reports/report.ts";
 import { type Exchange, type Frame, isSuccess } from "../model/runs/exchange.ts";
 import type { Recording } from "../model/runs/recording.ts";
-import { errorCode, responseJson, sentJson, stopFrameOf, streamOf } from "../wire/read.ts";
+import { errorCode, laneOf, responseJson, sentJson, stopFrameOf, streamOf } from "../wire/read.ts";
 import { repeatsIn, troubleOf } from "../wire/trouble.ts";
 
 /** For each fate: the words that follow its count in a report, and the likely cause of getting no answer. */
@@ -103,6 +103,19 @@ export function fatesOfRun({ exchanges, scope }: Recording): Fates {
     }
   }
   return fates;
+}
+
+/** Where a server failed every question for a stream, or for JSON. The run has then seen only half of that API. */
+export function failedLanes({ exchanges, traffic }: Recording): string[] {
+  const questions = traffic ? [] : exchanges.filter(({ intent }) => intent.purpose === "question");
+  return APIS.flatMap((api) =>
+    LANES.flatMap((lane) => {
+      const fates = questions.filter((it) => it.api === api && laneOf(it) === lane).map(fateOf);
+      return fates.includes("failed") && !fates.includes("answered")
+        ? `No ${LANE_NAMES[lane]} ${api} answer with content was read: those questions ${FATES.failed[0]}.`
+        : [];
+    }),
+  );
 }
 
 function listed(own: Fates[Api] = {}): [Fate, number][] {

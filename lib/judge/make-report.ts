@@ -23,7 +23,7 @@ import { excuser, notesOn } from "./baseline/apply.ts";
 import type { Entry } from "./baseline/file.ts";
 import { describeUpdate, updateBaseline } from "./baseline/update.ts";
 import { coverageOf } from "./coverage.ts";
-import { fatesOfRun } from "./fates.ts";
+import { failedLanes, fatesOfRun } from "./fates.ts";
 import { withHistory } from "./history.ts";
 import { type Judged, judge } from "./judge.ts";
 import { laneTimings, streamTimings } from "./timing.ts";
@@ -75,7 +75,8 @@ export function makeReport(
     ? Object.fromEntries(apis.flatMap((api) => (fates[api] ? [[api, fates[api]]] : [])))
     : undefined;
   // A run that was cut short lacks answers for that reason, and the target is not to blame for them.
-  const stops = recording.blockers.length > 0 ? recording.blockers : missingAnswers({ questions, traffic });
+  const reasons = [recording.blockers, missingAnswers({ questions, traffic }), failedLanes(recording)];
+  const stops = reasons.find((some) => some.length > 0) ?? [];
   const isWhole = stops.length === 0;
   const { judged, baseline } = judgeWithBaseline(checks, recording, rules, isWhole);
   const results = worstFirst(judged.map(({ observations: _, ...result }) => result));

@@ -70,8 +70,15 @@ function mistakenFor({ original, replay, exchange, turn }: Resume, evidence: Evi
       .in(evidence)
       .map((it) => ({ turn: it.turn, text: it.exchange.id < exchange.id ? it.replay?.text : "" })),
   ];
-  return texts.find((it) => it.turn !== turn && it.turn.id < exchange.id && it.text?.endsWith(replay.text))
-    ?.turn;
+  // The last turn may have been held up on its way. The thread's id then rightly leads to the answer before it.
+  const mayBeLatest = (other: Exchange): boolean =>
+    reconnectsTo(exchange, other) &&
+    other.ending.at > exchange.sentAt &&
+    (turn.response?.at ?? 0) > exchange.sentAt;
+  return texts.find(
+    (it) =>
+      it.turn !== turn && it.turn.id < exchange.id && it.text?.endsWith(replay.text) && !mayBeLatest(it.turn),
+  )?.turn;
 }
 
 /** The breach of a reconnect that quotes another conversation's case reference, where the answer itself did not. */

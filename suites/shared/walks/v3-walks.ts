@@ -35,6 +35,7 @@ const common = (ids: string[]): Ask => ask("streamed", { invites: ids, common: t
 /** The ways in which a question can enable and invite one tool. */
 interface Uses {
   ids: string[];
+  next: string;
   /** The longest question, if that is known. In a follow-up, it shows a limit that counts the history too. */
   longest: number | undefined;
   on: Partial<Ask>;
@@ -57,6 +58,7 @@ function usesOf(tools: Tool[], at: number, longest: number | undefined): Uses {
   const half = (parity: number): string[] => ids.filter((_, other) => (other + at) % 2 === parity);
   return {
     ids,
+    next,
     longest,
     on: { invites: [id], fields: { tools: [id] } },
     amongAll: { invites: all, fields: { tools: [id, id] } },
@@ -96,12 +98,7 @@ const THEMES: ((uses: Uses) => [Step[], Step[]])[] = [
   ({ on, off, amongAll, onADrug }) => [
     [
       ask("streamed", onADrug),
-      ask("json", {
-        fields: on.fields,
-        plain: true,
-        recalls,
-        beside: { ...againWithoutTools("streamed"), fields: on.fields },
-      }),
+      ask("json", { fields: onADrug.fields, plain: true, recalls }),
       ask("streamed", { ...amongAll, do: "together", recalls, during: [reconnect()] }),
     ],
     [
@@ -111,10 +108,15 @@ const THEMES: ((uses: Uses) => [Step[], Step[]])[] = [
       againWithoutTools("json"),
     ],
   ],
-  ({ ids, on, withNext, withResult, offAmongOthers }) => [
+  ({ ids, next, on, withNext, withResult, offAmongOthers }) => [
     [
       ask("streamed", { ...on, invites: withNext.invites, pasted: true }),
-      ask("json", withResult),
+      // Each of the two invites the other's tool, which shows tools that requests share.
+      ask("json", {
+        ...withResult,
+        invites: [...new Set([...(withResult.invites ?? []), next])],
+        beside: { ...againWithoutTools("streamed"), fields: { tools: [next] } },
+      }),
       common(ids),
     ],
     [
