@@ -70,7 +70,8 @@ export function lastFailedLine(
   ];
   // Checks that need the same requests share them.
   const resends = new Map(failed.map(({ resend }) => [resend?.probes.join(), resend?.answers ?? Number.NaN]));
-  const answers = [...resends.values()].reduce((sum, it) => sum + it, 0);
+  const apart = [...resends.values()].reduce((sum, it) => sum + it, 0);
+  const answers = Math.min(apart, report.usage.answers);
   const cost = `${resends.size > 1 && answers > 0 ? "at most " : ""}${counted(answers, report.mock ? "mock answer" : "paid answer")}`;
   return words.join(" ") + (Number.isNaN(answers) ? "" : `   (${cost})`);
 }

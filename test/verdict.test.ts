@@ -170,7 +170,9 @@ describe.concurrent("walks", () => {
     const late = withSettings({ lockLingerMs: 300 });
     await withSimulation(late, async (target, { calls }) => {
       await runConformance({ ...target, ...allBut("v3.threads.busy") });
-      const pair = calls.filter(({ body }) => body?.tools?.join() === "medcalc,medcalc" && body.thread_id);
+      const pair = calls.filter(
+        ({ body }) => body?.question?.endsWith?.("Name the drug in your answer.") && body.thread_id,
+      );
       expect(
         pair
           .slice(-2)

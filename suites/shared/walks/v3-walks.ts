@@ -97,9 +97,9 @@ const THEMES: ((uses: Uses) => [Step[], Step[]])[] = [
   ],
   ({ on, off, amongAll, onADrug }) => [
     [
-      ask("streamed", onADrug),
-      ask("json", { fields: onADrug.fields, plain: true, recalls }),
-      ask("streamed", { ...amongAll, do: "together", recalls, during: [reconnect()] }),
+      ask("streamed", { ...amongAll, during: [reconnect()] }),
+      ask("json", { ...onADrug, newThread: true }),
+      ask("streamed", { fields: onADrug.fields, do: "together", plain: true, recalls }),
     ],
     [
       ask("json", on),
