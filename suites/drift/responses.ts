@@ -8,6 +8,7 @@ import type { Api } from "../../lib/model/api/terms.ts";
 import type { Check } from "../../lib/model/checks/check.ts";
 import type { Outline, Outlined } from "../../lib/model/reports/shape.ts";
 import { type Exchange, isSuccess, isToRoute } from "../../lib/model/runs/exchange.ts";
+import { HABIT } from "../../lib/run/slips.ts";
 import { stopFrameOf } from "../../lib/wire/read.ts";
 import { troubleOf } from "../../lib/wire/trouble.ts";
 import { MOST, type NameRule, outlineOf, pathOfMark, without } from "./outline.ts";
@@ -25,7 +26,12 @@ export function responsesIn(
   const faulty = [...observed].flatMap(([{ side }, { observations }]) =>
     observations.filter(({ breaches }) => side === "server" && breaches.length > 0),
   );
-  return exchanges.flatMap((exchange) => {
+  // A check may judge only some answers, such as first turns. If all of those lack something, the others may too.
+  const lacking = [...observed.values()].flatMap(({ observations: all }) =>
+    all.length >= HABIT && all.every(({ breaches }) => breaches.some(({ mark }) => !mark)) ? all : [],
+  );
+  const doubted = new Set<string>();
+  const responses = exchanges.flatMap((exchange): Outlined | Outlined[] => {
     const { id, api, probe, request, response, ending, intent } = exchange;
     // A gateway's page, or an answer that broke off, says nothing of the API.
     const isWhole = response && ending.kind === "complete" && !troubleOf(exchange);
@@ -37,8 +43,13 @@ export function responsesIn(
     const marked = faulty
       .filter(({ subject }) => subject.exchange.id === id)
       .flatMap(({ subject, breaches }) =>
-        breaches.map((it) => pathOfMark(outline, it.mark, it.frame ?? subject.frame)),
+        breaches.flatMap(({ mark, frame = subject.frame, mistake, path }) => [
+          pathOfMark(outline, mark, frame),
+          // A frame that is missing is marked on the one that needed it.
+          ...(mistake === "missing" && frame && /^[\w-]+$/.test(path ?? "") ? [`/frames/${path}`] : []),
+        ]),
       );
+    if (lacking.some(({ subject }) => subject.exchange.id === id)) doubted.add(kind);
     // Two breaches in one answer can have different causes, but the body of an error or a refusal has only one.
     const isAnswer = isSuccess(exchange) && !stopFrameOf(exchange);
     if (marked.some((path) => !path || !(isAnswer || path.startsWith("/headers/")))) outline.clear();
@@ -49,6 +60,7 @@ export function responsesIn(
     const status: Outline = new Map([[intent.label, [{ type: String(response.status) }]]]);
     return [whole, { id, kind: `${api} ${REQUESTS}`, outline: status, breached: [] }];
   });
+  return responses.map((it) => (doubted.has(it.kind) ? { ...it, outline: new Map() } : it));
 }
 
 /**

@@ -43,7 +43,7 @@ export function fullerCopies({ answer, facts, value }: Payload, all: Payload[]):
       mistake: "undocumented",
       frame,
       path: place,
-      mark: markAt(pointer(path)),
+      mark: markAt(frame ? place : pointer(path)),
       message: `${place ? `the field ${named(place)}` : "the frame"} holds an untrimmed copy of the payload, with undocumented fields`,
     };
   });
