@@ -146,9 +146,7 @@ const wordsIn = (page) =>
     .filter((word) => /[\p{L}\d]/u.test(word)).length;
 
 test("the manual has at most 12,000 words that are not generated", () => {
-  const FIGURES = { page: "docs/performance.md", words: 1300 };
-  const words = PAGES.filter((page) => page !== FIGURES.page).reduce((sum, page) => sum + wordsIn(page), 0);
-  expect(words + FIGURES.words).toBeLessThanOrEqual(12_000);
+  expect(PAGES.reduce((sum, page) => sum + wordsIn(page), 0)).toBeLessThanOrEqual(12_000);
 });
 
 test("the glossary has at most 25 terms", () => {

@@ -12,6 +12,7 @@ import { named } from "../../lib/model/checks/quote.ts";
 import type { Report } from "../../lib/model/reports/report.ts";
 import type { Outlined, PathShape, Shape, Value } from "../../lib/model/reports/shape.ts";
 import type { Recording } from "../../lib/model/runs/recording.ts";
+import { whyFiltered } from "../../lib/run/plan.ts";
 import { withBlocksMarked } from "../../lib/wire/trouble.ts";
 import { canShow, formOf, withRun } from "./compare.ts";
 import { valuesAt } from "./outline.ts";
@@ -65,6 +66,9 @@ export function driftOf(
 ): { checks: Check[]; shape?: Shape } {
   const others = checks.filter(({ topic }) => topic !== "drift");
   if (others.length === checks.length) return { checks };
+  // Learning takes every check, so a run that leaves drift out only passes the history on.
+  if (checks.every((it) => it.topic !== "drift" || whyFiltered(it, recording.scope)))
+    return { checks, shape: previous?.shape };
   const read =
     ofTraffic ??
     responsesIn(withBlocksMarked(recording.exchanges), observeRecording(others, recording), contract);

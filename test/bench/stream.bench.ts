@@ -18,7 +18,8 @@ function stream(count) {
     id: "a",
     delta: at === 0 ? "The opening of this answer is not said again. " : `mot n° ${at}. `,
   }));
-  const frames = [{ type: "start" }, { type: "text-start", id: "a" }, ...deltas, { type: "finish" }];
+  const text = [{ type: "text-start", id: "a" }, ...deltas, { type: "text-end", id: "a" }];
+  const frames = [{ type: "start" }, ...text, { type: "finish" }];
   return Buffer.from(
     `${frames.map((frame) => `data: ${JSON.stringify(frame)}\n\n`).join("")}data: [DONE]\n\n`,
   );
