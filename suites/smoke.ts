@@ -23,7 +23,7 @@ import { CLIENT_HEADERS, GZIP } from "./shared/walks/settings.ts";
 import { ask, reconnect, type Step } from "./shared/walks/steps.ts";
 import { walking } from "./shared/walks/walking.ts";
 import { freeVariations, validRequest } from "./strict-bodies/accepted.ts";
-import { NO_BODY } from "./strict-bodies/index.ts";
+import { NO_BODY, SPOILERS } from "./strict-bodies/index.ts";
 
 /** A mistake with the lane to send it in, and any other fields that it needs around it. */
 type Mistaken = [rule: Rule, path: Path, value: Json, lane: Lane, around?: JsonObject];
@@ -39,8 +39,8 @@ function mistakes(api: Api, { contract }: Context, base: JsonObject, list: Mista
 }
 
 function withBraceAfter(body: JsonObject): Outgoing {
-  const spoil = (text: string): string => `${text}\n}`;
-  return delivered({ purpose: "unparsable", label: "JSON with a brace after its end", body, spoil });
+  const label = "JSON with a brace after its end";
+  return delivered({ purpose: "unparsable", label, body, spoil: SPOILERS[label] });
 }
 
 /** `npm run bench:smoke` chooses them from the fault matrix. */

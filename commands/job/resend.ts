@@ -1,8 +1,7 @@
 // Works out the least that must be sent again to show a check's findings.
 
 import { type JudgingRules, judge } from "../../lib/judge/judge.ts";
-import type { Check } from "../../lib/model/checks/check.ts";
-import { apisOf } from "../../lib/model/checks/check.ts";
+import { apisOf, type Check } from "../../lib/model/checks/check.ts";
 import type { Finding } from "../../lib/model/reports/finding.ts";
 import type { Result } from "../../lib/model/reports/report.ts";
 import { type Exchange, isSuccess } from "../../lib/model/runs/exchange.ts";

@@ -86,17 +86,18 @@ export class Sender {
       answered ||= isCharged(exchange);
       // A try during an outage says nothing about the request, so it does not count.
       const counts = !inOutage || ++outages >= TRIES;
-      if (counts && (!failed || !trouble || (answered && this.#confirmed.has(kind)))) return exchange;
-      if (counts && ++tries === TRIES) {
-        if (!isOwn) availability.neverGotThrough(exchange);
-        else if (!isQuestion(outgoing) || courseOf(exchange, this.#run.evidenceOf(probe.api)) === "lasting")
-          this.#confirmed.add(kind);
-        return exchange;
-      }
-      if (counts)
+      if (counts) {
+        if (!failed || !trouble || (answered && this.#confirmed.has(kind))) return exchange;
+        if (++tries === TRIES) {
+          if (!isOwn) availability.neverGotThrough(exchange);
+          else if (!isQuestion(outgoing) || courseOf(exchange, this.#run.evidenceOf(probe.api)) === "lasting")
+            this.#confirmed.add(kind);
+          return exchange;
+        }
         await control.sleep(
           Math.max(pauseAfter(tries), isOwn && !this.#confirmed.has(kind) ? patience.recovery : 0),
         );
+      }
       // If an earlier try was paid for, the retry must use a spare answer, and not one that is planned for another
       // request.
       const tryAgain = (): Promise<Try | undefined> =>

@@ -1,6 +1,5 @@
 import type { Api } from "../model/api/terms.ts";
-import type { Check, Evidence, Observation } from "../model/checks/check.ts";
-import { apisOf } from "../model/checks/check.ts";
+import { apisOf, type Check, type Evidence, type Observation } from "../model/checks/check.ts";
 import type { Exchange } from "../model/runs/exchange.ts";
 import { askedAlike, extraSlips, HABIT, isHabit, type Tally, tallySlips } from "./slips.ts";
 

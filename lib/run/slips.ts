@@ -1,7 +1,7 @@
 // Counts slips in groups of similar answers. A slip is a breach that a model can make by chance. It fails only as a habit.
 
 import { dig } from "../basics/json.ts";
-import { NAME_THE_DRUG } from "../model/api/drugs.ts";
+import { isPlainFollowUp } from "../model/api/drugs.ts";
 import type { Observation, Subject } from "../model/checks/check.ts";
 import type { Exchange } from "../model/runs/exchange.ts";
 import { laneOf, sentJson } from "../wire/read.ts";
@@ -95,7 +95,7 @@ export function groupTallies(subject: Subject, tallies: Map<string, Tally>): Tal
 export function askedAlike(one: Exchange, other: Exchange): boolean {
   const gist = (exchange: Exchange): unknown => {
     const [question, thread] = ["question", "thread_id"].map((name) => dig(sentJson(exchange), name));
-    return (String(question).endsWith(NAME_THE_DRUG) && thread) || question;
+    return (isPlainFollowUp(question) && thread) || question;
   };
   return one.intent.walk !== undefined && gist(one) === gist(other);
 }

@@ -77,13 +77,13 @@ const invalid: Section = (context, api) =>
     },
   ]);
 
-const SPOILERS: Record<string, (text: string) => string> = {
+export const SPOILERS = {
   "JSON cut short": (text) => text.slice(0, -1),
   "JSON with a trailing comma": (text) => `${text.slice(0, -1)},}`,
   // A parser that reads one value, or one line, passes the first. One that looks for the last brace passes the second.
   "JSON with a brace after its end": (text) => `${text}\n}`,
   "JSON with a word after its end": (text) => `${text} x`,
-};
+} satisfies Record<string, (text: string) => string>;
 
 /** Bodies that are no JSON at all, made from a valid one. */
 const unparsable: Section = (context, api) => {

@@ -109,10 +109,11 @@ function expectBusy(reply: FollowUp, evidence: Evidence, context: Context): Outc
   const outcome = expectError(reply, 409, "answer_in_progress", context.contract);
   if (isBreach(outcome)) {
     // A failure that rests on timing needs a second sighting, and delays that cannot explain it.
-    const sightings = interruptions.in(evidence).filter(({ ok }) => ok);
-    const isSure = ({ exchange, standing }: FollowUp): boolean =>
-      wasTimedWell(exchange, evidence) && (standing === "busy" || !mayHaveBeenHeldUp(exchange, evidence));
-    return reply.ok && (sightings.length < 2 || !isSure(reply))
+    const isSure =
+      interruptions.in(evidence).filter(({ ok }) => ok).length >= 2 &&
+      wasTimedWell(reply.exchange, evidence) &&
+      (reply.standing === "busy" || !mayHaveBeenHeldUp(reply.exchange, evidence));
+    return reply.ok && !isSure
       ? {
           ...outcome,
           mistake: "suspected",

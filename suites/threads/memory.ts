@@ -4,7 +4,7 @@ import { groupedBy } from "../../lib/basics/grouped.ts";
 import { dig, items, type Json } from "../../lib/basics/json.ts";
 import { memoize } from "../../lib/basics/memoize.ts";
 import { API } from "../../lib/model/api/apis.ts";
-import { drugsIn, NAME_THE_DRUG } from "../../lib/model/api/drugs.ts";
+import { drugsIn, isPlainFollowUp } from "../../lib/model/api/drugs.ts";
 import { type Api, LANE_NAMES } from "../../lib/model/api/terms.ts";
 import type { Case, DeclaredCheck, Evidence, Subject } from "../../lib/model/checks/check.ts";
 import { type Breach, isBreach, isSoft, type Outcome, unseen } from "../../lib/model/checks/outcome.ts";
@@ -146,9 +146,7 @@ function owedBy({ exchange, lane, sent, text }: Answer, evidence: Evidence): Owe
 const owedWords = realAnswers
   .where(({ intent }) => intent.recalls)
   .each("earlier text", "no answer that asked for earlier case references came whole", (answer, evidence) =>
-    questionOf(answer.exchange).endsWith(NAME_THE_DRUG)
-      ? drugsOwedBy(answer, evidence)
-      : owedBy(answer, evidence),
+    isPlainFollowUp(questionOf(answer.exchange)) ? drugsOwedBy(answer, evidence) : owedBy(answer, evidence),
   );
 
 const cameBack = ({ exchange, words, isPlain }: Owed): boolean =>
@@ -156,8 +154,8 @@ const cameBack = ({ exchange, words, isPlain }: Owed): boolean =>
 
 function expectDrug(owed: Owed, evidence: Evidence): Outcome {
   const { exchange, words, from } = owed;
-  if (cameBack(owed)) return undefined;
-  if (quotedBy(exchange).length > 0) return undefined;
+  // The follow-up has no case reference, so one in its answer came from the history too.
+  if (cameBack(owed) || quotedBy(exchange).length > 0) return undefined;
   const namesItsOwn = ({ exchange: it, text }: Answer): boolean =>
     drugsIn(questionOf(it)).some((drug) => drugsIn(text).includes(drug));
   if (!realAnswers.in(evidence).some(namesItsOwn))

@@ -26,6 +26,10 @@ export function plainFollowUp(nth: number): string {
   return `${FOLLOW_UPS[nth % FOLLOW_UPS.length]} ${NAME_THE_DRUG}`;
 }
 
+export function isPlainFollowUp(question: unknown): boolean {
+  return String(question).endsWith(NAME_THE_DRUG);
+}
+
 export function drugsIn(text: string): string[] {
   const lower = text.toLowerCase();
   return DRUGS.filter((drug) => lower.includes(drug));
